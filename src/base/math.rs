@@ -1,0 +1,150 @@
+//! Transcendental functions. The `f32` ones are branch-free, so that loops over them vectorise;
+//! the tests below hold them to their stated error.
+
+/// What the table of scalar functions needs beyond the float types' own methods.
+pub trait Special: Copy {
+    fn exponential(self) -> Self;
+    fn logarithm(self) -> Self;
+    fn logarithm_1p(self) -> Self;
+    fn hyperbolic_tangent(self) -> Self;
+    fn error_function(self) -> Self;
+}
+
+impl Special for f64 {
+    fn exponential(self) -> Self {
+        self.exp()
+    }
+
+    fn logarithm(self) -> Self {
+        self.ln()
+    }
+
+    fn logarithm_1p(self) -> Self {
+        self.ln_1p()
+    }
+
+    fn hyperbolic_tangent(self) -> Self {
+        self.tanh()
+    }
+
+    fn error_function(self) -> Self {
+        libm::erf(self)
+    }
+}
+
+/// ln 2 in two parts; the first has few enough bits that its multiples are exact.
+const LN2_HIGH: f32 = 355.0 / 512.0;
+const LN2_LOW: f32 = (std::f64::consts::LN_2 - 355.0 / 512.0) as f32;
+
+/// Horner's rule, with the constant term first.
+#[inline(always)]
+fn polynomial<const N: usize>(x: f32, coefficients: [f32; N]) -> f32 {
+    let mut total = coefficients[N - 1];
+    for i in (0..N - 1).rev() {
+        total = total * x + coefficients[i];
+    }
+    total
+}
+
+#[inline(always)]
+fn power_of_two(exponent: i32) -> f32 {
+    f32::from_bits((exponent.wrapping_add(127) << 23) as u32)
+}
+
+/// Splits `x` into `n` and `e^r - 1`, where `x = n ln 2 + r`.
+#[inline(always)]
+fn reduce_exponential(x: f32) -> (i32, f32) {
+    // Adding this constant rounds to an integer and leaves it in the low bits.
+    const ROUND: f32 = 1.5 * (1 << 23) as f32;
+    let shifted = x * std::f32::consts::LOG2_E + ROUND;
+    let n = shifted - ROUND;
+    let r = x - n * LN2_HIGH - n * LN2_LOW;
+    let series = [1.0 / 2.0, 1.0 / 6.0, 1.0 / 24.0, 1.0 / 120.0, 1.0 / 720.0, 1.0 / 5040.0];
+    (shifted.to_bits().wrapping_sub(ROUND.to_bits()) as i32, r + r * r * polynomial(r, series))
+}
+
+impl Special for f32 {
+    /// Within 2 ULP.
+    #[inline(always)]
+    fn exponential(self) -> Self {
+        let (n, fraction) = reduce_exponential(self.clamp(-104.0, 89.0));
+        // Scaling in two steps reaches both the subnormal numbers and infinity.
+        (1.0 + fraction) * power_of_two(n >> 1) * power_of_two(n.wrapping_sub(n >> 1))
+    }
+
+    /// Within 2 ULP.
+    #[inline(always)]
+    fn logarithm(self) -> Self {
+        let subnormal = self < f32::MIN_POSITIVE;
+        let bits = if subnormal { self * (1 << 23) as f32 } else { self }.to_bits() as i32;
+        // The mantissa is taken between the square roots of 1/2 and 2.
+        let exponent = bits.wrapping_sub(std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> 23;
+        let f = f32::from_bits(bits.wrapping_sub(exponent << 23) as u32) - 1.0;
+        let n = (exponent - if subnormal { 23 } else { 0 }) as f32;
+        // ln(1 + f) = 2 artanh(s), rearranged so that the leading term `f` is exact.
+        let s = f / (2.0 + f);
+        let tail = s * s * polynomial(s * s, [2.0 / 3.0, 2.0 / 5.0, 2.0 / 7.0, 2.0 / 9.0]);
+        let ordinary = n * LN2_HIGH + (f - (s * (f - tail) - n * LN2_LOW));
+        let exceptional = if self < 0.0 { f32::NAN } else { self };
+        let exceptional = if self == 0.0 { f32::NEG_INFINITY } else { exceptional };
+        if self > 0.0 && self < f32::INFINITY { ordinary } else { exceptional }
+    }
+
+    /// Within 3 ULP.
+    #[inline(always)]
+    fn logarithm_1p(self) -> Self {
+        let sum = 1.0 + self;
+        // The quotient restores what rounding the sum lost.
+        let lost = (self - (sum - 1.0)) / sum;
+        sum.logarithm() + if lost.is_finite() { lost } else { 0.0 }
+    }
+
+    /// Within 4 ULP.
+    #[inline(always)]
+    fn hyperbolic_tangent(self) -> Self {
+        let (n, fraction) = reduce_exponential(2.0 * self.abs().clamp(0.0, 10.0));
+        let minus_one = power_of_two(n) * fraction + (power_of_two(n) - 1.0);
+        (minus_one / (minus_one + 2.0)).copysign(self)
+    }
+
+    /// Within 4 ULP.
+    #[inline(always)]
+    fn error_function(self) -> Self {
+        let x = self.abs().clamp(0.0, 4.0);
+        // Least-squares fits of erf(x) / x in x², and of ln(erfc(x)) + x² in x - 2.
+        let near = x * polynomial(x * x, ERF_NEAR);
+        let far = 1.0 - (polynomial(x - 2.0, ERF_FAR) - x * x).exponential();
+        if x < 1.0 { near } else { far }.copysign(self)
+    }
+}
+
+const ERF_NEAR: [f32; 7] = [std::f32::consts::FRAC_2_SQRT_PI, -0.3761263, 0.11283626, -0.026855398, 0.0051912167, -0.0008034828, 7.9334226e-05];
+const ERF_FAR: [f32; 8] = [-1.3649412, -0.41816056, 0.07625005, -0.01646605, 0.003566191, -0.000733009, 0.00014064925, -1.9245019e-05];
+
+#[cfg(test)]
+mod tests {
+    use super::Special;
+
+    fn assert_within(ulps: f64, ours: fn(f32) -> f32, exact: fn(f64) -> f64) {
+        let specials = [0.0, -0.0, 1.0, -1.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
+        for x in (0..=u32::MAX).step_by(1021).map(f32::from_bits).chain(specials) {
+            let (got, want) = (ours(x), exact(x.into()));
+            let rounded = want as f32;
+            if rounded.is_finite() {
+                let ulp = f64::from(rounded.abs().next_up() - rounded.abs());
+                assert!((f64::from(got) - want).abs() <= ulps * ulp, "at {x:e}: {got:e}, not {want:e}");
+            } else {
+                assert!(got == rounded || got.is_nan() && want.is_nan(), "at {x:e}: {got:e}");
+            }
+        }
+    }
+
+    #[test]
+    fn float32_functions_meet_their_error_bounds() {
+        assert_within(2.0, f32::exponential, f64::exp);
+        assert_within(2.0, f32::logarithm, f64::ln);
+        assert_within(3.0, f32::logarithm_1p, f64::ln_1p);
+        assert_within(4.0, f32::hyperbolic_tangent, f64::tanh);
+        assert_within(4.0, f32::error_function, libm::erf);
+    }
+}

@@ -1,0 +1,70 @@
+//! The flags that frontends set per thread: recording, training and NumPy shape semantics.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+thread_local! {
+    static RECORDING: Cell<bool> = const { Cell::new(false) };
+    static TRAINING: Cell<bool> = const { Cell::new(false) };
+    static NUMPY: Cell<bool> = const { Cell::new(false) };
+}
+
+static NUMPY_EVERYWHERE: AtomicBool = AtomicBool::new(false);
+
+/// The flags that change what an operator computes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Mode {
+    pub training: bool,
+    pub numpy: bool,
+}
+
+impl Mode {
+    pub fn current() -> Self {
+        Self { training: is_training(), numpy: is_numpy() }
+    }
+}
+
+pub fn is_recording() -> bool {
+    RECORDING.get()
+}
+
+/// Returns the previous setting.
+pub fn set_recording(on: bool) -> bool {
+    RECORDING.replace(on)
+}
+
+pub fn is_training() -> bool {
+    TRAINING.get()
+}
+
+/// Returns the previous setting.
+pub fn set_training(on: bool) -> bool {
+    TRAINING.replace(on)
+}
+
+/// Where NumPy shape semantics apply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NumpyScope {
+    Off = 0,
+    Thread = 1,
+    Process = 2,
+}
+
+pub fn numpy_scope() -> NumpyScope {
+    match (NUMPY_EVERYWHERE.load(Relaxed), NUMPY.get()) {
+        (true, _) => NumpyScope::Process,
+        (_, true) => NumpyScope::Thread,
+        _ => NumpyScope::Off,
+    }
+}
+
+pub fn is_numpy() -> bool {
+    numpy_scope() != NumpyScope::Off
+}
+
+pub fn set_numpy_scope(scope: NumpyScope) {
+    NUMPY.set(scope != NumpyScope::Off);
+    if scope != NumpyScope::Thread {
+        NUMPY_EVERYWHERE.store(scope == NumpyScope::Process, Relaxed);
+    }
+}

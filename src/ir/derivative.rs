@@ -1,0 +1,112 @@
+//! The derivative of each primitive, written in primitives, so that it can be differentiated again.
+
+use super::{Pool, Prim, Reduction, Val, Window};
+use crate::base::{DType, err, shape};
+
+/// Each input's share of the gradient `g` of the result `y`. Missing shares are zero.
+pub(super) fn shares(prim: &Prim, inputs: &[Val], y: Val, g: Val) -> Vec<Option<Val>> {
+    let Some(&x) = inputs.first() else { return Vec::new() };
+    let leading = |gradients: &[Val]| gradients.iter().copied().map(Some).collect();
+    match prim {
+        Prim::Input | Prim::Number(_) | Prim::Iota | Prim::Random { .. } => Vec::new(),
+        Prim::Map(func) => {
+            let gradients = (func.row().derivative)(inputs, y, g).into_iter().zip(inputs);
+            gradients.map(|(gradient, input)| Some(gradient.sum_to(&input.shape()))).collect()
+        }
+        Prim::Cast if x.dtype() == DType::Bool || y.dtype() == DType::Bool => Vec::new(),
+        Prim::Cast => leading(&[g.cast(x.dtype())]),
+        Prim::Reduce(Reduction::Sum, _) => leading(&[g.broadcast_to(&x.shape())]),
+        Prim::Reduce(Reduction::Max | Reduction::Min, _) => leading(&[g * x.equal(y)]),
+        Prim::Reduce(Reduction::Prod, axes) => leading(&[g * product_of_others(x, axes)]),
+
+        Prim::Reshape => leading(&[g.reshape(&x.shape())]),
+        Prim::Permute(axes) => leading(&[g.permute(&shape::inverse(axes))]),
+        Prim::Broadcast => leading(&[g.sum_to(&x.shape())]),
+        Prim::Copy | Prim::Check(_) => leading(&[g]),
+        Prim::Slice(region) => leading(&[x.full_like(0).assign(region, g)]),
+        Prim::Assign(region) => {
+            leading(&[g.assign(region, Val::constant(0, g.dtype())), g.slice(region)])
+        }
+        Prim::Concat(axis) => {
+            let mut start = 0;
+            let share = |part: &Val| {
+                start += part.dim(*axis);
+                Some(g.narrow(*axis, start - part.dim(*axis), part.dim(*axis)))
+            };
+            inputs.iter().map(share).collect()
+        }
+
+        Prim::Scan { reverse } => leading(&[g.cumsum(1, !reverse)]),
+        Prim::Gather => leading(&[x.full_like(0).scatter(inputs[1], g, true)]),
+        Prim::Scatter { add } => {
+            let zero = Val::constant(0, g.dtype());
+            let base = if *add { g } else { g.scatter(inputs[1], zero, false) };
+            vec![Some(base), None, Some(g.gather(inputs[1]))]
+        }
+
+        Prim::Matmul(epilogue) | Prim::Conv(_, epilogue, _) if !epilogue.is_empty() => {
+            leading(&[x.fail(err!("a fused product cannot be differentiated"))])
+        }
+        Prim::Matmul(_) => leading(&[g.matmul(inputs[1].transposed()), x.transposed().matmul(g)]),
+        Prim::Conv(conv, ..) => {
+            let filter = inputs[1];
+            leading(&[
+                g.conv_input_grad(filter, conv, &x.shape()),
+                g.conv_filter_grad(x, conv, &filter.shape()),
+            ])
+        }
+        Prim::ConvInputGrad(conv) => {
+            let (head, filter) = (x, inputs[1]);
+            leading(&[g.conv(filter, conv), head.conv_filter_grad(g, conv, &filter.shape())])
+        }
+        Prim::ConvFilterGrad(conv) => {
+            let (head, input) = (x, inputs[1]);
+            leading(&[input.conv(g, conv), head.conv_input_grad(g, conv, &input.shape())])
+        }
+        Prim::Pool(pool, window) => {
+            let space = &x.shape()[1..=window.rank()];
+            match pool {
+                Pool::Max => leading(&[route_to_maxima(x, g, window)]),
+                Pool::ArgMax => Vec::new(),
+                Pool::Sum => leading(&[g.pool(Pool::Spread, window, space)]),
+                Pool::Spread => leading(&[g.pool(Pool::Sum, window, space)]),
+            }
+        }
+
+        Prim::Custom(rule) => [None].into_iter().chain(rule.0(&inputs[1..], y, g)).collect(),
+    }
+}
+
+/// Adds the first input's share to its `total` so far, for primitives that read only a part of it.
+/// Many reads of one array then cost what they touch, not the whole array each.
+pub(super) fn add_in_place(prim: &Prim, inputs: &[Val], total: Val, g: Val) -> Option<Val> {
+    match prim {
+        Prim::Slice(region) => Some(total.assign(region, total.slice(region) + g)),
+        Prim::Gather => Some(total.scatter(inputs[1], g, true)),
+        _ => None,
+    }
+}
+
+/// For each factor, the product of the others; dividing alone would fail at a zero.
+fn product_of_others(x: Val, axes: &[usize]) -> Val {
+    let zero = x.equal(0);
+    let nonzero = x + zero;
+    let other_zeros = zero.widen().sum(axes) - zero.widen();
+    other_zeros.select(x.full_like(0), nonzero.reduce(Reduction::Prod, axes) / nonzero)
+}
+
+/// Each window's gradient goes to its first maximum.
+fn route_to_maxima(x: Val, g: Val, window: &Window) -> Val {
+    let rows = |value: Val| {
+        let shape = value.shape();
+        let last = shape.len() - 1;
+        value.reshape(&[shape[0], shape::count(&shape[1..last]), shape[last]])
+    };
+    let position = x.pool(Pool::ArgMax, window, &g.shape()[1..=window.rank()]);
+    let may_be_empty = (0..window.rank()).any(|axis| {
+        let last_start = (g.dim(axis + 1) - 1) * window.stride[axis];
+        window.pad[axis] >= window.kernel[axis] || last_start >= x.dim(axis + 1) + window.pad[axis]
+    });
+    let g = if may_be_empty { position.greater_equal(0).select(g, 0) } else { g };
+    rows(x.full_like(0)).scatter(rows(position), rows(g), true).reshape(&x.shape())
+}

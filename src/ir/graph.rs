@@ -1,0 +1,141 @@
+//! A finished record, and the ways to walk and rewrite it.
+
+use std::ops::Index;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::{Prim, Val, record, set_source};
+use crate::base::{DType, Result, Shape, ensure, shape};
+
+/// A node's position in its graph. Nodes come after their inputs.
+pub type Id = usize;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Type {
+    pub dtype: DType,
+    pub shape: Shape,
+}
+
+impl Type {
+    pub fn new(dtype: DType, shape: &[usize]) -> Self {
+        Self { dtype, shape: Shape::from_slice(shape) }
+    }
+
+    pub fn count(&self) -> usize {
+        shape::count(&self.shape)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.count() * self.dtype.size()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Node {
+    pub prim: Prim,
+    pub inputs: SmallVec<[Id; 3]>,
+    pub ty: Type,
+    /// The operator that recorded this node, for errors.
+    pub source: Option<Arc<str>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Graph {
+    pub nodes: Vec<Node>,
+    pub inputs: Vec<Id>,
+    pub outputs: Vec<Id>,
+}
+
+impl Index<Id> for Graph {
+    type Output = Node;
+
+    fn index(&self, id: Id) -> &Node {
+        &self.nodes[id]
+    }
+}
+
+impl Graph {
+    /// Marks what `roots` depend on, without looking past the nodes that `stop` accepts.
+    pub fn reachable(&self, roots: &[Id], stop: impl Fn(Id) -> bool) -> Vec<bool> {
+        let mut needed = vec![false; self.nodes.len()];
+        roots.iter().for_each(|&root| needed[root] = true);
+        for (id, node) in self.nodes.iter().enumerate().rev() {
+            if needed[id] && !stop(id) {
+                node.inputs.iter().for_each(|&input| needed[input] = true);
+            }
+        }
+        needed
+    }
+
+    /// For each node, the nodes that read it, once per use.
+    pub fn users(&self) -> Vec<SmallVec<[Id; 2]>> {
+        let mut users = vec![SmallVec::new(); self.nodes.len()];
+        for (id, node) in self.nodes.iter().enumerate() {
+            node.inputs.iter().for_each(|&input| users[input].push(id));
+        }
+        users
+    }
+
+    /// For each node, whether it is among the outputs.
+    pub fn output_flags(&self) -> Vec<bool> {
+        let mut flags = vec![false; self.nodes.len()];
+        self.outputs.iter().for_each(|&id| flags[id] = true);
+        flags
+    }
+
+    /// Records again, into the current recording, what `outputs` need beyond the `known` values.
+    ///
+    /// `replace` sees each node with the new values of all earlier ones, and may stand in for it.
+    pub fn replay(
+        &self,
+        known: impl IntoIterator<Item = (Id, Val)>,
+        outputs: &[Id],
+        mut replace: impl FnMut(Id, &Replayed) -> Option<Val>,
+    ) -> Result<Vec<Val>> {
+        let mut values = Replayed(vec![None; self.nodes.len()]);
+        known.into_iter().for_each(|(id, value)| values.0[id] = Some(value));
+        let needed = self.reachable(outputs, |id| values.0[id].is_some());
+        for (id, node) in self.nodes.iter().enumerate() {
+            if needed[id] && values.0[id].is_none() {
+                ensure!(node.prim != Prim::Input, "a value that is needed here was not kept");
+                set_source(node.source.clone());
+                let copy = || Val::emit(node.prim.clone(), &values.of(&node.inputs), node.ty.clone());
+                values.0[id] = Some(replace(id, &values).unwrap_or_else(copy));
+            }
+        }
+        Ok(values.of(outputs).into_vec())
+    }
+
+    /// A graph with the same inputs and outputs, with some nodes replaced and dead ones dropped.
+    pub fn rewrite(&self, replace: impl FnMut(Id, &Replayed) -> Option<Val>) -> Result<Self> {
+        record(|| self.replay(self.declare(&self.inputs), &self.outputs, replace))
+    }
+
+    /// The part that computes `outputs` from `inputs`, which may be any nodes.
+    pub fn extract(&self, inputs: &[Id], outputs: &[Id]) -> Result<Self> {
+        record(|| self.replay(self.declare(inputs), outputs, |_, _| None))
+    }
+
+    /// Adds an input to the current recording for each of these nodes.
+    pub fn declare(&self, nodes: &[Id]) -> Vec<(Id, Val)> {
+        nodes.iter().map(|&id| (id, Val::input(self[id].ty.clone()))).collect()
+    }
+
+    pub fn pruned(&self) -> Result<Self> {
+        self.extract(&self.inputs, &self.outputs)
+    }
+}
+
+/// The new values of the nodes that [`Graph::replay`] has passed.
+pub struct Replayed(Vec<Option<Val>>);
+
+impl Replayed {
+    pub fn get(&self, id: Id) -> Val {
+        self.0[id].expect("a node is replayed before its users")
+    }
+
+    pub fn of(&self, ids: &[Id]) -> SmallVec<[Val; 4]> {
+        ids.iter().map(|&id| self.get(id)).collect()
+    }
+}

@@ -1,0 +1,106 @@
+//! Recording the primitives that have kernels of their own.
+
+use super::{Conv, Epilogue, FilterFormat, Pool, Prim, Type, Val, Window};
+use crate::base::shape::{self, Tuple};
+use crate::base::{DType, Shape, err};
+
+impl Val {
+    /// Running sums along an axis, from its far end if `reverse`.
+    pub fn cumsum(self, axis: usize, reverse: bool) -> Val {
+        let rows = self.reshape(&shape::around(&self.shape(), axis));
+        Val::emit(Prim::Scan { reverse }, &[rows], rows.ty()).reshape(&self.shape())
+    }
+
+    /// See [`Prim::Gather`].
+    pub fn gather(self, index: Val) -> Val {
+        let ty = Type::new(self.dtype(), &[self.dim(0), index.dim(1), self.dim(2)]);
+        if self.dim(1) == 0 && ty.count() > 0 {
+            self.fail(err!("cannot take elements from an empty axis"));
+        }
+        Val::emit(Prim::Gather, &[self, self.checked_index(index)], ty)
+    }
+
+    /// Selects positions along an axis, whose place the axes of `index` take in the result.
+    pub fn take(self, axis: usize, index: Val) -> Val {
+        let shape = self.shape();
+        let rows = self.reshape(&shape::around(&shape, axis));
+        let taken = rows.gather(index.reshape(&[1, index.count(), 1]));
+        taken.reshape(&[&shape[..axis], &index.shape(), &shape[axis + 1..]].concat())
+    }
+
+    /// See [`Prim::Scatter`].
+    pub fn scatter(self, index: Val, updates: Val, add: bool) -> Val {
+        let updates = updates.broadcast_to(&[self.dim(0), index.dim(1), self.dim(2)]);
+        if updates.count() == 0 {
+            return self;
+        }
+        Val::emit(Prim::Scatter { add }, &[self, self.checked_index(index), updates], self.ty())
+    }
+
+    fn checked_index(self, index: Val) -> Val {
+        let fits = |axis| index.dim(axis) == 1 || index.dim(axis) == self.dim(axis);
+        if !fits(0) || !fits(2) {
+            let (index, data) = (index.shape(), self.shape());
+            self.fail(err!("indices {} do not fit data {}", Tuple(&index), Tuple(&data)));
+        }
+        index.cast(DType::I64)
+    }
+
+    /// The product of matrices, or of two equal stacks of them.
+    pub fn matmul(self, other: Val) -> Val {
+        let (a, b) = (self.shape(), other.shape());
+        let ([stack @ .., m, k], [other_stack @ .., other_k, n]) = (&a[..], &b[..]) else {
+            return self.fail(err!("a matrix product needs at least two dimensions"));
+        };
+        if stack != other_stack || k != other_k || self.dtype() != other.dtype() {
+            return self.fail(err!("cannot multiply matrices {} and {}", Tuple(&a), Tuple(&b)));
+        }
+        let ty = Type::new(self.dtype(), &[stack, &[*m, *n]].concat());
+        Val::product(Prim::Matmul(Epilogue::default()), self, other, ty)
+    }
+
+    /// Convolves channels-last data with a filter of shape `[o, kernel…, c / groups]`.
+    pub fn conv(self, filter: Val, conv: &Conv) -> Val {
+        let mut shape = self.shape();
+        for axis in 0..conv.window.rank() {
+            match conv.window.positions(axis, shape[axis + 1]) {
+                Some(size) => shape[axis + 1] = size,
+                None => return self.fail(err!("the kernel is larger than the padded input")),
+            }
+        }
+        shape[conv.window.rank() + 1] = filter.dim(0);
+        let prim = Prim::Conv(conv.clone(), Epilogue::default(), FilterFormat::Plain);
+        Val::product(prim, self, filter, Type { dtype: self.dtype(), shape })
+    }
+
+    /// With this as the head gradient of a convolution, the gradient of its input.
+    pub fn conv_input_grad(self, filter: Val, conv: &Conv, input_shape: &[usize]) -> Val {
+        let ty = Type::new(self.dtype(), input_shape);
+        Val::product(Prim::ConvInputGrad(conv.clone()), self, filter, ty)
+    }
+
+    /// With this as the head gradient of a convolution, the gradient of its filter.
+    pub fn conv_filter_grad(self, input: Val, conv: &Conv, filter_shape: &[usize]) -> Val {
+        let ty = Type::new(self.dtype(), filter_shape);
+        Val::product(Prim::ConvFilterGrad(conv.clone()), self, input, ty)
+    }
+
+    /// A sum of products, which is zero if there are none.
+    fn product(prim: Prim, a: Val, b: Val, ty: Type) -> Val {
+        if a.count() == 0 || b.count() == 0 {
+            return Val::zeros(ty.dtype, &ty.shape);
+        }
+        Val::emit(prim, &[a, b], ty)
+    }
+
+    /// Pools channels-last data to the spatial size `space`.
+    pub fn pool(self, pool: Pool, window: &Window, space: &[usize]) -> Val {
+        let mut shape: Shape = self.shape();
+        shape[1..=space.len()].copy_from_slice(space);
+        let dtype = if pool == Pool::ArgMax { DType::I64 } else { self.dtype() };
+        if self.count() == 0 {
+            return Val::zeros(dtype, &shape);
+        }
+        Val::emit(Prim::Pool(pool, window.clone()), &[self], Type { dtype, shape })
+    }
+}

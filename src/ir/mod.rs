@@ -1,0 +1,23 @@
+//! The record of primitives that an operator's body leaves, and its derivatives.
+//!
+//! Inside [`record`], methods and arithmetic on [`Val`] append nodes to a [`Graph`]. Nothing is
+//! computed here: the plan layer turns a graph into kernels.
+
+mod arithmetic;
+mod derivative;
+mod functions;
+mod gradient;
+mod graph;
+mod kernels;
+mod movement;
+mod primitive;
+mod recorder;
+
+pub use arithmetic::Operand;
+pub use functions::{Func, SliceKernel, SliceKernels};
+pub use gradient::{Joint, differentiate};
+pub use graph::{Graph, Id, Node, Replayed, Type};
+pub use primitive::{
+    Conv, CustomGradient, Epilogue, FilterFormat, Number, Pool, Prim, Reduction, Region, Span, Window,
+};
+pub use recorder::{Val, record, set_source};

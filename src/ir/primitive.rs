@@ -1,0 +1,244 @@
+//! The primitives. Each has one result, whose type stands in its node.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::{Func, Val};
+use crate::base::shape::Axes;
+use crate::base::{Error, Scalar, Shape};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Prim {
+    /// A value that the caller supplies.
+    Input,
+    /// A value of rank 0 that takes no memory.
+    Number(Number),
+    /// 0, 1, 2, … as int64; it takes no memory either.
+    Iota,
+
+    /// A scalar function of inputs of one dtype, which broadcast against each other.
+    Map(Func),
+    Cast,
+    /// Reduces the axes to size 1.
+    Reduce(Reduction, Axes),
+
+    Reshape,
+    Permute(Axes),
+    Broadcast,
+    Slice(Region),
+    /// The same value, laid out row-major in memory of its own.
+    Copy,
+    Concat(usize),
+    /// `(base, part)`: the base with a region replaced.
+    Assign(Region),
+
+    /// Running sums along the middle axis of `[a, n, b]`.
+    Scan { reverse: bool },
+    /// `(data [a, n, b], index [a or 1, m, b or 1])` gives `[a, m, b]`. Indices are int64, and
+    /// kernels clamp them, so that none can reach outside the data.
+    Gather,
+    /// `(base [a, n, b], index, updates [a, m, b])`: the reverse of `Gather`.
+    Scatter { add: bool },
+    /// Uniform on [0, 1). Each such node of a graph reads its own Philox stream.
+    Random { stream: u32 },
+
+    /// `([batch, m, k], [batch, k, n])`, then the epilogue's inputs.
+    Matmul(Epilogue),
+    /// `(x [n, space…, c], filter [o, kernel…, c / groups])`, then the epilogue's inputs.
+    Conv(Conv, Epilogue, FilterFormat),
+    /// `(head, filter)`: the gradient of `Conv` by its input.
+    ConvInputGrad(Conv),
+    /// `(head, x)`: the gradient of `Conv` by its filter.
+    ConvFilterGrad(Conv),
+    /// Over `[n, space…, c]`. Padding takes no part, and windows may hang over the far edge.
+    Pool(Pool, Window),
+
+    /// `(value, ok)`: the value, unless the rank-0 `ok` is zero, which raises a deferred error.
+    Check(Error),
+    /// `(value, arguments…)`: the value, whose gradient goes to the arguments by a given rule.
+    Custom(CustomGradient),
+}
+
+impl Prim {
+    /// Whether the result is its first input's memory under other strides.
+    pub fn is_view(&self) -> bool {
+        matches!(self, Self::Reshape | Self::Permute(_) | Self::Broadcast | Self::Slice(_))
+    }
+
+    pub fn is_pointwise(&self) -> bool {
+        matches!(self, Self::Map(_) | Self::Cast)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Number {
+    Const(Scalar),
+    /// A run-time scalar: its position in the list that comes with each run.
+    Slot(usize),
+}
+
+impl Number {
+    pub fn resolve(self, scalars: &[Scalar]) -> Scalar {
+        match self {
+            Self::Const(value) => value,
+            Self::Slot(slot) => scalars[slot],
+        }
+    }
+}
+
+/// `Max` and `Min` propagate NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reduction {
+    Sum,
+    Prod,
+    Max,
+    Min,
+}
+
+/// The positions `start`, `start + step`, … along one axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Span {
+    pub start: usize,
+    pub len: usize,
+    pub step: isize,
+}
+
+impl Span {
+    pub fn range(start: usize, len: usize) -> Self {
+        Self { start, len, step: 1 }
+    }
+}
+
+/// A span for each axis.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Region(pub Vec<Span>);
+
+impl Region {
+    pub fn whole(shape: &[usize]) -> Self {
+        Self(shape.iter().map(|&len| Span::range(0, len)).collect())
+    }
+
+    /// All of `shape` but for one axis.
+    pub fn along(shape: &[usize], axis: usize, span: Span) -> Self {
+        let mut region = Self::whole(shape);
+        region.0[axis] = span;
+        region
+    }
+
+    pub fn shape(&self) -> Shape {
+        self.0.iter().map(|span| span.len).collect()
+    }
+}
+
+/// A sliding window over one to three spatial axes. `pad` is the padding before each.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Window {
+    pub kernel: SmallVec<[usize; 3]>,
+    pub stride: SmallVec<[usize; 3]>,
+    pub pad: SmallVec<[usize; 3]>,
+    pub dilate: SmallVec<[usize; 3]>,
+}
+
+impl Window {
+    pub fn rank(&self) -> usize {
+        self.kernel.len()
+    }
+
+    /// The distance that the dilated kernel covers along an axis.
+    pub fn extent(&self, axis: usize) -> usize {
+        self.dilate[axis] * (self.kernel[axis] - 1) + 1
+    }
+
+    /// How many windows fit along an axis of `size`, padded on both sides.
+    pub fn positions(&self, axis: usize, size: usize) -> Option<usize> {
+        let slack = (size + 2 * self.pad[axis]).checked_sub(self.extent(axis))?;
+        Some(slack / self.stride[axis] + 1)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Conv {
+    pub window: Window,
+    pub groups: usize,
+}
+
+/// How a convolution's filter lies in memory. Backends choose other formats while lowering.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FilterFormat {
+    Plain,
+    /// `[groups, panels, kernel…, c / groups, width]`: output channels in zero-padded panels.
+    Panels { width: usize },
+    /// `[kernel…, c]`, for a depthwise convolution.
+    Depthwise,
+}
+
+/// What a product does to its result while that is still in registers, in this order. The plan
+/// layer adds epilogues after differentiation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Epilogue {
+    /// Adds a vector along the last axis.
+    pub bias: bool,
+    /// Adds an array of the result's shape.
+    pub residual: bool,
+    /// Lower and upper bounds; NaN passes through.
+    pub clamp: Option<[Scalar; 2]>,
+}
+
+impl Epilogue {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// The bias's position among the product's inputs.
+    pub fn bias_input(&self) -> Option<usize> {
+        self.bias.then_some(2)
+    }
+
+    /// The residual's position among the product's inputs.
+    pub fn residual_input(&self) -> Option<usize> {
+        self.residual.then_some(2 + usize::from(self.bias))
+    }
+
+    pub fn bounds(&self) -> [f64; 2] {
+        self.clamp.map_or([f64::NEG_INFINITY, f64::INFINITY], |bounds| bounds.map(Scalar::to_f64))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Pool {
+    Max,
+    /// The flat spatial position of each window's first maximum, as int64; -1 for an empty window.
+    ArgMax,
+    Sum,
+    /// The transpose of `Sum`: each value is added to every position of its window.
+    Spread,
+}
+
+type Rule = dyn Fn(&[Val], Val, Val) -> Vec<Option<Val>> + Send + Sync;
+
+/// `(arguments, result, head)` gives a gradient for each argument; missing ones are zero.
+#[derive(Clone)]
+pub struct CustomGradient(pub Arc<Rule>);
+
+impl PartialEq for CustomGradient {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for CustomGradient {}
+
+impl Hash for CustomGradient {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        Arc::as_ptr(&self.0).cast::<()>().hash(state);
+    }
+}
+
+impl fmt::Debug for CustomGradient {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("CustomGradient")
+    }
+}
