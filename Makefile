@@ -1,0 +1,130 @@
+# make demo   train a small network in Python, then serve it from C
+# make test   the Rust, C and Python tests (also test-rust, test-c, test-valgrind, test-python)
+# make lint   formatting, Clippy, Ruff and mypy
+
+CARGO ?= cargo
+LIB_DIR ?= $(CURDIR)/target/release
+INCLUDE_DIR ?= include
+PYTEST_FLAGS ?= -n auto --maxprocesses 8 --timeout 300 --timeout-method thread
+
+VENV := $(CURDIR)/.venv
+SHARED := $(LIB_DIR)/libmxnet.so
+STATIC := $(LIB_DIR)/libmxnet.a
+UPSTREAM_INCLUDE = $(wildcard $(VENV)/lib/python3*/site-packages/mxnet/include)
+
+WARNINGS := -Wall -Wextra -Werror
+COMPILE_C := $(CC) -std=c99 -g -O1 $(WARNINGS) -pthread
+COMPILE_CXX := $(CXX) -std=c++11 -g -O1 $(WARNINGS)
+LINK_SHARED := -L$(LIB_DIR) -Wl,-rpath,$(LIB_DIR) -lmxnet -lm
+VALGRIND := valgrind --quiet --error-exitcode=1 --leak-check=full --fair-sched=yes \
+	--show-leak-kinds=definite --errors-for-leak-kinds=definite
+
+# $(call need,COMMAND,WHAT) stops with the thing to install when COMMAND is missing.
+need = @command -v $(firstword $(1)) >/dev/null || { echo "Install $(2), then run make again." >&2; exit 1; }
+
+.PHONY: library demo test test-rust test-c test-valgrind test-python lint clean
+.PHONY: have-cc have-cxx have-rust have-valgrind
+.DELETE_ON_ERROR:
+
+library: have-rust
+	$(CARGO) build --release
+
+$(SHARED) $(STATIC): library ;
+
+clean:
+	rm -rf target $(VENV)
+
+# Set-up
+
+RUST_VERSION := $(shell sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+RUST := Rust $(RUST_VERSION) or later (https://rustup.rs)
+PYTHON ?= $(shell for python in python3.11 python3.10 python3.9 python3.8 python3; do \
+	$$python -c 'import ensurepip, sys; sys.exit(not (3, 8) <= sys.version_info < (3, 12))' \
+	2>/dev/null && echo $$python && break; done)
+
+have-cc:
+	$(call need,$(CC),a C compiler (gcc or clang))
+
+have-cxx:
+	$(call need,$(CXX),a C++ compiler (g++ or clang++))
+
+have-valgrind:
+	$(call need,valgrind,valgrind)
+
+have-rust: have-cc
+	$(call need,$(CARGO),$(RUST))
+	@printf '%s\n' $(RUST_VERSION) "$$(rustc --version | cut -d' ' -f2)" | sort --check=quiet -V \
+		|| { echo "Install $(RUST), then run make again." >&2; exit 1; }
+
+$(VENV)/pyvenv.cfg:
+	$(call need,$(or $(PYTHON),python3.11-with-venv),Python 3.8 to 3.11 with its venv module)
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/demo.installed $(VENV)/test.installed: $(VENV)/%.installed: \
+		requirements/%.txt requirements/demo.txt | $(VENV)/pyvenv.cfg
+	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+# Demo
+
+demo: $(VENV)/demo.installed target/demo/classify
+	MXNET_LIBRARY_PATH=$(SHARED) $(VENV)/bin/python examples/digits/train.py target/demo
+	target/demo/classify target/demo
+
+target/demo/classify: examples/digits/classify.c $(SHARED)
+	@mkdir -p $(@D)
+	$(COMPILE_C) -I$(INCLUDE_DIR) $< -o $@ $(LINK_SHARED)
+
+# Tests. Each C test is built against our headers and against the original's; one is also
+# linked statically.
+
+C_NAMES := $(basename $(notdir $(wildcard ctests/*.c ctests/*.cc)))
+C_SUPPORT := $(wildcard ctests/*.h) $(SHARED)
+C_TESTS := $(C_NAMES:%=target/ctests/ours/%)
+C_VARIANTS := $(C_NAMES:%=target/ctests/upstream/%) target/ctests/static/predict
+
+# $(call run-each,PROGRAMS,WRAPPER) runs all of them, each in its own folder, and fails if any did.
+run-each = @status=0; for test in $(1); do \
+	if (cd $$(dirname $$test) && $(2) ./$$(basename $$test)); \
+	then echo "ok      $(firstword $(2)) $$test"; \
+	else echo "FAILED  $(firstword $(2)) $$test"; status=1; fi; done; exit $$status
+
+target/ctests/ours/%: HEADERS = -I$(INCLUDE_DIR)
+target/ctests/upstream/%: HEADERS = -isystem $(UPSTREAM_INCLUDE)
+
+define c-test-rules
+target/ctests/$(1)/%: ctests/%.c $(C_SUPPORT) | $(2)
+	@mkdir -p $$(@D)
+	@$(COMPILE_C) $$(HEADERS) $$< -o $$@ $(LINK_SHARED)
+
+target/ctests/$(1)/%: ctests/%.cc $(C_SUPPORT) | $(2) have-cxx
+	@mkdir -p $$(@D)
+	@$(COMPILE_CXX) $$(HEADERS) $$< -o $$@ $(LINK_SHARED)
+endef
+$(eval $(call c-test-rules,ours))
+$(eval $(call c-test-rules,upstream,$(VENV)/demo.installed))
+
+target/ctests/static/%: ctests/%.c $(C_SUPPORT) $(STATIC)
+	@mkdir -p $(@D)
+	@$(COMPILE_C) -I$(INCLUDE_DIR) $< -o $@ $(STATIC) -ldl -lm
+
+test: have-rust have-cxx have-valgrind test-rust test-c test-valgrind test-python
+
+test-rust: have-rust $(VENV)/test.installed
+	VIRTUAL_ENV=$(VENV) $(CARGO) test --release
+
+test-c: $(C_TESTS) $(C_VARIANTS)
+	$(call run-each,$^)
+
+test-valgrind: have-valgrind $(C_TESTS)
+	$(call run-each,$(C_TESTS),$(VALGRIND))
+
+test-python: $(SHARED) $(VENV)/test.installed
+	MXNET_LIBRARY_PATH=$(SHARED) $(VENV)/bin/python -m pytest $(PYTEST_FLAGS)
+
+lint: have-rust $(VENV)/test.installed
+	$(CARGO) fmt --check
+	$(CARGO) clippy --release --all-targets -- -D warnings
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
