@@ -1,0 +1,67 @@
+"""Optimiser steps."""
+
+from support.sample import FLOAT32_CONSTANTS, FLOATS, Sample, positive, state, uniform, widened
+
+SHAPES = [(3, 37), (5,), (2, 3, 2)]
+SETTINGS = [{}, {"rescale_grad": 0.5, "clip_gradient": 0.75}]
+
+
+def operands(shape, momentum, master):
+    """Weight, gradient, then the momentum and the float32 copy of the weight if asked for."""
+    extra = state(widened(uniform(*shape)) if master else uniform(*shape))
+    return [uniform(*shape), uniform(*shape)] + [extra] * (momentum + master)
+
+
+def step(name, *inputs, **parameters):
+    return Sample(name, *inputs, gradient=False, tolerance=FLOAT32_CONSTANTS, **parameters)
+
+
+def sgd_steps(momentum, master, settings):
+    name = f"{'mp_' * master}sgd{'_mom' * momentum}_update"
+    options = {"dtypes": ("float16", "float32") if master else FLOATS, **settings}
+    if momentum:
+        options["momentum"] = 0.9
+    groups = [operands(shape, momentum, master) for shape in SHAPES]
+    weights = [at * len(groups[0]) for at in range(len(groups))]
+    return [
+        step(name, *groups[0], lr=0.1, wd=0.05, **options),
+        step(f"multi_{name}", *groups[0], lrs=(0.1,), wds=(0,), updates=[0], **options),
+        step(
+            f"multi_{name}",
+            *sum(groups, []),
+            num_weights=3,
+            lrs=(0.1, 0.2, 0.3),
+            wds=(0.05, 0, 0.5),
+            updates=weights,
+            **options,
+        ),
+    ]
+
+
+ADAM_OPERANDS = [uniform(3, 37), uniform(3, 37), state(uniform(3, 37)), state(positive(3, 37))]
+
+SAMPLES = [
+    *(
+        sample
+        for momentum in (False, True)
+        for master in (False, True)
+        for settings in SETTINGS
+        for sample in sgd_steps(momentum, master, settings)
+    ),
+    step("sgd_update", uniform(9), uniform(9), lr=0.5, clip_gradient=0),
+    # Two rates in a row: a cached plan must not keep the first.
+    *(step("adam_update", *ADAM_OPERANDS, lr=rate) for rate in (0.1, 0.5)),
+    *(
+        step(
+            "adam_update",
+            *ADAM_OPERANDS,
+            lr=0.25,
+            beta1=0.5,
+            beta2=0.75,
+            epsilon=0.125,
+            wd=0.5,
+            **settings,
+        )
+        for settings in SETTINGS
+    ),
+]

@@ -1,0 +1,20 @@
+"""The stock frontend, on the library that MXNET_LIBRARY_PATH names and on no other."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+LIBRARY = Path(os.environ["MXNET_LIBRARY_PATH"])
+assert LIBRARY.is_file(), f"{LIBRARY} does not exist: run `cargo build --release`"
+
+# NumPy 1.24 dropped these aliases, which the frontend uses.
+for alias in (bool, int, float, object):
+    vars(np).setdefault(alias.__name__, alias)
+
+import mxnet as mx  # noqa: E402
+
+assert Path(mx.base._LIB._name) == LIBRARY, f"the frontend fell back to {mx.base._LIB._name}"
+
+nd = mx.nd
+MXNetError = mx.base.MXNetError

@@ -1,0 +1,81 @@
+"""The original library, in a worker process: one process can load only one libmxnet.so.
+
+`original(function, *arguments)` runs a module-level function there and returns its result.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import traceback
+from importlib.util import find_spec
+from pathlib import Path
+
+ORIGINAL = Path(find_spec("mxnet").origin).with_name("libmxnet.so")
+
+
+class OriginalFailed(Exception):
+    pass
+
+
+class Oracle:
+    def __init__(self, **environment):
+        self.environment = {"MXNET_LIBRARY_PATH": str(ORIGINAL), **environment}
+        self.worker = None
+
+    def __call__(self, function, *arguments):
+        self.worker = self.worker or subprocess.Popen(
+            [sys.executable, "-m", __name__],
+            cwd=Path(__file__).parents[1],
+            env={**os.environ, **self.environment},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+        try:
+            send((function, arguments), self.worker.stdin)
+            failure, result = pickle.load(self.worker.stdout)
+        except BaseException as error:
+            self.stop()  # A late answer must not reach the next question.
+            if isinstance(error, (EOFError, BrokenPipeError)):
+                raise OriginalFailed("the original library crashed") from error
+            raise
+        if failure:
+            raise OriginalFailed(failure)
+        return result
+
+    def stop(self):
+        if self.worker:
+            self.worker.kill()
+            self.worker.communicate()
+            self.worker = None
+
+
+# The original's own kernels define an operator: they cover every dtype and are shared with its
+# GPU build. MKL-DNN's, which the wheel prefers for float32, differ from them at NaNs and ties.
+original = Oracle(
+    MXNET_MKLDNN_ENABLED="0",
+    MXNET_SUBGRAPH_BACKEND="NONE",
+    MXNET_STORAGE_FALLBACK_LOG_VERBOSE="0",
+    OMP_NUM_THREADS="1",
+)
+original_as_shipped = Oracle(MXNET_MKLDNN_ENABLED="1", MXNET_SUBGRAPH_VERBOSE="0")
+
+
+def send(message, stream):
+    stream.write(pickle.dumps(message))
+    stream.flush()
+
+
+def serve():
+    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    while sys.stdin.buffer.peek(1):
+        function, arguments = pickle.load(sys.stdin.buffer)
+        try:
+            send((None, function(*arguments)), answers)
+        except Exception:
+            send((traceback.format_exc(), None), answers)
+
+
+if __name__ == "__main__":
+    serve()

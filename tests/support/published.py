@@ -1,0 +1,9 @@
+"""Files that MXNet's users published. They sit beside the checkout, when they are there at all."""
+
+from pathlib import Path
+
+import pytest
+
+MODELS = Path(__file__).resolve().parents[3] / "shared/models"
+
+needs_models = pytest.mark.skipif(not MODELS.is_dir(), reason="../shared/models is absent")

@@ -1,0 +1,68 @@
+"""The operator registry, read and called by name through the C API.
+
+Going by name reaches every operator in one way, whichever namespace the frontend puts it in.
+"""
+
+import ctypes
+from functools import lru_cache
+from typing import NamedTuple
+
+from support.frontend import mx
+
+LIB, check = mx.base._LIB, mx.base.check_call
+
+
+class Metadata(NamedTuple):
+    name: str
+    arguments: list  # (name, type with its default), in order
+    variadic_count: str
+
+
+def all_names():
+    count, names = ctypes.c_uint(), ctypes.POINTER(ctypes.c_char_p)()
+    check(LIB.MXListAllOpNames(ctypes.byref(count), ctypes.byref(names)))
+    return [name.decode() for name in names[: count.value]]
+
+
+@lru_cache(None)
+def handle(name):
+    found = ctypes.c_void_p()
+    check(LIB.NNGetOpHandle(name.encode(), ctypes.byref(found)))
+    return found
+
+
+@lru_cache(None)
+def metadata(name):
+    canonical, description, variadic_count = (ctypes.c_char_p() for _ in range(3))
+    names, types, helps = (ctypes.POINTER(ctypes.c_char_p)() for _ in range(3))
+    count = ctypes.c_uint()
+    results = canonical, description, count, names, types, helps, variadic_count
+    check(LIB.MXSymbolGetAtomicSymbolInfo(handle(name), *map(ctypes.byref, results), None))
+    arguments = [(names[i].decode(), types[i].decode()) for i in range(count.value)]
+    return Metadata(canonical.value.decode(), arguments, variadic_count.value.decode())
+
+
+@lru_cache(None)
+def operators():
+    """Every canonical name, with all the names that lead to it."""
+    found = {}
+    for name in all_names():
+        found.setdefault(metadata(name).name, set()).add(name)
+    return found
+
+
+def invoke(name, inputs, parameters, out=None):
+    """Returns the list of visible outputs."""
+    keys, values = list(parameters), list(parameters.values())
+    return mx._ctypes.ndarray._imperative_invoke(
+        handle(name).value, inputs, keys, values, out, is_np_op=False, output_is_list=True
+    )
+
+
+def compose(name, inputs, parameters):
+    if count := metadata(name).variadic_count:
+        parameters = {count: len(inputs), **parameters}
+    keys, values = list(parameters), list(parameters.values())
+    return mx._ctypes.symbol._symbol_creator(
+        handle(name).value, inputs, None, keys, values, "node", False, False
+    )

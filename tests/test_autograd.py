@@ -1,0 +1,197 @@
+"""Recording and differentiating imperative code."""
+
+import numpy as np
+import pytest
+
+from support.compare import assert_close, assert_equal
+from support.frontend import MXNetError, mx, nd
+from support.networks import noise
+
+autograd = mx.autograd
+pytestmark = pytest.mark.usefixtures("device")
+
+
+def variable(values, request="write"):
+    array = nd.array(values)
+    array.attach_grad(request)
+    return array
+
+
+def test_an_input_used_many_times_gets_the_sum():
+    x = variable([1, 2])
+    with autograd.record():
+        y = x * x + 3 * x + x
+    y.backward(nd.array([1, 10]))
+    assert_equal(x.grad, [6, 80])
+
+
+@pytest.mark.parametrize(("request_", "want"), [("write", 2), ("add", 6)])
+def test_repeated_steps(request_, want):
+    x = variable([1], request_)
+    for _ in range(3):
+        with autograd.record():
+            y = 2 * x
+        y.backward()
+    assert_equal(x.grad, [want])
+
+
+def test_several_heads_with_and_without_gradients():
+    x = variable([1, 2])
+    with autograd.record():
+        heads = [x * 2, x * x]
+    autograd.backward(heads, [None, nd.array([10, 10])])
+    assert_equal(x.grad, [22, 42])
+
+
+def test_an_unused_output_contributes_zero():
+    x = variable([[1, 2, 3, 4]])
+    with autograd.record():
+        y = nd.split(x, 2)[1] * 3
+    y.backward()
+    assert_equal(x.grad, [[0, 0, 3, 3]])
+
+
+def test_detached_and_paused_values_are_constants():
+    x = variable([3])
+    with autograd.record():
+        with autograd.pause():
+            paused = x * 1
+        y = x * (x * 1).detach() * paused
+    y.backward()
+    assert_equal(x.grad, [9])
+
+
+def test_views_are_recorded():
+    x = variable(np.ones((3, 2)))
+    with autograd.record():
+        y = x[1].sum() + 2 * x[1:].reshape((4,)).sum() + 4 * x[:, 0].sum()
+    y.backward()
+    assert_equal(x.grad, [[4, 0], [7, 3], [6, 2]])
+
+
+def test_copies_between_devices_are_recorded():
+    x = variable([1, 2])
+    with autograd.record():
+        y = x.copyto(mx.cpu(1)) * 3
+    y.backward()
+    assert_equal(x.grad, [3, 3])
+
+
+def test_only_a_retained_graph_can_be_differentiated_again():
+    x = variable([3])
+    with autograd.record():
+        y = x * x
+    y.backward(retain_graph=True)
+    y.backward(nd.array([2]))
+    assert_equal(x.grad, [12])
+    with pytest.raises(MXNetError, match="retain_graph"):
+        y.backward()
+
+
+def test_grad_leaves_the_attached_buffer_alone():
+    x = variable([3])
+    with autograd.record():
+        y = x * x
+    assert_equal(autograd.grad(y, [x])[0], [6])
+    assert_equal(x.grad, [0])
+
+
+def logistic(x):
+    return 1 / (1 + np.exp(-x))
+
+
+@pytest.mark.parametrize(
+    ("function", "second_derivative"),
+    [
+        pytest.param(nd.sin, lambda x: -np.sin(x), id="sin"),
+        pytest.param(nd.log, lambda x: -1 / x**2, id="log"),
+        pytest.param(lambda x: x * x * x, lambda x: 6 * x, id="product"),
+        pytest.param(lambda x: nd.exp(2 * x), lambda x: 4 * np.exp(2 * x), id="exp"),
+        pytest.param(
+            nd.sigmoid, lambda x: logistic(x) * logistic(-x) * (1 - 2 * logistic(x)), id="sigmoid"
+        ),
+    ],
+)
+def test_second_order(function, second_derivative):
+    points = noise(7) + 2
+    x = variable(points)
+    with autograd.record():
+        (slope,) = autograd.grad(function(x), [x], create_graph=True)
+    slope.backward()
+    assert_close(x.grad, second_derivative(points))
+
+
+def test_third_order():
+    x = variable(noise(7))
+    with autograd.record():
+        y = nd.sin(x)
+        for _ in range(2):
+            (y,) = autograd.grad(y, [x], create_graph=True)
+    y.backward()
+    assert_close(x.grad, -np.cos(noise(7)))
+
+
+def test_a_gradient_penalty_reaches_the_weights():
+    x, weight = variable(noise(5, 3)), variable(noise(2, 3, seed=1))
+    with autograd.record():
+        y = nd.FullyConnected(x, weight, num_hidden=2, no_bias=True)
+        penalty = nd.square(autograd.grad(y, [x], create_graph=True)[0]).sum()
+    penalty.backward()
+    assert_close(weight.grad, np.tile(2 * 5 * weight.asnumpy().sum(axis=0), (2, 1)))
+
+
+def test_training_is_independent_of_recording():
+    ones = nd.ones(1000)
+    with autograd.record(train_mode=False):
+        assert autograd.is_recording() and not autograd.is_training()
+        assert_equal(nd.Dropout(ones), ones)
+    with autograd.train_mode():
+        assert set(nd.Dropout(ones).asnumpy()) == {0, 2}
+
+
+def test_rrelu_predicts_with_its_mean_slope():
+    outputs = nd.LeakyReLU(nd.array([[-1, 2]]), act_type="rrelu", lower_bound=0.25, upper_bound=0.5)
+    assert_equal(outputs[0], [[-0.375, 2]])
+
+
+def test_batch_norm_updates_its_statistics_once_in_forward():
+    x, mean, variance = variable([[8], [12]]), nd.zeros(1), nd.ones(1)
+    with autograd.record():
+        y = nd.BatchNorm(x, nd.ones(1), nd.zeros(1), mean, variance, momentum=0.5)
+    assert_close(nd.concat(mean, variance, dim=0), [5, 2.5])
+    y.backward()
+    assert_close(nd.concat(mean, variance, dim=0), [5, 2.5])
+
+
+def test_writing_into_a_recorded_array_is_refused():
+    x = variable([1])
+    with autograd.record():
+        y = x * 2
+        with pytest.raises(MXNetError, match="record"):
+            y += 1
+    y.backward()
+    assert_equal(x.grad, [2])
+
+
+def test_backward_of_an_unrecorded_array_is_refused():
+    with pytest.raises(MXNetError, match="record"):
+        (variable([1]) * 2).backward()
+
+
+def test_a_head_gradient_of_the_wrong_shape_is_refused():
+    x = variable(noise(4, 5))
+    with autograd.record():
+        y = x * 2
+    with pytest.raises(MXNetError, match="(?i)shape"):
+        y.backward(nd.ones(3))
+
+
+def test_a_very_long_tape_needs_no_deep_stack():
+    x = variable([0])
+    with autograd.record():
+        y = x
+        for _ in range(20_000):
+            y = y + 1
+    y.backward(retain_graph=True)
+    del y
+    assert_equal(x.grad, [1])
