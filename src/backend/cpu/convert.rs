@@ -1,0 +1,202 @@
+//! Moving elements between arrays and a map's registers, and between dtypes.
+
+use bytemuck::Pod;
+use half::{bf16, f16};
+
+use crate::base::simd::vectorized;
+use crate::base::{Class, DType, Scalar};
+use crate::engine::Address;
+
+/// An array's element, and the type that it is computed in.
+trait Element: Pod {
+    type Register: Register;
+
+    fn widen(self) -> Self::Register;
+    fn narrow(value: Self::Register) -> Self;
+
+    /// Converts as a cast does, keeping the result in a register's type.
+    #[inline(always)]
+    fn cast_from<R: Register>(value: R) -> Self::Register {
+        Self::narrow(Self::Register::convert(value)).widen()
+    }
+}
+
+trait Register: Pod + PartialEq {
+    fn convert<R: Register>(value: R) -> Self;
+    fn as_f32(self) -> f32;
+    fn as_f64(self) -> f64;
+    fn as_i64(self) -> i64;
+}
+
+macro_rules! register {
+    ($($type:ty: $convert:ident),+) => {$(
+        impl Register for $type {
+            #[inline(always)]
+            fn convert<R: Register>(value: R) -> Self { value.$convert() }
+            #[inline(always)]
+            fn as_f32(self) -> f32 { self as f32 }
+            #[inline(always)]
+            fn as_f64(self) -> f64 { self as f64 }
+            #[inline(always)]
+            fn as_i64(self) -> i64 { self as i64 }
+        }
+    )+};
+}
+
+register!(f32: as_f32, f64: as_f64, i64: as_i64);
+
+macro_rules! element {
+    ($($type:ty => $register:ty, $narrow:expr;)+) => {$(
+        impl Element for $type {
+            type Register = $register;
+
+            #[inline(always)]
+            fn widen(self) -> $register { self.into() }
+            #[inline(always)]
+            fn narrow(value: $register) -> Self { $narrow(value) }
+        }
+    )+};
+}
+
+element! {
+    f32 => f32, std::convert::identity;
+    f64 => f64, std::convert::identity;
+    i64 => i64, std::convert::identity;
+    f16 => f32, f16::from_f32;
+    bf16 => f32, bf16::from_f32;
+    i32 => i64, |value| value as i32;
+    i8 => i64, |value| value as i8;
+    u8 => i64, |value| value as u8;
+}
+
+/// A byte that is true unless it is zero.
+#[derive(Clone, Copy, Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
+struct Truth(u8);
+
+impl Element for Truth {
+    type Register = i64;
+
+    fn widen(self) -> i64 {
+        (self.0 != 0).into()
+    }
+
+    fn narrow(value: i64) -> Self {
+        Self((value != 0).into())
+    }
+
+    #[inline(always)]
+    fn cast_from<R: Register>(value: R) -> i64 {
+        (value != R::zeroed()).into()
+    }
+}
+
+macro_rules! for_dtype {
+    ($dtype:expr, $function:ident $(, $extra:ty)?) => {
+        match $dtype {
+            DType::F32 => $function::<f32 $(, $extra)?>,
+            DType::F64 => $function::<f64 $(, $extra)?>,
+            DType::F16 => $function::<f16 $(, $extra)?>,
+            DType::BF16 => $function::<bf16 $(, $extra)?>,
+            DType::I64 => $function::<i64 $(, $extra)?>,
+            DType::I32 => $function::<i32 $(, $extra)?>,
+            DType::I8 => $function::<i8 $(, $extra)?>,
+            DType::U8 => $function::<u8 $(, $extra)?>,
+            DType::Bool => $function::<Truth $(, $extra)?>,
+        }
+    };
+}
+
+/// Equally long rows of an array, which lie one after another in a register.
+pub struct Rows<'a> {
+    pub base: Address,
+    /// Where each row starts, in elements from the base.
+    pub starts: &'a [isize],
+    pub len: usize,
+    pub stride: isize,
+}
+
+/// Moves rows to or from a register. The rows and the register must be valid, and apart.
+pub type Transfer = unsafe fn(&Rows, Address);
+/// `(from, to, len)`. Both registers must be valid; they may be the same one.
+pub type Conversion = unsafe fn(Address, Address, usize);
+/// `(value, register, len)`. The register must be valid.
+pub type Fill = unsafe fn(Scalar, Address, usize);
+
+pub fn loader(dtype: DType) -> Transfer {
+    for_dtype!(dtype, load)
+}
+
+pub fn storer(dtype: DType) -> Transfer {
+    for_dtype!(dtype, store)
+}
+
+pub fn filler(dtype: DType) -> Fill {
+    for_dtype!(dtype, fill)
+}
+
+pub fn conversion(from: Class, to: DType) -> Conversion {
+    match from {
+        Class::F32 => for_dtype!(to, cast, f32),
+        Class::F64 => for_dtype!(to, cast, f64),
+        Class::I64 => for_dtype!(to, cast, i64),
+    }
+}
+
+unsafe fn register<'a, R>(address: Address, len: usize) -> &'a mut [R] {
+    // SAFETY: the callers' contracts promise a valid register.
+    unsafe { std::slice::from_raw_parts_mut(address as *mut R, len) }
+}
+
+unsafe fn load<T: Element>(rows: &Rows, to: Address) {
+    // SAFETY: by the contract of `Transfer`.
+    vectorized(#[inline(always)] || unsafe {
+        let to = register::<T::Register>(to, rows.starts.len() * rows.len);
+        for (row, &start) in to.chunks_exact_mut(rows.len).zip(rows.starts) {
+            let from = (rows.base as *const T).offset(start);
+            match rows.stride {
+                0 => row.fill(from.read().widen()),
+                1 => row.iter_mut().enumerate().for_each(|(i, to)| *to = from.add(i).read().widen()),
+                stride => (0..).zip(row).for_each(|(i, to)| *to = from.offset(i * stride).read().widen()),
+            }
+        }
+    });
+}
+
+unsafe fn store<T: Element>(rows: &Rows, from: Address) {
+    // SAFETY: by the contract of `Transfer`.
+    vectorized(#[inline(always)] || unsafe {
+        let from = std::slice::from_raw_parts(from as *const T::Register, rows.starts.len() * rows.len);
+        for (row, &start) in from.chunks_exact(rows.len).zip(rows.starts) {
+            let to = (rows.base as *mut T).offset(start);
+            match rows.stride {
+                1 => row.iter().enumerate().for_each(|(i, &from)| to.add(i).write(T::narrow(from))),
+                stride => (0..).zip(row).for_each(|(i, &from)| to.offset(i * stride).write(T::narrow(from))),
+            }
+        }
+    });
+}
+
+/// The loader of an operand whose elements are their own offsets; the base is the first of them.
+pub unsafe fn load_indices(rows: &Rows, to: Address) {
+    // SAFETY: by the contract of `Transfer`.
+    let to = unsafe { register::<i64>(to, rows.starts.len() * rows.len) };
+    for (row, &start) in to.chunks_exact_mut(rows.len).zip(rows.starts) {
+        (0..).zip(row).for_each(|(i, to)| *to = (rows.base as isize + start + i * rows.stride) as i64);
+    }
+}
+
+unsafe fn fill<T: Element>(value: Scalar, to: Address, len: usize) {
+    let value = match value {
+        Scalar::Float(value) => T::cast_from(value),
+        Scalar::Int(value) => T::cast_from(value),
+    };
+    // SAFETY: by the contract of `Fill`.
+    unsafe { register(to, len) }.fill(value);
+}
+
+unsafe fn cast<T: Element, R: Register>(from: Address, to: Address, len: usize) {
+    let (from, to) = (from as *const R, to as *mut T::Register);
+    // SAFETY: by the contract of `Conversion`.
+    (0..len).for_each(|i| unsafe { to.add(i).write(T::cast_from(from.add(i).read())) });
+}

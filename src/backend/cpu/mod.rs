@@ -1,0 +1,162 @@
+//! The CPU backend.
+
+mod conv;
+mod convert;
+mod depthwise;
+mod filter_grad;
+mod indexing;
+mod lower;
+mod map;
+mod matmul;
+mod pool;
+mod random;
+mod real;
+mod reduce;
+mod transpose;
+
+use bytemuck::Pod;
+use smallvec::SmallVec;
+
+use super::geometry::Geometry;
+use super::{Backend, Kernel, Launch, MapTask, Operand, Site, Task};
+use crate::base::{DType, Result, bail};
+use crate::engine::random::Ticket;
+use crate::ir::{FilterFormat, Pool, Prim, Val};
+
+pub struct Cpu;
+
+/// Calls a kernel constructor with the element type that a dtype or an element size stands for.
+macro_rules! dispatch {
+    ($key:expr, [$($case:pat => $type:ty),+], $module:ident::$function:ident $arguments:tt) => {
+        match $key {
+            $($case => $module::$function::<$type> $arguments,)+
+            other => bail!("the CPU has no kernel for {other}"),
+        }
+    };
+    (float $dtype:expr, $($call:tt)+) => {
+        dispatch!($dtype, [DType::F32 => f32, DType::F64 => f64], $($call)+)
+    };
+    (wide $dtype:expr, $($call:tt)+) => {
+        dispatch!($dtype, [DType::F32 => f32, DType::F64 => f64, DType::I64 => i64], $($call)+)
+    };
+    (bytes $dtype:expr, $($call:tt)+) => {
+        dispatch!($dtype.size(), [1 => u8, 2 => u16, 4 => u32, 8 => u64], $($call)+)
+    };
+}
+
+impl Backend for Cpu {
+    fn absorbs(&self, product: &Site) -> bool {
+        matches!(product.prim, Prim::Conv(..)) || lower::is_dense_layer(product)
+    }
+
+    fn lower(&self, site: &Site, inputs: &[Val]) -> Option<Val> {
+        lower::lower(site, inputs)
+    }
+
+    fn compile_map(&'static self, task: MapTask) -> Result<Box<dyn Kernel>> {
+        if let Some(axis) = transpose::source_axis(&task) {
+            return Ok(dispatch!(bytes task.outputs[0].dtype, transpose::kernel(task, axis)));
+        }
+        Ok(Box::new(map::Map::new(task)))
+    }
+
+    fn compile(&'static self, task: Task) -> Result<Box<dyn Kernel>> {
+        let Task { prim, inputs, output } = &task;
+        let shape = |input: usize| &inputs[input].ty.shape[..];
+        let body = match prim {
+            Prim::Check(error) => {
+                let error = error.clone();
+                body(move |io| if io.input::<u8>(0) == [0] { Err(error.clone()) } else { Ok(()) })
+            }
+            Prim::Random { stream } => dispatch!(float output.dtype, random::uniform(*stream)),
+            Prim::Scan { reverse } => dispatch!(wide output.dtype, indexing::scan(shape(0), *reverse)),
+            Prim::Gather => dispatch!(bytes output.dtype, indexing::gather(shape(0), shape(1))),
+            Prim::Scatter { add: true } => {
+                dispatch!(wide output.dtype, indexing::scatter_add(&output.shape, shape(0)))
+            }
+            Prim::Scatter { add: false } => {
+                dispatch!(bytes output.dtype, indexing::scatter_set(&output.shape, shape(0)))
+            }
+            Prim::Matmul(_) => dispatch!(float output.dtype, matmul::kernel(&inputs[0], &inputs[1])),
+            Prim::Conv(conv, epilogue, FilterFormat::Panels { width }) => {
+                let geometry = Geometry::new(&conv.window, shape(0), &output.shape);
+                dispatch!(float output.dtype, conv::kernel(geometry, conv.groups, *width, *epilogue))
+            }
+            Prim::Conv(conv, epilogue, FilterFormat::Depthwise) => {
+                let geometry = Geometry::new(&conv.window, shape(0), &output.shape);
+                dispatch!(float output.dtype, depthwise::forward(geometry, *epilogue))
+            }
+            Prim::ConvFilterGrad(conv) => {
+                let geometry = Geometry::new(&conv.window, shape(1), shape(0));
+                dispatch!(float output.dtype, filter_grad::kernel(geometry, conv.groups))
+            }
+            Prim::Pool(Pool::Spread, window) => {
+                dispatch!(wide output.dtype, pool::spread(Geometry::new(window, &output.shape, shape(0))))
+            }
+            Prim::Pool(kind, window) => {
+                let geometry = Geometry::new(window, shape(0), &output.shape);
+                dispatch!(wide inputs[0].ty.dtype, pool::kernel(geometry, *kind))
+            }
+            other => bail!("internal error: {other:?} reached the CPU backend"),
+        };
+        let input_bytes = inputs.iter().map(Operand::extent).collect();
+        Ok(Box::new(OnSlices { body, input_bytes, output_bytes: output.bytes() }))
+    }
+
+    fn issue(&self, launches: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        launches()
+    }
+}
+
+/// A kernel's operands as slices.
+struct Io<'a> {
+    inputs: SmallVec<[&'a [u8]; 4]>,
+    output: &'a mut [u8],
+    ticket: Ticket,
+}
+
+impl<'a> Io<'a> {
+    fn input<T: Pod>(&self, index: usize) -> &'a [T] {
+        bytemuck::cast_slice(self.inputs[index])
+    }
+
+    fn output<T: Pod>(self) -> &'a mut [T] {
+        bytemuck::cast_slice_mut(self.output)
+    }
+}
+
+type Body = Box<dyn Fn(Io) -> Result<()> + Send + Sync>;
+
+fn body(run: impl Fn(Io) -> Result<()> + Send + Sync + 'static) -> Body {
+    Box::new(run)
+}
+
+/// A body that cannot fail.
+fn infallible(run: impl Fn(Io) + Send + Sync + 'static) -> Body {
+    body(move |io| {
+        run(io);
+        Ok(())
+    })
+}
+
+/// Turns addresses into slices, so that the body can be safe code.
+struct OnSlices {
+    body: Body,
+    input_bytes: Vec<usize>,
+    output_bytes: usize,
+}
+
+impl Kernel for OnSlices {
+    unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
+        use std::slice::{from_raw_parts, from_raw_parts_mut};
+        let inputs = launch.inputs.iter().zip(&self.input_bytes);
+        // SAFETY: by `launch`'s contract the operands have these extents, and the output is apart.
+        let (inputs, output) = unsafe {
+            (
+                inputs.map(|(&at, &len)| from_raw_parts(at as *const u8, len)).collect(),
+                launch.outputs.first().map(|&at| from_raw_parts_mut(at as *mut u8, self.output_bytes)),
+            )
+        };
+        (self.body)(Io { inputs, output: output.unwrap_or_default(), ticket: launch.ticket })
+    }
+}

@@ -1,0 +1,135 @@
+//! The element types that kernels compute in.
+
+use std::ops::{Add, Mul};
+
+use bytemuck::Pod;
+use pulp::Simd;
+
+/// float32, float64 or int64.
+pub trait Wide: Pod + PartialOrd + Send + Sync {
+    const ZERO: Self;
+    const ONE: Self;
+    const LOWEST: Self;
+    const HIGHEST: Self;
+
+    /// Integers wrap.
+    fn plus(self, other: Self) -> Self;
+    fn times(self, other: Self) -> Self;
+
+    #[inline(always)]
+    fn is_nan(self) -> bool {
+        self.partial_cmp(&self).is_none()
+    }
+
+    /// NaN wins.
+    #[inline(always)]
+    fn larger(self, other: Self) -> Self {
+        if other > self || other.is_nan() { other } else { self }
+    }
+
+    /// NaN wins.
+    #[inline(always)]
+    fn smaller(self, other: Self) -> Self {
+        if other < self || other.is_nan() { other } else { self }
+    }
+}
+
+macro_rules! wide {
+    ($type:ty, $lowest:ident, $highest:ident, $plus:ident, $times:ident) => {
+        impl Wide for $type {
+            const ZERO: Self = 0 as Self;
+            const ONE: Self = 1 as Self;
+            const LOWEST: Self = Self::$lowest;
+            const HIGHEST: Self = Self::$highest;
+
+            #[inline(always)]
+            fn plus(self, other: Self) -> Self {
+                self.$plus(other)
+            }
+
+            #[inline(always)]
+            fn times(self, other: Self) -> Self {
+                self.$times(other)
+            }
+        }
+    };
+}
+
+wide!(f32, NEG_INFINITY, INFINITY, add, mul);
+wide!(f64, NEG_INFINITY, INFINITY, add, mul);
+wide!(i64, MIN, MAX, wrapping_add, wrapping_mul);
+
+/// float32 or float64, with its vector operations on any instruction set.
+pub trait Real: Wide {
+    type Vector<S: Simd>: Pod;
+
+    fn from_f64(value: f64) -> Self;
+    fn splat<S: Simd>(simd: S, value: Self) -> Self::Vector<S>;
+    fn add_vectors<S: Simd>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
+    /// `a * b + c`, fused where the processor can.
+    fn multiply_add<S: Simd>(simd: S, factors: [Self::Vector<S>; 2], c: Self::Vector<S>) -> Self::Vector<S>;
+    /// NaN passes through.
+    fn clamp_vector<S: Simd>(simd: S, x: Self::Vector<S>, bounds: [Self; 2]) -> Self::Vector<S>;
+    /// The first lanes of `from`, padded with zeros if it is short.
+    fn load<S: Simd>(simd: S, from: &[Self]) -> Self::Vector<S>;
+    /// As many lanes as fit in `to`.
+    fn store<S: Simd>(simd: S, to: &mut [Self], vector: Self::Vector<S>);
+
+    #[inline(always)]
+    fn lanes<S: Simd>() -> usize {
+        size_of::<Self::Vector<S>>() / size_of::<Self>()
+    }
+}
+
+macro_rules! real {
+    ($type:ty, $vector:ident: $splat:ident $add:ident $fma:ident $less:ident $select:ident $load:ident $store:ident) => {
+        impl Real for $type {
+            type Vector<S: Simd> = S::$vector;
+
+            fn from_f64(value: f64) -> Self {
+                value as Self
+            }
+
+            #[inline(always)]
+            fn splat<S: Simd>(simd: S, value: Self) -> S::$vector {
+                simd.$splat(value)
+            }
+
+            #[inline(always)]
+            fn add_vectors<S: Simd>(simd: S, a: S::$vector, b: S::$vector) -> S::$vector {
+                simd.$add(a, b)
+            }
+
+            #[inline(always)]
+            fn multiply_add<S: Simd>(simd: S, [a, b]: [S::$vector; 2], c: S::$vector) -> S::$vector {
+                simd.$fma(a, b, c)
+            }
+
+            #[inline(always)]
+            fn clamp_vector<S: Simd>(simd: S, x: S::$vector, [low, high]: [Self; 2]) -> S::$vector {
+                let (low, high) = (simd.$splat(low), simd.$splat(high));
+                let x = simd.$select(simd.$less(x, low), low, x);
+                simd.$select(simd.$less(high, x), high, x)
+            }
+
+            #[inline(always)]
+            fn load<S: Simd>(simd: S, from: &[Self]) -> S::$vector {
+                match from.get(..Self::lanes::<S>()) {
+                    Some(lanes) => bytemuck::pod_read_unaligned(bytemuck::cast_slice(lanes)),
+                    None => simd.$load(from),
+                }
+            }
+
+            #[inline(always)]
+            fn store<S: Simd>(simd: S, to: &mut [Self], vector: S::$vector) {
+                match to.get_mut(..Self::lanes::<S>()) {
+                    Some(lanes) => lanes.copy_from_slice(bytemuck::cast_slice(&[vector])),
+                    None => simd.$store(to, vector),
+                }
+            }
+        }
+    };
+}
+
+real!(f32, f32s: splat_f32s add_f32s mul_add_e_f32s less_than_f32s select_f32s partial_load_f32s partial_store_f32s);
+real!(f64, f64s: splat_f64s add_f64s mul_add_e_f64s less_than_f64s select_f64s partial_load_f64s partial_store_f64s);

@@ -1,0 +1,78 @@
+//! A sliding window's sizes, widened to three spatial axes so that kernels need only one form.
+
+use crate::ir::Window;
+
+/// `input` is the side that the window slides over, and `output` has one position per window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Geometry {
+    pub batch: usize,
+    pub input: [usize; 3],
+    pub output: [usize; 3],
+    pub input_channels: usize,
+    pub output_channels: usize,
+    pub kernel: [usize; 3],
+    pub stride: [usize; 3],
+    pub pad: [usize; 3],
+    pub dilate: [usize; 3],
+}
+
+impl Geometry {
+    /// From the channels-last shapes of both sides.
+    pub fn new(window: &Window, input: &[usize], output: &[usize]) -> Self {
+        let rank = window.rank();
+        let widen = |values: &[usize], fill| {
+            std::array::from_fn(|axis| (axis + rank).checked_sub(3).map_or(fill, |i| values[i]))
+        };
+        Self {
+            batch: input[0],
+            input: widen(&input[1..], 1),
+            output: widen(&output[1..], 1),
+            input_channels: input[rank + 1],
+            output_channels: output[rank + 1],
+            kernel: widen(&window.kernel, 1),
+            stride: widen(&window.stride, 1),
+            pad: widen(&window.pad, 0),
+            dilate: widen(&window.dilate, 1),
+        }
+    }
+
+    pub fn taps(&self) -> usize {
+        self.kernel.iter().product()
+    }
+
+    /// Output positions over the whole batch.
+    pub fn pixels(&self) -> usize {
+        self.batch * self.output.iter().product::<usize>()
+    }
+
+    /// Input positions of one image.
+    pub fn input_area(&self) -> usize {
+        self.input.iter().product()
+    }
+
+    /// Calls `visit(tap, input position)` for each tap of an output pixel that is not padding.
+    /// Pixels and positions count over the whole batch.
+    #[inline(always)]
+    pub fn for_each_tap(&self, pixel: usize, mut visit: impl FnMut(usize, usize)) {
+        let (rest, x) = (pixel / self.output[2], pixel % self.output[2]);
+        let (rest, y) = (rest / self.output[1], rest % self.output[1]);
+        let (image, z) = (rest / self.output[0], rest % self.output[0]);
+        // A position before the edge wraps round, and so fails the one comparison too.
+        let inside = |axis: usize, at: usize, k: usize| {
+            let position = (at * self.stride[axis] + k * self.dilate[axis]).wrapping_sub(self.pad[axis]);
+            (position < self.input[axis]).then_some(position)
+        };
+        for kz in 0..self.kernel[0] {
+            let Some(iz) = inside(0, z, kz) else { continue };
+            for ky in 0..self.kernel[1] {
+                let Some(iy) = inside(1, y, ky) else { continue };
+                let row = ((image * self.input[0] + iz) * self.input[1] + iy) * self.input[2];
+                for kx in 0..self.kernel[2] {
+                    if let Some(ix) = inside(2, x, kx) {
+                        visit((kz * self.kernel[1] + ky) * self.kernel[2] + kx, row + ix);
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! The primitives' kernels, for the CPU and for CUDA.
+
+mod cpu;
+mod cuda;
+mod geometry;
+mod lowering;
+mod map;
+
+use std::sync::Arc;
+
+pub use map::{Expr, MapOperand, MapResult, MapTask, Source, Term, TermKind};
+
+use crate::base::shape::Strides;
+use crate::base::{Device, Result, Scalar};
+use crate::engine::Address;
+use crate::engine::fault::Fault;
+use crate::engine::random::Ticket;
+use crate::ir::{Prim, Type, Val};
+
+pub fn for_device(device: Device) -> Result<&'static dyn Backend> {
+    Ok(match device {
+        Device::Cpu => &cpu::Cpu,
+        Device::Gpu(id) => cuda::for_gpu(id)?,
+    })
+}
+
+pub trait Backend: Sync {
+    /// Whether the product's epilogue can run inside its kernel.
+    fn absorbs(&self, product: &Site) -> bool;
+
+    /// Records a primitive as others that this backend prefers, or `None` to keep it.
+    fn lower(&self, site: &Site, inputs: &[Val]) -> Option<Val>;
+
+    fn compile_map(&'static self, task: MapTask) -> Result<Box<dyn Kernel>>;
+
+    fn compile(&'static self, task: Task) -> Result<Box<dyn Kernel>>;
+
+    /// Calls `launches` with the device ready for kernels.
+    fn issue(&self, launches: &mut dyn FnMut() -> Result<()>) -> Result<()>;
+}
+
+/// A primitive as the passes see it.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub prim: &'a Prim,
+    pub ty: &'a Type,
+    /// Whether its second input comes from weights alone, so that rearranging it is paid once.
+    pub weighted: bool,
+}
+
+/// A primitive other than a map, with its operands.
+///
+/// They are row-major, except for the two factors of a matrix product. Those have rank 3, no
+/// negative stride, and a unit stride on one of the last two axes. A `Scatter` finds its base
+/// already in the output, and a `Check` has only the condition and no output.
+pub struct Task {
+    pub prim: Prim,
+    pub inputs: Vec<Operand>,
+    pub output: Type,
+}
+
+#[derive(Clone, Debug)]
+pub struct Operand {
+    pub ty: Type,
+    pub strides: Strides,
+}
+
+impl Operand {
+    /// The bytes from its first element to the end of its last.
+    pub fn extent(&self) -> usize {
+        let last = self.ty.shape.iter().zip(&self.strides).map(|(&n, &step)| (n - 1) * step as usize);
+        (last.sum::<usize>() + 1) * self.ty.dtype.size()
+    }
+}
+
+/// What varies from one run of a kernel to the next.
+pub struct Launch<'a> {
+    /// Each operand's first element; 0 for those that are not in memory.
+    pub inputs: &'a [Address],
+    pub outputs: &'a [Address],
+    pub scalars: &'a [Scalar],
+    pub ticket: Ticket,
+    /// Where a kernel that only queues a check leaves it.
+    pub queued: &'a mut Vec<Arc<Fault>>,
+}
+
+pub trait Kernel: Send + Sync {
+    /// # Safety
+    /// The addresses must hold the operands that the kernel was compiled for, on its device, and
+    /// their storages must be locked. Outputs overlap nothing, except that a map's output may
+    /// coincide, element for element, with some of its inputs.
+    unsafe fn launch(&self, launch: &mut Launch) -> Result<()>;
+}

@@ -1,0 +1,33 @@
+//! Devices, their memory, and the ordering of work on it.
+//!
+//! The calling thread issues all work: at once on the CPU, and onto the device's stream on a GPU.
+//! It holds the locks of the storages involved while it does, which orders their accesses.
+
+pub mod fault;
+pub mod fork;
+pub mod gpu;
+pub mod library;
+mod memory;
+pub mod parallel;
+mod pool;
+pub mod random;
+mod storage;
+
+pub use memory::{Address, Memory, empty_cache};
+pub use storage::{Access, Storage};
+
+use crate::base::{Device, Result};
+
+/// Returns once the device has finished its queued work.
+pub fn synchronize(device: Device) -> Result<()> {
+    match device {
+        Device::Cpu => Ok(()),
+        Device::Gpu(id) => gpu::get(id)?.synchronize(),
+    }
+}
+
+/// Waits for every device, and raises the first deferred error while clearing them all.
+pub fn wait_all() -> Result<()> {
+    gpu::in_use().try_for_each(gpu::Gpu::synchronize)?;
+    fault::raise_outstanding()
+}

@@ -1,0 +1,121 @@
+//! The memory that arrays share, and the locks that order accesses to it.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+use smallvec::SmallVec;
+
+use super::fault::{self, Fault, Marks};
+use super::{Address, Memory};
+use crate::base::{Context, Result, sync};
+
+pub struct Storage {
+    memory: Memory,
+    context: Context,
+    id: u64,
+    version: AtomicU64,
+    /// Set once the address has left the library, after which writes can happen unseen.
+    exposed: AtomicBool,
+    order: RwLock<()>,
+    marks: Marks,
+}
+
+impl Storage {
+    pub fn new(context: Context, bytes: usize) -> Result<Arc<Self>> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Ok(Arc::new(Self {
+            memory: Memory::new(context.device(), bytes)?,
+            context,
+            id: NEXT_ID.fetch_add(1, Relaxed),
+            version: AtomicU64::new(0),
+            exposed: AtomicBool::new(false),
+            order: RwLock::new(()),
+            marks: Marks::default(),
+        }))
+    }
+
+    pub fn context(&self) -> Context {
+        self.context
+    }
+
+    pub fn size(&self) -> usize {
+        self.memory.size()
+    }
+
+    /// Use it only while holding an [`Access`] to this storage.
+    pub fn address(&self) -> Address {
+        self.memory.address()
+    }
+
+    /// The address, for code outside the library.
+    pub fn expose(&self) -> Address {
+        self.exposed.store(true, Relaxed);
+        self.address()
+    }
+
+    /// Identifies the present contents, unless they can change unseen.
+    pub fn stamp(&self) -> Option<[u64; 2]> {
+        (!self.exposed.load(Relaxed)).then(|| [self.id, self.version.load(Relaxed)])
+    }
+
+    /// Waits for the work on this storage, and raises its deferred error.
+    pub fn wait(&self) -> Result<()> {
+        drop(sync::read(&self.order));
+        super::synchronize(self.context.device())?;
+        self.marks.raise()
+    }
+}
+
+enum Guard<'a> {
+    Read { _held: RwLockReadGuard<'a, ()> },
+    Write { _held: RwLockWriteGuard<'a, ()> },
+}
+
+/// The right to read some storages and write others.
+pub struct Access<'a> {
+    held: SmallVec<[(&'a Storage, Guard<'a>); 6]>,
+}
+
+impl<'a> Access<'a> {
+    /// Storages may repeat. They are locked in one global order, so threads cannot deadlock.
+    pub fn new(
+        reads: impl IntoIterator<Item = &'a Storage>,
+        writes: impl IntoIterator<Item = &'a Storage>,
+    ) -> Self {
+        let mut wanted: SmallVec<[(&Storage, bool); 6]> = SmallVec::new();
+        wanted.extend(writes.into_iter().map(|storage| (storage, true)));
+        wanted.extend(reads.into_iter().map(|storage| (storage, false)));
+        wanted.sort_unstable_by_key(|(storage, write)| (storage.id, !write));
+        wanted.dedup_by_key(|(storage, _)| storage.id);
+        let lock = |(storage, write): (&'a Storage, bool)| {
+            if !write {
+                return (storage, Guard::Read { _held: sync::read(&storage.order) });
+            }
+            let guard = Guard::Write { _held: sync::write(&storage.order) };
+            storage.version.fetch_add(1, Relaxed);
+            (storage, guard)
+        };
+        Self { held: wanted.into_iter().map(lock).collect() }
+    }
+
+    /// Passes the deferred errors of every storage on to the written ones. Returns whether one has
+    /// already happened, in which case the work is to be skipped.
+    pub fn inherit_faults(&self) -> bool {
+        if !fault::any_outstanding() {
+            return false;
+        }
+        let faults: Vec<_> = self.held.iter().flat_map(|(storage, _)| storage.marks.live()).collect();
+        faults.iter().for_each(|fault| self.mark(fault));
+        faults.iter().any(|fault| fault.has_happened())
+    }
+
+    /// Marks the written storages with a deferred error.
+    pub fn mark(&self, fault: &Arc<Fault>) {
+        for (storage, guard) in &self.held {
+            if let Guard::Write { .. } = guard {
+                storage.marks.add(fault);
+            }
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Splits a differentiated function into a forward pass that keeps what is needed, and backward
+//! passes that read it.
+//!
+//! Kept values count as further results of the forward pass. A backward pass that is itself
+//! recorded sends gradients into them, which is all that gradients of gradients take.
+
+use std::sync::Arc;
+
+use super::Function;
+use crate::base::cache::Cache;
+use crate::base::shape::{self, Axes};
+use crate::base::{DType, Result};
+use crate::ir::{self, Graph, Id, Prim, Type, Val};
+
+/// Where a backward pass finds one of the values that it reads.
+#[derive(Clone, Copy, Debug)]
+pub enum Kept {
+    Input(usize),
+    /// A position in what [`Derivative::forward`] returns.
+    Output(usize),
+}
+
+pub struct Derivative {
+    /// Returns the original's results, then the values kept only for the backward pass.
+    pub forward: Function,
+    pub kept: Vec<Kept>,
+    wanted: Vec<bool>,
+    /// What `forward` returns, each with the order of its axes in the tensor.
+    outputs: Vec<(Id, Axes)>,
+    backwards: Cache<Vec<bool>, Arc<Function>>,
+}
+
+impl Derivative {
+    pub(super) fn new(function: &Function, wanted: &[bool]) -> Result<Self> {
+        let graph = &function.graph;
+        let mut returned = graph.outputs[..function.results].to_vec();
+        let joint = ir::differentiate(graph, &returned, wanted)?.graph;
+
+        let mut known = vec![None; graph.nodes.len()];
+        returned.iter().enumerate().for_each(|(index, &id)| known[id] = Some(Kept::Output(index)));
+        for (index, &id) in graph.inputs.iter().enumerate() {
+            // A mutated input will have lost its value by then, so that is kept as a copy.
+            known[id] = (!function.mutated.contains(&index)).then_some(Kept::Input(index));
+        }
+        let is_kept = |id: Id| id < graph.nodes.len() && (known[id].is_some() || !is_free(graph, id));
+        let needed = joint.reachable(&joint.outputs, is_kept);
+        let keep = |id: Id| {
+            known[id].unwrap_or_else(|| {
+                returned.push(id);
+                Kept::Output(returned.len() - 1)
+            })
+        };
+        let kept = (0..graph.nodes.len()).filter(|&id| needed[id] && is_kept(id)).map(keep).collect();
+
+        let mut forward = Function::new(graph.clone(), function.mutated.clone(), function.device);
+        forward.graph.outputs.extend(&returned[function.results..]);
+        let row_major = returned[..function.results].iter().map(|&id| shape::identity(graph[id].ty.shape.len()));
+        let orders = row_major.chain(forward.kept_orders()?);
+        let outputs = returned.iter().copied().zip(orders).collect();
+        Ok(Self { forward, kept, wanted: wanted.to_vec(), outputs, backwards: Cache::new(4) })
+    }
+
+    /// The function from the kept values, then a gradient for each output that `heads` marks, to
+    /// the gradients of the wanted inputs.
+    pub fn backward(&self, heads: &[bool]) -> Result<Arc<Function>> {
+        self.backwards.get_or_make(heads, || {
+            let graph = &self.forward.graph;
+            let seeded = || self.outputs.iter().zip(heads).filter(|(_, given)| **given).map(|(output, _)| output);
+            let seeds: Vec<_> = seeded().map(|(id, _)| *id).collect();
+            let joint = ir::differentiate(graph, &seeds, &self.wanted)?;
+            let declare = |(id, order): &(Id, Axes)| {
+                let ty = &graph[*id].ty;
+                Val::input(Type::new(ty.dtype, &shape::permuted(&ty.shape, order))).permute(&shape::inverse(order))
+            };
+            let backward = ir::record(|| {
+                let kept = self.kept.iter().map(|&kept| match kept {
+                    Kept::Input(index) => graph.declare(&graph.inputs[index..=index])[0],
+                    Kept::Output(index) => (self.outputs[index].0, declare(&self.outputs[index])),
+                });
+                let known: Vec<_> = kept.chain(joint.heads.iter().copied().zip(seeded().map(declare))).collect();
+                joint.graph.replay(known, &joint.graph.outputs, |_, _| None)
+            })?;
+            Ok(Arc::new(Function::new(backward, Vec::new(), self.forward.device)))
+        })
+    }
+}
+
+/// Whether a node costs nothing to make again from its inputs.
+fn is_free(graph: &Graph, id: Id) -> bool {
+    let node = &graph[id];
+    match node.prim {
+        Prim::Number(_) | Prim::Iota => true,
+        Prim::Cast => node.ty.dtype == DType::F32 && graph[node.inputs[0]].ty.dtype.size() < 4,
+        ref prim => prim.is_view(),
+    }
+}

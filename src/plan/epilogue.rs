@@ -1,0 +1,151 @@
+//! Moves what follows a convolution or a matrix product into it: a bias, a residual, a clamp and,
+//! when the weights are fixed, a scale for each channel. That folds BatchNorm away in inference.
+
+use rustc_hash::FxHashMap;
+
+use super::weights;
+use crate::backend::{Backend, Site};
+use crate::base::shape::{self, Axes};
+use crate::base::{Class, Result, Scalar};
+use crate::ir::{Epilogue, Func, Graph, Id, Number, Prim, Replayed, Val};
+
+/// The pointwise nodes that only serve to finish one product.
+#[derive(Clone)]
+struct Chain {
+    product: Id,
+    end: Id,
+    /// Takes the product's axes to those of the end.
+    permutation: Axes,
+    /// Additions, subtractions and multiplications by one value for each channel.
+    affine: Vec<(Func, Id)>,
+    /// With the permutation that takes it to the product's axes.
+    residual: Option<(Id, Axes)>,
+    clamp: Option<[f64; 2]>,
+}
+
+pub fn absorb(graph: Graph, is_weight: &[bool], backend: &dyn Backend) -> Result<Graph> {
+    let is_product = |id: &Id| graph[*id].ty.dtype.is_float() && matches!(graph[*id].prim, Prim::Conv(..) | Prim::Matmul(_));
+    let products: Vec<_> = (0..graph.nodes.len()).filter(is_product).collect();
+    if products.is_empty() {
+        return Ok(graph);
+    }
+    let (users, is_output) = (graph.users(), graph.output_flags());
+    let mut stable = weights::stable_nodes(&graph, is_weight);
+    stable.iter_mut().for_each(|stable| *stable &= !is_weight.is_empty());
+
+    let mut claimed = vec![false; graph.nodes.len()];
+    let mut chains = FxHashMap::default();
+    for product in products {
+        let (ty, weighted) = (&graph[product].ty, stable[graph[product].inputs[1]]);
+        let permutation = shape::identity(ty.shape.len());
+        let mut chain = Chain { product, end: product, permutation, affine: Vec::new(), residual: None, clamp: None };
+        let mut longest = None;
+        while let [next] = users[chain.end][..]
+            && !is_output[chain.end]
+            && !claimed[next]
+            && chain.extend(&graph, next, &stable).is_some()
+        {
+            let prim = chain.prim(&graph);
+            if !chain.epilogue().is_empty() && !backend.absorbs(&Site { prim: &prim, ty, weighted }) {
+                break;
+            }
+            claimed[next] = true;
+            if graph[next].ty.dtype == ty.dtype && !chain.epilogue().is_empty() {
+                longest = Some(chain.clone());
+            }
+        }
+        chains.extend(longest.map(|chain| (chain.end, chain)));
+    }
+    graph.rewrite(|id, values| chains.get(&id).map(|chain| chain.record(&graph, values)))?.pruned()
+}
+
+impl Chain {
+    /// Takes in the only user of the end, if it fits.
+    fn extend(&mut self, graph: &Graph, next: Id, stable: &[bool]) -> Option<()> {
+        let (node, product) = (&graph[next], &graph[self.product]);
+        let constant = |id: Id| match graph[id].prim {
+            Prim::Number(Number::Const(value)) => Some(value.to_f64()).filter(|value| !value.is_nan()),
+            _ => None,
+        };
+        let leads = node.inputs[0] == self.end;
+        let other = node.inputs.iter().copied().find(|&input| input != self.end);
+        let open = self.residual.is_none() && self.clamp.is_none();
+        match &node.prim {
+            Prim::Permute(axes) => self.permutation = shape::permuted(&self.permutation, axes),
+            Prim::Cast if product.ty.dtype.is_half() && node.ty.dtype.class() == Class::F32 => {}
+            Prim::Map(_) if node.ty.shape != graph[self.end].ty.shape => return None,
+            Prim::Map(Func::Relu) => self.narrow([0.0, f64::INFINITY])?,
+            Prim::Map(Func::Max) => self.narrow([constant(other?)?, f64::INFINITY])?,
+            Prim::Map(Func::Min) => self.narrow([f64::NEG_INFINITY, constant(other?)?])?,
+            Prim::Map(Func::Clip) if leads => self.narrow([constant(node.inputs[1])?, constant(node.inputs[2])?])?,
+            Prim::Map(func) if open && self.is_per_channel(&graph[other?].ty.shape) => {
+                let folds = stable[other?] && stable[product.inputs[1]];
+                let fits = *func == Func::Add || (*func == Func::Sub && leads) || (*func == Func::Mul && folds);
+                self.affine.push(fits.then_some((*func, other?))?);
+            }
+            Prim::Map(Func::Add) if open && graph[other?].ty.shape == node.ty.shape => {
+                self.residual = Some((other?, shape::inverse(&self.permutation)));
+            }
+            _ => return None,
+        }
+        self.end = next;
+        Some(())
+    }
+
+    fn narrow(&mut self, [low, high]: [f64; 2]) -> Option<()> {
+        let so_far = self.clamp.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]);
+        self.clamp = Some((low <= high).then(|| so_far.map(|bound| bound.clamp(low, high)))?);
+        Some(())
+    }
+
+    /// Whether a shape, broadcast against the end, varies along the product's last axis alone.
+    fn is_per_channel(&self, shape: &[usize]) -> bool {
+        let rank = self.permutation.len();
+        let axes = self.permutation[rank - shape.len()..].iter().zip(shape);
+        axes.into_iter().all(|(&axis, &size)| size == 1 || axis == rank - 1)
+    }
+
+    fn epilogue(&self) -> Epilogue {
+        Epilogue {
+            bias: !self.affine.is_empty(),
+            residual: self.residual.is_some(),
+            clamp: self.clamp.map(|bounds| bounds.map(Scalar::Float)),
+        }
+    }
+
+    fn prim(&self, graph: &Graph) -> Prim {
+        match &graph[self.product].prim {
+            Prim::Conv(conv, _, format) => Prim::Conv(conv.clone(), self.epilogue(), *format),
+            _ => Prim::Matmul(self.epilogue()),
+        }
+    }
+
+    fn record(&self, graph: &Graph, values: &Replayed) -> Val {
+        let product = &graph[self.product];
+        let (dtype, channels) = (product.ty.dtype, product.ty.shape[self.permutation.len() - 1]);
+        let (mut scale, mut bias) = (None::<Val>, None::<Val>);
+        for &(func, operand) in &self.affine {
+            let operand = values.get(operand).flatten().broadcast_to(&[channels]).widen();
+            match func {
+                Func::Mul => {
+                    scale = Some(scale.map_or(operand, |scale| scale * operand));
+                    bias = bias.map(|bias| bias * operand);
+                }
+                Func::Sub => bias = Some(bias.map_or(-operand, |bias| bias - operand)),
+                _ => bias = Some(bias.map_or(operand, |bias| bias + operand)),
+            }
+        }
+
+        let mut inputs = values.of(&product.inputs);
+        if let Some(scale) = scale {
+            let rank = inputs[1].rank();
+            let axis = if matches!(product.prim, Prim::Conv(..)) { 0 } else { rank - 1 };
+            inputs[1] = (inputs[1].widen() * scale.along(axis, rank)).cast(dtype);
+        }
+        if self.epilogue().bias {
+            inputs.push(bias.unwrap_or_else(|| Val::zeros(dtype, &[channels])).cast(dtype));
+        }
+        inputs.extend(self.residual.iter().map(|(id, axes)| values.get(*id).permute(axes).cast(dtype)));
+        Val::emit(self.prim(graph), &inputs, product.ty.clone()).permute(&self.permutation)
+    }
+}

@@ -1,0 +1,195 @@
+//! A schedule with its kernels compiled, and running it on tensors.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::schedule::{self, Home, Schedule, Work};
+use super::view::View;
+use super::{Call, Tensors, arena};
+use crate::backend::{Backend, Kernel, Launch};
+use crate::base::shape::{self, Axes};
+use crate::base::{Result, ensure};
+use crate::engine::fault::Fault;
+use crate::engine::{Access, Address, Memory, random};
+use crate::ir::{Graph, Prim, Type};
+use crate::tensor::Tensor;
+
+/// Where an operand starts: in bytes from the start of its home.
+#[derive(Clone, Copy)]
+struct Location(Option<Home>, isize);
+
+struct Step {
+    kernel: Box<dyn Kernel>,
+    inputs: Vec<Location>,
+    outputs: Vec<Location>,
+    /// A copy that has nothing to do when both sides are the same memory.
+    is_plain_copy: bool,
+}
+
+struct Output {
+    /// With its axes in their order in memory.
+    ty: Type,
+    first_write: usize,
+    /// Inputs that the first write reads element for element, and so may overwrite.
+    in_place_with: SmallVec<[usize; 2]>,
+}
+
+pub struct Executable {
+    backend: &'static dyn Backend,
+    steps: Vec<Step>,
+    input_types: Vec<Type>,
+    last_read: Vec<Option<usize>>,
+    outputs: Vec<Output>,
+    pub output_orders: Vec<Axes>,
+    pub scratch_bytes: usize,
+    draws_random_numbers: bool,
+}
+
+impl Executable {
+    pub fn new(graph: &Graph, row_major_outputs: usize, backend: &'static dyn Backend) -> Result<Self> {
+        let schedule = schedule::schedule(graph, row_major_outputs);
+        let (offsets, scratch_bytes) = arena::pack(&schedule);
+        let (last_read, outputs) = find_hazards(graph, &schedule);
+        let Schedule { buffers, steps, output_orders } = schedule;
+        let locate = |view: &View| match view.buffer() {
+            Some(b) => Location(Some(buffers[b].home), offsets[b] as isize + view.offset * view.dtype.size() as isize),
+            None => Location(None, 0),
+        };
+        let compile = |schedule::Step { work, inputs, outputs }| {
+            let (is_plain_copy, kernel) = match work {
+                Work::Map(task) => {
+                    let copies = task.expr.terms.len() == 1 && outputs.len() == 1;
+                    (copies && inputs[0].coincides_with(&outputs[0]), backend.compile_map(task)?)
+                }
+                Work::Primitive(task) => (false, backend.compile(task)?),
+            };
+            let (inputs, outputs) = (inputs.iter().map(locate).collect(), outputs.iter().map(locate).collect());
+            Ok(Step { kernel, inputs, outputs, is_plain_copy })
+        };
+        Ok(Self {
+            backend,
+            steps: steps.into_iter().map(compile).collect::<Result<_>>()?,
+            input_types: graph.inputs.iter().map(|&id| graph[id].ty.clone()).collect(),
+            last_read,
+            outputs,
+            output_orders,
+            scratch_bytes,
+            draws_random_numbers: graph.nodes.iter().any(|node| matches!(node.prim, Prim::Random { .. })),
+        })
+    }
+
+    /// Writes each output into its destination, or into a new tensor where there is none.
+    pub fn run(&self, call: &Call, destinations: &[Option<&Tensor>]) -> Result<Tensors> {
+        // Kernels trust the types that they were compiled for, so nothing else may reach them.
+        let fits = |tensor: &Tensor, ty: &Type| tensor.ty() == ty && tensor.device() == call.context.device();
+        ensure!(
+            call.inputs.len() == self.input_types.len()
+                && call.inputs.iter().zip(&self.input_types).all(|(tensor, ty)| fits(tensor, ty))
+                && destinations.len() == self.outputs.len()
+                && destinations.iter().zip(&self.outputs).all(|(to, out)| to.is_none_or(|to| fits(to, &out.ty))),
+            "an array's shape, dtype or device differs from what the computation expects"
+        );
+
+        let mut written = Tensors::new();
+        let mut detours = Vec::new();
+        for (index, destination) in destinations.iter().enumerate() {
+            written.push(match destination {
+                Some(tensor) if self.can_write_directly(index, tensor, call.inputs, &destinations[..index]) => {
+                    (*tensor).clone()
+                }
+                _ => {
+                    detours.extend(destination.map(|tensor| (index, tensor)));
+                    Tensor::new(call.context, self.outputs[index].ty.clone())?
+                }
+            });
+        }
+        let scratch = (self.scratch_bytes > 0).then(|| Memory::new(call.context.device(), self.scratch_bytes));
+        let scratch = scratch.transpose()?;
+
+        let writes = written.iter().chain(detours.iter().map(|&(_, tensor)| tensor));
+        let access = Access::new(call.inputs.iter().map(Tensor::storage), writes.map(Tensor::storage));
+        if !access.inherit_faults() {
+            let mut faults = Vec::new();
+            let launched = self.launch(call, &written, scratch.as_ref().map_or(0, Memory::address), &mut faults);
+            faults.extend(launched.err().map(Fault::happened));
+            faults.iter().for_each(|fault| access.mark(fault));
+            for &(index, destination) in &detours {
+                destination.copy_within(&access, &written[index])?;
+            }
+        }
+        drop(access);
+        detours.into_iter().for_each(|(index, destination)| written[index] = destination.clone());
+        Ok(written)
+    }
+
+    /// False if writing there could spoil an input that is still to be read, or an earlier output.
+    fn can_write_directly(&self, index: usize, to: &Tensor, inputs: &[Tensor], earlier: &[Option<&Tensor>]) -> bool {
+        let (output, range) = (&self.outputs[index], to.addresses());
+        let overlaps = |other: &Range<Address>| other.start < range.end && range.start < other.end;
+        let harmless = |(input, tensor): (usize, &Tensor)| {
+            !overlaps(&tensor.addresses())
+                || self.last_read[input].is_none_or(|last| last < output.first_write)
+                || (tensor.address() == range.start && output.in_place_with.contains(&input))
+        };
+        inputs.iter().enumerate().all(harmless) && !earlier.iter().flatten().any(|other| overlaps(&other.addresses()))
+    }
+
+    fn launch(&self, call: &Call, outputs: &[Tensor], scratch: Address, queued: &mut Vec<std::sync::Arc<Fault>>) -> Result<()> {
+        let ticket = if self.draws_random_numbers { random::next_ticket(call.context) } else { Default::default() };
+        let resolve = |&Location(home, offset): &Location| {
+            let base = match home {
+                Some(Home::Input(index)) => call.inputs[index].address(),
+                Some(Home::Output(index)) => outputs[index].address(),
+                Some(Home::Scratch) => scratch,
+                None => 0,
+            };
+            base.wrapping_add_signed(offset)
+        };
+        self.backend.issue(&mut || {
+            for step in &self.steps {
+                let inputs: SmallVec<[Address; 8]> = step.inputs.iter().map(resolve).collect();
+                let outputs: SmallVec<[Address; 8]> = step.outputs.iter().map(resolve).collect();
+                if step.is_plain_copy && inputs == outputs {
+                    continue;
+                }
+                let mut launch = Launch { inputs: &inputs, outputs: &outputs, scalars: call.scalars, ticket, queued };
+                // SAFETY: `run` checked the tensors against the types that the schedule was made
+                // for, holds their locks, and has led every harmful overlap through a new tensor.
+                unsafe { step.kernel.launch(&mut launch)? };
+            }
+            Ok(())
+        })
+    }
+}
+
+/// When each input is last read, and when and how each output is first written.
+fn find_hazards(graph: &Graph, schedule: &Schedule) -> (Vec<Option<usize>>, Vec<Output>) {
+    let home = |view: &View| view.buffer().map(|buffer| schedule.buffers[buffer].home);
+    let mut last_read = vec![None; graph.inputs.len()];
+    let describe = |(&id, order): (&usize, &Axes)| Output {
+        ty: Type::new(graph[id].ty.dtype, &shape::permuted(&graph[id].ty.shape, order)),
+        first_write: usize::MAX,
+        in_place_with: SmallVec::new(),
+    };
+    let mut outputs: Vec<_> = graph.outputs.iter().zip(&schedule.output_orders).map(describe).collect();
+
+    for (now, step) in schedule.steps.iter().enumerate().rev() {
+        let reads = || step.inputs.iter().filter_map(|view| match home(view)? {
+            Home::Input(input) => Some((input, view)),
+            _ => None,
+        });
+        reads().for_each(|(input, _)| _ = last_read[input].get_or_insert(now));
+        for written in &step.outputs {
+            let Some(Home::Output(output)) = home(written) else { continue };
+            let elementwise = matches!(step.work, Work::Map(_)) && !written.is_broadcast();
+            let safe = |&input: &usize| {
+                let mut views = reads().filter(|&(other, _)| other == input);
+                elementwise && last_read[input] == Some(now) && views.all(|(_, view)| view.coincides_with(written))
+            };
+            outputs[output].first_write = now;
+            outputs[output].in_place_with = reads().map(|(input, _)| input).filter(safe).collect();
+        }
+    }
+    (last_read, outputs)
+}

@@ -1,0 +1,223 @@
+//! A graph on a device, and its plans. Write requests and mutated inputs are handled here alone.
+
+use std::sync::Arc;
+
+use once_cell::sync::OnceCell;
+use smallvec::SmallVec;
+
+use super::executable::Executable;
+use super::weights::{self, Prepared, Weights};
+use super::{Derivative, epilogue};
+use crate::backend::{self, Site};
+use crate::base::cache::Cache;
+use crate::base::shape::Axes;
+use crate::base::{Context, Device, Result, Scalar, bail};
+use crate::ir::{self, Graph, Prim, Type, Val};
+use crate::tensor::Tensor;
+
+pub type Tensors = SmallVec<[Tensor; 2]>;
+
+/// How a result, usually a gradient, is to be stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Request {
+    Null,
+    Write,
+    Add,
+}
+
+impl Request {
+    pub fn from_code(code: u32) -> Result<Self> {
+        Ok(match code {
+            0 => Self::Null,
+            1 | 2 => Self::Write,
+            3 => Self::Add,
+            _ => bail!("unknown gradient request {code}"),
+        })
+    }
+
+    pub fn from_name(name: &str) -> Result<Self> {
+        Ok(match name {
+            "null" => Self::Null,
+            "write" => Self::Write,
+            "add" => Self::Add,
+            _ => bail!("unknown gradient request '{name}': it must be null, write or add"),
+        })
+    }
+}
+
+/// Where one result goes.
+#[derive(Clone)]
+pub enum Target {
+    New,
+    Skip,
+    Write(Tensor),
+    Add(Tensor),
+}
+
+impl Target {
+    fn request(&self) -> Request {
+        match self {
+            Self::Skip => Request::Null,
+            Self::New | Self::Write(_) => Request::Write,
+            Self::Add(_) => Request::Add,
+        }
+    }
+
+    pub fn tensor(&self) -> Option<&Tensor> {
+        match self {
+            Self::Write(tensor) | Self::Add(tensor) => Some(tensor),
+            Self::New | Self::Skip => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    /// Where new tensors go, and whose random generator is used.
+    pub context: Context,
+    pub inputs: &'a [Tensor],
+    pub scalars: &'a [Scalar],
+}
+
+/// The graph's outputs are the results, then the new values of the mutated inputs, then any
+/// values that a [`Derivative`] keeps.
+pub struct Function {
+    pub(super) graph: Graph,
+    pub(super) device: Device,
+    pub(super) results: usize,
+    pub(super) mutated: Vec<usize>,
+    weights: Option<Weights>,
+    /// The plan that writes every result, which nearly every call wants.
+    plain: OnceCell<Arc<Plan>>,
+    others: Cache<Vec<Request>, Arc<Plan>>,
+    derivatives: Cache<Vec<bool>, Arc<Derivative>>,
+}
+
+struct Plan {
+    prepared: Option<Arc<Prepared>>,
+    main: Executable,
+}
+
+impl Function {
+    /// The graph's last outputs are the new values of the `mutated` inputs.
+    pub fn new(graph: Graph, mutated: Vec<usize>, device: Device) -> Self {
+        Self {
+            results: graph.outputs.len() - mutated.len(),
+            graph,
+            device,
+            mutated,
+            weights: None,
+            plain: OnceCell::new(),
+            others: Cache::new(8),
+            derivatives: Cache::new(4),
+        }
+    }
+
+    /// What depends on these inputs alone is computed once, until one of them changes.
+    pub fn with_weights(self, weights: Weights) -> Self {
+        Self { weights: Some(weights), ..self }
+    }
+
+    pub fn result_types(&self) -> impl ExactSizeIterator<Item = &Type> {
+        self.graph.outputs[..self.results].iter().map(|&id| &self.graph[id].ty)
+    }
+
+    /// The forward and backward functions for the gradients of the `wanted` inputs.
+    pub fn derivative(&self, wanted: &[bool]) -> Result<Arc<Derivative>> {
+        self.derivatives.get_or_make(wanted, || Derivative::new(self, wanted).map(Arc::new))
+    }
+
+    /// The memory that a run needs beyond its inputs and outputs.
+    pub fn scratch_bytes(&self) -> Result<usize> {
+        Ok(self.plain_plan()?.main.scratch_bytes)
+    }
+
+    /// The order of each kept value's axes in the tensor that holds it.
+    pub(super) fn kept_orders(&self) -> Result<Vec<Axes>> {
+        Ok(self.plain_plan()?.main.output_orders[self.results + self.mutated.len()..].to_vec())
+    }
+
+    /// Runs with a target for each result, or with none to make them all new. Returns the results
+    /// that were not skipped, then the kept values.
+    pub fn run(&self, call: &Call, targets: &[Target]) -> Result<Tensors> {
+        let other_plan;
+        let plan = if targets.iter().all(|target| target.request() == Request::Write) {
+            self.plain_plan()?
+        } else {
+            let requests: Vec<_> = targets.iter().map(Target::request).collect();
+            other_plan = self.others.get_or_make(&requests[..], || self.plan(&requests))?;
+            &other_plan
+        };
+
+        let mut destinations: SmallVec<[_; 4]> = match targets {
+            [] => SmallVec::from_elem(None, self.results),
+            _ => targets.iter().filter(|t| t.request() != Request::Null).map(Target::tensor).collect(),
+        };
+        let results = destinations.len();
+        destinations.extend(self.mutated.iter().map(|&input| Some(&call.inputs[input])));
+        destinations.resize(plan.main.output_orders.len(), None);
+
+        let sums = targets.iter().filter(|target| target.request() == Request::Add);
+        let mut extra: Vec<_> = sums.filter_map(Target::tensor).cloned().collect();
+        if let Some(prepared) = &plan.prepared {
+            extra.extend(prepared.values(call)?);
+        }
+        let mut written = if extra.is_empty() {
+            plan.main.run(call, &destinations)?
+        } else {
+            plan.main.run(&Call { inputs: &[call.inputs, &extra].concat(), ..*call }, &destinations)?
+        };
+        written.drain(results..results + self.mutated.len());
+        Ok(written)
+    }
+
+    fn plain_plan(&self) -> Result<&Arc<Plan>> {
+        self.plain.get_or_try_init(|| self.plan(&vec![Request::Write; self.results]))
+    }
+
+    fn plan(&self, requests: &[Request]) -> Result<Arc<Plan>> {
+        let backend = backend::for_device(self.device)?;
+        let is_weight = self.weights.as_ref().map_or(&[][..], |weights| &weights.inputs);
+        let graph = self.with_requests(requests)?;
+        let kept = self.graph.outputs.len() - self.results - self.mutated.len();
+        let row_major_outputs = graph.outputs.len() - kept;
+
+        let mut graph = epilogue::absorb(graph, is_weight, backend)?;
+        let stable = weights::stable_nodes(&graph, is_weight);
+        graph = graph.rewrite(|id, values| {
+            let node = &graph[id];
+            let weighted = node.inputs.get(1).is_some_and(|&input| stable[input]) && !is_weight.is_empty();
+            backend.lower(&Site { prim: &node.prim, ty: &node.ty, weighted }, &values.of(&node.inputs))
+        })?;
+        let (prepared, graph) = match &self.weights {
+            Some(weights) => weights.split(&graph, self.device)?,
+            None => (None, graph.pruned()?),
+        };
+        Ok(Arc::new(Plan { prepared, main: Executable::new(&graph, row_major_outputs, backend)? }))
+    }
+
+    /// Drops the skipped results and the gradient rules, and adds an input for each sum's old value.
+    fn with_requests(&self, requests: &[Request]) -> Result<Graph> {
+        let graph = &self.graph;
+        let request = |index: usize| requests.get(index).copied().unwrap_or(Request::Write);
+        let (wanted, outputs): (Vec<_>, Vec<_>) =
+            (0..).map(request).zip(graph.outputs.iter().copied()).filter(|(r, _)| *r != Request::Null).unzip();
+        let requested = ir::record(|| {
+            let values = graph.replay(graph.declare(&graph.inputs), &outputs, |id, values| {
+                matches!(graph[id].prim, Prim::Custom(_)).then(|| values.get(graph[id].inputs[0]))
+            })?;
+            let store = |(value, request): (Val, _)| {
+                if request == Request::Add { Val::input(value.ty()) + value } else { value }
+            };
+            Ok(values.into_iter().zip(wanted).map(store).collect())
+        })?;
+        requested.pruned()
+    }
+}
+
+/// Records `body` on values that stand for `inputs`, and runs it at once.
+pub fn evaluate(context: Context, inputs: &[Tensor], body: impl FnOnce(&[Val]) -> Vec<Val>) -> Result<Tensors> {
+    let declare = |tensor: &Tensor| Val::input(tensor.ty().clone());
+    let graph = ir::record(|| Ok(body(&inputs.iter().map(declare).collect::<Vec<_>>())))?;
+    Function::new(graph, Vec::new(), context.device()).run(&Call { context, inputs, scalars: &[] }, &[])
+}

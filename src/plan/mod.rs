@@ -1,0 +1,19 @@
+//! From a graph of primitives to kernels that run: the passes, the schedule and the caches.
+//!
+//! A [`Function`] is a graph on a device. For each pattern of write requests it has a plan, made
+//! by these passes in turn: `epilogue`, the backend's lowering, `weights`, `fusion`, `schedule`
+//! and `arena`.
+
+mod arena;
+mod derivative;
+mod epilogue;
+mod executable;
+mod function;
+mod fusion;
+mod schedule;
+mod view;
+mod weights;
+
+pub use derivative::{Derivative, Kept};
+pub use function::{Call, Function, Request, Target, Tensors, evaluate};
+pub use weights::{WeightStore, Weights};

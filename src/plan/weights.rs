@@ -1,0 +1,90 @@
+//! Computes what depends only on a model's weights once: folded scales, packed filters. The result
+//! is kept against the weights' versions, so that writing to one takes effect on the next call.
+
+use std::sync::{Arc, Mutex};
+
+use super::executable::Executable;
+use super::{Call, Tensors};
+use crate::backend;
+use crate::base::cache::Cache;
+use crate::base::sync::lock;
+use crate::base::{Device, Result};
+use crate::ir::{Graph, Id, Number, Prim};
+
+/// Lets the plans of one model, which differ in their data's shapes, share their prepared weights.
+pub struct WeightStore(Cache<(Graph, Vec<usize>, Device), Arc<Prepared>>);
+
+impl Default for WeightStore {
+    fn default() -> Self {
+        Self(Cache::new(16))
+    }
+}
+
+pub struct Weights {
+    /// Which of a function's inputs are expected to stay the same from call to call.
+    pub inputs: Vec<bool>,
+    pub store: Arc<WeightStore>,
+}
+
+/// For each node, whether it has the same value as long as the weights do.
+pub fn stable_nodes(graph: &Graph, is_weight: &[bool]) -> Vec<bool> {
+    let mut stable = vec![false; graph.nodes.len()];
+    graph.inputs.iter().zip(is_weight).for_each(|(&id, &weight)| stable[id] = weight);
+    for (id, node) in graph.nodes.iter().enumerate() {
+        stable[id] |= match node.prim {
+            Prim::Input | Prim::Number(Number::Slot(_)) | Prim::Random { .. } | Prim::Check(_) => false,
+            _ => node.inputs.iter().all(|&input| stable[input]),
+        };
+    }
+    stable
+}
+
+impl Weights {
+    /// Takes the stable part out of a graph, whose results become inputs after the graph's own.
+    pub(super) fn split(&self, graph: &Graph, device: Device) -> Result<(Option<Arc<Prepared>>, Graph)> {
+        let stable = stable_nodes(graph, &self.inputs);
+        // Views cost nothing, and would only take more memory if they were stored.
+        let is_work = |id: Id| stable[id] && !graph[id].inputs.is_empty() && !graph[id].prim.is_view();
+        let needed = graph.reachable(&graph.outputs, is_work);
+        let ahead: Vec<Id> = (0..graph.nodes.len()).filter(|&id| needed[id] && is_work(id)).collect();
+        let main = graph.extract(&[&graph.inputs[..], &ahead].concat(), &graph.outputs)?;
+        if ahead.is_empty() {
+            return Ok((None, main));
+        }
+
+        let read = graph.reachable(&ahead, |_| false);
+        let (positions, sources): (Vec<usize>, Vec<Id>) =
+            graph.inputs.iter().copied().enumerate().filter(|&(_, id)| read[id]).unzip();
+        let key = (graph.extract(&sources, &ahead)?, positions, device);
+        let prepared = self.store.0.get_or_make(&key, || {
+            let executable = Executable::new(&key.0, ahead.len(), backend::for_device(device)?)?;
+            Ok(Arc::new(Prepared { executable, inputs: key.1.clone(), last: Mutex::default() }))
+        })?;
+        Ok((Some(prepared), main))
+    }
+}
+
+pub(super) struct Prepared {
+    executable: Executable,
+    /// Positions among the function's inputs.
+    inputs: Vec<usize>,
+    last: Mutex<Option<(Vec<[u64; 3]>, Tensors)>>,
+}
+
+impl Prepared {
+    pub fn values(&self, call: &Call) -> Result<Tensors> {
+        let weights = || self.inputs.iter().map(|&position| &call.inputs[position]);
+        // Read before computing: a write in between then only makes the next call compute again.
+        let stamps: Option<Vec<_>> = weights().map(|weight| weight.stamp()).collect();
+        let mut last = lock(&self.last);
+        if let Some((_, values)) = last.as_ref().filter(|(known, _)| Some(known) == stamps.as_ref()) {
+            return Ok(values.clone());
+        }
+        *last = None;
+        let inputs: Vec<_> = weights().cloned().collect();
+        let destinations = vec![None; self.executable.output_orders.len()];
+        let values = self.executable.run(&Call { inputs: &inputs, ..*call }, &destinations)?;
+        *last = stamps.map(|stamps| (stamps, values.clone()));
+        Ok(values)
+    }
+}

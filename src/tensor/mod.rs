@@ -1,0 +1,110 @@
+//! Arrays as data: a typed, row-major range of a storage, and its file format.
+
+pub mod params;
+mod transfer;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::base::shape::{self, Tuple};
+use crate::base::{Context, DType, Device, Result, ensure};
+use crate::engine::{Address, Storage};
+use crate::ir::Type;
+
+/// Clones share their storage.
+#[derive(Clone)]
+pub struct Tensor {
+    storage: Arc<Storage>,
+    /// In bytes.
+    offset: usize,
+    ty: Type,
+}
+
+impl Tensor {
+    /// Its contents are unspecified.
+    pub fn new(context: Context, ty: Type) -> Result<Self> {
+        shape::checked_count(&ty.shape)?;
+        Ok(Self { storage: Storage::new(context, ty.bytes())?, offset: 0, ty })
+    }
+
+    pub fn ty(&self) -> &Type {
+        &self.ty
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        &self.ty.shape
+    }
+
+    pub fn dtype(&self) -> DType {
+        self.ty.dtype
+    }
+
+    pub fn count(&self) -> usize {
+        self.ty.count()
+    }
+
+    pub fn context(&self) -> Context {
+        self.storage.context()
+    }
+
+    pub fn device(&self) -> Device {
+        self.context().device()
+    }
+
+    pub fn storage(&self) -> &Storage {
+        &self.storage
+    }
+
+    /// See [`Storage::address`].
+    pub fn address(&self) -> Address {
+        self.storage.address() + self.offset
+    }
+
+    /// See [`Storage::expose`].
+    pub fn expose(&self) -> Address {
+        self.storage.expose() + self.offset
+    }
+
+    pub fn addresses(&self) -> Range<Address> {
+        self.address()..self.address() + self.ty.bytes()
+    }
+
+    /// Identifies the present contents; see [`Storage::stamp`].
+    pub fn stamp(&self) -> Option<[u64; 3]> {
+        self.storage.stamp().map(|[id, version]| [id, version, self.offset as u64])
+    }
+
+    /// Whether any other tensor shares this one's storage.
+    pub fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.storage) > 1
+    }
+
+    /// A view of the leading elements, which need not be all of them.
+    pub fn reshaped(&self, shape: &[usize]) -> Result<Self> {
+        ensure!(
+            shape::checked_count(shape)? <= self.count(),
+            "cannot reshape an array of shape {} to the larger shape {}",
+            Tuple(self.shape()),
+            Tuple(shape)
+        );
+        Ok(Self { ty: Type::new(self.dtype(), shape), ..self.clone() })
+    }
+
+    /// A view of a range of the first axis.
+    pub fn rows(&self, range: Range<usize>) -> Result<Self> {
+        let Range { start, end } = range;
+        ensure!(
+            self.shape().first().is_some_and(|&rows| start <= end && end <= rows),
+            "the slice {start}:{end} is out of range for an array of shape {}",
+            Tuple(self.shape())
+        );
+        let mut view = self.clone();
+        view.offset += start * shape::count(&self.shape()[1..]) * self.dtype().size();
+        view.ty.shape[0] = end - start;
+        Ok(view)
+    }
+
+    pub fn wait(&self) -> Result<()> {
+        self.storage.wait()
+    }
+}
