@@ -4,3 +4,6 @@ pub mod engine;
 pub mod ir;
 pub mod plan;
 pub mod tensor;
+pub mod ops;
+pub mod runtime;
+pub mod symbol;

@@ -79,9 +79,9 @@ macro_rules! bail {
 
 macro_rules! ensure {
     ($condition:expr, $($message:tt)+) => {
-        let holds: bool = $condition;
-        if !holds {
-            $crate::base::bail!($($message)+);
+        match $condition {
+            true => {}
+            false => $crate::base::bail!($($message)+),
         }
     };
 }

@@ -176,6 +176,10 @@ functions! {
             "fmax(a, T(0)) + log1p(exp(-fabs(a)))";
         grad(_, g): g * a.sigmoid();
     }
+    Softsign(a) {
+        float: a / (1.0 + a.abs()), "a / (1 + fabs(a))";
+        grad(_, g): g / (a.abs() + 1).square();
+    }
     Relu(a) {
         float: if a < 0.0 { 0.0 } else { a }, "a < 0 ? 0 : a";
         int: a.max(0), "a < 0 ? 0 : a";

@@ -55,7 +55,8 @@ impl Derivative {
         let mut forward = Function::new(graph.clone(), function.mutated.clone(), function.device);
         forward.graph.outputs.extend(&returned[function.results..]);
         let row_major = returned[..function.results].iter().map(|&id| shape::identity(graph[id].ty.shape.len()));
-        let orders = row_major.chain(forward.kept_orders()?);
+        let others = if returned.len() > function.results { forward.kept_orders()? } else { Vec::new() };
+        let orders = row_major.chain(others);
         let outputs = returned.iter().copied().zip(orders).collect();
         Ok(Self { forward, kept, wanted: wanted.to_vec(), outputs, backwards: Cache::new(4) })
     }

@@ -1,0 +1,108 @@
+//! Joining arrays along an axis, and splitting them.
+
+use crate::ops::prelude::*;
+
+params! {
+    struct Concat {
+        /// The number of inputs.
+        num_args: i32,
+        /// The axis to join along.
+        dim: i32 = 1,
+    }
+
+    struct Stack {
+        /// The new axis's position in the result.
+        axis: i32 = 0,
+        /// The number of inputs.
+        num_args: i32,
+    }
+
+    struct Split {
+        /// The number of equal parts.
+        num_outputs: i32,
+        /// The axis to split.
+        axis: i32 = 1,
+        /// Removes that axis, which each part must have with size 1.
+        squeeze_axis: bool = false,
+    }
+}
+
+pub fn register(registry: &mut Registry) {
+    registry.add(
+        Op::<Concat>::new("Concat _sparse_concat concat", "Joins arrays along an axis that they have.")
+            .variadic("data", |p| p.num_args)
+            .shapes(concat_shapes)
+            .body(|p, x| Ok(Val::concat(x, shape::axis(p.dim, x[0].rank())?))),
+    );
+    registry.add(
+        Op::<Stack>::new("stack", "Joins arrays of one shape along a new axis.")
+            .variadic("data", |p| p.num_args)
+            .shapes(|p, s| {
+                let Some(mut dims) = s.unify(0..s.inputs.len(), [])?.dims().cloned() else { return Ok(()) };
+                dims.insert(shape::axis(p.axis, dims.len() + 1)?, Some(s.inputs.len()));
+                s.set_output(0, dims)
+            })
+            .body(|p, x| {
+                let axis = shape::axis(p.axis, x.shape().len())?;
+                Ok(Val::concat(&x.iter().map(|part| part.expand(axis)).collect::<Vec<_>>(), axis))
+            }),
+    );
+    registry.add(
+        Op::<Split>::new("SliceChannel split", "Splits the array into equal parts along an axis.")
+            .numbered_outputs(|p| p.num_outputs)
+            .shapes(split_shapes)
+            .body(|p, x| {
+                let axis = shape::axis(p.axis, x[0].rank())?;
+                let len = x[0].dim(axis) / x.outputs.len();
+                Ok((0..x.outputs.len()).map(|i| x[0].narrow(axis, i * len, len).reshape(x.shape())).collect::<Vec<_>>())
+            }),
+    );
+}
+
+/// All agree off the axis. Along it, the inputs give the output, or all but one give that one.
+fn concat_shapes(p: &Concat, s: &mut Shapes) -> Result<()> {
+    let Some(rank) = s.inputs.iter().chain(&*s.outputs).find_map(PartialShape::rank) else { return Ok(()) };
+    let axis = shape::axis(p.dim, rank)?;
+    let with_size = |shape: &PartialShape, size: Dim| -> PartialShape {
+        (0..rank).map(|other| if other == axis { size } else { shape.dim(other) }).collect()
+    };
+    let mut common = with_size(&s.output(0), None);
+    for index in 0..s.inputs.len() {
+        s.set_input(index, common)?;
+        common = with_size(&s.input(index), None);
+    }
+    let sizes: Vec<Dim> = s.inputs.iter().map(|input| input.dim(axis)).collect();
+    let known = sizes.iter().flatten().fold(0usize, |sum, &size| sum.saturating_add(size));
+    let unknown = sizes.iter().filter(|size| size.is_none()).count();
+    let missing = s.output(0).dim(axis).filter(|_| unknown == 1).and_then(|total| total.checked_sub(known));
+    for (index, size) in sizes.into_iter().enumerate() {
+        s.set_input(index, with_size(&common, size.or(missing)))?;
+    }
+    s.set_output(0, with_size(&common, (unknown == 0).then_some(known)))
+}
+
+fn split_shapes(p: &Split, s: &mut Shapes) -> Result<()> {
+    let parts = s.outputs.len();
+    if let Some(mut dims) = s.dims(0) {
+        let axis = shape::axis(p.axis, dims.len())?;
+        if let Some(size) = dims[axis] {
+            ensure!(size % parts == 0, "axis {axis} of shape {} does not split into {parts} equal parts", s.input(0));
+            ensure!(!p.squeeze_axis || size == parts, "squeeze_axis needs parts of size 1, not {}", size / parts);
+        }
+        dims[axis] = dims[axis].map(|size| size / parts);
+        if p.squeeze_axis {
+            dims.remove(axis);
+        }
+        s.set_output_or_scalar(0, dims)?;
+    }
+    let Some(mut dims) = s.unify([], 0..parts)?.dims().cloned() else { return Ok(()) };
+    if p.squeeze_axis {
+        if s.input(0).rank() == Some(1) {
+            dims.clear();
+        }
+        dims.insert(shape::axis(p.axis, dims.len() + 1)?, Some(1));
+    }
+    let axis = shape::axis(p.axis, dims.len())?;
+    dims[axis] = dims[axis].map(|size| size.saturating_mul(parts));
+    s.set_input(0, dims)
+}

@@ -1,0 +1,15 @@
+//! How an operator is declared, and what the layers above ask of one.
+
+mod declaration;
+pub mod dtypes;
+mod facts;
+mod operator;
+mod parameters;
+pub mod rules;
+pub mod values;
+
+pub use declaration::{Args, Op};
+pub use facts::{Fact, Facts, Shapes, infer};
+pub use operator::{Arguments, Configured, Forwarded, Operator, Pullback, record};
+pub use parameters::{Argument, Attributes, Key, Param, Params, Scalars, describe, lookup, reject_unknown};
+pub(crate) use parameters::{choices, params};

@@ -1,0 +1,105 @@
+//! An operator as the layers above see it, whatever the type of its parameters.
+
+use super::{Args, Argument, Attributes, Facts, Key, Scalars, Shapes};
+use crate::base::mode::Mode;
+use crate::base::shape::Tuple;
+use crate::base::{Context, DType, Result, StorageType, ensure};
+use crate::ir::{Type, Val};
+use crate::plan::Tensors;
+use crate::tensor::Tensor;
+
+pub(super) type Parser = Box<dyn Fn(&Attributes) -> Result<Box<dyn Configured>> + Send + Sync>;
+
+pub struct Operator {
+    /// The canonical name, then the aliases, separated by spaces.
+    pub names: &'static str,
+    pub help: &'static str,
+    /// Inputs and parameters, in the order in which frontends bind positional values.
+    pub arguments: Vec<Argument>,
+    /// The parameter that counts a variadic operator's inputs.
+    pub count_parameter: Option<&'static str>,
+    /// Whether its input may be on another device than its output.
+    pub crosses_devices: bool,
+    /// For each input that has one, the initialiser that a variable created for it is given.
+    pub initializers: &'static [(&'static str, &'static str)],
+    pub(super) parse: Parser,
+}
+
+impl Operator {
+    pub fn name(&self) -> &'static str {
+        self.names.split_once(' ').map_or(self.names, |(name, _)| name)
+    }
+
+    pub fn configure(&self, attributes: &Attributes) -> Result<Box<dyn Configured>> {
+        (self.parse)(attributes)
+    }
+}
+
+/// An operator with its parameters parsed.
+pub trait Configured: Send + Sync {
+    fn input_names(&self) -> Vec<String>;
+    fn output_names(&self) -> Vec<String>;
+    /// The leading outputs that callers see; the rest are hidden.
+    fn visible_outputs(&self) -> usize;
+    /// The inputs that it writes to. In a symbol they are auxiliary states.
+    fn mutated_inputs(&self) -> Vec<usize>;
+
+    fn shapes(&self, facts: &mut Shapes) -> Result<()>;
+    fn dtypes(&self, facts: &mut Facts<Option<DType>>) -> Result<()>;
+    fn storage(&self, facts: &mut Facts<Option<StorageType>>) -> Result<()>;
+    fn gradient_storage(&self, input: usize) -> StorageType;
+
+    /// Whether it runs through [`forward`](Self::forward), because it cannot be recorded ahead.
+    fn is_opaque(&self) -> bool;
+    /// Its outputs, then the new values of its mutated inputs. Call it through [`record`].
+    fn body(&self, args: &Args) -> Result<Vec<Val>>;
+    fn forward(&self, arguments: &Arguments) -> Result<Forwarded>;
+
+    fn key(&self, key: &mut Key);
+    fn bind(&mut self, scalars: &mut Scalars);
+}
+
+/// What an opaque step is called with.
+pub struct Arguments<'a> {
+    pub context: Context,
+    pub inputs: &'a [Tensor],
+    pub mode: Mode,
+}
+
+/// Takes the gradients of an opaque step's outputs to those of its inputs. `None` is zero.
+pub type Pullback = Box<dyn Fn(&[Option<Tensor>]) -> Result<Vec<Option<Tensor>>> + Send + Sync>;
+
+pub struct Forwarded {
+    pub outputs: Tensors,
+    /// It holds whatever state the backward pass needs. Without one the gradient is zero.
+    pub pullback: Option<Pullback>,
+}
+
+pub struct Recorded {
+    pub outputs: Vec<Val>,
+    /// Each input that the call changes, with its new value.
+    pub mutations: Vec<(usize, Val)>,
+}
+
+/// Records an operator's body, and holds it to the types that its rules inferred.
+pub fn record(operator: &dyn Configured, inputs: &[Val], types: &[Type], mode: Mode) -> Result<Recorded> {
+    let mut outputs = operator.body(&Args { inputs, outputs: types, mode })?;
+    let mutated = operator.mutated_inputs();
+    ensure!(outputs.len() == types.len() + mutated.len(), "internal error: the body gives {} values", outputs.len());
+    let expected = types.iter().cloned().chain(mutated.iter().map(|&input| inputs[input].ty()));
+    for (value, ty) in outputs.iter_mut().zip(expected) {
+        if value.rank() == 0 && ty.count() == 1 {
+            *value = value.reshape(&ty.shape);
+        }
+        let (dtype, shape) = (value.dtype(), value.shape());
+        ensure!(
+            value.ty() == ty,
+            "internal error: the body gives {dtype} {} where the rules say {} {}",
+            Tuple(&shape),
+            ty.dtype,
+            Tuple(&ty.shape)
+        );
+    }
+    let updates = mutated.into_iter().zip(outputs.split_off(types.len()));
+    Ok(Recorded { outputs, mutations: updates.filter(|(input, value)| value.id() != inputs[*input].id()).collect() })
+}

@@ -1,0 +1,32 @@
+//! The operators, by family, and the form in which they are declared.
+
+mod array;
+mod framework;
+mod nn;
+mod optimizer;
+mod random;
+pub mod registry;
+
+pub use array::reshape::resolve_codes;
+pub(crate) use framework::params;
+pub use framework::values::{Ints, Placement};
+pub use framework::{
+    Argument, Arguments, Attributes, Configured, Fact, Forwarded, Key, Operator, Param, Params, Pullback, Scalars,
+    describe, infer, lookup, record, reject_unknown,
+};
+
+/// What a file of declarations needs.
+mod prelude {
+    pub use smallvec::smallvec;
+
+    pub use super::framework::dtypes::{AnyDType, DTypeIn, FloatDType, NumericDType};
+    pub use super::framework::values::{Ints, MaybeShape, NoParams, Runtime};
+    pub use super::framework::{Args, Op, Params, Shapes, rules};
+    pub(crate) use super::framework::{choices, params};
+    pub use super::registry::Registry;
+    pub use crate::base::partial::{self, Dim, Dims};
+    pub use crate::base::shape::{self, Axes, Tuple};
+    pub use crate::base::{DType, Error, ErrorKind, PartialShape, Result};
+    pub(crate) use crate::base::{bail, ensure, err};
+    pub use crate::ir::{Func, Reduction, Region, Span, Val};
+}

@@ -1,0 +1,126 @@
+//! Pooling.
+
+use super::window::{self, Layout};
+use crate::ir::{Pool, Window};
+use crate::ops::prelude::*;
+
+choices! {
+    enum Kind { Avg = "avg", Lp = "lp", Max = "max", Sum = "sum" }
+    enum Convention { Full = "full", Same = "same", Valid = "valid" }
+    enum LayoutName { Ncdhw = "NCDHW", Nchw = "NCHW", Ncw = "NCW", Ndhwc = "NDHWC", Nhwc = "NHWC", Nwc = "NWC" }
+}
+
+params! {
+    struct Pooling {
+        /// The window's size along 1, 2 or 3 spatial axes.
+        kernel: Ints = Ints::new(),
+        /// What is taken of each window.
+        pool_type: Kind = Kind::Max,
+        /// Uses one window that covers all of the space.
+        global_pool: bool = false,
+        /// Has no effect.
+        cudnn_off: bool = false,
+        /// valid drops a window that overhangs the far edge, full keeps it, and same starts one at
+        /// every stride.
+        pooling_convention: Convention = Convention::Valid,
+        /// The distance between windows; 1 by default.
+        stride: Ints = Ints::new(),
+        /// The padding on both sides.
+        pad: Ints = Ints::new(),
+        /// The exponent, for lp.
+        p_value: Option<i32> = None,
+        /// Whether an average counts the padding; it does by default.
+        count_include_pad: Option<bool> = None,
+        /// The order of the axes; channels first by default.
+        layout: Option<LayoutName> = None,
+    }
+}
+
+pub fn register(registry: &mut Registry) {
+    registry.add(
+        Op::<Pooling>::new("Pooling _npx_pooling", "The maximum, mean, sum or norm of each window.")
+            .check(|p| {
+                ensure!(p.pool_type != Kind::Lp || p.p_value.is_some_and(|p| p > 0), "lp pooling needs a positive p_value");
+                if p.global_pool { Ok(()) } else { p.window().map(drop) }
+            })
+            .shapes(shapes)
+            .body(pooling),
+    );
+}
+
+impl Pooling {
+    fn window(&self) -> Result<Window> {
+        window::window(&self.kernel, &self.stride, &self.pad, &[])
+    }
+
+    fn layout(&self, rank: usize) -> Result<Layout> {
+        ensure!((3..=5).contains(&rank), "data must have 3, 4 or 5 dimensions, not {rank}");
+        let fits = self.global_pool || self.kernel.len() + 2 == rank;
+        ensure!(fits, "kernel {} does not fit data of {rank} dimensions", Tuple(&self.kernel));
+        Layout::new(self.layout, rank - 2)
+    }
+
+    fn output_size(&self, axis: usize, size: usize) -> Result<usize> {
+        let window = self.window()?;
+        let (padded, stride) = (size + 2 * window.pad[axis], window.stride[axis]);
+        let inside = window::positions(&window, axis, size)?;
+        Ok(match self.pooling_convention {
+            Convention::Valid => inside,
+            Convention::Full => (padded - window.kernel[axis]).div_ceil(stride) + 1,
+            Convention::Same => {
+                ensure!(window.rank() == 1 && padded == size, "the same convention needs one spatial axis and no pad");
+                size.div_ceil(stride)
+            }
+        })
+    }
+}
+
+fn shapes(p: &Pooling, s: &mut Shapes) -> Result<()> {
+    let Some(mut dims) = s.dims(0) else { return Ok(()) };
+    for (spatial, axis) in p.layout(dims.len())?.spatial_axes().into_iter().enumerate() {
+        dims[axis] = if p.global_pool { Some(1) } else { dims[axis].map(|size| p.output_size(spatial, size)).transpose()? };
+    }
+    s.set_output(0, dims)
+}
+
+fn pooling(p: &Pooling, args: &Args) -> Result<Val> {
+    let layout = p.layout(args[0].rank())?;
+    let axes = layout.spatial_axes();
+    let (input, output) = (shape::permuted(&args[0].shape(), &axes), shape::permuted(args.shape(), &axes));
+    let window = match p.global_pool {
+        true => window::window(&input.iter().map(|&size| size as i64).collect::<Ints>(), &[], &[], &[]),
+        false => p.window(),
+    };
+    if p.pool_type == Kind::Max {
+        return Ok(layout.restore(layout.to_channels_last(args[0]).pool(Pool::Max, &window?, &output)));
+    }
+
+    let x = args[0].cast(args.dtype().widened());
+    let sum = |x: Val| match &window {
+        Ok(window) if !p.global_pool => layout.restore(layout.to_channels_last(x).pool(Pool::Sum, window, &output)),
+        _ => x.sum(&axes),
+    };
+    let pooled = match (p.pool_type, p.p_value) {
+        (Kind::Avg, _) if p.global_pool => x.mean(&axes),
+        (Kind::Avg, _) => {
+            let (window, with_pad) = (p.window()?, p.count_include_pad.unwrap_or(true));
+            let along = |axis: usize| covered(&window, axis, input[axis], output[axis], with_pad).along(axes[axis], x.rank());
+            sum(x) / (1..axes.len()).fold(along(0), |count, axis| count * along(axis)).cast(x.dtype())
+        }
+        (Kind::Lp, Some(2)) => sum(x.square()).sqrt(),
+        (Kind::Lp, Some(power @ 3..)) => {
+            let total = sum(x.pow(power));
+            total.sign() * total.abs().pow(1.0 / f64::from(power))
+        }
+        _ => sum(x),
+    };
+    Ok(pooled.cast(args.dtype()))
+}
+
+/// How many positions each window covers along an axis. What overhangs the padding never counts.
+fn covered(window: &Window, axis: usize, size: usize, windows: usize, with_pad: bool) -> Val {
+    let pad = window.pad[axis];
+    let (low, high) = if with_pad { (0, size + 2 * pad) } else { (pad, size + pad) };
+    let start = Val::iota(windows) * window.stride[axis];
+    ((start + window.kernel[axis]).minimum(high) - start.maximum(low)).maximum(1)
+}

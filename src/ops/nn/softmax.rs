@@ -1,0 +1,77 @@
+//! Softmax and its logarithm.
+
+use crate::ops::prelude::*;
+
+params! {
+    struct Softmax {
+        /// The axis that sums to 1.
+        axis: i32 = -1,
+        /// Divides the data first.
+        temperature: Option<f64> = None,
+        /// The result's dtype, if it is not the input's.
+        dtype: Option<FloatDType> = None,
+        /// Takes each line's length from a second input; positions past it give 0.
+        use_length: Option<bool> = Some(false),
+    }
+}
+
+pub fn register(registry: &mut Registry) {
+    let declare = |names, help| {
+        Op::<Softmax>::new(names, help).shapes(shapes).dtypes(|p, t| {
+            rules::given_or_like_first(p.dtype.map(|dtype| dtype.0), t)?;
+            rules::require_float(t.input(0))
+        })
+    };
+    registry.add(
+        declare("softmax _npx_softmax", "Exponentials, scaled to sum to 1 along an axis.")
+            .inputs(&["data", "length"])
+            .input_count(|p| if p.use_length == Some(true) { 2 } else { 1 })
+            .body(|p, x| {
+                let (logits, axis) = p.logits(x)?;
+                let Some(length) = x.get(1) else { return Ok(softmax(logits, axis).cast(x.dtype())) };
+                let mut lines = logits.shape();
+                lines[axis] = 1;
+                let inside = logits.positions(axis).less(length.cast(DType::I64).reshape(&lines));
+                // The lowest finite number, unlike -inf, leaves no NaN in a line of length 0.
+                let masked = inside.select(logits, if logits.dtype() == DType::F64 { f64::MIN } else { f32::MIN.into() });
+                Ok(inside.select(softmax(masked, axis), 0).cast(x.dtype()))
+            }),
+    );
+    registry.add(
+        declare("log_softmax _npx_log_softmax", "The logarithm of softmax, computed stably.")
+            .check(|p| {
+                ensure!(p.use_length != Some(true), "use_length is not supported");
+                Ok(())
+            })
+            .body(|p, x| p.logits(x).map(|(logits, axis)| log_softmax(logits, axis).cast(x.dtype()))),
+    );
+}
+
+impl Softmax {
+    fn logits(&self, x: &Args) -> Result<(Val, usize)> {
+        let logits = if x.dtype() == DType::F64 { x[0].cast(DType::F64) } else { x[0].widen() };
+        Ok((self.temperature.map_or(logits, |temperature| logits / temperature), shape::axis(self.axis, logits.rank())?))
+    }
+}
+
+fn shapes(p: &Softmax, s: &mut Shapes) -> Result<()> {
+    let Some(mut dims) = s.unify([0], [0])?.dims().cloned() else { return Ok(()) };
+    dims.remove(shape::axis(p.axis, dims.len())?);
+    s.set_input(1, if dims.is_empty() { smallvec![Some(1)] } else { dims })
+}
+
+/// The maximum is subtracted against overflow; an empty line has none.
+fn shifted(x: Val, axis: usize) -> Val {
+    if x.count() == 0 { x } else { x - x.max(&[axis]) }
+}
+
+pub fn softmax(x: Val, axis: usize) -> Val {
+    let weights = shifted(x, axis).exp();
+    (weights / weights.sum(&[axis])).with_gradient(&[x], move |_, y, g| vec![Some(y * (g - (g * y).sum(&[axis])))])
+}
+
+fn log_softmax(x: Val, axis: usize) -> Val {
+    let shifted = shifted(x, axis);
+    let y = shifted - shifted.exp().sum(&[axis]).log();
+    y.with_gradient(&[x], move |_, y, g| vec![Some(g - y.exp() * g.sum(&[axis]))])
+}

@@ -1,0 +1,257 @@
+//! The backward pass over the tape.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Array;
+use super::helper::{Helper, fill, filled};
+use super::tape::{self, Application, Backward, Entry, Node, Step};
+use crate::base::shape::Tuple;
+use crate::base::{Result, ResultExt, bail, ensure, err};
+use crate::ops::Forwarded;
+use crate::plan::{Derivative, Function, Kept, Request, Target};
+use crate::tensor::Tensor;
+
+#[derive(Clone, Copy, Default)]
+pub struct Options {
+    /// Keeps the tape for another backward pass.
+    pub retain_graph: bool,
+    /// Records the backward pass, so that its results can be differentiated.
+    pub create_graph: bool,
+}
+
+/// An output, with its gradient; ones if there is none.
+pub type Head = (Array, Option<Array>);
+
+/// Stores each variable's gradient as its request says.
+pub fn backward(heads: &[Head], options: Options) -> Result<()> {
+    let pass = Pass::run(heads, None, options)?;
+    for entry in &pass.variables {
+        let Some(variable) = entry.as_variable() else { continue };
+        match pass.totals.get(&key(entry)) {
+            Some(total) if total.stored => {}
+            Some(total) => store(&total.array, &variable.gradient, variable.request)?,
+            None if variable.request == Request::Add => {}
+            None => fill(&variable.gradient, 0)?,
+        }
+        variable.fresh.store(true, Relaxed);
+    }
+    Ok(())
+}
+
+/// The gradients of some variables as new arrays. No variable's own gradient changes.
+pub fn gradients(heads: &[Head], variables: &[Array], options: Options) -> Result<Vec<Array>> {
+    let entry = |(position, variable): (usize, &Array)| {
+        let entry = variable.entry.clone().filter(|entry| entry.as_variable().is_some() && entry.node.needs_gradient);
+        entry.ok_or_else(|| err!("cannot differentiate with respect to variable {position}: it does not require a gradient"))
+    };
+    let entries: Vec<_> = variables.iter().enumerate().map(entry).collect::<Result<_>>()?;
+    let pass = Pass::run(heads, Some(&entries), options)?;
+    let gradient = |(variable, entry): (&Array, &Entry)| match pass.totals.get(&key(entry)) {
+        Some(Total { array, owned: true, .. }) => Ok(array.clone()),
+        Some(Total { array, .. }) => Ok(Array { tensor: array.tensor.copied_to(array.tensor.context())?, ..array.clone() }),
+        None => filled(variable.tensor.context(), variable.tensor.ty(), 0).map(Array::from),
+    };
+    variables.iter().zip(&entries).map(gradient).collect()
+}
+
+type EntryKey = (u64, usize);
+
+fn key(entry: &Entry) -> EntryKey {
+    (entry.node.serial, entry.index)
+}
+
+/// The sum of the gradients that have reached an entry so far.
+struct Total {
+    array: Array,
+    /// Whether this pass may add to the array in place.
+    owned: bool,
+    /// Whether the array is its variable's own gradient.
+    stored: bool,
+}
+
+struct Pass {
+    totals: FxHashMap<EntryKey, Total>,
+    /// Those that the pass is for.
+    variables: Vec<Entry>,
+    /// The nodes from which one of them can be reached.
+    relevant: FxHashSet<u64>,
+    /// Whether gradients may be written straight into the variables' own arrays.
+    stores: bool,
+    record: bool,
+}
+
+impl Pass {
+    fn run(heads: &[Head], only: Option<&[Entry]>, options: Options) -> Result<Self> {
+        let roots: Vec<_> = heads.iter().map(|(output, _)| root(output)).collect::<Result<_>>()?;
+        let mut pass = Self {
+            totals: FxHashMap::default(),
+            variables: Vec::new(),
+            relevant: FxHashSet::default(),
+            stores: only.is_none() && !options.create_graph,
+            record: options.create_graph,
+        };
+        let nodes = ancestry(&roots);
+        for (node, step) in &nodes {
+            let relevant = match step {
+                Some(step) => step.inputs.iter().any(|(_, input)| pass.relevant.contains(&input.node.serial)),
+                None => {
+                    let entry = Entry { node: node.clone(), index: 0 };
+                    let asked = only.is_none_or(|only| only.iter().any(|other| key(other) == key(&entry)));
+                    let wanted = asked && node.needs_gradient && entry.as_variable().is_some();
+                    pass.variables.extend(wanted.then_some(entry));
+                    wanted
+                }
+            };
+            pass.relevant.extend(relevant.then_some(node.serial));
+        }
+        ensure!(only.is_some() || !pass.variables.is_empty(), "no input of the recorded graph requires a gradient");
+
+        for (position, (root, (output, gradient))) in roots.iter().zip(heads).enumerate() {
+            let head = head_gradient(&output.tensor, gradient.as_ref()).about(|| format!("head gradient {position}"))?;
+            pass.add(root, head, gradient.is_none())?;
+        }
+        for (node, step) in nodes.into_iter().rev() {
+            if let Some(step) = step.filter(|_| pass.relevant.contains(&node.serial)) {
+                pass.pull_back(&node, &step)?;
+            }
+            if !options.retain_graph {
+                node.release();
+            }
+        }
+        Ok(pass)
+    }
+
+    fn pull_back(&mut self, node: &Arc<Node>, step: &Step) -> Result<()> {
+        let take = |index| self.totals.remove(&(node.serial, index)).map(|total| total.array);
+        let heads: Vec<_> = (0..step.outputs.len()).map(take).collect();
+        match &step.backward {
+            _ if heads.iter().all(Option::is_none) => Ok(()),
+            Backward::Nothing => Ok(()),
+            Backward::Derived { derivative, kept, scalars } => {
+                let mut inputs = kept_arrays(node, step, derivative, kept);
+                let function = derivative.backward(&heads.iter().map(Option::is_some).collect::<Vec<_>>())?;
+                inputs.extend(heads.into_iter().flatten());
+                let call = Application { context: step.context, inputs: &inputs, scalars, record: self.record };
+                self.run_derived(step, &call, &function)
+            }
+            Backward::Opaque(pullback) => {
+                let tensors: Vec<_> = heads.iter().map(|head| Some(head.as_ref()?.tensor.clone())).collect();
+                let gradients = pullback(&tensors)?;
+                for (position, entry) in &step.inputs {
+                    let Some(gradient) = gradients.get(*position).cloned().flatten() else { continue };
+                    self.add(entry, self.not_differentiable(step, entry, gradient), false)?;
+                }
+                Ok(())
+            }
+        }
+    }
+
+    /// Where it can, the function writes or adds each gradient straight into its total.
+    fn run_derived(&mut self, step: &Step, call: &Application, function: &Function) -> Result<()> {
+        let mut claimed = FxHashSet::default();
+        let target = |(_, entry): &(usize, Entry)| {
+            let here = |tensor: &Tensor| tensor.device() == step.context.device();
+            let variable = entry.as_variable().filter(|variable| self.stores && here(&variable.gradient));
+            match (self.totals.get(&key(entry)), variable) {
+                _ if self.record => Target::New,
+                _ if !self.relevant.contains(&entry.node.serial) => Target::Skip,
+                _ if !claimed.insert(key(entry)) => Target::New,
+                (Some(total), _) if total.owned && here(&total.array.tensor) => Target::Add(total.array.tensor.clone()),
+                (None, Some(variable)) if variable.request == Request::Add => Target::Add(variable.gradient.clone()),
+                (None, Some(variable)) => Target::Write(variable.gradient.clone()),
+                _ => Target::New,
+            }
+        };
+        let targets: Vec<_> = step.inputs.iter().map(target).collect();
+        let computed = step.inputs.iter().zip(&targets).filter(|(_, target)| !matches!(target, Target::Skip));
+        for (((_, entry), target), array) in computed.zip(call.run(function, &targets)?) {
+            match target {
+                Target::New => self.add(entry, array, true)?,
+                _ => _ = self.totals.entry(key(entry)).or_insert(Total { array, owned: true, stored: true }),
+            }
+        }
+        Ok(())
+    }
+
+    /// In a recorded pass, an opaque step's gradient must refuse to be differentiated, not give 0.
+    fn not_differentiable(&self, step: &Step, input: &Entry, gradient: Tensor) -> Array {
+        let inputs = [Array { tensor: gradient.clone(), entry: Some(input.clone()) }];
+        let refuse = |_: &[Option<Tensor>]| bail!("an operator in this graph has no higher-order gradient");
+        let forwarded = Forwarded { outputs: [gradient].into_iter().collect(), pullback: Some(Box::new(refuse)) };
+        Application { context: step.context, inputs: &inputs, scalars: &[], record: self.record }.adopt(forwarded).remove(0)
+    }
+
+    fn add(&mut self, entry: &Entry, gradient: Array, owned: bool) -> Result<()> {
+        let home = entry.as_variable().map(|variable| variable.gradient.context());
+        let Some(home) = home.or_else(|| Some(entry.node.step()?.context)) else { return Ok(()) };
+        let gradient = tape::moved(&gradient, home)?;
+        let total = match self.totals.remove(&key(entry)) {
+            None => Total { array: gradient, owned, stored: false },
+            Some(total) => {
+                let in_place = total.owned && !self.record;
+                let target = if in_place { Target::Write(total.array.tensor.clone()) } else { Target::New };
+                let array = Helper::Sum.run(home, &[total.array, gradient], self.record, target)?;
+                Total { array, owned: true, stored: total.stored }
+            }
+        };
+        self.totals.insert(key(entry), total);
+        Ok(())
+    }
+}
+
+fn root(output: &Array) -> Result<Entry> {
+    output.entry.clone().filter(Entry::is_live).ok_or_else(|| {
+        err!(
+            "cannot differentiate an array that is not in a recorded graph: compute it under \
+             autograd.record(), and pass retain_graph=True to differentiate the same graph twice"
+        )
+    })
+}
+
+/// The nodes that the roots come from, oldest first, each with its step if it has one.
+fn ancestry(roots: &[Entry]) -> Vec<(Arc<Node>, Option<Arc<Step>>)> {
+    let (mut nodes, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut pending: Vec<_> = roots.iter().map(|root| root.node.clone()).collect();
+    while let Some(node) = pending.pop() {
+        if seen.insert(node.serial) {
+            let step = node.step();
+            pending.extend(step.iter().flat_map(|step| &step.inputs).map(|(_, input)| input.node.clone()));
+            nodes.push((node, step));
+        }
+    }
+    nodes.sort_unstable_by_key(|(node, _)| node.serial);
+    nodes
+}
+
+/// The kept tensors, each with its own place on the tape.
+fn kept_arrays(node: &Arc<Node>, step: &Step, derivative: &Derivative, kept: &[Tensor]) -> Vec<Array> {
+    let entry = |kept: &Kept| match *kept {
+        Kept::Output(index) => Some(Entry { node: node.clone(), index }),
+        Kept::Input(position) => {
+            let found = step.inputs.binary_search_by_key(&position, |(position, _)| *position).ok()?;
+            Some(step.inputs[found].1.clone())
+        }
+    };
+    derivative.kept.iter().zip(kept).map(|(kept, tensor)| Array { tensor: tensor.clone(), entry: entry(kept) }).collect()
+}
+
+fn head_gradient(output: &Tensor, given: Option<&Array>) -> Result<Array> {
+    let Some(given) = given else { return filled(output.context(), output.ty(), 1).map(Array::from) };
+    if given.tensor.ty() == output.ty() {
+        return Ok(given.clone());
+    }
+    let (from, to) = (given.tensor.shape(), output.shape());
+    ensure!(given.tensor.count() == output.count(), "it has shape {}, but its output has {}", Tuple(from), Tuple(to));
+    let convert = Helper::Convert(output.ty().clone());
+    convert.run(given.tensor.context(), std::slice::from_ref(given), given.entry.is_some(), Target::New)
+}
+
+fn store(gradient: &Array, destination: &Tensor, request: Request) -> Result<()> {
+    let target = if request == Request::Add { Target::Add } else { Target::Write }(destination.clone());
+    let convert = Helper::Convert(destination.ty().clone());
+    convert.run(destination.context(), std::slice::from_ref(gradient), false, target).map(drop)
+}
+

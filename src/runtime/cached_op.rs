@@ -1,0 +1,71 @@
+//! A symbol that is called like an operator. Any number of threads may call one at once.
+
+use std::sync::Mutex;
+
+use super::invoke::{deliver, destinations};
+use super::program::{Program, Run};
+use super::tape::Arrays;
+use super::{Monitor, NDArray};
+use crate::base::mode::{self, Mode};
+use crate::base::sync::lock;
+use crate::base::{Context, Result, ResultExt};
+use crate::ops::{Attributes, Ints, Params, params};
+use crate::symbol::Symbol;
+
+params! {
+    /// Plans always have their memory laid out ahead and run as a whole, so only the indices of
+    /// the parameters make a difference.
+    struct Flags {
+        static_alloc: bool = false,
+        static_shape: bool = false,
+        inline_limit: u32 = 2,
+        forward_bulk_size: u32 = 15,
+        backward_bulk_size: u32 = 15,
+        data_indices: Ints = Ints::new(),
+        param_indices: Ints = Ints::new(),
+        subgraph: String = String::new(),
+        is_dynamic: bool = false,
+    }
+}
+
+pub struct CachedOp {
+    program: Program,
+    hook: Mutex<Option<Monitor>>,
+}
+
+impl CachedOp {
+    pub fn new(symbol: &Symbol, flags: &Attributes) -> Result<Self> {
+        let create = || {
+            let flags = Flags::parse(flags)?;
+            let parameters: Vec<_> = flags.param_indices.iter().map(|&index| index as usize).collect();
+            let declared = !parameters.is_empty() || !flags.data_indices.is_empty();
+            Program::new(symbol, declared.then_some(&parameters))
+        };
+        Ok(Self { program: create().about(|| "CachedOp")?, hook: Mutex::default() })
+    }
+
+    pub fn set_hook(&self, hook: Option<Monitor>) {
+        *lock(&self.hook) = hook;
+    }
+
+    /// Takes arguments and auxiliary states in the graph's order, and outputs as
+    /// [`invoke`](super::invoke) does.
+    pub fn call(&self, inputs: &[&NDArray], outputs: &[&NDArray]) -> Result<Arrays> {
+        let run = || {
+            let inputs: Vec<_> = inputs.iter().map(|input| input.array()).collect::<Result<_>>()?;
+            let record = mode::is_recording();
+            let destinations = destinations(outputs, record)?;
+            let placed = inputs.first().map(|input| &input.tensor).or(destinations.iter().flatten().next());
+            let hook = lock(&self.hook).clone();
+            self.program.run(&Run {
+                context: placed.map_or(Context::HOST, |tensor| tensor.context().for_results()),
+                inputs: &inputs,
+                destinations: &destinations,
+                mode: Mode::current(),
+                record,
+                monitor: hook.as_ref(),
+            })
+        };
+        Ok(deliver(run().about(|| "CachedOp")?, outputs))
+    }
+}

@@ -1,0 +1,143 @@
+//! A symbol bound to arrays. Its backward pass uses a tape of its own.
+
+use std::sync::{Arc, Mutex};
+
+use super::backward::{self, Options};
+use super::helper::filled;
+use super::program::{Program, Run, infer_types};
+use super::tape::{Arrays, Entry};
+use super::{Array, Monitor, NDArray, Observed, require_on};
+use crate::base::mode::{self, Mode};
+use crate::base::shape::Tuple;
+use crate::base::sync::lock;
+use crate::base::{Context, Result, ensure, err};
+use crate::plan::Request;
+use crate::symbol::{Indexed, Symbol};
+use crate::tensor::Tensor;
+
+/// The arrays of one input.
+#[derive(Clone)]
+pub struct Binding {
+    pub value: Tensor,
+    /// Never with [`Request::Null`].
+    pub gradient: Option<(Tensor, Request)>,
+}
+
+pub struct Executor {
+    pub(super) symbol: Symbol,
+    pub(super) program: Arc<Program>,
+    pub(super) context: Context,
+    /// In the graph's order.
+    pub(super) bindings: Vec<Binding>,
+    inputs: Vec<Array>,
+    /// `None` where the shape depends on the data.
+    destinations: Vec<Option<Tensor>>,
+    outputs: Vec<NDArray>,
+    numpy: bool,
+    /// The last forward pass, if it was recorded.
+    recorded: Mutex<Option<Arrays>>,
+    monitor: Mutex<Option<Monitor>>,
+}
+
+impl Executor {
+    /// Binds arguments and auxiliary states, each in the order in which the symbol lists them.
+    pub fn bind(symbol: &Symbol, context: Context, arguments: Vec<Binding>, states: Vec<Tensor>) -> Result<Self> {
+        let program = Arc::new(Program::new(symbol, None)?);
+        for (auxiliary, given, what) in [(false, arguments.len(), "arguments"), (true, states.len(), "auxiliary states")] {
+            let expected = program.graph.inputs(auxiliary).count();
+            ensure!(expected == given, "the symbol has {expected} {what}, but {given} were given");
+        }
+        let (mut arguments, mut states) = (arguments.into_iter(), states.into_iter().map(|value| Binding { value, gradient: None }));
+        let bindings = program.graph.is_auxiliary.iter().filter_map(|&is| if is { states.next() } else { arguments.next() });
+        Self::new(symbol.clone(), program.clone(), context, bindings.collect())
+    }
+
+    pub(super) fn new(symbol: Symbol, program: Arc<Program>, context: Context, bindings: Vec<Binding>) -> Result<Self> {
+        let (graph, numpy) = (&program.graph, mode::is_numpy());
+        let mut inputs = Vec::new();
+        for (input, Binding { value, gradient }) in bindings.iter().enumerate() {
+            let label = || graph.variable(input).label();
+            require_on(context, value, label)?;
+            if let Some((gradient, _)) = gradient {
+                require_on(context, gradient, || format!("the gradient of {}", label()))?;
+                let (dtype, shape) = (gradient.dtype(), Tuple(gradient.shape()));
+                ensure!(gradient.ty() == value.ty(), "the gradient of {} differs from it: it is {dtype} of shape {shape}", label());
+            }
+            let entry = gradient.clone().map(|(gradient, request)| Entry::variable(gradient, request));
+            inputs.push(Array { tensor: value.clone(), entry });
+        }
+        let known: Vec<_> = inputs.iter().enumerate().map(|(i, x)| (graph.input_slot(i), x.tensor.ty().clone())).collect();
+        let types = infer_types(graph, &known, numpy)?;
+        let allocate = |&slot: &usize| types[slot].as_ref().map(|ty| filled(context, ty, 0)).transpose();
+        let destinations: Vec<_> = graph.outputs.iter().map(allocate).collect::<Result<_>>()?;
+        let outputs = destinations.iter().cloned().map(NDArray::from).collect();
+        Ok(Self { symbol, program, context, bindings, inputs, destinations, outputs, numpy, recorded: Mutex::default(), monitor: Mutex::default() })
+    }
+
+    pub fn symbol(&self) -> &Symbol {
+        &self.symbol
+    }
+
+    pub fn graph(&self) -> &Indexed {
+        &self.program.graph
+    }
+
+    /// The arguments, or the auxiliary states.
+    pub fn bindings(&self, auxiliary: bool) -> impl Iterator<Item = &Binding> {
+        self.graph().inputs(auxiliary).map(|input| &self.bindings[input])
+    }
+
+    /// Each forward pass rewrites them.
+    pub fn outputs(&self) -> &[NDArray] {
+        &self.outputs
+    }
+
+    pub fn set_monitor(&self, monitor: Option<Monitor>) {
+        *lock(&self.monitor) = monitor;
+    }
+
+    fn has_gradients(&self) -> bool {
+        self.inputs.iter().any(|input| input.entry.is_some())
+    }
+
+    pub fn forward(&self, training: bool) -> Result<()> {
+        // The last pass's values are released before this one needs the memory.
+        lock(&self.recorded).take();
+        let monitor = lock(&self.monitor).clone();
+        if let Some(monitor) = monitor.as_ref().filter(|monitor| monitor.inputs) {
+            for (input, Array { tensor, .. }) in self.inputs.iter().enumerate() {
+                (monitor.callback)(Observed { name: &self.graph().variable(input).name, operator: "null", tensor });
+            }
+        }
+        let results = self.program.run(&Run {
+            context: self.context,
+            inputs: &self.inputs,
+            destinations: &self.destinations,
+            mode: Mode { training, numpy: self.numpy },
+            record: self.has_gradients(),
+            monitor: monitor.as_ref(),
+        })?;
+        self.outputs.iter().zip(&results).for_each(|(output, result)| output.receive(result.tensor.clone().into()));
+        *lock(&self.recorded) = Some(results);
+        Ok(())
+    }
+
+    /// Outputs past the given head gradients have gradients of one.
+    pub fn backward(&self, heads: &[Option<Tensor>]) -> Result<()> {
+        let (expected, given) = (self.outputs.len(), heads.len());
+        ensure!(given <= expected, "the symbol has {expected} outputs, but {given} head gradients were given");
+        if !self.has_gradients() {
+            return Ok(());
+        }
+        let outputs = lock(&self.recorded).clone().ok_or_else(|| err!("backward needs a forward pass first"))?;
+        let gradients = heads.iter().map(|head| head.clone().map(Array::from)).chain(std::iter::repeat(None));
+        let heads: Vec<_> = outputs.into_iter().zip(gradients).collect();
+        backward::backward(&heads, Options { retain_graph: true, create_graph: false })
+    }
+
+    /// A listing for people. Module reads the number in its last line but one.
+    pub fn describe(&self) -> String {
+        let bytes: usize = self.destinations.iter().flatten().map(|tensor| tensor.ty().bytes()).sum();
+        format!("{}Total {} MB allocated\nTotal 0 TempSpace resource requested\n", self.symbol.describe(), bytes >> 20)
+    }
+}

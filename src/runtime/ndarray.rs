@@ -1,0 +1,155 @@
+//! The array that frontends hold: a tensor and its place on the autograd tape.
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+use super::tape::{self, Entry};
+use crate::base::cache::Cache;
+use crate::base::shape::{self, Tuple};
+use crate::base::sync::lock;
+use crate::base::{Device, Result, Shape, ensure, err, mode};
+use crate::ir::{self, Type, Val};
+use crate::plan::Function;
+use crate::tensor::Tensor;
+
+/// An [`NDArray`]'s contents at one moment.
+#[derive(Clone)]
+pub struct Array {
+    pub tensor: Tensor,
+    pub entry: Option<Entry>,
+}
+
+impl From<Tensor> for Array {
+    fn from(tensor: Tensor) -> Self {
+        Self { tensor, entry: None }
+    }
+}
+
+#[derive(Clone)]
+enum Content {
+    Ready(Tensor),
+    /// Filled later, for every copy of the handle at once.
+    Placeholder(Arc<Mutex<Option<Tensor>>>),
+}
+
+pub struct NDArray(Mutex<(Content, Option<Entry>)>);
+
+impl Clone for NDArray {
+    fn clone(&self) -> Self {
+        Self(Mutex::new(lock(&self.0).clone()))
+    }
+}
+
+impl From<Array> for NDArray {
+    fn from(Array { tensor, entry }: Array) -> Self {
+        Self(Mutex::new((Content::Ready(tensor), entry)))
+    }
+}
+
+impl From<Tensor> for NDArray {
+    fn from(tensor: Tensor) -> Self {
+        Array::from(tensor).into()
+    }
+}
+
+impl From<Option<Tensor>> for NDArray {
+    fn from(tensor: Option<Tensor>) -> Self {
+        tensor.map_or_else(Self::placeholder, Self::from)
+    }
+}
+
+impl NDArray {
+    /// An array with no shape, dtype or device yet.
+    pub fn placeholder() -> Self {
+        Self(Mutex::new((Content::Placeholder(Arc::default()), None)))
+    }
+
+    /// `None` for a placeholder.
+    pub fn try_tensor(&self) -> Option<Tensor> {
+        match &lock(&self.0).0 {
+            Content::Ready(tensor) => Some(tensor.clone()),
+            Content::Placeholder(shared) => lock(shared).clone(),
+        }
+    }
+
+    pub fn tensor(&self) -> Result<Tensor> {
+        self.try_tensor().ok_or_else(|| err!("the array is an empty placeholder"))
+    }
+
+    pub fn array(&self) -> Result<Array> {
+        Ok(Array { tensor: self.tensor()?, entry: self.entry() })
+    }
+
+    pub fn entry(&self) -> Option<Entry> {
+        lock(&self.0).1.clone()
+    }
+
+    pub fn set_entry(&self, entry: Entry) {
+        let _previous = lock(&self.0).1.replace(entry);
+    }
+
+    /// Takes note of a result that was written here: a placeholder now has its tensor, and a
+    /// recorded result its entry.
+    pub fn receive(&self, Array { tensor, entry }: Array) {
+        if let Content::Placeholder(shared) = &lock(&self.0).0 {
+            *lock(shared) = Some(tensor);
+        }
+        entry.into_iter().for_each(|entry| self.set_entry(entry));
+    }
+
+    /// Fails if a recorded result may not be written here.
+    pub(super) fn check_recordable(&self) -> Result<()> {
+        ensure!(
+            !self.entry().is_some_and(|entry| entry.is_live()),
+            "an array that is already in the autograd graph cannot be overwritten while recording \
+             (in-place operations such as += and x[:] = are not supported there)"
+        );
+        Ok(())
+    }
+
+    /// A view of a range of the first axis.
+    pub fn rows(&self, range: Range<usize>) -> Result<Self> {
+        let source = self.array()?;
+        view(&source, source.tensor.rows(range.clone())?, Some(range))
+    }
+
+    /// A view of one position of the first axis. A vector's element has shape (1).
+    pub fn row(&self, index: usize) -> Result<Self> {
+        let source = self.array()?;
+        let range = index..index.saturating_add(1);
+        let row = source.tensor.rows(range.clone())?;
+        let shape = if row.shape().len() == 1 && !mode::is_numpy() { &[1] } else { &row.shape()[1..] };
+        view(&source, row.reshaped(shape)?, Some(range))
+    }
+
+    /// A view of the leading elements; of all of them, while recording.
+    pub fn reshaped(&self, codes: &[i64], reverse: bool) -> Result<Self> {
+        let source = self.array()?;
+        let from = source.tensor.shape();
+        let resolved = crate::ops::resolve_codes(codes, &from.iter().copied().map(Some).collect::<Vec<_>>(), reverse)?;
+        let whole = mode::is_recording() || codes.contains(&-1);
+        let fits = |to: &Shape| shape::checked_count(to).is_ok_and(|count| !whole || count == source.tensor.count());
+        let to = resolved.known().filter(fits);
+        let to = to.ok_or_else(|| err!("cannot reshape an array of shape {} to {}", Tuple(from), Tuple(codes)))?;
+        view(&source, source.tensor.reshaped(&to)?, None)
+    }
+}
+
+/// Wraps a view, and while recording puts it on the tape without copying anything.
+fn view(source: &Array, tensor: Tensor, rows: Option<Range<usize>>) -> Result<NDArray> {
+    type ViewKey = (Device, Type, Option<Range<usize>>, Shape);
+    static VIEWS: Cache<ViewKey, Arc<Function>> = Cache::new(1024);
+    if !mode::is_recording() {
+        return Ok(tensor.into());
+    }
+    let key = (tensor.device(), source.tensor.ty().clone(), rows, tensor.shape().into());
+    let function = VIEWS.get_or_make(&key, || {
+        let (device, ty, rows, shape) = &key;
+        let graph = ir::record(|| {
+            let whole = Val::input(ty.clone());
+            Ok(vec![rows.as_ref().map_or(whole, |rows| whole.narrow(0, rows.start, rows.len())).reshape(shape)])
+        })?;
+        Ok(Arc::new(Function::new(graph, Vec::new(), *device)))
+    })?;
+    Ok(tape::record_view(&function, source, tensor)?.into())
+}

@@ -1,0 +1,79 @@
+//! Reading and setting the attributes of a symbol's nodes.
+
+use super::{AttributeMap, Call, Symbol};
+use crate::base::{Result, ResultExt, ensure, err};
+use crate::ops::Attributes;
+
+/// These belong to frontends, not to operators. Each is stored as `__key__`, and can be read under
+/// both spellings.
+pub(super) const HIDDEN_KEYS: [&str; 5] = ["ctx_group", "lr_mult", "wd_mult", "force_mirroring", "mirror_stage"];
+
+pub(super) fn hidden(key: &str) -> String {
+    format!("__{key}__")
+}
+
+fn stored_key(key: &str) -> String {
+    if HIDDEN_KEYS.contains(&key) { hidden(key) } else { key.into() }
+}
+
+/// With a repeated key the first wins.
+pub(super) fn to_map(attributes: &Attributes) -> Result<AttributeMap> {
+    let entry = |&(key, value): &(&str, &str)| {
+        let for_an_input = HIDDEN_KEYS.iter().any(|hidden| key.len() > hidden.len() && key.ends_with(hidden));
+        ensure!(!for_an_input, "attribute '{key}' is not allowed: set it on the input's own variable instead");
+        Ok((stored_key(key), value.to_owned()))
+    };
+    attributes.iter().rev().map(entry).collect()
+}
+
+fn in_both_spellings(attributes: &AttributeMap) -> impl Iterator<Item = (&str, &str)> {
+    attributes.iter().flat_map(|(key, value)| {
+        let bare = key.strip_prefix("__").and_then(|key| key.strip_suffix("__"));
+        let keys = [key.as_str()].into_iter().chain(bare.filter(|bare| HIDDEN_KEYS.contains(bare)));
+        keys.map(|key| (key, value.as_str()))
+    })
+}
+
+impl Symbol {
+    pub fn attribute(&self, key: &str) -> Option<String> {
+        let data = self.head()?.read();
+        match key {
+            "name" => Some(data.name.clone()),
+            "op_name" => Some(data.call.as_ref().map_or("null", |call| call.operator.name()).into()),
+            _ => data.attributes.get(&stored_key(key)).cloned(),
+        }
+    }
+
+    /// Nothing changes if the operator refuses the new attributes.
+    pub fn set_attributes(&self, attributes: &Attributes) -> Result<()> {
+        let node = self.head().ok_or_else(|| err!("attributes cannot be set on a group of symbols"))?;
+        let mut data = node.write();
+        let mut changes = to_map(attributes)?;
+        let name = changes.remove("name").unwrap_or_else(|| data.name.clone());
+        let merged: AttributeMap = data.attributes.clone().into_iter().chain(changes).collect();
+        if let Some(old) = &data.call {
+            let new = Call::new(old.operator, &merged).about(|| old.label(&name))?;
+            let arity = |call: &Call| (call.configured.input_names().len(), call.configured.output_names().len());
+            ensure!(arity(old) == arity(&new), "{}: attributes cannot change its number of inputs or outputs", old.label(&name));
+            data.call = Some(new);
+        }
+        (data.name, data.attributes) = (name, merged);
+        Ok(())
+    }
+
+    /// The first output's attributes.
+    pub fn own_attributes(&self) -> Vec<(String, String)> {
+        let attributes = self.outputs.first().map(|entry| entry.node.read().attributes.clone()).unwrap_or_default();
+        in_both_spellings(&attributes).map(|(key, value)| (key.into(), value.into())).collect()
+    }
+
+    /// Every node's attributes, with keys of the form `node$key`.
+    pub fn all_attributes(&self) -> Vec<(String, String)> {
+        let mut all = Vec::new();
+        for node in self.nodes() {
+            let data = node.read();
+            all.extend(in_both_spellings(&data.attributes).map(|(key, value)| (format!("{}${key}", data.name), value.into())));
+        }
+        all
+    }
+}

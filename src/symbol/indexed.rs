@@ -1,0 +1,98 @@
+//! A symbol frozen into flat lists, for inference and execution.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::node::{NodeData, prefixed};
+use super::{AttributeMap, Call, Entry, Symbol};
+use crate::base::{Result, ensure};
+
+/// The position of a node's output among those of all nodes.
+pub type Slot = usize;
+
+pub struct IndexedNode {
+    /// `None` for a variable.
+    pub call: Option<Call>,
+    pub name: String,
+    pub attributes: AttributeMap,
+    pub inputs: Vec<Slot>,
+    /// Hidden ones included.
+    pub outputs: Range<Slot>,
+}
+
+impl IndexedNode {
+    /// How errors name it.
+    pub fn label(&self) -> String {
+        self.call.as_ref().map_or_else(|| format!("argument '{}'", self.name), |call| call.label(&self.name))
+    }
+
+    /// The full names of its inputs or outputs.
+    pub fn qualified(&self, parts: Vec<String>) -> Vec<String> {
+        parts.iter().map(|part| prefixed(&self.name, part)).collect()
+    }
+}
+
+pub struct Indexed {
+    /// Each after its inputs.
+    pub nodes: Vec<IndexedNode>,
+    pub slots: usize,
+    /// The variables, as positions in `nodes`. Callers' inputs come in this order.
+    pub variables: Vec<usize>,
+    /// For each variable, whether an operator mutates it.
+    pub is_auxiliary: Vec<bool>,
+    pub outputs: Vec<Slot>,
+}
+
+impl Indexed {
+    pub fn new(symbol: &Symbol) -> Result<Self> {
+        let (mut nodes, mut first_slots, mut slots) = (Vec::new(), FxHashMap::default(), 0);
+        let slot = |first_slots: &FxHashMap<usize, Slot>, entry: &Entry| first_slots[&entry.node.id()] + entry.index;
+        let mut mutated = Vec::new();
+        for node in symbol.nodes() {
+            let NodeData { call, name, attributes, inputs } = node.read().clone();
+            let inputs: Vec<_> = inputs.iter().map(|entry| slot(&first_slots, entry)).collect();
+            let mut outputs = 1;
+            if let Some(call @ Call { configured, .. }) = &call {
+                ensure!(inputs.len() == configured.input_names().len(), "{} has not been composed", call.label(&name));
+                configured.mutated_inputs().into_iter().for_each(|input| mutated[inputs[input]] = true);
+                outputs = configured.output_names().len();
+            }
+            first_slots.insert(node.id(), slots);
+            nodes.push(IndexedNode { call, name, attributes, inputs, outputs: slots..slots + outputs });
+            slots += outputs;
+            mutated.resize(slots, false);
+        }
+        let variables: Vec<_> = (0..nodes.len()).filter(|&node| nodes[node].call.is_none()).collect();
+        Ok(Self {
+            is_auxiliary: variables.iter().map(|&node| mutated[nodes[node].outputs.start]).collect(),
+            outputs: symbol.outputs.iter().map(|entry| slot(&first_slots, entry)).collect(),
+            nodes,
+            slots,
+            variables,
+        })
+    }
+
+    /// The variable that is input number `input`.
+    pub fn variable(&self, input: usize) -> &IndexedNode {
+        &self.nodes[self.variables[input]]
+    }
+
+    pub fn input_slot(&self, input: usize) -> Slot {
+        self.variable(input).outputs.start
+    }
+
+    /// The numbers of the inputs that are auxiliary states, or of those that are not.
+    pub fn inputs(&self, auxiliary: bool) -> impl Iterator<Item = usize> {
+        (0..self.variables.len()).filter(move |&input| self.is_auxiliary[input] == auxiliary)
+    }
+
+    /// The numbers of the inputs with this name; there is at least one.
+    pub fn inputs_named(&self, name: &str) -> Result<Vec<usize>> {
+        let all = 0..self.variables.len();
+        let found: Vec<_> = all.clone().filter(|&input| self.variable(input).name == name).collect();
+        let names = || all.map(|input| self.variable(input).name.as_str()).collect::<Vec<_>>().join(", ");
+        ensure!(!found.is_empty(), "the symbol has no argument '{name}': its arguments are {}", names());
+        Ok(found)
+    }
+}

@@ -1,0 +1,149 @@
+//! The JSON form of a symbol.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::node::NodeData;
+use super::{AttributeMap, Entry, Node, Symbol, legacy};
+use crate::base::{MXNET_VERSION, Result, ResultExt, ensure, env, err, mode};
+use crate::ops::registry;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SavedGraph {
+    nodes: Vec<SavedNode>,
+    arg_nodes: Vec<usize>,
+    /// The running count of outputs, hidden ones included.
+    #[serde(default)]
+    node_row_ptr: Vec<usize>,
+    heads: Vec<SavedEntry>,
+    #[serde(default)]
+    attrs: BTreeMap<String, Value>,
+}
+
+/// A node, its output, and optionally how often that has been mutated.
+type SavedEntry = Vec<usize>;
+
+#[derive(Serialize, Deserialize)]
+struct SavedNode {
+    op: String,
+    name: String,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    attrs: AttributeMap,
+    /// Older names of `attrs`.
+    #[serde(default, skip_serializing)]
+    attr: AttributeMap,
+    #[serde(default, skip_serializing)]
+    param: AttributeMap,
+    inputs: Vec<SavedEntry>,
+}
+
+const VARIABLE: &str = "null";
+/// What a graph without a version was saved by.
+const OLDEST_VERSION: i64 = 800;
+
+pub fn save(symbol: &Symbol) -> Result<String> {
+    let nodes = symbol.nodes();
+    let positions: FxHashMap<_, _> = nodes.iter().enumerate().map(|(position, node)| (node.id(), position)).collect();
+    let entry = |entry: &Entry, mutated: bool| vec![positions[&entry.node.id()], entry.index, mutated.into()];
+    let mut graph = SavedGraph {
+        nodes: Vec::new(),
+        arg_nodes: (0..nodes.len()).filter(|&position| nodes[position].is_variable()).collect(),
+        node_row_ptr: vec![0],
+        heads: symbol.outputs.iter().map(|head| entry(head, false)).collect(),
+        attrs: [("mxnet_version".into(), json!(["int", MXNET_VERSION]))].into(),
+    };
+    graph.attrs.extend(mode::is_numpy().then(|| ("is_np_shape".into(), json!(["int", 1]))));
+    for node in &nodes {
+        let NodeData { call, name, attributes, inputs } = node.read().clone();
+        let mutated = call.as_ref().map_or_else(Vec::new, |call| call.configured.mutated_inputs());
+        let outputs = call.as_ref().map_or(1, |call| call.configured.output_names().len());
+        graph.node_row_ptr.push(graph.node_row_ptr[graph.nodes.len()] + outputs);
+        graph.nodes.push(SavedNode {
+            op: call.map_or(VARIABLE, |call| call.operator.name()).into(),
+            name,
+            attrs: attributes,
+            attr: AttributeMap::new(),
+            param: AttributeMap::new(),
+            inputs: inputs.iter().enumerate().map(|(i, input)| entry(input, mutated.contains(&i))).collect(),
+        });
+    }
+    let text = serde_json::to_string_pretty(&graph).map_err(|error| err!("cannot write JSON: {error}"))?;
+    Ok(join_array_lines(&text))
+}
+
+/// Puts each array of numbers on one line. JSON strings hold no line breaks, so lines are safe to
+/// tell apart by how they start.
+fn join_array_lines(pretty: &str) -> String {
+    let mut text = String::with_capacity(pretty.len());
+    let mut after_number = false;
+    for line in pretty.lines() {
+        let content = line.trim_start();
+        let is_number = content.starts_with(|c: char| c.is_ascii_digit());
+        if is_number || (after_number && content.starts_with(']')) {
+            text.push_str(if is_number && text.ends_with(',') { " " } else { "" });
+            text.push_str(content);
+        } else {
+            text.push_str(if text.is_empty() { "" } else { "\n" });
+            text.push_str(line);
+        }
+        after_number = is_number;
+    }
+    text
+}
+
+pub fn load(bytes: &[u8]) -> Result<Symbol> {
+    // Some Windows editors start a file with a byte-order mark.
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let graph: SavedGraph = serde_json::from_slice(bytes).map_err(|error| match error.is_eof() {
+        true => err!("invalid symbol JSON: it is truncated ({error})"),
+        false => err!("invalid symbol JSON: {error}"),
+    })?;
+    let number = |key: &str| graph.attrs.get(key).and_then(|value| value.get(1)?.as_i64());
+    let version = number("mxnet_version").unwrap_or(OLDEST_VERSION);
+    if version > MXNET_VERSION.into() {
+        env::warn(format_args!("loading a symbol saved by a newer MXNet ({version})"));
+    }
+    let legacy_shapes = mode::is_numpy() && number("is_np_shape").unwrap_or(0) == 0;
+
+    let mut nodes = Vec::with_capacity(graph.nodes.len());
+    for saved in graph.nodes {
+        let label = format!("node '{}' of the symbol JSON", saved.name);
+        nodes.push(load_node(saved, &nodes, version, legacy_shapes).about(|| label)?);
+    }
+    let outputs = graph.heads.iter().map(|head| load_entry(head, &nodes)).collect::<Result<_>>();
+    Ok(Symbol { outputs: outputs.about(|| "the heads of the symbol JSON")? })
+}
+
+fn load_node(saved: SavedNode, earlier: &[Arc<Node>], version: i64, legacy_shapes: bool) -> Result<Arc<Node>> {
+    let operator = (saved.op != VARIABLE).then(|| registry::find(&saved.op)).transpose()?;
+    let mut data = NodeData {
+        call: None,
+        name: saved.name,
+        attributes: saved.param.into_iter().chain(saved.attr).chain(saved.attrs).collect(),
+        inputs: saved.inputs.iter().map(|input| load_entry(input, earlier)).collect::<Result<_>>()?,
+    };
+    let strings = data.attributes.iter().flat_map(|(key, value)| [key, value]).chain([&data.name]);
+    ensure!(strings.into_iter().all(|text| !text.contains('\0')), "a name or attribute holds a NUL character");
+    legacy::upgrade(&mut data, operator, version).about(|| &saved.op)?;
+    if legacy_shapes {
+        legacy::convert_shape_to_numpy(&mut data.attributes);
+    }
+    let (given, expected) = (data.inputs.len(), data.call.as_ref().map_or(0, |call| call.configured.input_names().len()));
+    ensure!(given == expected || given == 0, "{} takes {expected} inputs, but {given} are given", saved.op);
+    Ok(Node::new(data))
+}
+
+fn load_entry(saved: &SavedEntry, earlier: &[Arc<Node>]) -> Result<Entry> {
+    let entry = || {
+        let (&[position, index] | &[position, index, _]) = &saved[..] else { return None };
+        let node = earlier.get(position)?;
+        let outputs = node.read().call.as_ref().map_or(1, |call| call.configured.output_names().len());
+        (index < outputs).then(|| Entry { node: node.clone(), index })
+    };
+    entry().ok_or_else(|| err!("{saved:?} is not an output of an earlier node"))
+}

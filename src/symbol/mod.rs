@@ -1,0 +1,164 @@
+//! Symbols: graphs of operators that frontends build, save and bind.
+
+mod attributes;
+mod compose;
+mod indexed;
+mod inference;
+pub mod json;
+mod legacy;
+mod node;
+
+use std::sync::Arc;
+
+pub use indexed::{Indexed, IndexedNode, Slot};
+pub use inference::Declared;
+pub use node::{AttributeMap, Call, Entry, Node};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::base::{Result, ensure};
+
+/// Some outputs of a graph. Symbols share their nodes, so a change to one shows in all of them.
+#[derive(Clone, Default)]
+pub struct Symbol {
+    pub outputs: Vec<Entry>,
+}
+
+/// Which of a graph's variables to list.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Inputs {
+    All,
+    Arguments,
+    /// Those that an operator mutates.
+    AuxiliaryStates,
+}
+
+impl Symbol {
+    pub fn variable(name: &str) -> Self {
+        Self::of_node(Node::variable(name, AttributeMap::new()))
+    }
+
+    /// The node's visible outputs.
+    fn of_node(node: Arc<Node>) -> Self {
+        let visible = node.read().call.as_ref().map_or(1, |call| call.configured.visible_outputs());
+        Self { outputs: (0..visible).map(|index| Entry { node: node.clone(), index }).collect() }
+    }
+
+    pub fn group<'a>(symbols: impl IntoIterator<Item = &'a Symbol>) -> Self {
+        Self { outputs: symbols.into_iter().flat_map(|symbol| symbol.outputs.iter().cloned()).collect() }
+    }
+
+    pub fn output(&self, index: usize) -> Result<Self> {
+        let count = self.outputs.len();
+        ensure!(index < count, "output {index} is out of range for a symbol with {count} outputs");
+        Ok(Self { outputs: vec![self.outputs[index].clone()] })
+    }
+
+    /// The node that all the outputs belong to, if there is just one.
+    pub fn head(&self) -> Option<&Arc<Node>> {
+        let first = &self.outputs.first()?.node;
+        self.outputs.iter().all(|entry| Arc::ptr_eq(&entry.node, first)).then_some(first)
+    }
+
+    pub fn name(&self) -> Option<String> {
+        self.head().map(|node| node.read().name.clone())
+    }
+
+    /// Every node, each after its inputs, depth first. Checkpoints depend on this order.
+    pub fn nodes(&self) -> Vec<Arc<Node>> {
+        let (mut order, mut seen) = (Vec::new(), FxHashSet::default());
+        // A graph can be far deeper than the stack. A node comes off this list twice: first to
+        // put its inputs on top of it, and then to be listed.
+        let mut pending: Vec<_> = self.outputs.iter().rev().map(|entry| (entry.node.clone(), false)).collect();
+        while let Some((node, expanded)) = pending.pop() {
+            if expanded {
+                order.push(node);
+            } else if seen.insert(node.id()) {
+                pending.push((node.clone(), true));
+                pending.extend(node.read().inputs.iter().rev().map(|entry| (entry.node.clone(), false)));
+            }
+        }
+        order
+    }
+
+    pub fn inputs(&self, which: Inputs) -> Vec<Arc<Node>> {
+        let nodes = self.nodes();
+        let mutated: FxHashSet<_> = nodes.iter().flat_map(|node| node.read().mutated_nodes()).collect();
+        let wanted = |node: &Arc<Node>| {
+            node.is_variable() && (which == Inputs::All || mutated.contains(&node.id()) == (which == Inputs::AuxiliaryStates))
+        };
+        nodes.into_iter().filter(wanted).collect()
+    }
+
+    pub fn input_names(&self, which: Inputs) -> Vec<String> {
+        self.inputs(which).iter().map(|node| node.read().name.clone()).collect()
+    }
+
+    pub fn input_symbols(&self, which: Inputs) -> Vec<Self> {
+        self.inputs(which).into_iter().map(Self::of_node).collect()
+    }
+
+    pub fn output_names(&self) -> Vec<String> {
+        self.outputs.iter().map(Entry::name).collect()
+    }
+
+    /// The visible outputs of every node.
+    pub fn internals(&self) -> Self {
+        Self { outputs: self.nodes().into_iter().flat_map(|node| Self::of_node(node).outputs).collect() }
+    }
+
+    /// The inputs of the outputs' nodes.
+    pub fn children(&self) -> Self {
+        let mut seen = FxHashSet::default();
+        let heads = self.outputs.iter().filter(|entry| seen.insert(entry.node.id()));
+        Self { outputs: heads.flat_map(|entry| entry.node.read().inputs.clone()).collect() }
+    }
+
+    /// A copy that shares no node with this.
+    pub fn deep_copy(&self) -> Self {
+        self.copy_without(|_| false)
+    }
+
+    /// A deep copy in which each operator that `bypassed` names passes its inputs straight on.
+    pub fn copy_without(&self, bypassed: impl Fn(&str) -> bool) -> Self {
+        enum Copied {
+            Node(Arc<Node>),
+            Bypassed(Vec<Entry>),
+        }
+
+        let mut copies = FxHashMap::default();
+        let translate = |copies: &FxHashMap<usize, Copied>, entry: &Entry| match &copies[&entry.node.id()] {
+            Copied::Node(node) => Entry { node: node.clone(), index: entry.index },
+            Copied::Bypassed(inputs) => inputs[entry.index].clone(),
+        };
+        for node in self.nodes() {
+            let mut data = node.read().clone();
+            data.inputs = data.inputs.iter().map(|entry| translate(&copies, entry)).collect();
+            let skip = !data.inputs.is_empty() && data.call.as_ref().is_some_and(|call| bypassed(call.operator.name()));
+            copies.insert(node.id(), if skip { Copied::Bypassed(data.inputs) } else { Copied::Node(Node::new(data)) });
+        }
+        Self { outputs: self.outputs.iter().map(|entry| translate(&copies, entry)).collect() }
+    }
+
+    /// A listing for people.
+    pub fn describe(&self) -> String {
+        let mut lines = Vec::new();
+        if !self.head().is_some_and(|node| node.is_variable()) {
+            lines.push("Symbol Outputs:".into());
+            lines.extend(self.outputs.iter().enumerate().map(|(i, entry)| format!("\toutput[{i}]={entry}")));
+        }
+        for node in self.nodes() {
+            let data = node.read().clone();
+            let Some(call) = &data.call else {
+                lines.push(format!("Variable:{}", data.name));
+                continue;
+            };
+            lines.push(format!("--------------------\nOp:{}, Name={}\nInputs:", call.operator.name(), data.name));
+            let mutated = call.configured.mutated_inputs();
+            let input = |(i, entry)| format!("\targ[{i}]={entry} version={}", u8::from(mutated.contains(&i)));
+            lines.extend(data.inputs.iter().enumerate().map(input));
+            lines.extend((!data.attributes.is_empty()).then(|| "Attrs:".into()));
+            lines.extend(data.attributes.iter().map(|(key, value)| format!("\t{key}={value}")));
+        }
+        lines.join("\n") + "\n"
+    }
+}

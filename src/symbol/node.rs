@@ -1,0 +1,116 @@
+//! A node of a symbol: a variable, or an operator with its inputs.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+use crate::base::{Result, sync};
+use crate::ops::{Configured, Operator};
+
+/// The caller's strings, unchanged and without defaults.
+pub type AttributeMap = BTreeMap<String, String>;
+
+#[derive(Clone)]
+pub struct Call {
+    pub operator: &'static Operator,
+    pub configured: Arc<dyn Configured>,
+}
+
+impl Call {
+    pub fn new(operator: &'static Operator, attributes: &AttributeMap) -> Result<Self> {
+        let pairs: Vec<_> = attributes.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
+        Ok(Self { operator, configured: operator.configure(&pairs)?.into() })
+    }
+
+    /// How errors name a node of this operator.
+    pub fn label(&self, node: &str) -> String {
+        format!("{} '{node}'", self.operator.name())
+    }
+}
+
+#[derive(Clone)]
+pub struct NodeData {
+    /// `None` for a variable.
+    pub call: Option<Call>,
+    pub name: String,
+    pub attributes: AttributeMap,
+    pub inputs: Vec<Entry>,
+}
+
+impl NodeData {
+    /// The ids of the nodes whose values this one overwrites.
+    pub fn mutated_nodes(&self) -> Vec<usize> {
+        let positions = self.call.iter().flat_map(|call| call.configured.mutated_inputs());
+        positions.filter_map(|position| Some(self.inputs.get(position)?.node.id())).collect()
+    }
+}
+
+pub struct Node(RwLock<NodeData>);
+
+impl Node {
+    pub fn new(data: NodeData) -> Arc<Self> {
+        Arc::new(Self(RwLock::new(data)))
+    }
+
+    pub fn variable(name: &str, attributes: AttributeMap) -> Arc<Self> {
+        Self::new(NodeData { call: None, name: name.into(), attributes, inputs: Vec::new() })
+    }
+
+    /// Its identity: names can repeat.
+    pub fn id(&self) -> usize {
+        std::ptr::from_ref(self) as usize
+    }
+
+    pub fn read(&self) -> RwLockReadGuard<'_, NodeData> {
+        sync::read(&self.0)
+    }
+
+    pub(super) fn write(&self) -> RwLockWriteGuard<'_, NodeData> {
+        sync::write(&self.0)
+    }
+
+    pub fn is_variable(&self) -> bool {
+        self.read().call.is_none()
+    }
+
+    fn take_inputs(&mut self) -> Vec<Entry> {
+        std::mem::take(&mut self.0.get_mut().unwrap_or_else(PoisonError::into_inner).inputs)
+    }
+}
+
+/// Frees a chain of any length without recursion.
+impl Drop for Node {
+    fn drop(&mut self) {
+        let mut orphans = self.take_inputs();
+        while let Some(entry) = orphans.pop() {
+            orphans.extend(Arc::into_inner(entry.node).into_iter().flat_map(|mut node| node.take_inputs()));
+        }
+    }
+}
+
+/// One output of a node.
+#[derive(Clone)]
+pub struct Entry {
+    pub node: Arc<Node>,
+    pub index: usize,
+}
+
+impl Entry {
+    /// As [`Symbol::output_names`](super::Symbol::output_names) lists it.
+    pub fn name(&self) -> String {
+        let data = self.node.read();
+        let Some(call) = &data.call else { return data.name.clone() };
+        prefixed(&data.name, call.configured.output_names().get(self.index).map_or("output", String::as_str))
+    }
+}
+
+impl fmt::Display for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}({})", self.node.read().name, self.index)
+    }
+}
+
+/// The name of a node's input or output.
+pub fn prefixed(node: &str, part: &str) -> String {
+    if node.is_empty() { part.into() } else { format!("{node}_{part}") }
+}
