@@ -1,6 +1,7 @@
 # make demo   train a small network in Python, then serve it from C
 # make test   the Rust, C and Python tests (also test-rust, test-c, test-valgrind, test-python)
 # make lint   formatting, Clippy, Ruff and mypy
+# make headers   copy the headers that build.rs generates into include/
 
 CARGO ?= cargo
 LIB_DIR ?= $(CURDIR)/target/release
@@ -22,7 +23,7 @@ VALGRIND := valgrind --quiet --error-exitcode=1 --leak-check=full --fair-sched=y
 # $(call need,COMMAND,WHAT) stops with the thing to install when COMMAND is missing.
 need = @command -v $(firstword $(1)) >/dev/null || { echo "Install $(2), then run make again." >&2; exit 1; }
 
-.PHONY: library demo test test-rust test-c test-valgrind test-python lint clean
+.PHONY: library headers demo test test-rust test-c test-valgrind test-python lint clean
 .PHONY: have-cc have-cxx have-rust have-valgrind
 .DELETE_ON_ERROR:
 
@@ -30,6 +31,9 @@ library: have-rust
 	$(CARGO) build --release
 
 $(SHARED) $(STATIC): library ;
+
+headers: have-rust
+	MXRS_UPDATE_HEADERS=1 $(CARGO) test --release --test headers
 
 clean:
 	rm -rf target $(VENV)

@@ -1,9 +1,24 @@
-pub mod backend;
-pub mod base;
-pub mod engine;
-pub mod ir;
-pub mod plan;
-pub mod tensor;
-pub mod ops;
+//! A drop-in `libmxnet`: the C ABI of Apache MXNet 1.9.1 over a Rust CPU and GPU engine.
+//!
+//! The modules are layers, listed here from the top. Each imports only from those below it;
+//! `docs/architecture.md` describes how they fit together.
+
+pub mod capi;
+
 pub mod runtime;
+
 pub mod symbol;
+
+pub mod ops;
+
+pub mod plan;
+
+pub mod backend;
+
+pub mod tensor;
+
+pub mod engine;
+
+pub mod ir;
+
+pub mod base;

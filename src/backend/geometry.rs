@@ -59,7 +59,8 @@ impl Geometry {
         let (image, z) = (rest / self.output[0], rest % self.output[0]);
         // A position before the edge wraps round, and so fails the one comparison too.
         let inside = |axis: usize, at: usize, k: usize| {
-            let position = (at * self.stride[axis] + k * self.dilate[axis]).wrapping_sub(self.pad[axis]);
+            let position =
+                (at * self.stride[axis] + k * self.dilate[axis]).wrapping_sub(self.pad[axis]);
             (position < self.input[axis]).then_some(position)
         };
         for kz in 0..self.kernel[0] {

@@ -6,7 +6,9 @@ use crate::ir::{Type, Val};
 
 /// Records the primitive, as the backend lowers it.
 pub fn lowered(backend: &dyn Backend, site: &Site, inputs: &[Val]) -> Val {
-    backend.lower(site, inputs).unwrap_or_else(|| Val::emit(site.prim.clone(), inputs, site.ty.clone()))
+    backend
+        .lower(site, inputs)
+        .unwrap_or_else(|| Val::emit(site.prim.clone(), inputs, site.ty.clone()))
 }
 
 /// Computes in the widened dtype, if that differs from the first input's.

@@ -133,12 +133,20 @@ impl MapTask {
 
     /// The loops' sizes, with 1 for the reduced ones.
     pub fn kept_sizes(&self) -> Shape {
-        self.sizes.iter().zip(&self.reduced).map(|(&n, &reduced)| if reduced { 1 } else { n }).collect()
+        self.sizes
+            .iter()
+            .zip(&self.reduced)
+            .map(|(&n, &reduced)| if reduced { 1 } else { n })
+            .collect()
     }
 
     /// The strides of a gapless array of totals.
     pub fn total_strides(&self) -> Strides {
         let strides = crate::base::shape::contiguous_strides(&self.kept_sizes());
-        strides.iter().zip(&self.reduced).map(|(&step, &reduced)| if reduced { 0 } else { step }).collect()
+        strides
+            .iter()
+            .zip(&self.reduced)
+            .map(|(&step, &reduced)| if reduced { 0 } else { step })
+            .collect()
     }
 }

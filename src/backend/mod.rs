@@ -68,7 +68,8 @@ pub struct Operand {
 impl Operand {
     /// The bytes from its first element to the end of its last.
     pub fn extent(&self) -> usize {
-        let last = self.ty.shape.iter().zip(&self.strides).map(|(&n, &step)| (n - 1) * step as usize);
+        let last =
+            self.ty.shape.iter().zip(&self.strides).map(|(&n, &step)| (n - 1) * step as usize);
         (last.sum::<usize>() + 1) * self.ty.dtype.size()
     }
 }

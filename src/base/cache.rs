@@ -31,7 +31,8 @@ impl<K: Hash + Eq, V: Clone> Cache<K, V> {
         // What leaves the cache is dropped after the lock is released.
         let _displaced = {
             let mut entries = lock(&self.entries);
-            let entries = entries.get_or_insert_with(|| LruCache::unbounded_with_hasher(FxBuildHasher));
+            let entries =
+                entries.get_or_insert_with(|| LruCache::unbounded_with_hasher(FxBuildHasher));
             let replaced = entries.put(key, value);
             (replaced, (entries.len() > self.capacity).then(|| entries.pop_lru()))
         };

@@ -112,7 +112,8 @@ pub enum StorageType {
 
 impl StorageType {
     pub fn from_code(code: i32) -> Result<Self> {
-        let found = [Self::Dense, Self::RowSparse, Self::Csr].into_iter().find(|s| s.code() == code);
+        let found =
+            [Self::Dense, Self::RowSparse, Self::Csr].into_iter().find(|s| s.code() == code);
         found.ok_or_else(|| err!("unknown storage type code {code}"))
     }
 

@@ -118,8 +118,25 @@ impl Special for f32 {
     }
 }
 
-const ERF_NEAR: [f32; 7] = [std::f32::consts::FRAC_2_SQRT_PI, -0.3761263, 0.11283626, -0.026855398, 0.0051912167, -0.0008034828, 7.9334226e-05];
-const ERF_FAR: [f32; 8] = [-1.3649412, -0.41816056, 0.07625005, -0.01646605, 0.003566191, -0.000733009, 0.00014064925, -1.9245019e-05];
+const ERF_NEAR: [f32; 7] = [
+    std::f32::consts::FRAC_2_SQRT_PI,
+    -0.3761263,
+    0.11283626,
+    -0.026855398,
+    0.0051912167,
+    -0.0008034828,
+    7.9334226e-05,
+];
+const ERF_FAR: [f32; 8] = [
+    -1.3649412,
+    -0.41816056,
+    0.07625005,
+    -0.01646605,
+    0.003566191,
+    -0.000733009,
+    0.00014064925,
+    -1.9245019e-05,
+];
 
 #[cfg(test)]
 mod tests {
@@ -132,7 +149,10 @@ mod tests {
             let rounded = want as f32;
             if rounded.is_finite() {
                 let ulp = f64::from(rounded.abs().next_up() - rounded.abs());
-                assert!((f64::from(got) - want).abs() <= ulps * ulp, "at {x:e}: {got:e}, not {want:e}");
+                assert!(
+                    (f64::from(got) - want).abs() <= ulps * ulp,
+                    "at {x:e}: {got:e}, not {want:e}"
+                );
             } else {
                 assert!(got == rounded || got.is_nan() && want.is_nan(), "at {x:e}: {got:e}");
             }

@@ -29,7 +29,8 @@ impl PartialShape {
             return Ok(Self::default());
         }
         let least = if numpy { 0 } else { 1 };
-        let partial: Self = dims.iter().map(|&dim| (dim >= least).then_some(dim as usize)).collect();
+        let partial: Self =
+            dims.iter().map(|&dim| (dim >= least).then_some(dim as usize)).collect();
         partial.check_size()?;
         Ok(partial)
     }

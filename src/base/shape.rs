@@ -65,7 +65,8 @@ pub fn permuted<T: Copy>(items: &[T], permutation: &[usize]) -> SmallVec<[T; 5]>
 /// The shape to which NumPy's rules stretch both arguments.
 pub fn broadcast(a: &[usize], b: &[usize]) -> Result<Shape> {
     let rank = a.len().max(b.len());
-    let dim = |shape: &[usize], i: usize| (i + shape.len()).checked_sub(rank).map_or(1, |i| shape[i]);
+    let dim =
+        |shape: &[usize], i: usize| (i + shape.len()).checked_sub(rank).map_or(1, |i| shape[i]);
     (0..rank)
         .map(|i| match (dim(a, i), dim(b, i)) {
             (1, n) | (n, 1) => Ok(n),

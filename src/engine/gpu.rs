@@ -63,7 +63,9 @@ pub fn count() -> usize {
 
 pub fn get(id: usize) -> Result<&'static Gpu> {
     let devices = devices().map_err(|error| error.about(format_args!("cannot use gpu({id})")))?;
-    let slot = devices.get(id).ok_or_else(|| err!("cannot use gpu({id}): there are {} GPUs", devices.len()))?;
+    let slot = devices
+        .get(id)
+        .ok_or_else(|| err!("cannot use gpu({id}): there are {} GPUs", devices.len()))?;
     slot.get_or_try_init(|| Gpu::open(id))
 }
 
@@ -92,17 +94,22 @@ impl Gpu {
         // SAFETY: the driver has started, and `query` passes valid pointers.
         unsafe {
             let device = query(0, "open", |device| sys::cuDeviceGet(device, id as i32))?;
-            let attribute = |which| query(0, "describe itself", |v| sys::cuDeviceGetAttribute(v, which, device));
-            let context = query(ptr::null_mut(), "open", |c| sys::cuDevicePrimaryCtxRetain(c, device))?;
+            let attribute = |which| {
+                query(0, "describe itself", |v| sys::cuDeviceGetAttribute(v, which, device))
+            };
+            let context =
+                query(ptr::null_mut(), "open", |c| sys::cuDevicePrimaryCtxRetain(c, device))?;
             check(sys::cuCtxSetCurrent(context), "open")?;
             let flags = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
-            let stream = query(ptr::null_mut(), "create a stream", |s| sys::cuStreamCreate(s, flags))?;
+            let stream =
+                query(ptr::null_mut(), "create a stream", |s| sys::cuStreamCreate(s, flags))?;
             let major = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
             let minor = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
             Ok(Self {
                 id,
                 architecture: (10 * major + minor) as u32,
-                multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,
+                multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?
+                    as usize,
                 context: context as Address,
                 stream: stream as Address,
                 pool: Mutex::new(Pool::new()),
@@ -132,7 +139,9 @@ impl Gpu {
         self.bind()?;
         let mut total = 0;
         // SAFETY: both pointers are valid.
-        let free = query(0, "report its memory", |free| unsafe { sys::cuMemGetInfo_v2(free, &mut total) })?;
+        let free = query(0, "report its memory", |free| unsafe {
+            sys::cuMemGetInfo_v2(free, &mut total)
+        })?;
         Ok((free, total))
     }
 
@@ -163,7 +172,8 @@ impl Gpu {
         let idle = lock(&self.pool).drain();
         self.synchronize()?;
         // SAFETY: the blocks came from `cuMemAlloc`, and the work that used them has finished.
-        let free = |(address, _)| check(unsafe { sys::cuMemFree_v2(address as u64) }, "free memory");
+        let free =
+            |(address, _)| check(unsafe { sys::cuMemFree_v2(address as u64) }, "free memory");
         idle.into_iter().try_for_each(free)
     }
 
@@ -174,7 +184,10 @@ impl Gpu {
     pub unsafe fn copy(&self, to: Address, from: Address, bytes: usize) -> Result<()> {
         self.bind()?;
         // SAFETY: by the contract above; with unified addressing the driver knows each side.
-        check(unsafe { sys::cuMemcpyAsync(to as u64, from as u64, bytes, self.stream()) }, "copy memory")
+        check(
+            unsafe { sys::cuMemcpyAsync(to as u64, from as u64, bytes, self.stream()) },
+            "copy memory",
+        )
     }
 
     /// A zeroed word that kernels can write and the host can read without waiting.
@@ -185,7 +198,8 @@ impl Gpu {
             self.bind()?;
             // SAFETY: the page is never freed, and it is zeroed before it is seen as atomics.
             idle.extend(unsafe {
-                let pin = |page| sys::cuMemHostAlloc(page, 4 * WORDS, sys::CU_MEMHOSTALLOC_DEVICEMAP);
+                let pin =
+                    |page| sys::cuMemHostAlloc(page, 4 * WORDS, sys::CU_MEMHOSTALLOC_DEVICEMAP);
                 let page = query(ptr::null_mut(), "pin memory", pin)?.cast::<AtomicU32>();
                 page.write_bytes(0, WORDS);
                 std::slice::from_raw_parts(page, WORDS)

@@ -47,9 +47,7 @@ pub static CUDNN: CudaLibrary = CudaLibrary::new(
 
 impl CudaLibrary {
     const fn new(
-        title: &'static str,
-        files: &'static [&'static str],
-        companion: Option<&'static str>,
+        title: &'static str, files: &'static [&'static str], companion: Option<&'static str>,
         remedy: &'static str,
     ) -> Self {
         Self { title, files, companion, remedy, opened: OnceCell::new() }
@@ -58,7 +56,12 @@ impl CudaLibrary {
     pub fn load(&self) -> Result<()> {
         match self.opened.get_or_init(|| self.files.iter().find_map(|file| self.search(file))) {
             Some(_) => Ok(()),
-            None => Err(err!("{} is missing ({} not found): {}", self.title, self.files.join(" or "), self.remedy)),
+            None => Err(err!(
+                "{} is missing ({} not found): {}",
+                self.title,
+                self.files.join(" or "),
+                self.remedy
+            )),
         }
     }
 
@@ -81,10 +84,16 @@ fn open(path: &Path) -> Option<Library> {
 
 /// Where to look after the dynamic loader's own places.
 fn folders() -> Vec<PathBuf> {
-    let packages = python_package_folders().into_iter().flat_map(|site| entries(&site.join("nvidia"), ""));
-    let toolkits = paths_in("CUDA_HOME").chain(paths_in("CUDA_PATH")).chain(["/usr/local/cuda".into()]);
+    let packages =
+        python_package_folders().into_iter().flat_map(|site| entries(&site.join("nvidia"), ""));
+    let toolkits =
+        paths_in("CUDA_HOME").chain(paths_in("CUDA_PATH")).chain(["/usr/local/cuda".into()]);
     let conda = paths_in("CONDA_PREFIX").map(|prefix| prefix.join("lib"));
-    packages.map(|package| package.join("lib")).chain(conda).chain(toolkits.map(|root| root.join("lib64"))).collect()
+    packages
+        .map(|package| package.join("lib"))
+        .chain(conda)
+        .chain(toolkits.map(|root| root.join("lib64")))
+        .collect()
 }
 
 /// The package folders of the Python that loaded us, then of the active environment.
@@ -92,13 +101,19 @@ fn python_package_folders() -> Vec<PathBuf> {
     let maps = fs::read_to_string("/proc/self/maps").unwrap_or_default();
     let mut folders: Vec<PathBuf> = maps
         .lines()
-        .filter_map(|line| Some(line.get(line.find('/')?..line.find("-packages/")? + "-packages".len())?.into()))
+        .filter_map(|line| {
+            Some(line.get(line.find('/')?..line.find("-packages/")? + "-packages".len())?.into())
+        })
         .collect();
     folders.dedup();
     folders.extend(paths_in("PYTHONPATH"));
     let on_path = paths_in("PATH").filter_map(|bin| Some(bin.parent()?.to_owned()));
     for prefix in paths_in("VIRTUAL_ENV").chain(paths_in("CONDA_PREFIX")).chain(on_path) {
-        folders.extend(entries(&prefix.join("lib"), "python3").iter().map(|python| python.join("site-packages")));
+        folders.extend(
+            entries(&prefix.join("lib"), "python3")
+                .iter()
+                .map(|python| python.join("site-packages")),
+        );
     }
     folders
 }

@@ -50,7 +50,9 @@ impl Memory {
     pub fn as_host_slice<T: bytemuck::Pod>(&mut self) -> &mut [T] {
         assert_eq!(self.device, Device::Cpu);
         // SAFETY: the block is ours alone, aligned for any element, and any bits are a valid `T`.
-        unsafe { std::slice::from_raw_parts_mut(self.address as *mut T, self.size / size_of::<T>()) }
+        unsafe {
+            std::slice::from_raw_parts_mut(self.address as *mut T, self.size / size_of::<T>())
+        }
     }
 }
 
@@ -103,7 +105,8 @@ fn allocate_host(size: usize) -> Result<Address> {
     if address == 0 {
         return Err(err!("out of memory: cannot allocate {size} bytes on the CPU"));
     }
-    let (start, end) = (address.next_multiple_of(HUGE_PAGE), (address + size) / HUGE_PAGE * HUGE_PAGE);
+    let (start, end) =
+        (address.next_multiple_of(HUGE_PAGE), (address + size) / HUGE_PAGE * HUGE_PAGE);
     if start < end {
         // SAFETY: the range lies inside the block, and the advice does not change its contents.
         unsafe { libc::madvise(start as *mut _, end - start, libc::MADV_HUGEPAGE) };

@@ -56,7 +56,9 @@ fn workers() -> Option<Arc<ThreadPool>> {
 }
 
 /// Calls `run` on every task, on up to `threads` threads.
-pub fn for_each<T>(threads: usize, mut tasks: impl Iterator<Item = T> + Send, run: impl Fn(T) + Sync) {
+pub fn for_each<T>(
+    threads: usize, mut tasks: impl Iterator<Item = T> + Send, run: impl Fn(T) + Sync,
+) {
     if threads <= 1 {
         return tasks.by_ref().for_each(run);
     }
@@ -67,7 +69,9 @@ pub fn for_each<T>(threads: usize, mut tasks: impl Iterator<Item = T> + Send, ru
 
 /// Calls `run(index of the first row, rows)` on pieces of `data`, whose rows have `row` elements
 /// and cost `work_per_row` each.
-pub fn for_rows<T: Send>(data: &mut [T], row: usize, work_per_row: usize, run: impl Fn(usize, &mut [T]) + Sync) {
+pub fn for_rows<T: Send>(
+    data: &mut [T], row: usize, work_per_row: usize, run: impl Fn(usize, &mut [T]) + Sync,
+) {
     let rows = data.len().div_ceil(row);
     let threads = threads_for(rows.saturating_mul(work_per_row));
     // Several pieces for each thread even out the ones that start late.

@@ -22,7 +22,8 @@ struct Generators {
     states: Vec<(Context, Ticket)>,
 }
 
-static GENERATORS: Mutex<Generators> = Mutex::new(Generators { common_seed: None, states: Vec::new() });
+static GENERATORS: Mutex<Generators> =
+    Mutex::new(Generators { common_seed: None, states: Vec::new() });
 
 /// Seeds every context. Contexts with different ids then draw different numbers.
 pub fn seed_all(seed: u32) {

@@ -80,8 +80,7 @@ pub struct Access<'a> {
 impl<'a> Access<'a> {
     /// Storages may repeat. They are locked in one global order, so threads cannot deadlock.
     pub fn new(
-        reads: impl IntoIterator<Item = &'a Storage>,
-        writes: impl IntoIterator<Item = &'a Storage>,
+        reads: impl IntoIterator<Item = &'a Storage>, writes: impl IntoIterator<Item = &'a Storage>,
     ) -> Self {
         let mut wanted: SmallVec<[(&Storage, bool); 6]> = SmallVec::new();
         wanted.extend(writes.into_iter().map(|storage| (storage, true)));
@@ -105,7 +104,8 @@ impl<'a> Access<'a> {
         if !fault::any_outstanding() {
             return false;
         }
-        let faults: Vec<_> = self.held.iter().flat_map(|(storage, _)| storage.marks.live()).collect();
+        let faults: Vec<_> =
+            self.held.iter().flat_map(|(storage, _)| storage.marks.live()).collect();
         faults.iter().for_each(|fault| self.mark(fault));
         faults.iter().any(|fault| fault.has_happened())
     }

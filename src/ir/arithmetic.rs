@@ -97,7 +97,8 @@ impl Val {
     /// Reduces `axes` to size 1.
     pub fn reduce(self, reduction: Reduction, axes: &[usize]) -> Val {
         let mut ty = self.ty();
-        let axes: Axes = (0..ty.shape.len()).filter(|a| axes.contains(a) && ty.shape[*a] != 1).collect();
+        let axes: Axes =
+            (0..ty.shape.len()).filter(|a| axes.contains(a) && ty.shape[*a] != 1).collect();
         axes.iter().for_each(|&axis| ty.shape[axis] = 1);
         match reduction {
             _ if axes.is_empty() => self,

@@ -14,7 +14,8 @@ pub struct Joint {
 
 /// Differentiates `seeds` with respect to the inputs that `wanted` marks.
 pub fn differentiate(forward: &Graph, seeds: &[Id], wanted: &[bool]) -> Result<Joint> {
-    let targets = || forward.inputs.iter().zip(wanted).filter(|(_, wanted)| **wanted).map(|(id, _)| *id);
+    let targets =
+        || forward.inputs.iter().zip(wanted).filter(|(_, wanted)| **wanted).map(|(id, _)| *id);
     let mut depends = vec![false; forward.nodes.len()];
     targets().for_each(|id| depends[id] = true);
     for (id, node) in forward.nodes.iter().enumerate() {
@@ -30,11 +31,15 @@ pub fn differentiate(forward: &Graph, seeds: &[Id], wanted: &[bool]) -> Result<J
             accumulate(&mut totals[seed], head);
         }
         for (id, node) in forward.nodes.iter().enumerate().rev() {
-            let Some(g) = totals[id].filter(|_| depends[id] && node.prim != Prim::Input) else { continue };
+            let Some(g) = totals[id].filter(|_| depends[id] && node.prim != Prim::Input) else {
+                continue;
+            };
             set_source(node.source.clone());
             let inputs: Vec<_> = node.inputs.iter().map(|&input| Val::at(input)).collect();
             let first = &mut totals[node.inputs[0]];
-            if let Some(total) = first.and_then(|total| derivative::add_in_place(&node.prim, &inputs, total, g)) {
+            if let Some(total) =
+                first.and_then(|total| derivative::add_in_place(&node.prim, &inputs, total, g))
+            {
                 *first = Some(total);
                 continue;
             }

@@ -88,9 +88,7 @@ impl Graph {
     ///
     /// `replace` sees each node with the new values of all earlier ones, and may stand in for it.
     pub fn replay(
-        &self,
-        known: impl IntoIterator<Item = (Id, Val)>,
-        outputs: &[Id],
+        &self, known: impl IntoIterator<Item = (Id, Val)>, outputs: &[Id],
         mut replace: impl FnMut(Id, &Replayed) -> Option<Val>,
     ) -> Result<Vec<Val>> {
         let mut values = Replayed(vec![None; self.nodes.len()]);
@@ -100,7 +98,8 @@ impl Graph {
             if needed[id] && values.0[id].is_none() {
                 ensure!(node.prim != Prim::Input, "a value that is needed here was not kept");
                 set_source(node.source.clone());
-                let copy = || Val::emit(node.prim.clone(), &values.of(&node.inputs), node.ty.clone());
+                let copy =
+                    || Val::emit(node.prim.clone(), &values.of(&node.inputs), node.ty.clone());
                 values.0[id] = Some(replace(id, &values).unwrap_or_else(copy));
             }
         }

@@ -18,6 +18,7 @@ pub use functions::{Func, SliceKernel, SliceKernels};
 pub use gradient::{Joint, differentiate};
 pub use graph::{Graph, Id, Node, Replayed, Type};
 pub use primitive::{
-    Conv, CustomGradient, Epilogue, FilterFormat, Number, Pool, Prim, Reduction, Region, Span, Window,
+    Conv, CustomGradient, Epilogue, FilterFormat, Number, Pool, Prim, Reduction, Region, Span,
+    Window,
 };
 pub use recorder::{Val, record, set_source};

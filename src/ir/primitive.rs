@@ -36,14 +36,20 @@ pub enum Prim {
     Assign(Region),
 
     /// Running sums along the middle axis of `[a, n, b]`.
-    Scan { reverse: bool },
+    Scan {
+        reverse: bool,
+    },
     /// `(data [a, n, b], index [a or 1, m, b or 1])` gives `[a, m, b]`. Indices are int64, and
     /// kernels clamp them, so that none can reach outside the data.
     Gather,
     /// `(base [a, n, b], index, updates [a, m, b])`: the reverse of `Gather`.
-    Scatter { add: bool },
+    Scatter {
+        add: bool,
+    },
     /// Uniform on [0, 1). Each such node of a graph reads its own Philox stream.
-    Random { stream: u32 },
+    Random {
+        stream: u32,
+    },
 
     /// `([batch, m, k], [batch, k, n])`, then the epilogue's inputs.
     Matmul(Epilogue),
@@ -170,7 +176,9 @@ pub struct Conv {
 pub enum FilterFormat {
     Plain,
     /// `[groups, panels, kernel…, c / groups, width]`: output channels in zero-padded panels.
-    Panels { width: usize },
+    Panels {
+        width: usize,
+    },
     /// `[kernel…, c]`, for a depthwise convolution.
     Depthwise,
 }

@@ -20,7 +20,8 @@ thread_local! {
 }
 
 fn with_recording<R>(action: impl FnOnce(&mut Recording) -> R) -> R {
-    CURRENT.with_borrow_mut(|current| action(current.as_mut().expect("a Val lives inside `record`")))
+    CURRENT
+        .with_borrow_mut(|current| action(current.as_mut().expect("a Val lives inside `record`")))
 }
 
 /// Records the graph whose outputs `body` returns. Recordings nest.
@@ -169,8 +170,7 @@ impl Val {
     /// This value, with a gradient that goes to `arguments` by `rule(arguments, result, head)`
     /// instead of through its own computation. The rule must not capture a `Val`.
     pub fn with_gradient(
-        self,
-        arguments: &[Val],
+        self, arguments: &[Val],
         rule: impl Fn(&[Val], Val, Val) -> Vec<Option<Val>> + Send + Sync + 'static,
     ) -> Self {
         let inputs = [&[self], arguments].concat();

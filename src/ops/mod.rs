@@ -11,8 +11,8 @@ pub use array::reshape::resolve_codes;
 pub(crate) use framework::params;
 pub use framework::values::{Ints, Placement};
 pub use framework::{
-    Argument, Arguments, Attributes, Configured, Fact, Forwarded, Key, Operator, Param, Params, Pullback, Scalars,
-    describe, infer, lookup, record, reject_unknown,
+    Argument, Arguments, Attributes, Configured, Fact, Forwarded, Key, Operator, Param, Params,
+    Pullback, Scalars, describe, infer, lookup, record, reject_unknown,
 };
 
 /// What a file of declarations needs.

@@ -112,13 +112,23 @@ pub fn register(registry: &mut Registry) {
     const HELP: &str = "A step of stochastic gradient descent.";
     for (names, slots) in [("sgd_update _sparse_sgd_update", PLAIN), ("mp_sgd_update", MIXED)] {
         registry.add(single(names, HELP, slots).body(move |p: &Sgd, x| {
-            Descent { lr: p.lr, wd: p.wd, momentum: None, rescale: p.rescale_grad, clip: p.clip_gradient }.apply(slots, x)
+            Descent {
+                lr: p.lr,
+                wd: p.wd,
+                momentum: None,
+                rescale: p.rescale_grad,
+                clip: p.clip_gradient,
+            }
+            .apply(slots, x)
         }));
     }
-    for (names, slots) in [("sgd_mom_update _sparse_sgd_mom_update", MOMENTUM), ("mp_sgd_mom_update", MIXED_MOMENTUM)] {
+    for (names, slots) in
+        [("sgd_mom_update _sparse_sgd_mom_update", MOMENTUM), ("mp_sgd_mom_update", MIXED_MOMENTUM)]
+    {
         registry.add(single(names, HELP, slots).body(move |p: &SgdMomentum, x| {
             let momentum = Some(p.momentum);
-            Descent { lr: p.lr, wd: p.wd, momentum, rescale: p.rescale_grad, clip: p.clip_gradient }.apply(slots, x)
+            Descent { lr: p.lr, wd: p.wd, momentum, rescale: p.rescale_grad, clip: p.clip_gradient }
+                .apply(slots, x)
         }));
     }
     for (name, slots) in [("multi_sgd_update", PLAIN), ("multi_mp_sgd_update", MIXED)] {
@@ -126,12 +136,30 @@ pub fn register(registry: &mut Registry) {
             descend_all(slots, x, [&p.lrs, &p.wds], None, p.rescale_grad, p.clip_gradient)
         }));
     }
-    for (name, slots) in [("multi_sgd_mom_update", MOMENTUM), ("multi_mp_sgd_mom_update", MIXED_MOMENTUM)] {
-        registry.add(multiple(name, slots, |p: &MultiSgdMomentum| p.num_weights).body(move |p, x| {
-            descend_all(slots, x, [&p.lrs, &p.wds], Some(p.momentum), p.rescale_grad, p.clip_gradient)
-        }));
+    for (name, slots) in
+        [("multi_sgd_mom_update", MOMENTUM), ("multi_mp_sgd_mom_update", MIXED_MOMENTUM)]
+    {
+        registry.add(multiple(name, slots, |p: &MultiSgdMomentum| p.num_weights).body(
+            move |p, x| {
+                descend_all(
+                    slots,
+                    x,
+                    [&p.lrs, &p.wds],
+                    Some(p.momentum),
+                    p.rescale_grad,
+                    p.clip_gradient,
+                )
+            },
+        ));
     }
-    registry.add(single("adam_update _sparse_adam_update", "A step of Adam.", &["weight", "grad", "mean", "var"]).body(adam));
+    registry.add(
+        single(
+            "adam_update _sparse_adam_update",
+            "A step of Adam.",
+            &["weight", "grad", "mean", "var"],
+        )
+        .body(adam),
+    );
 }
 
 fn single<P: Params>(names: &'static str, help: &'static str, slots: Slots) -> Op<P> {
@@ -146,10 +174,15 @@ fn single<P: Params>(names: &'static str, help: &'static str, slots: Slots) -> O
 fn multiple<P: Params>(name: &'static str, slots: Slots, count: fn(&P) -> i32) -> Op<P> {
     let (width, inputs) = (slots.len(), move |p: &P| count(p).max(0) as usize * slots.len());
     Op::new(name, "A step of stochastic gradient descent for several weights.")
-        .input_list("data", inputs, move |index| format!("{}_{}", slots[index % width], index / width))
+        .input_list("data", inputs, move |index| {
+            format!("{}_{}", slots[index % width], index / width)
+        })
         .numbered_outputs(count)
         .mutates(move |p| (0..inputs(p)).filter(|index| index % width >= 2).collect())
-        .shapes(move |_, s| (0..s.outputs.len()).try_for_each(|i| s.unify(i * width..(i + 1) * width, [i]).map(drop)))
+        .shapes(move |_, s| {
+            (0..s.outputs.len())
+                .try_for_each(|i| s.unify(i * width..(i + 1) * width, [i]).map(drop))
+        })
         .dtypes(move |_, t| dtypes(slots, t))
         .refused_gradient()
 }
@@ -184,12 +217,19 @@ impl Descent {
     }
 }
 
-fn descend_all(slots: Slots, x: &Args, [lrs, wds]: [&[Rate]; 2], momentum: Option<Rate>, rescale: Rate, clip: Limit) -> Result<Vec<Val>> {
+fn descend_all(
+    slots: Slots, x: &Args, [lrs, wds]: [&[Rate]; 2], momentum: Option<Rate>, rescale: Rate,
+    clip: Limit,
+) -> Result<Vec<Val>> {
     let count = x.outputs.len();
-    ensure!(lrs.len() == count && wds.len() == count, "lrs and wds must each have num_weights ({count}) values");
+    ensure!(
+        lrs.len() == count && wds.len() == count,
+        "lrs and wds must each have num_weights ({count}) values"
+    );
     let (mut weights, mut states) = (Vec::new(), Vec::new());
     for (i, arrays) in x.chunks(slots.len()).enumerate() {
-        let values = Descent { lr: lrs[i], wd: wds[i], momentum, rescale, clip }.apply(slots, arrays);
+        let values =
+            Descent { lr: lrs[i], wd: wds[i], momentum, rescale, clip }.apply(slots, arrays);
         weights.push(values[0]);
         states.extend(&values[1..]);
     }

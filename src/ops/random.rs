@@ -38,25 +38,33 @@ params! {
 
 pub fn register(registry: &mut Registry) {
     registry.add(
-        Op::<Uniform>::new("_random_uniform random_uniform uniform", "Samples of a uniform distribution.")
-            .inputs(&[])
-            .shapes(|p, s| set_declared_shape(&p.shape, s))
-            .dtypes(|p, t| sample_dtype(p.dtype, t))
-            .body(|p, x| {
-                let unit = Val::uniform(x.dtype(), x.shape());
-                (unit * (p.high.val(unit.dtype()) - p.low) + p.low).cast(x.dtype())
-            }),
+        Op::<Uniform>::new(
+            "_random_uniform random_uniform uniform",
+            "Samples of a uniform distribution.",
+        )
+        .inputs(&[])
+        .shapes(|p, s| set_declared_shape(&p.shape, s))
+        .dtypes(|p, t| sample_dtype(p.dtype, t))
+        .body(|p, x| {
+            let unit = Val::uniform(x.dtype(), x.shape());
+            (unit * (p.high.val(unit.dtype()) - p.low) + p.low).cast(x.dtype())
+        }),
     );
     registry.add(
-        Op::<Normal>::new("_random_normal normal random_normal", "Samples of a normal distribution.")
-            .inputs(&[])
-            .shapes(|p, s| set_declared_shape(&p.shape, s))
-            .dtypes(|p, t| sample_dtype(p.dtype, t))
-            .body(|p, x| {
-                let unit = standard_normal(x.dtype(), x.shape());
-                let valid = p.scale.val(unit.dtype()).greater_equal(0);
-                (unit * p.scale + p.loc).cast(x.dtype()).checked(valid, err!("scale must not be negative"))
-            }),
+        Op::<Normal>::new(
+            "_random_normal normal random_normal",
+            "Samples of a normal distribution.",
+        )
+        .inputs(&[])
+        .shapes(|p, s| set_declared_shape(&p.shape, s))
+        .dtypes(|p, t| sample_dtype(p.dtype, t))
+        .body(|p, x| {
+            let unit = standard_normal(x.dtype(), x.shape());
+            let valid = p.scale.val(unit.dtype()).greater_equal(0);
+            (unit * p.scale + p.loc)
+                .cast(x.dtype())
+                .checked(valid, err!("scale must not be negative"))
+        }),
     );
 }
 

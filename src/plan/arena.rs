@@ -33,7 +33,9 @@ pub fn pack(schedule: &Schedule) -> (Vec<usize>, usize) {
                 start
             });
         }
-        for offset in scratch_of(step).filter(|&buffer| last_step[buffer] == step).filter_map(|b| offsets[b]) {
+        for offset in
+            scratch_of(step).filter(|&buffer| last_step[buffer] == step).filter_map(|b| offsets[b])
+        {
             occupied.remove(&offset);
         }
     }

@@ -42,7 +42,8 @@ impl Derivative {
             // A mutated input will have lost its value by then, so that is kept as a copy.
             known[id] = (!function.mutated.contains(&index)).then_some(Kept::Input(index));
         }
-        let is_kept = |id: Id| id < graph.nodes.len() && (known[id].is_some() || !is_free(graph, id));
+        let is_kept =
+            |id: Id| id < graph.nodes.len() && (known[id].is_some() || !is_free(graph, id));
         let needed = joint.reachable(&joint.outputs, is_kept);
         let keep = |id: Id| {
             known[id].unwrap_or_else(|| {
@@ -50,12 +51,16 @@ impl Derivative {
                 Kept::Output(returned.len() - 1)
             })
         };
-        let kept = (0..graph.nodes.len()).filter(|&id| needed[id] && is_kept(id)).map(keep).collect();
+        let kept =
+            (0..graph.nodes.len()).filter(|&id| needed[id] && is_kept(id)).map(keep).collect();
 
         let mut forward = Function::new(graph.clone(), function.mutated.clone(), function.device);
         forward.graph.outputs.extend(&returned[function.results..]);
-        let row_major = returned[..function.results].iter().map(|&id| shape::identity(graph[id].ty.shape.len()));
-        let others = if returned.len() > function.results { forward.kept_orders()? } else { Vec::new() };
+        let row_major = returned[..function.results]
+            .iter()
+            .map(|&id| shape::identity(graph[id].ty.shape.len()));
+        let others =
+            if returned.len() > function.results { forward.kept_orders()? } else { Vec::new() };
         let orders = row_major.chain(others);
         let outputs = returned.iter().copied().zip(orders).collect();
         Ok(Self { forward, kept, wanted: wanted.to_vec(), outputs, backwards: Cache::new(4) })
@@ -66,19 +71,27 @@ impl Derivative {
     pub fn backward(&self, heads: &[bool]) -> Result<Arc<Function>> {
         self.backwards.get_or_make(heads, || {
             let graph = &self.forward.graph;
-            let seeded = || self.outputs.iter().zip(heads).filter(|(_, given)| **given).map(|(output, _)| output);
+            let seeded = || {
+                self.outputs
+                    .iter()
+                    .zip(heads)
+                    .filter(|(_, given)| **given)
+                    .map(|(output, _)| output)
+            };
             let seeds: Vec<_> = seeded().map(|(id, _)| *id).collect();
             let joint = ir::differentiate(graph, &seeds, &self.wanted)?;
             let declare = |(id, order): &(Id, Axes)| {
                 let ty = &graph[*id].ty;
-                Val::input(Type::new(ty.dtype, &shape::permuted(&ty.shape, order))).permute(&shape::inverse(order))
+                Val::input(Type::new(ty.dtype, &shape::permuted(&ty.shape, order)))
+                    .permute(&shape::inverse(order))
             };
             let backward = ir::record(|| {
                 let kept = self.kept.iter().map(|&kept| match kept {
                     Kept::Input(index) => graph.declare(&graph.inputs[index..=index])[0],
                     Kept::Output(index) => (self.outputs[index].0, declare(&self.outputs[index])),
                 });
-                let known: Vec<_> = kept.chain(joint.heads.iter().copied().zip(seeded().map(declare))).collect();
+                let known: Vec<_> =
+                    kept.chain(joint.heads.iter().copied().zip(seeded().map(declare))).collect();
                 joint.graph.replay(known, &joint.graph.outputs, |_, _| None)
             })?;
             Ok(Arc::new(Function::new(backward, Vec::new(), self.forward.device)))

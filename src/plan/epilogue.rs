@@ -24,7 +24,10 @@ struct Chain {
 }
 
 pub fn absorb(graph: Graph, is_weight: &[bool], backend: &dyn Backend) -> Result<Graph> {
-    let is_product = |id: &Id| graph[*id].ty.dtype.is_float() && matches!(graph[*id].prim, Prim::Conv(..) | Prim::Matmul(_));
+    let is_product = |id: &Id| {
+        graph[*id].ty.dtype.is_float()
+            && matches!(graph[*id].prim, Prim::Conv(..) | Prim::Matmul(_))
+    };
     let products: Vec<_> = (0..graph.nodes.len()).filter(is_product).collect();
     if products.is_empty() {
         return Ok(graph);
@@ -38,7 +41,14 @@ pub fn absorb(graph: Graph, is_weight: &[bool], backend: &dyn Backend) -> Result
     for product in products {
         let (ty, weighted) = (&graph[product].ty, stable[graph[product].inputs[1]]);
         let permutation = shape::identity(ty.shape.len());
-        let mut chain = Chain { product, end: product, permutation, affine: Vec::new(), residual: None, clamp: None };
+        let mut chain = Chain {
+            product,
+            end: product,
+            permutation,
+            affine: Vec::new(),
+            residual: None,
+            clamp: None,
+        };
         let mut longest = None;
         while let [next] = users[chain.end][..]
             && !is_output[chain.end]
@@ -46,7 +56,8 @@ pub fn absorb(graph: Graph, is_weight: &[bool], backend: &dyn Backend) -> Result
             && chain.extend(&graph, next, &stable).is_some()
         {
             let prim = chain.prim(&graph);
-            if !chain.epilogue().is_empty() && !backend.absorbs(&Site { prim: &prim, ty, weighted }) {
+            if !chain.epilogue().is_empty() && !backend.absorbs(&Site { prim: &prim, ty, weighted })
+            {
                 break;
             }
             claimed[next] = true;
@@ -64,7 +75,9 @@ impl Chain {
     fn extend(&mut self, graph: &Graph, next: Id, stable: &[bool]) -> Option<()> {
         let (node, product) = (&graph[next], &graph[self.product]);
         let constant = |id: Id| match graph[id].prim {
-            Prim::Number(Number::Const(value)) => Some(value.to_f64()).filter(|value| !value.is_nan()),
+            Prim::Number(Number::Const(value)) => {
+                Some(value.to_f64()).filter(|value| !value.is_nan())
+            }
             _ => None,
         };
         let leads = node.inputs[0] == self.end;
@@ -77,10 +90,14 @@ impl Chain {
             Prim::Map(Func::Relu) => self.narrow([0.0, f64::INFINITY])?,
             Prim::Map(Func::Max) => self.narrow([constant(other?)?, f64::INFINITY])?,
             Prim::Map(Func::Min) => self.narrow([f64::NEG_INFINITY, constant(other?)?])?,
-            Prim::Map(Func::Clip) if leads => self.narrow([constant(node.inputs[1])?, constant(node.inputs[2])?])?,
+            Prim::Map(Func::Clip) if leads => {
+                self.narrow([constant(node.inputs[1])?, constant(node.inputs[2])?])?
+            }
             Prim::Map(func) if open && self.is_per_channel(&graph[other?].ty.shape) => {
                 let folds = stable[other?] && stable[product.inputs[1]];
-                let fits = *func == Func::Add || (*func == Func::Sub && leads) || (*func == Func::Mul && folds);
+                let fits = *func == Func::Add
+                    || (*func == Func::Sub && leads)
+                    || (*func == Func::Mul && folds);
                 self.affine.push(fits.then_some((*func, other?))?);
             }
             Prim::Map(Func::Add) if open && graph[other?].ty.shape == node.ty.shape => {
@@ -145,7 +162,9 @@ impl Chain {
         if self.epilogue().bias {
             inputs.push(bias.unwrap_or_else(|| Val::zeros(dtype, &[channels])).cast(dtype));
         }
-        inputs.extend(self.residual.iter().map(|(id, axes)| values.get(*id).permute(axes).cast(dtype)));
+        inputs.extend(
+            self.residual.iter().map(|(id, axes)| values.get(*id).permute(axes).cast(dtype)),
+        );
         Val::emit(self.prim(graph), &inputs, product.ty.clone()).permute(&self.permutation)
     }
 }

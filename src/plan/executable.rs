@@ -47,13 +47,18 @@ pub struct Executable {
 }
 
 impl Executable {
-    pub fn new(graph: &Graph, row_major_outputs: usize, backend: &'static dyn Backend) -> Result<Self> {
+    pub fn new(
+        graph: &Graph, row_major_outputs: usize, backend: &'static dyn Backend,
+    ) -> Result<Self> {
         let schedule = schedule::schedule(graph, row_major_outputs);
         let (offsets, scratch_bytes) = arena::pack(&schedule);
         let (last_read, outputs) = find_hazards(graph, &schedule);
         let Schedule { buffers, steps, output_orders } = schedule;
         let locate = |view: &View| match view.buffer() {
-            Some(b) => Location(Some(buffers[b].home), offsets[b] as isize + view.offset * view.dtype.size() as isize),
+            Some(b) => Location(
+                Some(buffers[b].home),
+                offsets[b] as isize + view.offset * view.dtype.size() as isize,
+            ),
             None => Location(None, 0),
         };
         let compile = |schedule::Step { work, inputs, outputs }| {
@@ -64,7 +69,8 @@ impl Executable {
                 }
                 Work::Primitive(task) => (false, backend.compile(task)?),
             };
-            let (inputs, outputs) = (inputs.iter().map(locate).collect(), outputs.iter().map(locate).collect());
+            let (inputs, outputs) =
+                (inputs.iter().map(locate).collect(), outputs.iter().map(locate).collect());
             Ok(Step { kernel, inputs, outputs, is_plain_copy })
         };
         Ok(Self {
@@ -75,19 +81,27 @@ impl Executable {
             outputs,
             output_orders,
             scratch_bytes,
-            draws_random_numbers: graph.nodes.iter().any(|node| matches!(node.prim, Prim::Random { .. })),
+            draws_random_numbers: graph
+                .nodes
+                .iter()
+                .any(|node| matches!(node.prim, Prim::Random { .. })),
         })
     }
 
     /// Writes each output into its destination, or into a new tensor where there is none.
     pub fn run(&self, call: &Call, destinations: &[Option<&Tensor>]) -> Result<Tensors> {
         // Kernels trust the types that they were compiled for, so nothing else may reach them.
-        let fits = |tensor: &Tensor, ty: &Type| tensor.ty() == ty && tensor.device() == call.context.device();
+        let fits = |tensor: &Tensor, ty: &Type| {
+            tensor.ty() == ty && tensor.device() == call.context.device()
+        };
         ensure!(
             call.inputs.len() == self.input_types.len()
                 && call.inputs.iter().zip(&self.input_types).all(|(tensor, ty)| fits(tensor, ty))
                 && destinations.len() == self.outputs.len()
-                && destinations.iter().zip(&self.outputs).all(|(to, out)| to.is_none_or(|to| fits(to, &out.ty))),
+                && destinations
+                    .iter()
+                    .zip(&self.outputs)
+                    .all(|(to, out)| to.is_none_or(|to| fits(to, &out.ty))),
             "an array's shape, dtype or device differs from what the computation expects"
         );
 
@@ -95,7 +109,14 @@ impl Executable {
         let mut detours = Vec::new();
         for (index, destination) in destinations.iter().enumerate() {
             written.push(match destination {
-                Some(tensor) if self.can_write_directly(index, tensor, call.inputs, &destinations[..index]) => {
+                Some(tensor)
+                    if self.can_write_directly(
+                        index,
+                        tensor,
+                        call.inputs,
+                        &destinations[..index],
+                    ) =>
+                {
                     (*tensor).clone()
                 }
                 _ => {
@@ -104,14 +125,21 @@ impl Executable {
                 }
             });
         }
-        let scratch = (self.scratch_bytes > 0).then(|| Memory::new(call.context.device(), self.scratch_bytes));
+        let scratch = (self.scratch_bytes > 0)
+            .then(|| Memory::new(call.context.device(), self.scratch_bytes));
         let scratch = scratch.transpose()?;
 
         let writes = written.iter().chain(detours.iter().map(|&(_, tensor)| tensor));
-        let access = Access::new(call.inputs.iter().map(Tensor::storage), writes.map(Tensor::storage));
+        let access =
+            Access::new(call.inputs.iter().map(Tensor::storage), writes.map(Tensor::storage));
         if !access.inherit_faults() {
             let mut faults = Vec::new();
-            let launched = self.launch(call, &written, scratch.as_ref().map_or(0, Memory::address), &mut faults);
+            let launched = self.launch(
+                call,
+                &written,
+                scratch.as_ref().map_or(0, Memory::address),
+                &mut faults,
+            );
             faults.extend(launched.err().map(Fault::happened));
             faults.iter().for_each(|fault| access.mark(fault));
             for &(index, destination) in &detours {
@@ -124,7 +152,9 @@ impl Executable {
     }
 
     /// False if writing there could spoil an input that is still to be read, or an earlier output.
-    fn can_write_directly(&self, index: usize, to: &Tensor, inputs: &[Tensor], earlier: &[Option<&Tensor>]) -> bool {
+    fn can_write_directly(
+        &self, index: usize, to: &Tensor, inputs: &[Tensor], earlier: &[Option<&Tensor>],
+    ) -> bool {
         let (output, range) = (&self.outputs[index], to.addresses());
         let overlaps = |other: &Range<Address>| other.start < range.end && range.start < other.end;
         let harmless = |(input, tensor): (usize, &Tensor)| {
@@ -132,11 +162,19 @@ impl Executable {
                 || self.last_read[input].is_none_or(|last| last < output.first_write)
                 || (tensor.address() == range.start && output.in_place_with.contains(&input))
         };
-        inputs.iter().enumerate().all(harmless) && !earlier.iter().flatten().any(|other| overlaps(&other.addresses()))
+        inputs.iter().enumerate().all(harmless)
+            && !earlier.iter().flatten().any(|other| overlaps(&other.addresses()))
     }
 
-    fn launch(&self, call: &Call, outputs: &[Tensor], scratch: Address, queued: &mut Vec<std::sync::Arc<Fault>>) -> Result<()> {
-        let ticket = if self.draws_random_numbers { random::next_ticket(call.context) } else { Default::default() };
+    fn launch(
+        &self, call: &Call, outputs: &[Tensor], scratch: Address,
+        queued: &mut Vec<std::sync::Arc<Fault>>,
+    ) -> Result<()> {
+        let ticket = if self.draws_random_numbers {
+            random::next_ticket(call.context)
+        } else {
+            Default::default()
+        };
         let resolve = |&Location(home, offset): &Location| {
             let base = match home {
                 Some(Home::Input(index)) => call.inputs[index].address(),
@@ -153,7 +191,13 @@ impl Executable {
                 if step.is_plain_copy && inputs == outputs {
                     continue;
                 }
-                let mut launch = Launch { inputs: &inputs, outputs: &outputs, scalars: call.scalars, ticket, queued };
+                let mut launch = Launch {
+                    inputs: &inputs,
+                    outputs: &outputs,
+                    scalars: call.scalars,
+                    ticket,
+                    queued,
+                };
                 // SAFETY: `run` checked the tensors against the types that the schedule was made
                 // for, holds their locks, and has led every harmful overlap through a new tensor.
                 unsafe { step.kernel.launch(&mut launch)? };
@@ -172,20 +216,25 @@ fn find_hazards(graph: &Graph, schedule: &Schedule) -> (Vec<Option<usize>>, Vec<
         first_write: usize::MAX,
         in_place_with: SmallVec::new(),
     };
-    let mut outputs: Vec<_> = graph.outputs.iter().zip(&schedule.output_orders).map(describe).collect();
+    let mut outputs: Vec<_> =
+        graph.outputs.iter().zip(&schedule.output_orders).map(describe).collect();
 
     for (now, step) in schedule.steps.iter().enumerate().rev() {
-        let reads = || step.inputs.iter().filter_map(|view| match home(view)? {
-            Home::Input(input) => Some((input, view)),
-            _ => None,
-        });
+        let reads = || {
+            step.inputs.iter().filter_map(|view| match home(view)? {
+                Home::Input(input) => Some((input, view)),
+                _ => None,
+            })
+        };
         reads().for_each(|(input, _)| _ = last_read[input].get_or_insert(now));
         for written in &step.outputs {
             let Some(Home::Output(output)) = home(written) else { continue };
             let elementwise = matches!(step.work, Work::Map(_)) && !written.is_broadcast();
             let safe = |&input: &usize| {
                 let mut views = reads().filter(|&(other, _)| other == input);
-                elementwise && last_read[input] == Some(now) && views.all(|(_, view)| view.coincides_with(written))
+                elementwise
+                    && last_read[input] == Some(now)
+                    && views.all(|(_, view)| view.coincides_with(written))
             };
             outputs[output].first_write = now;
             outputs[output].in_place_with = reads().map(|(input, _)| input).filter(safe).collect();

@@ -151,7 +151,11 @@ impl Function {
 
         let mut destinations: SmallVec<[_; 4]> = match targets {
             [] => SmallVec::from_elem(None, self.results),
-            _ => targets.iter().filter(|t| t.request() != Request::Null).map(Target::tensor).collect(),
+            _ => targets
+                .iter()
+                .filter(|t| t.request() != Request::Null)
+                .map(Target::tensor)
+                .collect(),
         };
         let results = destinations.len();
         destinations.extend(self.mutated.iter().map(|&input| Some(&call.inputs[input])));
@@ -165,7 +169,8 @@ impl Function {
         let mut written = if extra.is_empty() {
             plan.main.run(call, &destinations)?
         } else {
-            plan.main.run(&Call { inputs: &[call.inputs, &extra].concat(), ..*call }, &destinations)?
+            plan.main
+                .run(&Call { inputs: &[call.inputs, &extra].concat(), ..*call }, &destinations)?
         };
         written.drain(results..results + self.mutated.len());
         Ok(written)
@@ -186,8 +191,10 @@ impl Function {
         let stable = weights::stable_nodes(&graph, is_weight);
         graph = graph.rewrite(|id, values| {
             let node = &graph[id];
-            let weighted = node.inputs.get(1).is_some_and(|&input| stable[input]) && !is_weight.is_empty();
-            backend.lower(&Site { prim: &node.prim, ty: &node.ty, weighted }, &values.of(&node.inputs))
+            let weighted =
+                node.inputs.get(1).is_some_and(|&input| stable[input]) && !is_weight.is_empty();
+            backend
+                .lower(&Site { prim: &node.prim, ty: &node.ty, weighted }, &values.of(&node.inputs))
         })?;
         let (prepared, graph) = match &self.weights {
             Some(weights) => weights.split(&graph, self.device)?,
@@ -200,8 +207,11 @@ impl Function {
     fn with_requests(&self, requests: &[Request]) -> Result<Graph> {
         let graph = &self.graph;
         let request = |index: usize| requests.get(index).copied().unwrap_or(Request::Write);
-        let (wanted, outputs): (Vec<_>, Vec<_>) =
-            (0..).map(request).zip(graph.outputs.iter().copied()).filter(|(r, _)| *r != Request::Null).unzip();
+        let (wanted, outputs): (Vec<_>, Vec<_>) = (0..)
+            .map(request)
+            .zip(graph.outputs.iter().copied())
+            .filter(|(r, _)| *r != Request::Null)
+            .unzip();
         let requested = ir::record(|| {
             let values = graph.replay(graph.declare(&graph.inputs), &outputs, |id, values| {
                 matches!(graph[id].prim, Prim::Custom(_)).then(|| values.get(graph[id].inputs[0]))
@@ -216,8 +226,11 @@ impl Function {
 }
 
 /// Records `body` on values that stand for `inputs`, and runs it at once.
-pub fn evaluate(context: Context, inputs: &[Tensor], body: impl FnOnce(&[Val]) -> Vec<Val>) -> Result<Tensors> {
+pub fn evaluate(
+    context: Context, inputs: &[Tensor], body: impl FnOnce(&[Val]) -> Vec<Val>,
+) -> Result<Tensors> {
     let declare = |tensor: &Tensor| Val::input(tensor.ty().clone());
     let graph = ir::record(|| Ok(body(&inputs.iter().map(declare).collect::<Vec<_>>())))?;
-    Function::new(graph, Vec::new(), context.device()).run(&Call { context, inputs, scalars: &[] }, &[])
+    Function::new(graph, Vec::new(), context.device())
+        .run(&Call { context, inputs, scalars: &[] }, &[])
 }

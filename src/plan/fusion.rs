@@ -36,7 +36,8 @@ fn is_fusable(prim: &Prim) -> bool {
 
 pub fn fuse(graph: &Graph, enabled: bool) -> Fused {
     let inlined = if enabled { find_inlined(graph) } else { vec![false; graph.nodes.len()] };
-    let mut fuser = Fuser { items: Vec::new(), open: Vec::new(), group_of: vec![None; graph.nodes.len()] };
+    let mut fuser =
+        Fuser { items: Vec::new(), open: Vec::new(), group_of: vec![None; graph.nodes.len()] };
     for (id, node) in graph.nodes.iter().enumerate().filter(|&(id, _)| !inlined[id]) {
         if !is_fusable(&node.prim) {
             node.inputs.iter().for_each(|&input| fuser.close(input));
@@ -44,13 +45,18 @@ pub fn fuse(graph: &Graph, enabled: bool) -> Fused {
             continue;
         }
         let mut group = match &node.prim {
-            Prim::Reduce(_, axes) => {
-                Group { nodes: vec![id], domain: graph[node.inputs[0]].ty.shape.clone(), reduced: Some(axes.clone()) }
-            }
+            Prim::Reduce(_, axes) => Group {
+                nodes: vec![id],
+                domain: graph[node.inputs[0]].ty.shape.clone(),
+                reduced: Some(axes.clone()),
+            },
             _ => Group { nodes: vec![id], domain: node.ty.shape.clone(), reduced: None },
         };
         for &input in &node.inputs {
-            if !enabled || !graph[input].prim.is_pointwise() || graph[input].ty.shape != group.domain {
+            if !enabled
+                || !graph[input].prim.is_pointwise()
+                || graph[input].ty.shape != group.domain
+            {
                 fuser.close(input);
             }
         }
@@ -82,7 +88,8 @@ impl Fuser {
     /// Moves the open group of `member` into `group`, or closes it if it does not fit.
     fn join(&mut self, group: &mut Group, member: Id) {
         let Some(other) = self.take(member) else { return };
-        let agree = other.reduced.is_none() || group.reduced.is_none() || other.reduced == group.reduced;
+        let agree =
+            other.reduced.is_none() || group.reduced.is_none() || other.reduced == group.reduced;
         if agree && other.nodes.len() + group.nodes.len() <= MAX_NODES {
             group.nodes.extend(other.nodes);
             group.reduced = group.reduced.take().or(other.reduced);
@@ -99,7 +106,10 @@ fn find_inlined(graph: &Graph) -> Vec<bool> {
     for (id, node) in graph.nodes.iter().enumerate() {
         if matches!(node.prim, Prim::Number(_)) {
             cost[id] = Some(0);
-        } else if node.prim.is_pointwise() && !is_output[id] && users[id].iter().all(|&u| is_fusable(&graph[u].prim)) {
+        } else if node.prim.is_pointwise()
+            && !is_output[id]
+            && users[id].iter().all(|&u| is_fusable(&graph[u].prim))
+        {
             let of_inputs: Option<usize> = node.inputs.iter().map(|&input| cost[input]).sum();
             cost[id] = of_inputs.map(|cost| cost + 1).filter(|&cost| cost <= MAX_COST);
         }

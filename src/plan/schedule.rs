@@ -96,7 +96,10 @@ impl Lifetimes {
                 Item::Node(id) => std::slice::from_ref(id),
                 Item::Group(group) => &group.nodes,
             };
-            nodes.iter().flat_map(|&id| &graph[id].inputs).for_each(|&input| last_read[root[input]] = now);
+            nodes
+                .iter()
+                .flat_map(|&id| &graph[id].inputs)
+                .for_each(|&input| last_read[root[input]] = now);
         }
         graph.outputs.iter().for_each(|&id| last_read[root[id]] = usize::MAX);
         Self { root, last_read }
@@ -155,7 +158,11 @@ impl Scheduler<'_> {
     }
 
     fn in_row_major_memory(&mut self, view: View) -> View {
-        if view.buffer().is_some() && view.is_row_major() { view } else { self.copied_row_major(view) }
+        if view.buffer().is_some() && view.is_row_major() {
+            view
+        } else {
+            self.copied_row_major(view)
+        }
     }
 
     fn reshaped(&mut self, view: View, to: &[usize]) -> View {
@@ -167,7 +174,8 @@ impl Scheduler<'_> {
     /// Whether the view is all of a scratch buffer, with its axes in `order`.
     fn fills_scratch(&self, view: &View, order: &[usize]) -> bool {
         let buffer = view.buffer().map(|buffer| &self.buffers[buffer]);
-        buffer.is_some_and(|b| b.home == Home::Scratch && b.bytes == view.ty().bytes()) && view.is_gapless_in(order)
+        buffer.is_some_and(|b| b.home == Home::Scratch && b.bytes == view.ty().bytes())
+            && view.is_gapless_in(order)
     }
 
     /// The first input as memory that the node may overwrite: itself if nothing else needs it.
@@ -208,7 +216,8 @@ impl Scheduler<'_> {
             }
             Prim::Scatter { .. } => {
                 let whole = self.writable(id, &inputs, &[0, 1, 2]);
-                let operands = inputs[1..].iter().map(|view| self.in_row_major_memory(view.clone())).collect();
+                let operands =
+                    inputs[1..].iter().map(|view| self.in_row_major_memory(view.clone())).collect();
                 self.primitive(node.prim.clone(), operands, Some(&whole));
                 whole
             }
@@ -221,7 +230,11 @@ impl Scheduler<'_> {
             prim => {
                 let is_factor = |position| position < 2 && matches!(prim, Prim::Matmul(_));
                 let prepare = |(position, view)| {
-                    if is_factor(position) { self.matrix_stack(view) } else { self.in_row_major_memory(view) }
+                    if is_factor(position) {
+                        self.matrix_stack(view)
+                    } else {
+                        self.in_row_major_memory(view)
+                    }
                 };
                 let operands = inputs.into_iter().enumerate().map(prepare).collect();
                 let result = self.allocate_row_major(ty);
@@ -235,18 +248,26 @@ impl Scheduler<'_> {
         let (stack, matrix) = view.shape.split_at(view.shape.len() - 2);
         let shape = [shape::count(stack), matrix[0], matrix[1]];
         let view = self.reshaped(view, &shape);
-        if view.buffer().is_some() && view.is_matrix_stack() { view } else { self.copied_row_major(view) }
+        if view.buffer().is_some() && view.is_matrix_stack() {
+            view
+        } else {
+            self.copied_row_major(view)
+        }
     }
 
     fn primitive(&mut self, prim: Prim, inputs: Vec<View>, output: Option<&View>) {
-        let operands = inputs.iter().map(|view| Operand { ty: view.ty(), strides: view.strides.clone() });
+        let operands =
+            inputs.iter().map(|view| Operand { ty: view.ty(), strides: view.strides.clone() });
         let ty = output.or(inputs.first()).expect("a primitive has an operand").ty();
         let work = Work::Primitive(Task { prim, inputs: operands.collect(), output: ty });
         self.steps.push(Step { work, inputs, outputs: output.into_iter().cloned().collect() });
     }
 
     /// Every view has the shape of the whole domain.
-    fn map(&mut self, expr: Expr, order: &[usize], reduced: &[usize], inputs: Vec<View>, outputs: Vec<View>) {
+    fn map(
+        &mut self, expr: Expr, order: &[usize], reduced: &[usize], inputs: Vec<View>,
+        outputs: Vec<View>,
+    ) {
         let operand = |view: &View| {
             let source = match view.place {
                 Place::Buffer(_) => Source::Memory,
@@ -268,7 +289,13 @@ impl Scheduler<'_> {
     }
 
     fn group(&mut self, group: &Group) {
-        let mut builder = ExprBuilder { scheduler: self, group, terms: FxHashMap::default(), expr: Expr::default(), inputs: Vec::new() };
+        let mut builder = ExprBuilder {
+            scheduler: self,
+            group,
+            terms: FxHashMap::default(),
+            expr: Expr::default(),
+            inputs: Vec::new(),
+        };
         let mut results = Vec::new();
         for &id in &group.nodes {
             let result = builder.result(id);
@@ -283,7 +310,11 @@ impl Scheduler<'_> {
         let mut outputs = Vec::new();
         for id in results {
             let ty = &self.graph[id].ty;
-            let result = if self.wants_row_major[id] { self.allocate_row_major(ty) } else { self.allocate(ty, &order) };
+            let result = if self.wants_row_major[id] {
+                self.allocate_row_major(ty)
+            } else {
+                self.allocate(ty, &order)
+            };
             outputs.push(result.broadcast(&group.domain));
             self.views[id] = Some(result);
         }
@@ -325,7 +356,9 @@ impl ExprBuilder<'_> {
     fn result(&mut self, id: Id) -> MapResult {
         let node = &self.scheduler.graph[id];
         match node.prim {
-            Prim::Reduce(kind, _) => MapResult { term: self.term(node.inputs[0]), reduction: Some(kind) },
+            Prim::Reduce(kind, _) => {
+                MapResult { term: self.term(node.inputs[0]), reduction: Some(kind) }
+            }
             _ => MapResult { term: self.term(id), reduction: None },
         }
     }
@@ -336,7 +369,8 @@ impl ExprBuilder<'_> {
         }
         let node = &self.scheduler.graph[id];
         let kind = if self.scheduler.inlined[id] || self.group.nodes.contains(&id) {
-            let arguments: SmallVec<[usize; 3]> = node.inputs.iter().map(|&input| self.term(input)).collect();
+            let arguments: SmallVec<[usize; 3]> =
+                node.inputs.iter().map(|&input| self.term(input)).collect();
             match node.prim {
                 Prim::Map(func) => TermKind::Apply(func, arguments),
                 _ => TermKind::Cast(arguments[0]),

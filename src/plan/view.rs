@@ -53,7 +53,8 @@ impl View {
     /// The axes from the outermost in memory to the innermost. Those that say nothing about it,
     /// having one position or no stride, keep their places.
     pub fn order(&self) -> Axes {
-        let slots: Axes = self.moving().filter(|&(_, stride)| stride != 0).map(|(axis, _)| axis).collect();
+        let slots: Axes =
+            self.moving().filter(|&(_, stride)| stride != 0).map(|(axis, _)| axis).collect();
         let mut sorted = slots.clone();
         sorted.sort_by_key(|&axis| std::cmp::Reverse(self.strides[axis].abs()));
         let mut order = shape::identity(self.shape.len());
@@ -80,15 +81,18 @@ impl View {
 
     /// Whether BLAS can take this stack of matrices as it lies.
     pub fn is_matrix_stack(&self) -> bool {
-        let [stack, rows, columns] = [0, 1, 2].map(|axis| (self.shape[axis] as isize, self.strides[axis]));
+        let [stack, rows, columns] =
+            [0, 1, 2].map(|axis| (self.shape[axis] as isize, self.strides[axis]));
         let along = |(len, step): (isize, isize), (other_len, other_step): (isize, isize)| {
             (step == 1 || len == 1) && (other_step >= len || other_len == 1)
         };
-        [stack, rows, columns].iter().all(|&(_, step)| step >= 0) && (along(columns, rows) || along(rows, columns))
+        [stack, rows, columns].iter().all(|&(_, step)| step >= 0)
+            && (along(columns, rows) || along(rows, columns))
     }
 
     pub fn permute(&self, axes: &[usize]) -> Self {
-        let (shape, strides) = (shape::permuted(&self.shape, axes), shape::permuted(&self.strides, axes));
+        let (shape, strides) =
+            (shape::permuted(&self.shape, axes), shape::permuted(&self.strides, axes));
         Self { shape, strides, ..*self }
     }
 
@@ -103,8 +107,11 @@ impl View {
         let spans = || region.0.iter().zip(&self.strides);
         Self {
             shape: region.shape(),
-            strides: spans().map(|(span, stride)| if span.len > 1 { span.step * stride } else { 0 }).collect(),
-            offset: self.offset + spans().map(|(span, stride)| span.start as isize * stride).sum::<isize>(),
+            strides: spans()
+                .map(|(span, stride)| if span.len > 1 { span.step * stride } else { 0 })
+                .collect(),
+            offset: self.offset
+                + spans().map(|(span, stride)| span.start as isize * stride).sum::<isize>(),
             ..*self
         }
     }

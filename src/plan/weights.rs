@@ -32,7 +32,9 @@ pub fn stable_nodes(graph: &Graph, is_weight: &[bool]) -> Vec<bool> {
     graph.inputs.iter().zip(is_weight).for_each(|(&id, &weight)| stable[id] = weight);
     for (id, node) in graph.nodes.iter().enumerate() {
         stable[id] |= match node.prim {
-            Prim::Input | Prim::Number(Number::Slot(_)) | Prim::Random { .. } | Prim::Check(_) => false,
+            Prim::Input | Prim::Number(Number::Slot(_)) | Prim::Random { .. } | Prim::Check(_) => {
+                false
+            }
             _ => node.inputs.iter().all(|&input| stable[input]),
         };
     }
@@ -41,12 +43,16 @@ pub fn stable_nodes(graph: &Graph, is_weight: &[bool]) -> Vec<bool> {
 
 impl Weights {
     /// Takes the stable part out of a graph, whose results become inputs after the graph's own.
-    pub(super) fn split(&self, graph: &Graph, device: Device) -> Result<(Option<Arc<Prepared>>, Graph)> {
+    pub(super) fn split(
+        &self, graph: &Graph, device: Device,
+    ) -> Result<(Option<Arc<Prepared>>, Graph)> {
         let stable = stable_nodes(graph, &self.inputs);
         // Views cost nothing, and would only take more memory if they were stored.
-        let is_work = |id: Id| stable[id] && !graph[id].inputs.is_empty() && !graph[id].prim.is_view();
+        let is_work =
+            |id: Id| stable[id] && !graph[id].inputs.is_empty() && !graph[id].prim.is_view();
         let needed = graph.reachable(&graph.outputs, is_work);
-        let ahead: Vec<Id> = (0..graph.nodes.len()).filter(|&id| needed[id] && is_work(id)).collect();
+        let ahead: Vec<Id> =
+            (0..graph.nodes.len()).filter(|&id| needed[id] && is_work(id)).collect();
         let main = graph.extract(&[&graph.inputs[..], &ahead].concat(), &graph.outputs)?;
         if ahead.is_empty() {
             return Ok((None, main));
@@ -77,7 +83,8 @@ impl Prepared {
         // Read before computing: a write in between then only makes the next call compute again.
         let stamps: Option<Vec<_>> = weights().map(|weight| weight.stamp()).collect();
         let mut last = lock(&self.last);
-        if let Some((_, values)) = last.as_ref().filter(|(known, _)| Some(known) == stamps.as_ref()) {
+        if let Some((_, values)) = last.as_ref().filter(|(known, _)| Some(known) == stamps.as_ref())
+        {
             return Ok(values.clone());
         }
         *last = None;

@@ -44,14 +44,19 @@ pub fn backward(heads: &[Head], options: Options) -> Result<()> {
 /// The gradients of some variables as new arrays. No variable's own gradient changes.
 pub fn gradients(heads: &[Head], variables: &[Array], options: Options) -> Result<Vec<Array>> {
     let entry = |(position, variable): (usize, &Array)| {
-        let entry = variable.entry.clone().filter(|entry| entry.as_variable().is_some() && entry.node.needs_gradient);
+        let entry = variable
+            .entry
+            .clone()
+            .filter(|entry| entry.as_variable().is_some() && entry.node.needs_gradient);
         entry.ok_or_else(|| err!("cannot differentiate with respect to variable {position}: it does not require a gradient"))
     };
     let entries: Vec<_> = variables.iter().enumerate().map(entry).collect::<Result<_>>()?;
     let pass = Pass::run(heads, Some(&entries), options)?;
     let gradient = |(variable, entry): (&Array, &Entry)| match pass.totals.get(&key(entry)) {
         Some(Total { array, owned: true, .. }) => Ok(array.clone()),
-        Some(Total { array, .. }) => Ok(Array { tensor: array.tensor.copied_to(array.tensor.context())?, ..array.clone() }),
+        Some(Total { array, .. }) => {
+            Ok(Array { tensor: array.tensor.copied_to(array.tensor.context())?, ..array.clone() })
+        }
         None => filled(variable.tensor.context(), variable.tensor.ty(), 0).map(Array::from),
     };
     variables.iter().zip(&entries).map(gradient).collect()
@@ -96,10 +101,13 @@ impl Pass {
         let nodes = ancestry(&roots);
         for (node, step) in &nodes {
             let relevant = match step {
-                Some(step) => step.inputs.iter().any(|(_, input)| pass.relevant.contains(&input.node.serial)),
+                Some(step) => {
+                    step.inputs.iter().any(|(_, input)| pass.relevant.contains(&input.node.serial))
+                }
                 None => {
                     let entry = Entry { node: node.clone(), index: 0 };
-                    let asked = only.is_none_or(|only| only.iter().any(|other| key(other) == key(&entry)));
+                    let asked =
+                        only.is_none_or(|only| only.iter().any(|other| key(other) == key(&entry)));
                     let wanted = asked && node.needs_gradient && entry.as_variable().is_some();
                     pass.variables.extend(wanted.then_some(entry));
                     wanted
@@ -107,10 +115,14 @@ impl Pass {
             };
             pass.relevant.extend(relevant.then_some(node.serial));
         }
-        ensure!(only.is_some() || !pass.variables.is_empty(), "no input of the recorded graph requires a gradient");
+        ensure!(
+            only.is_some() || !pass.variables.is_empty(),
+            "no input of the recorded graph requires a gradient"
+        );
 
         for (position, (root, (output, gradient))) in roots.iter().zip(heads).enumerate() {
-            let head = head_gradient(&output.tensor, gradient.as_ref()).about(|| format!("head gradient {position}"))?;
+            let head = head_gradient(&output.tensor, gradient.as_ref())
+                .about(|| format!("head gradient {position}"))?;
             pass.add(root, head, gradient.is_none())?;
         }
         for (node, step) in nodes.into_iter().rev() {
@@ -132,16 +144,25 @@ impl Pass {
             Backward::Nothing => Ok(()),
             Backward::Derived { derivative, kept, scalars } => {
                 let mut inputs = kept_arrays(node, step, derivative, kept);
-                let function = derivative.backward(&heads.iter().map(Option::is_some).collect::<Vec<_>>())?;
+                let function =
+                    derivative.backward(&heads.iter().map(Option::is_some).collect::<Vec<_>>())?;
                 inputs.extend(heads.into_iter().flatten());
-                let call = Application { context: step.context, inputs: &inputs, scalars, record: self.record };
+                let call = Application {
+                    context: step.context,
+                    inputs: &inputs,
+                    scalars,
+                    record: self.record,
+                };
                 self.run_derived(step, &call, &function)
             }
             Backward::Opaque(pullback) => {
-                let tensors: Vec<_> = heads.iter().map(|head| Some(head.as_ref()?.tensor.clone())).collect();
+                let tensors: Vec<_> =
+                    heads.iter().map(|head| Some(head.as_ref()?.tensor.clone())).collect();
                 let gradients = pullback(&tensors)?;
                 for (position, entry) in &step.inputs {
-                    let Some(gradient) = gradients.get(*position).cloned().flatten() else { continue };
+                    let Some(gradient) = gradients.get(*position).cloned().flatten() else {
+                        continue;
+                    };
                     self.add(entry, self.not_differentiable(step, entry, gradient), false)?;
                 }
                 Ok(())
@@ -154,23 +175,35 @@ impl Pass {
         let mut claimed = FxHashSet::default();
         let target = |(_, entry): &(usize, Entry)| {
             let here = |tensor: &Tensor| tensor.device() == step.context.device();
-            let variable = entry.as_variable().filter(|variable| self.stores && here(&variable.gradient));
+            let variable =
+                entry.as_variable().filter(|variable| self.stores && here(&variable.gradient));
             match (self.totals.get(&key(entry)), variable) {
                 _ if self.record => Target::New,
                 _ if !self.relevant.contains(&entry.node.serial) => Target::Skip,
                 _ if !claimed.insert(key(entry)) => Target::New,
-                (Some(total), _) if total.owned && here(&total.array.tensor) => Target::Add(total.array.tensor.clone()),
-                (None, Some(variable)) if variable.request == Request::Add => Target::Add(variable.gradient.clone()),
+                (Some(total), _) if total.owned && here(&total.array.tensor) => {
+                    Target::Add(total.array.tensor.clone())
+                }
+                (None, Some(variable)) if variable.request == Request::Add => {
+                    Target::Add(variable.gradient.clone())
+                }
                 (None, Some(variable)) => Target::Write(variable.gradient.clone()),
                 _ => Target::New,
             }
         };
         let targets: Vec<_> = step.inputs.iter().map(target).collect();
-        let computed = step.inputs.iter().zip(&targets).filter(|(_, target)| !matches!(target, Target::Skip));
+        let computed =
+            step.inputs.iter().zip(&targets).filter(|(_, target)| !matches!(target, Target::Skip));
         for (((_, entry), target), array) in computed.zip(call.run(function, &targets)?) {
             match target {
                 Target::New => self.add(entry, array, true)?,
-                _ => _ = self.totals.entry(key(entry)).or_insert(Total { array, owned: true, stored: true }),
+                _ => {
+                    _ = self.totals.entry(key(entry)).or_insert(Total {
+                        array,
+                        owned: true,
+                        stored: true,
+                    })
+                }
             }
         }
         Ok(())
@@ -179,9 +212,15 @@ impl Pass {
     /// In a recorded pass, an opaque step's gradient must refuse to be differentiated, not give 0.
     fn not_differentiable(&self, step: &Step, input: &Entry, gradient: Tensor) -> Array {
         let inputs = [Array { tensor: gradient.clone(), entry: Some(input.clone()) }];
-        let refuse = |_: &[Option<Tensor>]| bail!("an operator in this graph has no higher-order gradient");
-        let forwarded = Forwarded { outputs: [gradient].into_iter().collect(), pullback: Some(Box::new(refuse)) };
-        Application { context: step.context, inputs: &inputs, scalars: &[], record: self.record }.adopt(forwarded).remove(0)
+        let refuse =
+            |_: &[Option<Tensor>]| bail!("an operator in this graph has no higher-order gradient");
+        let forwarded = Forwarded {
+            outputs: [gradient].into_iter().collect(),
+            pullback: Some(Box::new(refuse)),
+        };
+        Application { context: step.context, inputs: &inputs, scalars: &[], record: self.record }
+            .adopt(forwarded)
+            .remove(0)
     }
 
     fn add(&mut self, entry: &Entry, gradient: Array, owned: bool) -> Result<()> {
@@ -192,7 +231,8 @@ impl Pass {
             None => Total { array: gradient, owned, stored: false },
             Some(total) => {
                 let in_place = total.owned && !self.record;
-                let target = if in_place { Target::Write(total.array.tensor.clone()) } else { Target::New };
+                let target =
+                    if in_place { Target::Write(total.array.tensor.clone()) } else { Target::New };
                 let array = Helper::Sum.run(home, &[total.array, gradient], self.record, target)?;
                 Total { array, owned: true, stored: total.stored }
             }
@@ -218,7 +258,9 @@ fn ancestry(roots: &[Entry]) -> Vec<(Arc<Node>, Option<Arc<Step>>)> {
     while let Some(node) = pending.pop() {
         if seen.insert(node.serial) {
             let step = node.step();
-            pending.extend(step.iter().flat_map(|step| &step.inputs).map(|(_, input)| input.node.clone()));
+            pending.extend(
+                step.iter().flat_map(|step| &step.inputs).map(|(_, input)| input.node.clone()),
+            );
             nodes.push((node, step));
         }
     }
@@ -227,31 +269,51 @@ fn ancestry(roots: &[Entry]) -> Vec<(Arc<Node>, Option<Arc<Step>>)> {
 }
 
 /// The kept tensors, each with its own place on the tape.
-fn kept_arrays(node: &Arc<Node>, step: &Step, derivative: &Derivative, kept: &[Tensor]) -> Vec<Array> {
+fn kept_arrays(
+    node: &Arc<Node>, step: &Step, derivative: &Derivative, kept: &[Tensor],
+) -> Vec<Array> {
     let entry = |kept: &Kept| match *kept {
         Kept::Output(index) => Some(Entry { node: node.clone(), index }),
         Kept::Input(position) => {
-            let found = step.inputs.binary_search_by_key(&position, |(position, _)| *position).ok()?;
+            let found =
+                step.inputs.binary_search_by_key(&position, |(position, _)| *position).ok()?;
             Some(step.inputs[found].1.clone())
         }
     };
-    derivative.kept.iter().zip(kept).map(|(kept, tensor)| Array { tensor: tensor.clone(), entry: entry(kept) }).collect()
+    derivative
+        .kept
+        .iter()
+        .zip(kept)
+        .map(|(kept, tensor)| Array { tensor: tensor.clone(), entry: entry(kept) })
+        .collect()
 }
 
 fn head_gradient(output: &Tensor, given: Option<&Array>) -> Result<Array> {
-    let Some(given) = given else { return filled(output.context(), output.ty(), 1).map(Array::from) };
+    let Some(given) = given else {
+        return filled(output.context(), output.ty(), 1).map(Array::from);
+    };
     if given.tensor.ty() == output.ty() {
         return Ok(given.clone());
     }
     let (from, to) = (given.tensor.shape(), output.shape());
-    ensure!(given.tensor.count() == output.count(), "it has shape {}, but its output has {}", Tuple(from), Tuple(to));
+    ensure!(
+        given.tensor.count() == output.count(),
+        "it has shape {}, but its output has {}",
+        Tuple(from),
+        Tuple(to)
+    );
     let convert = Helper::Convert(output.ty().clone());
-    convert.run(given.tensor.context(), std::slice::from_ref(given), given.entry.is_some(), Target::New)
+    convert.run(
+        given.tensor.context(),
+        std::slice::from_ref(given),
+        given.entry.is_some(),
+        Target::New,
+    )
 }
 
 fn store(gradient: &Array, destination: &Tensor, request: Request) -> Result<()> {
-    let target = if request == Request::Add { Target::Add } else { Target::Write }(destination.clone());
+    let target =
+        if request == Request::Add { Target::Add } else { Target::Write }(destination.clone());
     let convert = Helper::Convert(destination.ty().clone());
     convert.run(destination.context(), std::slice::from_ref(gradient), false, target).map(drop)
 }
-

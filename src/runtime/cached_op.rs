@@ -37,7 +37,8 @@ impl CachedOp {
     pub fn new(symbol: &Symbol, flags: &Attributes) -> Result<Self> {
         let create = || {
             let flags = Flags::parse(flags)?;
-            let parameters: Vec<_> = flags.param_indices.iter().map(|&index| index as usize).collect();
+            let parameters: Vec<_> =
+                flags.param_indices.iter().map(|&index| index as usize).collect();
             let declared = !parameters.is_empty() || !flags.data_indices.is_empty();
             Program::new(symbol, declared.then_some(&parameters))
         };
@@ -55,7 +56,8 @@ impl CachedOp {
             let inputs: Vec<_> = inputs.iter().map(|input| input.array()).collect::<Result<_>>()?;
             let record = mode::is_recording();
             let destinations = destinations(outputs, record)?;
-            let placed = inputs.first().map(|input| &input.tensor).or(destinations.iter().flatten().next());
+            let placed =
+                inputs.first().map(|input| &input.tensor).or(destinations.iter().flatten().next());
             let hook = lock(&self.hook).clone();
             self.program.run(&Run {
                 context: placed.map_or(Context::HOST, |tensor| tensor.context().for_results()),

@@ -41,18 +41,31 @@ pub struct Executor {
 
 impl Executor {
     /// Binds arguments and auxiliary states, each in the order in which the symbol lists them.
-    pub fn bind(symbol: &Symbol, context: Context, arguments: Vec<Binding>, states: Vec<Tensor>) -> Result<Self> {
+    pub fn bind(
+        symbol: &Symbol, context: Context, arguments: Vec<Binding>, states: Vec<Tensor>,
+    ) -> Result<Self> {
         let program = Arc::new(Program::new(symbol, None)?);
-        for (auxiliary, given, what) in [(false, arguments.len(), "arguments"), (true, states.len(), "auxiliary states")] {
+        for (auxiliary, given, what) in
+            [(false, arguments.len(), "arguments"), (true, states.len(), "auxiliary states")]
+        {
             let expected = program.graph.inputs(auxiliary).count();
             ensure!(expected == given, "the symbol has {expected} {what}, but {given} were given");
         }
-        let (mut arguments, mut states) = (arguments.into_iter(), states.into_iter().map(|value| Binding { value, gradient: None }));
-        let bindings = program.graph.is_auxiliary.iter().filter_map(|&is| if is { states.next() } else { arguments.next() });
+        let (mut arguments, mut states) = (
+            arguments.into_iter(),
+            states.into_iter().map(|value| Binding { value, gradient: None }),
+        );
+        let bindings = program
+            .graph
+            .is_auxiliary
+            .iter()
+            .filter_map(|&is| if is { states.next() } else { arguments.next() });
         Self::new(symbol.clone(), program.clone(), context, bindings.collect())
     }
 
-    pub(super) fn new(symbol: Symbol, program: Arc<Program>, context: Context, bindings: Vec<Binding>) -> Result<Self> {
+    pub(super) fn new(
+        symbol: Symbol, program: Arc<Program>, context: Context, bindings: Vec<Binding>,
+    ) -> Result<Self> {
         let (graph, numpy) = (&program.graph, mode::is_numpy());
         let mut inputs = Vec::new();
         for (input, Binding { value, gradient }) in bindings.iter().enumerate() {
@@ -61,17 +74,38 @@ impl Executor {
             if let Some((gradient, _)) = gradient {
                 require_on(context, gradient, || format!("the gradient of {}", label()))?;
                 let (dtype, shape) = (gradient.dtype(), Tuple(gradient.shape()));
-                ensure!(gradient.ty() == value.ty(), "the gradient of {} differs from it: it is {dtype} of shape {shape}", label());
+                ensure!(
+                    gradient.ty() == value.ty(),
+                    "the gradient of {} differs from it: it is {dtype} of shape {shape}",
+                    label()
+                );
             }
-            let entry = gradient.clone().map(|(gradient, request)| Entry::variable(gradient, request));
+            let entry =
+                gradient.clone().map(|(gradient, request)| Entry::variable(gradient, request));
             inputs.push(Array { tensor: value.clone(), entry });
         }
-        let known: Vec<_> = inputs.iter().enumerate().map(|(i, x)| (graph.input_slot(i), x.tensor.ty().clone())).collect();
+        let known: Vec<_> = inputs
+            .iter()
+            .enumerate()
+            .map(|(i, x)| (graph.input_slot(i), x.tensor.ty().clone()))
+            .collect();
         let types = infer_types(graph, &known, numpy)?;
-        let allocate = |&slot: &usize| types[slot].as_ref().map(|ty| filled(context, ty, 0)).transpose();
+        let allocate =
+            |&slot: &usize| types[slot].as_ref().map(|ty| filled(context, ty, 0)).transpose();
         let destinations: Vec<_> = graph.outputs.iter().map(allocate).collect::<Result<_>>()?;
         let outputs = destinations.iter().cloned().map(NDArray::from).collect();
-        Ok(Self { symbol, program, context, bindings, inputs, destinations, outputs, numpy, recorded: Mutex::default(), monitor: Mutex::default() })
+        Ok(Self {
+            symbol,
+            program,
+            context,
+            bindings,
+            inputs,
+            destinations,
+            outputs,
+            numpy,
+            recorded: Mutex::default(),
+            monitor: Mutex::default(),
+        })
     }
 
     pub fn symbol(&self) -> &Symbol {
@@ -106,7 +140,11 @@ impl Executor {
         let monitor = lock(&self.monitor).clone();
         if let Some(monitor) = monitor.as_ref().filter(|monitor| monitor.inputs) {
             for (input, Array { tensor, .. }) in self.inputs.iter().enumerate() {
-                (monitor.callback)(Observed { name: &self.graph().variable(input).name, operator: "null", tensor });
+                (monitor.callback)(Observed {
+                    name: &self.graph().variable(input).name,
+                    operator: "null",
+                    tensor,
+                });
             }
         }
         let results = self.program.run(&Run {
@@ -117,7 +155,10 @@ impl Executor {
             record: self.has_gradients(),
             monitor: monitor.as_ref(),
         })?;
-        self.outputs.iter().zip(&results).for_each(|(output, result)| output.receive(result.tensor.clone().into()));
+        self.outputs
+            .iter()
+            .zip(&results)
+            .for_each(|(output, result)| output.receive(result.tensor.clone().into()));
         *lock(&self.recorded) = Some(results);
         Ok(())
     }
@@ -125,19 +166,30 @@ impl Executor {
     /// Outputs past the given head gradients have gradients of one.
     pub fn backward(&self, heads: &[Option<Tensor>]) -> Result<()> {
         let (expected, given) = (self.outputs.len(), heads.len());
-        ensure!(given <= expected, "the symbol has {expected} outputs, but {given} head gradients were given");
+        ensure!(
+            given <= expected,
+            "the symbol has {expected} outputs, but {given} head gradients were given"
+        );
         if !self.has_gradients() {
             return Ok(());
         }
-        let outputs = lock(&self.recorded).clone().ok_or_else(|| err!("backward needs a forward pass first"))?;
-        let gradients = heads.iter().map(|head| head.clone().map(Array::from)).chain(std::iter::repeat(None));
+        let outputs = lock(&self.recorded)
+            .clone()
+            .ok_or_else(|| err!("backward needs a forward pass first"))?;
+        let gradients =
+            heads.iter().map(|head| head.clone().map(Array::from)).chain(std::iter::repeat(None));
         let heads: Vec<_> = outputs.into_iter().zip(gradients).collect();
         backward::backward(&heads, Options { retain_graph: true, create_graph: false })
     }
 
     /// A listing for people. Module reads the number in its last line but one.
     pub fn describe(&self) -> String {
-        let bytes: usize = self.destinations.iter().flatten().map(|tensor| tensor.ty().bytes()).sum();
-        format!("{}Total {} MB allocated\nTotal 0 TempSpace resource requested\n", self.symbol.describe(), bytes >> 20)
+        let bytes: usize =
+            self.destinations.iter().flatten().map(|tensor| tensor.ty().bytes()).sum();
+        format!(
+            "{}Total {} MB allocated\nTotal 0 TempSpace resource requested\n",
+            self.symbol.describe(),
+            bytes >> 20
+        )
     }
 }

@@ -11,7 +11,9 @@ use crate::plan::{Function, Target};
 use crate::tensor::Tensor;
 
 pub fn fill(tensor: &Tensor, value: i32) -> Result<()> {
-    Helper::Fill(tensor.ty().clone(), value).run(tensor.context(), &[], false, Target::Write(tensor.clone())).map(drop)
+    Helper::Fill(tensor.ty().clone(), value)
+        .run(tensor.context(), &[], false, Target::Write(tensor.clone()))
+        .map(drop)
 }
 
 pub fn filled(context: Context, ty: &Type, value: i32) -> Result<Tensor> {
@@ -27,9 +29,15 @@ pub enum Helper {
 }
 
 impl Helper {
-    pub fn run(self, context: Context, inputs: &[Array], record: bool, target: Target) -> Result<Array> {
+    pub fn run(
+        self, context: Context, inputs: &[Array], record: bool, target: Target,
+    ) -> Result<Array> {
         static FUNCTIONS: Cache<(Helper, Device, Vec<Type>), Arc<Function>> = Cache::new(1024);
-        let key = (self, context.device(), inputs.iter().map(|input| input.tensor.ty().clone()).collect::<Vec<_>>());
+        let key = (
+            self,
+            context.device(),
+            inputs.iter().map(|input| input.tensor.ty().clone()).collect::<Vec<_>>(),
+        );
         let function = FUNCTIONS.get_or_make(&key, || {
             let graph = ir::record(|| {
                 let x: Vec<_> = key.2.iter().cloned().map(Val::input).collect();
@@ -41,6 +49,8 @@ impl Helper {
             })?;
             Ok(Arc::new(Function::new(graph, Vec::new(), key.1)))
         })?;
-        Ok(Application { context, inputs, scalars: &[], record }.run(&function, &[target])?.remove(0))
+        Ok(Application { context, inputs, scalars: &[], record }
+            .run(&function, &[target])?
+            .remove(0))
     }
 }

@@ -10,12 +10,16 @@ use crate::base::cache::Cache;
 use crate::base::mode::{self, Mode};
 use crate::base::{Context, PartialShape, Result, ResultExt, StorageType, ensure, err};
 use crate::ir::{self, Type, Val};
-use crate::ops::{self, Arguments, Attributes, Configured, Fact, Key, Operator, Placement, Scalars};
+use crate::ops::{
+    self, Arguments, Attributes, Configured, Fact, Key, Operator, Placement, Scalars,
+};
 use crate::plan::{Function, Target};
 use crate::tensor::Tensor;
 
 /// Runs an operator. Results go into `outputs`, or without any into new arrays, which are returned.
-pub fn invoke(operator: &'static Operator, attributes: &Attributes, inputs: &[&NDArray], outputs: &[&NDArray]) -> Result<Arrays> {
+pub fn invoke(
+    operator: &'static Operator, attributes: &Attributes, inputs: &[&NDArray], outputs: &[&NDArray],
+) -> Result<Arrays> {
     let results = run(operator, attributes, inputs, outputs).about(|| operator.name())?;
     Ok(deliver(results, outputs))
 }
@@ -28,7 +32,9 @@ pub(super) fn deliver(results: Arrays, outputs: &[&NDArray]) -> Arrays {
 }
 
 /// The tensors of the arrays given for a call's results; `None` for a placeholder.
-pub(super) fn destinations(outputs: &[&NDArray], record: bool) -> Result<SmallVec<[Option<Tensor>; 2]>> {
+pub(super) fn destinations(
+    outputs: &[&NDArray], record: bool,
+) -> Result<SmallVec<[Option<Tensor>; 2]>> {
     if record {
         outputs.iter().try_for_each(|output| output.check_recordable())?;
     }
@@ -39,16 +45,22 @@ pub(super) fn targets(destinations: &[Option<Tensor>]) -> SmallVec<[Target; 2]> 
     destinations.iter().map(|tensor| tensor.clone().map_or(Target::New, Target::Write)).collect()
 }
 
-fn run(operator: &'static Operator, attributes: &Attributes, inputs: &[&NDArray], outputs: &[&NDArray]) -> Result<Arrays> {
+fn run(
+    operator: &'static Operator, attributes: &Attributes, inputs: &[&NDArray], outputs: &[&NDArray],
+) -> Result<Arrays> {
     static FUNCTIONS: Cache<Key, Arc<Function>> = Cache::new(4096);
 
     let mut configured = match operator.count_parameter {
-        Some(count) => operator.configure(&[attributes, &[(count, &inputs.len().to_string())]].concat())?,
+        Some(count) => {
+            operator.configure(&[attributes, &[(count, &inputs.len().to_string())]].concat())?
+        }
         None => operator.configure(attributes)?,
     };
     let (mode, record) = (Mode::current(), mode::is_recording());
-    let array = |(position, input): (usize, &&NDArray)| input.array().about(|| format!("input {position}"));
-    let mut inputs: SmallVec<[Array; 4]> = inputs.iter().enumerate().map(array).collect::<Result<_>>()?;
+    let array =
+        |(position, input): (usize, &&NDArray)| input.array().about(|| format!("input {position}"));
+    let mut inputs: SmallVec<[Array; 4]> =
+        inputs.iter().enumerate().map(array).collect::<Result<_>>()?;
     let destinations = destinations(outputs, record)?;
 
     let context = choose_context(operator, attributes, &inputs, &destinations)?;
@@ -65,32 +77,44 @@ fn run(operator: &'static Operator, attributes: &Attributes, inputs: &[&NDArray]
         require_on(context, &input.tensor, || format!("input {position}"))?;
     }
     for (position, output) in destinations.iter().enumerate() {
-        output.iter().try_for_each(|output| require_on(context, output, || format!("output {position}")))?;
+        output
+            .iter()
+            .try_for_each(|output| require_on(context, output, || format!("output {position}")))?;
     }
 
     let mut scalars = Scalars::new();
     configured.bind(&mut scalars);
     let call = Application { context, inputs: &inputs, scalars: &scalars, record };
-    let signature = Signature { operator: &*configured, inputs: &inputs, destinations: &destinations, mode };
+    let signature =
+        Signature { operator: &*configured, inputs: &inputs, destinations: &destinations, mode };
     if configured.is_opaque() {
         return signature.run_opaque(&call);
     }
 
     let mut key = Key::from_slice(&[std::ptr::from_ref(operator) as u64, inputs.len() as u64]);
     configured.key(&mut key);
-    let tensors = inputs.iter().map(|input| Some(&input.tensor)).chain(destinations.iter().map(Option::as_ref));
+    let tensors = inputs
+        .iter()
+        .map(|input| Some(&input.tensor))
+        .chain(destinations.iter().map(Option::as_ref));
     extend_key(&mut key, context, mode, tensors);
-    let function = FUNCTIONS.get_or_make(&key, || signature.trace(operator.name(), context).map(Arc::new))?;
+    let function =
+        FUNCTIONS.get_or_make(&key, || signature.trace(operator.name(), context).map(Arc::new))?;
     call.run(&function, &targets(&destinations))
 }
 
-fn choose_context(operator: &Operator, attributes: &Attributes, inputs: &[Array], outputs: &[Option<Tensor>]) -> Result<Context> {
+fn choose_context(
+    operator: &Operator, attributes: &Attributes, inputs: &[Array], outputs: &[Option<Tensor>],
+) -> Result<Context> {
     let of_input = inputs.first().map(|input| input.tensor.context());
     let of_output = outputs.iter().flatten().next().map(Tensor::context);
-    let found = if operator.crosses_devices { of_output.or(of_input) } else { of_input.or(of_output) };
+    let found =
+        if operator.crosses_devices { of_output.or(of_input) } else { of_input.or(of_output) };
     match found {
         Some(context) => Ok(context.for_results()),
-        None => Ok(ops::lookup(attributes, "ctx", Some(Placement(None)))?.0.unwrap_or(Context::HOST)),
+        None => {
+            Ok(ops::lookup(attributes, "ctx", Some(Placement(None)))?.0.unwrap_or(Context::HOST))
+        }
     }
 }
 
@@ -106,7 +130,12 @@ impl Signature<'_> {
     /// The number of outputs that the caller receives.
     fn results(&self) -> Result<usize> {
         let (names, given) = (self.operator.input_names(), self.inputs.len());
-        ensure!(names.len() == given, "it takes {} inputs ({}), but {given} were given", names.len(), names.join(", "));
+        ensure!(
+            names.len() == given,
+            "it takes {} inputs ({}), but {given} were given",
+            names.len(),
+            names.join(", ")
+        );
         let (visible, given) = (self.operator.visible_outputs(), self.destinations.len());
         let fits = [0, visible, self.operator.output_names().len()].contains(&given);
         ensure!(fits, "it has {visible} outputs, but {given} were given");
@@ -116,7 +145,11 @@ impl Signature<'_> {
     /// Each output's fact.
     fn infer<T: Fact>(&self, of: impl Fn(&Tensor) -> T) -> Result<Vec<T>> {
         let mut inputs: Vec<_> = self.inputs.iter().map(|input| of(&input.tensor)).collect();
-        let mut outputs: Vec<_> = self.destinations.iter().map(|tensor| tensor.as_ref().map(&of).unwrap_or_default()).collect();
+        let mut outputs: Vec<_> = self
+            .destinations
+            .iter()
+            .map(|tensor| tensor.as_ref().map(&of).unwrap_or_default())
+            .collect();
         outputs.resize(self.operator.output_names().len(), T::default());
         ops::infer(self.operator, &mut inputs, &mut outputs, self.mode.numpy)?;
         Ok(outputs)
@@ -128,20 +161,29 @@ impl Signature<'_> {
         storage.into_iter().flatten().try_for_each(require_dense)?;
         let shapes = self.infer(|tensor| PartialShape::from(tensor.shape()))?;
         let dtypes = self.infer(|tensor| Some(tensor.dtype()))?;
-        let ty = |(shape, dtype): (PartialShape, Option<_>)| Some(Type { dtype: dtype.unwrap_or(crate::base::DType::F32), shape: shape.known()? });
+        let ty = |(shape, dtype): (PartialShape, Option<_>)| {
+            Some(Type { dtype: dtype.unwrap_or(crate::base::DType::F32), shape: shape.known()? })
+        };
         Ok(shapes.into_iter().zip(dtypes).map(ty).collect())
     }
 
     fn trace(&self, name: &str, context: Context) -> Result<Function> {
         let results = self.results()?;
         let types: Option<Vec<_>> = self.output_types()?.into_iter().collect();
-        let types = types.ok_or_else(|| err!("the output's shape is unknown (outside NumPy mode, a size of 0 means unknown)"))?;
+        let types = types.ok_or_else(|| {
+            err!("the output's shape is unknown (outside NumPy mode, a size of 0 means unknown)")
+        })?;
         let mut mutated = Vec::new();
         let mut graph = ir::record(|| {
-            let inputs: Vec<_> = self.inputs.iter().map(|input| Val::input(input.tensor.ty().clone())).collect();
+            let inputs: Vec<_> =
+                self.inputs.iter().map(|input| Val::input(input.tensor.ty().clone())).collect();
             let recorded = ops::record(self.operator, &inputs, &types, self.mode)?;
             mutated.extend(recorded.mutations.iter().map(|(input, _)| input));
-            Ok(recorded.outputs[..results].iter().copied().chain(recorded.mutations.iter().map(|(_, value)| *value)).collect())
+            Ok(recorded.outputs[..results]
+                .iter()
+                .copied()
+                .chain(recorded.mutations.iter().map(|(_, value)| *value))
+                .collect())
         })?;
         // Errors up to here are named by the caller; later ones have only the node to go by.
         let source: Arc<str> = name.into();
@@ -156,7 +198,10 @@ impl Signature<'_> {
         outputs.truncate(results);
         for (output, destination) in outputs.iter_mut().zip(self.destinations) {
             let Some(destination) = destination else { continue };
-            ensure!(destination.ty() == output.tensor.ty(), "the given output does not have the result's shape and dtype");
+            ensure!(
+                destination.ty() == output.tensor.ty(),
+                "the given output does not have the result's shape and dtype"
+            );
             destination.copy_from(&output.tensor)?;
             output.tensor = destination.clone();
         }
@@ -164,7 +209,9 @@ impl Signature<'_> {
     }
 }
 
-pub(super) fn run_opaque(operator: &dyn Configured, call: &Application, mode: Mode) -> Result<Arrays> {
+pub(super) fn run_opaque(
+    operator: &dyn Configured, call: &Application, mode: Mode,
+) -> Result<Arrays> {
     let inputs: Vec<_> = call.inputs.iter().map(|input| input.tensor.clone()).collect();
     Ok(call.adopt(operator.forward(&Arguments { context: call.context, inputs: &inputs, mode })?))
 }

@@ -25,20 +25,33 @@ use crate::ops::Key;
 use crate::tensor::Tensor;
 
 /// Adds what decides a plan besides the operator or graph: the device, the mode and the types.
-fn extend_key<'a>(key: &mut Key, context: Context, mode: Mode, tensors: impl IntoIterator<Item = Option<&'a Tensor>>) {
+fn extend_key<'a>(
+    key: &mut Key, context: Context, mode: Mode,
+    tensors: impl IntoIterator<Item = Option<&'a Tensor>>,
+) {
     let device = match context.device() {
         Device::Cpu => 0,
         Device::Gpu(id) => 1 + id as u64,
     };
     key.push(device << 2 | u64::from(mode.training) << 1 | u64::from(mode.numpy));
     for tensor in tensors {
-        key.push(tensor.map_or(u64::MAX, |tensor| (tensor.shape().len() as u64) << 8 | tensor.dtype() as u64));
+        key.push(
+            tensor.map_or(u64::MAX, |tensor| {
+                (tensor.shape().len() as u64) << 8 | tensor.dtype() as u64
+            }),
+        );
         key.extend(tensor.into_iter().flat_map(Tensor::shape).map(|&size| size as u64));
     }
 }
 
-fn require_on<S: std::fmt::Display>(context: Context, tensor: &Tensor, what: impl FnOnce() -> S) -> Result<()> {
+fn require_on<S: std::fmt::Display>(
+    context: Context, tensor: &Tensor, what: impl FnOnce() -> S,
+) -> Result<()> {
     let found = tensor.context();
-    ensure!(found.device() == context.device(), "{} is on {found}, but the computation runs on {context}", what());
+    ensure!(
+        found.device() == context.device(),
+        "{} is on {found}, but the computation runs on {context}",
+        what()
+    );
     Ok(())
 }

@@ -9,7 +9,7 @@ use crate::base::shape::{self, Tuple};
 use crate::base::sync::lock;
 use crate::base::{Device, Result, Shape, ensure, err, mode};
 use crate::ir::{self, Type, Val};
-use crate::plan::Function;
+use crate::plan::{Function, Request};
 use crate::tensor::Tensor;
 
 /// An [`NDArray`]'s contents at one moment.
@@ -84,7 +84,21 @@ impl NDArray {
         lock(&self.0).1.clone()
     }
 
-    pub fn set_entry(&self, entry: Entry) {
+    /// Makes this a variable, whose gradient goes to `gradient` as `request` says.
+    pub fn attach_gradient(&self, gradient: &NDArray, request: Request) -> Result<()> {
+        let (value, gradient) = (self.tensor()?, gradient.tensor()?);
+        let (ours, theirs) = (Tuple(value.shape()), Tuple(gradient.shape()));
+        ensure!(
+            value.ty() == gradient.ty(),
+            "a {} variable of shape {ours} cannot have a {} gradient of shape {theirs}",
+            value.dtype(),
+            gradient.dtype()
+        );
+        self.set_entry(Entry::variable(gradient.clone(), request));
+        Ok(())
+    }
+
+    fn set_entry(&self, entry: Entry) {
         let _previous = lock(&self.0).1.replace(entry);
     }
 
@@ -118,7 +132,8 @@ impl NDArray {
         let source = self.array()?;
         let range = index..index.saturating_add(1);
         let row = source.tensor.rows(range.clone())?;
-        let shape = if row.shape().len() == 1 && !mode::is_numpy() { &[1] } else { &row.shape()[1..] };
+        let shape =
+            if row.shape().len() == 1 && !mode::is_numpy() { &[1] } else { &row.shape()[1..] };
         view(&source, row.reshaped(shape)?, Some(range))
     }
 
@@ -126,11 +141,19 @@ impl NDArray {
     pub fn reshaped(&self, codes: &[i64], reverse: bool) -> Result<Self> {
         let source = self.array()?;
         let from = source.tensor.shape();
-        let resolved = crate::ops::resolve_codes(codes, &from.iter().copied().map(Some).collect::<Vec<_>>(), reverse)?;
+        let resolved = crate::ops::resolve_codes(
+            codes,
+            &from.iter().copied().map(Some).collect::<Vec<_>>(),
+            reverse,
+        )?;
         let whole = mode::is_recording() || codes.contains(&-1);
-        let fits = |to: &Shape| shape::checked_count(to).is_ok_and(|count| !whole || count == source.tensor.count());
+        let fits = |to: &Shape| {
+            shape::checked_count(to).is_ok_and(|count| !whole || count == source.tensor.count())
+        };
         let to = resolved.known().filter(fits);
-        let to = to.ok_or_else(|| err!("cannot reshape an array of shape {} to {}", Tuple(from), Tuple(codes)))?;
+        let to = to.ok_or_else(|| {
+            err!("cannot reshape an array of shape {} to {}", Tuple(from), Tuple(codes))
+        })?;
         view(&source, source.tensor.reshaped(&to)?, None)
     }
 }
@@ -147,7 +170,11 @@ fn view(source: &Array, tensor: Tensor, rows: Option<Range<usize>>) -> Result<ND
         let (device, ty, rows, shape) = &key;
         let graph = ir::record(|| {
             let whole = Val::input(ty.clone());
-            Ok(vec![rows.as_ref().map_or(whole, |rows| whole.narrow(0, rows.start, rows.len())).reshape(shape)])
+            Ok(vec![
+                rows.as_ref()
+                    .map_or(whole, |rows| whole.narrow(0, rows.start, rows.len()))
+                    .reshape(shape),
+            ])
         })?;
         Ok(Arc::new(Function::new(graph, Vec::new(), *device)))
     })?;

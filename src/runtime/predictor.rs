@@ -25,14 +25,20 @@ pub struct Model {
 
 impl Model {
     /// With `outputs`, the graph ends at the nodes with those names.
-    pub fn load(symbol_json: &[u8], parameters: &[u8], context: Context, outputs: &[&str]) -> Result<Arc<Self>> {
+    pub fn load(
+        symbol_json: &[u8], parameters: &[u8], context: Context, outputs: &[&str],
+    ) -> Result<Arc<Self>> {
         let mut symbol = json::load(symbol_json)?;
         if !outputs.is_empty() {
             let internals = symbol.internals();
             let names = internals.output_names();
             let find = |node: &&str| {
-                let position = names.iter().position(|name| name.strip_suffix("_output") == Some(node) || name == node);
-                position.map(|position| internals.outputs[position].clone()).ok_or_else(|| err!("the symbol has no output node '{node}'"))
+                let position = names
+                    .iter()
+                    .position(|name| name.strip_suffix("_output") == Some(node) || name == node);
+                position
+                    .map(|position| internals.outputs[position].clone())
+                    .ok_or_else(|| err!("the symbol has no output node '{node}'"))
             };
             symbol = Symbol { outputs: outputs.iter().map(find).collect::<Result<_>>()? };
         }
@@ -46,8 +52,14 @@ impl Model {
                 weights.insert(name.to_owned(), tensor.on(context)?);
             }
         }
-        let fixed: Vec<_> = (0..names.len()).filter(|&input| weights.contains_key(&names[input])).collect();
-        Ok(Arc::new(Self { program: Arc::new(Program::new(&symbol, Some(&fixed))?), symbol, context, weights }))
+        let fixed: Vec<_> =
+            (0..names.len()).filter(|&input| weights.contains_key(&names[input])).collect();
+        Ok(Arc::new(Self {
+            program: Arc::new(Program::new(&symbol, Some(&fixed))?),
+            symbol,
+            context,
+            weights,
+        }))
     }
 }
 
@@ -57,11 +69,14 @@ pub struct Predictor {
 }
 
 impl Predictor {
-    pub fn new(model: Arc<Model>, shapes: &[(&str, PartialShape)], dtypes: &[(&str, DType)]) -> Result<Self> {
+    pub fn new(
+        model: Arc<Model>, shapes: &[(&str, PartialShape)], dtypes: &[(&str, DType)],
+    ) -> Result<Self> {
         let graph = &model.program.graph;
         shapes.iter().try_for_each(|(name, _)| graph.inputs_named(name).map(drop))?;
         let saved = model.weights.iter().map(|(name, tensor)| (name.as_str(), tensor.dtype()));
-        let types = infer_inputs(graph, shapes, &saved.chain(dtypes.iter().copied()).collect::<Vec<_>>())?;
+        let types =
+            infer_inputs(graph, shapes, &saved.chain(dtypes.iter().copied()).collect::<Vec<_>>())?;
 
         let bind = |(input, ty): (usize, &Type)| {
             let name = &graph.variable(input).name;
@@ -69,12 +84,17 @@ impl Predictor {
             let value = match model.weights.get(name).filter(|_| !is_fed) {
                 Some(saved) => {
                     let (found, needed) = (Tuple(saved.shape()), Tuple(&ty.shape));
-                    ensure!(*saved.shape() == *ty.shape, "parameter '{name}' has shape {found}, but these inputs need {needed}");
+                    ensure!(
+                        *saved.shape() == *ty.shape,
+                        "parameter '{name}' has shape {found}, but these inputs need {needed}"
+                    );
                     converted(saved.clone(), ty.dtype)?
                 }
                 None => {
                     if !is_fed && !name.ends_with("label") {
-                        env::warn(format_args!("'{name}' is neither an input nor among the parameters, so it is zero"));
+                        env::warn(format_args!(
+                            "'{name}' is neither an input nor among the parameters, so it is zero"
+                        ));
                     }
                     filled(model.context, ty, 0)?
                 }
@@ -82,14 +102,21 @@ impl Predictor {
             Ok(Binding { value, gradient: None })
         };
         let bindings = types.iter().enumerate().map(bind).collect::<Result<_>>()?;
-        let executor = Executor::new(model.symbol.clone(), model.program.clone(), model.context, bindings)?;
+        let executor =
+            Executor::new(model.symbol.clone(), model.program.clone(), model.context, bindings)?;
         Ok(Self { model, executor })
     }
 
     /// A predictor of the same model for other input shapes.
     pub fn reshaped(&self, shapes: &[(&str, PartialShape)]) -> Result<Self> {
-        let dtype = |(input, binding): (usize, &Binding)| (self.executor.graph().variable(input).name.as_str(), binding.value.dtype());
-        Self::new(self.model.clone(), shapes, &self.executor.bindings.iter().enumerate().map(dtype).collect::<Vec<_>>())
+        let dtype = |(input, binding): (usize, &Binding)| {
+            (self.executor.graph().variable(input).name.as_str(), binding.value.dtype())
+        };
+        Self::new(
+            self.model.clone(),
+            shapes,
+            &self.executor.bindings.iter().enumerate().map(dtype).collect::<Vec<_>>(),
+        )
     }
 
     pub fn executor(&self) -> &Executor {
@@ -103,8 +130,12 @@ impl Predictor {
 
     pub fn output(&self, index: usize) -> Result<Tensor> {
         let outputs = self.executor.outputs();
-        let output = outputs.get(index).ok_or_else(|| err!("output {index} is out of range: there are {}", outputs.len()))?;
-        output.try_tensor().ok_or_else(|| err!("the shape of output {index} is known only after a forward pass"))
+        let output = outputs
+            .get(index)
+            .ok_or_else(|| err!("output {index} is out of range: there are {}", outputs.len()))?;
+        output
+            .try_tensor()
+            .ok_or_else(|| err!("the shape of output {index} is known only after a forward pass"))
     }
 }
 

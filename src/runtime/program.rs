@@ -87,9 +87,19 @@ impl Program {
             is_weight[graph.input_slot(input)] = true;
         }
         if weights.is_none() {
-            graph.nodes.iter().filter_map(|node| node.inputs.first()).for_each(|&slot| is_weight[slot] = false);
+            graph
+                .nodes
+                .iter()
+                .filter_map(|node| node.inputs.first())
+                .for_each(|&slot| is_weight[slot] = false);
         }
-        Ok(Self { fused: Segmented::new(&graph, false), graph, is_weight, weights: Arc::default(), stepwise: OnceCell::new() })
+        Ok(Self {
+            fused: Segmented::new(&graph, false),
+            graph,
+            is_weight,
+            weights: Arc::default(),
+            stepwise: OnceCell::new(),
+        })
     }
 
     pub fn run(&self, run: &Run) -> Result<Arrays> {
@@ -106,7 +116,12 @@ impl Program {
         };
         let key_of = |arrays: &[Array]| {
             let mut key = Key::new();
-            extend_key(&mut key, run.context, run.mode, arrays.iter().map(|array| Some(&array.tensor)));
+            extend_key(
+                &mut key,
+                run.context,
+                run.mode,
+                arrays.iter().map(|array| Some(&array.tensor)),
+            );
             key
         };
         let functions = segmented.functions.get_or_make(&key_of(run.inputs), || {
@@ -118,24 +133,36 @@ impl Program {
         let mut results = Arrays::new();
         for (position, segment) in segmented.segments.iter().enumerate() {
             let is_last = position + 1 == segmented.segments.len();
-            let value = |&slot: &Slot| values[slot].clone().expect("a segment follows those that it reads");
+            let value =
+                |&slot: &Slot| values[slot].clone().expect("a segment follows those that it reads");
             let inputs: Vec<_> = segment.inputs.iter().map(value).collect();
-            let call = Application { context: run.context, inputs: &inputs, scalars: &[], record: run.record };
-            let mut operators = self.graph.nodes[segment.nodes.clone()].iter().filter_map(|node| Some((node, node.call.as_ref()?)));
+            let call = Application {
+                context: run.context,
+                inputs: &inputs,
+                scalars: &[],
+                record: run.record,
+            };
+            let mut operators = self.graph.nodes[segment.nodes.clone()]
+                .iter()
+                .filter_map(|node| Some((node, node.call.as_ref()?)));
             let first = operators.next();
-            if let (Some(monitor), Some((node, _))) = (run.monitor.filter(|monitor| monitor.inputs), first) {
+            if let (Some(monitor), Some((node, _))) =
+                (run.monitor.filter(|monitor| monitor.inputs), first)
+            {
                 report(monitor, node, false, &node.inputs.iter().map(value).collect::<Vec<_>>());
             }
 
             if let Some((node, operator)) = first.filter(|_| segment.opaque) {
                 // The rules check its inputs, as they do for any other operator.
                 types.infer(&self.graph, run.mode.numpy)?;
-                results = run_opaque(&*operator.configured, &call, run.mode).about(|| node.label())?;
+                results =
+                    run_opaque(&*operator.configured, &call, run.mode).about(|| node.label())?;
                 types.learn(segment.outputs.iter().copied(), &results);
             } else {
                 let key = if position == 0 { Key::new() } else { key_of(&inputs) };
                 let function = functions[position].get_or_make(&key, || {
-                    self.trace(segment, types.infer(&self.graph, run.mode.numpy)?, run).map(Arc::new)
+                    self.trace(segment, types.infer(&self.graph, run.mode.numpy)?, run)
+                        .map(Arc::new)
                 })?;
                 let destinations = if is_last { run.destinations } else { &[] };
                 check_destinations(&function, destinations, run.context)?;
@@ -146,7 +173,11 @@ impl Program {
                 report(monitor, node, true, &results);
             }
             if !is_last {
-                segment.outputs.iter().zip(results.drain(..)).for_each(|(&slot, array)| values[slot] = Some(array));
+                segment
+                    .outputs
+                    .iter()
+                    .zip(results.drain(..))
+                    .for_each(|(&slot, array)| values[slot] = Some(array));
                 segment.spent.iter().for_each(|&slot| values[slot] = None);
             }
         }
@@ -154,55 +185,98 @@ impl Program {
     }
 
     fn trace(&self, segment: &Segment, types: &[Option<Type>], run: &Run) -> Result<Function> {
-        let ty = |slot: Slot| types[slot].clone().ok_or_else(|| err!("cannot infer the shape and dtype of its output"));
+        let ty = |slot: Slot| {
+            types[slot]
+                .clone()
+                .ok_or_else(|| err!("cannot infer the shape and dtype of its output"))
+        };
         let mut mutated = Vec::new();
         let graph = ir::record(|| {
             let mut values = vec![None; self.graph.slots];
             for &slot in &segment.inputs {
                 values[slot] = Some(Val::input(ty(slot)?));
             }
-            let value = |values: &[Option<Val>], slot: Slot| values[slot].expect("a node follows its inputs");
+            let value = |values: &[Option<Val>], slot: Slot| {
+                values[slot].expect("a node follows its inputs")
+            };
             for node in &self.graph.nodes[segment.nodes.clone()] {
                 let Some(call) = &node.call else { continue };
                 ir::set_source(Some(node.label().into()));
                 let inputs: Vec<_> = node.inputs.iter().map(|&slot| value(&values, slot)).collect();
-                let record = || ops::record(&*call.configured, &inputs, &node.outputs.clone().map(ty).collect::<Result<Vec<_>>>()?, run.mode);
+                let record = || {
+                    ops::record(
+                        &*call.configured,
+                        &inputs,
+                        &node.outputs.clone().map(ty).collect::<Result<Vec<_>>>()?,
+                        run.mode,
+                    )
+                };
                 let recorded = record().about(|| node.label())?;
-                node.outputs.clone().zip(recorded.outputs).for_each(|(slot, output)| values[slot] = Some(output));
+                node.outputs
+                    .clone()
+                    .zip(recorded.outputs)
+                    .for_each(|(slot, output)| values[slot] = Some(output));
                 for (input, new) in recorded.mutations {
                     // A later operator that shares the state sees the new value.
                     values[node.inputs[input]] = Some(new);
-                    mutated.extend(segment.inputs.iter().position(|&slot| slot == node.inputs[input]));
+                    mutated
+                        .extend(segment.inputs.iter().position(|&slot| slot == node.inputs[input]));
                 }
             }
             mutated.sort_unstable();
             mutated.dedup();
-            let slots = segment.outputs.iter().copied().chain(mutated.iter().map(|&input| segment.inputs[input]));
+            let slots = segment
+                .outputs
+                .iter()
+                .copied()
+                .chain(mutated.iter().map(|&input| segment.inputs[input]));
             Ok(slots.map(|slot| value(&values, slot)).collect())
         })?;
-        let is_fixed = |(input, &slot): (usize, &Slot)| self.is_weight[slot] && !mutated.contains(&input);
-        let weights = Weights { inputs: segment.inputs.iter().enumerate().map(is_fixed).collect(), store: self.weights.clone() };
+        let is_fixed =
+            |(input, &slot): (usize, &Slot)| self.is_weight[slot] && !mutated.contains(&input);
+        let weights = Weights {
+            inputs: segment.inputs.iter().enumerate().map(is_fixed).collect(),
+            store: self.weights.clone(),
+        };
         Ok(Function::new(graph, mutated, run.context.device()).with_weights(weights))
     }
 }
 
-fn check_destinations(function: &Function, destinations: &[Option<Tensor>], context: Context) -> Result<()> {
+fn check_destinations(
+    function: &Function, destinations: &[Option<Tensor>], context: Context,
+) -> Result<()> {
     let (expected, given) = (function.result_types().len(), destinations.len());
-    ensure!(given == 0 || given == expected, "the graph has {expected} outputs, but {given} were given");
+    ensure!(
+        given == 0 || given == expected,
+        "the graph has {expected} outputs, but {given} were given"
+    );
     for (position, (ty, tensor)) in function.result_types().zip(destinations).enumerate() {
         let Some(tensor) = tensor else { continue };
         require_on(context, tensor, || format!("output {position}"))?;
         let (dtype, shape) = (tensor.dtype(), Tuple(tensor.shape()));
-        ensure!(tensor.ty() == ty, "output {position} is {dtype} of shape {shape}, but the result is {} of shape {}", ty.dtype, Tuple(&ty.shape));
+        ensure!(
+            tensor.ty() == ty,
+            "output {position} is {dtype} of shape {shape}, but the result is {} of shape {}",
+            ty.dtype,
+            Tuple(&ty.shape)
+        );
     }
     Ok(())
 }
 
 fn report(monitor: &Monitor, node: &IndexedNode, outputs: bool, arrays: &[Array]) {
     let Some(call) = &node.call else { return };
-    let names = node.qualified(if outputs { call.configured.output_names() } else { call.configured.input_names() });
+    let names = node.qualified(if outputs {
+        call.configured.output_names()
+    } else {
+        call.configured.input_names()
+    });
     for (name, array) in names.iter().zip(arrays) {
-        (monitor.callback)(Observed { name, operator: call.operator.name(), tensor: &array.tensor });
+        (monitor.callback)(Observed {
+            name,
+            operator: call.operator.name(),
+            tensor: &array.tensor,
+        });
     }
 }
 
@@ -227,8 +301,11 @@ impl Types {
 }
 
 /// Each slot's type, where it follows from the known ones. A dtype that nothing decides is float32.
-pub(super) fn infer_types(graph: &Indexed, known: &[(Slot, Type)], numpy: bool) -> Result<Vec<Option<Type>>> {
-    let (mut shapes, mut dtypes) = (vec![PartialShape::default(); graph.slots], vec![None; graph.slots]);
+pub(super) fn infer_types(
+    graph: &Indexed, known: &[(Slot, Type)], numpy: bool,
+) -> Result<Vec<Option<Type>>> {
+    let (mut shapes, mut dtypes) =
+        (vec![PartialShape::default(); graph.slots], vec![None; graph.slots]);
     for (slot, ty) in known {
         (shapes[*slot], dtypes[*slot]) = (ty.shape.clone().into(), Some(ty.dtype));
     }
@@ -238,14 +315,20 @@ pub(super) fn infer_types(graph: &Indexed, known: &[(Slot, Type)], numpy: bool) 
         dtypes[undecided] = Some(DType::F32);
         graph.propagate(&mut dtypes, numpy)?;
     }
-    Ok(shapes.iter().zip(dtypes).map(|(shape, dtype)| Some(Type { dtype: dtype?, shape: shape.known()? })).collect())
+    Ok(shapes
+        .iter()
+        .zip(dtypes)
+        .map(|(shape, dtype)| Some(Type { dtype: dtype?, shape: shape.known()? }))
+        .collect())
 }
 
 impl Segmented {
     fn new(graph: &Indexed, stepwise: bool) -> Self {
         let (mut ranges, mut start) = (Vec::new(), 0);
         for (position, node) in graph.nodes.iter().enumerate() {
-            let Some(opaque) = node.call.as_ref().map(|call| call.configured.is_opaque()) else { continue };
+            let Some(opaque) = node.call.as_ref().map(|call| call.configured.is_opaque()) else {
+                continue;
+            };
             if opaque && graph.nodes[start..position].iter().any(|node| node.call.is_some()) {
                 ranges.push((start..position, false));
             }
@@ -261,7 +344,8 @@ impl Segmented {
         let mut segments = Vec::new();
         for (nodes, opaque) in ranges.into_iter().rev() {
             let operators = || graph.nodes[nodes.clone()].iter().filter(|node| node.call.is_some());
-            let made: rustc_hash::FxHashSet<_> = operators().flat_map(|node| node.outputs.clone()).collect();
+            let made: rustc_hash::FxHashSet<_> =
+                operators().flat_map(|node| node.outputs.clone()).collect();
             let wanted = |&slot: &Slot| needed[slot] || opaque || stepwise;
             let outputs: Vec<_> = match segments.is_empty() {
                 true => graph.outputs.clone(),
@@ -273,7 +357,8 @@ impl Segmented {
                 inputs.sort_unstable();
                 inputs.dedup();
             }
-            let spent = inputs.iter().chain(&outputs).copied().filter(|&slot| !needed[slot]).collect();
+            let spent =
+                inputs.iter().chain(&outputs).copied().filter(|&slot| !needed[slot]).collect();
             inputs.iter().for_each(|&slot| needed[slot] = true);
             segments.push(Segment { nodes, opaque, inputs, outputs, spent });
         }

@@ -42,21 +42,28 @@ pub struct Reshaping {
 /// A fact for each input, from those that have names here. Other names are ignored.
 fn by_input<T: Clone, F: Default + From<T>>(graph: &Indexed, named: &[(&str, T)]) -> Vec<F> {
     let named: BTreeMap<_, _> = named.iter().cloned().collect();
-    let fact = |input| named.get(graph.variable(input).name.as_str()).cloned().map(F::from).unwrap_or_default();
+    let fact = |input| {
+        named.get(graph.variable(input).name.as_str()).cloned().map(F::from).unwrap_or_default()
+    };
     (0..graph.variables.len()).map(fact).collect()
 }
 
-pub(super) fn infer_inputs(graph: &Indexed, shapes: &[(&str, PartialShape)], dtypes: &[(&str, DType)]) -> Result<Vec<Type>> {
+pub(super) fn infer_inputs(
+    graph: &Indexed, shapes: &[(&str, PartialShape)], dtypes: &[(&str, DType)],
+) -> Result<Vec<Type>> {
     let shapes = graph.infer(by_input(graph, shapes), mode::is_numpy())?;
     graph.input_types(&shapes, &graph.infer_dtypes_with_default(by_input(graph, dtypes))?)
 }
 
 /// Refuses a graph in which any value or wanted gradient is sparse.
-fn check_storage(graph: &Indexed, given: &[(&str, StorageType)], has_gradient: &[bool]) -> Result<()> {
+fn check_storage(
+    graph: &Indexed, given: &[(&str, StorageType)], has_gradient: &[bool],
+) -> Result<()> {
     let storage: Vec<Option<StorageType>> = graph.infer(by_input(graph, given), false)?;
     for node in &graph.nodes {
         let gradients = node.inputs.iter().enumerate().filter(|&(_, &slot)| has_gradient[slot]);
-        let gradients = gradients.filter_map(|(input, _)| Some(node.call.as_ref()?.configured.gradient_storage(input)));
+        let gradients = gradients
+            .filter_map(|(input, _)| Some(node.call.as_ref()?.configured.gradient_storage(input)));
         let values = storage[node.outputs.clone()].iter().flatten().copied();
         values.chain(gradients).try_for_each(require_dense).about(|| node.label())?;
     }
@@ -76,7 +83,11 @@ impl Executor {
         }
         check_storage(graph, &request.storage_types, &has_gradient)?;
 
-        let bind = |(input, ty)| request.binding(graph, input, ty, requests[input]).about(|| graph.variable(input).label());
+        let bind = |(input, ty)| {
+            request
+                .binding(graph, input, ty, requests[input])
+                .about(|| graph.variable(input).label())
+        };
         let bindings = types.iter().enumerate().map(bind).collect::<Result<_>>()?;
         Self::new(symbol.clone(), program.clone(), request.context, bindings)
     }
@@ -85,7 +96,12 @@ impl Executor {
     pub fn reshaped(&self, shapes: &[(&str, PartialShape)], rules: Reshaping) -> Result<Self> {
         let graph = self.graph();
         let name = |input: usize| graph.variable(input).name.as_str();
-        let dtypes: Vec<_> = self.bindings.iter().enumerate().map(|(input, old)| (name(input), old.value.dtype())).collect();
+        let dtypes: Vec<_> = self
+            .bindings
+            .iter()
+            .enumerate()
+            .map(|(input, old)| (name(input), old.value.dtype()))
+            .collect();
         let rebind = |(input, (old, ty)): (usize, (&Binding, Type))| {
             let (label, new) = (graph.variable(input).label(), Tuple(&ty.shape));
             let named = shapes.iter().any(|(given, _)| *given == name(input));
@@ -94,43 +110,73 @@ impl Executor {
                 "{label} would change its shape to {new}, though it was not named: pass partial_shaping to allow that"
             );
             let fits = ty.count() <= old.value.count();
-            ensure!(fits || rules.allow_up_sizing, "{label} would grow to shape {new}: pass allow_up_sizing to allow that");
-            let resize = |tensor: &Tensor| if fits { tensor.reshaped(&ty.shape) } else { filled(tensor.context(), &ty, 0) };
-            let gradient = old.gradient.as_ref().map(|(gradient, request)| resize(gradient).map(|new| (new, *request)));
+            ensure!(
+                fits || rules.allow_up_sizing,
+                "{label} would grow to shape {new}: pass allow_up_sizing to allow that"
+            );
+            let resize = |tensor: &Tensor| {
+                if fits { tensor.reshaped(&ty.shape) } else { filled(tensor.context(), &ty, 0) }
+            };
+            let gradient = old
+                .gradient
+                .as_ref()
+                .map(|(gradient, request)| resize(gradient).map(|new| (new, *request)));
             Ok(Binding { value: resize(&old.value)?, gradient: gradient.transpose()? })
         };
-        let bindings = self.bindings.iter().zip(infer_inputs(graph, shapes, &dtypes)?).enumerate().map(rebind);
-        Self::new(self.symbol.clone(), self.program.clone(), self.context, bindings.collect::<Result<_>>()?)
+        let bindings =
+            self.bindings.iter().zip(infer_inputs(graph, shapes, &dtypes)?).enumerate().map(rebind);
+        Self::new(
+            self.symbol.clone(),
+            self.program.clone(),
+            self.context,
+            bindings.collect::<Result<_>>()?,
+        )
     }
 }
 
 impl BindRequest<'_> {
-    fn binding(&mut self, graph: &Indexed, input: usize, ty: &Type, request: Request) -> Result<Binding> {
+    fn binding(
+        &mut self, graph: &Indexed, input: usize, ty: &Type, request: Request,
+    ) -> Result<Binding> {
         let variable = graph.variable(input);
         let (name, auxiliary) = (variable.name.as_str(), graph.is_auxiliary[input]);
         let group = variable.attributes.get("__ctx_group__");
-        let context = self.groups.iter().find(|(name, _)| group.is_some_and(|group| group == name)).map_or(self.context, |found| found.1);
+        let context = self
+            .groups
+            .iter()
+            .find(|(name, _)| group.is_some_and(|group| group == name))
+            .map_or(self.context, |found| found.1);
 
-        let is_parameter = auxiliary || self.shared.as_ref().is_some_and(|(_, names)| names.contains(&name));
+        let is_parameter =
+            auxiliary || self.shared.as_ref().is_some_and(|(_, names)| names.contains(&name));
         let shared = self.shared.as_ref().filter(|_| is_parameter).and_then(|(executor, _)| {
             Some(executor.bindings[*executor.graph().inputs_named(name).ok()?.first()?].clone())
         });
         if let Some(Binding { value, .. }) = &shared {
             let (dtype, shape) = (value.dtype(), Tuple(value.shape()));
-            ensure!(value.ty() == ty, "it is {} of shape {}, but {dtype} of shape {shape} in the shared executor", ty.dtype, Tuple(&ty.shape));
+            ensure!(
+                value.ty() == ty,
+                "it is {} of shape {}, but {dtype} of shape {shape} in the shared executor",
+                ty.dtype,
+                Tuple(&ty.shape)
+            );
         }
 
         let mut obtain = |shared: Option<Tensor>, key: String| match (shared, &mut self.buffer) {
             (Some(shared), _) => Ok(shared),
             (None, Some(buffer)) if !is_parameter => match buffer.get(&key) {
-                Some(old) if old.dtype() == ty.dtype && old.count() >= ty.count() => old.reshaped(&ty.shape),
+                Some(old) if old.dtype() == ty.dtype && old.count() >= ty.count() => {
+                    old.reshaped(&ty.shape)
+                }
                 _ => filled(context, ty, 0).inspect(|new| _ = buffer.insert(key, new.clone())),
             },
             _ => filled(context, ty, 0),
         };
         let value = obtain(shared.as_ref().map(|shared| shared.value.clone()), name.into())?;
-        let shared_gradient = shared.and_then(|shared| shared.gradient).map(|(gradient, _)| gradient);
-        let gradient = (request != Request::Null).then(|| obtain(shared_gradient, format!("grad of {name}")));
+        let shared_gradient =
+            shared.and_then(|shared| shared.gradient).map(|(gradient, _)| gradient);
+        let gradient =
+            (request != Request::Null).then(|| obtain(shared_gradient, format!("grad of {name}")));
         Ok(Binding { value, gradient: gradient.transpose()?.map(|gradient| (gradient, request)) })
     }
 }

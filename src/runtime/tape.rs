@@ -54,7 +54,11 @@ pub(super) struct Step {
 pub(super) enum Backward {
     /// No input needs a gradient.
     Nothing,
-    Derived { derivative: Arc<Derivative>, kept: Vec<Tensor>, scalars: Scalars },
+    Derived {
+        derivative: Arc<Derivative>,
+        kept: Vec<Tensor>,
+        scalars: Scalars,
+    },
     Opaque(Pullback),
 }
 
@@ -86,7 +90,9 @@ impl Drop for Node {
     fn drop(&mut self) {
         let mut orphans = self.take_inputs();
         while let Some((_, entry)) = orphans.pop() {
-            orphans.extend(Arc::into_inner(entry.node).into_iter().flat_map(|mut node| node.take_inputs()));
+            orphans.extend(
+                Arc::into_inner(entry.node).into_iter().flat_map(|mut node| node.take_inputs()),
+            );
         }
     }
 }
@@ -114,13 +120,25 @@ fn wanted(inputs: &[Array]) -> SmallVec<[bool; 8]> {
 }
 
 /// Puts a step on the tape, and returns its first `results` outputs.
-fn push(context: Context, inputs: &[Array], wanted: &[bool], outputs: &[Tensor], results: usize, backward: Backward) -> Arrays {
+fn push(
+    context: Context, inputs: &[Array], wanted: &[bool], outputs: &[Tensor], results: usize,
+    backward: Backward,
+) -> Arrays {
     let tracked = inputs.iter().enumerate().filter(|&(position, _)| wanted[position]);
-    let inputs: Vec<_> = tracked.filter_map(|(position, x)| Some((position, x.entry.clone()?))).collect();
+    let inputs: Vec<_> =
+        tracked.filter_map(|(position, x)| Some((position, x.entry.clone()?))).collect();
     let needs_gradient = !inputs.is_empty();
-    let step = Step { context, inputs, outputs: outputs.iter().map(|tensor| tensor.ty().clone()).collect(), backward };
+    let step = Step {
+        context,
+        inputs,
+        outputs: outputs.iter().map(|tensor| tensor.ty().clone()).collect(),
+        backward,
+    };
     let node = Node::new(needs_gradient, Kind::Step(Mutex::new(Some(Arc::new(step)))));
-    let array = |(index, tensor): (usize, &Tensor)| Array { tensor: tensor.clone(), entry: Some(Entry { node: node.clone(), index }) };
+    let array = |(index, tensor): (usize, &Tensor)| Array {
+        tensor: tensor.clone(),
+        entry: Some(Entry { node: node.clone(), index }),
+    };
     outputs[..results].iter().enumerate().map(array).collect()
 }
 
@@ -135,7 +153,8 @@ pub(super) struct Application<'a> {
 impl Application<'_> {
     /// Runs it, and if asked records it. A recorded call must write every result.
     pub fn run(&self, function: &Function, targets: &[Target]) -> Result<Arrays> {
-        let tensors: SmallVec<[Tensor; 4]> = self.inputs.iter().map(|input| input.tensor.clone()).collect();
+        let tensors: SmallVec<[Tensor; 4]> =
+            self.inputs.iter().map(|input| input.tensor.clone()).collect();
         let call = Call { context: self.context, inputs: &tensors, scalars: self.scalars };
         if !self.record {
             return Ok(function.run(&call, targets)?.into_iter().map(Array::from).collect());
@@ -143,18 +162,32 @@ impl Application<'_> {
         self.record_with(function, |forward| forward.run(&call, targets))
     }
 
-    fn record_with(&self, function: &Function, run: impl FnOnce(&Function) -> Result<crate::plan::Tensors>) -> Result<Arrays> {
+    fn record_with(
+        &self, function: &Function, run: impl FnOnce(&Function) -> Result<crate::plan::Tensors>,
+    ) -> Result<Arrays> {
         let wanted = wanted(self.inputs);
-        let derivative = wanted.contains(&true).then(|| function.derivative(&wanted)).transpose()?;
+        let derivative =
+            wanted.contains(&true).then(|| function.derivative(&wanted)).transpose()?;
         let outputs = run(derivative.as_ref().map_or(function, |derivative| &derivative.forward))?;
         let backward = derivative.map_or(Backward::Nothing, |derivative| {
             let keep = |&kept: &Kept| match kept {
                 Kept::Input(position) => self.inputs[position].tensor.clone(),
                 Kept::Output(position) => outputs[position].clone(),
             };
-            Backward::Derived { kept: derivative.kept.iter().map(keep).collect(), derivative, scalars: self.scalars.into() }
+            Backward::Derived {
+                kept: derivative.kept.iter().map(keep).collect(),
+                derivative,
+                scalars: self.scalars.into(),
+            }
         });
-        Ok(push(self.context, self.inputs, &wanted, &outputs, function.result_types().len(), backward))
+        Ok(push(
+            self.context,
+            self.inputs,
+            &wanted,
+            &outputs,
+            function.result_types().len(),
+            backward,
+        ))
     }
 
     /// Wraps what an opaque step gave, and if asked records it.
@@ -169,7 +202,12 @@ impl Application<'_> {
 
 /// Records `view` as the result of a function that only rearranges `source`.
 pub(super) fn record_view(function: &Function, source: &Array, view: Tensor) -> Result<Array> {
-    let call = Application { context: view.context(), inputs: std::slice::from_ref(source), scalars: &[], record: true };
+    let call = Application {
+        context: view.context(),
+        inputs: std::slice::from_ref(source),
+        scalars: &[],
+        record: true,
+    };
     Ok(call.record_with(function, |_| Ok([view].into_iter().collect()))?.remove(0))
 }
 

@@ -6,7 +6,8 @@ use crate::ops::Attributes;
 
 /// These belong to frontends, not to operators. Each is stored as `__key__`, and can be read under
 /// both spellings.
-pub(super) const HIDDEN_KEYS: [&str; 5] = ["ctx_group", "lr_mult", "wd_mult", "force_mirroring", "mirror_stage"];
+pub(super) const HIDDEN_KEYS: [&str; 5] =
+    ["ctx_group", "lr_mult", "wd_mult", "force_mirroring", "mirror_stage"];
 
 pub(super) fn hidden(key: &str) -> String {
     format!("__{key}__")
@@ -19,8 +20,12 @@ fn stored_key(key: &str) -> String {
 /// With a repeated key the first wins.
 pub(super) fn to_map(attributes: &Attributes) -> Result<AttributeMap> {
     let entry = |&(key, value): &(&str, &str)| {
-        let for_an_input = HIDDEN_KEYS.iter().any(|hidden| key.len() > hidden.len() && key.ends_with(hidden));
-        ensure!(!for_an_input, "attribute '{key}' is not allowed: set it on the input's own variable instead");
+        let for_an_input =
+            HIDDEN_KEYS.iter().any(|hidden| key.len() > hidden.len() && key.ends_with(hidden));
+        ensure!(
+            !for_an_input,
+            "attribute '{key}' is not allowed: set it on the input's own variable instead"
+        );
         Ok((stored_key(key), value.to_owned()))
     };
     attributes.iter().rev().map(entry).collect()
@@ -39,22 +44,31 @@ impl Symbol {
         let data = self.head()?.read();
         match key {
             "name" => Some(data.name.clone()),
-            "op_name" => Some(data.call.as_ref().map_or("null", |call| call.operator.name()).into()),
+            "op_name" => {
+                Some(data.call.as_ref().map_or("null", |call| call.operator.name()).into())
+            }
             _ => data.attributes.get(&stored_key(key)).cloned(),
         }
     }
 
     /// Nothing changes if the operator refuses the new attributes.
     pub fn set_attributes(&self, attributes: &Attributes) -> Result<()> {
-        let node = self.head().ok_or_else(|| err!("attributes cannot be set on a group of symbols"))?;
+        let node =
+            self.head().ok_or_else(|| err!("attributes cannot be set on a group of symbols"))?;
         let mut data = node.write();
         let mut changes = to_map(attributes)?;
         let name = changes.remove("name").unwrap_or_else(|| data.name.clone());
         let merged: AttributeMap = data.attributes.clone().into_iter().chain(changes).collect();
         if let Some(old) = &data.call {
             let new = Call::new(old.operator, &merged).about(|| old.label(&name))?;
-            let arity = |call: &Call| (call.configured.input_names().len(), call.configured.output_names().len());
-            ensure!(arity(old) == arity(&new), "{}: attributes cannot change its number of inputs or outputs", old.label(&name));
+            let arity = |call: &Call| {
+                (call.configured.input_names().len(), call.configured.output_names().len())
+            };
+            ensure!(
+                arity(old) == arity(&new),
+                "{}: attributes cannot change its number of inputs or outputs",
+                old.label(&name)
+            );
             data.call = Some(new);
         }
         (data.name, data.attributes) = (name, merged);
@@ -63,7 +77,11 @@ impl Symbol {
 
     /// The first output's attributes.
     pub fn own_attributes(&self) -> Vec<(String, String)> {
-        let attributes = self.outputs.first().map(|entry| entry.node.read().attributes.clone()).unwrap_or_default();
+        let attributes = self
+            .outputs
+            .first()
+            .map(|entry| entry.node.read().attributes.clone())
+            .unwrap_or_default();
         in_both_spellings(&attributes).map(|(key, value)| (key.into(), value.into())).collect()
     }
 
@@ -72,7 +90,10 @@ impl Symbol {
         let mut all = Vec::new();
         for node in self.nodes() {
             let data = node.read();
-            all.extend(in_both_spellings(&data.attributes).map(|(key, value)| (format!("{}${key}", data.name), value.into())));
+            all.extend(
+                in_both_spellings(&data.attributes)
+                    .map(|(key, value)| (format!("{}${key}", data.name), value.into())),
+            );
         }
         all
     }

@@ -14,13 +14,21 @@ impl Symbol {
     pub fn atomic(operator: &'static Operator, attributes: &Attributes) -> Result<Self> {
         let attributes = attributes::to_map(attributes).about(|| operator.name())?;
         let call = Call::new(operator, &attributes).about(|| operator.name())?;
-        Ok(Self::of_node(Node::new(NodeData { call: Some(call), name: String::new(), attributes, inputs: Vec::new() })))
+        Ok(Self::of_node(Node::new(NodeData {
+            call: Some(call),
+            name: String::new(),
+            attributes,
+            inputs: Vec::new(),
+        })))
     }
 
     /// The head's operator alone, ready to be composed anew.
     pub fn to_atomic(&self) -> Result<Self> {
         let head = self.head().filter(|node| !node.is_variable());
-        let data = head.ok_or_else(|| err!("the symbol is not the output of one operator"))?.read().clone();
+        let data = head
+            .ok_or_else(|| err!("the symbol is not the output of one operator"))?
+            .read()
+            .clone();
         Ok(Self::of_node(Node::new(NodeData { inputs: Vec::new(), ..data })))
     }
 
@@ -29,7 +37,8 @@ impl Symbol {
     pub fn compose(&self, name: &str, keys: Option<&[&str]>, arguments: &[&Symbol]) -> Result<()> {
         let head = self.head().ok_or_else(|| err!("a group of symbols cannot be composed"))?;
         let mut data = head.read().clone();
-        let call = data.call.clone().ok_or_else(|| err!("variable '{}' cannot be composed", data.name))?;
+        let call =
+            data.call.clone().ok_or_else(|| err!("variable '{}' cannot be composed", data.name))?;
         if !name.is_empty() {
             data.name = name.into();
         }
@@ -37,7 +46,9 @@ impl Symbol {
             let entries = single_outputs(arguments)?;
             if data.inputs.is_empty() {
                 // Only a node that something else already refers to can come to depend on itself.
-                if Arc::strong_count(head) > self.outputs.len() || entries.iter().any(|e| Arc::ptr_eq(&e.node, head)) {
+                if Arc::strong_count(head) > self.outputs.len()
+                    || entries.iter().any(|e| Arc::ptr_eq(&e.node, head))
+                {
                     refuse_cycle(&entries, std::slice::from_ref(head))?;
                 }
                 let given = arrange(&call.configured.input_names(), keys, entries)?;
@@ -54,8 +65,10 @@ impl Symbol {
     fn substitute(&self, keys: Option<&[&str]>, entries: Vec<Entry>) -> Result<()> {
         let given = arrange(&self.input_names(Inputs::All), keys, entries.clone())?;
         let variables = self.inputs(Inputs::All);
-        let replacements: FxHashMap<_, _> = variables.iter().zip(given).filter_map(|(v, e)| Some((v.id(), e?))).collect();
-        let operators: Vec<_> = self.nodes().into_iter().filter(|node| !node.is_variable()).collect();
+        let replacements: FxHashMap<_, _> =
+            variables.iter().zip(given).filter_map(|(v, e)| Some((v.id(), e?))).collect();
+        let operators: Vec<_> =
+            self.nodes().into_iter().filter(|node| !node.is_variable()).collect();
         refuse_cycle(&entries, &operators)?;
         for node in operators {
             for input in &mut node.write().inputs {
@@ -69,38 +82,66 @@ impl Symbol {
 fn single_outputs(arguments: &[&Symbol]) -> Result<Vec<Entry>> {
     let single = |(position, symbol): (usize, &&Symbol)| match &symbol.outputs[..] {
         [entry] => Ok(entry.clone()),
-        outputs => Err(err!("argument {position} has {} outputs, but an input must have one", outputs.len())),
+        outputs => Err(err!(
+            "argument {position} has {} outputs, but an input must have one",
+            outputs.len()
+        )),
     };
     arguments.iter().enumerate().map(single).collect()
 }
 
 fn refuse_cycle(arguments: &[Entry], changed: &[Arc<Node>]) -> Result<()> {
-    let reached: rustc_hash::FxHashSet<_> = Symbol { outputs: arguments.to_vec() }.nodes().iter().map(|n| n.id()).collect();
-    ensure!(!changed.iter().any(|node| reached.contains(&node.id())), "a symbol cannot be its own input");
+    let reached: rustc_hash::FxHashSet<_> =
+        Symbol { outputs: arguments.to_vec() }.nodes().iter().map(|n| n.id()).collect();
+    ensure!(
+        !changed.iter().any(|node| reached.contains(&node.id())),
+        "a symbol cannot be its own input"
+    );
     Ok(())
 }
 
 /// The argument for each name, if it has one.
-fn arrange(names: &[String], keys: Option<&[&str]>, entries: Vec<Entry>) -> Result<Vec<Option<Entry>>> {
+fn arrange(
+    names: &[String], keys: Option<&[&str]>, entries: Vec<Entry>,
+) -> Result<Vec<Option<Entry>>> {
     let Some(keys) = keys else {
-        ensure!(entries.len() <= names.len(), "it takes {} inputs, but {} were given", names.len(), entries.len());
+        ensure!(
+            entries.len() <= names.len(),
+            "it takes {} inputs, but {} were given",
+            names.len(),
+            entries.len()
+        );
         return Ok((0..names.len()).map(|position| entries.get(position).cloned()).collect());
     };
     if let Some(key) = keys.iter().find(|key| !names.iter().any(|name| name == *key)) {
         bail!("it has no input '{key}': its inputs are {}", names.join(", "));
     }
-    Ok(names.iter().map(|name| Some(entries[keys.iter().position(|key| key == name)?].clone())).collect())
+    Ok(names
+        .iter()
+        .map(|name| Some(entries[keys.iter().position(|key| key == name)?].clone()))
+        .collect())
 }
 
 /// Creates the missing inputs, which inherit the node's attributes, and gives initialisers.
-pub(super) fn with_missing_variables(data: &NodeData, call: &Call, given: Vec<Option<Entry>>) -> Vec<Entry> {
+pub(super) fn with_missing_variables(
+    data: &NodeData, call: &Call, given: Vec<Option<Entry>>,
+) -> Vec<Entry> {
     let input = |(name, given): (String, Option<Entry>)| {
-        let created = || Entry { node: Node::variable(&prefixed(&data.name, &name), data.attributes.clone()), index: 0 };
+        let created = || Entry {
+            node: Node::variable(&prefixed(&data.name, &name), data.attributes.clone()),
+            index: 0,
+        };
         let entry = given.unwrap_or_else(created);
-        if let Some((_, initializer)) = call.operator.initializers.iter().find(|(input, _)| *input == name)
+        if let Some((_, initializer)) =
+            call.operator.initializers.iter().find(|(input, _)| *input == name)
             && entry.node.is_variable()
         {
-            entry.node.write().attributes.entry("__init__".into()).or_insert_with(|| (*initializer).into());
+            entry
+                .node
+                .write()
+                .attributes
+                .entry("__init__".into())
+                .or_insert_with(|| (*initializer).into());
         }
         entry
     };

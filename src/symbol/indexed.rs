@@ -24,7 +24,9 @@ pub struct IndexedNode {
 impl IndexedNode {
     /// How errors name it.
     pub fn label(&self) -> String {
-        self.call.as_ref().map_or_else(|| format!("argument '{}'", self.name), |call| call.label(&self.name))
+        self.call
+            .as_ref()
+            .map_or_else(|| format!("argument '{}'", self.name), |call| call.label(&self.name))
     }
 
     /// The full names of its inputs or outputs.
@@ -47,25 +49,44 @@ pub struct Indexed {
 impl Indexed {
     pub fn new(symbol: &Symbol) -> Result<Self> {
         let (mut nodes, mut first_slots, mut slots) = (Vec::new(), FxHashMap::default(), 0);
-        let slot = |first_slots: &FxHashMap<usize, Slot>, entry: &Entry| first_slots[&entry.node.id()] + entry.index;
+        let slot = |first_slots: &FxHashMap<usize, Slot>, entry: &Entry| {
+            first_slots[&entry.node.id()] + entry.index
+        };
         let mut mutated = Vec::new();
         for node in symbol.nodes() {
             let NodeData { call, name, attributes, inputs } = node.read().clone();
             let inputs: Vec<_> = inputs.iter().map(|entry| slot(&first_slots, entry)).collect();
             let mut outputs = 1;
             if let Some(call @ Call { configured, .. }) = &call {
-                ensure!(inputs.len() == configured.input_names().len(), "{} has not been composed", call.label(&name));
-                configured.mutated_inputs().into_iter().for_each(|input| mutated[inputs[input]] = true);
+                ensure!(
+                    inputs.len() == configured.input_names().len(),
+                    "{} has not been composed",
+                    call.label(&name)
+                );
+                configured
+                    .mutated_inputs()
+                    .into_iter()
+                    .for_each(|input| mutated[inputs[input]] = true);
                 outputs = configured.output_names().len();
             }
             first_slots.insert(node.id(), slots);
-            nodes.push(IndexedNode { call, name, attributes, inputs, outputs: slots..slots + outputs });
+            nodes.push(IndexedNode {
+                call,
+                name,
+                attributes,
+                inputs,
+                outputs: slots..slots + outputs,
+            });
             slots += outputs;
             mutated.resize(slots, false);
         }
-        let variables: Vec<_> = (0..nodes.len()).filter(|&node| nodes[node].call.is_none()).collect();
+        let variables: Vec<_> =
+            (0..nodes.len()).filter(|&node| nodes[node].call.is_none()).collect();
         Ok(Self {
-            is_auxiliary: variables.iter().map(|&node| mutated[nodes[node].outputs.start]).collect(),
+            is_auxiliary: variables
+                .iter()
+                .map(|&node| mutated[nodes[node].outputs.start])
+                .collect(),
             outputs: symbol.outputs.iter().map(|entry| slot(&first_slots, entry)).collect(),
             nodes,
             slots,
@@ -90,9 +111,15 @@ impl Indexed {
     /// The numbers of the inputs with this name; there is at least one.
     pub fn inputs_named(&self, name: &str) -> Result<Vec<usize>> {
         let all = 0..self.variables.len();
-        let found: Vec<_> = all.clone().filter(|&input| self.variable(input).name == name).collect();
-        let names = || all.map(|input| self.variable(input).name.as_str()).collect::<Vec<_>>().join(", ");
-        ensure!(!found.is_empty(), "the symbol has no argument '{name}': its arguments are {}", names());
+        let found: Vec<_> =
+            all.clone().filter(|&input| self.variable(input).name == name).collect();
+        let names =
+            || all.map(|input| self.variable(input).name.as_str()).collect::<Vec<_>>().join(", ");
+        ensure!(
+            !found.is_empty(),
+            "the symbol has no argument '{name}': its arguments are {}",
+            names()
+        );
         Ok(found)
     }
 }

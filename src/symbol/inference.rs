@@ -11,13 +11,16 @@ pub trait Declared: Fact {
 }
 
 fn parsed<T: Param>(attributes: &AttributeMap, key: &str) -> Result<Option<T>> {
-    let parse = |text: &String| Option::<T>::parse(text).ok_or_else(|| err!("invalid attribute {key}='{text}'"));
+    let parse = |text: &String| {
+        Option::<T>::parse(text).ok_or_else(|| err!("invalid attribute {key}='{text}'"))
+    };
     attributes.get(key).map_or(Ok(None), parse)
 }
 
 impl Declared for PartialShape {
     fn declared(attributes: &AttributeMap, numpy: bool) -> Result<Self> {
-        parsed::<Ints>(attributes, "__shape__")?.map_or(Ok(Self::default()), |dims| Self::from_abi(&dims, numpy))
+        parsed::<Ints>(attributes, "__shape__")?
+            .map_or(Ok(Self::default()), |dims| Self::from_abi(&dims, numpy))
     }
 }
 
@@ -29,7 +32,10 @@ impl Declared for Option<DType> {
 
 impl Declared for Option<StorageType> {
     fn declared(attributes: &AttributeMap, _: bool) -> Result<Self> {
-        parsed(attributes, "__storage_type__")?.filter(|&code| code != -1).map(StorageType::from_code).transpose()
+        parsed(attributes, "__storage_type__")?
+            .filter(|&code| code != -1)
+            .map(StorageType::from_code)
+            .transpose()
     }
 }
 
@@ -56,7 +62,13 @@ impl Indexed {
             let (mut changed, mut still_open) = (false, Vec::new());
             for node in open {
                 changed |= apply_rule(node, facts, numpy).about(|| node.label())?;
-                if !node.inputs.iter().copied().chain(node.outputs.clone()).all(|slot| facts[slot].is_known()) {
+                if !node
+                    .inputs
+                    .iter()
+                    .copied()
+                    .chain(node.outputs.clone())
+                    .all(|slot| facts[slot].is_known())
+                {
                     still_open.push(node);
                 }
             }
@@ -69,7 +81,9 @@ impl Indexed {
     }
 
     /// Like [`infer`](Self::infer), where an input that nothing decides is float32.
-    pub fn infer_dtypes_with_default(&self, inputs: Vec<Option<DType>>) -> Result<Vec<Option<DType>>> {
+    pub fn infer_dtypes_with_default(
+        &self, inputs: Vec<Option<DType>>,
+    ) -> Result<Vec<Option<DType>>> {
         let mut dtypes = self.infer(inputs, false)?;
         for input in 0..self.variables.len() {
             if dtypes[self.input_slot(input)].is_none() {
@@ -81,14 +95,18 @@ impl Indexed {
     }
 
     /// Each input's type, or an error that names those whose shapes remain unknown.
-    pub fn input_types(&self, shapes: &[PartialShape], dtypes: &[Option<DType>]) -> Result<Vec<Type>> {
+    pub fn input_types(
+        &self, shapes: &[PartialShape], dtypes: &[Option<DType>],
+    ) -> Result<Vec<Type>> {
         let slots = || (0..self.variables.len()).map(|input| self.input_slot(input));
         let ty = |slot: usize| Some(Type { dtype: dtypes[slot]?, shape: shapes[slot].known()? });
         if let Some(types) = slots().map(ty).collect() {
             return Ok(types);
         }
         let unknown = slots().enumerate().filter(|&(_, slot)| ty(slot).is_none()).take(10);
-        let listed: Vec<_> = unknown.map(|(input, slot)| format!("{} {}", self.variable(input).name, shapes[slot])).collect();
+        let listed: Vec<_> = unknown
+            .map(|(input, slot)| format!("{} {}", self.variable(input).name, shapes[slot]))
+            .collect();
         bail!("cannot infer the shapes of these arguments: {}", listed.join(", "))
     }
 }
@@ -100,7 +118,9 @@ fn apply_rule<T: Fact>(node: &IndexedNode, facts: &mut [T], numpy: bool) -> Resu
     let mut outputs = facts[node.outputs.clone()].to_vec();
     ops::infer(&*call.configured, &mut inputs, &mut outputs, numpy)?;
     let mut changed = false;
-    for (slot, learnt) in node.inputs.iter().copied().chain(node.outputs.clone()).zip(inputs.iter().chain(&outputs)) {
+    for (slot, learnt) in
+        node.inputs.iter().copied().chain(node.outputs.clone()).zip(inputs.iter().chain(&outputs))
+    {
         // Merging, because one slot can be two of the inputs.
         let before = facts[slot].clone();
         facts[slot].merge(learnt).about(|| "an input")?;

@@ -48,8 +48,11 @@ const OLDEST_VERSION: i64 = 800;
 
 pub fn save(symbol: &Symbol) -> Result<String> {
     let nodes = symbol.nodes();
-    let positions: FxHashMap<_, _> = nodes.iter().enumerate().map(|(position, node)| (node.id(), position)).collect();
-    let entry = |entry: &Entry, mutated: bool| vec![positions[&entry.node.id()], entry.index, mutated.into()];
+    let positions: FxHashMap<_, _> =
+        nodes.iter().enumerate().map(|(position, node)| (node.id(), position)).collect();
+    let entry = |entry: &Entry, mutated: bool| {
+        vec![positions[&entry.node.id()], entry.index, mutated.into()]
+    };
     let mut graph = SavedGraph {
         nodes: Vec::new(),
         arg_nodes: (0..nodes.len()).filter(|&position| nodes[position].is_variable()).collect(),
@@ -69,10 +72,15 @@ pub fn save(symbol: &Symbol) -> Result<String> {
             attrs: attributes,
             attr: AttributeMap::new(),
             param: AttributeMap::new(),
-            inputs: inputs.iter().enumerate().map(|(i, input)| entry(input, mutated.contains(&i))).collect(),
+            inputs: inputs
+                .iter()
+                .enumerate()
+                .map(|(i, input)| entry(input, mutated.contains(&i)))
+                .collect(),
         });
     }
-    let text = serde_json::to_string_pretty(&graph).map_err(|error| err!("cannot write JSON: {error}"))?;
+    let text =
+        serde_json::to_string_pretty(&graph).map_err(|error| err!("cannot write JSON: {error}"))?;
     Ok(join_array_lines(&text))
 }
 
@@ -99,10 +107,11 @@ fn join_array_lines(pretty: &str) -> String {
 pub fn load(bytes: &[u8]) -> Result<Symbol> {
     // Some Windows editors start a file with a byte-order mark.
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    let graph: SavedGraph = serde_json::from_slice(bytes).map_err(|error| match error.is_eof() {
-        true => err!("invalid symbol JSON: it is truncated ({error})"),
-        false => err!("invalid symbol JSON: {error}"),
-    })?;
+    let graph: SavedGraph =
+        serde_json::from_slice(bytes).map_err(|error| match error.is_eof() {
+            true => err!("invalid symbol JSON: it is truncated ({error})"),
+            false => err!("invalid symbol JSON: {error}"),
+        })?;
     let number = |key: &str| graph.attrs.get(key).and_then(|value| value.get(1)?.as_i64());
     let version = number("mxnet_version").unwrap_or(OLDEST_VERSION);
     if version > MXNET_VERSION.into() {
@@ -119,22 +128,38 @@ pub fn load(bytes: &[u8]) -> Result<Symbol> {
     Ok(Symbol { outputs: outputs.about(|| "the heads of the symbol JSON")? })
 }
 
-fn load_node(saved: SavedNode, earlier: &[Arc<Node>], version: i64, legacy_shapes: bool) -> Result<Arc<Node>> {
+fn load_node(
+    saved: SavedNode, earlier: &[Arc<Node>], version: i64, legacy_shapes: bool,
+) -> Result<Arc<Node>> {
     let operator = (saved.op != VARIABLE).then(|| registry::find(&saved.op)).transpose()?;
     let mut data = NodeData {
         call: None,
         name: saved.name,
         attributes: saved.param.into_iter().chain(saved.attr).chain(saved.attrs).collect(),
-        inputs: saved.inputs.iter().map(|input| load_entry(input, earlier)).collect::<Result<_>>()?,
+        inputs: saved
+            .inputs
+            .iter()
+            .map(|input| load_entry(input, earlier))
+            .collect::<Result<_>>()?,
     };
     let strings = data.attributes.iter().flat_map(|(key, value)| [key, value]).chain([&data.name]);
-    ensure!(strings.into_iter().all(|text| !text.contains('\0')), "a name or attribute holds a NUL character");
+    ensure!(
+        strings.into_iter().all(|text| !text.contains('\0')),
+        "a name or attribute holds a NUL character"
+    );
     legacy::upgrade(&mut data, operator, version).about(|| &saved.op)?;
     if legacy_shapes {
         legacy::convert_shape_to_numpy(&mut data.attributes);
     }
-    let (given, expected) = (data.inputs.len(), data.call.as_ref().map_or(0, |call| call.configured.input_names().len()));
-    ensure!(given == expected || given == 0, "{} takes {expected} inputs, but {given} are given", saved.op);
+    let (given, expected) = (
+        data.inputs.len(),
+        data.call.as_ref().map_or(0, |call| call.configured.input_names().len()),
+    );
+    ensure!(
+        given == expected || given == 0,
+        "{} takes {expected} inputs, but {given} are given",
+        saved.op
+    );
     Ok(Node::new(data))
 }
 
@@ -142,7 +167,8 @@ fn load_entry(saved: &SavedEntry, earlier: &[Arc<Node>]) -> Result<Entry> {
     let entry = || {
         let (&[position, index] | &[position, index, _]) = &saved[..] else { return None };
         let node = earlier.get(position)?;
-        let outputs = node.read().call.as_ref().map_or(1, |call| call.configured.output_names().len());
+        let outputs =
+            node.read().call.as_ref().map_or(1, |call| call.configured.output_names().len());
         (index < outputs).then(|| Entry { node: node.clone(), index })
     };
     entry().ok_or_else(|| err!("{saved:?} is not an output of an earlier node"))

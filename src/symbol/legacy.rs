@@ -7,13 +7,19 @@ use crate::base::{MXNET_VERSION, PartialShape, Result, shape::Tuple};
 use crate::ops::{Ints, Operator, Param};
 
 /// Takes out attributes like `weight_lr_mult`, as `(input, key, value)`, and hides the bare ones.
-fn extract_hidden(attributes: &mut AttributeMap, is_operator: bool) -> Vec<(String, String, String)> {
+fn extract_hidden(
+    attributes: &mut AttributeMap, is_operator: bool,
+) -> Vec<(String, String, String)> {
     let mut for_inputs = Vec::new();
     for (key, value) in std::mem::take(attributes) {
         let split = HIDDEN_KEYS.iter().find_map(|&bare| Some((key.strip_suffix(bare)?, bare)));
-        match split.map(|(prefix, bare)| (prefix.strip_suffix('_'), prefix.is_empty(), hidden(bare))) {
+        match split
+            .map(|(prefix, bare)| (prefix.strip_suffix('_'), prefix.is_empty(), hidden(bare)))
+        {
             Some((_, true, stored)) => drop(attributes.insert(stored, value)),
-            Some((Some(input), _, stored)) if is_operator => for_inputs.push((input.into(), stored, value)),
+            Some((Some(input), _, stored)) if is_operator => {
+                for_inputs.push((input.into(), stored, value))
+            }
             _ => drop(attributes.insert(key, value)),
         }
     }
@@ -21,9 +27,15 @@ fn extract_hidden(attributes: &mut AttributeMap, is_operator: bool) -> Vec<(Stri
 }
 
 /// Configures the node's operator, as it was meant by the version that saved it.
-pub(super) fn upgrade(data: &mut NodeData, operator: Option<&'static Operator>, version: i64) -> Result<()> {
+pub(super) fn upgrade(
+    data: &mut NodeData, operator: Option<&'static Operator>, version: i64,
+) -> Result<()> {
     let outdated = version < MXNET_VERSION.into();
-    let for_inputs = if outdated { extract_hidden(&mut data.attributes, operator.is_some()) } else { Vec::new() };
+    let for_inputs = if outdated {
+        extract_hidden(&mut data.attributes, operator.is_some())
+    } else {
+        Vec::new()
+    };
     let Some(operator) = operator else { return Ok(()) };
     if version < 905 && matches!(operator.name(), "argmin" | "argmax") {
         // -1 then meant the flattened array.
@@ -33,7 +45,9 @@ pub(super) fn upgrade(data: &mut NodeData, operator: Option<&'static Operator>, 
     let names = call.configured.input_names();
 
     // Before 0.9.0 auxiliary states were not saved, and before 0.9.4 nor were initialisers.
-    if version < 904 && (data.inputs.len() == names.len() || (version < 900 && data.inputs.len() < names.len())) {
+    if version < 904
+        && (data.inputs.len() == names.len() || (version < 900 && data.inputs.len() < names.len()))
+    {
         let given = (0..names.len()).map(|position| data.inputs.get(position).cloned()).collect();
         data.inputs = compose::with_missing_variables(data, &call, given);
     }

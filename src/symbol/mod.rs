@@ -44,7 +44,12 @@ impl Symbol {
     }
 
     pub fn group<'a>(symbols: impl IntoIterator<Item = &'a Symbol>) -> Self {
-        Self { outputs: symbols.into_iter().flat_map(|symbol| symbol.outputs.iter().cloned()).collect() }
+        Self {
+            outputs: symbols
+                .into_iter()
+                .flat_map(|symbol| symbol.outputs.iter().cloned())
+                .collect(),
+        }
     }
 
     pub fn output(&self, index: usize) -> Result<Self> {
@@ -68,13 +73,16 @@ impl Symbol {
         let (mut order, mut seen) = (Vec::new(), FxHashSet::default());
         // A graph can be far deeper than the stack. A node comes off this list twice: first to
         // put its inputs on top of it, and then to be listed.
-        let mut pending: Vec<_> = self.outputs.iter().rev().map(|entry| (entry.node.clone(), false)).collect();
+        let mut pending: Vec<_> =
+            self.outputs.iter().rev().map(|entry| (entry.node.clone(), false)).collect();
         while let Some((node, expanded)) = pending.pop() {
             if expanded {
                 order.push(node);
             } else if seen.insert(node.id()) {
                 pending.push((node.clone(), true));
-                pending.extend(node.read().inputs.iter().rev().map(|entry| (entry.node.clone(), false)));
+                pending.extend(
+                    node.read().inputs.iter().rev().map(|entry| (entry.node.clone(), false)),
+                );
             }
         }
         order
@@ -82,9 +90,12 @@ impl Symbol {
 
     pub fn inputs(&self, which: Inputs) -> Vec<Arc<Node>> {
         let nodes = self.nodes();
-        let mutated: FxHashSet<_> = nodes.iter().flat_map(|node| node.read().mutated_nodes()).collect();
+        let mutated: FxHashSet<_> =
+            nodes.iter().flat_map(|node| node.read().mutated_nodes()).collect();
         let wanted = |node: &Arc<Node>| {
-            node.is_variable() && (which == Inputs::All || mutated.contains(&node.id()) == (which == Inputs::AuxiliaryStates))
+            node.is_variable()
+                && (which == Inputs::All
+                    || mutated.contains(&node.id()) == (which == Inputs::AuxiliaryStates))
         };
         nodes.into_iter().filter(wanted).collect()
     }
@@ -103,7 +114,13 @@ impl Symbol {
 
     /// The visible outputs of every node.
     pub fn internals(&self) -> Self {
-        Self { outputs: self.nodes().into_iter().flat_map(|node| Self::of_node(node).outputs).collect() }
+        Self {
+            outputs: self
+                .nodes()
+                .into_iter()
+                .flat_map(|node| Self::of_node(node).outputs)
+                .collect(),
+        }
     }
 
     /// The inputs of the outputs' nodes.
@@ -126,15 +143,20 @@ impl Symbol {
         }
 
         let mut copies = FxHashMap::default();
-        let translate = |copies: &FxHashMap<usize, Copied>, entry: &Entry| match &copies[&entry.node.id()] {
-            Copied::Node(node) => Entry { node: node.clone(), index: entry.index },
-            Copied::Bypassed(inputs) => inputs[entry.index].clone(),
-        };
+        let translate =
+            |copies: &FxHashMap<usize, Copied>, entry: &Entry| match &copies[&entry.node.id()] {
+                Copied::Node(node) => Entry { node: node.clone(), index: entry.index },
+                Copied::Bypassed(inputs) => inputs[entry.index].clone(),
+            };
         for node in self.nodes() {
             let mut data = node.read().clone();
             data.inputs = data.inputs.iter().map(|entry| translate(&copies, entry)).collect();
-            let skip = !data.inputs.is_empty() && data.call.as_ref().is_some_and(|call| bypassed(call.operator.name()));
-            copies.insert(node.id(), if skip { Copied::Bypassed(data.inputs) } else { Copied::Node(Node::new(data)) });
+            let skip = !data.inputs.is_empty()
+                && data.call.as_ref().is_some_and(|call| bypassed(call.operator.name()));
+            copies.insert(
+                node.id(),
+                if skip { Copied::Bypassed(data.inputs) } else { Copied::Node(Node::new(data)) },
+            );
         }
         Self { outputs: self.outputs.iter().map(|entry| translate(&copies, entry)).collect() }
     }
@@ -144,7 +166,9 @@ impl Symbol {
         let mut lines = Vec::new();
         if !self.head().is_some_and(|node| node.is_variable()) {
             lines.push("Symbol Outputs:".into());
-            lines.extend(self.outputs.iter().enumerate().map(|(i, entry)| format!("\toutput[{i}]={entry}")));
+            lines.extend(
+                self.outputs.iter().enumerate().map(|(i, entry)| format!("\toutput[{i}]={entry}")),
+            );
         }
         for node in self.nodes() {
             let data = node.read().clone();
@@ -152,9 +176,15 @@ impl Symbol {
                 lines.push(format!("Variable:{}", data.name));
                 continue;
             };
-            lines.push(format!("--------------------\nOp:{}, Name={}\nInputs:", call.operator.name(), data.name));
+            lines.push(format!(
+                "--------------------\nOp:{}, Name={}\nInputs:",
+                call.operator.name(),
+                data.name
+            ));
             let mutated = call.configured.mutated_inputs();
-            let input = |(i, entry)| format!("\targ[{i}]={entry} version={}", u8::from(mutated.contains(&i)));
+            let input = |(i, entry)| {
+                format!("\targ[{i}]={entry} version={}", u8::from(mutated.contains(&i)))
+            };
             lines.extend(data.inputs.iter().enumerate().map(input));
             lines.extend((!data.attributes.is_empty()).then(|| "Attrs:".into()));
             lines.extend(data.attributes.iter().map(|(key, value)| format!("\t{key}={value}")));

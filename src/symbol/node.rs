@@ -18,7 +18,8 @@ pub struct Call {
 
 impl Call {
     pub fn new(operator: &'static Operator, attributes: &AttributeMap) -> Result<Self> {
-        let pairs: Vec<_> = attributes.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
+        let pairs: Vec<_> =
+            attributes.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
         Ok(Self { operator, configured: operator.configure(&pairs)?.into() })
     }
 
@@ -83,7 +84,9 @@ impl Drop for Node {
     fn drop(&mut self) {
         let mut orphans = self.take_inputs();
         while let Some(entry) = orphans.pop() {
-            orphans.extend(Arc::into_inner(entry.node).into_iter().flat_map(|mut node| node.take_inputs()));
+            orphans.extend(
+                Arc::into_inner(entry.node).into_iter().flat_map(|mut node| node.take_inputs()),
+            );
         }
     }
 }
@@ -100,7 +103,10 @@ impl Entry {
     pub fn name(&self) -> String {
         let data = self.node.read();
         let Some(call) = &data.call else { return data.name.clone() };
-        prefixed(&data.name, call.configured.output_names().get(self.index).map_or("output", String::as_str))
+        prefixed(
+            &data.name,
+            call.configured.output_names().get(self.index).map_or("output", String::as_str),
+        )
     }
 }
 

@@ -66,7 +66,10 @@ pub fn write_array(array: Option<&Tensor>, out: &mut dyn Write) -> Result<()> {
         word(out, -1)?;
         return Ok(word(out, if numpy { -1 } else { 0 })?);
     };
-    ensure!(numpy || !tensor.shape().is_empty(), "an array of rank 0 can be saved only in NumPy mode");
+    ensure!(
+        numpy || !tensor.shape().is_empty(),
+        "an array of rank 0 can be saved only in NumPy mode"
+    );
     word(out, StorageType::Dense.code())?;
     word(out, tensor.shape().len() as i32)?;
     tensor.shape().iter().try_for_each(|&dim| out.write_all(&(dim as i64).to_le_bytes()))?;
@@ -106,8 +109,10 @@ impl<'a> Reader<'a> {
 
     fn name(&mut self) -> Result<String> {
         let len = self.u64()?;
-        let name = str::from_utf8(self.take(len as usize)?).ok().filter(|name| !name.contains('\0'));
-        name.map(String::from).ok_or_else(|| err!("invalid NDArray file format: a name is not text"))
+        let name =
+            str::from_utf8(self.take(len as usize)?).ok().filter(|name| !name.contains('\0'));
+        name.map(String::from)
+            .ok_or_else(|| err!("invalid NDArray file format: a name is not text"))
     }
 
     /// `None` if the shape is that of a placeholder.
@@ -124,7 +129,11 @@ impl<'a> Reader<'a> {
         if rank == -1 || if numpy { dims.contains(&-1) } else { rank == 0 } {
             return Ok(None);
         }
-        ensure!(dims.iter().all(|&dim| dim >= 0), "invalid NDArray file format: shape {}", Tuple(&dims));
+        ensure!(
+            dims.iter().all(|&dim| dim >= 0),
+            "invalid NDArray file format: shape {}",
+            Tuple(&dims)
+        );
         Ok(Some(dims.into_iter().map(|dim| dim as usize).collect()))
     }
 
@@ -135,13 +144,16 @@ impl<'a> Reader<'a> {
                 "the array was saved with NumPy shape semantics; load it under np_shape(True) or set_np()"
             ),
             (false, NumpyScope::Thread) => {
-                bail!("the array was saved without NumPy shape semantics; load it under np_shape(False)")
+                bail!(
+                    "the array was saved without NumPy shape semantics; load it under np_shape(False)"
+                )
             }
             _ => {}
         }
         if magic == V2_MAGIC || magic == V3_MAGIC {
             let code = self.i32()?;
-            let storage = if code == -1 { StorageType::Dense } else { StorageType::from_code(code)? };
+            let storage =
+                if code == -1 { StorageType::Dense } else { StorageType::from_code(code)? };
             ensure!(storage == StorageType::Dense, "{storage} arrays are not supported yet");
         }
         let Some(shape) = self.shape(magic)? else { return Ok(None) };

@@ -18,7 +18,9 @@ impl Tensor {
         self.wait()?;
         let _access = Access::new([], [self.storage()]);
         // SAFETY: both ranges have the checked length, and the access is held.
-        unsafe { copy((self.device(), self.address()), (Device::Cpu, bytes.as_ptr() as _), bytes.len()) }
+        unsafe {
+            copy((self.device(), self.address()), (Device::Cpu, bytes.as_ptr() as _), bytes.len())
+        }
     }
 
     /// Waits, raising a deferred error, then copies the contents out.
@@ -27,12 +29,20 @@ impl Tensor {
         self.wait()?;
         let _access = Access::new([self.storage()], []);
         // SAFETY: both ranges have the checked length, and the access is held.
-        unsafe { copy((Device::Cpu, bytes.as_mut_ptr() as _), (self.device(), self.address()), bytes.len()) }
+        unsafe {
+            copy(
+                (Device::Cpu, bytes.as_mut_ptr() as _),
+                (self.device(), self.address()),
+                bytes.len(),
+            )
+        }
     }
 
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let (mut bytes, len) = (Vec::new(), self.ty.bytes());
-        bytes.try_reserve_exact(len).map_err(|_| err!("out of memory: cannot allocate {len} bytes"))?;
+        bytes
+            .try_reserve_exact(len)
+            .map_err(|_| err!("out of memory: cannot allocate {len} bytes"))?;
         bytes.resize(len, 0);
         self.read(&mut bytes)?;
         Ok(bytes)
@@ -46,7 +56,11 @@ impl Tensor {
             return self.copy_from(&source.copied_to(source.context())?);
         }
         let access = Access::new([source.storage()], [self.storage()]);
-        if access.inherit_faults() || to == from { Ok(()) } else { self.copy_within(&access, source) }
+        if access.inherit_faults() || to == from {
+            Ok(())
+        } else {
+            self.copy_within(&access, source)
+        }
     }
 
     /// The bare copy, for a caller that holds the access to two tensors that lie apart.

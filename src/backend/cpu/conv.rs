@@ -60,7 +60,9 @@ impl<'a, T: Real> Finish<'a, T> {
 
     /// Finishes the vector that starts at `channel`, and at `offset` in the output.
     #[inline(always)]
-    pub fn apply<S: Simd>(&self, simd: S, mut sum: T::Vector<S>, channel: usize, offset: usize) -> T::Vector<S> {
+    pub fn apply<S: Simd>(
+        &self, simd: S, mut sum: T::Vector<S>, channel: usize, offset: usize,
+    ) -> T::Vector<S> {
         if let Some(bias) = self.bias {
             sum = T::add_vectors(simd, sum, T::load(simd, &bias[channel..]));
         }
@@ -94,7 +96,11 @@ impl Layout {
     fn new<T>(mut geometry: Geometry, groups: usize, width: usize) -> Self {
         let mut depth = geometry.input_channels / groups;
         let reach = (geometry.output[2] - 1) * geometry.stride[2] + geometry.kernel[2];
-        if groups == 1 && geometry.dilate[2] == 1 && geometry.pad[2] == 0 && reach <= geometry.input[2] {
+        if groups == 1
+            && geometry.dilate[2] == 1
+            && geometry.pad[2] == 0
+            && reach <= geometry.input[2]
+        {
             // A row of the kernel always reads adjacent pixels, so it is one deep tap.
             depth *= std::mem::replace(&mut geometry.kernel[2], 1);
         }
@@ -108,7 +114,13 @@ impl Layout {
             };
             (first / depth..end.div_ceil(depth)).map(of_tap).collect()
         };
-        Self { geometry, groups, width, depth, slices: (0..rows).step_by(slice).map(segments).collect() }
+        Self {
+            geometry,
+            groups,
+            width,
+            depth,
+            slices: (0..rows).step_by(slice).map(segments).collect(),
+        }
     }
 
     fn filters(&self) -> usize {
@@ -124,27 +136,45 @@ impl Layout {
     }
 }
 
-pub fn kernel<T: Real>(geometry: Geometry, groups: usize, width: usize, epilogue: Epilogue) -> Body {
+pub fn kernel<T: Real>(
+    geometry: Geometry, groups: usize, width: usize, epilogue: Epilogue,
+) -> Body {
     let layout = Layout::new::<T>(geometry, groups, width);
     // Long enough to stand in for a tap of any group.
     let zeros = vec![T::ZERO; layout.depth * groups];
     let (pixels, panels) = (geometry.pixels(), groups * layout.panels_per_group());
     infallible(move |io| {
-        let (input, filter, finish) = (io.input::<T>(0), io.input::<T>(1), Finish::new(&epilogue, &io));
+        let (input, filter, finish) =
+            (io.input::<T>(0), io.input::<T>(1), Finish::new(&epilogue, &io));
         assert_eq!(input.len(), geometry.batch * geometry.input_area() * geometry.input_channels);
         assert_eq!(filter.len(), panels * layout.panel_len());
         let output = io.output::<T>().as_mut_ptr() as Address;
 
-        let threads = parallel::threads_for(pixels.saturating_mul(filter.len()) / MULTIPLY_ADDS_PER_OPERATION);
+        let threads = parallel::threads_for(
+            pixels.saturating_mul(filter.len()) / MULTIPLY_ADDS_PER_OPERATION,
+        );
         let tasks = if threads == 1 { 1 } else { 8 * threads };
         // Few pixels are split by panel instead, which also spares each thread reading every weight.
-        let blocks = pixels.div_ceil(BLOCK).max(tasks.div_ceil(panels).min(pixels.div_ceil(4 * TILE)));
+        let blocks =
+            pixels.div_ceil(BLOCK).max(tasks.div_ceil(panels).min(pixels.div_ceil(4 * TILE)));
         let shares = tasks.div_ceil(blocks).min(panels);
         parallel::for_each(threads, 0..blocks * shares, |task| {
-            let part = |index: usize, parts: usize, total: usize| index * total / parts..(index + 1) * total / parts;
-            let (pixels, panels) = (part(task % blocks, blocks, pixels), part(task / blocks, shares, panels));
+            let part = |index: usize, parts: usize, total: usize| {
+                index * total / parts..(index + 1) * total / parts
+            };
+            let (pixels, panels) =
+                (part(task % blocks, blocks, pixels), part(task / blocks, shares, panels));
             let zeros = &zeros;
-            simd::arch().dispatch(Block { layout: &layout, input, filter, zeros, finish, output, pixels, panels });
+            simd::arch().dispatch(Block {
+                layout: &layout,
+                input,
+                filter,
+                zeros,
+                finish,
+                output,
+                pixels,
+                panels,
+            });
         });
     })
 }
@@ -191,7 +221,8 @@ impl<T: Real> WithSimd for Block<'_, T> {
         let tiles = count.div_ceil(TILE);
         let (short, longer) = (count / tiles, count % tiles);
         for panel in self.panels.clone() {
-            let (group, first) = (panel / layout.panels_per_group(), panel % layout.panels_per_group() * width);
+            let (group, first) =
+                (panel / layout.panels_per_group(), panel % layout.panels_per_group() * width);
             let base = group * layout.filters();
             for slice in 0..layout.slices.len() {
                 let mut row = 0;
@@ -245,7 +276,10 @@ impl<T: Real, const ROWS: usize, const VECTORS: usize> WithSimd for Multiply<'_,
     type Output = ();
 
     #[inline(always)]
-    #[expect(clippy::needless_range_loop, reason = "counted loops unroll, and keep the sums in registers")]
+    #[expect(
+        clippy::needless_range_loop,
+        reason = "counted loops unroll, and keep the sums in registers"
+    )]
     fn with_simd<S: Simd>(self, simd: S) {
         let Self(block, tile) = self;
         let Layout { geometry, depth, slices, .. } = block.layout;
@@ -276,15 +310,27 @@ impl<T: Real, const ROWS: usize, const VECTORS: usize> WithSimd for Multiply<'_,
         for (row, sums) in sums.into_iter().enumerate() {
             let offset = (tile.pixel + row) * geometry.output_channels + tile.filters.start;
             // SAFETY: these channels of this pixel lie in the output, and belong to this block.
-            let out = unsafe { std::slice::from_raw_parts_mut((block.output as *mut T).add(offset), tile.filters.len()) };
+            let out = unsafe {
+                std::slice::from_raw_parts_mut(
+                    (block.output as *mut T).add(offset),
+                    tile.filters.len(),
+                )
+            };
             for v in 0..VECTORS {
-                let Some(out) = out.get_mut(v * lanes..).filter(|out| !out.is_empty()) else { break };
+                let Some(out) = out.get_mut(v * lanes..).filter(|out| !out.is_empty()) else {
+                    break;
+                };
                 let mut sum = sums[v];
                 if resumes {
                     sum = T::add_vectors(simd, sum, T::load(simd, out));
                 }
                 if ends {
-                    sum = block.finish.apply(simd, sum, tile.filters.start + v * lanes, offset + v * lanes);
+                    sum = block.finish.apply(
+                        simd,
+                        sum,
+                        tile.filters.start + v * lanes,
+                        offset + v * lanes,
+                    );
                 }
                 T::store(simd, out, sum);
             }

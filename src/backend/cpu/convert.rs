@@ -150,31 +150,50 @@ unsafe fn register<'a, R>(address: Address, len: usize) -> &'a mut [R] {
 
 unsafe fn load<T: Element>(rows: &Rows, to: Address) {
     // SAFETY: by the contract of `Transfer`.
-    vectorized(#[inline(always)] || unsafe {
-        let to = register::<T::Register>(to, rows.starts.len() * rows.len);
-        for (row, &start) in to.chunks_exact_mut(rows.len).zip(rows.starts) {
-            let from = (rows.base as *const T).offset(start);
-            match rows.stride {
-                0 => row.fill(from.read().widen()),
-                1 => row.iter_mut().enumerate().for_each(|(i, to)| *to = from.add(i).read().widen()),
-                stride => (0..).zip(row).for_each(|(i, to)| *to = from.offset(i * stride).read().widen()),
+    vectorized(
+        #[inline(always)]
+        || unsafe {
+            let to = register::<T::Register>(to, rows.starts.len() * rows.len);
+            for (row, &start) in to.chunks_exact_mut(rows.len).zip(rows.starts) {
+                let from = (rows.base as *const T).offset(start);
+                match rows.stride {
+                    0 => row.fill(from.read().widen()),
+                    1 => row
+                        .iter_mut()
+                        .enumerate()
+                        .for_each(|(i, to)| *to = from.add(i).read().widen()),
+                    stride => (0..)
+                        .zip(row)
+                        .for_each(|(i, to)| *to = from.offset(i * stride).read().widen()),
+                }
             }
-        }
-    });
+        },
+    );
 }
 
 unsafe fn store<T: Element>(rows: &Rows, from: Address) {
     // SAFETY: by the contract of `Transfer`.
-    vectorized(#[inline(always)] || unsafe {
-        let from = std::slice::from_raw_parts(from as *const T::Register, rows.starts.len() * rows.len);
-        for (row, &start) in from.chunks_exact(rows.len).zip(rows.starts) {
-            let to = (rows.base as *mut T).offset(start);
-            match rows.stride {
-                1 => row.iter().enumerate().for_each(|(i, &from)| to.add(i).write(T::narrow(from))),
-                stride => (0..).zip(row).for_each(|(i, &from)| to.offset(i * stride).write(T::narrow(from))),
+    vectorized(
+        #[inline(always)]
+        || unsafe {
+            let from = std::slice::from_raw_parts(
+                from as *const T::Register,
+                rows.starts.len() * rows.len,
+            );
+            for (row, &start) in from.chunks_exact(rows.len).zip(rows.starts) {
+                let to = (rows.base as *mut T).offset(start);
+                match rows.stride {
+                    1 => row
+                        .iter()
+                        .enumerate()
+                        .for_each(|(i, &from)| to.add(i).write(T::narrow(from))),
+                    stride => (0..)
+                        .zip(row)
+                        .for_each(|(i, &from)| to.offset(i * stride).write(T::narrow(from))),
+                }
             }
-        }
-    });
+        },
+    );
 }
 
 /// The loader of an operand whose elements are their own offsets; the base is the first of them.
@@ -182,7 +201,9 @@ pub unsafe fn load_indices(rows: &Rows, to: Address) {
     // SAFETY: by the contract of `Transfer`.
     let to = unsafe { register::<i64>(to, rows.starts.len() * rows.len) };
     for (row, &start) in to.chunks_exact_mut(rows.len).zip(rows.starts) {
-        (0..).zip(row).for_each(|(i, to)| *to = (rows.base as isize + start + i * rows.stride) as i64);
+        (0..)
+            .zip(row)
+            .for_each(|(i, to)| *to = (rows.base as isize + start + i * rows.stride) as i64);
     }
 }
 

@@ -19,15 +19,19 @@ pub fn kernel<T: Real>(geometry: Geometry, groups: usize) -> Body {
 }
 
 /// Each group's gradient is `headᵀ · unfolded`, where a row of `unfolded` is a pixel's window.
-fn by_unfolding<T: Real>(geometry: &Geometry, groups: usize, head: &[T], input: &[T], out: &mut [T]) -> Result<()> {
+fn by_unfolding<T: Real>(
+    geometry: &Geometry, groups: usize, head: &[T], input: &[T], out: &mut [T],
+) -> Result<()> {
     let (channels, filters) = (geometry.input_channels / groups, geometry.output_channels / groups);
     let (pixels, width) = (geometry.pixels(), geometry.taps() * channels);
-    let head = ArrayView2::from_shape((pixels, geometry.output_channels), head).expect("the plan sized it");
+    let head = ArrayView2::from_shape((pixels, geometry.output_channels), head)
+        .expect("the plan sized it");
     let piece = (UNFOLDED / width).max(256).min(pixels);
     let mut scratch = Memory::new(Device::Cpu, piece * width * size_of::<T>())?;
 
     for (group, out) in out.chunks_exact_mut(filters * width).enumerate() {
-        let mut out = ArrayViewMut2::from_shape((filters, width), out).expect("chunks have this size");
+        let mut out =
+            ArrayViewMut2::from_shape((filters, width), out).expect("chunks have this size");
         for first in (0..pixels).step_by(piece) {
             let count = piece.min(pixels - first);
             let unfolded = &mut scratch.as_host_slice::<T>()[..count * width];
@@ -36,11 +40,13 @@ fn by_unfolding<T: Real>(geometry: &Geometry, groups: usize, head: &[T], input: 
                     row.fill(T::ZERO);
                     geometry.for_each_tap(pixel, |tap, position| {
                         let from = position * geometry.input_channels + group * channels;
-                        row[tap * channels..][..channels].copy_from_slice(&input[from..][..channels]);
+                        row[tap * channels..][..channels]
+                            .copy_from_slice(&input[from..][..channels]);
                     });
                 }
             });
-            let unfolded = ArrayView2::from_shape((count, width), unfolded).expect("cut to this size");
+            let unfolded =
+                ArrayView2::from_shape((count, width), unfolded).expect("cut to this size");
             let head = head.slice(s![first..first + count, group * filters..(group + 1) * filters]);
             matmul::multiply(out.view_mut(), head.t(), unfolded, first > 0);
         }

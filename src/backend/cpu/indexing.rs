@@ -57,7 +57,9 @@ pub fn scatter_set<T: Pod + Send + Sync>(data: &[usize], index: &[usize]) -> Bod
     scatter(Lookup::new(data, index), |_, update: T| update)
 }
 
-fn scatter<T: Pod + Send + Sync>(lookup: Lookup, combine: impl Fn(T, T) -> T + Send + Sync + 'static) -> Body {
+fn scatter<T: Pod + Send + Sync>(
+    lookup: Lookup, combine: impl Fn(T, T) -> T + Send + Sync + 'static,
+) -> Body {
     let Lookup { n, b, index: [_, m, _] } = lookup;
     infallible(move |io| {
         let (indices, updates) = (io.input::<i64>(0), io.input::<T>(1));
@@ -66,8 +68,12 @@ fn scatter<T: Pod + Send + Sync>(lookup: Lookup, combine: impl Fn(T, T) -> T + S
                 for (j, row) in updates[i * m * b..][..m * b].chunks_exact(b).enumerate() {
                     let update = |target: &mut T, value: T| *target = combine(*target, value);
                     match lookup.row(indices, i, j) {
-                        &[index] => slab[lookup.start(index)..].iter_mut().zip(row).for_each(|(t, &v)| update(t, v)),
-                        each => (0..b).for_each(|k| update(&mut slab[lookup.start(each[k]) + k], row[k])),
+                        &[index] => slab[lookup.start(index)..]
+                            .iter_mut()
+                            .zip(row)
+                            .for_each(|(t, &v)| update(t, v)),
+                        each => (0..b)
+                            .for_each(|k| update(&mut slab[lookup.start(each[k]) + k], row[k])),
                     }
                 }
             }

@@ -11,15 +11,24 @@ use crate::ir::{Conv, Epilogue, FilterFormat, Prim, Region, Span, Type, Val, Win
 pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
     let computes = matches!(
         site.prim,
-        Prim::Matmul(_) | Prim::Conv(..) | Prim::ConvInputGrad(_) | Prim::ConvFilterGrad(_)
-            | Prim::Pool(..) | Prim::Scan { .. } | Prim::Scatter { add: true }
+        Prim::Matmul(_)
+            | Prim::Conv(..)
+            | Prim::ConvInputGrad(_)
+            | Prim::ConvFilterGrad(_)
+            | Prim::Pool(..)
+            | Prim::Scan { .. }
+            | Prim::Scatter { add: true }
     );
     if computes && let Some(result) = widened(&Cpu, site, inputs) {
         return Some(result);
     }
     match site.prim {
-        Prim::Matmul(epilogue) if is_dense_layer(site) => Some(dense_layer(site.ty, *epilogue, inputs)),
-        Prim::Conv(conv, epilogue, FilterFormat::Plain) => Some(pack_filter(site.ty, conv, *epilogue, inputs)),
+        Prim::Matmul(epilogue) if is_dense_layer(site) => {
+            Some(dense_layer(site.ty, *epilogue, inputs))
+        }
+        Prim::Conv(conv, epilogue, FilterFormat::Plain) => {
+            Some(pack_filter(site.ty, conv, *epilogue, inputs))
+        }
         Prim::ConvInputGrad(conv) => Some(input_grad(site.ty, conv, inputs[0], inputs[1])),
         Prim::ConvFilterGrad(conv) if is_pointwise(conv) => {
             let rows = |x: Val| x.reshape(&[x.count() / x.dim(x.rank() - 1), x.dim(x.rank() - 1)]);
@@ -31,15 +40,25 @@ pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
 
 /// A product with fixed weights, which are worth packing as a convolution's are.
 pub fn is_dense_layer(site: &Site) -> bool {
-    matches!(site.prim, Prim::Matmul(_)) && site.weighted && site.ty.shape.len() == 2 && site.ty.dtype.is_float()
+    matches!(site.prim, Prim::Matmul(_))
+        && site.weighted
+        && site.ty.shape.len() == 2
+        && site.ty.dtype.is_float()
 }
 
 fn is_pointwise(Conv { window, groups }: &Conv) -> bool {
-    *groups == 1 && window.kernel.iter().chain(&window.stride).all(|&n| n == 1) && window.pad.iter().all(|&n| n == 0)
+    *groups == 1
+        && window.kernel.iter().chain(&window.stride).all(|&n| n == 1)
+        && window.pad.iter().all(|&n| n == 0)
 }
 
 fn dense_layer(ty: &Type, epilogue: Epilogue, inputs: &[Val]) -> Val {
-    let window = Window { kernel: smallvec![1], stride: smallvec![1], pad: smallvec![0], dilate: smallvec![1] };
+    let window = Window {
+        kernel: smallvec![1],
+        stride: smallvec![1],
+        pad: smallvec![0],
+        dilate: smallvec![1],
+    };
     let mut inputs = inputs.to_vec();
     (inputs[0], inputs[1]) = (inputs[0].expand(0), inputs[1].transposed().expand(1));
     let as_image = Type::new(ty.dtype, &[1, ty.shape[0], ty.shape[1]]);
@@ -56,8 +75,11 @@ fn pack_filter(ty: &Type, conv: &Conv, epilogue: Epilogue, inputs: &[Val]) -> Va
     } else {
         let width = conv::panel_width(ty.dtype, filters);
         let rest = &filter.shape()[1..];
-        let padded = filter.reshape(&[&[conv.groups, filters], rest].concat()).pad_to(1, filters.next_multiple_of(width));
-        let panels = padded.reshape(&[&[conv.groups, filters.div_ceil(width), width], rest].concat());
+        let padded = filter
+            .reshape(&[&[conv.groups, filters], rest].concat())
+            .pad_to(1, filters.next_multiple_of(width));
+        let panels =
+            padded.reshape(&[&[conv.groups, filters.div_ceil(width), width], rest].concat());
         inputs[1] = panels.move_axis(2, rank + 3).packed();
         if conv.groups == 1 && channels < 16 && conv.window.dilate[rank - 1] == 1 {
             // Real zeros at the ends of each row let the kernel read a row of taps as one.
@@ -90,7 +112,11 @@ fn phases(window: &Window, axis: usize, size: usize) -> Vec<Phase> {
         let taps: Vec<_> = (0..window.kernel[axis]).rev().filter(reaches).collect();
         let gap = taps.get(1).map_or(stride, |next| taps[0] - next);
         Some(Phase {
-            positions: Span { start: first, len: (size - first).div_ceil(stride), step: stride as isize },
+            positions: Span {
+                start: first,
+                len: (size - first).div_ceil(stride),
+                step: stride as isize,
+            },
             taps: Span { start: *taps.first()?, len: taps.len(), step: -(gap as isize) },
             dilate: gap * dilate / stride,
             origin: ((first + pad) as isize - (taps[0] * dilate) as isize) / stride as isize,
@@ -101,18 +127,22 @@ fn phases(window: &Window, axis: usize, size: usize) -> Vec<Phase> {
 
 fn input_grad(ty: &Type, conv: &Conv, head: Val, filter: Val) -> Val {
     let (rank, groups) = (conv.window.rank(), conv.groups);
-    let grouped = filter.reshape(&[&[groups, filter.dim(0) / groups], &filter.shape()[1..]].concat());
+    let grouped =
+        filter.reshape(&[&[groups, filter.dim(0) / groups], &filter.shape()[1..]].concat());
     let swapped = grouped.swap_axes(1, rank + 2);
     let filter = swapped.reshape(&[&[ty.shape[rank + 1]], &swapped.shape()[2..]].concat());
 
     let mut combinations = vec![Vec::new()];
     for axis in 0..rank {
         let phases = phases(&conv.window, axis, ty.shape[axis + 1]);
-        let extend = |outer: &Vec<Phase>| phases.iter().map(|&phase| [&outer[..], &[phase]].concat()).collect::<Vec<_>>();
+        let extend = |outer: &Vec<Phase>| {
+            phases.iter().map(|&phase| [&outer[..], &[phase]].concat()).collect::<Vec<_>>()
+        };
         combinations = combinations.iter().flat_map(extend).collect();
     }
     combinations.iter().fold(Val::zeros(ty.dtype, &ty.shape), |gradient, phases| {
-        let [mut positions, mut taps, mut heads] = [&ty.shape, &filter.shape(), &head.shape()].map(|s| Region::whole(s));
+        let [mut positions, mut taps, mut heads] =
+            [&ty.shape, &filter.shape(), &head.shape()].map(|s| Region::whole(s));
         for (axis, phase) in (1..).zip(phases) {
             let skipped = phase.origin.clamp(0, head.dim(axis) as isize) as usize;
             (positions.0[axis], taps.0[axis]) = (phase.positions, phase.taps);
@@ -128,7 +158,9 @@ fn input_grad(ty: &Type, conv: &Conv, head: Val, filter: Val) -> Val {
             dilate: phases.iter().map(|phase| phase.dilate).collect(),
         };
         let prim = Prim::Conv(Conv { window, groups }, Epilogue::default(), FilterFormat::Plain);
-        let site = Site { prim: &prim, ty: &Type::new(ty.dtype, &positions.shape()), weighted: false };
-        gradient.assign(&positions, lowered(&Cpu, &site, &[head.slice(&heads), filter.slice(&taps)]))
+        let site =
+            Site { prim: &prim, ty: &Type::new(ty.dtype, &positions.shape()), weighted: false };
+        gradient
+            .assign(&positions, lowered(&Cpu, &site, &[head.slice(&heads), filter.slice(&taps)]))
     })
 }

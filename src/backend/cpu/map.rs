@@ -71,7 +71,8 @@ impl Map {
         let rows_per_block = (BLOCK / inner).max(1);
         let gapless = shape::contiguous_strides(&task.sizes);
         let in_place = |operand: &MapOperand| {
-            let adjacent = operand.strides == gapless || rows_per_block == 1 && operand.strides.last() == Some(&1);
+            let adjacent = operand.strides == gapless
+                || rows_per_block == 1 && operand.strides.last() == Some(&1);
             adjacent && operand.source == Source::Memory && operand.dtype == operand.dtype.widened()
         };
         let (steps, registers) = assign_registers(&task, inner <= BLOCK);
@@ -94,8 +95,14 @@ impl Map {
     }
 
     fn block(&self, index: usize, rows: usize) -> Block {
-        let (row, column) = (index / self.blocks_per_row * self.rows_per_block, index % self.blocks_per_row * BLOCK);
-        Block { rows: row..rows.min(row + self.rows_per_block), columns: column..self.inner().min(column + BLOCK) }
+        let (row, column) = (
+            index / self.blocks_per_row * self.rows_per_block,
+            index % self.blocks_per_row * BLOCK,
+        );
+        Block {
+            rows: row..rows.min(row + self.rows_per_block),
+            columns: column..self.inner().min(column + BLOCK),
+        }
     }
 
     /// The offset of the start of each of a block's rows.
@@ -110,7 +117,8 @@ impl Map {
                 rest /= self.task.sizes[axis];
             }
             // Rows are evenly spaced until the loop around them wraps.
-            let (size, step) = outer.checked_sub(1).map_or((1, 0), |a| (self.task.sizes[a], strides[a]));
+            let (size, step) =
+                outer.checked_sub(1).map_or((1, 0), |a| (self.task.sizes[a], strides[a]));
             let run = (size - row % size).min(block.rows.end - row);
             starts.extend((0..run as isize).map(|i| offset + i * step));
             row += run;
@@ -131,30 +139,47 @@ impl Map {
 
         let MapTask { expr, inputs, outputs, .. } = &self.task;
         let rows = self.task.count() / self.inner();
-        let covered = self.block(blocks.start, rows).rows.start..self.block(blocks.end - 1, rows).rows.end;
-        let reductions = expr.results.iter().filter_map(|r| Some((r.reduction?, expr.terms[r.term].dtype)));
-        let mut totals: Vec<_> = reductions.map(|(kind, dtype)| Totals::new(&self.task, kind, dtype, &covered)).collect();
-        let total_strides = if totals.is_empty() { SmallVec::new() } else { self.task.total_strides() };
+        let covered =
+            self.block(blocks.start, rows).rows.start..self.block(blocks.end - 1, rows).rows.end;
+        let reductions =
+            expr.results.iter().filter_map(|r| Some((r.reduction?, expr.terms[r.term].dtype)));
+        let mut totals: Vec<_> = reductions
+            .map(|(kind, dtype)| Totals::new(&self.task, kind, dtype, &covered))
+            .collect();
+        let total_strides =
+            if totals.is_empty() { SmallVec::new() } else { self.task.total_strides() };
 
         // An output that is also an input is written only after the whole expression has read it.
         let aliased = arguments.outputs.iter().any(|output| arguments.inputs.contains(output));
         let written_directly = |term: usize| {
-            let output = expr.results.iter().position(|r| r.term == term && r.reduction.is_none())?;
-            (!aliased && self.in_place[inputs.len() + output] && !self.steps[term].invariant).then_some(output)
+            let output =
+                expr.results.iter().position(|r| r.term == term && r.reduction.is_none())?;
+            (!aliased && self.in_place[inputs.len() + output] && !self.steps[term].invariant)
+                .then_some(output)
         };
-        let direct: SmallVec<[Option<usize>; 16]> = (0..self.steps.len()).map(written_directly).collect();
+        let direct: SmallVec<[Option<usize>; 16]> =
+            (0..self.steps.len()).map(written_directly).collect();
         let mut values: SmallVec<[Address; 16]> = SmallVec::from_elem(0, self.steps.len());
         let mut starts = SmallVec::new();
 
         for index in blocks.clone() {
             let block = self.block(index, rows);
             let first = index == blocks.start;
-            for (term, step) in self.steps.iter().enumerate().filter(|(_, step)| first || !step.invariant) {
+            for (term, step) in
+                self.steps.iter().enumerate().filter(|(_, step)| first || !step.invariant)
+            {
                 // An invariant term must serve later blocks too, which may be larger than this one.
                 let block = if step.invariant { &self.block(0, rows) } else { &block };
                 let len = block.rows.len() * block.columns.len();
                 let mut locate = |operand: &MapOperand, base: Address| {
-                    self.starts(&operand.strides, &Block { rows: block.rows.start..block.rows.start + 1, columns: block.columns.clone() }, &mut starts);
+                    self.starts(
+                        &operand.strides,
+                        &Block {
+                            rows: block.rows.start..block.rows.start + 1,
+                            columns: block.columns.clone(),
+                        },
+                        &mut starts,
+                    );
                     base.wrapping_add_signed(starts[0] * operand.dtype.size() as isize)
                 };
                 let to = match direct[term] {
@@ -166,17 +191,26 @@ impl Map {
                 // arguments, and by `launch`'s contract the strides stay inside the operands.
                 unsafe {
                     match step.instruction {
-                        Instruction::Fill(number, fill) => fill(number.resolve(arguments.scalars), to, len),
-                        Instruction::Load(input, _) if self.in_place[input] && !aliased && direct[term].is_none() => {
+                        Instruction::Fill(number, fill) => {
+                            fill(number.resolve(arguments.scalars), to, len)
+                        }
+                        Instruction::Load(input, _)
+                            if self.in_place[input] && !aliased && direct[term].is_none() =>
+                        {
                             values[term] = locate(&inputs[input], arguments.inputs[input]);
                         }
                         Instruction::Load(input, load) => {
-                            load(&self.rows(input, arguments.inputs[input], block, &mut starts), to);
+                            load(
+                                &self.rows(input, arguments.inputs[input], block, &mut starts),
+                                to,
+                            );
                         }
                         Instruction::Cast(argument, convert) => convert(values[argument], to, len),
                         Instruction::Apply(func, wrap) => {
                             let term = &expr.terms[term];
-                            let argument = |i: usize| values[term.kind.arguments()[i.min(func.row().arity - 1)]];
+                            let argument = |i: usize| {
+                                values[term.kind.arguments()[i.min(func.row().arity - 1)]]
+                            };
                             apply(func, term.dtype, [0, 1, 2].map(argument), to, len);
                             wrap.inspect(|wrap| wrap(to, to, len));
                         }
@@ -192,7 +226,12 @@ impl Map {
                     // SAFETY: the term holds this block's values.
                     unsafe { total.absorb(value, &starts, block.columns.len()) };
                 } else if direct[result.term] != Some(output) {
-                    let rows = self.rows(inputs.len() + output, arguments.outputs[output], &block, &mut starts);
+                    let rows = self.rows(
+                        inputs.len() + output,
+                        arguments.outputs[output],
+                        &block,
+                        &mut starts,
+                    );
                     // SAFETY: as above.
                     unsafe { convert::storer(outputs[output].dtype)(&rows, value) };
                 }
@@ -203,9 +242,12 @@ impl Map {
     }
 
     /// A block of the input or output with this position among the operands.
-    fn rows<'a>(&self, operand: usize, base: Address, block: &Block, starts: &'a mut SmallVec<[isize; 32]>) -> Rows<'a> {
+    fn rows<'a>(
+        &self, operand: usize, base: Address, block: &Block, starts: &'a mut SmallVec<[isize; 32]>,
+    ) -> Rows<'a> {
         let inputs = &self.task.inputs;
-        let MapOperand { source, strides, .. } = inputs.get(operand).unwrap_or_else(|| &self.task.outputs[operand - inputs.len()]);
+        let MapOperand { source, strides, .. } =
+            inputs.get(operand).unwrap_or_else(|| &self.task.outputs[operand - inputs.len()]);
         let base = if let Source::Index(first) = source { *first as Address } else { base };
         let (mut rows, mut len) = (block.rows.clone(), block.columns.len());
         if self.in_place[operand] {
@@ -218,7 +260,8 @@ impl Map {
 
 impl Kernel for Map {
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
-        let arguments = Arguments { inputs: launch.inputs, outputs: launch.outputs, scalars: launch.scalars };
+        let arguments =
+            Arguments { inputs: launch.inputs, outputs: launch.outputs, scalars: launch.scalars };
         let rows = self.task.count() / self.inner();
         let blocks = rows.div_ceil(self.rows_per_block) * self.blocks_per_row;
         let reduces = self.finishers.iter().any(Option::is_some);
@@ -235,13 +278,24 @@ impl Kernel for Map {
             parallel::for_each(threads, partials.iter_mut().enumerate(), |(i, partial)| {
                 *partial = run(i * blocks / pieces..(i + 1) * blocks / pieces);
             });
-            let merge = |all: Vec<Totals>, next| all.into_iter().zip(next).map(|(a, b)| a.merged(b)).collect();
+            let merge = |all: Vec<Totals>, next| {
+                all.into_iter().zip(next).map(|(a, b)| a.merged(b)).collect()
+            };
             partials.into_iter().reduce(merge).unwrap_or_default()
         };
 
-        let finishers = self.finishers.iter().zip(launch.outputs).filter_map(|(f, &to)| Some((f.as_ref()?, to)));
+        let finishers = self
+            .finishers
+            .iter()
+            .zip(launch.outputs)
+            .filter_map(|(f, &to)| Some((f.as_ref()?, to)));
         for (total, (finisher, output)) in totals.iter().zip(finishers) {
-            let mut copy = Launch { inputs: &[total.address()], outputs: &[output], queued: launch.queued, ..*launch };
+            let mut copy = Launch {
+                inputs: &[total.address()],
+                outputs: &[output],
+                queued: launch.queued,
+                ..*launch
+            };
             // SAFETY: the totals are whole and gapless, as the finisher expects.
             unsafe { finisher.launch(&mut copy)? };
         }
@@ -264,17 +318,24 @@ fn assign_registers(task: &MapTask, whole_rows: bool) -> (Vec<Step>, usize) {
         let instruction = match term.kind {
             TermKind::Load(input) => {
                 let MapOperand { source, dtype, strides } = &task.inputs[input];
-                invariant = strides[..strides.len() - usize::from(whole_rows)].iter().all(|&step| step == 0);
+                invariant = strides[..strides.len() - usize::from(whole_rows)]
+                    .iter()
+                    .all(|&step| step == 0);
                 match source {
                     Source::Number(number) => Instruction::Fill(*number, convert::filler(*dtype)),
                     Source::Index(_) => Instruction::Load(input, convert::load_indices),
                     Source::Memory => Instruction::Load(input, convert::loader(*dtype)),
                 }
             }
-            TermKind::Cast(from) => Instruction::Cast(from, convert::conversion(terms[from].dtype.class(), term.dtype)),
+            TermKind::Cast(from) => {
+                Instruction::Cast(from, convert::conversion(terms[from].dtype.class(), term.dtype))
+            }
             TermKind::Apply(func, _) => {
                 let narrow = term.dtype.class() == Class::I64 && term.dtype != DType::I64;
-                Instruction::Apply(func, narrow.then(|| convert::conversion(Class::I64, term.dtype)))
+                Instruction::Apply(
+                    func,
+                    narrow.then(|| convert::conversion(Class::I64, term.dtype)),
+                )
             }
         };
         // With a single block nothing is gained, and an output could not be written directly.
@@ -311,7 +372,9 @@ unsafe fn apply(func: Func, dtype: DType, arguments: [Address; 3], to: Address, 
         match dtype.class() {
             Class::F32 => call(kernels.f32, arguments, to, len),
             Class::F64 => call(kernels.f64, arguments, to, len),
-            Class::I64 => call(kernels.i64.expect("recording casts such integers"), arguments, to, len),
+            Class::I64 => {
+                call(kernels.i64.expect("recording casts such integers"), arguments, to, len)
+            }
         }
     }
 }

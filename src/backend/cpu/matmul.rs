@@ -12,14 +12,16 @@ pub const MULTIPLY_ADDS_PER_OPERATION: usize = 16;
 
 pub fn kernel<T: Real>(a: &Operand, b: &Operand) -> Body {
     let layout = |Operand { ty, strides }: &Operand| {
-        [ty.shape[0], ty.shape[1], ty.shape[2]].strides([0, 1, 2].map(|axis| strides[axis] as usize))
+        [ty.shape[0], ty.shape[1], ty.shape[2]]
+            .strides([0, 1, 2].map(|axis| strides[axis] as usize))
     };
     let (a_layout, b_layout) = (layout(a), layout(b));
     let [batch, m, k, n] = [a.ty.shape[0], a.ty.shape[1], a.ty.shape[2], b.ty.shape[2]];
     infallible(move |io| {
         let a = ArrayView3::from_shape(a_layout, io.input::<T>(0)).expect("the plan sized it");
         let b = ArrayView3::from_shape(b_layout, io.input::<T>(1)).expect("the plan sized it");
-        let mut c = ArrayViewMut3::from_shape([batch, m, n], io.output::<T>()).expect("the plan sized it");
+        let mut c =
+            ArrayViewMut3::from_shape([batch, m, n], io.output::<T>()).expect("the plan sized it");
         let products = c.outer_iter_mut().zip(a.outer_iter().zip(b.outer_iter()));
         let threads = parallel::threads_for(batch * m * n * k / MULTIPLY_ADDS_PER_OPERATION);
         if batch >= 2 * threads {

@@ -69,7 +69,9 @@ impl Backend for Cpu {
                 body(move |io| if io.input::<u8>(0) == [0] { Err(error.clone()) } else { Ok(()) })
             }
             Prim::Random { stream } => dispatch!(float output.dtype, random::uniform(*stream)),
-            Prim::Scan { reverse } => dispatch!(wide output.dtype, indexing::scan(shape(0), *reverse)),
+            Prim::Scan { reverse } => {
+                dispatch!(wide output.dtype, indexing::scan(shape(0), *reverse))
+            }
             Prim::Gather => dispatch!(bytes output.dtype, indexing::gather(shape(0), shape(1))),
             Prim::Scatter { add: true } => {
                 dispatch!(wide output.dtype, indexing::scatter_add(&output.shape, shape(0)))
@@ -77,7 +79,9 @@ impl Backend for Cpu {
             Prim::Scatter { add: false } => {
                 dispatch!(bytes output.dtype, indexing::scatter_set(&output.shape, shape(0)))
             }
-            Prim::Matmul(_) => dispatch!(float output.dtype, matmul::kernel(&inputs[0], &inputs[1])),
+            Prim::Matmul(_) => {
+                dispatch!(float output.dtype, matmul::kernel(&inputs[0], &inputs[1]))
+            }
             Prim::Conv(conv, epilogue, FilterFormat::Panels { width }) => {
                 let geometry = Geometry::new(&conv.window, shape(0), &output.shape);
                 dispatch!(float output.dtype, conv::kernel(geometry, conv.groups, *width, *epilogue))
@@ -154,7 +158,10 @@ impl Kernel for OnSlices {
         let (inputs, output) = unsafe {
             (
                 inputs.map(|(&at, &len)| from_raw_parts(at as *const u8, len)).collect(),
-                launch.outputs.first().map(|&at| from_raw_parts_mut(at as *mut u8, self.output_bytes)),
+                launch
+                    .outputs
+                    .first()
+                    .map(|&at| from_raw_parts_mut(at as *mut u8, self.output_bytes)),
             )
         };
         (self.body)(Io { inputs, output: output.unwrap_or_default(), ticket: launch.ticket })

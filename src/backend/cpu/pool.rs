@@ -15,21 +15,37 @@ pub fn kernel<T: Wide>(geometry: Geometry, kind: Pool) -> Body {
     }
 }
 
-fn fold<T: Wide>(geometry: Geometry, neutral: T, combine: impl Fn(T, T) -> T + Send + Sync + 'static) -> Body {
+fn fold<T: Wide>(
+    geometry: Geometry, neutral: T, combine: impl Fn(T, T) -> T + Send + Sync + 'static,
+) -> Body {
     let channels = geometry.input_channels;
     infallible(move |io| {
         let input = io.input::<T>(0);
-        parallel::for_rows(io.output::<T>(), channels, channels * geometry.taps() / 4, |first, pixels| {
-            vectorized(#[inline(always)] || {
-                for (pixel, out) in (first..).zip(pixels.chunks_exact_mut(channels)) {
-                    out.fill(neutral);
-                    geometry.for_each_tap(pixel, #[inline(always)] |_, position| {
-                        let values = &input[position * channels..][..channels];
-                        out.iter_mut().zip(values).for_each(|(out, &x)| *out = combine(*out, x));
-                    });
-                }
-            });
-        });
+        parallel::for_rows(
+            io.output::<T>(),
+            channels,
+            channels * geometry.taps() / 4,
+            |first, pixels| {
+                vectorized(
+                    #[inline(always)]
+                    || {
+                        for (pixel, out) in (first..).zip(pixels.chunks_exact_mut(channels)) {
+                            out.fill(neutral);
+                            geometry.for_each_tap(
+                                pixel,
+                                #[inline(always)]
+                                |_, position| {
+                                    let values = &input[position * channels..][..channels];
+                                    out.iter_mut()
+                                        .zip(values)
+                                        .for_each(|(out, &x)| *out = combine(*out, x));
+                                },
+                            );
+                        }
+                    },
+                );
+            },
+        );
     })
 }
 
@@ -37,22 +53,39 @@ fn arg_max<T: Wide>(geometry: Geometry) -> Body {
     let channels = geometry.input_channels;
     infallible(move |io| {
         let input = io.input::<T>(0);
-        parallel::for_rows(io.output::<i64>(), channels, channels * geometry.taps(), |first, pixels| {
-            let mut best = vec![T::LOWEST; channels];
-            vectorized(#[inline(always)] || {
-                for (pixel, out) in (first..).zip(pixels.chunks_exact_mut(channels)) {
-                    out.fill(-1);
-                    geometry.for_each_tap(pixel, #[inline(always)] |_, position| {
-                        let values = &input[position * channels..][..channels];
-                        let here = (position % geometry.input_area()) as i64;
-                        for ((out, best), &x) in out.iter_mut().zip(&mut best).zip(values) {
-                            let wins = (*out < 0) | (x > *best) | (x.is_nan() & !best.is_nan());
-                            (*out, *best) = if wins { (here, x) } else { (*out, *best) };
+        parallel::for_rows(
+            io.output::<i64>(),
+            channels,
+            channels * geometry.taps(),
+            |first, pixels| {
+                let mut best = vec![T::LOWEST; channels];
+                vectorized(
+                    #[inline(always)]
+                    || {
+                        for (pixel, out) in (first..).zip(pixels.chunks_exact_mut(channels)) {
+                            out.fill(-1);
+                            geometry.for_each_tap(
+                                pixel,
+                                #[inline(always)]
+                                |_, position| {
+                                    let values = &input[position * channels..][..channels];
+                                    let here = (position % geometry.input_area()) as i64;
+                                    for ((out, best), &x) in
+                                        out.iter_mut().zip(&mut best).zip(values)
+                                    {
+                                        let wins = (*out < 0)
+                                            | (x > *best)
+                                            | (x.is_nan() & !best.is_nan());
+                                        (*out, *best) =
+                                            if wins { (here, x) } else { (*out, *best) };
+                                    }
+                                },
+                            );
                         }
-                    });
-                }
-            });
-        });
+                    },
+                );
+            },
+        );
     })
 }
 
@@ -65,15 +98,24 @@ pub fn spread<T: Wide>(geometry: Geometry) -> Body {
         let work = windows * geometry.taps() * channels;
         parallel::for_rows(io.output::<T>(), area * channels, work, |first, images| {
             images.fill(T::ZERO);
-            vectorized(#[inline(always)] || {
-                for pixel in first * windows..(first + images.len() / (area * channels)) * windows {
-                    let values = &input[pixel * channels..][..channels];
-                    geometry.for_each_tap(pixel, #[inline(always)] |_, position| {
-                        let out = &mut images[(position - first * area) * channels..];
-                        out.iter_mut().zip(values).for_each(|(out, &x)| *out = out.plus(x));
-                    });
-                }
-            });
+            vectorized(
+                #[inline(always)]
+                || {
+                    for pixel in
+                        first * windows..(first + images.len() / (area * channels)) * windows
+                    {
+                        let values = &input[pixel * channels..][..channels];
+                        geometry.for_each_tap(
+                            pixel,
+                            #[inline(always)]
+                            |_, position| {
+                                let out = &mut images[(position - first * area) * channels..];
+                                out.iter_mut().zip(values).for_each(|(out, &x)| *out = out.plus(x));
+                            },
+                        );
+                    }
+                },
+            );
         });
     })
 }

@@ -26,19 +26,33 @@ pub fn uniform<T: Real>(stream: u32) -> Body {
     infallible(move |io| {
         let (seed, run) = (io.ticket.seed, io.ticket.run);
         let per_counter = 16 / size_of::<T>();
-        let fill = |first: usize, out: &mut [T]| vectorized(#[inline(always)] || {
-            for (block, out) in (first as u64..).zip(out.chunks_mut(16 / size_of::<T>())) {
-                // 40 bits count blocks, 24 streams, and 64 runs.
-                let counter = [block as u32, (block >> 32) as u32 | stream << 8, run as u32, (run >> 32) as u32];
-                let bits = philox(counter, [seed as u32, (seed >> 32) as u32]);
-                for (i, out) in out.iter_mut().enumerate() {
-                    *out = T::from_f64(match size_of::<T>() {
-                        4 => f64::from(bits[i] >> 8) / f64::from(1 << 24),
-                        _ => ((u64::from(bits[2 * i]) << 32 | u64::from(bits[2 * i + 1])) >> 11) as f64 / (1u64 << 53) as f64,
-                    });
-                }
-            }
-        });
+        let fill = |first: usize, out: &mut [T]| {
+            vectorized(
+                #[inline(always)]
+                || {
+                    for (block, out) in (first as u64..).zip(out.chunks_mut(16 / size_of::<T>())) {
+                        // 40 bits count blocks, 24 streams, and 64 runs.
+                        let counter = [
+                            block as u32,
+                            (block >> 32) as u32 | stream << 8,
+                            run as u32,
+                            (run >> 32) as u32,
+                        ];
+                        let bits = philox(counter, [seed as u32, (seed >> 32) as u32]);
+                        for (i, out) in out.iter_mut().enumerate() {
+                            *out = T::from_f64(match size_of::<T>() {
+                                4 => f64::from(bits[i] >> 8) / f64::from(1 << 24),
+                                _ => {
+                                    ((u64::from(bits[2 * i]) << 32 | u64::from(bits[2 * i + 1]))
+                                        >> 11) as f64
+                                        / (1u64 << 53) as f64
+                                }
+                            });
+                        }
+                    }
+                },
+            )
+        };
         parallel::for_rows(io.output::<T>(), per_counter, 40, fill);
     })
 }
@@ -48,7 +62,13 @@ mod tests {
     /// The known-answer vectors published with the algorithm (Salmon and others, 2011).
     #[test]
     fn philox_gives_the_published_answers() {
-        assert_eq!(super::philox([0; 4], [0; 2]), [0x6627_E8D5, 0xE169_C58D, 0xBC57_AC4C, 0x9B00_DBD8]);
-        assert_eq!(super::philox([!0; 4], [!0; 2]), [0x408F_276D, 0x41C8_3B0E, 0xA20B_C7C6, 0x6D54_51FD]);
+        assert_eq!(
+            super::philox([0; 4], [0; 2]),
+            [0x6627_E8D5, 0xE169_C58D, 0xBC57_AC4C, 0x9B00_DBD8]
+        );
+        assert_eq!(
+            super::philox([!0; 4], [!0; 2]),
+            [0x408F_276D, 0x41C8_3B0E, 0xA20B_C7C6, 0x6D54_51FD]
+        );
     }
 }

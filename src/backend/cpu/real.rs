@@ -67,7 +67,9 @@ pub trait Real: Wide {
     fn splat<S: Simd>(simd: S, value: Self) -> Self::Vector<S>;
     fn add_vectors<S: Simd>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
     /// `a * b + c`, fused where the processor can.
-    fn multiply_add<S: Simd>(simd: S, factors: [Self::Vector<S>; 2], c: Self::Vector<S>) -> Self::Vector<S>;
+    fn multiply_add<S: Simd>(
+        simd: S, factors: [Self::Vector<S>; 2], c: Self::Vector<S>,
+    ) -> Self::Vector<S>;
     /// NaN passes through.
     fn clamp_vector<S: Simd>(simd: S, x: Self::Vector<S>, bounds: [Self; 2]) -> Self::Vector<S>;
     /// The first lanes of `from`, padded with zeros if it is short.
@@ -101,7 +103,9 @@ macro_rules! real {
             }
 
             #[inline(always)]
-            fn multiply_add<S: Simd>(simd: S, [a, b]: [S::$vector; 2], c: S::$vector) -> S::$vector {
+            fn multiply_add<S: Simd>(
+                simd: S, [a, b]: [S::$vector; 2], c: S::$vector,
+            ) -> S::$vector {
                 simd.$fma(a, b, c)
             }
 

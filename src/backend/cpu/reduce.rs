@@ -25,10 +25,22 @@ pub struct Totals {
 macro_rules! with_combiner {
     ($reduction:expr, |$combine:ident| $body:expr) => {
         match $reduction {
-            Reduction::Sum => { let $combine = Wide::plus; $body }
-            Reduction::Prod => { let $combine = Wide::times; $body }
-            Reduction::Max => { let $combine = Wide::larger; $body }
-            Reduction::Min => { let $combine = Wide::smaller; $body }
+            Reduction::Sum => {
+                let $combine = Wide::plus;
+                $body
+            }
+            Reduction::Prod => {
+                let $combine = Wide::times;
+                $body
+            }
+            Reduction::Max => {
+                let $combine = Wide::larger;
+                $body
+            }
+            Reduction::Min => {
+                let $combine = Wide::smaller;
+                $body
+            }
         }
     };
 }
@@ -39,8 +51,10 @@ impl Totals {
         let last = task.sizes.len() - 1;
         let mut reach = 0..shape::count(&task.kept_sizes());
         if last > 0 && !task.reduced[0] {
-            let (rows_each, totals_each) = (shape::count(&task.sizes[1..last]), reach.end / task.sizes[0]);
-            reach = rows.start / rows_each * totals_each..rows.end.div_ceil(rows_each) * totals_each;
+            let (rows_each, totals_each) =
+                (shape::count(&task.sizes[1..last]), reach.end / task.sizes[0]);
+            reach =
+                rows.start / rows_each * totals_each..rows.end.div_ceil(rows_each) * totals_each;
         }
         let class = dtype.class();
         let values = vec![identity_bits(reduction, class); reach.len()];
@@ -82,18 +96,25 @@ impl Totals {
     }
 
     fn fold<T: Copy, A: Wide + From<T>>(&mut self, values: &[T], starts: &[isize], len: usize) {
-        let (first, along_rows, neutral) = (self.first, self.along_rows, identity::<A>(self.reduction));
+        let (first, along_rows, neutral) =
+            (self.first, self.along_rows, identity::<A>(self.reduction));
         let totals: &mut [A] = bytemuck::cast_slice_mut(&mut self.values);
-        with_combiner!(self.reduction, |combine| vectorized(#[inline(always)] || {
-            for (row, &start) in values.chunks_exact(len).zip(starts) {
-                let totals = &mut totals[start as usize - first..];
-                if along_rows {
-                    totals[0] = combine(totals[0], fold_row(row, neutral, combine));
-                } else {
-                    totals.iter_mut().zip(row).for_each(|(total, &x)| *total = combine(*total, x.into()));
+        with_combiner!(self.reduction, |combine| vectorized(
+            #[inline(always)]
+            || {
+                for (row, &start) in values.chunks_exact(len).zip(starts) {
+                    let totals = &mut totals[start as usize - first..];
+                    if along_rows {
+                        totals[0] = combine(totals[0], fold_row(row, neutral, combine));
+                    } else {
+                        totals
+                            .iter_mut()
+                            .zip(row)
+                            .for_each(|(total, &x)| *total = combine(*total, x.into()));
+                    }
                 }
             }
-        }));
+        ));
     }
 
     /// Joins the totals of the rows that follow this one's.

@@ -14,7 +14,10 @@ pub fn source_axis(task: &MapTask) -> Option<usize> {
     let plain = task.expr.terms.len() == 1 && task.expr.results[0].reduction.is_none();
     let (&along_target, outer) = from.strides.split_last()?;
     let crosses = along_target.abs() > 1 && to.strides.last() == Some(&1);
-    outer.iter().position(|step| step.abs() == 1).filter(|_| plain && crosses && from.source == Source::Memory)
+    outer
+        .iter()
+        .position(|step| step.abs() == 1)
+        .filter(|_| plain && crosses && from.source == Source::Memory)
 }
 
 struct Transpose<T> {
@@ -47,11 +50,23 @@ impl<T: Copy + Send + Sync> Kernel for Transpose<T> {
                     height = TILE.min(sizes[axis] - position);
                 }
             }
-            let (source, target) = ((source as *const T).wrapping_offset(read), (target as *mut T).wrapping_offset(write));
+            let (source, target) = (
+                (source as *const T).wrapping_offset(read),
+                (target as *mut T).wrapping_offset(write),
+            );
             // SAFETY: by `launch`'s contract; the two sides differ in layout, so they are apart.
-            unsafe { copy_tiles(source, [from[axis], from[last]], target, to[axis], [height, sizes[last]]) };
+            unsafe {
+                copy_tiles(
+                    source,
+                    [from[axis], from[last]],
+                    target,
+                    to[axis],
+                    [height, sizes[last]],
+                )
+            };
         };
-        let (count, threads) = (strips.iter().product::<usize>(), parallel::threads_for(self.task.count()));
+        let (count, threads) =
+            (strips.iter().product::<usize>(), parallel::threads_for(self.task.count()));
         let piece = count.div_ceil(4 * threads);
         parallel::for_each(threads, (0..count).step_by(piece), |first| {
             (first..count.min(first + piece)).for_each(copy_strip);
@@ -60,12 +75,18 @@ impl<T: Copy + Send + Sync> Kernel for Transpose<T> {
     }
 }
 
-unsafe fn copy_tiles<T: Copy>(source: *const T, steps: [isize; 2], target: *mut T, row_step: isize, [rows, columns]: [usize; 2]) {
+unsafe fn copy_tiles<T: Copy>(
+    source: *const T, steps: [isize; 2], target: *mut T, row_step: isize,
+    [rows, columns]: [usize; 2],
+) {
     for first in (0..columns).step_by(TILE) {
         for row in 0..rows as isize {
             for column in first as isize..columns.min(first + TILE) as isize {
                 // SAFETY: the caller passes a strip of both operands.
-                unsafe { *target.offset(row * row_step + column) = *source.offset(row * steps[0] + column * steps[1]) };
+                unsafe {
+                    *target.offset(row * row_step + column) =
+                        *source.offset(row * steps[0] + column * steps[1])
+                };
             }
         }
     }

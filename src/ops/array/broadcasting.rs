@@ -40,20 +40,37 @@ pub fn register(registry: &mut Registry) {
         Op::<BroadcastTo>::new("broadcast_to", "Stretches axes of size 1 to a shape.")
             .shapes(|p, s| {
                 let Some(dims) = s.dims(0) else { return Ok(()) };
-                ensure!(p.shape.len() == dims.len(), "cannot broadcast {} to {}", s.input(0), Tuple(&p.shape));
+                ensure!(
+                    p.shape.len() == dims.len(),
+                    "cannot broadcast {} to {}",
+                    s.input(0),
+                    Tuple(&p.shape)
+                );
                 let given = (0..).zip(&p.shape).filter(|(_, size)| **size != 0 && **size != -1);
-                stretch(s, given.map(|(axis, &size)| Ok((axis, Some(non_negative(size)?)))).collect::<Result<_>>()?)
+                stretch(
+                    s,
+                    given
+                        .map(|(axis, &size)| Ok((axis, Some(non_negative(size)?))))
+                        .collect::<Result<_>>()?,
+                )
             })
             .body(|_, x| x[0].broadcast_to(x.shape())),
     );
     registry.add(
-        Op::<BroadcastAxis>::new("broadcast_axis broadcast_axes", "Stretches the given axes of size 1.")
-            .shapes(|p, s| {
-                ensure!(p.axis.len() == p.size.len(), "axis and size must be equally long");
-                let sizes = p.axis.iter().zip(&p.size).map(|(&axis, &size)| Ok((axis, Some(non_negative(size)?))));
-                stretch(s, sizes.collect::<Result<_>>()?)
-            })
-            .body(|_, x| x[0].broadcast_to(x.shape())),
+        Op::<BroadcastAxis>::new(
+            "broadcast_axis broadcast_axes",
+            "Stretches the given axes of size 1.",
+        )
+        .shapes(|p, s| {
+            ensure!(p.axis.len() == p.size.len(), "axis and size must be equally long");
+            let sizes = p
+                .axis
+                .iter()
+                .zip(&p.size)
+                .map(|(&axis, &size)| Ok((axis, Some(non_negative(size)?))));
+            stretch(s, sizes.collect::<Result<_>>()?)
+        })
+        .body(|_, x| x[0].broadcast_to(x.shape())),
     );
     registry.add(
         Op::<BroadcastLike>::new("broadcast_like", "Stretches axes of lhs to the sizes of rhs.")
@@ -63,25 +80,30 @@ pub fn register(registry: &mut Registry) {
             .body(|_, x| x[0].broadcast_to(x.shape())),
     );
     registry.add(
-        Op::<Tile>::new("tile _npi_tile", "Repeats the whole array along each axis.").shapes_from_body().body(|p, x| {
-            let mut tiled = (x[0].rank()..p.reps.len()).fold(x[0], |x, _| x.expand(0));
-            for (axis, &copies) in (0..tiled.rank()).rev().zip(p.reps.iter().rev()) {
-                tiled = repeated(tiled, axis, axis, non_negative(copies)?);
-            }
-            Ok(tiled)
-        }),
+        Op::<Tile>::new("tile _npi_tile", "Repeats the whole array along each axis.")
+            .shapes_from_body()
+            .body(|p, x| {
+                let mut tiled = (x[0].rank()..p.reps.len()).fold(x[0], |x, _| x.expand(0));
+                for (axis, &copies) in (0..tiled.rank()).rev().zip(p.reps.iter().rev()) {
+                    tiled = repeated(tiled, axis, axis, non_negative(copies)?);
+                }
+                Ok(tiled)
+            }),
     );
     registry.add(
-        Op::<Repeat>::new("repeat _np_repeat", "Repeats each element along an axis.").shapes_from_body().body(|p, x| {
-            let data = if p.axis.is_none() || x[0].rank() == 0 { x[0].flatten() } else { x[0] };
-            let axis = shape::axis(p.axis.unwrap_or(0), data.rank())?;
-            Ok(repeated(data, axis, axis + 1, non_negative(p.repeats.into())?))
-        }),
+        Op::<Repeat>::new("repeat _np_repeat", "Repeats each element along an axis.")
+            .shapes_from_body()
+            .body(|p, x| {
+                let data = if p.axis.is_none() || x[0].rank() == 0 { x[0].flatten() } else { x[0] };
+                let axis = shape::axis(p.axis.unwrap_or(0), data.rank())?;
+                Ok(repeated(data, axis, axis + 1, non_negative(p.repeats.into())?))
+            }),
     );
 }
 
 fn non_negative(size: i64) -> Result<usize> {
-    usize::try_from(size).map_err(|_| err!("a size or count must not be negative, but one is {size}"))
+    usize::try_from(size)
+        .map_err(|_| err!("a size or count must not be negative, but one is {size}"))
 }
 
 /// Lengthens `axis` by stretching a new one at `position`, which is just before or just after it.
@@ -98,7 +120,11 @@ fn stretch(s: &mut Shapes, sizes: Vec<(i64, Dim)>) -> Result<()> {
     for (axis, size) in sizes {
         let axis = shape::axis(axis, dims.len())?;
         if let (Some(from), Some(to)) = (dims[axis], size) {
-            ensure!(from == 1 || from == to, "cannot broadcast axis {axis} of {} to size {to}", s.input(0));
+            ensure!(
+                from == 1 || from == to,
+                "cannot broadcast axis {axis} of {} to size {to}",
+                s.input(0)
+            );
         }
         dims[axis] = size;
     }
@@ -113,7 +139,8 @@ fn broadcast_like_shapes(p: &BroadcastLike, s: &mut Shapes) -> Result<()> {
             (0..).zip(rhs).collect()
         }
         (Some(ours), Some(theirs)) if ours.len() == theirs.len() && !ours.is_empty() => {
-            let size = |(&ours, &theirs): (&i64, &i64)| Ok((ours, rhs[shape::axis(theirs, rhs.len())?]));
+            let size =
+                |(&ours, &theirs): (&i64, &i64)| Ok((ours, rhs[shape::axis(theirs, rhs.len())?]));
             ours.iter().zip(theirs).map(size).collect::<Result<_>>()?
         }
         _ => bail!("lhs_axes and rhs_axes must be equally long, and not empty"),

@@ -58,7 +58,9 @@ params! {
 }
 
 pub fn register(registry: &mut Registry) {
-    for (name, help, value) in [("_zeros", "An array of zeros.", 0), ("_ones", "An array of ones.", 1)] {
+    for (name, help, value) in
+        [("_zeros", "An array of zeros.", 0), ("_ones", "An array of ones.", 1)]
+    {
         registry.add(
             Op::<Constant>::new(name, help)
                 .inputs(&[])
@@ -68,11 +70,14 @@ pub fn register(registry: &mut Registry) {
         );
     }
     registry.add(
-        Op::<Untyped>::new("_zeros_without_dtype", "An array of zeros whose dtype may be inferred.")
-            .inputs(&[])
-            .shapes(|p, s| set_declared_shape(&p.shape, s))
-            .dtypes(|p, t| t.set_output(0, DType::from_optional_code(p.dtype)?))
-            .body(|_, x| Val::zeros(x.dtype(), x.shape())),
+        Op::<Untyped>::new(
+            "_zeros_without_dtype",
+            "An array of zeros whose dtype may be inferred.",
+        )
+        .inputs(&[])
+        .shapes(|p, s| set_declared_shape(&p.shape, s))
+        .dtypes(|p, t| t.set_output(0, DType::from_optional_code(p.dtype)?))
+        .body(|_, x| Val::zeros(x.dtype(), x.shape())),
     );
     registry.add(
         Op::<Full>::new("_full _npi_full", "An array of one value.")
@@ -95,7 +100,11 @@ pub fn register(registry: &mut Registry) {
             .body(|p, x| {
                 let start = if p.stop.is_none() && !p.infer_range { 0.0 } else { p.start };
                 let exact = !x.dtype().is_float() && start.fract() == 0.0 && p.step.fract() == 0.0;
-                let steps = (Val::iota(x.shape()[0]) / p.repeat).cast(if exact { DType::I64 } else { DType::F64 });
+                let steps = (Val::iota(x.shape()[0]) / p.repeat).cast(if exact {
+                    DType::I64
+                } else {
+                    DType::F64
+                });
                 (steps * p.step + start).cast(x.dtype())
             }),
     );

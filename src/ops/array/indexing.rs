@@ -61,68 +61,93 @@ pub fn register(registry: &mut Registry) {
             .body(|p, x| {
                 let axis = shape::axis(p.axis, x[0].rank())?;
                 let (index, size) = (x[1].cast(DType::I64), x[0].dim(axis));
-                Ok(x[0].take(axis, match p.mode {
-                    TakeMode::Clip => index,
-                    TakeMode::Wrap => index.modulo(size),
-                    TakeMode::Raise => wrapped(index, size, axis, ErrorKind::General),
-                }))
+                Ok(x[0].take(
+                    axis,
+                    match p.mode {
+                        TakeMode::Clip => index,
+                        TakeMode::Wrap => index.modulo(size),
+                        TakeMode::Raise => wrapped(index, size, axis, ErrorKind::General),
+                    },
+                ))
             }),
     );
     registry.add(
-        Op::<Pick>::new("pick _npx_pick choose_element_0index", "One element of each line along an axis.")
-            .inputs(&["data", "index"])
-            .shapes(pick_shapes)
-            .dtypes(rules::like_first)
-            .body(|p, x| {
-                let [before, size, after] = shape::around(&x[0].shape(), p.axis(x[0].rank())?);
-                let index = x[1].cast(DType::I64).reshape(&[before, 1, after]);
-                let index = if p.mode == PickMode::Wrap { index.modulo(size) } else { index };
-                Ok(x[0].reshape(&[before, size, after]).gather(index).reshape(x.shape()))
-            }),
+        Op::<Pick>::new(
+            "pick _npx_pick choose_element_0index",
+            "One element of each line along an axis.",
+        )
+        .inputs(&["data", "index"])
+        .shapes(pick_shapes)
+        .dtypes(rules::like_first)
+        .body(|p, x| {
+            let [before, size, after] = shape::around(&x[0].shape(), p.axis(x[0].rank())?);
+            let index = x[1].cast(DType::I64).reshape(&[before, 1, after]);
+            let index = if p.mode == PickMode::Wrap { index.modulo(size) } else { index };
+            Ok(x[0].reshape(&[before, size, after]).gather(index).reshape(x.shape()))
+        }),
     );
     registry.add(
-        Op::<NoParams>::new("gather_nd _npi_gather_nd _npx_gather_nd", "The slices at coordinates on the leading axes.")
-            .inputs(&["data", "indices"])
-            .shapes_from_body()
-            .dtypes(rules::like_first)
-            .body(|_, x| gather_nd(x[0], x[1])),
+        Op::<NoParams>::new(
+            "gather_nd _npi_gather_nd _npx_gather_nd",
+            "The slices at coordinates on the leading axes.",
+        )
+        .inputs(&["data", "indices"])
+        .shapes_from_body()
+        .dtypes(rules::like_first)
+        .body(|_, x| gather_nd(x[0], x[1])),
     );
     registry.add(
-        Op::<OneHot>::new("one_hot _npx_one_hot", "For each index, a vector that marks its position.")
-            .inputs(&["indices"])
-            .shapes(|p, s| {
-                let depth = usize::try_from(p.depth).map_err(|_| err!("depth must not be negative"))?;
-                s.dims(0).map_or(Ok(()), |dims| s.set_output(0, dims.into_iter().chain([Some(depth)]).collect::<Dims>()))
+        Op::<OneHot>::new(
+            "one_hot _npx_one_hot",
+            "For each index, a vector that marks its position.",
+        )
+        .inputs(&["indices"])
+        .shapes(|p, s| {
+            let depth = usize::try_from(p.depth).map_err(|_| err!("depth must not be negative"))?;
+            s.dims(0).map_or(Ok(()), |dims| {
+                s.set_output(0, dims.into_iter().chain([Some(depth)]).collect::<Dims>())
             })
-            .dtypes(|p, t| t.set_output(0, p.dtype.0))
-            .body(|p, x| {
-                let hit = x[0].cast(DType::I64).expand(x[0].rank()).equal(Val::iota(p.depth as usize));
-                hit.select(Val::constant(p.on_value, x.dtype()), p.off_value)
-            }),
+        })
+        .dtypes(|p, t| t.set_output(0, p.dtype.0))
+        .body(|p, x| {
+            let hit = x[0].cast(DType::I64).expand(x[0].rank()).equal(Val::iota(p.depth as usize));
+            hit.select(Val::constant(p.on_value, x.dtype()), p.off_value)
+        }),
     );
     registry.add(
-        Op::<Embedding>::new("Embedding _npx_embedding _sparse_Embedding", "The table's row for each index.")
-            .inputs(&["data", "weight"])
-            .shapes(|p, s| {
-                ensure!(p.input_dim > 0 && p.output_dim > 0, "input_dim and output_dim must be positive");
-                let width = Some(p.output_dim as usize);
-                s.set_input(1, [Some(p.input_dim as usize), width])?;
-                s.dims(0).map_or(Ok(()), |dims| s.set_output(0, dims.into_iter().chain([width]).collect::<Dims>()))
+        Op::<Embedding>::new(
+            "Embedding _npx_embedding _sparse_Embedding",
+            "The table's row for each index.",
+        )
+        .inputs(&["data", "weight"])
+        .shapes(|p, s| {
+            ensure!(
+                p.input_dim > 0 && p.output_dim > 0,
+                "input_dim and output_dim must be positive"
+            );
+            let width = Some(p.output_dim as usize);
+            s.set_input(1, [Some(p.input_dim as usize), width])?;
+            s.dims(0).map_or(Ok(()), |dims| {
+                s.set_output(0, dims.into_iter().chain([width]).collect::<Dims>())
             })
-            .dtypes(|p, t| {
-                let known = t.unify([1], [0])?;
-                t.set_input(1, known.unwrap_or(p.dtype.0))?;
-                t.unify([1], [0]).map(drop)
-            })
-            .gradient_storage(|p, input| if p.sparse_grad && input == 1 { StorageType::RowSparse } else { StorageType::Dense })
-            .body(|_, x| x[1].take(0, x[0])),
+        })
+        .dtypes(|p, t| {
+            let known = t.unify([1], [0])?;
+            t.set_input(1, known.unwrap_or(p.dtype.0))?;
+            t.unify([1], [0]).map(drop)
+        })
+        .gradient_storage(|p, input| {
+            if p.sparse_grad && input == 1 { StorageType::RowSparse } else { StorageType::Dense }
+        })
+        .body(|_, x| x[1].take(0, x[0])),
     );
 }
 
 /// Counts negative indices from the end. One that is out of range is a deferred error.
 fn wrapped(index: Val, size: usize, axis: usize, kind: ErrorKind) -> Val {
     let inside = index.greater_equal(-(size as i64)) * index.less(size);
-    let error = Error::new(kind, format!("an index is out of bounds for axis {axis} with size {size}"));
+    let error =
+        Error::new(kind, format!("an index is out of bounds for axis {axis} with size {size}"));
     index.modulo(size).checked(inside, error)
 }
 
@@ -141,14 +166,22 @@ fn pick_shapes(p: &Pick, s: &mut Shapes) -> Result<()> {
     if kept.len() > 1 || s.numpy {
         dropped.remove(axis);
     }
-    s.set_input(1, if s.input(1).rank() == Some(kept.len()) { kept.clone() } else { dropped.clone() })?;
+    s.set_input(
+        1,
+        if s.input(1).rank() == Some(kept.len()) { kept.clone() } else { dropped.clone() },
+    )?;
     s.set_output(0, if p.keepdims { kept } else { dropped })
 }
 
 fn gather_nd(data: Val, indices: Val) -> Result<Val> {
     let (shape, index_shape) = (data.shape(), indices.shape());
-    let Some((&axes, points)) = index_shape.split_first().filter(|(axes, _)| **axes <= shape.len()) else {
-        bail!("indices of shape {} do not fit data of shape {}", Tuple(&index_shape), Tuple(&shape));
+    let Some((&axes, points)) = index_shape.split_first().filter(|(axes, _)| **axes <= shape.len())
+    else {
+        bail!(
+            "indices of shape {} do not fit data of shape {}",
+            Tuple(&index_shape),
+            Tuple(&shape)
+        );
     };
     let flat = (0..axes).fold(Val::zeros(DType::I64, points), |flat, axis| {
         let index = indices.narrow(0, axis, 1).reshape(points).cast(DType::I64);

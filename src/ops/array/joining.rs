@@ -29,16 +29,21 @@ params! {
 
 pub fn register(registry: &mut Registry) {
     registry.add(
-        Op::<Concat>::new("Concat _sparse_concat concat", "Joins arrays along an axis that they have.")
-            .variadic("data", |p| p.num_args)
-            .shapes(concat_shapes)
-            .body(|p, x| Ok(Val::concat(x, shape::axis(p.dim, x[0].rank())?))),
+        Op::<Concat>::new(
+            "Concat _sparse_concat concat",
+            "Joins arrays along an axis that they have.",
+        )
+        .variadic("data", |p| p.num_args)
+        .shapes(concat_shapes)
+        .body(|p, x| Ok(Val::concat(x, shape::axis(p.dim, x[0].rank())?))),
     );
     registry.add(
         Op::<Stack>::new("stack", "Joins arrays of one shape along a new axis.")
             .variadic("data", |p| p.num_args)
             .shapes(|p, s| {
-                let Some(mut dims) = s.unify(0..s.inputs.len(), [])?.dims().cloned() else { return Ok(()) };
+                let Some(mut dims) = s.unify(0..s.inputs.len(), [])?.dims().cloned() else {
+                    return Ok(());
+                };
                 dims.insert(shape::axis(p.axis, dims.len() + 1)?, Some(s.inputs.len()));
                 s.set_output(0, dims)
             })
@@ -54,14 +59,18 @@ pub fn register(registry: &mut Registry) {
             .body(|p, x| {
                 let axis = shape::axis(p.axis, x[0].rank())?;
                 let len = x[0].dim(axis) / x.outputs.len();
-                Ok((0..x.outputs.len()).map(|i| x[0].narrow(axis, i * len, len).reshape(x.shape())).collect::<Vec<_>>())
+                Ok((0..x.outputs.len())
+                    .map(|i| x[0].narrow(axis, i * len, len).reshape(x.shape()))
+                    .collect::<Vec<_>>())
             }),
     );
 }
 
 /// All agree off the axis. Along it, the inputs give the output, or all but one give that one.
 fn concat_shapes(p: &Concat, s: &mut Shapes) -> Result<()> {
-    let Some(rank) = s.inputs.iter().chain(&*s.outputs).find_map(PartialShape::rank) else { return Ok(()) };
+    let Some(rank) = s.inputs.iter().chain(&*s.outputs).find_map(PartialShape::rank) else {
+        return Ok(());
+    };
     let axis = shape::axis(p.dim, rank)?;
     let with_size = |shape: &PartialShape, size: Dim| -> PartialShape {
         (0..rank).map(|other| if other == axis { size } else { shape.dim(other) }).collect()
@@ -74,7 +83,8 @@ fn concat_shapes(p: &Concat, s: &mut Shapes) -> Result<()> {
     let sizes: Vec<Dim> = s.inputs.iter().map(|input| input.dim(axis)).collect();
     let known = sizes.iter().flatten().fold(0usize, |sum, &size| sum.saturating_add(size));
     let unknown = sizes.iter().filter(|size| size.is_none()).count();
-    let missing = s.output(0).dim(axis).filter(|_| unknown == 1).and_then(|total| total.checked_sub(known));
+    let missing =
+        s.output(0).dim(axis).filter(|_| unknown == 1).and_then(|total| total.checked_sub(known));
     for (index, size) in sizes.into_iter().enumerate() {
         s.set_input(index, with_size(&common, size.or(missing)))?;
     }
@@ -86,8 +96,16 @@ fn split_shapes(p: &Split, s: &mut Shapes) -> Result<()> {
     if let Some(mut dims) = s.dims(0) {
         let axis = shape::axis(p.axis, dims.len())?;
         if let Some(size) = dims[axis] {
-            ensure!(size % parts == 0, "axis {axis} of shape {} does not split into {parts} equal parts", s.input(0));
-            ensure!(!p.squeeze_axis || size == parts, "squeeze_axis needs parts of size 1, not {}", size / parts);
+            ensure!(
+                size % parts == 0,
+                "axis {axis} of shape {} does not split into {parts} equal parts",
+                s.input(0)
+            );
+            ensure!(
+                !p.squeeze_axis || size == parts,
+                "squeeze_axis needs parts of size 1, not {}",
+                size / parts
+            );
         }
         dims[axis] = dims[axis].map(|size| size / parts);
         if p.squeeze_axis {

@@ -20,28 +20,39 @@ params! {
 
 pub fn register(registry: &mut Registry) {
     registry.add(
-        Op::<BooleanMask>::new("_contrib_boolean_mask _npi_boolean_mask", "The slices whose index is nonzero.")
-            .inputs(&["data", "index"])
-            .shapes(|p, s| {
-                let Some(dims) = s.dims(0) else { return Ok(()) };
-                s.set_input(1, [dims[shape::axis(p.axis, dims.len())?]])
-            })
-            .dtypes(rules::like_first)
-            .opaque(boolean_mask),
+        Op::<BooleanMask>::new(
+            "_contrib_boolean_mask _npi_boolean_mask",
+            "The slices whose index is nonzero.",
+        )
+        .inputs(&["data", "index"])
+        .shapes(|p, s| {
+            let Some(dims) = s.dims(0) else { return Ok(()) };
+            s.set_input(1, [dims[shape::axis(p.axis, dims.len())?]])
+        })
+        .dtypes(rules::like_first)
+        .opaque(boolean_mask),
     );
     registry.add(
-        Op::<NoParams>::new("_npx_nonzero _npi_nonzero", "The coordinates of each nonzero element, one to a row.")
-            .inputs(&["x"])
-            .shapes(|_, _| Ok(()))
-            .dtypes(|_, t| t.set_output(0, DType::I64))
-            .opaque(nonzero),
+        Op::<NoParams>::new(
+            "_npx_nonzero _npi_nonzero",
+            "The coordinates of each nonzero element, one to a row.",
+        )
+        .inputs(&["x"])
+        .shapes(|_, _| Ok(()))
+        .dtypes(|_, t| t.set_output(0, DType::I64))
+        .opaque(nonzero),
     );
     registry.add(
-        Op::<ConstraintCheck>::new("_npx_constraint_check", "True, or a ValueError if any element is false.")
-            .inputs(&["input"])
-            .shapes(|_, s| s.set_output_or_scalar(0, PartialShape::of_rank(0)))
-            .dtypes(|_, t| t.set_output(0, DType::Bool))
-            .body(|p, x| Val::constant(1, DType::Bool).checked(x[0], Error::new(ErrorKind::Value, &p.msg))),
+        Op::<ConstraintCheck>::new(
+            "_npx_constraint_check",
+            "True, or a ValueError if any element is false.",
+        )
+        .inputs(&["input"])
+        .shapes(|_, s| s.set_output_or_scalar(0, PartialShape::of_rank(0)))
+        .dtypes(|_, t| t.set_output(0, DType::Bool))
+        .body(|p, x| {
+            Val::constant(1, DType::Bool).checked(x[0], Error::new(ErrorKind::Value, &p.msg))
+        }),
     );
 }
 
@@ -57,17 +68,25 @@ fn nonzero_positions(context: Context, mask: &Tensor) -> Result<Tensor> {
     let count = usize::from_ne_bytes(count);
     let mut positions = evaluate(context, &counted[..1], |x| {
         let column = |values: Val| values.along(1, 3);
-        let slots = Val::zeros(DType::I64, &[1, count + 1, 1]).scatter(column(x[0]), column(x[0].positions(0)), false);
+        let slots = Val::zeros(DType::I64, &[1, count + 1, 1]).scatter(
+            column(x[0]),
+            column(x[0].positions(0)),
+            false,
+        );
         vec![slots.flatten().narrow(0, 1, count)]
     })?;
     Ok(positions.remove(0))
 }
 
-fn boolean_mask(p: &BooleanMask, &Arguments { context, inputs, .. }: &Arguments) -> Result<Forwarded> {
+fn boolean_mask(
+    p: &BooleanMask, &Arguments { context, inputs, .. }: &Arguments,
+) -> Result<Forwarded> {
     let data = inputs[0].ty().clone();
     let axis = shape::axis(p.axis, data.shape.len())?;
     let positions = nonzero_positions(context, &inputs[1])?;
-    let outputs = evaluate(context, &[inputs[0].clone(), positions.clone()], |x| vec![x[0].take(axis, x[1])])?;
+    let outputs = evaluate(context, &[inputs[0].clone(), positions.clone()], |x| {
+        vec![x[0].take(axis, x[1])]
+    })?;
     let pullback = move |heads: &[Option<Tensor>]| {
         let Some(head) = heads[0].clone() else { return Ok(Vec::new()) };
         let gradient = evaluate(context, &[head, positions.clone()], |x| {
@@ -83,7 +102,8 @@ fn boolean_mask(p: &BooleanMask, &Arguments { context, inputs, .. }: &Arguments)
 fn nonzero(_: &NoParams, &Arguments { context, inputs, .. }: &Arguments) -> Result<Forwarded> {
     let shape = if inputs[0].shape().is_empty() { &[1] } else { inputs[0].shape() };
     let outputs = evaluate(context, &[nonzero_positions(context, &inputs[0])?], |x| {
-        let coordinate = |axis: usize| (x[0] / shape::count(&shape[axis + 1..])).modulo(shape[axis]).expand(1);
+        let coordinate =
+            |axis: usize| (x[0] / shape::count(&shape[axis + 1..])).modulo(shape[axis]).expand(1);
         vec![Val::concat(&(0..shape.len()).map(coordinate).collect::<Vec<_>>(), 1)]
     })?;
     Ok(Forwarded { outputs, pullback: None })

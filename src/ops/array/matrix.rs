@@ -33,40 +33,61 @@ params! {
 
 pub fn register(registry: &mut Registry) {
     let product = |names, help| {
-        Op::<Dot>::new(names, help).inputs(&["lhs", "rhs"]).shapes_from_body().dtypes(rules::same_float).storage(|p, t| {
-            use crate::base::StorageType::{Csr, Dense, RowSparse};
-            t.set_output(0, p.forward_stype.map_or(Dense, |wanted| [Csr, Dense, RowSparse][wanted as usize]))
-        })
-    };
-    registry.add(product("dot _sparse_dot", "Sums products over the last axis of lhs and the first of rhs.").body(|p, x| {
-        ensure!(x[0].rank() > 0 && x[1].rank() > 0, "it cannot multiply arrays of rank 0");
-        let a = if p.transpose_a { x[0].move_axis(0, x[0].rank() - 1) } else { x[0] };
-        contract(a, if p.transpose_b { x[1].move_axis(x[1].rank() - 1, 0) } else { x[1] })
-    }));
-    registry.add(product("batch_dot _npx_batch_dot", "The products of two stacks of matrices.").body(|p, x| {
-        ensure!(x[0].rank() >= 3 && x[1].rank() >= 3, "both arrays need at least 3 dimensions");
-        let side = |x: Val, transpose: bool| if transpose { x.transposed() } else { x };
-        Ok(side(x[0], p.transpose_a).matmul(side(x[1], p.transpose_b)))
-    }));
-    registry.add(
-        Op::<NoParams>::new("_np_dot", "Sums products over the last axis of a and the last but one of b.")
-            .inputs(&["a", "b"])
+        Op::<Dot>::new(names, help)
+            .inputs(&["lhs", "rhs"])
             .shapes_from_body()
             .dtypes(rules::same_float)
-            .body(|_, x| match (x[0].rank(), x[1].rank()) {
-                (0, _) | (_, 0) => Ok(x[0] * x[1]),
-                (_, rank) => contract(x[0], x[1].move_axis(rank.saturating_sub(2), 0)),
+            .storage(|p, t| {
+                use crate::base::StorageType::{Csr, Dense, RowSparse};
+                t.set_output(
+                    0,
+                    p.forward_stype
+                        .map_or(Dense, |wanted| [Csr, Dense, RowSparse][wanted as usize]),
+                )
+            })
+    };
+    registry.add(
+        product("dot _sparse_dot", "Sums products over the last axis of lhs and the first of rhs.")
+            .body(|p, x| {
+                ensure!(x[0].rank() > 0 && x[1].rank() > 0, "it cannot multiply arrays of rank 0");
+                let a = if p.transpose_a { x[0].move_axis(0, x[0].rank() - 1) } else { x[0] };
+                contract(a, if p.transpose_b { x[1].move_axis(x[1].rank() - 1, 0) } else { x[1] })
             }),
+    );
+    registry.add(
+        product("batch_dot _npx_batch_dot", "The products of two stacks of matrices.").body(
+            |p, x| {
+                ensure!(
+                    x[0].rank() >= 3 && x[1].rank() >= 3,
+                    "both arrays need at least 3 dimensions"
+                );
+                let side = |x: Val, transpose: bool| if transpose { x.transposed() } else { x };
+                Ok(side(x[0], p.transpose_a).matmul(side(x[1], p.transpose_b)))
+            },
+        ),
+    );
+    registry.add(
+        Op::<NoParams>::new(
+            "_np_dot",
+            "Sums products over the last axis of a and the last but one of b.",
+        )
+        .inputs(&["a", "b"])
+        .shapes_from_body()
+        .dtypes(rules::same_float)
+        .body(|_, x| match (x[0].rank(), x[1].rank()) {
+            (0, _) | (_, 0) => Ok(x[0] * x[1]),
+            (_, rank) => contract(x[0], x[1].move_axis(rank.saturating_sub(2), 0)),
+        }),
     );
 
     registry.add(
-        Op::<Offset>::new("_np_diag", "A matrix's diagonal, or the matrix with a given diagonal.").shapes_from_body().body(
-            |p, x| match x[0].rank() {
+        Op::<Offset>::new("_np_diag", "A matrix's diagonal, or the matrix with a given diagonal.")
+            .shapes_from_body()
+            .body(|p, x| match x[0].rank() {
                 1 => Ok(diagonal_matrix(x[0], p.k)),
                 2 => diagonal(&Diagonal { offset: p.k, axis1: 0, axis2: 1 }, x[0]),
                 rank => bail!("it needs 1 or 2 dimensions, not {rank}"),
-            },
-        ),
+            }),
     );
     registry.add(
         Op::<Offset>::new("_np_diagflat", "The matrix whose diagonal is the flattened array.")
@@ -74,23 +95,36 @@ pub fn register(registry: &mut Registry) {
             .body(|p, x| diagonal_matrix(x[0].flatten(), p.k)),
     );
     registry.add(
-        Op::<Diagonal>::new("_np_diagonal", "The diagonals of the matrices on two axes, as the last axis.")
-            .shapes_from_body()
-            .body(|p, x| diagonal(p, x[0])),
+        Op::<Diagonal>::new(
+            "_np_diagonal",
+            "The diagonals of the matrices on two axes, as the last axis.",
+        )
+        .shapes_from_body()
+        .body(|p, x| diagonal(p, x[0])),
     );
-    registry.add(Op::<Diagonal>::new("_np_trace", "The sums along such diagonals.").shapes_from_body().body(|p, x| {
-        let diagonals = diagonal(p, x[0])?;
-        let last = diagonals.rank() - 1;
-        Ok(diagonals.sum(&[last]).reshape(&diagonals.shape()[..last]))
-    }));
+    registry.add(
+        Op::<Diagonal>::new("_np_trace", "The sums along such diagonals.").shapes_from_body().body(
+            |p, x| {
+                let diagonals = diagonal(p, x[0])?;
+                let last = diagonals.rank() - 1;
+                Ok(diagonals.sum(&[last]).reshape(&diagonals.shape()[..last]))
+            },
+        ),
+    );
 }
 
 /// Sums products over the last axis of `a` and the first of `b`.
 fn contract(a: Val, b: Val) -> Result<Val> {
     let (left, right) = (a.shape(), b.shape());
     let (rows, columns, k) = (&left[..left.len() - 1], &right[1..], right[0]);
-    ensure!(left[left.len() - 1] == k, "cannot multiply shapes {} and {}", Tuple(&left), Tuple(&right));
-    let product = a.reshape(&[shape::count(rows), k]).matmul(b.reshape(&[k, shape::count(columns)]));
+    ensure!(
+        left[left.len() - 1] == k,
+        "cannot multiply shapes {} and {}",
+        Tuple(&left),
+        Tuple(&right)
+    );
+    let product =
+        a.reshape(&[shape::count(rows), k]).matmul(b.reshape(&[k, shape::count(columns)]));
     Ok(product.reshape(&[rows, columns].concat()))
 }
 
@@ -98,7 +132,11 @@ fn contract(a: Val, b: Val) -> Result<Val> {
 fn diagonal_span(rows: usize, columns: usize, offset: i32) -> Span {
     let (row, column) = ((-i64::from(offset)).max(0) as usize, offset.max(0) as usize);
     let len = rows.saturating_sub(row).min(columns.saturating_sub(column));
-    Span { start: if len == 0 { 0 } else { row * columns + column }, len, step: columns as isize + 1 }
+    Span {
+        start: if len == 0 { 0 } else { row * columns + column },
+        len,
+        step: columns as isize + 1,
+    }
 }
 
 fn diagonal(p: &Diagonal, x: Val) -> Result<Val> {
@@ -108,11 +146,18 @@ fn diagonal(p: &Diagonal, x: Val) -> Result<Val> {
     let mut flat = shape::permuted(&x.shape(), &order);
     flat.push(rows * columns);
     order.extend(pair);
-    Ok(x.permute(&order).reshape(&flat).slice(&Region::along(&flat, last, diagonal_span(rows, columns, p.offset))))
+    Ok(x.permute(&order).reshape(&flat).slice(&Region::along(
+        &flat,
+        last,
+        diagonal_span(rows, columns, p.offset),
+    )))
 }
 
 fn diagonal_matrix(values: Val, offset: i32) -> Val {
     let side = values.count() + offset.unsigned_abs() as usize;
     let zeros = Val::zeros(values.dtype(), &[side, side]);
-    zeros.flatten().assign(&Region(vec![diagonal_span(side, side, offset)]), values).reshape(&zeros.shape())
+    zeros
+        .flatten()
+        .assign(&Region(vec![diagonal_span(side, side, offset)]), values)
+        .reshape(&zeros.shape())
 }

@@ -144,44 +144,68 @@ pub fn register(registry: &mut Registry) {
         Op::<NoParams>::new("_np_copy", "A copy of the array.").inputs(&["a"]).body(|_, x| x[0]),
     );
     registry.add(
-        Op::<NoParams>::new("_copyto _npi_copyto", "Copies into an array of any dtype, on any device.")
-            .listed_as(|arguments| arguments[0].type_info = "NDArray".into())
-            .crosses_devices()
-            .dtypes(|p, t| if t.output(0).is_some() { Ok(()) } else { rules::same(p, t) })
-            .body(|_, x| x[0].cast(x.dtype())),
+        Op::<NoParams>::new(
+            "_copyto _npi_copyto",
+            "Copies into an array of any dtype, on any device.",
+        )
+        .listed_as(|arguments| arguments[0].type_info = "NDArray".into())
+        .crosses_devices()
+        .dtypes(|p, t| if t.output(0).is_some() { Ok(()) } else { rules::same(p, t) })
+        .body(|_, x| x[0].cast(x.dtype())),
     );
     registry.add(
-        Op::<Cast>::new("Cast _npi_cast _npx_cast cast", "Converts to another dtype; floats truncate.")
-            .dtypes(|p, t| t.set_output(0, p.dtype.0))
-            .body(|p, x| x[0].cast(p.dtype.0)),
+        Op::<Cast>::new(
+            "Cast _npi_cast _npx_cast cast",
+            "Converts to another dtype; floats truncate.",
+        )
+        .dtypes(|p, t| t.set_output(0, p.dtype.0))
+        .body(|p, x| x[0].cast(p.dtype.0)),
     );
     registry.add(
-        Op::<Clip>::new("clip _npi_clip _sparse_clip", "Limits each element to an interval.").body(|p, x| {
-            // A bound outside a narrow integer type's range must not wrap into it.
-            let dtype = x.dtype();
-            x[0].cast(if dtype.is_float() { dtype } else { DType::I64 }).clip(p.a_min, p.a_max).cast(dtype)
+        Op::<Clip>::new("clip _npi_clip _sparse_clip", "Limits each element to an interval.").body(
+            |p, x| {
+                // A bound outside a narrow integer type's range must not wrap into it.
+                let dtype = x.dtype();
+                x[0].cast(if dtype.is_float() { dtype } else { DType::I64 })
+                    .clip(p.a_min, p.a_max)
+                    .cast(dtype)
+            },
+        ),
+    );
+    registry.add(
+        Op::<Count>::new(
+            "add_n ElementWiseSum _sparse_ElementWiseSum _sparse_add_n",
+            "The sum of the arrays.",
+        )
+        .variadic("args", |p| p.num_args)
+        .listed_as(|arguments| arguments.truncate(1))
+        .body(|_, x| {
+            x[1..].iter().fold(x[0].widen(), |sum, term| sum + term.widen()).cast(x.dtype())
         }),
     );
     registry.add(
-        Op::<Count>::new("add_n ElementWiseSum _sparse_ElementWiseSum _sparse_add_n", "The sum of the arrays.")
-            .variadic("args", |p| p.num_args)
-            .listed_as(|arguments| arguments.truncate(1))
-            .body(|_, x| x[1..].iter().fold(x[0].widen(), |sum, term| sum + term.widen()).cast(x.dtype())),
-    );
-    registry.add(
-        Op::<NoParams>::new("where _sparse_where", "x where the condition, or its row, is nonzero, and y elsewhere.")
-            .inputs(&["condition", "x", "y"])
-            .shapes(where_shapes)
-            .dtypes(|_, t| t.unify([1, 2], [0]).map(drop))
-            .body(|_, x| {
-                let per_row = x[0].rank() != x[1].rank();
-                if per_row { x[0].along(0, x[1].rank()) } else { x[0] }.select(x[1], x[2])
-            }),
+        Op::<NoParams>::new(
+            "where _sparse_where",
+            "x where the condition, or its row, is nonzero, and y elsewhere.",
+        )
+        .inputs(&["condition", "x", "y"])
+        .shapes(where_shapes)
+        .dtypes(|_, t| t.unify([1, 2], [0]).map(drop))
+        .body(|_, x| {
+            let per_row = x[0].rank() != x[1].rank();
+            if per_row { x[0].along(0, x[1].rank()) } else { x[0] }.select(x[1], x[2])
+        }),
     );
 }
 
-fn register_forms(registry: &mut Registry, &Forms { help, function, names }: &Forms, prepare: Unary) {
-    let of_arrays = |names| Op::<NoParams>::new(names, help).inputs(&["lhs", "rhs"]).body(move |_, x| function(x[0], x[1]));
+fn register_forms(
+    registry: &mut Registry, &Forms { help, function, names }: &Forms, prepare: Unary,
+) {
+    let of_arrays = |names| {
+        Op::<NoParams>::new(names, help)
+            .inputs(&["lhs", "rhs"])
+            .body(move |_, x| function(x[0], x[1]))
+    };
     registry.add(of_arrays(names[0]));
     registry.add(of_arrays(names[1]).shapes(rules::broadcast));
     for (&names, reversed) in names[2..].iter().zip([false, true]) {

@@ -5,7 +5,9 @@ use crate::ops::framework::rules::DTypes;
 use crate::ops::prelude::*;
 
 type Reducer = fn(Val, &[usize]) -> Val;
-type AccumulatorDType = DTypeIn<{ set(&[DType::Bool, DType::F16, DType::F32, DType::F64, DType::I32, DType::I64, DType::I8]) }>;
+type AccumulatorDType = DTypeIn<
+    { set(&[DType::Bool, DType::F16, DType::F32, DType::F64, DType::I32, DType::I64, DType::I8]) },
+>;
 
 params! {
     struct Legacy {
@@ -97,7 +99,9 @@ impl Over {
     fn shapes(&self, s: &mut Shapes) -> Result<()> {
         let Some(dims) = s.dims(0) else { return Ok(()) };
         let axes = self.resolve(dims.len())?;
-        let left = |(axis, dim)| if axes.contains(&axis) { self.keep.then_some(Some(1)) } else { Some(dim) };
+        let left = |(axis, dim)| {
+            if axes.contains(&axis) { self.keep.then_some(Some(1)) } else { Some(dim) }
+        };
         s.set_output_or_scalar(0, dims.into_iter().enumerate().filter_map(left).collect::<Dims>())
     }
 
@@ -108,9 +112,7 @@ impl Over {
 
 /// Declares a reduction from the axes that its parameters select, and what it does along them.
 fn reduction<P: Params>(
-    names: &'static str,
-    help: &'static str,
-    over: fn(&P) -> Over,
+    names: &'static str, help: &'static str, over: fn(&P) -> Over,
     reducer: impl Fn(&P, Val, &[usize]) -> Val + Send + Sync + 'static,
 ) -> Op<P> {
     Op::new(names, help)
@@ -134,19 +136,25 @@ pub fn register(registry: &mut Registry) {
         ("argmax", "The position of the first maximum along an axis.", Reduction::Max),
         ("argmin", "The position of the first minimum along an axis.", Reduction::Min),
     ] {
-        let over = |p: &Extreme| Over::numpy(&p.axis.map(|axis| smallvec![axis.into()]), p.keepdims);
+        let over =
+            |p: &Extreme| Over::numpy(&p.axis.map(|axis| smallvec![axis.into()]), p.keepdims);
         registry.add(reduction(name, help, over, move |_, x, axes| match axes {
             &[axis] => x.arg_reduce(kind, axis),
             _ => x.flatten().arg_reduce(kind, 0),
         }));
     }
     registry.add(
-        reduction("norm _sparse_norm", "The L1 or L2 norm along axes.", |p: &Norm| Over::legacy(&p.axis, false, p.keepdims), norm)
-            .check(|p| {
-                ensure!(matches!(p.ord, 1 | 2), "ord must be 1 or 2, not {}", p.ord);
-                Ok(())
-            })
-            .dtypes(|p, t| rules::given_or_like_first(p.out_dtype.map(|dtype| dtype.0), t)),
+        reduction(
+            "norm _sparse_norm",
+            "The L1 or L2 norm along axes.",
+            |p: &Norm| Over::legacy(&p.axis, false, p.keepdims),
+            norm,
+        )
+        .check(|p| {
+            ensure!(matches!(p.ord, 1 | 2), "ord must be 1 or 2, not {}", p.ord);
+            Ok(())
+        })
+        .dtypes(|p, t| rules::given_or_like_first(p.out_dtype.map(|dtype| dtype.0), t)),
     );
     register_numpy(registry);
 }
@@ -174,14 +182,18 @@ fn register_numpy(registry: &mut Registry) {
             false => x.not_equal(0).cast(DType::I64).sum(axes),
         };
         let over = |p: &NumpyLogical| Over::numpy(&p.axis, p.keepdims);
-        registry.add(reduction(names, help, over, test).dtypes(|_, t| t.set_output(0, DType::Bool)));
+        registry
+            .add(reduction(names, help, over, test).dtypes(|_, t| t.set_output(0, DType::Bool)));
     }
     for (names, help, kind) in [
         ("_np_max _np_amax", "The maximum along axes.", Reduction::Max),
         ("_np_min _np_amin", "The minimum along axes.", Reduction::Min),
     ] {
         let over = |p: &NumpyExtreme| Over::numpy(&p.axis, p.keepdims);
-        registry.add(reduction(names, help, over, move |p, x, axes| starting_from(p.initial, kind, x, axes)).inputs(&["a"]));
+        registry.add(
+            reduction(names, help, over, move |p, x, axes| starting_from(p.initial, kind, x, axes))
+                .inputs(&["a"]),
+        );
     }
     let total = |names, help, kind| {
         let over = |p: &NumpyTotal| Over::numpy(&p.axis, p.keepdims);
@@ -189,11 +201,14 @@ fn register_numpy(registry: &mut Registry) {
             let dtype = p.dtype.map_or(x.dtype(), |dtype| dtype.0);
             starting_from(p.initial, kind, x.cast(dtype.widened()), axes)
         };
-        reduction(names, help, over, reducer).inputs(&["a"]).dtypes(|p, t| total_dtypes(p.dtype.map(|dtype| dtype.0), t))
+        reduction(names, help, over, reducer)
+            .inputs(&["a"])
+            .dtypes(|p, t| total_dtypes(p.dtype.map(|dtype| dtype.0), t))
     };
     registry.add(total("_np_sum", "The sum along axes.", Reduction::Sum));
     registry.add(
-        total("_np_prod _np_product", "The product along axes.", Reduction::Prod).listed_as(|arguments| arguments.rotate_left(1)),
+        total("_np_prod _np_product", "The product along axes.", Reduction::Prod)
+            .listed_as(|arguments| arguments.rotate_left(1)),
     );
     registry.add(
         Op::<Cumsum>::new("_np_cumsum cumsum", "Running sums along an axis.")

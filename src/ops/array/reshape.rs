@@ -61,9 +61,7 @@ params! {
 
 /// A reshape whose rule gives the output's sizes from the input's.
 fn reshaping<P: Params>(
-    names: &'static str,
-    help: &'static str,
-    rule: fn(&P, Dims) -> Result<PartialShape>,
+    names: &'static str, help: &'static str, rule: fn(&P, Dims) -> Result<PartialShape>,
 ) -> Op<P> {
     Op::new(names, help).body(|_, x| x[0].reshape(x.shape())).shapes(move |p, s| {
         let Some(dims) = s.dims(0) else { return Ok(()) };
@@ -73,42 +71,58 @@ fn reshaping<P: Params>(
 }
 
 pub fn register(registry: &mut Registry) {
-    registry.add(reshaping("Reshape reshape", "Gives the array a new shape.", |p: &Reshape, dims| {
-        if !p.shape.is_empty() {
-            return resolve_codes(&p.shape, &dims, p.reverse);
-        }
-        let mut target = PartialShape::from_abi(&p.target_shape, false)?.dims().cloned();
-        if let (Some(target), Some(&first), true) = (&mut target, dims.first(), p.keep_highest) {
-            target[0] = first;
-        }
-        Ok(target.map(Into::into).unwrap_or_default())
-    }));
+    registry.add(reshaping(
+        "Reshape reshape",
+        "Gives the array a new shape.",
+        |p: &Reshape, dims| {
+            if !p.shape.is_empty() {
+                return resolve_codes(&p.shape, &dims, p.reverse);
+            }
+            let mut target = PartialShape::from_abi(&p.target_shape, false)?.dims().cloned();
+            if let (Some(target), Some(&first), true) = (&mut target, dims.first(), p.keep_highest)
+            {
+                target[0] = first;
+            }
+            Ok(target.map(Into::into).unwrap_or_default())
+        },
+    ));
     registry.add(
         reshaping("_np_reshape", "Gives the array a new shape.", |p: &NumpyReshape, _| {
-            ensure!(p.newshape.iter().filter(|&&size| size == -1).count() <= 1, "only one size can be inferred");
+            ensure!(
+                p.newshape.iter().filter(|&&size| size == -1).count() <= 1,
+                "only one size can be inferred"
+            );
             PartialShape::from_abi(&p.newshape, true)
         })
         .inputs(&["a"])
         .check(|p| check_order(&p.order)),
     );
     registry.add(
-        reshaping("_npx_reshape _npi_reshape", "Gives the array a new shape.", |p: &ExtendedReshape, dims| {
-            resolve(&p.newshape, &dims, p.reverse, |code| match code {
-                -2 => Some(Code::Copy),
-                -3 => Some(Code::Drop),
-                -4 => Some(Code::CopyRest),
-                -5 => Some(Code::Merge),
-                -6 => Some(Code::Split),
-                _ => None,
-            })
-        })
+        reshaping(
+            "_npx_reshape _npi_reshape",
+            "Gives the array a new shape.",
+            |p: &ExtendedReshape, dims| {
+                resolve(&p.newshape, &dims, p.reverse, |code| match code {
+                    -2 => Some(Code::Copy),
+                    -3 => Some(Code::Drop),
+                    -4 => Some(Code::CopyRest),
+                    -5 => Some(Code::Merge),
+                    -6 => Some(Code::Split),
+                    _ => None,
+                })
+            },
+        )
         .inputs(&["a"])
         .check(|p| check_order(&p.order)),
     );
-    registry.add(reshaping("Flatten _npx_batch_flatten flatten", "Merges all axes but the first.", |_: &NoParams, dims| {
-        let (&first, rest) = dims.split_first().unwrap_or((&Some(1), &[]));
-        Ok([first, partial::product(rest)].into())
-    }));
+    registry.add(reshaping(
+        "Flatten _npx_batch_flatten flatten",
+        "Merges all axes but the first.",
+        |_: &NoParams, dims| {
+            let (&first, rest) = dims.split_first().unwrap_or((&Some(1), &[]));
+            Ok([first, partial::product(rest)].into())
+        },
+    ));
     registry.add(reshaping("squeeze", "Removes axes of size 1.", squeezed));
     registry.add(reshaping("_np_squeeze", "Removes axes of size 1.", squeezed).inputs(&["a"]));
     registry.add(
@@ -125,17 +139,23 @@ pub fn register(registry: &mut Registry) {
             .body(|_, x| x[0].reshape(x.shape())),
     );
     registry.add(
-        Op::<ReshapeLike>::new("reshape_like _npx_reshape_like", "Gives lhs the shape of rhs, or part of it.")
-            .inputs(&["lhs", "rhs"])
-            .shapes(|p, s| {
-                let (Some(lhs), Some(rhs)) = (s.dims(0), s.dims(1)) else { return Ok(()) };
-                let replaced = axis_range(p.lhs_begin, p.lhs_end, lhs.len())?;
-                let taken = axis_range(p.rhs_begin, p.rhs_end, rhs.len())?;
-                s.set_output(0, Dims::from([&lhs[..replaced.start], &rhs[taken], &lhs[replaced.end..]].concat()))?;
-                rules::same_count(s)
-            })
-            .dtypes(rules::like_first)
-            .body(|_, x| x[0].reshape(x.shape())),
+        Op::<ReshapeLike>::new(
+            "reshape_like _npx_reshape_like",
+            "Gives lhs the shape of rhs, or part of it.",
+        )
+        .inputs(&["lhs", "rhs"])
+        .shapes(|p, s| {
+            let (Some(lhs), Some(rhs)) = (s.dims(0), s.dims(1)) else { return Ok(()) };
+            let replaced = axis_range(p.lhs_begin, p.lhs_end, lhs.len())?;
+            let taken = axis_range(p.rhs_begin, p.rhs_end, rhs.len())?;
+            s.set_output(
+                0,
+                Dims::from([&lhs[..replaced.start], &rhs[taken], &lhs[replaced.end..]].concat()),
+            )?;
+            rules::same_count(s)
+        })
+        .dtypes(rules::like_first)
+        .body(|_, x| x[0].reshape(x.shape())),
     );
     for (name, help, rank) in [
         ("_np_atleast_1d", "Gives each array at least one dimension.", 1),
@@ -181,7 +201,10 @@ fn squeezed(p: &Squeeze, dims: Dims) -> Result<PartialShape> {
 fn axis_range(begin: Option<i32>, end: Option<i32>, rank: usize) -> Result<std::ops::Range<usize>> {
     let from_start = |axis: i32| if axis < 0 { i64::from(axis) + rank as i64 } else { axis.into() };
     let (begin, end) = (begin.map_or(0, from_start), end.map_or(rank as i64, from_start));
-    ensure!(0 <= begin && begin <= end && end <= rank as i64, "axes {begin}:{end} do not fit {rank} dimensions");
+    ensure!(
+        0 <= begin && begin <= end && end <= rank as i64,
+        "axes {begin}:{end} do not fit {rank} dimensions"
+    );
     Ok(begin as usize..end as usize)
 }
 
@@ -204,7 +227,9 @@ pub fn resolve_codes(codes: &[i64], from: &[Dim], reverse: bool) -> Result<Parti
     })
 }
 
-fn resolve(codes: &[i64], from: &[Dim], reverse: bool, meaning: fn(i64) -> Option<Code>) -> Result<PartialShape> {
+fn resolve(
+    codes: &[i64], from: &[Dim], reverse: bool, meaning: fn(i64) -> Option<Code>,
+) -> Result<PartialShape> {
     fn in_order<T: Copy>(items: &[T], reverse: bool) -> std::vec::IntoIter<T> {
         let mut items = items.to_vec();
         if reverse {
@@ -213,11 +238,18 @@ fn resolve(codes: &[i64], from: &[Dim], reverse: bool, meaning: fn(i64) -> Optio
         items.into_iter()
     }
 
-    let invalid = |why: &str| err!("cannot reshape {} to {}: {why}", from.iter().copied().collect::<PartialShape>(), Tuple(codes));
+    let invalid = |why: &str| {
+        err!(
+            "cannot reshape {} to {}: {why}",
+            from.iter().copied().collect::<PartialShape>(),
+            Tuple(codes)
+        )
+    };
     let (mut codes, mut sizes) = (in_order(codes, reverse), in_order(from, reverse));
     let (mut result, mut inferred) = (Dims::new(), None);
     while let Some(code) = codes.next() {
-        let mut next_size = || sizes.next().ok_or_else(|| invalid("the array has too few dimensions"));
+        let mut next_size =
+            || sizes.next().ok_or_else(|| invalid("the array has too few dimensions"));
         match meaning(code) {
             Some(Code::Copy) => result.push(next_size()?),
             Some(Code::CopyRest) => result.extend(&mut sizes),
@@ -225,8 +257,14 @@ fn resolve(codes: &[i64], from: &[Dim], reverse: bool, meaning: fn(i64) -> Optio
             Some(Code::Drop) => return Err(invalid("only a size of 1 can be dropped")),
             Some(Code::Merge) => result.push(partial::product(&[next_size()?, next_size()?])),
             Some(Code::Split) => {
-                let halves = codes.next().zip(codes.next()).ok_or_else(|| invalid("a split needs two more values"))?;
-                result.extend(split(next_size()?, halves).ok_or_else(|| invalid("the split does not divide the size"))?);
+                let halves = codes
+                    .next()
+                    .zip(codes.next())
+                    .ok_or_else(|| invalid("a split needs two more values"))?;
+                result.extend(
+                    split(next_size()?, halves)
+                        .ok_or_else(|| invalid("the split does not divide the size"))?,
+                );
             }
             None if code < -1 => return Err(invalid("it has an unknown special value")),
             None if code == -1 && inferred.replace(result.len()).is_some() => {
@@ -240,7 +278,9 @@ fn resolve(codes: &[i64], from: &[Dim], reverse: bool, meaning: fn(i64) -> Optio
     }
     if let Some(position) = inferred {
         result[position] = Some(1);
-        result[position] = partial::product(from).zip(partial::product(&result)).and_then(|(all, rest)| all.checked_div(rest));
+        result[position] = partial::product(from)
+            .zip(partial::product(&result))
+            .and_then(|(all, rest)| all.checked_div(rest));
     }
     Ok(in_order(&result, reverse).collect())
 }

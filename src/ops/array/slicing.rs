@@ -44,15 +44,23 @@ params! {
 
 pub fn register(registry: &mut Registry) {
     registry.add(
-        Op::<Slice>::new("slice _npi_slice _npx_slice _sparse_slice crop", "A part of the array, as Python slices it.")
-            .shapes(|p, s| s.dims(0).map_or(Ok(()), |dims| s.set_output(0, p.shape(&dims)?)))
-            .body(|p, x| Ok(x[0].slice(&p.region(&x[0].shape())?))),
+        Op::<Slice>::new(
+            "slice _npi_slice _npx_slice _sparse_slice crop",
+            "A part of the array, as Python slices it.",
+        )
+        .shapes(|p, s| s.dims(0).map_or(Ok(()), |dims| s.set_output(0, p.shape(&dims)?)))
+        .body(|p, x| Ok(x[0].slice(&p.region(&x[0].shape())?))),
     );
     registry.add(
-        Op::<Slice>::new("_slice_assign _crop_assign _npi_slice_assign", "lhs, with rhs in place of a slice.")
-            .inputs(&["lhs", "rhs"])
-            .shapes(|p, s| s.unify([0], [0])?.dims().map_or(Ok(()), |dims| s.set_input(1, p.shape(dims)?)))
-            .body(|p, x| Ok(x[0].assign(&p.region(x.shape())?, x[1]))),
+        Op::<Slice>::new(
+            "_slice_assign _crop_assign _npi_slice_assign",
+            "lhs, with rhs in place of a slice.",
+        )
+        .inputs(&["lhs", "rhs"])
+        .shapes(|p, s| {
+            s.unify([0], [0])?.dims().map_or(Ok(()), |dims| s.set_input(1, p.shape(dims)?))
+        })
+        .body(|p, x| Ok(x[0].assign(&p.region(x.shape())?, x[1]))),
     );
     registry.add(
         Op::<AssignScalar>::new(
@@ -69,20 +77,28 @@ pub fn register(registry: &mut Registry) {
             .shapes(|p, s| {
                 let Some(mut dims) = s.dims(0) else { return Ok(()) };
                 let axis = shape::axis(p.axis, dims.len())?;
-                dims[axis] = dims[axis].map(|size| p.span(size, s.numpy)).transpose()?.map(|span| span.len);
+                dims[axis] =
+                    dims[axis].map(|size| p.span(size, s.numpy)).transpose()?.map(|span| span.len);
                 s.set_output(0, dims)
             })
             .body(|p, x| {
                 let axis = shape::axis(p.axis, x[0].rank())?;
-                Ok(x[0].slice(&Region::along(&x[0].shape(), axis, p.span(x[0].dim(axis), x.mode.numpy)?)))
+                Ok(x[0].slice(&Region::along(
+                    &x[0].shape(),
+                    axis,
+                    p.span(x[0].dim(axis), x.mode.numpy)?,
+                )))
             }),
     );
     registry.add(
-        Op::<SliceLike>::new("slice_like", "The leading part of the array that has another's sizes.")
-            .inputs(&["data", "shape_like"])
-            .shapes(slice_like_shapes)
-            .dtypes(rules::like_first)
-            .body(|_, x| x[0].slice(&Region::whole(x.shape()))),
+        Op::<SliceLike>::new(
+            "slice_like",
+            "The leading part of the array that has another's sizes.",
+        )
+        .inputs(&["data", "shape_like"])
+        .shapes(slice_like_shapes)
+        .dtypes(rules::like_first)
+        .body(|_, x| x[0].slice(&Region::whole(x.shape()))),
     );
 }
 
@@ -95,7 +111,8 @@ impl Slice {
         let (low, high) = if step > 0 { (0, size) } else { (-1, size - 1) };
         let resolve = |at: i64| if at < 0 { at + size } else { at }.clamp(low, high);
         let (first, last) = if step > 0 { (low, high) } else { (high, low) };
-        let (begin, end) = (bound(&self.begin).map_or(first, resolve), bound(&self.end).map_or(last, resolve));
+        let (begin, end) =
+            (bound(&self.begin).map_or(first, resolve), bound(&self.end).map_or(last, resolve));
         let len = (((end - begin) * step.signum()).max(0) as u64).div_ceil(step.unsigned_abs());
         Ok(Span { start: begin.max(0) as usize, len: len as usize, step: step as isize })
     }
@@ -104,19 +121,28 @@ impl Slice {
         let axes = self.begin.len();
         ensure!(axes <= rank, "begin has {axes} values, but the array has {rank} dimensions");
         ensure!(self.end.len() == axes, "begin and end must be equally long");
-        ensure!(self.step.is_empty() || self.step.len() == axes, "step must be empty or as long as begin");
+        ensure!(
+            self.step.is_empty() || self.step.len() == axes,
+            "step must be empty or as long as begin"
+        );
         Ok(())
     }
 
     fn shape(&self, dims: &[Dim]) -> Result<PartialShape> {
         self.check_rank(dims.len())?;
-        let len = |(axis, dim): (usize, &Dim)| dim.map(|size| Ok(self.span(axis, size)?.len)).transpose();
+        let len =
+            |(axis, dim): (usize, &Dim)| dim.map(|size| Ok(self.span(axis, size)?.len)).transpose();
         dims.iter().enumerate().map(len).collect()
     }
 
     fn region(&self, shape: &[usize]) -> Result<Region> {
         self.check_rank(shape.len())?;
-        shape.iter().enumerate().map(|(axis, &size)| self.span(axis, size)).collect::<Result<_>>().map(Region)
+        shape
+            .iter()
+            .enumerate()
+            .map(|(axis, &size)| self.span(axis, size))
+            .collect::<Result<_>>()
+            .map(Region)
     }
 }
 
@@ -125,7 +151,10 @@ impl SliceAxis {
         let resolve = |at: i32| i64::from(at) + if at < 0 { size as i64 } else { 0 };
         let (begin, end) = (resolve(self.begin), self.end.map_or(size as i64, resolve));
         let ordered = begin < end || (begin == end && (may_be_empty || size == 0));
-        ensure!(0 <= begin && ordered && end <= size as i64, "begin {begin} and end {end} do not fit an axis of size {size}");
+        ensure!(
+            0 <= begin && ordered && end <= size as i64,
+            "begin {begin} and end {end} do not fit an axis of size {size}"
+        );
         Ok(Span::range(begin as usize, (end - begin) as usize))
     }
 }

@@ -4,7 +4,10 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use super::operator::Forwarded;
-use super::{Argument, Arguments, Attributes, Configured, Facts, Key, Operator, Params, Scalars, Shapes, rules};
+use super::{
+    Argument, Arguments, Attributes, Configured, Facts, Key, Operator, Params, Scalars, Shapes,
+    rules,
+};
 use crate::base::mode::Mode;
 use crate::base::{DType, Result, StorageType, bail, ensure, err};
 use crate::ir::{self, Type, Val};
@@ -135,7 +138,8 @@ impl<P: Params> Op<P> {
     }
 
     pub fn inputs(mut self, names: &[&'static str]) -> Self {
-        let list = |&name| Argument { name, type_info: ARRAY.into(), help: "An input array.".into() };
+        let list =
+            |&name| Argument { name, type_info: ARRAY.into(), help: "An input array.".into() };
         self.listed_inputs = names.iter().map(list).collect();
         self
     }
@@ -155,12 +159,14 @@ impl<P: Params> Op<P> {
 
     /// Inputs that are listed as one, but counted and named by the operator.
     pub fn input_list(
-        mut self,
-        listed: &'static str,
-        count: impl Fn(&P) -> usize + Send + Sync + 'static,
+        mut self, listed: &'static str, count: impl Fn(&P) -> usize + Send + Sync + 'static,
         name: impl Fn(usize) -> String + Send + Sync + 'static,
     ) -> Self {
-        self.listed_inputs = vec![Argument { name: listed, type_info: format!("{ARRAY}[]"), help: "The input arrays.".into() }];
+        self.listed_inputs = vec![Argument {
+            name: listed,
+            type_info: format!("{ARRAY}[]"),
+            help: "The input arrays.".into(),
+        }];
         self.input_name = Some(Box::new(name));
         self.input_count(count)
     }
@@ -220,7 +226,9 @@ impl<P: Params> Op<P> {
     }
 
     /// A rule sees partial shapes, and says all that follows from them, for inputs as for outputs.
-    pub fn shapes(mut self, rule: impl Fn(&P, &mut Shapes) -> Result<()> + Send + Sync + 'static) -> Self {
+    pub fn shapes(
+        mut self, rule: impl Fn(&P, &mut Shapes) -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
         self.shapes = Some(Box::new(rule));
         self
     }
@@ -232,7 +240,10 @@ impl<P: Params> Op<P> {
         self
     }
 
-    pub fn dtypes(mut self, rule: impl Fn(&P, &mut Facts<Option<DType>>) -> Result<()> + Send + Sync + 'static) -> Self {
+    pub fn dtypes(
+        mut self,
+        rule: impl Fn(&P, &mut Facts<Option<DType>>) -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
         self.dtypes = Box::new(rule);
         self
     }
@@ -248,21 +259,28 @@ impl<P: Params> Op<P> {
         self
     }
 
-    pub fn body<V: Values>(mut self, body: impl Fn(&P, &Args) -> V + Send + Sync + 'static) -> Self {
+    pub fn body<V: Values>(
+        mut self, body: impl Fn(&P, &Args) -> V + Send + Sync + 'static,
+    ) -> Self {
         self.body = Some(Body::Recorded(Box::new(move |p, args| body(p, args).into_values())));
         self
     }
 
     /// A step that cannot be recorded ahead. Its shape rule may leave outputs unknown.
-    pub fn opaque(mut self, forward: impl Fn(&P, &Arguments) -> Result<Forwarded> + Send + Sync + 'static) -> Self {
+    pub fn opaque(
+        mut self, forward: impl Fn(&P, &Arguments) -> Result<Forwarded> + Send + Sync + 'static,
+    ) -> Self {
         self.body = Some(Body::Opaque(Box::new(forward)));
         self
     }
 
     /// `rule(parameters, inputs, first output, its gradient)` gives the gradients of the leading
     /// inputs. The rest, and whatever comes through other outputs, are zero.
-    pub fn gradient(mut self, rule: impl Fn(&P, &[Val], Val, Val) -> Vec<Val> + Send + Sync + 'static) -> Self {
-        self.gradient = Some(Arc::new(move |p, x, y, g| rule(p, x, y, g).into_iter().map(Some).collect()));
+    pub fn gradient(
+        mut self, rule: impl Fn(&P, &[Val], Val, Val) -> Vec<Val> + Send + Sync + 'static,
+    ) -> Self {
+        self.gradient =
+            Some(Arc::new(move |p, x, y, g| rule(p, x, y, g).into_iter().map(Some).collect()));
         self
     }
 
@@ -282,7 +300,8 @@ impl<P: Params> Op<P> {
 impl<P: Params> From<Op<P>> for Operator {
     fn from(declaration: Op<P>) -> Self {
         let op: &'static Op<P> = Box::leak(Box::new(declaration));
-        let mut arguments: Vec<_> = op.listed_inputs.iter().cloned().chain(P::arguments()).collect();
+        let mut arguments: Vec<_> =
+            op.listed_inputs.iter().cloned().chain(P::arguments()).collect();
         (op.adjust_arguments)(&mut arguments);
         let parse = move |attributes: &Attributes| {
             let call = Call { op, params: P::parse(attributes)? };
@@ -290,7 +309,10 @@ impl<P: Params> From<Op<P>> for Operator {
             let (inputs, outputs) = (call.input_count(), (op.output_count)(&call.params));
             ensure!(inputs > 0 || op.input_name.is_none(), "it needs at least one input");
             ensure!(outputs > 0, "it needs at least one output");
-            ensure!(inputs.max(outputs) <= MAX_ARITY, "it cannot have more than {MAX_ARITY} inputs or outputs");
+            ensure!(
+                inputs.max(outputs) <= MAX_ARITY,
+                "it cannot have more than {MAX_ARITY} inputs or outputs"
+            );
             Ok(Box::new(call) as Box<dyn Configured>)
         };
         Self {
@@ -312,7 +334,10 @@ struct Call<P: 'static> {
 
 impl<P> Call<P> {
     fn input_count(&self) -> usize {
-        self.op.input_count.as_ref().map_or(self.op.listed_inputs.len(), |count| count(&self.params))
+        self.op
+            .input_count
+            .as_ref()
+            .map_or(self.op.listed_inputs.len(), |count| count(&self.params))
     }
 }
 
@@ -361,7 +386,9 @@ impl<P: Params> Configured for Call<P> {
     }
 
     fn body(&self, args: &Args) -> Result<Vec<Val>> {
-        let Some(Body::Recorded(body)) = &self.op.body else { bail!("internal error: it has no body") };
+        let Some(Body::Recorded(body)) = &self.op.body else {
+            bail!("internal error: it has no body")
+        };
         let mut values = body(&self.params, args)?;
         if let Some(rule) = self.op.gradient.clone() {
             let params = self.params.clone();
@@ -373,7 +400,9 @@ impl<P: Params> Configured for Call<P> {
     }
 
     fn forward(&self, arguments: &Arguments) -> Result<Forwarded> {
-        let Some(Body::Opaque(forward)) = &self.op.body else { bail!("internal error: it is not opaque") };
+        let Some(Body::Opaque(forward)) = &self.op.body else {
+            bail!("internal error: it is not opaque")
+        };
         forward(&self.params, arguments)
     }
 
@@ -387,12 +416,19 @@ impl<P: Params> Configured for Call<P> {
 }
 
 fn dry_run(operator: &dyn Configured, facts: &mut Shapes) -> Result<()> {
-    let Some(shapes) = facts.inputs.iter().map(|input| input.known()).collect::<Option<Vec<_>>>() else {
+    let Some(shapes) = facts.inputs.iter().map(|input| input.known()).collect::<Option<Vec<_>>>()
+    else {
         return Ok(());
     };
     let graph = ir::record(|| {
-        let inputs: Vec<_> = shapes.iter().map(|shape| Val::input(Type::new(DType::F32, shape))).collect();
-        operator.body(&Args { inputs: &inputs, outputs: &[], mode: Mode { training: false, numpy: facts.numpy } })
+        let inputs: Vec<_> =
+            shapes.iter().map(|shape| Val::input(Type::new(DType::F32, shape))).collect();
+        operator.body(&Args {
+            inputs: &inputs,
+            outputs: &[],
+            mode: Mode { training: false, numpy: facts.numpy },
+        })
     })?;
-    (0..facts.outputs.len()).try_for_each(|i| facts.set_output_or_scalar(i, &graph[graph.outputs[i]].ty.shape[..]))
+    (0..facts.outputs.len())
+        .try_for_each(|i| facts.set_output_or_scalar(i, &graph[graph.outputs[i]].ty.shape[..]))
 }

@@ -29,7 +29,9 @@ impl Fact for PartialShape {
     }
 }
 
-fn merge_whole<T: Copy + PartialEq + Display>(ours: &mut Option<T>, theirs: Option<T>, what: &str) -> Result<()> {
+fn merge_whole<T: Copy + PartialEq + Display>(
+    ours: &mut Option<T>, theirs: Option<T>, what: &str,
+) -> Result<()> {
     if let (Some(ours), Some(theirs)) = (*ours, theirs) {
         ensure!(ours == theirs, "has {what} {ours}, but {theirs} is expected");
     }
@@ -77,7 +79,9 @@ pub struct Facts<'a, T> {
 pub type Shapes<'a> = Facts<'a, PartialShape>;
 
 /// Applies an operator's rule once.
-pub fn infer<T: Fact>(operator: &dyn Configured, inputs: &mut [T], outputs: &mut [T], numpy: bool) -> Result<()> {
+pub fn infer<T: Fact>(
+    operator: &dyn Configured, inputs: &mut [T], outputs: &mut [T], numpy: bool,
+) -> Result<()> {
     T::rule(operator, &mut Facts { inputs, outputs, numpy, operator })
 }
 
@@ -93,7 +97,9 @@ impl<T: Fact> Facts<'_, T> {
     /// Does nothing for an input that these parameters leave out, such as a bias.
     pub fn set_input(&mut self, index: usize, fact: impl Into<T>) -> Result<()> {
         let Some(input) = self.inputs.get_mut(index) else { return Ok(()) };
-        input.merge(&fact.into()).about(|| format!("input '{}'", self.operator.input_names()[index]))
+        input
+            .merge(&fact.into())
+            .about(|| format!("input '{}'", self.operator.input_names()[index]))
     }
 
     pub fn set_output(&mut self, index: usize, fact: impl Into<T>) -> Result<()> {
@@ -102,12 +108,12 @@ impl<T: Fact> Facts<'_, T> {
 
     /// Makes these inputs and outputs agree, and returns what is known of them.
     pub fn unify(
-        &mut self,
-        inputs: impl IntoIterator<Item = usize, IntoIter: Clone>,
+        &mut self, inputs: impl IntoIterator<Item = usize, IntoIter: Clone>,
         outputs: impl IntoIterator<Item = usize, IntoIter: Clone>,
     ) -> Result<T> {
         let count = self.inputs.len();
-        let (inputs, outputs) = (inputs.into_iter().filter(move |&index| index < count), outputs.into_iter());
+        let (inputs, outputs) =
+            (inputs.into_iter().filter(move |&index| index < count), outputs.into_iter());
         let mut common = T::default();
         // The first round gathers everything in `common`, and the second hands it back.
         for _ in 0..2 {
@@ -140,7 +146,9 @@ impl Shapes<'_> {
     }
 
     /// Sets an output that may be a scalar, which outside NumPy mode has shape (1).
-    pub fn set_output_or_scalar(&mut self, index: usize, shape: impl Into<PartialShape>) -> Result<()> {
+    pub fn set_output_or_scalar(
+        &mut self, index: usize, shape: impl Into<PartialShape>,
+    ) -> Result<()> {
         let shape = shape.into();
         let legacy_scalar = shape.rank() == Some(0) && !self.numpy;
         self.set_output(index, if legacy_scalar { [Some(1)].into() } else { shape })

@@ -11,5 +11,7 @@ pub mod values;
 pub use declaration::{Args, Op};
 pub use facts::{Fact, Facts, Shapes, infer};
 pub use operator::{Arguments, Configured, Forwarded, Operator, Pullback, record};
-pub use parameters::{Argument, Attributes, Key, Param, Params, Scalars, describe, lookup, reject_unknown};
+pub use parameters::{
+    Argument, Attributes, Key, Param, Params, Scalars, describe, lookup, reject_unknown,
+};
 pub(crate) use parameters::{choices, params};

@@ -82,10 +82,16 @@ pub struct Recorded {
 }
 
 /// Records an operator's body, and holds it to the types that its rules inferred.
-pub fn record(operator: &dyn Configured, inputs: &[Val], types: &[Type], mode: Mode) -> Result<Recorded> {
+pub fn record(
+    operator: &dyn Configured, inputs: &[Val], types: &[Type], mode: Mode,
+) -> Result<Recorded> {
     let mut outputs = operator.body(&Args { inputs, outputs: types, mode })?;
     let mutated = operator.mutated_inputs();
-    ensure!(outputs.len() == types.len() + mutated.len(), "internal error: the body gives {} values", outputs.len());
+    ensure!(
+        outputs.len() == types.len() + mutated.len(),
+        "internal error: the body gives {} values",
+        outputs.len()
+    );
     let expected = types.iter().cloned().chain(mutated.iter().map(|&input| inputs[input].ty()));
     for (value, ty) in outputs.iter_mut().zip(expected) {
         if value.rank() == 0 && ty.count() == 1 {
@@ -101,5 +107,8 @@ pub fn record(operator: &dyn Configured, inputs: &[Val], types: &[Type], mode: M
         );
     }
     let updates = mutated.into_iter().zip(outputs.split_off(types.len()));
-    Ok(Recorded { outputs, mutations: updates.filter(|(input, value)| value.id() != inputs[*input].id()).collect() })
+    Ok(Recorded {
+        outputs,
+        mutations: updates.filter(|(input, value)| value.id() != inputs[*input].id()).collect(),
+    })
 }

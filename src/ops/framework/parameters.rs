@@ -22,7 +22,8 @@ pub trait Param: Sized + Clone + Send + Sync + 'static {
 
     fn optional_kind() -> String {
         let kind = Self::kind();
-        kind.strip_prefix('{').map_or_else(|| format!("{kind} or None"), |members| format!("{{None, {members}"))
+        kind.strip_prefix('{')
+            .map_or_else(|| format!("{kind} or None"), |members| format!("{{None, {members}"))
     }
 
     fn parse(text: &str) -> Option<Self>;
@@ -57,7 +58,9 @@ pub fn describe<T: Param>(name: &'static str, help: &[&str], default: Option<T>)
     let kind = T::kind();
     let type_info = match default {
         None => format!("{kind}, required"),
-        Some(default) if kind.starts_with('{') => format!("{kind},optional, default={}", default.show()),
+        Some(default) if kind.starts_with('{') => {
+            format!("{kind},optional, default={}", default.show())
+        }
         Some(default) => format!("{kind}, optional, default={}", default.show()),
     };
     Argument { name: name.trim_start_matches("r#"), type_info, help: help.concat().trim().into() }
@@ -65,10 +68,11 @@ pub fn describe<T: Param>(name: &'static str, help: &[&str], default: Option<T>)
 
 pub fn lookup<T: Param>(attributes: &Attributes, name: &str, default: Option<T>) -> Result<T> {
     match attributes.iter().find(|(key, _)| *key == name) {
-        Some((_, text)) => {
-            T::parse(text).ok_or_else(|| err!("invalid value '{text}' for parameter '{name}': expected {}", T::kind()))
-        }
-        None => default.ok_or_else(|| err!("required parameter '{name}' is missing: expected {}", T::kind())),
+        Some((_, text)) => T::parse(text).ok_or_else(|| {
+            err!("invalid value '{text}' for parameter '{name}': expected {}", T::kind())
+        }),
+        None => default
+            .ok_or_else(|| err!("required parameter '{name}' is missing: expected {}", T::kind())),
     }
 }
 
@@ -76,7 +80,9 @@ pub fn lookup<T: Param>(attributes: &Attributes, name: &str, default: Option<T>)
 pub fn reject_unknown(attributes: &Attributes, known: &[&str]) -> Result<()> {
     let is_hidden = |key: &str| key.len() > 4 && key.starts_with("__") && key.ends_with("__");
     match attributes.iter().find(|(key, _)| !known.contains(key) && !is_hidden(key)) {
-        Some((key, _)) if !known.is_empty() => bail!("unknown parameter '{key}': the parameters are {}", known.join(", ")),
+        Some((key, _)) if !known.is_empty() => {
+            bail!("unknown parameter '{key}': the parameters are {}", known.join(", "))
+        }
         _ => Ok(()),
     }
 }

@@ -24,7 +24,9 @@ pub fn same_float<P>(p: &P, facts: &mut DTypes) -> Result<()> {
 
 pub fn require_float(dtype: Option<DType>) -> Result<()> {
     match dtype {
-        Some(dtype) if !dtype.is_float() => Err(err!("it needs a floating-point dtype, not {dtype}")),
+        Some(dtype) if !dtype.is_float() => {
+            Err(err!("it needs a floating-point dtype, not {dtype}"))
+        }
         _ => Ok(()),
     }
 }
@@ -42,10 +44,12 @@ pub fn dense<P>(_: &P, facts: &mut Facts<Option<StorageType>>) -> Result<()> {
 /// The output is the inputs broadcast together. Nothing follows backwards, since any size of the
 /// output may have been 1 in an input.
 pub fn broadcast<P>(_: &P, facts: &mut Shapes) -> Result<()> {
-    let Some(inputs) = facts.inputs.iter().map(PartialShape::dims).collect::<Option<Vec<_>>>() else {
+    let Some(inputs) = facts.inputs.iter().map(PartialShape::dims).collect::<Option<Vec<_>>>()
+    else {
         return Ok(());
     };
-    let mut joint = Dims::from_elem(Some(1), inputs.iter().map(|dims| dims.len()).max().unwrap_or(0));
+    let mut joint =
+        Dims::from_elem(Some(1), inputs.iter().map(|dims| dims.len()).max().unwrap_or(0));
     for dims in inputs {
         for (all, &dim) in joint.iter_mut().rev().zip(dims.iter().rev()) {
             *all = match (*all, dim) {
@@ -54,7 +58,10 @@ pub fn broadcast<P>(_: &P, facts: &mut Shapes) -> Result<()> {
                 (a, b) if a == b => a,
                 _ => {
                     let shapes: Vec<_> = facts.inputs.iter().map(PartialShape::to_string).collect();
-                    return Err(err!("operands could not be broadcast together with shapes {}", shapes.join(" ")));
+                    return Err(err!(
+                        "operands could not be broadcast together with shapes {}",
+                        shapes.join(" ")
+                    ));
                 }
             };
         }
@@ -70,7 +77,9 @@ pub fn same_count(facts: &mut Shapes) -> Result<()> {
     let mismatch = || err!("cannot reshape an array of shape {from} to {to}");
     match (partial::product(&input), partial::product(&output)) {
         (Some(before), Some(after)) if before != after => return Err(mismatch()),
-        (Some(count), None) => facts.set_output(0, completed(output, count).ok_or_else(mismatch)?)?,
+        (Some(count), None) => {
+            facts.set_output(0, completed(output, count).ok_or_else(mismatch)?)?
+        }
         (None, Some(count)) => facts.set_input(0, completed(input, count).ok_or_else(mismatch)?)?,
         _ => {}
     }

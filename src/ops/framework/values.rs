@@ -52,10 +52,16 @@ integers! {
 /// C's `%.{digits}g`.
 fn general_format(value: f64, digits: usize) -> String {
     let scientific = format!("{value:.*e}", digits - 1);
-    let Some((mantissa, exponent)) = scientific.split_once('e') else { return scientific.to_lowercase() };
+    let Some((mantissa, exponent)) = scientific.split_once('e') else {
+        return scientific.to_lowercase();
+    };
     let exponent: i32 = exponent.parse().unwrap_or_default();
     let trimmed = |text: &str| {
-        if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.').to_owned() } else { text.to_owned() }
+        if text.contains('.') {
+            text.trim_end_matches('0').trim_end_matches('.').to_owned()
+        } else {
+            text.to_owned()
+        }
     };
     if (-4..digits as i32).contains(&exponent) {
         trimmed(&format!("{value:.*}", (digits as i32 - 1 - exponent) as usize))
@@ -120,8 +126,13 @@ impl Param for bool {
     }
 
     fn parse(text: &str) -> Option<Self> {
-        let is = |spellings: [&str; 3]| spellings.iter().any(|known| text.eq_ignore_ascii_case(known));
-        if is(["true", "1", "np.True_"]) { Some(true) } else { is(["false", "0", "np.False_"]).then_some(false) }
+        let is =
+            |spellings: [&str; 3]| spellings.iter().any(|known| text.eq_ignore_ascii_case(known));
+        if is(["true", "1", "np.True_"]) {
+            Some(true)
+        } else {
+            is(["false", "0", "np.False_"]).then_some(false)
+        }
     }
 
     fn show(&self) -> String {
@@ -162,7 +173,11 @@ impl Param for Placement {
     }
 
     fn parse(text: &str) -> Option<Self> {
-        if matches!(text, "" | "None") { Some(Self(None)) } else { Some(Self(Some(text.parse().ok()?))) }
+        if matches!(text, "" | "None") {
+            Some(Self(None))
+        } else {
+            Some(Self(Some(text.parse().ok()?)))
+        }
     }
 
     fn show(&self) -> String {
@@ -217,7 +232,12 @@ impl<T: Param> Param for List<T> {
         match [('(', ')'), ('[', ']')].into_iter().find_map(inside).map(str::trim) {
             None => Some(Self::from_elem(T::parse(text)?, 1)),
             Some("") => Some(Self::new()),
-            Some(items) => items.strip_suffix(',').unwrap_or(items).split(',').map(|item| T::parse(item.trim())).collect(),
+            Some(items) => items
+                .strip_suffix(',')
+                .unwrap_or(items)
+                .split(',')
+                .map(|item| T::parse(item.trim()))
+                .collect(),
         }
     }
 
@@ -359,7 +379,13 @@ mod tests {
 
     #[test]
     fn floats_parse_unless_they_overflow() {
-        let cases = [("1.0E-3", 1e-3), (".5", 0.5), ("2f", 2.0), ("Infinity", f32::INFINITY), ("1e-40", 1e-40)];
+        let cases = [
+            ("1.0E-3", 1e-3),
+            (".5", 0.5),
+            ("2f", 2.0),
+            ("Infinity", f32::INFINITY),
+            ("1e-40", 1e-40),
+        ];
         for (text, value) in cases {
             assert_eq!(<f32 as Param>::parse(text), Some(value), "{text}");
         }
@@ -369,7 +395,10 @@ mod tests {
 
     #[test]
     fn defaults_are_shown_as_c_prints_them() {
-        assert_eq!([0.9f32.show(), 1e-8f32.show(), (-1f32).show()], ["0.899999976", "9.99999994e-09", "-1"]);
+        assert_eq!(
+            [0.9f32.show(), 1e-8f32.show(), (-1f32).show()],
+            ["0.899999976", "9.99999994e-09", "-1"]
+        );
         assert_eq!(f64::from(1e-3f32).show(), "0.0010000000474974513");
     }
 }

@@ -32,32 +32,38 @@ const SELU_ALPHA: f64 = 1.673_263_242_354_377_3;
 const SELU_SCALE: f64 = 1.050_700_987_355_480_5;
 
 pub fn register(registry: &mut Registry) {
-    registry.add(Op::<Activation>::new("Activation _npx_activation", "Applies an activation function.").body(|p, x| {
-        match p.act_type {
-            Kind::Relu => Func::Relu,
-            Kind::Sigmoid => Func::Sigmoid,
-            Kind::Softrelu => Func::Softplus,
-            Kind::Softsign => Func::Softsign,
-            Kind::Tanh => Func::Tanh,
-        }
-        .apply(x)
-    }));
     registry.add(
-        Op::<LeakyRelu>::new("LeakyReLU _npx_leaky_relu", "Applies a rectifier that is not flat below zero.")
-            .inputs(&["data", "gamma"])
-            .input_count(|p| if p.act_type == LeakyKind::Prelu { 2 } else { 1 })
-            .initializers(&[("gamma", r#"["Constant", {"value": 0.25}]"#)])
-            .outputs(&["output", "mask"])
-            .output_count(|p| if p.act_type == LeakyKind::Rrelu { 2 } else { 1 })
-            .shapes(|_, s| {
-                let data = s.unify([0], 0..s.outputs.len())?;
-                match (data.rank(), s.inputs.get(1)) {
-                    (Some(2..), Some(gamma)) if gamma.rank().is_none() => s.set_input(1, [data.dim(1)]),
-                    _ => Ok(()),
+        Op::<Activation>::new("Activation _npx_activation", "Applies an activation function.")
+            .body(|p, x| {
+                match p.act_type {
+                    Kind::Relu => Func::Relu,
+                    Kind::Sigmoid => Func::Sigmoid,
+                    Kind::Softrelu => Func::Softplus,
+                    Kind::Softsign => Func::Softsign,
+                    Kind::Tanh => Func::Tanh,
                 }
-            })
-            .dtypes(rules::same_float)
-            .body(leaky_relu),
+                .apply(x)
+            }),
+    );
+    registry.add(
+        Op::<LeakyRelu>::new(
+            "LeakyReLU _npx_leaky_relu",
+            "Applies a rectifier that is not flat below zero.",
+        )
+        .inputs(&["data", "gamma"])
+        .input_count(|p| if p.act_type == LeakyKind::Prelu { 2 } else { 1 })
+        .initializers(&[("gamma", r#"["Constant", {"value": 0.25}]"#)])
+        .outputs(&["output", "mask"])
+        .output_count(|p| if p.act_type == LeakyKind::Rrelu { 2 } else { 1 })
+        .shapes(|_, s| {
+            let data = s.unify([0], 0..s.outputs.len())?;
+            match (data.rank(), s.inputs.get(1)) {
+                (Some(2..), Some(gamma)) if gamma.rank().is_none() => s.set_input(1, [data.dim(1)]),
+                _ => Ok(()),
+            }
+        })
+        .dtypes(rules::same_float)
+        .body(leaky_relu),
     );
 }
 
@@ -72,13 +78,24 @@ fn leaky_relu(p: &LeakyRelu, args: &Args) -> Result<Vec<Val>> {
         LeakyKind::Gelu => vec![x * 0.5 * ((x * FRAC_1_SQRT_2).erf() + 1)],
         LeakyKind::Prelu => {
             let gamma = args[1].widen();
-            let gamma = if gamma.rank() == 1 && x.rank() > 1 { gamma.along(1, x.rank()) } else { gamma };
-            let fits = shape::broadcast(&gamma.shape(), args.shape()).is_ok_and(|joint| *joint == *args.shape());
-            ensure!(fits, "gamma of shape {} does not fit data of shape {}", Tuple(&args[1].shape()), Tuple(args.shape()));
+            let gamma =
+                if gamma.rank() == 1 && x.rank() > 1 { gamma.along(1, x.rank()) } else { gamma };
+            let fits = shape::broadcast(&gamma.shape(), args.shape())
+                .is_ok_and(|joint| *joint == *args.shape());
+            ensure!(
+                fits,
+                "gamma of shape {} does not fit data of shape {}",
+                Tuple(&args[1].shape()),
+                Tuple(args.shape())
+            );
             vec![leaky(gamma)]
         }
         LeakyKind::Rrelu => {
-            let position = if args.mode.training { Val::uniform(dtype, args.shape()) } else { x.full_like(0.5) };
+            let position = if args.mode.training {
+                Val::uniform(dtype, args.shape())
+            } else {
+                x.full_like(0.5)
+            };
             let slope = position * (p.upper_bound - p.lower_bound) + p.lower_bound;
             vec![leaky(slope), slope]
         }

@@ -15,16 +15,19 @@ params! {
 
 pub fn register(registry: &mut Registry) {
     registry.add(
-        Op::<FullyConnected>::new("FullyConnected _npx_fully_connected _sparse_FullyConnected", "data · weightᵀ + bias.")
-            .inputs(&["data", "weight", "bias"])
-            .input_count(|p| if p.no_bias { 2 } else { 3 })
-            .shapes(shapes)
-            .dtypes(rules::same_float)
-            .body(|_, x| {
-                let rows = shape::count(&x.shape()[..x.shape().len() - 1]);
-                let product = x[0].reshape(&[rows, x[1].dim(1)]).matmul(x[1].transposed());
-                x.get(2).map_or(product, |bias| product + bias.flatten()).reshape(x.shape())
-            }),
+        Op::<FullyConnected>::new(
+            "FullyConnected _npx_fully_connected _sparse_FullyConnected",
+            "data · weightᵀ + bias.",
+        )
+        .inputs(&["data", "weight", "bias"])
+        .input_count(|p| if p.no_bias { 2 } else { 3 })
+        .shapes(shapes)
+        .dtypes(rules::same_float)
+        .body(|_, x| {
+            let rows = shape::count(&x.shape()[..x.shape().len() - 1]);
+            let product = x[0].reshape(&[rows, x[1].dim(1)]).matmul(x[1].transposed());
+            x.get(2).map_or(product, |bias| product + bias.flatten()).reshape(x.shape())
+        }),
     );
 }
 
@@ -32,7 +35,10 @@ fn shapes(p: &FullyConnected, s: &mut Shapes) -> Result<()> {
     ensure!(p.num_hidden > 0, "num_hidden must be positive, not {}", p.num_hidden);
     let hidden = Some(p.num_hidden as usize);
     let is_column = s.inputs.get(2).is_some_and(|bias| bias.rank() == Some(2));
-    s.set_input(2, if is_column { PartialShape::from([hidden, Some(1)]) } else { [hidden].into() })?;
+    s.set_input(
+        2,
+        if is_column { PartialShape::from([hidden, Some(1)]) } else { [hidden].into() },
+    )?;
 
     let Some(mut data) = s.dims(0) else { return Ok(()) };
     ensure!(!data.is_empty(), "data needs at least one dimension");

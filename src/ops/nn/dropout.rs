@@ -21,27 +21,30 @@ params! {
 
 pub fn register(registry: &mut Registry) {
     registry.add(
-        Op::<Dropout>::new("Dropout _npx_dropout", "Zeroes random elements, and scales the rest to keep the mean.")
-            .outputs(&["output", "mask"])
-            .visible_outputs(|_| 1)
-            .check(|p| {
-                ensure!((0.0..=1.0).contains(&p.p), "p must be between 0 and 1, not {}", p.p);
-                Ok(())
-            })
-            .shapes(|p, s| {
-                let Some(mut dims) = s.unify([0], [0])?.dims().cloned() else { return Ok(()) };
-                shape::axes(&p.axes, dims.len())?.into_iter().for_each(|axis| dims[axis] = Some(1));
-                s.set_output(1, dims)
-            })
-            .dtypes(rules::same_float)
-            .body(|p, x| {
-                let mask_shape = &x.outputs[1].shape;
-                if p.p == 0.0 || !(x.mode.training || p.mode == When::Always) {
-                    return vec![x[0], Val::full(1, x.dtype(), mask_shape)];
-                }
-                let kept = Val::uniform(DType::F32, mask_shape).greater_equal(p.p);
-                let mask = kept.select(Val::constant(1.0 / (1.0 - f64::from(p.p)), x.dtype()), 0);
-                vec![x[0] * mask, mask]
-            }),
+        Op::<Dropout>::new(
+            "Dropout _npx_dropout",
+            "Zeroes random elements, and scales the rest to keep the mean.",
+        )
+        .outputs(&["output", "mask"])
+        .visible_outputs(|_| 1)
+        .check(|p| {
+            ensure!((0.0..=1.0).contains(&p.p), "p must be between 0 and 1, not {}", p.p);
+            Ok(())
+        })
+        .shapes(|p, s| {
+            let Some(mut dims) = s.unify([0], [0])?.dims().cloned() else { return Ok(()) };
+            shape::axes(&p.axes, dims.len())?.into_iter().for_each(|axis| dims[axis] = Some(1));
+            s.set_output(1, dims)
+        })
+        .dtypes(rules::same_float)
+        .body(|p, x| {
+            let mask_shape = &x.outputs[1].shape;
+            if p.p == 0.0 || !(x.mode.training || p.mode == When::Always) {
+                return vec![x[0], Val::full(1, x.dtype(), mask_shape)];
+            }
+            let kept = Val::uniform(DType::F32, mask_shape).greater_equal(p.p);
+            let mask = kept.select(Val::constant(1.0 / (1.0 - f64::from(p.p)), x.dtype()), 0);
+            vec![x[0] * mask, mask]
+        }),
     );
 }

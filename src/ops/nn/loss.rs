@@ -44,22 +44,42 @@ params! {
 
 pub fn register(registry: &mut Registry) {
     registry.add(
-        Op::<SoftmaxOutput>::new("SoftmaxOutput Softmax", "Softmax, with the gradient of the cross-entropy.")
-            .inputs(&["data", "label"])
-            .shapes(softmax_output_shapes)
-            .dtypes(rules::same_float)
-            .body(|p, x| softmax(x[0].widen().reshape(&p.lines(x.shape())), 1).cast(x.dtype()).reshape(x.shape()))
-            .gradient(|p, x, y, g| {
-                let gradient = cross_entropy_gradient(p, y.widen(), x[1].widen()) * p.grad_scale;
-                vec![if p.out_grad { gradient * g.widen() } else { gradient }.cast(y.dtype())]
-            }),
+        Op::<SoftmaxOutput>::new(
+            "SoftmaxOutput Softmax",
+            "Softmax, with the gradient of the cross-entropy.",
+        )
+        .inputs(&["data", "label"])
+        .shapes(softmax_output_shapes)
+        .dtypes(rules::same_float)
+        .body(|p, x| {
+            softmax(x[0].widen().reshape(&p.lines(x.shape())), 1).cast(x.dtype()).reshape(x.shape())
+        })
+        .gradient(|p, x, y, g| {
+            let gradient = cross_entropy_gradient(p, y.widen(), x[1].widen()) * p.grad_scale;
+            vec![if p.out_grad { gradient * g.widen() } else { gradient }.cast(y.dtype())]
+        }),
     );
 
     let identity: fn(Val) -> Val = |x| x;
     for (names, help, predict, slope) in [
-        ("LinearRegressionOutput _sparse_LinearRegressionOutput", "The data, with the gradient of the squared error.", identity, identity),
-        ("MAERegressionOutput _sparse_MAERegressionOutput", "The data, with the gradient of the absolute error.", identity, Val::sign),
-        ("LogisticRegressionOutput _sparse_LogisticRegressionOutput", "A sigmoid, with the gradient of the cross-entropy.", Val::sigmoid, identity),
+        (
+            "LinearRegressionOutput _sparse_LinearRegressionOutput",
+            "The data, with the gradient of the squared error.",
+            identity,
+            identity,
+        ),
+        (
+            "MAERegressionOutput _sparse_MAERegressionOutput",
+            "The data, with the gradient of the absolute error.",
+            identity,
+            Val::sign,
+        ),
+        (
+            "LogisticRegressionOutput _sparse_LogisticRegressionOutput",
+            "A sigmoid, with the gradient of the cross-entropy.",
+            Val::sigmoid,
+            identity,
+        ),
     ] {
         registry.add(
             Op::<Regression>::new(names, help)
@@ -76,9 +96,12 @@ pub fn register(registry: &mut Registry) {
     }
 
     registry.add(
-        Op::<NoParams>::new("make_loss _sparse_make_loss", "The data, as a loss: its gradient is 1.")
-            .body(|_, x| x[0])
-            .gradient(|_, _, y, _| vec![y.full_like(1)]),
+        Op::<NoParams>::new(
+            "make_loss _sparse_make_loss",
+            "The data, as a loss: its gradient is 1.",
+        )
+        .body(|_, x| x[0])
+        .gradient(|_, _, y, _| vec![y.full_like(1)]),
     );
     registry.add(
         Op::<MakeLoss>::new("MakeLoss", "The data, as a loss: its gradient is constant.")
@@ -87,7 +110,9 @@ pub fn register(registry: &mut Registry) {
             .gradient(|p, _, y, _| {
                 let count = match p.normalization {
                     Normalization::Null => Val::constant(1, y.widen().dtype()),
-                    Normalization::Batch => Val::constant(y.shape().first().map_or(1, |&n| n), y.widen().dtype()),
+                    Normalization::Batch => {
+                        Val::constant(y.shape().first().map_or(1, |&n| n), y.widen().dtype())
+                    }
                     Normalization::Valid => count_of(y.widen().greater(p.valid_thresh)),
                 };
                 vec![(f64::from(p.grad_scale) / count).cast(y.dtype()).broadcast_to(&y.shape())]
@@ -116,14 +141,25 @@ impl SoftmaxOutput {
 fn softmax_output_shapes(p: &SoftmaxOutput, s: &mut Shapes) -> Result<()> {
     let data = s.unify([0], [0])?;
     let Some(dims) = data.dims().filter(|_| data != s.input(1)) else { return Ok(()) };
-    ensure!(dims.len() > usize::from(p.multi_output), "data of shape {data} has too few dimensions");
+    ensure!(
+        dims.len() > usize::from(p.multi_output),
+        "data of shape {data} has too few dimensions"
+    );
     if !p.multi_output {
         let label: Dims = dims[..dims.len() - 1].into();
-        return if label.is_empty() && !s.numpy { s.set_input(1, data) } else { s.set_input(1, label) };
+        return if label.is_empty() && !s.numpy {
+            s.set_input(1, data)
+        } else {
+            s.set_input(1, label)
+        };
     }
     match s.input(1).rank() {
-        Some(rank) if rank == dims.len() => s.set_input(1, Dims::from([&dims[..1], &[Some(1)], &dims[2..]].concat())),
-        Some(rank) if rank + 1 == dims.len() => s.set_input(1, Dims::from([&dims[..1], &dims[2..]].concat())),
+        Some(rank) if rank == dims.len() => {
+            s.set_input(1, Dims::from([&dims[..1], &[Some(1)], &dims[2..]].concat()))
+        }
+        Some(rank) if rank + 1 == dims.len() => {
+            s.set_input(1, Dims::from([&dims[..1], &dims[2..]].concat()))
+        }
         _ => s.set_input(1, [dims[0], partial::product(&dims[2..])]),
     }
 }
@@ -134,13 +170,16 @@ fn cross_entropy_gradient(p: &SoftmaxOutput, y: Val, label: Val) -> Val {
     }
     let [examples, classes, positions] = p.lines(&y.shape());
     if label.count() != examples * positions {
-        return y.fail(err!("data of more than two dimensions needs preserve_shape or multi_output"));
+        return y
+            .fail(err!("data of more than two dimensions needs preserve_shape or multi_output"));
     }
-    let (lines, label) = (y.reshape(&[examples, classes, positions]), label.reshape(&[examples, 1, positions]));
+    let (lines, label) =
+        (y.reshape(&[examples, classes, positions]), label.reshape(&[examples, 1, positions]));
     let class = label.cast(DType::I64);
     let alpha = if p.multi_output { 0.0 } else { f64::from(p.smooth_alpha) };
     let elsewhere = if alpha == 0.0 { 0.0 } else { alpha / (classes as f64 - 1.0) };
-    let target = class.equal(lines.positions(1)).select(Val::constant(1.0 - alpha, y.dtype()), elsewhere);
+    let target =
+        class.equal(lines.positions(1)).select(Val::constant(1.0 - alpha, y.dtype()), elsewhere);
 
     let valid = class.not_equal(p.ignore_label).cast(y.dtype());
     let error = if p.use_ignore { valid.select(lines - target, 0) } else { lines - target };
@@ -156,8 +195,14 @@ fn cross_entropy_gradient(p: &SoftmaxOutput, y: Val, label: Val) -> Val {
 fn regression_shapes(_: &Regression, s: &mut Shapes) -> Result<()> {
     let Some(data) = s.unify([0], [0])?.known() else { return Ok(()) };
     match s.known(1) {
-        None if s.input(1).rank().is_none() && data.len() == 2 && data[1] == 1 => s.set_input(1, &data[..1]),
-        Some(label) if label.first() == data.first() && shape::count(&label) == shape::count(&data) => Ok(()),
+        None if s.input(1).rank().is_none() && data.len() == 2 && data[1] == 1 => {
+            s.set_input(1, &data[..1])
+        }
+        Some(label)
+            if label.first() == data.first() && shape::count(&label) == shape::count(&data) =>
+        {
+            Ok(())
+        }
         _ => s.set_input(1, data),
     }
 }

@@ -48,41 +48,47 @@ params! {
 
 pub fn register(registry: &mut Registry) {
     registry.add(
-        Op::<BatchNorm>::new("BatchNorm _npx_batch_norm", "Normalises each channel by its statistics over the batch.")
-            .inputs(&["data", "gamma", "beta", "moving_mean", "moving_var"])
-            .mutates(|_| vec![3, 4])
-            .initializers(&[("moving_mean", r#"["zero", {}]"#), ("moving_var", r#"["one", {}]"#)])
-            .outputs(&["output", "mean", "var"])
-            .visible_outputs(|p| if p.output_mean_var { 3 } else { 1 })
-            .shapes(|p, s| {
-                let Some(dims) = s.unify([0], [0])?.dims().cloned() else { return Ok(()) };
-                s.set_input(1, [dims[shape::axis(p.axis, dims.len())?]])?;
-                s.unify(1..5, 1..3).map(drop)
-            })
-            .dtypes(batch_norm_dtypes)
-            .body(batch_norm),
+        Op::<BatchNorm>::new(
+            "BatchNorm _npx_batch_norm",
+            "Normalises each channel by its statistics over the batch.",
+        )
+        .inputs(&["data", "gamma", "beta", "moving_mean", "moving_var"])
+        .mutates(|_| vec![3, 4])
+        .initializers(&[("moving_mean", r#"["zero", {}]"#), ("moving_var", r#"["one", {}]"#)])
+        .outputs(&["output", "mean", "var"])
+        .visible_outputs(|p| if p.output_mean_var { 3 } else { 1 })
+        .shapes(|p, s| {
+            let Some(dims) = s.unify([0], [0])?.dims().cloned() else { return Ok(()) };
+            s.set_input(1, [dims[shape::axis(p.axis, dims.len())?]])?;
+            s.unify(1..5, 1..3).map(drop)
+        })
+        .dtypes(batch_norm_dtypes)
+        .body(batch_norm),
     );
     registry.add(
-        Op::<LayerNorm>::new("LayerNorm _npx_layer_norm", "Normalises each line along an axis by its own statistics.")
-            .inputs(&["data", "gamma", "beta"])
-            .outputs(&["output", "mean", "std"])
-            .visible_outputs(|p| if p.output_mean_var { 3 } else { 1 })
-            .shapes(|p, s| {
-                let Some(mut dims) = s.unify([0], [0])?.dims().cloned() else { return Ok(()) };
-                let axis = shape::axis(p.axis, dims.len())?;
-                let size = dims[axis].replace(1);
-                s.set_input(1, [size])?;
-                s.set_output(1, dims)?;
-                s.unify([1, 2], []).and(s.unify([], [1, 2])).map(drop)
-            })
-            .dtypes(rules::same_float)
-            .body(|p, x| {
-                let axis = shape::axis(p.axis, x[0].rank())?;
-                let [gamma, beta] = [x[1], x[2]].map(|vector| vector.widen().along(axis, x[0].rank()));
-                let (mean, variance) = moments(x[0], &[axis]);
-                let y = standardize(x[0], &[axis], [mean, (variance + p.eps).rsqrt(), gamma, beta]);
-                Ok(vec![y, mean.cast(x.dtype()), (variance + p.eps).sqrt().cast(x.dtype())])
-            }),
+        Op::<LayerNorm>::new(
+            "LayerNorm _npx_layer_norm",
+            "Normalises each line along an axis by its own statistics.",
+        )
+        .inputs(&["data", "gamma", "beta"])
+        .outputs(&["output", "mean", "std"])
+        .visible_outputs(|p| if p.output_mean_var { 3 } else { 1 })
+        .shapes(|p, s| {
+            let Some(mut dims) = s.unify([0], [0])?.dims().cloned() else { return Ok(()) };
+            let axis = shape::axis(p.axis, dims.len())?;
+            let size = dims[axis].replace(1);
+            s.set_input(1, [size])?;
+            s.set_output(1, dims)?;
+            s.unify([1, 2], []).and(s.unify([], [1, 2])).map(drop)
+        })
+        .dtypes(rules::same_float)
+        .body(|p, x| {
+            let axis = shape::axis(p.axis, x[0].rank())?;
+            let [gamma, beta] = [x[1], x[2]].map(|vector| vector.widen().along(axis, x[0].rank()));
+            let (mean, variance) = moments(x[0], &[axis]);
+            let y = standardize(x[0], &[axis], [mean, (variance + p.eps).rsqrt(), gamma, beta]);
+            Ok(vec![y, mean.cast(x.dtype()), (variance + p.eps).sqrt().cast(x.dtype())])
+        }),
     );
     registry.add(
         Op::<L2Normalization>::new("L2Normalization", "Scales parts of the array to length 1.")
@@ -91,12 +97,21 @@ pub fn register(registry: &mut Registry) {
             .shapes(|p, s| {
                 let Some(dims) = s.unify([0], [0])?.dims().cloned() else { return Ok(()) };
                 let axes = p.axes(dims.len())?;
-                s.set_output(1, (0..dims.len()).filter(|axis| !axes.contains(axis)).map(|axis| dims[axis]).collect::<Dims>())
+                s.set_output(
+                    1,
+                    (0..dims.len())
+                        .filter(|axis| !axes.contains(axis))
+                        .map(|axis| dims[axis])
+                        .collect::<Dims>(),
+                )
             })
             .dtypes(rules::same_float)
             .body(|p, x| {
                 let length = (x[0].widen().square().sum(&p.axes(x[0].rank())?) + p.eps).sqrt();
-                Ok(vec![(x[0].widen() / length).cast(x.dtype()), length.cast(x.dtype()).reshape(&x.outputs[1].shape)])
+                Ok(vec![
+                    (x[0].widen() / length).cast(x.dtype()),
+                    length.cast(x.dtype()).reshape(&x.outputs[1].shape),
+                ])
             }),
     );
 }
@@ -124,11 +139,13 @@ fn batch_norm_dtypes(_: &BatchNorm, t: &mut DTypes) -> Result<()> {
 fn batch_norm(p: &BatchNorm, args: &Args) -> Result<Vec<Val>> {
     let (x, rank) = (args[0], args[0].rank());
     let axis = shape::axis(p.axis, rank)?;
-    let [gamma, beta, moving_mean, moving_var] = [1, 2, 3, 4].map(|input| args[input].along(axis, rank));
+    let [gamma, beta, moving_mean, moving_var] =
+        [1, 2, 3, 4].map(|input| args[input].along(axis, rank));
     let gamma = if p.fix_gamma { gamma.full_like(1) } else { gamma };
 
     if !args.mode.training || p.use_global_stats || x.count() == 0 {
-        let (mean, inverse_std) = (moving_mean.stop_gradient(), (moving_var + p.eps).rsqrt().stop_gradient());
+        let (mean, inverse_std) =
+            (moving_mean.stop_gradient(), (moving_var + p.eps).rsqrt().stop_gradient());
         let y = ((x.widen() - mean) * (inverse_std * gamma) + beta).cast(x.dtype());
         return Ok(vec![y, mean.flatten(), inverse_std.flatten(), args[3], args[4]]);
     }
@@ -138,7 +155,8 @@ fn batch_norm(p: &BatchNorm, args: &Args) -> Result<Vec<Val>> {
     let y = standardize(x, &axes, [mean, inverse_std, gamma, beta]);
     let blend = |old: Val, new: Val| old * p.momentum + new * (1.0 - f64::from(p.momentum));
     let [mean, inverse_std, new_mean, new_var] =
-        [mean, inverse_std, blend(moving_mean, mean), blend(moving_var, variance)].map(Val::flatten);
+        [mean, inverse_std, blend(moving_mean, mean), blend(moving_var, variance)]
+            .map(Val::flatten);
     Ok(vec![y, mean.stop_gradient(), inverse_std.stop_gradient(), new_mean, new_var])
 }
 

@@ -38,13 +38,19 @@ params! {
 
 pub fn register(registry: &mut Registry) {
     registry.add(
-        Op::<Pooling>::new("Pooling _npx_pooling", "The maximum, mean, sum or norm of each window.")
-            .check(|p| {
-                ensure!(p.pool_type != Kind::Lp || p.p_value.is_some_and(|p| p > 0), "lp pooling needs a positive p_value");
-                if p.global_pool { Ok(()) } else { p.window().map(drop) }
-            })
-            .shapes(shapes)
-            .body(pooling),
+        Op::<Pooling>::new(
+            "Pooling _npx_pooling",
+            "The maximum, mean, sum or norm of each window.",
+        )
+        .check(|p| {
+            ensure!(
+                p.pool_type != Kind::Lp || p.p_value.is_some_and(|p| p > 0),
+                "lp pooling needs a positive p_value"
+            );
+            if p.global_pool { Ok(()) } else { p.window().map(drop) }
+        })
+        .shapes(shapes)
+        .body(pooling),
     );
 }
 
@@ -68,7 +74,10 @@ impl Pooling {
             Convention::Valid => inside,
             Convention::Full => (padded - window.kernel[axis]).div_ceil(stride) + 1,
             Convention::Same => {
-                ensure!(window.rank() == 1 && padded == size, "the same convention needs one spatial axis and no pad");
+                ensure!(
+                    window.rank() == 1 && padded == size,
+                    "the same convention needs one spatial axis and no pad"
+                );
                 size.div_ceil(stride)
             }
         })
@@ -78,7 +87,11 @@ impl Pooling {
 fn shapes(p: &Pooling, s: &mut Shapes) -> Result<()> {
     let Some(mut dims) = s.dims(0) else { return Ok(()) };
     for (spatial, axis) in p.layout(dims.len())?.spatial_axes().into_iter().enumerate() {
-        dims[axis] = if p.global_pool { Some(1) } else { dims[axis].map(|size| p.output_size(spatial, size)).transpose()? };
+        dims[axis] = if p.global_pool {
+            Some(1)
+        } else {
+            dims[axis].map(|size| p.output_size(spatial, size)).transpose()?
+        };
     }
     s.set_output(0, dims)
 }
@@ -86,26 +99,39 @@ fn shapes(p: &Pooling, s: &mut Shapes) -> Result<()> {
 fn pooling(p: &Pooling, args: &Args) -> Result<Val> {
     let layout = p.layout(args[0].rank())?;
     let axes = layout.spatial_axes();
-    let (input, output) = (shape::permuted(&args[0].shape(), &axes), shape::permuted(args.shape(), &axes));
+    let (input, output) =
+        (shape::permuted(&args[0].shape(), &axes), shape::permuted(args.shape(), &axes));
     let window = match p.global_pool {
-        true => window::window(&input.iter().map(|&size| size as i64).collect::<Ints>(), &[], &[], &[]),
+        true => {
+            window::window(&input.iter().map(|&size| size as i64).collect::<Ints>(), &[], &[], &[])
+        }
         false => p.window(),
     };
     if p.pool_type == Kind::Max {
-        return Ok(layout.restore(layout.to_channels_last(args[0]).pool(Pool::Max, &window?, &output)));
+        return Ok(layout.restore(layout.to_channels_last(args[0]).pool(
+            Pool::Max,
+            &window?,
+            &output,
+        )));
     }
 
     let x = args[0].cast(args.dtype().widened());
     let sum = |x: Val| match &window {
-        Ok(window) if !p.global_pool => layout.restore(layout.to_channels_last(x).pool(Pool::Sum, window, &output)),
+        Ok(window) if !p.global_pool => {
+            layout.restore(layout.to_channels_last(x).pool(Pool::Sum, window, &output))
+        }
         _ => x.sum(&axes),
     };
     let pooled = match (p.pool_type, p.p_value) {
         (Kind::Avg, _) if p.global_pool => x.mean(&axes),
         (Kind::Avg, _) => {
             let (window, with_pad) = (p.window()?, p.count_include_pad.unwrap_or(true));
-            let along = |axis: usize| covered(&window, axis, input[axis], output[axis], with_pad).along(axes[axis], x.rank());
-            sum(x) / (1..axes.len()).fold(along(0), |count, axis| count * along(axis)).cast(x.dtype())
+            let along = |axis: usize| {
+                covered(&window, axis, input[axis], output[axis], with_pad)
+                    .along(axes[axis], x.rank())
+            };
+            sum(x)
+                / (1..axes.len()).fold(along(0), |count, axis| count * along(axis)).cast(x.dtype())
         }
         (Kind::Lp, Some(2)) => sum(x.square()).sqrt(),
         (Kind::Lp, Some(power @ 3..)) => {

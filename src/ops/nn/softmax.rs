@@ -28,12 +28,17 @@ pub fn register(registry: &mut Registry) {
             .input_count(|p| if p.use_length == Some(true) { 2 } else { 1 })
             .body(|p, x| {
                 let (logits, axis) = p.logits(x)?;
-                let Some(length) = x.get(1) else { return Ok(softmax(logits, axis).cast(x.dtype())) };
+                let Some(length) = x.get(1) else {
+                    return Ok(softmax(logits, axis).cast(x.dtype()));
+                };
                 let mut lines = logits.shape();
                 lines[axis] = 1;
                 let inside = logits.positions(axis).less(length.cast(DType::I64).reshape(&lines));
                 // The lowest finite number, unlike -inf, leaves no NaN in a line of length 0.
-                let masked = inside.select(logits, if logits.dtype() == DType::F64 { f64::MIN } else { f32::MIN.into() });
+                let masked = inside.select(
+                    logits,
+                    if logits.dtype() == DType::F64 { f64::MIN } else { f32::MIN.into() },
+                );
                 Ok(inside.select(softmax(masked, axis), 0).cast(x.dtype()))
             }),
     );
@@ -43,14 +48,19 @@ pub fn register(registry: &mut Registry) {
                 ensure!(p.use_length != Some(true), "use_length is not supported");
                 Ok(())
             })
-            .body(|p, x| p.logits(x).map(|(logits, axis)| log_softmax(logits, axis).cast(x.dtype()))),
+            .body(|p, x| {
+                p.logits(x).map(|(logits, axis)| log_softmax(logits, axis).cast(x.dtype()))
+            }),
     );
 }
 
 impl Softmax {
     fn logits(&self, x: &Args) -> Result<(Val, usize)> {
         let logits = if x.dtype() == DType::F64 { x[0].cast(DType::F64) } else { x[0].widen() };
-        Ok((self.temperature.map_or(logits, |temperature| logits / temperature), shape::axis(self.axis, logits.rank())?))
+        Ok((
+            self.temperature.map_or(logits, |temperature| logits / temperature),
+            shape::axis(self.axis, logits.rank())?,
+        ))
     }
 }
 
@@ -67,7 +77,8 @@ fn shifted(x: Val, axis: usize) -> Val {
 
 pub fn softmax(x: Val, axis: usize) -> Val {
     let weights = shifted(x, axis).exp();
-    (weights / weights.sum(&[axis])).with_gradient(&[x], move |_, y, g| vec![Some(y * (g - (g * y).sum(&[axis])))])
+    (weights / weights.sum(&[axis]))
+        .with_gradient(&[x], move |_, y, g| vec![Some(y * (g - (g * y).sum(&[axis])))])
 }
 
 fn log_softmax(x: Val, axis: usize) -> Val {

@@ -9,11 +9,17 @@ use crate::ops::prelude::*;
 const MAX_SIZE: i64 = 1 << 20;
 
 /// One value for each of `rank` axes, at least `least`, which is also the default.
-pub fn per_axis(name: &str, values: &[i64], rank: usize, least: i64) -> Result<SmallVec<[usize; 3]>> {
+pub fn per_axis(
+    name: &str, values: &[i64], rank: usize, least: i64,
+) -> Result<SmallVec<[usize; 3]>> {
     if values.iter().all(|&value| value == least) && name != "kernel" {
         return Ok(smallvec![least as usize; rank]);
     }
-    ensure!(values.len() == rank, "{name} {} must have {rank} values, as the kernel has", Tuple(values));
+    ensure!(
+        values.len() == rank,
+        "{name} {} must have {rank} values, as the kernel has",
+        Tuple(values)
+    );
     let fits = values.iter().all(|value| (least..=MAX_SIZE).contains(value));
     ensure!(fits, "each value of {name} {} must be between {least} and {MAX_SIZE}", Tuple(values));
     Ok(values.iter().map(|&value| value as usize).collect())
@@ -88,6 +94,9 @@ impl Layout {
 pub fn positions(window: &Window, axis: usize, size: usize) -> Result<usize> {
     window.positions(axis, size).ok_or_else(|| {
         let padded = size + 2 * window.pad[axis];
-        err!("the kernel spans {} along spatial axis {axis}, more than the padded input's {padded}", window.extent(axis))
+        err!(
+            "the kernel spans {} along spatial axis {axis}, more than the padded input's {padded}",
+            window.extent(axis)
+        )
     })
 }

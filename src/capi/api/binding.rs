@@ -1,0 +1,364 @@
+//! Creating executors.
+
+use std::collections::BTreeMap;
+use std::ptr::null_mut;
+
+use super::{ExecutorHandle, NDArrayHandle, SymbolHandle};
+use crate::base::{Context, DType, PartialShape, StorageType, mode};
+use crate::capi::boundary::*;
+use crate::plan::Request;
+use crate::runtime::{BindRequest, Binding, Executor, NDArray, Reshaping};
+use crate::symbol::Symbol;
+
+/// Binds a symbol to arrays, in the orders in which it lists its arguments and auxiliary states.
+/// An argument whose gradient is NULL gets none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXExecutorBind(
+    symbol_handle: SymbolHandle, dev_type: c_int, dev_id: c_int, len: u32,
+    in_args: *mut NDArrayHandle, arg_grad_store: *mut NDArrayHandle, grad_req_type: *mut u32,
+    aux_states_len: u32, aux_states: *mut NDArrayHandle, out: *mut ExecutorHandle,
+) -> c_int {
+    guard(|| {
+        let bind = |(value, (&gradient, &code)): (&NDArray, _)| {
+            let (gradient, request) =
+                (NDArray::borrow_optional(gradient, "arg_grad_store")?, Request::from_code(code)?);
+            let gradient =
+                gradient.and_then(NDArray::try_tensor).filter(|_| request != Request::Null);
+            Ok(Binding {
+                value: value.tensor()?,
+                gradient: gradient.map(|gradient| (gradient, request)),
+            })
+        };
+        let gradients = list!(arg_grad_store, len)?.iter().zip(list!(grad_req_type, len)?);
+        let arguments = get_all!(NDArray, in_args, len)?
+            .into_iter()
+            .zip(gradients)
+            .map(bind)
+            .collect::<Result<_>>()?;
+        let states = get_all!(NDArray, aux_states, aux_states_len)?
+            .into_iter()
+            .map(NDArray::tensor)
+            .collect::<Result<_>>()?;
+        let (symbol, context) =
+            (get!(Symbol, symbol_handle)?, Context::from_codes(dev_type, dev_id)?);
+        out!(out)?.give(new_handle(Executor::bind(symbol, context, arguments, states)?))
+    })
+}
+
+/// MXExecutorBind, with a device for each `ctx_group`. The whole graph runs on the executor's own
+/// device, so the arrays must be there.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXExecutorBindX(
+    symbol_handle: SymbolHandle, dev_type: c_int, dev_id: c_int, _num_map_keys: u32,
+    _map_keys: *mut *const c_char, _map_dev_types: *const c_int, _map_dev_ids: *const c_int,
+    len: u32, in_args: *mut NDArrayHandle, arg_grad_store: *mut NDArrayHandle,
+    grad_req_type: *mut u32, aux_states_len: u32, aux_states: *mut NDArrayHandle,
+    out: *mut ExecutorHandle,
+) -> c_int {
+    MXExecutorBind(
+        symbol_handle,
+        dev_type,
+        dev_id,
+        len,
+        in_args,
+        arg_grad_store,
+        grad_req_type,
+        aux_states_len,
+        aux_states,
+        out,
+    )
+}
+
+/// MXExecutorBindX. All executors on a device share their working memory, `shared_exec` or not.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXExecutorBindEX(
+    symbol_handle: SymbolHandle, dev_type: c_int, dev_id: c_int, _num_map_keys: u32,
+    _map_keys: *mut *const c_char, _map_dev_types: *const c_int, _map_dev_ids: *const c_int,
+    len: u32, in_args: *mut NDArrayHandle, arg_grad_store: *mut NDArrayHandle,
+    grad_req_type: *mut u32, aux_states_len: u32, aux_states: *mut NDArrayHandle,
+    _shared_exec: ExecutorHandle, out: *mut ExecutorHandle,
+) -> c_int {
+    MXExecutorBind(
+        symbol_handle,
+        dev_type,
+        dev_id,
+        len,
+        in_args,
+        arg_grad_store,
+        grad_req_type,
+        aux_states_len,
+        aux_states,
+        out,
+    )
+}
+
+pub(crate) unsafe fn named_shapes<'a, D: Copy + Into<i64>>(
+    num_shapes: u32, shape_names: *mut *const c_char, shape_idx: *const u32, shape_data: *const D,
+) -> Result<Vec<(&'a str, PartialShape)>> {
+    let shapes = to_rows(shape_idx, shape_data, num_shapes as usize)?;
+    let named = texts!(shape_names, num_shapes)?.into_iter().zip(shapes);
+    named
+        .map(|(name, dims)| {
+            Ok((
+                name,
+                PartialShape::from_abi(&dims, mode::is_numpy())
+                    .map_err(|error| error.about(name))?,
+            ))
+        })
+        .collect()
+}
+
+pub(crate) unsafe fn named_codes<'a, T>(
+    count: u32, names: *mut *const c_char, codes: *const c_int, decode: fn(c_int) -> Result<T>,
+) -> Result<Vec<(&'a str, T)>> {
+    let named = texts!(names, count)?
+        .into_iter()
+        .zip(list!(codes, count)?)
+        .filter(|(_, code)| **code != -1);
+    named
+        .map(|(name, &code)| Ok((name, decode(code).map_err(|error| error.about(name))?)))
+        .collect()
+}
+
+/// No list means no gradients; a count of 0, one request for all; no names, one for each argument.
+unsafe fn gradient_requests<'a>(
+    num_reqs: u32, req_names: *mut *const c_char, req_types: *mut *const c_char,
+) -> Result<impl Fn(usize, &str) -> Request + 'a> {
+    let count = if req_types.is_null() { 0 } else { num_reqs.max(1) };
+    let requests = texts!(req_types, count)?
+        .into_iter()
+        .map(Request::from_name)
+        .collect::<Result<Vec<_>>>()?;
+    let names = (!req_names.is_null()).then(|| texts!(req_names, num_reqs)).transpose()?;
+    let positions: Option<BTreeMap<&str, usize>> =
+        names.map(|names| names.into_iter().zip(0..).collect());
+    Ok(move |position: usize, name: &str| {
+        let index = if num_reqs == 0 {
+            Some(0)
+        } else {
+            positions.as_ref().map_or(Some(position), |by_name| by_name.get(name).copied())
+        };
+        index.and_then(|index| requests.get(index).copied()).unwrap_or(Request::Null)
+    })
+}
+
+/// Where an executor whose arrays the library chose is returned, with those arrays.
+struct Created {
+    num_in_args: Out<u32>,
+    in_args: Out<*mut NDArrayHandle>,
+    arg_grads: Out<*mut NDArrayHandle>,
+    num_aux_states: Out<u32>,
+    aux_states: Out<*mut NDArrayHandle>,
+    out: Out<ExecutorHandle>,
+}
+
+impl Created {
+    unsafe fn new(
+        num_in_args: *mut u32, in_args: *mut *mut NDArrayHandle,
+        arg_grads: *mut *mut NDArrayHandle, num_aux_states: *mut u32,
+        aux_states: *mut *mut NDArrayHandle, out: *mut ExecutorHandle,
+    ) -> Result<Self> {
+        Ok(Self {
+            num_in_args: out!(num_in_args)?,
+            in_args: out!(in_args)?,
+            arg_grads: out!(arg_grads)?,
+            num_aux_states: out!(num_aux_states)?,
+            aux_states: out!(aux_states)?,
+            out: out!(out)?,
+        })
+    }
+
+    fn give(self, executor: Executor, scratch: &mut Scratch) -> Result<()> {
+        self.num_in_args.set_number(executor.bindings(false).count())?;
+        self.num_aux_states.set_number(executor.bindings(true).count())?;
+        let values = |auxiliary| {
+            executor.bindings(auxiliary).map(|binding| NDArray::from(binding.value.clone()))
+        };
+        self.in_args.set(scratch.handles(values(false)));
+        self.aux_states.set(scratch.handles(values(true)));
+        let gradient = |binding: &Binding| {
+            binding
+                .gradient
+                .clone()
+                .map_or(null_mut(), |(tensor, _)| new_handle(NDArray::from(tensor)))
+        };
+        self.arg_grads.set(scratch.array(executor.bindings(false).map(gradient)));
+        self.out.give(new_handle(executor))
+    }
+}
+
+#[rustfmt::skip]
+unsafe fn simple_bind<D: Copy + Into<i64>>(
+    symbol_handle: SymbolHandle, dev_type: c_int, dev_id: c_int, num_g2c_keys: u32,
+    g2c_keys: *mut *const c_char, g2c_dev_types: *const c_int, g2c_dev_ids: *const c_int,
+    num_reqs: u32, req_names: *mut *const c_char, req_types: *mut *const c_char, num_shapes: u32,
+    shape_names: *mut *const c_char, shape_data: *const D, shape_idx: *const u32, num_dtypes: u32,
+    dtype_names: *mut *const c_char, dtypes: *const c_int, num_stypes: u32,
+    stype_names: *mut *const c_char, stypes: *const c_int, num_shared: u32,
+    shared_names: *mut *const c_char, buffer_len: *mut c_int, buffer_names: *mut *const c_char,
+    buffer_arrays: *mut NDArrayHandle, new_buffer_names: *mut *mut *const c_char,
+    new_buffer_arrays: *mut *mut NDArrayHandle, num_in_args: *mut u32,
+    in_args: *mut *mut NDArrayHandle, arg_grads: *mut *mut NDArrayHandle, num_aux_states: *mut u32,
+    aux_states: *mut *mut NDArrayHandle, shared_exec: ExecutorHandle, out: *mut ExecutorHandle,
+) -> c_int {
+    guard(|| {
+        let created = Created::new(num_in_args, in_args, arg_grads, num_aux_states, aux_states, out)?;
+        let devices = list!(g2c_dev_types, num_g2c_keys)?.iter().zip(list!(g2c_dev_ids, num_g2c_keys)?);
+        let groups = texts!(g2c_keys, num_g2c_keys)?.into_iter().zip(devices);
+        let groups = groups.map(|(name, (&kind, &id))| Ok((name, Context::from_codes(kind, id)?)));
+        let shared_names = texts!(shared_names, num_shared)?;
+        let mut buffer = shared_buffer(buffer_len, buffer_names, buffer_arrays)?;
+        let executor = Executor::simple_bind(get!(Symbol, symbol_handle)?, BindRequest {
+            context: Context::from_codes(dev_type, dev_id)?,
+            groups: groups.collect::<Result<_>>()?,
+            shapes: named_shapes(num_shapes, shape_names, shape_idx, shape_data)?,
+            dtypes: named_codes(num_dtypes, dtype_names, dtypes, DType::from_code)?,
+            storage_types: named_codes(num_stypes, stype_names, stypes, StorageType::from_code)?,
+            gradients: &gradient_requests(num_reqs, req_names, req_types)?,
+            shared: Executor::borrow_optional(shared_exec, "shared_exec")?.map(|e| (e, shared_names)),
+            buffer: buffer.as_mut(),
+        })?;
+        let mut scratch = Scratch::new(Kind::Bound);
+        if let Some(buffer) = buffer {
+            out!(buffer_len)?.set_number(buffer.len())?;
+            out!(new_buffer_names)?.set(scratch.strings(buffer.keys()));
+            out!(new_buffer_arrays)?.set(scratch.handles(buffer.into_values().map(NDArray::from)));
+        }
+        created.give(executor, &mut scratch)
+    })
+}
+
+/// A missing or negative length means that there is no buffer.
+unsafe fn shared_buffer(
+    buffer_len: *mut c_int, buffer_names: *mut *const c_char, buffer_arrays: *mut NDArrayHandle,
+) -> Result<Option<BTreeMap<String, crate::tensor::Tensor>>> {
+    let Some(&len) = buffer_len.as_ref().filter(|len| **len >= 0) else { return Ok(None) };
+    let named = texts!(buffer_names, len)?.into_iter().zip(get_all!(NDArray, buffer_arrays, len)?);
+    named
+        .map(|(name, array)| Ok((name.to_owned(), array.tensor()?)))
+        .collect::<Result<_>>()
+        .map(Some)
+}
+
+/// Binds a symbol to new, zeroed arrays, from the shapes of some arguments. Requests are the words
+/// null, write and add. Arguments named in `shared_names`, and auxiliary states, come from
+/// `shared_exec`; other arguments are views of the buffer's arrays where those are large enough.
+#[rustfmt::skip]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXExecutorSimpleBind(
+    symbol_handle: SymbolHandle, dev_type: c_int, dev_id: c_int, num_g2c_keys: u32,
+    g2c_keys: *mut *const c_char, g2c_dev_types: *const c_int, g2c_dev_ids: *const c_int,
+    num_reqs: u32, req_names: *mut *const c_char, req_types: *mut *const c_char, num_shapes: u32,
+    shape_names: *mut *const c_char, shape_data: *const u32, shape_idx: *const u32, num_dtypes: u32,
+    dtype_names: *mut *const c_char, dtypes: *const c_int, num_stypes: u32,
+    stype_names: *mut *const c_char, stypes: *const c_int, num_shared: u32,
+    shared_names: *mut *const c_char, buffer_len: *mut c_int, buffer_names: *mut *const c_char,
+    buffer_arrays: *mut NDArrayHandle, new_buffer_names: *mut *mut *const c_char,
+    new_buffer_arrays: *mut *mut NDArrayHandle, num_in_args: *mut u32,
+    in_args: *mut *mut NDArrayHandle, arg_grads: *mut *mut NDArrayHandle, num_aux_states: *mut u32,
+    aux_states: *mut *mut NDArrayHandle, shared_exec: ExecutorHandle, out: *mut ExecutorHandle,
+) -> c_int {
+    simple_bind(
+        symbol_handle, dev_type, dev_id, num_g2c_keys, g2c_keys, g2c_dev_types, g2c_dev_ids,
+        num_reqs, req_names, req_types, num_shapes, shape_names, shape_data, shape_idx, num_dtypes,
+        dtype_names, dtypes, num_stypes, stype_names, stypes, num_shared, shared_names, buffer_len,
+        buffer_names, buffer_arrays, new_buffer_names, new_buffer_arrays, num_in_args, in_args,
+        arg_grads, num_aux_states, aux_states, shared_exec, out,
+    )
+}
+
+/// MXExecutorSimpleBind, with signed sizes.
+#[rustfmt::skip]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXExecutorSimpleBindEx(
+    symbol_handle: SymbolHandle, dev_type: c_int, dev_id: c_int, num_g2c_keys: u32,
+    g2c_keys: *mut *const c_char, g2c_dev_types: *const c_int, g2c_dev_ids: *const c_int,
+    num_reqs: u32, req_names: *mut *const c_char, req_types: *mut *const c_char, num_shapes: u32,
+    shape_names: *mut *const c_char, shape_data: *const c_int, shape_idx: *const u32,
+    num_dtypes: u32, dtype_names: *mut *const c_char, dtypes: *const c_int, num_stypes: u32,
+    stype_names: *mut *const c_char, stypes: *const c_int, num_shared: u32,
+    shared_names: *mut *const c_char, buffer_len: *mut c_int, buffer_names: *mut *const c_char,
+    buffer_arrays: *mut NDArrayHandle, new_buffer_names: *mut *mut *const c_char,
+    new_buffer_arrays: *mut *mut NDArrayHandle, num_in_args: *mut u32,
+    in_args: *mut *mut NDArrayHandle, arg_grads: *mut *mut NDArrayHandle, num_aux_states: *mut u32,
+    aux_states: *mut *mut NDArrayHandle, shared_exec: ExecutorHandle, out: *mut ExecutorHandle,
+) -> c_int {
+    simple_bind(
+        symbol_handle, dev_type, dev_id, num_g2c_keys, g2c_keys, g2c_dev_types, g2c_dev_ids,
+        num_reqs, req_names, req_types, num_shapes, shape_names, shape_data, shape_idx, num_dtypes,
+        dtype_names, dtypes, num_stypes, stype_names, stypes, num_shared, shared_names, buffer_len,
+        buffer_names, buffer_arrays, new_buffer_names, new_buffer_arrays, num_in_args, in_args,
+        arg_grads, num_aux_states, aux_states, shared_exec, out,
+    )
+}
+
+/// MXExecutorSimpleBind, with 64-bit sizes.
+#[rustfmt::skip]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXExecutorSimpleBindEx64(
+    symbol_handle: SymbolHandle, dev_type: c_int, dev_id: c_int, num_g2c_keys: u32,
+    g2c_keys: *mut *const c_char, g2c_dev_types: *const c_int, g2c_dev_ids: *const c_int,
+    num_reqs: u32, req_names: *mut *const c_char, req_types: *mut *const c_char, num_shapes: u32,
+    shape_names: *mut *const c_char, shape_data: *const i64, shape_idx: *const u32, num_dtypes: u32,
+    dtype_names: *mut *const c_char, dtypes: *const c_int, num_stypes: u32,
+    stype_names: *mut *const c_char, stypes: *const c_int, num_shared: u32,
+    shared_names: *mut *const c_char, buffer_len: *mut c_int, buffer_names: *mut *const c_char,
+    buffer_arrays: *mut NDArrayHandle, new_buffer_names: *mut *mut *const c_char,
+    new_buffer_arrays: *mut *mut NDArrayHandle, num_in_args: *mut u32,
+    in_args: *mut *mut NDArrayHandle, arg_grads: *mut *mut NDArrayHandle, num_aux_states: *mut u32,
+    aux_states: *mut *mut NDArrayHandle, shared_exec: ExecutorHandle, out: *mut ExecutorHandle,
+) -> c_int {
+    simple_bind(
+        symbol_handle, dev_type, dev_id, num_g2c_keys, g2c_keys, g2c_dev_types, g2c_dev_ids,
+        num_reqs, req_names, req_types, num_shapes, shape_names, shape_data, shape_idx, num_dtypes,
+        dtype_names, dtypes, num_stypes, stype_names, stypes, num_shared, shared_names, buffer_len,
+        buffer_names, buffer_arrays, new_buffer_names, new_buffer_arrays, num_in_args, in_args,
+        arg_grads, num_aux_states, aux_states, shared_exec, out,
+    )
+}
+
+unsafe fn reshape(
+    shared_exec: ExecutorHandle, shapes: &[(&str, PartialShape)], [partial, up]: [c_int; 2],
+    created: Created,
+) -> Result<()> {
+    let rules = Reshaping { partial: partial != 0, allow_up_sizing: up != 0 };
+    created
+        .give(get!(Executor, shared_exec)?.reshaped(shapes, rules)?, &mut Scratch::new(Kind::Bound))
+}
+
+/// An executor like `shared_exec`, on its device, for other shapes. Its arrays are views of that
+/// one's where they fit.
+#[rustfmt::skip]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXExecutorReshape(
+    partial_shaping: c_int, allow_up_sizing: c_int, _dev_type: c_int, _dev_id: c_int,
+    _num_map_keys: u32, _map_keys: *mut *const c_char, _map_dev_types: *const c_int,
+    _map_dev_ids: *const c_int, num_shapes: u32, shape_names: *mut *const c_char,
+    shape_data: *const u32, shape_idx: *const u32, num_in_args: *mut u32,
+    in_args: *mut *mut NDArrayHandle, arg_grads: *mut *mut NDArrayHandle, num_aux_states: *mut u32,
+    aux_states: *mut *mut NDArrayHandle, shared_exec: ExecutorHandle, out: *mut ExecutorHandle,
+) -> c_int {
+    guard(|| {
+        let created = Created::new(num_in_args, in_args, arg_grads, num_aux_states, aux_states, out)?;
+        let shapes = named_shapes(num_shapes, shape_names, shape_idx, shape_data)?;
+        reshape(shared_exec, &shapes, [partial_shaping, allow_up_sizing], created)
+    })
+}
+
+/// MXExecutorReshape, with signed sizes.
+#[rustfmt::skip]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXExecutorReshapeEx(
+    partial_shaping: c_int, allow_up_sizing: c_int, _dev_type: c_int, _dev_id: c_int,
+    _num_map_keys: u32, _map_keys: *mut *const c_char, _map_dev_types: *const c_int,
+    _map_dev_ids: *const c_int, num_shapes: u32, shape_names: *mut *const c_char,
+    shape_data: *const c_int, shape_idx: *const u32, num_in_args: *mut u32,
+    in_args: *mut *mut NDArrayHandle, arg_grads: *mut *mut NDArrayHandle, num_aux_states: *mut u32,
+    aux_states: *mut *mut NDArrayHandle, shared_exec: ExecutorHandle, out: *mut ExecutorHandle,
+) -> c_int {
+    guard(|| {
+        let created = Created::new(num_in_args, in_args, arg_grads, num_aux_states, aux_states, out)?;
+        let shapes = named_shapes(num_shapes, shape_names, shape_idx, shape_data)?;
+        reshape(shared_exec, &shapes, [partial_shaping, allow_up_sizing], created)
+    })
+}

@@ -1,0 +1,102 @@
+//! Running executors.
+
+use std::sync::Arc;
+
+use super::{ExecutorHandle, ExecutorMonitorCallback, NDArrayHandle, SymbolHandle};
+use crate::capi::boundary::*;
+use crate::engine::fork;
+use crate::runtime::{Executor, Monitor, NDArray, Observed};
+
+/// Frees an executor. Its arrays live on while other handles refer to them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXExecutorFree(handle: ExecutorHandle) -> c_int {
+    free::<Executor>(handle)
+}
+
+/// A listing for people.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXExecutorPrint(
+    handle: ExecutorHandle, out_str: *mut *const c_char,
+) -> c_int {
+    guard(|| {
+        out!(out_str)?.give(Scratch::new(Kind::Listing).string(&get!(Executor, handle)?.describe()))
+    })
+}
+
+/// Computes the outputs from the bound arrays.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXExecutorForward(handle: ExecutorHandle, is_train: c_int) -> c_int {
+    guard(|| get!(Executor, handle)?.forward(is_train != 0))
+}
+
+/// Computes the gradients of the last forward pass. A missing or NULL head gradient is all ones.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXExecutorBackward(
+    handle: ExecutorHandle, len: u32, head_grads: *mut NDArrayHandle,
+) -> c_int {
+    guard(|| {
+        let tensor =
+            |&head| Ok(NDArray::borrow_optional(head, "head_grads")?.and_then(NDArray::try_tensor));
+        get!(Executor, handle)?
+            .backward(&list!(head_grads, len)?.iter().map(tensor).collect::<Result<Vec<_>>>()?)
+    })
+}
+
+/// MXExecutorBackward. The mode of the forward pass decides the gradients.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXExecutorBackwardEx(
+    handle: ExecutorHandle, len: u32, head_grads: *mut NDArrayHandle, _is_train: c_int,
+) -> c_int {
+    MXExecutorBackward(handle, len, head_grads)
+}
+
+/// New handles to the outputs, which each forward pass rewrites.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXExecutorOutputs(
+    handle: ExecutorHandle, out_size: *mut u32, out: *mut *mut NDArrayHandle,
+) -> c_int {
+    guard(|| {
+        let outputs = get!(Executor, handle)?.outputs();
+        out!(out_size)?.set_number(outputs.len())?;
+        out!(out)?.give(Scratch::new(Kind::ExecutorOutputs).handles(outputs.iter().cloned()))
+    })
+}
+
+/// The symbol that the executor runs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXExecutorGetOptimizedSymbol(
+    handle: ExecutorHandle, out: *mut SymbolHandle,
+) -> c_int {
+    guard(|| out!(out)?.give(new_handle(get!(Executor, handle)?.symbol().deep_copy())))
+}
+
+pub(crate) unsafe fn monitor(
+    callback: ExecutorMonitorCallback, callback_handle: *mut c_void, inputs: bool,
+) -> Option<Monitor> {
+    let (callback, context) = (callback?, callback_handle as usize);
+    let report = move |Observed { name, tensor, .. }: Observed| {
+        let (name, array) = (c_string(name), new_handle(NDArray::from(tensor.clone())));
+        fork::outside(|| callback(name.as_ptr(), array, context as *mut c_void));
+    };
+    Some(Monitor { callback: Arc::new(report), inputs })
+}
+
+/// Reports each operator's outputs during a forward pass. NULL removes the monitor.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXExecutorSetMonitorCallback(
+    handle: ExecutorHandle, callback: ExecutorMonitorCallback, callback_handle: *mut c_void,
+) -> c_int {
+    MXExecutorSetMonitorCallbackEX(handle, callback, callback_handle, false)
+}
+
+/// MXExecutorSetMonitorCallback; with `monitor_all`, variables and inputs are reported too.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXExecutorSetMonitorCallbackEX(
+    handle: ExecutorHandle, callback: ExecutorMonitorCallback, callback_handle: *mut c_void,
+    monitor_all: bool,
+) -> c_int {
+    guard(|| {
+        get!(Executor, handle)
+            .map(|executor| executor.set_monitor(monitor(callback, callback_handle, monitor_all)))
+    })
+}

@@ -1,0 +1,93 @@
+//! Saving and loading arrays.
+
+use super::NDArrayHandle;
+use crate::base::file;
+use crate::capi::boundary::*;
+use crate::runtime::NDArray;
+use crate::tensor::params::{self, Saved};
+
+/// Writes arrays to a .params file, with names unless `keys` is NULL. On failure an existing file
+/// stays as it was.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXNDArraySave(
+    fname: *const c_char, num_args: u32, args: *mut NDArrayHandle, keys: *mut *const c_char,
+) -> c_int {
+    guard(|| {
+        let names = if keys.is_null() { Vec::new() } else { texts!(keys, num_args)? };
+        let saved = Saved {
+            arrays: get_all!(NDArray, args, num_args)?
+                .into_iter()
+                .map(NDArray::try_tensor)
+                .collect(),
+            names: names.into_iter().map(String::from).collect(),
+        };
+        file::write(to_path(fname, "fname")?, |out| saved.write(out))
+    })
+}
+
+unsafe fn give_loaded(
+    saved: Saved, out_size: *mut u32, out_arr: *mut *mut NDArrayHandle, out_name_size: *mut u32,
+    out_names: *mut *mut *const c_char,
+) -> Result<()> {
+    let mut scratch = Scratch::new(Kind::Loaded);
+    out!(out_size)?.set_number(saved.arrays.len())?;
+    out!(out_name_size)?.set_number(saved.names.len())?;
+    out!(out_names)?.set(scratch.strings(saved.names));
+    out!(out_arr)?.give(scratch.handles(saved.arrays.into_iter().map(NDArray::from)))
+}
+
+/// Reads a .params file of any version. There are as many names as arrays, or none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXNDArrayLoad(
+    fname: *const c_char, out_size: *mut u32, out_arr: *mut *mut NDArrayHandle,
+    out_name_size: *mut u32, out_names: *mut *mut *const c_char,
+) -> c_int {
+    guard(|| {
+        give_loaded(
+            file::read(to_path(fname, "fname")?, Saved::parse)?,
+            out_size,
+            out_arr,
+            out_name_size,
+            out_names,
+        )
+    })
+}
+
+/// MXNDArrayLoad, from a file's bytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXNDArrayLoadFromBuffer(
+    ndarray_buffer: *const c_void, size: usize, out_size: *mut u32,
+    out_arr: *mut *mut NDArrayHandle, out_name_size: *mut u32, out_names: *mut *mut *const c_char,
+) -> c_int {
+    guard(|| {
+        let saved = Saved::parse(to_slice(ndarray_buffer.cast(), size, "ndarray_buffer")?)?;
+        give_loaded(saved, out_size, out_arr, out_name_size, out_names)
+    })
+}
+
+/// One array's bytes in the file format, valid until this thread's next such call.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXNDArraySaveRawBytes(
+    handle: NDArrayHandle, out_size: *mut usize, out_buf: *mut *const c_char,
+) -> c_int {
+    guard(|| {
+        let mut bytes = Vec::new();
+        params::write_array(get!(NDArray, handle)?.try_tensor().as_ref(), &mut bytes)?;
+        out!(out_size)?.set(bytes.len());
+        out!(out_buf)?.give(Scratch::new(Kind::RawBytes).array(bytes).cast())
+    })
+}
+
+/// The reverse of MXNDArraySaveRawBytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXNDArrayLoadFromRawBytes(
+    buf: *const c_void, size: usize, out: *mut NDArrayHandle,
+) -> c_int {
+    guard(|| {
+        out!(out)?.give(new_handle(NDArray::from(params::parse_array(to_slice(
+            buf.cast(),
+            size,
+            "buf",
+        )?)?)))
+    })
+}

@@ -1,0 +1,27 @@
+//! The functions of `mxnet/c_api.h`, a file for each family.
+
+mod autograd;
+mod binding;
+mod cached_op;
+mod executor;
+mod files;
+mod frontend;
+mod inference;
+mod ndarray;
+mod operators;
+mod symbol;
+mod system;
+mod types;
+
+pub use autograd::*;
+pub use binding::*;
+pub use cached_op::*;
+pub use executor::*;
+pub use files::*;
+pub use frontend::*;
+pub use inference::*;
+pub use ndarray::*;
+pub use operators::*;
+pub use symbol::*;
+pub use system::*;
+pub use types::*;

@@ -1,0 +1,279 @@
+//! Building symbols, looking into them, and saving them.
+
+use super::{AtomicSymbolCreator, SymbolHandle, operator_of};
+use crate::base::file;
+use crate::capi::boundary::*;
+use crate::symbol::{Inputs, Symbol, json};
+
+/// A whole C function that makes one symbol from another.
+unsafe fn derive(
+    symbol: SymbolHandle, out: *mut SymbolHandle, make: impl FnOnce(&Symbol) -> Result<Symbol>,
+) -> c_int {
+    guard(|| out!(out)?.give(new_handle(make(get!(Symbol, symbol)?)?)))
+}
+
+/// A whole C function that returns a list of names.
+pub(crate) unsafe fn names(
+    symbol: SymbolHandle, out_size: *mut u32, out_str_array: *mut *mut *const c_char,
+    list: impl FnOnce(&Symbol) -> Result<Vec<String>>,
+) -> c_int {
+    guard(|| {
+        let names = list(get!(Symbol, symbol)?)?;
+        out!(out_size)?.set_number(names.len())?;
+        out!(out_str_array)?.give(Scratch::new(Kind::Names).strings(names))
+    })
+}
+
+/// A whole C function that returns keys and values in turn, and counts the pairs.
+unsafe fn attributes(
+    symbol: SymbolHandle, out_size: *mut u32, out: *mut *mut *const c_char,
+    list: fn(&Symbol) -> Vec<(String, String)>,
+) -> c_int {
+    guard(|| {
+        let pairs = list(get!(Symbol, symbol)?);
+        out!(out_size)?.set_number(pairs.len())?;
+        out!(out)?.give(
+            Scratch::new(Kind::Attributes).strings(pairs.into_iter().flat_map(<[String; 2]>::from)),
+        )
+    })
+}
+
+unsafe fn give_optional(
+    text: Option<String>, kind: Kind, out: *mut *const c_char, success: *mut c_int,
+) -> Result<()> {
+    out!(success)?.set(text.is_some().into());
+    out!(out)?.give(text.map_or(std::ptr::null(), |text| Scratch::new(kind).string(&text)))
+}
+
+/// An operator with its parameters, to be given inputs by MXSymbolCompose.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolCreateAtomicSymbol(
+    creator: AtomicSymbolCreator, num_param: u32, keys: *mut *const c_char,
+    vals: *mut *const c_char, out: *mut SymbolHandle,
+) -> c_int {
+    guard(|| {
+        out!(out)?.give(new_handle(Symbol::atomic(
+            operator_of(creator)?,
+            &pairs!(keys, vals, num_param)?,
+        )?))
+    })
+}
+
+/// A variable.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolCreateVariable(
+    name: *const c_char, out: *mut SymbolHandle,
+) -> c_int {
+    guard(|| out!(out)?.give(new_handle(Symbol::variable(text!(name)?))))
+}
+
+/// A symbol with the outputs of all of these.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolCreateGroup(
+    num_symbols: u32, symbols: *mut SymbolHandle, out: *mut SymbolHandle,
+) -> c_int {
+    guard(|| out!(out)?.give(new_handle(Symbol::group(get_all!(Symbol, symbols, num_symbols)?))))
+}
+
+/// Gives an atomic symbol its inputs, by name or with NULL keys by position, and creates a variable
+/// for each missing one. On any other symbol it replaces variables. The symbol changes in place.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolCompose(
+    sym: SymbolHandle, name: *const c_char, num_args: u32, keys: *mut *const c_char,
+    args: *mut SymbolHandle,
+) -> c_int {
+    guard(|| {
+        let name = if name.is_null() { "" } else { text!(name)? };
+        let keys = (!keys.is_null()).then(|| texts!(keys, num_args)).transpose()?;
+        get!(Symbol, sym)?.compose(name, keys.as_deref(), &get_all!(Symbol, args, num_args)?)
+    })
+}
+
+/// Frees a handle. Its nodes live on while anything else uses them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolFree(symbol: SymbolHandle) -> c_int {
+    free::<Symbol>(symbol)
+}
+
+/// Reads a symbol that any version of MXNet saved.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolCreateFromFile(
+    fname: *const c_char, out: *mut SymbolHandle,
+) -> c_int {
+    guard(|| out!(out)?.give(new_handle(file::read(to_path(fname, "fname")?, json::load)?)))
+}
+
+/// MXSymbolCreateFromFile, from the file's text.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolCreateFromJSON(
+    json: *const c_char, out: *mut SymbolHandle,
+) -> c_int {
+    guard(|| out!(out)?.give(new_handle(json::load(to_bytes(json, "json")?)?)))
+}
+
+/// Writes the symbol as JSON. On failure an existing file stays as it was.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolSaveToFile(symbol: SymbolHandle, fname: *const c_char) -> c_int {
+    guard(|| {
+        let text = json::save(get!(Symbol, symbol)?)?;
+        file::write(to_path(fname, "fname")?, |out| Ok(out.write_all(text.as_bytes())?))
+    })
+}
+
+/// The symbol as JSON, valid until this thread's next such call.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolSaveToJSON(
+    symbol: SymbolHandle, out_json: *mut *const c_char,
+) -> c_int {
+    guard(|| {
+        out!(out_json)?.give(Scratch::new(Kind::Json).string(&json::save(get!(Symbol, symbol)?)?))
+    })
+}
+
+/// A listing for people.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolPrint(symbol: SymbolHandle, out_str: *mut *const c_char) -> c_int {
+    guard(|| {
+        out!(out_str)?.give(Scratch::new(Kind::Listing).string(&get!(Symbol, symbol)?.describe()))
+    })
+}
+
+/// A copy that shares no node with the symbol.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolCopy(symbol: SymbolHandle, out: *mut SymbolHandle) -> c_int {
+    derive(symbol, out, |symbol| Ok(symbol.deep_copy()))
+}
+
+/// Another handle to the same nodes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXShallowCopySymbol(src: SymbolHandle, out: *mut SymbolHandle) -> c_int {
+    derive(src, out, |symbol| Ok(symbol.clone()))
+}
+
+/// A copy without the casts that automatic mixed precision inserts.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolRemoveAmpCast(
+    sym_handle: SymbolHandle, ret_sym_handle: *mut SymbolHandle,
+) -> c_int {
+    derive(sym_handle, ret_sym_handle, |symbol| {
+        Ok(symbol.copy_without(|name| matches!(name, "amp_cast" | "amp_multicast")))
+    })
+}
+
+/// The symbol's last operator alone, as an atomic symbol.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXGenAtomicSymbolFromSymbol(
+    sym_handle: SymbolHandle, ret_sym_handle: *mut SymbolHandle,
+) -> c_int {
+    derive(sym_handle, ret_sym_handle, Symbol::to_atomic)
+}
+
+/// A group of the visible outputs of every node.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolGetInternals(
+    symbol: SymbolHandle, out: *mut SymbolHandle,
+) -> c_int {
+    derive(symbol, out, |symbol| Ok(symbol.internals()))
+}
+
+/// A group of the inputs of the symbol's last nodes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolGetChildren(
+    symbol: SymbolHandle, out: *mut SymbolHandle,
+) -> c_int {
+    derive(symbol, out, |symbol| Ok(symbol.children()))
+}
+
+/// One of the symbol's outputs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolGetOutput(
+    symbol: SymbolHandle, index: u32, out: *mut SymbolHandle,
+) -> c_int {
+    derive(symbol, out, |symbol| symbol.output(index as usize))
+}
+
+/// The number of the symbol's outputs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolGetNumOutputs(
+    symbol: SymbolHandle, output_count: *mut u32,
+) -> c_int {
+    guard(|| out!(output_count)?.set_number(get!(Symbol, symbol)?.outputs.len()))
+}
+
+/// A new handle to each of the symbol's variables.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolGetInputSymbols(
+    sym: SymbolHandle, inputs: *mut *mut SymbolHandle, input_size: *mut c_int,
+) -> c_int {
+    guard(|| {
+        let variables = get!(Symbol, sym)?.input_symbols(Inputs::All);
+        out!(input_size)?.set_number(variables.len())?;
+        out!(inputs)?.give(Scratch::new(Kind::Symbols).handles(variables))
+    })
+}
+
+/// The symbol's name. A group of different nodes has none, and gives `success` 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolGetName(
+    symbol: SymbolHandle, out: *mut *const c_char, success: *mut c_int,
+) -> c_int {
+    guard(|| give_optional(get!(Symbol, symbol)?.name(), Kind::Name, out, success))
+}
+
+/// An attribute of the symbol's node; NULL with `success` 0 if there is none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolGetAttr(
+    symbol: SymbolHandle, key: *const c_char, out: *mut *const c_char, success: *mut c_int,
+) -> c_int {
+    guard(|| {
+        give_optional(get!(Symbol, symbol)?.attribute(text!(key)?), Kind::Attribute, out, success)
+    })
+}
+
+/// Sets an attribute, which shows in every symbol that shares the node.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolSetAttr(
+    symbol: SymbolHandle, key: *const c_char, value: *const c_char,
+) -> c_int {
+    guard(|| get!(Symbol, symbol)?.set_attributes(&[(text!(key)?, text!(value)?)]))
+}
+
+/// The attributes of all nodes as `out_size` pairs of strings, with keys of the form `node$key`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolListAttr(
+    symbol: SymbolHandle, out_size: *mut u32, out: *mut *mut *const c_char,
+) -> c_int {
+    attributes(symbol, out_size, out, Symbol::all_attributes)
+}
+
+/// The attributes of the symbol's own node, as `out_size` pairs of strings.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolListAttrShallow(
+    symbol: SymbolHandle, out_size: *mut u32, out: *mut *mut *const c_char,
+) -> c_int {
+    attributes(symbol, out_size, out, Symbol::own_attributes)
+}
+
+/// The names of the variables that no operator mutates, depth first.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolListArguments(
+    symbol: SymbolHandle, out_size: *mut u32, out_str_array: *mut *mut *const c_char,
+) -> c_int {
+    names(symbol, out_size, out_str_array, |symbol| Ok(symbol.input_names(Inputs::Arguments)))
+}
+
+/// The names of the variables that an operator mutates, depth first.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolListAuxiliaryStates(
+    symbol: SymbolHandle, out_size: *mut u32, out_str_array: *mut *mut *const c_char,
+) -> c_int {
+    names(symbol, out_size, out_str_array, |symbol| Ok(symbol.input_names(Inputs::AuxiliaryStates)))
+}
+
+/// The names of the outputs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolListOutputs(
+    symbol: SymbolHandle, out_size: *mut u32, out_str_array: *mut *mut *const c_char,
+) -> c_int {
+    names(symbol, out_size, out_str_array, |symbol| Ok(symbol.output_names()))
+}

@@ -1,0 +1,61 @@
+//! The one place where errors and panics become a status and a message.
+
+use std::cell::RefCell;
+use std::ffi::{CString, c_char, c_int};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::c_string;
+use crate::base::{Result, err};
+use crate::engine::fork;
+
+thread_local! {
+    static LAST_ERROR: RefCell<CString> = RefCell::default();
+}
+
+/// Returns 0, or -1 with the thread's last error set.
+pub fn guard(body: impl FnOnce() -> Result<()>) -> c_int {
+    let mut body = Some(body);
+    guard_dyn(&mut || body.take().map_or(Ok(()), |body| body()))
+}
+
+/// Not generic, so that it is compiled once instead of for each function.
+fn guard_dyn(body: &mut dyn FnMut() -> Result<()>) -> c_int {
+    let outcome = catch_unwind(AssertUnwindSafe(|| fork::inside(body))).unwrap_or_else(|panic| {
+        let text = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or_else(|| panic.downcast_ref().copied());
+        Err(err!("internal error (a bug in mxrs): {}", text.unwrap_or("a panic")))
+    });
+    outcome.map_or_else(
+        |error| {
+            set_last_error(&error.to_string());
+            -1
+        },
+        |()| 0,
+    )
+}
+
+pub fn set_last_error(message: &str) {
+    let _ = LAST_ERROR.try_with(|last| last.replace(c_string(message)));
+}
+
+/// Valid until this thread's next failure.
+pub fn last_error() -> *const c_char {
+    let exiting = c"MXNetError: a call failed while its thread was exiting";
+    LAST_ERROR.try_with(|last| last.borrow().as_ptr()).unwrap_or(exiting.as_ptr())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ffi::CStr;
+
+    #[test]
+    fn a_panic_becomes_an_error_with_its_message() {
+        assert_eq!(super::guard(|| panic!("index {} is wrong", 3)), -1);
+        // SAFETY: the message is a live C string.
+        let message = unsafe { CStr::from_ptr(super::last_error()) }.to_string_lossy();
+        assert_eq!(message, "MXNetError: internal error (a bug in mxrs): index 3 is wrong");
+        assert_eq!(super::guard(|| Ok(())), 0);
+    }
+}

@@ -1,0 +1,17 @@
+//! What every C function is made of: the guard, checked pointers, handles and return buffers.
+
+mod guard;
+mod handle;
+mod pointer;
+mod scratch;
+
+pub use std::ffi::{c_char, c_int, c_void};
+
+pub use guard::{guard, last_error, set_last_error};
+pub use handle::{Handle, free, new_handle};
+pub(crate) use handle::{get, get_all};
+pub use pointer::*;
+pub use scratch::{Kind, Scratch, c_string};
+
+pub use crate::base::Result;
+pub(crate) use crate::base::{bail, ensure, err};

@@ -1,0 +1,218 @@
+//! The functions of `nnvm/c_api.h`. Most are other names for those of `mxnet/c_api.h`.
+
+use std::ffi::c_uint;
+
+use super::api::{self, SymbolHandle};
+use super::boundary::*;
+use crate::ops::registry;
+use crate::symbol::{Inputs, Symbol};
+
+pub type nn_uint = c_uint;
+/// The same as an AtomicSymbolCreator.
+pub type OpHandle = *mut c_void;
+pub type GraphHandle = *mut c_void;
+
+/// Sets this thread's last error.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNAPISetLastError(msg: *const c_char) {
+    set_last_error(&to_bytes(msg, "msg").map(String::from_utf8_lossy).unwrap_or_default());
+}
+
+/// The operator with this name or alias.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNGetOpHandle(op_name: *const c_char, op_out: *mut OpHandle) -> c_int {
+    guard(|| out!(op_out)?.give(api::operator_handle(registry::find(text!(op_name)?)?)))
+}
+
+/// MXSymbolGetAtomicSymbolInfo, without `key_var_num_args`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNGetOpInfo(
+    op: OpHandle, real_name: *mut *const c_char, description: *mut *const c_char,
+    num_doc_args: *mut nn_uint, arg_names: *mut *mut *const c_char,
+    arg_type_infos: *mut *mut *const c_char, arg_descriptions: *mut *mut *const c_char,
+    return_type: *mut *const c_char,
+) -> c_int {
+    api::MXSymbolGetAtomicSymbolInfo(
+        op,
+        real_name,
+        description,
+        num_doc_args,
+        arg_names,
+        arg_type_infos,
+        arg_descriptions,
+        &mut std::ptr::null(),
+        return_type,
+    )
+}
+
+/// Sets several attributes at once.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNSymbolSetAttrs(
+    symbol: SymbolHandle, num_param: nn_uint, keys: *mut *const c_char, values: *mut *const c_char,
+) -> c_int {
+    guard(|| get!(Symbol, symbol)?.set_attributes(&pairs!(keys, values, num_param)?))
+}
+
+/// MXSymbolListAttr for option 0, and MXSymbolListAttrShallow for 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNSymbolListAttrs(
+    symbol: SymbolHandle, recursive_option: c_int, out_size: *mut nn_uint,
+    out: *mut *mut *const c_char,
+) -> c_int {
+    let list =
+        if recursive_option == 0 { api::MXSymbolListAttr } else { api::MXSymbolListAttrShallow };
+    list(symbol, out_size, out)
+}
+
+fn inputs(option: c_int) -> Result<Inputs> {
+    Ok(match option {
+        0 => Inputs::All,
+        1 => Inputs::Arguments,
+        2 => Inputs::AuxiliaryStates,
+        _ => bail!("option must be 0, 1 or 2, not {option}"),
+    })
+}
+
+/// The names of all variables (option 0), the arguments (1) or the auxiliary states (2).
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNSymbolListInputNames(
+    symbol: SymbolHandle, option: c_int, out_size: *mut nn_uint,
+    out_str_array: *mut *mut *const c_char,
+) -> c_int {
+    api::names(symbol, out_size, out_str_array, |symbol| Ok(symbol.input_names(inputs(option)?)))
+}
+
+/// A new handle to each of the variables that NNSymbolListInputNames names.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNSymbolListInputVariables(
+    symbol: SymbolHandle, option: c_int, out_size: *mut nn_uint,
+    out_sym_array: *mut *mut SymbolHandle,
+) -> c_int {
+    guard(|| {
+        let variables = get!(Symbol, symbol)?.input_symbols(inputs(option)?);
+        out!(out_size)?.set_number(variables.len())?;
+        out!(out_sym_array)?.give(Scratch::new(Kind::Symbols).handles(variables))
+    })
+}
+
+/// MXGetLastError.
+#[unsafe(no_mangle)]
+pub extern "C" fn NNGetLastError() -> *const c_char {
+    api::MXGetLastError()
+}
+
+/// MXListAllOpNames.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNListAllOpNames(
+    out_size: *mut nn_uint, out_array: *mut *mut *const c_char,
+) -> c_int {
+    api::MXListAllOpNames(out_size, out_array)
+}
+
+/// MXSymbolListAtomicSymbolCreators.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNListUniqueOps(
+    out_size: *mut nn_uint, out_array: *mut *mut OpHandle,
+) -> c_int {
+    api::MXSymbolListAtomicSymbolCreators(out_size, out_array)
+}
+
+/// MXSymbolCreateAtomicSymbol.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNSymbolCreateAtomicSymbol(
+    op: OpHandle, num_param: nn_uint, keys: *mut *const c_char, vals: *mut *const c_char,
+    out: *mut SymbolHandle,
+) -> c_int {
+    api::MXSymbolCreateAtomicSymbol(op, num_param, keys, vals, out)
+}
+
+/// MXSymbolCreateVariable.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNSymbolCreateVariable(
+    name: *const c_char, out: *mut SymbolHandle,
+) -> c_int {
+    api::MXSymbolCreateVariable(name, out)
+}
+
+/// MXSymbolCreateGroup.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNSymbolCreateGroup(
+    num_symbols: nn_uint, symbols: *mut SymbolHandle, out: *mut SymbolHandle,
+) -> c_int {
+    api::MXSymbolCreateGroup(num_symbols, symbols, out)
+}
+
+/// MXSymbolCompose.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNSymbolCompose(
+    sym: SymbolHandle, name: *const c_char, num_args: nn_uint, keys: *mut *const c_char,
+    args: *mut SymbolHandle,
+) -> c_int {
+    api::MXSymbolCompose(sym, name, num_args, keys, args)
+}
+
+/// MXSymbolFree.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNSymbolFree(symbol: SymbolHandle) -> c_int {
+    api::MXSymbolFree(symbol)
+}
+
+/// MXSymbolCopy.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNSymbolCopy(symbol: SymbolHandle, out: *mut SymbolHandle) -> c_int {
+    api::MXSymbolCopy(symbol, out)
+}
+
+/// MXSymbolPrint.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNSymbolPrint(symbol: SymbolHandle, out_str: *mut *const c_char) -> c_int {
+    api::MXSymbolPrint(symbol, out_str)
+}
+
+/// MXSymbolGetAttr.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNSymbolGetAttr(
+    symbol: SymbolHandle, key: *const c_char, out: *mut *const c_char, success: *mut c_int,
+) -> c_int {
+    api::MXSymbolGetAttr(symbol, key, out, success)
+}
+
+/// MXSymbolListOutputs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNSymbolListOutputNames(
+    symbol: SymbolHandle, out_size: *mut nn_uint, out_str_array: *mut *mut *const c_char,
+) -> c_int {
+    api::MXSymbolListOutputs(symbol, out_size, out_str_array)
+}
+
+/// MXSymbolGetNumOutputs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNSymbolGetNumOutputs(
+    symbol: SymbolHandle, output_count: *mut nn_uint,
+) -> c_int {
+    api::MXSymbolGetNumOutputs(symbol, output_count)
+}
+
+/// MXSymbolGetInternals.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNSymbolGetInternals(
+    symbol: SymbolHandle, out: *mut SymbolHandle,
+) -> c_int {
+    api::MXSymbolGetInternals(symbol, out)
+}
+
+/// MXSymbolGetChildren.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNSymbolGetChildren(
+    symbol: SymbolHandle, out: *mut SymbolHandle,
+) -> c_int {
+    api::MXSymbolGetChildren(symbol, out)
+}
+
+/// MXSymbolGetOutput.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNSymbolGetOutput(
+    symbol: SymbolHandle, index: nn_uint, out: *mut SymbolHandle,
+) -> c_int {
+    api::MXSymbolGetOutput(symbol, index, out)
+}

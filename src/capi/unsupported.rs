@@ -1,0 +1,68 @@
+//! The rest of MXNet's exports. They let every program link and load, and calling one is an error
+//! that says what is missing.
+
+use super::boundary::*;
+
+macro_rules! unsupported {
+    ($($feature:literal: $($name:ident)+;)+) => {$($(
+        /// C's calling convention lets this ignore its arguments.
+        #[unsafe(no_mangle)]
+        extern "C" fn $name() -> c_int {
+            refuse(stringify!($name), $feature)
+        }
+    )+)+};
+}
+
+fn refuse(function: &str, feature: &str) -> c_int {
+    guard(|| bail!("{function}: mxrs does not support {feature} yet"))
+}
+
+unsupported! {
+    "sparse arrays":
+        MXNDArrayCreateSparseEx MXNDArrayCreateSparseEx64 MXNDArrayGetAuxNDArray MXNDArrayGetAuxType
+        MXNDArrayGetDataNDArray MXNDArraySyncCheckFormat;
+    "KVStore":
+        MXInitPSEnv MXKVStoreBarrier MXKVStoreBroadcast MXKVStoreBroadcastEx MXKVStoreCreate
+        MXKVStoreFree MXKVStoreGetGroupSize MXKVStoreGetNumDeadNode MXKVStoreGetRank
+        MXKVStoreGetType MXKVStoreInit MXKVStoreInitEx MXKVStoreIsSchedulerNode
+        MXKVStoreIsServerNode MXKVStorePull MXKVStorePullEx MXKVStorePullRowSparse
+        MXKVStorePullRowSparseEx MXKVStorePullWithSparse MXKVStorePullWithSparseEx MXKVStorePush
+        MXKVStorePushEx MXKVStorePushPull MXKVStorePushPullEx MXKVStoreRunServer
+        MXKVStoreSendCommmandToServers MXKVStoreSetBarrierBeforeExit MXKVStoreSetGradientCompression
+        MXKVStoreSetUpdater MXKVStoreSetUpdaterEx;
+    "data iterators and RecordIO":
+        MXDataIterBeforeFirst MXDataIterCreateIter MXDataIterFree MXDataIterGetData
+        MXDataIterGetIndex MXDataIterGetLabel MXDataIterGetPadNum MXDataIterNext
+        MXRecordIOReaderCreate MXRecordIOReaderFree MXRecordIOReaderReadRecord MXRecordIOReaderSeek
+        MXRecordIOReaderTell MXRecordIOWriterCreate MXRecordIOWriterFree MXRecordIOWriterTell
+        MXRecordIOWriterWriteRecord;
+    "the profiler":
+        MXAggregateProfileStatsPrint MXAggregateProfileStatsPrintEx MXDumpProcessProfile
+        MXDumpProfile MXProcessProfilePause MXProfileAdjustCounter MXProfileCreateCounter
+        MXProfileCreateDomain MXProfileCreateEvent MXProfileCreateFrame MXProfileCreateTask
+        MXProfileDestroyHandle MXProfileDurationStart MXProfileDurationStop MXProfilePause
+        MXProfileSetCounter MXProfileSetMarker MXSetProcessProfilerConfig MXSetProcessProfilerState
+        MXSetProfilerConfig MXSetProfilerState;
+    "DLPack and shared memory":
+        MXNDArrayCallDLPackDeleter MXNDArrayCreateFromSharedMem MXNDArrayCreateFromSharedMemEx
+        MXNDArrayFromDLPack MXNDArrayFromDLPackEx MXNDArrayGetSharedMemHandle MXNDArrayToDLPack;
+    "legacy and packed functions":
+        MXFuncDescribe MXFuncInvoke MXFuncInvokeEx MXGetFunction MXNetFuncCall
+        MXNetFuncFree MXNetObjectFree;
+    "graph partitioning, quantisation and mixed precision":
+        MXBuildSubgraphByOpNames MXGenBackendSubgraph MXOptimizeForBackend MXQuantizeSymbol
+        MXReducePrecisionSymbol MXRemoveSubgraphPropertyOpNames MXRemoveSubgraphPropertyOpNamesV2
+        MXSetCalibTableToQuantizedSymbol MXSetSubgraphPropertyOpNames MXSetSubgraphPropertyOpNamesV2
+        MXSymbolCutSubgraph;
+    "run-time compiled kernels":
+        MXRtcCreate MXRtcCudaKernelCall MXRtcCudaKernelCreate MXRtcCudaKernelFree
+        MXRtcCudaModuleCreate MXRtcCudaModuleFree MXRtcFree MXRtcPush;
+    "the graph passes of NNVM":
+        NNAddControlDeps NNGraphApplyPasses NNGraphCreate NNGraphFree NNGraphGetJSONAttr
+        NNGraphGetSymbol NNGraphSetJSONAttr NNGraphSetNodeEntryListAttr_;
+    "these parts of autograd":
+        MXAutogradGetSymbol MXCustomFunctionRecord MXSymbolGrad;
+    "C++ extensions":
+        MXEnginePushAsync MXEnginePushAsyncND MXEnginePushSync MXEnginePushSyncND MXLoadLib
+        MXTVMBridge;
+}
