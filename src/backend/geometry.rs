@@ -1,6 +1,7 @@
 //! A sliding window's sizes, widened to three spatial axes so that kernels need only one form.
 
-use crate::ir::Window;
+use super::Task;
+use crate::ir::{Prim, Window};
 
 /// `input` is the side that the window slides over, and `output` has one position per window.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,6 +35,18 @@ impl Geometry {
             pad: widen(&window.pad, 0),
             dilate: widen(&window.dilate, 1),
         }
+    }
+
+    /// That of a convolution or either of its gradients, with the number of groups.
+    pub fn of_convolution(task: &Task) -> (Self, usize) {
+        let (shape, result) = (|input: usize| &task.inputs[input].ty.shape, &task.output.shape);
+        let (conv, input, output) = match &task.prim {
+            Prim::Conv(conv, ..) => (conv, shape(0), result),
+            Prim::ConvInputGrad(conv) => (conv, result, shape(0)),
+            Prim::ConvFilterGrad(conv) => (conv, shape(1), shape(0)),
+            other => unreachable!("{other:?} is not a convolution"),
+        };
+        (Self::new(&conv.window, input, output), conv.groups)
     }
 
     pub fn taps(&self) -> usize {

@@ -15,7 +15,7 @@ use crate::base::{Device, Result, Scalar};
 use crate::engine::Address;
 use crate::engine::fault::Fault;
 use crate::engine::random::Ticket;
-use crate::ir::{Prim, Type, Val};
+use crate::ir::{Epilogue, Prim, Type, Val};
 
 pub fn for_device(device: Device) -> Result<&'static dyn Backend> {
     Ok(match device {
@@ -53,13 +53,32 @@ pub struct Site<'a> {
 /// They are row-major, except for the two factors of a matrix product. Those have rank 3, no
 /// negative stride, and a unit stride on one of the last two axes. A `Scatter` finds its base
 /// already in the output, and a `Check` has only the condition and no output.
+#[derive(PartialEq, Eq, Hash)]
 pub struct Task {
     pub prim: Prim,
     pub inputs: Vec<Operand>,
     pub output: Type,
 }
 
-#[derive(Clone, Debug)]
+impl Task {
+    pub fn epilogue(&self) -> Epilogue {
+        match self.prim {
+            Prim::Matmul(epilogue) | Prim::Conv(_, epilogue, _) => epilogue,
+            _ => Epilogue::default(),
+        }
+    }
+
+    /// The work of a matrix product or a convolution.
+    pub fn multiply_adds(&self) -> usize {
+        if let Prim::Matmul(_) = self.prim {
+            return self.output.count().saturating_mul(self.inputs[0].ty.shape[2]);
+        }
+        let (g, groups) = geometry::Geometry::of_convolution(self);
+        (g.pixels() * g.output_channels).saturating_mul(g.taps() * g.input_channels / groups)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Operand {
     pub ty: Type,
     pub strides: Strides,

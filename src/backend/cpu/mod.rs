@@ -82,17 +82,17 @@ impl Backend for Cpu {
             Prim::Matmul(_) => {
                 dispatch!(float output.dtype, matmul::kernel(&inputs[0], &inputs[1]))
             }
-            Prim::Conv(conv, epilogue, FilterFormat::Panels { width }) => {
-                let geometry = Geometry::new(&conv.window, shape(0), &output.shape);
-                dispatch!(float output.dtype, conv::kernel(geometry, conv.groups, *width, *epilogue))
+            Prim::Conv(_, epilogue, FilterFormat::Panels { width }) => {
+                let (geometry, groups) = Geometry::of_convolution(&task);
+                dispatch!(float output.dtype, conv::kernel(geometry, groups, *width, *epilogue))
             }
-            Prim::Conv(conv, epilogue, FilterFormat::Depthwise) => {
-                let geometry = Geometry::new(&conv.window, shape(0), &output.shape);
+            Prim::Conv(_, epilogue, FilterFormat::Depthwise) => {
+                let (geometry, _) = Geometry::of_convolution(&task);
                 dispatch!(float output.dtype, depthwise::forward(geometry, *epilogue))
             }
-            Prim::ConvFilterGrad(conv) => {
-                let geometry = Geometry::new(&conv.window, shape(1), shape(0));
-                dispatch!(float output.dtype, filter_grad::kernel(geometry, conv.groups))
+            Prim::ConvFilterGrad(_) => {
+                let (geometry, groups) = Geometry::of_convolution(&task);
+                dispatch!(float output.dtype, filter_grad::kernel(geometry, groups))
             }
             Prim::Pool(Pool::Spread, window) => {
                 dispatch!(wide output.dtype, pool::spread(Geometry::new(window, &output.shape, shape(0))))

@@ -1,3 +1,124 @@
-pub fn for_gpu(_id: usize) -> crate::base::Result<&'static dyn super::Backend> {
-    crate::base::bail!("the CUDA backend is not built yet")
+//! The CUDA backend. Nothing of CUDA is needed until a GPU is first used.
+
+mod cublas;
+mod cudnn;
+mod embedded;
+mod map;
+mod map_source;
+mod module;
+mod nvrtc;
+mod product;
+
+use std::sync::{Arc, Mutex};
+
+use once_cell::sync::OnceCell;
+
+use super::{Backend, Kernel, MapTask, Site, Task, lowering};
+use crate::base::cache::Cache;
+use crate::base::sync::lock;
+use crate::base::{Device, Result, env};
+use crate::engine::Memory;
+use crate::engine::gpu::{self, Gpu};
+use crate::ir::{Prim, Val};
+
+pub struct Cuda {
+    gpu: &'static Gpu,
+    /// Held while a plan is queued: the libraries' handles serve one thread at a time.
+    issuing: Mutex<()>,
+    /// By their source.
+    modules: Cache<String, Arc<module::Module>>,
+    cublas: OnceCell<Option<cublas::Cublas>>,
+    cudnn: OnceCell<Option<cudnn::Cudnn>>,
+    /// The way chosen to compute each matrix product and convolution.
+    methods: Cache<product::Problem, Arc<product::Choice>>,
 }
+
+pub fn for_gpu(id: usize) -> Result<&'static dyn Backend> {
+    static BACKENDS: OnceCell<Vec<OnceCell<Cuda>>> = OnceCell::new();
+    let gpu = gpu::get(id)?;
+    let backends = BACKENDS.get_or_init(|| (0..gpu::count()).map(|_| OnceCell::new()).collect());
+    Ok(backends[id].get_or_init(|| Cuda {
+        gpu,
+        issuing: Mutex::default(),
+        modules: Cache::new(4096),
+        cublas: OnceCell::new(),
+        cudnn: OnceCell::new(),
+        methods: Cache::new(2048),
+    }))
+}
+
+impl Cuda {
+    /// Memory for one launch. It may be dropped as soon as that is queued.
+    fn workspace(&self, bytes: usize) -> Result<Option<Memory>> {
+        (bytes > 0).then(|| Memory::new(Device::Gpu(self.gpu.id), bytes)).transpose()
+    }
+
+    fn cublas(&self) -> Option<&cublas::Cublas> {
+        self.cublas.get_or_init(|| or_own_kernels(cublas::Cublas::new())).as_ref()
+    }
+
+    fn cudnn(&self) -> Option<&cudnn::Cudnn> {
+        let open = || {
+            env::flag("MXRS_USE_CUDNN", true)
+                .then(|| or_own_kernels(cudnn::Cudnn::new(self.gpu)))?
+        };
+        self.cudnn.get_or_init(open).as_ref()
+    }
+}
+
+fn or_own_kernels<T>(library: Result<T>) -> Option<T> {
+    library
+        .inspect_err(|error| {
+            env::warn(format_args!("{}; slower kernels stand in", error.message()))
+        })
+        .ok()
+}
+
+/// Whether float32 products may round their factors to TF32, as they do upstream.
+fn allows_tf32() -> bool {
+    env::flag("NVIDIA_TF32_OVERRIDE", true)
+}
+
+impl Backend for Cuda {
+    fn absorbs(&self, product: &Site) -> bool {
+        match product.prim {
+            // cuBLASLt's own ReLU turns NaN into 0.
+            Prim::Matmul(epilogue) => epilogue.clamp.is_none(),
+            _ => true,
+        }
+    }
+
+    fn lower(&self, site: &Site, inputs: &[Val]) -> Option<Val> {
+        match site.prim {
+            Prim::Scatter { add: true } => lowering::widened(self, site, inputs),
+            Prim::Conv(..) if site.weighted => {
+                // The copy makes the filter channels-last once, instead of on every call.
+                let inputs = [&[inputs[0], inputs[1].packed()], &inputs[2..]].concat();
+                Some(Val::emit(site.prim.clone(), &inputs, site.ty.clone()))
+            }
+            _ => None,
+        }
+    }
+
+    fn compile_map(&'static self, task: MapTask) -> Result<Box<dyn Kernel>> {
+        Ok(Box::new(map::Map::new(self, task)?))
+    }
+
+    fn compile(&'static self, task: Task) -> Result<Box<dyn Kernel>> {
+        Ok(match task.prim {
+            Prim::Matmul(_) | Prim::Conv(..) | Prim::ConvInputGrad(_) | Prim::ConvFilterGrad(_) => {
+                Box::new(product::Product::new(self, task))
+            }
+            _ => Box::new(embedded::Embedded::new(self, &task)?),
+        })
+    }
+
+    fn issue(&self, launches: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        let _turn = lock(&self.issuing);
+        self.gpu.bind()?;
+        launches()
+    }
+}
+
+#[cfg(test)]
+mod tests;

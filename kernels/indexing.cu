@@ -1,0 +1,63 @@
+// Gather, scatter and running sums along the middle axis of [a, n, b]. The element type is E, and
+// it is computed in T; I holds any offset.
+
+// How an index of shape [slabs, m, width] addresses the data; slabs and width may be 1.
+struct Lookup {
+  int64 a, n, b, slabs, m, width;
+
+  // The position in the data that goes with position i of [a, m, b].
+  INLINE I locate(const int64* index, I i) const {
+    const I k = i % I(b), j = i / I(b) % I(m), slab = i / I(b) / I(m);
+    const int64 row = index[((slabs == 1 ? 0 : slab) * I(m) + j) * I(width) + (width == 1 ? 0 : k)];
+    return (slab * I(n) + I(min(max(row, 0LL), n - 1))) * I(b) + k;
+  }
+};
+
+KERNEL gather(const E* data, const int64* index, E* out, Lookup at) {
+  FOR_EACH(I, i, at.a * at.m * at.b) out[i] = data[at.locate(index, i)];
+}
+
+KERNEL scatter_set(const int64* index, const E* updates, E* out, Lookup at) {
+  FOR_EACH(I, i, at.a * at.m * at.b) out[at.locate(index, i)] = updates[i];
+}
+
+INLINE void add_atomically(float* to, float x) { atomicAdd(to, x); }
+INLINE void add_atomically(double* to, double x) { atomicAdd(to, x); }
+INLINE void add_atomically(int64* to, int64 x) { atomicAdd((uint64*)to, uint64(x)); }
+
+// Narrower types are widened first, since they have no atomic addition.
+KERNEL scatter_add(const int64* index, const T* updates, T* out, Lookup at) {
+  FOR_EACH(I, i, at.a * at.m * at.b) add_atomically(out + at.locate(index, i), updates[i]);
+}
+
+// A thread for each line: right when there are many lines, or short ones.
+KERNEL scan_by_thread(const E* in, E* out, int64 a, int64 n, int64 b, int64 reverse) {
+  FOR_EACH(I, line, a * b) {
+    const I first = line / I(b) * I(n * b) + line % I(b);
+    T total = 0;
+    for (I j = 0; j < I(n); ++j) {
+      const I at = first + (reverse ? I(n) - 1 - j : j) * I(b);
+      total += widen(in[at]);
+      out[at] = narrow<E>(total);
+    }
+  }
+}
+
+// A block for each line. Each thread sums a run of it, and then goes over that run again, starting
+// from the total of the runs before.
+KERNEL scan_by_block(const E* in, E* out, int64 a, int64 n, int64 b, int64 reverse) {
+  __shared__ T totals[256];
+  const I run = (I(n) + 255) / 256, begin = min(I(n), run * I(threadIdx.x)), end = min(I(n), begin + run);
+  for (I line = blockIdx.x; line < I(a * b); line += gridDim.x) {
+    const I first = line / I(b) * I(n * b) + line % I(b);
+    const auto at = [&](I j) { return first + (reverse ? I(n) - 1 - j : j) * I(b); };
+    T total = 0;
+    for (I j = begin; j < end; ++j) total += widen(in[at(j)]);
+    totals[threadIdx.x] = total;
+    __syncthreads();
+    total = 0;
+    for (int earlier = 0; earlier < threadIdx.x; ++earlier) total += totals[earlier];
+    for (I j = begin; j < end; ++j) out[at(j)] = narrow<E>(total += widen(in[at(j)]));
+    __syncthreads();
+  }
+}

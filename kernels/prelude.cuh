@@ -1,0 +1,118 @@
+// What every kernel starts with. NVRTC comes without CUDA's headers, so the half types are ours.
+// Every kernel argument is eight bytes wide.
+
+typedef float float32;
+typedef double float64;
+typedef long long int64;
+typedef int int32;
+typedef signed char int8;
+typedef unsigned char uint8;
+typedef unsigned long long uint64;
+struct float16 { unsigned short bits; };
+struct bfloat16 { unsigned short bits; };
+struct boolean { unsigned char byte; };
+
+#define KERNEL extern "C" __global__ void __launch_bounds__(256)
+#define INLINE __device__ __forceinline__
+
+// An element in the type that it is computed in.
+INLINE float widen(float x) { return x; }
+INLINE double widen(double x) { return x; }
+INLINE int64 widen(int64 x) { return x; }
+INLINE int64 widen(int32 x) { return x; }
+INLINE int64 widen(int8 x) { return x; }
+INLINE int64 widen(uint8 x) { return x; }
+INLINE int64 widen(boolean x) { return x.byte != 0; }
+INLINE float widen(bfloat16 x) { return __uint_as_float(unsigned(x.bits) << 16); }
+INLINE float widen(float16 x) {
+  float wide;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(x.bits));
+  return wide;
+}
+
+// The reverse, as the CPU does it: floats truncate and saturate to int64, with NaN as 0, and then wrap.
+template <class E> struct Narrow {
+  template <class T> static INLINE E from(T x) { return E(x != x ? 0 : int64(x)); }
+};
+template <> struct Narrow<float> {
+  template <class T> static INLINE float from(T x) { return float(x); }
+};
+template <> struct Narrow<double> {
+  template <class T> static INLINE double from(T x) { return double(x); }
+};
+template <> struct Narrow<boolean> {
+  template <class T> static INLINE boolean from(T x) { return {x != 0}; }
+};
+template <> struct Narrow<float16> {
+  static INLINE float16 from(float x) {
+    float16 half;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half.bits) : "f"(x));
+    return half;
+  }
+};
+template <> struct Narrow<bfloat16> {
+  static INLINE bfloat16 from(float x) {
+    const unsigned bits = __float_as_uint(x);
+    const unsigned rounded = x != x ? bits | 0x400000 : bits + 0x7FFF + (bits >> 16 & 1);
+    return {(unsigned short)(rounded >> 16)};
+  }
+};
+template <class E, class T> INLINE E narrow(T x) { return Narrow<E>::from(x); }
+
+// Adjacent elements that are loaded or stored by one instruction.
+template <class E, int N> struct alignas(N * sizeof(E) < 16 ? N * sizeof(E) : 16) Vector { E lane[N]; };
+
+template <class T> INLINE T lowest() { return T(-__int_as_float(0x7F800000)); }
+template <class T> INLINE T highest() { return T(__int_as_float(0x7F800000)); }
+template <> INLINE int64 lowest<int64>() { return -0x7FFFFFFFFFFFFFFF - 1; }
+template <> INLINE int64 highest<int64>() { return 0x7FFFFFFFFFFFFFFF; }
+
+// The reductions. NaN wins a maximum or a minimum.
+template <class T> struct Sum {
+  static INLINE T identity() { return 0; }
+  static INLINE T combine(T a, T b) { return a + b; }
+};
+template <class T> struct Prod {
+  static INLINE T identity() { return 1; }
+  static INLINE T combine(T a, T b) { return a * b; }
+};
+template <class T> struct Max {
+  static INLINE T identity() { return lowest<T>(); }
+  static INLINE T combine(T a, T b) { return b > a || b != b ? b : a; }
+};
+template <class T> struct Min {
+  static INLINE T identity() { return highest<T>(); }
+  static INLINE T combine(T a, T b) { return b < a || b != b ? b : a; }
+};
+
+// Combines the values of `count` threads, a power of two, that lie `step` apart in the block. The
+// one with `position` 0 gets the result. Every thread of the block must call it.
+template <class R, class T> INLINE T combine_threads(T value, int position, int count, int step) {
+  __shared__ T shared[256];
+  const int thread = threadIdx.y * blockDim.x + threadIdx.x;
+  for (int half = count / 2; half > 0; half /= 2) {
+    shared[thread] = value;
+    __syncthreads();
+    if (position < half) value = R::combine(value, shared[thread + half * step]);
+    __syncthreads();
+  }
+  return value;
+}
+
+// Helpers of the scalar functions.
+template <class T> INLINE T with_sign_of(T rest, T divisor) {
+  return rest != 0 && (rest < 0) != (divisor < 0) ? rest + divisor : rest;
+}
+
+INLINE int64 integer_power(int64 base, int64 exponent) {
+  if (exponent < 0 && base != 1 && base != -1) return 0;
+  uint64 power = 1, factor = base;
+  for (uint64 bits = exponent < 0 ? -uint64(exponent) : exponent; bits; bits >>= 1, factor *= factor) {
+    if (bits & 1) power *= factor;
+  }
+  return power;
+}
+
+// Visits 0 to count - 1, spread over the whole grid.
+#define FOR_EACH(I, i, count) \
+  for (I i = I(blockIdx.x) * blockDim.x + threadIdx.x; i < I(count); i += I(gridDim.x) * blockDim.x)

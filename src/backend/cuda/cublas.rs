@@ -1,0 +1,272 @@
+//! Matrix products through cuBLASLt.
+//!
+//! It is column-major, so it computes the transpose of our result from the factors in reverse order.
+
+use std::ffi::c_void;
+use std::ptr;
+
+use cudarc::cublaslt::sys::{
+    self, cublasComputeType_t as Compute, cublasLtMatmulDescAttributes_t as Setting,
+    cublasLtMatmulPreferenceAttributes_t as Preference, cublasLtMatrixLayoutAttribute_t as Stack,
+    cublasStatus_t, cudaDataType,
+};
+
+use super::product::{Algorithm, Problem};
+use crate::backend::Operand;
+use crate::base::{DType, Result, ensure, err};
+use crate::engine::gpu::Gpu;
+use crate::engine::{Address, library};
+use crate::ir::Epilogue;
+
+/// What NVIDIA recommends for recent GPUs.
+const WORKSPACE_LIMIT: u64 = 32 << 20;
+
+fn check(status: cublasStatus_t) -> Result<()> {
+    ensure!(status == cublasStatus_t::CUBLAS_STATUS_SUCCESS, "cuBLASLt failed: {status:?}");
+    Ok(())
+}
+
+/// A descriptor, with the function that destroys it.
+struct Owned<T>(*mut T, unsafe fn(*mut T) -> cublasStatus_t);
+
+// SAFETY: descriptors are plain host data, and are changed only while the device's turn is held.
+unsafe impl<T> Send for Owned<T> {}
+// SAFETY: as above.
+unsafe impl<T> Sync for Owned<T> {}
+
+impl<T> Owned<T> {
+    fn new(
+        create: impl FnOnce(*mut *mut T) -> cublasStatus_t,
+        destroy: unsafe fn(*mut T) -> cublasStatus_t,
+    ) -> Result<Self> {
+        let mut raw = ptr::null_mut();
+        check(create(&mut raw))?;
+        Ok(Self(raw, destroy))
+    }
+
+    /// # Safety
+    /// `V` must be the attribute's type.
+    unsafe fn set<A, V>(
+        &self, set: unsafe fn(*mut T, A, *const c_void, usize) -> cublasStatus_t, attribute: A,
+        value: V,
+    ) -> Result<()> {
+        // SAFETY: the descriptor is live, and the value is as long as it is said to be.
+        check(unsafe { set(self.0, attribute, ptr::from_ref(&value).cast(), size_of::<V>()) })
+    }
+}
+
+impl<T> Drop for Owned<T> {
+    fn drop(&mut self) {
+        // SAFETY: the descriptor was created, and is not used again.
+        unsafe { self.1(self.0) };
+    }
+}
+
+pub struct Cublas(Owned<sys::cublasLtContext>);
+
+type Layout = Owned<sys::cublasLtMatrixLayoutOpaque_t>;
+
+struct Matmul {
+    handle: Address,
+    gpu: &'static Gpu,
+    description: Owned<sys::cublasLtMatmulDescOpaque_t>,
+    /// Of our second factor, our first, and the result.
+    layouts: [Layout; 3],
+    found: sys::cublasLtMatmulHeuristicResult_t,
+    epilogue: Epilogue,
+    is_double: bool,
+}
+
+impl Cublas {
+    pub fn new() -> Result<Self> {
+        library::CUBLASLT.load()?;
+        // SAFETY: the library is loaded, and the pointer is valid.
+        Owned::new(|handle| unsafe { sys::cublasLtCreate(handle) }, sys::cublasLtDestroy).map(Self)
+    }
+
+    /// The library's own first choice, with the epilogue if `fused`.
+    pub fn algorithm(
+        &self, gpu: &'static Gpu, problem: &Problem, fused: bool,
+    ) -> Option<Box<dyn Algorithm>> {
+        let epilogue = if fused { problem.task.epilogue() } else { Epilogue::default() };
+        Some(Box::new(self.plan(gpu, problem, epilogue).ok()?))
+    }
+
+    fn plan(
+        &self, gpu: &'static Gpu, Problem { task, alignment, tf32 }: &Problem, epilogue: Epilogue,
+    ) -> Result<Matmul> {
+        let (dtype, [a, b]) = (task.output.dtype, [&task.inputs[0], &task.inputs[1]]);
+        let (compute, scale) = match dtype {
+            DType::F64 => (Compute::CUBLAS_COMPUTE_64F, cudaDataType::CUDA_R_64F),
+            DType::F32 if *tf32 => {
+                (Compute::CUBLAS_COMPUTE_32F_FAST_TF32, cudaDataType::CUDA_R_32F)
+            }
+            _ => (Compute::CUBLAS_COMPUTE_32F, cudaDataType::CUDA_R_32F),
+        };
+        let shape = [a.ty.shape[0], a.ty.shape[1], b.ty.shape[2]];
+        let result = Operand {
+            ty: crate::ir::Type::new(dtype, &shape),
+            strides: crate::base::shape::contiguous_strides(&shape),
+        };
+        // SAFETY: the library is loaded, every descriptor is live, and each value has the type
+        // that cuBLASLt documents for its attribute.
+        unsafe {
+            let description = Owned::new(
+                |d| sys::cublasLtMatmulDescCreate(d, compute, scale),
+                sys::cublasLtMatmulDescDestroy,
+            )?;
+            let describe = sys::cublasLtMatmulDescSetAttribute;
+            let [(first, flip_first), (second, flip_second), (result, _)] =
+                [layout(b)?, layout(a)?, layout(&result)?];
+            description.set(
+                describe,
+                Setting::CUBLASLT_MATMUL_DESC_TRANSA,
+                i32::from(flip_first),
+            )?;
+            description.set(
+                describe,
+                Setting::CUBLASLT_MATMUL_DESC_TRANSB,
+                i32::from(flip_second),
+            )?;
+            if epilogue.bias {
+                description.set(
+                    describe,
+                    Setting::CUBLASLT_MATMUL_DESC_EPILOGUE,
+                    sys::cublasLtEpilogue_t::CUBLASLT_EPILOGUE_BIAS,
+                )?;
+                // The heuristic judges the bias by its address, so it is given one as badly aligned.
+                description.set(
+                    describe,
+                    Setting::CUBLASLT_MATMUL_DESC_BIAS_POINTER,
+                    256 + *alignment,
+                )?;
+            }
+
+            let preference = Owned::new(
+                |p| sys::cublasLtMatmulPreferenceCreate(p),
+                sys::cublasLtMatmulPreferenceDestroy,
+            )?;
+            let prefer = sys::cublasLtMatmulPreferenceSetAttribute;
+            preference.set(
+                prefer,
+                Preference::CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
+                WORKSPACE_LIMIT,
+            )?;
+            // Partial sums must not be rounded to a half type on the way.
+            let in_compute_type =
+                sys::cublasLtReductionScheme_t::CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE;
+            preference.set(
+                prefer,
+                Preference::CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
+                in_compute_type,
+            )?;
+            for operand in [
+                Preference::CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES,
+                Preference::CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,
+                Preference::CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES,
+                Preference::CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES,
+            ] {
+                preference.set(prefer, operand, *alignment as u32)?;
+            }
+            let (mut found, mut count) = (std::mem::zeroed(), 0);
+            check(sys::cublasLtMatmulAlgoGetHeuristic(
+                self.0.0,
+                description.0,
+                first.0,
+                second.0,
+                result.0,
+                result.0,
+                preference.0,
+                1,
+                &mut found,
+                &mut count,
+            ))?;
+            ensure!(count > 0, "cuBLASLt has no algorithm");
+            let (handle, layouts) = (self.0.0 as Address, [first, second, result]);
+            Ok(Matmul {
+                handle,
+                gpu,
+                description,
+                layouts,
+                found,
+                epilogue,
+                is_double: dtype == DType::F64,
+            })
+        }
+    }
+}
+
+/// Describes a stack of matrices as it lies, and says whether that must be transposed to give the
+/// transpose of ours.
+fn layout(Operand { ty, strides }: &Operand) -> Result<(Layout, bool)> {
+    let element = match ty.dtype {
+        DType::F32 => cudaDataType::CUDA_R_32F,
+        DType::F64 => cudaDataType::CUDA_R_64F,
+        DType::F16 => cudaDataType::CUDA_R_16F,
+        DType::BF16 => cudaDataType::CUDA_R_16BF,
+        other => return Err(err!("cuBLASLt does not multiply {other}")),
+    };
+    ensure!(
+        ty.shape.iter().all(|&size| size <= i32::MAX as usize),
+        "the matrices are too large for cuBLASLt"
+    );
+    let [stack, rows, columns] = [0, 1, 2].map(|axis| (ty.shape[axis], strides[axis] as usize));
+    let row_major = (columns.1 == 1 || columns.0 == 1) && (rows.1 >= columns.0 || rows.0 == 1);
+    let (inner, outer) = if row_major { (columns, rows) } else { (rows, columns) };
+    let leading = if outer.0 == 1 { inner.0 } else { outer.1 };
+    // SAFETY: the library is loaded, and each value has its attribute's documented type.
+    unsafe {
+        let create = |layout| {
+            sys::cublasLtMatrixLayoutCreate(
+                layout,
+                element,
+                inner.0 as u64,
+                outer.0 as u64,
+                leading as i64,
+            )
+        };
+        let layout = Owned::new(create, sys::cublasLtMatrixLayoutDestroy)?;
+        if stack.0 > 1 {
+            let set = sys::cublasLtMatrixLayoutSetAttribute;
+            layout.set(set, Stack::CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, stack.0 as i32)?;
+            layout.set(set, Stack::CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, stack.1 as i64)?;
+        }
+        Ok((layout, !row_major))
+    }
+}
+
+impl Algorithm for Matmul {
+    fn workspace_bytes(&self) -> usize {
+        self.found.workspaceSize
+    }
+
+    unsafe fn run(&self, inputs: &[Address], output: Address, workspace: Address) -> Result<()> {
+        let residual = self.epilogue.residual_input().map(|input| inputs[input]);
+        // A float32 scale is the first half of its word.
+        let scale = |value: f64| {
+            if self.is_double { value.to_bits() } else { (value as f32).to_bits().into() }
+        };
+        let (alpha, beta) = (scale(1.0), scale(residual.map_or(0.0, |_| 1.0)));
+        let [first, second, result] = &self.layouts;
+        // SAFETY: by the trait's contract the addresses hold what the layouts describe.
+        unsafe {
+            if let Some(bias) = self.epilogue.bias_input() {
+                let set = sys::cublasLtMatmulDescSetAttribute;
+                self.description.set(
+                    set,
+                    Setting::CUBLASLT_MATMUL_DESC_BIAS_POINTER,
+                    inputs[bias],
+                )?;
+            }
+            #[rustfmt::skip]
+            let status = sys::cublasLtMatmul(
+                self.handle as _, self.description.0,
+                ptr::from_ref(&alpha).cast(), inputs[1] as _, first.0, inputs[0] as _, second.0,
+                ptr::from_ref(&beta).cast(), residual.unwrap_or(output) as _, result.0,
+                output as _, result.0,
+                &self.found.algo, workspace as _, self.found.workspaceSize, self.gpu.stream().cast(),
+            );
+            check(status)
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Convolutions through cuDNN's graph API.
+
+mod descriptor;
+mod graph;
+
+use std::ptr;
+use std::sync::Arc;
+
+use cudarc::cudnn::sys::{
+    self, cudnnBackendBehaviorNote_t as Behavior, cudnnBackendHeurMode_t as Heuristic,
+    cudnnBackendNumericalNote_t as Numerics,
+};
+use descriptor::*;
+
+use super::product::{Algorithm, Problem};
+use crate::base::{DType, Result, ensure, env, err};
+use crate::engine::gpu::Gpu;
+use crate::engine::{Address, library};
+use crate::ir::Epilogue;
+
+/// How many of the heuristic's suggestions are looked at, and how many of those are timed.
+const CONSIDERED: usize = 32;
+const TIMED: usize = 8;
+/// An engine that compiles a kernel takes about a second to set up, so few of those are timed.
+const TIMED_IF_COMPILED: usize = 1;
+const WORKSPACE_LIMIT: usize = 1 << 30;
+
+/// A handle that is tied to the device's stream, and lives as long as the process.
+#[derive(Clone, Copy)]
+pub struct Cudnn(Address);
+
+struct Plan {
+    cudnn: Cudnn,
+    plan: Arc<Descriptor>,
+    workspace_bytes: usize,
+    /// How many of the task's inputs the graph reads.
+    inputs: usize,
+}
+
+impl Cudnn {
+    pub fn new(gpu: &Gpu) -> Result<Self> {
+        // cuDNN opens these by name, and ends the process if it cannot.
+        library::CUBLASLT.load().and(library::NVRTC.load()).and_then(|()| library::CUDNN.load())?;
+        let mut handle = ptr::null_mut();
+        // SAFETY: the library is loaded, and the stream lives as long as the process.
+        unsafe {
+            let version = sys::cudnnGetVersion();
+            ensure!(version >= 90000, "cuDNN 9 is needed, but the version found is {version}");
+            check(sys::cudnnCreate(&mut handle))?;
+            check(sys::cudnnSetStream(handle, gpu.stream().cast()))?;
+        }
+        Ok(Self(handle as Address))
+    }
+
+    fn handle(self) -> sys::cudnnHandle_t {
+        self.0 as sys::cudnnHandle_t
+    }
+
+    /// The likeliest algorithm, or several to time; none if cuDNN refuses the problem.
+    pub fn algorithms(
+        self, problem: &Problem, fused: bool, several: bool,
+    ) -> Vec<Box<dyn Algorithm>> {
+        let epilogue = if fused { problem.task.epilogue() } else { Epilogue::default() };
+        let Ok(graph) = graph::build(self.handle(), problem, epilogue) else { return Vec::new() };
+        let inputs = if fused { problem.task.inputs.len() } else { 2 };
+        let (mut plans, mut compiled) = (Vec::<Box<dyn Algorithm>>::new(), 0);
+        for heuristic in [Heuristic::CUDNN_HEUR_MODE_A, Heuristic::CUDNN_HEUR_MODE_FALLBACK] {
+            for config in suggestions(&graph, heuristic).unwrap_or_default() {
+                let Ok(Some(compiles)) = assess(&config, problem) else { continue };
+                if compiles && compiled == TIMED_IF_COMPILED {
+                    continue;
+                }
+                let Ok(plan) = self.plan(&config, inputs) else { continue };
+                compiled += usize::from(compiles);
+                plans.push(Box::new(plan));
+                if !several || plans.len() == TIMED {
+                    break;
+                }
+            }
+            if !plans.is_empty() {
+                break;
+            }
+        }
+        plans
+    }
+
+    fn plan(self, config: &Arc<Descriptor>, inputs: usize) -> Result<Plan> {
+        let plan = Descriptor::new(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR)?
+            .with(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, self.handle())?
+            .part(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, config)?
+            .finish()?;
+        let workspace_bytes =
+            plan.read(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, &mut [0i64])?.iter().sum::<i64>()
+                as usize;
+        ensure!(workspace_bytes <= WORKSPACE_LIMIT, "the algorithm needs too much workspace");
+        Ok(Plan { cudnn: self, plan, workspace_bytes, inputs })
+    }
+}
+
+fn suggestions(graph: &Arc<Descriptor>, heuristic: Heuristic) -> Result<Vec<Arc<Descriptor>>> {
+    Descriptor::new(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR)?
+        .part(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, graph)?
+        .with(CUDNN_ATTR_ENGINEHEUR_MODE, heuristic)?
+        .finish()?
+        .children(CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, CONSIDERED)
+}
+
+/// Whether the engine compiles a kernel; `None` if it computes less exactly than is allowed.
+fn assess(config: &Arc<Descriptor>, problem: &Problem) -> Result<Option<bool>> {
+    let engines =
+        config.children(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_BACKEND_ENGINE_DESCRIPTOR, 1)?;
+    let engine = engines.first().ok_or_else(|| err!("a configuration has no engine"))?;
+    let (mut numerics, mut behavior) =
+        ([NumericalNote::default(); 32], [BehaviorNote::default(); 32]);
+    let numerics = engine.read(CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, &mut numerics)?;
+    let behavior = engine.read(CUDNN_ATTR_ENGINE_BEHAVIOR_NOTE, &mut behavior)?;
+    let banned = [
+        (Numerics::CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS, true),
+        (Numerics::CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION, true),
+        // A transform spreads one NaN or infinity over results that never read it.
+        (Numerics::CUDNN_NUMERICAL_NOTE_FFT, true),
+        (
+            Numerics::CUDNN_NUMERICAL_NOTE_TENSOR_CORE,
+            problem.task.output.dtype == DType::F32 && !problem.tf32,
+        ),
+        (
+            Numerics::CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC,
+            env::flag("MXNET_ENFORCE_DETERMINISM", false),
+        ),
+    ];
+    let allowed = !banned
+        .into_iter()
+        .any(|(note, banned)| banned && numerics.contains(&NumericalNote(note as u32)));
+    Ok(allowed.then(|| {
+        behavior.contains(&BehaviorNote(Behavior::CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION as u32))
+    }))
+}
+
+impl Algorithm for Plan {
+    fn workspace_bytes(&self) -> usize {
+        self.workspace_bytes
+    }
+
+    unsafe fn run(&self, inputs: &[Address], output: Address, workspace: Address) -> Result<()> {
+        let ids: Vec<_> = (0..self.inputs as i64).chain([graph::OUTPUT_ID]).collect();
+        let operands = Descriptor::new(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR)?
+            .list(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, &ids)?
+            .list(
+                CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS,
+                &[&inputs[..self.inputs], &[output]].concat(),
+            )?
+            .with(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, workspace)?
+            .finish()?;
+        // SAFETY: by the trait's contract the addresses hold what the graph describes.
+        check(unsafe {
+            sys::cudnnBackendExecute(self.cudnn.handle(), self.plan.raw(), operands.raw())
+        })
+    }
+}

@@ -1,0 +1,141 @@
+//! Compiles CUDA C++ with NVRTC, and keeps the results on disk.
+
+use std::ffi::{CStr, CString, c_char};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
+use std::{fs, ptr};
+
+use cudarc::nvrtc::sys::{self, nvrtcProgram, nvrtcResult};
+
+use crate::base::{Result, ensure, env, err, file};
+use crate::engine::library;
+
+const PRELUDE: &str = include_str!("../../../kernels/prelude.cuh");
+
+fn check(status: nvrtcResult) -> Result<()> {
+    ensure!(status == nvrtcResult::NVRTC_SUCCESS, "NVRTC failed: {status:?}");
+    Ok(())
+}
+
+/// What the driver can load for a GPU of this architecture, from the cache if it is there.
+pub fn image(source: &str, architecture: u32) -> Result<Vec<u8>> {
+    library::NVRTC.load()?;
+    let (mut major, mut minor) = (0, 0);
+    // SAFETY: the library is loaded, and both pointers are valid.
+    check(unsafe { sys::nvrtcVersion(&mut major, &mut minor) })?;
+    let key = (PRELUDE, source, architecture, major, minor);
+    let path = cache_folder().map(|folder| folder.join(format!("{:016x}", digest(key))));
+
+    // A file starts with a digest of its key and its image, so a damaged one is only a miss.
+    let cached = path.as_ref().and_then(|path| fs::read(path).ok());
+    if let Some((seal, image)) = cached.as_ref().and_then(|bytes| bytes.split_first_chunk())
+        && u64::from_le_bytes(*seal) == digest((key, image))
+    {
+        return Ok(image.to_vec());
+    }
+    let image = compile(source, architecture)?;
+    if let Some(path) = path {
+        let sealed = [&digest((key, &image[..])).to_le_bytes(), &image[..]].concat();
+        // A cache that cannot be written costs only time.
+        let _ = path.parent().map(fs::create_dir_all);
+        let _ = file::write(&path, |out| Ok(out.write_all(&sealed)?));
+    }
+    Ok(image)
+}
+
+fn digest(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+fn cache_folder() -> Option<PathBuf> {
+    let given = |name| env::get::<PathBuf>(name).filter(|path| path.is_absolute());
+    match env::get::<PathBuf>("MXRS_KERNEL_CACHE") {
+        Some(folder) => (!folder.as_os_str().is_empty()).then_some(folder),
+        None => Some(
+            given("XDG_CACHE_HOME")
+                .or_else(|| Some(given("HOME")?.join(".cache")))?
+                .join("mxrs/kernels"),
+        ),
+    }
+}
+
+struct Program(nvrtcProgram);
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        // SAFETY: the program was created, and is not used again.
+        unsafe { sys::nvrtcDestroyProgram(&mut self.0) };
+    }
+}
+
+type Size = unsafe fn(nvrtcProgram, *mut usize) -> nvrtcResult;
+type Fetch = unsafe fn(nvrtcProgram, *mut c_char) -> nvrtcResult;
+
+impl Program {
+    fn output(&self, size: Size, fetch: Fetch) -> Result<Vec<u8>> {
+        let mut len = 0;
+        // SAFETY: the two functions are a pair, so the buffer is as long as the second needs.
+        unsafe {
+            check(size(self.0, &mut len))?;
+            let mut bytes = vec![0u8; len];
+            check(fetch(self.0, bytes.as_mut_ptr().cast()))?;
+            Ok(bytes)
+        }
+    }
+}
+
+/// Machine code; or, for a GPU that this NVRTC does not know, PTX for the driver to finish.
+pub fn compile(source: &str, architecture: u32) -> Result<Vec<u8>> {
+    library::NVRTC.load()?;
+    let text = CString::new([PRELUDE, source].concat())
+        .map_err(|_| err!("a kernel's source holds a NUL"))?;
+    let target = known_architectures()?.into_iter().filter(|&known| known <= architecture).max();
+    let target =
+        target.ok_or_else(|| err!("this version of NVRTC no longer supports sm_{architecture}"))?;
+    let kind = if target == architecture { "sm" } else { "compute" };
+    let gpu = format!("--gpu-architecture={kind}_{target}\0");
+    let options = [
+        gpu.as_ptr().cast(),
+        c"--std=c++17".as_ptr(),
+        c"--device-as-default-execution-space".as_ptr(),
+    ];
+
+    let mut program = ptr::null_mut();
+    // SAFETY: the strings end in NUL and outlive the calls.
+    let (program, status) = unsafe {
+        check(sys::nvrtcCreateProgram(
+            &mut program,
+            text.as_ptr(),
+            c"mxrs.cu".as_ptr(),
+            0,
+            ptr::null(),
+            ptr::null(),
+        ))?;
+        (
+            Program(program),
+            sys::nvrtcCompileProgram(program, options.len() as i32, options.as_ptr()),
+        )
+    };
+    if status != nvrtcResult::NVRTC_SUCCESS {
+        let log = program.output(sys::nvrtcGetProgramLogSize, sys::nvrtcGetProgramLog)?;
+        let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
+        return Err(err!("a GPU kernel failed to compile ({status:?}):\n{log}"));
+    }
+    match target == architecture {
+        true => program.output(sys::nvrtcGetCUBINSize, sys::nvrtcGetCUBIN),
+        false => program.output(sys::nvrtcGetPTXSize, sys::nvrtcGetPTX),
+    }
+}
+
+fn known_architectures() -> Result<Vec<u32>> {
+    let mut count = 0;
+    // SAFETY: the library is loaded, and the list is as long as it says.
+    unsafe {
+        check(sys::nvrtcGetNumSupportedArchs(&mut count))?;
+        let mut known = vec![0u32; count as usize];
+        check(sys::nvrtcGetSupportedArchs(known.as_mut_ptr().cast()))?;
+        Ok(known)
+    }
+}

@@ -1,0 +1,79 @@
+//! Compiles the kernels with NVRTC, which needs no GPU.
+
+use super::{embedded, map, map_source, nvrtc};
+use crate::backend::{Expr, MapOperand, MapResult, MapTask, Source, TermKind};
+use crate::base::DType;
+use crate::engine::library;
+use crate::ir::{Func, Number, Reduction};
+
+fn assert_compiles(sources: impl IntoIterator<Item = String>) {
+    if let Err(missing) = library::NVRTC.load() {
+        // The test harness captures `eprintln!`, but a skip must be seen.
+        return crate::base::env::warn(format_args!(
+            "SKIPPED compiling kernels: {}",
+            missing.message()
+        ));
+    }
+    for source in sources {
+        let image = nvrtc::compile(&source, 90).unwrap_or_else(|error| panic!("{error}\n{source}"));
+        assert!(image.starts_with(b"\x7fELF"));
+    }
+}
+
+#[test]
+fn embedded_kernels_compile_for_every_dtype() {
+    let variants = DType::ALL.into_iter().zip([(1, 4), (1 << 40, 1)].into_iter().cycle());
+    assert_compiles(variants.flat_map(|(dtype, (extent, lanes))| {
+        embedded::FILES.map(|file| embedded::specialize(file, dtype, extent, lanes))
+    }));
+}
+
+/// Applies every scalar function and cast to every kind of operand, and reduces in every way.
+fn task_of_everything(dtype: DType, reduced: [bool; 2]) -> MapTask {
+    let operand = |source, dtype, strides: [isize; 2]| MapOperand {
+        source,
+        dtype,
+        strides: strides[..].into(),
+    };
+    let inputs = vec![
+        operand(Source::Memory, dtype, [64, 1]),
+        operand(Source::Number(Number::Slot(0)), dtype, [0, 0]),
+        operand(Source::Index(0), DType::I64, [1, 3]),
+    ];
+    let mut expr = Expr::default();
+    let [mut term, number, index] =
+        [0, 1, 2].map(|input| expr.push(TermKind::Load(input), inputs[input].dtype));
+    let index = expr.push(TermKind::Cast(index), dtype);
+    for &func in Func::ALL.iter().filter(|func| dtype.is_float() || func.row().cuda_int.is_some()) {
+        term = expr
+            .push(TermKind::Apply(func, [term, number, index][..func.row().arity].into()), dtype);
+    }
+    for other in DType::ALL.into_iter().chain([dtype]) {
+        term = expr.push(TermKind::Cast(term), other);
+    }
+    let mut outputs = vec![operand(Source::Memory, dtype, [64, 1])];
+    expr.results.push(MapResult { term, reduction: None });
+    for reduction in [Reduction::Sum, Reduction::Prod, Reduction::Max, Reduction::Min] {
+        if reduced.contains(&true) {
+            expr.results.push(MapResult { term, reduction: Some(reduction) });
+            outputs.push(operand(
+                Source::Memory,
+                dtype,
+                reduced.map(|reduced| isize::from(!reduced)),
+            ));
+        }
+    }
+    MapTask { expr, sizes: [5, 64][..].into(), reduced: reduced[..].into(), inputs, outputs }
+}
+
+#[test]
+fn maps_compile_for_every_function_and_dtype() {
+    let patterns = [[false, false], [true, false], [false, true]];
+    let tasks = DType::ALL
+        .into_iter()
+        .zip(patterns.into_iter().cycle())
+        .map(|(dtype, reduced)| task_of_everything(dtype, reduced));
+    assert_compiles(
+        tasks.map(|task| map_source::print(&task, map::lanes(&task).min(2), true, 0).source),
+    );
+}
