@@ -7,7 +7,7 @@ import pytest
 
 from support.compare import error_relative_to_largest
 from support.frontend import mx, nd
-from support.oracle import original_as_shipped
+from support.oracle import original, original_as_shipped
 from support.published import MODELS, needs_models
 
 OUTPUT_TOLERANCE = 1e-4
@@ -109,7 +109,8 @@ def check_gradients(record_property):
 @pytest.mark.original
 @pytest.mark.parametrize("prefix", PUBLISHED)
 def test_published_model(prefix, device, check_outputs):
-    check_outputs(run_published(prefix), the_originals(run_published, prefix))
+    # Not as shipped: its oneDNN graph fusion gives the plate detector wrong outputs.
+    check_outputs(run_published(prefix), original(run_published, prefix))
 
 
 @pytest.mark.original

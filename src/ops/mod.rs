@@ -29,4 +29,10 @@ mod prelude {
     pub use crate::base::{DType, Error, ErrorKind, PartialShape, Result};
     pub(crate) use crate::base::{bail, ensure, err};
     pub use crate::ir::{Func, Reduction, Region, Span, Val};
+
+    /// A parameter as a size, or an error that names it.
+    pub fn positive(name: &str, value: i32) -> Result<usize> {
+        ensure!(value > 0, "{name} must be positive, not {value}");
+        Ok(value as usize)
+    }
 }

@@ -93,7 +93,10 @@ impl Executor {
         let allocate =
             |&slot: &usize| types[slot].as_ref().map(|ty| filled(context, ty, 0)).transpose();
         let destinations: Vec<_> = graph.outputs.iter().map(allocate).collect::<Result<_>>()?;
-        let outputs = destinations.iter().cloned().map(NDArray::from).collect();
+        let outputs = destinations
+            .iter()
+            .map(|tensor| tensor.clone().map_or_else(NDArray::pending, NDArray::from))
+            .collect();
         Ok(Self {
             symbol,
             program,

@@ -7,7 +7,7 @@ use super::tape::{self, Entry};
 use crate::base::cache::Cache;
 use crate::base::shape::{self, Tuple};
 use crate::base::sync::lock;
-use crate::base::{Device, Result, Shape, ensure, err, mode};
+use crate::base::{Device, Result, Shape, StorageType, ensure, err, mode};
 use crate::ir::{self, Type, Val};
 use crate::plan::{Function, Request};
 use crate::tensor::Tensor;
@@ -28,8 +28,8 @@ impl From<Tensor> for Array {
 #[derive(Clone)]
 enum Content {
     Ready(Tensor),
-    /// Filled later, for every copy of the handle at once.
-    Placeholder(Arc<Mutex<Option<Tensor>>>),
+    /// Filled later, for every copy of the handle at once. Its storage type may be known before.
+    Placeholder(Arc<Mutex<Option<Tensor>>>, Option<StorageType>),
 }
 
 pub struct NDArray(Mutex<(Content, Option<Entry>)>);
@@ -61,14 +61,26 @@ impl From<Option<Tensor>> for NDArray {
 impl NDArray {
     /// An array with no shape, dtype or device yet.
     pub fn placeholder() -> Self {
-        Self(Mutex::new((Content::Placeholder(Arc::default()), None)))
+        Self(Mutex::new((Content::Placeholder(Arc::default(), None), None)))
+    }
+
+    /// A dense result whose shape is not known until it is computed.
+    pub fn pending() -> Self {
+        Self(Mutex::new((Content::Placeholder(Arc::default(), Some(StorageType::Dense)), None)))
+    }
+
+    pub fn storage_type(&self) -> Option<StorageType> {
+        match &lock(&self.0).0 {
+            Content::Placeholder(shared, expected) if lock(shared).is_none() => *expected,
+            _ => Some(StorageType::Dense),
+        }
     }
 
     /// `None` for a placeholder.
     pub fn try_tensor(&self) -> Option<Tensor> {
         match &lock(&self.0).0 {
             Content::Ready(tensor) => Some(tensor.clone()),
-            Content::Placeholder(shared) => lock(shared).clone(),
+            Content::Placeholder(shared, _) => lock(shared).clone(),
         }
     }
 
@@ -105,7 +117,7 @@ impl NDArray {
     /// Takes note of a result that was written here: a placeholder now has its tensor, and a
     /// recorded result its entry.
     pub fn receive(&self, Array { tensor, entry }: Array) {
-        if let Content::Placeholder(shared) = &lock(&self.0).0 {
+        if let Content::Placeholder(shared, _) = &lock(&self.0).0 {
             *lock(shared) = Some(tensor);
         }
         entry.into_iter().for_each(|entry| self.set_entry(entry));

@@ -4,7 +4,7 @@ import numpy as np
 
 from support.sample import Sample, uniform
 
-# Winograd's transforms, on the CPU and in cuDNN, round more than a direct sum does.
+# cuDNN's Winograd transforms round more than a direct sum does.
 WINOGRAD = {"float32": 1e-4}
 
 
@@ -26,23 +26,33 @@ def deconvolution(shape, filters, kernel, bias=True, **parameters):
 
 
 def dilated_deconvolution(shape, filters, kernel, stride, dilate, **parameters):
-    """The original's gradients ignore the dilation."""
+    """The original's gradients ignore the dilation, and with a stride its result is wrong too."""
+
+    def reached(tap):
+        spans = zip(tap, dilate, shape[2:], stride)
+        return ..., *(slice(at * gap, at * gap + n * step, step) for at, gap, n, step in spans)
+
+    def result(data, weight):
+        spans = zip(shape[2:], stride, kernel, dilate)
+        space = [(n - 1) * step + (taps - 1) * gap + 1 for n, step, taps, gap in spans]
+        total = np.zeros((shape[0], filters, *space))
+        for tap in np.ndindex(kernel):
+            total[reached(tap)] += np.einsum(
+                "nc...,cf->nf...", data, weight[(..., *tap)], dtype="f8"
+            )
+        return [total.astype(data.dtype)]
 
     def gradients(head, data, weight):
         head, data, weight = (array.astype("float64") for array in (head, data, weight))
         of_data, of_weight = np.zeros_like(data), np.zeros_like(weight)
         for tap in np.ndindex(kernel):
-            reached = [
-                slice(at * gap, at * gap + size * step, step)
-                for at, gap, size, step in zip(tap, dilate, shape[2:], stride)
-            ]
-            window = head[(..., *reached)]
+            window = head[reached(tap)]
             of_data += np.einsum("nf...,cf->nc...", window, weight[(..., *tap)])
             summed = [0, *range(2, data.ndim)]
             of_weight[(..., *tap)] = np.tensordot(data, window, (summed, summed))
         return of_data, of_weight
 
-    parameters.update(stride=stride, dilate=dilate, reference_gradient=gradients)
+    parameters.update(stride=stride, dilate=dilate, reference=result, reference_gradient=gradients)
     return deconvolution(shape, filters, kernel, bias=False, **parameters)
 
 

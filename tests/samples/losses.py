@@ -1,5 +1,7 @@
 """Output layers, whose gradient is that of a loss and not of what they return."""
 
+import numpy as np
+
 from support.sample import FLOAT32_CONSTANTS, Sample, constant, positive, tied, uniform
 
 LABELS = constant([2, 0, 1, 2])
@@ -12,10 +14,17 @@ def loss(name, *inputs, **parameters):
     return Sample(name, *inputs, tolerance=FLOAT32_CONSTANTS, **parameters)
 
 
+def with_head(head, data, label):
+    """With `out_grad`, the original multiplies by its own output instead of the head gradient."""
+    weights = np.exp(data.astype("float64"))
+    target = np.eye(data.shape[1])[label.astype(int)]
+    return [head * (weights / weights.sum(axis=1, keepdims=True) - target)]
+
+
 SAMPLES = [
     loss("SoftmaxOutput", uniform(4, 3), LABELS),
     loss("SoftmaxOutput", uniform(4, 3), LABELS, grad_scale=0.5, smooth_alpha=0.25),
-    loss("SoftmaxOutput", uniform(4, 3), LABELS, out_grad=True),
+    loss("SoftmaxOutput", uniform(4, 3), LABELS, out_grad=True, reference_gradient=with_head),
     loss("SoftmaxOutput", uniform(4, 3), constant(positive(4, 3)), grad_scale=2),
     loss("SoftmaxOutput", uniform(2, 4, 3), LABEL_MAP, preserve_shape=True),
     loss(

@@ -23,8 +23,12 @@ def sgd_steps(momentum, master, settings):
         options["momentum"] = 0.9
     groups = [operands(shape, momentum, master) for shape in SHAPES]
     weights = [at * len(groups[0]) for at in range(len(groups))]
+    single = step(name, *groups[0], lr=0.1, wd=0.05, **options)
+    if master:
+        # Given float32 weights, the original's multi_mp steps ignore the float32 copy.
+        options["dtypes"] = ("float16",)
     return [
-        step(name, *groups[0], lr=0.1, wd=0.05, **options),
+        single,
         step(f"multi_{name}", *groups[0], lrs=(0.1,), wds=(0,), updates=[0], **options),
         step(
             f"multi_{name}",

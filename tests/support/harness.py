@@ -95,8 +95,10 @@ def imperative(case, inputs, gradients, requests, destinations=None):
     else:
         out = [to_device(sample.into.array(case.dtype, seed=99))] if sample.into else None
 
+    placement = {} if inputs or out else {"ctx": mx.current_context()}
+
     def forward():
-        return registry.invoke(sample.operator, inputs, sample.parameters, out)
+        return registry.invoke(sample.operator, inputs, {**placement, **sample.parameters}, out)
 
     return with_autograd(forward, case, gradients, requests, inputs)
 
@@ -186,7 +188,9 @@ def expected(case):
         head = case.head(0, result.outputs[0].shape, result.outputs[0].dtype)
         for at, gradient in zip(case.differentiated(), sample.reference_gradient(head, *inputs)):
             result.gradients[at] = np.asarray(gradient).astype(inputs[at].dtype)
-    return result
+    # Only a declared state may change. The original's BatchNorm also overwrites a fixed gamma.
+    changed = zip(sample.inputs, inputs, result.inputs)
+    return result._replace(inputs=[new if data.mutated else old for data, old, new in changed])
 
 
 def tolerance(case, dtype):

@@ -271,7 +271,7 @@ pub unsafe extern "C" fn MXNDArrayGetDType(handle: NDArrayHandle, out_dtype: *mu
 }
 
 pub(crate) fn storage_code(array: &NDArray) -> c_int {
-    array.try_tensor().map_or(-1, |_| StorageType::Dense.code())
+    array.storage_type().map_or(-1, StorageType::code)
 }
 
 /// The code of the array's storage type; -1 for a placeholder.

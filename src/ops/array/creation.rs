@@ -119,7 +119,7 @@ pub fn set_declared_shape(shape: &MaybeShape, s: &mut Shapes) -> Result<()> {
 impl Arange {
     fn len(&self) -> Result<Dim> {
         ensure!(self.step != 0.0, "step must not be zero");
-        ensure!(self.repeat > 0, "repeat must be positive, not {}", self.repeat);
+        let repeat = positive("repeat", self.repeat)?;
         let span = match self.stop {
             Some(stop) => stop - self.start,
             None if self.infer_range => return Ok(None),
@@ -127,6 +127,6 @@ impl Arange {
         };
         let steps = (span / self.step).ceil();
         ensure!(steps.is_finite(), "start, stop and step must be finite");
-        Ok(Some((steps as usize).saturating_mul(self.repeat as usize)))
+        Ok(Some((steps as usize).saturating_mul(repeat)))
     }
 }

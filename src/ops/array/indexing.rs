@@ -121,12 +121,8 @@ pub fn register(registry: &mut Registry) {
         )
         .inputs(&["data", "weight"])
         .shapes(|p, s| {
-            ensure!(
-                p.input_dim > 0 && p.output_dim > 0,
-                "input_dim and output_dim must be positive"
-            );
-            let width = Some(p.output_dim as usize);
-            s.set_input(1, [Some(p.input_dim as usize), width])?;
+            let width = Some(positive("output_dim", p.output_dim)?);
+            s.set_input(1, [Some(positive("input_dim", p.input_dim)?), width])?;
             s.dims(0).map_or(Ok(()), |dims| {
                 s.set_output(0, dims.into_iter().chain([width]).collect::<Dims>())
             })

@@ -55,6 +55,7 @@ pub fn register(registry: &mut Registry) {
     registry.add(
         Op::<Split>::new("SliceChannel split", "Splits the array into equal parts along an axis.")
             .numbered_outputs(|p| p.num_outputs)
+            .check(|p| positive("num_outputs", p.num_outputs).map(drop))
             .shapes(split_shapes)
             .body(|p, x| {
                 let axis = shape::axis(p.axis, x[0].rank())?;

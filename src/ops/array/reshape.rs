@@ -167,7 +167,6 @@ pub fn register(registry: &mut Registry) {
                 .variadic("arys", |p| p.num_args)
                 .numbered_outputs(|p| p.num_args)
                 .shapes_from_body()
-                .dtypes(|_, t| (0..t.inputs.len()).try_for_each(|i| t.unify([i], [i]).map(drop)))
                 .body(move |_, x| x.iter().map(|&array| at_least(array, rank)).collect::<Vec<_>>()),
         );
     }

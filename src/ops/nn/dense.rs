@@ -32,8 +32,7 @@ pub fn register(registry: &mut Registry) {
 }
 
 fn shapes(p: &FullyConnected, s: &mut Shapes) -> Result<()> {
-    ensure!(p.num_hidden > 0, "num_hidden must be positive, not {}", p.num_hidden);
-    let hidden = Some(p.num_hidden as usize);
+    let hidden = Some(positive("num_hidden", p.num_hidden)?);
     let is_column = s.inputs.get(2).is_some_and(|bias| bias.rank() == Some(2));
     s.set_input(
         2,

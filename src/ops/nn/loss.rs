@@ -72,7 +72,7 @@ pub fn register(registry: &mut Registry) {
             "MAERegressionOutput _sparse_MAERegressionOutput",
             "The data, with the gradient of the absolute error.",
             identity,
-            Val::sign,
+            |error| error.greater(0) * 2 - 1,
         ),
         (
             "LogisticRegressionOutput _sparse_LogisticRegressionOutput",
