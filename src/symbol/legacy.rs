@@ -3,7 +3,7 @@
 use super::attributes::{HIDDEN_KEYS, hidden};
 use super::node::NodeData;
 use super::{AttributeMap, Call, compose};
-use crate::base::{MXNET_VERSION, PartialShape, Result, shape::Tuple};
+use crate::base::{MXNET_VERSION, PartialShape, Result};
 use crate::ops::{Ints, Operator, Param};
 
 /// Takes out attributes like `weight_lr_mult`, as `(input, key, value)`, and hides the bare ones.
@@ -67,6 +67,6 @@ pub(super) fn convert_shape_to_numpy(attributes: &mut AttributeMap) {
         && let Some(Ok(shape)) = Ints::parse(text).map(|dims| PartialShape::from_abi(&dims, false))
         && !shape.is_known()
     {
-        *text = shape.to_abi(true).map_or("None".into(), |dims| Tuple(&dims).to_string());
+        *text = shape.to_abi(true).map_or("None".into(), |dims| Ints::from_vec(dims).show());
     }
 }

@@ -1,6 +1,17 @@
 """Optimiser steps."""
 
-from support.sample import FLOAT32_CONSTANTS, FLOATS, Sample, positive, state, uniform, widened
+import numpy as np
+
+from support.sample import (
+    FLOAT32_CONSTANTS,
+    FLOATS,
+    Sample,
+    positive,
+    state,
+    uniform,
+    values,
+    widened,
+)
 
 SHAPES = [(3, 37), (5,), (2, 3, 2)]
 SETTINGS = [{}, {"rescale_grad": 0.5, "clip_gradient": 0.75}]
@@ -8,8 +19,9 @@ SETTINGS = [{}, {"rescale_grad": 0.5, "clip_gradient": 0.75}]
 
 def operands(shape, momentum, master):
     """Weight, gradient, then the momentum and the float32 copy of the weight if asked for."""
-    extra = state(widened(uniform(*shape)) if master else uniform(*shape))
-    return [uniform(*shape), uniform(*shape)] + [extra] * (momentum + master)
+    weight = values(np.random.RandomState(len(shape)).uniform(-2, 2, shape))
+    states = [uniform(*shape)] * momentum + [weight] * master
+    return [weight, uniform(*shape), *(state(widened(x) if master else x) for x in states)]
 
 
 def step(name, *inputs, **parameters):
@@ -23,12 +35,8 @@ def sgd_steps(momentum, master, settings):
         options["momentum"] = 0.9
     groups = [operands(shape, momentum, master) for shape in SHAPES]
     weights = [at * len(groups[0]) for at in range(len(groups))]
-    single = step(name, *groups[0], lr=0.1, wd=0.05, **options)
-    if master:
-        # Given float32 weights, the original's multi_mp steps ignore the float32 copy.
-        options["dtypes"] = ("float16",)
     return [
-        single,
+        step(name, *groups[0], lr=0.1, wd=0.05, **options),
         step(f"multi_{name}", *groups[0], lrs=(0.1,), wds=(0,), updates=[0], **options),
         step(
             f"multi_{name}",
