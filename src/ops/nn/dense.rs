@@ -17,7 +17,7 @@ pub fn register(registry: &mut Registry) {
     registry.add(
         Op::<FullyConnected>::new(
             "FullyConnected _npx_fully_connected _sparse_FullyConnected",
-            "data · weightᵀ + bias.",
+            "The data times the transposed weight, plus the bias.",
         )
         .inputs(&["data", "weight", "bias"])
         .input_count(|p| if p.no_bias { 2 } else { 3 })
@@ -40,7 +40,7 @@ fn shapes(p: &FullyConnected, s: &mut Shapes) -> Result<()> {
     )?;
 
     let Some(mut data) = s.dims(0) else { return Ok(()) };
-    ensure!(!data.is_empty(), "data needs at least one dimension");
+    ensure!(!data.is_empty(), "data must have at least one dimension");
     let leading = if p.flatten { 1 } else { data.len() - 1 };
     s.set_input(1, [hidden, partial::product(&data[leading..])])?;
     s.set_output(0, data[..leading].iter().copied().chain([hidden]).collect::<Dims>())?;
