@@ -38,10 +38,11 @@ const HEADERS: [Header; 3] = [
 ];
 
 /// The last arguments that C++ callers leave out, which Rust has no way to say.
-const DEFAULT_ARGUMENTS: [(&str, &str); 3] = [
+const DEFAULT_ARGUMENTS: [(&str, &str); 4] = [
     ("MXSymbolGetAtomicSymbolInfo", "NULL"),
     ("MXFuncGetInfo", "NULL"),
     ("MXCreateCachedOpEX", "false"),
+    ("MXKVStoreGetNumDeadNode", "60"),
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -5,6 +5,8 @@
 
 pub mod capi;
 
+pub mod kvstore;
+
 pub mod runtime;
 
 pub mod symbol;

@@ -195,3 +195,14 @@ def test_a_very_long_tape_needs_no_deep_stack():
     y.backward(retain_graph=True)
     del y
     assert_equal(x.grad, [1])
+
+
+def test_the_tape_becomes_a_symbol_that_computes_the_same():
+    x, scale = nd.array([[1, 2], [3, 4]]), nd.array([5, 6])
+    x.attach_grad()
+    doubled = nd.CachedOp(mx.sym.var("a") * 2)
+    with mx.autograd.record():
+        y = doubled(x[1] * scale + scale)
+    symbol = mx.autograd.get_symbol(y)
+    assert len(symbol.list_arguments()) == 2
+    assert symbol.bind(mx.current_context(), [x, scale]).forward()[0].asnumpy().tolist() == [40, 60]

@@ -46,7 +46,7 @@ MISTAKES = [
     ("Dropout", [(2,)], {"p": 1.5}, r"1\.5"),
     ("_arange", [], {"start": 0, "stop": 3, "step": 0}, "step"),
     ("_zeros", [], {"shape": (-5, 3)}, "-5"),
-    ("Custom", [(2,)], {"op_type": "anything"}, "Custom"),
+    ("Custom", [(2,)], {"op_type": "anything"}, "anything"),
 ]
 
 
@@ -146,3 +146,12 @@ def test_a_failed_constraint_is_a_value_error():
         (result,) = registry.invoke("_npx_constraint_check", [flags], {"msg": "too wide"})
         with pytest.raises(ValueError, match="too wide"):
             result.wait_to_read()
+
+
+def test_the_generator_carries_a_samplers_error_to_the_next_sampler(device):
+    nd.random.normal(scale=-1, shape=2)
+    later = nd.random.normal(shape=2)
+    with pytest.raises(MXNetError, match="scale"):
+        later.wait_to_read()
+    assert nd.random.normal(shape=2).asnumpy().all()
+    nd.waitall()

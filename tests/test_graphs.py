@@ -182,3 +182,9 @@ def test_a_module_learns(device, optimizer, settings):
         num_epoch=8,
     )
     assert dict(module.score(batches, "accuracy"))["accuracy"] > 0.95
+
+
+def test_a_reshaped_executor_shares_its_outputs():
+    whole = (mx.sym.var("x") + 1).simple_bind(mx.current_context(), x=(3,))
+    whole.reshape(x=(2,)).forward(x=nd.array([4, 5]))
+    assert whole.outputs[0].asnumpy().tolist() == [5, 6, 0]

@@ -13,8 +13,8 @@ from support.frontend import mx
 from support.harness import CASES, STALE, assert_same, run
 from support.oracle import original
 
-# Registered because `import mxnet` looks them up. test_errors.py checks that they refuse to run.
-NOT_BUILT = {"Custom"}
+# It does whatever the frontend defines; see test_custom.py.
+WITHOUT_SAMPLES = {"Custom"}
 
 ONE_DTYPE = [case for case in CASES if case.dtype == case.sample.dtypes[0]]
 RANDOM = [case for case in CASES if case.sample.random]
@@ -44,7 +44,7 @@ def expected(case):
 
 def test_every_operator_has_a_sample():
     sampled = {registry.metadata(sample.operator).name for sample in SAMPLES}
-    assert set(registry.operators()) - sampled == NOT_BUILT
+    assert set(registry.operators()) - sampled == WITHOUT_SAMPLES
 
 
 def signature(name):

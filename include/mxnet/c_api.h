@@ -55,21 +55,6 @@ typedef void *CachedOpHandle;
  */
 typedef void (*CachedOpMonitorCallback)(const char*, const char*, NDArrayHandle);
 
-/**
- * Receives a value's name, a new handle to it that the callee frees, and the caller's context.
- */
-typedef void (*ExecutorMonitorCallback)(const char*, NDArrayHandle, void*);
-
-/**
- * A kind of data iterator. The library owns it.
- */
-typedef void *DataIterCreator;
-
-/**
- * A legacy function. The library owns it.
- */
-typedef const void *FunctionHandle;
-
 typedef int (*MXGenericCallback)(void);
 
 /**
@@ -86,6 +71,30 @@ typedef int (*CustomOpPropCreator)(const char*,
                                    const char**,
                                    const char**,
                                    struct MXCallbackList*);
+
+/**
+ * Receives a value's name, a new handle to it that the callee frees, and the caller's context.
+ */
+typedef void (*ExecutorMonitorCallback)(const char*, NDArrayHandle, void*);
+
+/**
+ * A kind of data iterator. The library owns it.
+ */
+typedef void *DataIterCreator;
+
+/**
+ * A legacy function. The library owns it.
+ */
+typedef const void *FunctionHandle;
+
+typedef void *KVStoreHandle;
+
+/**
+ * Receives a key, the pushed sum, the stored value, and the caller's context.
+ */
+typedef void (*MXKVStoreUpdater)(int, NDArrayHandle, NDArrayHandle, void*);
+
+typedef void (*MXKVStoreStrUpdater)(const char*, NDArrayHandle, NDArrayHandle, void*);
 
 typedef int64_t dim_t;
 
@@ -106,8 +115,6 @@ typedef float mx_float;
 typedef void *AtomicSymbolHandle;
 
 typedef void *DataIterHandle;
-
-typedef void *KVStoreHandle;
 
 typedef void *RecordIOHandle;
 
@@ -177,7 +184,7 @@ int MXAutogradBackward(uint32_t num_output,
 
 /**
  * MXAutogradBackward; or, given variables, returns their gradients as new arrays instead. With
- * `create_graph` the pass is itself recorded. The mode of each forward call decides its gradient.
+ * `create_graph` the pass is itself recorded. `is_train` is the mode that callbacks see.
  */
 int MXAutogradBackwardEx(uint32_t num_output,
                          NDArrayHandle *output_handles,
@@ -211,6 +218,11 @@ int MXNDArraySetGradState(NDArrayHandle handle, int state);
 int MXNDArrayGetGradState(NDArrayHandle handle, int *out);
 
 /**
+ * The recorded computation behind an array, as a symbol.
+ */
+int MXAutogradGetSymbol(NDArrayHandle handle, SymbolHandle *out);
+
+/**
  * Binds a symbol to arrays, in the orders in which it lists its arguments and auxiliary states.
  * An argument whose gradient is NULL gets none.
  */
@@ -226,8 +238,7 @@ int MXExecutorBind(SymbolHandle symbol_handle,
                    ExecutorHandle *out);
 
 /**
- * MXExecutorBind, with a device for each `ctx_group`. The whole graph runs on the executor's own
- * device, so the arrays must be there.
+ * MXExecutorBind, with a device for each `ctx_group`. Other operators run on the executor's own.
  */
 int MXExecutorBindX(SymbolHandle symbol_handle,
                     int dev_type,
@@ -483,6 +494,20 @@ int MXCachedOpRegisterOpHook(CachedOpHandle handle,
                              bool monitor_all);
 
 /**
+ * Records that the outputs were computed from the inputs, with a callback for their gradients.
+ */
+int MXCustomFunctionRecord(int num_inputs,
+                           NDArrayHandle *inputs,
+                           int num_outputs,
+                           NDArrayHandle *outputs,
+                           struct MXCallbackList *callbacks);
+
+/**
+ * Defines an operator for Custom, whose `op_type` names it. A later one replaces an earlier one.
+ */
+int MXCustomOpRegister(const char *op_type, CustomOpPropCreator creator);
+
+/**
  * Frees an executor. Its arrays live on while other handles refer to them.
  */
 int MXExecutorFree(ExecutorHandle handle);
@@ -503,7 +528,7 @@ int MXExecutorForward(ExecutorHandle handle, int is_train);
 int MXExecutorBackward(ExecutorHandle handle, uint32_t len, NDArrayHandle *head_grads);
 
 /**
- * MXExecutorBackward. The mode of the forward pass decides the gradients.
+ * MXExecutorBackward, with the mode that callbacks see.
  */
 int MXExecutorBackwardEx(ExecutorHandle handle,
                          uint32_t len,
@@ -602,17 +627,6 @@ int MXFuncGetInfo(FunctionHandle fun,
                   const char ***arg_type_infos,
                   const char ***arg_descriptions,
                   const char **return_type DEFAULT(NULL));
-
-/**
- * Whether this process trains, as opposed to serving parameters, by DMLC_ROLE.
- */
-int MXKVStoreIsWorkerNode(int *ret);
-
-/**
- * Accepts a frontend's operator, so that modules that define one can load. Calling it through
- * Custom is not supported yet.
- */
-int MXCustomOpRegister(const char *op_type, CustomOpPropCreator creator);
 
 /**
  * Infers the shapes of the arguments, outputs and auxiliary states from those of some arguments,
@@ -758,6 +772,197 @@ int MXSymbolInferTypePartial(SymbolHandle sym,
                              uint32_t *aux_type_size,
                              const int **aux_type_data,
                              int *complete);
+
+/**
+ * A store within this process: `local` sums on the host, and `device` where the gradients are.
+ */
+int MXKVStoreCreate(const char *kind, KVStoreHandle *out);
+
+/**
+ * Frees a store.
+ */
+int MXKVStoreFree(KVStoreHandle handle);
+
+/**
+ * Makes a `device` store compress what is pushed: `type` is 2bit, with a `threshold`.
+ */
+int MXKVStoreSetGradientCompression(KVStoreHandle handle,
+                                    uint32_t num_params,
+                                    const char **keys,
+                                    const char **vals);
+
+/**
+ * Sets the function that takes a key, a pushed sum and the stored value, and updates the last.
+ * It is called inside the push, and frees both handles.
+ */
+int MXKVStoreSetUpdater(KVStoreHandle handle, MXKVStoreUpdater updater, void *updater_handle);
+
+/**
+ * MXKVStoreSetUpdater, with a second function for keys that are names.
+ */
+int MXKVStoreSetUpdaterEx(KVStoreHandle handle,
+                          MXKVStoreUpdater updater,
+                          MXKVStoreStrUpdater str_updater,
+                          void *updater_handle);
+
+/**
+ * The store's kind, valid until it is freed.
+ */
+int MXKVStoreGetType(KVStoreHandle handle, const char **kind);
+
+/**
+ * This process's number among the workers: 0.
+ */
+int MXKVStoreGetRank(KVStoreHandle handle, int *ret);
+
+/**
+ * The number of workers: 1.
+ */
+int MXKVStoreGetGroupSize(KVStoreHandle handle, int *ret);
+
+/**
+ * The number of workers that have died: 0.
+ */
+int MXKVStoreGetNumDeadNode(KVStoreHandle handle, int node_id, int *number, int timeout_sec DEFAULT(60));
+
+/**
+ * Waits for the other workers, of which there are none.
+ */
+int MXKVStoreBarrier(KVStoreHandle handle);
+
+/**
+ * Whether to wait for the other workers at exit; there are none.
+ */
+int MXKVStoreSetBarrierBeforeExit(KVStoreHandle handle, int barrier_before_exit);
+
+/**
+ * Whether DMLC_ROLE is `worker`, which is the default.
+ */
+int MXKVStoreIsWorkerNode(int *ret);
+
+/**
+ * Whether DMLC_ROLE is `server`.
+ */
+int MXKVStoreIsServerNode(int *ret);
+
+/**
+ * Whether DMLC_ROLE is `scheduler`.
+ */
+int MXKVStoreIsSchedulerNode(int *ret);
+
+/**
+ * Stores a copy of each array under a new key.
+ */
+int MXKVStoreInit(KVStoreHandle handle, uint32_t num, const int *keys, NDArrayHandle *vals);
+
+/**
+ * MXKVStoreInit, with names as keys.
+ */
+int MXKVStoreInitEx(KVStoreHandle handle, uint32_t num, const char **keys, NDArrayHandle *vals);
+
+/**
+ * Sums the arrays of each key, and updates or replaces its value with the sum.
+ */
+int MXKVStorePush(KVStoreHandle handle,
+                  uint32_t num,
+                  const int *keys,
+                  NDArrayHandle *vals,
+                  int priority);
+
+/**
+ * MXKVStorePush, with names as keys.
+ */
+int MXKVStorePushEx(KVStoreHandle handle,
+                    uint32_t num,
+                    const char **keys,
+                    NDArrayHandle *vals,
+                    int priority);
+
+/**
+ * Copies each key's value into its array.
+ */
+int MXKVStorePull(KVStoreHandle handle,
+                  uint32_t num,
+                  const int *keys,
+                  NDArrayHandle *vals,
+                  int priority);
+
+/**
+ * MXKVStorePull, with names as keys.
+ */
+int MXKVStorePullEx(KVStoreHandle handle,
+                    uint32_t num,
+                    const char **keys,
+                    NDArrayHandle *vals,
+                    int priority);
+
+/**
+ * MXKVStorePull.
+ */
+int MXKVStorePullWithSparse(KVStoreHandle handle,
+                            uint32_t num,
+                            const int *keys,
+                            NDArrayHandle *vals,
+                            int priority,
+                            bool ignore_sparse);
+
+/**
+ * MXKVStorePullWithSparse, with names as keys.
+ */
+int MXKVStorePullWithSparseEx(KVStoreHandle handle,
+                              uint32_t num,
+                              const char **keys,
+                              NDArrayHandle *vals,
+                              int priority,
+                              bool ignore_sparse);
+
+/**
+ * MXKVStoreInit, then MXKVStorePull.
+ */
+int MXKVStoreBroadcast(KVStoreHandle handle,
+                       uint32_t vnum,
+                       const int *vkeys,
+                       uint32_t onum,
+                       const int *okeys,
+                       NDArrayHandle *vals,
+                       NDArrayHandle *outs,
+                       int priority);
+
+/**
+ * MXKVStoreBroadcast, with names as keys.
+ */
+int MXKVStoreBroadcastEx(KVStoreHandle handle,
+                         uint32_t vnum,
+                         const char **vkeys,
+                         uint32_t onum,
+                         const char **okeys,
+                         NDArrayHandle *vals,
+                         NDArrayHandle *outs,
+                         int priority);
+
+/**
+ * MXKVStorePush, then MXKVStorePull.
+ */
+int MXKVStorePushPull(KVStoreHandle handle,
+                      uint32_t vnum,
+                      const int *vkeys,
+                      uint32_t onum,
+                      const int *okeys,
+                      NDArrayHandle *vals,
+                      NDArrayHandle *outs,
+                      int priority);
+
+/**
+ * MXKVStorePushPull, with names as keys.
+ */
+int MXKVStorePushPullEx(KVStoreHandle handle,
+                        uint32_t vnum,
+                        const char **vkeys,
+                        uint32_t onum,
+                        const char **okeys,
+                        NDArrayHandle *vals,
+                        NDArrayHandle *outs,
+                        int priority);
 
 /**
  * A placeholder, with no shape, dtype or device until an operator writes it.
@@ -1138,7 +1343,7 @@ int MXRandomSeed(int seed);
 int MXRandomSeedContext(int seed, int dev_type, int dev_id);
 
 /**
- * Waits for queued work. The library stays usable afterwards.
+ * Waits for queued work. The library stays usable, but calls no more delete callbacks.
  */
 int MXNotifyShutdown(void);
 

@@ -20,16 +20,10 @@ fn refuse(function: &str, feature: &str) -> c_int {
 unsupported! {
     "sparse arrays":
         MXNDArrayCreateSparseEx MXNDArrayCreateSparseEx64 MXNDArrayGetAuxNDArray MXNDArrayGetAuxType
-        MXNDArrayGetDataNDArray MXNDArraySyncCheckFormat;
-    "KVStore":
-        MXInitPSEnv MXKVStoreBarrier MXKVStoreBroadcast MXKVStoreBroadcastEx MXKVStoreCreate
-        MXKVStoreFree MXKVStoreGetGroupSize MXKVStoreGetNumDeadNode MXKVStoreGetRank
-        MXKVStoreGetType MXKVStoreInit MXKVStoreInitEx MXKVStoreIsSchedulerNode
-        MXKVStoreIsServerNode MXKVStorePull MXKVStorePullEx MXKVStorePullRowSparse
-        MXKVStorePullRowSparseEx MXKVStorePullWithSparse MXKVStorePullWithSparseEx MXKVStorePush
-        MXKVStorePushEx MXKVStorePushPull MXKVStorePushPullEx MXKVStoreRunServer
-        MXKVStoreSendCommmandToServers MXKVStoreSetBarrierBeforeExit MXKVStoreSetGradientCompression
-        MXKVStoreSetUpdater MXKVStoreSetUpdaterEx;
+        MXNDArrayGetDataNDArray MXNDArraySyncCheckFormat MXKVStorePullRowSparse
+        MXKVStorePullRowSparseEx;
+    "distributed stores":
+        MXInitPSEnv MXKVStoreRunServer MXKVStoreSendCommmandToServers;
     "data iterators and RecordIO":
         MXDataIterBeforeFirst MXDataIterCreateIter MXDataIterFree MXDataIterGetData
         MXDataIterGetIndex MXDataIterGetLabel MXDataIterGetPadNum MXDataIterNext
@@ -60,8 +54,8 @@ unsupported! {
     "the graph passes of NNVM":
         NNAddControlDeps NNGraphApplyPasses NNGraphCreate NNGraphFree NNGraphGetJSONAttr
         NNGraphGetSymbol NNGraphSetJSONAttr NNGraphSetNodeEntryListAttr_;
-    "these parts of autograd":
-        MXAutogradGetSymbol MXCustomFunctionRecord MXSymbolGrad;
+    "gradients as symbols":
+        MXSymbolGrad;
     "C++ extensions":
         MXEnginePushAsync MXEnginePushAsyncND MXEnginePushSync MXEnginePushSyncND MXLoadLib
         MXTVMBridge;

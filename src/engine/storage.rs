@@ -7,6 +7,7 @@ use std::sync::{Arc, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use smallvec::SmallVec;
 
 use super::fault::{self, Fault, Marks};
+use super::random::{self, Ticket};
 use super::{Address, Memory};
 use crate::base::{Context, Result, sync};
 
@@ -75,6 +76,7 @@ enum Guard<'a> {
 /// The right to read some storages and write others.
 pub struct Access<'a> {
     held: SmallVec<[(&'a Storage, Guard<'a>); 6]>,
+    generator: Option<Arc<Marks>>,
 }
 
 impl<'a> Access<'a> {
@@ -95,7 +97,14 @@ impl<'a> Access<'a> {
             storage.version.fetch_add(1, Relaxed);
             (storage, guard)
         };
-        Self { held: wanted.into_iter().map(lock).collect() }
+        Self { held: wanted.into_iter().map(lock).collect(), generator: None }
+    }
+
+    /// Adds the context's random generator to what is written.
+    pub fn draw(&mut self, context: Context) -> Ticket {
+        let (ticket, marks) = random::draw(context);
+        self.generator = Some(marks);
+        ticket
     }
 
     /// Passes the deferred errors of every storage on to the written ones. Returns whether one has
@@ -104,14 +113,16 @@ impl<'a> Access<'a> {
         if !fault::any_outstanding() {
             return false;
         }
-        let faults: Vec<_> =
-            self.held.iter().flat_map(|(storage, _)| storage.marks.live()).collect();
+        let marks =
+            self.held.iter().map(|(storage, _)| &storage.marks).chain(self.generator.as_deref());
+        let faults: Vec<_> = marks.flat_map(Marks::live).collect();
         faults.iter().for_each(|fault| self.mark(fault));
         faults.iter().any(|fault| fault.has_happened())
     }
 
     /// Marks the written storages with a deferred error.
     pub fn mark(&self, fault: &Arc<Fault>) {
+        self.generator.iter().for_each(|marks| marks.add(fault));
         for (storage, guard) in &self.held {
             if let Guard::Write { .. } = guard {
                 storage.marks.add(fault);

@@ -11,9 +11,10 @@ pub use array::reshape::resolve_codes;
 pub(crate) use framework::params;
 pub use framework::values::{Ints, Placement};
 pub use framework::{
-    Argument, Arguments, Attributes, Configured, Fact, Forwarded, Key, Operator, Param, Params,
-    Pullback, Scalars, describe, infer, lookup, record, reject_unknown,
+    Args, Argument, Arguments, Attributes, Configured, Fact, Facts, Forwarded, Key, Operator,
+    Param, Params, Pullback, Scalars, describe, infer, lookup, record, reject_unknown,
 };
+pub use nn::custom::define as define_custom;
 
 /// What a file of declarations needs.
 mod prelude {

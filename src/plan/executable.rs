@@ -1,6 +1,7 @@
 //! A schedule with its kernels compiled, and running it on tensors.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
@@ -11,7 +12,8 @@ use crate::backend::{Backend, Kernel, Launch};
 use crate::base::shape::{self, Axes};
 use crate::base::{Result, ensure};
 use crate::engine::fault::Fault;
-use crate::engine::{Access, Address, Memory, random};
+use crate::engine::random::Ticket;
+use crate::engine::{Access, Address, Memory};
 use crate::ir::{Graph, Prim, Type};
 use crate::tensor::Tensor;
 
@@ -130,16 +132,14 @@ impl Executable {
         let scratch = scratch.transpose()?;
 
         let writes = written.iter().chain(detours.iter().map(|&(_, tensor)| tensor));
-        let access =
+        let mut access =
             Access::new(call.inputs.iter().map(Tensor::storage), writes.map(Tensor::storage));
+        let ticket =
+            if self.draws_random_numbers { access.draw(call.context) } else { Ticket::default() };
         if !access.inherit_faults() {
             let mut faults = Vec::new();
-            let launched = self.launch(
-                call,
-                &written,
-                scratch.as_ref().map_or(0, Memory::address),
-                &mut faults,
-            );
+            let scratch = scratch.as_ref().map_or(0, Memory::address);
+            let launched = self.launch(call, &written, scratch, ticket, &mut faults);
             faults.extend(launched.err().map(Fault::happened));
             faults.iter().for_each(|fault| access.mark(fault));
             for &(index, destination) in &detours {
@@ -167,14 +167,9 @@ impl Executable {
     }
 
     fn launch(
-        &self, call: &Call, outputs: &[Tensor], scratch: Address,
-        queued: &mut Vec<std::sync::Arc<Fault>>,
+        &self, call: &Call, outputs: &[Tensor], scratch: Address, ticket: Ticket,
+        queued: &mut Vec<Arc<Fault>>,
     ) -> Result<()> {
-        let ticket = if self.draws_random_numbers {
-            random::next_ticket(call.context)
-        } else {
-            Default::default()
-        };
         let resolve = |&Location(home, offset): &Location| {
             let base = match home {
                 Some(Home::Input(index)) => call.inputs[index].address(),

@@ -113,6 +113,19 @@ impl Function {
         }
     }
 
+    /// The function that `body` records on inputs of these types. Equal records share their plans.
+    pub fn of<'a>(
+        device: Device, inputs: impl Iterator<Item = &'a Type>,
+        body: impl FnOnce(&[Val]) -> Vec<Val>,
+    ) -> Result<Arc<Self>> {
+        static FUNCTIONS: Cache<(Graph, Device), Arc<Function>> = Cache::new(2048);
+        let key = (
+            ir::record(|| Ok(body(&inputs.cloned().map(Val::input).collect::<Vec<_>>())))?,
+            device,
+        );
+        FUNCTIONS.get_or_make(&key, || Ok(Arc::new(Self::new(key.0.clone(), Vec::new(), device))))
+    }
+
     /// What depends on these inputs alone is computed once, until one of them changes.
     pub fn with_weights(self, weights: Weights) -> Self {
         Self { weights: Some(weights), ..self }
@@ -225,12 +238,10 @@ impl Function {
     }
 }
 
-/// Records `body` on values that stand for `inputs`, and runs it at once.
+/// Runs [`Function::of`] `body` at once.
 pub fn evaluate(
     context: Context, inputs: &[Tensor], body: impl FnOnce(&[Val]) -> Vec<Val>,
 ) -> Result<Tensors> {
-    let declare = |tensor: &Tensor| Val::input(tensor.ty().clone());
-    let graph = ir::record(|| Ok(body(&inputs.iter().map(declare).collect::<Vec<_>>())))?;
-    Function::new(graph, Vec::new(), context.device())
-        .run(&Call { context, inputs, scalars: &[] }, &[])
+    let function = Function::of(context.device(), inputs.iter().map(Tensor::ty), body)?;
+    function.run(&Call { context, inputs, scalars: &[] }, &[])
 }

@@ -6,10 +6,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Array;
-use super::helper::{Helper, fill, filled};
-use super::tape::{self, Application, Backward, Entry, Node, Step};
+use super::compute::{compute, fill, filled};
+use super::tape::{self, Application, Backward, Entry, Node, Origin, Step};
 use crate::base::shape::Tuple;
-use crate::base::{Result, ResultExt, bail, ensure, err};
+use crate::base::{Result, ResultExt, bail, ensure, err, mode};
 use crate::ops::Forwarded;
 use crate::plan::{Derivative, Function, Kept, Request, Target};
 use crate::tensor::Tensor;
@@ -20,6 +20,8 @@ pub struct Options {
     pub retain_graph: bool,
     /// Records the backward pass, so that its results can be differentiated.
     pub create_graph: bool,
+    /// The mode that frontends' callbacks see.
+    pub training: bool,
 }
 
 /// An output, with its gradient; ones if there is none.
@@ -86,6 +88,7 @@ struct Pass {
     /// Whether gradients may be written straight into the variables' own arrays.
     stores: bool,
     record: bool,
+    training: bool,
 }
 
 impl Pass {
@@ -97,12 +100,13 @@ impl Pass {
             relevant: FxHashSet::default(),
             stores: only.is_none() && !options.create_graph,
             record: options.create_graph,
+            training: options.training,
         };
         let nodes = ancestry(&roots);
         for (node, step) in &nodes {
             let relevant = match step {
                 Some(step) => {
-                    step.inputs.iter().any(|(_, input)| pass.relevant.contains(&input.node.serial))
+                    step.inputs().any(|(_, input)| pass.relevant.contains(&input.node.serial))
                 }
                 None => {
                     let entry = Entry { node: node.clone(), index: 0 };
@@ -151,16 +155,19 @@ impl Pass {
                     context: step.context,
                     inputs: &inputs,
                     scalars,
-                    record: self.record,
+                    record: self.record.then_some(&|| Origin::Unknown),
                 };
                 self.run_derived(step, &call, &function)
             }
             Backward::Opaque(pullback) => {
                 let tensors: Vec<_> =
                     heads.iter().map(|head| Some(head.as_ref()?.tensor.clone())).collect();
-                let gradients = pullback(&tensors)?;
-                for (position, entry) in &step.inputs {
-                    let Some(gradient) = gradients.get(*position).cloned().flatten() else {
+                let was_training = mode::set_training(self.training);
+                let gradients = pullback(&tensors);
+                mode::set_training(was_training);
+                let gradients = gradients?;
+                for (position, entry) in step.inputs() {
+                    let Some(gradient) = gradients.get(position).cloned().flatten() else {
                         continue;
                     };
                     self.add(entry, self.not_differentiable(step, entry, gradient), false)?;
@@ -173,7 +180,7 @@ impl Pass {
     /// Where it can, the function writes or adds each gradient straight into its total.
     fn run_derived(&mut self, step: &Step, call: &Application, function: &Function) -> Result<()> {
         let mut claimed = FxHashSet::default();
-        let target = |(_, entry): &(usize, Entry)| {
+        let target = |(_, entry): (usize, &Entry)| {
             let here = |tensor: &Tensor| tensor.device() == step.context.device();
             let variable =
                 entry.as_variable().filter(|variable| self.stores && here(&variable.gradient));
@@ -191,9 +198,9 @@ impl Pass {
                 _ => Target::New,
             }
         };
-        let targets: Vec<_> = step.inputs.iter().map(target).collect();
+        let targets: Vec<_> = step.inputs().map(target).collect();
         let computed =
-            step.inputs.iter().zip(&targets).filter(|(_, target)| !matches!(target, Target::Skip));
+            step.inputs().zip(&targets).filter(|(_, target)| !matches!(target, Target::Skip));
         for (((_, entry), target), array) in computed.zip(call.run(function, &targets)?) {
             match target {
                 Target::New => self.add(entry, array, true)?,
@@ -218,9 +225,14 @@ impl Pass {
             outputs: [gradient].into_iter().collect(),
             pullback: Some(Box::new(refuse)),
         };
-        Application { context: step.context, inputs: &inputs, scalars: &[], record: self.record }
-            .adopt(forwarded)
-            .remove(0)
+        Application {
+            context: step.context,
+            inputs: &inputs,
+            scalars: &[],
+            record: self.record.then_some(&|| Origin::Unknown),
+        }
+        .adopt(forwarded)
+        .remove(0)
     }
 
     fn add(&mut self, entry: &Entry, gradient: Array, owned: bool) -> Result<()> {
@@ -233,7 +245,8 @@ impl Pass {
                 let in_place = total.owned && !self.record;
                 let target =
                     if in_place { Target::Write(total.array.tensor.clone()) } else { Target::New };
-                let array = Helper::Sum.run(home, &[total.array, gradient], self.record, target)?;
+                let array =
+                    compute(home, &[total.array, gradient], self.record, target, |x| x[0] + x[1])?;
                 Total { array, owned: true, stored: total.stored }
             }
         };
@@ -259,7 +272,7 @@ fn ancestry(roots: &[Entry]) -> Vec<(Arc<Node>, Option<Arc<Step>>)> {
         if seen.insert(node.serial) {
             let step = node.step();
             pending.extend(
-                step.iter().flat_map(|step| &step.inputs).map(|(_, input)| input.node.clone()),
+                step.iter().flat_map(|step| step.inputs()).map(|(_, input)| input.node.clone()),
             );
             nodes.push((node, step));
         }
@@ -274,11 +287,7 @@ fn kept_arrays(
 ) -> Vec<Array> {
     let entry = |kept: &Kept| match *kept {
         Kept::Output(index) => Some(Entry { node: node.clone(), index }),
-        Kept::Input(position) => {
-            let found =
-                step.inputs.binary_search_by_key(&position, |(position, _)| *position).ok()?;
-            Some(step.inputs[found].1.clone())
-        }
+        Kept::Input(position) => step.sources[position].entry.clone(),
     };
     derivative
         .kept
@@ -302,18 +311,20 @@ fn head_gradient(output: &Tensor, given: Option<&Array>) -> Result<Array> {
         Tuple(from),
         Tuple(to)
     );
-    let convert = Helper::Convert(output.ty().clone());
-    convert.run(
-        given.tensor.context(),
-        std::slice::from_ref(given),
-        given.entry.is_some(),
-        Target::New,
-    )
+    let (context, record) = (given.tensor.context(), given.entry.is_some());
+    compute(context, std::slice::from_ref(given), record, Target::New, |x| {
+        x[0].cast(output.dtype()).reshape(to)
+    })
 }
 
 fn store(gradient: &Array, destination: &Tensor, request: Request) -> Result<()> {
-    let target =
-        if request == Request::Add { Target::Add } else { Target::Write }(destination.clone());
-    let convert = Helper::Convert(destination.ty().clone());
-    convert.run(destination.context(), std::slice::from_ref(gradient), false, target).map(drop)
+    let target = if request == Request::Add { Target::Add } else { Target::Write };
+    compute(
+        destination.context(),
+        std::slice::from_ref(gradient),
+        false,
+        target(destination.clone()),
+        |x| x[0],
+    )
+    .map(drop)
 }

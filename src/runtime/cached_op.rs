@@ -30,6 +30,8 @@ params! {
 
 pub struct CachedOp {
     program: Program,
+    /// For a graph without inputs: the `ctx` of its first operator that has one.
+    default_context: Context,
     hook: Mutex<Option<Monitor>>,
 }
 
@@ -42,7 +44,14 @@ impl CachedOp {
             let declared = !parameters.is_empty() || !flags.data_indices.is_empty();
             Program::new(symbol, declared.then_some(&parameters))
         };
-        Ok(Self { program: create().about(|| "CachedOp")?, hook: Mutex::default() })
+        let program = create().about(|| "CachedOp")?;
+        let named =
+            program.graph.nodes.iter().find_map(|node| node.attributes.get("ctx")?.parse().ok());
+        Ok(Self {
+            program,
+            default_context: named.unwrap_or(Context::HOST),
+            hook: Mutex::default(),
+        })
     }
 
     pub fn set_hook(&self, hook: Option<Monitor>) {
@@ -60,7 +69,8 @@ impl CachedOp {
                 inputs.first().map(|input| &input.tensor).or(destinations.iter().flatten().next());
             let hook = lock(&self.hook).clone();
             self.program.run(&Run {
-                context: placed.map_or(Context::HOST, |tensor| tensor.context().for_results()),
+                context: placed
+                    .map_or(self.default_context, |tensor| tensor.context().for_results()),
                 inputs: &inputs,
                 destinations: &destinations,
                 mode: Mode::current(),

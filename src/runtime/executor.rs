@@ -3,12 +3,13 @@
 use std::sync::{Arc, Mutex};
 
 use super::backward::{self, Options};
-use super::helper::filled;
-use super::program::{Program, Run, infer_types};
+use super::compute::filled;
+use super::program::{Program, Run};
 use super::tape::{Arrays, Entry};
+use super::trace::infer_types;
 use super::{Array, Monitor, NDArray, Observed, require_on};
 use crate::base::mode::{self, Mode};
-use crate::base::shape::Tuple;
+
 use crate::base::sync::lock;
 use crate::base::{Context, Result, ensure, err};
 use crate::plan::Request;
@@ -24,14 +25,13 @@ pub struct Binding {
 }
 
 pub struct Executor {
-    pub(super) symbol: Symbol,
     pub(super) program: Arc<Program>,
     pub(super) context: Context,
     /// In the graph's order.
     pub(super) bindings: Vec<Binding>,
     inputs: Vec<Array>,
     /// `None` where the shape depends on the data.
-    destinations: Vec<Option<Tensor>>,
+    pub(super) destinations: Vec<Option<Tensor>>,
     outputs: Vec<NDArray>,
     numpy: bool,
     /// The last forward pass, if it was recorded.
@@ -42,9 +42,10 @@ pub struct Executor {
 impl Executor {
     /// Binds arguments and auxiliary states, each in the order in which the symbol lists them.
     pub fn bind(
-        symbol: &Symbol, context: Context, arguments: Vec<Binding>, states: Vec<Tensor>,
+        symbol: &Symbol, context: Context, groups: &[(&str, Context)], arguments: Vec<Binding>,
+        states: Vec<Tensor>,
     ) -> Result<Self> {
-        let program = Arc::new(Program::new(symbol, None)?);
+        let program = Arc::new(Program::new(symbol, None)?.placed(groups, context));
         for (auxiliary, given, what) in
             [(false, arguments.len(), "arguments"), (true, states.len(), "auxiliary states")]
         {
@@ -60,24 +61,28 @@ impl Executor {
             .is_auxiliary
             .iter()
             .filter_map(|&is| if is { states.next() } else { arguments.next() });
-        Self::new(symbol.clone(), program.clone(), context, bindings.collect())
+        Self::new(program.clone(), context, bindings.collect(), &[])
     }
 
+    /// Each output is a view of the old one in its place, if that is large enough.
     pub(super) fn new(
-        symbol: Symbol, program: Arc<Program>, context: Context, bindings: Vec<Binding>,
+        program: Arc<Program>, context: Context, bindings: Vec<Binding>,
+        old_outputs: &[Option<Tensor>],
     ) -> Result<Self> {
         let (graph, numpy) = (&program.graph, mode::is_numpy());
         let mut inputs = Vec::new();
         for (input, Binding { value, gradient }) in bindings.iter().enumerate() {
             let label = || graph.variable(input).label();
-            require_on(context, value, label)?;
+            program.check_device(input, value, context)?;
             if let Some((gradient, _)) = gradient {
-                require_on(context, gradient, || format!("the gradient of {}", label()))?;
-                let (dtype, shape) = (gradient.dtype(), Tuple(gradient.shape()));
+                require_on(value.context(), gradient, || format!("the gradient of {}", label()))?;
+
                 ensure!(
                     gradient.ty() == value.ty(),
-                    "the gradient of {} differs from it: it is {dtype} of shape {shape}",
-                    label()
+                    "{} is {}, but its gradient is {}",
+                    label(),
+                    value.ty(),
+                    gradient.ty()
                 );
             }
             let entry =
@@ -90,15 +95,23 @@ impl Executor {
             .map(|(i, x)| (graph.input_slot(i), x.tensor.ty().clone()))
             .collect();
         let types = infer_types(graph, &known, numpy)?;
-        let allocate =
-            |&slot: &usize| types[slot].as_ref().map(|ty| filled(context, ty, 0)).transpose();
-        let destinations: Vec<_> = graph.outputs.iter().map(allocate).collect::<Result<_>>()?;
+        let allocate = |(position, &slot): (usize, &usize)| {
+            let Some(ty) = &types[slot] else { return Ok(None) };
+            match old_outputs.get(position) {
+                Some(Some(old)) if old.dtype() == ty.dtype && old.count() >= ty.count() => {
+                    old.reshaped(&ty.shape)
+                }
+                _ => filled(context, ty, 0),
+            }
+            .map(Some)
+        };
+        let destinations: Vec<_> =
+            graph.outputs.iter().enumerate().map(allocate).collect::<Result<_>>()?;
         let outputs = destinations
             .iter()
             .map(|tensor| tensor.clone().map_or_else(NDArray::pending, NDArray::from))
             .collect();
         Ok(Self {
-            symbol,
             program,
             context,
             bindings,
@@ -112,7 +125,7 @@ impl Executor {
     }
 
     pub fn symbol(&self) -> &Symbol {
-        &self.symbol
+        &self.program.symbol
     }
 
     pub fn graph(&self) -> &Indexed {
@@ -167,7 +180,7 @@ impl Executor {
     }
 
     /// Outputs past the given head gradients have gradients of one.
-    pub fn backward(&self, heads: &[Option<Tensor>]) -> Result<()> {
+    pub fn backward(&self, heads: &[Option<Tensor>], training: bool) -> Result<()> {
         let (expected, given) = (self.outputs.len(), heads.len());
         ensure!(
             given <= expected,
@@ -182,7 +195,7 @@ impl Executor {
         let gradients =
             heads.iter().map(|head| head.clone().map(Array::from)).chain(std::iter::repeat(None));
         let heads: Vec<_> = outputs.into_iter().zip(gradients).collect();
-        backward::backward(&heads, Options { retain_graph: true, create_graph: false })
+        backward::backward(&heads, Options { retain_graph: true, create_graph: false, training })
     }
 
     /// A listing for people. Module reads the number in its last line but one.
@@ -191,7 +204,7 @@ impl Executor {
             self.destinations.iter().flatten().map(|tensor| tensor.ty().bytes()).sum();
         format!(
             "{}Total {} MB allocated\nTotal 0 TempSpace resource requested\n",
-            self.symbol.describe(),
+            self.symbol().describe(),
             bytes >> 20
         )
     }

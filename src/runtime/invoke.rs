@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::tape::{self, Application, Arrays};
+use super::tape::{self, Application, Arrays, Origin};
 use super::{Array, NDArray, extend_key, require_on};
 use crate::base::cache::Cache;
 use crate::base::mode::{self, Mode};
@@ -50,12 +50,10 @@ fn run(
 ) -> Result<Arrays> {
     static FUNCTIONS: Cache<Key, Arc<Function>> = Cache::new(4096);
 
-    let mut configured = match operator.count_parameter {
-        Some(count) => {
-            operator.configure(&[attributes, &[(count, &inputs.len().to_string())]].concat())?
-        }
-        None => operator.configure(attributes)?,
-    };
+    let count = operator.count_parameter.map(|key| (key, inputs.len().to_string()));
+    let counted = count.as_ref().map(|(key, count)| [attributes, &[(*key, count)]].concat());
+    let attributes = counted.as_deref().unwrap_or(attributes);
+    let mut configured = operator.configure(attributes)?;
     let (mode, record) = (Mode::current(), mode::is_recording());
     let array =
         |(position, input): (usize, &&NDArray)| input.array().about(|| format!("input {position}"));
@@ -84,7 +82,14 @@ fn run(
 
     let mut scalars = Scalars::new();
     configured.bind(&mut scalars);
-    let call = Application { context, inputs: &inputs, scalars: &scalars, record };
+    let owned = |&(key, value): &(&str, &str)| (key.into(), value.into());
+    let origin = || Origin::Operators(vec![(operator, attributes.iter().map(owned).collect())]);
+    let call = Application {
+        context,
+        inputs: &inputs,
+        scalars: &scalars,
+        record: record.then_some(&origin),
+    };
     let signature =
         Signature { operator: &*configured, inputs: &inputs, destinations: &destinations, mode };
     if configured.is_opaque() {
@@ -193,8 +198,7 @@ impl Signature<'_> {
 
     fn run_opaque(&self, call: &Application) -> Result<Arrays> {
         let results = self.results()?;
-        self.output_types()?;
-        let mut outputs = run_opaque(self.operator, call, self.mode)?;
+        let mut outputs = run_opaque(self.operator, call, &self.output_types()?, self.mode)?;
         outputs.truncate(results);
         for (output, destination) in outputs.iter_mut().zip(self.destinations) {
             let Some(destination) = destination else { continue };
@@ -209,14 +213,21 @@ impl Signature<'_> {
     }
 }
 
-pub(super) fn run_opaque(
-    operator: &dyn Configured, call: &Application, mode: Mode,
-) -> Result<Arrays> {
-    let inputs: Vec<_> = call.inputs.iter().map(|input| input.tensor.clone()).collect();
-    Ok(call.adopt(operator.forward(&Arguments { context: call.context, inputs: &inputs, mode })?))
-}
-
 pub(super) fn require_dense(storage: StorageType) -> Result<()> {
     ensure!(storage == StorageType::Dense, "{storage} arrays are not supported yet");
     Ok(())
+}
+
+pub(super) fn run_opaque(
+    operator: &dyn Configured, call: &Application, outputs: &[Option<Type>], mode: Mode,
+) -> Result<Arrays> {
+    let inputs: Vec<_> = call.inputs.iter().map(|input| input.tensor.clone()).collect();
+    let (context, record) = (call.context, call.record.is_some());
+    Ok(call.adopt(operator.forward(&Arguments {
+        context,
+        inputs: &inputs,
+        outputs,
+        mode,
+        record,
+    })?))
 }

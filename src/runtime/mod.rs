@@ -2,20 +2,26 @@
 
 pub mod backward;
 mod cached_op;
+mod compute;
 mod executor;
-mod helper;
+pub mod foreign;
+mod history;
 mod invoke;
 mod ndarray;
 mod predictor;
 mod program;
+mod segments;
 mod simple_bind;
 pub mod tape;
+mod trace;
 
 pub use cached_op::CachedOp;
+pub use compute::{converted, filled};
 pub use executor::{Binding, Executor};
+pub use history::symbol_of;
 pub use invoke::invoke;
 pub use ndarray::{Array, NDArray};
-pub use predictor::{Model, Predictor, converted};
+pub use predictor::{Model, Predictor};
 pub use program::{Monitor, Observed};
 pub use simple_bind::{BindRequest, Reshaping};
 

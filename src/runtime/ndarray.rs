@@ -3,12 +3,11 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use super::tape::{self, Entry};
-use crate::base::cache::Cache;
+use super::tape::{Application, Entry, Origin};
 use crate::base::shape::{self, Tuple};
 use crate::base::sync::lock;
-use crate::base::{Device, Result, Shape, StorageType, ensure, err, mode};
-use crate::ir::{self, Type, Val};
+use crate::base::{Result, Shape, StorageType, ensure, err, mode};
+use crate::ops::registry;
 use crate::plan::{Function, Request};
 use crate::tensor::Tensor;
 
@@ -99,12 +98,12 @@ impl NDArray {
     /// Makes this a variable, whose gradient goes to `gradient` as `request` says.
     pub fn attach_gradient(&self, gradient: &NDArray, request: Request) -> Result<()> {
         let (value, gradient) = (self.tensor()?, gradient.tensor()?);
-        let (ours, theirs) = (Tuple(value.shape()), Tuple(gradient.shape()));
+
         ensure!(
             value.ty() == gradient.ty(),
-            "a {} variable of shape {ours} cannot have a {} gradient of shape {theirs}",
-            value.dtype(),
-            gradient.dtype()
+            "the variable is {}, but its gradient is {}",
+            value.ty(),
+            gradient.ty()
         );
         self.set_entry(Entry::variable(gradient.clone(), request));
         Ok(())
@@ -172,23 +171,30 @@ impl NDArray {
 
 /// Wraps a view, and while recording puts it on the tape without copying anything.
 fn view(source: &Array, tensor: Tensor, rows: Option<Range<usize>>) -> Result<NDArray> {
-    type ViewKey = (Device, Type, Option<Range<usize>>, Shape);
-    static VIEWS: Cache<ViewKey, Arc<Function>> = Cache::new(1024);
     if !mode::is_recording() {
         return Ok(tensor.into());
     }
-    let key = (tensor.device(), source.tensor.ty().clone(), rows, tensor.shape().into());
-    let function = VIEWS.get_or_make(&key, || {
-        let (device, ty, rows, shape) = &key;
-        let graph = ir::record(|| {
-            let whole = Val::input(ty.clone());
-            Ok(vec![
-                rows.as_ref()
-                    .map_or(whole, |rows| whole.narrow(0, rows.start, rows.len()))
-                    .reshape(shape),
-            ])
-        })?;
-        Ok(Arc::new(Function::new(graph, Vec::new(), *device)))
+    let function = Function::of(tensor.device(), [source.tensor.ty()].into_iter(), |x| {
+        vec![
+            rows.as_ref()
+                .map_or(x[0], |rows| x[0].narrow(0, rows.start, rows.len()))
+                .reshape(tensor.shape()),
+        ]
     })?;
-    Ok(tape::record_view(&function, source, tensor)?.into())
+    let (slice, reshape) = (registry::find("slice_axis")?, registry::find("Reshape")?);
+    let origin = || {
+        let bounds = |rows: &Range<usize>| [("axis", 0), ("begin", rows.start), ("end", rows.end)];
+        let sliced = rows
+            .iter()
+            .map(|rows| (slice, bounds(rows).map(|(key, at)| (key.into(), at.to_string())).into()));
+        Origin::Operators(
+            sliced
+                .chain([(reshape, vec![("shape".into(), Tuple(tensor.shape()).to_string())])])
+                .collect(),
+        )
+    };
+    let inputs = std::slice::from_ref(source);
+    let call =
+        Application { context: tensor.context(), inputs, scalars: &[], record: Some(&origin) };
+    Ok(call.adopt_view(&function, tensor.clone())?.into())
 }

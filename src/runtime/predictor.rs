@@ -3,21 +3,20 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::helper::{Helper, filled};
+use super::compute::{converted, filled};
 use super::program::Program;
 use super::simple_bind::infer_inputs;
 use super::{Binding, Executor};
 use crate::base::shape::Tuple;
 use crate::base::{Context, DType, PartialShape, Result, ResultExt, ensure, env, err};
 use crate::ir::Type;
-use crate::plan::Target;
+
 use crate::symbol::{Symbol, json};
 use crate::tensor::Tensor;
 use crate::tensor::params::Saved;
 
 /// A graph with its weights on a device. Its predictors share both, and their plans.
 pub struct Model {
-    symbol: Symbol,
     program: Arc<Program>,
     context: Context,
     weights: BTreeMap<String, Tensor>,
@@ -56,7 +55,6 @@ impl Model {
             (0..names.len()).filter(|&input| weights.contains_key(&names[input])).collect();
         Ok(Arc::new(Self {
             program: Arc::new(Program::new(&symbol, Some(&fixed))?),
-            symbol,
             context,
             weights,
         }))
@@ -102,8 +100,7 @@ impl Predictor {
             Ok(Binding { value, gradient: None })
         };
         let bindings = types.iter().enumerate().map(bind).collect::<Result<_>>()?;
-        let executor =
-            Executor::new(model.symbol.clone(), model.program.clone(), model.context, bindings)?;
+        let executor = Executor::new(model.program.clone(), model.context, bindings, &[])?;
         Ok(Self { model, executor })
     }
 
@@ -137,13 +134,4 @@ impl Predictor {
             .try_tensor()
             .ok_or_else(|| err!("the shape of output {index} is known only after a forward pass"))
     }
-}
-
-/// The tensor in another dtype; itself if it has that one.
-pub fn converted(tensor: Tensor, dtype: DType) -> Result<Tensor> {
-    if tensor.dtype() == dtype {
-        return Ok(tensor);
-    }
-    let convert = Helper::Convert(Type::new(dtype, tensor.shape()));
-    Ok(convert.run(tensor.context(), &[tensor.into()], false, Target::New)?.tensor)
 }

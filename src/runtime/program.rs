@@ -1,22 +1,19 @@
 //! Runs a whole symbol. A CachedOp, an Executor and a predictor are each one of these.
-//!
-//! The graph is cut into segments at its opaque steps, and each segment is one function. Usually
-//! there is just one. A monitored graph is cut after every operator.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use once_cell::sync::OnceCell;
 
 use super::invoke::{run_opaque, targets};
-use super::tape::{Application, Arrays};
+use super::segments::{self, Segment};
+use super::tape::{self, Application, Arrays, Origin};
+use super::trace::{infer_types, trace};
 use super::{Array, extend_key, require_on};
 use crate::base::cache::Cache;
 use crate::base::mode::Mode;
-use crate::base::shape::Tuple;
-use crate::base::{Context, DType, PartialShape, Result, ResultExt, ensure, err};
-use crate::ir::{self, Type, Val};
-use crate::ops::{self, Key};
+use crate::base::{Context, Result, ResultExt, ensure};
+use crate::ir::Type;
+use crate::ops::Key;
 use crate::plan::{Function, WeightStore, Weights};
 use crate::symbol::{Indexed, IndexedNode, Slot, Symbol};
 use crate::tensor::Tensor;
@@ -48,32 +45,29 @@ pub struct Run<'a> {
 }
 
 pub struct Program {
+    pub symbol: Symbol,
     pub graph: Indexed,
+    /// For each node, its context if that is on another device than the run's.
+    placement: Vec<Option<Context>>,
     /// For each slot, whether it is a variable that seldom changes.
     is_weight: Vec<bool>,
     weights: Arc<WeightStore>,
-    fused: Segmented,
-    stepwise: OnceCell<Segmented>,
+    /// Unmonitored and monitored.
+    cuts: [OnceCell<Cut>; 2],
 }
 
-struct Segment {
-    /// Positions in the graph; the variables among them do not count.
-    nodes: Range<usize>,
-    opaque: bool,
-    inputs: Vec<Slot>,
-    outputs: Vec<Slot>,
-    /// What no later segment reads.
-    spent: Vec<Slot>,
-}
-
-/// A segment's functions, by the types of its inputs.
-type Functions = Cache<Key, Arc<Function>>;
-
-struct Segmented {
-    /// The last one gives the graph's outputs.
+struct Cut {
     segments: Vec<Segment>,
-    /// By the types of the graph's inputs, on which shapes anywhere in it may depend.
-    functions: Cache<Key, Arc<Vec<Functions>>>,
+    /// By the types of the graph's inputs, on which shapes anywhere in it may depend; then for each
+    /// segment by the types of its own.
+    prepared: Cache<Key, Arc<Vec<Cache<Key, Prepared>>>>,
+}
+
+#[derive(Clone)]
+enum Prepared {
+    Recorded(Arc<Function>),
+    /// The types of its outputs, where the rules give them.
+    Opaque(Arc<[Option<Type>]>),
 }
 
 impl Program {
@@ -87,159 +81,160 @@ impl Program {
             is_weight[graph.input_slot(input)] = true;
         }
         if weights.is_none() {
-            graph
-                .nodes
-                .iter()
-                .filter_map(|node| node.inputs.first())
-                .for_each(|&slot| is_weight[slot] = false);
+            let first_inputs = graph.nodes.iter().filter_map(|node| node.inputs.first());
+            first_inputs.for_each(|&slot| is_weight[slot] = false);
         }
+        let (symbol, placement) = (symbol.clone(), vec![None; graph.nodes.len()]);
         Ok(Self {
-            fused: Segmented::new(&graph, false),
+            symbol,
             graph,
+            placement,
             is_weight,
             weights: Arc::default(),
-            stepwise: OnceCell::new(),
+            cuts: Default::default(),
         })
     }
 
-    pub fn run(&self, run: &Run) -> Result<Arrays> {
-        let (expected, given) = (self.graph.variables.len(), run.inputs.len());
-        ensure!(expected == given, "the graph takes {expected} inputs, but {given} were given");
-        let mut values: Vec<Option<Array>> = vec![None; self.graph.slots];
-        for (input, array) in run.inputs.iter().enumerate() {
-            require_on(run.context, &array.tensor, || self.graph.variable(input).label())?;
-            values[self.graph.input_slot(input)] = Some(array.clone());
-        }
-        let segmented = match run.monitor {
-            Some(_) => self.stepwise.get_or_init(|| Segmented::new(&self.graph, true)),
-            None => &self.fused,
-        };
-        let key_of = |arrays: &[Array]| {
-            let mut key = Key::new();
-            extend_key(
-                &mut key,
-                run.context,
-                run.mode,
-                arrays.iter().map(|array| Some(&array.tensor)),
-            );
-            key
-        };
-        let functions = segmented.functions.get_or_make(&key_of(run.inputs), || {
-            Ok(Arc::new(segmented.segments.iter().map(|_| Cache::new(16)).collect()))
-        })?;
+    /// Runs each `ctx_group` in its own context, for runs in `home`.
+    pub fn placed(mut self, groups: &[(&str, Context)], home: Context) -> Self {
+        let away =
+            |node| group_context(node, groups).filter(|context| context.device() != home.device());
+        self.placement = self.graph.nodes.iter().map(away).collect();
+        self
+    }
 
-        let mut types = Types { known: Vec::new(), inferred: None };
-        types.learn((0..given).map(|input| self.graph.input_slot(input)), run.inputs);
+    /// Checks that an input can be used where it is: operators of other groups get copies.
+    pub fn check_device(&self, input: usize, tensor: &Tensor, home: Context) -> Result<()> {
+        let is_spread = self.placement.iter().any(Option::is_some);
+        if is_spread {
+            Ok(())
+        } else {
+            require_on(home, tensor, || self.graph.variable(input).label())
+        }
+    }
+
+    pub fn run(&self, run: &Run) -> Result<Arrays> {
+        let (graph, given) = (&self.graph, run.inputs.len());
+        let expected = graph.variables.len();
+        ensure!(expected == given, "the graph takes {expected} inputs, but {given} were given");
+        let mut values: Vec<Option<Array>> = vec![None; graph.slots];
+        for (input, array) in run.inputs.iter().enumerate() {
+            if array.tensor.device() != run.context.device() {
+                self.check_device(input, &array.tensor, run.context)?;
+            }
+            values[graph.input_slot(input)] = Some(array.clone());
+        }
+        let stepwise = run.monitor.is_some();
+        let Cut { segments, prepared } = self.cuts[usize::from(stepwise)].get_or_init(|| Cut {
+            segments: segments::cut(graph, &self.placement, stepwise),
+            prepared: Cache::new(64),
+        });
+        let empty = || Ok(Arc::new(segments.iter().map(|_| Cache::new(16)).collect()));
+        let prepared = prepared.get_or_make(&key_of(run, run.inputs), empty)?;
+
+        let mut types = Types { inputs: run.inputs, learnt: Vec::new(), inferred: None };
         let mut results = Arrays::new();
-        for (position, segment) in segmented.segments.iter().enumerate() {
-            let is_last = position + 1 == segmented.segments.len();
+        for (position, segment) in segments.iter().enumerate() {
+            let (context, is_last) =
+                (segment.context.unwrap_or(run.context), position + 1 == segments.len());
             let value =
-                |&slot: &Slot| values[slot].clone().expect("a segment follows those that it reads");
-            let inputs: Vec<_> = segment.inputs.iter().map(value).collect();
+                |&slot: &Slot| values[slot].as_ref().expect("a segment follows those it reads");
+            let inputs = segment.inputs.iter().map(|slot| tape::moved(value(slot), context));
+            let inputs = inputs.collect::<Result<Vec<_>>>()?;
+            let key = if position == 0 { Key::new() } else { key_of(run, &inputs) };
+            let prepared = prepared[position].get_or_make(&key, || {
+                self.check_states(segment, context, &values)?;
+                self.prepare(segment, types.infer(graph, run.mode)?, context, run.mode)
+            })?;
+
+            let first = segment.operators(graph).next();
+            if let Some((monitor, (node, _))) =
+                run.monitor.filter(|monitor| monitor.inputs).zip(first)
+            {
+                report(monitor, node, false, node.inputs.iter().map(value));
+            }
+            let origin = || match segments.len() {
+                1 => Origin::Graph(self.symbol.clone()),
+                _ => Origin::Unknown,
+            };
             let call = Application {
-                context: run.context,
+                context,
                 inputs: &inputs,
                 scalars: &[],
-                record: run.record,
+                record: run.record.then_some(&origin),
             };
-            let mut operators = self.graph.nodes[segment.nodes.clone()]
-                .iter()
-                .filter_map(|node| Some((node, node.call.as_ref()?)));
-            let first = operators.next();
-            if let (Some(monitor), Some((node, _))) =
-                (run.monitor.filter(|monitor| monitor.inputs), first)
-            {
-                report(monitor, node, false, &node.inputs.iter().map(value).collect::<Vec<_>>());
+            match (prepared, first) {
+                (Prepared::Opaque(outputs), Some((node, operator))) => {
+                    results = run_opaque(&*operator.configured, &call, &outputs, run.mode)
+                        .about(|| node.label())?;
+                    types.learn(&segment.outputs, &results);
+                }
+                (Prepared::Opaque(_), None) => unreachable!("an opaque segment is one operator"),
+                (Prepared::Recorded(function), _) => {
+                    let destinations = if is_last { run.destinations } else { &[] };
+                    check_destinations(&function, destinations, context)?;
+                    results = call.run(&function, &targets(destinations))?;
+                }
             }
-
-            if let Some((node, operator)) = first.filter(|_| segment.opaque) {
-                // The rules check its inputs, as they do for any other operator.
-                types.infer(&self.graph, run.mode.numpy)?;
-                results =
-                    run_opaque(&*operator.configured, &call, run.mode).about(|| node.label())?;
-                types.learn(segment.outputs.iter().copied(), &results);
-            } else {
-                let key = if position == 0 { Key::new() } else { key_of(&inputs) };
-                let function = functions[position].get_or_make(&key, || {
-                    self.trace(segment, types.infer(&self.graph, run.mode.numpy)?, run)
-                        .map(Arc::new)
-                })?;
-                let destinations = if is_last { run.destinations } else { &[] };
-                check_destinations(&function, destinations, run.context)?;
-                results = call.run(&function, &targets(destinations))?;
-            }
-
-            if let (Some(monitor), Some((node, _))) = (run.monitor, first) {
+            if let Some((monitor, (node, _))) = run.monitor.zip(first) {
                 report(monitor, node, true, &results);
             }
+
             if !is_last {
-                segment
-                    .outputs
-                    .iter()
-                    .zip(results.drain(..))
-                    .for_each(|(&slot, array)| values[slot] = Some(array));
+                for (&slot, array) in segment.outputs.iter().zip(results.drain(..)) {
+                    values[slot] = Some(array);
+                }
                 segment.spent.iter().for_each(|&slot| values[slot] = None);
             }
         }
         Ok(results)
     }
 
-    fn trace(&self, segment: &Segment, types: &[Option<Type>], run: &Run) -> Result<Function> {
-        let ty = |slot: Slot| {
-            types[slot]
-                .clone()
-                .ok_or_else(|| err!("cannot infer the shape and dtype of its output"))
-        };
-        let mut mutated = Vec::new();
-        let graph = ir::record(|| {
-            let mut values = vec![None; self.graph.slots];
-            for &slot in &segment.inputs {
-                values[slot] = Some(Val::input(ty(slot)?));
+    /// A state on another device would be updated only in its copy.
+    fn check_states(
+        &self, segment: &Segment, context: Context, values: &[Option<Array>],
+    ) -> Result<()> {
+        for (node, call) in segment.operators(&self.graph) {
+            for state in call
+                .configured
+                .mutated_inputs()
+                .into_iter()
+                .filter_map(|i| values[node.inputs[i]].as_ref())
+            {
+                require_on(context, &state.tensor, || format!("a state of {}", node.label()))?;
             }
-            let value = |values: &[Option<Val>], slot: Slot| {
-                values[slot].expect("a node follows its inputs")
-            };
-            for node in &self.graph.nodes[segment.nodes.clone()] {
-                let Some(call) = &node.call else { continue };
-                ir::set_source(Some(node.label().into()));
-                let inputs: Vec<_> = node.inputs.iter().map(|&slot| value(&values, slot)).collect();
-                let record = || {
-                    ops::record(
-                        &*call.configured,
-                        &inputs,
-                        &node.outputs.clone().map(ty).collect::<Result<Vec<_>>>()?,
-                        run.mode,
-                    )
-                };
-                let recorded = record().about(|| node.label())?;
-                node.outputs
-                    .clone()
-                    .zip(recorded.outputs)
-                    .for_each(|(slot, output)| values[slot] = Some(output));
-                for (input, new) in recorded.mutations {
-                    // A later operator that shares the state sees the new value.
-                    values[node.inputs[input]] = Some(new);
-                    mutated
-                        .extend(segment.inputs.iter().position(|&slot| slot == node.inputs[input]));
-                }
-            }
-            mutated.sort_unstable();
-            mutated.dedup();
-            let slots = segment
-                .outputs
-                .iter()
-                .copied()
-                .chain(mutated.iter().map(|&input| segment.inputs[input]));
-            Ok(slots.map(|slot| value(&values, slot)).collect())
-        })?;
+        }
+        Ok(())
+    }
+
+    fn prepare(
+        &self, segment: &Segment, types: &[Option<Type>], context: Context, mode: Mode,
+    ) -> Result<Prepared> {
+        if segment.opaque {
+            return Ok(Prepared::Opaque(
+                segment.outputs.iter().map(|&slot| types[slot].clone()).collect(),
+            ));
+        }
+        let (record, mutated) = trace(&self.graph, segment, types, mode)?;
         let is_fixed =
             |(input, &slot): (usize, &Slot)| self.is_weight[slot] && !mutated.contains(&input);
-        let weights = Weights {
-            inputs: segment.inputs.iter().enumerate().map(is_fixed).collect(),
-            store: self.weights.clone(),
-        };
-        Ok(Function::new(graph, mutated, run.context.device()).with_weights(weights))
+        let inputs = segment.inputs.iter().enumerate().map(is_fixed).collect();
+        let weights = Weights { inputs, store: self.weights.clone() };
+        Ok(Prepared::Recorded(Arc::new(
+            Function::new(record, mutated, context.device()).with_weights(weights),
+        )))
     }
+}
+
+pub(super) fn group_context(node: &IndexedNode, groups: &[(&str, Context)]) -> Option<Context> {
+    let group = node.attributes.get("__ctx_group__")?;
+    groups.iter().find(|(name, _)| name == group).map(|&(_, context)| context)
+}
+
+fn key_of(run: &Run, arrays: &[Array]) -> Key {
+    let mut key = Key::new();
+    extend_key(&mut key, run.context, run.mode, arrays.iter().map(|array| Some(&array.tensor)));
+    key
 }
 
 fn check_destinations(
@@ -253,25 +248,19 @@ fn check_destinations(
     for (position, (ty, tensor)) in function.result_types().zip(destinations).enumerate() {
         let Some(tensor) = tensor else { continue };
         require_on(context, tensor, || format!("output {position}"))?;
-        let (dtype, shape) = (tensor.dtype(), Tuple(tensor.shape()));
-        ensure!(
-            tensor.ty() == ty,
-            "output {position} is {dtype} of shape {shape}, but the result is {} of shape {}",
-            ty.dtype,
-            Tuple(&ty.shape)
-        );
+        ensure!(tensor.ty() == ty, "output {position} is {}, but the result is {ty}", tensor.ty());
     }
     Ok(())
 }
 
-fn report(monitor: &Monitor, node: &IndexedNode, outputs: bool, arrays: &[Array]) {
+fn report<'a>(
+    monitor: &Monitor, node: &IndexedNode, outputs: bool,
+    arrays: impl IntoIterator<Item = &'a Array>,
+) {
     let Some(call) = &node.call else { return };
-    let names = node.qualified(if outputs {
-        call.configured.output_names()
-    } else {
-        call.configured.input_names()
-    });
-    for (name, array) in names.iter().zip(arrays) {
+    let names =
+        if outputs { call.configured.output_names() } else { call.configured.input_names() };
+    for (name, array) in node.qualified(names).iter().zip(arrays) {
         (monitor.callback)(Observed {
             name,
             operator: call.operator.name(),
@@ -280,89 +269,31 @@ fn report(monitor: &Monitor, node: &IndexedNode, outputs: bool, arrays: &[Array]
     }
 }
 
-/// The types in one run. Inference happens only if a segment has to be recorded.
-struct Types {
-    known: Vec<(Slot, Type)>,
+/// The types in one run. Inference happens only if a segment has to be prepared.
+struct Types<'a> {
+    inputs: &'a [Array],
+    /// From opaque steps.
+    learnt: Vec<(Slot, Type)>,
     inferred: Option<Vec<Option<Type>>>,
 }
 
-impl Types {
-    fn learn(&mut self, slots: impl Iterator<Item = Slot>, arrays: &[Array]) {
-        self.known.extend(slots.zip(arrays.iter().map(|array| array.tensor.ty().clone())));
+impl Types<'_> {
+    fn learn(&mut self, slots: &[Slot], arrays: &[Array]) {
+        self.learnt.extend(
+            slots.iter().copied().zip(arrays.iter().map(|array| array.tensor.ty().clone())),
+        );
         self.inferred = None;
     }
 
-    fn infer(&mut self, graph: &Indexed, numpy: bool) -> Result<&[Option<Type>]> {
+    fn infer(&mut self, graph: &Indexed, mode: Mode) -> Result<&[Option<Type>]> {
         if self.inferred.is_none() {
-            self.inferred = Some(infer_types(graph, &self.known, numpy)?);
+            let of_input = |(input, array): (usize, &Array)| {
+                (graph.input_slot(input), array.tensor.ty().clone())
+            };
+            let known: Vec<_> =
+                self.inputs.iter().enumerate().map(of_input).chain(self.learnt.clone()).collect();
+            self.inferred = Some(infer_types(graph, &known, mode.numpy)?);
         }
         Ok(self.inferred.get_or_insert_default())
-    }
-}
-
-/// Each slot's type, where it follows from the known ones. A dtype that nothing decides is float32.
-pub(super) fn infer_types(
-    graph: &Indexed, known: &[(Slot, Type)], numpy: bool,
-) -> Result<Vec<Option<Type>>> {
-    let (mut shapes, mut dtypes) =
-        (vec![PartialShape::default(); graph.slots], vec![None; graph.slots]);
-    for (slot, ty) in known {
-        (shapes[*slot], dtypes[*slot]) = (ty.shape.clone().into(), Some(ty.dtype));
-    }
-    graph.propagate(&mut shapes, numpy)?;
-    graph.propagate(&mut dtypes, numpy)?;
-    while let Some(undecided) = dtypes.iter().position(Option::is_none) {
-        dtypes[undecided] = Some(DType::F32);
-        graph.propagate(&mut dtypes, numpy)?;
-    }
-    Ok(shapes
-        .iter()
-        .zip(dtypes)
-        .map(|(shape, dtype)| Some(Type { dtype: dtype?, shape: shape.known()? }))
-        .collect())
-}
-
-impl Segmented {
-    fn new(graph: &Indexed, stepwise: bool) -> Self {
-        let (mut ranges, mut start) = (Vec::new(), 0);
-        for (position, node) in graph.nodes.iter().enumerate() {
-            let Some(opaque) = node.call.as_ref().map(|call| call.configured.is_opaque()) else {
-                continue;
-            };
-            if opaque && graph.nodes[start..position].iter().any(|node| node.call.is_some()) {
-                ranges.push((start..position, false));
-            }
-            if opaque || stepwise {
-                ranges.push((position..position + 1, opaque));
-                start = position + 1;
-            }
-        }
-        ranges.push((start..graph.nodes.len(), false));
-
-        // Going backwards, `needed` marks what later segments read.
-        let mut needed = vec![false; graph.slots];
-        let mut segments = Vec::new();
-        for (nodes, opaque) in ranges.into_iter().rev() {
-            let operators = || graph.nodes[nodes.clone()].iter().filter(|node| node.call.is_some());
-            let made: rustc_hash::FxHashSet<_> =
-                operators().flat_map(|node| node.outputs.clone()).collect();
-            let wanted = |&slot: &Slot| needed[slot] || opaque || stepwise;
-            let outputs: Vec<_> = match segments.is_empty() {
-                true => graph.outputs.clone(),
-                false => operators().flat_map(|node| node.outputs.clone()).filter(wanted).collect(),
-            };
-            let read = operators().flat_map(|node| &node.inputs).chain(&outputs);
-            let mut inputs: Vec<_> = read.copied().filter(|slot| !made.contains(slot)).collect();
-            if !opaque {
-                inputs.sort_unstable();
-                inputs.dedup();
-            }
-            let spent =
-                inputs.iter().chain(&outputs).copied().filter(|&slot| !needed[slot]).collect();
-            inputs.iter().for_each(|&slot| needed[slot] = true);
-            segments.push(Segment { nodes, opaque, inputs, outputs, spent });
-        }
-        segments.reverse();
-        Self { segments, functions: Cache::new(64) }
     }
 }

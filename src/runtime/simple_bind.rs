@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::helper::filled;
+use super::compute::filled;
 use super::invoke::require_dense;
-use super::program::Program;
+use super::program::{Program, group_context};
 use super::{Binding, Executor};
 use crate::base::shape::Tuple;
 use crate::base::{Context, DType, PartialShape, Result, ResultExt, StorageType, ensure, mode};
@@ -72,7 +72,8 @@ fn check_storage(
 
 impl Executor {
     pub fn simple_bind(symbol: &Symbol, mut request: BindRequest) -> Result<Self> {
-        let program = Arc::new(Program::new(symbol, None)?);
+        let program =
+            Arc::new(Program::new(symbol, None)?.placed(&request.groups, request.context));
         let graph = &program.graph;
         let types = infer_inputs(graph, &request.shapes, &request.dtypes)?;
         let mut requests = vec![Request::Null; types.len()];
@@ -89,7 +90,7 @@ impl Executor {
                 .about(|| graph.variable(input).label())
         };
         let bindings = types.iter().enumerate().map(bind).collect::<Result<_>>()?;
-        Self::new(symbol.clone(), program.clone(), request.context, bindings)
+        Self::new(program.clone(), request.context, bindings, &[])
     }
 
     /// An executor for other shapes, whose arrays are views of this one's where they fit.
@@ -126,10 +127,10 @@ impl Executor {
         let bindings =
             self.bindings.iter().zip(infer_inputs(graph, shapes, &dtypes)?).enumerate().map(rebind);
         Self::new(
-            self.symbol.clone(),
             self.program.clone(),
             self.context,
             bindings.collect::<Result<_>>()?,
+            &self.destinations,
         )
     }
 }
@@ -140,12 +141,7 @@ impl BindRequest<'_> {
     ) -> Result<Binding> {
         let variable = graph.variable(input);
         let (name, auxiliary) = (variable.name.as_str(), graph.is_auxiliary[input]);
-        let group = variable.attributes.get("__ctx_group__");
-        let context = self
-            .groups
-            .iter()
-            .find(|(name, _)| group.is_some_and(|group| group == name))
-            .map_or(self.context, |found| found.1);
+        let context = group_context(variable, &self.groups).unwrap_or(self.context);
 
         let is_parameter =
             auxiliary || self.shared.as_ref().is_some_and(|(_, names)| names.contains(&name));
@@ -153,13 +149,7 @@ impl BindRequest<'_> {
             Some(executor.bindings[*executor.graph().inputs_named(name).ok()?.first()?].clone())
         });
         if let Some(Binding { value, .. }) = &shared {
-            let (dtype, shape) = (value.dtype(), Tuple(value.shape()));
-            ensure!(
-                value.ty() == ty,
-                "it is {} of shape {}, but {dtype} of shape {shape} in the shared executor",
-                ty.dtype,
-                Tuple(&ty.shape)
-            );
+            ensure!(value.ty() == ty, "it is {ty}, but {} in the shared executor", value.ty());
         }
 
         let mut obtain = |shared: Option<Tensor>, key: String| match (shared, &mut self.buffer) {

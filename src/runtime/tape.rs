@@ -8,9 +8,11 @@ use smallvec::SmallVec;
 use super::Array;
 use crate::base::sync::lock;
 use crate::base::{Context, Result, Scalar};
+use crate::engine::Address;
 use crate::ir::Type;
-use crate::ops::{Forwarded, Pullback, Scalars};
-use crate::plan::{Call, Derivative, Function, Kept, Request, Target};
+use crate::ops::{Forwarded, Operator, Pullback, Scalars};
+use crate::plan::{Call, Derivative, Function, Kept, Request, Target, Tensors};
+use crate::symbol::Symbol;
 use crate::tensor::Tensor;
 
 pub type Arrays = SmallVec<[Array; 2]>;
@@ -45,10 +47,35 @@ pub struct Variable {
 
 pub(super) struct Step {
     pub context: Context,
-    /// Each input that needs a gradient: its position and its entry.
-    pub inputs: Vec<(usize, Entry)>,
+    pub origin: Origin,
+    pub sources: Vec<Source>,
+    /// The positions of the sources that need a gradient.
+    pub wanted: Vec<usize>,
     pub outputs: Vec<Type>,
     pub backward: Backward,
+}
+
+impl Step {
+    /// Each input that needs a gradient, with its position.
+    pub fn inputs(&self) -> impl Iterator<Item = (usize, &Entry)> {
+        self.wanted
+            .iter()
+            .filter_map(|&position| Some((position, self.sources[position].entry.as_ref()?)))
+    }
+}
+
+/// An input of a step. The address tells apart the arrays that no step made.
+pub(super) struct Source {
+    pub entry: Option<Entry>,
+    pub address: Address,
+}
+
+/// What a step was, for turning the tape into a symbol.
+pub(super) enum Origin {
+    /// Each takes the outputs of the one before, and has these attributes.
+    Operators(Vec<(&'static Operator, Vec<(String, String)>)>),
+    Graph(Symbol),
+    Unknown,
 }
 
 pub(super) enum Backward {
@@ -78,10 +105,14 @@ impl Node {
         }
     }
 
-    fn take_inputs(&mut self) -> Vec<(usize, Entry)> {
+    fn take_inputs(&mut self) -> Vec<Entry> {
         let Kind::Step(step) = &mut self.kind else { return Vec::new() };
         let step = step.get_mut().unwrap_or_else(PoisonError::into_inner).take();
-        step.and_then(Arc::into_inner).map(|step| step.inputs).unwrap_or_default()
+        step.and_then(Arc::into_inner)
+            .into_iter()
+            .flat_map(|step| step.sources)
+            .filter_map(|source| source.entry)
+            .collect()
     }
 }
 
@@ -89,7 +120,7 @@ impl Node {
 impl Drop for Node {
     fn drop(&mut self) {
         let mut orphans = self.take_inputs();
-        while let Some((_, entry)) = orphans.pop() {
+        while let Some(entry) = orphans.pop() {
             orphans.extend(
                 Arc::into_inner(entry.node).into_iter().flat_map(|mut node| node.take_inputs()),
             );
@@ -114,58 +145,39 @@ impl Entry {
     }
 }
 
-fn wanted(inputs: &[Array]) -> SmallVec<[bool; 8]> {
-    let needs = |entry: &Entry| entry.node.needs_gradient && entry.is_live();
-    inputs.iter().map(|input| input.entry.as_ref().is_some_and(needs)).collect()
-}
-
-/// Puts a step on the tape, and returns its first `results` outputs.
-fn push(
-    context: Context, inputs: &[Array], wanted: &[bool], outputs: &[Tensor], results: usize,
-    backward: Backward,
-) -> Arrays {
-    let tracked = inputs.iter().enumerate().filter(|&(position, _)| wanted[position]);
-    let inputs: Vec<_> =
-        tracked.filter_map(|(position, x)| Some((position, x.entry.clone()?))).collect();
-    let needs_gradient = !inputs.is_empty();
-    let step = Step {
-        context,
-        inputs,
-        outputs: outputs.iter().map(|tensor| tensor.ty().clone()).collect(),
-        backward,
-    };
-    let node = Node::new(needs_gradient, Kind::Step(Mutex::new(Some(Arc::new(step)))));
-    let array = |(index, tensor): (usize, &Tensor)| Array {
-        tensor: tensor.clone(),
-        entry: Some(Entry { node: node.clone(), index }),
-    };
-    outputs[..results].iter().enumerate().map(array).collect()
-}
-
-/// A call of a function on arrays.
+/// A call on arrays.
 pub(super) struct Application<'a> {
     pub context: Context,
     pub inputs: &'a [Array],
     pub scalars: &'a [Scalar],
-    pub record: bool,
+    /// If the call is to be recorded, what it was.
+    pub record: Option<&'a dyn Fn() -> Origin>,
 }
 
 impl Application<'_> {
-    /// Runs it, and if asked records it. A recorded call must write every result.
+    /// A recorded call must write every result.
     pub fn run(&self, function: &Function, targets: &[Target]) -> Result<Arrays> {
         let tensors: SmallVec<[Tensor; 4]> =
             self.inputs.iter().map(|input| input.tensor.clone()).collect();
         let call = Call { context: self.context, inputs: &tensors, scalars: self.scalars };
-        if !self.record {
-            return Ok(function.run(&call, targets)?.into_iter().map(Array::from).collect());
-        }
-        self.record_with(function, |forward| forward.run(&call, targets))
+        self.differentiable(function, |forward| forward.run(&call, targets))
     }
 
-    fn record_with(
-        &self, function: &Function, run: impl FnOnce(&Function) -> Result<crate::plan::Tensors>,
+    /// Takes `view` as the result of a function that only rearranges its input.
+    pub fn adopt_view(&self, function: &Function, view: Tensor) -> Result<Array> {
+        Ok(self.differentiable(function, |_| Ok([view].into_iter().collect()))?.remove(0))
+    }
+
+    /// Takes what an opaque step gave.
+    pub fn adopt(&self, Forwarded { outputs, pullback }: Forwarded) -> Arrays {
+        let backward = Backward::Opaque(pullback.unwrap_or_else(|| Box::new(|_| Ok(Vec::new()))));
+        self.push(&self.wanted(), outputs.len(), outputs, backward)
+    }
+
+    fn differentiable(
+        &self, function: &Function, run: impl FnOnce(&Function) -> Result<Tensors>,
     ) -> Result<Arrays> {
-        let wanted = wanted(self.inputs);
+        let wanted = self.wanted();
         let derivative =
             wanted.contains(&true).then(|| function.derivative(&wanted)).transpose()?;
         let outputs = run(derivative.as_ref().map_or(function, |derivative| &derivative.forward))?;
@@ -174,41 +186,41 @@ impl Application<'_> {
                 Kept::Input(position) => self.inputs[position].tensor.clone(),
                 Kept::Output(position) => outputs[position].clone(),
             };
-            Backward::Derived {
-                kept: derivative.kept.iter().map(keep).collect(),
-                derivative,
-                scalars: self.scalars.into(),
-            }
+            let kept = derivative.kept.iter().map(keep).collect();
+            Backward::Derived { kept, derivative, scalars: self.scalars.into() }
         });
-        Ok(push(
-            self.context,
-            self.inputs,
-            &wanted,
-            &outputs,
-            function.result_types().len(),
-            backward,
-        ))
+        Ok(self.push(&wanted, function.result_types().len(), outputs, backward))
     }
 
-    /// Wraps what an opaque step gave, and if asked records it.
-    pub fn adopt(&self, Forwarded { outputs, pullback }: Forwarded) -> Arrays {
-        if !self.record {
+    /// For each input, whether it needs a gradient; empty if the call is not recorded.
+    fn wanted(&self) -> SmallVec<[bool; 8]> {
+        let needs = |entry: &Entry| entry.node.needs_gradient && entry.is_live();
+        let inputs = if self.record.is_some() { self.inputs } else { &[] };
+        inputs.iter().map(|input| input.entry.as_ref().is_some_and(needs)).collect()
+    }
+
+    /// Returns the first `results` outputs, after putting a recorded call on the tape.
+    fn push(
+        &self, wanted: &[bool], results: usize, outputs: Tensors, backward: Backward,
+    ) -> Arrays {
+        let Some(origin) = self.record else {
             return outputs.into_iter().map(Array::from).collect();
-        }
-        let backward = Backward::Opaque(pullback.unwrap_or_else(|| Box::new(|_| Ok(Vec::new()))));
-        push(self.context, self.inputs, &wanted(self.inputs), &outputs, outputs.len(), backward)
+        };
+        let source =
+            |input: &Array| Source { entry: input.entry.clone(), address: input.tensor.address() };
+        let step = Step {
+            context: self.context,
+            origin: origin(),
+            sources: self.inputs.iter().map(source).collect(),
+            wanted: (0..wanted.len()).filter(|&position| wanted[position]).collect(),
+            outputs: outputs.iter().map(|tensor| tensor.ty().clone()).collect(),
+            backward,
+        };
+        let node = Node::new(!step.wanted.is_empty(), Kind::Step(Mutex::new(Some(Arc::new(step)))));
+        let array =
+            |(index, tensor)| Array { tensor, entry: Some(Entry { node: node.clone(), index }) };
+        outputs.into_iter().take(results).enumerate().map(array).collect()
     }
-}
-
-/// Records `view` as the result of a function that only rearranges `source`.
-pub(super) fn record_view(function: &Function, source: &Array, view: Tensor) -> Result<Array> {
-    let call = Application {
-        context: view.context(),
-        inputs: std::slice::from_ref(source),
-        scalars: &[],
-        record: true,
-    };
-    Ok(call.record_with(function, |_| Ok([view].into_iter().collect()))?.remove(0))
 }
 
 /// The array on a context's device. It keeps its entry: the backward pass carries each gradient to

@@ -132,30 +132,42 @@ impl Symbol {
 
     /// A copy that shares no node with this.
     pub fn deep_copy(&self) -> Self {
-        self.copy_without(|_| false)
+        self.copy_with(|_| None)
     }
 
     /// A deep copy in which each operator that `bypassed` names passes its inputs straight on.
     pub fn copy_without(&self, bypassed: impl Fn(&str) -> bool) -> Self {
+        self.copy_with(|data| {
+            let skip = !data.inputs.is_empty() && bypassed(data.call.as_ref()?.operator.name());
+            skip.then(|| data.inputs.clone())
+        })
+    }
+
+    /// A deep copy whose variables, in order, are replaced by the first outputs of `inputs`.
+    pub fn with_inputs(&self, inputs: &[Symbol]) -> Self {
+        let mut inputs = inputs.iter().map(|input| input.outputs.clone());
+        self.copy_with(|data| data.call.is_none().then(|| inputs.next()).flatten())
+    }
+
+    /// A deep copy in which `replace` may give other outputs for a node, whose inputs are copied.
+    fn copy_with(&self, mut replace: impl FnMut(&node::NodeData) -> Option<Vec<Entry>>) -> Self {
         enum Copied {
             Node(Arc<Node>),
-            Bypassed(Vec<Entry>),
+            Replaced(Vec<Entry>),
         }
 
         let mut copies = FxHashMap::default();
         let translate =
             |copies: &FxHashMap<usize, Copied>, entry: &Entry| match &copies[&entry.node.id()] {
-                Copied::Node(node) => Entry { node: node.clone(), index: entry.index },
-                Copied::Bypassed(inputs) => inputs[entry.index].clone(),
+                Copied::Node(copy) => Entry { node: copy.clone(), index: entry.index },
+                Copied::Replaced(replacements) => replacements[entry.index].clone(),
             };
         for node in self.nodes() {
             let mut data = node.read().clone();
             data.inputs = data.inputs.iter().map(|entry| translate(&copies, entry)).collect();
-            let skip = !data.inputs.is_empty()
-                && data.call.as_ref().is_some_and(|call| bypassed(call.operator.name()));
             copies.insert(
                 node.id(),
-                if skip { Copied::Bypassed(data.inputs) } else { Copied::Node(Node::new(data)) },
+                replace(&data).map_or_else(|| Copied::Node(Node::new(data)), Copied::Replaced),
             );
         }
         Self { outputs: self.outputs.iter().map(|entry| translate(&copies, entry)).collect() }

@@ -67,9 +67,15 @@ def input_names(sample):
     return [f"in{at}" for at in range(len(sample.inputs))]
 
 
+def parameters_of(sample):
+    """An operator with neither inputs nor a destination is told its device."""
+    placement = {} if sample.inputs or sample.into else {"ctx": mx.current_context()}
+    return {**placement, **sample.parameters}
+
+
 def symbol_of(sample):
     variables = [mx.sym.var(name) for name in input_names(sample)]
-    return registry.compose(sample.operator, variables, sample.parameters)
+    return registry.compose(sample.operator, variables, parameters_of(sample))
 
 
 def heads_for(case, outputs):
@@ -95,10 +101,8 @@ def imperative(case, inputs, gradients, requests, destinations=None):
     else:
         out = [to_device(sample.into.array(case.dtype, seed=99))] if sample.into else None
 
-    placement = {} if inputs or out else {"ctx": mx.current_context()}
-
     def forward():
-        return registry.invoke(sample.operator, inputs, {**placement, **sample.parameters}, out)
+        return registry.invoke(sample.operator, inputs, parameters_of(sample), out)
 
     return with_autograd(forward, case, gradients, requests, inputs)
 

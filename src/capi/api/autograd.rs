@@ -3,7 +3,7 @@
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{NDArrayHandle, storage_code};
+use super::{NDArrayHandle, SymbolHandle, storage_code};
 use crate::base::mode;
 use crate::capi::boundary::*;
 use crate::plan::Request;
@@ -81,12 +81,12 @@ pub unsafe extern "C" fn MXAutogradBackward(
 }
 
 /// MXAutogradBackward; or, given variables, returns their gradients as new arrays instead. With
-/// `create_graph` the pass is itself recorded. The mode of each forward call decides its gradient.
+/// `create_graph` the pass is itself recorded. `is_train` is the mode that callbacks see.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXAutogradBackwardEx(
     num_output: u32, output_handles: *mut NDArrayHandle, ograd_handles: *mut NDArrayHandle,
     num_variables: u32, var_handles: *mut NDArrayHandle, retain_graph: c_int, create_graph: c_int,
-    _is_train: c_int, grad_handles: *mut *mut NDArrayHandle, grad_stypes: *mut *mut c_int,
+    is_train: c_int, grad_handles: *mut *mut NDArrayHandle, grad_stypes: *mut *mut c_int,
 ) -> c_int {
     guard(|| {
         let gradients =
@@ -103,7 +103,11 @@ pub unsafe extern "C" fn MXAutogradBackwardEx(
             .enumerate()
             .map(head)
             .collect::<Result<Vec<_>>>()?;
-        let options = Options { retain_graph: retain_graph != 0, create_graph: create_graph != 0 };
+        let options = Options {
+            retain_graph: retain_graph != 0,
+            create_graph: create_graph != 0,
+            training: is_train != 0,
+        };
         if num_variables == 0 {
             return backward::backward(&heads, options);
         }
@@ -168,5 +172,15 @@ pub unsafe extern "C" fn MXNDArrayGetGradState(handle: NDArrayHandle, out: *mut 
                 .is_some_and(|variable| variable.fresh.load(Relaxed))
                 .into(),
         )
+    })
+}
+
+/// The recorded computation behind an array, as a symbol.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXAutogradGetSymbol(
+    handle: NDArrayHandle, out: *mut SymbolHandle,
+) -> c_int {
+    guard(|| {
+        out!(out)?.give(new_handle(crate::runtime::symbol_of(&get!(NDArray, handle)?.array()?)?))
     })
 }

@@ -1,7 +1,7 @@
 //! Creating executors.
 
 use std::collections::BTreeMap;
-use std::ptr::null_mut;
+use std::ptr::{null, null_mut};
 
 use super::{ExecutorHandle, NDArrayHandle, SymbolHandle};
 use crate::base::{Context, DType, PartialShape, StorageType, mode};
@@ -18,6 +18,32 @@ pub unsafe extern "C" fn MXExecutorBind(
     in_args: *mut NDArrayHandle, arg_grad_store: *mut NDArrayHandle, grad_req_type: *mut u32,
     aux_states_len: u32, aux_states: *mut NDArrayHandle, out: *mut ExecutorHandle,
 ) -> c_int {
+    MXExecutorBindX(
+        symbol_handle,
+        dev_type,
+        dev_id,
+        0,
+        null_mut(),
+        null(),
+        null(),
+        len,
+        in_args,
+        arg_grad_store,
+        grad_req_type,
+        aux_states_len,
+        aux_states,
+        out,
+    )
+}
+
+/// MXExecutorBind, with a device for each `ctx_group`. Other operators run on the executor's own.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXExecutorBindX(
+    symbol_handle: SymbolHandle, dev_type: c_int, dev_id: c_int, num_map_keys: u32,
+    map_keys: *mut *const c_char, map_dev_types: *const c_int, map_dev_ids: *const c_int, len: u32,
+    in_args: *mut NDArrayHandle, arg_grad_store: *mut NDArrayHandle, grad_req_type: *mut u32,
+    aux_states_len: u32, aux_states: *mut NDArrayHandle, out: *mut ExecutorHandle,
+) -> c_int {
     guard(|| {
         let bind = |(value, (&gradient, &code)): (&NDArray, _)| {
             let (gradient, request) =
@@ -30,58 +56,35 @@ pub unsafe extern "C" fn MXExecutorBind(
             })
         };
         let gradients = list!(arg_grad_store, len)?.iter().zip(list!(grad_req_type, len)?);
-        let arguments = get_all!(NDArray, in_args, len)?
-            .into_iter()
-            .zip(gradients)
-            .map(bind)
-            .collect::<Result<_>>()?;
-        let states = get_all!(NDArray, aux_states, aux_states_len)?
-            .into_iter()
-            .map(NDArray::tensor)
-            .collect::<Result<_>>()?;
+        let arguments = get_all!(NDArray, in_args, len)?.into_iter().zip(gradients).map(bind);
+        let states =
+            get_all!(NDArray, aux_states, aux_states_len)?.into_iter().map(NDArray::tensor);
+        let (arguments, states) =
+            (arguments.collect::<Result<_>>()?, states.collect::<Result<_>>()?);
         let (symbol, context) =
             (get!(Symbol, symbol_handle)?, Context::from_codes(dev_type, dev_id)?);
-        out!(out)?.give(new_handle(Executor::bind(symbol, context, arguments, states)?))
+        let groups = named_contexts(num_map_keys, map_keys, map_dev_types, map_dev_ids)?;
+        out!(out)?.give(new_handle(Executor::bind(symbol, context, &groups, arguments, states)?))
     })
-}
-
-/// MXExecutorBind, with a device for each `ctx_group`. The whole graph runs on the executor's own
-/// device, so the arrays must be there.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn MXExecutorBindX(
-    symbol_handle: SymbolHandle, dev_type: c_int, dev_id: c_int, _num_map_keys: u32,
-    _map_keys: *mut *const c_char, _map_dev_types: *const c_int, _map_dev_ids: *const c_int,
-    len: u32, in_args: *mut NDArrayHandle, arg_grad_store: *mut NDArrayHandle,
-    grad_req_type: *mut u32, aux_states_len: u32, aux_states: *mut NDArrayHandle,
-    out: *mut ExecutorHandle,
-) -> c_int {
-    MXExecutorBind(
-        symbol_handle,
-        dev_type,
-        dev_id,
-        len,
-        in_args,
-        arg_grad_store,
-        grad_req_type,
-        aux_states_len,
-        aux_states,
-        out,
-    )
 }
 
 /// MXExecutorBindX. All executors on a device share their working memory, `shared_exec` or not.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXExecutorBindEX(
-    symbol_handle: SymbolHandle, dev_type: c_int, dev_id: c_int, _num_map_keys: u32,
-    _map_keys: *mut *const c_char, _map_dev_types: *const c_int, _map_dev_ids: *const c_int,
-    len: u32, in_args: *mut NDArrayHandle, arg_grad_store: *mut NDArrayHandle,
-    grad_req_type: *mut u32, aux_states_len: u32, aux_states: *mut NDArrayHandle,
-    _shared_exec: ExecutorHandle, out: *mut ExecutorHandle,
+    symbol_handle: SymbolHandle, dev_type: c_int, dev_id: c_int, num_map_keys: u32,
+    map_keys: *mut *const c_char, map_dev_types: *const c_int, map_dev_ids: *const c_int, len: u32,
+    in_args: *mut NDArrayHandle, arg_grad_store: *mut NDArrayHandle, grad_req_type: *mut u32,
+    aux_states_len: u32, aux_states: *mut NDArrayHandle, _shared_exec: ExecutorHandle,
+    out: *mut ExecutorHandle,
 ) -> c_int {
-    MXExecutorBind(
+    MXExecutorBindX(
         symbol_handle,
         dev_type,
         dev_id,
+        num_map_keys,
+        map_keys,
+        map_dev_types,
+        map_dev_ids,
         len,
         in_args,
         arg_grad_store,
@@ -90,6 +93,15 @@ pub unsafe extern "C" fn MXExecutorBindEX(
         aux_states,
         out,
     )
+}
+
+unsafe fn named_contexts<'a>(
+    count: u32, keys: *mut *const c_char, dev_types: *const c_int, dev_ids: *const c_int,
+) -> Result<Vec<(&'a str, Context)>> {
+    let named = texts!(keys, count)?
+        .into_iter()
+        .zip(list!(dev_types, count)?.iter().zip(list!(dev_ids, count)?));
+    named.map(|(name, (&kind, &id))| Ok((name, Context::from_codes(kind, id)?))).collect()
 }
 
 pub(crate) unsafe fn named_shapes<'a, D: Copy + Into<i64>>(
@@ -203,14 +215,11 @@ unsafe fn simple_bind<D: Copy + Into<i64>>(
 ) -> c_int {
     guard(|| {
         let created = Created::new(num_in_args, in_args, arg_grads, num_aux_states, aux_states, out)?;
-        let devices = list!(g2c_dev_types, num_g2c_keys)?.iter().zip(list!(g2c_dev_ids, num_g2c_keys)?);
-        let groups = texts!(g2c_keys, num_g2c_keys)?.into_iter().zip(devices);
-        let groups = groups.map(|(name, (&kind, &id))| Ok((name, Context::from_codes(kind, id)?)));
         let shared_names = texts!(shared_names, num_shared)?;
         let mut buffer = shared_buffer(buffer_len, buffer_names, buffer_arrays)?;
         let executor = Executor::simple_bind(get!(Symbol, symbol_handle)?, BindRequest {
             context: Context::from_codes(dev_type, dev_id)?,
-            groups: groups.collect::<Result<_>>()?,
+            groups: named_contexts(num_g2c_keys, g2c_keys, g2c_dev_types, g2c_dev_ids)?,
             shapes: named_shapes(num_shapes, shape_names, shape_idx, shape_data)?,
             dtypes: named_codes(num_dtypes, dtype_names, dtypes, DType::from_code)?,
             storage_types: named_codes(num_stypes, stype_names, stypes, StorageType::from_code)?,

@@ -34,20 +34,20 @@ pub unsafe extern "C" fn MXExecutorForward(handle: ExecutorHandle, is_train: c_i
 pub unsafe extern "C" fn MXExecutorBackward(
     handle: ExecutorHandle, len: u32, head_grads: *mut NDArrayHandle,
 ) -> c_int {
+    MXExecutorBackwardEx(handle, len, head_grads, 1)
+}
+
+/// MXExecutorBackward, with the mode that callbacks see.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXExecutorBackwardEx(
+    handle: ExecutorHandle, len: u32, head_grads: *mut NDArrayHandle, is_train: c_int,
+) -> c_int {
     guard(|| {
         let tensor =
             |&head| Ok(NDArray::borrow_optional(head, "head_grads")?.and_then(NDArray::try_tensor));
-        get!(Executor, handle)?
-            .backward(&list!(head_grads, len)?.iter().map(tensor).collect::<Result<Vec<_>>>()?)
+        let heads = list!(head_grads, len)?.iter().map(tensor).collect::<Result<Vec<_>>>()?;
+        get!(Executor, handle)?.backward(&heads, is_train != 0)
     })
-}
-
-/// MXExecutorBackward. The mode of the forward pass decides the gradients.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn MXExecutorBackwardEx(
-    handle: ExecutorHandle, len: u32, head_grads: *mut NDArrayHandle, _is_train: c_int,
-) -> c_int {
-    MXExecutorBackward(handle, len, head_grads)
 }
 
 /// New handles to the outputs, which each forward pass rewrites.

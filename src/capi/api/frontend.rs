@@ -2,8 +2,8 @@
 
 use std::ffi::CStr;
 
-use super::{CustomOpPropCreator, DataIterCreator, FunctionHandle, give_arguments};
-use crate::base::env;
+use super::{DataIterCreator, FunctionHandle, give_arguments};
+
 use crate::capi::boundary::*;
 
 /// Python imports each of these by name. A creator is the address of its entry.
@@ -82,23 +82,4 @@ pub extern "C" fn MXFuncGetInfo(
     _return_type: *mut *const c_char,
 ) -> c_int {
     guard(|| bail!("argument 'fun' is not a legacy function's handle"))
-}
-
-/// Whether this process trains, as opposed to serving parameters, by DMLC_ROLE.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn MXKVStoreIsWorkerNode(ret: *mut c_int) -> c_int {
-    guard(|| {
-        out!(ret)?.give(env::get::<String>("DMLC_ROLE").is_none_or(|role| role == "worker").into())
-    })
-}
-
-/// Accepts a frontend's operator, so that modules that define one can load. Calling it through
-/// Custom is not supported yet.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn MXCustomOpRegister(
-    op_type: *const c_char, creator: CustomOpPropCreator,
-) -> c_int {
-    guard(|| {
-        text!(op_type).and(creator.map(drop).ok_or_else(|| err!("argument 'creator' is NULL")))
-    })
 }

@@ -71,12 +71,13 @@ pub extern "C" fn MXRandomSeedContext(seed: c_int, dev_type: c_int, dev_id: c_in
     })
 }
 
-/// Waits for queued work. The library stays usable afterwards.
+/// Waits for queued work. The library stays usable, but calls no more delete callbacks.
 #[unsafe(no_mangle)]
 pub extern "C" fn MXNotifyShutdown() -> c_int {
     guard(|| {
         // Nobody is left to handle a deferred error.
         let _ = engine::wait_all();
+        SHUT_DOWN.store(true, std::sync::atomic::Ordering::Relaxed);
         Ok(())
     })
 }

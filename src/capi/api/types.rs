@@ -97,3 +97,9 @@ pub type CustomOpPropCreator = Option<
         *mut MXCallbackList,
     ) -> c_int,
 >;
+
+/// Receives a key, the pushed sum, the stored value, and the caller's context.
+pub type MXKVStoreUpdater =
+    Option<unsafe extern "C" fn(c_int, NDArrayHandle, NDArrayHandle, *mut c_void)>;
+pub type MXKVStoreStrUpdater =
+    Option<unsafe extern "C" fn(*const c_char, NDArrayHandle, NDArrayHandle, *mut c_void)>;

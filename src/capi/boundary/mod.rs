@@ -1,5 +1,6 @@
 //! What every C function is made of: the guard, checked pointers, handles and return buffers.
 
+mod callbacks;
 mod guard;
 mod handle;
 mod pointer;
@@ -7,6 +8,7 @@ mod scratch;
 
 pub use std::ffi::{c_char, c_int, c_void};
 
+pub use callbacks::{Callbacks, SHUT_DOWN, WRITE};
 pub use guard::{guard, last_error, set_last_error};
 pub use handle::{Handle, free, new_handle};
 pub(crate) use handle::{get, get_all};

@@ -284,6 +284,13 @@ impl<P: Params> Op<P> {
         self
     }
 
+    /// Keeps only this declaration's listing: `configure` decides what a call does.
+    pub fn configured_by(
+        self, configure: fn(&Attributes) -> Result<Box<dyn Configured>>,
+    ) -> Operator {
+        Operator { parse: Box::new(configure), ..self.into() }
+    }
+
     pub fn zero_gradient(self) -> Self {
         self.gradient(|_, _, _, _| Vec::new())
     }

@@ -63,7 +63,11 @@ pub trait Configured: Send + Sync {
 pub struct Arguments<'a> {
     pub context: Context,
     pub inputs: &'a [Tensor],
+    /// As far as the rules resolved them.
+    pub outputs: &'a [Option<Type>],
     pub mode: Mode,
+    /// Whether a pullback is wanted.
+    pub record: bool,
 }
 
 /// Takes the gradients of an opaque step's outputs to those of its inputs. `None` is zero.

@@ -54,6 +54,11 @@ pub struct Argument {
     pub help: String,
 }
 
+/// A field whose name is a keyword is written `r#name`.
+fn unescaped(field: &str) -> &str {
+    field.strip_prefix("r#").unwrap_or(field)
+}
+
 pub fn describe<T: Param>(name: &'static str, help: &[&str], default: Option<T>) -> Argument {
     let kind = T::kind();
     let type_info = match default {
@@ -63,10 +68,11 @@ pub fn describe<T: Param>(name: &'static str, help: &[&str], default: Option<T>)
         }
         Some(default) => format!("{kind}, optional, default={}", default.show()),
     };
-    Argument { name: name.trim_start_matches("r#"), type_info, help: help.concat().trim().into() }
+    Argument { name: unescaped(name), type_info, help: help.concat().trim().into() }
 }
 
 pub fn lookup<T: Param>(attributes: &Attributes, name: &str, default: Option<T>) -> Result<T> {
+    let name = unescaped(name);
     match attributes.iter().find(|(key, _)| *key == name) {
         Some((_, text)) => T::parse(text).ok_or_else(|| {
             err!("invalid value '{text}' for parameter '{name}': expected {}", T::kind())
@@ -79,7 +85,10 @@ pub fn lookup<T: Param>(attributes: &Attributes, name: &str, default: Option<T>)
 /// Keys like `__name__` belong to frontends, and an operator without parameters ignores all keys.
 pub fn reject_unknown(attributes: &Attributes, known: &[&str]) -> Result<()> {
     let is_hidden = |key: &str| key.len() > 4 && key.starts_with("__") && key.ends_with("__");
-    match attributes.iter().find(|(key, _)| !known.contains(key) && !is_hidden(key)) {
+    match attributes
+        .iter()
+        .find(|(key, _)| !known.iter().any(|name| unescaped(name) == *key) && !is_hidden(key))
+    {
         Some((key, _)) if !known.is_empty() => {
             bail!("unknown parameter '{key}': the parameters are {}", known.join(", "))
         }

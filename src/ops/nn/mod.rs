@@ -2,7 +2,7 @@
 
 mod activation;
 mod convolution;
-mod custom;
+pub mod custom;
 mod dense;
 mod dropout;
 mod loss;

@@ -1,0 +1,70 @@
+//! Autograd functions whose backward pass a frontend does, through a callback.
+
+use super::CustomFunctionCallbacks::*;
+use super::{MXCallbackList, NDArrayHandle};
+use crate::base::mode;
+use crate::capi::boundary::*;
+use crate::runtime::NDArray;
+use crate::runtime::foreign::{self, Gradients};
+use crate::tensor::Tensor;
+
+/// Records that the outputs were computed from the inputs, with a callback for their gradients.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXCustomFunctionRecord(
+    num_inputs: c_int, inputs: *mut NDArrayHandle, num_outputs: c_int, outputs: *mut NDArrayHandle,
+    callbacks: *mut MXCallbackList,
+) -> c_int {
+    type Backward = unsafe extern "C" fn(
+        c_int,
+        c_int,
+        *mut NDArrayHandle,
+        *const c_int,
+        c_int,
+        *mut c_void,
+    ) -> c_int;
+    guard(|| {
+        let list = callbacks.as_ref().ok_or_else(|| err!("argument 'callbacks' is NULL"))?;
+        let callbacks = Callbacks::new(list, kCustomFunctionDelete as usize)?;
+        ensure!(
+            mode::is_recording(),
+            "a function can be recorded only while autograd is recording"
+        );
+        let (inputs, outputs) =
+            (get_all!(NDArray, inputs, num_inputs)?, get_all!(NDArray, outputs, num_outputs)?);
+        let tensors = |arrays: &[&NDArray]| {
+            arrays.iter().map(|array| array.tensor()).collect::<Result<Vec<_>>>()
+        };
+        let results = tensors(&outputs)?;
+        let context =
+            results.first().ok_or_else(|| err!("a function needs at least one output"))?.context();
+        let gradients = Gradients::new(context, &tensors(&inputs)?, &results);
+        let pullback = move |heads: &[Option<Tensor>]| {
+            gradients.compute(heads, |heads, results| {
+                let (training, requests) = (mode::is_training(), vec![WRITE; results.len()]);
+                let call = |backward: Backward, context| {
+                    let mut handles: Vec<_> = heads
+                        .iter()
+                        .chain(results)
+                        .map(|t| new_handle(NDArray::from(t.clone())))
+                        .collect();
+                    backward(
+                        num_outputs,
+                        num_inputs,
+                        handles.as_mut_ptr(),
+                        requests.as_ptr(),
+                        training.into(),
+                        context,
+                    )
+                };
+                foreign::computing(training, || {
+                    callbacks.call(
+                        kCustomFunctionBackward as usize,
+                        "run a function's backward",
+                        call,
+                    )
+                })
+            })
+        };
+        foreign::record_function(&inputs, &outputs, Box::new(pullback))
+    })
+}

@@ -1,0 +1,367 @@
+//! Operators whose work a frontend does, through callbacks.
+
+use std::ffi::{CString, c_uint};
+use std::ptr::null_mut;
+use std::sync::{Arc, Mutex};
+
+use super::CustomOpCallbacks::*;
+use super::CustomOpPropCallbacks::*;
+use super::{CustomOpCreateFunc, CustomOpPropCreator, NDArrayHandle};
+use crate::base::sync::lock;
+use crate::base::{Context, DType, PartialShape, StorageType, mode};
+use crate::capi::boundary::*;
+use crate::ir::{Type, Val};
+use crate::ops::{
+    self, Args, Arguments, Attributes, Configured, Fact, Facts, Forwarded, Key, Scalars,
+};
+use crate::runtime::foreign::{Gradients, computing, deferred};
+use crate::runtime::{NDArray, filled};
+use crate::tensor::Tensor;
+
+/// Tells a callback what each array is.
+#[derive(Clone, Copy)]
+enum Tag {
+    Input = 0,
+    Output = 1,
+    InputGradient = 2,
+    OutputGradient = 3,
+    State = 4,
+}
+
+/// Defines an operator for Custom, whose `op_type` names it. A later one replaces an earlier one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXCustomOpRegister(
+    op_type: *const c_char, creator: CustomOpPropCreator,
+) -> c_int {
+    guard(|| {
+        let (name, creator) =
+            (text!(op_type)?, creator.ok_or_else(|| err!("argument 'creator' is NULL"))?);
+        let op_type = c_string(name);
+        let configure = move |attributes: &Attributes| {
+            let strings = |text: fn(&(&str, &str)) -> CString| {
+                attributes.iter().map(text).collect::<Vec<_>>()
+            };
+            let texts = [strings(|pair| c_string(pair.0)), strings(|pair| c_string(pair.1))];
+            let [mut keys, mut values] = texts
+                .each_ref()
+                .map(|texts| texts.iter().map(|text| text.as_ptr()).collect::<Vec<_>>());
+            let count = narrow(keys.len())?;
+            let create = |list| {
+                Ok(creator(op_type.as_ptr(), count, keys.as_mut_ptr(), values.as_mut_ptr(), list))
+            };
+            let properties =
+                Callbacks::filled_by("create the operator", kCustomOpPropDelete as usize, create)?;
+            Ok(Box::new(CustomOperator::new(properties)?) as Box<dyn Configured>)
+        };
+        ops::define_custom(name, Arc::new(configure));
+        Ok(())
+    })
+}
+
+struct CustomOperator {
+    properties: Arc<Callbacks>,
+    arguments: Vec<String>,
+    outputs: Vec<String>,
+    states: Vec<String>,
+    /// The frontend's last object. It serves the next such call too, unless a backward pass may
+    /// still need what it holds.
+    last: Mutex<Option<(Context, Vec<Type>, Arc<Callbacks>)>>,
+}
+
+impl CustomOperator {
+    unsafe fn new(properties: Callbacks) -> Result<Self> {
+        type List = unsafe extern "C" fn(*mut *mut *const c_char, *mut c_void) -> c_int;
+        let names = |slot| -> Result<Vec<String>> {
+            let mut list = null_mut();
+            properties.call(
+                slot as usize,
+                "list the operator's arrays",
+                |names: List, context| names(&mut list, context),
+            )?;
+            ensure!(!list.is_null(), "the frontend's list of names is NULL");
+            let pointers = (0..).map(|index| *list.add(index)).take_while(|name| !name.is_null());
+            pointers.map(|name| text!(name).map(String::from)).collect()
+        };
+        let (arguments, outputs) =
+            (names(kCustomOpPropListArguments)?, names(kCustomOpPropListOutputs)?);
+        let states = names(kCustomOpPropListAuxiliaryStates)?;
+        ensure!(!outputs.is_empty(), "it needs at least one output");
+        Ok(Self {
+            properties: Arc::new(properties),
+            arguments,
+            outputs,
+            states,
+            last: Mutex::default(),
+        })
+    }
+
+    /// Asks the frontend, which lists arguments, outputs and then states, once it has something to
+    /// go by.
+    fn infer<T: Fact>(
+        &self, facts: &mut Facts<T>, ask: impl FnOnce(Vec<T>) -> Result<Vec<T>>,
+    ) -> Result<()> {
+        let (arguments, states) = facts.inputs.split_at(self.arguments.len());
+        if !arguments.is_empty() && !arguments.iter().any(T::is_known) {
+            return Ok(());
+        }
+        let mut answers = ask([arguments, facts.outputs, states].concat())?;
+        let outputs: Vec<_> = answers.drain(self.arguments.len()..).collect();
+        let (outputs, states) = outputs.split_at(self.outputs.len());
+        answers
+            .iter()
+            .chain(states)
+            .enumerate()
+            .try_for_each(|(i, fact)| facts.set_input(i, fact.clone()))?;
+        outputs.iter().enumerate().try_for_each(|(i, fact)| facts.set_output(i, fact.clone()))
+    }
+
+    unsafe fn instance(&self, context: Context, inputs: &[Tensor]) -> Result<Arc<Callbacks>> {
+        let types: Vec<_> = inputs.iter().map(|input| input.ty().clone()).collect();
+        let last = lock(&self.last).take();
+        let reusable = last.filter(|last| {
+            (last.0, &last.1) == (context, &types) && Arc::strong_count(&last.2) == 1
+        });
+        let instance = match reusable {
+            Some((.., instance)) => instance,
+            None => Arc::new(self.create(context, &types)?),
+        };
+        let _replaced = lock(&self.last).replace((context, types, instance.clone()));
+        Ok(instance)
+    }
+
+    unsafe fn create(&self, context: Context, types: &[Type]) -> Result<Callbacks> {
+        let sizes =
+            |ty: &Type| ty.shape.iter().map(|&size| narrow(size)).collect::<Result<Vec<c_uint>>>();
+        let mut shapes = types.iter().map(sizes).collect::<Result<Vec<_>>>()?;
+        let ranks: Vec<_> = shapes.iter().map(|shape| shape.len() as c_int).collect();
+        let mut shapes: Vec<_> = shapes.iter_mut().map(|shape| shape.as_mut_ptr()).collect();
+        let dtypes: Vec<_> = types.iter().map(|ty| ty.dtype.code()).collect();
+        let (context, count, what) =
+            (c_string(&context.to_string()), narrow(types.len())?, "set the operator up");
+        Callbacks::filled_by(what, kCustomOpDelete as usize, |list| {
+            let create = |create: CustomOpCreateFunc, state| {
+                create.map_or(0, |create| {
+                    create(
+                        context.as_ptr(),
+                        count,
+                        shapes.as_mut_ptr(),
+                        ranks.as_ptr(),
+                        dtypes.as_ptr(),
+                        list,
+                        state,
+                    )
+                })
+            };
+            self.properties.call(kCustomOpPropCreateOperator as usize, what, create).map(|()| 1)
+        })
+    }
+
+    /// Which of the output gradients, the arguments and the outputs the backward pass reads.
+    unsafe fn dependencies(&self) -> Result<Vec<bool>> {
+        type Declare = unsafe extern "C" fn(
+            *const c_int,
+            *const c_int,
+            *const c_int,
+            *mut c_int,
+            *mut *mut c_int,
+            *mut c_void,
+        ) -> c_int;
+        let (outputs, arguments) = (self.outputs.len(), self.arguments.len());
+        let ids: Vec<c_int> = (0..narrow(2 * outputs + arguments)?).collect();
+        let [heads, inputs, results] =
+            [0, outputs, outputs + arguments].map(|first| ids[first..].as_ptr());
+        let (mut count, mut needed) = (0, null_mut());
+        let declare = |declare: Declare, context| {
+            declare(heads, inputs, results, &mut count, &mut needed, context)
+        };
+        self.properties.call(
+            kCustomOpPropDeclareBackwardDependency as usize,
+            "declare dependencies",
+            declare,
+        )?;
+        let needed = list!(needed, count)?;
+        Ok(ids.iter().map(|id| needed.contains(id)).collect())
+    }
+}
+
+impl Configured for CustomOperator {
+    fn input_names(&self) -> Vec<String> {
+        [&self.arguments[..], &self.states].concat()
+    }
+
+    fn output_names(&self) -> Vec<String> {
+        self.outputs.clone()
+    }
+
+    fn visible_outputs(&self) -> usize {
+        self.outputs.len()
+    }
+
+    fn mutated_inputs(&self) -> Vec<usize> {
+        (self.arguments.len()..self.arguments.len() + self.states.len()).collect()
+    }
+
+    fn shapes(&self, facts: &mut Facts<PartialShape>) -> Result<()> {
+        type Infer = unsafe extern "C" fn(c_int, *mut c_int, *mut *mut c_int, *mut c_void) -> c_int;
+        let numpy = facts.numpy;
+        // SAFETY: the slot has this type, and on success each entry points at as many sizes as its rank.
+        self.infer(facts, |known| unsafe {
+            let sizes = |shape: &PartialShape| {
+                shape.to_abi(numpy).unwrap_or_default().into_iter().map(narrow).collect()
+            };
+            let mut sizes: Vec<Vec<c_int>> = known.iter().map(sizes).collect::<Result<_>>()?;
+            let mut ranks: Vec<_> = sizes.iter().map(|dims| dims.len() as c_int).collect();
+            let mut pointers: Vec<_> = sizes.iter_mut().map(|dims| dims.as_mut_ptr()).collect();
+            let infer = |infer: Infer, context| {
+                infer(known.len() as c_int, ranks.as_mut_ptr(), pointers.as_mut_ptr(), context)
+            };
+            self.properties.call(kCustomOpPropInferShape as usize, "infer shapes", infer)?;
+            let shape = |(dims, rank): (*mut c_int, c_int)| {
+                PartialShape::from_abi(
+                    &list!(dims, rank)?.iter().map(|&dim| dim.into()).collect::<Vec<_>>(),
+                    numpy,
+                )
+            };
+            pointers.into_iter().zip(ranks).map(shape).collect()
+        })
+    }
+
+    fn dtypes(&self, facts: &mut Facts<Option<DType>>) -> Result<()> {
+        type Infer = unsafe extern "C" fn(c_int, *mut c_int, *mut c_void) -> c_int;
+        if !self.properties.has(kCustomOpPropInferType as usize) {
+            return facts.unify(0..facts.inputs.len(), 0..facts.outputs.len()).map(drop);
+        }
+        self.infer(facts, |known| {
+            let mut codes: Vec<_> =
+                known.iter().map(|dtype| dtype.map_or(-1, DType::code)).collect();
+            // SAFETY: the slot has this type.
+            unsafe {
+                let infer = |infer: Infer, context| {
+                    infer(known.len() as c_int, codes.as_mut_ptr(), context)
+                };
+                self.properties.call(kCustomOpPropInferType as usize, "infer dtypes", infer)?;
+            }
+            codes.into_iter().map(DType::from_optional_code).collect()
+        })
+    }
+
+    fn storage(&self, facts: &mut Facts<Option<StorageType>>) -> Result<()> {
+        (0..self.outputs.len()).try_for_each(|output| facts.set_output(output, StorageType::Dense))
+    }
+
+    fn gradient_storage(&self, _: usize) -> StorageType {
+        StorageType::Dense
+    }
+
+    fn is_opaque(&self) -> bool {
+        true
+    }
+
+    fn body(&self, _: &Args) -> Result<Vec<Val>> {
+        bail!("internal error: an opaque operator cannot be recorded")
+    }
+
+    fn forward(
+        &self, &Arguments { context, inputs, outputs, mode, record }: &Arguments,
+    ) -> Result<Forwarded> {
+        let allocate = |ty: &Option<Type>| {
+            filled(context, ty.as_ref().ok_or_else(|| err!("an output's shape is unknown"))?, 0)
+        };
+        let outputs = outputs.iter().map(allocate).collect::<Result<Vec<_>>>()?;
+        let (arguments, states) = inputs.split_at(self.arguments.len());
+        let arrays = [
+            tagged(Tag::Input, arguments),
+            tagged(Tag::Output, &outputs),
+            tagged(Tag::State, states),
+        ]
+        .concat();
+        // SAFETY: the frontend vouched for its callbacks when it registered them.
+        let (instance, needed) = unsafe {
+            (self.instance(context, inputs)?, record.then(|| self.dependencies()).transpose()?)
+        };
+        // SAFETY: as above.
+        deferred(inputs, &outputs, || unsafe {
+            compute(
+                &instance,
+                kCustomOpForward as usize,
+                "run forward",
+                arrays,
+                outputs.len(),
+                mode.training,
+            )
+        });
+
+        let pullback = needed.map(|needed| {
+            let mut kept = [tagged(Tag::Input, arguments), tagged(Tag::Output, &outputs)].concat();
+            kept.iter_mut()
+                .zip(&needed[outputs.len()..])
+                .for_each(|((_, array), &needed)| _ = array.take_if(|_| !needed));
+            let (states, gradients) =
+                (tagged(Tag::State, states), Gradients::new(context, arguments, &outputs));
+            Box::new(move |heads: &[Option<Tensor>]| {
+                gradients.compute(heads, |heads, results| {
+                    let arrays = [
+                        &tagged(Tag::OutputGradient, heads)[..],
+                        &kept,
+                        &tagged(Tag::InputGradient, results),
+                        &states,
+                    ]
+                    .concat();
+                    // SAFETY: as above.
+                    unsafe {
+                        compute(
+                            &instance,
+                            kCustomOpBackward as usize,
+                            "run backward",
+                            arrays,
+                            results.len(),
+                            mode::is_training(),
+                        )
+                    }
+                })
+            }) as ops::Pullback
+        });
+        Ok(Forwarded { outputs: outputs.into(), pullback })
+    }
+
+    fn key(&self, _: &mut Key) {}
+
+    fn bind(&mut self, _: &mut Scalars) {}
+}
+
+/// `None` becomes a placeholder.
+type Tagged = Vec<(Tag, Option<Tensor>)>;
+
+fn tagged(tag: Tag, tensors: &[Tensor]) -> Tagged {
+    tensors.iter().map(|tensor| (tag, Some(tensor.clone()))).collect()
+}
+
+/// Calls a forward or backward callback, which frees the handles that it is given.
+unsafe fn compute(
+    instance: &Callbacks, slot: usize, what: &str, arrays: Tagged, results: usize, training: bool,
+) -> Result<()> {
+    type Compute = unsafe extern "C" fn(
+        c_int,
+        *mut NDArrayHandle,
+        *mut c_int,
+        *const c_int,
+        c_int,
+        *mut c_void,
+    ) -> c_int;
+    let call = |compute: Compute, context| {
+        let handle = |(tag, tensor): (Tag, Option<Tensor>)| {
+            (tag as c_int, new_handle(NDArray::from(tensor)))
+        };
+        let (mut tags, mut handles): (Vec<_>, Vec<_>) = arrays.into_iter().map(handle).unzip();
+        let requests = vec![WRITE; results];
+        compute(
+            tags.len() as c_int,
+            handles.as_mut_ptr(),
+            tags.as_mut_ptr(),
+            requests.as_ptr(),
+            training.into(),
+            context,
+        )
+    };
+    computing(training, || instance.call(slot, what, call)).map_err(|error| error.about("Custom"))
+}

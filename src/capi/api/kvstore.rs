@@ -1,0 +1,289 @@
+//! Key-value stores. Each function that takes numbers as keys has an `Ex` twin that takes names.
+//! Work is issued at once, so priorities have no effect.
+
+use std::ffi::CString;
+use std::sync::Arc;
+
+use super::{KVStoreHandle, MXKVStoreStrUpdater, MXKVStoreUpdater, NDArrayHandle};
+use crate::base::env;
+use crate::capi::boundary::*;
+use crate::engine::fork;
+use crate::kvstore::{KVStore, Key};
+use crate::runtime::NDArray;
+use crate::tensor::Tensor;
+
+struct Store {
+    store: KVStore,
+    kind: CString,
+}
+
+impl Handle for Store {
+    const NAME: &str = "KVStore";
+}
+
+/// A key as C spells it.
+trait RawKey: Copy {
+    unsafe fn key(self) -> Result<Key>;
+}
+
+impl RawKey for c_int {
+    unsafe fn key(self) -> Result<Key> {
+        Ok(Key::Number(self))
+    }
+}
+
+impl RawKey for *const c_char {
+    unsafe fn key(self) -> Result<Key> {
+        Ok(Key::Name(to_text(self, "keys")?.into()))
+    }
+}
+
+type Action = fn(&KVStore, &[(Key, Tensor)]) -> Result<()>;
+
+/// A whole C function: each action in turn, on its keys and arrays.
+unsafe fn act<K: RawKey>(
+    handle: KVStoreHandle, actions: &[(Action, u32, *const K, *mut NDArrayHandle)],
+) -> c_int {
+    guard(|| {
+        actions.iter().try_for_each(|&(action, num, keys, vals)| {
+            let entry = |(key, array): (&K, &NDArray)| Ok((key.key()?, array.tensor()?));
+            let entries = list!(keys, num)?.iter().zip(get_all!(NDArray, vals, num)?).map(entry);
+            action(&get!(Store, handle)?.store, &entries.collect::<Result<Vec<_>>>()?)
+        })
+    })
+}
+
+/// A store within this process: `local` sums on the host, and `device` where the gradients are.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStoreCreate(kind: *const c_char, out: *mut KVStoreHandle) -> c_int {
+    guard(|| {
+        let kind = text!(kind)?.to_lowercase();
+        out!(out)?.give(new_handle(Store { store: KVStore::new(&kind)?, kind: c_string(&kind) }))
+    })
+}
+
+/// Frees a store.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStoreFree(handle: KVStoreHandle) -> c_int {
+    free::<Store>(handle)
+}
+
+/// Makes a `device` store compress what is pushed: `type` is 2bit, with a `threshold`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStoreSetGradientCompression(
+    handle: KVStoreHandle, num_params: u32, keys: *mut *const c_char, vals: *mut *const c_char,
+) -> c_int {
+    guard(|| get!(Store, handle)?.store.set_compression(&pairs!(keys, vals, num_params)?))
+}
+
+/// Sets the function that takes a key, a pushed sum and the stored value, and updates the last.
+/// It is called inside the push, and frees both handles.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStoreSetUpdater(
+    handle: KVStoreHandle, updater: MXKVStoreUpdater, updater_handle: *mut c_void,
+) -> c_int {
+    MXKVStoreSetUpdaterEx(handle, updater, None, updater_handle)
+}
+
+/// MXKVStoreSetUpdater, with a second function for keys that are names.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStoreSetUpdaterEx(
+    handle: KVStoreHandle, updater: MXKVStoreUpdater, str_updater: MXKVStoreStrUpdater,
+    updater_handle: *mut c_void,
+) -> c_int {
+    let context = updater_handle as usize;
+    let update = move |key: &Key, pushed: &Tensor, stored: &Tensor| {
+        let (array, context) =
+            (|tensor: &Tensor| new_handle(NDArray::from(tensor.clone())), context as *mut c_void);
+        match (key, updater, str_updater) {
+            (Key::Number(key), Some(update), _) => {
+                let (pushed, stored) = (array(pushed), array(stored));
+                fork::outside(|| update(*key, pushed, stored, context));
+            }
+            (Key::Name(key), _, Some(update)) => {
+                let (key, pushed, stored) = (c_string(key), array(pushed), array(stored));
+                fork::outside(|| update(key.as_ptr(), pushed, stored, context));
+            }
+            _ => bail!("the store has no updater for this kind of key"),
+        }
+        Ok(())
+    };
+    let given = updater.is_some() || str_updater.is_some();
+    guard(|| {
+        get!(Store, handle)
+            .map(|store| store.store.set_updater(given.then(|| Arc::new(update) as _)))
+    })
+}
+
+/// The store's kind, valid until it is freed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStoreGetType(
+    handle: KVStoreHandle, kind: *mut *const c_char,
+) -> c_int {
+    guard(|| out!(kind)?.give(get!(Store, handle)?.kind.as_ptr()))
+}
+
+/// This process's number among the workers: 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStoreGetRank(handle: KVStoreHandle, ret: *mut c_int) -> c_int {
+    guard(|| get!(Store, handle).and(out!(ret)?.give(0)))
+}
+
+/// The number of workers: 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStoreGetGroupSize(handle: KVStoreHandle, ret: *mut c_int) -> c_int {
+    guard(|| get!(Store, handle).and(out!(ret)?.give(1)))
+}
+
+/// The number of workers that have died: 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStoreGetNumDeadNode(
+    handle: KVStoreHandle, _node_id: c_int, number: *mut c_int, _timeout_sec: c_int,
+) -> c_int {
+    guard(|| get!(Store, handle).and(out!(number)?.give(0)))
+}
+
+/// Waits for the other workers, of which there are none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStoreBarrier(handle: KVStoreHandle) -> c_int {
+    guard(|| get!(Store, handle).map(drop))
+}
+
+/// Whether to wait for the other workers at exit; there are none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStoreSetBarrierBeforeExit(
+    handle: KVStoreHandle, _barrier_before_exit: c_int,
+) -> c_int {
+    MXKVStoreBarrier(handle)
+}
+
+unsafe fn has_role(role: &str, ret: *mut c_int) -> c_int {
+    guard(|| {
+        out!(ret)?
+            .give((env::get::<String>("DMLC_ROLE").as_deref().unwrap_or("worker") == role).into())
+    })
+}
+
+/// Whether DMLC_ROLE is `worker`, which is the default.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStoreIsWorkerNode(ret: *mut c_int) -> c_int {
+    has_role("worker", ret)
+}
+
+/// Whether DMLC_ROLE is `server`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStoreIsServerNode(ret: *mut c_int) -> c_int {
+    has_role("server", ret)
+}
+
+/// Whether DMLC_ROLE is `scheduler`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStoreIsSchedulerNode(ret: *mut c_int) -> c_int {
+    has_role("scheduler", ret)
+}
+
+/// Stores a copy of each array under a new key.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStoreInit(
+    handle: KVStoreHandle, num: u32, keys: *const c_int, vals: *mut NDArrayHandle,
+) -> c_int {
+    act(handle, &[(KVStore::init, num, keys, vals)])
+}
+
+/// MXKVStoreInit, with names as keys.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStoreInitEx(
+    handle: KVStoreHandle, num: u32, keys: *mut *const c_char, vals: *mut NDArrayHandle,
+) -> c_int {
+    act(handle, &[(KVStore::init, num, keys, vals)])
+}
+
+/// Sums the arrays of each key, and updates or replaces its value with the sum.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStorePush(
+    handle: KVStoreHandle, num: u32, keys: *const c_int, vals: *mut NDArrayHandle, _priority: c_int,
+) -> c_int {
+    act(handle, &[(KVStore::push, num, keys, vals)])
+}
+
+/// MXKVStorePush, with names as keys.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStorePushEx(
+    handle: KVStoreHandle, num: u32, keys: *mut *const c_char, vals: *mut NDArrayHandle,
+    _priority: c_int,
+) -> c_int {
+    act(handle, &[(KVStore::push, num, keys, vals)])
+}
+
+/// Copies each key's value into its array.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStorePull(
+    handle: KVStoreHandle, num: u32, keys: *const c_int, vals: *mut NDArrayHandle, _priority: c_int,
+) -> c_int {
+    act(handle, &[(KVStore::pull, num, keys, vals)])
+}
+
+/// MXKVStorePull, with names as keys.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStorePullEx(
+    handle: KVStoreHandle, num: u32, keys: *mut *const c_char, vals: *mut NDArrayHandle,
+    _priority: c_int,
+) -> c_int {
+    act(handle, &[(KVStore::pull, num, keys, vals)])
+}
+
+/// MXKVStorePull.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStorePullWithSparse(
+    handle: KVStoreHandle, num: u32, keys: *const c_int, vals: *mut NDArrayHandle,
+    _priority: c_int, _ignore_sparse: bool,
+) -> c_int {
+    act(handle, &[(KVStore::pull, num, keys, vals)])
+}
+
+/// MXKVStorePullWithSparse, with names as keys.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStorePullWithSparseEx(
+    handle: KVStoreHandle, num: u32, keys: *mut *const c_char, vals: *mut NDArrayHandle,
+    _priority: c_int, _ignore_sparse: bool,
+) -> c_int {
+    act(handle, &[(KVStore::pull, num, keys, vals)])
+}
+
+/// MXKVStoreInit, then MXKVStorePull.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStoreBroadcast(
+    handle: KVStoreHandle, vnum: u32, vkeys: *const c_int, onum: u32, okeys: *const c_int,
+    vals: *mut NDArrayHandle, outs: *mut NDArrayHandle, _priority: c_int,
+) -> c_int {
+    act(handle, &[(KVStore::init, vnum, vkeys, vals), (KVStore::pull, onum, okeys, outs)])
+}
+
+/// MXKVStoreBroadcast, with names as keys.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStoreBroadcastEx(
+    handle: KVStoreHandle, vnum: u32, vkeys: *mut *const c_char, onum: u32,
+    okeys: *mut *const c_char, vals: *mut NDArrayHandle, outs: *mut NDArrayHandle,
+    _priority: c_int,
+) -> c_int {
+    act(handle, &[(KVStore::init, vnum, vkeys, vals), (KVStore::pull, onum, okeys, outs)])
+}
+
+/// MXKVStorePush, then MXKVStorePull.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStorePushPull(
+    handle: KVStoreHandle, vnum: u32, vkeys: *const c_int, onum: u32, okeys: *const c_int,
+    vals: *mut NDArrayHandle, outs: *mut NDArrayHandle, _priority: c_int,
+) -> c_int {
+    act(handle, &[(KVStore::push, vnum, vkeys, vals), (KVStore::pull, onum, okeys, outs)])
+}
+
+/// MXKVStorePushPull, with names as keys.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStorePushPullEx(
+    handle: KVStoreHandle, vnum: u32, vkeys: *mut *const c_char, onum: u32,
+    okeys: *mut *const c_char, vals: *mut NDArrayHandle, outs: *mut NDArrayHandle,
+    _priority: c_int,
+) -> c_int {
+    act(handle, &[(KVStore::push, vnum, vkeys, vals), (KVStore::pull, onum, okeys, outs)])
+}

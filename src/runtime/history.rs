@@ -1,0 +1,64 @@
+//! Turns the tape behind an array into a symbol.
+
+use rustc_hash::FxHashMap;
+
+use super::Array;
+use super::tape::{Entry, Origin, Source};
+use crate::base::{Result, bail, err};
+use crate::symbol::Symbol;
+
+/// What was computed to give `array`. Its variables are the arrays that nothing recorded made.
+pub fn symbol_of(array: &Array) -> Result<Symbol> {
+    let root = array.entry.clone().filter(Entry::is_live);
+    let root = root.ok_or_else(|| err!("the array is not in a recorded graph"))?;
+    let mut steps = std::collections::BTreeMap::new();
+    let mut pending = vec![root.clone()];
+    while let Some(Entry { node, .. }) = pending.pop() {
+        if let Some(step) = node.step().filter(|_| !steps.contains_key(&node.serial)) {
+            pending.extend(step.sources.iter().filter_map(|source| source.entry.clone()));
+            steps.insert(node.serial, step);
+        }
+    }
+
+    let (mut made, mut leaves) = (FxHashMap::<u64, Symbol>::default(), FxHashMap::default());
+    let mut symbol = |made: &FxHashMap<u64, Symbol>, Source { entry, address }: &Source| {
+        let count = leaves.len();
+        match entry
+            .as_ref()
+            .and_then(|entry| Some(made.get(&entry.node.serial)?.output(entry.index)))
+        {
+            Some(output) => output,
+            None => Ok(leaves
+                .entry(*address)
+                .or_insert_with(|| Symbol::variable(&format!("var{count}")))
+                .clone()),
+        }
+    };
+    for (number, (serial, step)) in steps.iter().enumerate() {
+        let inputs =
+            step.sources.iter().map(|source| symbol(&made, source)).collect::<Result<_>>()?;
+        made.insert(*serial, apply(&step.origin, inputs, number)?);
+    }
+    symbol(&made, &Source { entry: Some(root), address: array.tensor.address() })
+}
+
+fn apply(origin: &Origin, mut inputs: Vec<Symbol>, number: usize) -> Result<Symbol> {
+    match origin {
+        Origin::Unknown => bail!("the recorded graph has a step that no symbol stands for"),
+        Origin::Graph(graph) => Ok(graph.with_inputs(&inputs)),
+        Origin::Operators(chain) => {
+            for (link, (operator, attributes)) in chain.iter().enumerate() {
+                let attributes: Vec<_> =
+                    attributes.iter().map(|(key, value)| (&**key, &**value)).collect();
+                let symbol = Symbol::atomic(operator, &attributes)?;
+                symbol.compose(
+                    &format!("node_{number}_{link}"),
+                    None,
+                    &inputs.iter().collect::<Vec<_>>(),
+                )?;
+                inputs = vec![symbol];
+            }
+            Ok(Symbol::group(&inputs))
+        }
+    }
+}

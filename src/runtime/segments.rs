@@ -1,0 +1,84 @@
+//! Cuts a graph into the pieces that each run as one call.
+//!
+//! It is cut at opaque steps and where the device changes, so usually there is just one piece. A
+//! monitored graph is cut after every operator.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+
+use crate::base::Context;
+use crate::symbol::{Call, Indexed, IndexedNode, Slot};
+
+pub struct Segment {
+    /// Positions in the graph; the variables among them do not count.
+    nodes: Range<usize>,
+    /// If so, it is one operator.
+    pub opaque: bool,
+    /// `None` is the run's own.
+    pub context: Option<Context>,
+    pub inputs: Vec<Slot>,
+    pub outputs: Vec<Slot>,
+    /// What no later segment reads.
+    pub spent: Vec<Slot>,
+}
+
+impl Segment {
+    pub fn operators<'a>(
+        &self, graph: &'a Indexed,
+    ) -> impl Iterator<Item = (&'a IndexedNode, &'a Call)> + use<'a> {
+        graph.nodes[self.nodes.clone()].iter().filter_map(|node| Some((node, node.call.as_ref()?)))
+    }
+}
+
+/// The last segment gives the graph's outputs, in the run's own context. `placement` has a context
+/// for each node that runs elsewhere.
+pub fn cut(graph: &Indexed, placement: &[Option<Context>], stepwise: bool) -> Vec<Segment> {
+    let mut segments: Vec<Segment> = Vec::new();
+    let mut extend =
+        |position: usize, opaque: bool, context: Option<Context>| match segments.last_mut() {
+            Some(last) if !(stepwise || opaque || last.opaque) && last.context == context => {
+                last.nodes.end = (position + 1).min(graph.nodes.len());
+            }
+            _ => segments.push(Segment {
+                nodes: position..(position + 1).min(graph.nodes.len()),
+                opaque,
+                context,
+                inputs: Vec::new(),
+                outputs: Vec::new(),
+                spent: Vec::new(),
+            }),
+        };
+    for (position, node) in graph.nodes.iter().enumerate() {
+        node.call
+            .iter()
+            .for_each(|call| extend(position, call.configured.is_opaque(), placement[position]));
+    }
+    extend(graph.nodes.len(), false, None);
+
+    // Going backwards, `needed` marks what later segments read.
+    let mut needed = vec![false; graph.slots];
+    for (from_end, segment) in segments.iter_mut().rev().enumerate() {
+        let made: Vec<_> =
+            segment.operators(graph).flat_map(|(node, _)| node.outputs.clone()).collect();
+        let wanted = |&slot: &Slot| needed[slot] || segment.opaque || stepwise;
+        segment.outputs = if from_end == 0 {
+            graph.outputs.clone()
+        } else {
+            made.iter().copied().filter(wanted).collect()
+        };
+
+        let made: FxHashSet<_> = made.into_iter().collect();
+        let read =
+            segment.operators(graph).flat_map(|(node, _)| &node.inputs).chain(&segment.outputs);
+        segment.inputs = read.copied().filter(|slot| !made.contains(slot)).collect();
+        if !segment.opaque {
+            segment.inputs.sort_unstable();
+            segment.inputs.dedup();
+        }
+        let touched = segment.inputs.iter().chain(&segment.outputs);
+        segment.spent = touched.copied().filter(|&slot| !needed[slot]).collect();
+        segment.inputs.iter().for_each(|&slot| needed[slot] = true);
+    }
+    segments
+}
