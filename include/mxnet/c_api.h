@@ -72,6 +72,8 @@ typedef int (*CustomOpPropCreator)(const char*,
                                    const char**,
                                    struct MXCallbackList*);
 
+typedef void *DLManagedTensorHandle;
+
 /**
  * Receives a value's name, a new handle to it that the callee frees, and the caller's context.
  */
@@ -125,8 +127,6 @@ typedef void *CudaModuleHandle;
 typedef void *CudaKernelHandle;
 
 typedef void *ProfileHandle;
-
-typedef void *DLManagedTensorHandle;
 
 typedef int (*CustomOpCreateFunc)(const char*,
                                   int,
@@ -506,6 +506,28 @@ int MXCustomFunctionRecord(int num_inputs,
  * Defines an operator for Custom, whose `op_type` names it. A later one replaces an earlier one.
  */
 int MXCustomOpRegister(const char *op_type, CustomOpPropCreator creator);
+
+/**
+ * Exports an array without waiting for it. Its memory lives until the deleter is called.
+ */
+int MXNDArrayToDLPack(NDArrayHandle handle, DLManagedTensorHandle *out_dlpack);
+
+/**
+ * Takes over a row-major tensor. If that fails, it is still the caller's.
+ */
+int MXNDArrayFromDLPack(DLManagedTensorHandle dlpack, NDArrayHandle *out_handle);
+
+/**
+ * MXNDArrayFromDLPack; with `transient_handle`, the struct itself need not outlive the call.
+ */
+int MXNDArrayFromDLPackEx(DLManagedTensorHandle dlpack,
+                          bool transient_handle,
+                          NDArrayHandle *out_handle);
+
+/**
+ * Calls a tensor's deleter. NULL succeeds.
+ */
+int MXNDArrayCallDLPackDeleter(DLManagedTensorHandle dlpack);
 
 /**
  * Frees an executor. Its arrays live on while other handles refer to them.

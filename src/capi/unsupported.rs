@@ -37,9 +37,8 @@ unsupported! {
         MXProfileDestroyHandle MXProfileDurationStart MXProfileDurationStop MXProfilePause
         MXProfileSetCounter MXProfileSetMarker MXSetProcessProfilerConfig MXSetProcessProfilerState
         MXSetProfilerConfig MXSetProfilerState;
-    "DLPack and shared memory":
-        MXNDArrayCallDLPackDeleter MXNDArrayCreateFromSharedMem MXNDArrayCreateFromSharedMemEx
-        MXNDArrayFromDLPack MXNDArrayFromDLPackEx MXNDArrayGetSharedMemHandle MXNDArrayToDLPack;
+    "shared memory":
+        MXNDArrayCreateFromSharedMem MXNDArrayCreateFromSharedMemEx MXNDArrayGetSharedMemHandle;
     "legacy and packed functions":
         MXFuncDescribe MXFuncInvoke MXFuncInvokeEx MXGetFunction MXNetFuncCall
         MXNetFuncFree MXNetObjectFree;

@@ -42,10 +42,6 @@ impl Memory {
         self.address
     }
 
-    pub fn size(&self) -> usize {
-        self.size
-    }
-
     /// The block as a kernel's scratch space, which it must write before it reads.
     pub fn as_host_slice<T: bytemuck::Pod>(&mut self) -> &mut [T] {
         assert_eq!(self.device, Device::Cpu);

@@ -11,8 +11,13 @@ use super::random::{self, Ticket};
 use super::{Address, Memory};
 use crate::base::{Context, Result, sync};
 
+enum Owner {
+    Pool { _memory: Memory },
+    Foreign { _owner: Box<dyn Send + Sync> },
+}
+
 pub struct Storage {
-    memory: Memory,
+    address: Address,
     context: Context,
     id: u64,
     version: AtomicU64,
@@ -20,33 +25,46 @@ pub struct Storage {
     exposed: AtomicBool,
     order: RwLock<()>,
     marks: Marks,
+    _owner: Owner,
 }
 
 impl Storage {
     pub fn new(context: Context, bytes: usize) -> Result<Arc<Self>> {
+        let memory = Memory::new(context.device(), bytes)?;
+        Ok(Self::over(context, memory.address(), Owner::Pool { _memory: memory }))
+    }
+
+    /// Memory from outside the library, which is released by dropping `owner`.
+    ///
+    /// # Safety
+    /// Until then the address must stay valid, on that device, for every tensor made over it.
+    pub unsafe fn borrowed(
+        context: Context, address: Address, owner: Box<dyn Send + Sync>,
+    ) -> Arc<Self> {
+        Self::over(context, address, Owner::Foreign { _owner: owner })
+    }
+
+    fn over(context: Context, address: Address, owner: Owner) -> Arc<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        Ok(Arc::new(Self {
-            memory: Memory::new(context.device(), bytes)?,
+        Arc::new(Self {
+            address,
             context,
             id: NEXT_ID.fetch_add(1, Relaxed),
             version: AtomicU64::new(0),
-            exposed: AtomicBool::new(false),
+            exposed: AtomicBool::new(matches!(owner, Owner::Foreign { .. })),
             order: RwLock::new(()),
             marks: Marks::default(),
-        }))
+            _owner: owner,
+        })
     }
 
     pub fn context(&self) -> Context {
         self.context
     }
 
-    pub fn size(&self) -> usize {
-        self.memory.size()
-    }
-
     /// Use it only while holding an [`Access`] to this storage.
     pub fn address(&self) -> Address {
-        self.memory.address()
+        self.address
     }
 
     /// The address, for code outside the library.

@@ -44,7 +44,7 @@ pub struct Executable {
     last_read: Vec<Option<usize>>,
     outputs: Vec<Output>,
     pub output_orders: Vec<Axes>,
-    pub scratch_bytes: usize,
+    scratch_bytes: usize,
     draws_random_numbers: bool,
 }
 

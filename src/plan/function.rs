@@ -140,11 +140,6 @@ impl Function {
         self.derivatives.get_or_make(wanted, || Derivative::new(self, wanted).map(Arc::new))
     }
 
-    /// The memory that a run needs beyond its inputs and outputs.
-    pub fn scratch_bytes(&self) -> Result<usize> {
-        Ok(self.plain_plan()?.main.scratch_bytes)
-    }
-
     /// The order of each kept value's axes in the tensor that holds it.
     pub(super) fn kept_orders(&self) -> Result<Vec<Axes>> {
         Ok(self.plain_plan()?.main.output_orders[self.results + self.mutated.len()..].to_vec())

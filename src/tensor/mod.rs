@@ -27,6 +27,17 @@ impl Tensor {
         Ok(Self { storage: Storage::new(context, ty.bytes())?, offset: 0, ty })
     }
 
+    /// A tensor over memory from outside the library; see [`Storage::borrowed`].
+    ///
+    /// # Safety
+    /// The address must hold an aligned array of this type until `owner` is dropped.
+    pub unsafe fn borrowed(
+        context: Context, ty: Type, address: Address, owner: Box<dyn Send + Sync>,
+    ) -> Self {
+        // SAFETY: by the contract above; views never reach past the array that they come from.
+        Self { storage: unsafe { Storage::borrowed(context, address, owner) }, offset: 0, ty }
+    }
+
     pub fn ty(&self) -> &Type {
         &self.ty
     }
@@ -72,11 +83,6 @@ impl Tensor {
     /// Identifies the present contents; see [`Storage::stamp`].
     pub fn stamp(&self) -> Option<[u64; 3]> {
         self.storage.stamp().map(|[id, version]| [id, version, self.offset as u64])
-    }
-
-    /// Whether any other tensor shares this one's storage.
-    pub fn is_shared(&self) -> bool {
-        Arc::strong_count(&self.storage) > 1
     }
 
     /// A view of the leading elements, which need not be all of them.

@@ -1,7 +1,6 @@
 //! The CPU backend.
 
 mod conv;
-mod convert;
 mod depthwise;
 mod filter_grad;
 mod indexing;
@@ -11,7 +10,6 @@ mod matmul;
 mod pool;
 mod random;
 mod real;
-mod reduce;
 mod transpose;
 
 use bytemuck::Pod;

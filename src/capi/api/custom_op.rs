@@ -65,7 +65,13 @@ struct CustomOperator {
     states: Vec<String>,
     /// The frontend's last object. It serves the next such call too, unless a backward pass may
     /// still need what it holds.
-    last: Mutex<Option<(Context, Vec<Type>, Arc<Callbacks>)>>,
+    last: Mutex<Option<Instance>>,
+}
+
+struct Instance {
+    context: Context,
+    types: Vec<Type>,
+    callbacks: Arc<Callbacks>,
 }
 
 impl CustomOperator {
@@ -119,13 +125,16 @@ impl CustomOperator {
         let types: Vec<_> = inputs.iter().map(|input| input.ty().clone()).collect();
         let last = lock(&self.last).take();
         let reusable = last.filter(|last| {
-            (last.0, &last.1) == (context, &types) && Arc::strong_count(&last.2) == 1
+            last.context == context
+                && last.types == types
+                && Arc::strong_count(&last.callbacks) == 1
         });
         let instance = match reusable {
-            Some((.., instance)) => instance,
+            Some(last) => last.callbacks,
             None => Arc::new(self.create(context, &types)?),
         };
-        let _replaced = lock(&self.last).replace((context, types, instance.clone()));
+        let _replaced =
+            lock(&self.last).replace(Instance { context, types, callbacks: instance.clone() });
         Ok(instance)
     }
 

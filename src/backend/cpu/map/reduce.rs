@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::real::Wide;
+use crate::backend::cpu::real::Wide;
 use crate::backend::{Expr, MapOperand, MapTask};
 use crate::base::simd::vectorized;
 use crate::base::{Class, DType, shape};

@@ -1,0 +1,162 @@
+//! Runs a fused expression block by block, each term as one vectorised slice kernel.
+//!
+//! A block is small enough for its registers to stay in the first-level cache. It is a run of
+//! whole rows of the innermost loop, or a piece of one row.
+
+mod convert;
+mod reduce;
+mod steps;
+mod worker;
+
+use std::ops::Range;
+
+use reduce::Totals;
+use smallvec::SmallVec;
+use steps::{Step, assign_registers};
+
+use crate::backend::{Kernel, Launch, MapOperand, MapResult, MapTask, Source};
+use crate::base::shape::{self, Strides};
+use crate::base::{Result, Scalar};
+use crate::engine::{Address, parallel};
+
+const BLOCK: usize = 1024;
+
+/// The offsets of a block's rows.
+type Starts = SmallVec<[isize; 32]>;
+
+pub struct Map {
+    task: MapTask,
+    steps: Vec<Step>,
+    registers: usize,
+    /// For each input and then each output, whether a block of it can be used where it lies.
+    in_place: Vec<bool>,
+    total_strides: Strides,
+    rows: usize,
+    rows_per_block: usize,
+    blocks_per_row: usize,
+    /// For each reduced output, the copy from its totals.
+    finishers: Vec<Option<Map>>,
+}
+
+/// The addresses and scalars of one launch.
+#[derive(Clone, Copy)]
+struct Arguments<'a> {
+    inputs: &'a [Address],
+    outputs: &'a [Address],
+    scalars: &'a [Scalar],
+}
+
+struct Block {
+    rows: Range<usize>,
+    columns: Range<usize>,
+}
+
+impl Block {
+    fn len(&self) -> usize {
+        self.rows.len() * self.columns.len()
+    }
+}
+
+impl Map {
+    pub fn new(task: MapTask) -> Self {
+        let inner = task.sizes[task.sizes.len() - 1];
+        let rows_per_block = (BLOCK / inner).max(1);
+        let gapless = shape::contiguous_strides(&task.sizes);
+        let in_place = |operand: &MapOperand| {
+            let adjacent = operand.strides == gapless
+                || rows_per_block == 1 && operand.strides.last() == Some(&1);
+            adjacent && operand.source == Source::Memory && operand.dtype == operand.dtype.widened()
+        };
+        let (steps, registers) = assign_registers(&task, inner <= BLOCK);
+        let finisher = |(result, output): (&MapResult, &MapOperand)| {
+            result.reduction.map(|_| Self::new(Totals::finisher(&task, output)))
+        };
+        Self {
+            steps,
+            registers,
+            in_place: task.operands().map(in_place).collect(),
+            total_strides: task.total_strides(),
+            rows: task.count() / inner,
+            rows_per_block,
+            blocks_per_row: inner.div_ceil(BLOCK),
+            finishers: task.expr.results.iter().zip(&task.outputs).map(finisher).collect(),
+            task,
+        }
+    }
+
+    fn block(&self, index: usize) -> Block {
+        let (row, column) = (
+            index / self.blocks_per_row * self.rows_per_block,
+            index % self.blocks_per_row * BLOCK,
+        );
+        let inner = self.task.sizes[self.task.sizes.len() - 1];
+        Block {
+            rows: row..self.rows.min(row + self.rows_per_block),
+            columns: column..inner.min(column + BLOCK),
+        }
+    }
+
+    /// The offset of one column in each of some rows.
+    fn starts(
+        &self, strides: &[isize], mut rows: Range<usize>, column: usize, starts: &mut Starts,
+    ) {
+        let (sizes, outer) = (&self.task.sizes, strides.len() - 1);
+        // Rows are evenly spaced until the loop around them wraps.
+        let (size, step) = outer.checked_sub(1).map_or((1, 0), |axis| (sizes[axis], strides[axis]));
+        starts.clear();
+        while !rows.is_empty() {
+            let (mut offset, mut rest) = (column as isize * strides[outer], rows.start);
+            for axis in (0..outer).rev() {
+                offset += (rest % sizes[axis]) as isize * strides[axis];
+                rest /= sizes[axis];
+            }
+            let run = (size - rows.start % size).min(rows.len());
+            starts.extend((0..run as isize).map(|i| offset + i * step));
+            rows.start += run;
+        }
+    }
+}
+
+impl Kernel for Map {
+    unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
+        let arguments =
+            Arguments { inputs: launch.inputs, outputs: launch.outputs, scalars: launch.scalars };
+        let blocks = self.rows.div_ceil(self.rows_per_block) * self.blocks_per_row;
+        let reduces = self.finishers.iter().any(Option::is_some);
+        let threads = parallel::threads_for(self.task.count() * self.steps.len() / 4).min(blocks);
+        // SAFETY: the contract is this function's own, and pieces write different elements.
+        let run = |blocks| unsafe { worker::run(self, blocks, arguments) };
+
+        let totals = if threads == 1 {
+            run(0..blocks)
+        } else {
+            // Each piece of a reduction has totals of its own, so it gets fewer pieces.
+            let pieces = blocks.min(if reduces { threads } else { 4 * threads });
+            let mut partials: Vec<_> = (0..pieces).map(|_| Vec::new()).collect();
+            parallel::for_each(threads, partials.iter_mut().enumerate(), |(i, partial)| {
+                *partial = run(i * blocks / pieces..(i + 1) * blocks / pieces);
+            });
+            let merge = |all: Vec<Totals>, next| {
+                all.into_iter().zip(next).map(|(a, b)| a.merged(b)).collect()
+            };
+            partials.into_iter().reduce(merge).unwrap_or_default()
+        };
+
+        let finishers = self
+            .finishers
+            .iter()
+            .zip(launch.outputs)
+            .filter_map(|(f, &to)| Some((f.as_ref()?, to)));
+        for (total, (finisher, output)) in totals.iter().zip(finishers) {
+            let mut copy = Launch {
+                inputs: &[total.address()],
+                outputs: &[output],
+                queued: launch.queued,
+                ..*launch
+            };
+            // SAFETY: the totals are whole and gapless, as the finisher expects.
+            unsafe { finisher.launch(&mut copy)? };
+        }
+        Ok(())
+    }
+}

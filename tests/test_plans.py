@@ -1,0 +1,113 @@
+"""Random graphs give the same values and gradients as one plan as they do operator by operator.
+
+Fusion, layouts, epilogues, in-place writes and memory reuse happen only in the former.
+"""
+
+import numpy as np
+import pytest
+
+from support.compare import assert_close
+from support.frontend import mx, nd
+
+SIZES = [1, 2, 3, 4, 16, 33]
+STEPS = 14
+
+
+class Builder:
+    """Grows a symbol over four-dimensional values, and runs each operator as it is added."""
+
+    def __init__(self, seed):
+        self.random = np.random.RandomState(seed)
+        self.inputs, self.values = {}, []
+        self.values.append(self.variable(*self.random.choice(SIZES, 4)))
+
+    def pick(self, options):
+        return options[self.random.randint(len(options))]
+
+    def variable(self, *shape, low=-1):
+        name = f"v{len(self.inputs)}"
+        self.inputs[name] = nd.array(self.random.uniform(low, 1, shape), dtype="float64")
+        self.inputs[name].attach_grad()
+        return mx.sym.var(name), self.inputs[name]
+
+    def apply(self, name, *inputs, **parameters):
+        return tuple(
+            getattr(space, name)(*arguments, **parameters)
+            for space, arguments in zip((mx.sym, nd), zip(*inputs))
+        )
+
+    def partner(self, shape):
+        """An earlier value that broadcasts to the shape, or a new one."""
+        fitting = [
+            value
+            for value in self.values
+            if all(size in (1, wanted) for size, wanted in zip(value[1].shape, shape))
+        ]
+        fresh = [self.pick([1, size]) for size in shape]
+        return self.pick(fitting) if self.random.rand() < 0.6 else self.variable(*fresh)
+
+    def step(self):
+        x = self.values[-1] if self.random.rand() < 0.7 else self.pick(self.values)
+        shape, axis = x[1].shape, self.random.randint(4)
+        channels, filters, size = shape[1], self.pick(SIZES), self.pick([1, 3])
+        window = {
+            "kernel": (size, size),
+            "pad": (size // 2,) * 2,
+            "stride": (self.pick([1, 2]),) * 2,
+        }
+        steps = [self.pick([1, 1, -1, 2]) for _ in shape]
+        choices = [
+            lambda: self.apply(self.pick(["relu", "tanh", "negative", "identity"]), x),
+            lambda: self.apply("clip", x, a_min=-0.5, a_max=0.75),
+            lambda: self.apply(
+                f"broadcast_{self.pick(['add', 'sub', 'mul'])}", x, self.partner(shape)
+            ),
+            lambda: self.apply("broadcast_add", self.partner(shape), x),
+            lambda: self.apply("broadcast_mul", x, self.variable(1, channels, 1, 1)),
+            lambda: self.apply("transpose", x, axes=tuple(self.random.permutation(4))),
+            lambda: self.apply("reshape", x, shape=tuple(self.random.permutation(shape))),
+            lambda: self.apply("slice", x, begin=(None,) * 4, end=(None,) * 4, step=steps),
+            lambda: self.apply("mean", x, axis=axis, exclude=self.pick([0, 1]), keepdims=True),
+            lambda: self.apply("softmax", x, axis=axis),
+            lambda: self.apply("concat", x, self.apply("sin", x), dim=axis),
+            lambda: self.apply("Pooling", x, pool_type="avg", **window),
+            lambda: self.apply(
+                "Convolution",
+                x,
+                self.variable(filters, channels, size, size),
+                self.variable(filters),
+                num_filter=filters,
+                **window,
+            ),
+            lambda: self.apply(
+                "FullyConnected",
+                x,
+                self.variable(filters, shape[3]),
+                self.variable(filters),
+                num_hidden=filters,
+                flatten=False,
+            ),
+        ]
+        self.values.append(self.pick(choices)())
+
+
+@pytest.mark.parametrize("seed", range(300))
+def test_a_random_graph(seed, device):
+    builder = Builder(seed)
+    with mx.autograd.record():
+        for _ in range(STEPS):
+            builder.step()
+    symbols, wanted = zip(builder.values[-1], builder.pick(builder.values[1:]))
+    heads = [nd.array(builder.random.uniform(-1, 1, y.shape), dtype="float64") for y in wanted]
+    mx.autograd.backward(list(wanted), heads)
+
+    symbol = mx.sym.Group(symbols)
+    arguments = [builder.inputs[name].detach() for name in symbol.list_arguments()]
+    gradients = [nd.ones_like(argument) for argument in arguments]
+    training = symbol.bind(device, arguments, gradients, grad_req="add")
+    for executor in (symbol.bind(device, arguments), training):
+        for got, want in zip(executor.forward(), wanted):
+            assert_close(got, want)
+    training.backward(heads)
+    for name, got in zip(symbol.list_arguments(), gradients):
+        assert_close(got, builder.inputs[name].grad + 1, name)
