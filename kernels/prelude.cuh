@@ -99,20 +99,6 @@ template <class R, class T> INLINE T combine_threads(T value, int position, int 
   return value;
 }
 
-// Helpers of the scalar functions.
-template <class T> INLINE T with_sign_of(T rest, T divisor) {
-  return rest != 0 && (rest < 0) != (divisor < 0) ? rest + divisor : rest;
-}
-
-INLINE int64 integer_power(int64 base, int64 exponent) {
-  if (exponent < 0 && base != 1 && base != -1) return 0;
-  uint64 power = 1, factor = base;
-  for (uint64 bits = exponent < 0 ? -uint64(exponent) : exponent; bits; bits >>= 1, factor *= factor) {
-    if (bits & 1) power *= factor;
-  }
-  return power;
-}
-
 // Visits 0 to count - 1, spread over the whole grid.
 #define FOR_EACH(I, i, count) \
   for (I i = I(blockIdx.x) * blockDim.x + threadIdx.x; i < I(count); i += I(gridDim.x) * blockDim.x)

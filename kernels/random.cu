@@ -1,15 +1,5 @@
 // Uniform numbers of type E from Philox4x32-10: the same ones as src/backend/cpu/random.rs gives.
 
-INLINE uint4 philox(uint4 counter, uint2 key) {
-  for (int round = 0; round < 10; ++round) {
-    const uint64 first = uint64(counter.x) * 0xD2511F53, second = uint64(counter.z) * 0xCD9E8D57;
-    counter = make_uint4(unsigned(second >> 32) ^ counter.y ^ key.x, unsigned(second),
-                         unsigned(first >> 32) ^ counter.w ^ key.y, unsigned(first));
-    key = make_uint2(key.x + 0x9E3779B9, key.y + 0xBB67AE85);
-  }
-  return counter;
-}
-
 KERNEL uniform(E* out, int64 count, uint64 stream, uint64 seed, uint64 run) {
   const int per_counter = 16 / sizeof(E);
   FOR_EACH(int64, block, (count + per_counter - 1) / per_counter) {

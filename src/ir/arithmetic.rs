@@ -62,12 +62,14 @@ impl Val {
     unary_methods! {
         abs => Abs, sign => Sign, square => Square, sqrt => Sqrt, rsqrt => Rsqrt, exp => Exp,
         expm1 => Expm1, log => Log, log1p => Log1p, tanh => Tanh, sigmoid => Sigmoid, erf => Erf,
-        sin => Sin, cos => Cos, floor => Floor, relu => Relu,
+        sin => Sin, cos => Cos, floor => Floor, relu => Relu, cbrt => Cbrt,
+        log_gamma => LogGamma,
     }
 
     binary_methods! {
         pow => Pow, modulo => Mod, maximum => Max, minimum => Min, equal => Eq, not_equal => Ne,
-        less => Lt, less_equal => Le, greater => Gt, greater_equal => Ge,
+        less => Lt, less_equal => Le, greater => Gt, greater_equal => Ge, hypot => Hypot,
+        polygamma => Polygamma,
     }
 
     /// `then` where this is nonzero, `otherwise` elsewhere. The result has `then`'s dtype.
@@ -127,6 +129,14 @@ impl Val {
     pub fn mean(self, axes: &[usize]) -> Val {
         let count: usize = axes.iter().map(|&axis| self.dim(axis)).product();
         (self.cast(self.dtype().widened()).sum(axes) / count).cast(self.dtype())
+    }
+
+    /// Whether no element is zero, as a boolean of rank 0.
+    pub fn all(self) -> Val {
+        if self.count() == 0 {
+            return Val::constant(1, DType::Bool);
+        }
+        self.cast(DType::Bool).min(&shape::identity(self.rank())).reshape(&[])
     }
 
     /// Undoes a broadcast from `shape` by summing.

@@ -4,9 +4,11 @@
 //! serves float32 and float64 (`T`); a function without an `int` form sends integers through
 //! float64. Piecewise functions have rows of their own because each has its own convention at ties.
 
-use std::f64::consts::FRAC_2_SQRT_PI;
+use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10};
 
-use super::Val;
+use libm::Libm;
+
+use super::{Val, special, variates};
 use crate::base::math::Special;
 use crate::base::simd::vectorized;
 
@@ -139,6 +141,10 @@ functions! {
         float: 1.0 / a.sqrt(), "1 / sqrt(a)";
         grad(y, g): g * (y * -0.5 / a);
     }
+    Cbrt(a) {
+        float: a.cbrt(), "cbrt(a)";
+        grad(y, g): g / (y.square() * 3);
+    }
     Exp(a) {
         float: a.exponential(), "exp(a)";
         grad(y, g): g * y;
@@ -155,6 +161,14 @@ functions! {
         float: a.logarithm_1p(), "log1p(a)";
         grad(_, g): g / (a + 1);
     }
+    Log2(a) {
+        float: a.log2(), "log2(a)";
+        grad(_, g): g / (a * LN_2);
+    }
+    Log10(a) {
+        float: a.log10(), "log10(a)";
+        grad(_, g): g / (a * LN_10);
+    }
     Sin(a) {
         float: a.sin(), "sin(a)";
         grad(_, g): g * a.cos();
@@ -163,13 +177,65 @@ functions! {
         float: a.cos(), "cos(a)";
         grad(_, g): -g * a.sin();
     }
+    Tan(a) {
+        float: a.tan(), "tan(a)";
+        grad(y, g): g * (y.square() + 1);
+    }
+    Arcsin(a) {
+        float: a.asin(), "asin(a)";
+        grad(_, g): g * ((1.0 - a) * (1.0 + a)).rsqrt();
+    }
+    Arccos(a) {
+        float: a.acos(), "acos(a)";
+        grad(_, g): -g * ((1.0 - a) * (1.0 + a)).rsqrt();
+    }
+    Arctan(a) {
+        float: a.atan(), "atan(a)";
+        grad(_, g): g / (a.square() + 1);
+    }
+    Sinh(a) {
+        float: a.sinh(), "sinh(a)";
+        grad(_, g): g * Func::Cosh.apply(&[a]);
+    }
+    Cosh(a) {
+        float: a.cosh(), "cosh(a)";
+        grad(_, g): g * Func::Sinh.apply(&[a]);
+    }
     Tanh(a) {
         float: a.hyperbolic_tangent(), "tanh(a)";
         grad(y, g): g * (1.0 - y.square());
     }
+    Arcsinh(a) {
+        float: Libm::<T>::asinh(a), "asinh(a)";
+        grad(_, g): g / a.hypot(1);
+    }
+    Arccosh(a) {
+        float: if a < 1.0 { T::NAN } else { Libm::<T>::acosh(a) }, "acosh(a)";
+        grad(_, g): g * ((a - 1).rsqrt() * (a + 1).rsqrt());
+    }
+    Arctanh(a) {
+        float: Libm::<T>::atanh(a), "atanh(a)";
+        grad(_, g): g / ((1.0 - a) * (1.0 + a));
+    }
     Erf(a) {
         float: a.error_function(), "erf(a)";
         grad(_, g): g * ((-a.square()).exp() * FRAC_2_SQRT_PI);
+    }
+    Erfinv(a) {
+        float: special::inverse_erf(a as _) as T, "erfinv(a)";
+        grad(y, g): g * (y.square().exp() / FRAC_2_SQRT_PI);
+    }
+    Gamma(a) {
+        float: Libm::<T>::tgamma(a), "tgamma(a)";
+        grad(y, g): g * (y * a.polygamma(0));
+    }
+    LogGamma(a) {
+        float: Libm::<T>::lgamma(a), "lgamma(a)";
+        grad(_, g): g * a.polygamma(0);
+    }
+    Polygamma(a, b) {
+        float: special::polygamma(a as _, b as _) as T, "polygamma(a, b)";
+        grad(_, g): g * a.polygamma(b + 1);
     }
     Sigmoid(a) {
         float: 1.0 / (1.0 + (-a).exponential()), "1 / (1 + exp(-a))";
@@ -256,6 +322,10 @@ functions! {
         int: integer_power(a, b), "integer_power(a, b)";
         grad(y, g): g * (a.pow(b - 1) * b), g * (y * a.log());
     }
+    Hypot(a, b) {
+        float: a.hypot(b), "hypot(a, b)";
+        grad(y, g): g * (a / y), g * (b / y);
+    }
     Max(a, b) {
         float: if a > b || a.is_nan() { a } else { b }, "a > b || a != a ? a : b";
         int: a.max(b), "a > b ? a : b";
@@ -289,6 +359,18 @@ functions! {
     Ge(a, b) {
         float: T::from(a >= b), "a >= b";
         int: T::from(a >= b), "a >= b";
+    }
+
+    // Random draws from a parameter and a seed; see `Val::draw`.
+    VariateBelow(a, b) {
+        float: variates::below(a as u64, b as u64) as T, "variate_below(a, b)";
+        int: variates::below(a as u64, b as u64) as T, "variate_below(a, b)";
+    }
+    GammaVariate(a, b) {
+        float: variates::gamma(a as _, b as u64) as T, "gamma_variate(a, b)";
+    }
+    PoissonVariate(a, b) {
+        float: variates::poisson(a as _, b as u64) as T, "poisson_variate(a, b)";
     }
 
     Select(a, b, c) {

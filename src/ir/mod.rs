@@ -10,8 +10,11 @@ mod gradient;
 mod graph;
 mod kernels;
 mod movement;
+mod ordering;
 mod primitive;
 mod recorder;
+mod special;
+mod variates;
 
 pub use arithmetic::Operand;
 pub use functions::{Func, SliceKernel, SliceKernels};
@@ -22,3 +25,4 @@ pub use primitive::{
     Window,
 };
 pub use recorder::{Val, record, set_source};
+pub use variates::philox;

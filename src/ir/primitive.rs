@@ -46,6 +46,11 @@ pub enum Prim {
     Scatter {
         add: bool,
     },
+    /// `[rows, n]` gives `[rows, k]`: the int64 positions of each row's first k elements in sorted
+    /// order. Equal elements keep their order, and NaN is the largest.
+    ArgSort {
+        descending: bool,
+    },
     /// Uniform on [0, 1). Each such node of a graph reads its own Philox stream.
     Random {
         stream: u32,

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::{CustomGradient, Graph, Id, Node, Number, Prim, Type};
+use super::{CustomGradient, Func, Graph, Id, Node, Number, Prim, Type};
 use crate::base::{DType, Error, Result, Scalar, Shape, shape};
 
 struct Recording {
@@ -158,13 +158,20 @@ impl Val {
         Self::emit(Prim::Random { stream }, &[], Type::new(dtype, shape))
     }
 
+    /// Fresh draws by one of the variate functions, with this as their parameter. They are float64
+    /// or int64, since only those hold a seed of 53 bits.
+    pub fn draw(self, variate: Func, shape: &[usize]) -> Self {
+        let dtype = if self.dtype().is_float() { DType::F64 } else { DType::I64 };
+        let seeds = Self::uniform(DType::F64, shape) * (1i64 << 53);
+        variate.apply(&[self.cast(dtype), seeds.cast(dtype)])
+    }
+
     /// This value, after checking at run time that no element of `ok` is zero.
     pub fn checked(self, ok: Val, error: Error) -> Self {
         if ok.count() == 0 {
             return self;
         }
-        let all = ok.cast(DType::Bool).min(&shape::identity(ok.rank())).reshape(&[]);
-        Self::emit(Prim::Check(error), &[self, all], self.ty())
+        Self::emit(Prim::Check(error), &[self, ok.all()], self.ty())
     }
 
     /// This value, with a gradient that goes to `arguments` by `rule(arguments, result, head)`

@@ -16,7 +16,7 @@ from support.sample import (
 )
 
 COMPARISONS = ["equal", "not_equal", "greater", "greater_equal", "lesser", "lesser_equal"]
-PIECEWISE = ["maximum", "minimum", *COMPARISONS]
+PIECEWISE = ["maximum", "minimum", "logical_and", "logical_or", "logical_xor", *COMPARISONS]
 BROADCASTS = [
     ((2, 3, 4), (2, 3, 4)),
     ((2, 1, 4), (1, 3, 1)),
@@ -65,6 +65,15 @@ SAMPLES = [
     *with_arrays("div", positive, LEFT, RIGHT),
     *with_arrays("mod", positive, DIVIDENDS, DIVISORS),
     *with_arrays("power", positive, BASES, EXPONENTS),
+    *with_arrays("hypot", positive, LEFT, RIGHT),
+    *with_scalar("hypot", uniform, LEFT, [0, -1.5]),
+    *(
+        Sample(name, uniform(3, 5), positive(3, 5), dtypes=NUMBERS)
+        for name in ["_scatter_elemwise_div", "_identity_with_attr_like_rhs"]
+    ),
+    Sample("_grad_add", uniform(3, 5), uniform(3, 5), dtypes=NUMBERS, gradient=False),
+    *with_scalar("scatter_plus", uniform, LEFT, [-1.5]),
+    *with_scalar("scatter_minus", uniform, LEFT, [-1.5]),
     *both_forms("mod", DIVIDENDS, DIVISORS, dtypes=SIGNED),
     *both_forms("div", values([7, -7, 7, -7]), values([2, 2, -2, -2]), dtypes=SIGNED),
     *both_forms("add", values([2**53 + 1, -(2**62)]), values([2, 1]), dtypes=("int64",)),

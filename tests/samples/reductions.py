@@ -15,6 +15,7 @@ AXES = [
     {"keepdims": True},
 ]
 EDGES = values([[1, NAN, 3], [NAN, 2, 2], [INF, 1, INF], [-INF, -INF, -INF], [0, -0.0, 0]])
+GAPPED = values([[[1, NAN], [NAN, NAN], [-2, 0.5]], [[3, NAN], [1.5, -1], [2, 4]]])
 WIDE = ("float32", "float64", "int32", "int64")
 
 
@@ -49,6 +50,30 @@ SAMPLES = [
         axis=1,
         reference_gradient=product_gradient,
     ),
+    *(Sample(name, GAPPED, **axes) for name in ["nansum", "nanprod"] for axes in AXES),
+    *(Sample(name, positive(4, 3), axis=1, dtypes=WIDE) for name in ["nansum", "nanprod"]),
+    # The original's compensated sum turns infinity into NaN.
+    Sample(
+        "nansum",
+        EDGES,
+        axis=1,
+        reference=lambda x: [np.nansum(x, 1)],
+        reference_gradient=lambda head, x: [head[:, np.newaxis] * ~np.isnan(x)],
+    ),
+    # The original takes only row-sparse arrays.
+    Sample(
+        "_square_sum",
+        uniform(4, 5),
+        axis=1,
+        reference=lambda x: [(x * x).sum(1)],
+        reference_gradient=lambda head, x: [2 * x * head[:, np.newaxis]],
+    ),
+    *(
+        Sample("moments", uniform(3, 4, 5), axes=axes, keepdims=keep)
+        for axes, keep in [((1,), False), ((0, 2), True), ((0, 1, 2), False)]
+    ),
+    Sample("argmax_channel", tied(4, 5), dtypes=NUMBERS, gradient=False),
+    Sample("argmax_channel", uniform(2, 5, 3), gradient=False),
     *(
         Sample("norm", uniform(3, 4, 5), ord=order, **axes)
         for order in (1, 2)

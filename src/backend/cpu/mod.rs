@@ -12,6 +12,7 @@ mod pool;
 mod random;
 mod real;
 mod reduce;
+mod sort;
 mod transpose;
 
 use bytemuck::Pod;
@@ -71,6 +72,9 @@ impl Backend for Cpu {
             Prim::Random { stream } => dispatch!(float output.dtype, random::uniform(*stream)),
             Prim::Scan { reverse } => {
                 dispatch!(wide output.dtype, indexing::scan(shape(0), *reverse))
+            }
+            Prim::ArgSort { descending } => {
+                dispatch!(wide inputs[0].ty.dtype, sort::kernel(shape(0)[1], output.shape[1], *descending))
             }
             Prim::Gather => dispatch!(bytes output.dtype, indexing::gather(shape(0), shape(1))),
             Prim::Scatter { add: true } => {

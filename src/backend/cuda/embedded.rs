@@ -18,14 +18,17 @@ macro_rules! kernels {
     };
 }
 
+pub(super) use kernels;
+
 const CHECK: &str = kernels!("check.cu");
 const RANDOM: &str = kernels!("random.cu");
 const INDEXING: &str = kernels!("indexing.cu");
 const POOL: &str = kernels!("window.cuh", "pool.cu");
 const CONV: &str = kernels!("window.cuh", "conv.cu");
 const MATMUL: &str = kernels!("matmul.cu");
+pub const SORT: &str = kernels!("sort.cu");
 #[cfg(test)]
-pub const FILES: [&str; 6] = [CHECK, RANDOM, INDEXING, POOL, CONV, MATMUL];
+pub const FILES: [&str; 7] = [CHECK, RANDOM, INDEXING, POOL, CONV, MATMUL, SORT];
 
 /// A file with the definitions that it is written in terms of.
 pub fn specialize(file: &str, dtype: DType, extent: usize, lanes: usize) -> String {

@@ -8,6 +8,7 @@ mod map_source;
 mod module;
 mod nvrtc;
 mod product;
+mod sort;
 
 use std::sync::{Arc, Mutex};
 
@@ -109,6 +110,7 @@ impl Backend for Cuda {
             Prim::Matmul(_) | Prim::Conv(..) | Prim::ConvInputGrad(_) | Prim::ConvFilterGrad(_) => {
                 Box::new(product::Product::new(self, task))
             }
+            Prim::ArgSort { descending } => Box::new(sort::Sort::new(self, &task, descending)?),
             _ => Box::new(embedded::Embedded::new(self, &task)?),
         })
     }

@@ -7,10 +7,11 @@ use std::{fs, ptr};
 
 use cudarc::nvrtc::sys::{self, nvrtcProgram, nvrtcResult};
 
+use super::embedded::kernels;
 use crate::base::{Result, ensure, env, err, file};
 use crate::engine::library;
 
-const PRELUDE: &str = include_str!("../../../kernels/prelude.cuh");
+const PRELUDE: &str = kernels!("prelude.cuh", "functions.cuh", "variates.cuh");
 
 fn check(status: nvrtcResult) -> Result<()> {
     ensure!(status == nvrtcResult::NVRTC_SUCCESS, "NVRTC failed: {status:?}");

@@ -2,15 +2,20 @@
 
 mod broadcasting;
 mod creation;
+mod curves;
+mod histogram;
 mod indexing;
 mod joining;
 mod masking;
 mod matrix;
+mod ordering;
 mod pointwise;
+mod precision;
 mod reduction;
 mod reordering;
 pub mod reshape;
 mod slicing;
+mod summaries;
 
 pub use creation::set_declared_shape;
 
@@ -19,13 +24,18 @@ use super::registry::Registry;
 pub fn register(registry: &mut Registry) {
     broadcasting::register(registry);
     creation::register(registry);
+    curves::register(registry);
+    histogram::register(registry);
     indexing::register(registry);
     joining::register(registry);
     masking::register(registry);
     matrix::register(registry);
+    ordering::register(registry);
     pointwise::register(registry);
+    precision::register(registry);
     reduction::register(registry);
     reordering::register(registry);
     reshape::register(registry);
     slicing::register(registry);
+    summaries::register(registry);
 }

@@ -1,5 +1,7 @@
 //! Functions of each element, or of each pair of elements.
 
+use std::f64::consts::PI;
+
 use crate::base::Scalar;
 use crate::ops::framework::rules::DTypes;
 use crate::ops::prelude::*;
@@ -21,15 +23,35 @@ const UNARY: &[(&str, &str, Unary)] = &[
     ("square _sparse_square", "x * x.", Val::square),
     ("sqrt _sparse_sqrt", "The square root.", Val::sqrt),
     ("rsqrt _sparse_rsqrt", "1 / sqrt(x).", Val::rsqrt),
+    ("cbrt _sparse_cbrt", "The cube root.", Val::cbrt),
+    ("rcbrt", "1 / cbrt(x).", |x| in_floats(x, |x| 1.0 / x.cbrt())),
     ("exp _sparse_exp", "The exponential.", Val::exp),
     ("expm1 _sparse_expm1", "exp(x) - 1, accurate near zero.", Val::expm1),
     ("log _sparse_log", "The natural logarithm.", Val::log),
     ("log1p _sparse_log1p", "log(1 + x), accurate near zero.", Val::log1p),
+    ("log2 _sparse_log2", "The logarithm to base 2.", |x| Func::Log2.apply(&[x])),
+    ("log10 _sparse_log10", "The logarithm to base 10.", |x| Func::Log10.apply(&[x])),
+    ("degrees _sparse_degrees", "Radians as degrees.", |x| in_floats(x, |x| x * (180.0 / PI))),
+    ("radians _sparse_radians", "Degrees as radians.", |x| in_floats(x, |x| x * (PI / 180.0))),
     ("sin _sparse_sin", "The sine, of radians.", Val::sin),
     ("cos _sparse_cos", "The cosine, of radians.", Val::cos),
+    ("tan _sparse_tan", "The tangent, of radians.", |x| Func::Tan.apply(&[x])),
+    ("arcsin _sparse_arcsin", "The inverse sine, in radians.", |x| Func::Arcsin.apply(&[x])),
+    ("arccos _sparse_arccos", "The inverse cosine, in radians.", |x| Func::Arccos.apply(&[x])),
+    ("arctan _sparse_arctan", "The inverse tangent, in radians.", |x| Func::Arctan.apply(&[x])),
+    ("sinh _sparse_sinh", "The hyperbolic sine.", |x| Func::Sinh.apply(&[x])),
+    ("cosh _sparse_cosh", "The hyperbolic cosine.", |x| Func::Cosh.apply(&[x])),
     ("tanh _sparse_tanh", "The hyperbolic tangent.", Val::tanh),
+    ("arcsinh _sparse_arcsinh", "The inverse hyperbolic sine.", |x| Func::Arcsinh.apply(&[x])),
+    ("arccosh _sparse_arccosh", "The inverse hyperbolic cosine.", |x| Func::Arccosh.apply(&[x])),
+    ("arctanh _sparse_arctanh", "The inverse hyperbolic tangent.", |x| Func::Arctanh.apply(&[x])),
     ("erf _npx_erf", "The error function.", Val::erf),
+    ("erfinv _npx_erfinv", "The inverse of the error function.", |x| Func::Erfinv.apply(&[x])),
+    ("gamma _npx_gamma _sparse_gamma", "The gamma function.", |x| Func::Gamma.apply(&[x])),
+    ("gammaln _npx_gammaln _sparse_gammaln", "log(abs(gamma(x))).", Val::log_gamma),
+    ("_npx_sigmoid", "1 / (1 + exp(-x)).", Val::sigmoid),
     ("sigmoid _sparse_sigmoid", "1 / (1 + exp(-x)).", Val::sigmoid),
+    ("_npx_relu", "max(x, 0).", Val::relu),
     ("relu _sparse_relu", "max(x, 0).", Val::relu),
     ("softsign", "x / (1 + abs(x)).", |x| Func::Softsign.apply(&[x])),
     ("floor _sparse_floor", "Rounds down.", Val::floor),
@@ -38,6 +60,15 @@ const UNARY: &[(&str, &str, Unary)] = &[
     ("fix _sparse_fix", "Rounds towards zero.", |x| Func::Trunc.apply(&[x])),
     ("round _sparse_round", "Rounds to the nearest integer, halves away from zero.", |x| Func::RoundHalfAway.apply(&[x])),
     ("rint _sparse_rint", "Rounds to the nearest integer, halves down.", |x| Func::RoundHalfDown.apply(&[x])),
+    ("_contrib_round_ste _sparse__contrib_round_ste", "round, with the gradient of a copy.", |x| straight_through(x, Func::RoundHalfAway)),
+    ("_contrib_sign_ste _sparse__contrib_sign_ste", "sign, with the gradient of a copy.", |x| straight_through(x, Func::Sign)),
+];
+
+#[rustfmt::skip]
+const OF_EQUAL_SHAPES: &[(&str, &str, Binary)] = &[
+    ("_grad_add", "The sum of two gradients.", |a, b| a + b),
+    ("_scatter_elemwise_div", "The quotient, at the elements that lhs stores.", |a, b| a / b),
+    ("_identity_with_attr_like_rhs", "A copy of lhs, which inference takes to be like rhs.", |a, _| a),
 ];
 
 /// One function of two arguments, with the names of its forms.
@@ -75,6 +106,9 @@ const ARITHMETIC: &[Forms] = &[
     Forms { help: "The power.", function: |a, b| a.pow(b), names: &[
         "_power _Power", "broadcast_power", "_power_scalar _PowerScalar", "_rpower_scalar _RPowerScalar",
     ] },
+    Forms { help: "The hypotenuse of two legs.", function: |a, b| a.hypot(b), names: &[
+        "_hypot _Hypot", "broadcast_hypot", "_hypot_scalar _HypotScalar _npi_hypot_scalar",
+    ] },
 ];
 
 #[rustfmt::skip]
@@ -103,10 +137,19 @@ const COMPARISONS: &[Forms] = &[
     Forms { help: "1 where the first is less or equal, else 0.", function: |a, b| a.less_equal(b), names: &[
         "_lesser_equal _Lesser_Equal", "broadcast_lesser_equal", "_lesser_equal_scalar _LesserEqualScalar",
     ] },
+    Forms { help: "1 where both are nonzero, else 0.", function: |a, b| a.not_equal(0).minimum(b.not_equal(0)), names: &[
+        "_logical_and _Logical_And", "broadcast_logical_and", "_logical_and_scalar _LogicalAndScalar",
+    ] },
+    Forms { help: "1 where either is nonzero, else 0.", function: |a, b| a.not_equal(0).maximum(b.not_equal(0)), names: &[
+        "_logical_or _Logical_Or", "broadcast_logical_or", "_logical_or_scalar _LogicalOrScalar",
+    ] },
+    Forms { help: "1 where exactly one is nonzero, else 0.", function: |a, b| a.equal(0).not_equal(b.equal(0)), names: &[
+        "_logical_xor _Logical_Xor", "broadcast_logical_xor", "_logical_xor_scalar _LogicalXorScalar",
+    ] },
 ];
 
 params! {
-    struct WithScalar {
+    pub(super) struct WithScalar {
         /// The other operand.
         scalar: Runtime<Scalar> = Runtime::new(Scalar::Int(1)),
         /// Whether it is an integer. If not, an integer array gives a float64 result.
@@ -135,6 +178,21 @@ pub fn register(registry: &mut Registry) {
     for &(names, help, function) in UNARY {
         registry.add(Op::<NoParams>::new(names, help).body(move |_, x| function(x[0])));
     }
+    for &(names, help, function) in OF_EQUAL_SHAPES {
+        registry.add(of_arrays(names, help, function));
+    }
+    registry.add(with_scalar(
+        "_scatter_plus_scalar",
+        "Adds to each stored element.",
+        Val::widen,
+        |a, b| a + b,
+    ));
+    registry.add(with_scalar(
+        "_scatter_minus_scalar",
+        "Subtracts from each stored element.",
+        Val::widen,
+        |a, b| a - b,
+    ));
     // A scalar that scales a half array must not be rounded to half, but one that is compared with
     // it must be, or nothing would ever equal 0.1.
     ARITHMETIC.iter().for_each(|forms| register_forms(registry, forms, Val::widen));
@@ -201,20 +259,40 @@ pub fn register(registry: &mut Registry) {
 fn register_forms(
     registry: &mut Registry, &Forms { help, function, names }: &Forms, prepare: Unary,
 ) {
-    let of_arrays = |names| {
-        Op::<NoParams>::new(names, help)
-            .inputs(&["lhs", "rhs"])
-            .body(move |_, x| function(x[0], x[1]))
-    };
-    registry.add(of_arrays(names[0]));
-    registry.add(of_arrays(names[1]).shapes(rules::broadcast));
-    for (&names, reversed) in names[2..].iter().zip([false, true]) {
-        registry.add(Op::<WithScalar>::new(names, help).dtypes(scalar_dtypes).body(move |p, x| {
-            let array = prepare(x[0].cast(x.dtype()));
-            let scalar = p.scalar.val(array.dtype());
-            if reversed { function(scalar, array) } else { function(array, scalar) }.cast(x.dtype())
-        }));
+    registry.add(of_arrays(names[0], help, function));
+    registry.add(of_arrays(names[1], help, function).shapes(rules::broadcast));
+    registry.add(with_scalar(names[2], help, prepare, function));
+    if let Some(reversed) = names.get(3) {
+        registry.add(with_scalar(reversed, help, prepare, move |a, b| function(b, a)));
     }
+}
+
+fn of_arrays(names: &'static str, help: &'static str, function: Binary) -> Op<NoParams> {
+    Op::new(names, help).inputs(&["lhs", "rhs"]).body(move |_, x| function(x[0], x[1]))
+}
+
+fn with_scalar(
+    names: &'static str, help: &'static str, prepare: Unary,
+    function: impl Fn(Val, Val) -> Val + Send + Sync + 'static,
+) -> Op<WithScalar> {
+    Op::new(names, help).dtypes(scalar_dtypes).body(move |p, x| {
+        let array = prepare(x[0].cast(x.dtype()));
+        function(array, p.scalar.val(array.dtype())).cast(x.dtype())
+    })
+}
+
+/// Half types as float32, and integers as float64.
+pub(super) fn as_floats(x: Val) -> Val {
+    if x.dtype().is_float() { x.widen() } else { x.cast(DType::F64) }
+}
+
+/// Computes on [`as_floats`], and converts back.
+pub(super) fn in_floats(x: Val, function: impl FnOnce(Val) -> Val) -> Val {
+    function(as_floats(x)).cast(x.dtype())
+}
+
+fn straight_through(x: Val, function: Func) -> Val {
+    function.apply(&[x]).with_gradient(&[x], |_, _, g| vec![Some(g)])
 }
 
 fn scalar_dtypes(p: &WithScalar, t: &mut DTypes) -> Result<()> {

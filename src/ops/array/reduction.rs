@@ -1,5 +1,6 @@
 //! Reductions and running sums along axes.
 
+use super::pointwise::in_floats;
 use crate::ops::framework::dtypes::{SignedDType, set};
 use crate::ops::framework::rules::DTypes;
 use crate::ops::prelude::*;
@@ -26,6 +27,13 @@ params! {
         axis: Option<Ints> = None,
         /// The result's dtype, if it is not the input's.
         out_dtype: Option<SignedDType> = None,
+        /// Keeps the reduced axes, with size 1.
+        keepdims: bool = false,
+    }
+
+    struct Moments {
+        /// The axes to reduce; all of them if none is given.
+        axes: Option<Ints> = None,
         /// Keeps the reduced axes, with size 1.
         keepdims: bool = false,
     }
@@ -121,12 +129,21 @@ fn reduction<P: Params>(
 }
 
 pub fn register(registry: &mut Registry) {
-    let legacy: [(_, _, Reducer); 5] = [
+    let legacy: [(_, _, Reducer); 8] = [
         ("sum _sparse_sum sum_axis", "The sum along axes.", Val::sum),
         ("mean _sparse_mean", "The mean along axes.", Val::mean),
         ("prod", "The product along axes.", |x, axes| x.reduce(Reduction::Prod, axes)),
         ("max max_axis", "The maximum along axes.", Val::max),
         ("min min_axis", "The minimum along axes.", Val::min),
+        ("nansum", "The sum along axes, leaving out NaN.", |x, axes| {
+            x.equal(x).select(x, 0).sum(axes)
+        }),
+        ("nanprod", "The product along axes, leaving out NaN.", |x, axes| {
+            x.equal(x).select(x, 1).reduce(Reduction::Prod, axes)
+        }),
+        ("_square_sum", "The sum of the squares along axes.", |x, axes| {
+            x.widen().square().sum(axes)
+        }),
     ];
     for (names, help, reducer) in legacy {
         let over = |p: &Legacy| Over::legacy(&p.axis, p.exclude, p.keepdims);
@@ -143,6 +160,13 @@ pub fn register(registry: &mut Registry) {
             _ => x.flatten().arg_reduce(kind, 0),
         }));
     }
+    registry.add(reduction(
+        "argmax_channel",
+        "The position of the first maximum along axis 1.",
+        |_: &NoParams| Over::numpy(&Some(smallvec![1]), false),
+        |_, x, _| x.arg_reduce(Reduction::Max, 1),
+    ));
+    registry.add(moments());
     registry.add(
         reduction(
             "norm _sparse_norm",
@@ -157,6 +181,21 @@ pub fn register(registry: &mut Registry) {
         .dtypes(|p, t| rules::given_or_like_first(p.out_dtype.map(|dtype| dtype.0), t)),
     );
     register_numpy(registry);
+}
+
+fn moments() -> Op<Moments> {
+    let over = |p: &Moments| Over::legacy(&p.axes, false, p.keepdims);
+    Op::new("moments", "The mean and the variance along axes.")
+        .output_count(|_| 2)
+        .shapes(move |p, s| {
+            over(p).shapes(s)?;
+            s.unify([], [0, 1]).map(drop)
+        })
+        .body(move |p, x| {
+            let variance =
+                |x: Val, axes: &[usize]| in_floats(x, |x| (x - x.mean(axes)).square().mean(axes));
+            Ok(vec![over(p).apply(x, Val::mean)?, over(p).apply(x, variance)?])
+        })
 }
 
 fn norm(p: &Norm, x: Val, axes: &[usize]) -> Val {

@@ -93,7 +93,8 @@ pub struct Op<P> {
     input_count: Option<Property<P, usize>>,
     input_name: Option<Box<dyn Fn(usize) -> String + Send + Sync>>,
     output_count: Property<P, usize>,
-    output_name: Box<dyn Fn(usize) -> String + Send + Sync>,
+    /// Without one, a lone output is `output`, and several are numbered.
+    output_name: Option<Box<dyn Fn(usize) -> String + Send + Sync>>,
     visible_outputs: Option<Property<P, usize>>,
     mutated: Property<P, Vec<usize>>,
 
@@ -124,7 +125,7 @@ impl<P: Params> Op<P> {
             input_count: None,
             input_name: None,
             output_count: Box::new(|_| 1),
-            output_name: Box::new(|_| "output".into()),
+            output_name: None,
             visible_outputs: None,
             mutated: Box::new(|_| Vec::new()),
             shapes: Some(Box::new(rules::same)),
@@ -172,12 +173,13 @@ impl<P: Params> Op<P> {
     }
 
     pub fn outputs(mut self, names: &'static [&'static str]) -> Self {
-        self.output_name = Box::new(|index| names[index].into());
+        self.output_name = Some(Box::new(|index| names[index].into()));
         self.output_count = Box::new(|_| names.len());
         self
     }
 
-    /// For operators whose last named outputs exist only with some parameters.
+    /// For operators whose outputs have no names, or whose last named ones exist only with some
+    /// parameters.
     pub fn output_count(mut self, count: impl Fn(&P) -> usize + Send + Sync + 'static) -> Self {
         self.output_count = Box::new(count);
         self
@@ -185,7 +187,7 @@ impl<P: Params> Op<P> {
 
     /// Outputs named `output0`, `output1`, ….
     pub fn numbered_outputs(mut self, count: fn(&P) -> i32) -> Self {
-        self.output_name = Box::new(|index| format!("output{index}"));
+        self.output_name = Some(Box::new(|index| format!("output{index}")));
         self.output_count(move |p| count(p).max(0) as usize)
     }
 
@@ -351,7 +353,13 @@ impl<P: Params> Configured for Call<P> {
     }
 
     fn output_names(&self) -> Vec<String> {
-        (0..(self.op.output_count)(&self.params)).map(&self.op.output_name).collect()
+        let count = (self.op.output_count)(&self.params);
+        let name = |index| match &self.op.output_name {
+            Some(name) => name(index),
+            None if count == 1 => "output".into(),
+            None => format!("output{index}"),
+        };
+        (0..count).map(name).collect()
     }
 
     fn visible_outputs(&self) -> usize {

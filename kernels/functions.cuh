@@ -1,0 +1,37 @@
+// Helpers of the scalar functions. src/ir/special.rs explains the special ones.
+
+template <class T> INLINE T with_sign_of(T rest, T divisor) {
+  return rest != 0 && (rest < 0) != (divisor < 0) ? rest + divisor : rest;
+}
+
+INLINE int64 integer_power(int64 base, int64 exponent) {
+  if (exponent < 0 && base != 1 && base != -1) return 0;
+  uint64 power = 1, factor = base;
+  for (uint64 bits = exponent < 0 ? -uint64(exponent) : exponent; bits; bits >>= 1, factor *= factor) {
+    if (bits & 1) power *= factor;
+  }
+  return power;
+}
+
+INLINE double hurwitz_zeta(double s, double x) {
+  const double bernoulli[] = {1.0 / 12,       -1.0 / 720,     1.0 / 30240,
+                              -1.0 / 1209600, 1.0 / 47900160, -691.0 / 1307674368000};
+  const auto power = [s](double x) { return s == 1 ? 1 / x : pow(x, -s); };
+  double total = 0;
+  for (; x < 12; ++x) total += power(x);
+  total += power(x) / 2 + (s == 1 ? -log(x) : pow(x, 1 - s) / (s - 1));
+  double derivative = s * power(x) / x, next = s + 1;
+  for (int k = 0; k < 6; ++k, next += 2) {
+    total += bernoulli[k] * derivative;
+    derivative *= next * (next + 1) / (x * x);
+  }
+  return total;
+}
+
+inline __device__ __noinline__ double polygamma(double x, double order) {
+  const double parity = fmod(order, 2.0) == 0 ? 1 : -1, s = order + 1, fraction = x - floor(x);
+  const double zeta =
+      x < 0 ? hurwitz_zeta(s, fraction) + parity * (hurwitz_zeta(s, 1 - x) - hurwitz_zeta(s, 1 - fraction))
+            : hurwitz_zeta(s, x);
+  return -parity * tgamma(s) * zeta;
+}

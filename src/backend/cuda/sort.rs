@@ -1,0 +1,61 @@
+//! Launches the passes of the merge sort in `kernels/sort.cu`.
+
+use super::module::{Function, Grid};
+use super::{Cuda, embedded};
+use crate::backend::{Kernel, Launch, Task};
+use crate::base::{Device, Result};
+use crate::engine::Memory;
+
+const RUN: usize = 16;
+const ENTRY_BYTES: usize = 16;
+
+pub struct Sort {
+    cuda: &'static Cuda,
+    /// The number of rows, their length, and how many positions are wanted of each.
+    sizes: [usize; 3],
+    descending: bool,
+    sort_runs: Function,
+    merge_runs: Function,
+    leading_positions: Function,
+}
+
+impl Sort {
+    pub fn new(cuda: &'static Cuda, task: &Task, descending: bool) -> Result<Self> {
+        let input = &task.inputs[0].ty;
+        let source = embedded::specialize(embedded::SORT, input.dtype, input.count(), 1);
+        Ok(Self {
+            cuda,
+            sizes: [input.shape[0], input.shape[1], task.output.shape[1]],
+            descending,
+            sort_runs: cuda.function(&source, c"sort_runs")?,
+            merge_runs: cuda.function(&source, c"merge_runs")?,
+            leading_positions: cuda.function(&source, c"leading_positions")?,
+        })
+    }
+}
+
+impl Kernel for Sort {
+    unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
+        let [rows, n, k] = self.sizes;
+        let bytes = rows * n * ENTRY_BYTES;
+        let workspace = Memory::new(Device::Gpu(self.cuda.gpu.id), 2 * bytes)?;
+        let (mut sorted, mut spare) = (workspace.address(), workspace.address() + bytes);
+        let pass = |function: &Function, items: usize, arguments: &[usize]| {
+            let words: Vec<_> = arguments.iter().map(|&word| word as u64).collect();
+            // SAFETY: each call lists its kernel's arguments, and both halves of the workspace hold
+            // an entry for every element.
+            unsafe { function.launch(Grid::covering(items), &words) }
+        };
+        pass(
+            &self.sort_runs,
+            rows * n,
+            &[launch.inputs[0], sorted, rows, n, self.descending.into()],
+        )?;
+        let mut run = RUN;
+        while run < n {
+            pass(&self.merge_runs, rows * n.div_ceil(RUN), &[sorted, spare, rows, n, k, run])?;
+            (sorted, spare, run) = (spare, sorted, 2 * run);
+        }
+        pass(&self.leading_positions, rows * k, &[sorted, launch.outputs[0], rows, n, k])
+    }
+}

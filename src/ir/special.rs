@@ -1,0 +1,90 @@
+//! The scalar functions that `libm` lacks. `kernels/functions.cuh` has their CUDA forms.
+
+use std::f64::consts::{FRAC_2_PI, FRAC_2_SQRT_PI};
+
+/// The derivative of ln Γ of order `order + 1`, so that order 0 is the digamma function.
+pub fn polygamma(x: f64, order: f64) -> f64 {
+    let parity = if order % 2.0 == 0.0 { 1.0 } else { -1.0 };
+    let at = |x| hurwitz_zeta(order + 1.0, x);
+    // By the reflection formula, `at(x) - parity * at(1 - x)` has period 1.
+    let fraction = x - x.floor();
+    let zeta =
+        if x < 0.0 { at(fraction) + parity * (at(1.0 - x) - at(1.0 - fraction)) } else { at(x) };
+    -parity * libm::tgamma(order + 1.0) * zeta
+}
+
+/// The sum of `(x + k)^-s` over k from 0, for `x >= 0`; its finite part where `s` is 1.
+fn hurwitz_zeta(s: f64, mut x: f64) -> f64 {
+    /// B(2k) / (2k)!, for the Euler-Maclaurin formula.
+    const BERNOULLI: [f64; 6] = [
+        1.0 / 12.0,
+        -1.0 / 720.0,
+        1.0 / 30240.0,
+        -1.0 / 1209600.0,
+        1.0 / 47900160.0,
+        -691.0 / 1307674368000.0,
+    ];
+    let power = |x: f64| if s == 1.0 { 1.0 / x } else { x.powf(-s) };
+    let mut total = 0.0;
+    while x < 12.0 {
+        total += power(x);
+        x += 1.0;
+    }
+    total += power(x) / 2.0 + if s == 1.0 { -x.ln() } else { x.powf(1.0 - s) / (s - 1.0) };
+    let (mut derivative, mut next) = (s * power(x) / x, s + 1.0);
+    for coefficient in BERNOULLI {
+        total += coefficient * derivative;
+        derivative *= next * (next + 1.0) / (x * x);
+        next += 2.0;
+    }
+    total
+}
+
+/// Winitzki's approximation, which three steps of Halley's method take to full precision.
+pub fn inverse_erf(y: f64) -> f64 {
+    const FIT: f64 = 0.147;
+    let size = y.abs();
+    if size == 1.0 {
+        return y * f64::INFINITY;
+    }
+    let log = ((1.0 - size) * (1.0 + size)).ln().min(0.0);
+    let middle = FRAC_2_PI / FIT + log / 2.0;
+    let mut x =
+        if size < 1.0 { ((middle * middle - log / FIT).sqrt() - middle).sqrt() } else { f64::NAN };
+    for _ in 0..3 {
+        // Near 1, only the complement keeps its digits.
+        let excess = if size < 0.5 { libm::erf(x) - size } else { 1.0 - size - libm::erfc(x) };
+        x -= excess / (FRAC_2_SQRT_PI * (-x * x).exp() + x * excess);
+    }
+    x.copysign(y)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::f64::consts::{LN_2, PI};
+
+    use super::*;
+
+    #[test]
+    fn polygamma_gives_its_closed_forms() {
+        let (euler, apery) = (0.577_215_664_901_532_9, 1.202_056_903_159_594_2);
+        for (x, order, want) in [
+            (1.0, 0.0, -euler),
+            (-0.5, 0.0, 2.0 - euler - 2.0 * LN_2),
+            (1.0, 1.0, PI * PI / 6.0),
+            (-0.5, 1.0, PI * PI / 2.0 + 4.0),
+            (1.0, 2.0, -2.0 * apery),
+            (-0.5, 2.0, 16.0 - 14.0 * apery),
+        ] {
+            assert!((polygamma(x, order) - want).abs() < 1e-13, "order {order} at {x}");
+        }
+    }
+
+    #[test]
+    fn inverse_erf_is_accurate_at_both_ends() {
+        for small in (1..53).map(|bits| 0.5f64.powi(bits)) {
+            assert!((libm::erf(inverse_erf(-small)) / -small - 1.0).abs() < 1e-15, "at {small}");
+            assert!((libm::erfc(inverse_erf(1.0 - small)) / small - 1.0).abs() < 1e-13, "{small}");
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! Random numbers, and the densities of their distributions.
+
+mod density;
+mod discrete;
+mod distributions;
+mod samplers;
+
+use super::framework::rules::DTypes;
+use super::prelude::*;
+
+pub fn register(registry: &mut Registry) {
+    density::register(registry);
+    discrete::register(registry);
+    samplers::register(registry);
+}
+
+/// The output has the given dtype, or the one that its consumers need, or else the default.
+fn set_drawn_dtype(given: Option<DType>, default: DType, t: &mut DTypes) -> Result<DType> {
+    let dtype = given.or(t.output(0)).unwrap_or(default);
+    t.set_output(0, dtype).map(|()| dtype)
+}
+
+/// The shape of what is drawn from each of several distributions.
+fn shape_of_draws(shape: &MaybeShape) -> Result<Dims> {
+    let size = |&size: &i64| match usize::try_from(size) {
+        Ok(size) => Ok(Some(size)),
+        Err(_) => Err(err!("shape must not have the size {size}")),
+    };
+    shape.0.iter().flatten().map(size).collect()
+}
+
+/// Appends axes of size 1 up to `rank`, so that each parameter broadcasts over its own samples.
+fn leading(parameter: Val, rank: usize) -> Val {
+    let mut shape = parameter.shape();
+    shape.resize(rank, 1);
+    parameter.reshape(&shape)
+}
