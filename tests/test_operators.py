@@ -18,8 +18,8 @@ NOT_BUILT = {"Custom"}
 
 ONE_DTYPE = [case for case in CASES if case.dtype == case.sample.dtypes[0]]
 RANDOM = [case for case in CASES if case.sample.random]
-SYMBOLIC = [case for case in CASES if not case.sample.into]
-STATIC = [case for case in ONE_DTYPE if not (case.sample.into or case.sample.dynamic)]
+SYMBOLIC = [case for case in CASES if case.sample.symbolic]
+STATIC = [case for case in ONE_DTYPE if case.sample.symbolic and not case.sample.dynamic]
 
 
 def each(cases):

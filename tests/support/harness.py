@@ -131,8 +131,7 @@ def executor(case, inputs, gradients, requests):
 
 
 def routes(case):
-    """An operator that needs a destination has no symbolic form."""
-    return [imperative] if case.sample.into else [imperative, executor, cached_op]
+    return [imperative, executor, cached_op] if case.sample.symbolic else [imperative]
 
 
 def run(case, route=imperative, *, device="cpu", requests=None, inputs=None, seed=0, **options):
@@ -180,7 +179,7 @@ def expected(case):
         options["destinations"] = lambda arrays: [stale_like(arrays[at]) for at in sample.updates]
     if sample.reference:
         result = Result([np.asarray(output) for output in sample.reference(*inputs)], inputs, {})
-    elif case.dtype == "float16" and not sample.into:
+    elif case.dtype == "float16" and sample.symbolic and not sample.mixed:
         result = run_in_float32(case, **options)
     else:
         result = run(case, **options)
@@ -188,6 +187,10 @@ def expected(case):
         head = case.head(0, result.outputs[0].shape, result.outputs[0].dtype)
         for at, gradient in zip(case.differentiated(), sample.reference_gradient(head, *inputs)):
             result.gradients[at] = np.asarray(gradient).astype(inputs[at].dtype)
+    if sample.reference_states:
+        states = iter(sample.reference_states(*inputs))
+        after = [next(states) if data.mutated else old for data, old in zip(sample.inputs, inputs)]
+        result = result._replace(inputs=after)
     # Only a declared state may change. The original's BatchNorm also overwrites a fixed gamma.
     changed = zip(sample.inputs, inputs, result.inputs)
     return result._replace(inputs=[new if data.mutated else old for data, old, new in changed])

@@ -99,10 +99,13 @@ class Sample:
     numpy: run with NumPy's shape semantics.
     dynamic: the output's shape depends on the data.
     into: the destination of an operator that only works with `out=`.
+    mixed: the original runs float16 as it is, because it treats float32 differently.
+    symbolic: False for an operator without outputs, which no symbol can hold.
     updates: the inputs that the outputs are shaped like, where the original cannot infer that.
     random: the Distribution of the output, which then is not compared with the original's.
     reference: a NumPy function of the inputs, giving the outputs where the original is wrong.
     reference_gradient: likewise, of the head gradient and the inputs, giving their gradients.
+    reference_states: likewise, of the inputs, giving the new values of the mutated ones.
     tolerance: by dtype, where the default one does not apply; say why beside it.
     """
 
@@ -117,10 +120,13 @@ class Sample:
         numpy=False,
         dynamic=False,
         into=None,
+        mixed=False,
+        symbolic=True,
         updates=(),
         random=None,
         reference=None,
         reference_gradient=None,
+        reference_states=None,
         tolerance=None,
         **parameters,
     ):
@@ -128,8 +134,9 @@ class Sample:
         self.dtypes = dtypes if inputs or into else dtypes[:1]
         self.gradient, self.heads, self.training = gradient, heads, training
         self.numpy, self.dynamic, self.random = numpy, dynamic, random
-        self.into, self.updates = into, updates
+        self.into, self.updates, self.mixed = into, updates, mixed
         self.reference, self.reference_gradient = reference, reference_gradient
+        self.symbolic, self.reference_states = symbolic and not into, reference_states
         self.tolerance = tolerance or {}
 
     def __str__(self):
