@@ -64,6 +64,7 @@ impl<T: Values> Values for Result<T> {
 }
 
 type Property<P, T> = Box<dyn Fn(&P) -> T + Send + Sync>;
+type Naming<P> = Box<dyn Fn(&P, usize) -> String + Send + Sync>;
 type Rule<P, T> = Box<dyn Fn(&P, &mut Facts<T>) -> Result<()> + Send + Sync>;
 type Recording<P> = Box<dyn Fn(&P, &Args) -> Result<Vec<Val>> + Send + Sync>;
 type Forward<P> = Box<dyn Fn(&P, &Arguments) -> Result<Forwarded> + Send + Sync>;
@@ -91,7 +92,7 @@ pub struct Op<P> {
     check: Property<P, Result<()>>,
     /// How many inputs these parameters call for, and the name of each.
     input_count: Option<Property<P, usize>>,
-    input_name: Option<Box<dyn Fn(usize) -> String + Send + Sync>>,
+    input_name: Option<Naming<P>>,
     output_count: Property<P, usize>,
     output_name: Box<dyn Fn(usize) -> String + Send + Sync>,
     visible_outputs: Option<Property<P, usize>>,
@@ -167,8 +168,15 @@ impl<P: Params> Op<P> {
             type_info: format!("{ARRAY}[]"),
             help: "The input arrays.".into(),
         }];
+        self.input_name(move |_, index| name(index)).input_count(count)
+    }
+
+    /// For operators whose parameters decide which input stands at a position.
+    pub fn input_name(
+        mut self, name: impl Fn(&P, usize) -> String + Send + Sync + 'static,
+    ) -> Self {
         self.input_name = Some(Box::new(name));
-        self.input_count(count)
+        self
     }
 
     pub fn outputs(mut self, names: &'static [&'static str]) -> Self {
@@ -308,10 +316,13 @@ impl<P: Params> From<Op<P>> for Operator {
             (op.check)(&call.params)?;
             let (inputs, outputs) = (call.input_count(), (op.output_count)(&call.params));
             ensure!(inputs > 0 || op.input_name.is_none(), "it needs at least one input");
-            ensure!(outputs > 0, "it needs at least one output");
             ensure!(
                 inputs.max(outputs) <= MAX_ARITY,
                 "it cannot have more than {MAX_ARITY} inputs or outputs"
+            );
+            ensure!(
+                outputs > 0 || !call.mutated_inputs().is_empty(),
+                "it needs at least one output"
             );
             Ok(Box::new(call) as Box<dyn Configured>)
         };
@@ -344,7 +355,7 @@ impl<P> Call<P> {
 impl<P: Params> Configured for Call<P> {
     fn input_names(&self) -> Vec<String> {
         let name = |index: usize| match &self.op.input_name {
-            Some(name) => name(index),
+            Some(name) => name(&self.params, index),
             None => self.op.listed_inputs[index].name.into(),
         };
         (0..self.input_count()).map(name).collect()

@@ -5,6 +5,7 @@ pub mod dtypes;
 mod facts;
 mod operator;
 mod parameters;
+mod pullback;
 pub mod rules;
 pub mod values;
 
@@ -15,3 +16,4 @@ pub use parameters::{
     Argument, Attributes, Key, Param, Params, Scalars, describe, lookup, reject_unknown,
 };
 pub(crate) use parameters::{choices, params};
+pub use pullback::pull_back;

@@ -36,6 +36,11 @@ pub fn given_or_like_first(dtype: Option<DType>, facts: &mut DTypes) -> Result<(
     if dtype.is_some() { facts.set_output(0, dtype) } else { like_first(&(), facts) }
 }
 
+/// An input that may have any dtype has `dtype` if nothing else is known of it.
+pub fn default_input(facts: &mut DTypes, index: usize, dtype: Option<DType>) -> Result<()> {
+    if facts.inputs.get(index) == Some(&None) { facts.set_input(index, dtype) } else { Ok(()) }
+}
+
 /// Outputs are dense, whatever the inputs are.
 pub fn dense<P>(_: &P, facts: &mut Facts<Option<StorageType>>) -> Result<()> {
     (0..facts.outputs.len()).try_for_each(|index| facts.set_output(index, StorageType::Dense))
