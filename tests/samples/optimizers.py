@@ -4,8 +4,9 @@ import numpy as np
 
 from support.sample import (
     FLOAT32_CONSTANTS,
-    FLOATS,
+    NAN,
     Sample,
+    constant,
     positive,
     state,
     uniform,
@@ -14,6 +15,7 @@ from support.sample import (
 )
 
 SHAPES = [(3, 37), (5,), (2, 3, 2)]
+MIXED = {"dtypes": ("float16",), "mixed": True}
 SETTINGS = [{}, {"rescale_grad": 0.5, "clip_gradient": 0.75}]
 
 
@@ -30,7 +32,7 @@ def step(name, *inputs, **parameters):
 
 def sgd_steps(momentum, master, settings):
     name = f"{'mp_' * master}sgd{'_mom' * momentum}_update"
-    options = {"dtypes": ("float16", "float32") if master else FLOATS, **settings}
+    options = {**(MIXED if master else {}), **settings}
     if momentum:
         options["momentum"] = 0.9
     groups = [operands(shape, momentum, master) for shape in SHAPES]
@@ -44,6 +46,15 @@ def sgd_steps(momentum, master, settings):
             num_weights=3,
             lrs=(0.1, 0.2, 0.3),
             wds=(0.05, 0, 0.5),
+            updates=weights,
+            **options,
+        ),
+        step(
+            f"preloaded_multi_{name}",
+            *sum(groups, []),
+            constant([0.1, 0.2, 0.3], "float32"),
+            constant([0.05, 0, 0.5], "float32"),
+            num_weights=3,
             updates=weights,
             **options,
         ),
@@ -61,6 +72,29 @@ SAMPLES = [
         for sample in sgd_steps(momentum, master, settings)
     ),
     step("sgd_update", uniform(9), uniform(9), lr=0.5, clip_gradient=0),
+    *(
+        step(
+            "nag_mom_update",
+            *operands((3, 37), True, False),
+            lr=0.1,
+            momentum=0.9,
+            wd=0.05,
+            **settings,
+        )
+        for settings in SETTINGS
+    ),
+    # No decay: the original's momentum would see that of the new weight.
+    step(
+        "mp_nag_mom_update",
+        *operands((3, 37), True, True),
+        lr=0.1,
+        momentum=0.9,
+        **MIXED,
+        **SETTINGS[1],
+    ),
+    step(
+        "reset_arrays", state(uniform(3, 4)), state(values([1, NAN])), num_arrays=2, symbolic=False
+    ),
     # Two rates in a row: a cached plan must not keep the first.
     *(step("adam_update", *ADAM_OPERANDS, lr=rate) for rate in (0.1, 0.5)),
     *(
