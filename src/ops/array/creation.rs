@@ -1,8 +1,13 @@
-//! Arrays made from parameters alone.
+//! Arrays made from parameters, and at most the shape of another.
 
+use super::structure::with_diagonal;
+use crate::base::DType::{F16, F32, F64, I8, I32, I64, U8};
 use crate::base::Scalar;
+use crate::ops::framework::dtypes::set;
 use crate::ops::framework::values::Placement;
 use crate::ops::prelude::*;
+
+type EyeDType = DTypeIn<{ set(&[F16, F32, F64, I32, I64, I8, U8]) }>;
 
 params! {
     struct Constant {
@@ -55,6 +60,48 @@ params! {
         /// The result's dtype.
         dtype: NumericDType = DTypeIn(DType::F32),
     }
+
+    struct ArangeLike {
+        /// The first value.
+        start: f64 = 0.0,
+        /// The distance between values.
+        step: f64 = 1.0,
+        /// How often each value appears.
+        repeat: i32 = 1,
+        /// Has no effect.
+        ctx: Placement = Placement(None),
+        /// Gives a vector as long as this axis, instead of the data's whole shape.
+        axis: Option<i32> = None,
+    }
+
+    struct Linspace {
+        /// The first value.
+        start: f64,
+        /// The end.
+        stop: f64,
+        /// The number of values.
+        num: i32,
+        /// Makes the end the last value, instead of leaving it out.
+        endpoint: bool = true,
+        /// The device, such as cpu(0), in an imperative call.
+        ctx: Placement = Placement(None),
+        /// The result's dtype.
+        dtype: NumericDType = DTypeIn(DType::F32),
+    }
+
+    #[expect(non_snake_case, reason = "the fields are named as frontends pass them")]
+    struct Eye {
+        /// The number of rows.
+        N: i64,
+        /// The number of columns; 0 for as many as rows.
+        M: i64 = 0,
+        /// How far above the main diagonal the ones lie.
+        k: i64 = 0,
+        /// The device, such as cpu(0), in an imperative call.
+        ctx: Placement = Placement(None),
+        /// The result's dtype.
+        dtype: EyeDType = DTypeIn(DType::F32),
+    }
 }
 
 pub fn register(registry: &mut Registry) {
@@ -99,15 +146,65 @@ pub fn register(registry: &mut Registry) {
             .dtypes(|p, t| t.set_output(0, p.dtype.0))
             .body(|p, x| {
                 let start = if p.stop.is_none() && !p.infer_range { 0.0 } else { p.start };
-                let exact = !x.dtype().is_float() && start.fract() == 0.0 && p.step.fract() == 0.0;
-                let steps = (Val::iota(x.shape()[0]) / p.repeat).cast(if exact {
-                    DType::I64
-                } else {
-                    DType::F64
-                });
-                (steps * p.step + start).cast(x.dtype())
+                progression(start, p.step, p.repeat, x)
             }),
     );
+    registry.add(
+        Op::<ArangeLike>::new(
+            "_contrib_arange_like _npx_arange_like",
+            "Evenly spaced values in the data's shape.",
+        )
+        .check(|p| positive("repeat", p.repeat).map(drop))
+        .shapes(|p, s| match (p.axis, s.dims(0)) {
+            (None, _) => rules::same(p, s),
+            (Some(axis), Some(dims)) => s.set_output(0, [dims[shape::axis(axis, dims.len())?]]),
+            (Some(_), None) => Ok(()),
+        })
+        .zero_gradient()
+        .body(|p, x| progression(p.start, p.step, p.repeat, x)),
+    );
+    registry.add(
+        Op::<Linspace>::new(
+            "_linspace _npi_linspace",
+            "A number of evenly spaced values in an interval.",
+        )
+        .inputs(&[])
+        .listed_as(|arguments| *arguments = Arange::arguments())
+        .shapes(|p, s| s.set_output(0, [Some(size("num", p.num.into())?)]))
+        .dtypes(|p, t| t.set_output(0, p.dtype.0))
+        .body(|p, x| {
+            let gaps = p.num - i32::from(p.endpoint);
+            progression(
+                p.start,
+                if gaps > 0 { (p.stop - p.start) / f64::from(gaps) } else { 0.0 },
+                1,
+                x,
+            )
+        }),
+    );
+    registry.add(
+        Op::<Eye>::new("_eye", "A matrix of zeros with ones on a diagonal.")
+            .inputs(&[])
+            .shapes(|p, s| {
+                let (rows, columns) = (size("N", p.N)?, size("M", p.M)?);
+                s.set_output(0, [Some(rows), Some(if columns == 0 { rows } else { columns })])
+            })
+            .dtypes(|p, t| t.set_output(0, p.dtype.0))
+            .body(|p, x| {
+                with_diagonal(x.shape()[0], x.shape()[1], p.k, Val::constant(1, x.dtype()))
+            }),
+    );
+}
+
+fn size(name: &str, value: i64) -> Result<usize> {
+    usize::try_from(value).map_err(|_| err!("{name} must not be negative, but is {value}"))
+}
+
+/// Fills the output with `start`, `start + step`, …, each `repeat` times.
+fn progression(start: f64, step: f64, repeat: i32, x: &Args) -> Val {
+    let exact = !x.dtype().is_float() && start.fract() == 0.0 && step.fract() == 0.0;
+    let steps = (Val::iota(shape::count(x.shape())) / repeat).cast(if exact { I64 } else { F64 });
+    (steps * step + start).cast(x.dtype()).reshape(x.shape())
 }
 
 /// The output has the shape that a parameter gives, whose unknown parts its consumers may supply.

@@ -137,10 +137,27 @@ pub fn register(registry: &mut Registry) {
         })
         .body(|_, x| x[1].take(0, x[0])),
     );
+    registry.add(
+        Op::<NoParams>::new("batch_take", "One element of each line along the last axis.")
+            .inputs(&["a", "indices"])
+            .shapes(|_, s| s.unify([1], [0]).map(drop))
+            .dtypes(|p, t| rules::like_first(p, t).and(t.set_input(1, DType::I32)))
+            .body(|_, x| {
+                ensure!(x[0].rank() >= 2, "a needs at least 2 dimensions, not {}", x[0].rank());
+                let lines = shape::around(&x[0].shape(), x[0].rank() - 1);
+                ensure!(
+                    x[1].count() == lines[0],
+                    "a has {} lines, but there are {} indices",
+                    lines[0],
+                    x[1].count()
+                );
+                Ok(x[0].reshape(&lines).gather(x[1].along(0, 3)).reshape(x.shape()))
+            }),
+    );
 }
 
 /// Counts negative indices from the end. One that is out of range is a deferred error.
-fn wrapped(index: Val, size: usize, axis: usize, kind: ErrorKind) -> Val {
+pub(super) fn wrapped(index: Val, size: usize, axis: usize, kind: ErrorKind) -> Val {
     let inside = index.greater_equal(-(size as i64)) * index.less(size);
     let error =
         Error::new(kind, format!("an index is out of bounds for axis {axis} with size {size}"));
@@ -170,18 +187,22 @@ fn pick_shapes(p: &Pick, s: &mut Shapes) -> Result<()> {
 }
 
 fn gather_nd(data: Val, indices: Val) -> Result<Val> {
-    let (shape, index_shape) = (data.shape(), indices.shape());
+    let shape = data.shape();
+    let positions = flat_positions(&shape, indices)?;
+    let (leading, slice) = shape.split_at(indices.dim(0));
+    Ok(data.reshape(&[&[shape::count(leading)], slice].concat()).take(0, positions))
+}
+
+/// The first axis of `indices` holds coordinates on the leading axes of `shape`. This gives their
+/// positions among those axes.
+pub(super) fn flat_positions(shape: &[usize], indices: Val) -> Result<Val> {
+    let index_shape = indices.shape();
     let Some((&axes, points)) = index_shape.split_first().filter(|(axes, _)| **axes <= shape.len())
     else {
-        bail!(
-            "indices of shape {} do not fit data of shape {}",
-            Tuple(&index_shape),
-            Tuple(&shape)
-        );
+        bail!("indices of shape {} do not fit data of shape {}", Tuple(&index_shape), Tuple(shape));
     };
-    let flat = (0..axes).fold(Val::zeros(DType::I64, points), |flat, axis| {
+    Ok((0..axes).fold(Val::zeros(DType::I64, points), |flat, axis| {
         let index = indices.narrow(0, axis, 1).reshape(points).cast(DType::I64);
         flat * shape[axis] + wrapped(index, shape[axis], axis, ErrorKind::Index)
-    });
-    Ok(data.reshape(&[&[shape::count(&shape[..axes])], &shape[axes..]].concat()).take(0, flat))
+    }))
 }

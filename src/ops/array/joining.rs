@@ -25,6 +25,17 @@ params! {
         /// Removes that axis, which each part must have with size 1.
         squeeze_axis: bool = false,
     }
+
+    struct SplitAt {
+        /// Where each part starts.
+        indices: Ints,
+        /// The axis to split.
+        axis: i32 = 1,
+        /// Removes that axis, which each part must have with size 1.
+        squeeze_axis: bool = false,
+        /// If positive, the number of parts instead; the first ones take what does not divide.
+        sections: i32 = 0,
+    }
 }
 
 pub fn register(registry: &mut Registry) {
@@ -34,8 +45,17 @@ pub fn register(registry: &mut Registry) {
             "Joins arrays along an axis that they have.",
         )
         .variadic("data", |p| p.num_args)
-        .shapes(concat_shapes)
-        .body(|p, x| Ok(Val::concat(x, shape::axis(p.dim, x[0].rank())?))),
+        .shapes(|p, s| concat_shapes(p, s, 1))
+        .body(concat),
+    );
+    registry.add(
+        Op::<Concat>::new(
+            "_rnn_param_concat _npi_rnn_param_concat",
+            "Joins a recurrent layer's parameters. Those of unknown size share the rest equally.",
+        )
+        .variadic("data", |p| p.num_args)
+        .shapes(|p, s| concat_shapes(p, s, 2))
+        .body(concat),
     );
     registry.add(
         Op::<Stack>::new("stack", "Joins arrays of one shape along a new axis.")
@@ -65,10 +85,21 @@ pub fn register(registry: &mut Registry) {
                     .collect::<Vec<_>>())
             }),
     );
+    registry.add(
+        Op::<SplitAt>::new("_split_v2 _npi_split", "Splits the array at positions along an axis.")
+            .numbered_outputs(|p| if p.sections > 0 { p.sections } else { p.indices.len() as i32 })
+            .shapes_from_body()
+            .body(split_at),
+    );
 }
 
-/// All agree off the axis. Along it, the inputs give the output, or all but one give that one.
-fn concat_shapes(p: &Concat, s: &mut Shapes) -> Result<()> {
+fn concat(p: &Concat, x: &Args) -> Result<Val> {
+    Ok(Val::concat(x, shape::axis(p.dim, x[0].rank())?))
+}
+
+/// All agree off the axis. Along it, the inputs give the output, or up to `most_unknown` of them
+/// share equally what the others leave of it.
+fn concat_shapes(p: &Concat, s: &mut Shapes, most_unknown: usize) -> Result<()> {
     let Some(rank) = s.inputs.iter().chain(&*s.outputs).find_map(PartialShape::rank) else {
         return Ok(());
     };
@@ -84,8 +115,8 @@ fn concat_shapes(p: &Concat, s: &mut Shapes) -> Result<()> {
     let sizes: Vec<Dim> = s.inputs.iter().map(|input| input.dim(axis)).collect();
     let known = sizes.iter().flatten().fold(0usize, |sum, &size| sum.saturating_add(size));
     let unknown = sizes.iter().filter(|size| size.is_none()).count();
-    let missing =
-        s.output(0).dim(axis).filter(|_| unknown == 1).and_then(|total| total.checked_sub(known));
+    let total = s.output(0).dim(axis).filter(|_| unknown <= most_unknown);
+    let missing = total.and_then(|total| total.checked_sub(known)?.checked_div(unknown));
     for (index, size) in sizes.into_iter().enumerate() {
         s.set_input(index, with_size(&common, size.or(missing)))?;
     }
@@ -124,4 +155,29 @@ fn split_shapes(p: &Split, s: &mut Shapes) -> Result<()> {
     let axis = shape::axis(p.axis, dims.len())?;
     dims[axis] = dims[axis].map(|size| size.saturating_mul(parts));
     s.set_input(0, dims)
+}
+
+fn split_at(p: &SplitAt, x: &Args) -> Result<Vec<Val>> {
+    let axis = shape::axis(p.axis, x[0].rank())?;
+    let size = x[0].dim(axis) as i64;
+    let mut bounds = match i64::from(p.sections) {
+        parts @ 1.. => {
+            (0..parts).map(|part| part * (size / parts) + part.min(size % parts)).collect()
+        }
+        _ if size == 0 => vec![0; p.indices.len()],
+        _ => p.indices.to_vec(),
+    };
+    bounds.push(size);
+    let fits = bounds[0] >= 0 && bounds.is_sorted();
+    ensure!(fits, "indices {} must rise from 0 to at most {size}", Tuple(&p.indices));
+    let part = |ends: &[i64]| {
+        let part = x[0].narrow(axis, ends[0] as usize, (ends[1] - ends[0]) as usize);
+        let mut shape = part.shape();
+        if p.squeeze_axis {
+            let len = shape.remove(axis);
+            ensure!(len == 1, "squeeze_axis needs parts of size 1, not {len}");
+        }
+        Ok(part.reshape(&shape))
+    };
+    bounds.windows(2).map(part).collect()
 }

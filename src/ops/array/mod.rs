@@ -1,6 +1,8 @@
 //! Operators on arrays in general.
 
+mod borders;
 mod broadcasting;
+mod coordinates;
 mod creation;
 mod indexing;
 mod joining;
@@ -10,14 +12,19 @@ mod pointwise;
 mod reduction;
 mod reordering;
 pub mod reshape;
+mod scattering;
 mod slicing;
+mod structure;
 
+pub use borders::padded;
 pub use creation::set_declared_shape;
 
 use super::registry::Registry;
 
 pub fn register(registry: &mut Registry) {
+    borders::register(registry);
     broadcasting::register(registry);
+    coordinates::register(registry);
     creation::register(registry);
     indexing::register(registry);
     joining::register(registry);
@@ -27,5 +34,7 @@ pub fn register(registry: &mut Registry) {
     reduction::register(registry);
     reordering::register(registry);
     reshape::register(registry);
+    scattering::register(registry);
     slicing::register(registry);
+    structure::register(registry);
 }
