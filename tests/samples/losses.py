@@ -2,12 +2,29 @@
 
 import numpy as np
 
-from support.sample import FLOAT32_CONSTANTS, Sample, constant, positive, tied, uniform
+from support.sample import (
+    FLOAT32_CONSTANTS,
+    Sample,
+    constant,
+    index,
+    positive,
+    state,
+    tied,
+    uniform,
+)
 
 LABELS = constant([2, 0, 1, 2])
 LABEL_MAP = constant([[0, 2, 1, 1], [2, 2, 0, 1]])
 NORMALIZATIONS = ["null", "batch", "valid"]
 REGRESSIONS = ["LinearRegressionOutput", "LogisticRegressionOutput", "MAERegressionOutput"]
+
+SINGLE = ("float32",)
+SCORES = uniform(6, 3, 5)
+TRANSCRIPTS = {
+    "first": [[1, 1, 4], [2, 0, 0], [3, 2, 0]],
+    "last": [[0, 0, 3], [1, -1, -1], [2, 0, -1]],
+}
+LENGTHS = {"use_data_lengths": index([6, 2, 4]), "use_label_lengths": index([2, 1, 2])}
 
 
 def loss(name, *inputs, **parameters):
@@ -45,5 +62,43 @@ SAMPLES = [
     *(
         loss("MakeLoss", tied(4, 5), grad_scale=1.5, valid_thresh=1, normalization=normalization)
         for normalization in NORMALIZATIONS
+    ),
+    *(
+        Sample(
+            "CTCLoss",
+            SCORES,
+            index(labels),
+            *(LENGTHS[flag] for flag in flags),
+            blank_label=blank,
+            dtypes=SINGLE,
+            **dict.fromkeys(flags, True),
+        )
+        for blank, labels in TRANSCRIPTS.items()
+        for flags in ([], ["use_data_lengths"], ["use_label_lengths"], list(LENGTHS))
+    ),
+    Sample("CTCLoss", uniform(3, 2, 4), index([[0, 0, 0], [1, 2, 3]], "int32"), dtypes=SINGLE),
+    # The repeated label needs a blank between, for which there is no room.
+    Sample("CTCLoss", uniform(2, 2, 4), index([[1, 1], [1, 2]]), dtypes=SINGLE, gradient=False),
+    Sample(
+        "softmax_cross_entropy", uniform(4, 5), constant([0, 4, 2, 2]), tolerance=FLOAT32_CONSTANTS
+    ),
+    *(
+        Sample(
+            "SVMOutput",
+            data,
+            constant([0, 4, 2, 2]),
+            use_linear=linear,
+            regularization_coefficient=0.5,
+        )
+        for data in (uniform(4, 5), tied(4, 5))
+        for linear in (False, True)
+    ),
+    Sample(
+        "IdentityAttachKLSparseReg",
+        uniform(5, 3, low=0.1, high=0.9),
+        state(uniform(3, low=0.1, high=0.9)),
+        penalty=0.25,
+        momentum=0.5,
+        dtypes=SINGLE,
     ),
 ]

@@ -66,21 +66,24 @@ params! {
 }
 
 pub fn register(registry: &mut Registry) {
-    registry.add(
-        Op::<Convolution>::new(
-            "Convolution _npx_convolution",
-            "Correlates data with filters, over 1 to 3 spatial axes.",
-        )
-        .inputs(&["data", "weight", "bias"])
-        .input_count(|p| if p.no_bias { 2 } else { 3 })
-        .check(|p| p.layer().map(drop))
-        .shapes(|p, s| p.layer()?.convolution_shapes(s))
-        .dtypes(rules::same_float)
-        .body(|p, x| {
-            let layer = p.layer()?;
-            Ok(layer.apply(x, |data, filter| data.conv(filter, &layer.conv)))
-        }),
-    );
+    let declare = |names| {
+        Op::<Convolution>::new(names, "Correlates data with filters, over 1 to 3 spatial axes.")
+            .inputs(&["data", "weight", "bias"])
+            .input_count(|p| if p.no_bias { 2 } else { 3 })
+            .check(|p| p.layer().map(drop))
+            .shapes(|p, s| p.layer()?.convolution_shapes(s))
+            .dtypes(rules::same_float)
+            .body(|p, x| {
+                let layer = p.layer()?;
+                Ok(layer.apply(x, |data, filter| data.conv(filter, &layer.conv)))
+            })
+    };
+    registry.add(declare("Convolution _npx_convolution"));
+    registry.add(declare("Convolution_v1").listed_as(|arguments| {
+        arguments
+            .iter_mut()
+            .for_each(|layout| layout.type_info = layout.type_info.replace("'NCW', ", ""));
+    }));
     registry.add(
         Op::<Deconvolution>::new(
             "Deconvolution _npx_deconvolution",

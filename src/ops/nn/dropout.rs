@@ -42,9 +42,14 @@ pub fn register(registry: &mut Registry) {
             if p.p == 0.0 || !(x.mode.training || p.mode == When::Always) {
                 return vec![x[0], Val::full(1, x.dtype(), mask_shape)];
             }
-            let kept = Val::uniform(DType::F32, mask_shape).greater_equal(p.p);
-            let mask = kept.select(Val::constant(1.0 / (1.0 - f64::from(p.p)), x.dtype()), 0);
+            let mask = mask(p.p, x.dtype(), mask_shape);
             vec![x[0] * mask, mask]
         }),
     );
+}
+
+/// Random factors with mean 1, each 0 with the given probability.
+pub fn mask(probability: f32, dtype: DType, shape: &[usize]) -> Val {
+    let kept = Val::uniform(DType::F32, shape).greater_equal(probability);
+    kept.select(Val::constant(1.0 / (1.0 - f64::from(probability)), dtype), 0)
 }

@@ -40,6 +40,24 @@ params! {
         /// Divides the gradient by the number of examples, by nothing, or by that of valid elements.
         normalization: Normalization = Normalization::Null,
     }
+
+    struct SvmOutput {
+        /// The score past which an example gives no gradient.
+        margin: f32 = 1.0,
+        /// Scales the gradient.
+        regularization_coefficient: f32 = 1.0,
+        /// Uses the hinge loss, instead of its square.
+        use_linear: bool = false,
+    }
+
+    struct SparsenessPenalty {
+        /// The mean activation that is aimed for.
+        sparseness_target: f32 = 0.1,
+        /// Scales the penalty.
+        penalty: f32 = 0.001,
+        /// The share of the running mean that each training step keeps.
+        momentum: f32 = 0.9,
+    }
 }
 
 pub fn register(registry: &mut Registry) {
@@ -118,6 +136,60 @@ pub fn register(registry: &mut Registry) {
                 vec![(f64::from(p.grad_scale) / count).cast(y.dtype()).broadcast_to(&y.shape())]
             }),
     );
+    registry.add(
+        Op::<SvmOutput>::new(
+            "SVMOutput",
+            "The data, with the gradient of a one-against-all hinge loss.",
+        )
+        .inputs(&["data", "label"])
+        .shapes(|_, s| match s.unify([0], [0])?.dims().map(|dims| &dims[..]) {
+            Some([examples @ .., _]) if !examples.is_empty() => {
+                s.set_input(1, Dims::from(examples))
+            }
+            Some(_) => bail!("data needs at least 2 dimensions"),
+            None => Ok(()),
+        })
+        .dtypes(rules::same_float)
+        .body(|_, x| x[0])
+        .gradient(|p, x, y, _| {
+            let (scores, classes) = (y.widen(), y.rank() - 1);
+            let is_label = x[1].cast(DType::I64).expand(classes).equal(y.positions(classes));
+            let side = is_label.cast(scores.dtype()) * 2 - 1;
+            let shortfall = (f64::from(p.margin) - side * scores).relu();
+            let slope = if p.use_linear { shortfall.greater(0) } else { shortfall * 2 };
+            vec![(-side * slope * p.regularization_coefficient).cast(y.dtype())]
+        }),
+    );
+    registry.add(
+        Op::<SparsenessPenalty>::new(
+            "IdentityAttachKLSparseReg",
+            "The data, with a penalty on each unit's mean activation added to its gradient.",
+        )
+        .inputs(&["data", "moving_avg"])
+        .listed_as(|arguments| drop(arguments.remove(1)))
+        .mutates(|_| vec![1])
+        .initializers(&[("moving_avg", r#"["zero", {}]"#)])
+        .shapes(|_, s| {
+            s.set_input(0, PartialShape::of_rank(2))?;
+            let units = s.unify([0], [0])?.dim(1);
+            s.set_input(1, [units])
+        })
+        .dtypes(rules::same_float)
+        .body(|p, x| vec![x[0], if x.mode.training { p.average(x).cast(x.dtype()) } else { x[1] }])
+        .gradient(|p, x, y, g| {
+            let (average, target) = (p.average(x), f64::from(p.sparseness_target));
+            let slope = (1.0 - target) / (1.0 - average) - target / average;
+            vec![(g.widen() + slope * p.penalty).cast(y.dtype())]
+        }),
+    );
+}
+
+impl SparsenessPenalty {
+    /// The running mean of each unit, with this batch in it.
+    fn average(&self, x: &[Val]) -> Val {
+        let batch = x[0].widen().mean(&[0]).flatten();
+        x[1].widen() * self.momentum + batch * (1.0 - f64::from(self.momentum))
+    }
 }
 
 /// The sum of the flags, but at least 1, since it is a divisor.

@@ -1,6 +1,7 @@
-//! The normalisation layers.
+//! The layers that normalise each example by itself.
 
-use crate::ops::framework::rules::DTypes;
+use super::window;
+use crate::ir::Pool;
 use crate::ops::prelude::*;
 
 choices! {
@@ -8,27 +9,6 @@ choices! {
 }
 
 params! {
-    struct BatchNorm {
-        /// Added to the variance.
-        eps: f64 = 1e-3_f32.into(),
-        /// The share of the running statistics that each training step keeps.
-        momentum: f32 = 0.9,
-        /// Uses a scale of 1, whatever gamma is.
-        fix_gamma: bool = true,
-        /// Uses the running statistics in training too.
-        use_global_stats: bool = false,
-        /// Also returns the mean and the inverse standard deviation.
-        output_mean_var: bool = false,
-        /// The axis of the channels.
-        axis: i32 = 1,
-        /// Has no effect.
-        cudnn_off: bool = false,
-        /// Has no effect on float data.
-        min_calib_range: Option<f32> = None,
-        /// Has no effect on float data.
-        max_calib_range: Option<f32> = None,
-    }
-
     struct LayerNorm {
         /// The axis to normalise along.
         axis: i32 = -1,
@@ -44,27 +24,34 @@ params! {
         /// What has length 1: the channels of a position, an example, or the space of a channel.
         mode: Extent = Extent::Instance,
     }
+
+    struct GroupNorm {
+        /// The number of groups of channels; gamma and beta have a value for each.
+        num_groups: i32 = 1,
+        /// Added to the variance.
+        eps: f32 = 1e-5,
+        /// Also returns the mean and the standard deviation.
+        output_mean_var: bool = false,
+    }
+
+    struct InstanceNorm {
+        /// Added to the variance.
+        eps: f32 = 1e-3,
+    }
+
+    struct Lrn {
+        /// Scales the mean of the squares.
+        alpha: f32 = 1e-4,
+        /// The divisor's exponent.
+        beta: f32 = 0.75,
+        /// Added to the scaled mean.
+        knorm: f32 = 2.0,
+        /// The number of channels in a window; it must be odd.
+        nsize: u32,
+    }
 }
 
 pub fn register(registry: &mut Registry) {
-    registry.add(
-        Op::<BatchNorm>::new(
-            "BatchNorm _npx_batch_norm",
-            "Normalises each channel by its statistics over the batch.",
-        )
-        .inputs(&["data", "gamma", "beta", "moving_mean", "moving_var"])
-        .mutates(|_| vec![3, 4])
-        .initializers(&[("moving_mean", r#"["zero", {}]"#), ("moving_var", r#"["one", {}]"#)])
-        .outputs(&["output", "mean", "var"])
-        .visible_outputs(|p| if p.output_mean_var { 3 } else { 1 })
-        .shapes(|p, s| {
-            let Some(dims) = s.unify([0], [0])?.dims().cloned() else { return Ok(()) };
-            s.set_input(1, [dims[shape::axis(p.axis, dims.len())?]])?;
-            s.unify(1..5, 1..3).map(drop)
-        })
-        .dtypes(batch_norm_dtypes)
-        .body(batch_norm),
-    );
     registry.add(
         Op::<LayerNorm>::new(
             "LayerNorm _npx_layer_norm",
@@ -114,6 +101,40 @@ pub fn register(registry: &mut Registry) {
                 ])
             }),
     );
+    registry.add(
+        Op::<GroupNorm>::new("GroupNorm", "Normalises each group of channels of each example.")
+            .inputs(&["data", "gamma", "beta"])
+            .outputs(&["output", "mean", "std"])
+            .visible_outputs(|p| if p.output_mean_var { 3 } else { 1 })
+            .shapes(|p, s| group_shapes(Some(positive("num_groups", p.num_groups)?), s))
+            .dtypes(rules::same_float)
+            .body(|p, x| by_groups(x, p.eps, |variance| (variance + p.eps).sqrt())),
+    );
+    registry.add(
+        Op::<InstanceNorm>::new("InstanceNorm", "Normalises each channel of each example.")
+            .inputs(&["data", "gamma", "beta"])
+            .outputs(&["output", "mean", "var"])
+            .visible_outputs(|_| 1)
+            .shapes(|_, s| group_shapes(s.unify([0], [0])?.dim(1), s))
+            .dtypes(rules::same_float)
+            .body(|p, x| by_groups(x, p.eps, |variance| variance)),
+    );
+    registry.add(
+        Op::<Lrn>::new("LRN", "Divides each element by the energy of its neighbouring channels.")
+            .outputs(&["output", "tmp_norm"])
+            .visible_outputs(|_| 1)
+            .dtypes(rules::same_float)
+            .body(|p, x| {
+                ensure!(p.nsize % 2 == 1, "nsize must be odd, not {}", p.nsize);
+                let (data, size) = (x[0].widen(), i64::from(p.nsize));
+                // Pooling runs along the middle axis, which here is that of the channels.
+                let lines = shape::around(x.shape(), shape::axis(1, data.rank())?);
+                let window = window::window(&[size], &[], &[size / 2], &[])?;
+                let energy = data.square().reshape(&lines).pool(Pool::Sum, &window, &lines[1..2]);
+                let norm = energy.reshape(x.shape()) * (p.alpha / size as f32) + p.knorm;
+                Ok(vec![(data * norm.pow(-p.beta)).cast(x.dtype()), norm.cast(x.dtype())])
+            }),
+    );
 }
 
 impl L2Normalization {
@@ -128,40 +149,35 @@ impl L2Normalization {
     }
 }
 
-/// Half data has float32 parameters and statistics.
-fn batch_norm_dtypes(_: &BatchNorm, t: &mut DTypes) -> Result<()> {
-    let data = t.unify([0], [0])?;
-    rules::require_float(data)?;
-    t.set_input(1, data.map(DType::widened))?;
-    t.unify(1..5, 1..3).map(drop)
+fn group_shapes(groups: Dim, s: &mut Shapes) -> Result<()> {
+    let Some(dims) = s.unify([0], [0])?.dims().cloned() else { return Ok(()) };
+    ensure!(dims.len() >= 2, "data needs at least 2 dimensions, not {}", dims.len());
+    if let (Some(channels), Some(groups)) = (dims[1], groups) {
+        ensure!(
+            channels.is_multiple_of(groups),
+            "{channels} channels do not divide into {groups} groups"
+        );
+    }
+    (1..3).try_for_each(|index| {
+        s.set_input(index, [groups]).and(s.set_output(index, [dims[0], groups]))
+    })
 }
 
-fn batch_norm(p: &BatchNorm, args: &Args) -> Result<Vec<Val>> {
-    let (x, rank) = (args[0], args[0].rank());
-    let axis = shape::axis(p.axis, rank)?;
-    let [gamma, beta, moving_mean, moving_var] =
-        [1, 2, 3, 4].map(|input| args[input].along(axis, rank));
-    let gamma = if p.fix_gamma { gamma.full_like(1) } else { gamma };
-
-    if !args.mode.training || p.use_global_stats || x.count() == 0 {
-        let (mean, inverse_std) =
-            (moving_mean.stop_gradient(), (moving_var + p.eps).rsqrt().stop_gradient());
-        let y = ((x.widen() - mean) * (inverse_std * gamma) + beta).cast(x.dtype());
-        return Ok(vec![y, mean.flatten(), inverse_std.flatten(), args[3], args[4]]);
-    }
-    let axes: Axes = (0..rank).filter(|&other| other != axis).collect();
-    let (mean, variance) = moments(x, &axes);
-    let inverse_std = (variance + p.eps).rsqrt();
-    let y = standardize(x, &axes, [mean, inverse_std, gamma, beta]);
-    let blend = |old: Val, new: Val| old * p.momentum + new * (1.0 - f64::from(p.momentum));
-    let [mean, inverse_std, new_mean, new_var] =
-        [mean, inverse_std, blend(moving_mean, mean), blend(moving_var, variance)]
-            .map(Val::flatten);
-    Ok(vec![y, mean.stop_gradient(), inverse_std.stop_gradient(), new_mean, new_var])
+/// Normalises as many groups of channels as gamma has values. It also returns each one's mean, and
+/// `spread` of its variance.
+fn by_groups(x: &Args, eps: f32, spread: impl Fn(Val) -> Val) -> Vec<Val> {
+    let (batch, groups) = (x[0].dim(0), x[1].count());
+    let data = x[0].reshape(&[batch, groups, x[0].count() / (batch * groups).max(1)]);
+    let [gamma, beta] = [x[1], x[2]].map(|vector| vector.widen().along(1, 3));
+    let (mean, variance) = moments(data, &[2]);
+    let y = standardize(data, &[2], [mean, (variance + eps).rsqrt(), gamma, beta]);
+    let statistics =
+        [mean, spread(variance)].map(|value| value.cast(x.dtype()).reshape(&[batch, groups]));
+    vec![y.reshape(x.shape()), statistics[0], statistics[1]]
 }
 
 /// The mean and the variance, in two passes so that a large mean does not cancel the variance.
-fn moments(x: Val, axes: &[usize]) -> (Val, Val) {
+pub fn moments(x: Val, axes: &[usize]) -> (Val, Val) {
     let mean = x.widen().mean(axes);
     (mean, (x.widen() - mean).square().mean(axes))
 }
@@ -169,7 +185,7 @@ fn moments(x: Val, axes: &[usize]) -> (Val, Val) {
 /// Normalises `x` by its own `mean` and `inverse_std` over `axes`, then scales and shifts it.
 ///
 /// The gradient is the usual closed form, which keeps nothing large but `x`, and takes two passes.
-fn standardize(x: Val, axes: &[usize], [mean, inverse_std, gamma, beta]: [Val; 4]) -> Val {
+pub fn standardize(x: Val, axes: &[usize], [mean, inverse_std, gamma, beta]: [Val; 4]) -> Val {
     let axes = Axes::from_slice(axes);
     let y = (x.widen() - mean) * inverse_std * gamma + beta;
     y.cast(x.dtype()).with_gradient(&[x, gamma, beta, mean, inverse_std], move |saved, _, head| {

@@ -6,6 +6,8 @@ use crate::ops::prelude::*;
 
 choices! {
     enum Kind { Avg = "avg", Lp = "lp", Max = "max", Sum = "sum" }
+    enum KindV1 { Avg = "avg", Max = "max", Sum = "sum" }
+    enum ConventionV1 { Full = "full", Valid = "valid" }
     enum Convention { Full = "full", Same = "same", Valid = "valid" }
     enum LayoutName { Ncdhw = "NCDHW", Nchw = "NCHW", Ncw = "NCW", Ndhwc = "NDHWC", Nhwc = "NHWC", Nwc = "NWC" }
 }
@@ -34,6 +36,21 @@ params! {
         /// The order of the axes; channels first by default.
         layout: Option<LayoutName> = None,
     }
+
+    struct PoolingV1 {
+        /// The window's size along each spatial axis.
+        kernel: Ints = Ints::new(),
+        /// What is taken of each window. An average always divides by the whole window.
+        pool_type: KindV1 = KindV1::Max,
+        /// Uses one window that covers all of the space.
+        global_pool: bool = false,
+        /// valid drops a window that overhangs the far edge, and full keeps it.
+        pooling_convention: ConventionV1 = ConventionV1::Valid,
+        /// The distance between windows; 1 by default.
+        stride: Ints = Ints::new(),
+        /// The zeros added on both sides, which count towards a maximum too.
+        pad: Ints = Ints::new(),
+    }
 }
 
 pub fn register(registry: &mut Registry) {
@@ -51,6 +68,11 @@ pub fn register(registry: &mut Registry) {
         })
         .shapes(shapes)
         .body(pooling),
+    );
+    registry.add(
+        Op::<PoolingV1>::new("Pooling_v1", "The maximum, mean or sum of each window.")
+            .shapes(|p, s| shapes(&p.modern(), s))
+            .body(pooling_v1),
     );
 }
 
@@ -149,4 +171,39 @@ fn covered(window: &Window, axis: usize, size: usize, windows: usize, with_pad: 
     let (low, high) = if with_pad { (0, size + 2 * pad) } else { (pad, size + pad) };
     let start = Val::iota(windows) * window.stride[axis];
     ((start + window.kernel[axis]).minimum(high) - start.maximum(low)).maximum(1)
+}
+
+impl PoolingV1 {
+    fn modern(&self) -> Pooling {
+        Pooling {
+            kernel: self.kernel.clone(),
+            pool_type: match self.pool_type {
+                KindV1::Max => Kind::Max,
+                KindV1::Avg if self.global_pool => Kind::Avg,
+                KindV1::Avg | KindV1::Sum => Kind::Sum,
+            },
+            global_pool: self.global_pool,
+            cudnn_off: false,
+            pooling_convention: match self.pooling_convention {
+                ConventionV1::Full => Convention::Full,
+                ConventionV1::Valid => Convention::Valid,
+            },
+            stride: self.stride.clone(),
+            pad: self.pad.clone(),
+            p_value: None,
+            count_include_pad: None,
+            layout: None,
+        }
+    }
+}
+
+fn pooling_v1(p: &PoolingV1, args: &Args) -> Result<Val> {
+    if p.global_pool {
+        return pooling(&p.modern(), args);
+    }
+    let window = p.modern().window()?;
+    let unpadded = Pooling { pad: Ints::new(), ..p.modern() };
+    let pooled =
+        pooling(&unpadded, &Args { inputs: &[window::zero_padded(args[0], &window)], ..*args })?;
+    Ok(if p.pool_type == KindV1::Avg { pooled / shape::count(&window.kernel) } else { pooled })
 }

@@ -1,6 +1,10 @@
-//! Softmax and its logarithm.
+//! Softmax and its relatives.
 
 use crate::ops::prelude::*;
+
+choices! {
+    enum Extent { Channel = "channel", Instance = "instance" }
+}
 
 params! {
     struct Softmax {
@@ -12,6 +16,11 @@ params! {
         dtype: Option<FloatDType> = None,
         /// Takes each line's length from a second input; positions past it give 0.
         use_length: Option<bool> = Some(false),
+    }
+
+    struct SoftmaxActivation {
+        /// The axis that sums to 1: axis 1 for channel, and the last for instance.
+        mode: Extent = Extent::Instance,
     }
 }
 
@@ -42,15 +51,49 @@ pub fn register(registry: &mut Registry) {
                 Ok(inside.select(softmax(masked, axis), 0).cast(x.dtype()))
             }),
     );
+    let softmin: fn(Val, usize) -> Val = |x, axis| softmax(-x, axis);
+    for (names, help, function) in [
+        ("softmin", "Softmax of the negated data.", softmin),
+        ("log_softmax _npx_log_softmax", "The logarithm of softmax, computed stably.", log_softmax),
+    ] {
+        registry.add(
+            declare(names, help)
+                .check(|p| {
+                    ensure!(p.use_length != Some(true), "use_length is not supported");
+                    Ok(())
+                })
+                .body(move |p, x| {
+                    p.logits(x).map(|(logits, axis)| function(logits, axis).cast(x.dtype()))
+                }),
+        );
+    }
     registry.add(
-        declare("log_softmax _npx_log_softmax", "The logarithm of softmax, computed stably.")
-            .check(|p| {
-                ensure!(p.use_length != Some(true), "use_length is not supported");
-                Ok(())
-            })
-            .body(|p, x| {
-                p.logits(x).map(|(logits, axis)| log_softmax(logits, axis).cast(x.dtype()))
-            }),
+        Op::<SoftmaxActivation>::new(
+            "SoftmaxActivation",
+            "Softmax over the channels or over the last axis.",
+        )
+        .dtypes(rules::same_float)
+        .body(|p, x| {
+            let axis = shape::axis(if p.mode == Extent::Channel { 1 } else { -1 }, x[0].rank())?;
+            Ok(softmax(x[0].widen(), axis).cast(x.dtype()))
+        }),
+    );
+    registry.add(
+        Op::<NoParams>::new(
+            "softmax_cross_entropy",
+            "The total cross-entropy of each row's softmax with its label.",
+        )
+        .inputs(&["data", "label"])
+        .shapes(|_, s| {
+            s.set_input(0, [s.input(1).dim(0), None])?;
+            s.set_input(1, [s.input(0).dim(0)])?;
+            s.set_output(0, [Some(1)])
+        })
+        .dtypes(rules::same_float)
+        .body(|_, x| {
+            let picked = log_softmax(x[0].widen(), 1).expand(2).gather(x[1].along(0, 3));
+            -picked.flatten().sum(&[0]).cast(x.dtype())
+        }),
     );
 }
 
@@ -81,7 +124,7 @@ pub fn softmax(x: Val, axis: usize) -> Val {
         .with_gradient(&[x], move |_, y, g| vec![Some(y * (g - (g * y).sum(&[axis])))])
 }
 
-fn log_softmax(x: Val, axis: usize) -> Val {
+pub fn log_softmax(x: Val, axis: usize) -> Val {
     let shifted = shifted(x, axis);
     let y = shifted - shifted.exp().sum(&[axis]).log();
     y.with_gradient(&[x], move |_, y, g| vec![Some(g - y.exp() * g.sum(&[axis]))])

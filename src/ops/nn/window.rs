@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::ir::Window;
+use crate::ops::array::padded;
 use crate::ops::prelude::*;
 
 /// Keeps every product of a window's sizes far from overflow.
@@ -99,4 +100,9 @@ pub fn positions(window: &Window, axis: usize, size: usize) -> Result<usize> {
             window.extent(axis)
         )
     })
+}
+
+/// A channels-first image with the window's padding made of zeros.
+pub fn zero_padded(image: Val, window: &Window) -> Val {
+    padded(image, &[0, 0].iter().chain(&window.pad).map(|&pad| [pad; 2]).collect::<Vec<_>>(), 0.0)
 }
