@@ -1,6 +1,8 @@
 //! Operators on arrays in general.
 
+mod borders;
 mod broadcasting;
+mod coordinates;
 mod creation;
 mod curves;
 mod histogram;
@@ -14,15 +16,20 @@ mod precision;
 mod reduction;
 mod reordering;
 pub mod reshape;
+mod scattering;
 mod slicing;
+mod structure;
 mod summaries;
 
+pub use borders::padded;
 pub use creation::set_declared_shape;
 
 use super::registry::Registry;
 
 pub fn register(registry: &mut Registry) {
+    borders::register(registry);
     broadcasting::register(registry);
+    coordinates::register(registry);
     creation::register(registry);
     curves::register(registry);
     histogram::register(registry);
@@ -36,6 +43,8 @@ pub fn register(registry: &mut Registry) {
     reduction::register(registry);
     reordering::register(registry);
     reshape::register(registry);
+    scattering::register(registry);
     slicing::register(registry);
     summaries::register(registry);
+    structure::register(registry);
 }
