@@ -206,3 +206,21 @@ def test_the_tape_becomes_a_symbol_that_computes_the_same():
     symbol = mx.autograd.get_symbol(y)
     assert len(symbol.list_arguments()) == 2
     assert symbol.bind(mx.current_context(), [x, scale]).forward()[0].asnumpy().tolist() == [40, 60]
+
+
+def test_overwriting_a_constant_factor_keeps_its_value_for_backward():
+    x, factor = nd.array([2, 3]), nd.array([5, 7])
+    x.attach_grad()
+    with mx.autograd.record():
+        factor *= x
+    factor.backward()
+    assert (factor.asnumpy().tolist(), x.grad.asnumpy().tolist()) == ([10, 21], [5, 7])
+
+
+def test_a_head_gradient_that_a_loss_ignores_may_have_any_shape():
+    x = nd.ones(2)
+    x.attach_grad()
+    with mx.autograd.record():
+        loss = nd.make_loss(x * 3)
+    loss.backward(nd.zeros((4, 5)))
+    assert x.grad.asnumpy().tolist() == [3, 3]

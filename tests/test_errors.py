@@ -5,6 +5,7 @@ import pytest
 from support import registry
 from support.compare import assert_equal
 from support.frontend import MXNetError, mx, nd
+from support.oracle import original
 
 
 @pytest.fixture(autouse=True)
@@ -163,3 +164,14 @@ def test_the_generator_carries_a_samplers_error_to_the_next_sampler(device):
         later.wait_to_read()
     assert nd.random.normal(shape=2).asnumpy().all()
     nd.waitall()
+
+
+@pytest.mark.original
+def test_every_operator_of_the_original_is_built_or_says_that_it_is_not():
+    forward = {name for name in original(registry.all_names) if "backward" not in name.lower()}
+    listed = set(registry.all_names())
+    assert {name for name in forward - listed if not name.startswith("_")} == set()
+    for name in listed:
+        if not registry.metadata(name).built:
+            with pytest.raises(MXNetError, match=f"{name}: mxrs does not support"):
+                registry.invoke(name, [nd.ones(1)], {})

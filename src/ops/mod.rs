@@ -2,6 +2,7 @@
 
 mod array;
 mod framework;
+mod missing;
 mod nn;
 mod optimizer;
 mod random;
@@ -20,7 +21,7 @@ pub use nn::custom::define as define_custom;
 mod prelude {
     pub use smallvec::smallvec;
 
-    pub use super::framework::dtypes::{AnyDType, DTypeIn, FloatDType, NumericDType};
+    pub use super::framework::dtypes::{AnyDType, DTypeIn, FloatDType, NumericDType, StorageName};
     pub use super::framework::values::{Ints, MaybeShape, NoParams, Runtime};
     pub use super::framework::{Args, Op, Params, Shapes, rules};
     pub(crate) use super::framework::{choices, params};

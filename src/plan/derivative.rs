@@ -10,7 +10,7 @@ use super::Function;
 use crate::base::cache::Cache;
 use crate::base::shape::{self, Axes};
 use crate::base::{DType, Result};
-use crate::ir::{self, Graph, Id, Prim, Type, Val};
+use crate::ir::{self, Graph, Id, Joint, Prim, Type, Val};
 
 /// Where a backward pass finds one of the values that it reads.
 #[derive(Clone, Copy, Debug)]
@@ -24,6 +24,8 @@ pub struct Derivative {
     /// Returns the original's results, then the values kept only for the backward pass.
     pub forward: Function,
     pub kept: Vec<Kept>,
+    /// For each result, whether the backward pass reads its gradient. A loss's it does not.
+    pub reads_head: Vec<bool>,
     wanted: Vec<bool>,
     /// What `forward` returns, each with the order of its axes in the tensor.
     outputs: Vec<(Id, Axes)>,
@@ -34,7 +36,7 @@ impl Derivative {
     pub(super) fn new(function: &Function, wanted: &[bool]) -> Result<Self> {
         let graph = &function.graph;
         let mut returned = graph.outputs[..function.results].to_vec();
-        let joint = ir::differentiate(graph, &returned, wanted)?.graph;
+        let Joint { graph: joint, heads } = ir::differentiate(graph, &returned, wanted)?;
 
         let mut known = vec![None; graph.nodes.len()];
         returned.iter().enumerate().for_each(|(index, &id)| known[id] = Some(Kept::Output(index)));
@@ -63,7 +65,15 @@ impl Derivative {
             if returned.len() > function.results { forward.kept_orders()? } else { Vec::new() };
         let orders = row_major.chain(others);
         let outputs = returned.iter().copied().zip(orders).collect();
-        Ok(Self { forward, kept, wanted: wanted.to_vec(), outputs, backwards: Cache::new(4) })
+        let reads_head = heads.iter().map(|&head| needed[head]).collect();
+        Ok(Self {
+            forward,
+            kept,
+            reads_head,
+            wanted: wanted.to_vec(),
+            outputs,
+            backwards: Cache::new(4),
+        })
     }
 
     /// The function from the kept values, then a gradient for each output that `heads` marks, to

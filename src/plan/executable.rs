@@ -1,6 +1,5 @@
 //! A schedule with its kernels compiled, and running it on tensors.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -155,15 +154,14 @@ impl Executable {
     fn can_write_directly(
         &self, index: usize, to: &Tensor, inputs: &[Tensor], earlier: &[Option<&Tensor>],
     ) -> bool {
-        let (output, range) = (&self.outputs[index], to.addresses());
-        let overlaps = |other: &Range<Address>| other.start < range.end && range.start < other.end;
+        let output = &self.outputs[index];
         let harmless = |(input, tensor): (usize, &Tensor)| {
-            !overlaps(&tensor.addresses())
+            !to.overlaps(tensor)
                 || self.last_read[input].is_none_or(|last| last < output.first_write)
-                || (tensor.address() == range.start && output.in_place_with.contains(&input))
+                || (tensor.address() == to.address() && output.in_place_with.contains(&input))
         };
         inputs.iter().enumerate().all(harmless)
-            && !earlier.iter().flatten().any(|other| overlaps(&other.addresses()))
+            && !earlier.iter().flatten().any(|other| to.overlaps(other))
     }
 
     fn launch(

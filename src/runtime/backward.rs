@@ -125,7 +125,9 @@ impl Pass {
         );
 
         for (position, (root, (output, gradient))) in roots.iter().zip(heads).enumerate() {
-            let head = head_gradient(&output.tensor, gradient.as_ref())
+            // Programs pass head gradients of any shape to outputs that ignore them.
+            let gradient = gradient.as_ref().filter(|_| root.reads_gradient());
+            let head = head_gradient(&output.tensor, gradient)
                 .about(|| format!("head gradient {position}"))?;
             pass.add(root, head, gradient.is_none())?;
         }

@@ -80,6 +80,15 @@ fn run(
             .try_for_each(|output| require_on(context, output, || format!("output {position}")))?;
     }
 
+    if record {
+        // The backward pass may need the value that this call is about to overwrite.
+        let overwritten =
+            |input: &&mut Array| destinations.iter().flatten().any(|to| to.overlaps(&input.tensor));
+        for input in inputs.iter_mut().filter(overwritten) {
+            input.tensor = input.tensor.copied_to(context)?;
+        }
+    }
+
     let mut scalars = Scalars::new();
     configured.bind(&mut scalars);
     let owned = |&(key, value): &(&str, &str)| (key.into(), value.into());

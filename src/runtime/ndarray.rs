@@ -126,8 +126,9 @@ impl NDArray {
     pub(super) fn check_recordable(&self) -> Result<()> {
         ensure!(
             !self.entry().is_some_and(|entry| entry.is_live()),
-            "an array that is already in the autograd graph cannot be overwritten while recording \
-             (in-place operations such as += and x[:] = are not supported there)"
+            // Programs look for the first sentence.
+            "Inplace operations (+=, -=, x[:]=, etc) are not supported when recording with autograd. \
+             The array is already in the recorded graph."
         );
         Ok(())
     }

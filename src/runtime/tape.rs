@@ -139,6 +139,17 @@ impl Entry {
         if let Kind::Variable(variable) = &self.node.kind { Some(variable) } else { None }
     }
 
+    /// Whether the gradient that reaches this entry can make any difference.
+    pub(super) fn reads_gradient(&self) -> bool {
+        self.node.step().is_none_or(|step| match &step.backward {
+            Backward::Nothing => false,
+            Backward::Derived { derivative, .. } => {
+                derivative.reads_head.get(self.index) != Some(&false)
+            }
+            Backward::Opaque(_) => true,
+        })
+    }
+
     /// False once its graph has been released; the array is then a constant again.
     pub fn is_live(&self) -> bool {
         self.as_variable().is_some() || self.node.step().is_some()

@@ -80,6 +80,11 @@ impl Tensor {
         self.address()..self.address() + self.ty.bytes()
     }
 
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let (ours, theirs) = (self.addresses(), other.addresses());
+        ours.start < theirs.end && theirs.start < ours.end
+    }
+
     /// Identifies the present contents; see [`Storage::stamp`].
     pub fn stamp(&self) -> Option<[u64; 3]> {
         self.storage.stamp().map(|[id, version]| [id, version, self.offset as u64])

@@ -52,7 +52,7 @@ impl Tensor {
     pub fn copy_from(&self, source: &Tensor) -> Result<()> {
         self.check_length(source.ty.bytes())?;
         let (to, from) = (self.addresses(), source.addresses());
-        if to != from && to.start < from.end && from.start < to.end {
+        if to != from && self.overlaps(source) {
             return self.copy_from(&source.copied_to(source.context())?);
         }
         let access = Access::new([source.storage()], [self.storage()]);

@@ -45,6 +45,7 @@ def pointwise(name, data):
 
 
 SAMPLES = [
+    Sample("cast_storage", uniform(2, 3), stype="default"),
     *(Sample(name, uniform(3, 5), dtypes=FLOATS + SIGNED) for name in EXACT),
     *(pointwise(name, LONG) for name in EXACT + SMOOTH),
     *(Sample(name, positive(3, 1009)) for name in OF_POSITIVES),

@@ -16,6 +16,7 @@ class Metadata(NamedTuple):
     name: str
     arguments: list  # (name, type with its default), in order
     variadic_count: str
+    built: bool
 
 
 def all_names():
@@ -39,15 +40,17 @@ def metadata(name):
     results = canonical, description, count, names, types, helps, variadic_count
     check(LIB.MXSymbolGetAtomicSymbolInfo(handle(name), *map(ctypes.byref, results), None))
     arguments = [(names[i].decode(), types[i].decode()) for i in range(count.value)]
-    return Metadata(canonical.value.decode(), arguments, variadic_count.value.decode())
+    built = b"does not support this operator" not in description.value
+    return Metadata(canonical.value.decode(), arguments, variadic_count.value.decode(), built)
 
 
 @lru_cache(None)
 def operators():
-    """Every canonical name, with all the names that lead to it."""
+    """The canonical name of every operator that is built, with all the names that lead to it."""
     found = {}
     for name in all_names():
-        found.setdefault(metadata(name).name, set()).add(name)
+        if metadata(name).built:
+            found.setdefault(metadata(name).name, set()).add(name)
     return found
 
 

@@ -2,10 +2,6 @@
 
 use crate::ops::prelude::*;
 
-choices! {
-    enum Storage { Csr = "csr", Dense = "default", RowSparse = "row_sparse" }
-}
-
 params! {
     struct Dot {
         /// Sums over the first axis of lhs, or for a stack transposes its matrices.
@@ -13,7 +9,7 @@ params! {
         /// Sums over the last axis of rhs, or for a stack transposes its matrices.
         transpose_b: bool = false,
         /// The result's storage type.
-        forward_stype: Option<Storage> = None,
+        forward_stype: Option<StorageName> = None,
     }
 
     struct Offset {
@@ -33,38 +29,25 @@ params! {
 
 pub fn register(registry: &mut Registry) {
     let product = |names, help| {
-        Op::<Dot>::new(names, help)
-            .inputs(&["lhs", "rhs"])
-            .shapes_from_body()
-            .dtypes(rules::same_float)
-            .storage(|p, t| {
-                use crate::base::StorageType::{Csr, Dense, RowSparse};
-                t.set_output(
-                    0,
-                    p.forward_stype
-                        .map_or(Dense, |wanted| [Csr, Dense, RowSparse][wanted as usize]),
-                )
-            })
+        Op::<Dot>::new(names, help).inputs(&["lhs", "rhs"]).dtypes(rules::same_float).storage(
+            |p, t| t.set_output(0, p.forward_stype.unwrap_or(StorageName::Dense).storage_type()),
+        )
     };
     registry.add(
         product("dot _sparse_dot", "Sums products over the last axis of lhs and the first of rhs.")
+            .shapes(dot_shapes)
             .body(|p, x| {
-                ensure!(x[0].rank() > 0 && x[1].rank() > 0, "it cannot multiply arrays of rank 0");
                 let a = if p.transpose_a { x[0].move_axis(0, x[0].rank() - 1) } else { x[0] };
                 contract(a, if p.transpose_b { x[1].move_axis(x[1].rank() - 1, 0) } else { x[1] })
             }),
     );
     registry.add(
-        product("batch_dot _npx_batch_dot", "The products of two stacks of matrices.").body(
-            |p, x| {
-                ensure!(
-                    x[0].rank() >= 3 && x[1].rank() >= 3,
-                    "both arrays need at least 3 dimensions"
-                );
+        product("batch_dot _npx_batch_dot", "The products of two stacks of matrices.")
+            .shapes(batch_dot_shapes)
+            .body(|p, x| {
                 let side = |x: Val, transpose: bool| if transpose { x.transposed() } else { x };
                 Ok(side(x[0], p.transpose_a).matmul(side(x[1], p.transpose_b)))
-            },
-        ),
+            }),
     );
     registry.add(
         Op::<NoParams>::new(
@@ -111,6 +94,46 @@ pub fn register(registry: &mut Registry) {
             },
         ),
     );
+}
+
+/// Whether the two summed sizes are known, after checking that they agree.
+fn is_contracted(s: &Shapes, sizes: [Dim; 2]) -> Result<bool> {
+    let [Some(left), Some(right)] = sizes else { return Ok(false) };
+    ensure!(left == right, "cannot multiply shapes {} and {}", s.input(0), s.input(1));
+    Ok(true)
+}
+
+fn dot_shapes(p: &Dot, s: &mut Shapes) -> Result<()> {
+    let (Some(mut a), Some(mut b)) = (s.dims(0), s.dims(1)) else { return Ok(()) };
+    ensure!(!a.is_empty() && !b.is_empty(), "it cannot multiply arrays of rank 0");
+    let summed =
+        [if p.transpose_a { 0 } else { a.len() - 1 }, if p.transpose_b { b.len() - 1 } else { 0 }];
+    if !is_contracted(s, [a.remove(summed[0]), b.remove(summed[1])])? {
+        return Ok(());
+    }
+    s.set_output_or_scalar(0, a.into_iter().chain(b).collect::<Dims>())
+}
+
+fn batch_dot_shapes(p: &Dot, s: &mut Shapes) -> Result<()> {
+    let (Some(mut a), Some(mut b)) = (s.dims(0), s.dims(1)) else { return Ok(()) };
+    ensure!(
+        a.len() >= 3 && b.len() == a.len(),
+        "both arrays need the same number of dimensions, at least 3"
+    );
+    let stack = a.len() - 2;
+    if !is_contracted(
+        s,
+        [
+            a.remove(stack + usize::from(!p.transpose_a)),
+            b.remove(stack + usize::from(p.transpose_b)),
+        ],
+    )? {
+        return Ok(());
+    }
+    // Each array gives its stack and one side of the matrices.
+    s.set_output(0, a.into_iter().chain([None]).collect::<Dims>())?;
+    b.insert(stack, None);
+    s.set_output(0, b)
 }
 
 /// Sums products over the last axis of `a` and the first of `b`.

@@ -161,6 +161,11 @@ params! {
         dtype: AnyDType,
     }
 
+    struct CastStorage {
+        /// The result's storage type.
+        stype: StorageName,
+    }
+
     struct Clip {
         /// The lower bound.
         a_min: Runtime<f32>,
@@ -218,6 +223,14 @@ pub fn register(registry: &mut Registry) {
         )
         .dtypes(|p, t| t.set_output(0, p.dtype.0))
         .body(|p, x| x[0].cast(p.dtype.0)),
+    );
+    registry.add(
+        Op::<CastStorage>::new(
+            "cast_storage _sparse_cast_storage",
+            "Converts to another storage type.",
+        )
+        .storage(|p, t| t.set_output(0, p.stype.storage_type()))
+        .body(|_, x| x[0]),
     );
     registry.add(
         Op::<Clip>::new("clip _npi_clip _sparse_clip", "Limits each element to an interval.").body(
@@ -304,6 +317,10 @@ fn scalar_dtypes(p: &WithScalar, t: &mut DTypes) -> Result<()> {
 }
 
 fn where_shapes(_: &NoParams, s: &mut Shapes) -> Result<()> {
+    // As upstream, nothing is inferred while the condition's own shape is only partly known.
+    if s.input(0).rank().is_some() && !s.input(0).is_known() {
+        return Ok(());
+    }
     let data = s.unify([1, 2], [0])?;
     match (s.input(0).rank(), data.rank()) {
         (Some(1), Some(2..)) => s.set_input(0, [data.dim(0)]),

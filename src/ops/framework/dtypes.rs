@@ -1,7 +1,8 @@
-//! Parameters that name a dtype. Each operator lists its own subset to frontends.
+//! Parameters that name a dtype or a storage type. Each operator lists its own subset to frontends.
 
-use super::{Key, Param};
+use super::{Key, Param, choices};
 use crate::base::DType::{self, *};
+use crate::base::StorageType;
 
 /// One of a set of dtypes, given by [`set`].
 #[derive(Clone, Copy)]
@@ -64,5 +65,15 @@ impl<T: Param> Param for OrInferred<T> {
 
     fn key(&self, key: &mut Key) {
         self.0.key(key);
+    }
+}
+
+choices! {
+    pub enum StorageName { Csr = "csr", Dense = "default", RowSparse = "row_sparse" }
+}
+
+impl StorageName {
+    pub fn storage_type(self) -> StorageType {
+        [StorageType::Csr, StorageType::Dense, StorageType::RowSparse][self as usize]
     }
 }
