@@ -68,8 +68,9 @@ def input_names(sample):
 
 
 def parameters_of(sample):
-    """An operator with neither inputs nor a destination is told its device."""
-    placement = {} if sample.inputs or sample.into else {"ctx": mx.current_context()}
+    """An operator with neither inputs nor a destination is told to leave the CPU."""
+    placed = sample.inputs or sample.into or mx.current_context() == mx.cpu()
+    placement = {} if placed else {"ctx": mx.current_context()}
     return {**placement, **sample.parameters}
 
 
