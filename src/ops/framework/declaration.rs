@@ -4,6 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use super::operator::Forwarded;
+use super::operator::Parser;
 use super::{
     Argument, Arguments, Attributes, Configured, Facts, Key, Operator, Params, Scalars, Shapes,
     rules,
@@ -298,7 +299,22 @@ impl<P: Params> Op<P> {
     pub fn configured_by(
         self, configure: fn(&Attributes) -> Result<Box<dyn Configured>>,
     ) -> Operator {
-        Operator { parse: Box::new(configure), ..self.into() }
+        self.listing(Box::new(configure))
+    }
+
+    fn listing(&self, parse: Parser) -> Operator {
+        let mut arguments: Vec<_> =
+            self.listed_inputs.iter().cloned().chain(P::arguments()).collect();
+        (self.adjust_arguments)(&mut arguments);
+        Operator {
+            names: self.names,
+            help: self.help,
+            arguments,
+            count_parameter: self.count_parameter,
+            crosses_devices: self.crosses_devices,
+            initializers: self.initializers,
+            parse,
+        }
     }
 
     pub fn zero_gradient(self) -> Self {
@@ -317,9 +333,6 @@ impl<P: Params> Op<P> {
 impl<P: Params> From<Op<P>> for Operator {
     fn from(declaration: Op<P>) -> Self {
         let op: &'static Op<P> = Box::leak(Box::new(declaration));
-        let mut arguments: Vec<_> =
-            op.listed_inputs.iter().cloned().chain(P::arguments()).collect();
-        (op.adjust_arguments)(&mut arguments);
         let parse = move |attributes: &Attributes| {
             let call = Call { op, params: P::parse(attributes)? };
             (op.check)(&call.params)?;
@@ -335,15 +348,7 @@ impl<P: Params> From<Op<P>> for Operator {
             );
             Ok(Box::new(call) as Box<dyn Configured>)
         };
-        Self {
-            names: op.names,
-            help: op.help,
-            arguments,
-            count_parameter: op.count_parameter,
-            crosses_devices: op.crosses_devices,
-            initializers: op.initializers,
-            parse: Box::new(parse),
-        }
+        op.listing(Box::new(parse))
     }
 }
 
