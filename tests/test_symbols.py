@@ -60,6 +60,27 @@ def test_calling_a_symbol_substitutes_in_a_copy():
     assert dense.list_arguments() == ["x", "dense_weight", "dense_bias"]
 
 
+def composed_groups():
+    x = sym.var("x")
+    relu = sym.relu(x, name="relu")
+    groups = [sym.Group([relu, x, sym.exp(relu, name="exp")]), relu.get_internals()]
+    composed = [group(x=sym.sin(sym.var("y"), name="sin")) for group in groups]
+    composed.append(groups[0](x=sym.var("y"), name="renamed"))
+    return [(symbol.list_outputs(), symbol.list_arguments()) for symbol in composed + groups]
+
+
+@pytest.mark.original
+def test_calling_a_group_substitutes_as_in_the_original():
+    assert composed_groups() == original(composed_groups)
+
+
+def test_a_symbol_block_with_several_outputs_nests_in_a_graph():
+    x = sym.var("x")
+    block = mx.gluon.SymbolBlock([x + 1, x * 3], x)
+    total = sym.add_n(*block(sym.var("y") * 2))
+    assert total.eval(y=mx.nd.array([1, 2]))[0].asnumpy().tolist() == [9, 17]
+
+
 def test_bad_compositions_are_refused():
     x = sym.var("x")
     with pytest.raises(MXNetError, match="wieght"):

@@ -32,50 +32,61 @@ impl Symbol {
         Ok(Self::of_node(Node::new(NodeData { inputs: Vec::new(), ..data })))
     }
 
-    /// Gives an atomic symbol its inputs, or replaces a graph's variables, in place. Arguments go
-    /// by `keys`, or by position without them.
-    pub fn compose(&self, name: &str, keys: Option<&[&str]>, arguments: &[&Symbol]) -> Result<()> {
-        let head = self.head().ok_or_else(|| err!("a group of symbols cannot be composed"))?;
-        let mut data = head.read().clone();
-        let call =
-            data.call.clone().ok_or_else(|| err!("variable '{}' cannot be composed", data.name))?;
+    /// Gives an atomic symbol its inputs, or replaces a graph's variables. Arguments go by `keys`,
+    /// or by position without them. Nodes change in place; if an output is itself a replaced
+    /// variable, the symbol that must now stand for this one is returned.
+    pub fn compose(
+        &self, name: &str, keys: Option<&[&str]>, arguments: &[&Symbol],
+    ) -> Result<Option<Self>> {
+        let first = &self.outputs.first().ok_or_else(|| err!("the symbol has no outputs"))?.node;
+        let mut data = first.read().clone();
         if !name.is_empty() {
             data.name = name.into();
         }
-        let compose = || {
-            let entries = single_outputs(arguments)?;
-            if data.inputs.is_empty() {
-                // Only a node that something else already refers to can come to depend on itself.
-                if Arc::strong_count(head) > self.outputs.len()
-                    || entries.iter().any(|e| Arc::ptr_eq(&e.node, head))
-                {
-                    refuse_cycle(&entries, std::slice::from_ref(head))?;
-                }
-                let given = arrange(&call.configured.input_names(), keys, entries)?;
-                head.write().inputs = with_missing_variables(&data, &call, given);
-            } else {
-                self.substitute(keys, entries)?;
-            }
-            head.write().name = data.name.clone();
-            Ok::<_, crate::base::Error>(())
+        let entries = || single_outputs(arguments);
+        let successor = match (self.head(), &data.call) {
+            (None, _) => entries().and_then(|e| self.substitute(keys, e)).about(|| "a group")?,
+            (Some(_), None) => bail!("variable '{}' cannot be composed", data.name),
+            (Some(_), Some(call)) => entries()
+                .and_then(|entries| match data.inputs.is_empty() {
+                    true => self.connect(&data, call, keys, entries).map(|()| None),
+                    false => self.substitute(keys, entries),
+                })
+                .about(|| call.label(&data.name))?,
         };
-        compose().about(|| call.label(&data.name))
+        first.write().name = data.name;
+        Ok(successor)
     }
 
-    fn substitute(&self, keys: Option<&[&str]>, entries: Vec<Entry>) -> Result<()> {
+    fn connect(
+        &self, data: &NodeData, call: &Call, keys: Option<&[&str]>, entries: Vec<Entry>,
+    ) -> Result<()> {
+        let head = &self.outputs[0].node;
+        // Only a node that something else already refers to can come to depend on itself.
+        if Arc::strong_count(head) > self.outputs.len()
+            || entries.iter().any(|e| Arc::ptr_eq(&e.node, head))
+        {
+            refuse_cycle(&entries, std::slice::from_ref(head))?;
+        }
+        let given = arrange(&call.configured.input_names(), keys, entries)?;
+        head.write().inputs = with_missing_variables(data, call, given);
+        Ok(())
+    }
+
+    fn substitute(&self, keys: Option<&[&str]>, entries: Vec<Entry>) -> Result<Option<Self>> {
         let given = arrange(&self.input_names(Inputs::All), keys, entries.clone())?;
         let variables = self.inputs(Inputs::All);
         let replacements: FxHashMap<_, _> =
             variables.iter().zip(given).filter_map(|(v, e)| Some((v.id(), e?))).collect();
+        let replace = |entry: &Entry| replacements.get(&entry.node.id()).unwrap_or(entry).clone();
         let operators: Vec<_> =
             self.nodes().into_iter().filter(|node| !node.is_variable()).collect();
         refuse_cycle(&entries, &operators)?;
         for node in operators {
-            for input in &mut node.write().inputs {
-                *input = replacements.get(&input.node.id()).unwrap_or(input).clone();
-            }
+            node.write().inputs.iter_mut().for_each(|input| *input = replace(input));
         }
-        Ok(())
+        let replaces_output = self.outputs.iter().any(|e| replacements.contains_key(&e.node.id()));
+        Ok(replaces_output.then(|| Self { outputs: self.outputs.iter().map(replace).collect() }))
     }
 }
 

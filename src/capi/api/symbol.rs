@@ -85,7 +85,11 @@ pub unsafe extern "C" fn MXSymbolCompose(
     guard(|| {
         let name = if name.is_null() { "" } else { text!(name)? };
         let keys = (!keys.is_null()).then(|| texts!(keys, num_args)).transpose()?;
-        get!(Symbol, sym)?.compose(name, keys.as_deref(), &get_all!(Symbol, args, num_args)?)
+        let arguments = get_all!(Symbol, args, num_args)?;
+        if let Some(successor) = get!(Symbol, sym)?.compose(name, keys.as_deref(), &arguments)? {
+            replace(sym, successor);
+        }
+        Ok(())
     })
 }
 

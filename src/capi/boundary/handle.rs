@@ -63,6 +63,11 @@ pub fn new_handle<T: Handle>(value: T) -> *mut c_void {
     Box::into_raw(Box::new(Tagged { tag: T::TAG, value })).cast()
 }
 
+/// Makes a checked handle stand for another object. Nothing may be borrowing the old one.
+pub unsafe fn replace<T: Handle>(handle: *mut c_void, value: T) {
+    (*handle.cast::<Tagged<T>>()).value = value;
+}
+
 /// A whole C function. Freeing NULL succeeds.
 pub unsafe fn free<T: Handle>(handle: *mut c_void) -> c_int {
     guard(|| {

@@ -10,7 +10,7 @@ pub use std::ffi::{c_char, c_int, c_void};
 
 pub use callbacks::{Callbacks, SHUT_DOWN, WRITE};
 pub use guard::{guard, last_error, set_last_error};
-pub use handle::{Handle, free, new_handle};
+pub use handle::{Handle, free, new_handle, replace};
 pub(crate) use handle::{get, get_all};
 pub use pointer::*;
 pub use scratch::{Kind, Scratch, c_string};
