@@ -188,3 +188,30 @@ def test_a_reshaped_executor_shares_its_outputs():
     whole = (mx.sym.var("x") + 1).simple_bind(mx.current_context(), x=(3,))
     whole.reshape(x=(2,)).forward(x=nd.array([4, 5]))
     assert whole.outputs[0].asnumpy().tolist() == [5, 6, 0]
+
+
+def test_backward_without_a_forward_pass_runs_one():
+    executor = sym.square(sym.var("x")).simple_bind(mx.current_context(), x=(2,))
+    executor.arg_dict["x"][:] = [1, 3]
+    executor.backward(nd.array([1, 10]))
+    assert executor.grad_dict["x"].asnumpy().tolist() == [2, 60]
+
+
+def test_head_gradients_past_the_outputs_are_ignored():
+    executor = (sym.var("x") * 3).simple_bind(mx.current_context(), x=(1,))
+    executor.forward(is_train=True)
+    executor.backward([nd.array([2]), nd.array([5])])
+    assert executor.grad_dict["x"].asnumpy().tolist() == [6]
+
+
+def test_a_monitor_sees_each_variable_just_before_its_use():
+    dense = sym.FullyConnected(sym.var("x"), num_hidden=2, no_bias=True, name="dense")
+    graph = sym.Activation(dense, act_type="relu", name="relu")
+    executor = graph.simple_bind(mx.current_context(), grad_req="null", x=(1, 3))
+    names = []
+    executor.set_monitor_callback(lambda name, _: names.append(name.decode()), monitor_all=True)
+    executor.forward()
+    assert names == [
+        "x", "dense_data", "dense_weight", "dense_weight", "dense_output", "relu_input0",
+        "relu_output",
+    ]  # fmt: skip

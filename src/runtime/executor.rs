@@ -7,11 +7,10 @@ use super::compute::filled;
 use super::program::{Program, Run};
 use super::tape::{Arrays, Entry};
 use super::trace::infer_types;
-use super::{Array, Monitor, NDArray, Observed, require_on};
+use super::{Array, Monitor, NDArray, require_on};
 use crate::base::mode::{self, Mode};
-
 use crate::base::sync::lock;
-use crate::base::{Context, Result, ensure, err};
+use crate::base::{Context, Result, ensure};
 use crate::plan::Request;
 use crate::symbol::{Indexed, Symbol};
 use crate::tensor::Tensor;
@@ -151,18 +150,13 @@ impl Executor {
     }
 
     pub fn forward(&self, training: bool) -> Result<()> {
+        self.run(training).map(drop)
+    }
+
+    fn run(&self, training: bool) -> Result<Arrays> {
         // The last pass's values are released before this one needs the memory.
         lock(&self.recorded).take();
         let monitor = lock(&self.monitor).clone();
-        if let Some(monitor) = monitor.as_ref().filter(|monitor| monitor.inputs) {
-            for (input, Array { tensor, .. }) in self.inputs.iter().enumerate() {
-                (monitor.callback)(Observed {
-                    name: &self.graph().variable(input).name,
-                    operator: "null",
-                    tensor,
-                });
-            }
-        }
         let results = self.program.run(&Run {
             context: self.context,
             inputs: &self.inputs,
@@ -175,23 +169,18 @@ impl Executor {
             .iter()
             .zip(&results)
             .for_each(|(output, result)| output.receive(result.tensor.clone().into()));
-        *lock(&self.recorded) = Some(results);
-        Ok(())
+        *lock(&self.recorded) = Some(results.clone());
+        Ok(results)
     }
 
-    /// Outputs past the given head gradients have gradients of one.
+    /// Runs the forward pass if there has been none. Outputs past the given head gradients have
+    /// gradients of one, and head gradients past the outputs are ignored, as in MXNet.
     pub fn backward(&self, heads: &[Option<Tensor>], training: bool) -> Result<()> {
-        let (expected, given) = (self.outputs.len(), heads.len());
-        ensure!(
-            given <= expected,
-            "the symbol has {expected} outputs, but {given} head gradients were given"
-        );
         if !self.has_gradients() {
             return Ok(());
         }
-        let outputs = lock(&self.recorded)
-            .clone()
-            .ok_or_else(|| err!("backward needs a forward pass first"))?;
+        let recorded = lock(&self.recorded).clone();
+        let outputs = recorded.map_or_else(|| self.run(training), Ok)?;
         let gradients =
             heads.iter().map(|head| head.clone().map(Array::from)).chain(std::iter::repeat(None));
         let heads: Vec<_> = outputs.into_iter().zip(gradients).collect();

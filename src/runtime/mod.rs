@@ -7,6 +7,7 @@ mod executor;
 pub mod foreign;
 mod history;
 mod invoke;
+mod monitor;
 mod ndarray;
 mod predictor;
 mod program;
@@ -20,9 +21,9 @@ pub use compute::{converted, filled};
 pub use executor::{Binding, Executor};
 pub use history::symbol_of;
 pub use invoke::invoke;
+pub use monitor::{Detail, Monitor, Observed};
 pub use ndarray::{Array, NDArray};
 pub use predictor::{Model, Predictor};
-pub use program::{Monitor, Observed};
 pub use simple_bind::{BindRequest, Reshaping};
 
 use crate::base::mode::Mode;

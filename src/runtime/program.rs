@@ -8,7 +8,7 @@ use super::invoke::{run_opaque, targets};
 use super::segments::{self, Segment};
 use super::tape::{self, Application, Arrays, Origin};
 use super::trace::{infer_types, trace};
-use super::{Array, extend_key, require_on};
+use super::{Array, Monitor, extend_key, require_on};
 use crate::base::cache::Cache;
 use crate::base::mode::Mode;
 use crate::base::{Context, Result, ResultExt, ensure};
@@ -17,21 +17,6 @@ use crate::ops::Key;
 use crate::plan::{Function, WeightStore, Weights};
 use crate::symbol::{Indexed, IndexedNode, Slot, Symbol};
 use crate::tensor::Tensor;
-
-/// A value that a monitored run has reached.
-pub struct Observed<'a> {
-    pub name: &'a str,
-    pub operator: &'a str,
-    pub tensor: &'a Tensor,
-}
-
-/// Called on the running thread, with no lock held.
-#[derive(Clone)]
-pub struct Monitor {
-    pub callback: Arc<dyn Fn(Observed) + Send + Sync>,
-    /// Whether operators' inputs are reported too.
-    pub inputs: bool,
-}
 
 pub struct Run<'a> {
     pub context: Context,
@@ -148,10 +133,8 @@ impl Program {
             })?;
 
             let first = segment.operators(graph).next();
-            if let Some((monitor, (node, _))) =
-                run.monitor.filter(|monitor| monitor.inputs).zip(first)
-            {
-                report(monitor, node, false, node.inputs.iter().map(value));
+            if let Some((monitor, (node, _))) = run.monitor.zip(first) {
+                monitor.report_inputs(graph, node, value);
             }
             let origin = || match segments.len() {
                 1 => Origin::Graph(self.symbol.clone()),
@@ -177,7 +160,7 @@ impl Program {
                 }
             }
             if let Some((monitor, (node, _))) = run.monitor.zip(first) {
-                report(monitor, node, true, &results);
+                monitor.report_outputs(node, &results);
             }
 
             if !is_last {
@@ -251,22 +234,6 @@ fn check_destinations(
         ensure!(tensor.ty() == ty, "output {position} is {}, but the result is {ty}", tensor.ty());
     }
     Ok(())
-}
-
-fn report<'a>(
-    monitor: &Monitor, node: &IndexedNode, outputs: bool,
-    arrays: impl IntoIterator<Item = &'a Array>,
-) {
-    let Some(call) = &node.call else { return };
-    let names =
-        if outputs { call.configured.output_names() } else { call.configured.input_names() };
-    for (name, array) in node.qualified(names).iter().zip(arrays) {
-        (monitor.callback)(Observed {
-            name,
-            operator: call.operator.name(),
-            tensor: &array.tensor,
-        });
-    }
 }
 
 /// The types in one run. Inference happens only if a segment has to be prepared.

@@ -94,6 +94,11 @@ impl Indexed {
         })
     }
 
+    /// The node that has `slot` among its outputs.
+    pub fn producer(&self, slot: Slot) -> &IndexedNode {
+        &self.nodes[self.nodes.partition_point(|node| node.outputs.end <= slot)]
+    }
+
     /// The variable that is input number `input`.
     pub fn variable(&self, input: usize) -> &IndexedNode {
         &self.nodes[self.variables[input]]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{CachedOpHandle, CachedOpMonitorCallback, NDArrayHandle, SymbolHandle, with_outputs};
 use crate::capi::boundary::*;
 use crate::engine::fork;
-use crate::runtime::{CachedOp, Monitor, NDArray, Observed};
+use crate::runtime::{CachedOp, Detail, Monitor, NDArray, Observed};
 use crate::symbol::Symbol;
 
 /// Makes a symbol callable. Any number of threads may call it at once.
@@ -79,7 +79,8 @@ pub unsafe extern "C" fn MXCachedOpRegisterOpHook(
                     (c_string(name), c_string(operator), new_handle(NDArray::from(tensor.clone())));
                 fork::outside(|| callback(name.as_ptr(), operator.as_ptr(), array));
             };
-            Monitor { callback: Arc::new(report), inputs: monitor_all }
+            let detail = if monitor_all { Detail::Inputs } else { Detail::Outputs };
+            Monitor { callback: Arc::new(report), detail }
         }));
         Ok(())
     })

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{ExecutorHandle, ExecutorMonitorCallback, NDArrayHandle, SymbolHandle};
 use crate::capi::boundary::*;
 use crate::engine::fork;
-use crate::runtime::{Executor, Monitor, NDArray, Observed};
+use crate::runtime::{Detail, Executor, Monitor, NDArray, Observed};
 
 /// Frees an executor. Its arrays live on while other handles refer to them.
 #[unsafe(no_mangle)]
@@ -78,7 +78,8 @@ pub(crate) unsafe fn monitor(
         let (name, array) = (c_string(name), new_handle(NDArray::from(tensor.clone())));
         fork::outside(|| callback(name.as_ptr(), array, context as *mut c_void));
     };
-    Some(Monitor { callback: Arc::new(report), inputs })
+    let detail = if inputs { Detail::Variables } else { Detail::Outputs };
+    Some(Monitor { callback: Arc::new(report), detail })
 }
 
 /// Reports each operator's outputs during a forward pass. NULL removes the monitor.

@@ -88,6 +88,7 @@ pub struct Op<P> {
     adjust_arguments: fn(&mut Vec<Argument>),
     count_parameter: Option<&'static str>,
     crosses_devices: bool,
+    numbers_monitored_inputs: bool,
     initializers: &'static [(&'static str, &'static str)],
 
     check: Property<P, Result<()>>,
@@ -122,6 +123,7 @@ impl<P: Params> Op<P> {
             adjust_arguments: |_| {},
             count_parameter: None,
             crosses_devices: false,
+            numbers_monitored_inputs: false,
             initializers: &[],
             check: Box::new(|_| Ok(())),
             input_count: None,
@@ -215,6 +217,12 @@ impl<P: Params> Op<P> {
     /// See [`Operator::initializers`].
     pub fn initializers(mut self, initializers: &'static [(&'static str, &'static str)]) -> Self {
         self.initializers = initializers;
+        self
+    }
+
+    /// See [`Operator::numbers_monitored_inputs`].
+    pub fn numbers_monitored_inputs(mut self) -> Self {
+        self.numbers_monitored_inputs = true;
         self
     }
 
@@ -312,6 +320,7 @@ impl<P: Params> Op<P> {
             arguments,
             count_parameter: self.count_parameter,
             crosses_devices: self.crosses_devices,
+            numbers_monitored_inputs: self.numbers_monitored_inputs,
             initializers: self.initializers,
             parse,
         }

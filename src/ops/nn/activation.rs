@@ -34,6 +34,7 @@ const SELU_SCALE: f64 = 1.050_700_987_355_480_5;
 pub fn register(registry: &mut Registry) {
     registry.add(
         Op::<Activation>::new("Activation _npx_activation", "Applies an activation function.")
+            .numbers_monitored_inputs()
             .body(|p, x| {
                 match p.act_type {
                     Kind::Relu => Func::Relu,

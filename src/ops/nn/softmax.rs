@@ -72,6 +72,7 @@ pub fn register(registry: &mut Registry) {
             "SoftmaxActivation",
             "Softmax over the channels or over the last axis.",
         )
+        .numbers_monitored_inputs()
         .dtypes(rules::same_float)
         .body(|p, x| {
             let axis = shape::axis(if p.mode == Extent::Channel { 1 } else { -1 }, x[0].rank())?;

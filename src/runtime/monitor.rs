@@ -1,0 +1,62 @@
+//! Showing a graph's values to a callback while it runs.
+
+use std::sync::Arc;
+
+use super::Array;
+use crate::symbol::{Indexed, IndexedNode, Slot};
+use crate::tensor::Tensor;
+
+/// A value that a monitored run has reached.
+pub struct Observed<'a> {
+    pub name: &'a str,
+    pub operator: &'a str,
+    pub tensor: &'a Tensor,
+}
+
+/// What a monitor sees of each operator. Each level includes those before it.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Detail {
+    Outputs,
+    Inputs,
+    /// An input that is a variable is also reported under the variable's own name.
+    Variables,
+}
+
+/// Called on the running thread, with no lock held.
+#[derive(Clone)]
+pub struct Monitor {
+    pub callback: Arc<dyn Fn(Observed) + Send + Sync>,
+    pub detail: Detail,
+}
+
+impl Monitor {
+    pub(super) fn report_inputs<'a>(
+        &self, graph: &Indexed, node: &IndexedNode, value: impl Fn(&Slot) -> &'a Array,
+    ) {
+        let Some(call) = node.call.as_ref().filter(|_| self.detail >= Detail::Inputs) else {
+            return;
+        };
+        let names = match call.operator.numbers_monitored_inputs {
+            true => (0..node.inputs.len()).map(|position| format!("input{position}")).collect(),
+            false => call.configured.input_names(),
+        };
+        for (name, slot) in node.qualified(names).iter().zip(&node.inputs) {
+            let producer = graph.producer(*slot);
+            if self.detail == Detail::Variables && producer.call.is_none() {
+                self.report(&producer.name, "null", value(slot));
+            }
+            self.report(name, call.operator.name(), value(slot));
+        }
+    }
+
+    pub(super) fn report_outputs(&self, node: &IndexedNode, outputs: &[Array]) {
+        let Some(call) = &node.call else { return };
+        for (name, array) in node.qualified(call.configured.output_names()).iter().zip(outputs) {
+            self.report(name, call.operator.name(), array);
+        }
+    }
+
+    fn report(&self, name: &str, operator: &str, array: &Array) {
+        (self.callback)(Observed { name, operator, tensor: &array.tensor });
+    }
+}
