@@ -40,6 +40,7 @@ MISTAKES = [
     ("slice_axis", [(2, 3)], {"axis": 1, "begin": 2, "end": 9}, "9"),
     ("slice", [(4,)], {"begin": 0, "end": 2, "step": 0}, "step"),
     ("Concat", [(2, 3), (4, 5)], {"dim": 0}, r"4, ?5"),
+    ("tile", [(2, 3)], {"reps": (1, 0)}, "reps"),
     ("SliceChannel", [(2, 7)], {"num_outputs": 3}, "7"),
     ("SliceChannel", [(2, 7)], {"num_outputs": 0}, "num_outputs"),
     ("dot", [(2, 3), (4, 5)], {}, r"4, ?5"),

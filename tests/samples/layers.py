@@ -80,6 +80,7 @@ SAMPLES = [
     ),
     *(rectifier(data, **kind) for kind in RECTIFIERS for data in (uniform(2, 17, 31), EDGES)),
     *(rectifier(uniform(2, 3, 4, 5), uniform(size), act_type="prelu") for size in (1, 3)),
+    rectifier(uniform(2, 3, 2, 3), uniform(2, 3), act_type="prelu"),
     rectifier(values([[0, -1, 2], [-3, 0, 0]]), uniform(3), act_type="prelu"),
     rectifier(
         values(-np.ones((200, 251))),

@@ -83,6 +83,7 @@ pub fn register(registry: &mut Registry) {
         Op::<Tile>::new("tile _npi_tile", "Repeats the whole array along each axis.")
             .shapes_from_body()
             .body(|p, x| {
+                ensure!(x.mode.numpy || !p.reps.contains(&0), "reps must not contain 0");
                 let mut tiled = (x[0].rank()..p.reps.len()).fold(x[0], |x, _| x.expand(0));
                 for (axis, &copies) in (0..tiled.rank()).rev().zip(p.reps.iter().rev()) {
                     tiled = repeated(tiled, axis, axis, non_negative(copies)?);

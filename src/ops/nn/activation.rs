@@ -79,8 +79,12 @@ fn leaky_relu(p: &LeakyRelu, args: &Args) -> Result<Vec<Val>> {
         LeakyKind::Gelu => vec![x * 0.5 * ((x * FRAC_1_SQRT_2).erf() + 1)],
         LeakyKind::Prelu => {
             let gamma = args[1].widen();
-            let gamma =
-                if gamma.rank() == 1 && x.rank() > 1 { gamma.along(1, x.rank()) } else { gamma };
+            // Gamma's last axis is the channel axis.
+            let gamma = match gamma.rank() {
+                1 if x.rank() > 1 => gamma.along(1, x.rank()),
+                2 => (2..x.rank()).fold(gamma, Val::expand),
+                _ => gamma,
+            };
             let fits = shape::broadcast(&gamma.shape(), args.shape())
                 .is_ok_and(|joint| *joint == *args.shape());
             ensure!(
