@@ -19,6 +19,7 @@ SAMPLES = [
     *(Sample("_arange", start=2, stop=19, step=3, dtype=dtype) for dtype in NUMBERS),
     Sample("_arange", start=0, stop=1, step=0.15),
     Sample("_arange", start=5, stop=-1, step=-1.5, repeat=3),
+    Sample("_arange", start=1.6, stop=30, step=2.7, dtype="int32"),
     Sample("_arange", start=0, stop=5003),
     Sample("_set_value", src=2.5, into=uniform(3, 4), dtypes=("float32", "float64", "int32")),
 ]

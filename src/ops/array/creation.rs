@@ -146,7 +146,7 @@ pub fn register(registry: &mut Registry) {
             .dtypes(|p, t| t.set_output(0, p.dtype.0))
             .body(|p, x| {
                 let start = if p.stop.is_none() && !p.infer_range { 0.0 } else { p.start };
-                progression(start, p.step, p.repeat, x)
+                arange(start, p.step, p.repeat, x)
             }),
     );
     registry.add(
@@ -161,7 +161,7 @@ pub fn register(registry: &mut Registry) {
             (Some(_), None) => Ok(()),
         })
         .zero_gradient()
-        .body(|p, x| progression(p.start, p.step, p.repeat, x)),
+        .body(|p, x| arange(p.start, p.step, p.repeat, x)),
     );
     registry.add(
         Op::<Linspace>::new(
@@ -205,6 +205,12 @@ fn progression(start: f64, step: f64, repeat: i32, x: &Args) -> Val {
     let exact = !x.dtype().is_float() && start.fract() == 0.0 && step.fract() == 0.0;
     let steps = (Val::iota(shape::count(x.shape())) / repeat).cast(if exact { I64 } else { F64 });
     (steps * step + start).cast(x.dtype()).reshape(x.shape())
+}
+
+/// Unlike linspace, an integer range drops the fractions of its start and step first.
+fn arange(start: f64, step: f64, repeat: i32, x: &Args) -> Val {
+    let in_dtype = |value: f64| if x.dtype().is_float() { value } else { value.trunc() };
+    progression(in_dtype(start), in_dtype(step), repeat, x)
 }
 
 /// The output has the shape that a parameter gives, whose unknown parts its consumers may supply.
