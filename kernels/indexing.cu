@@ -1,5 +1,5 @@
-// Gather, scatter and running sums along the middle axis of [a, n, b]. The element type is E, and
-// it is computed in T; I holds any offset.
+// Gather, scatter and running sums along the middle axis of [a, n, b], and sums of rows. The element
+// type is E, and it is computed in T; I holds any offset.
 
 // How an index of shape [slabs, m, width] addresses the data; slabs and width may be 1.
 struct Lookup {
@@ -28,6 +28,21 @@ INLINE void add_atomically(int64* to, int64 x) { atomicAdd((uint64*)to, uint64(x
 // Narrower types are widened first, since they have no atomic addition.
 KERNEL scatter_add(const int64* index, const T* updates, T* out, Lookup at) {
   FOR_EACH(I, i, at.a * at.m * at.b) add_atomically(out + at.locate(index, i), updates[i]);
+}
+
+// The table is [k, b]. Each of the m results sums its range of the n terms.
+KERNEL sum_segments(const E* table, const E* weights, const int64* rows, const int64* offsets, E* out,
+                    int64 k, int64 b, int64 n, int64 m) {
+  FOR_EACH(I, i, m * b) {
+    const I segment = i / I(b), column = i % I(b);
+    const int64 end = min(offsets[segment + 1], n);
+    T total = 0;
+    for (int64 term = max(offsets[segment], 0LL); term < end; ++term) {
+      const int64 row = rows[term];
+      if (0 <= row && row < k) total += widen(weights[term]) * widen(table[row * b + column]);
+    }
+    out[i] = narrow<E>(total);
+  }
 }
 
 // A thread for each line: right when there are many lines, or short ones.

@@ -13,6 +13,8 @@ pub mod symbol;
 
 pub mod ops;
 
+pub mod sparse;
+
 pub mod plan;
 
 pub mod backend;

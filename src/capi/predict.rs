@@ -9,8 +9,8 @@ use super::boundary::*;
 use crate::base::sync::lock;
 use crate::base::{Context, DType, ResultExt};
 use crate::ir::Type;
-use crate::runtime::{Model, Predictor, converted};
-use crate::tensor::Tensor;
+use crate::runtime::{Model, Predictor};
+use crate::tensor::{Tensor, Value};
 use crate::tensor::params::Saved;
 
 /// Each thread may use one at the same time as others use theirs.
@@ -273,13 +273,13 @@ pub unsafe extern "C" fn MXNDListCreate(
     guard(|| {
         let Saved { arrays, names } =
             Saved::parse(to_slice(nd_file_bytes.cast(), size!(nd_file_size)?, "nd_file_bytes")?)?;
-        let list = |(position, tensor): (usize, Option<Tensor>)| {
-            let tensor = tensor.map_or_else(
-                || Tensor::new(Context::HOST, Type::new(DType::F32, &[0])),
-                |tensor| tensor.on(Context::HOST),
-            )?;
+        let list = |(position, value): (usize, Option<Value>)| {
+            let values = match value {
+                Some(value) => value.on(Context::HOST)?.cast(DType::F32)?.to_dense()?,
+                None => Tensor::new(Context::HOST, Type::new(DType::F32, &[0]))?,
+            };
             let key = c_string(names.get(position).map_or("", String::as_str));
-            Ok(Listed { key, shape: short_shape(&tensor)?, values: converted(tensor, DType::F32)? })
+            Ok(Listed { key, shape: short_shape(&values)?, values })
         };
         let listed = arrays.into_iter().enumerate().map(list).collect::<Result<Vec<_>>>()?;
         out!(out_length)?.set_number(listed.len())?;

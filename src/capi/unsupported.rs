@@ -18,10 +18,6 @@ fn refuse(function: &str, feature: &str) -> c_int {
 }
 
 unsupported! {
-    "sparse arrays":
-        MXNDArrayCreateSparseEx MXNDArrayCreateSparseEx64 MXNDArrayGetAuxNDArray MXNDArrayGetAuxType
-        MXNDArrayGetDataNDArray MXNDArraySyncCheckFormat MXKVStorePullRowSparse
-        MXKVStorePullRowSparseEx;
     "distributed stores":
         MXInitPSEnv MXKVStoreRunServer MXKVStoreSendCommmandToServers;
     "data iterators and RecordIO":

@@ -96,6 +96,12 @@ impl Val {
         if self.dtype().is_half() { self.cast(DType::F32) } else { self }
     }
 
+    /// The sum of one or more terms, rounded to a half type only once.
+    pub fn total(terms: &[Val]) -> Val {
+        let sum = terms[1..].iter().fold(terms[0].widen(), |sum, term| sum + term.widen());
+        sum.cast(terms[0].dtype())
+    }
+
     /// Reduces `axes` to size 1.
     pub fn reduce(self, reduction: Reduction, axes: &[usize]) -> Val {
         let mut ty = self.ty();

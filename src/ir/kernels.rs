@@ -37,6 +37,27 @@ impl Val {
         Val::emit(Prim::Scatter { add }, &[self, self.checked_index(index), updates], self.ty())
     }
 
+    /// The reverse of `take` along the first axis, for a vector of positions.
+    pub fn put_rows(self, positions: Val, rows: Val, add: bool) -> Val {
+        let slab = |x: Val| x.reshape(&shape::around(&x.shape(), 0));
+        slab(self).scatter(positions.along(1, 3), slab(rows), add).reshape(&self.shape())
+    }
+
+    /// See [`Prim::SumSegments`]. The rows of this table may have any shape.
+    pub fn sum_segments(self, weights: Val, rows: Val, offsets: Val) -> Val {
+        let shape = [&[offsets.count() - 1], &self.shape()[1..]].concat();
+        if weights.dtype() != self.dtype() || weights.count() != rows.count() {
+            return self.fail(err!("the weights do not fit the rows"));
+        }
+        if self.count() == 0 || rows.count() == 0 {
+            return Val::zeros(self.dtype(), &shape);
+        }
+        let table = self.reshape(&[self.dim(0), self.count() / self.dim(0)]);
+        let inputs = [table, weights, rows.cast(DType::I64), offsets.cast(DType::I64)];
+        Val::emit(Prim::SumSegments, &inputs, Type::new(self.dtype(), &[shape[0], table.dim(1)]))
+            .reshape(&shape)
+    }
+
     fn checked_index(self, index: Val) -> Val {
         let fits = |axis| index.dim(axis) == 1 || index.dim(axis) == self.dim(axis);
         if !fits(0) || !fits(2) {

@@ -46,6 +46,10 @@ pub enum Prim {
     Scatter {
         add: bool,
     },
+    /// `(table [k, b], weights [n], rows [n], offsets [m + 1])` gives `[m, b]`: for each range of
+    /// terms between two offsets, the weighted sum of their rows, in order. Rows and offsets are
+    /// int64. A row outside the table counts as zero, and offsets are clamped.
+    SumSegments,
     /// `[rows, n]` gives `[rows, k]`: the int64 positions of each row's first k elements in sorted
     /// order. Equal elements keep their order, and NaN is the largest.
     ArgSort {

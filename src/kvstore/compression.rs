@@ -4,11 +4,11 @@
 use std::collections::BTreeMap;
 
 use super::Key;
-use crate::base::{Result, bail, ensure};
+use crate::base::{Result, ResultExt, bail, ensure};
 use crate::ops::{Attributes, Params, params};
 use crate::plan::evaluate;
 use crate::runtime::filled;
-use crate::tensor::Tensor;
+use crate::tensor::{Tensor, Value};
 
 params! {
     struct Settings {
@@ -34,8 +34,9 @@ impl Compression {
         }
     }
 
-    pub fn apply(&mut self, key: &Key, values: &[Tensor]) -> Result<Vec<Tensor>> {
-        let compress = |(position, value): (usize, &Tensor)| {
+    pub fn apply(&mut self, key: &Key, values: &[Value]) -> Result<Vec<Value>> {
+        let compress = |(position, value): (usize, &Value)| {
+            let value = value.require_dense().about(|| "gradient compression")?;
             let (slot, context) = ((key.clone(), position), value.context());
             let residual = self
                 .residuals
@@ -49,7 +50,7 @@ impl Compression {
                 vec![sent, total - sent]
             })?;
             self.residuals.insert(slot, results.remove(1));
-            Ok(results.remove(0))
+            Ok(results.remove(0).into())
         };
         values.iter().enumerate().map(compress).collect()
     }

@@ -2,17 +2,16 @@
 
 mod compression;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
 use compression::Compression;
 
 use crate::base::sync::lock;
-use crate::base::{Context, Result, ResultExt, bail, ensure, err};
+use crate::base::{Context, Result, ResultExt, StorageType, bail, ensure, env, err};
 use crate::ops::Attributes;
-use crate::plan::evaluate;
-use crate::tensor::Tensor;
+use crate::tensor::{Tensor, Value};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Key {
@@ -30,7 +29,7 @@ impl fmt::Display for Key {
 }
 
 /// Takes a key, the sum that was pushed, and the stored value to update. No lock is held.
-pub type Updater = Arc<dyn Fn(&Key, &Tensor, &Tensor) -> Result<()> + Send + Sync>;
+pub type Updater = Arc<dyn Fn(&Key, &Value, &Value) -> Result<()> + Send + Sync>;
 
 /// A store within one process.
 pub struct KVStore {
@@ -41,7 +40,9 @@ pub struct KVStore {
 
 #[derive(Default)]
 struct State {
-    values: BTreeMap<Key, Tensor>,
+    values: BTreeMap<Key, Value>,
+    /// The keys of which a pull has been ignored.
+    ignored: BTreeSet<Key>,
     updater: Option<Updater>,
     compression: Option<Compression>,
 }
@@ -56,7 +57,7 @@ impl State {
         Ok(())
     }
 
-    fn value(&self, key: &Key) -> Result<Tensor> {
+    fn value(&self, key: &Key) -> Result<Value> {
         self.check_kind(key)?;
         self.values.get(key).cloned().ok_or_else(|| err!("it has not been initialised"))
     }
@@ -81,7 +82,7 @@ impl KVStore {
         Ok(())
     }
 
-    pub fn init(&self, entries: &[(Key, Tensor)]) -> Result<()> {
+    pub fn init(&self, entries: &[(Key, Value)]) -> Result<()> {
         let mut state = lock(&self.state);
         for (key, value) in entries {
             state.check_kind(key).about(|| key)?;
@@ -92,13 +93,13 @@ impl KVStore {
     }
 
     /// Values with the same key are summed.
-    pub fn push(&self, entries: &[(Key, Tensor)]) -> Result<()> {
+    pub fn push(&self, entries: &[(Key, Value)]) -> Result<()> {
         let mut grouped = BTreeMap::<_, Vec<_>>::new();
         entries.iter().for_each(|(key, value)| grouped.entry(key).or_default().push(value.clone()));
         grouped.into_iter().try_for_each(|(key, values)| self.push_one(key, values).about(|| key))
     }
 
-    fn push_one(&self, key: &Key, mut values: Vec<Tensor>) -> Result<()> {
+    fn push_one(&self, key: &Key, mut values: Vec<Value>) -> Result<()> {
         let mut state = lock(&self.state);
         let (stored, home) = (state.value(key)?, self.home(&values[0]));
         values.iter().try_for_each(|value| check_shape(value, &stored))?;
@@ -106,38 +107,63 @@ impl KVStore {
             values = compression.apply(key, &values)?;
         }
         let values = values.iter().map(|value| value.on(home)).collect::<Result<Vec<_>>>()?;
-        let sum = evaluate(home, &values, |x| {
-            vec![
-                x[1..].iter().fold(x[0].widen(), |sum, term| sum + term.widen()).cast(x[0].dtype()),
-            ]
-        })?;
+        let sum = Value::sum(&values)?;
 
         let Some(updater) = state.updater.clone() else {
-            state.values.insert(key.clone(), sum[0].clone());
+            state.values.insert(key.clone(), sum);
             return Ok(());
         };
         let stored = stored.on(home)?;
         state.values.insert(key.clone(), stored.clone());
         drop(state);
-        updater(key, &sum[0], &stored)
+        updater(key, &sum, &stored)
+    }
+
+    /// Copies each key's value into its array, unless that is sparse.
+    pub fn pull_dense(&self, entries: &[(Key, Value)]) -> Result<()> {
+        let (dense, sparse): (Vec<_>, Vec<_>) =
+            entries.iter().cloned().partition(|(_, array)| array.as_dense().is_some());
+        for (key, _) in sparse {
+            if lock(&self.state).ignored.insert(key.clone()) {
+                env::warn(format_args!(
+                    "a pull of {key} into a sparse array is ignored: use row_sparse_pull, or ignore_sparse=False"
+                ));
+            }
+        }
+        self.pull(&dense)
     }
 
     /// Copies each key's value into its array.
-    pub fn pull(&self, entries: &[(Key, Tensor)]) -> Result<()> {
-        let pull = |key: &Key, destination: &Tensor| {
-            let stored = lock(&self.state).value(key)?;
-            check_shape(destination, &stored)?;
-            destination.copy_from(&crate::runtime::converted(stored, destination.dtype())?)
-        };
+    pub fn pull(&self, entries: &[(Key, Value)]) -> Result<()> {
+        let pull =
+            |key: &Key, destination: &Value| destination.assign(&self.source(key, destination)?);
         entries.iter().try_for_each(|(key, destination)| pull(key, destination).about(|| key))
     }
 
-    fn home(&self, value: &Tensor) -> Context {
+    /// Copies just these rows of a key's value. It and the destination must be row-sparse.
+    pub fn pull_rows(&self, key: &Key, destination: &Value, rows: &Tensor) -> Result<()> {
+        let pull = || {
+            let stored = self.source(key, destination)?;
+            for (what, array) in [("the stored value", &stored), ("the destination", destination)] {
+                let found = array.storage_type();
+                ensure!(found == StorageType::RowSparse, "{what} must be row_sparse, not {found}");
+            }
+            destination.assign(&stored.retain(&rows.on(stored.context())?)?.into())
+        };
+        pull().about(|| key)
+    }
+
+    fn source(&self, key: &Key, destination: &Value) -> Result<Value> {
+        let stored = lock(&self.state).value(key)?;
+        check_shape(destination, &stored).map(|()| stored)
+    }
+
+    fn home(&self, value: &Value) -> Context {
         if self.on_device { value.context().for_results() } else { Context::HOST }
     }
 }
 
-fn check_shape(given: &Tensor, stored: &Tensor) -> Result<()> {
+fn check_shape(given: &Value, stored: &Value) -> Result<()> {
     ensure!(
         given.shape() == stored.shape(),
         "the array is {}, but the stored value is {}",

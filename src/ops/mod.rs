@@ -7,13 +7,15 @@ mod nn;
 mod optimizer;
 mod random;
 pub mod registry;
+mod sparse;
 
 pub use array::reshape::resolve_codes;
 pub(crate) use framework::params;
 pub use framework::values::{Ints, Placement};
 pub use framework::{
-    Args, Argument, Arguments, Attributes, Configured, Fact, Facts, Forwarded, Key, Operator,
-    Param, Params, Pullback, Scalars, describe, infer, lookup, record, reject_unknown,
+    Args, Argument, Arguments, Attributes, Configured, Fact, Facts, Forwarded, Key, Method,
+    Operator, Param, Params, Pullback, Scalars, Storages, describe, infer, lookup, record,
+    reject_unknown, unknown_shape,
 };
 pub use nn::custom::define as define_custom;
 
@@ -23,9 +25,10 @@ mod prelude {
 
     pub use super::framework::dtypes::{AnyDType, DTypeIn, FloatDType, NumericDType, StorageName};
     pub use super::framework::values::{Ints, MaybeShape, NoParams, Runtime};
-    pub use super::framework::{Args, Op, Params, Shapes, rules};
+    pub use super::framework::{Args, Method, Op, Params, Shapes, Storages, rules};
     pub(crate) use super::framework::{choices, params};
     pub use super::registry::Registry;
+    pub use crate::base::StorageType::{self, Csr, Dense, RowSparse};
     pub use crate::base::partial::{self, Dim, Dims};
     pub use crate::base::shape::{self, Axes, Tuple};
     pub use crate::base::{DType, Error, ErrorKind, PartialShape, Result};

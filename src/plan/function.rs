@@ -135,6 +135,11 @@ impl Function {
         self.graph.outputs[..self.results].iter().map(|&id| &self.graph[id].ty)
     }
 
+    /// The inputs that it writes to.
+    pub fn mutated(&self) -> &[usize] {
+        &self.mutated
+    }
+
     /// The forward and backward functions for the gradients of the `wanted` inputs.
     pub fn derivative(&self, wanted: &[bool]) -> Result<Arc<Derivative>> {
         self.derivatives.get_or_make(wanted, || Derivative::new(self, wanted).map(Arc::new))

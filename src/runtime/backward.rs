@@ -6,13 +6,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Array;
-use super::compute::{compute, fill, filled};
+use super::compute::{compute, filled};
 use super::tape::{self, Application, Backward, Entry, Node, Origin, Step};
 use crate::base::shape::Tuple;
 use crate::base::{Result, ResultExt, bail, ensure, err, mode};
 use crate::ops::Forwarded;
 use crate::plan::{Derivative, Function, Kept, Request, Target};
-use crate::tensor::Tensor;
+use crate::tensor::{Tensor, Value};
 
 #[derive(Clone, Copy, Default)]
 pub struct Options {
@@ -32,11 +32,13 @@ pub fn backward(heads: &[Head], options: Options) -> Result<()> {
     let pass = Pass::run(heads, None, options)?;
     for entry in &pass.variables {
         let Some(variable) = entry.as_variable() else { continue };
+        let (gradient, request) = (&variable.gradient, variable.request);
         match pass.totals.get(&key(entry)) {
             Some(total) if total.stored => {}
-            Some(total) => store(&total.array, &variable.gradient, variable.request)?,
-            None if variable.request == Request::Add => {}
-            None => fill(&variable.gradient, 0)?,
+            Some(total) if request == Request::Add => gradient.accumulate(&total.array.value)?,
+            Some(total) => gradient.assign(&total.array.value)?,
+            None if request == Request::Add => {}
+            None => gradient.assign(&zeros_like(gradient)?)?,
         }
         variable.fresh.store(true, Relaxed);
     }
@@ -57,9 +59,9 @@ pub fn gradients(heads: &[Head], variables: &[Array], options: Options) -> Resul
     let gradient = |(variable, entry): (&Array, &Entry)| match pass.totals.get(&key(entry)) {
         Some(Total { array, owned: true, .. }) => Ok(array.clone()),
         Some(Total { array, .. }) => {
-            Ok(Array { tensor: array.tensor.copied_to(array.tensor.context())?, ..array.clone() })
+            Ok(Array { value: array.value.copied_to(array.value.context())?, ..array.clone() })
         }
-        None => filled(variable.tensor.context(), variable.tensor.ty(), 0).map(Array::from),
+        None => filled(variable.value.context(), variable.value.ty(), 0).map(Array::from),
     };
     variables.iter().zip(&entries).map(gradient).collect()
 }
@@ -127,7 +129,7 @@ impl Pass {
         for (position, (root, (output, gradient))) in roots.iter().zip(heads).enumerate() {
             // Programs pass head gradients of any shape to outputs that ignore them.
             let gradient = gradient.as_ref().filter(|_| root.reads_gradient());
-            let head = head_gradient(&output.tensor, gradient)
+            let head = head_gradient(&output.value, gradient)
                 .about(|| format!("head gradient {position}"))?;
             pass.add(root, head, gradient.is_none())?;
         }
@@ -162,10 +164,9 @@ impl Pass {
                 self.run_derived(step, &call, &function)
             }
             Backward::Opaque(pullback) => {
-                let tensors: Vec<_> =
-                    heads.iter().map(|head| Some(head.as_ref()?.tensor.clone())).collect();
+                let heads: Vec<_> = heads.into_iter().map(|head| Some(head?.value)).collect();
                 let was_training = mode::set_training(self.training);
-                let gradients = pullback(&tensors);
+                let gradients = pullback(&heads);
                 mode::set_training(was_training);
                 let gradients = gradients?;
                 for (position, entry) in step.inputs() {
@@ -183,20 +184,23 @@ impl Pass {
     fn run_derived(&mut self, step: &Step, call: &Application, function: &Function) -> Result<()> {
         let mut claimed = FxHashSet::default();
         let target = |(_, entry): (usize, &Entry)| {
-            let here = |tensor: &Tensor| tensor.device() == step.context.device();
-            let variable =
-                entry.as_variable().filter(|variable| self.stores && here(&variable.gradient));
+            let usable = |array: &Value| {
+                array.as_dense().filter(|tensor| tensor.device() == step.context.device()).cloned()
+            };
+            let variable = entry.as_variable().filter(|_| self.stores);
             match (self.totals.get(&key(entry)), variable) {
                 _ if self.record => Target::New,
                 _ if !self.relevant.contains(&entry.node.serial) => Target::Skip,
                 _ if !claimed.insert(key(entry)) => Target::New,
-                (Some(total), _) if total.owned && here(&total.array.tensor) => {
-                    Target::Add(total.array.tensor.clone())
+                (Some(total), _) if total.owned => {
+                    usable(&total.array.value).map_or(Target::New, Target::Add)
                 }
                 (None, Some(variable)) if variable.request == Request::Add => {
-                    Target::Add(variable.gradient.clone())
+                    usable(&variable.gradient).map_or(Target::New, Target::Add)
                 }
-                (None, Some(variable)) => Target::Write(variable.gradient.clone()),
+                (None, Some(variable)) => {
+                    usable(&variable.gradient).map_or(Target::New, Target::Write)
+                }
                 _ => Target::New,
             }
         };
@@ -219,10 +223,10 @@ impl Pass {
     }
 
     /// In a recorded pass, an opaque step's gradient must refuse to be differentiated, not give 0.
-    fn not_differentiable(&self, step: &Step, input: &Entry, gradient: Tensor) -> Array {
-        let inputs = [Array { tensor: gradient.clone(), entry: Some(input.clone()) }];
+    fn not_differentiable(&self, step: &Step, input: &Entry, gradient: Value) -> Array {
+        let inputs = [Array { value: gradient.clone(), entry: Some(input.clone()) }];
         let refuse =
-            |_: &[Option<Tensor>]| bail!("an operator in this graph has no higher-order gradient");
+            |_: &[Option<Value>]| bail!("an operator in this graph has no higher-order gradient");
         let forwarded = Forwarded {
             outputs: [gradient].into_iter().collect(),
             pullback: Some(Box::new(refuse)),
@@ -243,13 +247,17 @@ impl Pass {
         let gradient = tape::moved(&gradient, home)?;
         let total = match self.totals.remove(&key(entry)) {
             None => Total { array: gradient, owned, stored: false },
+            Some(total) if self.record => {
+                let terms = [total.array, gradient];
+                let array = compute(home, &terms, true, |x| x[0] + x[1])?;
+                Total { array, owned: true, stored: false }
+            }
+            Some(total) if total.owned && total.array.value.as_dense().is_some() => {
+                total.array.value.accumulate(&gradient.value).map(|()| total)?
+            }
             Some(total) => {
-                let in_place = total.owned && !self.record;
-                let target =
-                    if in_place { Target::Write(total.array.tensor.clone()) } else { Target::New };
-                let array =
-                    compute(home, &[total.array, gradient], self.record, target, |x| x[0] + x[1])?;
-                Total { array, owned: true, stored: total.stored }
+                let array = Value::sum(&[total.array.value, gradient.value])?.into();
+                Total { array, owned: true, stored: false }
             }
         };
         self.totals.insert(key(entry), total);
@@ -295,38 +303,28 @@ fn kept_arrays(
         .kept
         .iter()
         .zip(kept)
-        .map(|(kept, tensor)| Array { tensor: tensor.clone(), entry: entry(kept) })
+        .map(|(kept, tensor)| Array { value: tensor.clone().into(), entry: entry(kept) })
         .collect()
 }
 
-fn head_gradient(output: &Tensor, given: Option<&Array>) -> Result<Array> {
+fn head_gradient(output: &Value, given: Option<&Array>) -> Result<Array> {
     let Some(given) = given else {
         return filled(output.context(), output.ty(), 1).map(Array::from);
     };
-    if given.tensor.ty() == output.ty() {
+    if given.value.ty() == output.ty() {
         return Ok(given.clone());
     }
-    let (from, to) = (given.tensor.shape(), output.shape());
+    let (from, to) = (given.value.shape(), output.shape());
     ensure!(
-        given.tensor.count() == output.count(),
+        given.value.ty().count() == output.ty().count(),
         "it has shape {}, but its output has {}",
         Tuple(from),
         Tuple(to)
     );
-    let (context, record) = (given.tensor.context(), given.entry.is_some());
-    compute(context, std::slice::from_ref(given), record, Target::New, |x| {
-        x[0].cast(output.dtype()).reshape(to)
-    })
+    let (context, record) = (given.value.context(), given.entry.is_some());
+    compute(context, std::slice::from_ref(given), record, |x| x[0].cast(output.dtype()).reshape(to))
 }
 
-fn store(gradient: &Array, destination: &Tensor, request: Request) -> Result<()> {
-    let target = if request == Request::Add { Target::Add } else { Target::Write };
-    compute(
-        destination.context(),
-        std::slice::from_ref(gradient),
-        false,
-        target(destination.clone()),
-        |x| x[0],
-    )
-    .map(drop)
+fn zeros_like(array: &Value) -> Result<Value> {
+    Value::zeros(array.context(), array.storage_type(), array.ty())
 }

@@ -66,11 +66,10 @@ impl CachedOp {
             let record = mode::is_recording();
             let destinations = destinations(outputs, record)?;
             let placed =
-                inputs.first().map(|input| &input.tensor).or(destinations.iter().flatten().next());
+                inputs.first().map(|input| &input.value).or(destinations.iter().flatten().next());
             let hook = lock(&self.hook).clone();
             self.program.run(&Run {
-                context: placed
-                    .map_or(self.default_context, |tensor| tensor.context().for_results()),
+                context: placed.map_or(self.default_context, |array| array.context().for_results()),
                 inputs: &inputs,
                 destinations: &destinations,
                 mode: Mode::current(),

@@ -3,24 +3,24 @@
 use std::sync::{Arc, Mutex};
 
 use super::backward::{self, Options};
-use super::compute::filled;
 use super::program::{Program, Run};
 use super::tape::{Arrays, Entry};
 use super::trace::infer_types;
 use super::{Array, Monitor, NDArray, require_on};
 use crate::base::mode::{self, Mode};
 use crate::base::sync::lock;
-use crate::base::{Context, Result, ensure};
+use crate::base::{Context, Result, StorageType, ensure};
+use crate::ir::Type;
 use crate::plan::Request;
 use crate::symbol::{Indexed, Symbol};
-use crate::tensor::Tensor;
+use crate::tensor::Value;
 
 /// The arrays of one input.
 #[derive(Clone)]
 pub struct Binding {
-    pub value: Tensor,
+    pub value: Value,
     /// Never with [`Request::Null`].
-    pub gradient: Option<(Tensor, Request)>,
+    pub gradient: Option<(Value, Request)>,
 }
 
 pub struct Executor {
@@ -30,7 +30,7 @@ pub struct Executor {
     pub(super) bindings: Vec<Binding>,
     inputs: Vec<Array>,
     /// `None` where the shape depends on the data.
-    pub(super) destinations: Vec<Option<Tensor>>,
+    pub(super) destinations: Vec<Option<Value>>,
     outputs: Vec<NDArray>,
     numpy: bool,
     /// The last forward pass, if it was recorded.
@@ -42,7 +42,7 @@ impl Executor {
     /// Binds arguments and auxiliary states, each in the order in which the symbol lists them.
     pub fn bind(
         symbol: &Symbol, context: Context, groups: &[(&str, Context)], arguments: Vec<Binding>,
-        states: Vec<Tensor>,
+        states: Vec<Value>,
     ) -> Result<Self> {
         let program = Arc::new(Program::new(symbol, None)?.placed(groups, context));
         for (auxiliary, given, what) in
@@ -66,7 +66,7 @@ impl Executor {
     /// Each output is a view of the old one in its place, if that is large enough.
     pub(super) fn new(
         program: Arc<Program>, context: Context, bindings: Vec<Binding>,
-        old_outputs: &[Option<Tensor>],
+        old_outputs: &[Option<Value>],
     ) -> Result<Self> {
         let (graph, numpy) = (&program.graph, mode::is_numpy());
         let mut inputs = Vec::new();
@@ -86,30 +86,29 @@ impl Executor {
             }
             let entry =
                 gradient.clone().map(|(gradient, request)| Entry::variable(gradient, request));
-            inputs.push(Array { tensor: value.clone(), entry });
+            inputs.push(Array { value: value.clone(), entry });
         }
         let known: Vec<_> = inputs
             .iter()
             .enumerate()
-            .map(|(i, x)| (graph.input_slot(i), x.tensor.ty().clone()))
+            .map(|(i, x)| (graph.input_slot(i), x.value.ty().clone()))
             .collect();
         let types = infer_types(graph, &known, numpy)?;
+        let storage = graph.infer_storage(inputs.iter().map(|x| x.value.storage_type()))?.values;
         let allocate = |(position, &slot): (usize, &usize)| {
-            let Some(ty) = &types[slot] else { return Ok(None) };
-            match old_outputs.get(position) {
-                Some(Some(old)) if old.dtype() == ty.dtype && old.count() >= ty.count() => {
-                    old.reshaped(&ty.shape)
-                }
-                _ => filled(context, ty, 0),
-            }
-            .map(Some)
+            let old = old_outputs.get(position).and_then(Option::as_ref);
+            let allocate = |ty| match old.and_then(|old| reused(old, storage[slot], ty)) {
+                Some(view) => Ok(view),
+                None => Value::zeros(context, storage[slot], ty),
+            };
+            types[slot].as_ref().map(allocate).transpose()
         };
         let destinations: Vec<_> =
             graph.outputs.iter().enumerate().map(allocate).collect::<Result<_>>()?;
-        let outputs = destinations
-            .iter()
-            .map(|tensor| tensor.clone().map_or_else(NDArray::pending, NDArray::from))
-            .collect();
+        let output = |(destination, &slot): (&Option<Value>, &usize)| {
+            destination.clone().map_or_else(|| NDArray::pending(storage[slot]), NDArray::from)
+        };
+        let outputs = destinations.iter().zip(&graph.outputs).map(output).collect();
         Ok(Self {
             program,
             context,
@@ -168,14 +167,14 @@ impl Executor {
         self.outputs
             .iter()
             .zip(&results)
-            .for_each(|(output, result)| output.receive(result.tensor.clone().into()));
+            .for_each(|(output, result)| output.receive(result.value.clone().into()));
         *lock(&self.recorded) = Some(results.clone());
         Ok(results)
     }
 
     /// Runs the forward pass if there has been none. Outputs past the given head gradients have
     /// gradients of one, and head gradients past the outputs are ignored, as in MXNet.
-    pub fn backward(&self, heads: &[Option<Tensor>], training: bool) -> Result<()> {
+    pub fn backward(&self, heads: &[Option<Value>], training: bool) -> Result<()> {
         if !self.has_gradients() {
             return Ok(());
         }
@@ -190,11 +189,20 @@ impl Executor {
     /// A listing for people. Module reads the number in its last line but one.
     pub fn describe(&self) -> String {
         let bytes: usize =
-            self.destinations.iter().flatten().map(|tensor| tensor.ty().bytes()).sum();
+            self.destinations.iter().flatten().map(|output| output.stored().ty().bytes()).sum();
         format!(
             "{}Total {} MB allocated\nTotal 0 TempSpace resource requested\n",
             self.symbol().describe(),
             bytes >> 20
         )
+    }
+}
+
+/// An old array as one of this type: itself, or a view of its start if it is dense and large enough.
+pub(super) fn reused(old: &Value, storage: StorageType, ty: &Type) -> Option<Value> {
+    match old {
+        _ if old.storage_type() != storage || old.dtype() != ty.dtype => None,
+        Value::Dense(tensor) => tensor.reshaped(&ty.shape).ok().map(Value::from),
+        Value::Sparse(_) => (old.ty() == ty).then(|| old.clone()),
     }
 }

@@ -1,15 +1,14 @@
 //! What computing in a frontend's callbacks needs from the runtime.
 
 use super::NDArray;
-use super::compute::filled;
 use super::invoke::deliver;
 use super::tape::{Application, Origin};
-use crate::base::{Context, Result, mode};
+use crate::base::{Context, Result, StorageType, mode};
 use crate::engine::Access;
 use crate::engine::fault::Fault;
 use crate::ir::Type;
 use crate::ops::{Forwarded, Pullback};
-use crate::tensor::Tensor;
+use crate::tensor::{Tensor, Value};
 
 /// Runs a frontend's forward or backward pass: in the given mode, and never recording.
 pub fn computing<R>(training: bool, callback: impl FnOnce() -> R) -> R {
@@ -22,12 +21,13 @@ pub fn computing<R>(training: bool, callback: impl FnOnce() -> R) -> R {
 
 /// Runs a callback as a kernel is run: not at all after a failure upstream, and with its own
 /// failure deferred to the next wait on what it writes.
-pub fn deferred(reads: &[Tensor], writes: &[Tensor], callback: impl FnOnce() -> Result<()>) {
-    let access =
-        || Access::new(reads.iter().map(Tensor::storage), writes.iter().map(Tensor::storage));
-    let skip = access().inherit_faults();
+pub fn deferred(reads: &[Value], writes: &[Value], callback: impl FnOnce() -> Result<()>) {
+    let stored = |arrays: &[Value]| arrays.iter().map(Value::stored).collect::<Vec<_>>();
+    let (reads, before) = (stored(reads), stored(writes));
+    let skip = Access::new(reads.iter().map(Tensor::storage), before.iter().map(Tensor::storage))
+        .inherit_faults();
     if let Some(Err(error)) = (!skip).then(callback) {
-        access().mark(&Fault::happened(error));
+        Access::new([], stored(writes).iter().map(Tensor::storage)).mark(&Fault::happened(error));
     }
 }
 
@@ -36,24 +36,34 @@ pub struct Gradients {
     context: Context,
     inputs: Vec<Type>,
     outputs: Vec<Type>,
+    /// For the leading inputs' gradients; the rest are dense.
+    pub storage_types: Vec<StorageType>,
 }
 
 impl Gradients {
-    pub fn new(context: Context, inputs: &[Tensor], outputs: &[Tensor]) -> Self {
-        let [inputs, outputs] = [inputs, outputs]
-            .map(|tensors| tensors.iter().map(|tensor| tensor.ty().clone()).collect());
-        Self { context, inputs, outputs }
+    pub fn new(context: Context, inputs: &[Value], outputs: &[Value]) -> Self {
+        let [inputs, outputs] =
+            [inputs, outputs].map(|arrays| arrays.iter().map(|array| array.ty().clone()).collect());
+        Self { context, inputs, outputs, storage_types: Vec::new() }
     }
 
-    /// Calls `backward` with every output's gradient, and an array of zeros for each input's.
+    /// Calls `backward` with every output's gradient, dense, and zeros for each input's.
     pub fn compute(
-        &self, heads: &[Option<Tensor>], backward: impl FnOnce(&[Tensor], &[Tensor]) -> Result<()>,
-    ) -> Result<Vec<Option<Tensor>>> {
-        let zeros = |ty: &Type| filled(self.context, ty, 0);
-        let head =
-            |(head, ty): (&Option<Tensor>, &Type)| head.clone().map_or_else(|| zeros(ty), Ok);
+        &self, heads: &[Option<Value>], backward: impl FnOnce(&[Value], &[Value]) -> Result<()>,
+    ) -> Result<Vec<Option<Value>>> {
+        let head = |(head, ty): (&Option<Value>, &Type)| match head {
+            Some(head) => head.stored_as(StorageType::Dense),
+            None => Value::zeros(self.context, StorageType::Dense, ty),
+        };
+        let zeros = |(input, ty): (usize, &Type)| {
+            Value::zeros(
+                self.context,
+                self.storage_types.get(input).copied().unwrap_or_default(),
+                ty,
+            )
+        };
         let heads = heads.iter().zip(&self.outputs).map(head).collect::<Result<Vec<_>>>()?;
-        let results = self.inputs.iter().map(zeros).collect::<Result<Vec<_>>>()?;
+        let results = self.inputs.iter().enumerate().map(zeros).collect::<Result<Vec<_>>>()?;
         deferred(&heads, &results, || backward(&heads, &results));
         Ok(results.into_iter().map(Some).collect())
     }
@@ -61,12 +71,12 @@ impl Gradients {
 
 /// Records that a frontend computed `outputs`, of which there is at least one, from `inputs`.
 pub fn record_function(
-    inputs: &[&NDArray], outputs: &[&NDArray], pullback: Pullback,
+    inputs: &[&NDArray], outputs: &[&NDArray], pullback: Pullback<Value>,
 ) -> Result<()> {
     outputs.iter().try_for_each(|output| output.check_recordable())?;
     let inputs: Vec<_> = inputs.iter().map(|input| input.array()).collect::<Result<_>>()?;
-    let tensors = outputs.iter().map(|output| output.tensor()).collect::<Result<_>>()?;
-    let forwarded = Forwarded { outputs: tensors, pullback: Some(pullback) };
+    let values = outputs.iter().map(|output| output.value()).collect::<Result<_>>()?;
+    let forwarded = Forwarded { outputs: values, pullback: Some(pullback) };
     let context = forwarded.outputs[0].context();
     let call =
         Application { context, inputs: &inputs, scalars: &[], record: Some(&|| Origin::Unknown) };

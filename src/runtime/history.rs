@@ -39,7 +39,7 @@ pub fn symbol_of(array: &Array) -> Result<Symbol> {
             step.sources.iter().map(|source| symbol(&made, source)).collect::<Result<_>>()?;
         made.insert(*serial, apply(&step.origin, inputs, number)?);
     }
-    symbol(&made, &Source { entry: Some(root), address: array.tensor.address() })
+    symbol(&made, &Source { entry: Some(root), address: array.value.address() })
 }
 
 fn apply(origin: &Origin, mut inputs: Vec<Symbol>, number: usize) -> Result<Symbol> {

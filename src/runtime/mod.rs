@@ -9,6 +9,7 @@ mod history;
 mod invoke;
 mod monitor;
 mod ndarray;
+mod operation;
 mod predictor;
 mod program;
 mod segments;
@@ -17,7 +18,7 @@ pub mod tape;
 mod trace;
 
 pub use cached_op::CachedOp;
-pub use compute::{converted, filled};
+pub use compute::filled;
 pub use executor::{Binding, Executor};
 pub use history::symbol_of;
 pub use invoke::invoke;
@@ -29,32 +30,31 @@ pub use simple_bind::{BindRequest, Reshaping};
 use crate::base::mode::Mode;
 use crate::base::{Context, Device, Result, ensure};
 use crate::ops::Key;
-use crate::tensor::Tensor;
+use crate::tensor::Value;
 
 /// Adds what decides a plan besides the operator or graph: the device, the mode and the types.
 fn extend_key<'a>(
     key: &mut Key, context: Context, mode: Mode,
-    tensors: impl IntoIterator<Item = Option<&'a Tensor>>,
+    arrays: impl IntoIterator<Item = Option<&'a Value>>,
 ) {
     let device = match context.device() {
         Device::Cpu => 0,
         Device::Gpu(id) => 1 + id as u64,
     };
     key.push(device << 2 | u64::from(mode.training) << 1 | u64::from(mode.numpy));
-    for tensor in tensors {
+    for array in arrays {
         key.push(
-            tensor.map_or(u64::MAX, |tensor| {
-                (tensor.shape().len() as u64) << 8 | tensor.dtype() as u64
-            }),
+            array
+                .map_or(u64::MAX, |array| (array.shape().len() as u64) << 8 | array.dtype() as u64),
         );
-        key.extend(tensor.into_iter().flat_map(Tensor::shape).map(|&size| size as u64));
+        key.extend(array.into_iter().flat_map(Value::shape).map(|&size| size as u64));
     }
 }
 
 fn require_on<S: std::fmt::Display>(
-    context: Context, tensor: &Tensor, what: impl FnOnce() -> S,
+    context: Context, array: &Value, what: impl FnOnce() -> S,
 ) -> Result<()> {
-    let found = tensor.context();
+    let found = array.context();
     ensure!(
         found.device() == context.device(),
         "{} is on {found}, but the computation runs on {context}",

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use super::Array;
 use crate::symbol::{Indexed, IndexedNode, Slot};
-use crate::tensor::Tensor;
+use crate::tensor::Value;
 
 /// A value that a monitored run has reached.
 pub struct Observed<'a> {
     pub name: &'a str,
     pub operator: &'a str,
-    pub tensor: &'a Tensor,
+    pub value: &'a Value,
 }
 
 /// What a monitor sees of each operator. Each level includes those before it.
@@ -57,6 +57,6 @@ impl Monitor {
     }
 
     fn report(&self, name: &str, operator: &str, array: &Array) {
-        (self.callback)(Observed { name, operator, tensor: &array.tensor });
+        (self.callback)(Observed { name, operator, value: &array.value });
     }
 }

@@ -1,4 +1,4 @@
-//! The array that frontends hold: a tensor and its place on the autograd tape.
+//! The array that frontends hold: a value and its place on the autograd tape.
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
@@ -9,26 +9,26 @@ use crate::base::sync::lock;
 use crate::base::{Result, Shape, StorageType, ensure, err, mode};
 use crate::ops::registry;
 use crate::plan::{Function, Request};
-use crate::tensor::Tensor;
+use crate::tensor::{Tensor, Value};
 
 /// An [`NDArray`]'s contents at one moment.
 #[derive(Clone)]
 pub struct Array {
-    pub tensor: Tensor,
+    pub value: Value,
     pub entry: Option<Entry>,
 }
 
-impl From<Tensor> for Array {
-    fn from(tensor: Tensor) -> Self {
-        Self { tensor, entry: None }
+impl<T: Into<Value>> From<T> for Array {
+    fn from(value: T) -> Self {
+        Self { value: value.into(), entry: None }
     }
 }
 
 #[derive(Clone)]
 enum Content {
-    Ready(Tensor),
+    Ready(Value),
     /// Filled later, for every copy of the handle at once. Its storage type may be known before.
-    Placeholder(Arc<Mutex<Option<Tensor>>>, Option<StorageType>),
+    Placeholder(Arc<Mutex<Option<Value>>>, Option<StorageType>),
 }
 
 pub struct NDArray(Mutex<(Content, Option<Entry>)>);
@@ -39,21 +39,10 @@ impl Clone for NDArray {
     }
 }
 
-impl From<Array> for NDArray {
-    fn from(Array { tensor, entry }: Array) -> Self {
-        Self(Mutex::new((Content::Ready(tensor), entry)))
-    }
-}
-
-impl From<Tensor> for NDArray {
-    fn from(tensor: Tensor) -> Self {
-        Array::from(tensor).into()
-    }
-}
-
-impl From<Option<Tensor>> for NDArray {
-    fn from(tensor: Option<Tensor>) -> Self {
-        tensor.map_or_else(Self::placeholder, Self::from)
+impl<T: Into<Array>> From<T> for NDArray {
+    fn from(array: T) -> Self {
+        let Array { value, entry } = array.into();
+        Self(Mutex::new((Content::Ready(value), entry)))
     }
 }
 
@@ -63,32 +52,43 @@ impl NDArray {
         Self(Mutex::new((Content::Placeholder(Arc::default(), None), None)))
     }
 
-    /// A dense result whose shape is not known until it is computed.
-    pub fn pending() -> Self {
-        Self(Mutex::new((Content::Placeholder(Arc::default(), Some(StorageType::Dense)), None)))
+    pub fn or_placeholder(value: Option<Value>) -> Self {
+        value.map_or_else(Self::placeholder, Self::from)
+    }
+
+    /// A result whose shape is not known until it is computed.
+    pub fn pending(storage: StorageType) -> Self {
+        Self(Mutex::new((Content::Placeholder(Arc::default(), Some(storage)), None)))
     }
 
     pub fn storage_type(&self) -> Option<StorageType> {
         match &lock(&self.0).0 {
-            Content::Placeholder(shared, expected) if lock(shared).is_none() => *expected,
-            _ => Some(StorageType::Dense),
+            Content::Ready(value) => Some(value.storage_type()),
+            Content::Placeholder(shared, expected) => {
+                lock(shared).as_ref().map(Value::storage_type).or(*expected)
+            }
         }
     }
 
     /// `None` for a placeholder.
-    pub fn try_tensor(&self) -> Option<Tensor> {
+    pub fn try_value(&self) -> Option<Value> {
         match &lock(&self.0).0 {
-            Content::Ready(tensor) => Some(tensor.clone()),
+            Content::Ready(value) => Some(value.clone()),
             Content::Placeholder(shared, _) => lock(shared).clone(),
         }
     }
 
+    pub fn value(&self) -> Result<Value> {
+        self.try_value().ok_or_else(|| err!("the array is an empty placeholder"))
+    }
+
+    /// Fails unless the array is dense.
     pub fn tensor(&self) -> Result<Tensor> {
-        self.try_tensor().ok_or_else(|| err!("the array is an empty placeholder"))
+        self.value()?.require_dense().cloned()
     }
 
     pub fn array(&self) -> Result<Array> {
-        Ok(Array { tensor: self.tensor()?, entry: self.entry() })
+        Ok(Array { value: self.value()?, entry: self.entry() })
     }
 
     pub fn entry(&self) -> Option<Entry> {
@@ -97,15 +97,14 @@ impl NDArray {
 
     /// Makes this a variable, whose gradient goes to `gradient` as `request` says.
     pub fn attach_gradient(&self, gradient: &NDArray, request: Request) -> Result<()> {
-        let (value, gradient) = (self.tensor()?, gradient.tensor()?);
-
+        let (value, gradient) = (self.value()?, gradient.value()?);
         ensure!(
             value.ty() == gradient.ty(),
             "the variable is {}, but its gradient is {}",
             value.ty(),
             gradient.ty()
         );
-        self.set_entry(Entry::variable(gradient.clone(), request));
+        self.set_entry(Entry::variable(gradient, request));
         Ok(())
     }
 
@@ -113,11 +112,11 @@ impl NDArray {
         let _previous = lock(&self.0).1.replace(entry);
     }
 
-    /// Takes note of a result that was written here: a placeholder now has its tensor, and a
+    /// Takes note of a result that was written here: a placeholder now has its contents, and a
     /// recorded result its entry.
-    pub fn receive(&self, Array { tensor, entry }: Array) {
+    pub fn receive(&self, Array { value, entry }: Array) {
         if let Content::Placeholder(shared, _) = &lock(&self.0).0 {
-            *lock(shared) = Some(tensor);
+            *lock(shared) = Some(value);
         }
         entry.into_iter().for_each(|entry| self.set_entry(entry));
     }
@@ -136,14 +135,14 @@ impl NDArray {
     /// A view of a range of the first axis.
     pub fn rows(&self, range: Range<usize>) -> Result<Self> {
         let source = self.array()?;
-        view(&source, source.tensor.rows(range.clone())?, Some(range))
+        view(&source, source.value.require_dense()?.rows(range.clone())?, Some(range))
     }
 
     /// A view of one position of the first axis. A vector's element has shape (1).
     pub fn row(&self, index: usize) -> Result<Self> {
         let source = self.array()?;
         let range = index..index.saturating_add(1);
-        let row = source.tensor.rows(range.clone())?;
+        let row = source.value.require_dense()?.rows(range.clone())?;
         let shape =
             if row.shape().len() == 1 && !mode::is_numpy() { &[1] } else { &row.shape()[1..] };
         view(&source, row.reshaped(shape)?, Some(range))
@@ -152,7 +151,7 @@ impl NDArray {
     /// A view of the leading elements; of all of them, while recording.
     pub fn reshaped(&self, codes: &[i64], reverse: bool) -> Result<Self> {
         let source = self.array()?;
-        let from = source.tensor.shape();
+        let from = source.value.shape();
         let resolved = crate::ops::resolve_codes(
             codes,
             &from.iter().copied().map(Some).collect::<Vec<_>>(),
@@ -160,13 +159,13 @@ impl NDArray {
         )?;
         let whole = mode::is_recording() || codes.contains(&-1);
         let fits = |to: &Shape| {
-            shape::checked_count(to).is_ok_and(|count| !whole || count == source.tensor.count())
+            shape::checked_count(to).is_ok_and(|count| !whole || count == source.value.ty().count())
         };
         let to = resolved.known().filter(fits);
         let to = to.ok_or_else(|| {
             err!("cannot reshape an array of shape {} to {}", Tuple(from), Tuple(codes))
         })?;
-        view(&source, source.tensor.reshaped(&to)?, None)
+        view(&source, source.value.require_dense()?.reshaped(&to)?, None)
     }
 }
 
@@ -175,7 +174,7 @@ fn view(source: &Array, tensor: Tensor, rows: Option<Range<usize>>) -> Result<ND
     if !mode::is_recording() {
         return Ok(tensor.into());
     }
-    let function = Function::of(tensor.device(), [source.tensor.ty()].into_iter(), |x| {
+    let function = Function::of(tensor.device(), [source.value.ty()].into_iter(), |x| {
         vec![
             rows.as_ref()
                 .map_or(x[0], |rows| x[0].narrow(0, rows.start, rows.len()))

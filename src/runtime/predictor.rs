@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::compute::{converted, filled};
+use super::compute::filled;
 use super::program::Program;
 use super::simple_bind::infer_inputs;
 use super::{Binding, Executor};
@@ -12,14 +12,14 @@ use crate::base::{Context, DType, PartialShape, Result, ResultExt, ensure, env, 
 use crate::ir::Type;
 
 use crate::symbol::{Symbol, json};
-use crate::tensor::Tensor;
 use crate::tensor::params::Saved;
+use crate::tensor::{Tensor, Value};
 
 /// A graph with its weights on a device. Its predictors share both, and their plans.
 pub struct Model {
     program: Arc<Program>,
     context: Context,
-    weights: BTreeMap<String, Tensor>,
+    weights: BTreeMap<String, Value>,
 }
 
 impl Model {
@@ -45,10 +45,10 @@ impl Model {
         let names = symbol.input_names(crate::symbol::Inputs::All);
         let Saved { arrays, names: keys } = Saved::parse(parameters).about(|| "the parameters")?;
         let mut weights = BTreeMap::new();
-        for (key, tensor) in keys.iter().zip(arrays) {
+        for (key, array) in keys.iter().zip(arrays) {
             let name = key.strip_prefix("arg:").or(key.strip_prefix("aux:")).unwrap_or(key);
-            if let Some(tensor) = tensor.filter(|_| names.iter().any(|input| input == name)) {
-                weights.insert(name.to_owned(), tensor.on(context)?);
+            if let Some(array) = array.filter(|_| names.iter().any(|input| input == name)) {
+                weights.insert(name.to_owned(), array.on(context)?);
             }
         }
         let fixed: Vec<_> =
@@ -72,7 +72,7 @@ impl Predictor {
     ) -> Result<Self> {
         let graph = &model.program.graph;
         shapes.iter().try_for_each(|(name, _)| graph.inputs_named(name).map(drop))?;
-        let saved = model.weights.iter().map(|(name, tensor)| (name.as_str(), tensor.dtype()));
+        let saved = model.weights.iter().map(|(name, array)| (name.as_str(), array.dtype()));
         let types =
             infer_inputs(graph, shapes, &saved.chain(dtypes.iter().copied()).collect::<Vec<_>>())?;
 
@@ -86,7 +86,7 @@ impl Predictor {
                         *saved.shape() == *ty.shape,
                         "parameter '{name}' has shape {found}, but these inputs need {needed}"
                     );
-                    converted(saved.clone(), ty.dtype)?
+                    saved.cast(ty.dtype)?
                 }
                 None => {
                     if !is_fed && !name.ends_with("label") {
@@ -94,7 +94,7 @@ impl Predictor {
                             "'{name}' is neither an input nor among the parameters, so it is zero"
                         ));
                     }
-                    filled(model.context, ty, 0)?
+                    filled(model.context, ty, 0)?.into()
                 }
             };
             Ok(Binding { value, gradient: None })
@@ -122,7 +122,7 @@ impl Predictor {
 
     /// The array to write the named input into.
     pub fn input(&self, name: &str) -> Result<&Tensor> {
-        Ok(&self.executor.bindings[self.executor.graph().inputs_named(name)?[0]].value)
+        self.executor.bindings[self.executor.graph().inputs_named(name)?[0]].value.require_dense()
     }
 
     pub fn output(&self, index: usize) -> Result<Tensor> {
@@ -131,7 +131,8 @@ impl Predictor {
             .get(index)
             .ok_or_else(|| err!("output {index} is out of range: there are {}", outputs.len()))?;
         output
-            .try_tensor()
-            .ok_or_else(|| err!("the shape of output {index} is known only after a forward pass"))
+            .try_value()
+            .ok_or_else(|| err!("the shape of output {index} is known only after a forward pass"))?
+            .to_dense()
     }
 }

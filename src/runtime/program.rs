@@ -2,28 +2,26 @@
 
 use std::sync::Arc;
 
-use once_cell::sync::OnceCell;
-
-use super::invoke::{run_opaque, targets};
+use super::operation::{Functions, Operation};
 use super::segments::{self, Segment};
 use super::tape::{self, Application, Arrays, Origin};
 use super::trace::{infer_types, trace};
 use super::{Array, Monitor, extend_key, require_on};
 use crate::base::cache::Cache;
 use crate::base::mode::Mode;
-use crate::base::{Context, Result, ResultExt, ensure};
+use crate::base::{Context, Result, ResultExt, StorageType, ensure};
 use crate::ir::Type;
 use crate::ops::Key;
 use crate::plan::{Function, WeightStore, Weights};
 use crate::symbol::{Indexed, IndexedNode, Slot, Symbol};
-use crate::tensor::Tensor;
+use crate::tensor::Value;
 
 pub struct Run<'a> {
     pub context: Context,
     /// Arguments and auxiliary states, in the graph's order.
     pub inputs: &'a [Array],
-    /// None at all, or for each output an existing tensor or `None`.
-    pub destinations: &'a [Option<Tensor>],
+    /// None at all, or for each output an existing array or `None`.
+    pub destinations: &'a [Option<Value>],
     pub mode: Mode,
     pub record: bool,
     pub monitor: Option<&'a Monitor>,
@@ -37,11 +35,13 @@ pub struct Program {
     /// For each slot, whether it is a variable that seldom changes.
     is_weight: Vec<bool>,
     weights: Arc<WeightStore>,
-    /// Unmonitored and monitored.
-    cuts: [OnceCell<Cut>; 2],
+    /// By the inputs' storage types, and by whether the run is monitored.
+    cuts: Cache<Key, Arc<Cut>>,
 }
 
 struct Cut {
+    /// Those of the graph's outputs.
+    storage_types: Vec<StorageType>,
     segments: Vec<Segment>,
     /// By the types of the graph's inputs, on which shapes anywhere in it may depend; then for each
     /// segment by the types of its own.
@@ -51,8 +51,8 @@ struct Cut {
 #[derive(Clone)]
 enum Prepared {
     Recorded(Arc<Function>),
-    /// The types of its outputs, where the rules give them.
-    Opaque(Arc<[Option<Type>]>),
+    /// The types of its outputs, where the rules give them, and the plans of its body.
+    Method(Arc<(Vec<Option<Type>>, Functions)>),
 }
 
 impl Program {
@@ -76,7 +76,7 @@ impl Program {
             placement,
             is_weight,
             weights: Arc::default(),
-            cuts: Default::default(),
+            cuts: Cache::new(8),
         })
     }
 
@@ -89,12 +89,12 @@ impl Program {
     }
 
     /// Checks that an input can be used where it is: operators of other groups get copies.
-    pub fn check_device(&self, input: usize, tensor: &Tensor, home: Context) -> Result<()> {
+    pub fn check_device(&self, input: usize, array: &Value, home: Context) -> Result<()> {
         let is_spread = self.placement.iter().any(Option::is_some);
         if is_spread {
             Ok(())
         } else {
-            require_on(home, tensor, || self.graph.variable(input).label())
+            require_on(home, array, || self.graph.variable(input).label())
         }
     }
 
@@ -104,16 +104,18 @@ impl Program {
         ensure!(expected == given, "the graph takes {expected} inputs, but {given} were given");
         let mut values: Vec<Option<Array>> = vec![None; graph.slots];
         for (input, array) in run.inputs.iter().enumerate() {
-            if array.tensor.device() != run.context.device() {
-                self.check_device(input, &array.tensor, run.context)?;
+            if array.value.device() != run.context.device() {
+                self.check_device(input, &array.value, run.context)?;
             }
             values[graph.input_slot(input)] = Some(array.clone());
         }
-        let stepwise = run.monitor.is_some();
-        let Cut { segments, prepared } = self.cuts[usize::from(stepwise)].get_or_init(|| Cut {
-            segments: segments::cut(graph, &self.placement, stepwise),
-            prepared: Cache::new(64),
-        });
+        let cut = self.cut(run)?;
+        let Cut { segments, prepared, storage_types } = &*cut;
+        let (expected, given) = (graph.outputs.len(), run.destinations.len());
+        ensure!(
+            given == 0 || given == expected,
+            "the graph has {expected} outputs, but {given} were given"
+        );
         let empty = || Ok(Arc::new(segments.iter().map(|_| Cache::new(16)).collect()));
         let prepared = prepared.get_or_make(&key_of(run, run.inputs), empty)?;
 
@@ -147,16 +149,27 @@ impl Program {
                 record: run.record.then_some(&origin),
             };
             match (prepared, first) {
-                (Prepared::Opaque(outputs), Some((node, operator))) => {
-                    results = run_opaque(&*operator.configured, &call, &outputs, run.mode)
+                (Prepared::Method(prepared), Some((node, step))) => {
+                    let ((outputs, functions), mode) = (&*prepared, run.mode);
+                    let (operator, configured) = (step.operator, &*step.configured);
+                    results = Operation { operator, configured, mode, functions }
+                        .run(&call, &vec![None; outputs.len()], Some(outputs))
                         .about(|| node.label())?;
                     types.learn(&segment.outputs, &results);
                 }
-                (Prepared::Opaque(_), None) => unreachable!("an opaque segment is one operator"),
+                (Prepared::Method(_), None) => unreachable!("such a segment is one operator"),
                 (Prepared::Recorded(function), _) => {
-                    let destinations = if is_last { run.destinations } else { &[] };
-                    check_destinations(&function, destinations, context)?;
-                    results = call.run(&function, &targets(destinations))?;
+                    let given = run.destinations.iter().zip(storage_types).enumerate();
+                    let given =
+                        given.filter(|(_, (_, stored))| is_last && **stored == StorageType::Dense);
+                    let destinations =
+                        given.zip(function.result_types()).map(|((position, (to, _)), ty)| {
+                            to.iter()
+                                .try_for_each(|to| check_destination(position, to, ty, context))?;
+                            Ok(to.clone())
+                        });
+                    results =
+                        call.run_into(&function, &destinations.collect::<Result<Vec<_>>>()?)?;
                 }
             }
             if let Some((monitor, (node, _))) = run.monitor.zip(first) {
@@ -170,7 +183,36 @@ impl Program {
                 segment.spent.iter().for_each(|&slot| values[slot] = None);
             }
         }
+        for (position, &slot) in graph.outputs.iter().enumerate() {
+            if storage_types[position] != StorageType::Dense {
+                let output = values[slot].as_ref().expect("it is never spent");
+                results.insert(position, deliver_sparse(run, position, output)?);
+            }
+        }
         Ok(results)
+    }
+
+    fn cut(&self, run: &Run) -> Result<Arc<Cut>> {
+        let (stepwise, inputs) = (run.monitor.is_some(), run.inputs.iter());
+        let inputs = inputs.map(|input| input.value.storage_type());
+        let sparse = (0..).zip(inputs.clone()).filter(|(_, stored)| *stored != StorageType::Dense);
+        let key: Key = sparse
+            .map(|(input, stored)| input << 2 | stored as u64)
+            .chain([stepwise.into()])
+            .collect();
+        self.cuts.get_or_make(&key, || {
+            let storage = self.graph.infer_storage(inputs)?;
+            Ok(Arc::new(Cut {
+                storage_types: self
+                    .graph
+                    .outputs
+                    .iter()
+                    .map(|&slot| storage.values[slot])
+                    .collect(),
+                segments: segments::cut(&self.graph, &storage, &self.placement, stepwise),
+                prepared: Cache::new(64),
+            }))
+        })
     }
 
     /// A state on another device would be updated only in its copy.
@@ -184,7 +226,7 @@ impl Program {
                 .into_iter()
                 .filter_map(|i| values[node.inputs[i]].as_ref())
             {
-                require_on(context, &state.tensor, || format!("a state of {}", node.label()))?;
+                require_on(context, &state.value, || format!("a state of {}", node.label()))?;
             }
         }
         Ok(())
@@ -193,10 +235,9 @@ impl Program {
     fn prepare(
         &self, segment: &Segment, types: &[Option<Type>], context: Context, mode: Mode,
     ) -> Result<Prepared> {
-        if segment.opaque {
-            return Ok(Prepared::Opaque(
-                segment.outputs.iter().map(|&slot| types[slot].clone()).collect(),
-            ));
+        if segment.has_method {
+            let outputs = segment.outputs.iter().map(|&slot| types[slot].clone()).collect();
+            return Ok(Prepared::Method(Arc::new((outputs, Functions::new(16)))));
         }
         let (record, mutated) = trace(&self.graph, segment, types, mode)?;
         let is_fixed =
@@ -216,46 +257,47 @@ pub(super) fn group_context(node: &IndexedNode, groups: &[(&str, Context)]) -> O
 
 fn key_of(run: &Run, arrays: &[Array]) -> Key {
     let mut key = Key::new();
-    extend_key(&mut key, run.context, run.mode, arrays.iter().map(|array| Some(&array.tensor)));
+    extend_key(&mut key, run.context, run.mode, arrays.iter().map(|array| Some(&array.value)));
     key
 }
 
-fn check_destinations(
-    function: &Function, destinations: &[Option<Tensor>], context: Context,
-) -> Result<()> {
-    let (expected, given) = (function.result_types().len(), destinations.len());
-    ensure!(
-        given == 0 || given == expected,
-        "the graph has {expected} outputs, but {given} were given"
-    );
-    for (position, (ty, tensor)) in function.result_types().zip(destinations).enumerate() {
-        let Some(tensor) = tensor else { continue };
-        require_on(context, tensor, || format!("output {position}"))?;
-        ensure!(tensor.ty() == ty, "output {position} is {}, but the result is {ty}", tensor.ty());
-    }
+fn check_destination(position: usize, array: &Value, ty: &Type, context: Context) -> Result<()> {
+    require_on(context, array, || format!("output {position}"))?;
+    ensure!(array.ty() == ty, "output {position} is {}, but the result is {ty}", array.ty());
     Ok(())
+}
+
+/// A copy, since the array may be an input, or more than one of the outputs.
+fn deliver_sparse(run: &Run, position: usize, output: &Array) -> Result<Array> {
+    let value = match run.destinations.get(position) {
+        Some(Some(destination)) => {
+            check_destination(position, destination, output.value.ty(), run.context)?;
+            destination.assign(&output.value).map(|()| destination.clone())?
+        }
+        _ => output.value.copied_to(run.context)?,
+    };
+    Ok(Array { value, entry: output.entry.clone() })
 }
 
 /// The types in one run. Inference happens only if a segment has to be prepared.
 struct Types<'a> {
     inputs: &'a [Array],
-    /// From opaque steps.
+    /// From steps whose rules may have left them open.
     learnt: Vec<(Slot, Type)>,
     inferred: Option<Vec<Option<Type>>>,
 }
 
 impl Types<'_> {
     fn learn(&mut self, slots: &[Slot], arrays: &[Array]) {
-        self.learnt.extend(
-            slots.iter().copied().zip(arrays.iter().map(|array| array.tensor.ty().clone())),
-        );
+        self.learnt
+            .extend(slots.iter().copied().zip(arrays.iter().map(|array| array.value.ty().clone())));
         self.inferred = None;
     }
 
     fn infer(&mut self, graph: &Indexed, mode: Mode) -> Result<&[Option<Type>]> {
         if self.inferred.is_none() {
             let of_input = |(input, array): (usize, &Array)| {
-                (graph.input_slot(input), array.tensor.ty().clone())
+                (graph.input_slot(input), array.value.ty().clone())
             };
             let known: Vec<_> =
                 self.inputs.iter().enumerate().map(of_input).chain(self.learnt.clone()).collect();

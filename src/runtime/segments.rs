@@ -1,20 +1,20 @@
 //! Cuts a graph into the pieces that each run as one call.
 //!
-//! It is cut at opaque steps and where the device changes, so usually there is just one piece. A
-//! monitored graph is cut after every operator.
+//! It is cut at operators that run by a method (opaque and sparse ones) and where the device
+//! changes, so usually there is just one piece. A monitored graph is cut after every operator.
 
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use crate::base::Context;
-use crate::symbol::{Call, Indexed, IndexedNode, Slot};
+use crate::base::{Context, StorageType};
+use crate::symbol::{Call, Indexed, IndexedNode, Slot, StoragePlan};
 
 pub struct Segment {
     /// Positions in the graph; the variables among them do not count.
     nodes: Range<usize>,
     /// If so, it is one operator.
-    pub opaque: bool,
+    pub has_method: bool,
     /// `None` is the run's own.
     pub context: Option<Context>,
     pub inputs: Vec<Slot>,
@@ -31,39 +31,45 @@ impl Segment {
     }
 }
 
-/// The last segment gives the graph's outputs, in the run's own context. `placement` has a context
+/// The last segment gives the graph's dense outputs, in the run's own context. `placement` has a context
 /// for each node that runs elsewhere.
-pub fn cut(graph: &Indexed, placement: &[Option<Context>], stepwise: bool) -> Vec<Segment> {
+pub fn cut(
+    graph: &Indexed, storage: &StoragePlan, placement: &[Option<Context>], stepwise: bool,
+) -> Vec<Segment> {
     let mut segments: Vec<Segment> = Vec::new();
-    let mut extend =
-        |position: usize, opaque: bool, context: Option<Context>| match segments.last_mut() {
-            Some(last) if !(stepwise || opaque || last.opaque) && last.context == context => {
-                last.nodes.end = (position + 1).min(graph.nodes.len());
-            }
-            _ => segments.push(Segment {
-                nodes: position..(position + 1).min(graph.nodes.len()),
-                opaque,
-                context,
-                inputs: Vec::new(),
-                outputs: Vec::new(),
-                spent: Vec::new(),
-            }),
-        };
+    let mut extend = |position: usize, has_method: bool, context: Option<Context>| match segments
+        .last_mut()
+    {
+        Some(last) if !(stepwise || has_method || last.has_method) && last.context == context => {
+            last.nodes.end = (position + 1).min(graph.nodes.len());
+        }
+        _ => segments.push(Segment {
+            nodes: position..(position + 1).min(graph.nodes.len()),
+            has_method,
+            context,
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            spent: Vec::new(),
+        }),
+    };
     for (position, node) in graph.nodes.iter().enumerate() {
         node.call
             .iter()
-            .for_each(|call| extend(position, call.configured.is_opaque(), placement[position]));
+            .for_each(|_| extend(position, storage.has_method[position], placement[position]));
     }
     extend(graph.nodes.len(), false, None);
 
     // Going backwards, `needed` marks what later segments read.
     let mut needed = vec![false; graph.slots];
+    let (dense_outputs, sparse_outputs): (Vec<_>, Vec<_>) =
+        graph.outputs.iter().partition(|&&slot| storage.values[slot] == StorageType::Dense);
+    sparse_outputs.into_iter().for_each(|slot: Slot| needed[slot] = true);
     for (from_end, segment) in segments.iter_mut().rev().enumerate() {
         let made: Vec<_> =
             segment.operators(graph).flat_map(|(node, _)| node.outputs.clone()).collect();
-        let wanted = |&slot: &Slot| needed[slot] || segment.opaque || stepwise;
+        let wanted = |&slot: &Slot| needed[slot] || segment.has_method || stepwise;
         segment.outputs = if from_end == 0 {
-            graph.outputs.clone()
+            dense_outputs.clone()
         } else {
             made.iter().copied().filter(wanted).collect()
         };
@@ -72,7 +78,7 @@ pub fn cut(graph: &Indexed, placement: &[Option<Context>], stepwise: bool) -> Ve
         let read =
             segment.operators(graph).flat_map(|(node, _)| &node.inputs).chain(&segment.outputs);
         segment.inputs = read.copied().filter(|slot| !made.contains(slot)).collect();
-        if !segment.opaque {
+        if !segment.has_method {
             segment.inputs.sort_unstable();
             segment.inputs.dedup();
         }

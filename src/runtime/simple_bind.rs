@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::compute::filled;
-use super::invoke::require_dense;
+use super::executor::reused;
 use super::program::{Program, group_context};
 use super::{Binding, Executor};
 use crate::base::shape::Tuple;
@@ -12,7 +11,7 @@ use crate::base::{Context, DType, PartialShape, Result, ResultExt, StorageType, 
 use crate::ir::Type;
 use crate::plan::Request;
 use crate::symbol::{Indexed, Symbol};
-use crate::tensor::Tensor;
+use crate::tensor::Value;
 
 type Named<'a, T> = Vec<(&'a str, T)>;
 
@@ -28,7 +27,7 @@ pub struct BindRequest<'a> {
     /// An executor whose auxiliary states are reused, and whose arguments with these names are.
     pub shared: Option<(&'a Executor, Vec<&'a str>)>,
     /// Arrays that other arguments and their gradients may be views of. Missing ones are added.
-    pub buffer: Option<&'a mut BTreeMap<String, Tensor>>,
+    pub buffer: Option<&'a mut BTreeMap<String, Value>>,
 }
 
 #[derive(Clone, Copy)]
@@ -55,21 +54,6 @@ pub(super) fn infer_inputs(
     graph.input_types(&shapes, &graph.infer_dtypes_with_default(by_input(graph, dtypes))?)
 }
 
-/// Refuses a graph in which any value or wanted gradient is sparse.
-fn check_storage(
-    graph: &Indexed, given: &[(&str, StorageType)], has_gradient: &[bool],
-) -> Result<()> {
-    let storage: Vec<Option<StorageType>> = graph.infer(by_input(graph, given), false)?;
-    for node in &graph.nodes {
-        let gradients = node.inputs.iter().enumerate().filter(|&(_, &slot)| has_gradient[slot]);
-        let gradients = gradients
-            .filter_map(|(input, _)| Some(node.call.as_ref()?.configured.gradient_storage(input)));
-        let values = storage[node.outputs.clone()].iter().flatten().copied();
-        values.chain(gradients).try_for_each(require_dense).about(|| node.label())?;
-    }
-    Ok(())
-}
-
 impl Executor {
     pub fn simple_bind(symbol: &Symbol, mut request: BindRequest) -> Result<Self> {
         let program =
@@ -77,16 +61,22 @@ impl Executor {
         let graph = &program.graph;
         let types = infer_inputs(graph, &request.shapes, &request.dtypes)?;
         let mut requests = vec![Request::Null; types.len()];
-        let mut has_gradient = vec![false; graph.slots];
         for (position, input) in graph.inputs(false).enumerate() {
             requests[input] = (request.gradients)(position, &graph.variable(input).name);
-            has_gradient[graph.input_slot(input)] = requests[input] != Request::Null;
         }
-        check_storage(graph, &request.storage_types, &has_gradient)?;
+        let storage_type = |(input, given): (usize, Option<StorageType>)| {
+            let variable = graph.variable(input);
+            given.map_or_else(|| variable.declared_storage().about(|| variable.label()), Ok)
+        };
+        let inputs =
+            by_input(graph, &request.storage_types).into_iter().enumerate().map(storage_type);
+        let storage = graph.infer_storage(inputs.collect::<Result<Vec<_>>>()?.into_iter())?;
 
         let bind = |(input, ty)| {
+            let slot = graph.input_slot(input);
+            let storage_types = [storage.values[slot], storage.gradients[slot]];
             request
-                .binding(graph, input, ty, requests[input])
+                .binding(graph, input, ty, storage_types, requests[input])
                 .about(|| graph.variable(input).label())
         };
         let bindings = types.iter().enumerate().map(bind).collect::<Result<_>>()?;
@@ -110,13 +100,15 @@ impl Executor {
                 rules.partial || named || ty == *old.value.ty(),
                 "{label} would change its shape to {new}, though it was not named: pass partial_shaping to allow that"
             );
-            let fits = ty.count() <= old.value.count();
+            let fits = ty.count() <= old.value.ty().count();
             ensure!(
                 fits || rules.allow_up_sizing,
                 "{label} would grow to shape {new}: pass allow_up_sizing to allow that"
             );
-            let resize = |tensor: &Tensor| {
-                if fits { tensor.reshaped(&ty.shape) } else { filled(tensor.context(), &ty, 0) }
+            let resize = |old: &Value| {
+                let storage = old.storage_type();
+                reused(old, storage, &ty)
+                    .map_or_else(|| Value::zeros(old.context(), storage, &ty), Ok)
             };
             let gradient = old
                 .gradient
@@ -136,8 +128,10 @@ impl Executor {
 }
 
 impl BindRequest<'_> {
+    /// `storage_types` are those of the value and of its gradient.
     fn binding(
-        &mut self, graph: &Indexed, input: usize, ty: &Type, request: Request,
+        &mut self, graph: &Indexed, input: usize, ty: &Type, storage_types: [StorageType; 2],
+        request: Request,
     ) -> Result<Binding> {
         let variable = graph.variable(input);
         let (name, auxiliary) = (variable.name.as_str(), graph.is_auxiliary[input]);
@@ -152,21 +146,24 @@ impl BindRequest<'_> {
             ensure!(value.ty() == ty, "it is {ty}, but {} in the shared executor", value.ty());
         }
 
-        let mut obtain = |shared: Option<Tensor>, key: String| match (shared, &mut self.buffer) {
-            (Some(shared), _) => Ok(shared),
-            (None, Some(buffer)) if !is_parameter => match buffer.get(&key) {
-                Some(old) if old.dtype() == ty.dtype && old.count() >= ty.count() => {
-                    old.reshaped(&ty.shape)
+        let mut obtain = |shared: Option<Value>, key: String, storage| {
+            let zeros = || Value::zeros(context, storage, ty);
+            match (shared, &mut self.buffer) {
+                (Some(shared), _) => Ok(shared),
+                (None, Some(buffer)) if !is_parameter => {
+                    match buffer.get(&key).and_then(|old| reused(old, storage, ty)) {
+                        Some(view) => Ok(view),
+                        None => zeros().inspect(|new| _ = buffer.insert(key, new.clone())),
+                    }
                 }
-                _ => filled(context, ty, 0).inspect(|new| _ = buffer.insert(key, new.clone())),
-            },
-            _ => filled(context, ty, 0),
+                _ => zeros(),
+            }
         };
-        let value = obtain(shared.as_ref().map(|shared| shared.value.clone()), name.into())?;
-        let shared_gradient =
-            shared.and_then(|shared| shared.gradient).map(|(gradient, _)| gradient);
-        let gradient =
-            (request != Request::Null).then(|| obtain(shared_gradient, format!("grad of {name}")));
+        let (value, gradient) = shared.map(|shared| (shared.value, shared.gradient)).unzip();
+        let value = obtain(value, name.into(), storage_types[0])?;
+        let gradient = gradient.flatten().map(|(gradient, _)| gradient);
+        let gradient = (request != Request::Null)
+            .then(|| obtain(gradient, format!("grad of {name}"), storage_types[1]));
         Ok(Binding { value, gradient: gradient.transpose()?.map(|gradient| (gradient, request)) })
     }
 }

@@ -13,7 +13,7 @@ use crate::ir::Type;
 use crate::ops::{Forwarded, Operator, Pullback, Scalars};
 use crate::plan::{Call, Derivative, Function, Kept, Request, Target, Tensors};
 use crate::symbol::Symbol;
-use crate::tensor::Tensor;
+use crate::tensor::{Tensor, Value};
 
 pub type Arrays = SmallVec<[Array; 2]>;
 
@@ -39,7 +39,7 @@ pub(super) enum Kind {
 }
 
 pub struct Variable {
-    pub gradient: Tensor,
+    pub gradient: Value,
     pub request: Request,
     /// Set by each backward pass; frontends clear it to find stale gradients.
     pub fresh: AtomicBool,
@@ -86,7 +86,7 @@ pub(super) enum Backward {
         kept: Vec<Tensor>,
         scalars: Scalars,
     },
-    Opaque(Pullback),
+    Opaque(Pullback<Value>),
 }
 
 impl Node {
@@ -130,7 +130,7 @@ impl Drop for Node {
 
 impl Entry {
     /// A leaf whose gradient goes to `gradient`.
-    pub fn variable(gradient: Tensor, request: Request) -> Self {
+    pub fn variable(gradient: Value, request: Request) -> Self {
         let variable = Variable { gradient, request, fresh: AtomicBool::new(false) };
         Self { node: Node::new(request != Request::Null, Kind::Variable(variable)), index: 0 }
     }
@@ -157,6 +157,7 @@ impl Entry {
 }
 
 /// A call on arrays.
+#[derive(Clone, Copy)]
 pub(super) struct Application<'a> {
     pub context: Context,
     pub inputs: &'a [Array],
@@ -166,27 +167,54 @@ pub(super) struct Application<'a> {
 }
 
 impl Application<'_> {
-    /// A recorded call must write every result.
+    /// A recorded call must write every result. Sparse inputs take part as dense copies.
     pub fn run(&self, function: &Function, targets: &[Target]) -> Result<Arrays> {
-        let tensors: SmallVec<[Tensor; 4]> =
-            self.inputs.iter().map(|input| input.tensor.clone()).collect();
+        let tensors = self.dense_inputs()?;
         let call = Call { context: self.context, inputs: &tensors, scalars: self.scalars };
-        self.differentiable(function, |forward| forward.run(&call, targets))
+        let results = self.differentiable(function, &tensors, |f| f.run(&call, targets))?;
+        for &input in function.mutated() {
+            if let state @ Value::Sparse(_) = &self.inputs[input].value {
+                state.assign(&tensors[input].clone().into())?;
+            }
+        }
+        Ok(results)
+    }
+
+    /// There is a destination for each result, or for none. `None` stands for a new array.
+    pub fn run_into(&self, function: &Function, destinations: &[Option<Value>]) -> Result<Arrays> {
+        let target = |destination: &Option<Value>| match destination {
+            Some(Value::Dense(tensor)) => Target::Write(tensor.clone()),
+            _ => Target::New,
+        };
+        let targets: SmallVec<[_; 2]> = destinations.iter().map(target).collect();
+        let mut results = self.run(function, &targets)?;
+        for (result, destination) in results.iter_mut().zip(destinations) {
+            if let Some(sparse @ Value::Sparse(_)) = destination {
+                sparse.assign(&std::mem::replace(&mut result.value, sparse.clone()))?;
+            }
+        }
+        Ok(results)
     }
 
     /// Takes `view` as the result of a function that only rearranges its input.
     pub fn adopt_view(&self, function: &Function, view: Tensor) -> Result<Array> {
-        Ok(self.differentiable(function, |_| Ok([view].into_iter().collect()))?.remove(0))
+        let run = |_: &Function| Ok([view].into_iter().collect());
+        Ok(self.differentiable(function, &self.dense_inputs()?, run)?.remove(0))
     }
 
-    /// Takes what an opaque step gave.
-    pub fn adopt(&self, Forwarded { outputs, pullback }: Forwarded) -> Arrays {
+    /// Takes what a method's kernel gave.
+    pub fn adopt(&self, Forwarded { outputs, pullback }: Forwarded<Value>) -> Arrays {
         let backward = Backward::Opaque(pullback.unwrap_or_else(|| Box::new(|_| Ok(Vec::new()))));
         self.push(&self.wanted(), outputs.len(), outputs, backward)
     }
 
+    fn dense_inputs(&self) -> Result<SmallVec<[Tensor; 4]>> {
+        self.inputs.iter().map(|input| input.value.to_dense()).collect()
+    }
+
     fn differentiable(
-        &self, function: &Function, run: impl FnOnce(&Function) -> Result<Tensors>,
+        &self, function: &Function, inputs: &[Tensor],
+        run: impl FnOnce(&Function) -> Result<Tensors>,
     ) -> Result<Arrays> {
         let wanted = self.wanted();
         let derivative =
@@ -194,17 +222,18 @@ impl Application<'_> {
         let outputs = run(derivative.as_ref().map_or(function, |derivative| &derivative.forward))?;
         let backward = derivative.map_or(Backward::Nothing, |derivative| {
             let keep = |&kept: &Kept| match kept {
-                Kept::Input(position) => self.inputs[position].tensor.clone(),
+                Kept::Input(position) => inputs[position].clone(),
                 Kept::Output(position) => outputs[position].clone(),
             };
             let kept = derivative.kept.iter().map(keep).collect();
             Backward::Derived { kept, derivative, scalars: self.scalars.into() }
         });
+        let outputs = outputs.into_iter().map(Value::from).collect();
         Ok(self.push(&wanted, function.result_types().len(), outputs, backward))
     }
 
     /// For each input, whether it needs a gradient; empty if the call is not recorded.
-    fn wanted(&self) -> SmallVec<[bool; 8]> {
+    pub fn wanted(&self) -> SmallVec<[bool; 8]> {
         let needs = |entry: &Entry| entry.node.needs_gradient && entry.is_live();
         let inputs = if self.record.is_some() { self.inputs } else { &[] };
         inputs.iter().map(|input| input.entry.as_ref().is_some_and(needs)).collect()
@@ -212,24 +241,24 @@ impl Application<'_> {
 
     /// Returns the first `results` outputs, after putting a recorded call on the tape.
     fn push(
-        &self, wanted: &[bool], results: usize, outputs: Tensors, backward: Backward,
+        &self, wanted: &[bool], results: usize, outputs: SmallVec<[Value; 2]>, backward: Backward,
     ) -> Arrays {
         let Some(origin) = self.record else {
             return outputs.into_iter().map(Array::from).collect();
         };
         let source =
-            |input: &Array| Source { entry: input.entry.clone(), address: input.tensor.address() };
+            |input: &Array| Source { entry: input.entry.clone(), address: input.value.address() };
         let step = Step {
             context: self.context,
             origin: origin(),
             sources: self.inputs.iter().map(source).collect(),
             wanted: (0..wanted.len()).filter(|&position| wanted[position]).collect(),
-            outputs: outputs.iter().map(|tensor| tensor.ty().clone()).collect(),
+            outputs: outputs.iter().map(|output| output.ty().clone()).collect(),
             backward,
         };
         let node = Node::new(!step.wanted.is_empty(), Kind::Step(Mutex::new(Some(Arc::new(step)))));
         let array =
-            |(index, tensor)| Array { tensor, entry: Some(Entry { node: node.clone(), index }) };
+            |(index, value)| Array { value, entry: Some(Entry { node: node.clone(), index }) };
         outputs.into_iter().take(results).enumerate().map(array).collect()
     }
 }
@@ -237,5 +266,5 @@ impl Application<'_> {
 /// The array on a context's device. It keeps its entry: the backward pass carries each gradient to
 /// the device where it belongs.
 pub(super) fn moved(array: &Array, context: Context) -> Result<Array> {
-    Ok(Array { tensor: array.tensor.on(context)?, entry: array.entry.clone() })
+    Ok(Array { value: array.value.on(context)?, entry: array.entry.clone() })
 }

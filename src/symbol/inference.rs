@@ -1,7 +1,7 @@
 //! Applies the operators' rules over a graph, forwards and backwards, until nothing more follows.
 
 use super::{AttributeMap, Indexed, IndexedNode};
-use crate::base::{DType, PartialShape, Result, ResultExt, StorageType, bail, err};
+use crate::base::{DType, PartialShape, Result, ResultExt, bail, err};
 use crate::ir::Type;
 use crate::ops::{self, Fact, Ints, Param};
 
@@ -10,7 +10,7 @@ pub trait Declared: Fact {
     fn declared(attributes: &AttributeMap, numpy: bool) -> Result<Self>;
 }
 
-fn parsed<T: Param>(attributes: &AttributeMap, key: &str) -> Result<Option<T>> {
+pub(super) fn parsed<T: Param>(attributes: &AttributeMap, key: &str) -> Result<Option<T>> {
     let parse = |text: &String| {
         Option::<T>::parse(text).ok_or_else(|| err!("invalid attribute {key}='{text}'"))
     };
@@ -27,15 +27,6 @@ impl Declared for PartialShape {
 impl Declared for Option<DType> {
     fn declared(attributes: &AttributeMap, _: bool) -> Result<Self> {
         DType::from_optional_code(parsed(attributes, "__dtype__")?.unwrap_or(-1))
-    }
-}
-
-impl Declared for Option<StorageType> {
-    fn declared(attributes: &AttributeMap, _: bool) -> Result<Self> {
-        parsed(attributes, "__storage_type__")?
-            .filter(|&code| code != -1)
-            .map(StorageType::from_code)
-            .transpose()
     }
 }
 

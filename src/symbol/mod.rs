@@ -7,6 +7,7 @@ mod inference;
 pub mod json;
 mod legacy;
 mod node;
+mod storage;
 
 use std::sync::Arc;
 
@@ -14,6 +15,7 @@ pub use indexed::{Indexed, IndexedNode, Slot};
 pub use inference::Declared;
 pub use node::{AttributeMap, Call, Entry, Node};
 use rustc_hash::{FxHashMap, FxHashSet};
+pub use storage::StoragePlan;
 
 use crate::base::{Result, ensure};
 

@@ -1,7 +1,12 @@
-//! Arrays as data: a typed, row-major range of a storage, and its file format.
+//! Arrays as data: typed, row-major ranges of storages, sparse arrays of those, and their files.
 
 pub mod params;
+mod sparse;
 mod transfer;
+mod value;
+
+pub use sparse::{Pattern, Sparse};
+pub use value::Value;
 
 use std::ops::Range;
 use std::sync::Arc;

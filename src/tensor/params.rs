@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::Tensor;
+use super::{Pattern, Sparse, Tensor, Value};
 use crate::base::mode::{self, NumpyScope};
 use crate::base::shape::{self, MAX_RANK, Tuple};
 use crate::base::{Context, DType, Result, ResultExt, Shape, StorageType, bail, ensure, err};
@@ -19,7 +19,7 @@ const V3_MAGIC: u32 = 0xF993_FACA;
 
 /// The contents of a file. `None` is a placeholder array; `names` is empty or names every array.
 pub struct Saved {
-    pub arrays: Vec<Option<Tensor>>,
+    pub arrays: Vec<Option<Value>>,
     pub names: Vec<String>,
 }
 
@@ -58,28 +58,48 @@ impl Saved {
 }
 
 /// One array without the container.
-pub fn write_array(array: Option<&Tensor>, out: &mut dyn Write) -> Result<()> {
+pub fn write_array(array: Option<&Value>, out: &mut dyn Write) -> Result<()> {
     let numpy = mode::is_numpy();
-    let word = |out: &mut dyn Write, word: i32| out.write_all(&word.to_le_bytes());
-    word(out, if numpy { V3_MAGIC } else { V2_MAGIC } as i32)?;
-    let Some(tensor) = array else {
-        word(out, -1)?;
-        return Ok(word(out, if numpy { -1 } else { 0 })?);
+    let magic = if numpy { V3_MAGIC } else { V2_MAGIC } as i32;
+    let Some(array) = array else {
+        return write_words(&[magic, -1, if numpy { -1 } else { 0 }], out);
     };
     ensure!(
-        numpy || !tensor.shape().is_empty(),
+        numpy || !array.shape().is_empty(),
         "an array of rank 0 can be saved only in NumPy mode"
     );
-    word(out, StorageType::Dense.code())?;
-    word(out, tensor.shape().len() as i32)?;
-    tensor.shape().iter().try_for_each(|&dim| out.write_all(&(dim as i64).to_le_bytes()))?;
-    let (kind, id) = tensor.context().codes();
-    [kind, id, tensor.dtype().code()].into_iter().try_for_each(|code| word(out, code))?;
-    Ok(out.write_all(&tensor.to_bytes()?)?)
+    write_words(&[magic, array.storage_type().code()], out)?;
+    let (values, auxiliary) = match array {
+        Value::Dense(tensor) => (tensor.clone(), Vec::new()),
+        Value::Sparse(cell) => {
+            ensure!(!numpy, "a sparse array cannot be saved in NumPy mode");
+            let sparse = cell.get();
+            sparse.check_shapes()?;
+            write_shape(sparse.values.shape(), out)?;
+            (sparse.values, sparse.pattern.arrays().cloned().collect())
+        }
+    };
+    write_shape(array.shape(), out)?;
+    let (kind, id) = array.context().codes();
+    write_words(&[kind, id, array.dtype().code()], out)?;
+    for tensor in &auxiliary {
+        write_words(&[tensor.dtype().code()], out)?;
+        write_shape(tensor.shape(), out)?;
+    }
+    [values].iter().chain(&auxiliary).try_for_each(|tensor| Ok(out.write_all(&tensor.to_bytes()?)?))
+}
+
+fn write_words(words: &[i32], out: &mut dyn Write) -> Result<()> {
+    Ok(words.iter().try_for_each(|word| out.write_all(&word.to_le_bytes()))?)
+}
+
+fn write_shape(shape: &[usize], out: &mut dyn Write) -> Result<()> {
+    write_words(&[shape.len() as i32], out)?;
+    Ok(shape.iter().try_for_each(|&dim| out.write_all(&(dim as i64).to_le_bytes()))?)
 }
 
 /// The reverse of [`write_array`].
-pub fn parse_array(bytes: &[u8]) -> Result<Option<Tensor>> {
+pub fn parse_array(bytes: &[u8]) -> Result<Option<Value>> {
     Reader(bytes).array()
 }
 
@@ -137,7 +157,7 @@ impl<'a> Reader<'a> {
         Ok(Some(dims.into_iter().map(|dim| dim as usize).collect()))
     }
 
-    fn array(&mut self) -> Result<Option<Tensor>> {
+    fn array(&mut self) -> Result<Option<Value>> {
         let magic = self.i32()? as u32;
         match (magic == V3_MAGIC, mode::numpy_scope()) {
             (true, NumpyScope::Off) => bail!(
@@ -150,20 +170,50 @@ impl<'a> Reader<'a> {
             }
             _ => {}
         }
-        if magic == V2_MAGIC || magic == V3_MAGIC {
-            let code = self.i32()?;
-            let storage =
-                if code == -1 { StorageType::Dense } else { StorageType::from_code(code)? };
-            ensure!(storage == StorageType::Dense, "{storage} arrays are not supported yet");
-        }
+        let code = if magic == V2_MAGIC || magic == V3_MAGIC { self.i32()? } else { -1 };
+        let storage = if code == -1 { StorageType::Dense } else { StorageType::from_code(code)? };
+        let values_shape = if storage == StorageType::Dense { None } else { self.shape(magic)? };
         let Some(shape) = self.shape(magic)? else { return Ok(None) };
         let context = match Context::from_codes(self.i32()?, self.i32()?)? {
             Context::Gpu(id) if id as usize >= gpu::count() => Context::HOST,
             Context::Gpu(id) => Context::Gpu(id),
             _ => Context::HOST,
         };
-        let dtype = DType::from_code(self.i32()?)?;
-        let values = self.take(shape::checked_count(&shape)? * dtype.size())?;
-        Tensor::from_bytes(context, Type { dtype, shape }, values).map(Some)
+        let ty = Type { dtype: DType::from_code(self.i32()?)?, shape };
+        Ok(Some(match storage {
+            StorageType::Dense => self.tensor(context, ty)?.into(),
+            _ => self.sparse(context, storage, ty, values_shape.unwrap_or_default())?.into(),
+        }))
+    }
+
+    fn tensor(&mut self, context: Context, ty: Type) -> Result<Tensor> {
+        let bytes = self.take(shape::checked_count(&ty.shape)? * ty.dtype.size())?;
+        Tensor::from_bytes(context, ty, bytes)
+    }
+
+    /// What follows a sparse array's dtype.
+    fn sparse(
+        &mut self, context: Context, storage: StorageType, ty: Type, values_shape: Shape,
+    ) -> Result<Sparse> {
+        let mut auxiliary_type = || {
+            let dtype = DType::from_code(self.i32()?)?;
+            ensure!(
+                dtype == DType::I64,
+                "the indices of a sparse array must be int64, not {dtype}"
+            );
+            Ok(Type { dtype, shape: self.shape(V2_MAGIC)?.unwrap_or_default() })
+        };
+        let offsets = (storage == StorageType::Csr).then(&mut auxiliary_type).transpose()?;
+        let indices = auxiliary_type()?;
+        let values = self.tensor(context, Type { dtype: ty.dtype, shape: values_shape })?;
+        let offsets = offsets.map(|offsets| self.tensor(context, offsets)).transpose()?;
+        let pattern = Pattern::unchecked(self.tensor(context, indices)?, offsets);
+        // MXNet may leave out the indptr of an array without entries.
+        if values.count() == 0 && pattern.arrays().all(|array| array.count() == 0) {
+            return Sparse::zeros(context, storage, &ty);
+        }
+        let sparse = Sparse { ty, values, pattern };
+        sparse.check_shapes().about(|| "invalid NDArray file format")?;
+        Ok(sparse)
     }
 }

@@ -12,6 +12,12 @@ impl Tensor {
         Ok(tensor)
     }
 
+    pub fn zeroed(context: Context, ty: Type) -> Result<Self> {
+        let tensor = Self::new(context, ty)?;
+        tensor.write(&zero_bytes(tensor.ty.bytes())?)?;
+        Ok(tensor)
+    }
+
     /// Waits, raising a deferred error, then overwrites the contents.
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
         self.check_length(bytes.len())?;
@@ -39,11 +45,7 @@ impl Tensor {
     }
 
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let (mut bytes, len) = (Vec::new(), self.ty.bytes());
-        bytes
-            .try_reserve_exact(len)
-            .map_err(|_| err!("out of memory: cannot allocate {len} bytes"))?;
-        bytes.resize(len, 0);
+        let mut bytes = zero_bytes(self.ty.bytes())?;
         self.read(&mut bytes)?;
         Ok(bytes)
     }
@@ -87,6 +89,13 @@ impl Tensor {
         ensure!(bytes == own, "cannot copy between {bytes} bytes and an array of {own}");
         Ok(())
     }
+}
+
+fn zero_bytes(len: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(len).map_err(|_| err!("out of memory: cannot allocate {len} bytes"))?;
+    bytes.resize(len, 0);
+    Ok(bytes)
 }
 
 /// A copy that leaves a device has finished when this returns.

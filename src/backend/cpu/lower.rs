@@ -17,6 +17,7 @@ pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
             | Prim::ConvFilterGrad(_)
             | Prim::Pool(..)
             | Prim::Scan { .. }
+            | Prim::SumSegments
             | Prim::Scatter { add: true }
     );
     if computes && let Some(result) = widened(&Cpu, site, inputs) {

@@ -10,6 +10,7 @@ mod matmul;
 mod pool;
 mod random;
 mod real;
+mod segments;
 mod sort;
 mod transpose;
 
@@ -80,6 +81,9 @@ impl Backend for Cpu {
             }
             Prim::Scatter { add: false } => {
                 dispatch!(bytes output.dtype, indexing::scatter_set(&output.shape, shape(0)))
+            }
+            Prim::SumSegments => {
+                dispatch!(wide output.dtype, segments::sum(shape(0), shape(1)[0], output.shape[0]))
             }
             Prim::Matmul(_) => {
                 dispatch!(float output.dtype, matmul::kernel(&inputs[0], &inputs[1]))

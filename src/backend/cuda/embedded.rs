@@ -93,7 +93,9 @@ impl Embedded {
 
 impl Kernel for Embedded {
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
-        let addresses = || launch.inputs.iter().take(2).chain(launch.outputs);
+        let has_epilogue = matches!(self.prim, Prim::Matmul(_) | Prim::Conv(..));
+        let inputs = if has_epilogue { &launch.inputs[..2] } else { launch.inputs };
+        let addresses = || inputs.iter().chain(launch.outputs);
         let lanes = if addresses().all(|address| address.is_multiple_of(16)) {
             self.recipe.lanes
         } else {
@@ -154,6 +156,9 @@ fn recipe(task: &Task) -> Result<Recipe> {
                 items: shape::count(shape(1)),
                 ..plain(INDEXING, name, [output, shape(0)].concat())
             }
+        }
+        Prim::SumSegments => {
+            plain(INDEXING, c"sum_segments", [shape(0), shape(1), &output[..1]].concat())
         }
         Prim::Scan { reverse } => {
             let lines = output[0] * output[2];

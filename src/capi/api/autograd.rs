@@ -143,7 +143,9 @@ pub unsafe extern "C" fn MXNDArrayGetGrad(handle: NDArrayHandle, out: *mut NDArr
 /// A handle to the same memory, outside the autograd graph.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayDetach(handle: NDArrayHandle, out: *mut NDArrayHandle) -> c_int {
-    guard(|| out!(out)?.give(new_handle(NDArray::from(get!(NDArray, handle)?.try_tensor()))))
+    guard(|| {
+        out!(out)?.give(new_handle(NDArray::or_placeholder(get!(NDArray, handle)?.try_value())))
+    })
 }
 
 /// Marks a variable's gradient as fresh or stale. A backward pass makes it fresh.

@@ -9,6 +9,7 @@ use crate::capi::boundary::*;
 use crate::plan::Request;
 use crate::runtime::{BindRequest, Binding, Executor, NDArray, Reshaping};
 use crate::symbol::Symbol;
+use crate::tensor::Value;
 
 /// Binds a symbol to arrays, in the orders in which it lists its arguments and auxiliary states.
 /// An argument whose gradient is NULL gets none.
@@ -49,16 +50,15 @@ pub unsafe extern "C" fn MXExecutorBindX(
             let (gradient, request) =
                 (NDArray::borrow_optional(gradient, "arg_grad_store")?, Request::from_code(code)?);
             let gradient =
-                gradient.and_then(NDArray::try_tensor).filter(|_| request != Request::Null);
+                gradient.and_then(NDArray::try_value).filter(|_| request != Request::Null);
             Ok(Binding {
-                value: value.tensor()?,
+                value: value.value()?,
                 gradient: gradient.map(|gradient| (gradient, request)),
             })
         };
         let gradients = list!(arg_grad_store, len)?.iter().zip(list!(grad_req_type, len)?);
         let arguments = get_all!(NDArray, in_args, len)?.into_iter().zip(gradients).map(bind);
-        let states =
-            get_all!(NDArray, aux_states, aux_states_len)?.into_iter().map(NDArray::tensor);
+        let states = get_all!(NDArray, aux_states, aux_states_len)?.into_iter().map(NDArray::value);
         let (arguments, states) =
             (arguments.collect::<Result<_>>()?, states.collect::<Result<_>>()?);
         let (symbol, context) =
@@ -192,7 +192,7 @@ impl Created {
             binding
                 .gradient
                 .clone()
-                .map_or(null_mut(), |(tensor, _)| new_handle(NDArray::from(tensor)))
+                .map_or(null_mut(), |(array, _)| new_handle(NDArray::from(array)))
         };
         self.arg_grads.set(scratch.array(executor.bindings(false).map(gradient)));
         self.out.give(new_handle(executor))
@@ -240,11 +240,11 @@ unsafe fn simple_bind<D: Copy + Into<i64>>(
 /// A missing or negative length means that there is no buffer.
 unsafe fn shared_buffer(
     buffer_len: *mut c_int, buffer_names: *mut *const c_char, buffer_arrays: *mut NDArrayHandle,
-) -> Result<Option<BTreeMap<String, crate::tensor::Tensor>>> {
+) -> Result<Option<BTreeMap<String, Value>>> {
     let Some(&len) = buffer_len.as_ref().filter(|len| **len >= 0) else { return Ok(None) };
     let named = texts!(buffer_names, len)?.into_iter().zip(get_all!(NDArray, buffer_arrays, len)?);
     named
-        .map(|(name, array)| Ok((name.to_owned(), array.tensor()?)))
+        .map(|(name, array)| Ok((name.to_owned(), array.value()?)))
         .collect::<Result<_>>()
         .map(Some)
 }

@@ -74,9 +74,9 @@ pub unsafe extern "C" fn MXCachedOpRegisterOpHook(
 ) -> c_int {
     guard(|| {
         get!(CachedOp, handle)?.set_hook(callback.map(|callback| {
-            let report = move |Observed { name, operator, tensor }: Observed| {
+            let report = move |Observed { name, operator, value }: Observed| {
                 let (name, operator, array) =
-                    (c_string(name), c_string(operator), new_handle(NDArray::from(tensor.clone())));
+                    (c_string(name), c_string(operator), new_handle(NDArray::from(value.clone())));
                 fork::outside(|| callback(name.as_ptr(), operator.as_ptr(), array));
             };
             let detail = if monitor_all { Detail::Inputs } else { Detail::Outputs };

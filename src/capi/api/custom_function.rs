@@ -6,7 +6,7 @@ use crate::base::mode;
 use crate::capi::boundary::*;
 use crate::runtime::NDArray;
 use crate::runtime::foreign::{self, Gradients};
-use crate::tensor::Tensor;
+use crate::tensor::Value;
 
 /// Records that the outputs were computed from the inputs, with a callback for their gradients.
 #[unsafe(no_mangle)]
@@ -31,14 +31,14 @@ pub unsafe extern "C" fn MXCustomFunctionRecord(
         );
         let (inputs, outputs) =
             (get_all!(NDArray, inputs, num_inputs)?, get_all!(NDArray, outputs, num_outputs)?);
-        let tensors = |arrays: &[&NDArray]| {
-            arrays.iter().map(|array| array.tensor()).collect::<Result<Vec<_>>>()
+        let values = |arrays: &[&NDArray]| {
+            arrays.iter().map(|array| array.value()).collect::<Result<Vec<_>>>()
         };
-        let results = tensors(&outputs)?;
+        let results = values(&outputs)?;
         let context =
             results.first().ok_or_else(|| err!("a function needs at least one output"))?.context();
-        let gradients = Gradients::new(context, &tensors(&inputs)?, &results);
-        let pullback = move |heads: &[Option<Tensor>]| {
+        let gradients = Gradients::new(context, &values(&inputs)?, &results);
+        let pullback = move |heads: &[Option<Value>]| {
             gradients.compute(heads, |heads, results| {
                 let (training, requests) = (mode::is_training(), vec![WRITE; results.len()]);
                 let call = |backward: Backward, context| {

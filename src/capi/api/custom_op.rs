@@ -7,16 +7,18 @@ use std::sync::{Arc, Mutex};
 use super::CustomOpCallbacks::*;
 use super::CustomOpPropCallbacks::*;
 use super::{CustomOpCreateFunc, CustomOpPropCreator, NDArrayHandle};
+use crate::base::cache::Cache;
 use crate::base::sync::lock;
 use crate::base::{Context, DType, PartialShape, StorageType, mode};
 use crate::capi::boundary::*;
 use crate::ir::{Type, Val};
 use crate::ops::{
-    self, Args, Arguments, Attributes, Configured, Fact, Facts, Forwarded, Key, Scalars,
+    self, Args, Arguments, Attributes, Configured, Fact, Facts, Forwarded, Key, Method, Scalars,
+    Storages,
 };
+use crate::runtime::NDArray;
 use crate::runtime::foreign::{Gradients, computing, deferred};
-use crate::runtime::{NDArray, filled};
-use crate::tensor::Tensor;
+use crate::tensor::Value;
 
 /// Tells a callback what each array is.
 #[derive(Clone, Copy)]
@@ -66,6 +68,8 @@ struct CustomOperator {
     /// The frontend's last object. It serves the next such call too, unless a backward pass may
     /// still need what it holds.
     last: Mutex<Option<Instance>>,
+    /// The storage types of the outputs, by those of the inputs.
+    storage_types: Cache<Vec<StorageType>, Vec<StorageType>>,
 }
 
 struct Instance {
@@ -98,6 +102,7 @@ impl CustomOperator {
             outputs,
             states,
             last: Mutex::default(),
+            storage_types: Cache::new(4),
         })
     }
 
@@ -121,7 +126,7 @@ impl CustomOperator {
         outputs.iter().enumerate().try_for_each(|(i, fact)| facts.set_output(i, fact.clone()))
     }
 
-    unsafe fn instance(&self, context: Context, inputs: &[Tensor]) -> Result<Arc<Callbacks>> {
+    unsafe fn instance(&self, context: Context, inputs: &[Value]) -> Result<Arc<Callbacks>> {
         let types: Vec<_> = inputs.iter().map(|input| input.ty().clone()).collect();
         let last = lock(&self.last).take();
         let reusable = last.filter(|last| {
@@ -254,29 +259,35 @@ impl Configured for CustomOperator {
         })
     }
 
-    fn storage(&self, facts: &mut Facts<Option<StorageType>>) -> Result<()> {
-        (0..self.outputs.len()).try_for_each(|output| facts.set_output(output, StorageType::Dense))
-    }
-
-    fn gradient_storage(&self, _: usize) -> StorageType {
-        StorageType::Dense
-    }
-
-    fn is_opaque(&self) -> bool {
-        true
+    fn method(&self, &Storages { inputs, .. }: &Storages) -> Result<Option<Method<'_>>> {
+        // SAFETY: the frontend vouched for its callbacks when it registered them.
+        let outputs =
+            self.storage_types.get_or_make(inputs, || unsafe { self.output_storage(inputs) })?;
+        let storage_types = outputs.clone();
+        let method = Method::new(StorageType::Dense, move |a| self.forward(a, &storage_types));
+        Ok(Some(Method { outputs: outputs.into(), ..method }))
     }
 
     fn body(&self, _: &Args) -> Result<Vec<Val>> {
         bail!("internal error: an opaque operator cannot be recorded")
     }
 
+    fn key(&self, _: &mut Key) {}
+
+    fn bind(&mut self, _: &mut Scalars) {}
+}
+
+impl CustomOperator {
     fn forward(
-        &self, &Arguments { context, inputs, outputs, mode, record }: &Arguments,
-    ) -> Result<Forwarded> {
-        let allocate = |ty: &Option<Type>| {
-            filled(context, ty.as_ref().ok_or_else(|| err!("an output's shape is unknown"))?, 0)
+        &self, &Arguments { context, inputs, outputs, mode, wanted, .. }: &Arguments<Value>,
+        storage_types: &[StorageType],
+    ) -> Result<Forwarded<Value>> {
+        let allocate = |(ty, &storage): (&Option<Type>, _)| {
+            Value::zeros(context, storage, ty.as_ref().ok_or_else(ops::unknown_shape)?)
         };
-        let outputs = outputs.iter().map(allocate).collect::<Result<Vec<_>>>()?;
+        let outputs =
+            outputs.iter().zip(storage_types).map(allocate).collect::<Result<Vec<_>>>()?;
+        let record = wanted.contains(&true);
         let (arguments, states) = inputs.split_at(self.arguments.len());
         let arrays = [
             tagged(Tag::Input, arguments),
@@ -300,14 +311,17 @@ impl Configured for CustomOperator {
             )
         });
 
-        let pullback = needed.map(|needed| {
+        let pullback = needed.map(|needed| -> Result<_> {
             let mut kept = [tagged(Tag::Input, arguments), tagged(Tag::Output, &outputs)].concat();
             kept.iter_mut()
                 .zip(&needed[outputs.len()..])
                 .for_each(|((_, array), &needed)| _ = array.take_if(|_| !needed));
-            let (states, gradients) =
+            let (states, mut gradients) =
                 (tagged(Tag::State, states), Gradients::new(context, arguments, &outputs));
-            Box::new(move |heads: &[Option<Tensor>]| {
+            let heads = needed[..outputs.len()].iter().filter(|&&needed| needed).count();
+            // SAFETY: as above.
+            gradients.storage_types = unsafe { self.gradient_storage(heads, &kept, &states)? };
+            Ok(Box::new(move |heads: &[Option<Value>]| {
                 gradients.compute(heads, |heads, results| {
                     let arrays = [
                         &tagged(Tag::OutputGradient, heads)[..],
@@ -328,21 +342,60 @@ impl Configured for CustomOperator {
                         )
                     }
                 })
-            }) as ops::Pullback
+            }) as ops::Pullback<Value>)
         });
-        Ok(Forwarded { outputs: outputs.into(), pullback })
+        Ok(Forwarded { outputs: outputs.into(), pullback: pullback.transpose()? })
     }
 
-    fn key(&self, _: &mut Key) {}
+    unsafe fn output_storage(&self, inputs: &[StorageType]) -> Result<Vec<StorageType>> {
+        type Infer = unsafe extern "C" fn(c_int, *mut c_int, *mut c_void) -> c_int;
+        let (slot, outputs) = (kCustomOpPropInferStorageType as usize, self.outputs.len());
+        // A wrong number of inputs is reported later.
+        if !self.properties.has(slot) || inputs.len() != self.arguments.len() + self.states.len() {
+            return Ok(vec![StorageType::Dense; outputs]);
+        }
+        let (mut codes, first): (Vec<_>, _) =
+            (inputs.iter().map(|input| input.code()).collect(), self.arguments.len());
+        codes.splice(first..first, vec![-1; outputs]);
+        let infer =
+            |infer: Infer, context| infer(codes.len() as c_int, codes.as_mut_ptr(), context);
+        self.properties.call(slot, "infer storage types", infer)?;
+        codes[first..first + outputs].iter().copied().map(StorageType::from_code).collect()
+    }
 
-    fn bind(&mut self, _: &mut Scalars) {}
+    /// From the arrays that the backward pass reads, the outputs' dense gradients aside.
+    unsafe fn gradient_storage(
+        &self, heads: usize, kept: &Tagged, states: &Tagged,
+    ) -> Result<Vec<StorageType>> {
+        type Infer = unsafe extern "C" fn(c_int, *mut c_int, *mut c_int, *mut c_void) -> c_int;
+        let (slot, count) = (kCustomOpPropBackwardInferStorageType as usize, self.arguments.len());
+        if !self.properties.has(slot) {
+            return Ok(Vec::new());
+        }
+        let known = |arrays: &Tagged| {
+            let code = |(tag, array): &(Tag, Option<Value>)| {
+                Some((*tag, array.as_ref()?.storage_type().code()))
+            };
+            arrays.iter().filter_map(code).collect::<Vec<_>>()
+        };
+        let read =
+            [vec![(Tag::OutputGradient, StorageType::Dense.code()); heads], known(kept)].concat();
+        let all = [&read[..], &vec![(Tag::InputGradient, -1); count], &known(states)].concat();
+        let (mut tags, mut codes): (Vec<_>, Vec<_>) =
+            all.into_iter().map(|(tag, code)| (tag as c_int, code)).unzip();
+        let infer = |infer: Infer, context| {
+            infer(codes.len() as c_int, codes.as_mut_ptr(), tags.as_mut_ptr(), context)
+        };
+        self.properties.call(slot, "infer the gradients' storage types", infer)?;
+        codes[read.len()..][..count].iter().copied().map(StorageType::from_code).collect()
+    }
 }
 
 /// `None` becomes a placeholder.
-type Tagged = Vec<(Tag, Option<Tensor>)>;
+type Tagged = Vec<(Tag, Option<Value>)>;
 
-fn tagged(tag: Tag, tensors: &[Tensor]) -> Tagged {
-    tensors.iter().map(|tensor| (tag, Some(tensor.clone()))).collect()
+fn tagged(tag: Tag, arrays: &[Value]) -> Tagged {
+    arrays.iter().map(|array| (tag, Some(array.clone()))).collect()
 }
 
 /// Calls a forward or backward callback, which frees the handles that it is given.
@@ -358,8 +411,8 @@ unsafe fn compute(
         *mut c_void,
     ) -> c_int;
     let call = |compute: Compute, context| {
-        let handle = |(tag, tensor): (Tag, Option<Tensor>)| {
-            (tag as c_int, new_handle(NDArray::from(tensor)))
+        let handle = |(tag, array): (Tag, Option<Value>)| {
+            (tag as c_int, new_handle(NDArray::or_placeholder(array)))
         };
         let (mut tags, mut handles): (Vec<_>, Vec<_>) = arrays.into_iter().map(handle).unzip();
         let requests = vec![WRITE; results];

@@ -43,9 +43,9 @@ pub unsafe extern "C" fn MXExecutorBackwardEx(
     handle: ExecutorHandle, len: u32, head_grads: *mut NDArrayHandle, is_train: c_int,
 ) -> c_int {
     guard(|| {
-        let tensor =
-            |&head| Ok(NDArray::borrow_optional(head, "head_grads")?.and_then(NDArray::try_tensor));
-        let heads = list!(head_grads, len)?.iter().map(tensor).collect::<Result<Vec<_>>>()?;
+        let value =
+            |&head| Ok(NDArray::borrow_optional(head, "head_grads")?.and_then(NDArray::try_value));
+        let heads = list!(head_grads, len)?.iter().map(value).collect::<Result<Vec<_>>>()?;
         get!(Executor, handle)?.backward(&heads, is_train != 0)
     })
 }
@@ -74,8 +74,8 @@ pub(crate) unsafe fn monitor(
     callback: ExecutorMonitorCallback, callback_handle: *mut c_void, inputs: bool,
 ) -> Option<Monitor> {
     let (callback, context) = (callback?, callback_handle as usize);
-    let report = move |Observed { name, tensor, .. }: Observed| {
-        let (name, array) = (c_string(name), new_handle(NDArray::from(tensor.clone())));
+    let report = move |Observed { name, value, .. }: Observed| {
+        let (name, array) = (c_string(name), new_handle(NDArray::from(value.clone())));
         fork::outside(|| callback(name.as_ptr(), array, context as *mut c_void));
     };
     let detail = if inputs { Detail::Variables } else { Detail::Outputs };

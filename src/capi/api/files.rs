@@ -17,7 +17,7 @@ pub unsafe extern "C" fn MXNDArraySave(
         let saved = Saved {
             arrays: get_all!(NDArray, args, num_args)?
                 .into_iter()
-                .map(NDArray::try_tensor)
+                .map(NDArray::try_value)
                 .collect(),
             names: names.into_iter().map(String::from).collect(),
         };
@@ -33,7 +33,7 @@ unsafe fn give_loaded(
     out!(out_size)?.set_number(saved.arrays.len())?;
     out!(out_name_size)?.set_number(saved.names.len())?;
     out!(out_names)?.set(scratch.strings(saved.names));
-    out!(out_arr)?.give(scratch.handles(saved.arrays.into_iter().map(NDArray::from)))
+    out!(out_arr)?.give(scratch.handles(saved.arrays.into_iter().map(NDArray::or_placeholder)))
 }
 
 /// Reads a .params file of any version. There are as many names as arrays, or none.
@@ -72,7 +72,7 @@ pub unsafe extern "C" fn MXNDArraySaveRawBytes(
 ) -> c_int {
     guard(|| {
         let mut bytes = Vec::new();
-        params::write_array(get!(NDArray, handle)?.try_tensor().as_ref(), &mut bytes)?;
+        params::write_array(get!(NDArray, handle)?.try_value().as_ref(), &mut bytes)?;
         out!(out_size)?.set(bytes.len());
         out!(out_buf)?.give(Scratch::new(Kind::RawBytes).array(bytes).cast())
     })
@@ -84,7 +84,7 @@ pub unsafe extern "C" fn MXNDArrayLoadFromRawBytes(
     buf: *const c_void, size: usize, out: *mut NDArrayHandle,
 ) -> c_int {
     guard(|| {
-        out!(out)?.give(new_handle(NDArray::from(params::parse_array(to_slice(
+        out!(out)?.give(new_handle(NDArray::or_placeholder(params::parse_array(to_slice(
             buf.cast(),
             size,
             "buf",

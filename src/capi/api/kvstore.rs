@@ -10,7 +10,7 @@ use crate::capi::boundary::*;
 use crate::engine::fork;
 use crate::kvstore::{KVStore, Key};
 use crate::runtime::NDArray;
-use crate::tensor::Tensor;
+use crate::tensor::Value;
 
 struct Store {
     store: KVStore,
@@ -38,7 +38,7 @@ impl RawKey for *const c_char {
     }
 }
 
-type Action = fn(&KVStore, &[(Key, Tensor)]) -> Result<()>;
+type Action = fn(&KVStore, &[(Key, Value)]) -> Result<()>;
 
 /// A whole C function: each action in turn, on its keys and arrays.
 unsafe fn act<K: RawKey>(
@@ -46,7 +46,7 @@ unsafe fn act<K: RawKey>(
 ) -> c_int {
     guard(|| {
         actions.iter().try_for_each(|&(action, num, keys, vals)| {
-            let entry = |(key, array): (&K, &NDArray)| Ok((key.key()?, array.tensor()?));
+            let entry = |(key, array): (&K, &NDArray)| Ok((key.key()?, array.value()?));
             let entries = list!(keys, num)?.iter().zip(get_all!(NDArray, vals, num)?).map(entry);
             action(&get!(Store, handle)?.store, &entries.collect::<Result<Vec<_>>>()?)
         })
@@ -92,9 +92,9 @@ pub unsafe extern "C" fn MXKVStoreSetUpdaterEx(
     updater_handle: *mut c_void,
 ) -> c_int {
     let context = updater_handle as usize;
-    let update = move |key: &Key, pushed: &Tensor, stored: &Tensor| {
+    let update = move |key: &Key, pushed: &Value, stored: &Value| {
         let (array, context) =
-            (|tensor: &Tensor| new_handle(NDArray::from(tensor.clone())), context as *mut c_void);
+            (|value: &Value| new_handle(NDArray::from(value.clone())), context as *mut c_void);
         match (key, updater, str_updater) {
             (Key::Number(key), Some(update), _) => {
                 let (pushed, stored) = (array(pushed), array(stored));
@@ -215,12 +215,12 @@ pub unsafe extern "C" fn MXKVStorePushEx(
     act(handle, &[(KVStore::push, num, keys, vals)])
 }
 
-/// Copies each key's value into its array.
+/// Copies each key's value into its array, unless that is sparse.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStorePull(
     handle: KVStoreHandle, num: u32, keys: *const c_int, vals: *mut NDArrayHandle, _priority: c_int,
 ) -> c_int {
-    act(handle, &[(KVStore::pull, num, keys, vals)])
+    act(handle, &[(KVStore::pull_dense, num, keys, vals)])
 }
 
 /// MXKVStorePull, with names as keys.
@@ -229,25 +229,64 @@ pub unsafe extern "C" fn MXKVStorePullEx(
     handle: KVStoreHandle, num: u32, keys: *mut *const c_char, vals: *mut NDArrayHandle,
     _priority: c_int,
 ) -> c_int {
-    act(handle, &[(KVStore::pull, num, keys, vals)])
+    act(handle, &[(KVStore::pull_dense, num, keys, vals)])
 }
 
-/// MXKVStorePull.
+/// MXKVStorePull; without `ignore_sparse`, into sparse arrays too.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStorePullWithSparse(
     handle: KVStoreHandle, num: u32, keys: *const c_int, vals: *mut NDArrayHandle,
-    _priority: c_int, _ignore_sparse: bool,
+    _priority: c_int, ignore_sparse: bool,
 ) -> c_int {
-    act(handle, &[(KVStore::pull, num, keys, vals)])
+    act(
+        handle,
+        &[(if ignore_sparse { KVStore::pull_dense } else { KVStore::pull }, num, keys, vals)],
+    )
 }
 
 /// MXKVStorePullWithSparse, with names as keys.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStorePullWithSparseEx(
     handle: KVStoreHandle, num: u32, keys: *mut *const c_char, vals: *mut NDArrayHandle,
-    _priority: c_int, _ignore_sparse: bool,
+    _priority: c_int, ignore_sparse: bool,
 ) -> c_int {
-    act(handle, &[(KVStore::pull, num, keys, vals)])
+    act(
+        handle,
+        &[(if ignore_sparse { KVStore::pull_dense } else { KVStore::pull }, num, keys, vals)],
+    )
+}
+
+unsafe fn pull_rows<K: RawKey>(
+    handle: KVStoreHandle, num: u32, keys: *const K, vals: *mut NDArrayHandle,
+    row_ids: *const NDArrayHandle,
+) -> c_int {
+    guard(|| {
+        let store = &get!(Store, handle)?.store;
+        let arrays =
+            get_all!(NDArray, vals, num)?.into_iter().zip(get_all!(NDArray, row_ids, num)?);
+        list!(keys, num)?.iter().zip(arrays).try_for_each(|(key, (array, rows))| {
+            store.pull_rows(&key.key()?, &array.value()?, &rows.tensor()?)
+        })
+    })
+}
+
+/// Copies some rows of each key's row-sparse value into a row-sparse array. Row numbers may repeat,
+/// and come in any order.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStorePullRowSparse(
+    handle: KVStoreHandle, num: u32, keys: *const c_int, vals: *mut NDArrayHandle,
+    row_ids: *const NDArrayHandle, _priority: c_int,
+) -> c_int {
+    pull_rows(handle, num, keys, vals, row_ids)
+}
+
+/// MXKVStorePullRowSparse, with names as keys.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStorePullRowSparseEx(
+    handle: KVStoreHandle, num: u32, keys: *mut *const c_char, vals: *mut NDArrayHandle,
+    row_ids: *const NDArrayHandle, _priority: c_int,
+) -> c_int {
+    pull_rows(handle, num, keys, vals, row_ids)
 }
 
 /// MXKVStoreInit, then MXKVStorePull.
@@ -256,7 +295,7 @@ pub unsafe extern "C" fn MXKVStoreBroadcast(
     handle: KVStoreHandle, vnum: u32, vkeys: *const c_int, onum: u32, okeys: *const c_int,
     vals: *mut NDArrayHandle, outs: *mut NDArrayHandle, _priority: c_int,
 ) -> c_int {
-    act(handle, &[(KVStore::init, vnum, vkeys, vals), (KVStore::pull, onum, okeys, outs)])
+    act(handle, &[(KVStore::init, vnum, vkeys, vals), (KVStore::pull_dense, onum, okeys, outs)])
 }
 
 /// MXKVStoreBroadcast, with names as keys.
@@ -266,7 +305,7 @@ pub unsafe extern "C" fn MXKVStoreBroadcastEx(
     okeys: *mut *const c_char, vals: *mut NDArrayHandle, outs: *mut NDArrayHandle,
     _priority: c_int,
 ) -> c_int {
-    act(handle, &[(KVStore::init, vnum, vkeys, vals), (KVStore::pull, onum, okeys, outs)])
+    act(handle, &[(KVStore::init, vnum, vkeys, vals), (KVStore::pull_dense, onum, okeys, outs)])
 }
 
 /// MXKVStorePush, then MXKVStorePull.
@@ -275,7 +314,7 @@ pub unsafe extern "C" fn MXKVStorePushPull(
     handle: KVStoreHandle, vnum: u32, vkeys: *const c_int, onum: u32, okeys: *const c_int,
     vals: *mut NDArrayHandle, outs: *mut NDArrayHandle, _priority: c_int,
 ) -> c_int {
-    act(handle, &[(KVStore::push, vnum, vkeys, vals), (KVStore::pull, onum, okeys, outs)])
+    act(handle, &[(KVStore::push, vnum, vkeys, vals), (KVStore::pull_dense, onum, okeys, outs)])
 }
 
 /// MXKVStorePushPull, with names as keys.
@@ -285,5 +324,5 @@ pub unsafe extern "C" fn MXKVStorePushPullEx(
     okeys: *mut *const c_char, vals: *mut NDArrayHandle, outs: *mut NDArrayHandle,
     _priority: c_int,
 ) -> c_int {
-    act(handle, &[(KVStore::push, vnum, vkeys, vals), (KVStore::pull, onum, okeys, outs)])
+    act(handle, &[(KVStore::push, vnum, vkeys, vals), (KVStore::pull_dense, onum, okeys, outs)])
 }

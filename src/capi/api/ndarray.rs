@@ -2,14 +2,14 @@
 
 use std::fmt::Display;
 
-use super::{NDArrayHandle, dim_t};
+use super::{NDArrayHandle, dim_t, replace_part};
 use crate::base::shape::{self, Tuple};
 use crate::base::{Context, DType, Shape, StorageType, mode};
 use crate::capi::boundary::*;
 use crate::engine;
 use crate::ir::Type;
 use crate::runtime::NDArray;
-use crate::tensor::Tensor;
+use crate::tensor::{Tensor, Value};
 
 /// A placeholder, with no shape, dtype or device until an operator writes it.
 #[unsafe(no_mangle)]
@@ -17,30 +17,27 @@ pub unsafe extern "C" fn MXNDArrayCreateNone(out: *mut NDArrayHandle) -> c_int {
     guard(|| out!(out)?.give(new_handle(NDArray::placeholder())))
 }
 
-unsafe fn create<D, N>(
-    shape: *const D, ndim: N, device: [c_int; 2], dtype: c_int, out: *mut NDArrayHandle,
-) -> c_int
+pub(crate) unsafe fn to_type<D, N>(shape: *const D, ndim: N, dtype: c_int) -> Result<Type>
 where
     D: Copy + Display + TryInto<usize>,
     N: Copy + Display + TryInto<usize>,
 {
-    guard(|| {
-        ensure!(
-            size!(ndim)? <= shape::MAX_RANK,
-            "{ndim} dimensions exceed the limit of {}",
-            shape::MAX_RANK
-        );
-        let dims = list!(shape, ndim)?;
-        let shape: Option<Shape> = dims.iter().map(|&dim| dim.try_into().ok()).collect();
-        let ty = Type {
-            dtype: DType::from_code(dtype)?,
-            shape: shape.ok_or_else(|| err!("shape {} has a negative size", Tuple(dims)))?,
-        };
-        out!(out)?.give(new_handle(NDArray::from(Tensor::new(
-            Context::from_codes(device[0], device[1])?,
-            ty,
-        )?)))
+    ensure!(
+        size!(ndim)? <= shape::MAX_RANK,
+        "{ndim} dimensions exceed the limit of {}",
+        shape::MAX_RANK
+    );
+    let dims = list!(shape, ndim)?;
+    let shape: Option<Shape> = dims.iter().map(|&dim| dim.try_into().ok()).collect();
+    Ok(Type {
+        dtype: DType::from_code(dtype)?,
+        shape: shape.ok_or_else(|| err!("shape {} has a negative size", Tuple(dims)))?,
     })
+}
+
+unsafe fn create(ty: Type, dev_type: c_int, dev_id: c_int, out: *mut NDArrayHandle) -> Result<()> {
+    let tensor = Tensor::new(Context::from_codes(dev_type, dev_id)?, ty)?;
+    out!(out)?.give(new_handle(NDArray::from(tensor)))
 }
 
 /// A float32 array whose contents are unspecified. Memory is always allocated at once.
@@ -49,7 +46,7 @@ pub unsafe extern "C" fn MXNDArrayCreate(
     shape: *const u32, ndim: u32, dev_type: c_int, dev_id: c_int, _delay_alloc: c_int,
     out: *mut NDArrayHandle,
 ) -> c_int {
-    create(shape, ndim, [dev_type, dev_id], DType::F32.code(), out)
+    guard(|| create(to_type(shape, ndim, DType::F32.code())?, dev_type, dev_id, out))
 }
 
 /// MXNDArrayCreate, with a dtype.
@@ -58,7 +55,7 @@ pub unsafe extern "C" fn MXNDArrayCreateEx(
     shape: *const u32, ndim: u32, dev_type: c_int, dev_id: c_int, _delay_alloc: c_int,
     dtype: c_int, out: *mut NDArrayHandle,
 ) -> c_int {
-    create(shape, ndim, [dev_type, dev_id], dtype, out)
+    guard(|| create(to_type(shape, ndim, dtype)?, dev_type, dev_id, out))
 }
 
 /// MXNDArrayCreateEx, with 64-bit sizes.
@@ -67,7 +64,7 @@ pub unsafe extern "C" fn MXNDArrayCreateEx64(
     shape: *const i64, ndim: c_int, dev_type: c_int, dev_id: c_int, _delay_alloc: c_int,
     dtype: c_int, out: *mut NDArrayHandle,
 ) -> c_int {
-    create(shape, ndim, [dev_type, dev_id], dtype, out)
+    guard(|| create(to_type(shape, ndim, dtype)?, dev_type, dev_id, out))
 }
 
 /// Frees a handle. The memory lives on while anything else uses it.
@@ -117,17 +114,20 @@ pub unsafe extern "C" fn MXNDArraySyncCopyToCPU(
     })
 }
 
-/// Copies one array into another of its dtype and element count, and waits. `i` must be -1.
+/// Copies one array into another of its dtype and element count, and waits. In a sparse array it
+/// replaces auxiliary array `i`, or with -1 the values. Of a sparse source the values are copied.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArraySyncCopyFromNDArray(
     handle_dst: NDArrayHandle, handle_src: NDArrayHandle, i: c_int,
 ) -> c_int {
     guard(|| {
         let (to, from) =
-            (get!(NDArray, handle_dst)?.tensor()?, get!(NDArray, handle_src)?.tensor()?);
-        ensure!(i < 0, "a dense array has no auxiliary array {i}");
+            (get!(NDArray, handle_dst)?.value()?, get!(NDArray, handle_src)?.value()?.stored());
+        let Some(to) = to.as_dense().filter(|_| i < 0) else {
+            return replace_part(&to, i.try_into().ok(), &from);
+        };
         ensure!(to.dtype() == from.dtype(), "cannot copy {} into {}", from.dtype(), to.dtype());
-        sized(&to, from.count())?;
+        sized(to, from.count())?;
         to.copy_from(&from).and_then(|()| to.wait())
     })
 }
@@ -135,7 +135,7 @@ pub unsafe extern "C" fn MXNDArraySyncCopyFromNDArray(
 /// Waits until the array can be read, and raises its deferred error.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayWaitToRead(handle: NDArrayHandle) -> c_int {
-    guard(|| get!(NDArray, handle)?.try_tensor().map_or(Ok(()), |tensor| tensor.wait()))
+    guard(|| get!(NDArray, handle)?.try_value().map_or(Ok(()), |value| value.stored().wait()))
 }
 
 /// Waits until the array can be written, and raises its deferred error.
@@ -210,13 +210,13 @@ unsafe fn get_shape<N: TryFrom<i64>, D: TryFrom<usize> + 'static>(
     handle: NDArrayHandle, out_dim: *mut N, out_pdata: *mut *const D, unknown_rank: i64,
 ) -> c_int {
     guard(|| {
-        let tensor = get!(NDArray, handle)?.try_tensor();
-        let dims = tensor
+        let value = get!(NDArray, handle)?.try_value();
+        let dims = value
             .iter()
-            .flat_map(Tensor::shape)
+            .flat_map(Value::shape)
             .map(|&dim| narrow(dim))
             .collect::<Result<Vec<D>>>()?;
-        out!(out_dim)?.set_number(if tensor.is_none() && mode::is_numpy() {
+        out!(out_dim)?.set_number(if value.is_none() && mode::is_numpy() {
             unknown_rank
         } else {
             dims.len() as i64
@@ -249,14 +249,15 @@ pub unsafe extern "C" fn MXNDArrayGetShapeEx64(
     get_shape(handle, out_dim, out_pdata, -1)
 }
 
-/// The address of the elements, on the array's device. It never moves; a placeholder's is NULL.
+/// The address of the elements, on the array's device. A dense array's never moves; a
+/// sparse array's values move when it is written, and a placeholder's address is NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayGetData(
     handle: NDArrayHandle, out_pdata: *mut *mut c_void,
 ) -> c_int {
     guard(|| {
         out!(out_pdata)?
-            .give(get!(NDArray, handle)?.try_tensor().map_or(0, |tensor| tensor.expose())
+            .give(get!(NDArray, handle)?.try_value().map_or(0, |value| value.stored().expose())
                 as *mut c_void)
     })
 }
@@ -266,7 +267,7 @@ pub unsafe extern "C" fn MXNDArrayGetData(
 pub unsafe extern "C" fn MXNDArrayGetDType(handle: NDArrayHandle, out_dtype: *mut c_int) -> c_int {
     guard(|| {
         out!(out_dtype)?
-            .give(get!(NDArray, handle)?.try_tensor().map_or(-1, |tensor| tensor.dtype().code()))
+            .give(get!(NDArray, handle)?.try_value().map_or(-1, |value| value.dtype().code()))
     })
 }
 
@@ -289,7 +290,7 @@ pub unsafe extern "C" fn MXNDArrayGetContext(
 ) -> c_int {
     guard(|| {
         let (kind, id) =
-            get!(NDArray, handle)?.try_tensor().map_or((0, 0), |tensor| tensor.context().codes());
+            get!(NDArray, handle)?.try_value().map_or((0, 0), |value| value.context().codes());
         out!(out_dev_type)?.set(kind);
         out!(out_dev_id)?.give(id)
     })

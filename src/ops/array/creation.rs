@@ -6,6 +6,7 @@ use crate::base::Scalar;
 use crate::ops::framework::dtypes::set;
 use crate::ops::framework::values::Placement;
 use crate::ops::prelude::*;
+use crate::ops::sparse;
 
 type EyeDType = DTypeIn<{ set(&[F16, F32, F64, I32, I64, I8, U8]) }>;
 
@@ -113,7 +114,8 @@ pub fn register(registry: &mut Registry) {
                 .inputs(&[])
                 .shapes(|p, s| set_declared_shape(&p.shape, s))
                 .dtypes(|p, t| t.set_output(0, p.dtype.0))
-                .body(move |_, x| Val::full(value, x.dtype(), x.shape())),
+                .body(move |_, x| Val::full(value, x.dtype(), x.shape()))
+                .sparse(move |_, s| sparse::zeros(s.output.filter(|_| value == 0)?)),
         );
     }
     registry.add(

@@ -2,6 +2,7 @@
 
 use super::pointwise::{WithScalar, in_floats};
 use crate::ops::prelude::*;
+use crate::ops::sparse::pointwise::where_any_is_stored;
 
 params! {
     struct HardSigmoid {
@@ -54,7 +55,8 @@ pub fn register(registry: &mut Registry) {
     );
     registry.add(
         Op::<Quadratic>::new("_contrib_quadratic", "a * x * x + b * x + c.")
-            .body(|p, x| in_floats(x[0], |x| (x * p.a + p.b) * x + p.c)),
+            .body(|p, x| in_floats(x[0], |x| (x * p.a + p.b) * x + p.c))
+            .sparse(|p, s| where_any_is_stored(s).filter(|_| p.c.peek() == 0.0)),
     );
     registry.add(
         Op::<NoParams>::new(
@@ -72,6 +74,7 @@ pub fn register(registry: &mut Registry) {
             "A copy whose gradient is multiplied by the scalar.",
         )
         .body(|_, x| x[0])
+        .sparse(|_, s| where_any_is_stored(s))
         .gradient(|p, _, _, g| vec![in_floats(g, |g| g * p.scalar)]),
     );
 }

@@ -1,7 +1,7 @@
 //! Selecting elements by arrays of indices.
 
-use crate::base::StorageType;
 use crate::ops::prelude::*;
+use crate::sparse::compute;
 
 choices! {
     enum TakeMode { Clip = "clip", Raise = "raise", Wrap = "wrap" }
@@ -35,17 +35,6 @@ params! {
         /// The result's dtype.
         dtype: NumericDType = DTypeIn(DType::F32),
     }
-
-    struct Embedding {
-        /// The number of rows in the table.
-        input_dim: i32,
-        /// The length of each.
-        output_dim: i32,
-        /// The table's dtype, unless inference finds another.
-        dtype: NumericDType = DTypeIn(DType::F32),
-        /// Makes the table's gradient row-sparse.
-        sparse_grad: bool = false,
-    }
 }
 
 pub fn register(registry: &mut Registry) {
@@ -60,15 +49,23 @@ pub fn register(registry: &mut Registry) {
             .dtypes(rules::like_first)
             .body(|p, x| {
                 let axis = shape::axis(p.axis, x[0].rank())?;
-                let (index, size) = (x[1].cast(DType::I64), x[0].dim(axis));
-                Ok(x[0].take(
-                    axis,
-                    match p.mode {
-                        TakeMode::Clip => index,
-                        TakeMode::Wrap => index.modulo(size),
-                        TakeMode::Raise => wrapped(index, size, axis, ErrorKind::General),
-                    },
-                ))
+                Ok(x[0].take(axis, p.mode.positions(x[1], x[0].dim(axis), axis)))
+            })
+            .sparse(|p, s| {
+                (s.inputs == [Csr, Dense] && p.axis == 0).then(|| {
+                    Method::new(Csr, |a| {
+                        let (matrix, indices) = (a.inputs[0].sparse()?, a.inputs[1].to_dense()?);
+                        ensure!(
+                            indices.shape().len() == 1,
+                            "indices into a csr array must be a vector"
+                        );
+                        let size = matrix.ty.shape[0];
+                        let [rows] = compute([&indices], |[indices]| {
+                            [p.mode.positions(indices, size, 0).clip(0, size.max(1) - 1)]
+                        })?;
+                        matrix.take_rows(&rows)
+                    })
+                })
             }),
     );
     registry.add(
@@ -115,29 +112,6 @@ pub fn register(registry: &mut Registry) {
         }),
     );
     registry.add(
-        Op::<Embedding>::new(
-            "Embedding _npx_embedding _sparse_Embedding",
-            "The table's row for each index.",
-        )
-        .inputs(&["data", "weight"])
-        .shapes(|p, s| {
-            let width = Some(positive("output_dim", p.output_dim)?);
-            s.set_input(1, [Some(positive("input_dim", p.input_dim)?), width])?;
-            s.dims(0).map_or(Ok(()), |dims| {
-                s.set_output(0, dims.into_iter().chain([width]).collect::<Dims>())
-            })
-        })
-        .dtypes(|p, t| {
-            let known = t.unify([1], [0])?;
-            t.set_input(1, known.unwrap_or(p.dtype.0))?;
-            t.unify([1], [0]).map(drop)
-        })
-        .gradient_storage(|p, input| {
-            if p.sparse_grad && input == 1 { StorageType::RowSparse } else { StorageType::Dense }
-        })
-        .body(|_, x| x[1].take(0, x[0])),
-    );
-    registry.add(
         Op::<NoParams>::new("batch_take", "One element of each line along the last axis.")
             .inputs(&["a", "indices"])
             .shapes(|_, s| s.unify([1], [0]).map(drop))
@@ -162,6 +136,18 @@ pub(super) fn wrapped(index: Val, size: usize, axis: usize, kind: ErrorKind) -> 
     let error =
         Error::new(kind, format!("an index is out of bounds for axis {axis} with size {size}"));
     index.modulo(size).checked(inside, error)
+}
+
+impl TakeMode {
+    /// Clipping is left to the gather.
+    fn positions(self, indices: Val, size: usize, axis: usize) -> Val {
+        let indices = indices.cast(DType::I64);
+        match self {
+            Self::Clip => indices,
+            Self::Wrap => indices.modulo(size),
+            Self::Raise => wrapped(indices, size, axis, ErrorKind::General),
+        }
+    }
 }
 
 impl Pick {

@@ -1,6 +1,7 @@
 //! Joining arrays along an axis, and splitting them.
 
 use crate::ops::prelude::*;
+use crate::tensor::{Sparse, Value};
 
 params! {
     struct Concat {
@@ -46,7 +47,16 @@ pub fn register(registry: &mut Registry) {
         )
         .variadic("data", |p| p.num_args)
         .shapes(|p, s| concat_shapes(p, s, 1))
-        .body(concat),
+        .body(concat)
+        .sparse(|p, s| {
+            (p.dim == 0 && s.inputs.iter().all(|&input| input == Csr)).then(|| {
+                Method::new(Csr, |a| {
+                    Sparse::stack_rows(
+                        &a.inputs.iter().map(Value::sparse).collect::<Result<Vec<_>>>()?,
+                    )
+                })
+            })
+        }),
     );
     registry.add(
         Op::<Concat>::new(

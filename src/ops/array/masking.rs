@@ -1,9 +1,9 @@
 //! Operators that look at which elements are nonzero. Where that decides a shape, they are opaque.
 
-use crate::base::Context;
 use crate::ops::prelude::*;
 use crate::ops::{Arguments, Forwarded};
 use crate::plan::evaluate;
+use crate::sparse::nonzero_positions;
 use crate::tensor::Tensor;
 
 params! {
@@ -56,34 +56,12 @@ pub fn register(registry: &mut Registry) {
     );
 }
 
-/// The flat int64 positions of the nonzero elements. It waits for the device, to learn how many.
-fn nonzero_positions(context: Context, mask: &Tensor) -> Result<Tensor> {
-    let counted = evaluate(context, std::slice::from_ref(mask), |x| {
-        let hit = x[0].flatten().not_equal(0).cast(DType::I64);
-        // Each hit's number, counting from 1, and 0 for the rest.
-        vec![hit.cumsum(0, false) * hit, hit.sum(&[0])]
-    })?;
-    let mut count = [0; 8];
-    counted[1].read(&mut count)?;
-    let count = usize::from_ne_bytes(count);
-    let mut positions = evaluate(context, &counted[..1], |x| {
-        let column = |values: Val| values.along(1, 3);
-        let slots = Val::zeros(DType::I64, &[1, count + 1, 1]).scatter(
-            column(x[0]),
-            column(x[0].positions(0)),
-            false,
-        );
-        vec![slots.flatten().narrow(0, 1, count)]
-    })?;
-    Ok(positions.remove(0))
-}
-
 fn boolean_mask(
     p: &BooleanMask, &Arguments { context, inputs, .. }: &Arguments,
 ) -> Result<Forwarded> {
     let data = inputs[0].ty().clone();
     let axis = shape::axis(p.axis, data.shape.len())?;
-    let positions = nonzero_positions(context, &inputs[1])?;
+    let positions = nonzero_positions(&inputs[1])?;
     let outputs = evaluate(context, &[inputs[0].clone(), positions.clone()], |x| {
         vec![x[0].take(axis, x[1])]
     })?;
@@ -101,7 +79,7 @@ fn boolean_mask(
 
 fn nonzero(_: &NoParams, &Arguments { context, inputs, .. }: &Arguments) -> Result<Forwarded> {
     let shape = if inputs[0].shape().is_empty() { &[1] } else { inputs[0].shape() };
-    let outputs = evaluate(context, &[nonzero_positions(context, &inputs[0])?], |x| {
+    let outputs = evaluate(context, &[nonzero_positions(&inputs[0])?], |x| {
         let coordinate =
             |axis: usize| (x[0] / shape::count(&shape[axis + 1..])).modulo(shape[axis]).expand(1);
         vec![Val::concat(&(0..shape.len()).map(coordinate).collect::<Vec<_>>(), 1)]

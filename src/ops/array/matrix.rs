@@ -1,6 +1,8 @@
 //! Matrix products and diagonals.
 
 use crate::ops::prelude::*;
+use crate::ops::{Arguments, Forwarded, sparse};
+use crate::tensor::Value;
 
 params! {
     struct Dot {
@@ -28,18 +30,16 @@ params! {
 }
 
 pub fn register(registry: &mut Registry) {
-    let product = |names, help| {
-        Op::<Dot>::new(names, help).inputs(&["lhs", "rhs"]).dtypes(rules::same_float).storage(
-            |p, t| t.set_output(0, p.forward_stype.unwrap_or(StorageName::Dense).storage_type()),
-        )
-    };
+    let product =
+        |names, help| Op::<Dot>::new(names, help).inputs(&["lhs", "rhs"]).dtypes(rules::same_float);
     registry.add(
         product("dot _sparse_dot", "Sums products over the last axis of lhs and the first of rhs.")
             .shapes(dot_shapes)
             .body(|p, x| {
                 let a = if p.transpose_a { x[0].move_axis(0, x[0].rank() - 1) } else { x[0] };
                 contract(a, if p.transpose_b { x[1].move_axis(x[1].rank() - 1, 0) } else { x[1] })
-            }),
+            })
+            .sparse(dot_method),
     );
     registry.add(
         product("batch_dot _npx_batch_dot", "The products of two stacks of matrices.")
@@ -94,6 +94,47 @@ pub fn register(registry: &mut Registry) {
             },
         ),
     );
+}
+
+fn dot_method<'a>(p: &'a Dot, s: &Storages) -> Option<Method<'a>> {
+    let or = |storage| p.forward_stype.map_or(storage, StorageName::storage_type);
+    Some(match (s.inputs, p.transpose_a, p.transpose_b) {
+        ([Csr, Dense | RowSparse], transposed, false) => {
+            let output = or(if transposed { RowSparse } else { Dense });
+            Method::new(output, move |a| csr_times(transposed, a))
+                .with_sparse_gradient((!transposed).then_some(1))
+        }
+        ([Dense, Csr], false, transposed) => {
+            Method::new(or(Csr), move |a| times_csr(transposed, a))
+        }
+        ([Dense, Dense], ..) if or(Dense) == Dense => return None,
+        ([Dense, Dense], ..) => Method::densely(or(Dense)),
+        _ => Method::fallback(or(Dense)),
+    })
+}
+
+/// In these two, the gradient of the CSR factor is dense, and so left to the body.
+fn csr_times(transposed: bool, a: &Arguments<Value>) -> Result<Forwarded<Value>> {
+    let matrix = a.inputs[0].sparse()?;
+    let product = matrix.times(transposed, &a.inputs[1])?;
+    if a.wants(0) {
+        return Ok(product.into());
+    }
+    Ok(Forwarded::with_gradient(product, 1, move |head| matrix.times(!transposed, head)))
+}
+
+fn times_csr(transposed: bool, a: &Arguments<Value>) -> Result<Forwarded<Value>> {
+    if a.inputs[0].shape().len() != 2 {
+        return sparse::on_dense_copies(a).map(Forwarded::from);
+    }
+    let matrix = a.inputs[1].sparse()?;
+    let product = matrix.times_from_left(transposed, &a.inputs[0].to_dense()?)?;
+    if a.wants(1) {
+        return Ok(product.into());
+    }
+    Ok(Forwarded::with_gradient(product, 0, move |head| {
+        matrix.times_from_left(!transposed, &head.to_dense()?)
+    }))
 }
 
 /// Whether the two summed sizes are known, after checking that they agree.

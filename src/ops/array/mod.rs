@@ -5,6 +5,7 @@ mod broadcasting;
 mod coordinates;
 mod creation;
 mod curves;
+mod embedding;
 mod histogram;
 mod indexing;
 mod joining;
@@ -18,6 +19,7 @@ mod reordering;
 pub mod reshape;
 mod scattering;
 mod slicing;
+mod sparse_totals;
 mod structure;
 mod summaries;
 
@@ -32,6 +34,7 @@ pub fn register(registry: &mut Registry) {
     coordinates::register(registry);
     creation::register(registry);
     curves::register(registry);
+    embedding::register(registry);
     histogram::register(registry);
     indexing::register(registry);
     joining::register(registry);

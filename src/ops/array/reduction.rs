@@ -1,6 +1,7 @@
 //! Reductions and running sums along axes.
 
 use super::pointwise::in_floats;
+use super::sparse_totals::Total;
 use crate::ops::framework::dtypes::{SignedDType, set};
 use crate::ops::framework::rules::DTypes;
 use crate::ops::prelude::*;
@@ -81,11 +82,11 @@ params! {
 }
 
 /// Which axes a reduction takes away.
-struct Over {
+pub(super) struct Over {
     /// `None` is all of them.
     axes: Option<Ints>,
     exclude: bool,
-    keep: bool,
+    pub keep: bool,
 }
 
 impl Over {
@@ -98,7 +99,7 @@ impl Over {
         Self { axes: axes.clone(), exclude: false, keep }
     }
 
-    fn resolve(&self, rank: usize) -> Result<Axes> {
+    pub fn resolve(&self, rank: usize) -> Result<Axes> {
         let Some(given) = &self.axes else { return Ok(shape::identity(rank)) };
         let given = shape::axes(given, rank)?;
         Ok((0..rank).filter(|axis| given.contains(axis) != self.exclude).collect())
@@ -129,9 +130,24 @@ fn reduction<P: Params>(
 }
 
 pub fn register(registry: &mut Registry) {
-    let legacy: [(_, _, Reducer); 8] = [
-        ("sum _sparse_sum sum_axis", "The sum along axes.", Val::sum),
-        ("mean _sparse_mean", "The mean along axes.", Val::mean),
+    let over = |p: &Legacy| Over::legacy(&p.axis, p.exclude, p.keepdims);
+    let totals: [(_, _, Reducer, _); 3] = [
+        ("sum _sparse_sum sum_axis", "The sum along axes.", Val::sum, Total::Sum),
+        ("mean _sparse_mean", "The mean along axes.", Val::mean, Total::Mean),
+        (
+            "_square_sum",
+            "The sum of the squares along axes.",
+            |x, axes| x.widen().square().sum(axes),
+            Total::Squares,
+        ),
+    ];
+    for (names, help, reducer, total) in totals {
+        registry.add(
+            reduction(names, help, over, move |_, x, axes| reducer(x, axes))
+                .sparse(move |p, s| total.method(over(p), s)),
+        );
+    }
+    let legacy: [(_, _, Reducer); 5] = [
         ("prod", "The product along axes.", |x, axes| x.reduce(Reduction::Prod, axes)),
         ("max max_axis", "The maximum along axes.", Val::max),
         ("min min_axis", "The minimum along axes.", Val::min),
@@ -141,12 +157,8 @@ pub fn register(registry: &mut Registry) {
         ("nanprod", "The product along axes, leaving out NaN.", |x, axes| {
             x.equal(x).select(x, 1).reduce(Reduction::Prod, axes)
         }),
-        ("_square_sum", "The sum of the squares along axes.", |x, axes| {
-            x.widen().square().sum(axes)
-        }),
     ];
     for (names, help, reducer) in legacy {
-        let over = |p: &Legacy| Over::legacy(&p.axis, p.exclude, p.keepdims);
         registry.add(reduction(names, help, over, move |_, x, axes| reducer(x, axes)));
     }
     for (name, help, kind) in [
@@ -178,7 +190,11 @@ pub fn register(registry: &mut Registry) {
             ensure!(matches!(p.ord, 1 | 2), "ord must be 1 or 2, not {}", p.ord);
             Ok(())
         })
-        .dtypes(|p, t| rules::given_or_like_first(p.out_dtype.map(|dtype| dtype.0), t)),
+        .dtypes(|p, t| rules::given_or_like_first(p.out_dtype.map(|dtype| dtype.0), t))
+        .sparse(|p, s| {
+            let total = if p.ord == 1 { Total::Magnitudes } else { Total::Length };
+            total.method(Over::legacy(&p.axis, false, p.keepdims), s)
+        }),
     );
     register_numpy(registry);
 }

@@ -3,6 +3,8 @@
 use crate::base::Scalar;
 use crate::ops::framework::values::List;
 use crate::ops::prelude::*;
+use crate::sparse::compute;
+use crate::tensor::Sparse;
 
 type Bounds = List<Option<i64>>;
 
@@ -49,7 +51,12 @@ pub fn register(registry: &mut Registry) {
             "A part of the array, as Python slices it.",
         )
         .shapes(|p, s| s.dims(0).map_or(Ok(()), |dims| s.set_output(0, p.shape(&dims)?)))
-        .body(|p, x| Ok(x[0].slice(&p.region(&x[0].shape())?))),
+        .body(|p, x| Ok(x[0].slice(&p.region(&x[0].shape())?)))
+        .sparse(|p, s| {
+            let is_contiguous = p.step.iter().all(|step| step.unwrap_or(1) == 1);
+            (s.inputs == [Csr] && is_contiguous)
+                .then(|| Method::new(Csr, |a| p.of_csr(&a.inputs[0].sparse()?)))
+        }),
     );
     registry.add(
         Op::<Slice>::new(
@@ -115,6 +122,13 @@ impl Slice {
             (bound(&self.begin).map_or(first, resolve), bound(&self.end).map_or(last, resolve));
         let len = (((end - begin) * step.signum()).max(0) as u64).div_ceil(step.unsigned_abs());
         Ok(Span { start: begin.max(0) as usize, len: len as usize, step: step as isize })
+    }
+
+    fn of_csr(&self, matrix: &Sparse) -> Result<Sparse> {
+        let Region(spans) = self.region(&matrix.ty.shape)?;
+        let [rows] = compute([&matrix.values], |_| [Val::iota(spans[0].len) + spans[0].start])?;
+        let (part, Span { start, len, .. }) = (matrix.take_rows(&rows)?, spans[1]);
+        if len == part.ty.shape[1] { Ok(part) } else { part.take_columns(start..start + len) }
     }
 
     fn check_rank(&self, rank: usize) -> Result<()> {

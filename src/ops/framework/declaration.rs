@@ -3,11 +3,11 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::operator::Forwarded;
+use super::method;
 use super::operator::Parser;
 use super::{
-    Argument, Arguments, Attributes, Configured, Facts, Key, Operator, Params, Scalars, Shapes,
-    rules,
+    Argument, Arguments, Attributes, Configured, Facts, Forwarded, Key, Method, Operator, Params,
+    Scalars, Shapes, Storages, rules,
 };
 use crate::base::mode::Mode;
 use crate::base::{DType, Result, StorageType, bail, ensure, err};
@@ -69,6 +69,7 @@ type Naming<P> = Box<dyn Fn(&P, usize) -> String + Send + Sync>;
 type Rule<P, T> = Box<dyn Fn(&P, &mut Facts<T>) -> Result<()> + Send + Sync>;
 type Recording<P> = Box<dyn Fn(&P, &Args) -> Result<Vec<Val>> + Send + Sync>;
 type Forward<P> = Box<dyn Fn(&P, &Arguments) -> Result<Forwarded> + Send + Sync>;
+type SparseRule<P> = Box<dyn for<'a> Fn(&'a P, &Storages) -> Option<Method<'a>> + Send + Sync>;
 type GradientRule<P> = Arc<dyn Fn(&P, &[Val], Val, Val) -> Vec<Option<Val>> + Send + Sync>;
 
 enum Body<P> {
@@ -104,9 +105,8 @@ pub struct Op<P> {
     /// Without one, the shapes are those that the body gives.
     shapes: Option<Rule<P, crate::base::PartialShape>>,
     dtypes: Rule<P, Option<DType>>,
-    storage: Rule<P, Option<StorageType>>,
-    gradient_storage: fn(&P, usize) -> StorageType,
     body: Option<Body<P>>,
+    sparse: Option<SparseRule<P>>,
     /// Without one, the gradient is derived from the body.
     gradient: Option<GradientRule<P>>,
 }
@@ -134,9 +134,8 @@ impl<P: Params> Op<P> {
             mutated: Box::new(|_| Vec::new()),
             shapes: Some(Box::new(rules::same)),
             dtypes: Box::new(rules::same),
-            storage: Box::new(rules::dense),
-            gradient_storage: |_, _| StorageType::Dense,
             body: None,
+            sparse: None,
             gradient: None,
         };
         declaration.inputs(&["data"])
@@ -267,17 +266,6 @@ impl<P: Params> Op<P> {
         self
     }
 
-    pub fn storage(mut self, rule: fn(&P, &mut Facts<Option<StorageType>>) -> Result<()>) -> Self {
-        self.storage = Box::new(rule);
-        self
-    }
-
-    /// The storage type of each input's gradient.
-    pub fn gradient_storage(mut self, rule: fn(&P, usize) -> StorageType) -> Self {
-        self.gradient_storage = rule;
-        self
-    }
-
     pub fn body<V: Values>(
         mut self, body: impl Fn(&P, &Args) -> V + Send + Sync + 'static,
     ) -> Self {
@@ -290,6 +278,16 @@ impl<P: Params> Op<P> {
         mut self, forward: impl Fn(&P, &Arguments) -> Result<Forwarded> + Send + Sync + 'static,
     ) -> Self {
         self.body = Some(Body::Opaque(Box::new(forward)));
+        self
+    }
+
+    /// Chooses a method by the arrays' storage types. Where it gives none, sparse inputs fall back
+    /// to dense copies, with a warning.
+    pub fn sparse(
+        mut self,
+        rule: impl for<'a> Fn(&'a P, &Storages) -> Option<Method<'a>> + Send + Sync + 'static,
+    ) -> Self {
+        self.sparse = Some(Box::new(rule));
         self
     }
 
@@ -413,16 +411,16 @@ impl<P: Params> Configured for Call<P> {
         (self.op.dtypes)(&self.params, facts)
     }
 
-    fn storage(&self, facts: &mut Facts<Option<StorageType>>) -> Result<()> {
-        (self.op.storage)(&self.params, facts)
-    }
-
-    fn gradient_storage(&self, input: usize) -> StorageType {
-        (self.op.gradient_storage)(&self.params, input)
-    }
-
-    fn is_opaque(&self) -> bool {
-        matches!(self.op.body, Some(Body::Opaque(_)))
+    fn method(&self, storages: &Storages) -> Result<Option<Method<'_>>> {
+        let is_sparse = || storages.inputs.iter().any(|&input| input != StorageType::Dense);
+        let chosen = self.op.sparse.as_ref().and_then(|rule| rule(&self.params, storages));
+        Ok(chosen.or_else(|| match &self.op.body {
+            Some(Body::Opaque(forward)) => Some(Method {
+                warns: is_sparse(),
+                ..method::opaque(|arguments| forward(&self.params, arguments))
+            }),
+            _ => is_sparse().then(|| Method::fallback(StorageType::Dense)),
+        }))
     }
 
     fn body(&self, args: &Args) -> Result<Vec<Val>> {
@@ -437,13 +435,6 @@ impl<P: Params> Configured for Call<P> {
             values[others].iter_mut().for_each(|value| *value = value.stop_gradient());
         }
         Ok(values)
-    }
-
-    fn forward(&self, arguments: &Arguments) -> Result<Forwarded> {
-        let Some(Body::Opaque(forward)) = &self.op.body else {
-            bail!("internal error: it is not opaque")
-        };
-        forward(&self.params, arguments)
     }
 
     fn key(&self, key: &mut Key) {

@@ -1,12 +1,10 @@
 //! What inference knows about an operator's inputs and outputs, and how a rule adds to it.
 
-use std::fmt::Display;
-
 use super::Configured;
 use crate::base::partial::Dims;
-use crate::base::{DType, PartialShape, Result, ResultExt, Shape, StorageType, ensure};
+use crate::base::{DType, PartialShape, Result, ResultExt, Shape, ensure};
 
-/// A shape, dtype or storage type that may be unknown. The default knows nothing.
+/// A shape or dtype that may be unknown. The default knows nothing.
 pub trait Fact: Clone + Default + PartialEq {
     fn is_known(&self) -> bool;
     /// Adds what `other` knows, or fails if the two disagree.
@@ -29,41 +27,21 @@ impl Fact for PartialShape {
     }
 }
 
-fn merge_whole<T: Copy + PartialEq + Display>(
-    ours: &mut Option<T>, theirs: Option<T>, what: &str,
-) -> Result<()> {
-    if let (Some(ours), Some(theirs)) = (*ours, theirs) {
-        ensure!(ours == theirs, "has {what} {ours}, but {theirs} is expected");
-    }
-    *ours = ours.or(theirs);
-    Ok(())
-}
-
 impl Fact for Option<DType> {
     fn is_known(&self) -> bool {
         self.is_some()
     }
 
     fn merge(&mut self, other: &Self) -> Result<()> {
-        merge_whole(self, *other, "dtype")
+        if let (Some(ours), Some(theirs)) = (*self, *other) {
+            ensure!(ours == theirs, "has dtype {ours}, but {theirs} is expected");
+        }
+        *self = self.or(*other);
+        Ok(())
     }
 
     fn rule(operator: &dyn Configured, facts: &mut Facts<Self>) -> Result<()> {
         operator.dtypes(facts)
-    }
-}
-
-impl Fact for Option<StorageType> {
-    fn is_known(&self) -> bool {
-        self.is_some()
-    }
-
-    fn merge(&mut self, other: &Self) -> Result<()> {
-        merge_whole(self, *other, "storage type")
-    }
-
-    fn rule(operator: &dyn Configured, facts: &mut Facts<Self>) -> Result<()> {
-        operator.storage(facts)
     }
 }
 

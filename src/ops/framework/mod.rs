@@ -3,6 +3,7 @@
 mod declaration;
 pub mod dtypes;
 mod facts;
+mod method;
 mod operator;
 mod parameters;
 mod pullback;
@@ -11,7 +12,8 @@ pub mod values;
 
 pub use declaration::{Args, Op};
 pub use facts::{Fact, Facts, Shapes, infer};
-pub use operator::{Arguments, Configured, Forwarded, Operator, Pullback, record};
+pub use method::{Arguments, Forwarded, Method, Pullback, Storages, unknown_shape};
+pub use operator::{Configured, Operator, record};
 pub use parameters::{
     Argument, Attributes, Key, Param, Params, Scalars, describe, lookup, reject_unknown,
 };

@@ -1,12 +1,10 @@
 //! An operator as the layers above see it, whatever the type of its parameters.
 
-use super::{Args, Argument, Attributes, Facts, Key, Scalars, Shapes};
+use super::{Args, Argument, Attributes, Facts, Key, Method, Scalars, Shapes, Storages};
 use crate::base::mode::Mode;
 use crate::base::shape::Tuple;
-use crate::base::{Context, DType, Result, StorageType, ensure};
+use crate::base::{DType, Result, ensure};
 use crate::ir::{Type, Val};
-use crate::plan::Tensors;
-use crate::tensor::Tensor;
 
 pub(super) type Parser = Box<dyn Fn(&Attributes) -> Result<Box<dyn Configured>> + Send + Sync>;
 
@@ -48,37 +46,14 @@ pub trait Configured: Send + Sync {
 
     fn shapes(&self, facts: &mut Shapes) -> Result<()>;
     fn dtypes(&self, facts: &mut Facts<Option<DType>>) -> Result<()>;
-    fn storage(&self, facts: &mut Facts<Option<StorageType>>) -> Result<()>;
-    fn gradient_storage(&self, input: usize) -> StorageType;
 
-    /// Whether it runs through [`forward`](Self::forward), because it cannot be recorded ahead.
-    fn is_opaque(&self) -> bool;
+    /// How a call on such arrays runs; `None` if its body is simply recorded.
+    fn method(&self, storages: &Storages) -> Result<Option<Method<'_>>>;
     /// Its outputs, then the new values of its mutated inputs. Call it through [`record`].
     fn body(&self, args: &Args) -> Result<Vec<Val>>;
-    fn forward(&self, arguments: &Arguments) -> Result<Forwarded>;
 
     fn key(&self, key: &mut Key);
     fn bind(&mut self, scalars: &mut Scalars);
-}
-
-/// What an opaque step is called with.
-pub struct Arguments<'a> {
-    pub context: Context,
-    pub inputs: &'a [Tensor],
-    /// As far as the rules resolved them.
-    pub outputs: &'a [Option<Type>],
-    pub mode: Mode,
-    /// Whether a pullback is wanted.
-    pub record: bool,
-}
-
-/// Takes the gradients of an opaque step's outputs to those of its inputs. `None` is zero.
-pub type Pullback = Box<dyn Fn(&[Option<Tensor>]) -> Result<Vec<Option<Tensor>>> + Send + Sync>;
-
-pub struct Forwarded {
-    pub outputs: Tensors,
-    /// It holds whatever state the backward pass needs. Without one the gradient is zero.
-    pub pullback: Option<Pullback>,
 }
 
 pub struct Recorded {

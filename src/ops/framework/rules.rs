@@ -2,7 +2,7 @@
 
 use super::{Fact, Facts, Shapes};
 use crate::base::partial::{self, Dim, Dims};
-use crate::base::{DType, PartialShape, Result, StorageType, err};
+use crate::base::{DType, PartialShape, Result, err};
 
 pub type DTypes<'a> = Facts<'a, Option<DType>>;
 
@@ -39,11 +39,6 @@ pub fn given_or_like_first(dtype: Option<DType>, facts: &mut DTypes) -> Result<(
 /// An input that may have any dtype has `dtype` if nothing else is known of it.
 pub fn default_input(facts: &mut DTypes, index: usize, dtype: Option<DType>) -> Result<()> {
     if facts.inputs.get(index) == Some(&None) { facts.set_input(index, dtype) } else { Ok(()) }
-}
-
-/// Outputs are dense, whatever the inputs are.
-pub fn dense<P>(_: &P, facts: &mut Facts<Option<StorageType>>) -> Result<()> {
-    (0..facts.outputs.len()).try_for_each(|index| facts.set_output(index, StorageType::Dense))
 }
 
 /// The output is the inputs broadcast together. Nothing follows backwards, since any size of the

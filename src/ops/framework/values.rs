@@ -294,6 +294,11 @@ impl<T: Copy + Into<Scalar>> Runtime<T> {
         Self { value, slot: None }
     }
 
+    /// For choosing a sparse method. A body must not depend on it, since it is not in the plan's key.
+    pub fn peek(self) -> f64 {
+        self.value.into().to_f64()
+    }
+
     pub fn val(self, dtype: DType) -> Val {
         Val::number(self.slot.map_or(Number::Const(self.value.into()), Number::Slot), dtype)
     }

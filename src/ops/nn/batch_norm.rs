@@ -97,6 +97,12 @@ pub fn register(registry: &mut Registry) {
                         batch_norm(settings!(p, axis: p.axis, gives_variance: false), x)?;
                     values[0] = activation(values[0]);
                     Ok(values)
+                })
+                .sparse(|p, s| {
+                    let refused = p.fix_gamma && s.inputs.iter().any(|&input| input != Dense);
+                    refused.then(|| {
+                        Method::refusal("fix_gamma=True cannot be used with sparse arrays")
+                    })
                 }),
         );
     }

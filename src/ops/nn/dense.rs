@@ -1,6 +1,7 @@
 //! The fully connected layer.
 
 use crate::ops::prelude::*;
+use crate::ops::sparse::pointwise::dense_result;
 
 params! {
     struct FullyConnected {
@@ -23,6 +24,7 @@ pub fn register(registry: &mut Registry) {
         .input_count(|p| if p.no_bias { 2 } else { 3 })
         .shapes(shapes)
         .dtypes(rules::same_float)
+        .sparse(|_, s| dense_result(s).filter(|_| s.inputs[0] == Dense))
         .body(|_, x| {
             let rows = shape::count(&x.shape()[..x.shape().len() - 1]);
             let product = x[0].reshape(&[rows, x[1].dim(1)]).matmul(x[1].transposed());

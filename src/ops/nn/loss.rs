@@ -2,6 +2,7 @@
 
 use super::softmax::softmax;
 use crate::ops::prelude::*;
+use crate::ops::sparse::pointwise::{dense_result, where_any_is_stored};
 
 choices! {
     enum Normalization { Batch = "batch", Null = "null", Valid = "valid" }
@@ -103,6 +104,7 @@ pub fn register(registry: &mut Registry) {
             Op::<Regression>::new(names, help)
                 .inputs(&["data", "label"])
                 .shapes(regression_shapes)
+                .sparse(|_, s| dense_result(s))
                 .dtypes(rules::same_float)
                 .body(move |_, x| predict(x[0]))
                 .gradient(move |p, x, y, _| {
@@ -119,7 +121,8 @@ pub fn register(registry: &mut Registry) {
             "The data, as a loss: its gradient is 1.",
         )
         .body(|_, x| x[0])
-        .gradient(|_, _, y, _| vec![y.full_like(1)]),
+        .gradient(|_, _, y, _| vec![y.full_like(1)])
+        .sparse(|_, s| where_any_is_stored(s)),
     );
     registry.add(
         Op::<MakeLoss>::new("MakeLoss", "The data, as a loss: its gradient is constant.")

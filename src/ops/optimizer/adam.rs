@@ -1,7 +1,7 @@
 //! Adam, and AdamW, which keeps the weight decay apart from the gradient.
 
 use super::{
-    Limit, MIXED_MOMENTS, MOMENTS, Rate, Slots, blend, clipped, each_weight, multiple,
+    Limit, MIXED_MOMENTS, MOMENTS, Rate, Slots, blend, clipped, each_weight, lazy, multiple,
     only_element, operands, results, single,
 };
 use crate::ops::framework::values::List;
@@ -67,7 +67,11 @@ params! {
 const SCALE: &str = "rescale_grad";
 
 pub fn register(registry: &mut Registry) {
-    registry.add(single("adam_update _sparse_adam_update", "A step of Adam.", MOMENTS).body(adam));
+    registry.add(
+        single("adam_update _sparse_adam_update", "A step of Adam.", MOMENTS)
+            .body(adam)
+            .sparse(|p, s| lazy::method(s, p.lazy_update)),
+    );
 
     const HELP: &str = "A step of AdamW, skipped if rescale_grad is zero or not finite.";
     for (name, multi, slots) in [

@@ -1,6 +1,6 @@
 //! AdaGrad, RMSProp, FTRL and FTML, which scale each element's step by its past gradients.
 
-use super::{Limit, Rate, Slots, blend, clipped, operands, results, single, warm_up};
+use super::{Limit, Rate, Slots, blend, clipped, lazy, operands, results, single, warm_up};
 use crate::ops::prelude::*;
 
 params! {
@@ -106,7 +106,11 @@ const FTRL: Slots = &["weight", "grad", "z", "n"];
 const FTML: Slots = &["weight", "grad", "d", "v", "z"];
 
 pub fn register(registry: &mut Registry) {
-    registry.add(single("_sparse_adagrad_update", "A step of AdaGrad.", ADAGRAD).body(adagrad));
+    registry.add(
+        single("_sparse_adagrad_update", "A step of AdaGrad.", ADAGRAD)
+            .body(adagrad)
+            .sparse(|_, s| lazy::method(s, true)),
+    );
     registry.add(
         single(
             "_contrib_group_adagrad_update",
@@ -114,7 +118,8 @@ pub fn register(registry: &mut Registry) {
             ADAGRAD,
         )
         .shapes(group_shapes)
-        .body(group_adagrad),
+        .body(group_adagrad)
+        .sparse(|_, s| lazy::method(s, true)),
     );
     registry.add(single("rmsprop_update", "A step of RMSProp.", RMSPROP).body(rmsprop));
     registry.add(
@@ -122,7 +127,9 @@ pub fn register(registry: &mut Registry) {
             .body(centered_rmsprop),
     );
     registry.add(
-        single("ftrl_update _sparse_ftrl_update", "A step of FTRL-Proximal.", FTRL).body(ftrl),
+        single("ftrl_update _sparse_ftrl_update", "A step of FTRL-Proximal.", FTRL)
+            .body(ftrl)
+            .sparse(|_, s| lazy::method(s, s.inputs.first() == Some(&RowSparse))),
     );
     registry.add(single("ftml_update", "A step of Follow the Moving Leader.", FTML).body(ftml));
 }

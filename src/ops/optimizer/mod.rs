@@ -5,6 +5,7 @@
 mod adam;
 mod adaptive;
 mod layerwise;
+mod lazy;
 mod sgd;
 mod sign;
 

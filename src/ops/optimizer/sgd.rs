@@ -1,8 +1,8 @@
 //! Gradient descent, plain and with momentum.
 
 use super::{
-    Limit, MIXED, MIXED_MOMENTUM, MOMENTUM, PLAIN, Rate, Slots, clipped, each_weight, multiple,
-    operands, results, single,
+    Limit, MIXED, MIXED_MOMENTUM, MOMENTUM, PLAIN, Rate, Slots, clipped, each_weight, lazy,
+    multiple, operands, results, single,
 };
 use crate::ir::Operand;
 use crate::ops::framework::values::List;
@@ -121,9 +121,11 @@ pub fn register(registry: &mut Registry) {
     ] {
         let descent = move |rescale, clip| Descent { slots, momentum: None, rescale, clip };
         registry.add(
-            single(names, HELP, slots).body(move |p: &Sgd, x| {
-                descent(p.rescale_grad, p.clip_gradient).apply(x, p.lr, p.wd)
-            }),
+            single(names, HELP, slots)
+                .body(move |p: &Sgd, x| {
+                    descent(p.rescale_grad, p.clip_gradient).apply(x, p.lr, p.wd)
+                })
+                .sparse(move |p, s| lazy::method(s, p.lazy_update).filter(|_| slots == PLAIN)),
         );
         registry.add(multiple(multi, MULTI_HELP, slots, &[], |p: &MultiSgd| p.num_weights).body(
             move |p, x| descent(p.rescale_grad, p.clip_gradient).apply_listed(x, &p.lrs, &p.wds),
@@ -153,9 +155,13 @@ pub fn register(registry: &mut Registry) {
             rescale,
             clip,
         };
-        registry.add(single(names, HELP, slots).body(move |p: &SgdMomentum, x| {
-            descent(p.momentum, p.rescale_grad, p.clip_gradient).apply(x, p.lr, p.wd)
-        }));
+        registry.add(
+            single(names, HELP, slots)
+                .body(move |p: &SgdMomentum, x| {
+                    descent(p.momentum, p.rescale_grad, p.clip_gradient).apply(x, p.lr, p.wd)
+                })
+                .sparse(move |p, s| lazy::method(s, p.lazy_update).filter(|_| slots == MOMENTUM)),
+        );
         registry.add(
             multiple(multi, MULTI_HELP, slots, &[], |p: &MultiSgdMomentum| p.num_weights).body(
                 move |p, x| {

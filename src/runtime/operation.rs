@@ -1,0 +1,186 @@
+//! Runs one operator on arrays: as the plan of its body, or by the method that it chooses.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+
+use smallvec::SmallVec;
+
+use super::tape::{Application, Arrays};
+use super::{Array, extend_key};
+use crate::base::cache::Cache;
+use crate::base::mode::Mode;
+use crate::base::sync::lock;
+use crate::base::{DType, PartialShape, Result, StorageType, ensure, env};
+use crate::ir::{self, Type, Val};
+use crate::ops::{self, Arguments, Configured, Fact, Forwarded, Key, Method, Operator, Storages};
+use crate::plan::Function;
+use crate::tensor::{Tensor, Value};
+
+pub type Functions = Cache<Key, Arc<Function>>;
+
+pub struct Operation<'a> {
+    pub operator: &'static Operator,
+    pub configured: &'a dyn Configured,
+    pub mode: Mode,
+    /// Operations may share it only if their run-time scalars are bound.
+    pub functions: &'a Functions,
+}
+
+impl Operation<'_> {
+    /// There is a destination, perhaps `None`, for each visible output, for every output, or for
+    /// none. `types` are those of the outputs, if a graph's inference has found them already.
+    pub fn run(
+        &self, call: &Application, destinations: &[Option<Value>], types: Option<&[Option<Type>]>,
+    ) -> Result<Arrays> {
+        let inputs: SmallVec<[_; 8]> = call.inputs.iter().map(|x| x.value.storage_type()).collect();
+        let output = destinations.first().and_then(|first| Some(first.as_ref()?.storage_type()));
+        let Some(method) = self.configured.method(&Storages { inputs: &inputs, output })? else {
+            return self.run_body(call, destinations);
+        };
+        if method.warns {
+            warn_of_fallback(self.operator.name(), &inputs);
+        }
+        let mut results = match &method.kernel {
+            None => self.run_body(call, destinations)?,
+            Some(_) => self.run_kernel(&method, call, destinations, types)?,
+        };
+        for (index, Array { value, .. }) in results.iter_mut().enumerate() {
+            *value = match destinations.get(index) {
+                Some(Some(destination)) => {
+                    ensure!(
+                        destination.ty() == value.ty(),
+                        "the given output does not have the result's shape and dtype"
+                    );
+                    destination.assign(value).map(|()| destination.clone())?
+                }
+                _ => value.stored_as(method.output(index))?,
+            };
+        }
+        Ok(results)
+    }
+
+    fn run_body(&self, call: &Application, destinations: &[Option<Value>]) -> Result<Arrays> {
+        let address = std::ptr::from_ref(self.operator) as u64;
+        let mut key = Key::from_slice(&[address, call.inputs.len() as u64]);
+        self.configured.key(&mut key);
+        let inputs = call.inputs.iter().map(|input| Some(&input.value));
+        let arrays = inputs.chain(destinations.iter().map(Option::as_ref));
+        extend_key(&mut key, call.context, self.mode, arrays);
+        let trace = || self.trace(call, destinations).map(Arc::new);
+        call.run_into(&*self.functions.get_or_make(&key, trace)?, destinations)
+    }
+
+    fn run_kernel(
+        &self, method: &Method, call: &Application, destinations: &[Option<Value>],
+        types: Option<&[Option<Type>]>,
+    ) -> Result<Arrays> {
+        let results = self.count_results(call, destinations)?;
+        let types =
+            types.map_or_else(|| self.output_types(call, destinations), |t| Ok(t.into()))?;
+        let inputs: Vec<_> = call.inputs.iter().map(|input| input.value.clone()).collect();
+        let body = |tensors: &[Tensor]| {
+            let inputs: Vec<_> = tensors.iter().cloned().map(Array::from).collect();
+            let call = Application { inputs: &inputs, record: None, ..*call };
+            self.run_body(&call, &[])?[0].value.to_dense()
+        };
+        let wanted = call.wanted();
+        let arguments = Arguments {
+            context: call.context,
+            inputs: &inputs,
+            outputs: &types,
+            mode: self.mode,
+            wanted: &wanted,
+            destination: destinations.first().and_then(Option::as_ref),
+            body: &body,
+        };
+        let kernel = method.kernel.as_ref().expect("the caller looked");
+        let mut arrays = match kernel(&arguments)? {
+            Forwarded { outputs, pullback: None } if wanted.contains(&true) => {
+                let entries = self.run_body(call, &[])?.into_iter().map(|dense| dense.entry);
+                outputs
+                    .into_iter()
+                    .zip(entries)
+                    .map(|(value, entry)| Array { value, entry })
+                    .collect()
+            }
+            forwarded => call.adopt(forwarded),
+        };
+        arrays.truncate(results);
+        Ok(arrays)
+    }
+
+    /// The number of outputs that the caller receives.
+    fn count_results(&self, call: &Application, destinations: &[Option<Value>]) -> Result<usize> {
+        let (names, given) = (self.configured.input_names(), call.inputs.len());
+        ensure!(
+            names.len() == given,
+            "it takes {} inputs ({}), but {given} were given",
+            names.len(),
+            names.join(", ")
+        );
+        let (visible, given) = (self.configured.visible_outputs(), destinations.len());
+        let fits = [0, visible, self.configured.output_names().len()].contains(&given);
+        ensure!(fits, "it has {visible} outputs, but {given} were given");
+        Ok(visible.max(given))
+    }
+
+    /// Each output's fact. An existing output takes part in inference too.
+    fn infer<T: Fact>(
+        &self, call: &Application, destinations: &[Option<Value>], of: impl Fn(&Value) -> T,
+    ) -> Result<Vec<T>> {
+        let mut inputs: Vec<_> = call.inputs.iter().map(|input| of(&input.value)).collect();
+        let mut outputs: Vec<_> =
+            destinations.iter().map(|to| to.as_ref().map(&of).unwrap_or_default()).collect();
+        outputs.resize(self.configured.output_names().len(), T::default());
+        ops::infer(self.configured, &mut inputs, &mut outputs, self.mode.numpy)?;
+        Ok(outputs)
+    }
+
+    /// Each output's type, where the rules give it.
+    fn output_types(
+        &self, call: &Application, destinations: &[Option<Value>],
+    ) -> Result<Vec<Option<Type>>> {
+        let shapes = self.infer(call, destinations, |value| PartialShape::from(value.shape()))?;
+        let dtypes = self.infer(call, destinations, |value| Some(value.dtype()))?;
+        let ty = |(shape, dtype): (PartialShape, Option<_>)| {
+            Some(Type { dtype: dtype.unwrap_or(DType::F32), shape: shape.known()? })
+        };
+        Ok(shapes.into_iter().zip(dtypes).map(ty).collect())
+    }
+
+    fn trace(&self, call: &Application, destinations: &[Option<Value>]) -> Result<Function> {
+        let results = self.count_results(call, destinations)?;
+        let types: Option<Vec<_>> = self.output_types(call, destinations)?.into_iter().collect();
+        let types = types.ok_or_else(ops::unknown_shape)?;
+        let mut mutated = Vec::new();
+        let mut graph = ir::record(|| {
+            let inputs: Vec<_> =
+                call.inputs.iter().map(|input| Val::input(input.value.ty().clone())).collect();
+            let recorded = ops::record(self.configured, &inputs, &types, self.mode)?;
+            mutated.extend(recorded.mutations.iter().map(|(input, _)| input));
+            Ok(recorded.outputs[..results]
+                .iter()
+                .copied()
+                .chain(recorded.mutations.iter().map(|(_, value)| *value))
+                .collect())
+        })?;
+        // Errors up to here are named by the caller; later ones have only the node to go by.
+        let source: Arc<str> = self.operator.name().into();
+        graph.nodes.iter_mut().for_each(|node| node.source = Some(source.clone()));
+        Ok(Function::new(graph, mutated, call.context.device()))
+    }
+}
+
+/// Says each thing once.
+fn warn_of_fallback(operator: &str, inputs: &[StorageType]) {
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    const SWITCH: &str = "MXNET_STORAGE_FALLBACK_LOG_VERBOSE";
+    let inputs: Vec<_> = inputs.iter().map(StorageType::to_string).collect();
+    let call = format!("operator = {operator}, input storage types = [{}]", inputs.join(", "));
+    if env::flag(SWITCH, true) && lock(&SAID).insert(call.clone()) {
+        env::warn(format_args!(
+            "Storage type fallback detected: {call}. It runs on dense copies, which gives the \
+             right result but takes more time and memory. {SWITCH}=0 silences this."
+        ));
+    }
+}

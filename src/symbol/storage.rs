@@ -1,0 +1,53 @@
+//! The storage types in a graph. They follow from those of its inputs alone.
+
+use super::inference::parsed;
+use super::{Indexed, IndexedNode};
+use crate::base::{Result, ResultExt, StorageType};
+use crate::ops::Storages;
+
+pub struct StoragePlan {
+    /// For each slot.
+    pub values: Vec<StorageType>,
+    /// For each slot. A gradient is row-sparse if every share of it is.
+    pub gradients: Vec<StorageType>,
+    /// For each node, whether it runs by a method instead of being recorded.
+    pub has_method: Vec<bool>,
+}
+
+impl IndexedNode {
+    pub fn declared_storage(&self) -> Result<StorageType> {
+        let code = parsed(&self.attributes, "__storage_type__")?.filter(|&code| code != -1);
+        code.map_or(Ok(StorageType::Dense), StorageType::from_code)
+    }
+}
+
+impl Indexed {
+    pub fn infer_storage(&self, inputs: impl Iterator<Item = StorageType>) -> Result<StoragePlan> {
+        let mut values = vec![StorageType::Dense; self.slots];
+        inputs.enumerate().for_each(|(input, storage)| values[self.input_slot(input)] = storage);
+        let mut all_shares_sparse = vec![None; self.slots];
+        self.outputs.iter().for_each(|&slot| all_shares_sparse[slot] = Some(false));
+        let mut has_method = vec![false; self.nodes.len()];
+        for (position, node) in self.nodes.iter().enumerate() {
+            let Some(call) = &node.call else { continue };
+            let inputs: Vec<_> = node.inputs.iter().map(|&slot| values[slot]).collect();
+            let method = call.configured.method(&Storages { inputs: &inputs, output: None });
+            let method = method.about(|| node.label())?;
+            let sparse_gradient = method.as_ref().and_then(|method| method.sparse_gradient);
+            for (input, &slot) in node.inputs.iter().enumerate() {
+                *all_shares_sparse[slot].get_or_insert(true) &= sparse_gradient == Some(input);
+            }
+            if let Some(method) = method {
+                has_method[position] = true;
+                node.outputs
+                    .clone()
+                    .enumerate()
+                    .for_each(|(i, slot)| values[slot] = method.output(i));
+            }
+        }
+        let gradient =
+            |sparse| if sparse == Some(true) { StorageType::RowSparse } else { StorageType::Dense };
+        let gradients = all_shares_sparse.into_iter().map(gradient).collect();
+        Ok(StoragePlan { values, gradients, has_method })
+    }
+}
