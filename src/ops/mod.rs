@@ -2,6 +2,7 @@
 
 mod array;
 mod framework;
+mod image;
 mod missing;
 mod nn;
 mod optimizer;

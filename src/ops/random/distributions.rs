@@ -74,7 +74,7 @@ pub const GENERALIZED_NEGATIVE_BINOMIAL: Distribution = Distribution {
 };
 
 /// The Box-Muller transform.
-fn standard_normal(dtype: DType, shape: &[usize]) -> Val {
+pub fn standard_normal(dtype: DType, shape: &[usize]) -> Val {
     let (radius, angle) = (Val::uniform(dtype, shape), Val::uniform(dtype, shape));
     ((1.0 - radius).log() * -2).sqrt() * (angle * TAU).cos()
 }

@@ -5,6 +5,8 @@ mod discrete;
 mod distributions;
 mod samplers;
 
+pub use distributions::standard_normal;
+
 use super::framework::rules::DTypes;
 use super::prelude::*;
 
