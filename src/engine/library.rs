@@ -38,6 +38,27 @@ pub static CUBLASLT: CudaLibrary = CudaLibrary::new(
     "pip install nvidia-cublas (for CUDA 12: nvidia-cublas-cu12)",
 );
 
+pub static CUBLAS: CudaLibrary = CudaLibrary::new(
+    "cuBLAS",
+    &["libcublas.so.13", "libcublas.so.12"],
+    None,
+    "pip install nvidia-cublas (for CUDA 12: nvidia-cublas-cu12)",
+);
+
+pub static CUSOLVER: CudaLibrary = CudaLibrary::new(
+    "cuSOLVER",
+    &["libcusolver.so.12", "libcusolver.so.11"],
+    None,
+    "pip install nvidia-cusolver (for CUDA 12: nvidia-cusolver-cu12)",
+);
+
+pub static CUFFT: CudaLibrary = CudaLibrary::new(
+    "cuFFT",
+    &["libcufft.so.12", "libcufft.so.11"],
+    None,
+    "pip install nvidia-cufft (for CUDA 12: nvidia-cufft-cu12)",
+);
+
 pub static CUDNN: CudaLibrary = CudaLibrary::new(
     "cuDNN 9",
     &["libcudnn.so.9"],

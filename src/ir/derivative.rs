@@ -1,6 +1,6 @@
 //! The derivative of each primitive, written in primitives, so that it can be differentiated again.
 
-use super::{Pool, Prim, Reduction, Val, Window};
+use super::{Pool, Prim, Reduction, Val, Window, linalg};
 use crate::base::{DType, err, shape};
 
 /// Each input's share of the gradient `g` of the result `y`. Missing shares are zero.
@@ -73,6 +73,7 @@ pub(super) fn shares(prim: &Prim, inputs: &[Val], y: Val, g: Val) -> Vec<Option<
                 Pool::Spread => leading(&[g.pool(Pool::Sum, window, space)]),
             }
         }
+        Prim::Linalg(prim) => leading(&linalg::shares(*prim, inputs, y, g)),
 
         Prim::Custom(rule) => [None].into_iter().chain(rule.0(&inputs[1..], y, g)).collect(),
     }

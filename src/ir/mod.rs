@@ -9,6 +9,7 @@ mod functions;
 mod gradient;
 mod graph;
 mod kernels;
+mod linalg;
 mod movement;
 mod ordering;
 mod primitive;
@@ -20,6 +21,7 @@ pub use arithmetic::Operand;
 pub use functions::{Func, SliceKernel, SliceKernels};
 pub use gradient::{Joint, differentiate};
 pub use graph::{Graph, Id, Node, Replayed, Type};
+pub use linalg::{Factorization, Linalg, Lu, Triangle};
 pub use primitive::{
     Conv, CustomGradient, Epilogue, FilterFormat, Number, Pool, Prim, Reduction, Region, Span,
     Window,

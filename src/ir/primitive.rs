@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Func, Val};
+use super::{Func, Linalg, Val};
 use crate::base::shape::Axes;
 use crate::base::{Error, Scalar, Shape};
 
@@ -66,6 +66,7 @@ pub enum Prim {
     ConvFilterGrad(Conv),
     /// Over `[n, space…, c]`. Padding takes no part, and windows may hang over the far edge.
     Pool(Pool, Window),
+    Linalg(Linalg),
 
     /// `(value, ok)`: the value, unless the rank-0 `ok` is zero, which raises a deferred error.
     Check(Error),

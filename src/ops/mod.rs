@@ -3,6 +3,7 @@
 mod array;
 mod framework;
 mod image;
+mod linalg;
 mod missing;
 mod nn;
 mod optimizer;

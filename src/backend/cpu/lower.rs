@@ -5,8 +5,10 @@ use smallvec::smallvec;
 use super::{Cpu, conv};
 use crate::backend::Site;
 use crate::backend::lowering::{lowered, widened};
-use crate::base::shape;
-use crate::ir::{Conv, Epilogue, FilterFormat, Prim, Region, Span, Type, Val, Window};
+use crate::base::{DType, shape};
+use crate::ir::{
+    Conv, Epilogue, Factorization, FilterFormat, Linalg, Prim, Region, Span, Type, Val, Window,
+};
 
 pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
     let computes = matches!(
@@ -33,6 +35,11 @@ pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
         Prim::ConvFilterGrad(conv) if is_pointwise(conv) => {
             let rows = |x: Val| x.reshape(&[x.count() / x.dim(x.rank() - 1), x.dim(x.rank() - 1)]);
             Some(rows(inputs[0]).transposed().matmul(rows(inputs[1])).reshape(&site.ty.shape))
+        }
+        Prim::Linalg(Linalg::Factor(Factorization::Cholesky | Factorization::Lu)) => None,
+        Prim::Linalg(Linalg::Factor(_)) if site.ty.dtype != DType::F64 => {
+            let ty = Type::new(DType::F64, &site.ty.shape);
+            Some(Val::emit(site.prim.clone(), &[inputs[0].cast(ty.dtype)], ty).cast(site.ty.dtype))
         }
         _ => None,
     }

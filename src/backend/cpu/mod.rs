@@ -2,7 +2,9 @@
 
 mod conv;
 mod depthwise;
+mod factor;
 mod filter_grad;
+mod fourier;
 mod indexing;
 mod lower;
 mod map;
@@ -10,6 +12,7 @@ mod matmul;
 mod pool;
 mod random;
 mod real;
+mod solve;
 mod sort;
 mod transpose;
 
@@ -20,7 +23,7 @@ use super::geometry::Geometry;
 use super::{Backend, Kernel, Launch, MapTask, Operand, Site, Task};
 use crate::base::{DType, Result, bail};
 use crate::engine::random::Ticket;
-use crate::ir::{FilterFormat, Pool, Prim, Val};
+use crate::ir::{FilterFormat, Linalg, Pool, Prim, Val};
 
 pub struct Cpu;
 
@@ -102,6 +105,13 @@ impl Backend for Cpu {
             Prim::Pool(kind, window) => {
                 let geometry = Geometry::new(window, shape(0), &output.shape);
                 dispatch!(wide inputs[0].ty.dtype, pool::kernel(geometry, *kind))
+            }
+            Prim::Linalg(Linalg::Factor(kind)) => factor::kernel(*kind, &inputs[0].ty),
+            Prim::Linalg(Linalg::Solve(triangle)) => {
+                dispatch!(float output.dtype, solve::kernel(*triangle, &output.shape))
+            }
+            Prim::Linalg(Linalg::Fourier { inverse }) => {
+                dispatch!(float output.dtype, fourier::kernel(shape(0)[1], *inverse))
             }
             other => bail!("internal error: {other:?} reached the CPU backend"),
         };

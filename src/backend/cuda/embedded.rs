@@ -26,9 +26,10 @@ const INDEXING: &str = kernels!("indexing.cu");
 const POOL: &str = kernels!("window.cuh", "pool.cu");
 const CONV: &str = kernels!("window.cuh", "conv.cu");
 const MATMUL: &str = kernels!("matmul.cu");
+pub const LINALG: &str = kernels!("linalg.cu");
 pub const SORT: &str = kernels!("sort.cu");
 #[cfg(test)]
-pub const FILES: [&str; 7] = [CHECK, RANDOM, INDEXING, POOL, CONV, MATMUL, SORT];
+pub const FILES: [&str; 8] = [CHECK, RANDOM, INDEXING, POOL, CONV, MATMUL, LINALG, SORT];
 
 /// A file with the definitions that it is written in terms of.
 pub fn specialize(file: &str, dtype: DType, extent: usize, lanes: usize) -> String {

@@ -3,6 +3,7 @@
 mod cublas;
 mod cudnn;
 mod embedded;
+mod linalg;
 mod map;
 mod map_source;
 mod module;
@@ -30,6 +31,7 @@ pub struct Cuda {
     modules: Cache<String, Arc<module::Module>>,
     cublas: OnceCell<Option<cublas::Cublas>>,
     cudnn: OnceCell<Option<cudnn::Cudnn>>,
+    linalg: linalg::Handles,
     /// The way chosen to compute each matrix product and convolution.
     methods: Cache<product::Problem, Arc<product::Choice>>,
 }
@@ -44,6 +46,7 @@ pub fn for_gpu(id: usize) -> Result<&'static dyn Backend> {
         modules: Cache::new(4096),
         cublas: OnceCell::new(),
         cudnn: OnceCell::new(),
+        linalg: Default::default(),
         methods: Cache::new(2048),
     }))
 }
@@ -111,6 +114,7 @@ impl Backend for Cuda {
                 Box::new(product::Product::new(self, task))
             }
             Prim::ArgSort { descending } => Box::new(sort::Sort::new(self, &task, descending)?),
+            Prim::Linalg(prim) => linalg::kernel(self, prim, task)?,
             _ => Box::new(embedded::Embedded::new(self, &task)?),
         })
     }
