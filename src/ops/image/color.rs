@@ -185,6 +185,7 @@ fn jitter(p: &Jitter, planes: Val, stored: DType) -> Val {
         })
         .collect();
     let order = Val::uniform(DType::F32, &[1, drawn.len()]).arg_sort(drawn.len(), false);
+    let order = order.cast(planes.dtype());
     (0..drawn.len()).fold(planes, |planes, turn| {
         let chosen = order.narrow(1, turn, 1);
         let changed = drawn.iter().enumerate().fold(planes, |others, (at, (adjust, amount))| {

@@ -71,22 +71,36 @@ struct Taps {
 }
 
 fn resized(x: &Args, interp: i32) -> Result<Val> {
-    let axes = [x[0].rank() - 3, x[0].rank() - 2];
-    let scales = axes.map(|axis| (axis, Scale { from: x[0].dim(axis), to: x.shape()[axis] }));
-    let changed = scales.into_iter().filter(|(_, scale)| scale.from != scale.to);
     ensure!(x[0].count() > 0 || x.outputs[0].count() == 0, "the image is empty");
-    let taps = match interp {
-        0 => return Ok(changed.fold(x[0], |image, (axis, s)| image.take(axis, s.nearest()))),
-        1 | 5 => Scale::linear,
-        2 => Scale::cubic,
-        3 if scales.iter().all(|(_, scale)| scale.to <= scale.from) => Scale::area,
-        3 => Scale::enlarged_area,
-        4 => Scale::lanczos,
+    let first = x[0].rank() - 3;
+    let [down, across] =
+        [first, first + 1].map(|axis| Scale { from: x[0].dim(axis), to: x.shape()[axis] });
+    let taps: Option<fn(Scale) -> Taps> = match interp {
+        0 => None,
+        1 | 5 => Some(Scale::linear),
+        2 => Some(Scale::cubic),
+        3 if down.to <= down.from && across.to <= across.from => Some(Scale::area),
+        3 => Some(Scale::enlarged_area),
+        4 => Some(Scale::lanczos),
         _ => bail!("interp must be from 0 to 5, not {interp}"),
     };
-    let image = changed.fold(x[0], |image, (axis, scale)| taps(scale).apply(image, axis));
-    let is_fractional = image.dtype().is_float() && !x.dtype().is_float();
-    Ok(saturated(if is_fractional { (image + 0.5).floor() } else { image }, x.dtype()))
+    let resample = |lines: Val, scale: Scale| match taps {
+        _ if scale.from == scale.to => lines,
+        Some(taps) => taps(scale).apply(lines),
+        None => lines.take(1, scale.nearest()),
+    };
+    // Transposing in between lets both passes work on long lines.
+    let (batch, channels) = (shape::count(&x.shape()[..first]), x[0].dim(first + 2));
+    let rows = resample(x[0].reshape(&[batch, down.from, across.from * channels]), down);
+    let columns = rows.transposed().reshape(&[batch, across.from, channels * down.to]);
+    let columns = stored(resample(columns, across), x.dtype());
+    Ok(columns.reshape(&[batch, across.to * channels, down.to]).transposed().reshape(x.shape()))
+}
+
+/// Integers are rounded to the nearest.
+fn stored(image: Val, dtype: DType) -> Val {
+    let is_fractional = image.dtype().is_float() && !dtype.is_float();
+    saturated(if is_fractional { (image + 0.5).floor() } else { image }, dtype)
 }
 
 impl Scale {
@@ -155,19 +169,17 @@ impl Taps {
     /// Up to this many taps are added in one fused expression; more are summed along an axis.
     const UNROLLED: usize = 8;
 
-    fn apply(self, image: Val, axis: usize) -> Val {
+    /// Makes the new lines of `[batch, lines, length]`.
+    fn apply(self, lines: Val) -> Val {
         let [to, count] = [0, 1].map(|axis| self.weights.dim(axis));
-        let mut shape = image.shape();
-        let [before, from, after] = shape::around(&shape, axis);
-        let read = real(image.reshape(&[before, from, after]).take(1, self.positions.transposed()));
-        let weights = self.weights.cast(read.dtype()).transposed().expand(2);
+        let read = lines.take(1, self.positions.transposed());
+        let weights = self.weights.cast(real(read).dtype()).transposed().expand(2);
         let sum = if count <= Self::UNROLLED {
-            let term = |tap| read.narrow(1, tap, 1) * weights.narrow(0, tap, 1);
+            let term = |tap| real(read.narrow(1, tap, 1)) * weights.narrow(0, tap, 1);
             (1..count).fold(term(0), |sum, tap| sum + term(tap))
         } else {
-            (read * weights).sum(&[1])
+            (real(read) * weights).sum(&[1])
         };
-        shape[axis] = to;
-        sum.reshape(&shape)
+        sum.reshape(&[lines.dim(0), to, lines.dim(2)])
     }
 }
