@@ -2,6 +2,8 @@
 
 mod array;
 mod framework;
+mod image;
+mod linalg;
 mod missing;
 mod nn;
 mod optimizer;
