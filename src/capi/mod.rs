@@ -14,6 +14,7 @@
 pub mod api;
 mod boundary;
 pub mod nnvm;
+pub mod packed;
 pub mod predict;
 pub mod undeclared;
 mod unsupported;

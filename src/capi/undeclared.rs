@@ -1,4 +1,4 @@
-//! Exports that none of the three headers declares.
+//! The environment, through exports that none of the three headers declares.
 
 use std::ffi::CStr;
 
@@ -31,21 +31,4 @@ pub unsafe extern "C" fn MXSetEnv(name: *const c_char, value: *const c_char) -> 
         }
         Ok(())
     })
-}
-
-/// The packed functions, of which there are none yet.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn MXNetFuncListGlobalNames(
-    out_size: *mut c_int, out_array: *mut *mut *const c_char,
-) -> c_int {
-    guard(|| {
-        out!(out_size)?.set(0);
-        out!(out_array)?.give(std::ptr::dangling_mut())
-    })
-}
-
-/// A packed function by name, or NULL if there is none.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn MXNetFuncGetGlobal(name: *const c_char, out: *mut *mut c_void) -> c_int {
-    guard(|| text!(name).and(out!(out)?.give(std::ptr::null_mut())))
 }

@@ -39,9 +39,8 @@ unsupported! {
         MXSetProfilerConfig MXSetProfilerState;
     "shared memory":
         MXNDArrayCreateFromSharedMem MXNDArrayCreateFromSharedMemEx MXNDArrayGetSharedMemHandle;
-    "legacy and packed functions":
-        MXFuncDescribe MXFuncInvoke MXFuncInvokeEx MXGetFunction MXNetFuncCall
-        MXNetFuncFree MXNetObjectFree;
+    "legacy functions":
+        MXFuncDescribe MXFuncInvoke MXFuncInvokeEx MXGetFunction;
     "graph partitioning, quantisation and mixed precision":
         MXBuildSubgraphByOpNames MXGenBackendSubgraph MXOptimizeForBackend MXQuantizeSymbol
         MXReducePrecisionSymbol MXRemoveSubgraphPropertyOpNames MXRemoveSubgraphPropertyOpNamesV2

@@ -4,6 +4,7 @@ mod array;
 mod framework;
 mod missing;
 mod nn;
+mod numpy;
 mod optimizer;
 mod random;
 pub mod registry;

@@ -17,6 +17,7 @@ static REGISTRY: Lazy<Registry> = Lazy::new(|| {
     let mut registry = Registry::default();
     super::array::register(&mut registry);
     super::nn::register(&mut registry);
+    super::numpy::register(&mut registry);
     super::optimizer::register(&mut registry);
     super::random::register(&mut registry);
     super::missing::register(&mut registry);

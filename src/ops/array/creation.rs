@@ -10,7 +10,7 @@ use crate::ops::prelude::*;
 type EyeDType = DTypeIn<{ set(&[F16, F32, F64, I32, I64, I8, U8]) }>;
 
 params! {
-    struct Constant {
+    pub struct Constant {
         /// The result's shape.
         shape: MaybeShape = MaybeShape::EMPTY,
         /// The device, such as cpu(0), in an imperative call.
@@ -44,7 +44,7 @@ params! {
         src: Runtime<Scalar>,
     }
 
-    struct Arange {
+    pub struct Arange {
         /// The first value; without `stop`, the end of a range from 0.
         start: f64,
         /// The end, which is left out.
@@ -196,7 +196,7 @@ pub fn register(registry: &mut Registry) {
     );
 }
 
-fn size(name: &str, value: i64) -> Result<usize> {
+pub fn size(name: &str, value: i64) -> Result<usize> {
     usize::try_from(value).map_err(|_| err!("{name} must not be negative, but is {value}"))
 }
 
@@ -208,7 +208,7 @@ fn progression(start: f64, step: f64, repeat: i32, x: &Args) -> Val {
 }
 
 /// Unlike linspace, an integer range drops the fractions of its start and step first.
-fn arange(start: f64, step: f64, repeat: i32, x: &Args) -> Val {
+pub fn arange(start: f64, step: f64, repeat: i32, x: &Args) -> Val {
     let in_dtype = |value: f64| if x.dtype().is_float() { value } else { value.trunc() };
     progression(in_dtype(start), in_dtype(step), repeat, x)
 }
@@ -220,7 +220,7 @@ pub fn set_declared_shape(shape: &MaybeShape, s: &mut Shapes) -> Result<()> {
 }
 
 impl Arange {
-    fn len(&self) -> Result<Dim> {
+    pub fn len(&self) -> Result<Dim> {
         ensure!(self.step != 0.0, "step must not be zero");
         let repeat = positive("repeat", self.repeat)?;
         let span = match self.stop {

@@ -3,7 +3,7 @@
 mod borders;
 mod broadcasting;
 mod coordinates;
-mod creation;
+pub mod creation;
 mod curves;
 mod histogram;
 mod indexing;
@@ -18,7 +18,7 @@ mod reordering;
 pub mod reshape;
 mod scattering;
 mod slicing;
-mod structure;
+pub mod structure;
 mod summaries;
 
 pub use borders::padded;

@@ -2,7 +2,7 @@
 
 mod density;
 mod discrete;
-mod distributions;
+pub mod distributions;
 mod samplers;
 
 use super::framework::rules::DTypes;
