@@ -4,6 +4,16 @@ template <class T> INLINE T with_sign_of(T rest, T divisor) {
   return rest != 0 && (rest < 0) != (divisor < 0) ? rest + divisor : rest;
 }
 
+INLINE int64 common_divisor(int64 first, int64 second) {
+  uint64 a = first < 0 ? -uint64(first) : first, b = second < 0 ? -uint64(second) : second;
+  while (b) {
+    const uint64 rest = a % b;
+    a = b;
+    b = rest;
+  }
+  return a;
+}
+
 INLINE int64 integer_power(int64 base, int64 exponent) {
   if (exponent < 0 && base != 1 && base != -1) return 0;
   uint64 power = 1, factor = base;

@@ -12,6 +12,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum ErrorKind {
     General,
     Index,
+    Type,
     Value,
 }
 
@@ -40,6 +41,7 @@ impl fmt::Display for Error {
         let class = match self.0.0 {
             ErrorKind::General => "MXNetError",
             ErrorKind::Index => "IndexError",
+            ErrorKind::Type => "TypeError",
             ErrorKind::Value => "ValueError",
         };
         write!(f, "{class}: {}", self.message())

@@ -279,6 +279,10 @@ functions! {
         float: a.round(), "round(a)";
         int: a, "a";
     }
+    RoundHalfEven(a) {
+        float: a.round_ties_even(), "rint(a)";
+        int: a, "a";
+    }
     RoundHalfDown(a) {
         float: if a - a.floor() <= 0.5 { a.floor() } else { a.ceil() },
             "a - floor(a) <= T(0.5) ? floor(a) : ceil(a)";
@@ -326,6 +330,15 @@ functions! {
         float: a.hypot(b), "hypot(a, b)";
         grad(y, g): g * (a / y), g * (b / y);
     }
+    Arctan2(a, b) {
+        float: a.atan2(b), "atan2(a, b)";
+        grad(_, g): g * (b / a.hypot(b) / a.hypot(b)), -g * (a / a.hypot(b) / a.hypot(b));
+    }
+    CopySign(a, b) {
+        float: a.copysign(b), "copysign(a, b)";
+        int: if (a < 0) == (b < 0) { a } else { a.wrapping_neg() }, "(a < 0) == (b < 0) ? a : -a";
+        grad(y, g): y.equal(a).select(g, -g);
+    }
     Max(a, b) {
         float: if a > b || a.is_nan() { a } else { b }, "a > b || a != a ? a : b";
         int: a.max(b), "a > b ? a : b";
@@ -361,6 +374,24 @@ functions! {
         int: T::from(a >= b), "a >= b";
     }
 
+    // Functions of integers, to which floats are truncated.
+    BitAnd(a, b) {
+        float: (a as i64 & b as i64) as T, "int64(a) & int64(b)";
+        int: a & b, "a & b";
+    }
+    BitOr(a, b) {
+        float: (a as i64 | b as i64) as T, "int64(a) | int64(b)";
+        int: a | b, "a | b";
+    }
+    BitXor(a, b) {
+        float: (a as i64 ^ b as i64) as T, "int64(a) ^ int64(b)";
+        int: a ^ b, "a ^ b";
+    }
+    Gcd(a, b) {
+        float: common_divisor(a as i64, b as i64) as T, "common_divisor(a, b)";
+        int: common_divisor(a, b), "common_divisor(a, b)";
+    }
+
     // Random draws from a parameter and a seed; see `Val::draw`.
     VariateBelow(a, b) {
         float: variates::below(a as u64, b as u64) as T, "variate_below(a, b)";
@@ -383,6 +414,15 @@ functions! {
         int: if a > c { c } else { a.max(b) }, "a > c ? c : a < b ? b : a";
         grad(_, g): a.greater(c).maximum(a.less(b)).select(g.full_like(0), g);
     }
+}
+
+/// The greatest one, by Euclid's algorithm.
+fn common_divisor(a: i64, b: i64) -> i64 {
+    let (mut a, mut b) = (a.unsigned_abs(), b.unsigned_abs());
+    while b != 0 {
+        (a, b) = (b, a % b);
+    }
+    a as i64
 }
 
 /// Wraps on overflow; a negative exponent gives the truncated reciprocal.

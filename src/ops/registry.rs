@@ -32,6 +32,11 @@ impl Registry {
             assert!(self.by_name.insert(name, operator).is_none(), "{name} is declared twice");
         }
     }
+
+    /// An operator that was added earlier.
+    pub fn get(&self, name: &str) -> &'static Operator {
+        self.by_name[name]
+    }
 }
 
 pub fn find(name: &str) -> Result<&'static Operator> {

@@ -3,14 +3,14 @@
 use crate::ops::prelude::*;
 
 params! {
-    struct Concat {
+    pub struct Concat {
         /// The number of inputs.
         num_args: i32,
         /// The axis to join along.
         dim: i32 = 1,
     }
 
-    struct Stack {
+    pub struct Stack {
         /// The new axis's position in the result.
         axis: i32 = 0,
         /// The number of inputs.
@@ -26,7 +26,7 @@ params! {
         squeeze_axis: bool = false,
     }
 
-    struct SplitAt {
+    pub struct SplitAt {
         /// Where each part starts.
         indices: Ints,
         /// The axis to split.
@@ -99,7 +99,7 @@ fn concat(p: &Concat, x: &Args) -> Result<Val> {
 
 /// All agree off the axis. Along it, the inputs give the output, or up to `most_unknown` of them
 /// share equally what the others leave of it.
-fn concat_shapes(p: &Concat, s: &mut Shapes, most_unknown: usize) -> Result<()> {
+pub fn concat_shapes(p: &Concat, s: &mut Shapes, most_unknown: usize) -> Result<()> {
     let Some(rank) = s.inputs.iter().chain(&*s.outputs).find_map(PartialShape::rank) else {
         return Ok(());
     };
@@ -157,7 +157,7 @@ fn split_shapes(p: &Split, s: &mut Shapes) -> Result<()> {
     s.set_input(0, dims)
 }
 
-fn split_at(p: &SplitAt, x: &Args) -> Result<Vec<Val>> {
+pub fn split_at(p: &SplitAt, x: &Args) -> Result<Vec<Val>> {
     let axis = shape::axis(p.axis, x[0].rank())?;
     let size = x[0].dim(axis) as i64;
     let mut bounds = match i64::from(p.sections) {

@@ -57,7 +57,7 @@ pub fn register(registry: &mut Registry) {
 }
 
 /// The flat int64 positions of the nonzero elements. It waits for the device, to learn how many.
-fn nonzero_positions(context: Context, mask: &Tensor) -> Result<Tensor> {
+pub fn nonzero_positions(context: Context, mask: &Tensor) -> Result<Tensor> {
     let counted = evaluate(context, std::slice::from_ref(mask), |x| {
         let hit = x[0].flatten().not_equal(0).cast(DType::I64);
         // Each hit's number, counting from 1, and 0 for the rest.

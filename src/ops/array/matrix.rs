@@ -12,12 +12,12 @@ params! {
         forward_stype: Option<StorageName> = None,
     }
 
-    struct Offset {
+    pub struct Offset {
         /// The diagonal: positive above the main one, negative below.
         k: i32 = 0,
     }
 
-    struct Diagonal {
+    pub struct Diagonal {
         /// The diagonal: positive above the main one, negative below.
         offset: i32 = 0,
         /// The axis of the matrices' rows.
@@ -55,7 +55,7 @@ pub fn register(registry: &mut Registry) {
             "Sums products over the last axis of a and the last but one of b.",
         )
         .inputs(&["a", "b"])
-        .shapes_from_body()
+        .shapes(crate::ops::numpy::dot_shapes)
         .dtypes(rules::same_float)
         .body(|_, x| match (x[0].rank(), x[1].rank()) {
             (0, _) | (_, 0) => Ok(x[0] * x[1]),
@@ -162,7 +162,7 @@ fn diagonal_span(rows: usize, columns: usize, offset: i32) -> Span {
     }
 }
 
-fn diagonal(p: &Diagonal, x: Val) -> Result<Val> {
+pub fn diagonal(p: &Diagonal, x: Val) -> Result<Val> {
     let pair = shape::axes(&[p.axis1.into(), p.axis2.into()], x.rank())?;
     let mut order: Axes = (0..x.rank()).filter(|axis| !pair.contains(axis)).collect();
     let (last, rows, columns) = (order.len(), x.dim(pair[0]), x.dim(pair[1]));

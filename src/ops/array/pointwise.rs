@@ -149,7 +149,7 @@ const COMPARISONS: &[Forms] = &[
 ];
 
 params! {
-    pub(super) struct WithScalar {
+    pub struct WithScalar {
         /// The other operand.
         scalar: Runtime<Scalar> = Runtime::new(Scalar::Int(1)),
         /// Whether it is an integer. If not, an integer array gives a float64 result.
@@ -295,12 +295,12 @@ fn with_scalar(
 }
 
 /// Half types as float32, and integers as float64.
-pub(super) fn as_floats(x: Val) -> Val {
+pub fn as_floats(x: Val) -> Val {
     if x.dtype().is_float() { x.widen() } else { x.cast(DType::F64) }
 }
 
 /// Computes on [`as_floats`], and converts back.
-pub(super) fn in_floats(x: Val, function: impl FnOnce(Val) -> Val) -> Val {
+pub fn in_floats(x: Val, function: impl FnOnce(Val) -> Val) -> Val {
     function(as_floats(x)).cast(x.dtype())
 }
 

@@ -38,7 +38,7 @@ params! {
         keepdims: bool = false,
     }
 
-    struct Extreme {
+    pub struct Extreme {
         /// The axis to search; the flattened array if None.
         axis: Option<i32> = None,
         /// Keeps the reduced axis, with size 1.
@@ -61,7 +61,7 @@ params! {
         initial: Option<f64> = None,
     }
 
-    struct NumpyTotal {
+    pub struct NumpyTotal {
         /// The axes to reduce; all of them if None.
         axis: Option<Ints> = None,
         /// The result's dtype, if it is not the input's.
@@ -81,7 +81,7 @@ params! {
 }
 
 /// Which axes a reduction takes away.
-struct Over {
+pub struct Over {
     /// `None` is all of them.
     axes: Option<Ints>,
     exclude: bool,
@@ -94,13 +94,14 @@ impl Over {
         Self { axes: axes.clone().filter(|axes| !axes.is_empty()), exclude, keep }
     }
 
-    fn numpy(axes: &Option<Ints>, keep: bool) -> Self {
+    pub fn numpy(axes: &Option<Ints>, keep: bool) -> Self {
         Self { axes: axes.clone(), exclude: false, keep }
     }
 
-    fn resolve(&self, rank: usize) -> Result<Axes> {
+    pub fn resolve(&self, rank: usize) -> Result<Axes> {
         let Some(given) = &self.axes else { return Ok(shape::identity(rank)) };
-        let given = shape::axes(given, rank)?;
+        // A scalar may be reduced along axis 0 or -1.
+        let given = shape::axes(given, rank.max(1))?;
         Ok((0..rank).filter(|axis| given.contains(axis) != self.exclude).collect())
     }
 
@@ -119,7 +120,7 @@ impl Over {
 }
 
 /// Declares a reduction from the axes that its parameters select, and what it does along them.
-fn reduction<P: Params>(
+pub fn reduction<P: Params>(
     names: &'static str, help: &'static str, over: fn(&P) -> Over,
     reducer: impl Fn(&P, Val, &[usize]) -> Val + Send + Sync + 'static,
 ) -> Op<P> {

@@ -7,7 +7,7 @@ use crate::ops::prelude::*;
 type Bounds = List<Option<i64>>;
 
 params! {
-    struct Slice {
+    pub struct Slice {
         /// The first position along each leading axis; negative ones count from the end.
         begin: Bounds,
         /// The end along each, which is left out.
@@ -104,7 +104,7 @@ pub fn register(registry: &mut Registry) {
 
 impl Slice {
     /// Python's rules for one axis.
-    fn span(&self, axis: usize, size: usize) -> Result<Span> {
+    pub fn span(&self, axis: usize, size: usize) -> Result<Span> {
         let bound = |bounds: &Bounds| bounds.get(axis).copied().flatten();
         let (size, step) = (size as i64, bound(&self.step).unwrap_or(1));
         ensure!(step != 0, "the step along axis {axis} is zero");
