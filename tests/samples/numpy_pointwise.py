@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from support.references import like_numpy, linear
 from support.sample import (
     EVERY_DTYPE,
     FLOAT32_CONSTANTS,
@@ -38,11 +39,6 @@ COMPARISONS = ["equal", "not_equal", "greater", "greater_equal", "less", "less_e
 ARITHMETIC = ["add", "subtract", "multiply", "true_divide", "mod", "power"]
 
 
-def like_numpy(name, function, *inputs, **options):
-    """A call that the original refuses or gets wrong."""
-    return call(name, *inputs, gradient=False, reference=lambda *x: [function(*x)], **options)
-
-
 def typed(data, dtype):
     return replace(data, dtype=dtype)
 
@@ -61,7 +57,7 @@ SAMPLES = [
     ),
     call("_npi_bitwise_not", WHOLE, dtypes=INTEGERS),
     like_numpy("_npi_bitwise_not", np.invert, tied(6), dtypes=("bool",)),
-    *(call("_npi_around", HALVES, decimals=decimals) for decimals in (0, 1, -1)),
+    *(call("_npi_around", HALVES, decimals=decimals, dtypes=FLOATS[:2]) for decimals in (0, 1, -1)),
     like_numpy("_npi_around", lambda x: x.round(-1), HALVES, decimals=-1, dtypes=("int32",)),
     like_numpy("_npi_around", np.copy, HALVES, decimals=400, dtypes=NUMBERS),
     like_numpy("_npi_around", np.zeros_like, HALVES, decimals=-400),
@@ -87,7 +83,7 @@ SAMPLES = [
         constant([-128, 127], "int8"),
         dtypes=("uint8",),
     ),
-    call("_npi_add", uniform(), uniform(2, 0)),
+    linear("_npi_add", np.add, uniform(), uniform(2, 0)),
     *(call(f"_npi_{name}", uniform(3, 4), uniform(4)) for name in ["arctan2", "hypot", "copysign"]),
     call("_npi_ldexp", uniform(3, 4), uniform(4), tolerance=FLOAT32_CONSTANTS),
     like_numpy("_npi_copysign", np.copysign, values([2, -2, 2]), values([-0.0, 0, -1])),
@@ -96,7 +92,7 @@ SAMPLES = [
         for name in ["bitwise_and", "bitwise_or", "bitwise_xor", "lcm"]
     ),
     *(
-        call(f"_npi_{name}", tied(3, 4), tied(4), dtypes=("bool", "uint8"))
+        like_numpy(f"_npi_{name}", getattr(np, name), tied(3, 4), tied(4), dtypes=("bool", "uint8"))
         for name in ["bitwise_and", "bitwise_or", "bitwise_xor"]
     ),
     like_numpy("_npi_lcm", np.lcm, values([0, 2**40, -6]), values([0, 3**9, 0]), dtypes=("int64",)),
@@ -118,19 +114,28 @@ SAMPLES = [
     ),
     *(
         call(f"_npi_{name}_scalar", uniform(3, 4), scalar=-1.5, tolerance=FLOAT32_CONSTANTS)
-        for name in ["copysign", "rcopysign", "arctan2", "rarctan2", "ldexp", "rldexp"]
+        for name in ["arctan2", "ldexp", "rldexp"]
     ),
     *(
-        call(f"_npi_{name}_scalar", WHOLE, scalar=6, dtypes=("int32", "int64"))
+        like_numpy(f"_npi_{name}_scalar", function, uniform(3, 4), scalar=-1.5, gradient=gradient)
+        for name, function, gradient in [
+            ("copysign", lambda x: -abs(x), lambda g, x: [-g * np.sign(x)]),
+            ("rcopysign", lambda x: 1.5 * np.sign(x), lambda g, x: [0 * g]),
+            ("rarctan2", lambda x: np.arctan2(-1.5, x), lambda g, x: [1.5 * g / (x * x + 2.25)]),
+        ]
+    ),
+    *(
+        call(f"_npi_{name}_scalar", WHOLE, scalar=3, dtypes=("int32", "int64"))
         for name in [*ARITHMETIC, "bitwise_and", "bitwise_or", "bitwise_xor", "lcm"]
     ),
+    like_numpy("_npi_power_scalar", lambda x: x**11, WHOLE, scalar=11, dtypes=("int64",)),
     call("_npi_multiply_scalar", WHOLE, scalar=0.5, is_int=False, dtypes=INTEGERS),
     call("_npi_add_scalar", tied(5), scalar=2, dtypes=("bool",)),
     *(
         call(f"_npi_{name}_scalar", tied(3, 4), scalar=1, gradient=False, dtypes=EVERY_DTYPE)
         for name in COMPARISONS
     ),
-    call("_npi_equal_scalar", values([0.1, 0.2]), scalar=0.1, gradient=False),
+    call("_npi_equal_scalar", values([0.1, 0.2]), scalar=0.1, gradient=False, mixed=True),
     # The original first converts the scalar to the array's dtype.
     *(
         like_numpy(

@@ -4,27 +4,33 @@ from functools import partial
 
 import numpy as np
 
-from samples.numpy_pointwise import like_numpy
+from support.references import like_numpy, linear
 from support.sample import FLOATS, Sample, uniform
 
 call = partial(Sample, numpy=True)
 
 SUBSCRIPTS = {
     "ij->ji": [(2, 3)],
-    "ii": [(3, 3)],
-    "iji->ij": [(3, 2, 3)],
     "ij->": [(2, 3)],
     "i,i": [(5,), (5,)],
     "j,I": [(2,), (3,)],
     ",ij": [(), (2, 3)],
-    "ij,ij->i": [(1, 4), (2, 4)],
+    "ij,ij->i": [(2, 4), (2, 4)],
     "ij, jk": [(2, 3), (3, 4)],
     "ijk,jil->kl": [(3, 4, 5), (4, 3, 2)],
     "bqd,bkd->bqk": [(2, 3, 4), (2, 5, 4)],
-    "...ij,...jk->...ik": [(2, 1, 3, 4), (3, 4, 2)],
     "k...,jk": [(3, 2), (4, 3)],
     "ij,jk,kl->il": [(2, 3), (3, 5), (5, 2)],
     "ea,fb,abc,gc->efg": [(2, 3), (3, 2), (3, 2, 4), (2, 4)],
+}
+# The original's gradient is wrong for a diagonal, and for an axis that is stretched.
+STRETCHED = [(2, 1, 3, 4), (3, 4, 2)]
+MISTAKEN = {
+    "ii": [(3, 3)],
+    "iji->ij": [(3, 2, 3)],
+    "iii,ij": [(3, 3, 3), (3, 2)],
+    "ij,ij->i": [(1, 4), (2, 4)],
+    "...ij,...jk->...ik": STRETCHED,
 }
 MATRICES = [
     ((4,), (4,)),
@@ -33,11 +39,20 @@ MATRICES = [
     ((3, 4), (4, 5)),
     ((2, 3, 4), (4, 5)),
     ((3, 4), (2, 4, 5)),
-    ((2, 1, 3, 4), (3, 4, 2)),
     ((2, 3, 1), (2, 1, 4)),
 ]
 
+
+def operands(shapes):
+    return [uniform(*shape) for shape in shapes]
+
+
 SAMPLES = [
+    linear("_npi_matmul", np.matmul, *operands(STRETCHED)),
+    *(
+        linear("_npi_einsum", partial(np.einsum, text), *operands(shapes), subscripts=text)
+        for text, shapes in MISTAKEN.items()
+    ),
     *(call("_npi_matmul", uniform(*a), uniform(*b)) for a, b in MATRICES),
     like_numpy("_npi_matmul", np.matmul, uniform(2, 3, 4), uniform(4, 2), dtypes=("int32", "bool")),
     like_numpy("_npi_matmul", np.matmul, uniform(3, 0), uniform(0, 2)),
@@ -57,7 +72,7 @@ SAMPLES = [
     *(
         call(
             "_npi_einsum",
-            *(uniform(*shape) for shape in shapes),
+            *operands(shapes),
             subscripts=subscripts,
             dtypes=(*FLOATS, "int32"),
         )

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from samples.numpy_operators import BLOCK
-from samples.numpy_pointwise import like_numpy
+from support.references import like_numpy, linear
 from support.sample import EVERY_DTYPE, NUMBERS, Sample, constant, tied, uniform, values
 
 call = partial(Sample, numpy=True)
@@ -13,28 +13,6 @@ call = partial(Sample, numpy=True)
 MATRIX = uniform(3, 4)
 MASK = constant([[1, 0, 1, 0], [0, 0, 1, 1], [0, 1, 0, 0]], "bool")
 STACKS = ["_npi_vstack", "_npi_hstack", "_npi_dstack", "_npi_column_stack"]
-
-
-def linear(name, function, *inputs, **options):
-    """A function that is linear in its inputs, and to which the original gives no right gradient."""
-    wanted = [at for at, data in enumerate(inputs) if data.differentiated]
-
-    def gradient(head, *arrays):
-        def at_unit(position, element):
-            units = [np.zeros(x.shape) if at in wanted else x for at, x in enumerate(arrays)]
-            origin = function(*units)
-            units[position][element] = 1
-            return (head * (function(*units) - origin)).sum()
-
-        return [
-            np.reshape([at_unit(at, i) for i in np.ndindex(arrays[at].shape)], arrays[at].shape)
-            for at in wanted
-        ]
-
-    def reference(*arrays):
-        return [function(*arrays)]
-
-    return call(name, *inputs, reference=reference, reference_gradient=gradient, **options)
 
 
 def insertion(name, obj, axis, *inputs, **options):
@@ -46,7 +24,9 @@ def insertion(name, obj, axis, *inputs, **options):
 
 
 def deletion(obj, axis, *inputs, **options):
-    delete = lambda array, *_: np.delete(array, obj, axis)  # noqa: E731
+    def delete(array, *_):
+        return np.delete(array, obj, axis)
+
     return linear("_npi_delete", delete, *inputs, axis=axis, dynamic=True, **options)
 
 
@@ -130,7 +110,8 @@ SAMPLES = [
     deletion([2, 0], 0, MATRIX, constant([2, 0, 2, 3, -2], "int32")),
     call("_npi_where", MASK, uniform(2, 1, 4), uniform(3, 1), dtypes=EVERY_DTYPE),
     call("_npi_where", tied(4), uniform(), MATRIX),
-    *(call(f"_npi_where_{side}scalar", MASK, uniform(4), scalar=3) for side in "lr"),
+    linear("_npi_where_lscalar", lambda c, x: np.where(c, 3, x), MASK, uniform(4), scalar=3),
+    call("_npi_where_rscalar", MASK, uniform(4), scalar=3),
     call("_npi_where_scalar2", constant(tied(3, 4)), x=1.5, y=-2),
     assignment(0, MATRIX, MASK, value=7),
     assignment(1, BLOCK, MASK, value=7),

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from samples.numpy_operators import AXES, BLOCK
-from samples.numpy_pointwise import like_numpy
+from support.references import like_numpy
 from support.sample import INTEGERS, NUMBERS, Sample, constant, positive, tied, uniform, values
 
 call = partial(Sample, numpy=True)
