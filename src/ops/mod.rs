@@ -6,6 +6,7 @@ mod image;
 mod linalg;
 mod missing;
 mod nn;
+mod numpy;
 mod optimizer;
 mod random;
 pub mod registry;

@@ -19,6 +19,7 @@ static REGISTRY: Lazy<Registry> = Lazy::new(|| {
     super::image::register(&mut registry);
     super::linalg::register(&mut registry);
     super::nn::register(&mut registry);
+    super::numpy::register(&mut registry);
     super::optimizer::register(&mut registry);
     super::random::register(&mut registry);
     super::sparse::register(&mut registry);
@@ -33,6 +34,11 @@ impl Registry {
         for name in operator.names.split(' ') {
             assert!(self.by_name.insert(name, operator).is_none(), "{name} is declared twice");
         }
+    }
+
+    /// An operator that was added earlier.
+    pub fn get(&self, name: &str) -> &'static Operator {
+        self.by_name[name]
     }
 }
 

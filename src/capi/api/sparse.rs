@@ -59,8 +59,8 @@ fn auxiliary(array: &Value, i: usize) -> Result<Tensor> {
 /// Makes a copy of `part` a sparse array's auxiliary array `i`, or without one its values.
 pub(crate) fn replace_part(array: &Value, i: Option<usize>, part: &Tensor) -> Result<()> {
     let old = i.map_or_else(|| Ok(array.stored()), |i| auxiliary(array, i))?;
-    ensure!(old.dtype() == part.dtype(), "cannot copy {} into {}", part.dtype(), old.dtype());
     let Value::Sparse(cell) = array else { bail!("the array must be sparse") };
+    let part = Value::from(part.clone()).cast(old.dtype())?.stored();
     let (mut sparse, part) = (cell.get(), part.copied_to(array.context())?);
     part.wait()?;
     let Pattern { indices, offsets, .. } = sparse.pattern.clone();
