@@ -28,7 +28,6 @@ MISTAKES = [
     ("argsort", [(257,)], {"dtype": "uint8"}, "uint8"),
     ("_histogram", [(2,)], {"bin_cnt": 3}, "range"),
     ("_histogram", [(2,), (1,)], {}, "two edges"),
-    ("all_finite", [(2,)], {"init_output": False}, "init_output"),
     ("_sample_normal", [(2,), (2,)], {"shape": (-3,)}, "-3"),
     ("_sample_unique_zipfian", [], {"range_max": 3, "shape": (1, 4)}, "range_max"),
     ("_random_pdf_normal", [(2, 3), (7,), (7,)], {}, "7"),

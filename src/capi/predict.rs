@@ -10,8 +10,8 @@ use crate::base::sync::lock;
 use crate::base::{Context, DType, ResultExt};
 use crate::ir::Type;
 use crate::runtime::{Model, Predictor};
-use crate::tensor::{Tensor, Value};
 use crate::tensor::params::Saved;
+use crate::tensor::{Tensor, Value};
 
 /// Each thread may use one at the same time as others use theirs.
 pub type PredictorHandle = *mut c_void;

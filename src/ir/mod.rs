@@ -26,5 +26,5 @@ pub use primitive::{
     Conv, CustomGradient, Epilogue, FilterFormat, Number, Pool, Prim, Reduction, Region, Span,
     Window,
 };
-pub use recorder::{Val, record, set_source};
+pub use recorder::{Val, draws, record, set_source};
 pub use variates::philox;

@@ -55,6 +55,11 @@ pub fn set_source(source: Option<Arc<str>>) {
     with_recording(|recording| recording.source = source);
 }
 
+/// How often the recording has drawn random numbers so far.
+pub fn draws() -> u32 {
+    with_recording(|recording| recording.random_streams)
+}
+
 /// An array in the current recording. It means nothing outside the [`record`] call that made it.
 #[derive(Clone, Copy, Debug)]
 pub struct Val(Id, PhantomData<*const ()>);

@@ -5,6 +5,7 @@ mod framework;
 mod image;
 mod linalg;
 mod missing;
+mod nested;
 mod nn;
 mod numpy;
 mod optimizer;
@@ -20,6 +21,7 @@ pub use framework::{
     Operator, Param, Params, Pullback, Scalars, Storages, describe, infer, lookup, record,
     reject_unknown, unknown_shape,
 };
+pub use nested::Nesting;
 pub use nn::custom::define as define_custom;
 
 /// What a file of declarations needs.

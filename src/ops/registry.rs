@@ -18,6 +18,7 @@ static REGISTRY: Lazy<Registry> = Lazy::new(|| {
     super::array::register(&mut registry);
     super::image::register(&mut registry);
     super::linalg::register(&mut registry);
+    super::nested::register(&mut registry);
     super::nn::register(&mut registry);
     super::numpy::register(&mut registry);
     super::optimizer::register(&mut registry);

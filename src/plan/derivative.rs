@@ -32,17 +32,24 @@ pub struct Derivative {
     backwards: Cache<Vec<bool>, Arc<Function>>,
 }
 
-impl Derivative {
-    pub(super) fn new(function: &Function, wanted: &[bool]) -> Result<Self> {
-        let graph = &function.graph;
-        let mut returned = graph.outputs[..function.results].to_vec();
+/// What a backward pass reads.
+struct Needs {
+    /// The results, then the values kept only for the backward pass.
+    returned: Vec<Id>,
+    kept: Vec<Kept>,
+    reads_head: Vec<bool>,
+}
+
+impl Needs {
+    fn of(graph: &Graph, results: usize, mutated: &[usize], wanted: &[bool]) -> Result<Self> {
+        let mut returned = graph.outputs[..results].to_vec();
         let Joint { graph: joint, heads } = ir::differentiate(graph, &returned, wanted)?;
 
         let mut known = vec![None; graph.nodes.len()];
         returned.iter().enumerate().for_each(|(index, &id)| known[id] = Some(Kept::Output(index)));
         for (index, &id) in graph.inputs.iter().enumerate() {
             // A mutated input will have lost its value by then, so that is kept as a copy.
-            known[id] = (!function.mutated.contains(&index)).then_some(Kept::Input(index));
+            known[id] = (!mutated.contains(&index)).then_some(Kept::Input(index));
         }
         let is_kept =
             |id: Id| id < graph.nodes.len() && (known[id].is_some() || !is_free(graph, id));
@@ -55,7 +62,22 @@ impl Derivative {
         };
         let kept =
             (0..graph.nodes.len()).filter(|&id| needed[id] && is_kept(id)).map(keep).collect();
+        Ok(Self { returned, kept, reads_head: heads.iter().map(|&head| needed[head]).collect() })
+    }
+}
 
+impl Derivative {
+    /// The size of the values that are kept only for the backward pass. No plan is made.
+    pub fn kept_bytes(graph: &Graph, mutated: &[usize], wanted: &[bool]) -> Result<usize> {
+        let results = graph.outputs.len() - mutated.len();
+        let returned = Needs::of(graph, results, mutated, wanted)?.returned;
+        Ok(returned[results..].iter().map(|&id| graph[id].ty.bytes()).sum())
+    }
+
+    pub(super) fn new(function: &Function, wanted: &[bool]) -> Result<Self> {
+        let graph = &function.graph;
+        let Needs { returned, kept, reads_head } =
+            Needs::of(graph, function.results, &function.mutated, wanted)?;
         let mut forward = Function::new(graph.clone(), function.mutated.clone(), function.device);
         forward.graph.outputs.extend(&returned[function.results..]);
         let row_major = returned[..function.results]
@@ -65,7 +87,6 @@ impl Derivative {
             if returned.len() > function.results { forward.kept_orders()? } else { Vec::new() };
         let orders = row_major.chain(others);
         let outputs = returned.iter().copied().zip(orders).collect();
-        let reads_head = heads.iter().map(|&head| needed[head]).collect();
         Ok(Self {
             forward,
             kept,

@@ -14,7 +14,7 @@ use crate::symbol::Symbol;
 
 params! {
     /// Plans always have their memory laid out ahead and run as a whole, so only the indices of
-    /// the parameters make a difference.
+    /// the parameters make a difference to a call.
     struct Flags {
         static_alloc: bool = false,
         static_shape: bool = false,
@@ -37,12 +37,15 @@ pub struct CachedOp {
 
 impl CachedOp {
     pub fn new(symbol: &Symbol, flags: &Attributes) -> Result<Self> {
-        let create = || {
+        let create = || -> Result<Program> {
             let flags = Flags::parse(flags)?;
             let parameters: Vec<_> =
                 flags.param_indices.iter().map(|&index| index as usize).collect();
             let declared = !parameters.is_empty() || !flags.data_indices.is_empty();
-            Program::new(symbol, declared.then_some(&parameters))
+            let mut program = Program::new(symbol, declared.then_some(&parameters))?;
+            let operators = program.graph.nodes.len() - program.graph.variables.len();
+            program.is_inlined = !flags.static_alloc && operators <= flags.inline_limit as usize;
+            Ok(program)
         };
         let program = create().about(|| "CachedOp")?;
         let named =

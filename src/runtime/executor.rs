@@ -4,8 +4,9 @@ use std::sync::{Arc, Mutex};
 
 use super::backward::{self, Options};
 use super::program::{Program, Run};
+use super::rehearsal::kept_bytes;
 use super::tape::{Arrays, Entry};
-use super::trace::infer_types;
+use super::trace::infer_types_of;
 use super::{Array, Monitor, NDArray, require_on};
 use crate::base::mode::{self, Mode};
 use crate::base::sync::lock;
@@ -88,12 +89,15 @@ impl Executor {
                 gradient.clone().map(|(gradient, request)| Entry::variable(gradient, request));
             inputs.push(Array { value: value.clone(), entry });
         }
-        let known: Vec<_> = inputs
+        let types = infer_types_of(graph, &inputs, &[], numpy)?;
+        if graph
+            .nodes
             .iter()
-            .enumerate()
-            .map(|(i, x)| (graph.input_slot(i), x.value.ty().clone()))
-            .collect();
-        let types = infer_types(graph, &known, numpy)?;
+            .filter_map(|node| node.call.as_ref())
+            .any(|call| call.operator.refuses_gradient)
+        {
+            kept_bytes(graph, &inputs, Mode { training: true, numpy })?;
+        }
         let storage = graph.infer_storage(inputs.iter().map(|x| x.value.storage_type()))?.values;
         let allocate = |(position, &slot): (usize, &usize)| {
             let old = old_outputs.get(position).and_then(Option::as_ref);
@@ -123,7 +127,7 @@ impl Executor {
     }
 
     pub fn symbol(&self) -> &Symbol {
-        &self.program.symbol
+        &self.program.simplified
     }
 
     pub fn graph(&self) -> &Indexed {
@@ -186,10 +190,14 @@ impl Executor {
         backward::backward(&heads, Options { retain_graph: true, create_graph: false, training })
     }
 
-    /// A listing for people. Module reads the number in its last line but one.
+    /// A listing for people. Module reads the number in its last line but one: the size of the
+    /// outputs, and of what is kept for the backward pass.
     pub fn describe(&self) -> String {
-        let bytes: usize =
-            self.destinations.iter().flatten().map(|output| output.stored().ty().bytes()).sum();
+        let outputs = self.destinations.iter().flatten().map(|output| output.stored().ty().bytes());
+        // An error is left for the forward pass to raise.
+        let kept =
+            kept_bytes(self.graph(), &self.inputs, Mode { training: true, numpy: self.numpy });
+        let bytes = outputs.chain(kept).sum::<usize>();
         format!(
             "{}Total {} MB allocated\nTotal 0 TempSpace resource requested\n",
             self.symbol().describe(),

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Array;
 use super::tape::{Entry, Origin, Source};
 use crate::base::{Result, bail, err};
+use crate::ops::registry;
 use crate::symbol::Symbol;
 
 /// What was computed to give `array`. Its variables are the arrays that nothing recorded made.
@@ -45,7 +46,13 @@ pub fn symbol_of(array: &Array) -> Result<Symbol> {
 fn apply(origin: &Origin, mut inputs: Vec<Symbol>, number: usize) -> Result<Symbol> {
     match origin {
         Origin::Unknown => bail!("the recorded graph has a step that no symbol stands for"),
-        Origin::Graph(graph) => Ok(graph.with_inputs(&inputs)),
+        Origin::Graph { symbol, is_inlined: true } => Ok(symbol.with_inputs(&inputs)),
+        Origin::Graph { symbol, is_inlined: false } => {
+            let node =
+                Symbol::holding(registry::find("_CachedOp")?, &[], std::slice::from_ref(symbol))?;
+            node.compose(&format!("node_{number}"), None, &inputs.iter().collect::<Vec<_>>())?;
+            Ok(node)
+        }
         Origin::Operators(chain) => {
             for (link, (operator, attributes)) in chain.iter().enumerate() {
                 let attributes: Vec<_> =

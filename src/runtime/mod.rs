@@ -12,6 +12,7 @@ mod ndarray;
 mod operation;
 mod predictor;
 mod program;
+mod rehearsal;
 mod segments;
 mod simple_bind;
 pub mod tape;

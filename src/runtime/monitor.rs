@@ -3,6 +3,9 @@
 use std::sync::Arc;
 
 use super::Array;
+use super::tape::{Application, Origin};
+use crate::base::Context;
+use crate::ops::Forwarded;
 use crate::symbol::{Indexed, IndexedNode, Slot};
 use crate::tensor::Value;
 
@@ -27,6 +30,8 @@ pub enum Detail {
 pub struct Monitor {
     pub callback: Arc<dyn Fn(Observed) + Send + Sync>,
     pub detail: Detail,
+    /// Whether the backward pass reports the gradients of each operator's inputs.
+    pub sees_gradients: bool,
 }
 
 impl Monitor {
@@ -54,6 +59,37 @@ impl Monitor {
         for (name, array) in node.qualified(call.configured.output_names()).iter().zip(outputs) {
             self.report(name, call.operator.name(), array);
         }
+    }
+
+    /// The arrays that hold `slots`, behind a step of the tape that reports their gradients.
+    pub(super) fn watch_gradients(
+        &self, node: &IndexedNode, context: Context, slots: &[Slot], arrays: &[Array],
+    ) -> Vec<Array> {
+        let Some(call) = &node.call else { return arrays.into() };
+        let states = call.configured.mutated_inputs();
+        let inputs = node.inputs.iter().enumerate().filter(|(input, _)| !states.contains(input));
+        let watched: Vec<_> =
+            inputs.filter_map(|(_, slot)| slots.iter().position(|other| other == slot)).collect();
+        let (monitor, name) = (self.clone(), format!("{}_backward_output", node.name));
+        let operator = format!("_backward_{}", call.operator.name());
+        let pullback = move |gradients: &[Option<Value>]| {
+            for (number, &position) in watched.iter().enumerate() {
+                let name =
+                    if watched.len() == 1 { name.clone() } else { format!("{name}{number}") };
+                if let Some(gradient) = &gradients[position] {
+                    monitor.report(&name, &operator, &gradient.clone().into());
+                }
+            }
+            Ok(gradients.into())
+        };
+        let outputs = arrays.iter().map(|array| array.value.clone()).collect();
+        let step = Application {
+            context,
+            inputs: arrays,
+            scalars: &[],
+            record: Some(&|| Origin::Unknown),
+        };
+        step.adopt(Forwarded { outputs, pullback: Some(Box::new(pullback)) }).into_vec()
     }
 
     fn report(&self, name: &str, operator: &str, array: &Array) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::operation::{Functions, Operation};
 use super::segments::{self, Segment};
 use super::tape::{self, Application, Arrays, Origin};
-use super::trace::{infer_types, trace};
+use super::trace::{infer_types_of, trace};
 use super::{Array, Monitor, extend_key, require_on};
 use crate::base::cache::Cache;
 use crate::base::mode::Mode;
@@ -28,8 +28,12 @@ pub struct Run<'a> {
 }
 
 pub struct Program {
-    pub symbol: Symbol,
+    symbol: Symbol,
+    /// What runs.
+    pub simplified: Symbol,
     pub graph: Indexed,
+    /// Whether a recorded run appears in the tape's symbol as its operators, and not as one node.
+    pub is_inlined: bool,
     /// For each node, its context if that is on another device than the run's.
     placement: Vec<Option<Context>>,
     /// For each slot, whether it is a variable that seldom changes.
@@ -59,7 +63,7 @@ impl Program {
     /// `weights` numbers the inputs that seldom change. Without it, those are taken to be the
     /// variables that are never an operator's first input.
     pub fn new(symbol: &Symbol, weights: Option<&[usize]>) -> Result<Self> {
-        let graph = Indexed::new(symbol)?;
+        let (simplified, graph) = symbol.simplified()?;
         let (mut is_weight, inputs) = (vec![false; graph.slots], graph.variables.len());
         for input in weights.map_or_else(|| (0..inputs).collect(), <[_]>::to_vec) {
             ensure!(input < inputs, "parameter index {input} is out of range for {inputs} inputs");
@@ -72,7 +76,9 @@ impl Program {
         let (symbol, placement) = (symbol.clone(), vec![None; graph.nodes.len()]);
         Ok(Self {
             symbol,
+            simplified,
             graph,
+            is_inlined: true,
             placement,
             is_weight,
             weights: Arc::default(),
@@ -127,7 +133,7 @@ impl Program {
             let value =
                 |&slot: &Slot| values[slot].as_ref().expect("a segment follows those it reads");
             let inputs = segment.inputs.iter().map(|slot| tape::moved(value(slot), context));
-            let inputs = inputs.collect::<Result<Vec<_>>>()?;
+            let mut inputs = inputs.collect::<Result<Vec<_>>>()?;
             let key = if position == 0 { Key::new() } else { key_of(run, &inputs) };
             let prepared = prepared[position].get_or_make(&key, || {
                 self.check_states(segment, context, &values)?;
@@ -137,9 +143,12 @@ impl Program {
             let first = segment.operators(graph).next();
             if let Some((monitor, (node, _))) = run.monitor.zip(first) {
                 monitor.report_inputs(graph, node, value);
+                if run.record && monitor.sees_gradients {
+                    inputs = monitor.watch_gradients(node, context, &segment.inputs, &inputs);
+                }
             }
             let origin = || match segments.len() {
-                1 => Origin::Graph(self.symbol.clone()),
+                1 => Origin::Graph { symbol: self.symbol.clone(), is_inlined: self.is_inlined },
                 _ => Origin::Unknown,
             };
             let call = Application {
@@ -296,12 +305,7 @@ impl Types<'_> {
 
     fn infer(&mut self, graph: &Indexed, mode: Mode) -> Result<&[Option<Type>]> {
         if self.inferred.is_none() {
-            let of_input = |(input, array): (usize, &Array)| {
-                (graph.input_slot(input), array.value.ty().clone())
-            };
-            let known: Vec<_> =
-                self.inputs.iter().enumerate().map(of_input).chain(self.learnt.clone()).collect();
-            self.inferred = Some(infer_types(graph, &known, mode.numpy)?);
+            self.inferred = Some(infer_types_of(graph, self.inputs, &self.learnt, mode.numpy)?);
         }
         Ok(self.inferred.get_or_insert_default())
     }

@@ -74,7 +74,10 @@ pub(super) struct Source {
 pub(super) enum Origin {
     /// Each takes the outputs of the one before, and has these attributes.
     Operators(Vec<(&'static Operator, Vec<(String, String)>)>),
-    Graph(Symbol),
+    Graph {
+        symbol: Symbol,
+        is_inlined: bool,
+    },
     Unknown,
 }
 

@@ -1,5 +1,6 @@
 //! Records a segment of a graph as primitives.
 
+use super::Array;
 use super::segments::Segment;
 use crate::base::mode::Mode;
 use crate::base::{DType, PartialShape, Result, ResultExt, err};
@@ -26,6 +27,16 @@ pub fn infer_types(
         Some(Type { dtype: dtype?, shape: shape.known()? })
     };
     Ok(shapes.iter().zip(dtypes).map(ty).collect())
+}
+
+/// [`infer_types`] from the graph's inputs, and from types `learnt` while it runs.
+pub fn infer_types_of(
+    graph: &Indexed, inputs: &[Array], learnt: &[(Slot, Type)], numpy: bool,
+) -> Result<Vec<Option<Type>>> {
+    let of_input =
+        |(input, array): (usize, &Array)| (graph.input_slot(input), array.value.ty().clone());
+    let known: Vec<_> = inputs.iter().enumerate().map(of_input).chain(learnt.to_vec()).collect();
+    infer_types(graph, &known, numpy)
 }
 
 /// The record, and the segment's inputs that it mutates; their new values follow its outputs.

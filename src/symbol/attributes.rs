@@ -60,7 +60,7 @@ impl Symbol {
         let name = changes.remove("name").unwrap_or_else(|| data.name.clone());
         let merged: AttributeMap = data.attributes.clone().into_iter().chain(changes).collect();
         if let Some(old) = &data.call {
-            let new = Call::new(old.operator, &merged).about(|| old.label(&name))?;
+            let new = Call::new(old.operator, &merged, &old.graphs()).about(|| old.label(&name))?;
             let arity = |call: &Call| {
                 (call.configured.input_names().len(), call.configured.output_names().len())
             };

@@ -12,8 +12,15 @@ use crate::ops::{Attributes, Operator};
 impl Symbol {
     /// An operator that has no inputs until it is composed.
     pub fn atomic(operator: &'static Operator, attributes: &Attributes) -> Result<Self> {
+        Self::holding(operator, attributes, &[])
+    }
+
+    /// Like [`atomic`](Self::atomic), for an operator that holds graphs.
+    pub fn holding(
+        operator: &'static Operator, attributes: &Attributes, graphs: &[Symbol],
+    ) -> Result<Self> {
         let attributes = attributes::to_map(attributes).about(|| operator.name())?;
-        let call = Call::new(operator, &attributes).about(|| operator.name())?;
+        let call = Call::new(operator, &attributes, graphs).about(|| operator.name())?;
         Ok(Self::of_node(Node::new(NodeData {
             call: Some(call),
             name: String::new(),

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::node::NodeData;
-use super::{AttributeMap, Entry, Node, Symbol, legacy};
+use super::{AttributeMap, Call, Entry, Node, Symbol, legacy};
 use crate::base::{MXNET_VERSION, Result, ResultExt, ensure, env, err, mode};
 use crate::ops::registry;
 
@@ -21,7 +21,7 @@ struct SavedGraph {
     #[serde(default)]
     node_row_ptr: Vec<usize>,
     heads: Vec<SavedEntry>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     attrs: BTreeMap<String, Value>,
 }
 
@@ -40,6 +40,8 @@ struct SavedNode {
     #[serde(default, skip_serializing)]
     param: AttributeMap,
     inputs: Vec<SavedEntry>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    subgraphs: Vec<SavedGraph>,
 }
 
 const VARIABLE: &str = "null";
@@ -47,6 +49,15 @@ const VARIABLE: &str = "null";
 const OLDEST_VERSION: i64 = 800;
 
 pub fn save(symbol: &Symbol) -> Result<String> {
+    let mut graph = save_graph(symbol);
+    graph.attrs.insert("mxnet_version".into(), json!(["int", MXNET_VERSION]));
+    graph.attrs.extend(mode::is_numpy().then(|| ("is_np_shape".into(), json!(["int", 1]))));
+    let text =
+        serde_json::to_string_pretty(&graph).map_err(|error| err!("cannot write JSON: {error}"))?;
+    Ok(join_array_lines(&text))
+}
+
+fn save_graph(symbol: &Symbol) -> SavedGraph {
     let nodes = symbol.nodes();
     let positions: FxHashMap<_, _> =
         nodes.iter().enumerate().map(|(position, node)| (node.id(), position)).collect();
@@ -58,15 +69,15 @@ pub fn save(symbol: &Symbol) -> Result<String> {
         arg_nodes: (0..nodes.len()).filter(|&position| nodes[position].is_variable()).collect(),
         node_row_ptr: vec![0],
         heads: symbol.outputs.iter().map(|head| entry(head, false)).collect(),
-        attrs: [("mxnet_version".into(), json!(["int", MXNET_VERSION]))].into(),
+        attrs: BTreeMap::new(),
     };
-    graph.attrs.extend(mode::is_numpy().then(|| ("is_np_shape".into(), json!(["int", 1]))));
     for node in &nodes {
         let NodeData { call, name, attributes, inputs } = node.read().clone();
         let mutated = call.as_ref().map_or_else(Vec::new, |call| call.configured.mutated_inputs());
         let outputs = call.as_ref().map_or(1, |call| call.configured.output_names().len());
         graph.node_row_ptr.push(graph.node_row_ptr[graph.nodes.len()] + outputs);
         graph.nodes.push(SavedNode {
+            subgraphs: call.iter().flat_map(Call::graphs).map(|graph| save_graph(&graph)).collect(),
             op: call.map_or(VARIABLE, |call| call.operator.name()).into(),
             name,
             attrs: attributes,
@@ -79,9 +90,7 @@ pub fn save(symbol: &Symbol) -> Result<String> {
                 .collect(),
         });
     }
-    let text =
-        serde_json::to_string_pretty(&graph).map_err(|error| err!("cannot write JSON: {error}"))?;
-    Ok(join_array_lines(&text))
+    graph
 }
 
 /// Puts each array of numbers on one line. JSON strings hold no line breaks, so lines are safe to
@@ -118,7 +127,10 @@ pub fn load(bytes: &[u8]) -> Result<Symbol> {
         env::warn(format_args!("loading a symbol saved by a newer MXNet ({version})"));
     }
     let legacy_shapes = mode::is_numpy() && number("is_np_shape").unwrap_or(0) == 0;
+    load_graph(graph, version, legacy_shapes)
+}
 
+fn load_graph(graph: SavedGraph, version: i64, legacy_shapes: bool) -> Result<Symbol> {
     let mut nodes = Vec::with_capacity(graph.nodes.len());
     for saved in graph.nodes {
         let label = format!("node '{}' of the symbol JSON", saved.name);
@@ -147,7 +159,9 @@ fn load_node(
         strings.into_iter().all(|text| !text.contains('\0')),
         "a name or attribute holds a NUL character"
     );
-    legacy::upgrade(&mut data, operator, version).about(|| &saved.op)?;
+    let graphs = saved.subgraphs.into_iter().map(|graph| load_graph(graph, version, legacy_shapes));
+    let graphs = graphs.collect::<Result<Vec<_>>>()?;
+    legacy::upgrade(&mut data, operator, &graphs, version).about(|| &saved.op)?;
     if legacy_shapes {
         legacy::convert_shape_to_numpy(&mut data.attributes);
     }

@@ -2,7 +2,7 @@
 
 use super::attributes::{HIDDEN_KEYS, hidden};
 use super::node::NodeData;
-use super::{AttributeMap, Call, compose};
+use super::{AttributeMap, Call, Symbol, compose};
 use crate::base::{MXNET_VERSION, PartialShape, Result};
 use crate::ops::{Ints, Operator, Param};
 
@@ -28,7 +28,7 @@ fn extract_hidden(
 
 /// Configures the node's operator, as it was meant by the version that saved it.
 pub(super) fn upgrade(
-    data: &mut NodeData, operator: Option<&'static Operator>, version: i64,
+    data: &mut NodeData, operator: Option<&'static Operator>, graphs: &[Symbol], version: i64,
 ) -> Result<()> {
     let outdated = version < MXNET_VERSION.into();
     let for_inputs = if outdated {
@@ -41,7 +41,7 @@ pub(super) fn upgrade(
         // -1 then meant the flattened array.
         data.attributes.retain(|key, value| key != "axis" || value != "-1");
     }
-    let call = Call::new(operator, &data.attributes)?;
+    let call = Call::new(operator, &data.attributes, graphs)?;
     let names = call.configured.input_names();
 
     // Before 0.9.0 auxiliary states were not saved, and before 0.9.4 nor were initialisers.

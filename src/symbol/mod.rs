@@ -6,13 +6,16 @@ mod indexed;
 mod inference;
 pub mod json;
 mod legacy;
+mod nested;
 mod node;
+mod simplify;
 mod storage;
 
 use std::sync::Arc;
 
 pub use indexed::{Indexed, IndexedNode, Slot};
 pub use inference::Declared;
+pub use nested::Nested;
 pub use node::{AttributeMap, Call, Entry, Node};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use storage::StoragePlan;
@@ -134,12 +137,12 @@ impl Symbol {
 
     /// A copy that shares no node with this.
     pub fn deep_copy(&self) -> Self {
-        self.copy_with(|_| None)
+        self.copy_with(|_, _| None)
     }
 
     /// A deep copy in which each operator that `bypassed` names passes its inputs straight on.
     pub fn copy_without(&self, bypassed: impl Fn(&str) -> bool) -> Self {
-        self.copy_with(|data| {
+        self.copy_with(|_, data| {
             let skip = !data.inputs.is_empty() && bypassed(data.call.as_ref()?.operator.name());
             skip.then(|| data.inputs.clone())
         })
@@ -148,11 +151,14 @@ impl Symbol {
     /// A deep copy whose variables, in order, are replaced by the first outputs of `inputs`.
     pub fn with_inputs(&self, inputs: &[Symbol]) -> Self {
         let mut inputs = inputs.iter().map(|input| input.outputs.clone());
-        self.copy_with(|data| data.call.is_none().then(|| inputs.next()).flatten())
+        self.copy_with(|_, data| data.call.is_none().then(|| inputs.next()).flatten())
     }
 
-    /// A deep copy in which `replace` may give other outputs for a node, whose inputs are copied.
-    fn copy_with(&self, mut replace: impl FnMut(&node::NodeData) -> Option<Vec<Entry>>) -> Self {
+    /// A deep copy in which `replace` may give other outputs for a node. It sees the node, and its
+    /// data with the inputs copied.
+    fn copy_with(
+        &self, mut replace: impl FnMut(&Arc<Node>, &node::NodeData) -> Option<Vec<Entry>>,
+    ) -> Self {
         enum Copied {
             Node(Arc<Node>),
             Replaced(Vec<Entry>),
@@ -169,7 +175,8 @@ impl Symbol {
             data.inputs = data.inputs.iter().map(|entry| translate(&copies, entry)).collect();
             copies.insert(
                 node.id(),
-                replace(&data).map_or_else(|| Copied::Node(Node::new(data)), Copied::Replaced),
+                replace(&node, &data)
+                    .map_or_else(|| Copied::Node(Node::new(data)), Copied::Replaced),
             );
         }
         Self { outputs: self.outputs.iter().map(|entry| translate(&copies, entry)).collect() }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use crate::base::{Result, sync};
+use super::{Nested, Symbol};
+use crate::base::{Result, ensure, sync};
 use crate::ops::{Configured, Operator};
 
 /// The caller's strings, unchanged and without defaults.
@@ -14,13 +15,32 @@ pub type AttributeMap = BTreeMap<String, String>;
 pub struct Call {
     pub operator: &'static Operator,
     pub configured: Arc<dyn Configured>,
+    /// The same as `configured`, for an operator that holds graphs.
+    pub nested: Option<Arc<Nested>>,
 }
 
 impl Call {
-    pub fn new(operator: &'static Operator, attributes: &AttributeMap) -> Result<Self> {
+    /// Most operators hold no `graphs`.
+    pub fn new(
+        operator: &'static Operator, attributes: &AttributeMap, graphs: &[Symbol],
+    ) -> Result<Self> {
         let pairs: Vec<_> =
             attributes.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
-        Ok(Self { operator, configured: operator.configure(&pairs)?.into() })
+        let Some(nesting) = operator.nesting else {
+            ensure!(graphs.is_empty(), "it cannot hold graphs");
+            return Ok(Self {
+                operator,
+                configured: operator.configure(&pairs)?.into(),
+                nested: None,
+            });
+        };
+        let nested = Arc::new(Nested::new(nesting(&pairs)?, graphs)?);
+        Ok(Self { operator, configured: nested.clone(), nested: Some(nested) })
+    }
+
+    pub fn graphs(&self) -> Vec<Symbol> {
+        let graphs = self.nested.iter().flat_map(|nested| &nested.graphs);
+        graphs.map(|graph| graph.symbol.clone()).collect()
     }
 
     /// How errors name a node of this operator.

@@ -80,7 +80,7 @@ pub unsafe extern "C" fn MXCachedOpRegisterOpHook(
                 fork::outside(|| callback(name.as_ptr(), operator.as_ptr(), array));
             };
             let detail = if monitor_all { Detail::Inputs } else { Detail::Outputs };
-            Monitor { callback: Arc::new(report), detail }
+            Monitor { callback: Arc::new(report), detail, sees_gradients: false }
         }));
         Ok(())
     })

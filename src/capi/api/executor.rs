@@ -79,10 +79,11 @@ pub(crate) unsafe fn monitor(
         fork::outside(|| callback(name.as_ptr(), array, context as *mut c_void));
     };
     let detail = if inputs { Detail::Variables } else { Detail::Outputs };
-    Some(Monitor { callback: Arc::new(report), detail })
+    Some(Monitor { callback: Arc::new(report), detail, sees_gradients: true })
 }
 
-/// Reports each operator's outputs during a forward pass. NULL removes the monitor.
+/// Reports each operator's outputs, and in the backward pass its inputs' gradients. NULL
+/// removes the monitor.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXExecutorSetMonitorCallback(
     handle: ExecutorHandle, callback: ExecutorMonitorCallback, callback_handle: *mut c_void,

@@ -126,7 +126,8 @@ pub fn register(registry: &mut Registry) {
                     x[1].count()
                 );
                 Ok(x[0].reshape(&lines).gather(x[1].along(0, 3)).reshape(x.shape()))
-            }),
+            })
+            .refused_gradient(),
     );
 }
 

@@ -2,17 +2,18 @@
 
 use super::pointwise::as_floats;
 use crate::ops::prelude::*;
+use crate::sparse::compute;
 
 params! {
     struct AllFinite {
-        /// Must be true: combining the answer with the output's old value is not supported.
+        /// If false, the answer is 0 also when the given output was 0.
         init_output: bool = true,
     }
 
     struct MultiAllFinite {
         /// The number of inputs.
         num_arrays: i32 = 1,
-        /// Must be true: combining the answer with the output's old value is not supported.
+        /// If false, the answer is 0 also when the given output was 0.
         init_output: bool = true,
     }
 
@@ -36,12 +37,12 @@ pub fn register(registry: &mut Registry) {
     registry.add(
         all_finite::<AllFinite>("all_finite")
             .listed_as(|arguments| arguments[0].type_info = "NDArray".into())
-            .check(|p| require_fresh_output(p.init_output)),
+            .sparse(|p, _| (!p.init_output).then(with_earlier_verdict)),
     );
     registry.add(
         all_finite::<MultiAllFinite>("multi_all_finite")
             .input_list("data", |p| p.num_arrays.max(0) as usize, array_name)
-            .check(|p| require_fresh_output(p.init_output)),
+            .sparse(|p, _| (!p.init_output).then(with_earlier_verdict)),
     );
     registry.add(
         Op::<MultiSumSq>::new("multi_sum_sq", "Each array's sum of squares, as float32.")
@@ -89,12 +90,13 @@ fn all_finite<P: Params>(name: &'static str) -> Op<P> {
         })
 }
 
-fn require_fresh_output(init_output: bool) -> Result<()> {
-    ensure!(
-        init_output,
-        "init_output=False is not supported; multiply the separate results instead"
-    );
-    Ok(())
+fn with_earlier_verdict() -> Method<'static> {
+    Method::new(Dense, |a| {
+        let verdict = crate::ops::sparse::on_dense_copies(a)?;
+        let Some(earlier) = a.destination else { return Ok(verdict) };
+        let [both] = compute([&verdict.to_dense()?, &earlier.to_dense()?], |[a, b]| [a * b])?;
+        Ok(both.into())
+    })
 }
 
 fn is_finite(x: Val) -> Val {

@@ -12,6 +12,7 @@ use super::{
 use crate::base::mode::Mode;
 use crate::base::{DType, Result, StorageType, bail, ensure, err};
 use crate::ir::{self, Type, Val};
+use crate::ops::Nesting;
 
 /// What a body is given. It dereferences to the inputs.
 pub struct Args<'a> {
@@ -91,6 +92,8 @@ pub struct Op<P> {
     crosses_devices: bool,
     numbers_monitored_inputs: bool,
     initializers: &'static [(&'static str, &'static str)],
+    is_random: bool,
+    refuses_gradient: bool,
 
     check: Property<P, Result<()>>,
     /// How many inputs these parameters call for, and the name of each.
@@ -125,6 +128,8 @@ impl<P: Params> Op<P> {
             crosses_devices: false,
             numbers_monitored_inputs: false,
             initializers: &[],
+            is_random: false,
+            refuses_gradient: false,
             check: Box::new(|_| Ok(())),
             input_count: None,
             input_name: None,
@@ -231,6 +236,12 @@ impl<P: Params> Op<P> {
         self
     }
 
+    /// Its body may draw random numbers, so two equal calls are never merged.
+    pub fn random(mut self) -> Self {
+        self.is_random = true;
+        self
+    }
+
     /// For the few operators that upstream lists irregularly, since frontends depend on that.
     pub fn listed_as(mut self, adjust: fn(&mut Vec<Argument>)) -> Self {
         self.adjust_arguments = adjust;
@@ -308,6 +319,12 @@ impl<P: Params> Op<P> {
         self.listing(Box::new(configure))
     }
 
+    /// Keeps only this declaration's listing, for an operator that holds graphs.
+    pub fn nests(self, nesting: fn(&Attributes) -> Result<Nesting>) -> Operator {
+        let refuse = |_: &Attributes| bail!("it can only be used in a symbol, with its graphs");
+        Operator { nesting: Some(nesting), ..self.listing(Box::new(refuse)) }
+    }
+
     fn listing(&self, parse: Parser) -> Operator {
         let mut arguments: Vec<_> =
             self.listed_inputs.iter().cloned().chain(P::arguments()).collect();
@@ -320,6 +337,9 @@ impl<P: Params> Op<P> {
             crosses_devices: self.crosses_devices,
             numbers_monitored_inputs: self.numbers_monitored_inputs,
             initializers: self.initializers,
+            is_pure: matches!(self.body, Some(Body::Recorded(_))) && !self.is_random,
+            refuses_gradient: self.refuses_gradient,
+            nesting: None,
             parse,
         }
     }
@@ -329,7 +349,8 @@ impl<P: Params> Op<P> {
     }
 
     /// Differentiating through it is an error.
-    pub fn refused_gradient(self) -> Self {
+    pub fn refused_gradient(mut self) -> Self {
+        self.refuses_gradient = true;
         self.gradient(|_, _, _, g| {
             g.fail(err!("the operator is not differentiable"));
             Vec::new()
@@ -427,7 +448,12 @@ impl<P: Params> Configured for Call<P> {
         let Some(Body::Recorded(body)) = &self.op.body else {
             bail!("internal error: it has no body")
         };
+        let draws = ir::draws();
         let mut values = body(&self.params, args)?;
+        ensure!(
+            self.op.is_random || ir::draws() == draws,
+            "internal error: it is not declared random"
+        );
         if let Some(rule) = self.op.gradient.clone() {
             let params = self.params.clone();
             values[0] = values[0].with_gradient(args, move |x, y, g| rule(&params, x, y, g));

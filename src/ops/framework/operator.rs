@@ -5,6 +5,7 @@ use crate::base::mode::Mode;
 use crate::base::shape::Tuple;
 use crate::base::{DType, Result, ensure};
 use crate::ir::{Type, Val};
+use crate::ops::Nesting;
 
 pub(super) type Parser = Box<dyn Fn(&Attributes) -> Result<Box<dyn Configured>> + Send + Sync>;
 
@@ -22,6 +23,11 @@ pub struct Operator {
     pub numbers_monitored_inputs: bool,
     /// For each input that has one, the initialiser that a variable created for it is given.
     pub initializers: &'static [(&'static str, &'static str)],
+    /// Whether its results follow from its inputs and parameters alone.
+    pub is_pure: bool,
+    pub refuses_gradient: bool,
+    /// For an operator that holds graphs, what these attributes make it do with them.
+    pub nesting: Option<fn(&Attributes) -> Result<Nesting>>,
     pub(super) parse: Parser,
 }
 

@@ -66,6 +66,7 @@ pub fn register(registry: &mut Registry) {
             recoloring(names, help, move |p: &Factors, planes, _| {
                 adjust(planes, between(p.min_factor, p.max_factor, planes.dtype()))
             })
+            .random()
             .check(|p| {
                 let valid = p.min_factor >= 0.0 && p.max_factor >= 0.0;
                 ensure!(valid, "min_factor and max_factor must not be negative");
@@ -73,11 +74,14 @@ pub fn register(registry: &mut Registry) {
             }),
         );
     }
-    registry.add(recoloring(
-        "_image_random_color_jitter _npx__image_random_color_jitter",
-        "Changes brightness, contrast, saturation and hue at random, in a random order.",
-        jitter,
-    ));
+    registry.add(
+        recoloring(
+            "_image_random_color_jitter _npx__image_random_color_jitter",
+            "Changes brightness, contrast, saturation and hue at random, in a random order.",
+            jitter,
+        )
+        .random(),
+    );
     registry.add(
         recoloring(
             "_image_adjust_lighting _npx__image_adjust_lighting",
@@ -89,13 +93,16 @@ pub fn register(registry: &mut Registry) {
             Ok(())
         }),
     );
-    registry.add(recoloring(
-        "_image_random_lighting _npx__image_random_lighting",
-        "Adds random amounts of the principal components of natural colours to an image.",
-        |p: &RandomLighting, planes, _| {
-            lighting(planes, |_| standard_normal(planes.dtype(), &[]) * p.alpha_std)
-        },
-    ));
+    registry.add(
+        recoloring(
+            "_image_random_lighting _npx__image_random_lighting",
+            "Adds random amounts of the principal components of natural colours to an image.",
+            |p: &RandomLighting, planes, _| {
+                lighting(planes, |_| standard_normal(planes.dtype(), &[]) * p.alpha_std)
+            },
+        )
+        .random(),
+    );
 }
 
 /// An operator that applies `change(parameters, planes, the image's dtype)`.

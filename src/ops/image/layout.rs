@@ -42,7 +42,7 @@ pub fn register(registry: &mut Registry) {
     for (axis, [always, sometimes]) in FLIPS {
         let flip = |(names, help)| Op::<NoParams>::new(names, help).shapes(one_image);
         registry.add(flip(always).body(move |_, x| x[0].flip(&[axis])));
-        registry.add(flip(sometimes).body(move |_, x| {
+        registry.add(flip(sometimes).random().body(move |_, x| {
             let (forwards, heads) = (Val::iota(x[0].dim(axis)), Val::uniform(DType::F32, &[]));
             x[0].take(axis, heads.less(0.5).select(forwards, forwards.flip(&[0])))
         }));

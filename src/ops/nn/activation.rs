@@ -52,6 +52,7 @@ pub fn register(registry: &mut Registry) {
             "Applies a rectifier that is not flat below zero.",
         )
         .inputs(&["data", "gamma"])
+        .random()
         .input_count(|p| if p.act_type == LeakyKind::Prelu { 2 } else { 1 })
         .initializers(&[("gamma", r#"["Constant", {"value": 0.25}]"#)])
         .outputs(&["output", "mask"])

@@ -27,6 +27,7 @@ pub fn register(registry: &mut Registry) {
         )
         .outputs(&["output", "mask"])
         .visible_outputs(|_| 1)
+        .random()
         .check(|p| {
             ensure!((0.0..=1.0).contains(&p.p), "p must be between 0 and 1, not {}", p.p);
             Ok(())

@@ -4,11 +4,11 @@ use super::joining::with_rank;
 use super::late;
 use crate::base::DType::{Bool, I64};
 use crate::base::Scalar;
-use crate::sparse::nonzero_positions;
 use crate::ops::array::slicing::Slice;
 use crate::ops::prelude::*;
 use crate::ops::{Arguments, Forwarded};
 use crate::plan::evaluate;
+use crate::sparse::nonzero_positions;
 
 params! {
     struct Insert {

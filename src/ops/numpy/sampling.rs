@@ -237,6 +237,7 @@ pub fn register(registry: &mut Registry) {
 
 fn sampler<P: Request>(name: &'static str, of: &'static Distribution, size: Size) -> Op<P> {
     Op::<P>::new(name, of.help)
+        .random()
         .inputs(&["input1", "input2"][..of.parameters.len()])
         .input_count(|p| p.scalars().iter().filter(|scalar| scalar.is_none()).count())
         .shapes_from_body()

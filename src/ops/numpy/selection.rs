@@ -34,6 +34,7 @@ params! {
 pub fn register(registry: &mut Registry) {
     registry.add(
         Op::<Choice>::new("_npi_choice", "The numbers of randomly chosen classes.")
+            .random()
             .inputs(&["input1", "input2"])
             .input_count(|p| usize::from(p.a.0.is_none()) + usize::from(p.weighted))
             .shapes(|p, s| s.set_output_or_scalar(0, sizes(p.size.0.as_ref())?))
@@ -43,6 +44,7 @@ pub fn register(registry: &mut Registry) {
     );
     registry.add(
         Op::<Multinomial>::new("_npi_multinomial", "How often each class comes up in n trials.")
+            .random()
             .inputs(&["a"])
             .input_count(|p| usize::from(p.pvals.0.is_none()))
             .shapes_from_body()

@@ -56,6 +56,7 @@ pub fn register(registry: &mut Registry) {
             "Uniform integers from a half-open interval.",
         )
         .inputs(&[])
+        .random()
         .shapes(|p, s| set_declared_shape(&p.shape, s))
         .dtypes(|p, t| {
             let dtype = set_drawn_dtype(p.dtype.0.map(|dtype| dtype.0), DType::I32, t)?;
@@ -86,10 +87,12 @@ pub fn register(registry: &mut Registry) {
             rules::require_float(t.unify([0], 1..t.outputs.len())?)?;
             t.set_output(0, p.dtype.0)
         })
+        .random()
         .body(multinomial),
     );
     registry.add(
         Op::<NoParams>::new("_shuffle _npi_shuffle shuffle", "The first axis in a random order.")
+            .random()
             .body(|_, x| {
                 let Some(&len) = x.shape().first() else { return x[0] };
                 x[0].take(0, Val::uniform(DType::F64, &[1, len]).arg_sort(len, false).flatten())

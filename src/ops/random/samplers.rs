@@ -41,14 +41,14 @@ macro_rules! samplers {
         const OF: &Distribution = &distributions::$distribution;
         let names = concat!("_random_", $name, " random_", $name $(, " ", $alias)?);
         $registry.add(
-            Op::<Shaped>::new(names, OF.help)
+            Op::<Shaped>::new(names, OF.help).random()
                 .inputs(&[])
                 .shapes(|p, s| set_declared_shape(&p.shape, s))
                 .dtypes(|p, t| set_float_dtype(p.dtype, t))
                 .body(|p, x| from_scalars(OF, &[$(p.$field.val(x.dtype().widened())),+], x)),
         );
         $registry.add(
-            Op::<Like>::new(concat!("_random_", $name, "_like"), OF.help)
+            Op::<Like>::new(concat!("_random_", $name, "_like"), OF.help).random()
                 .listed_as(|arguments| arguments.rotate_left(1))
                 .dtypes(rules::same_float)
                 .body(|p, x| from_scalars(OF, &[$(p.$field.val(x.dtype().widened())),+], x)),
@@ -111,6 +111,7 @@ fn from_scalars(of: &Distribution, parameters: &[Val], x: &Args) -> Val {
 
 fn from_arrays(names: &'static str, of: &'static Distribution) -> Op<FromArrays> {
     Op::<FromArrays>::new(names, of.help)
+        .random()
         .inputs(of.parameters)
         // A second input is listed last.
         .listed_as(|arguments| {

@@ -44,6 +44,7 @@ const INPUTS: &[&str] = &["data", "parameters", "state", "state_cell", "sequence
 pub fn register(registry: &mut Registry) {
     registry.add(
         Op::<Rnn>::new("RNN _npx_rnn", "Recurrent layers over data of shape (time, batch, size).")
+            .random()
             .inputs(INPUTS)
             .input_count(|p| 2 + p.states() + usize::from(p.use_sequence_length))
             .input_name(|p, index| INPUTS[if index < 2 + p.states() { index } else { 4 }].into())
