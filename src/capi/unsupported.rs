@@ -40,8 +40,7 @@ unsupported! {
     "graph partitioning, quantisation and mixed precision":
         MXBuildSubgraphByOpNames MXGenBackendSubgraph MXOptimizeForBackend MXQuantizeSymbol
         MXReducePrecisionSymbol MXRemoveSubgraphPropertyOpNames MXRemoveSubgraphPropertyOpNamesV2
-        MXSetCalibTableToQuantizedSymbol MXSetSubgraphPropertyOpNames MXSetSubgraphPropertyOpNamesV2
-        MXSymbolCutSubgraph;
+        MXSetCalibTableToQuantizedSymbol MXSetSubgraphPropertyOpNames MXSetSubgraphPropertyOpNamesV2;
     "run-time compiled kernels":
         MXRtcCreate MXRtcCudaKernelCall MXRtcCudaKernelCreate MXRtcCudaKernelFree
         MXRtcCudaModuleCreate MXRtcCudaModuleFree MXRtcFree MXRtcPush;

@@ -21,7 +21,7 @@ pub use framework::{
     Operator, Param, Params, Pullback, Scalars, Storages, describe, infer, lookup, record,
     reject_unknown, unknown_shape,
 };
-pub use nested::Nesting;
+pub use nested::{Control, Flow, Nesting};
 pub use nn::custom::define as define_custom;
 
 /// What a file of declarations needs.

@@ -4,6 +4,7 @@ pub mod backward;
 mod cached_op;
 mod compute;
 mod executor;
+mod flow;
 pub mod foreign;
 mod history;
 mod invoke;

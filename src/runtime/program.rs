@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
+use super::flow::Steps;
 use super::operation::{Functions, Operation};
 use super::segments::{self, Segment};
 use super::tape::{self, Application, Arrays, Origin};
@@ -11,9 +14,9 @@ use crate::base::cache::Cache;
 use crate::base::mode::Mode;
 use crate::base::{Context, Result, ResultExt, StorageType, ensure};
 use crate::ir::Type;
-use crate::ops::Key;
+use crate::ops::{Flow, Key, Nesting};
 use crate::plan::{Function, WeightStore, Weights};
-use crate::symbol::{Indexed, IndexedNode, Slot, Symbol};
+use crate::symbol::{Indexed, IndexedNode, Nested, Slot, Symbol};
 use crate::tensor::Value;
 
 pub struct Run<'a> {
@@ -39,6 +42,8 @@ pub struct Program {
     /// For each slot, whether it is a variable that seldom changes.
     is_weight: Vec<bool>,
     weights: Arc<WeightStore>,
+    /// The graphs of each control-flow operator, by its first output.
+    nested: FxHashMap<Slot, (Flow, Vec<Program>)>,
     /// By the inputs' storage types, and by whether the run is monitored.
     cuts: Cache<Key, Arc<Cut>>,
 }
@@ -75,6 +80,7 @@ impl Program {
         }
         let (symbol, placement) = (symbol.clone(), vec![None; graph.nodes.len()]);
         Ok(Self {
+            nested: nested_programs(&graph, &is_weight)?,
             symbol,
             simplified,
             graph,
@@ -161,9 +167,15 @@ impl Program {
                 (Prepared::Method(prepared), Some((node, step))) => {
                     let ((outputs, functions), mode) = (&*prepared, run.mode);
                     let (operator, configured) = (step.operator, &*step.configured);
-                    results = Operation { operator, configured, mode, functions }
-                        .run(&call, &vec![None; outputs.len()], Some(outputs))
-                        .about(|| node.label())?;
+                    results = match self.nested.get(&node.outputs.start) {
+                        Some((flow, programs)) => Steps { flow, programs, call: &call, mode }.run(),
+                        None => Operation { operator, configured, mode, functions }.run(
+                            &call,
+                            &vec![None; outputs.len()],
+                            Some(outputs),
+                        ),
+                    }
+                    .about(|| node.label())?;
                     types.learn(&segment.outputs, &results);
                 }
                 (Prepared::Method(_), None) => unreachable!("such a segment is one operator"),
@@ -257,6 +269,23 @@ impl Program {
             Function::new(record, mutated, context.device()).with_weights(weights),
         )))
     }
+}
+
+fn nested_programs(
+    graph: &Indexed, is_weight: &[bool],
+) -> Result<FxHashMap<Slot, (Flow, Vec<Program>)>> {
+    let mut programs = FxHashMap::default();
+    for node in &graph.nodes {
+        let nested = node.call.as_ref().and_then(|call| call.nested.as_deref());
+        let Some(Nested { kind: Nesting::Flow(flow), graphs }) = nested else { continue };
+        let is_fixed = |input: usize| is_weight[node.inputs[input]] && !flow.varies(input);
+        let each = graphs.iter().zip(&flow.sources).map(|(graph, sources)| {
+            let weights: Vec<_> = (0..sources.len()).filter(|&at| is_fixed(sources[at])).collect();
+            Program::new(&graph.symbol, Some(&weights))
+        });
+        programs.insert(node.outputs.start, (flow.clone(), each.collect::<Result<_>>()?));
+    }
+    Ok(programs)
 }
 
 pub(super) fn group_context(node: &IndexedNode, groups: &[(&str, Context)]) -> Option<Context> {

@@ -47,6 +47,10 @@ impl Symbol {
             "op_name" => {
                 Some(data.call.as_ref().map_or("null", |call| call.operator.name()).into())
             }
+            "_value_index" => {
+                let indices: Vec<_> = self.outputs.iter().map(|at| at.index.to_string()).collect();
+                Some(indices.join(", "))
+            }
             _ => data.attributes.get(&stored_key(key)).cloned(),
         }
     }

@@ -54,6 +54,10 @@ impl Symbol {
         let successor = match (self.head(), &data.call) {
             (None, _) => entries().and_then(|e| self.substitute(keys, e)).about(|| "a group")?,
             (Some(_), None) => bail!("variable '{}' cannot be composed", data.name),
+            (Some(_), Some(call)) if call.missing_graphs() > 0 => self
+                .nest(&data, call, keys, arguments)
+                .map(|()| None)
+                .about(|| call.label(&data.name))?,
             (Some(_), Some(call)) => entries()
                 .and_then(|entries| match data.inputs.is_empty() {
                     true => self.connect(&data, call, keys, entries).map(|()| None),
@@ -63,6 +67,21 @@ impl Symbol {
         };
         first.write().name = data.name;
         Ok(successor)
+    }
+
+    /// The leading arguments are the operator's graphs.
+    fn nest(
+        &self, data: &NodeData, call: &Call, keys: Option<&[&str]>, arguments: &[&Symbol],
+    ) -> Result<()> {
+        let count = call.missing_graphs();
+        let split = arguments.split_at_checked(count).filter(|_| keys.is_none());
+        let (graphs, inputs) = split
+            .ok_or_else(|| err!("it takes {count} graphs and then its inputs, by position"))?;
+        let graphs: Vec<_> = graphs.iter().copied().cloned().collect();
+        let call = Call::new(call.operator, &data.attributes, &graphs)?;
+        self.connect(data, &call, None, single_outputs(inputs)?)?;
+        self.outputs[0].node.write().call = Some(call);
+        Ok(())
     }
 
     fn connect(

@@ -59,7 +59,7 @@ impl Indexed {
             let mut outputs = 1;
             if let Some(call @ Call { configured, .. }) = &call {
                 ensure!(
-                    inputs.len() == configured.input_names().len(),
+                    inputs.len() == configured.input_names().len() && call.missing_graphs() == 0,
                     "{} has not been composed",
                     call.label(&name)
                 );

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod compose;
+mod flow;
 mod indexed;
 mod inference;
 pub mod json;

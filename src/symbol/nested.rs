@@ -1,7 +1,7 @@
 //! Operators that hold graphs of their own. Their rules follow from those graphs.
 
-use super::{Indexed, Symbol};
-use crate::base::{DType, PartialShape, Result, bail, ensure};
+use super::{Indexed, Inputs, Symbol, flow};
+use crate::base::{DType, PartialShape, Result, StorageType, bail, ensure};
 use crate::ir::Val;
 use crate::ops::{Args, Configured, Fact, Facts, Key, Method, Nesting, Scalars, Storages};
 
@@ -18,7 +18,9 @@ impl Subgraph {
     }
 
     /// Completes what is known of its inputs and outputs.
-    fn infer<T: Fact>(&self, inputs: &mut [T], outputs: &mut [T], numpy: bool) -> Result<()> {
+    pub(super) fn infer<T: Fact>(
+        &self, inputs: &mut [T], outputs: &mut [T], numpy: bool,
+    ) -> Result<()> {
         let graph = &self.graph;
         let inputs_slots = (0..graph.variables.len()).map(|input| graph.input_slot(input));
         let slots: Vec<_> = inputs_slots.chain(graph.outputs.iter().copied()).collect();
@@ -40,48 +42,70 @@ pub struct Nested {
 }
 
 impl Nested {
+    /// Control flow starts without graphs, and gets them when it is composed.
     pub(super) fn new(kind: Nesting, graphs: &[Symbol]) -> Result<Self> {
         let (expected, given) = (kind.graphs(), graphs.len());
-        ensure!(expected == given, "it holds {expected} graphs, but {given} were given");
-        Ok(Self { kind, graphs: graphs.iter().map(Subgraph::new).collect::<Result<_>>()? })
-    }
-
-    fn infer<T: Fact>(&self, facts: &mut Facts<T>) -> Result<()> {
-        self.graphs[0].infer(facts.inputs, facts.outputs, facts.numpy)
+        let may_wait = given == 0 && matches!(kind, Nesting::Flow(_));
+        ensure!(
+            expected == given || may_wait,
+            "it holds {expected} graphs, but {given} were given"
+        );
+        let graphs = graphs.iter().map(Subgraph::new).collect::<Result<Vec<_>>>()?;
+        if let Nesting::Flow(flow) = &kind {
+            flow::check_graphs(flow, &graphs)?;
+        }
+        Ok(Self { kind, graphs })
     }
 }
 
 impl Configured for Nested {
     fn input_names(&self) -> Vec<String> {
-        self.graphs[0].symbol.input_names(super::Inputs::All)
+        match &self.kind {
+            Nesting::Whole => self.graphs[0].symbol.input_names(Inputs::All),
+            Nesting::Flow(flow) => (0..flow.inputs).map(|input| format!("data{input}")).collect(),
+        }
     }
 
     fn output_names(&self) -> Vec<String> {
-        self.graphs[0].symbol.output_names()
+        match &self.kind {
+            Nesting::Whole => self.graphs[0].symbol.output_names(),
+            Nesting::Flow(flow) if flow.outputs == 1 => vec!["output".into()],
+            Nesting::Flow(flow) => (0..flow.outputs).map(|at| format!("output{at}")).collect(),
+        }
     }
 
     fn visible_outputs(&self) -> usize {
-        self.graphs[0].graph.outputs.len()
+        self.output_names().len()
     }
 
     fn mutated_inputs(&self) -> Vec<usize> {
-        self.graphs[0].graph.inputs(true).collect()
+        match self.kind {
+            Nesting::Whole => self.graphs[0].graph.inputs(true).collect(),
+            Nesting::Flow(_) => Vec::new(),
+        }
     }
 
-    fn shapes(&self, facts: &mut Facts<PartialShape>) -> Result<()> {
-        self.infer(facts)
+    fn shapes(&self, s: &mut Facts<PartialShape>) -> Result<()> {
+        match &self.kind {
+            Nesting::Whole => self.graphs[0].infer(s.inputs, s.outputs, s.numpy),
+            Nesting::Flow(flow) => flow::shapes(flow, &self.graphs, s),
+        }
     }
 
-    fn dtypes(&self, facts: &mut Facts<Option<DType>>) -> Result<()> {
-        self.infer(facts)
+    fn dtypes(&self, t: &mut Facts<Option<DType>>) -> Result<()> {
+        match &self.kind {
+            Nesting::Whole => self.graphs[0].infer(t.inputs, t.outputs, t.numpy),
+            Nesting::Flow(flow) => flow::dtypes(flow, &self.graphs, t),
+        }
     }
 
+    /// A program gives such a node a step of its own, and runs its graphs itself.
     fn method(&self, _: &Storages) -> Result<Option<Method<'_>>> {
-        Ok(None)
+        Ok(Some(Method::densely(StorageType::Dense)))
     }
 
     fn body(&self, _: &Args) -> Result<Vec<Val>> {
-        bail!("internal error: its graph was not put in its place")
+        bail!("internal error: it has graphs instead of a body")
     }
 
     fn key(&self, _: &mut Key) {}

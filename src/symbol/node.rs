@@ -38,6 +38,11 @@ impl Call {
         Ok(Self { operator, configured: nested.clone(), nested: Some(nested) })
     }
 
+    /// How many graphs it still has to be given.
+    pub(super) fn missing_graphs(&self) -> usize {
+        self.nested.as_ref().map_or(0, |nested| nested.kind.graphs() - nested.graphs.len())
+    }
+
     pub fn graphs(&self) -> Vec<Symbol> {
         let graphs = self.nested.iter().flat_map(|nested| &nested.graphs);
         graphs.map(|graph| graph.symbol.clone()).collect()

@@ -216,6 +216,20 @@ pub unsafe extern "C" fn MXSymbolGetInputSymbols(
     })
 }
 
+/// Replaces by variables whatever enters the nodes that share the first output's `__subgraph_name__`,
+/// and gives a new handle to each value that was replaced.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSymbolCutSubgraph(
+    sym: SymbolHandle, inputs: *mut *mut SymbolHandle, input_size: *mut c_int,
+) -> c_int {
+    guard(|| {
+        let (inputs, input_size) = (out!(inputs)?, out!(input_size)?);
+        let outside = get!(Symbol, sym)?.cut_marked();
+        input_size.set_number(outside.len())?;
+        inputs.give(Scratch::new(Kind::Symbols).handles(outside))
+    })
+}
+
 /// The symbol's name. A group of different nodes has none, and gives `success` 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolGetName(

@@ -1,0 +1,160 @@
+//! Runs loops and branches. Each step is a run of its own, so the tape gives the gradients.
+
+use super::Array;
+use super::program::{Program, Run};
+use super::tape::{Application, Arrays};
+use super::trace::infer_types_of;
+use crate::base::mode::Mode;
+use crate::base::shape::Tuple;
+use crate::base::{Context, DType, Result, StorageType, bail, ensure};
+use crate::ir::Type;
+use crate::ops::{Control, Flow, Forwarded};
+use crate::tensor::{Tensor, Value};
+
+/// One call of a control-flow operator.
+pub struct Steps<'a> {
+    pub flow: &'a Flow,
+    /// For each of its graphs.
+    pub programs: &'a [Program],
+    pub call: &'a Application<'a>,
+    pub mode: Mode,
+}
+
+impl Steps<'_> {
+    pub fn run(&self) -> Result<Arrays> {
+        let inputs = self.call.inputs;
+        let results = match self.flow.control {
+            Control::Cond => {
+                self.run_graph(if self.holds(inputs)? { 1 } else { 2 }, inputs, true)?
+            }
+            Control::While { limit } => self.repeat(limit, |_, inputs| self.holds(inputs))?,
+            Control::Foreach { sliced } => {
+                let rows = inputs[..sliced].iter().map(|array| self.rows(array));
+                let rows = rows.collect::<Result<Vec<_>>>()?;
+                self.repeat(rows[0].len(), |step, inputs| {
+                    inputs.iter_mut().zip(&rows).for_each(|(to, rows)| *to = rows[step].clone());
+                    Ok(true)
+                })?
+            }
+        };
+        // Hanging the inputs onto the results gives a gradient of zero to those that no step read.
+        let outputs = results.iter().map(|result| result.value.stored_as(StorageType::Dense));
+        let outputs = outputs.collect::<Result<_>>()?;
+        Ok(self.on_tape(&[&results, inputs].concat(), outputs, |heads| Ok(heads.into())))
+    }
+
+    fn variables(&self, graph: usize, inputs: &[Array]) -> Vec<Array> {
+        self.flow.sources[graph].iter().map(|&input| inputs[input].clone()).collect()
+    }
+
+    fn run_graph(&self, graph: usize, inputs: &[Array], may_record: bool) -> Result<Arrays> {
+        self.programs[graph].run(&Run {
+            context: self.call.context,
+            inputs: &self.variables(graph, inputs),
+            destinations: &[],
+            mode: self.mode,
+            record: may_record && self.call.record.is_some(),
+            monitor: None,
+        })
+    }
+
+    /// Waits for the condition.
+    fn holds(&self, inputs: &[Array]) -> Result<bool> {
+        let verdict = self.run_graph(0, inputs, false)?[0].value.cast(DType::Bool)?.to_dense()?;
+        ensure!(
+            verdict.count() == 1,
+            "the condition must be one value, but has shape {}",
+            Tuple(verdict.shape())
+        );
+        let mut byte = [0];
+        verdict.read(&mut byte).map(|()| byte != [0])
+    }
+
+    /// Runs the last graph as long as `prepare(step, inputs)` agrees.
+    fn repeat(
+        &self, limit: usize, prepare: impl Fn(usize, &mut [Array]) -> Result<bool>,
+    ) -> Result<Arrays> {
+        let (mut inputs, body) = (self.call.inputs.to_vec(), self.programs.len() - 1);
+        let mut stacks = vec![Vec::new(); self.flow.stacked()];
+        for step in 0..limit {
+            if !prepare(step, &mut inputs)? {
+                break;
+            }
+            let mut results = self.run_graph(body, &inputs, true)?.into_iter();
+            stacks.iter_mut().zip(&mut results).for_each(|(stack, row)| stack.push(row));
+            self.flow.states.iter().zip(results).for_each(|(&input, new)| inputs[input] = new);
+        }
+        let stack = |(output, rows): (usize, &Vec<Array>)| {
+            let row = rows.first().map(|row| Ok(row.value.ty().clone()));
+            self.stack(rows, &row.unwrap_or_else(|| self.unmade_row(output))?, limit)
+        };
+        let states = self.flow.states.iter().map(|&input| Ok(inputs[input].clone()));
+        stacks.iter().enumerate().map(stack).chain(states).collect()
+    }
+
+    /// The type that a step would have given, had there been one.
+    fn unmade_row(&self, output: usize) -> Result<Type> {
+        let (mut inputs, body) = (self.call.inputs.to_vec(), self.programs.len() - 1);
+        if let Control::Foreach { sliced } = self.flow.control {
+            for input in &mut inputs[..sliced] {
+                *input = Tensor::new(self.call.context, self.row_type(input.value.ty()))?.into();
+            }
+        }
+        let graph = &self.programs[body].graph;
+        let types = infer_types_of(graph, &self.variables(body, &inputs), &[], self.mode.numpy);
+        let ty = types.ok().and_then(|mut types| types[graph.outputs[output]].take());
+        Ok(ty.unwrap_or_else(|| Type::new(DType::F32, &[1])))
+    }
+
+    fn row_type(&self, ty: &Type) -> Type {
+        let row = &ty.shape[1..];
+        Type::new(ty.dtype, if row.is_empty() && !self.mode.numpy { &[1] } else { row })
+    }
+
+    fn rows(&self, array: &Array) -> Result<Arrays> {
+        let (whole, context) = (array.value.to_dense()?, self.call.context);
+        let (ty, row) = (whole.ty().clone(), self.row_type(whole.ty()));
+        let rows = views_of_rows(&whole, ty.shape[0], &row.shape)?.into();
+        let gradient = move |heads: &[Option<Value>]| Ok(vec![Some(stacked(context, &ty, heads)?)]);
+        Ok(self.on_tape(std::slice::from_ref(array), rows, gradient))
+    }
+
+    /// The rows past the given ones are zero.
+    fn stack(&self, rows: &[Array], row: &Type, limit: usize) -> Result<Array> {
+        if let Some(other) = rows.iter().map(|row| row.value.ty()).find(|&other| other != row) {
+            bail!("one step gives {row}, but another {other}");
+        }
+        let values: Vec<_> = rows.iter().map(|row| Some(row.value.clone())).collect();
+        let ty = Type::new(row.dtype, &[&[limit], &row.shape[..]].concat());
+        let (count, shape) = (rows.len(), row.shape.clone());
+        let gradients = move |heads: &[Option<Value>]| {
+            let Some(head) = &heads[0] else { return Ok(Vec::new()) };
+            Ok(views_of_rows(&head.to_dense()?, count, &shape)?.into_iter().map(Some).collect())
+        };
+        let whole = [stacked(self.call.context, &ty, &values)?].into_iter().collect();
+        Ok(self.on_tape(rows, whole, gradients).remove(0))
+    }
+
+    fn on_tape(
+        &self, inputs: &[Array], outputs: smallvec::SmallVec<[Value; 2]>,
+        pullback: impl Fn(&[Option<Value>]) -> Result<Vec<Option<Value>>> + Send + Sync + 'static,
+    ) -> Arrays {
+        Application { inputs, ..*self.call }
+            .adopt(Forwarded { outputs, pullback: Some(Box::new(pullback)) })
+    }
+}
+
+fn views_of_rows(whole: &Tensor, count: usize, shape: &[usize]) -> Result<Vec<Value>> {
+    (0..count).map(|row| Ok(whole.rows(row..row + 1)?.reshaped(shape)?.into())).collect()
+}
+
+/// An array whose leading rows are the given ones. The rest is zero.
+fn stacked(context: Context, ty: &Type, rows: &[Option<Value>]) -> Result<Value> {
+    let whole = Value::zeros(context, StorageType::Dense, ty)?;
+    for (position, row) in rows.iter().enumerate() {
+        let Some(row) = row else { continue };
+        let place = whole.require_dense()?.rows(position..position + 1)?.reshaped(row.shape())?;
+        Value::from(place).assign(row)?;
+    }
+    Ok(whole)
+}
