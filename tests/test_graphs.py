@@ -1,5 +1,7 @@
 """CachedOp and Executor: whatever they fuse, fold or cache, they act like imperative code."""
 
+import ctypes
+
 import numpy as np
 import pytest
 
@@ -215,3 +217,54 @@ def test_a_monitor_sees_each_variable_just_before_its_use():
         "x", "dense_data", "dense_weight", "dense_weight", "dense_output", "relu_input0",
         "relu_output",
     ]  # fmt: skip
+
+
+def test_a_monitor_sees_gradients():
+    x, y = sym.var("x"), sym.var("y")
+    graph = sym.square(sym.elemwise_mul(x, y, name="product"), name="square")
+    executor, seen = graph.simple_bind(mx.current_context(), x=(1,), y=(1,)), {}
+
+    def note(name, handle):
+        seen[name.decode()] = nd.NDArray(ctypes.c_void_p(handle)).asscalar()
+
+    executor.set_monitor_callback(note)
+    executor.forward(is_train=True, x=nd.array([2]), y=nd.array([3]))
+    executor.backward(nd.ones(1))
+    assert seen == {
+        "product_output": 6, "square_output": 36, "square_backward_output": 12,
+        "product_backward_output0": 36, "product_backward_output1": 24,
+    }  # fmt: skip
+    assert executor.grad_dict["y"].asscalar() == 24
+
+
+def test_repeated_work_is_merged_unless_it_is_random():
+    x = sym.var("x")
+    drawn = sym.random.uniform(shape=9) - sym.random.uniform(shape=9)
+    executor = sym.Group([sym.exp(x) * sym.exp(x), drawn]).simple_bind(mx.current_context(), x=(1,))
+    square, difference = executor.forward(is_train=True, x=nd.ones(1))
+    executor.backward([nd.ones(1), nd.ones(9)])
+    assert executor.get_optimized_symbol().tojson().count('"op": "exp"') == 1
+    assert_close(square, [np.e**2])
+    assert_close(executor.grad_dict["x"], [2 * np.e**2])
+    assert difference.asnumpy().all()
+
+
+@pytest.mark.parametrize("name", ["_CachedOp", "_CachedOpThreadSafe"])
+def test_a_recorded_block_becomes_one_node_that_saves_and_runs(name):
+    net, images = classifier_block(), nd.array(noise(2, 3, 8, 8))
+    net.hybridize()
+    with mx.autograd.record(train_mode=False):
+        want = net(images)
+    graph = sym.load_json(mx.autograd.get_symbol(want).tojson().replace("_CachedOp", name))
+    assert graph.attr("op_name") == name
+    assert_close(
+        nd.CachedOp(graph)(images, *(p.data() for p in net.collect_params().values())), want
+    )
+
+
+def test_binding_refuses_a_gradient_that_does_not_exist():
+    taken = sym.batch_take(sym.var("x"), sym.var("at"), name="taken")
+    shapes = {"x": (2, 2), "at": (2,), "type_dict": {"at": np.int32}}
+    sym.stop_gradient(taken).simple_bind(mx.current_context(), **shapes)
+    with pytest.raises(RuntimeError, match="batch_take 'taken'.*not differentiable"):
+        taken.simple_bind(mx.current_context(), **shapes)

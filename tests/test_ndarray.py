@@ -89,3 +89,10 @@ def test_spellings_of_true(text):
 def test_misspelt_parameters_are_refused(operator, key, text):
     with pytest.raises(MXNetError, match=key):
         registry.invoke(operator, [nd.ones(6)], {key: text})
+
+
+@pytest.mark.parametrize(("earlier", "value", "want"), [(1, 2, 1), (0, 2, 0), (1, np.inf, 0)])
+def test_all_finite_can_add_to_an_earlier_verdict(earlier, value, want, device):
+    verdict = nd.array([earlier])
+    nd.multi_all_finite(nd.ones(2), nd.array([value]), num_arrays=2, init_output=False, out=verdict)
+    assert verdict.asscalar() == want

@@ -13,8 +13,13 @@ from support.frontend import mx
 from support.harness import CASES, STALE, assert_same, run
 from support.oracle import original
 
-# It does whatever the frontend defines; see test_custom.py.
-WITHOUT_SAMPLES = {"Custom"}
+# A sample's inputs are dense arrays. Operators that take anything else are tested in these files.
+TESTED_ELSEWHERE = {
+    "test_custom.py": {"Custom"},
+    "test_control_flow.py": {"_foreach", "_while_loop", "_cond"},
+    "test_graphs.py": {"_CachedOp", "_CachedOpThreadSafe"},
+    "test_sparse.py": {"_sparse_retain", "_contrib_getnnz"},
+}
 
 ONE_DTYPE = [case for case in CASES if case.dtype == case.sample.dtypes[0]]
 RANDOM = [case for case in CASES if case.sample.random]
@@ -44,7 +49,7 @@ def expected(case):
 
 def test_every_operator_has_a_sample():
     sampled = {registry.metadata(sample.operator).name for sample in SAMPLES}
-    assert set(registry.operators()) - sampled == WITHOUT_SAMPLES
+    assert set(registry.operators()) - sampled == set().union(*TESTED_ELSEWHERE.values())
 
 
 def signature(name):

@@ -1,7 +1,7 @@
 //! The backward pass over the tape.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Once};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -9,7 +9,7 @@ use super::Array;
 use super::compute::{compute, filled};
 use super::tape::{self, Application, Backward, Entry, Node, Origin, Step};
 use crate::base::shape::Tuple;
-use crate::base::{Result, ResultExt, bail, ensure, err, mode};
+use crate::base::{Result, ResultExt, bail, ensure, env, err, mode};
 use crate::ops::Forwarded;
 use crate::plan::{Derivative, Function, Kept, Request, Target};
 use crate::tensor::{Tensor, Value};
@@ -315,14 +315,24 @@ fn head_gradient(output: &Value, given: Option<&Array>) -> Result<Array> {
         return Ok(given.clone());
     }
     let (from, to) = (given.value.shape(), output.shape());
+    let (found, needed) = (given.value.ty().count(), output.ty().count());
+    let has_more_rows = found > needed && !to.is_empty() && from.get(1..) == to.get(1..);
     ensure!(
-        given.value.ty().count() == output.ty().count(),
+        found == needed || has_more_rows,
         "it has shape {}, but its output has {}",
         Tuple(from),
         Tuple(to)
     );
+    if has_more_rows {
+        static WARNING: Once = Once::new();
+        WARNING.call_once(|| {
+            env::warn("a head gradient has more rows than its output; the rest are ignored")
+        });
+    }
     let (context, record) = (given.value.context(), given.entry.is_some());
-    compute(context, std::slice::from_ref(given), record, |x| x[0].cast(output.dtype()).reshape(to))
+    compute(context, std::slice::from_ref(given), record, |x| {
+        x[0].flatten().narrow(0, 0, needed).cast(output.dtype()).reshape(to)
+    })
 }
 
 fn zeros_like(array: &Value) -> Result<Value> {

@@ -74,6 +74,7 @@ SAMPLES = [
     convolution((1, 17, 12, 12), 17, (3, 3), pad=(2, 2), dilate=(2, 2)),
     convolution((1, 4, 6, 70), 3, (1, 7), pad=(0, 3), layout="NCHW"),
     convolution((3, 17, 5, 5), 3, (5, 5)),
+    convolution((2, 6, 12, 15), 4, (11, 7), stride=(2, 1), pad=(1, 1), dilate=(1, 2), num_group=2),
     convolution((2, 3, 1, 1), 4, (3, 3), pad=(1, 1)),
     convolution((1, 2, 3, 3), 3, (2, 2), pad=(3, 3)),
     convolution((1, 3, 11, 11), 4, (2, 2), stride=(4, 4), cudnn_off=True),

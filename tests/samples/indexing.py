@@ -66,6 +66,16 @@ SAMPLES = [
         for index_dtype, dtype in zip(INDEX_DTYPES, FLOATS)
     ),
     Sample(
+        "_contrib_SparseEmbedding",
+        index([3, 1, 3]),
+        uniform(4, 3),
+        input_dim=4,
+        output_dim=3,
+        dtypes=("float32",),
+        gradient=False,
+        reference=lambda at, table: [table[at.astype(int)]],
+    ),
+    Sample(
         "Embedding",
         index([-1, 1, 9]),
         uniform(4, 3),

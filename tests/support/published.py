@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
-MODELS = Path(__file__).resolve().parents[3] / "shared/models"
+SHARED = Path(__file__).resolve().parents[3] / "shared"
+MODELS = SHARED / "models"
 
 needs_models = pytest.mark.skipif(not MODELS.is_dir(), reason="../shared/models is absent")

@@ -2,10 +2,10 @@
 
 use smallvec::smallvec;
 
-use super::{Cpu, conv};
+use super::{Cpu, conv, input_grad};
 use crate::backend::Site;
-use crate::backend::lowering::{lowered, widened};
-use crate::base::{DType, shape};
+use crate::backend::lowering::widened;
+use crate::base::DType;
 use crate::ir::{
     Conv, Epilogue, Factorization, FilterFormat, Linalg, Prim, Region, Span, Type, Val, Window,
 };
@@ -32,7 +32,7 @@ pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
         Prim::Conv(conv, epilogue, FilterFormat::Plain) => {
             Some(pack_filter(site.ty, conv, *epilogue, inputs))
         }
-        Prim::ConvInputGrad(conv) => Some(input_grad(site.ty, conv, inputs[0], inputs[1])),
+        Prim::ConvInputGrad(conv) => Some(input_grad::lower(site.ty, conv, inputs[0], inputs[1])),
         Prim::ConvFilterGrad(conv) if is_pointwise(conv) => {
             let rows = |x: Val| x.reshape(&[x.count() / x.dim(x.rank() - 1), x.dim(x.rank() - 1)]);
             Some(rows(inputs[0]).transposed().matmul(rows(inputs[1])).reshape(&site.ty.shape))
@@ -100,75 +100,4 @@ fn pack_filter(ty: &Type, conv: &Conv, epilogue: Epilogue, inputs: &[Val]) -> Va
         FilterFormat::Panels { width }
     };
     Val::emit(Prim::Conv(conv, epilogue, format), &inputs, ty.clone())
-}
-
-/// The input positions along one axis that are equal modulo the stride, and the taps that reach
-/// them. Within a phase, the gradient is a plain convolution of the head with those taps reversed.
-#[derive(Clone, Copy)]
-struct Phase {
-    positions: Span,
-    taps: Span,
-    dilate: usize,
-    /// The head position that the first tap of the first position reads.
-    origin: isize,
-}
-
-fn phases(window: &Window, axis: usize, size: usize) -> Vec<Phase> {
-    let (stride, dilate, pad) = (window.stride[axis], window.dilate[axis], window.pad[axis]);
-    let phase = |first: usize| {
-        let reaches = |tap: &usize| (tap * dilate) % stride == (first + pad) % stride;
-        let taps: Vec<_> = (0..window.kernel[axis]).rev().filter(reaches).collect();
-        let gap = taps.get(1).map_or(stride, |next| taps[0] - next);
-        Some(Phase {
-            positions: Span {
-                start: first,
-                len: (size - first).div_ceil(stride),
-                step: stride as isize,
-            },
-            taps: Span { start: *taps.first()?, len: taps.len(), step: -(gap as isize) },
-            dilate: gap * dilate / stride,
-            origin: ((first + pad) as isize - (taps[0] * dilate) as isize) / stride as isize,
-        })
-    };
-    (0..stride.min(size)).filter_map(phase).collect()
-}
-
-fn input_grad(ty: &Type, conv: &Conv, head: Val, filter: Val) -> Val {
-    let (rank, groups) = (conv.window.rank(), conv.groups);
-    let grouped =
-        filter.reshape(&[&[groups, filter.dim(0) / groups], &filter.shape()[1..]].concat());
-    let swapped = grouped.swap_axes(1, rank + 2);
-    let filter = swapped.reshape(&[&[ty.shape[rank + 1]], &swapped.shape()[2..]].concat());
-
-    let mut combinations = vec![Vec::new()];
-    for axis in 0..rank {
-        let phases = phases(&conv.window, axis, ty.shape[axis + 1]);
-        let extend = |outer: &Vec<Phase>| {
-            phases.iter().map(|&phase| [&outer[..], &[phase]].concat()).collect::<Vec<_>>()
-        };
-        combinations = combinations.iter().flat_map(extend).collect();
-    }
-    combinations.iter().fold(Val::zeros(ty.dtype, &ty.shape), |gradient, phases| {
-        let [mut positions, mut taps, mut heads] =
-            [&ty.shape, &filter.shape(), &head.shape()].map(|s| Region::whole(s));
-        for (axis, phase) in (1..).zip(phases) {
-            let skipped = phase.origin.clamp(0, head.dim(axis) as isize) as usize;
-            (positions.0[axis], taps.0[axis]) = (phase.positions, phase.taps);
-            heads.0[axis] = Span::range(skipped, head.dim(axis) - skipped);
-        }
-        if shape::count(&heads.shape()) == 0 {
-            return gradient;
-        }
-        let window = Window {
-            kernel: phases.iter().map(|phase| phase.taps.len).collect(),
-            stride: smallvec![1; rank],
-            pad: phases.iter().map(|phase| (-phase.origin).max(0) as usize).collect(),
-            dilate: phases.iter().map(|phase| phase.dilate).collect(),
-        };
-        let prim = Prim::Conv(Conv { window, groups }, Epilogue::default(), FilterFormat::Plain);
-        let site =
-            Site { prim: &prim, ty: &Type::new(ty.dtype, &positions.shape()), weighted: false };
-        gradient
-            .assign(&positions, lowered(&Cpu, &site, &[head.slice(&heads), filter.slice(&taps)]))
-    })
 }

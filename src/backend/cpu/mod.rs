@@ -6,6 +6,7 @@ mod factor;
 mod filter_grad;
 mod fourier;
 mod indexing;
+mod input_grad;
 mod lower;
 mod map;
 mod matmul;
