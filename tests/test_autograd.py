@@ -212,9 +212,36 @@ def test_overwriting_a_constant_factor_keeps_its_value_for_backward():
     x, factor = nd.array([2, 3]), nd.array([5, 7])
     x.attach_grad()
     with mx.autograd.record():
-        factor *= x
-    factor.backward()
+        product = nd.elemwise_mul(factor, x, out=factor.reshape(2))
+    product.backward()
     assert (factor.asnumpy().tolist(), x.grad.asnumpy().tolist()) == ([10, 21], [5, 7])
+
+
+def test_constants_may_change_in_place_until_a_recorded_call_reads_them():
+    x = nd.array([2, 3])
+    x.attach_grad()
+    with mx.autograd.record():
+        mask = nd.ones(2) * 2
+        mask += 1
+        mask[0] = 0
+        with pytest.raises(MXNetError, match="Inplace"):
+            mask += x
+        product = mask * x
+        with pytest.raises(MXNetError, match="Inplace"):
+            mask += 1
+    product.backward()
+    assert x.grad.asnumpy().tolist() == [0, 3]
+    with mx.autograd.record():
+        mask += 1
+
+
+def test_a_head_gradients_surplus_rows_are_ignored():
+    x = nd.ones((2, 1))
+    x.attach_grad()
+    with mx.autograd.record():
+        doubled = x * 2
+    doubled.backward(nd.array([[1], [2], [3]]))
+    assert x.grad.asnumpy().tolist() == [[2], [4]]
 
 
 def test_a_head_gradient_that_a_loss_ignores_may_have_any_shape():

@@ -4,9 +4,9 @@ use std::sync::Mutex;
 
 use super::invoke::{deliver, destinations};
 use super::program::{Program, Run};
-use super::tape::Arrays;
+use super::tape::{self, Arrays};
 use super::{Monitor, NDArray};
-use crate::base::mode::{self, Mode};
+use crate::base::mode::Mode;
 use crate::base::sync::lock;
 use crate::base::{Context, Result, ResultExt};
 use crate::ops::{Attributes, Ints, Params, params};
@@ -63,11 +63,12 @@ impl CachedOp {
 
     /// Takes arguments and auxiliary states in the graph's order, and outputs as
     /// [`invoke`](super::invoke) does.
-    pub fn call(&self, inputs: &[&NDArray], outputs: &[&NDArray]) -> Result<Arrays> {
+    pub fn call(&self, handles: &[&NDArray], outputs: &[&NDArray]) -> Result<Arrays> {
         let run = || {
-            let inputs: Vec<_> = inputs.iter().map(|input| input.array()).collect::<Result<_>>()?;
-            let record = mode::is_recording();
-            let destinations = destinations(outputs, record)?;
+            let inputs: Vec<_> =
+                handles.iter().map(|input| input.array()).collect::<Result<_>>()?;
+            let record = tape::records(&inputs);
+            let destinations = destinations(handles, outputs, record)?;
             let placed =
                 inputs.first().map(|input| &input.value).or(destinations.iter().flatten().next());
             let hook = lock(&self.hook).clone();
@@ -80,6 +81,6 @@ impl CachedOp {
                 monitor: hook.as_ref(),
             })
         };
-        Ok(deliver(run().about(|| "CachedOp")?, outputs))
+        Ok(deliver(run().about(|| "CachedOp")?, handles, outputs))
     }
 }

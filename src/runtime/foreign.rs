@@ -71,15 +71,15 @@ impl Gradients {
 
 /// Records that a frontend computed `outputs`, of which there is at least one, from `inputs`.
 pub fn record_function(
-    inputs: &[&NDArray], outputs: &[&NDArray], pullback: Pullback<Value>,
+    handles: &[&NDArray], outputs: &[&NDArray], pullback: Pullback<Value>,
 ) -> Result<()> {
-    outputs.iter().try_for_each(|output| output.check_recordable())?;
-    let inputs: Vec<_> = inputs.iter().map(|input| input.array()).collect::<Result<_>>()?;
+    outputs.iter().try_for_each(|output| output.check_recordable(&[]))?;
+    let inputs: Vec<_> = handles.iter().map(|input| input.array()).collect::<Result<_>>()?;
     let values = outputs.iter().map(|output| output.value()).collect::<Result<_>>()?;
     let forwarded = Forwarded { outputs: values, pullback: Some(pullback) };
     let context = forwarded.outputs[0].context();
     let call =
         Application { context, inputs: &inputs, scalars: &[], record: Some(&|| Origin::Unknown) };
-    deliver(call.adopt(forwarded), outputs);
+    deliver(call.adopt(forwarded), handles, outputs);
     Ok(())
 }

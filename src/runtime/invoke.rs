@@ -15,11 +15,14 @@ pub fn invoke(
     operator: &'static Operator, attributes: &Attributes, inputs: &[&NDArray], outputs: &[&NDArray],
 ) -> Result<Arrays> {
     let results = run(operator, attributes, inputs, outputs).about(|| operator.name())?;
-    Ok(deliver(results, outputs))
+    Ok(deliver(results, inputs, outputs))
 }
 
 /// Hands results to the arrays that were given for them, and returns the rest.
-pub(super) fn deliver(results: Arrays, outputs: &[&NDArray]) -> Arrays {
+pub(super) fn deliver(results: Arrays, inputs: &[&NDArray], outputs: &[&NDArray]) -> Arrays {
+    if let Some(entry) = results.first().and_then(|result| result.entry.as_ref()) {
+        inputs.iter().for_each(|input| input.read_for(entry));
+    }
     let mut results = results.into_iter();
     outputs.iter().zip(&mut results).for_each(|(output, result)| output.receive(result));
     results.collect()
@@ -27,29 +30,31 @@ pub(super) fn deliver(results: Arrays, outputs: &[&NDArray]) -> Arrays {
 
 /// The contents of the arrays given for a call's results; `None` for a placeholder.
 pub(super) fn destinations(
-    outputs: &[&NDArray], record: bool,
+    inputs: &[&NDArray], outputs: &[&NDArray], record: bool,
 ) -> Result<SmallVec<[Option<Value>; 2]>> {
-    if record {
-        outputs.iter().try_for_each(|output| output.check_recordable())?;
+    if mode::is_recording() {
+        let recorded = if record { inputs } else { &[] };
+        outputs.iter().try_for_each(|output| output.check_recordable(recorded))?;
     }
     Ok(outputs.iter().map(|output| output.try_value()).collect())
 }
 
 fn run(
-    operator: &'static Operator, attributes: &Attributes, inputs: &[&NDArray], outputs: &[&NDArray],
+    operator: &'static Operator, attributes: &Attributes, handles: &[&NDArray],
+    outputs: &[&NDArray],
 ) -> Result<Arrays> {
     static FUNCTIONS: Functions = Functions::new(4096);
 
-    let count = operator.count_parameter.map(|key| (key, inputs.len().to_string()));
+    let count = operator.count_parameter.map(|key| (key, handles.len().to_string()));
     let counted = count.as_ref().map(|(key, count)| [attributes, &[(*key, count)]].concat());
     let attributes = counted.as_deref().unwrap_or(attributes);
     let mut configured = operator.configure(attributes)?;
-    let (mode, record) = (Mode::current(), mode::is_recording());
     let array =
         |(position, input): (usize, &&NDArray)| input.array().about(|| format!("input {position}"));
     let mut inputs: SmallVec<[Array; 4]> =
-        inputs.iter().enumerate().map(array).collect::<Result<_>>()?;
-    let destinations = destinations(outputs, record)?;
+        handles.iter().enumerate().map(array).collect::<Result<_>>()?;
+    let (mode, record) = (Mode::current(), tape::records(&inputs));
+    let destinations = destinations(handles, outputs, record)?;
 
     let context = choose_context(operator, attributes, &inputs, &destinations)?;
     if operator.crosses_devices {

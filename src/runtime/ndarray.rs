@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use super::tape::{Application, Entry, Origin};
+use super::tape::{self, Application, Entry, Origin, Reader};
 use crate::base::shape::{self, Tuple};
 use crate::base::sync::lock;
 use crate::base::{Result, Shape, StorageType, ensure, err, mode};
@@ -31,7 +31,15 @@ enum Content {
     Placeholder(Arc<Mutex<Option<Value>>>, Option<StorageType>),
 }
 
-pub struct NDArray(Mutex<(Content, Option<Entry>)>);
+#[derive(Clone)]
+struct State {
+    content: Content,
+    entry: Option<Entry>,
+    /// The last recorded call that took this handle.
+    reader: Reader,
+}
+
+pub struct NDArray(Mutex<State>);
 
 impl Clone for NDArray {
     fn clone(&self) -> Self {
@@ -42,14 +50,18 @@ impl Clone for NDArray {
 impl<T: Into<Array>> From<T> for NDArray {
     fn from(array: T) -> Self {
         let Array { value, entry } = array.into();
-        Self(Mutex::new((Content::Ready(value), entry)))
+        Self::new(Content::Ready(value), entry)
     }
 }
 
 impl NDArray {
+    fn new(content: Content, entry: Option<Entry>) -> Self {
+        Self(Mutex::new(State { content, entry, reader: Reader::default() }))
+    }
+
     /// An array with no shape, dtype or device yet.
     pub fn placeholder() -> Self {
-        Self(Mutex::new((Content::Placeholder(Arc::default(), None), None)))
+        Self::new(Content::Placeholder(Arc::default(), None), None)
     }
 
     pub fn or_placeholder(value: Option<Value>) -> Self {
@@ -58,11 +70,11 @@ impl NDArray {
 
     /// A result whose shape is not known until it is computed.
     pub fn pending(storage: StorageType) -> Self {
-        Self(Mutex::new((Content::Placeholder(Arc::default(), Some(storage)), None)))
+        Self::new(Content::Placeholder(Arc::default(), Some(storage)), None)
     }
 
     pub fn storage_type(&self) -> Option<StorageType> {
-        match &lock(&self.0).0 {
+        match &lock(&self.0).content {
             Content::Ready(value) => Some(value.storage_type()),
             Content::Placeholder(shared, expected) => {
                 lock(shared).as_ref().map(Value::storage_type).or(*expected)
@@ -72,7 +84,7 @@ impl NDArray {
 
     /// `None` for a placeholder.
     pub fn try_value(&self) -> Option<Value> {
-        match &lock(&self.0).0 {
+        match &lock(&self.0).content {
             Content::Ready(value) => Some(value.clone()),
             Content::Placeholder(shared, _) => lock(shared).clone(),
         }
@@ -92,7 +104,7 @@ impl NDArray {
     }
 
     pub fn entry(&self) -> Option<Entry> {
-        lock(&self.0).1.clone()
+        lock(&self.0).entry.clone()
     }
 
     /// Makes this a variable, whose gradient goes to `gradient` as `request` says.
@@ -109,22 +121,29 @@ impl NDArray {
     }
 
     fn set_entry(&self, entry: Entry) {
-        let _previous = lock(&self.0).1.replace(entry);
+        let _previous = lock(&self.0).entry.replace(entry);
     }
 
     /// Takes note of a result that was written here: a placeholder now has its contents, and a
     /// recorded result its entry.
     pub fn receive(&self, Array { value, entry }: Array) {
-        if let Content::Placeholder(shared, _) = &lock(&self.0).0 {
+        if let Content::Placeholder(shared, _) = &lock(&self.0).content {
             *lock(shared) = Some(value);
         }
         entry.into_iter().for_each(|entry| self.set_entry(entry));
     }
 
-    /// Fails if a recorded result may not be written here.
-    pub(super) fn check_recordable(&self) -> Result<()> {
+    /// Takes note that the call which gave `result` has read this array.
+    pub(super) fn read_for(&self, result: &Entry) {
+        lock(&self.0).reader = Reader::of(result);
+    }
+
+    /// Fails if the recorded graph holds this array, or is about to as one of `recorded_inputs`.
+    pub(super) fn check_recordable(&self, recorded_inputs: &[&Self]) -> Result<()> {
+        let State { entry, reader, .. } = lock(&self.0).clone();
+        let is_input = recorded_inputs.iter().any(|&input| std::ptr::eq(input, self));
         ensure!(
-            !self.entry().is_some_and(|entry| entry.is_live()),
+            !(is_input || reader.is_live() || entry.is_some_and(|entry| entry.is_live())),
             // Programs look for the first sentence.
             "Inplace operations (+=, -=, x[:]=, etc) are not supported when recording with autograd. \
              The array is already in the recorded graph."
@@ -171,7 +190,7 @@ impl NDArray {
 
 /// Wraps a view, and while recording puts it on the tape without copying anything.
 fn view(source: &Array, tensor: Tensor, rows: Option<Range<usize>>) -> Result<NDArray> {
-    if !mode::is_recording() {
+    if !tape::records(std::slice::from_ref(source)) {
         return Ok(tensor.into());
     }
     let function = Function::of(tensor.device(), [source.value.ty()].into_iter(), |x| {

@@ -24,8 +24,10 @@ pub struct BindRequest<'a> {
     pub storage_types: Named<'a, StorageType>,
     /// The request for the argument with this position and name.
     pub gradients: &'a dyn Fn(usize, &str) -> Request,
-    /// An executor whose auxiliary states are reused, and whose arguments with these names are.
-    pub shared: Option<(&'a Executor, Vec<&'a str>)>,
+    /// The names of the arguments that are parameters.
+    pub parameters: Vec<&'a str>,
+    /// An executor whose parameters and auxiliary states are reused.
+    pub shared: Option<&'a Executor>,
     /// Arrays that other arguments and their gradients may be views of. Missing ones are added.
     pub buffer: Option<&'a mut BTreeMap<String, Value>>,
 }
@@ -137,9 +139,8 @@ impl BindRequest<'_> {
         let (name, auxiliary) = (variable.name.as_str(), graph.is_auxiliary[input]);
         let context = group_context(variable, &self.groups).unwrap_or(self.context);
 
-        let is_parameter =
-            auxiliary || self.shared.as_ref().is_some_and(|(_, names)| names.contains(&name));
-        let shared = self.shared.as_ref().filter(|_| is_parameter).and_then(|(executor, _)| {
+        let is_parameter = auxiliary || self.parameters.contains(&name);
+        let shared = self.shared.filter(|_| is_parameter).and_then(|executor| {
             Some(executor.bindings[*executor.graph().inputs_named(name).ok()?.first()?].clone())
         });
         if let Some(Binding { value, .. }) = &shared {

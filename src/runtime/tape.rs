@@ -1,13 +1,13 @@
 //! The autograd tape: what recorded calls leave behind for the backward pass.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use smallvec::SmallVec;
 
 use super::Array;
 use crate::base::sync::lock;
-use crate::base::{Context, Result, Scalar};
+use crate::base::{Context, Result, Scalar, mode};
 use crate::engine::Address;
 use crate::ir::Type;
 use crate::ops::{Forwarded, Operator, Pullback, Scalars};
@@ -157,6 +157,26 @@ impl Entry {
     pub fn is_live(&self) -> bool {
         self.as_variable().is_some() || self.node.step().is_some()
     }
+}
+
+/// A step that has read an array. It does not keep the step alive.
+#[derive(Clone, Default)]
+pub(super) struct Reader(Weak<Node>);
+
+impl Reader {
+    pub fn of(result: &Entry) -> Self {
+        Self(Arc::downgrade(&result.node))
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.0.upgrade().is_some_and(|node| node.step().is_some())
+    }
+}
+
+/// Whether a frontend's call on these arrays goes on the tape. One on constants alone does not.
+pub(super) fn records(inputs: &[Array]) -> bool {
+    mode::is_recording()
+        && inputs.iter().filter_map(|input| input.entry.as_ref()).any(Entry::is_live)
 }
 
 /// A call on arrays.

@@ -215,7 +215,6 @@ unsafe fn simple_bind<D: Copy + Into<i64>>(
 ) -> c_int {
     guard(|| {
         let created = Created::new(num_in_args, in_args, arg_grads, num_aux_states, aux_states, out)?;
-        let shared_names = texts!(shared_names, num_shared)?;
         let mut buffer = shared_buffer(buffer_len, buffer_names, buffer_arrays)?;
         let executor = Executor::simple_bind(get!(Symbol, symbol_handle)?, BindRequest {
             context: Context::from_codes(dev_type, dev_id)?,
@@ -224,7 +223,8 @@ unsafe fn simple_bind<D: Copy + Into<i64>>(
             dtypes: named_codes(num_dtypes, dtype_names, dtypes, DType::from_code)?,
             storage_types: named_codes(num_stypes, stype_names, stypes, StorageType::from_code)?,
             gradients: &gradient_requests(num_reqs, req_names, req_types)?,
-            shared: Executor::borrow_optional(shared_exec, "shared_exec")?.map(|e| (e, shared_names)),
+            parameters: texts!(shared_names, num_shared)?,
+            shared: Executor::borrow_optional(shared_exec, "shared_exec")?,
             buffer: buffer.as_mut(),
         })?;
         let mut scratch = Scratch::new(Kind::Bound);

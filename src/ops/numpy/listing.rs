@@ -47,3 +47,8 @@ impl Param for CpuByDefault {
 
     fn key(&self, _: &mut Key) {}
 }
+
+/// For an operator that MXNet can run only on the CPU when it has no inputs. Ours takes a `ctx`.
+pub fn without_ctx(arguments: &mut Vec<crate::ops::Argument>) {
+    arguments.retain(|argument| argument.name != "ctx");
+}

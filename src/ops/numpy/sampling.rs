@@ -1,7 +1,7 @@
 //! The distributions of `np.random`. Each of their parameters is a scalar or, where that is None,
 //! the next input. Most draws are a function of noise and the parameters, and have its gradient.
 
-use super::listing::CpuByDefault;
+use super::listing::{CpuByDefault, without_ctx};
 use crate::base::DType::{Bool, F16, F32, F64, I32, U8};
 use crate::base::Shape;
 use crate::ops::array::creation::size;
@@ -162,7 +162,7 @@ requests! {
     Power {
         /// The shape parameter.
         a = None,
-    };
+    } on ctx;
 }
 
 params! {
@@ -223,7 +223,9 @@ pub fn register(registry: &mut Registry) {
     registry.add(sampler::<Uniform>("_npi_uniform", &UNIFORM, Size::Whole).zero_gradient());
     registry.add(sampler::<Uniform>("_npi_uniform_n", &UNIFORM, Size::Batch).zero_gradient());
     registry.add(sampler::<Gamma>("_npi_gamma", &GAMMA, Size::Whole).zero_gradient());
-    registry.add(sampler::<Power>("_npi_powerd", &POWER, Size::Whole).zero_gradient());
+    registry.add(
+        sampler::<Power>("_npi_powerd", &POWER, Size::Whole).listed_as(without_ctx).zero_gradient(),
+    );
     registry.add(
         sampler::<Bernoulli>("_npi_bernoulli", &BERNOULLI, Size::Whole).zero_gradient().body(
             |p, x| {

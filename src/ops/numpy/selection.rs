@@ -1,6 +1,6 @@
 //! Random choices among classes.
 
-use super::listing::{CpuByDefault, Untyped};
+use super::listing::{CpuByDefault, Untyped, without_ctx};
 use super::sampling::sizes;
 use crate::base::DType::{F32, F64, I64};
 use crate::ops::array::creation::size;
@@ -28,6 +28,8 @@ params! {
         pvals: Untyped<List<Runtime<f64>>> = Untyped(None),
         /// The shape of the experiments.
         size: Option<Ints> = None,
+        /// The device, such as cpu(0), in an imperative call.
+        ctx: CpuByDefault = CpuByDefault,
     }
 }
 
@@ -46,6 +48,7 @@ pub fn register(registry: &mut Registry) {
         Op::<Multinomial>::new("_npi_multinomial", "How often each class comes up in n trials.")
             .random()
             .inputs(&["a"])
+            .listed_as(without_ctx)
             .input_count(|p| usize::from(p.pvals.0.is_none()))
             .shapes_from_body()
             .dtypes(|_, t| t.set_output(0, I64))
