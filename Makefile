@@ -1,12 +1,15 @@
 # make demo   train a small network in Python, then serve it from C
 # make test   the Rust, C and Python tests (also test-rust, test-c, test-valgrind, test-python)
+# make test-upstream   all of MXNet's own tests, from its source in MXNET_SOURCE
 # make lint   formatting, Clippy, Ruff and mypy
+# make operators   generate docs/operators.md from the registry
 # make headers   copy the headers that build.rs generates into include/
 
 CARGO ?= cargo
 LIB_DIR ?= $(CURDIR)/target/release
 INCLUDE_DIR ?= include
 PYTEST_FLAGS ?= -n auto --maxprocesses 8 --timeout 300 --timeout-method thread
+export MXNET_SOURCE ?= $(CURDIR)/../mxnet
 
 VENV := $(CURDIR)/.venv
 SHARED := $(LIB_DIR)/libmxnet.so
@@ -23,7 +26,8 @@ VALGRIND := valgrind --quiet --error-exitcode=1 --leak-check=full --fair-sched=y
 # $(call need,COMMAND,WHAT) stops with the thing to install when COMMAND is missing.
 need = @command -v $(firstword $(1)) >/dev/null || { echo "Install $(2), then run make again." >&2; exit 1; }
 
-.PHONY: library headers demo test test-rust test-c test-valgrind test-python lint clean
+.PHONY: library headers operators demo test test-rust test-c test-valgrind test-python
+.PHONY: test-upstream lint clean
 .PHONY: have-cc have-cxx have-rust have-valgrind
 .DELETE_ON_ERROR:
 
@@ -34,6 +38,9 @@ $(SHARED) $(STATIC): library ;
 
 headers: have-rust
 	MXRS_UPDATE_HEADERS=1 $(CARGO) test --release --test headers
+
+operators: $(SHARED) $(VENV)/test.installed
+	MXRS_UPDATE_DOCS=1 MXNET_LIBRARY_PATH=$(SHARED) $(VENV)/bin/python -m pytest tests/test_registry.py
 
 clean:
 	rm -rf target $(VENV)
@@ -125,6 +132,10 @@ test-valgrind: have-valgrind $(C_TESTS)
 
 test-python: $(SHARED) $(VENV)/test.installed
 	MXNET_LIBRARY_PATH=$(SHARED) $(VENV)/bin/python -m pytest $(PYTEST_FLAGS)
+
+test-upstream: $(SHARED) $(VENV)/test.installed
+	$(VENV)/bin/python ../shared/upstream-suite/run.py --tests $(MXNET_SOURCE)/tests \
+		--lib $(SHARED) --timeout 1500 $(UPSTREAM_FLAGS)
 
 lint: have-rust $(VENV)/test.installed
 	$(CARGO) fmt --check

@@ -7,6 +7,7 @@ import pytest
 
 from support.compare import error_relative_to_largest
 from support.frontend import mx, nd
+from support.networks import draw_parameter
 from support.oracle import original, original_as_shipped
 from support.published import MODELS, needs_models
 
@@ -36,13 +37,6 @@ def run_published(prefix):
     executor = symbol.simple_bind(mx.current_context(), grad_req="null", data=shape)
     executor.copy_params_from(weights, statistics, allow_extra_params=True)
     return [output.asnumpy() for output in executor.forward(data=pixels(shape, largest))]
-
-
-def draw_parameter(generator, name, shape):
-    if name.endswith("weight"):
-        return generator.standard_normal(shape, "float32") * (2 / np.prod(shape[1:])) ** 0.5
-    low, high = {"gamma": (0.5, 1), "var": (0.5, 1.5)}.get(name.split("_")[-1], (-0.2, 0.2))
-    return generator.uniform(low, high, shape).astype("float32")
 
 
 def seeded_network(name, hybridized, dtype="float32"):

@@ -13,10 +13,12 @@ from support.frontend import mx
 from support.harness import CASES, STALE, assert_same, run
 from support.oracle import original
 
-# A sample's inputs are dense arrays. Operators that take anything else are tested in these files.
+# A sample's inputs are dense arrays of numbers. Operators that take anything else
+# are tested in these files.
 TESTED_ELSEWHERE = {
     "test_custom.py": {"Custom"},
     "test_control_flow.py": {"_foreach", "_while_loop", "_cond"},
+    "test_decoding.py": {"_cvimdecode", "_cvimread"},
     "test_graphs.py": {"_CachedOp", "_CachedOpThreadSafe"},
     "test_sparse.py": {"_sparse_retain", "_contrib_getnnz"},
 }
@@ -53,7 +55,7 @@ def test_every_operator_has_a_sample():
 
 
 def signature(name):
-    return registry.metadata(name), registry.operators()[registry.metadata(name).name]
+    return registry.metadata(name)[:3], registry.operators()[registry.metadata(name).name]
 
 
 @pytest.mark.original

@@ -10,6 +10,7 @@ mod nn;
 mod numpy;
 mod optimizer;
 mod random;
+mod refused;
 pub mod registry;
 mod sparse;
 

@@ -23,6 +23,7 @@ static REGISTRY: Lazy<Registry> = Lazy::new(|| {
     super::numpy::register(&mut registry);
     super::optimizer::register(&mut registry);
     super::random::register(&mut registry);
+    super::refused::register(&mut registry);
     super::sparse::register(&mut registry);
     super::missing::register(&mut registry);
     registry

@@ -141,6 +141,10 @@ fn refuse_cycle(arguments: &[Entry], changed: &[Arc<Node>]) -> Result<()> {
 fn arrange(
     names: &[String], keys: Option<&[&str]>, entries: Vec<Entry>,
 ) -> Result<Vec<Option<Entry>>> {
+    // Frontends pass keywords to samplers that have no inputs, and MXNet overlooks them.
+    if names.is_empty() && keys.is_some() {
+        return Ok(Vec::new());
+    }
     let Some(keys) = keys else {
         ensure!(
             entries.len() <= names.len(),

@@ -1,6 +1,7 @@
 //! Arrays as data: typed, row-major ranges of storages, sparse arrays of those, and their files.
 
 pub mod params;
+pub mod picture;
 mod sparse;
 mod transfer;
 mod value;

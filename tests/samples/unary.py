@@ -45,6 +45,12 @@ def pointwise(name, data):
 
 
 SAMPLES = [
+    Sample(
+        "_CrossDeviceCopy",
+        uniform(2, 3),
+        reference=lambda x: [x],
+        reference_gradient=lambda head, _: [head],
+    ),
     Sample("cast_storage", uniform(2, 3), stype="default"),
     *(Sample(name, uniform(3, 5), dtypes=FLOATS + SIGNED) for name in EXACT),
     *(pointwise(name, LONG) for name in EXACT + SMOOTH),

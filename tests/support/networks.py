@@ -11,6 +11,13 @@ def noise(*shape, seed=0):
     return np.random.RandomState(seed).uniform(-1, 1, shape).astype("float32")
 
 
+def draw_parameter(generator, name, shape):
+    if name.endswith("weight"):
+        return generator.standard_normal(shape, "float32") * (2 / np.prod(shape[1:])) ** 0.5
+    low, high = {"gamma": (0.5, 1), "var": (0.5, 1.5)}.get(name.split("_")[-1], (-0.2, 0.2))
+    return generator.uniform(low, high, shape).astype("float32")
+
+
 def classifier_symbol():
     """Takes `data` of shape (n, c, 8, 8)."""
     data = mx.sym.var("data")

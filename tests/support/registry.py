@@ -16,7 +16,11 @@ class Metadata(NamedTuple):
     name: str
     arguments: list  # (name, type with its default), in order
     variadic_count: str
-    built: bool
+    description: str
+
+    @property
+    def built(self):
+        return "does not support this operator" not in self.description
 
 
 def all_names():
@@ -40,8 +44,12 @@ def metadata(name):
     results = canonical, description, count, names, types, helps, variadic_count
     check(LIB.MXSymbolGetAtomicSymbolInfo(handle(name), *map(ctypes.byref, results), None))
     arguments = [(names[i].decode(), types[i].decode()) for i in range(count.value)]
-    built = b"does not support this operator" not in description.value
-    return Metadata(canonical.value.decode(), arguments, variadic_count.value.decode(), built)
+    return Metadata(
+        canonical.value.decode(),
+        arguments,
+        variadic_count.value.decode(),
+        description.value.decode(),
+    )
 
 
 @lru_cache(None)

@@ -228,6 +228,12 @@ pub fn register(registry: &mut Registry) {
         Op::<NoParams>::new("_np_copy", "A copy of the array.").inputs(&["a"]).body(|_, x| x[0]),
     );
     registry.add(
+        Op::<NoParams>::new("_CrossDeviceCopy", "Copies into an array on any device.")
+            .listed_as(Vec::clear)
+            .crosses_devices()
+            .body(|_, x| x[0]),
+    );
+    registry.add(
         Op::<NoParams>::new(
             "_copyto _npi_copyto",
             "Copies into an array of any dtype, on any device.",

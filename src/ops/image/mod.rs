@@ -2,6 +2,7 @@
 
 mod border;
 mod color;
+mod decode;
 mod layout;
 mod resize;
 
@@ -11,6 +12,7 @@ use super::prelude::*;
 pub fn register(registry: &mut Registry) {
     border::register(registry);
     color::register(registry);
+    decode::register(registry);
     layout::register(registry);
     resize::register(registry);
 }

@@ -1,0 +1,64 @@
+//! Images from the bytes of their files.
+
+use std::path::Path;
+
+use super::imperative_only;
+use crate::base::file;
+use crate::ops::Forwarded;
+use crate::ops::prelude::*;
+use crate::tensor::Tensor;
+use crate::tensor::picture::{self, Channels};
+
+params! {
+    struct Decode {
+        /// 0 gives one grey channel, and anything else three colours.
+        flag: i32 = 1,
+        /// Whether red comes first, instead of blue.
+        to_rgb: bool = true,
+    }
+
+    struct Read {
+        /// The file's path.
+        filename: String,
+        /// 0 gives one grey channel, and anything else three colours.
+        flag: i32 = 1,
+        /// Whether red comes first, instead of blue.
+        to_rgb: bool = true,
+    }
+}
+
+pub fn register(registry: &mut Registry) {
+    registry.add(
+        decoder::<Decode>("_cvimdecode _npi_cvimdecode", "Decodes the bytes of an image file.")
+            .inputs(&["buf"])
+            .listed_as(|arguments| imperative_only(arguments))
+            .opaque(|p, a| {
+                let image = decode(&a.inputs[0].to_bytes()?, p.flag, p.to_rgb)?;
+                Ok(only(image.on(a.context)?))
+            }),
+    );
+    registry.add(
+        decoder::<Read>("_cvimread _npi_cvimread", "Reads an image file.").inputs(&[]).opaque(
+            |p, _| {
+                file::read(Path::new(&p.filename), |bytes| decode(bytes, p.flag, p.to_rgb))
+                    .map(only)
+            },
+        ),
+    );
+}
+
+fn decoder<P: Params>(names: &'static str, help: &'static str) -> Op<P> {
+    Op::new(names, help).shapes(|_, s| s.set_output(0, PartialShape::of_rank(3))).dtypes(|_, t| {
+        t.set_input(0, DType::U8)?;
+        t.set_output(0, DType::U8)
+    })
+}
+
+fn decode(bytes: &[u8], flag: i32, to_rgb: bool) -> Result<Tensor> {
+    let colors = if to_rgb { Channels::Rgb } else { Channels::Bgr };
+    picture::decode(bytes, if flag == 0 { Channels::Grey } else { colors })
+}
+
+fn only(image: Tensor) -> Forwarded {
+    Forwarded { outputs: smallvec![image], pullback: None }
+}

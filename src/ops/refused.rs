@@ -1,0 +1,43 @@
+//! Operators that MXNet lists, but that cannot be called here. Were one not registered at all, the
+//! Python frontend would call an empty stand-in that returns `(0,)`.
+
+use super::Argument;
+use super::prelude::*;
+
+const ARRAYS: (&str, &str) = ("data", "NDArray-or-Symbol[]");
+const ADDRESS: (&str, &str) = ("info", "ptr, required");
+
+/// Takes a name, the arguments that frontends are told of, and the reason.
+macro_rules! refuse {
+    ($registry:ident, $name:literal, $arguments:expr, $reason:literal) => {
+        let listing = Op::<NoParams>::new(
+            $name,
+            concat!("mxrs does not support this operator: ", $reason, "."),
+        );
+        $registry.add(
+            listing.listed_as(|arguments| *arguments = listed(&$arguments)).configured_by(|_| {
+                bail!(concat!("mxrs does not support this operator: ", $reason))
+            }),
+        );
+    };
+}
+
+#[rustfmt::skip]
+pub fn register(registry: &mut Registry) {
+    refuse!(registry, "_Native", [ARRAYS, ADDRESS, ("need_top_grad", "boolean, optional, default=1")],
+        "it would call whatever address a symbol names; use CustomOp instead of NumpyOp");
+    refuse!(registry, "_NDArray", [ARRAYS, ADDRESS],
+        "it would call whatever address a symbol names; use CustomOp instead of NDArrayOp");
+    refuse!(registry, "_CustomFunction", [], "only autograd.Function can record it");
+    refuse!(registry, "_NoGradient", [], "it only marks a missing gradient in MXNet's own graphs");
+    refuse!(registry, "_imdecode",
+        [("mean", "NDArray-or-Symbol"), ("index", "int"), ("x0", "int"), ("y0", "int"), ("x1", "int"),
+            ("y1", "int"), ("c", "int"), ("size", "int")],
+        "use mx.image.imdecode instead");
+}
+
+fn listed(arguments: &[(&'static str, &str)]) -> Vec<Argument> {
+    let list =
+        |&(name, kind): &(_, &str)| Argument { name, type_info: kind.into(), help: String::new() };
+    arguments.iter().map(list).collect()
+}
