@@ -39,6 +39,7 @@ INLINE double hurwitz_zeta(double s, double x) {
 }
 
 inline __device__ __noinline__ double polygamma(double x, double order) {
+  if (order == 0 && x <= 0 && x == floor(x)) return __longlong_as_double(0x7ff0000000000000);
   const double parity = fmod(order, 2.0) == 0 ? 1 : -1, s = order + 1, fraction = x - floor(x);
   const double zeta =
       x < 0 ? hurwitz_zeta(s, fraction) + parity * (hurwitz_zeta(s, 1 - x) - hurwitz_zeta(s, 1 - fraction))

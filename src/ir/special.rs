@@ -4,6 +4,10 @@ use std::f64::consts::{FRAC_2_PI, FRAC_2_SQRT_PI};
 
 /// The derivative of ln Γ of order `order + 1`, so that order 0 is the digamma function.
 pub fn polygamma(x: f64, order: f64) -> f64 {
+    // The two sides of a pole disagree in sign. MXNet takes the positive one.
+    if order == 0.0 && x <= 0.0 && x == x.floor() {
+        return f64::INFINITY;
+    }
     let parity = if order % 2.0 == 0.0 { 1.0 } else { -1.0 };
     let at = |x| hurwitz_zeta(order + 1.0, x);
     // By the reflection formula, `at(x) - parity * at(1 - x)` has period 1.

@@ -43,6 +43,8 @@ pub struct Variable {
     pub request: Request,
     /// Set by each backward pass; frontends clear it to find stale gradients.
     pub fresh: AtomicBool,
+    /// As in MXNet, a variable that wants no gradient has none to show once its graph is released.
+    pub is_spent: AtomicBool,
 }
 
 pub(super) struct Step {
@@ -103,8 +105,11 @@ impl Node {
     }
 
     pub fn release(&self) {
-        if let Kind::Step(step) = &self.kind {
-            let _released = lock(step).take();
+        let Kind::Step(step) = &self.kind else { return };
+        let released = lock(step).take();
+        let sources = released.iter().flat_map(|step| &step.sources);
+        for variable in sources.filter_map(|source| source.entry.as_ref()?.as_variable()) {
+            variable.is_spent.store(variable.request == Request::Null, Relaxed);
         }
     }
 
@@ -134,7 +139,7 @@ impl Drop for Node {
 impl Entry {
     /// A leaf whose gradient goes to `gradient`.
     pub fn variable(gradient: Value, request: Request) -> Self {
-        let variable = Variable { gradient, request, fresh: AtomicBool::new(false) };
+        let variable = Variable { gradient, request, fresh: false.into(), is_spent: false.into() };
         Self { node: Node::new(request != Request::Null, Kind::Variable(variable)), index: 0 }
     }
 

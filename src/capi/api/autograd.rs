@@ -132,6 +132,7 @@ pub unsafe extern "C" fn MXNDArrayGetGrad(handle: NDArrayHandle, out: *mut NDArr
     guard(|| {
         let entry = get!(NDArray, handle)?.entry();
         let variable = entry.as_ref().and_then(Entry::as_variable);
+        let variable = variable.filter(|variable| !variable.is_spent.load(Relaxed));
         out!(out)?.give(
             variable.map_or(null_mut(), |variable| {
                 new_handle(NDArray::from(variable.gradient.clone()))

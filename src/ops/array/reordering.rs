@@ -70,7 +70,12 @@ pub fn register(registry: &mut Registry) {
     }));
     registry.add(
         permuting("_np_transpose", "Permutes the axes.", |p: &NumpyTranspose, rank| {
-            transposition(p.axes.0.as_deref().unwrap_or_default(), rank)
+            let axes = p.axes.0.as_deref().unwrap_or_default();
+            // As in MXNet, a repeated axis is a ValueError and one out of range is not.
+            let are_in_range = axes.iter().all(|&axis| shape::axis(axis, rank).is_ok());
+            let repeats = are_in_range && axes.len() == rank;
+            let kind = if repeats { ErrorKind::Value } else { ErrorKind::General };
+            transposition(axes, rank).map_err(|error| Error::new(kind, error.message()))
         })
         .inputs(&["a"]),
     );

@@ -65,6 +65,8 @@ fn reshaping<P: Params>(
 ) -> Op<P> {
     Op::new(names, help).body(|_, x| x[0].reshape(x.shape())).shapes(move |p, s| {
         let Some(dims) = s.dims(0) else { return Ok(()) };
+        // NumPy's operators give true scalars in either mode.
+        s.numpy |= names.starts_with("_np");
         s.set_output_or_scalar(0, rule(p, dims)?)?;
         rules::same_count(s)
     })
@@ -187,6 +189,7 @@ fn at_least(mut x: Val, rank: usize) -> Val {
 
 fn squeezed(p: &Squeeze, dims: Dims) -> Result<PartialShape> {
     let axes = match &p.axis {
+        Some(axes) if dims.is_empty() => shape::axes(axes, 1).map(|_| Axes::new())?,
         Some(axes) => shape::axes(axes, dims.len())?,
         None if dims.contains(&None) => return Ok(PartialShape::default()),
         None => (0..dims.len()).filter(|&axis| dims[axis] == Some(1)).collect(),

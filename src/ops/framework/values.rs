@@ -210,7 +210,7 @@ impl<T: Param> Param for Option<T> {
     }
 }
 
-/// A tuple, a list or one bare value.
+/// A tuple, a list or one bare value. `None` is empty.
 pub type List<T> = SmallVec<[T; 5]>;
 pub type Ints = List<i64>;
 
@@ -230,6 +230,7 @@ impl<T: Param> Param for List<T> {
         let text = text.trim();
         let inside = |(open, close)| text.strip_prefix::<char>(open)?.strip_suffix::<char>(close);
         match [('(', ')'), ('[', ']')].into_iter().find_map(inside).map(str::trim) {
+            None if text == "None" => Some(Self::new()),
             None => Some(Self::from_elem(T::parse(text)?, 1)),
             Some("") => Some(Self::new()),
             Some(items) => items
