@@ -251,3 +251,13 @@ def test_a_head_gradient_that_a_loss_ignores_may_have_any_shape():
         loss = nd.make_loss(x * 3)
     loss.backward(nd.zeros((4, 5)))
     assert x.grad.asnumpy().tolist() == [3, 3]
+
+
+def test_a_variable_that_wants_no_gradient_has_none_after_backward():
+    x, y = nd.ones(2), nd.ones(2)
+    x.attach_grad()
+    y.attach_grad("null")
+    with mx.autograd.record():
+        product = x * y
+    product.backward()
+    assert y.grad is None

@@ -175,3 +175,8 @@ def test_every_operator_of_the_original_is_built_or_says_that_it_is_not():
         if not registry.metadata(name).built:
             with pytest.raises(MXNetError, match=f"{name}: mxrs does not support"):
                 registry.invoke(name, [nd.ones(1)], {})
+
+
+def test_take_counts_a_negative_index_as_out_of_range():
+    with pytest.raises(MXNetError, match="take.*out of bounds"):
+        nd.take(nd.ones(3), nd.array([-1]), mode="raise").wait_to_read()

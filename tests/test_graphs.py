@@ -268,3 +268,12 @@ def test_binding_refuses_a_gradient_that_does_not_exist():
     sym.stop_gradient(taken).simple_bind(mx.current_context(), **shapes)
     with pytest.raises(RuntimeError, match="batch_take 'taken'.*not differentiable"):
         taken.simple_bind(mx.current_context(), **shapes)
+
+
+@pytest.mark.parametrize(("request_", "want"), [("write", 6), ("add", 7)])
+def test_a_bound_gradient_may_have_another_dtype(request_, want):
+    x, gradient = nd.array([3], dtype="float16"), nd.ones(1, dtype="float64")
+    executor = sym.square(sym.var("x")).bind(mx.current_context(), [x], [gradient], request_)
+    executor.forward(is_train=True)
+    executor.backward(nd.ones(1, dtype="float16"))
+    assert gradient.asscalar() == want

@@ -144,3 +144,14 @@ def names_in_a_symbol():
 @pytest.mark.original
 def test_outputs_are_named_as_in_the_original():
     assert names_in_a_symbol() == original(names_in_a_symbol)
+
+
+def test_a_repeated_axis_of_transpose_is_a_value_error():
+    with pytest.raises(ValueError, match="repeated"):
+        mx.np.ones((2, 2)).transpose((0, 0))
+
+
+def test_a_scalar_can_be_squeezed_and_be_the_result_of_a_reshape():
+    with mx.np_shape():
+        assert mx.np.array(3).squeeze(axis=-1).shape == ()
+    assert mx.npx.reshape(mx.np.ones((1, 1)), (-3, -3)).shape == ()

@@ -10,6 +10,7 @@ use super::compute::{compute, filled};
 use super::tape::{self, Application, Backward, Entry, Node, Origin, Step};
 use crate::base::shape::Tuple;
 use crate::base::{Result, ResultExt, bail, ensure, env, err, mode};
+use crate::ir::Type;
 use crate::ops::Forwarded;
 use crate::plan::{Derivative, Function, Kept, Request, Target};
 use crate::tensor::{Tensor, Value};
@@ -35,7 +36,9 @@ pub fn backward(heads: &[Head], options: Options) -> Result<()> {
         let (gradient, request) = (&variable.gradient, variable.request);
         match pass.totals.get(&key(entry)) {
             Some(total) if total.stored => {}
-            Some(total) if request == Request::Add => gradient.accumulate(&total.array.value)?,
+            Some(total) if request == Request::Add => {
+                gradient.accumulate(&total.array.value.cast(gradient.dtype())?)?
+            }
             Some(total) => gradient.assign(&total.array.value)?,
             None if request == Request::Add => {}
             None => gradient.assign(&zeros_like(gradient)?)?,
@@ -183,9 +186,10 @@ impl Pass {
     /// Where it can, the function writes or adds each gradient straight into its total.
     fn run_derived(&mut self, step: &Step, call: &Application, function: &Function) -> Result<()> {
         let mut claimed = FxHashSet::default();
-        let target = |(_, entry): (usize, &Entry)| {
+        let target = |((_, entry), ty): ((usize, &Entry), &Type)| {
             let usable = |array: &Value| {
-                array.as_dense().filter(|tensor| tensor.device() == step.context.device()).cloned()
+                let fits = array.device() == step.context.device() && array.dtype() == ty.dtype;
+                array.as_dense().filter(|_| fits).cloned()
             };
             let variable = entry.as_variable().filter(|_| self.stores);
             match (self.totals.get(&key(entry)), variable) {
@@ -204,7 +208,7 @@ impl Pass {
                 _ => Target::New,
             }
         };
-        let targets: Vec<_> = step.inputs().map(target).collect();
+        let targets: Vec<_> = step.inputs().zip(function.result_types()).map(target).collect();
         let computed =
             step.inputs().zip(&targets).filter(|(_, target)| !matches!(target, Target::Skip));
         for (((_, entry), target), array) in computed.zip(call.run(function, &targets)?) {

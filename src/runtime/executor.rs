@@ -78,7 +78,7 @@ impl Executor {
                 require_on(value.context(), gradient, || format!("the gradient of {}", label()))?;
 
                 ensure!(
-                    gradient.ty() == value.ty(),
+                    gradient.shape() == value.shape(),
                     "{} is {}, but its gradient is {}",
                     label(),
                     value.ty(),

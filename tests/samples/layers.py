@@ -144,4 +144,5 @@ SAMPLES = [
     dropout(0.5, axes=(1,)),
     Sample("Dropout", uniform(4, 5), p=0.5, training=False),
     Sample("Dropout", uniform(4, 5), p=0),
+    Sample("Dropout", uniform(4, 5), p=1),
 ]

@@ -378,9 +378,9 @@ impl CustomOperator {
             };
             arrays.iter().filter_map(code).collect::<Vec<_>>()
         };
-        let read =
-            [vec![(Tag::OutputGradient, StorageType::Dense.code()); heads], known(kept)].concat();
-        let all = [&read[..], &vec![(Tag::InputGradient, -1); count], &known(states)].concat();
+        let dense = StorageType::Dense.code();
+        let read = [vec![(Tag::OutputGradient, dense); heads], known(kept)].concat();
+        let all = [&read[..], &vec![(Tag::InputGradient, dense); count], &known(states)].concat();
         let (mut tags, mut codes): (Vec<_>, Vec<_>) =
             all.into_iter().map(|(tag, code)| (tag as c_int, code)).unzip();
         let infer = |infer: Infer, context| {

@@ -146,7 +146,10 @@ impl TakeMode {
         match self {
             Self::Clip => indices,
             Self::Wrap => indices.modulo(size),
-            Self::Raise => wrapped(indices, size, axis, ErrorKind::General),
+            Self::Raise => indices.checked(
+                indices.greater_equal(0) * indices.less(size),
+                err!("an index is out of bounds for axis {axis} with size {size}"),
+            ),
         }
     }
 }

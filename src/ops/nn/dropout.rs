@@ -49,8 +49,10 @@ pub fn register(registry: &mut Registry) {
     );
 }
 
-/// Random factors with mean 1, each 0 with the given probability.
+/// Random factors with mean 1, each 0 with the given probability. If that is 1 no such factors
+/// exist, and as in MXNet they are NaN.
 pub fn mask(probability: f32, dtype: DType, shape: &[usize]) -> Val {
     let kept = Val::uniform(DType::F32, shape).greater_equal(probability);
-    kept.select(Val::constant(1.0 / (1.0 - f64::from(probability)), dtype), 0)
+    let dropped = if probability == 1.0 { f64::NAN } else { 0.0 };
+    kept.select(Val::constant(1.0 / (1.0 - f64::from(probability)), dtype), dropped)
 }
