@@ -41,12 +41,22 @@ impl Geometry {
     pub fn of_convolution(task: &Task) -> (Self, usize) {
         let (shape, result) = (|input: usize| &task.inputs[input].ty.shape, &task.output.shape);
         let (conv, input, output) = match &task.prim {
-            Prim::Conv(conv, ..) => (conv, shape(0), result),
+            Prim::Conv(conv, ..) | Prim::IntegerConv(conv, _) => (conv, shape(0), result),
             Prim::ConvInputGrad(conv) => (conv, result, shape(0)),
             Prim::ConvFilterGrad(conv) => (conv, shape(1), shape(0)),
             other => unreachable!("{other:?} is not a convolution"),
         };
         (Self::new(&conv.window, input, output), conv.groups)
+    }
+
+    /// Makes each row of the kernel one tap, if it always reads adjacent pixels. Returns how many
+    /// consecutive input values a tap reads.
+    pub fn merge_rows(&mut self, groups: usize) -> usize {
+        let reach = (self.output[2] - 1) * self.stride[2] + self.kernel[2];
+        if groups == 1 && self.dilate[2] == 1 && self.pad[2] == 0 && reach <= self.input[2] {
+            return self.input_channels * std::mem::replace(&mut self.kernel[2], 1);
+        }
+        self.input_channels / groups
     }
 
     pub fn taps(&self) -> usize {

@@ -37,7 +37,7 @@ pub(super) fn shares(prim: &Prim, inputs: &[Val], y: Val, g: Val) -> Vec<Option<
         }
 
         Prim::Scan { reverse } => leading(&[g.cumsum(1, !reverse)]),
-        Prim::ArgSort { .. } => Vec::new(),
+        Prim::ArgSort { .. } | Prim::IntegerConv(..) => Vec::new(),
         Prim::Gather => leading(&[x.full_like(0).scatter(inputs[1], g, true)]),
         Prim::SumSegments => leading(&[x.fail(err!("a sparse product cannot be differentiated"))]),
         Prim::Scatter { add } => {

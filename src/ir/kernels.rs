@@ -82,16 +82,34 @@ impl Val {
 
     /// Convolves channels-last data with a filter of shape `[o, kernel…, c / groups]`.
     pub fn conv(self, filter: Val, conv: &Conv) -> Val {
+        let ty = Type { dtype: self.dtype(), shape: self.convolved_shape(filter, &conv.window) };
+        let prim = Prim::Conv(conv.clone(), Epilogue::default(), FilterFormat::Plain);
+        Val::product(prim, self, filter, ty)
+    }
+
+    /// See [`Prim::IntegerConv`]. `start` is broadcast to the filters.
+    pub fn integer_conv(self, filter: Val, start: Val, conv: &Conv) -> Val {
+        if !matches!((self.dtype(), filter.dtype()), (DType::I8 | DType::U8, DType::I8)) {
+            self.fail(err!("cannot multiply {} by {} as integers", self.dtype(), filter.dtype()));
+        }
+        let ty = Type { dtype: DType::I32, shape: self.convolved_shape(filter, &conv.window) };
+        let start = start.cast(ty.dtype).broadcast_to(&[filter.dim(0)]);
+        if self.count() == 0 || filter.count() == 0 {
+            return start.broadcast_to(&ty.shape);
+        }
+        Val::emit(Prim::IntegerConv(conv.clone(), FilterFormat::Plain), &[self, filter, start], ty)
+    }
+
+    fn convolved_shape(self, filter: Val, window: &Window) -> Shape {
         let mut shape = self.shape();
-        for axis in 0..conv.window.rank() {
-            match conv.window.positions(axis, shape[axis + 1]) {
+        for axis in 0..window.rank() {
+            match window.positions(axis, shape[axis + 1]) {
                 Some(size) => shape[axis + 1] = size,
-                None => return self.fail(err!("the kernel is larger than the padded input")),
+                None => _ = self.fail(err!("the kernel is larger than the padded input")),
             }
         }
-        shape[conv.window.rank() + 1] = filter.dim(0);
-        let prim = Prim::Conv(conv.clone(), Epilogue::default(), FilterFormat::Plain);
-        Val::product(prim, self, filter, Type { dtype: self.dtype(), shape })
+        shape[window.rank() + 1] = filter.dim(0);
+        shape
     }
 
     /// With this as the head gradient of a convolution, the gradient of its input.

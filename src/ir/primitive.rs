@@ -68,6 +68,11 @@ pub enum Prim {
     ConvInputGrad(Conv),
     /// `(head, x)`: the gradient of `Conv` by its filter.
     ConvFilterGrad(Conv),
+    /// `(x, filter, start [o])`: `Conv` of int8 or uint8 data with an int8 filter, whose int32 sums
+    /// begin at `start`. The plan layer may append `scale [o]`, `bias [o]`, `[low, high, weight]`
+    /// and a residual, and the result is then `sum * scale + bias + residual * weight` within those
+    /// bounds, as float32 or rounded to an 8-bit dtype that holds them.
+    IntegerConv(Conv, FilterFormat),
     /// Over `[n, space…, c]`. Padding takes no part, and windows may hang over the far edge.
     Pool(Pool, Window),
     Linalg(Linalg),
@@ -159,6 +164,12 @@ pub struct Window {
 }
 
 impl Window {
+    /// The window that makes a convolution over one axis a matrix product.
+    pub fn unit() -> Self {
+        let all = |value| SmallVec::from_elem(value, 1);
+        Self { kernel: all(1), stride: all(1), pad: all(0), dilate: all(1) }
+    }
+
     pub fn rank(&self) -> usize {
         self.kernel.len()
     }
@@ -186,6 +197,7 @@ pub struct Conv {
 pub enum FilterFormat {
     Plain,
     /// `[groups, panels, kernel…, c / groups, width]`: output channels in zero-padded panels.
+    /// For integers the last two axes are `[c / groups / 4, width, 4]`.
     Panels {
         width: usize,
     },

@@ -9,6 +9,7 @@ mod nested;
 mod nn;
 mod numpy;
 mod optimizer;
+pub mod quantized;
 mod random;
 mod refused;
 pub mod registry;

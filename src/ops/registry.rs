@@ -22,6 +22,7 @@ static REGISTRY: Lazy<Registry> = Lazy::new(|| {
     super::nn::register(&mut registry);
     super::numpy::register(&mut registry);
     super::optimizer::register(&mut registry);
+    super::quantized::register(&mut registry);
     super::random::register(&mut registry);
     super::refused::register(&mut registry);
     super::sparse::register(&mut registry);

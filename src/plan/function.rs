@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::executable::Executable;
 use super::weights::{self, Prepared, Weights};
-use super::{Derivative, epilogue};
+use super::{Derivative, epilogue, rescale};
 use crate::backend::{self, Site};
 use crate::base::cache::Cache;
 use crate::base::shape::Axes;
@@ -200,7 +200,7 @@ impl Function {
         let kept = self.graph.outputs.len() - self.results - self.mutated.len();
         let row_major_outputs = graph.outputs.len() - kept;
 
-        let mut graph = epilogue::absorb(graph, is_weight, backend)?;
+        let mut graph = epilogue::absorb(rescale::absorb(graph, backend)?, is_weight, backend)?;
         let stable = weights::stable_nodes(&graph, is_weight);
         graph = graph.rewrite(|id, values| {
             let node = &graph[id];

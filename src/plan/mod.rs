@@ -10,6 +10,7 @@ mod epilogue;
 mod executable;
 mod function;
 mod fusion;
+mod rescale;
 mod schedule;
 mod view;
 mod weights;

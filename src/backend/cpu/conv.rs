@@ -94,16 +94,7 @@ struct Layout {
 
 impl Layout {
     fn new<T>(mut geometry: Geometry, groups: usize, width: usize) -> Self {
-        let mut depth = geometry.input_channels / groups;
-        let reach = (geometry.output[2] - 1) * geometry.stride[2] + geometry.kernel[2];
-        if groups == 1
-            && geometry.dilate[2] == 1
-            && geometry.pad[2] == 0
-            && reach <= geometry.input[2]
-        {
-            // A row of the kernel always reads adjacent pixels, so it is one deep tap.
-            depth *= std::mem::replace(&mut geometry.kernel[2], 1);
-        }
+        let depth = geometry.merge_rows(groups);
         let rows = geometry.taps() * depth;
         let slice = rows.div_ceil((rows * width * size_of::<T>()).div_ceil(SLICE_BYTES));
         let segments = |first: usize| {
@@ -150,20 +141,8 @@ pub fn kernel<T: Real>(
         assert_eq!(filter.len(), panels * layout.panel_len());
         let output = io.output::<T>().as_mut_ptr() as Address;
 
-        let threads = parallel::threads_for(
-            pixels.saturating_mul(filter.len()) / MULTIPLY_ADDS_PER_OPERATION,
-        );
-        let tasks = if threads == 1 { 1 } else { 8 * threads };
-        // Few pixels are split by panel instead, which also spares each thread reading every weight.
-        let blocks =
-            pixels.div_ceil(BLOCK).max(tasks.div_ceil(panels).min(pixels.div_ceil(4 * TILE)));
-        let shares = tasks.div_ceil(blocks).min(panels);
-        parallel::for_each(threads, 0..blocks * shares, |task| {
-            let part = |index: usize, parts: usize, total: usize| {
-                index * total / parts..(index + 1) * total / parts
-            };
-            let (pixels, panels) =
-                (part(task % blocks, blocks, pixels), part(task / blocks, shares, panels));
+        let work = pixels.saturating_mul(filter.len()) / MULTIPLY_ADDS_PER_OPERATION;
+        for_each_block(pixels, panels, work, |pixels, panels| {
             let zeros = &zeros;
             simd::arch().dispatch(Block {
                 layout: &layout,
@@ -177,6 +156,23 @@ pub fn kernel<T: Real>(
             });
         });
     })
+}
+
+/// Calls `run(pixels, panels)` on blocks that cover the output, on the threads that `work` is worth.
+pub fn for_each_block(
+    pixels: usize, panels: usize, work: usize, run: impl Fn(Range<usize>, Range<usize>) + Sync,
+) {
+    let threads = parallel::threads_for(work);
+    let tasks = if threads == 1 { 1 } else { 8 * threads };
+    // Few pixels are split by panel instead, which also spares each thread reading every weight.
+    let blocks = pixels.div_ceil(BLOCK).max(tasks.div_ceil(panels).min(pixels.div_ceil(4 * TILE)));
+    let shares = tasks.div_ceil(blocks).min(panels);
+    let part = |index: usize, parts: usize, total: usize| {
+        index * total / parts..(index + 1) * total / parts
+    };
+    parallel::for_each(threads, 0..blocks * shares, |task| {
+        run(part(task % blocks, blocks, pixels), part(task / blocks, shares, panels));
+    });
 }
 
 /// Some panels of some pixels. Blocks write disjoint parts of the output.

@@ -2,12 +2,13 @@
 
 use smallvec::smallvec;
 
-use super::{Cpu, conv, input_grad};
+use super::{Cpu, conv, input_grad, integer};
 use crate::backend::Site;
 use crate::backend::lowering::widened;
 use crate::base::DType;
 use crate::ir::{
-    Conv, Epilogue, Factorization, FilterFormat, Linalg, Prim, Region, Span, Type, Val, Window,
+    Conv, Epilogue, Factorization, FilterFormat, Linalg, Pool, Prim, Region, Span, Type, Val,
+    Window,
 };
 
 pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
@@ -22,7 +23,12 @@ pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
             | Prim::SumSegments
             | Prim::Scatter { add: true }
     );
-    if computes && let Some(result) = widened(&Cpu, site, inputs) {
+    let is_native = matches!(site.prim, Prim::Pool(Pool::Max, _))
+        && matches!(site.ty.dtype, DType::I8 | DType::U8);
+    if computes
+        && !is_native
+        && let Some(result) = widened(&Cpu, site, inputs)
+    {
         return Some(result);
     }
     match site.prim {
@@ -32,6 +38,7 @@ pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
         Prim::Conv(conv, epilogue, FilterFormat::Plain) => {
             Some(pack_filter(site.ty, conv, *epilogue, inputs))
         }
+        Prim::IntegerConv(conv, FilterFormat::Plain) => Some(integer::pack(site.ty, conv, inputs)),
         Prim::ConvInputGrad(conv) => Some(input_grad::lower(site.ty, conv, inputs[0], inputs[1])),
         Prim::ConvFilterGrad(conv) if is_pointwise(conv) => {
             let rows = |x: Val| x.reshape(&[x.count() / x.dim(x.rank() - 1), x.dim(x.rank() - 1)]);
@@ -61,12 +68,7 @@ fn is_pointwise(Conv { window, groups }: &Conv) -> bool {
 }
 
 fn dense_layer(ty: &Type, epilogue: Epilogue, inputs: &[Val]) -> Val {
-    let window = Window {
-        kernel: smallvec![1],
-        stride: smallvec![1],
-        pad: smallvec![0],
-        dilate: smallvec![1],
-    };
+    let window = Window::unit();
     let mut inputs = inputs.to_vec();
     (inputs[0], inputs[1]) = (inputs[0].expand(0), inputs[1].transposed().expand(1));
     let as_image = Type::new(ty.dtype, &[1, ty.shape[0], ty.shape[1]]);
@@ -82,22 +84,29 @@ fn pack_filter(ty: &Type, conv: &Conv, epilogue: Epilogue, inputs: &[Val]) -> Va
         FilterFormat::Depthwise
     } else {
         let width = conv::panel_width(ty.dtype, filters);
-        let rest = &filter.shape()[1..];
-        let padded = filter
-            .reshape(&[&[conv.groups, filters], rest].concat())
-            .pad_to(1, filters.next_multiple_of(width));
-        let panels =
-            padded.reshape(&[&[conv.groups, filters.div_ceil(width), width], rest].concat());
-        inputs[1] = panels.move_axis(2, rank + 3).packed();
-        if conv.groups == 1 && channels < 16 && conv.window.dilate[rank - 1] == 1 {
-            // Real zeros at the ends of each row let the kernel read a row of taps as one.
-            let pad = std::mem::take(&mut conv.window.pad[rank - 1]);
-            let (mut shape, len) = (inputs[0].shape(), inputs[0].dim(rank));
-            shape[rank] += 2 * pad;
-            let inside = Region::along(&shape, rank, Span::range(pad, len));
-            inputs[0] = Val::zeros(ty.dtype, &shape).assign(&inside, inputs[0]);
-        }
+        inputs[1] = in_panels(filter, conv.groups, width).move_axis(2, rank + 3).packed();
+        inputs[0] = with_padded_rows(inputs[0], &mut conv);
         FilterFormat::Panels { width }
     };
     Val::emit(Prim::Conv(conv, epilogue, format), &inputs, ty.clone())
+}
+
+/// A filter as `[groups, panels, width, kernel…, c / groups]`.
+pub fn in_panels(filter: Val, groups: usize, width: usize) -> Val {
+    let (filters, rest) = (filter.dim(0) / groups, &filter.shape()[1..]);
+    let grouped = filter.reshape(&[&[groups, filters], rest].concat());
+    let padded = grouped.pad_to(1, filters.next_multiple_of(width));
+    padded.reshape(&[&[groups, filters.div_ceil(width), width], rest].concat())
+}
+
+/// With few channels, real zeros at the ends of each row let a kernel read a row of taps as one.
+pub fn with_padded_rows(x: Val, conv: &mut Conv) -> Val {
+    let rank = conv.window.rank();
+    if conv.groups > 1 || x.dim(rank + 1) >= 16 || conv.window.dilate[rank - 1] > 1 {
+        return x;
+    }
+    let (mut shape, pad) = (x.shape(), std::mem::take(&mut conv.window.pad[rank - 1]));
+    shape[rank] += 2 * pad;
+    let inside = Region::along(&shape, rank, Span::range(pad, x.dim(rank)));
+    Val::zeros(x.dtype(), &shape).assign(&inside, x)
 }

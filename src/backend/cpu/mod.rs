@@ -7,6 +7,7 @@ mod filter_grad;
 mod fourier;
 mod indexing;
 mod input_grad;
+mod integer;
 mod lower;
 mod map;
 mod matmul;
@@ -50,7 +51,8 @@ macro_rules! dispatch {
 
 impl Backend for Cpu {
     fn absorbs(&self, product: &Site) -> bool {
-        matches!(product.prim, Prim::Conv(..)) || lower::is_dense_layer(product)
+        matches!(product.prim, Prim::Conv(..) | Prim::IntegerConv(..))
+            || lower::is_dense_layer(product)
     }
 
     fn lower(&self, site: &Site, inputs: &[Val]) -> Option<Val> {
@@ -100,6 +102,7 @@ impl Backend for Cpu {
                 let (geometry, _) = Geometry::of_convolution(&task);
                 dispatch!(float output.dtype, depthwise::forward(geometry, *epilogue))
             }
+            Prim::IntegerConv(_, format) => integer::kernel(&task, *format),
             Prim::ConvFilterGrad(_) => {
                 let (geometry, groups) = Geometry::of_convolution(&task);
                 dispatch!(float output.dtype, filter_grad::kernel(geometry, groups))
@@ -109,7 +112,11 @@ impl Backend for Cpu {
             }
             Prim::Pool(kind, window) => {
                 let geometry = Geometry::new(window, shape(0), &output.shape);
-                dispatch!(wide inputs[0].ty.dtype, pool::kernel(geometry, *kind))
+                match inputs[0].ty.dtype {
+                    DType::I8 => pool::maximum::<i8>(geometry),
+                    DType::U8 => pool::maximum::<u8>(geometry),
+                    dtype => dispatch!(wide dtype, pool::kernel(geometry, *kind)),
+                }
             }
             Prim::Linalg(Linalg::Factor(kind)) => factor::kernel(*kind, &inputs[0].ty),
             Prim::Linalg(Linalg::Solve(triangle)) => {

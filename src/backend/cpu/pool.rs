@@ -9,10 +9,14 @@ use crate::ir::Pool;
 
 pub fn kernel<T: Wide>(geometry: Geometry, kind: Pool) -> Body {
     match kind {
-        Pool::Max => fold(geometry, T::LOWEST, T::larger),
+        Pool::Max => maximum::<T>(geometry),
         Pool::ArgMax => arg_max::<T>(geometry),
         Pool::Sum | Pool::Spread => fold(geometry, T::ZERO, T::plus),
     }
+}
+
+pub fn maximum<T: Wide>(geometry: Geometry) -> Body {
+    fold(geometry, T::LOWEST, T::larger)
 }
 
 fn fold<T: Wide>(

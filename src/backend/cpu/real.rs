@@ -5,7 +5,7 @@ use std::ops::{Add, Mul};
 use bytemuck::Pod;
 use pulp::Simd;
 
-/// float32, float64 or int64.
+/// float32, float64 or int64; for a maximum, also an 8-bit integer.
 pub trait Wide: Pod + PartialOrd + Send + Sync {
     const ZERO: Self;
     const ONE: Self;
@@ -58,6 +58,8 @@ macro_rules! wide {
 wide!(f32, NEG_INFINITY, INFINITY, add, mul);
 wide!(f64, NEG_INFINITY, INFINITY, add, mul);
 wide!(i64, MIN, MAX, wrapping_add, wrapping_mul);
+wide!(i8, MIN, MAX, wrapping_add, wrapping_mul);
+wide!(u8, MIN, MAX, wrapping_add, wrapping_mul);
 
 /// float32 or float64, with its vector operations on any instruction set.
 pub trait Real: Wide {

@@ -63,7 +63,7 @@ pub struct Embedded {
 impl Embedded {
     /// A product's epilogue is left to the caller.
     pub fn new(cuda: &'static Cuda, task: &Task) -> Result<Self> {
-        let dtype = if matches!(task.prim, Prim::Pool(..)) {
+        let dtype = if matches!(task.prim, Prim::Pool(..) | Prim::IntegerConv(..)) {
             task.inputs[0].ty.dtype
         } else {
             task.output.dtype
@@ -182,6 +182,7 @@ fn recipe(task: &Task) -> Result<Recipe> {
             Recipe { lanes, ..plain(POOL, name, geometry_words(&geometry)) }
         }
         Prim::Conv(..) => conv(c"conv"),
+        Prim::IntegerConv(..) => conv(c"integer_conv"),
         Prim::ConvInputGrad(_) => conv(c"conv_input_grad"),
         Prim::ConvFilterGrad(_) => conv(c"conv_filter_grad"),
         Prim::Matmul(_) => {

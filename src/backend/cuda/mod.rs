@@ -88,6 +88,7 @@ impl Backend for Cuda {
         match product.prim {
             // cuBLASLt's own ReLU turns NaN into 0.
             Prim::Matmul(epilogue) => epilogue.clamp.is_none(),
+            Prim::IntegerConv(..) => false,
             _ => true,
         }
     }
@@ -95,7 +96,7 @@ impl Backend for Cuda {
     fn lower(&self, site: &Site, inputs: &[Val]) -> Option<Val> {
         match site.prim {
             Prim::Scatter { add: true } => lowering::widened(self, site, inputs),
-            Prim::Conv(..) if site.weighted => {
+            Prim::Conv(..) | Prim::IntegerConv(..) if site.weighted => {
                 // The copy makes the filter channels-last once, instead of on every call.
                 let inputs = [&[inputs[0], inputs[1].packed()], &inputs[2..]].concat();
                 Some(Val::emit(site.prim.clone(), &inputs, site.ty.clone()))

@@ -15,7 +15,7 @@ mod recurrent;
 mod resize;
 mod sequence;
 mod softmax;
-mod window;
+pub mod window;
 
 use super::registry::Registry;
 
