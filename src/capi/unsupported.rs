@@ -37,10 +37,8 @@ unsupported! {
         MXNDArrayCreateFromSharedMem MXNDArrayCreateFromSharedMemEx MXNDArrayGetSharedMemHandle;
     "legacy functions":
         MXFuncDescribe MXFuncInvoke MXFuncInvokeEx MXGetFunction;
-    "graph partitioning, quantisation and mixed precision":
-        MXBuildSubgraphByOpNames MXGenBackendSubgraph MXOptimizeForBackend MXQuantizeSymbol
-        MXReducePrecisionSymbol MXRemoveSubgraphPropertyOpNames MXRemoveSubgraphPropertyOpNamesV2
-        MXSetCalibTableToQuantizedSymbol MXSetSubgraphPropertyOpNames MXSetSubgraphPropertyOpNamesV2;
+    "mixed precision":
+        MXReducePrecisionSymbol;
     "run-time compiled kernels":
         MXRtcCreate MXRtcCudaKernelCall MXRtcCudaKernelCreate MXRtcCudaKernelFree
         MXRtcCudaModuleCreate MXRtcCudaModuleFree MXRtcFree MXRtcPush;

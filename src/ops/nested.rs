@@ -2,6 +2,7 @@
 
 use super::Argument;
 use super::prelude::*;
+use super::quantized::Fusion;
 
 /// What an operator does with its graphs.
 #[derive(Clone, PartialEq)]
@@ -9,6 +10,8 @@ pub enum Nesting {
     /// It stands for its one graph, whose variables are its inputs.
     Whole,
     Flow(Flow),
+    /// It computes its one graph as a single layer, perhaps in integers.
+    Fused(Fusion),
 }
 
 /// How a control-flow operator is wired to its graphs.
@@ -36,7 +39,7 @@ pub enum Control {
 impl Nesting {
     pub fn graphs(&self) -> usize {
         match self {
-            Self::Whole => 1,
+            Self::Whole | Self::Fused(_) => 1,
             Self::Flow(flow) => flow.sources.len(),
         }
     }

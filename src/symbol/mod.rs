@@ -3,12 +3,14 @@
 mod attributes;
 mod compose;
 mod flow;
+mod fused;
 mod indexed;
 mod inference;
 pub mod json;
 mod legacy;
 mod nested;
 mod node;
+pub mod rewrite;
 mod simplify;
 mod storage;
 

@@ -61,14 +61,14 @@ impl Nested {
 impl Configured for Nested {
     fn input_names(&self) -> Vec<String> {
         match &self.kind {
-            Nesting::Whole => self.graphs[0].symbol.input_names(Inputs::All),
+            Nesting::Whole | Nesting::Fused(_) => self.graphs[0].symbol.input_names(Inputs::All),
             Nesting::Flow(flow) => (0..flow.inputs).map(|input| format!("data{input}")).collect(),
         }
     }
 
     fn output_names(&self) -> Vec<String> {
         match &self.kind {
-            Nesting::Whole => self.graphs[0].symbol.output_names(),
+            Nesting::Whole | Nesting::Fused(_) => self.graphs[0].symbol.output_names(),
             Nesting::Flow(flow) if flow.outputs == 1 => vec!["output".into()],
             Nesting::Flow(flow) => (0..flow.outputs).map(|at| format!("output{at}")).collect(),
         }
@@ -80,21 +80,25 @@ impl Configured for Nested {
 
     fn mutated_inputs(&self) -> Vec<usize> {
         match self.kind {
-            Nesting::Whole => self.graphs[0].graph.inputs(true).collect(),
+            Nesting::Whole | Nesting::Fused(_) => self.graphs[0].graph.inputs(true).collect(),
             Nesting::Flow(_) => Vec::new(),
         }
     }
 
     fn shapes(&self, s: &mut Facts<PartialShape>) -> Result<()> {
         match &self.kind {
-            Nesting::Whole => self.graphs[0].infer(s.inputs, s.outputs, s.numpy),
+            Nesting::Whole | Nesting::Fused(_) => {
+                self.graphs[0].infer(s.inputs, s.outputs, s.numpy)
+            }
             Nesting::Flow(flow) => flow::shapes(flow, &self.graphs, s),
         }
     }
 
     fn dtypes(&self, t: &mut Facts<Option<DType>>) -> Result<()> {
         match &self.kind {
-            Nesting::Whole => self.graphs[0].infer(t.inputs, t.outputs, t.numpy),
+            Nesting::Whole | Nesting::Fused(_) => {
+                self.graphs[0].infer(t.inputs, t.outputs, t.numpy)
+            }
             Nesting::Flow(flow) => flow::dtypes(flow, &self.graphs, t),
         }
     }

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
+use super::fused::Fused;
 use super::{Nested, Symbol};
 use crate::base::{Result, ensure, sync};
-use crate::ops::{Configured, Operator};
+use crate::ops::{Configured, Nesting, Operator};
 
 /// The caller's strings, unchanged and without defaults.
 pub type AttributeMap = BTreeMap<String, String>;
@@ -35,7 +36,11 @@ impl Call {
             });
         };
         let nested = Arc::new(Nested::new(nesting(&pairs)?, graphs)?);
-        Ok(Self { operator, configured: nested.clone(), nested: Some(nested) })
+        let configured: Arc<dyn Configured> = match nested.kind {
+            Nesting::Fused(fusion) => Arc::new(Fused::new(fusion, nested.clone())?),
+            _ => nested.clone(),
+        };
+        Ok(Self { operator, configured, nested: Some(nested) })
     }
 
     /// How many graphs it still has to be given.

@@ -4,20 +4,23 @@
 mod conversion;
 mod counterpart;
 mod entropy;
+mod fusion;
 mod layers;
 mod pointwise;
 mod products;
 mod range;
 mod recurrent;
 
+pub use fusion::{Fusion, Layer};
 pub use products::Product;
-pub use range::{Quantized, Range, eight_bits};
+pub use range::{Quantized, Range, eight_bits, range_dtypes, range_shapes};
 
 use super::registry::Registry;
 
 pub(super) fn register(registry: &mut Registry) {
     conversion::register(registry);
     entropy::register(registry);
+    fusion::register(registry);
     layers::register(registry);
     pointwise::register(registry);
     products::register(registry);

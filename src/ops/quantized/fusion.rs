@@ -1,0 +1,108 @@
+//! The listings of the fused layers, each of which holds a product and what follows it as a graph.
+
+use crate::ops::prelude::*;
+use crate::ops::{Attributes, Nesting};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layer {
+    Convolution,
+    Dense,
+    Scores,
+    Mixture,
+}
+
+impl Layer {
+    pub const ALL: [Self; 4] = [Self::Convolution, Self::Dense, Self::Scores, Self::Mixture];
+
+    pub fn operator(self) -> &'static str {
+        match self {
+            Self::Convolution => "_sg_mkldnn_conv",
+            Self::Dense => "_sg_mkldnn_fully_connected",
+            Self::Scores => "_sg_mkldnn_selfatt_qk",
+            Self::Mixture => "_sg_mkldnn_selfatt_valatt",
+        }
+    }
+
+    /// The operator that its graph starts with.
+    pub fn product(self) -> &'static str {
+        match self {
+            Self::Convolution => "Convolution",
+            Self::Dense => "FullyConnected",
+            Self::Scores => "_contrib_interleaved_matmul_selfatt_qk",
+            Self::Mixture => "_contrib_interleaved_matmul_selfatt_valatt",
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Fusion {
+    pub layer: Layer,
+    pub is_quantized: bool,
+    /// Whether its result is integers, followed by their range.
+    pub gives_integers: bool,
+    /// Whether it takes its weight and bias as floats, and quantises each channel apart.
+    pub by_channel: bool,
+    pub calibrated: Option<(f32, f32)>,
+}
+
+params! {
+    struct Attention {
+        /// The number of heads.
+        heads: i32,
+        /// Takes 8-bit inputs, followed by their ranges.
+        quantized: bool = false,
+        /// Gives floats from those.
+        enable_float_output: bool = false,
+        /// The lower end of the result's range. With both ends the result has 8 bits, not 32.
+        min_calib_range: Option<f32> = None,
+        /// The upper end of the result's range.
+        max_calib_range: Option<f32> = None,
+    }
+
+    struct Options {
+        quantized: bool = false,
+        enable_float_output: bool = false,
+        channel_wise_quantize: Option<bool> = None,
+        min_calib_range: Option<f32> = None,
+        max_calib_range: Option<f32> = None,
+    }
+}
+
+pub fn register(registry: &mut Registry) {
+    let unlisted = |layer: Layer, help| {
+        Op::<NoParams>::new(layer.operator(), help).variadic("data", |_| 1).listed_as(Vec::clear)
+    };
+    registry.add(
+        unlisted(Layer::Convolution, "A convolution, with BatchNorm, a sum and an activation.")
+            .nests(|attributes| fusion(Layer::Convolution, attributes)),
+    );
+    registry.add(
+        unlisted(Layer::Dense, "A fully connected layer, with an activation.")
+            .nests(|attributes| fusion(Layer::Dense, attributes)),
+    );
+    registry.add(
+        Op::<Attention>::new(Layer::Scores.operator(), "Self-attention's queries times its keys.")
+            .inputs(&["queries_keys_values"])
+            .nests(|attributes| fusion(Layer::Scores, attributes)),
+    );
+    registry.add(
+        Op::<Attention>::new(Layer::Mixture.operator(), "Self-attention's weighted values.")
+            .inputs(&["queries_keys_values", "attention"])
+            .nests(|attributes| fusion(Layer::Mixture, attributes)),
+    );
+}
+
+fn fusion(layer: Layer, attributes: &Attributes) -> Result<Nesting> {
+    let repeats_the_graph = |key: &str| key == "heads" || key.starts_with("with_");
+    let own: Vec<_> =
+        attributes.iter().copied().filter(|(key, _)| !repeats_the_graph(key)).collect();
+    let p = Options::parse(&own)?;
+    Ok(Nesting::Fused(Fusion {
+        layer,
+        is_quantized: p.quantized,
+        gives_integers: p.quantized && !p.enable_float_output,
+        by_channel: layer == Layer::Convolution
+            || (layer == Layer::Dense && p.channel_wise_quantize == Some(true)),
+        calibrated: p.min_calib_range.zip(p.max_calib_range),
+    }))
+}
