@@ -5,8 +5,8 @@ use std::fmt;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use super::fused::Fused;
-use super::{Nested, Symbol};
-use crate::base::{Result, ensure, sync};
+use super::{Nested, Symbol, json};
+use crate::base::{Result, ResultExt, ensure, sync};
 use crate::ops::{Configured, Nesting, Operator};
 
 /// The caller's strings, unchanged and without defaults.
@@ -35,7 +35,12 @@ impl Call {
                 nested: None,
             });
         };
-        let nested = Arc::new(Nested::new(nesting(&pairs)?, graphs)?);
+        let (kind, mut graphs) = (nesting(&pairs)?, graphs.to_vec());
+        // A frontend that creates a `_CachedOp` itself can only pass its graph as text.
+        if let (Nesting::Whole, [], Some(text)) = (&kind, &graphs[..], attributes.get("subgraph")) {
+            graphs.push(json::load(text.as_bytes()).about(|| "parameter 'subgraph'")?);
+        }
+        let nested = Arc::new(Nested::new(kind, &graphs)?);
         let configured: Arc<dyn Configured> = match nested.kind {
             Nesting::Fused(fusion) => Arc::new(Fused::new(fusion, nested.clone())?),
             _ => nested.clone(),

@@ -46,3 +46,43 @@ def classifier_block():
         values = noise(*parameter.shape, seed=seed)
         parameter.set_data(nd.array(values + 2 if name.endswith("var") else values))
     return net
+
+
+def branching_symbol():
+    """Takes `data` of shape (n, 3, 12, 12). It has a residual, a depthwise layer and a join."""
+
+    def layer(data, name, filters, size, **options):
+        options.update(kernel=(size, size), pad=(size // 2,) * 2, num_filter=filters, name=name)
+        convolved = mx.sym.Convolution(data, **options)
+        return mx.sym.BatchNorm(convolved, fix_gamma=False, name=f"{name}_norm")
+
+    def relu(data):
+        return mx.sym.Activation(data, act_type="relu", name=f"{data.name}_relu")
+
+    stem = relu(layer(mx.sym.var("data"), "stem", 24, 3, no_bias=True))
+    stem = mx.sym.Pooling(stem, kernel=(2, 2), stride=(2, 2), name="pool")
+    inner = layer(stem, "depthwise", 24, 3, num_group=24).clip(0, 6, name="clip")
+    net = relu(mx.sym.elemwise_add(stem, layer(inner, "point", 24, 1), name="sum"))
+    left = mx.sym.LeakyReLU(layer(net, "left", 10, 1), name="leaky")
+    net = mx.sym.concat(left, relu(layer(net, "right", 70, 3)), name="join")
+    net = mx.sym.Pooling(net, kernel=(3, 3), stride=(3, 3), pool_type="avg", name="mean")
+    net = mx.sym.Dropout(mx.sym.flatten(net, name="flat"), name="dropout")
+    net = relu(mx.sym.FullyConnected(net, num_hidden=32, name="hidden"))
+    return mx.sym.FullyConnected(net, num_hidden=10, name="out")
+
+
+def draw_parameter(generator, name, shape):
+    """Values that keep the activations of a deep network near 1."""
+    if name.endswith("weight"):
+        return generator.standard_normal(shape, "float32") * (2 / np.prod(shape[1:])) ** 0.5
+    low, high = {"gamma": (0.5, 1), "var": (0.5, 1.5)}.get(name.split("_")[-1], (-0.2, 0.2))
+    return generator.uniform(low, high, shape).astype("float32")
+
+
+def seeded_parameters(symbol, data_shape):
+    """By name, for every input but `data`."""
+    arguments, _, states = symbol.infer_shape(data=data_shape)
+    names = symbol.list_arguments() + symbol.list_auxiliary_states()
+    shapes, generator = dict(zip(names, arguments + states)), np.random.default_rng(0)
+    del shapes["data"]
+    return {name: draw_parameter(generator, name, shapes[name]) for name in sorted(shapes)}

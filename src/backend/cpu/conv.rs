@@ -175,6 +175,23 @@ pub fn for_each_block(
     });
 }
 
+/// For each pixel and then each tap, the first channel that it reads; `zeros` in the padding.
+#[inline(always)]
+pub fn tap_sources<T>(
+    geometry: &Geometry, pixels: Range<usize>, input: &[T], zeros: &[T],
+) -> Vec<*const T> {
+    let Geometry { kernel, stride, pad, input_channels, .. } = *geometry;
+    let source = |position: usize| input[position * input_channels..].as_ptr();
+    if [kernel, stride, pad] == [[1; 3], [1; 3], [0; 3]] && geometry.input == geometry.output {
+        return pixels.map(source).collect();
+    }
+    let mut sources = vec![zeros.as_ptr(); pixels.len() * geometry.taps()];
+    for (pixel, sources) in pixels.zip(sources.chunks_exact_mut(geometry.taps())) {
+        geometry.for_each_tap(pixel, |tap, position| sources[tap] = source(position));
+    }
+    sources
+}
+
 /// Some panels of some pixels. Blocks write disjoint parts of the output.
 struct Block<'a, T> {
     layout: &'a Layout,
@@ -207,12 +224,7 @@ impl<T: Real> WithSimd for Block<'_, T> {
     fn with_simd<S: Simd>(self, simd: S) {
         let layout @ Layout { geometry, width, .. } = self.layout;
         let (taps, count) = (geometry.taps(), self.pixels.len());
-        let mut sources = vec![self.zeros.as_ptr(); count * taps];
-        for (pixel, sources) in self.pixels.clone().zip(sources.chunks_exact_mut(taps)) {
-            geometry.for_each_tap(pixel, |tap, position| {
-                sources[tap] = self.input[position * geometry.input_channels..].as_ptr();
-            });
-        }
+        let sources = tap_sources(geometry, self.pixels.clone(), self.input, self.zeros);
         // Tiles are as even as can be, since a very short one would wait on its few sums.
         let tiles = count.div_ceil(TILE);
         let (short, longer) = (count / tiles, count % tiles);

@@ -142,7 +142,5 @@ pub fn register(registry: &mut Registry) {
 
 fn same_bytes<P>(_: &P, t: &mut DTypes) -> Result<()> {
     range_dtypes(t, 1)?;
-    t.unify([0], [0])?;
-    let dtype = eight_bits(t, 0)?;
-    t.set_output(0, dtype)
+    t.unify([0], [0])?.map_or(Ok(()), |_| eight_bits(t, 0).map(drop))
 }

@@ -8,7 +8,7 @@ mod finish;
 use dot::{Isa, QUAD, SUMS, Tile};
 use finish::{Finish, Patch};
 
-use super::conv::for_each_block;
+use super::conv::{for_each_block, tap_sources};
 use super::lower::{in_panels, with_padded_rows};
 use super::matmul::MULTIPLY_ADDS_PER_OPERATION;
 use super::{Body, infallible};
@@ -68,12 +68,7 @@ fn with_panels(task: &Task, width: usize, signed: bool) -> Body {
         let finish = Finish::new(io, geometry.output_channels);
         let work = pixels.saturating_mul(filter.len()) / (QUAD * MULTIPLY_ADDS_PER_OPERATION);
         for_each_block(pixels, groups * panels_per_group, work, |pixels, panels| {
-            let mut sources = vec![zeros.as_ptr(); pixels.len() * taps];
-            for (pixel, sources) in pixels.clone().zip(sources.chunks_exact_mut(taps)) {
-                geometry.for_each_tap(pixel, |tap, position| {
-                    sources[tap] = input[position * channels..].as_ptr();
-                });
-            }
+            let sources = tap_sources(&geometry, pixels.clone(), input, &zeros);
             let tiles = pixels.len().div_ceil(by_rows.len());
             let (short, longer) = (pixels.len() / tiles, pixels.len() % tiles);
             let mut sums = dot::Sums([0; SUMS]);

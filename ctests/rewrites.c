@@ -1,0 +1,57 @@
+/* Fusing, quantising and calibrating a symbol, and running the result. */
+#include "check.h"
+
+static int gives(SymbolHandle symbol, const char *output) {
+  uint32_t count;
+  const char **names;
+  OK(MXSymbolListOutputs(symbol, &count, &names));
+  return same_names(count, names, NAMES(output));
+}
+
+static void backends(void) {
+  SymbolHandle network = small_network(), fused, optimized;
+  int new_arguments = -1, new_states = -1;
+  OK(MXGenBackendSubgraph(network, "MKLDNN", &fused));
+  CHECK(gives(fused, "sg_mkldnn_fully_connected_eltwise_0_output"));
+  OK(MXOptimizeForBackend(network, "MKLDNN", 1, &optimized, 0, NULL, 0, NULL, 0, NULL, NULL, 0,
+                          NULL, NULL, NULL, 0, NULL, NULL, 0, NULL, NULL, true, &new_arguments,
+                          NULL, NULL, &new_states, NULL, NULL));
+  CHECK(gives(optimized, "sg_mkldnn_fully_connected_eltwise_0_output"));
+  CHECK(new_arguments == 0 && new_states == 0 && gives(network, "act_output"));
+  FAILS(MXGenBackendSubgraph(network, "other", &fused), "no backend 'other'");
+  free_symbols(INPUTS(network, fused, optimized));
+}
+
+static void quantizing(void) {
+  SymbolHandle network = small_network(), quantized, calibrated;
+  NDArrayHandle arguments[3], *outputs = NULL;
+  CachedOpHandle cached;
+  const char **names;
+  const int cpu = 1;
+  uint32_t count;
+  int made = 0;
+  float got[2], want[] = {7.5f, 0};
+  OK(MXQuantizeSymbol(network, &quantized, &cpu, 0, NULL, 0, NULL, 0, NULL, "int8", true, "full",
+                      "tensor-wise", &count, &names));
+  CHECK(same_names(count, names, NAMES("data", "dense_weight", "dense_bias", "dense_output")));
+  OK(MXSetCalibTableToQuantizedSymbol(quantized, NAMES("data", "dense_output"), LIST(float, 0, -8),
+                                      LIST(float, 3, 8), &calibrated));
+  CHECK(gives(calibrated, "act_dequantize_output"));
+
+  small_arguments(arguments);
+  OK(MXCreateCachedOp(calibrated, &cached));
+  OK(MXInvokeCachedOp(cached, 3, arguments, &made, &outputs));
+  OK(MXNDArraySyncCopyToCPU(outputs[0], got, 2));
+  /* Within two steps of the output's range. */
+  for (int i = 0; i < 2; i++) CHECK(fabsf(got[i] - want[i]) < 2 * 8.0f / 127);
+  free_arrays(1, outputs);
+  free_arrays(3, arguments);
+  OK(MXFreeCachedOp(cached));
+  free_symbols(INPUTS(network, quantized, calibrated));
+}
+
+int main(void) {
+  backends();
+  quantizing();
+  return 0;
+}
