@@ -1,7 +1,5 @@
 //! Rewrites primitives into the forms that the CPU has kernels for.
 
-use smallvec::smallvec;
-
 use super::{Cpu, conv, input_grad, integer};
 use crate::backend::Site;
 use crate::backend::lowering::widened;
