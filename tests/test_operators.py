@@ -20,6 +20,10 @@ TESTED_ELSEWHERE = {
     "test_control_flow.py": {"_foreach", "_while_loop", "_cond"},
     "test_decoding.py": {"_cvimdecode", "_cvimread"},
     "test_graphs.py": {"_CachedOp", "_CachedOpThreadSafe"},
+    "test_quantization.py": {
+        f"_sg_mkldnn_{layer}"
+        for layer in ("conv", "fully_connected", "selfatt_qk", "selfatt_valatt")
+    },
     "test_sparse.py": {"_sparse_retain", "_contrib_getnnz"},
 }
 

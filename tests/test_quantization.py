@@ -6,6 +6,7 @@ import logging
 import numpy as np
 import pytest
 
+from support import registry
 from support.compare import assert_close, assert_equal
 from support.frontend import MXNetError, mx, nd
 from support.networks import branching_symbol, classifier_block, noise, seeded_parameters
@@ -123,6 +124,43 @@ def test_new_weights_are_quantised_again():
     after = bound.forward()[0].asnumpy()
     assert_equal(after, predict(text, parameters, shape))
     assert distance(after, before) > QUANTIZATION_ERROR
+
+
+def up_to(levels):
+    """A range whose scale is a power of two, so that every order of computing is exact."""
+    return {"min_calib_range": 0, "max_calib_range": levels * 64}
+
+
+def shifted(F, y):
+    return F.broadcast_sub(y, F.arange(70).reshape((1, 70, 1, 1)))
+
+
+# What may follow a product, and be moved into its kernel. Each takes floats and an int8 array.
+ENDINGS = {
+    "scale and clamp": lambda F, y, _: (y.clip(-3000, 900) * -0.5).relu() * 3,
+    "no scale": lambda F, y, _: y.relu() * 0,
+    "bias after a clamp": lambda F, y, _: shifted(F, y.relu()),
+    "int8 residual": lambda F, y, other: (shifted(F, y) + other.astype("float32") * 8) * 2,
+    "float residual": lambda F, y, other: (other.astype("float32").abs() + y).relu(),
+    "views": lambda F, y, other: y.swapaxes(1, 3).flatten() + other.flatten().astype("float32"),
+    "to int8": lambda F, y, _: F.contrib.quantize_v2(y, **up_to(127.5))[0],
+    "to uint8": lambda F, y, _: F.contrib.quantize_v2(y, out_type="uint8", **up_to(255.5))[0],
+}
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_a_graph_gives_what_its_operators_do(ending, device):
+    def compute(F, data, weight, other, end):
+        options = {"kernel": (3, 3), "pad": (1, 1), "num_filter": 70, "no_bias": True}
+        call = registry.invoke if F is nd else registry.compose
+        sums = call("_contrib_quantized_conv", [data, weight, *[end] * 4], options)[0]
+        return ENDINGS[ending](F, sums.astype("float32"), other)
+
+    shapes = {"data": (2, 16, 30, 30), "weight": (70, 16, 3, 3), "other": (2, 70, 30, 30)}
+    arrays = {name: nd.array(30 * noise(*shape), dtype="int8") for name, shape in shapes.items()}
+    arrays["end"] = nd.ones(1)
+    got = compute(sym, *map(sym.var, arrays)).eval(**arrays)[0]
+    assert_equal(got, compute(nd, *arrays.values()))
 
 
 def test_exclusions():

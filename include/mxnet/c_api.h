@@ -568,7 +568,8 @@ int MXExecutorOutputs(ExecutorHandle handle, uint32_t *out_size, NDArrayHandle *
 int MXExecutorGetOptimizedSymbol(ExecutorHandle handle, SymbolHandle *out);
 
 /**
- * Reports each operator's outputs during a forward pass. NULL removes the monitor.
+ * Reports each operator's outputs, and in the backward pass its inputs' gradients. NULL
+ * removes the monitor.
  */
 int MXExecutorSetMonitorCallback(ExecutorHandle handle,
                                  ExecutorMonitorCallback callback,
@@ -901,7 +902,7 @@ int MXKVStorePushEx(KVStoreHandle handle,
                     int priority);
 
 /**
- * Copies each key's value into its array.
+ * Copies each key's value into its array, unless that is sparse.
  */
 int MXKVStorePull(KVStoreHandle handle,
                   uint32_t num,
@@ -919,7 +920,7 @@ int MXKVStorePullEx(KVStoreHandle handle,
                     int priority);
 
 /**
- * MXKVStorePull.
+ * MXKVStorePull; without `ignore_sparse`, into sparse arrays too.
  */
 int MXKVStorePullWithSparse(KVStoreHandle handle,
                             uint32_t num,
@@ -937,6 +938,27 @@ int MXKVStorePullWithSparseEx(KVStoreHandle handle,
                               NDArrayHandle *vals,
                               int priority,
                               bool ignore_sparse);
+
+/**
+ * Copies some rows of each key's row-sparse value into a row-sparse array. Row numbers may repeat,
+ * and come in any order.
+ */
+int MXKVStorePullRowSparse(KVStoreHandle handle,
+                           uint32_t num,
+                           const int *keys,
+                           NDArrayHandle *vals,
+                           const NDArrayHandle *row_ids,
+                           int priority);
+
+/**
+ * MXKVStorePullRowSparse, with names as keys.
+ */
+int MXKVStorePullRowSparseEx(KVStoreHandle handle,
+                             uint32_t num,
+                             const char **keys,
+                             NDArrayHandle *vals,
+                             const NDArrayHandle *row_ids,
+                             int priority);
 
 /**
  * MXKVStoreInit, then MXKVStorePull.
@@ -1044,7 +1066,8 @@ int MXNDArraySyncCopyFromCPU(NDArrayHandle handle, const void *data, size_t size
 int MXNDArraySyncCopyToCPU(NDArrayHandle handle, void *data, size_t size);
 
 /**
- * Copies one array into another of its dtype and element count, and waits. `i` must be -1.
+ * Copies one array into another of its dtype and element count, and waits. In a sparse array it
+ * replaces auxiliary array `i`, or with -1 the values. Of a sparse source the values are copied.
  */
 int MXNDArraySyncCopyFromNDArray(NDArrayHandle handle_dst, NDArrayHandle handle_src, int i);
 
@@ -1119,7 +1142,8 @@ int MXNDArrayGetShapeEx(NDArrayHandle handle, int *out_dim, const int **out_pdat
 int MXNDArrayGetShapeEx64(NDArrayHandle handle, int *out_dim, const int64_t **out_pdata);
 
 /**
- * The address of the elements, on the array's device. It never moves; a placeholder's is NULL.
+ * The address of the elements, on the array's device. A dense array's never moves; a
+ * sparse array's values move when it is written, and a placeholder's address is NULL.
  */
 int MXNDArrayGetData(NDArrayHandle handle, void **out_pdata);
 
@@ -1192,6 +1216,130 @@ int MXImperativeInvokeEx(AtomicSymbolCreator creator,
                          const char **param_keys,
                          const char **param_vals,
                          const int **out_stypes);
+
+/**
+ * A symbol that computes in 8-bit integers, and the names of the float outputs whose ranges it
+ * wants. It is the same for every device, and can always be calibrated.
+ */
+int MXQuantizeSymbol(SymbolHandle sym_handle,
+                     SymbolHandle *ret_sym_handle,
+                     const int *dev_type,
+                     uint32_t num_excluded_sym_names,
+                     const char **excluded_sym_names,
+                     uint32_t num_excluded_op_names,
+                     const char **excluded_op_names,
+                     uint32_t num_offline,
+                     const char **offline_params,
+                     const char *quantized_dtype,
+                     bool calib_quantize,
+                     const char *quantize_mode,
+                     const char *quantize_granularity,
+                     uint32_t *out_num_calib_names,
+                     const char ***out_calib_names);
+
+/**
+ * A copy of a quantised symbol that has these ranges, where it would measure them.
+ */
+int MXSetCalibTableToQuantizedSymbol(SymbolHandle qsym_handle,
+                                     uint32_t num_layers,
+                                     const char **layer_names,
+                                     const float *low_quantiles,
+                                     const float *high_quantiles,
+                                     SymbolHandle *ret_sym_handle);
+
+/**
+ * A copy of a symbol, as a backend rewrites it.
+ */
+int MXGenBackendSubgraph(SymbolHandle sym_handle,
+                         const char *backend,
+                         SymbolHandle *ret_sym_handle);
+
+/**
+ * Like MXGenBackendSubgraph, but an unknown backend gives a warning and a plain copy. No backend
+ * reads the arrays, their types or the options, or makes new arrays.
+ */
+int MXOptimizeForBackend(SymbolHandle sym_handle,
+                         const char *backend_name,
+                         int dev_type,
+                         SymbolHandle *ret_sym_handle,
+                         uint32_t args_len,
+                         NDArrayHandle *in_args_handle,
+                         uint32_t aux_len,
+                         NDArrayHandle *in_aux_handle,
+                         uint32_t num_options,
+                         const char **keys,
+                         const char **vals,
+                         uint32_t num_input_shapes,
+                         const char **input_shape_names,
+                         const int64_t *input_shape_data,
+                         const uint32_t *input_shape_idx,
+                         uint32_t num_input_dtypes,
+                         const char **input_dtype_names,
+                         const int *input_dtypes,
+                         uint32_t num_input_stypes,
+                         const char **input_stype_names,
+                         const int *input_stypes,
+                         bool skip_infer,
+                         int *new_args_cnt,
+                         NDArrayHandle **new_args_handle,
+                         char ***new_arg_names_handle,
+                         int *new_aux_cnt,
+                         NDArrayHandle **new_aux_handle,
+                         char ***new_aux_names_handle);
+
+/**
+ * A row-sparse (1) or CSR (2) array of zeros, whose auxiliary arrays are int64. They take their
+ * shapes from what MXNDArraySyncCopyFromNDArray puts into them.
+ */
+int MXNDArrayCreateSparseEx(int storage_type,
+                            const uint32_t *shape,
+                            uint32_t ndim,
+                            int dev_type,
+                            int dev_id,
+                            int delay_alloc,
+                            int dtype,
+                            uint32_t num_aux,
+                            int *aux_type,
+                            uint32_t *aux_ndims,
+                            const uint32_t *aux_shape,
+                            NDArrayHandle *out);
+
+/**
+ * MXNDArrayCreateSparseEx, with 64-bit sizes.
+ */
+int MXNDArrayCreateSparseEx64(int storage_type,
+                              const int64_t *shape,
+                              int ndim,
+                              int dev_type,
+                              int dev_id,
+                              int delay_alloc,
+                              int dtype,
+                              uint32_t num_aux,
+                              int *aux_type,
+                              int *aux_ndims,
+                              const int64_t *aux_shape,
+                              NDArrayHandle *out);
+
+/**
+ * The code of an auxiliary array's dtype.
+ */
+int MXNDArrayGetAuxType(NDArrayHandle handle, uint32_t i, int *out_type);
+
+/**
+ * A copy of an auxiliary array.
+ */
+int MXNDArrayGetAuxNDArray(NDArrayHandle handle, uint32_t i, NDArrayHandle *out);
+
+/**
+ * A dense copy of the values that an array stores.
+ */
+int MXNDArrayGetDataNDArray(NDArrayHandle handle, NDArrayHandle *out);
+
+/**
+ * Fails unless the shapes of a sparse array's parts fit each other, and with `full_check` unless
+ * its indices are in range and ascend.
+ */
+int MXNDArraySyncCheckFormat(NDArrayHandle handle, bool full_check);
 
 /**
  * An operator with its parameters, to be given inputs by MXSymbolCompose.
@@ -1296,6 +1444,14 @@ int MXSymbolGetNumOutputs(SymbolHandle symbol, uint32_t *output_count);
  * A new handle to each of the symbol's variables.
  */
 int MXSymbolGetInputSymbols(SymbolHandle sym, SymbolHandle **inputs, int *input_size);
+
+/**
+ * Replaces by variables whatever enters the nodes that share the first output's `__subgraph_name__`,
+ * and gives a new handle to each value that was replaced.
+ */
+int MXSymbolCutSubgraph(SymbolHandle sym,
+                        SymbolHandle **inputs,
+                        int *input_size);
 
 /**
  * The symbol's name. A group of different nodes has none, and gives `success` 0.
