@@ -315,6 +315,15 @@ def test_bad_histograms(bins, edges, message):
         nd.contrib.calibrate_entropy(nd.ones(bins), nd.arange(edges))
 
 
+@pytest.mark.parametrize("shape", [(0, 4), (2, 0)])
+def test_empty_products(shape, device):
+    with mx.np_shape():
+        factors = [nd.zeros(size, dtype="int8") for size in (shape, (3, shape[1]))]
+        inputs, options = [*factors, *[nd.ones(1)] * 4], {"num_hidden": 3, "no_bias": True}
+        sums = registry.invoke("_contrib_quantized_fully_connected", inputs, options)[0]
+        assert_equal(sums, np.zeros((shape[0], 3)))
+
+
 def test_zeros_stay_zeros(device):
     quantized = nd.contrib.quantize_v2(nd.zeros((2, 3)))
     assert_equal(nd.contrib.dequantize(*quantized), np.zeros((2, 3)))

@@ -71,14 +71,6 @@ def branching_symbol():
     return mx.sym.FullyConnected(net, num_hidden=10, name="out")
 
 
-def draw_parameter(generator, name, shape):
-    """Values that keep the activations of a deep network near 1."""
-    if name.endswith("weight"):
-        return generator.standard_normal(shape, "float32") * (2 / np.prod(shape[1:])) ** 0.5
-    low, high = {"gamma": (0.5, 1), "var": (0.5, 1.5)}.get(name.split("_")[-1], (-0.2, 0.2))
-    return generator.uniform(low, high, shape).astype("float32")
-
-
 def seeded_parameters(symbol, data_shape):
     """By name, for every input but `data`."""
     arguments, _, states = symbol.infer_shape(data=data_shape)

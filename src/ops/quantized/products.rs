@@ -99,7 +99,7 @@ impl Product {
 /// `[m, stack, k]` times `[stack, n, k]` gives `[m, stack, n]`.
 pub fn stacked(left: Val, right: Val, start: Val) -> Val {
     let [m, groups, n, k] = [left.dim(0), right.dim(0), right.dim(1), right.dim(2)];
-    let (left, right) = (left.reshape(&[1, m, groups * k]), right.reshape(&[groups * n, 1, k]));
+    let (left, right) = (left.reshape(&[m, 1, groups * k]), right.reshape(&[groups * n, 1, k]));
     let sums = left.integer_conv(right, start, &Conv { window: Window::unit(), groups });
     sums.reshape(&[m, groups, n])
 }

@@ -132,15 +132,20 @@ unsafe fn avx2<const ROWS: usize, const VECTORS: usize, const SIGNED: bool>(
 unsafe fn portable<const ROWS: usize, const VECTORS: usize, const SIGNED: bool>(
     tile: &Tile, sums: &mut Sums,
 ) {
-    let splat = |quad: i32| quad.to_ne_bytes().map(|x| i32::from(x ^ (u8::from(SIGNED) << 7)));
-    let add = |sums: [i32; 8], x: [i32; QUAD], w: [i32; 8]| {
-        std::array::from_fn(|lane| {
-            let products = w[lane].to_ne_bytes().into_iter().zip(x);
-            sums[lane].wrapping_add(products.map(|(w, x)| i32::from(w as i8) * x).sum())
-        })
-    };
+    #[inline(always)]
+    fn add(mut sums: [i32; 8], x: i32, w: [i32; 8]) -> [i32; 8] {
+        for shift in [0, 8, 16, 24] {
+            let x = i16::from((x >> shift) as u8);
+            for (sum, w) in sums.iter_mut().zip(&w) {
+                *sum = sum.wrapping_add(i32::from(x) * ((w << (24 - shift)) >> 24));
+            }
+        }
+        sums
+    }
+
+    let offset = if SIGNED { i32::from_ne_bytes([0x80; QUAD]) } else { 0 };
     // SAFETY: by the contract of `MicroKernel`.
-    unsafe { multiply::<_, _, ROWS, VECTORS>(tile, sums, splat, add) }
+    unsafe { multiply::<_, _, ROWS, VECTORS>(tile, sums, |quad| quad ^ offset, add) }
 }
 
 /// `add(sums, splat(four inputs), four weights for each lane)` gives the next sums.
