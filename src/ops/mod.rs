@@ -1,6 +1,7 @@
 //! The operators, by family, and the form in which they are declared.
 
 mod array;
+mod contrib;
 mod framework;
 mod image;
 mod linalg;

@@ -16,6 +16,7 @@ pub struct Registry {
 static REGISTRY: Lazy<Registry> = Lazy::new(|| {
     let mut registry = Registry::default();
     super::array::register(&mut registry);
+    super::contrib::register(&mut registry);
     super::image::register(&mut registry);
     super::linalg::register(&mut registry);
     super::nested::register(&mut registry);
