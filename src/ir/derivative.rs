@@ -1,6 +1,6 @@
 //! The derivative of each primitive, written in primitives, so that it can be differentiated again.
 
-use super::{Pool, Prim, Reduction, Val, Window, linalg};
+use super::{Pool, Prim, Reduction, RegionPool, Val, Window, linalg, selection};
 use crate::base::{DType, err, shape};
 
 /// Each input's share of the gradient `g` of the result `y`. Missing shares are zero.
@@ -37,7 +37,7 @@ pub(super) fn shares(prim: &Prim, inputs: &[Val], y: Val, g: Val) -> Vec<Option<
         }
 
         Prim::Scan { reverse } => leading(&[g.cumsum(1, !reverse)]),
-        Prim::ArgSort { .. } => Vec::new(),
+        Prim::ArgSort { .. } | Prim::Greedy(_) => Vec::new(),
         Prim::Gather => leading(&[x.full_like(0).scatter(inputs[1], g, true)]),
         Prim::SumSegments => leading(&[x.fail(err!("a sparse product cannot be differentiated"))]),
         Prim::Scatter { add } => {
@@ -73,6 +73,10 @@ pub(super) fn shares(prim: &Prim, inputs: &[Val], y: Val, g: Val) -> Vec<Option<
                 Pool::Sum => leading(&[g.pool(Pool::Spread, window, space)]),
                 Pool::Spread => leading(&[g.pool(Pool::Sum, window, space)]),
             }
+        }
+        Prim::PoolRegions(RegionPool::ArgMax) => Vec::new(),
+        Prim::PoolRegions(RegionPool::Sum) => {
+            leading(&[selection::spread_over_regions(g, inputs[1], &x.shape())])
         }
         Prim::Linalg(prim) => leading(&linalg::shares(*prim, inputs, y, g)),
 

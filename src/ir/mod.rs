@@ -14,6 +14,7 @@ mod movement;
 mod ordering;
 mod primitive;
 mod recorder;
+mod selection;
 mod special;
 mod variates;
 
@@ -27,4 +28,5 @@ pub use primitive::{
     Window,
 };
 pub use recorder::{Val, draws, record, set_source};
+pub use selection::{Conflict, RegionPool};
 pub use variates::philox;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Func, Linalg, Val};
+use super::{Conflict, Func, Linalg, RegionPool, Val};
 use crate::base::shape::Axes;
 use crate::base::{Error, Scalar, Shape};
 
@@ -55,6 +55,9 @@ pub enum Prim {
     ArgSort {
         descending: bool,
     },
+    /// `(eligible [lists, n], items [lists, fields, n])` gives `[lists, n]`: 1 for each eligible
+    /// item that conflicts with no earlier one that has a 1, and otherwise 0.
+    Greedy(Conflict),
     /// Uniform on [0, 1). Each such node of a graph reads its own Philox stream.
     Random {
         stream: u32,
@@ -70,6 +73,9 @@ pub enum Prim {
     ConvFilterGrad(Conv),
     /// Over `[n, space…, c]`. Padding takes no part, and windows may hang over the far edge.
     Pool(Pool, Window),
+    /// `(images [n, y, x, c], regions [m, 5])` gives `[m, c]`. A region is an int64 image, top,
+    /// bottom, left and right, which kernels clamp. It leaves out its bottom and its right.
+    PoolRegions(RegionPool),
     Linalg(Linalg),
 
     /// `(value, ok)`: the value, unless the rank-0 `ok` is zero, which raises a deferred error.

@@ -14,6 +14,7 @@ mod random;
 mod refused;
 pub mod registry;
 mod sparse;
+mod vision;
 
 pub use array::reshape::resolve_codes;
 pub(crate) use framework::params;

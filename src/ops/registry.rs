@@ -26,6 +26,7 @@ static REGISTRY: Lazy<Registry> = Lazy::new(|| {
     super::random::register(&mut registry);
     super::refused::register(&mut registry);
     super::sparse::register(&mut registry);
+    super::vision::register(&mut registry);
     super::missing::register(&mut registry);
     registry
 });

@@ -12,7 +12,7 @@ mod product;
 mod select;
 
 pub use merge::Union;
-pub use positions::{Groups, nonzero_positions};
+pub use positions::{Groups, nonzero_positions, offsets_from_rows, rows_from_offsets};
 pub use select::checked_rows;
 
 use crate::base::Result;

@@ -58,12 +58,12 @@ pub(super) fn neighbours(vector: Val, function: impl FnOnce(Val, Val) -> Val) ->
 }
 
 /// The row of each of so many entries, from the offsets at which the rows start.
-pub(super) fn rows_from_offsets(offsets: Val, entries: usize) -> Val {
+pub fn rows_from_offsets(offsets: Val, entries: usize) -> Val {
     histogram_sums(offsets.narrow(0, 1, offsets.count() - 1), entries + 1).narrow(0, 0, entries)
 }
 
 /// The reverse of [`rows_from_offsets`], for ascending rows.
-pub(super) fn offsets_from_rows(rows: Val, count: usize) -> Val {
+pub fn offsets_from_rows(rows: Val, count: usize) -> Val {
     histogram_sums(rows + 1, count + 1)
 }
 

@@ -14,6 +14,7 @@ mod pool;
 mod random;
 mod real;
 mod segments;
+mod selection;
 mod solve;
 mod sort;
 mod transpose;
@@ -78,6 +79,12 @@ impl Backend for Cpu {
             }
             Prim::ArgSort { descending } => {
                 dispatch!(wide inputs[0].ty.dtype, sort::kernel(shape(0)[1], output.shape[1], *descending))
+            }
+            Prim::Greedy(conflict) => {
+                dispatch!(float output.dtype, selection::greedy(shape(1), *conflict))
+            }
+            Prim::PoolRegions(pool) => {
+                dispatch!(float inputs[0].ty.dtype, selection::pool_regions(shape(0), *pool))
             }
             Prim::Gather => dispatch!(bytes output.dtype, indexing::gather(shape(0), shape(1))),
             Prim::Scatter { add: true } => {

@@ -10,7 +10,7 @@ use crate::backend::geometry::Geometry;
 use crate::backend::{Kernel, Launch, Task};
 use crate::base::{DType, Result, bail, shape};
 use crate::engine::fault::Fault;
-use crate::ir::{Pool, Prim};
+use crate::ir::{Pool, Prim, RegionPool};
 
 macro_rules! kernels {
     ($($file:literal),+) => {
@@ -27,9 +27,10 @@ const POOL: &str = kernels!("window.cuh", "pool.cu");
 const CONV: &str = kernels!("window.cuh", "conv.cu");
 const MATMUL: &str = kernels!("matmul.cu");
 pub const LINALG: &str = kernels!("linalg.cu");
+pub const SELECTION: &str = kernels!("selection.cu");
 pub const SORT: &str = kernels!("sort.cu");
 #[cfg(test)]
-pub const FILES: [&str; 8] = [CHECK, RANDOM, INDEXING, POOL, CONV, MATMUL, LINALG, SORT];
+pub const FILES: [&str; 9] = [CHECK, RANDOM, INDEXING, POOL, CONV, MATMUL, LINALG, SELECTION, SORT];
 
 /// A file with the definitions that it is written in terms of.
 pub fn specialize(file: &str, dtype: DType, extent: usize, lanes: usize) -> String {
@@ -63,7 +64,7 @@ pub struct Embedded {
 impl Embedded {
     /// A product's epilogue is left to the caller.
     pub fn new(cuda: &'static Cuda, task: &Task) -> Result<Self> {
-        let dtype = if matches!(task.prim, Prim::Pool(..)) {
+        let dtype = if matches!(task.prim, Prim::Pool(..) | Prim::PoolRegions(_)) {
             task.inputs[0].ty.dtype
         } else {
             task.output.dtype
@@ -180,6 +181,10 @@ fn recipe(task: &Task) -> Result<Recipe> {
             };
             let lanes = if geometry.input_channels.is_multiple_of(4) { 4 } else { 1 };
             Recipe { lanes, ..plain(POOL, name, geometry_words(&geometry)) }
+        }
+        Prim::PoolRegions(pool) => {
+            let name = if *pool == RegionPool::Sum { c"region_sum" } else { c"region_arg_max" };
+            plain(SELECTION, name, [shape(0), &output[..1]].concat())
         }
         Prim::Conv(..) => conv(c"conv"),
         Prim::ConvInputGrad(_) => conv(c"conv_input_grad"),

@@ -3,6 +3,7 @@
 mod cublas;
 mod cudnn;
 mod embedded;
+mod greedy;
 mod linalg;
 mod map;
 mod map_source;
@@ -114,6 +115,7 @@ impl Backend for Cuda {
                 Box::new(product::Product::new(self, task))
             }
             Prim::ArgSort { descending } => Box::new(sort::Sort::new(self, &task, descending)?),
+            Prim::Greedy(conflict) => Box::new(greedy::Greedy::new(self, &task, conflict)?),
             Prim::Linalg(prim) => linalg::kernel(self, prim, task)?,
             _ => Box::new(embedded::Embedded::new(self, &task)?),
         })

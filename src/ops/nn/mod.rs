@@ -14,8 +14,8 @@ mod pooling;
 mod recurrent;
 mod resize;
 mod sequence;
-mod softmax;
-mod window;
+pub mod softmax;
+pub mod window;
 
 use super::registry::Registry;
 

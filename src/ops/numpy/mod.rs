@@ -8,7 +8,7 @@ mod counting;
 mod creation;
 mod editing;
 mod joining;
-mod late;
+pub mod late;
 mod listing;
 mod memory;
 mod padding;
