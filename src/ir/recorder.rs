@@ -108,7 +108,11 @@ impl Val {
         match shape::checked_count(&ty.shape) {
             Ok(0) if !matches!(prim, Prim::Check(_)) => Self::zeros(ty.dtype, &ty.shape),
             Ok(_) => Self::push(prim, inputs, ty),
-            Err(error) => Self::number(Number::Const(0.into()), ty.dtype).fail(error),
+            // The stand-in keeps the rank, which the rest of a body relies on.
+            Err(error) => {
+                let zero = Self::number(Number::Const(0.into()), ty.dtype).fail(error);
+                zero.broadcast_to(&Shape::from_elem(1, ty.shape.len()))
+            }
         }
     }
 

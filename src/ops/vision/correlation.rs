@@ -56,6 +56,7 @@ fn correlation(p: &Correlation, x: &Args) -> Result<Vec<Val>> {
         height.min(width) + 2 * pad >= 2 * reach + kernel,
         "kernel_size and max_displacement do not fit in the padded image of {height} by {width}"
     );
+    shape::checked_count(&[batch, height + 2 * pad, width + 2 * pad, channels])?;
     let widths = [[0; 2], [pad; 2], [pad; 2], [0; 2]];
     let images = [x[0], x[1]].map(|image| padded(image.widen().move_axis(1, 3), &widths, 0.0));
     // Patches of one pixel skip the pixels between them at once; larger ones are pooled afterwards.

@@ -5,6 +5,7 @@ use super::matching::partners;
 use super::rectangles::{Centred, Corners, Format, joined, numbers};
 use super::suppression::{best_first, marked_first, survivors};
 use super::{Floats, require_shape, sizes, steps, vector};
+use crate::ops::Argument;
 use crate::ops::nn::softmax::softmax;
 use crate::ops::prelude::*;
 
@@ -88,6 +89,7 @@ pub fn register(registry: &mut Registry) {
         )
         .inputs(&["anchor", "label", "cls_pred"])
         .outputs(&["loc_target", "loc_mask", "cls_target"])
+        .listed_as(|arguments| shorten_variances(arguments))
         .check(|p| {
             let is_valid = p.negative_mining_ratio <= 0.0 || p.negative_mining_thresh > 0.0;
             ensure!(is_valid, "negative_mining_thresh must be positive");
@@ -104,12 +106,20 @@ pub fn register(registry: &mut Registry) {
             "Detections (class, score, corners), in which a class of -1 marks those to ignore.",
         )
         .inputs(&["cls_prob", "loc_pred", "anchor"])
+        .listed_as(|arguments| shorten_variances(arguments))
         .check(|p| check_variances(&p.variances))
         .shapes_from_body()
         .dtypes(rules::same_float)
         .body(detections)
         .zero_gradient(),
     );
+}
+
+/// MXNet lists the floats of a tuple with fewer digits than it does single ones.
+fn shorten_variances(arguments: &mut [Argument]) {
+    for argument in arguments.iter_mut().filter(|argument| argument.name == "variances") {
+        argument.type_info = "tuple of <float>, optional, default=[0.1,0.1,0.2,0.2]".into();
+    }
 }
 
 fn check_variances(variances: &[f32]) -> Result<()> {
