@@ -19,6 +19,14 @@ TESTED_ELSEWHERE = {
     "test_custom.py": {"Custom"},
     "test_control_flow.py": {"_foreach", "_while_loop", "_cond"},
     "test_decoding.py": {"_cvimdecode", "_cvimread"},
+    "test_graph_sampling.py": {
+        "_contrib_edge_id",
+        "_contrib_dgl_adjacency",
+        "_contrib_dgl_subgraph",
+        "_contrib_dgl_graph_compact",
+        "_contrib_dgl_csr_neighbor_uniform_sample",
+        "_contrib_dgl_csr_neighbor_non_uniform_sample",
+    },
     "test_graphs.py": {"_CachedOp", "_CachedOpThreadSafe"},
     "test_sparse.py": {"_sparse_retain", "_contrib_getnnz"},
 }

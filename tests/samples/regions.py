@@ -48,7 +48,7 @@ SAMPLES = [
         for ratio in (2, -1)
         for images, options in [
             (IMAGES, {}),
-            (IMAGES, {"aligned": True}),
+            (uniform(2, 10, 9, 11), {"aligned": True}),
             (BY_POSITION, {"position_sensitive": True}),
         ]
     ),

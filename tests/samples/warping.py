@@ -51,6 +51,7 @@ def modulated_sample(*inputs, **parameters):
 
 SAMPLES = [
     Sample("BilinearSampler", IMAGES, uniform(2, 2, 4, 6, low=-1.5, high=1.5)),
+    Sample("BilinearSampler", uniform(2, 11, 3, 4), uniform(2, 2, 4, 6, low=-1.5, high=1.5)),
     Sample("BilinearSampler", IMAGES, tied(2, 2, 3, 3)),
     Sample("GridGenerator", MATRICES, dtypes=NARROW, **AFFINE),
     Sample("GridGenerator", uniform(2, 2, 4, 5), transform_type="warp", dtypes=NARROW),

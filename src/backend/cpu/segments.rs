@@ -2,6 +2,7 @@
 
 use super::real::Wide;
 use super::{Body, infallible};
+use crate::base::simd::vectorized;
 use crate::engine::parallel;
 
 pub fn sum<T: Wide>(table: &[usize], terms: usize, segments: usize) -> Body {
@@ -12,16 +13,21 @@ pub fn sum<T: Wide>(table: &[usize], terms: usize, segments: usize) -> Body {
         let offset = |segment: usize| offsets[segment].clamp(0, terms as i64) as usize;
         let work = (terms / segments + 1) * (width + 4);
         parallel::for_rows(io.output::<T>(), width, work, |first, sums| {
-            for (segment, sum) in (first..).zip(sums.chunks_exact_mut(width)) {
-                sum.fill(T::ZERO);
-                for term in offset(segment)..offset(segment + 1) {
-                    let (row, weight) = (rows[term] as usize, weights[term]);
-                    if row < size {
-                        let pairs = sum.iter_mut().zip(&table[row * width..]);
-                        pairs.for_each(|(total, &x)| *total = total.plus(x.times(weight)));
+            vectorized(
+                #[inline(always)]
+                || {
+                    for (segment, sum) in (first..).zip(sums.chunks_exact_mut(width)) {
+                        sum.fill(T::ZERO);
+                        for term in offset(segment)..offset(segment + 1) {
+                            let (row, weight) = (rows[term] as usize, weights[term]);
+                            if row < size {
+                                let pairs = sum.iter_mut().zip(&table[row * width..]);
+                                pairs.for_each(|(total, &x)| *total = total.plus(x.times(weight)));
+                            }
+                        }
                     }
-                }
-            }
+                },
+            );
         });
     })
 }

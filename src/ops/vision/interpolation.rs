@@ -8,6 +8,8 @@ use crate::sparse::{offsets_from_rows, rows_from_offsets};
 
 /// The weights' gradient does copy pixels out, for one of so many shares of the taps at a time.
 const SHARES: usize = 16;
+/// Up to here, writing out each tap's share of a gradient costs less than sorting the taps.
+const FEW_CHANNELS: usize = 8;
 
 pub struct Taps {
     /// Each one's position among the pixels of all the images, or -1 if it counts as zero.
@@ -19,20 +21,20 @@ impl Taps {
     /// The four pixels around each point `[y, x]`, along a new last axis. Those outside the image
     /// count as zero, as do all where the int64 `image` is negative.
     pub fn around(image: Val, point: [Val; 2], size: [usize; 2]) -> Self {
-        let rank = point[0].rank();
-        let [(y, y_weight), (x, x_weight)] = [0, 1].map(|axis| {
-            let position = point[axis].expand(rank).expand(rank);
-            let side = super::steps(2, rank + axis, rank + 2, position.dtype());
-            let (pixel, share) = (position.floor() + side, position - position.floor());
-            let inside = pixel.greater_equal(0) * pixel.less(size[axis]);
-            (inside.select(pixel, -1).cast(DType::I64), side.select(share, 1.0 - share))
+        let [ys, xs] = [0, 1].map(|axis| {
+            let (before, share) = (point[axis].floor(), point[axis] - point[axis].floor());
+            [(before, 1.0 - share), (before + 1, share)].map(|(pixel, weight)| {
+                let inside = pixel.greater_equal(0) * pixel.less(size[axis]);
+                (inside.select(pixel, -1).cast(DType::I64), weight)
+            })
         });
-        let image = image.expand(rank).expand(rank);
-        let exists = image.minimum(y).minimum(x).greater_equal(0);
-        let pixels = exists.select((image * size[0] + y) * size[1] + x, -1);
-        let weights = (y_weight * x_weight).broadcast_to(&pixels.shape());
-        let shape = [&pixels.shape()[..rank], &[4]].concat();
-        Self { pixels: pixels.reshape(&shape), weights: weights.reshape(&shape) }
+        let (rank, mut pixels, mut weights) = (point[0].rank(), Vec::new(), Vec::new());
+        for ((y, y_weight), (x, x_weight)) in ys.into_iter().flat_map(|y| xs.map(|x| (y, x))) {
+            let exists = image.minimum(y).minimum(x).greater_equal(0);
+            pixels.push(exists.select((image * size[0] + y) * size[1] + x, -1).expand(rank));
+            weights.push((y_weight * x_weight).broadcast_to(&exists.shape()).expand(rank));
+        }
+        Self { pixels: Val::concat(&pixels, rank), weights: Val::concat(&weights, rank) }
     }
 
     /// As [`Taps::around`], with the edge pixels extending outwards as far as `reaches` holds.
@@ -71,9 +73,15 @@ impl Taps {
     /// The transpose of summing the taps between each two `offsets`: a table of `size` pixels.
     pub fn spread(&self, head: Val, offsets: Val, size: usize) -> Val {
         let (pixels, count) = (self.pixels.flatten(), self.pixels.count());
+        let (weights, results) = (self.weights.flatten(), rows_from_offsets(offsets, count));
+        if head.dim(1) <= FEW_CHANNELS {
+            let shares = head.take(0, results) * weights.expand(1);
+            // The taps that count as zero go to a spare first row.
+            let table = Val::zeros(head.dtype(), &[1 + size, head.dim(1)]);
+            return table.put_rows(pixels + 1, shares, true).narrow(0, 1, size);
+        }
         let order = pixels.expand(0).arg_sort(count, false).flatten();
-        let [weights, results] =
-            [self.weights.flatten(), rows_from_offsets(offsets, count)].map(|x| x.take(0, order));
+        let [weights, results] = [weights, results].map(|x| x.take(0, order));
         head.sum_segments(weights, results, offsets_from_rows(pixels, size))
     }
 
