@@ -259,11 +259,17 @@ def without_rounding(text):
 
 @needs_models
 @pytest.mark.original
-@pytest.mark.parametrize("name", ["resnet50_v1", "mobilenet1.0", "fcn_resnet101_voc"])
+@pytest.mark.parametrize(
+    "name", ["resnet50_v1", "mobilenet1.0", "fcn_resnet101_voc", "ssd_300_vgg16_atrous_voc"]
+)
 def test_published_graph(name, device, record_property):
     """With seeded weights. The original runs what we saved again."""
     text = (MODELS / f"gluon-cv/{name}_int8-symbol.json").read_text()
     symbol, shape = sym.load_json(text), (1, 3, 224, 224)
+    if name.startswith("ssd"):
+        # Rounding reorders detections, so only their ranked scores can be compared.
+        symbol, shape = symbol[1], (1, 3, 300, 300)
+        text = symbol.tojson()
     assert operators(symbol.tojson()) == operators(text)
     rest = seeded_parameters(symbol, shape), shape
     want = predict(without_rounding(text), *rest)

@@ -13,8 +13,8 @@ TABLE = SHARED / "abi/operators.tsv"
 PAGE = Path(__file__).parents[1] / "docs/operators.md"
 PREFACE = """# Operators
 
-`make operators` generates this page from the registry. Inputs come first, and `…` marks any number of
-them. A parameter without a default is required. The frontends' own help describes each one.
+`make operators` generates this page from the registry. `…` marks any number of inputs.
+A parameter without a default is required. The frontends' own help describes each one.
 
 | Operator | Aliases | Arguments | What it does |
 | --- | --- | --- | --- |

@@ -5,7 +5,6 @@ mod contrib;
 mod framework;
 mod image;
 mod linalg;
-mod missing;
 mod nested;
 mod nn;
 mod numpy;
@@ -15,6 +14,7 @@ mod random;
 mod refused;
 pub mod registry;
 mod sparse;
+mod vision;
 
 pub use array::reshape::resolve_codes;
 pub(crate) use framework::params;

@@ -27,7 +27,7 @@ static REGISTRY: Lazy<Registry> = Lazy::new(|| {
     super::random::register(&mut registry);
     super::refused::register(&mut registry);
     super::sparse::register(&mut registry);
-    super::missing::register(&mut registry);
+    super::vision::register(&mut registry);
     registry
 });
 

@@ -126,7 +126,7 @@ impl Executor {
         })
     }
 
-    pub fn symbol(&self) -> &Symbol {
+    pub fn simplified(&self) -> &Symbol {
         &self.program.simplified
     }
 
@@ -200,7 +200,7 @@ impl Executor {
         let bytes = outputs.chain(kept).sum::<usize>();
         format!(
             "{}Total {} MB allocated\nTotal 0 TempSpace resource requested\n",
-            self.symbol().describe(),
+            self.simplified().describe(),
             bytes >> 20
         )
     }

@@ -67,7 +67,7 @@ pub unsafe extern "C" fn MXExecutorOutputs(
 pub unsafe extern "C" fn MXExecutorGetOptimizedSymbol(
     handle: ExecutorHandle, out: *mut SymbolHandle,
 ) -> c_int {
-    guard(|| out!(out)?.give(new_handle(get!(Executor, handle)?.symbol().deep_copy())))
+    guard(|| out!(out)?.give(new_handle(get!(Executor, handle)?.simplified().deep_copy())))
 }
 
 pub(crate) unsafe fn monitor(

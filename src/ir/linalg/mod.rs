@@ -104,7 +104,7 @@ impl Val {
             return std::array::from_fn(|at| ones(sizes[at]));
         }
         // The libraries promise nothing for NaN, so they are given the identity matrix instead.
-        let one_or_nan = ((self * 0).sum(&[1, 2]) + 1).stop_gradient();
+        let one_or_nan = ((self * 0.0).sum(&[1, 2]) + 1).stop_gradient();
         let finite = one_or_nan.equal(1).select(self, self.identity()).standing_for(self);
         let len = sizes.iter().map(|[rows, columns]| batch * rows * columns).sum();
         let (prim, ty) = (Prim::Linalg(Linalg::Factor(kind)), Type::new(self.dtype(), &[len]));

@@ -14,7 +14,7 @@ mod pooling;
 mod recurrent;
 mod resize;
 mod sequence;
-mod softmax;
+pub mod softmax;
 pub mod window;
 
 use super::registry::Registry;
