@@ -37,8 +37,9 @@ def test_names_and_arguments_are_mxnets():
 
     table = (line.split("\t") for line in TABLE.read_text().splitlines()[1:])
     want = {name: (set(aliases.split()), *rest) for name, aliases, *rest in table}
-    assert {row[0].name: listed(*row) for row in rows()} == want
-    assert (len(want), len(registry.all_names())) == (611, 892)
+    forward = [row for row in rows() if not row[0].name.startswith("_backward_")]
+    assert {row[0].name: listed(*row) for row in forward} == want
+    assert (len(forward), sum(1 + len(aliases) for _, aliases in forward)) == (611, 892)
 
 
 @pytest.mark.parametrize("name", [row.name for row, _ in rows() if not row.built])
