@@ -130,3 +130,22 @@ def test_a_function_refuses_a_second_derivative():
         [slope] = mx.autograd.grad(Cube()(x)[0], [x], create_graph=True)
     with pytest.raises(MXNetError, match="higher-order"):
         slope.backward()
+
+
+@pytest.mark.filterwarnings("ignore:.*deprecated")
+@pytest.mark.parametrize("base", [mx.operator.NumpyOp, mx.operator.NDArrayOp])
+def test_the_older_kinds_of_operator(base, device):
+    class Square(base):
+        def forward(self, in_data, out_data):
+            out_data[0][:] = in_data[0] * in_data[0]
+
+        def backward(self, out_grad, in_data, out_data, in_grad):
+            in_grad[0][:] = 2 * in_data[0] * out_grad[0]
+
+    symbol = Square()(mx.sym.var("x"), name="square")
+    executor = mx.sym.load_json(symbol.tojson()).simple_bind(device, x=(2,))
+    assert executor.forward(is_train=True, x=nd.array([2, 3]))[0].asnumpy().tolist() == [4, 9]
+    executor.backward(nd.array([1, 10]))
+    assert executor.grad_dict["x"].asnumpy().tolist() == [4, 60]
+    with pytest.raises(mx.MXNetError, match="square.*another process"):
+        mx.sym.load_json(symbol.tojson().replace(symbol.attr("info"), "1234"))

@@ -16,7 +16,7 @@ from support.oracle import original
 # A sample's inputs are dense arrays of numbers. Operators that take anything else
 # are tested in these files.
 TESTED_ELSEWHERE = {
-    "test_custom.py": {"Custom"},
+    "test_custom.py": {"Custom", "_Native", "_NDArray"},
     "test_control_flow.py": {"_foreach", "_while_loop", "_cond"},
     "test_decoding.py": {"_cvimdecode", "_cvimread"},
     "test_graph_sampling.py": {

@@ -259,17 +259,11 @@ def without_rounding(text):
 
 @needs_models
 @pytest.mark.original
-@pytest.mark.parametrize(
-    "name", ["resnet50_v1", "mobilenet1.0", "fcn_resnet101_voc", "ssd_300_vgg16_atrous_voc"]
-)
+@pytest.mark.parametrize("name", ["resnet50_v1", "mobilenet1.0", "fcn_resnet101_voc"])
 def test_published_graph(name, device, record_property):
     """With seeded weights. The original runs what we saved again."""
     text = (MODELS / f"gluon-cv/{name}_int8-symbol.json").read_text()
     symbol, shape = sym.load_json(text), (1, 3, 224, 224)
-    if name.startswith("ssd"):
-        # Rounding reorders detections, so only their ranked scores can be compared.
-        symbol, shape = symbol[1], (1, 3, 300, 300)
-        text = symbol.tojson()
     assert operators(symbol.tojson()) == operators(text)
     rest = seeded_parameters(symbol, shape), shape
     want = predict(without_rounding(text), *rest)
@@ -277,6 +271,19 @@ def test_published_graph(name, device, record_property):
     theirs = distance(original_as_shipped(predict, symbol.tojson(), *rest), want)
     record_property("distance from floats", f"{ours:.1e} (the original: {theirs:.1e})")
     assert ours < ALLOWANCE * theirs
+
+
+@needs_models
+@pytest.mark.original
+def test_published_detector(device, record_property):
+    """Rounding reorders detections, so their ranked scores are compared."""
+    scores = sym.load(str(MODELS / "gluon-cv/ssd_300_vgg16_atrous_voc_int8-symbol.json"))[1]
+    shape = (1, 3, 300, 300)
+    model = scores.tojson(), seeded_parameters(scores, shape), shape
+    error = distance(predict(*model), original_as_shipped(predict, *model))
+    record_property("distance from the original's", f"{error:.1e}")
+    # What rounding to 8 bits costs a deep network, as the test above measures it.
+    assert error < 0.05
 
 
 def test_a_signed_residual_leaves_a_uint8_result_its_whole_range(device):

@@ -4,9 +4,6 @@
 use super::Argument;
 use super::prelude::*;
 
-const ARRAYS: (&str, &str) = ("data", "NDArray-or-Symbol[]");
-const ADDRESS: (&str, &str) = ("info", "ptr, required");
-
 /// Takes a name, the arguments that frontends are told of, and the reason.
 macro_rules! refuse {
     ($registry:ident, $name:literal, $arguments:expr, $reason:literal) => {
@@ -24,10 +21,6 @@ macro_rules! refuse {
 
 #[rustfmt::skip]
 pub fn register(registry: &mut Registry) {
-    refuse!(registry, "_Native", [ARRAYS, ADDRESS, ("need_top_grad", "boolean, optional, default=1")],
-        "it would call whatever address a symbol names; use CustomOp instead of NumpyOp");
-    refuse!(registry, "_NDArray", [ARRAYS, ADDRESS],
-        "it would call whatever address a symbol names; use CustomOp instead of NDArrayOp");
     refuse!(registry, "_CustomFunction", [], "only autograd.Function can record it");
     refuse!(registry, "_NoGradient", [], "it only marks a missing gradient in MXNet's own graphs");
     refuse!(registry, "_imdecode",

@@ -71,7 +71,8 @@ SAMPLES = [
         for name, slope in [("gamma", lambda x: gamma(x) * digamma(x)), ("gammaln", digamma)]
         for data in [uniform(3, 67, low=0.1, high=7), values([-7.25, -2.5, -0.75, 0.01, 1, 2, 8])]
     ),
-    Sample("gammaln", values([0, -1, -3])),
+    # In float64 the original gives the largest finite number at the poles.
+    Sample("gammaln", values([0, -1, -3]), reference_gradient=lambda head, _: [head * INF]),
     *(
         Sample(name, values([0, -1, -3, 200, INF, NAN]), gradient=False)
         for name in ["gamma", "gammaln"]

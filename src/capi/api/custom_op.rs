@@ -88,9 +88,7 @@ impl CustomOperator {
                 "list the operator's arrays",
                 |names: List, context| names(&mut list, context),
             )?;
-            ensure!(!list.is_null(), "the frontend's list of names is NULL");
-            let pointers = (0..).map(|index| *list.add(index)).take_while(|name| !name.is_null());
-            pointers.map(|name| text!(name).map(String::from)).collect()
+            to_names(list)
         };
         let (arguments, outputs) =
             (names(kCustomOpPropListArguments)?, names(kCustomOpPropListOutputs)?);
@@ -220,23 +218,11 @@ impl Configured for CustomOperator {
         let numpy = facts.numpy;
         // SAFETY: the slot has this type, and on success each entry points at as many sizes as its rank.
         self.infer(facts, |known| unsafe {
-            let sizes = |shape: &PartialShape| {
-                shape.to_abi(numpy).unwrap_or_default().into_iter().map(narrow).collect()
-            };
-            let mut sizes: Vec<Vec<c_int>> = known.iter().map(sizes).collect::<Result<_>>()?;
-            let mut ranks: Vec<_> = sizes.iter().map(|dims| dims.len() as c_int).collect();
-            let mut pointers: Vec<_> = sizes.iter_mut().map(|dims| dims.as_mut_ptr()).collect();
-            let infer = |infer: Infer, context| {
-                infer(known.len() as c_int, ranks.as_mut_ptr(), pointers.as_mut_ptr(), context)
-            };
-            self.properties.call(kCustomOpPropInferShape as usize, "infer shapes", infer)?;
-            let shape = |(dims, rank): (*mut c_int, c_int)| {
-                PartialShape::from_abi(
-                    &list!(dims, rank)?.iter().map(|&dim| dim.into()).collect::<Vec<_>>(),
-                    numpy,
-                )
-            };
-            pointers.into_iter().zip(ranks).map(shape).collect()
+            exchange_shapes(&known, numpy, |ranks, sizes| {
+                let infer =
+                    |infer: Infer, context| infer(known.len() as c_int, ranks, sizes, context);
+                self.properties.call(kCustomOpPropInferShape as usize, "infer shapes", infer)
+            })
         })
     }
 

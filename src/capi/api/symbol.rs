@@ -52,10 +52,9 @@ pub unsafe extern "C" fn MXSymbolCreateAtomicSymbol(
     vals: *mut *const c_char, out: *mut SymbolHandle,
 ) -> c_int {
     guard(|| {
-        out!(out)?.give(new_handle(Symbol::atomic(
-            operator_of(creator)?,
-            &pairs!(keys, vals, num_param)?,
-        )?))
+        let (operator, attributes) = (operator_of(creator)?, pairs!(keys, vals, num_param)?);
+        crate::capi::legacy_op::adopt(operator.name(), &attributes)?;
+        out!(out)?.give(new_handle(Symbol::atomic(operator, &attributes)?))
     })
 }
 

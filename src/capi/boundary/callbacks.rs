@@ -1,10 +1,10 @@
 //! A frontend's list of callbacks, and the rules for calling into it.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::{c_char, c_int, c_void};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::to_slice;
-use crate::base::{Result, ensure, err};
+use super::{narrow, to_size, to_slice, to_text};
+use crate::base::{PartialShape, Result, ensure, err};
 use crate::capi::api::{MXCallbackList, MXGenericCallback};
 use crate::engine::fork;
 
@@ -82,3 +82,29 @@ impl Drop for Callbacks {
 
 /// The request code that callbacks are given for every result.
 pub const WRITE: c_int = 1;
+
+/// The names that a callback gave, up to a NULL.
+pub unsafe fn to_names(list: *mut *const c_char) -> Result<Vec<String>> {
+    ensure!(!list.is_null(), "the frontend's list of names is NULL");
+    let pointers = (0..).map(|index| *list.add(index)).take_while(|name| !name.is_null());
+    pointers.map(|name| to_text(name, "name").map(String::from)).collect()
+}
+
+/// Shows shapes to a callback as their ranks and pointers to their sizes, which it may replace.
+pub unsafe fn exchange_shapes(
+    known: &[PartialShape], numpy: bool,
+    infer: impl FnOnce(*mut c_int, *mut *mut c_int) -> Result<()>,
+) -> Result<Vec<PartialShape>> {
+    let sizes = |shape: &PartialShape| {
+        shape.to_abi(numpy).unwrap_or_default().into_iter().map(narrow).collect()
+    };
+    let mut sizes: Vec<Vec<c_int>> = known.iter().map(sizes).collect::<Result<_>>()?;
+    let mut ranks: Vec<_> = sizes.iter().map(|dims| dims.len() as c_int).collect();
+    let mut pointers: Vec<_> = sizes.iter_mut().map(|dims| dims.as_mut_ptr()).collect();
+    infer(ranks.as_mut_ptr(), pointers.as_mut_ptr())?;
+    let shape = |(dims, rank): (*mut c_int, c_int)| {
+        let dims = to_slice(dims, to_size(rank, "rank")?, "dims")?;
+        PartialShape::from_abi(&dims.iter().map(|&dim| dim.into()).collect::<Vec<_>>(), numpy)
+    };
+    pointers.into_iter().zip(ranks).map(shape).collect()
+}

@@ -1,4 +1,4 @@
-//! `Custom`, which stands for every operator that a frontend defines.
+//! `Custom` and its two forerunners, which stand for every operator that a frontend defines.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -34,4 +34,39 @@ pub fn register(registry: &mut Registry) {
             &attributes.iter().copied().filter(|(key, _)| *key != "op_type").collect::<Vec<_>>(),
         )
     }));
+    registry.add(
+        legacy("_Native")
+            .listed_as(|arguments| {
+                list_address(arguments);
+                let (type_info, help) =
+                    ("boolean, optional, default=1".into(), "Has no effect.".into());
+                arguments.push(Argument { name: "need_top_grad", type_info, help });
+            })
+            .configured_by(|attributes| configure_legacy("_Native", attributes)),
+    );
+    registry.add(
+        legacy("_NDArray")
+            .listed_as(list_address)
+            .configured_by(|attributes| configure_legacy("_NDArray", attributes)),
+    );
+}
+
+fn legacy(name: &'static str) -> Op<NoParams> {
+    Op::new(name, "An operator that the frontend has defined in an older way.").input_list(
+        "data",
+        |_| 1,
+        |_| "data".into(),
+    )
+}
+
+fn list_address(arguments: &mut Vec<Argument>) {
+    let help = "The address of its callbacks, in hexadecimal.".into();
+    arguments.push(Argument { name: "info", type_info: "ptr, required".into(), help });
+}
+
+/// Creating such an operator's symbol defines it, under its name and its address.
+fn configure_legacy(name: &str, attributes: &Attributes) -> Result<Box<dyn Configured>> {
+    let info: String = lookup(attributes, "info", None)?;
+    let definition = lock(&DEFINITIONS).get(&format!("{name} {info}")).cloned();
+    definition.ok_or_else(|| err!("its callbacks belong to another process, or to no symbol"))?(&[])
 }
