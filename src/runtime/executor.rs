@@ -6,7 +6,7 @@ use super::backward::{self, Options};
 use super::program::{Program, Run};
 use super::rehearsal::kept_bytes;
 use super::tape::{Arrays, Entry};
-use super::trace::infer_types_of;
+use super::trace::infer_types;
 use super::{Array, Monitor, NDArray, require_on};
 use crate::base::mode::{self, Mode};
 use crate::base::sync::lock;
@@ -89,7 +89,7 @@ impl Executor {
                 gradient.clone().map(|(gradient, request)| Entry::variable(gradient, request));
             inputs.push(Array { value: value.clone(), entry });
         }
-        let types = infer_types_of(graph, &inputs, &[], numpy)?;
+        let types = infer_types(graph, &inputs, &[], numpy)?;
         if graph
             .nodes
             .iter()

@@ -3,7 +3,7 @@
 use super::Array;
 use super::program::{Program, Run};
 use super::tape::{Application, Arrays};
-use super::trace::infer_types_of;
+use super::trace::infer_types;
 use crate::base::mode::Mode;
 use crate::base::shape::Tuple;
 use crate::base::{Context, DType, Result, StorageType, bail, ensure};
@@ -101,7 +101,7 @@ impl Steps<'_> {
             }
         }
         let graph = &self.programs[body].graph;
-        let types = infer_types_of(graph, &self.variables(body, &inputs), &[], self.mode.numpy);
+        let types = infer_types(graph, &self.variables(body, &inputs), &[], self.mode.numpy);
         let ty = types.ok().and_then(|mut types| types[graph.outputs[output]].take());
         Ok(ty.unwrap_or_else(|| Type::new(DType::F32, &[1])))
     }

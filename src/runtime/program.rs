@@ -8,7 +8,7 @@ use super::flow::Steps;
 use super::operation::{Functions, Operation};
 use super::segments::{self, Segment};
 use super::tape::{self, Application, Arrays, Origin};
-use super::trace::{infer_types_of, trace};
+use super::trace::{infer_types, trace};
 use super::{Array, Monitor, extend_key, require_on};
 use crate::base::cache::Cache;
 use crate::base::mode::Mode;
@@ -334,7 +334,7 @@ impl Types<'_> {
 
     fn infer(&mut self, graph: &Indexed, mode: Mode) -> Result<&[Option<Type>]> {
         if self.inferred.is_none() {
-            self.inferred = Some(infer_types_of(graph, self.inputs, &self.learnt, mode.numpy)?);
+            self.inferred = Some(infer_types(graph, self.inputs, &self.learnt, mode.numpy)?);
         }
         Ok(self.inferred.get_or_insert_default())
     }

@@ -2,7 +2,7 @@
 
 use super::Array;
 use super::segments;
-use super::trace::{infer_types_of, trace};
+use super::trace::{infer_types, trace};
 use crate::base::Result;
 use crate::base::mode::Mode;
 use crate::plan::Derivative;
@@ -12,7 +12,7 @@ use crate::symbol::Indexed;
 /// that depend on the data. It fails if an operator on the way has no gradient.
 pub fn kept_bytes(graph: &Indexed, inputs: &[Array], mode: Mode) -> Result<usize> {
     let storage = graph.infer_storage(inputs.iter().map(|input| input.value.storage_type()))?;
-    let types = infer_types_of(graph, inputs, &[], mode.numpy)?;
+    let types = infer_types(graph, inputs, &[], mode.numpy)?;
     let (mut is_wanted, mut bytes) = (vec![false; graph.slots], 0);
     for (input, array) in inputs.iter().enumerate() {
         is_wanted[graph.input_slot(input)] = array.entry.is_some();

@@ -8,14 +8,17 @@ use crate::ir::{self, Graph, Type, Val};
 use crate::ops;
 use crate::symbol::{Indexed, Slot};
 
-/// Each slot's type, where it follows from the known ones. A dtype that nothing decides is float32.
+/// Each slot's type, where it follows from the graph's inputs and from types `learnt` while it runs.
+/// A dtype that nothing decides is float32.
 pub fn infer_types(
-    graph: &Indexed, known: &[(Slot, Type)], numpy: bool,
+    graph: &Indexed, inputs: &[Array], learnt: &[(Slot, Type)], numpy: bool,
 ) -> Result<Vec<Option<Type>>> {
     let mut shapes = vec![PartialShape::default(); graph.slots];
     let mut dtypes = vec![None; graph.slots];
-    for (slot, ty) in known {
-        (shapes[*slot], dtypes[*slot]) = (ty.shape.clone().into(), Some(ty.dtype));
+    let given =
+        inputs.iter().enumerate().map(|(at, array)| (graph.input_slot(at), array.value.ty()));
+    for (slot, ty) in given.chain(learnt.iter().map(|(slot, ty)| (*slot, ty))) {
+        (shapes[slot], dtypes[slot]) = (ty.shape.clone().into(), Some(ty.dtype));
     }
     graph.propagate(&mut shapes, numpy)?;
     graph.propagate(&mut dtypes, numpy)?;
@@ -27,16 +30,6 @@ pub fn infer_types(
         Some(Type { dtype: dtype?, shape: shape.known()? })
     };
     Ok(shapes.iter().zip(dtypes).map(ty).collect())
-}
-
-/// [`infer_types`] from the graph's inputs, and from types `learnt` while it runs.
-pub fn infer_types_of(
-    graph: &Indexed, inputs: &[Array], learnt: &[(Slot, Type)], numpy: bool,
-) -> Result<Vec<Option<Type>>> {
-    let of_input =
-        |(input, array): (usize, &Array)| (graph.input_slot(input), array.value.ty().clone());
-    let known: Vec<_> = inputs.iter().enumerate().map(of_input).chain(learnt.to_vec()).collect();
-    infer_types(graph, &known, numpy)
 }
 
 /// The record, and the segment's inputs that it mutates; their new values follow its outputs.

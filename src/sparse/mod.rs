@@ -42,7 +42,5 @@ fn update<const N: usize>(inputs: [&Tensor; N], body: impl FnOnce([Val; N]) -> V
 
 /// Waits for an int64 tensor of one element.
 fn read_count(count: &Tensor) -> Result<usize> {
-    let mut bytes = [0; 8];
-    count.read(&mut bytes)?;
-    Ok(usize::from_ne_bytes(bytes))
+    count.read_integers().map(|[count]| count as usize)
 }

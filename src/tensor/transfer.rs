@@ -84,6 +84,12 @@ impl Tensor {
         if self.device() == context.device() { Ok(self.clone()) } else { self.copied_to(context) }
     }
 
+    /// The elements of a small int64 tensor, after waiting for the device.
+    pub fn read_integers<const N: usize>(&self) -> Result<[i64; N]> {
+        let mut values = [0; N];
+        self.read(bytemuck::cast_slice_mut(&mut values)).map(|()| values)
+    }
+
     fn check_length(&self, bytes: usize) -> Result<()> {
         let own = self.ty.bytes();
         ensure!(bytes == own, "cannot copy between {bytes} bytes and an array of {own}");

@@ -8,7 +8,6 @@ use super::graph::{self, Edge, Graph};
 use crate::base::{Context, env};
 use crate::ir::philox;
 use crate::ops::Arguments;
-use crate::ops::numpy::late;
 use crate::ops::prelude::*;
 use crate::plan::evaluate;
 use crate::sparse::compute;
@@ -135,7 +134,7 @@ fn sample_all(p: &Sampling, a: &Arguments<Value>, weighted: bool) -> Result<Vec<
         params: p,
         graph: Graph::of("csr_matrix", &a.inputs[0])?,
         probabilities: weighted.then(|| on_host(&a.inputs[1])).transpose()?,
-        key: late::read(&key[0])?.map(|word: i64| word as u32),
+        key: key[0].read_integers()?.map(|word: i64| word as u32),
         draws: 0,
     };
     let first = 1 + usize::from(weighted);

@@ -100,7 +100,7 @@ fn unique(p: &Unique, &Arguments { context, inputs, .. }: &Arguments) -> Result<
         let (order, ranks) = ranked_columns(slices.reshape(&[before * after, len]));
         vec![order, ranks, (ranks + 1).pad_to(0, len.max(1)).max(&[0])]
     })?;
-    let [distinct] = late::read(&found[2])?;
+    let [distinct] = found[2].read_integers()?;
     let outputs = evaluate(context, &[&inputs[0], &found[0], &found[1]].map(Clone::clone), |x| {
         let (data, order, ranks) = (x[0].reshape(&shape), x[1], x[2]);
         let counts = totals(distinct as usize, ranks, Val::constant(1, I64));
@@ -133,7 +133,7 @@ fn bincount(p: &Bincount, &Arguments { context, inputs, .. }: &Arguments) -> Res
             .pad_to(0, data.count().max(1));
         vec![Val::concat(&[ends.min(&[0]), ends.max(&[0])], 0)]
     })?;
-    let [first_end, last_end] = late::read(&range[0])?;
+    let [first_end, last_end] = range[0].read_integers()?;
     ensure!(first_end > 0 || data.count() == 0, "data must not be negative");
     let bins = size("minlength", p.minlength.into())?.max(last_end as usize);
     if let Some(weights) = inputs.get(1) {

@@ -7,13 +7,6 @@ use crate::ops::prelude::*;
 use crate::plan::evaluate;
 use crate::tensor::Tensor;
 
-/// The elements of an int64 array, after waiting for the device.
-pub fn read<const N: usize>(numbers: &Tensor) -> Result<[i64; N]> {
-    let mut values = [0; N];
-    numbers.read(bytemuck::cast_slice_mut(&mut values))?;
-    Ok(values)
-}
-
 /// Runs `body` now. The operator's input number `position` is the first of the two arrays, and is
 /// the only one that gets a gradient.
 pub fn run(

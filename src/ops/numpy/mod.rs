@@ -8,7 +8,7 @@ mod counting;
 mod creation;
 mod editing;
 mod joining;
-pub mod late;
+mod late;
 mod listing;
 mod memory;
 mod padding;

@@ -4,7 +4,6 @@ use std::f64::consts::PI;
 
 use super::interpolation::{Taps, table};
 use super::{height_and_width, regions, steps};
-use crate::ops::numpy::late;
 use crate::ops::prelude::*;
 use crate::ops::{Arguments, Forwarded};
 use crate::plan::evaluate;
@@ -189,7 +188,7 @@ impl Layer {
             let offsets = Val::concat(&[Val::zeros(DType::I64, &[1]), counts.cumsum(0, false)], 0);
             vec![offsets, counts.sum(&[0])]
         })?;
-        let [total] = late::read(&counted[1])?;
+        let [total] = counted[1].read_integers()?;
         ensure!(
             total <= MAX_POINTS,
             "input 'rois' covers more than {MAX_POINTS} pixels; give a positive sampling ratio"
