@@ -86,13 +86,13 @@ target/demo/classify: examples/digits/classify.c $(SHARED)
 	@mkdir -p $(@D)
 	$(COMPILE_C) -I$(INCLUDE_DIR) $< -o $@ $(LINK_SHARED)
 
-# Tests. Each C test is built against our headers and against the original's; one is also
+# Tests. Each C test is built against our headers and against the original's; two are also
 # linked statically.
 
 C_NAMES := $(basename $(notdir $(wildcard ctests/*.c ctests/*.cc)))
 C_SUPPORT := $(wildcard ctests/*.h) $(SHARED)
 C_TESTS := $(C_NAMES:%=target/ctests/ours/%)
-C_VARIANTS := $(C_NAMES:%=target/ctests/upstream/%) target/ctests/static/predict
+C_VARIANTS := $(C_NAMES:%=target/ctests/upstream/%) target/ctests/static/predict target/ctests/static/gpu
 
 # $(call run-each,PROGRAMS,WRAPPER) runs all of them, each in its own folder, and fails if any did.
 run-each = @status=0; for test in $(1); do \
@@ -131,7 +131,8 @@ test-valgrind: have-valgrind $(C_TESTS)
 	$(call run-each,$(C_TESTS),$(VALGRIND))
 
 test-python: $(SHARED) $(VENV)/test.installed
-	MXNET_LIBRARY_PATH=$(SHARED) $(VENV)/bin/python -m pytest $(PYTEST_FLAGS)
+	MXNET_LIBRARY_PATH=$(SHARED) $(VENV)/bin/python -m pytest -m "not alone" $(PYTEST_FLAGS)
+	MXNET_LIBRARY_PATH=$(SHARED) $(VENV)/bin/python -m pytest -m alone tests/test_gpu_*.py
 
 test-upstream: $(SHARED) $(VENV)/test.installed
 	$(VENV)/bin/python ../shared/upstream-suite/run.py --tests $(MXNET_SOURCE)/tests \

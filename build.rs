@@ -38,11 +38,15 @@ const HEADERS: [Header; 3] = [
 ];
 
 /// The last arguments that C++ callers leave out, which Rust has no way to say.
-const DEFAULT_ARGUMENTS: [(&str, &str); 4] = [
-    ("MXSymbolGetAtomicSymbolInfo", "NULL"),
-    ("MXFuncGetInfo", "NULL"),
-    ("MXCreateCachedOpEX", "false"),
-    ("MXKVStoreGetNumDeadNode", "60"),
+const DEFAULT_ARGUMENTS: [(&str, &[&str]); 8] = [
+    ("MXSymbolGetAtomicSymbolInfo", &["NULL"]),
+    ("MXFuncGetInfo", &["NULL"]),
+    ("MXCreateCachedOpEX", &["false"]),
+    ("MXKVStoreGetNumDeadNode", &["60"]),
+    ("MXEnginePushAsync", &["NULL", "0", "NULL", "false"]),
+    ("MXEnginePushAsyncND", &["NULL", "0", "NULL", "false"]),
+    ("MXEnginePushSync", &["NULL", "0", "NULL"]),
+    ("MXEnginePushSyncND", &["NULL", "0", "NULL"]),
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -86,10 +90,12 @@ fn generate(header: &Header) -> Result<String, Box<dyn Error>> {
         .replace(" _", " ")
         .replace(" _cplusplus", " __cplusplus")
         .replace("*_", "*");
-    for (function, default) in DEFAULT_ARGUMENTS {
-        if let Some(start) = text.find(&format!("int {function}(")) {
-            let end = start + text[start..].find(");").ok_or("a declaration has no end")?;
+    for (function, defaults) in DEFAULT_ARGUMENTS {
+        let Some(start) = text.find(&format!("int {function}(")) else { continue };
+        let mut end = start + text[start..].find(");").ok_or("a declaration has no end")?;
+        for default in defaults.iter().rev() {
             text.insert_str(end, &format!(" DEFAULT({default})"));
+            end = text[..end].rfind(',').ok_or("a declaration has too few arguments")?;
         }
     }
     Ok(text)

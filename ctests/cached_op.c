@@ -58,12 +58,31 @@ static void backward_after_the_handle_is_freed(SymbolHandle net, NDArrayHandle *
   free_arrays(INPUTS(gradient, output));
 }
 
+static int dense_outputs;
+
+static void hook(const char *name, const char *kind, NDArrayHandle value) {
+  if (equal(name, "dense_output")) {
+    dense_outputs += equal(kind, "FullyConnected") && holds(value, SMALL_DENSE);
+  }
+  OK(MXNDArrayFree(value));
+}
+
+static void hooking(SymbolHandle net, NDArrayHandle *inputs) {
+  CachedOpHandle cached;
+  OK(MXCreateCachedOp(net, &cached));
+  OK(MXCachedOpRegisterOpHook(cached, hook, false));
+  check_forward(cached, inputs);
+  CHECK(dense_outputs > 0);
+  OK(MXFreeCachedOp(cached));
+}
+
 int main(void) {
   SymbolHandle net = small_network();
   NDArrayHandle inputs[3];
   small_arguments(inputs);
   every_constructor(net, inputs);
   mistakes(net, inputs);
+  hooking(net, inputs);
   backward_after_the_handle_is_freed(net, inputs);
   free_arrays(3, inputs);
   OK(MXSymbolFree(net));

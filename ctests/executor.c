@@ -154,6 +154,23 @@ static void monitoring_and_printing(SymbolHandle net, NDArrayHandle *arguments) 
   OK(MXExecutorFree(executor));
 }
 
+static void the_symbol_that_runs(void) {
+  SymbolHandle net = small_network(), optimized;
+  NDArrayHandle arguments[3];
+  ExecutorHandle executor;
+  uint32_t count;
+  const char **names;
+  small_arguments(arguments);
+  OK(MXExecutorBind(net, CPU, 0, 3, arguments, HANDLES(NULL, NULL, NULL), LIST(uint32_t, 0, 0, 0),
+                    0, NULL, &executor));
+  OK(MXExecutorGetOptimizedSymbol(executor, &optimized));
+  OK(MXSymbolListOutputs(optimized, &count, &names));
+  CHECK(same_names(count, names, NAMES("act_output")));
+  OK(MXExecutorFree(executor));
+  free_arrays(3, arguments);
+  free_symbols(INPUTS(net, optimized));
+}
+
 int main(void) {
   SymbolHandle net = small_network();
   NDArrayHandle arguments[3];
@@ -164,5 +181,6 @@ int main(void) {
   monitoring_and_printing(net, arguments);
   free_arrays(3, arguments);
   OK(MXSymbolFree(net));
+  the_symbol_that_runs();
   return 0;
 }

@@ -74,9 +74,24 @@ static void a_local_store_is_the_only_worker(void) {
   OK(MXKVStoreFree(NULL));
 }
 
+static void there_are_no_servers(void) {
+  KVStoreHandle store;
+  int is_worker;
+  OK(MXKVStoreCreate("local", &store));
+  OK(MXKVStoreRunServer(store, NULL, NULL));
+  OK(MXKVStoreSendCommmandToServers(store, 0, "stop"));
+  OK(MXKVStoreFree(store));
+  OK(MXKVStoreIsWorkerNode(&is_worker));
+  CHECK(is_worker);
+  OK(MXInitPSEnv(PARAMETER("DMLC_ROLE", "server")));
+  OK(MXKVStoreIsWorkerNode(&is_worker));
+  CHECK(!is_worker);
+}
+
 int main(void) {
   numbers_as_keys();
   names_as_keys();
   a_local_store_is_the_only_worker();
+  there_are_no_servers();
   return 0;
 }

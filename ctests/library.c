@@ -25,7 +25,7 @@ static int feature(const char *name) {
 
 static void features(void) {
   CHECK(feature("TVM_OP") == 0);
-  CHECK(feature("CUDA") != -1);
+  CHECK(feature("CUDA") == 1 && feature("CUDA_RTC") == 1 && feature("OPENCV") == 1);
   CHECK(feature("INT64_TENSOR_SIZE") == 1);
 }
 
@@ -59,13 +59,29 @@ static void seeding(void) {
   NDArrayHandle again = invoke("_random_uniform", 0, NULL, PARAMETER("shape", "(4,)"));
   OK(MXNDArraySyncCopyToCPU(drawn, first, 4));
   CHECK(holds(again, 4, first) && !holds(next, 4, first));
-  free_arrays(INPUTS(drawn, next, again));
+  FAILS(MXRandomSeedContext(7, 4, 0), "device type");
+  OK(MXRandomSeedContext(7, CPU, 0));
+  NDArrayHandle own = invoke("_random_uniform", 0, NULL, PARAMETER("shape", "(4,)"));
+  CHECK(holds(own, 4, first));
+  free_arrays(INPUTS(drawn, next, again, own));
 }
 
 static void freeing_after_shutdown(void) {
   NDArrayHandle survivor = array(SHAPE(1), FLOATS(1));
   OK(MXNotifyShutdown());
   OK(MXNDArrayFree(survivor));
+}
+
+static void settings(void) {
+  int previous;
+  OK(MXEngineSetBulkSize(9, &previous));
+  OK(MXEngineSetBulkSize(0, &previous));
+  CHECK(previous == 9);
+  OK(MXSetNumOMPThreads(1));
+  FAILS(MXSetNumOMPThreads(-1), "thread_num");
+  OK(MXStorageEmptyCache(CPU, 0));
+  NNAPISetLastError("mine");
+  CHECK(equal(MXGetLastError(), "mine"));
 }
 
 int main(void) {
@@ -75,6 +91,7 @@ int main(void) {
   environment();
   numpy_mode();
   seeding();
+  settings();
   freeing_after_shutdown();
   return 0;
 }

@@ -113,6 +113,14 @@ static void files(void) {
   free_arrays(2, saved);
 }
 
+static void a_shallow_copy_shares_memory(void) {
+  NDArrayHandle source = array(SHAPE(1), FLOATS(1)), copy;
+  OK(MXShallowCopyNDArray(source, &copy));
+  OK(MXNDArraySyncCopyFromCPU(source, LIST(float, 2), 1));
+  CHECK(holds(copy, FLOATS(2)));
+  free_arrays(INPUTS(source, copy));
+}
+
 int main(void) {
   creation();
   placeholder();
@@ -121,5 +129,6 @@ int main(void) {
   data_pointer_is_writable_and_stays_put();
   raw_bytes();
   files();
+  a_shallow_copy_shares_memory();
   return 0;
 }

@@ -92,6 +92,16 @@ static void first_of_repeated_keys_wins_and_hidden_keys_pass(void) {
   free_arrays(INPUTS(input, sum));
 }
 
+static void nnvm_lists_them_too(void) {
+  nn_uint count, arguments;
+  OpHandle *all;
+  const char *name, *help, **names, **types, **helps;
+  OK(NNListUniqueOps(&count, &all));
+  CHECK(count > 600);
+  OK(NNGetOpInfo(op("flatten"), &name, &help, &arguments, &names, &types, &helps, NULL));
+  CHECK(equal(name, "Flatten") && same_names(arguments, names, NAMES("data")));
+}
+
 int main(void) {
   listing();
   metadata();
@@ -99,5 +109,6 @@ int main(void) {
   given_outputs();
   hidden_outputs_on_request();
   first_of_repeated_keys_wins_and_hidden_keys_pass();
+  nnvm_lists_them_too();
   return 0;
 }

@@ -50,8 +50,39 @@ static void quantizing(void) {
   free_symbols(INPUTS(network, quantized, calibrated));
 }
 
+static void mixing_precision(void) {
+  SymbolHandle network = small_network(), mixed, plain;
+  const int float16 = 2, float32 = FLOAT32;
+  for (int wrong = 1; wrong >= 0; wrong--) {
+    const int status = MXReducePrecisionSymbol(
+        network, &mixed, 1, &float32, 1, LIST(int, 0), wrong ? &float32 : &float16, 0, 1, 0, 0, 0, 0,
+        0, STRINGS("FullyConnected"), NULL, NULL, NULL, NULL, NULL, NULL, NULL, STRINGS("data"));
+    CHECK(status == -wrong && strstr(MXGetLastError(), "target_dtype"));
+  }
+  CHECK(gives(mixed, "act_output_amp_cast_float32_output"));
+  OK(MXSymbolRemoveAmpCast(mixed, &plain));
+  CHECK(gives(plain, "act_output"));
+  free_symbols(INPUTS(network, mixed, plain));
+}
+
+/* Exported, but outside upstream's three headers. */
+int MXSetSubgraphPropertyOpNamesV2(const char *backend, uint32_t count, const char **operators);
+int MXRemoveSubgraphPropertyOpNamesV2(const char *backend);
+
+static void choosing_operators(void) {
+  SymbolHandle network = small_network(), gathered, untouched;
+  OK(MXSetSubgraphPropertyOpNamesV2("default", NAMES("Activation")));
+  OK(MXGenBackendSubgraph(network, "default", &gathered));
+  OK(MXRemoveSubgraphPropertyOpNamesV2("default"));
+  OK(MXGenBackendSubgraph(network, "default", &untouched));
+  CHECK(!gives(gathered, "act_output") && gives(untouched, "act_output"));
+  free_symbols(INPUTS(network, gathered, untouched));
+}
+
 int main(void) {
   backends();
   quantizing();
+  mixing_precision();
+  choosing_operators();
   return 0;
 }

@@ -126,11 +126,26 @@ static void nnvm_functions(void) {
   free_symbols(INPUTS(data, norm, copy, group, internals, children, first));
 }
 
+static void parts_and_copies(void) {
+  SymbolHandle network = small_network(), copy, atomic, *inputs;
+  int count;
+  OK(MXShallowCopySymbol(network, &copy));
+  OK(MXSymbolGetInputSymbols(copy, (SymbolHandle **)&inputs, &count));
+  CHECK(count == 3 && lists(MXSymbolListOutputs, inputs[1], NAMES("dense_weight")));
+  free_symbols(3, inputs);
+  OK(MXSymbolCutSubgraph(copy, (SymbolHandle **)&inputs, &count));
+  CHECK(count == 0); /* No node is marked as part of a subgraph. */
+  OK(MXGenAtomicSymbolFromSymbol(copy, &atomic));
+  CHECK(lists(MXSymbolListArguments, atomic, 0, NULL));
+  free_symbols(INPUTS(network, copy, atomic));
+}
+
 int main(void) {
   structure();
   composing_by_keyword_without_a_name();
   attributes();
   json();
   nnvm_functions();
+  parts_and_copies();
   return 0;
 }

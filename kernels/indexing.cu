@@ -30,6 +30,32 @@ KERNEL scatter_add(const int64* index, const T* updates, T* out, Lookup at) {
   FOR_EACH(I, i, at.a * at.m * at.b) add_atomically(out + at.locate(index, i), updates[i]);
 }
 
+// `order` is [slabs * width, m], and sorts each line of the index. The thread at the start of a run of
+// equal indices makes all of its updates, in turn.
+template <class V, class Update>
+INLINE void scatter_in_order(const int64* index, const V* updates, const int64* order, V* out, Lookup at,
+                             Update update) {
+  FOR_EACH(I, i, at.a * at.m * at.b) {
+    const I k = i % I(at.b), slab = i / I(at.b) / I(at.m);
+    const int64* line = order + ((at.slabs == 1 ? 0 : slab) * I(at.width) + (at.width == 1 ? 0 : k)) * I(at.m);
+    const auto source = [&](I j) { return (slab * I(at.m) + I(line[j])) * I(at.b) + k; };
+    I j = i / I(at.b) % I(at.m);
+    const I to = at.locate(index, source(j));
+    if (j > 0 && at.locate(index, source(j - 1)) == to) continue;
+    V value = out[to];
+    for (; j < I(at.m) && at.locate(index, source(j)) == to; ++j) value = update(value, updates[source(j)]);
+    out[to] = value;
+  }
+}
+
+KERNEL scatter_set_in_order(const int64* index, const E* updates, const int64* order, E* out, Lookup at) {
+  scatter_in_order(index, updates, order, out, at, [](E, E update) { return update; });
+}
+
+KERNEL scatter_add_in_order(const int64* index, const T* updates, const int64* order, T* out, Lookup at) {
+  scatter_in_order(index, updates, order, out, at, [](T total, T update) { return total + update; });
+}
+
 // The table is [k, b]. Each of the m results sums its range of the n terms.
 KERNEL sum_segments(const E* table, const E* weights, const int64* rows, const int64* offsets, E* out,
                     int64 k, int64 b, int64 n, int64 m) {

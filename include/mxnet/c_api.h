@@ -98,12 +98,40 @@ typedef void (*MXKVStoreUpdater)(int, NDArrayHandle, NDArrayHandle, void*);
 
 typedef void (*MXKVStoreStrUpdater)(const char*, NDArrayHandle, NDArrayHandle, void*);
 
+/**
+ * Receives a command's number and text, and the caller's context.
+ */
+typedef void (*MXKVStoreServerController)(int, const char*, void*);
+
 typedef int64_t dim_t;
 
 /**
  * An operator. The library owns it, and aliases share one.
  */
 typedef void *AtomicSymbolCreator;
+
+typedef void *ProfileHandle;
+
+typedef void *RtcHandle;
+
+typedef void (*EngineAsyncFunc)(void*, void*, void*);
+
+typedef void (*EngineFuncParamDeleter)(void*);
+
+/**
+ * What the refused MXEnginePush functions take.
+ */
+typedef const void *ContextHandle;
+
+typedef void *EngineVarHandle;
+
+typedef const void *EngineFnPropertyHandle;
+
+typedef void (*EngineSyncFunc)(void*, void*);
+
+typedef void *CudaModuleHandle;
+
+typedef void *CudaKernelHandle;
 
 typedef struct LibFeature {
   const char *name;
@@ -119,14 +147,6 @@ typedef void *AtomicSymbolHandle;
 typedef void *DataIterHandle;
 
 typedef void *RecordIOHandle;
-
-typedef void *RtcHandle;
-
-typedef void *CudaModuleHandle;
-
-typedef void *CudaKernelHandle;
-
-typedef void *ProfileHandle;
 
 typedef int (*CustomOpCreateFunc)(const char*,
                                   int,
@@ -635,12 +655,17 @@ int MXDataIterGetIterInfo(DataIterCreator creator,
                           const char ***arg_descriptions);
 
 /**
- * The legacy functions, of which there are none: each is an operator too.
+ * The legacy functions.
  */
 int MXListFunctions(uint32_t *out_size, FunctionHandle **out_array);
 
 /**
- * A legacy function's name, help and arguments. No handle is valid, since none is listed.
+ * The legacy function with this name, or NULL.
+ */
+int MXGetFunction(const char *name, FunctionHandle *out);
+
+/**
+ * A legacy function's name, help and arguments. `return_type` may be NULL.
  */
 int MXFuncGetInfo(FunctionHandle fun,
                   const char **name,
@@ -650,6 +675,35 @@ int MXFuncGetInfo(FunctionHandle fun,
                   const char ***arg_type_infos,
                   const char ***arg_descriptions,
                   const char **return_type DEFAULT(NULL));
+
+/**
+ * How many arrays a legacy function reads, how many scalars it takes, and how many arrays it
+ * writes. Bit 2 of the mask says that it can fill a placeholder.
+ */
+int MXFuncDescribe(FunctionHandle fun,
+                   uint32_t *num_use_vars,
+                   uint32_t *num_scalars,
+                   uint32_t *num_mutate_vars,
+                   int *type_mask);
+
+/**
+ * Calls a legacy function, with as many arrays and scalars as MXFuncDescribe says.
+ */
+int MXFuncInvoke(FunctionHandle fun,
+                 NDArrayHandle *use_vars,
+                 float *scalar_args,
+                 NDArrayHandle *mutate_vars);
+
+/**
+ * MXFuncInvoke, with parameters. `_imdecode` takes the bytes of its image as the first value.
+ */
+int MXFuncInvokeEx(FunctionHandle fun,
+                   NDArrayHandle *use_vars,
+                   float *scalar_args,
+                   NDArrayHandle *mutate_vars,
+                   int num_params,
+                   char **param_keys,
+                   char **param_vals);
 
 /**
  * Infers the shapes of the arguments, outputs and auxiliary states from those of some arguments,
@@ -857,6 +911,23 @@ int MXKVStoreBarrier(KVStoreHandle handle);
  * Whether to wait for the other workers at exit; there are none.
  */
 int MXKVStoreSetBarrierBeforeExit(KVStoreHandle handle, int barrier_before_exit);
+
+/**
+ * Serves a store's workers. No store has servers, so it returns at once.
+ */
+int MXKVStoreRunServer(KVStoreHandle handle,
+                       MXKVStoreServerController controller,
+                       void *controller_handle);
+
+/**
+ * Sends a command to a store's servers, of which there are none.
+ */
+int MXKVStoreSendCommmandToServers(KVStoreHandle handle, int cmd_id, const char *cmd_body);
+
+/**
+ * Sets the environment variables of distributed training, such as DMLC_ROLE.
+ */
+int MXInitPSEnv(uint32_t num_vars, const char **keys, const char **vals);
 
 /**
  * Whether DMLC_ROLE is `worker`, which is the default.
@@ -1218,6 +1289,205 @@ int MXImperativeInvokeEx(AtomicSymbolCreator creator,
                          const int **out_stypes);
 
 /**
+ * Says what to record and where, and starts a new trace.
+ */
+int MXSetProfilerConfig(int num_params, const char *const *keys, const char *const *vals);
+
+int MXSetProcessProfilerConfig(int num_params,
+                               const char *const *keys,
+                               const char *const *vals,
+                               KVStoreHandle kvstore);
+
+/**
+ * 1 runs the profiler, and 0 stops it.
+ */
+int MXSetProfilerState(int state);
+
+int MXSetProcessProfilerState(int state, int profile_process, KVStoreHandle kvstore);
+
+/**
+ * Pauses a running profiler, or with 0 resumes it.
+ */
+int MXProfilePause(int paused);
+
+int MXProcessProfilePause(int paused, int profile_process, KVStoreHandle kvstore);
+
+/**
+ * Brings the trace's file up to date. With `finished`, the profiler also stops.
+ */
+int MXDumpProfile(int finished);
+
+int MXDumpProcessProfile(int finished, int profile_process, KVStoreHandle kvstore);
+
+/**
+ * The totals as a table, if `aggregate_stats` is set.
+ */
+int MXAggregateProfileStatsPrint(const char **out_str, int reset);
+
+/**
+ * `format` is 0 for a table or 1 for JSON. `sort_by` counts total, mean, least, greatest and count.
+ */
+int MXAggregateProfileStatsPrintEx(const char **out_str,
+                                   int reset,
+                                   int format,
+                                   int sort_by,
+                                   int ascending);
+
+/**
+ * A group of spans, counters and markers, which is a track of the trace.
+ */
+int MXProfileCreateDomain(const char *domain, ProfileHandle *out);
+
+/**
+ * A span in a domain.
+ */
+int MXProfileCreateTask(ProfileHandle domain, const char *name, ProfileHandle *out);
+
+/**
+ * MXProfileCreateTask.
+ */
+int MXProfileCreateFrame(ProfileHandle domain, const char *name, ProfileHandle *out);
+
+/**
+ * A span in the domain `event`.
+ */
+int MXProfileCreateEvent(const char *name, ProfileHandle *out);
+
+/**
+ * A counter in a domain. It starts at 0.
+ */
+int MXProfileCreateCounter(ProfileHandle domain, const char *name, ProfileHandle *out);
+
+/**
+ * Frees a domain, a span or a counter.
+ */
+int MXProfileDestroyHandle(ProfileHandle handle);
+
+/**
+ * Opens a span.
+ */
+int MXProfileDurationStart(ProfileHandle handle);
+
+/**
+ * Closes a span, if it is open.
+ */
+int MXProfileDurationStop(ProfileHandle handle);
+
+int MXProfileSetCounter(ProfileHandle handle, uint64_t value);
+
+int MXProfileAdjustCounter(ProfileHandle handle, int64_t value);
+
+/**
+ * Marks this moment. `scope` is global, process, thread, task or marker.
+ */
+int MXProfileSetMarker(ProfileHandle domain, const char *name, const char *scope);
+
+/**
+ * Always fails; use MXRtcCudaModuleCreate.
+ */
+int MXRtcCreate(char *name,
+                uint32_t num_input,
+                uint32_t num_output,
+                char **input_names,
+                char **output_names,
+                NDArrayHandle *inputs,
+                NDArrayHandle *outputs,
+                char *kernel,
+                RtcHandle *out);
+
+/**
+ * Always fails; use MXRtcCudaKernelCall.
+ */
+int MXRtcPush(RtcHandle handle,
+              uint32_t num_input,
+              uint32_t num_output,
+              NDArrayHandle *inputs,
+              NDArrayHandle *outputs,
+              uint32_t grid_x,
+              uint32_t grid_y,
+              uint32_t grid_z,
+              uint32_t block_x,
+              uint32_t block_y,
+              uint32_t block_z);
+
+/**
+ * Always fails; use MXRtcCudaModuleFree.
+ */
+int MXRtcFree(RtcHandle handle);
+
+/**
+ * Always fails; use MXExecutorBackward or MXAutogradBackward.
+ */
+int MXSymbolGrad(SymbolHandle sym, uint32_t num_wrt, const char **wrt, SymbolHandle *out);
+
+/**
+ * Always fails; use MXCustomOpRegister or MXRtcCudaModuleCreate.
+ */
+int MXLoadLib(const char *path, unsigned int verbose);
+
+/**
+ * Always fails; use MXCustomOpRegister.
+ */
+int MXEnginePushAsync(EngineAsyncFunc async_func,
+                      void *func_param,
+                      EngineFuncParamDeleter deleter,
+                      ContextHandle ctx_handle,
+                      EngineVarHandle const_vars,
+                      int num_const_vars,
+                      EngineVarHandle mutable_vars,
+                      int num_mutable_vars,
+                      EngineFnPropertyHandle prop_handle DEFAULT(NULL),
+                      int priority DEFAULT(0),
+                      const char *opr_name DEFAULT(NULL),
+                      bool wait DEFAULT(false));
+
+/**
+ * Always fails; use MXCustomOpRegister.
+ */
+int MXEnginePushSync(EngineSyncFunc sync_func,
+                     void *func_param,
+                     EngineFuncParamDeleter deleter,
+                     ContextHandle ctx_handle,
+                     EngineVarHandle const_vars,
+                     int num_const_vars,
+                     EngineVarHandle mutable_vars,
+                     int num_mutable_vars,
+                     EngineFnPropertyHandle prop_handle DEFAULT(NULL),
+                     int priority DEFAULT(0),
+                     const char *opr_name DEFAULT(NULL));
+
+/**
+ * Always fails; use MXCustomOpRegister.
+ */
+int MXEnginePushAsyncND(EngineAsyncFunc async_func,
+                        void *func_param,
+                        EngineFuncParamDeleter deleter,
+                        ContextHandle ctx_handle,
+                        NDArrayHandle *const_nds,
+                        int num_const_nds,
+                        NDArrayHandle *mutable_nds,
+                        int num_mutable_nds,
+                        EngineFnPropertyHandle prop_handle DEFAULT(NULL),
+                        int priority DEFAULT(0),
+                        const char *opr_name DEFAULT(NULL),
+                        bool wait DEFAULT(false));
+
+/**
+ * Always fails; use MXCustomOpRegister.
+ */
+int MXEnginePushSyncND(EngineSyncFunc sync_func,
+                       void *func_param,
+                       EngineFuncParamDeleter deleter,
+                       ContextHandle ctx_handle,
+                       NDArrayHandle *const_nds,
+                       int num_const_nds,
+                       NDArrayHandle *mutable_nds,
+                       int num_mutable_nds,
+                       EngineFnPropertyHandle prop_handle DEFAULT(NULL),
+                       int priority DEFAULT(0),
+                       const char *opr_name DEFAULT(NULL));
+
+/**
  * A symbol that computes in 8-bit integers, and the names of the float outputs whose ranges it
  * wants. It is the same for every device, and can always be calibrated.
  */
@@ -1246,6 +1516,34 @@ int MXSetCalibTableToQuantizedSymbol(SymbolHandle qsym_handle,
                                      const float *low_quantiles,
                                      const float *high_quantiles,
                                      SymbolHandle *ret_sym_handle);
+
+/**
+ * A copy of a symbol with casts for mixed precision. The values that make conditional operator
+ * `i` float32 are those from `ind_ptr[i]` to `ind_ptr[i + 1]`.
+ */
+int MXReducePrecisionSymbol(SymbolHandle sym_handle,
+                            SymbolHandle *ret_sym_handle,
+                            uint32_t num_args,
+                            const int *arg_type_data,
+                            uint32_t num_ind_ptr,
+                            const int *ind_ptr,
+                            const int *target_dtype,
+                            int cast_optional_params,
+                            uint32_t num_target_dtype_op_names,
+                            uint32_t num_fp32_op_names,
+                            uint32_t num_widest_dtype_op_names,
+                            uint32_t num_conditional_fp32_op_names,
+                            uint32_t num_excluded_symbols,
+                            uint32_t num_model_params,
+                            const char **target_dtype_op_names,
+                            const char **fp32_op_names,
+                            const char **widest_dtype_op_names,
+                            const char **conditional_fp32_op_names,
+                            const char **excluded_symbols,
+                            const char **conditional_param_names,
+                            const char **conditional_param_vals,
+                            const char **model_param_names,
+                            const char **arg_names);
 
 /**
  * A copy of a symbol, as a backend rewrites it.
@@ -1286,6 +1584,78 @@ int MXOptimizeForBackend(SymbolHandle sym_handle,
                          int *new_aux_cnt,
                          NDArrayHandle **new_aux_handle,
                          char ***new_aux_names_handle);
+
+/**
+ * Compiles CUDA C++ with NVRTC. `exports` names the kernels that are not `extern "C"`.
+ */
+int MXRtcCudaModuleCreate(const char *source,
+                          int num_options,
+                          const char **options,
+                          int num_exports,
+                          const char **exports,
+                          CudaModuleHandle *out);
+
+/**
+ * Frees a module. Its kernels still work.
+ */
+int MXRtcCudaModuleFree(CudaModuleHandle handle);
+
+/**
+ * A module's kernel, with the dtype of each parameter, whether it is an array, and whether const.
+ */
+int MXRtcCudaKernelCreate(CudaModuleHandle handle,
+                          const char *name,
+                          int num_args,
+                          int *is_ndarray,
+                          int *is_const,
+                          int *arg_types,
+                          CudaKernelHandle *out);
+
+/**
+ * Frees a kernel.
+ */
+int MXRtcCudaKernelFree(CudaKernelHandle handle);
+
+/**
+ * Queues a kernel. Each of `args` is an array's handle, or the address of a number.
+ */
+int MXRtcCudaKernelCall(CudaKernelHandle handle,
+                        int dev_id,
+                        void **args,
+                        uint32_t grid_dim_x,
+                        uint32_t grid_dim_y,
+                        uint32_t grid_dim_z,
+                        uint32_t block_dim_x,
+                        uint32_t block_dim_y,
+                        uint32_t block_dim_z,
+                        uint32_t shared_mem);
+
+/**
+ * Waits for an array, and gives this process's id and a file descriptor of the array's memory, to
+ * be duplicated for another process. An array that does not start a block on `cpu_shared` is
+ * copied into one, which lasts until this thread's next such call.
+ */
+int MXNDArrayGetSharedMemHandle(NDArrayHandle handle, int *shared_pid, int *shared_id);
+
+/**
+ * An array over the memory of the descriptor `shared_id`, which on success is the array's to close.
+ */
+int MXNDArrayCreateFromSharedMem(int shared_pid,
+                                 int shared_id,
+                                 const uint32_t *shape,
+                                 uint32_t ndim,
+                                 int dtype,
+                                 NDArrayHandle *out);
+
+/**
+ * MXNDArrayCreateFromSharedMem, with signed sizes.
+ */
+int MXNDArrayCreateFromSharedMemEx(int shared_pid,
+                                   int shared_id,
+                                   const int *shape,
+                                   int ndim,
+                                   int dtype,
+                                   NDArrayHandle *out);
 
 /**
  * A row-sparse (1) or CSR (2) array of zeros, whose auxiliary arrays are int64. They take their
@@ -1521,7 +1891,7 @@ int MXRandomSeed(int seed);
 int MXRandomSeedContext(int seed, int dev_type, int dev_id);
 
 /**
- * Waits for queued work. The library stays usable, but calls no more delete callbacks.
+ * Waits for queued work, and saves the profile. The library stays usable, but calls no more delete callbacks.
  */
 int MXNotifyShutdown(void);
 

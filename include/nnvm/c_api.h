@@ -79,6 +79,49 @@ int NNSymbolListInputVariables(SymbolHandle symbol,
                                SymbolHandle **out_sym_array);
 
 /**
+ * Makes the nodes of `src_dep` part of a symbol's graph, to run before its head.
+ */
+int NNAddControlDeps(SymbolHandle handle, SymbolHandle src_dep);
+
+/**
+ * A graph, which is a symbol with attributes for passes to read and write.
+ */
+int NNGraphCreate(SymbolHandle symbol, GraphHandle *graph);
+
+/**
+ * Frees a graph.
+ */
+int NNGraphFree(GraphHandle handle);
+
+/**
+ * A new handle to a graph's symbol.
+ */
+int NNGraphGetSymbol(GraphHandle graph, SymbolHandle *symbol);
+
+/**
+ * Sets an attribute, from JSON of a type and a value such as `["int", 3]`.
+ */
+int NNGraphSetJSONAttr(GraphHandle handle, const char *key, const char *json_value);
+
+/**
+ * An attribute as JSON; NULL, with `success` 0, if it is not set.
+ */
+int NNGraphGetJSONAttr(GraphHandle handle, const char *key, const char **json_out, int *success);
+
+/**
+ * Sets an attribute to the outputs of a symbol.
+ */
+int NNGraphSetNodeEntryListAttr_(GraphHandle handle, const char *key, SymbolHandle list);
+
+/**
+ * A new graph, from these passes in turn.
+ */
+int NNGraphApplyPasses(GraphHandle src,
+                       nn_uint num_pass,
+                       const char **pass_names,
+                       GraphHandle *dst);
+
+/**
  * MXGetLastError.
  */
 const char *NNGetLastError(void);

@@ -8,6 +8,7 @@ mod map;
 
 use std::sync::Arc;
 
+pub use cuda::user;
 pub use map::{Expr, MapOperand, MapResult, MapTask, Source, Term, TermKind};
 
 use crate::base::shape::Strides;
@@ -35,8 +36,9 @@ pub trait Backend: Sync {
 
     fn compile(&'static self, task: Task) -> Result<Box<dyn Kernel>>;
 
-    /// Calls `launches` with the device ready for kernels.
-    fn issue(&self, launches: &mut dyn FnMut() -> Result<()>) -> Result<()>;
+    /// Calls `launches` with the device ready for kernels. If their work `is_long`, earlier results
+    /// can be read without waiting for it.
+    fn issue(&self, is_long: bool, launches: &mut dyn FnMut() -> Result<()>) -> Result<()>;
 }
 
 /// A primitive as the passes see it.

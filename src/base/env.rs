@@ -1,10 +1,22 @@
 //! Environment variables. They are read when used, because `MXSetEnv` can change them.
 
+use std::ops::RangeInclusive;
 use std::str::FromStr;
+
+use super::{Result, err};
 
 /// The variable's value, if it is set and parses.
 pub fn get<T: FromStr>(name: &str) -> Option<T> {
     std::env::var(name).ok()?.trim().parse().ok()
+}
+
+/// A number that must lie in `range` if it is set.
+pub fn within(name: &str, default: usize, range: RangeInclusive<usize>) -> Result<usize> {
+    let Some(text) = get::<String>(name).filter(|text| !text.is_empty()) else {
+        return Ok(default);
+    };
+    let value = text.parse().ok().filter(|value| range.contains(value));
+    value.ok_or_else(|| err!("{name}='{text}' must be from {} to {}", range.start(), range.end()))
 }
 
 pub fn flag(name: &str, default: bool) -> bool {

@@ -6,7 +6,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The exception class that a frontend raises.
 ///
-/// Only `General` is an `MXNetError` in Python, so the others are used exactly where upstream
+/// `Index`, `Type` and `Value` are no `MXNetError` in Python, so they are used exactly where upstream
 /// uses them: a more precise class would escape users' `except` clauses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ErrorKind {
@@ -14,6 +14,9 @@ pub enum ErrorKind {
     Index,
     Type,
     Value,
+    /// Like `General` for frontends. The library itself can often work around these two.
+    Compiler,
+    OutOfMemory,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -23,6 +26,15 @@ impl Error {
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self(Box::new((kind, message.into())))
+    }
+
+    #[cold]
+    pub fn out_of_memory(detail: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::OutOfMemory, format!("out of memory: {detail}"))
+    }
+
+    pub fn kind(&self) -> ErrorKind {
+        self.0.0
     }
 
     pub fn message(&self) -> &str {
@@ -39,7 +51,7 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let class = match self.0.0 {
-            ErrorKind::General => "MXNetError",
+            ErrorKind::General | ErrorKind::Compiler | ErrorKind::OutOfMemory => "MXNetError",
             ErrorKind::Index => "IndexError",
             ErrorKind::Type => "TypeError",
             ErrorKind::Value => "ValueError",

@@ -1,10 +1,13 @@
 //! The functions of `nnvm/c_api.h`. Most are other names for those of `mxnet/c_api.h`.
 
 use std::ffi::c_uint;
+use std::sync::Mutex;
 
 use super::api::{self, SymbolHandle};
 use super::boundary::*;
+use crate::base::sync::lock;
 use crate::ops::registry;
+use crate::symbol::passes::Graph;
 use crate::symbol::{Inputs, Symbol};
 
 pub type nn_uint = c_uint;
@@ -92,6 +95,78 @@ pub unsafe extern "C" fn NNSymbolListInputVariables(
         let variables = get!(Symbol, symbol)?.input_symbols(inputs(option)?);
         out!(out_size)?.set_number(variables.len())?;
         out!(out_sym_array)?.give(Scratch::new(Kind::Symbols).handles(variables))
+    })
+}
+
+/// Makes the nodes of `src_dep` part of a symbol's graph, to run before its head.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNAddControlDeps(handle: SymbolHandle, src_dep: SymbolHandle) -> c_int {
+    guard(|| get!(Symbol, handle)?.add_control_deps(get!(Symbol, src_dep)?))
+}
+
+impl Handle for Mutex<Graph> {
+    const NAME: &str = "Graph";
+}
+
+/// A graph, which is a symbol with attributes for passes to read and write.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNGraphCreate(symbol: SymbolHandle, graph: *mut GraphHandle) -> c_int {
+    guard(|| out!(graph)?.give(new_handle(Mutex::new(Graph::new(get!(Symbol, symbol)?.clone())))))
+}
+
+/// Frees a graph.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNGraphFree(handle: GraphHandle) -> c_int {
+    free::<Mutex<Graph>>(handle)
+}
+
+/// A new handle to a graph's symbol.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNGraphGetSymbol(graph: GraphHandle, symbol: *mut SymbolHandle) -> c_int {
+    guard(|| out!(symbol)?.give(new_handle(lock(get!(Mutex<Graph>, graph)?).symbol.clone())))
+}
+
+/// Sets an attribute, from JSON of a type and a value such as `["int", 3]`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNGraphSetJSONAttr(
+    handle: GraphHandle, key: *const c_char, json_value: *const c_char,
+) -> c_int {
+    guard(|| lock(get!(Mutex<Graph>, handle)?).set_attribute(text!(key)?, text!(json_value)?))
+}
+
+/// An attribute as JSON; NULL, with `success` 0, if it is not set.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNGraphGetJSONAttr(
+    handle: GraphHandle, key: *const c_char, json_out: *mut *const c_char, success: *mut c_int,
+) -> c_int {
+    guard(|| {
+        let json = lock(get!(Mutex<Graph>, handle)?).attribute(text!(key)?)?;
+        out!(success)?.set(json.is_some().into());
+        let give = |json: String| Scratch::new(Kind::Attribute).string(&json);
+        out!(json_out)?.give(json.map_or(std::ptr::null(), give))
+    })
+}
+
+/// Sets an attribute to the outputs of a symbol.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNGraphSetNodeEntryListAttr_(
+    handle: GraphHandle, key: *const c_char, list: SymbolHandle,
+) -> c_int {
+    guard(|| {
+        lock(get!(Mutex<Graph>, handle)?).set_entry_list(text!(key)?, get!(Symbol, list)?.clone());
+        Ok(())
+    })
+}
+
+/// A new graph, from these passes in turn.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn NNGraphApplyPasses(
+    src: GraphHandle, num_pass: nn_uint, pass_names: *mut *const c_char, dst: *mut GraphHandle,
+) -> c_int {
+    guard(|| {
+        let graph = lock(get!(Mutex<Graph>, src)?).clone();
+        let graph = texts!(pass_names, num_pass)?.into_iter().try_fold(graph, Graph::after_pass)?;
+        out!(dst)?.give(new_handle(Mutex::new(graph)))
     })
 }
 

@@ -1,9 +1,9 @@
-//! The exports that none of the three headers declares: the environment, and partitioning by the
-//! names of operators.
+//! The exports that none of the three headers declares: the environment, the bridge to TVM, and
+//! partitioning by the names of operators.
 
 use std::ffi::CStr;
 
-use super::api::SymbolHandle;
+use super::api::{SymbolHandle, refuse, set_env};
 use super::boundary::*;
 use crate::symbol::Symbol;
 use crate::symbol::rewrite::{Backend, partition};
@@ -24,17 +24,17 @@ pub unsafe extern "C" fn MXGetEnv(name: *const c_char, value: *mut *const c_char
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSetEnv(name: *const c_char, value: *const c_char) -> c_int {
     guard(|| {
-        let name = text!(name)?;
-        ensure!(
-            !name.is_empty() && !name.contains('='),
-            "'{name}' is not the name of an environment variable"
-        );
-        match value.is_null() {
-            true => std::env::remove_var(name),
-            false => std::env::set_var(name, &*CStr::from_ptr(value).to_string_lossy()),
-        }
-        Ok(())
+        let value = (!value.is_null()).then(|| CStr::from_ptr(value).to_string_lossy());
+        set_env(text!(name)?, value.as_deref())
     })
+}
+
+/// Always fails.
+#[unsafe(no_mangle)]
+pub extern "C" fn MXTVMBridge(_register: *mut c_void) -> c_int {
+    let reason = "it passes a C++ function object; share arrays with TVM through DLPack \
+                  (MXNDArrayToDLPack)";
+    refuse("MXTVMBridge", reason)
 }
 
 /// Applies a backend that gathers these operators into subgraphs.

@@ -18,36 +18,10 @@ fn refuse(function: &str, feature: &str) -> c_int {
 }
 
 unsupported! {
-    "distributed stores":
-        MXInitPSEnv MXKVStoreRunServer MXKVStoreSendCommmandToServers;
     "data iterators and RecordIO":
         MXDataIterBeforeFirst MXDataIterCreateIter MXDataIterFree MXDataIterGetData
         MXDataIterGetIndex MXDataIterGetLabel MXDataIterGetPadNum MXDataIterNext
         MXRecordIOReaderCreate MXRecordIOReaderFree MXRecordIOReaderReadRecord MXRecordIOReaderSeek
         MXRecordIOReaderTell MXRecordIOWriterCreate MXRecordIOWriterFree MXRecordIOWriterTell
         MXRecordIOWriterWriteRecord;
-    "the profiler":
-        MXAggregateProfileStatsPrint MXAggregateProfileStatsPrintEx MXDumpProcessProfile
-        MXDumpProfile MXProcessProfilePause MXProfileAdjustCounter MXProfileCreateCounter
-        MXProfileCreateDomain MXProfileCreateEvent MXProfileCreateFrame MXProfileCreateTask
-        MXProfileDestroyHandle MXProfileDurationStart MXProfileDurationStop MXProfilePause
-        MXProfileSetCounter MXProfileSetMarker MXSetProcessProfilerConfig MXSetProcessProfilerState
-        MXSetProfilerConfig MXSetProfilerState;
-    "shared memory":
-        MXNDArrayCreateFromSharedMem MXNDArrayCreateFromSharedMemEx MXNDArrayGetSharedMemHandle;
-    "legacy functions":
-        MXFuncDescribe MXFuncInvoke MXFuncInvokeEx MXGetFunction;
-    "mixed precision":
-        MXReducePrecisionSymbol;
-    "run-time compiled kernels":
-        MXRtcCreate MXRtcCudaKernelCall MXRtcCudaKernelCreate MXRtcCudaKernelFree
-        MXRtcCudaModuleCreate MXRtcCudaModuleFree MXRtcFree MXRtcPush;
-    "the graph passes of NNVM":
-        NNAddControlDeps NNGraphApplyPasses NNGraphCreate NNGraphFree NNGraphGetJSONAttr
-        NNGraphGetSymbol NNGraphSetJSONAttr NNGraphSetNodeEntryListAttr_;
-    "gradients as symbols":
-        MXSymbolGrad;
-    "C++ extensions":
-        MXEnginePushAsync MXEnginePushAsyncND MXEnginePushSync MXEnginePushSyncND MXLoadLib
-        MXTVMBridge;
 }

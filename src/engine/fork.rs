@@ -71,6 +71,7 @@ extern "C" fn resume_in_child() {
     if FORKING.with_borrow(|forking| forking.is_some()) {
         super::parallel::forget_workers();
         super::gpu::forget_devices();
+        super::profiler::forget();
     }
     resume();
 }

@@ -3,39 +3,70 @@
 use std::alloc::{self, Layout};
 use std::sync::Mutex;
 
-use super::gpu;
+use super::gpu::{self, Gpu};
 use super::pool::Pool;
+use super::profiler;
 use crate::base::sync::lock;
-use crate::base::{Device, Result, err};
+use crate::base::{Device, Error, Result};
 
 /// A host or device address.
 pub type Address = usize;
 
 /// A cache line, which is also the widest vector.
 const ALIGNMENT: usize = 64;
-/// The system allocator is as good as the pool below this size.
+/// Below this size the system allocator is as good as the pool, and pinning gains nothing.
 const POOLED_FROM: usize = 64 << 10;
+const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
 
-static HOST_POOL: Mutex<Pool> = Mutex::new(Pool::new());
+static PAGEABLE: HostPool = HostPool { pool: Mutex::new(Pool::new()), pins: false };
+static PINNED: HostPool = HostPool { pool: Mutex::new(Pool::new()), pins: true };
+
+#[derive(Clone, Copy)]
+enum Home {
+    System,
+    Host(&'static HostPool),
+    Gpu(&'static Gpu),
+}
 
 /// Uninitialised when new: it may hold the bytes of an earlier array.
 pub struct Memory {
-    device: Device,
+    home: Home,
     address: Address,
     size: usize,
 }
 
 impl Memory {
     pub fn new(device: Device, bytes: usize) -> Result<Self> {
-        let small = device == Device::Cpu && bytes < POOLED_FROM / 2;
-        let size = if small { bytes.max(1) } else { Pool::block_size(bytes) };
-        let address = match device {
-            Device::Cpu if size < POOLED_FROM => allocate_host(size)?,
-            Device::Cpu => allocate_pooled(size)?,
-            Device::Gpu(id) => gpu::get(id)?.allocate(size)?,
-        };
-        Ok(Self { device, address, size })
+        let Device::Gpu(id) = device else { return Self::on_host(&PAGEABLE, bytes) };
+        let gpu = gpu::get(id)?;
+        gpu.allocate(bytes).map(|(address, size)| Self::counted(Home::Gpu(gpu), address, size))
+    }
+
+    /// Host memory that GPUs copy at full speed; without a GPU, ordinary memory.
+    pub fn pinned(gpu_id: usize, bytes: usize) -> Result<Self> {
+        let can_pin =
+            bytes >= POOLED_FROM && (gpu::in_use().next().is_some() || gpu::get(gpu_id).is_ok());
+        Self::on_host(if can_pin { &PINNED } else { &PAGEABLE }, bytes)
+    }
+
+    fn on_host(pool: &'static HostPool, bytes: usize) -> Result<Self> {
+        if bytes < POOLED_FROM {
+            let size = bytes.max(1);
+            return Ok(Self::counted(Home::System, allocate_host(size, ALIGNMENT)?, size));
+        }
+        let size = Pool::block_size(bytes);
+        Ok(Self::counted(Home::Host(pool), pool.allocate(size)?, size))
+    }
+
+    fn counted(home: Home, address: Address, size: usize) -> Self {
+        let memory = Self { home, address, size };
+        profiler::count_memory(memory.device(), size as i64);
+        memory
+    }
+
+    fn device(&self) -> Device {
+        if let Home::Gpu(gpu) = self.home { Device::Gpu(gpu.id) } else { Device::Cpu }
     }
 
     pub fn address(&self) -> Address {
@@ -44,7 +75,7 @@ impl Memory {
 
     /// The block as a kernel's scratch space, which it must write before it reads.
     pub fn as_host_slice<T: bytemuck::Pod>(&mut self) -> &mut [T] {
-        assert_eq!(self.device, Device::Cpu);
+        assert_eq!(self.device(), Device::Cpu);
         // SAFETY: the block is ours alone, aligned for any element, and any bits are a valid `T`.
         unsafe {
             std::slice::from_raw_parts_mut(self.address as *mut T, self.size / size_of::<T>())
@@ -54,10 +85,12 @@ impl Memory {
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        match self.device {
-            Device::Cpu if self.size < POOLED_FROM => free_host((self.address, self.size)),
-            Device::Cpu => lock(&HOST_POOL).give(self.address, self.size),
-            Device::Gpu(id) => gpu::release(id, self.address, self.size),
+        profiler::count_memory(self.device(), -(self.size as i64));
+        match self.home {
+            Home::System => free_host(self.address, self.size, ALIGNMENT),
+            Home::Host(host) => lock(&host.pool).give(self.address, self.size),
+            // A forked child leaves its parent's GPUs alone.
+            Home::Gpu(gpu) => _ = gpu::get(gpu.id).map(|gpu| gpu.release(self.address, self.size)),
         }
     }
 }
@@ -65,41 +98,59 @@ impl Drop for Memory {
 /// Returns a device's idle blocks to the system.
 pub fn empty_cache(device: Device) -> Result<()> {
     match device {
-        Device::Cpu => {
-            let idle = lock(&HOST_POOL).drain();
-            idle.into_iter().for_each(free_host);
-            Ok(())
+        Device::Cpu => [&PAGEABLE, &PINNED].into_iter().for_each(|host| host.shrink(Pool::drain)),
+        Device::Gpu(id) => gpu::get(id)?.empty_cache()?,
+    }
+    Ok(())
+}
+
+struct HostPool {
+    pool: Mutex<Pool>,
+    pins: bool,
+}
+
+impl HostPool {
+    fn alignment(&self) -> usize {
+        if self.pins { PAGE } else { ALIGNMENT }
+    }
+
+    fn pinning_gpu(&self) -> Option<&'static Gpu> {
+        gpu::in_use().next().filter(|_| self.pins)
+    }
+
+    fn allocate(&self, size: usize) -> Result<Address> {
+        if let Some(address) = lock(&self.pool).take(size) {
+            return Ok(address);
         }
-        Device::Gpu(id) => gpu::get(id)?.empty_cache(),
+        let address = allocate_host(size, self.alignment()).or_else(|_| {
+            empty_cache(Device::Cpu)?;
+            allocate_host(size, self.alignment())
+        })?;
+        // SAFETY: a pooled block is whole pages, and `shrink` unpins it. One that the driver
+        // refuses to pin still works, at the speed of ordinary memory.
+        let _ = self.pinning_gpu().map(|gpu| unsafe { gpu.pin(address, size) });
+        self.shrink(|pool| {
+            pool.note_live(size);
+            pool.trim()
+        });
+        Ok(address)
+    }
+
+    fn shrink(&self, give_up: impl FnOnce(&mut Pool) -> Vec<(Address, usize)>) {
+        let blocks = give_up(&mut lock(&self.pool));
+        for (address, size) in blocks {
+            self.pinning_gpu().inspect(|gpu| gpu.unpin(address));
+            free_host(address, size, self.alignment());
+        }
     }
 }
 
-fn allocate_pooled(size: usize) -> Result<Address> {
-    if let Some(address) = lock(&HOST_POOL).take(size) {
-        return Ok(address);
-    }
-    let address = allocate_host(size).or_else(|_| {
-        empty_cache(Device::Cpu)?;
-        allocate_host(size)
-    })?;
-    let surplus = {
-        let mut pool = lock(&HOST_POOL);
-        pool.note_live(size);
-        pool.trim()
-    };
-    surplus.into_iter().for_each(free_host);
-    Ok(address)
-}
-
-fn host_layout(size: usize) -> Option<Layout> {
-    Layout::from_size_align(size, ALIGNMENT).ok()
-}
-
-fn allocate_host(size: usize) -> Result<Address> {
+fn allocate_host(size: usize, alignment: usize) -> Result<Address> {
+    let layout = Layout::from_size_align(size, alignment);
     // SAFETY: every caller passes a size above zero.
-    let address = host_layout(size).map_or(0, |layout| unsafe { alloc::alloc(layout) } as Address);
+    let address = layout.map_or(0, |layout| unsafe { alloc::alloc(layout) } as Address);
     if address == 0 {
-        return Err(err!("out of memory: cannot allocate {size} bytes on the CPU"));
+        return Err(Error::out_of_memory(format_args!("cannot allocate {size} bytes on the CPU")));
     }
     let (start, end) =
         (address.next_multiple_of(HUGE_PAGE), (address + size) / HUGE_PAGE * HUGE_PAGE);
@@ -110,9 +161,9 @@ fn allocate_host(size: usize) -> Result<Address> {
     Ok(address)
 }
 
-fn free_host((address, size): (Address, usize)) {
-    if let Some(layout) = host_layout(size) {
-        // SAFETY: `allocate_host` returned this block for the same size, and nothing refers to it.
+fn free_host(address: Address, size: usize, alignment: usize) {
+    if let Ok(layout) = Layout::from_size_align(size, alignment) {
+        // SAFETY: `allocate_host` returned this block for the same layout, and nothing refers to it.
         unsafe { alloc::dealloc(address as *mut u8, layout) };
     }
 }

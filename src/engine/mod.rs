@@ -10,21 +10,16 @@ pub mod library;
 mod memory;
 pub mod parallel;
 mod pool;
+pub mod profiler;
 pub mod random;
+mod shared;
 mod storage;
 
 pub use memory::{Address, Memory, empty_cache};
+pub use shared::Segment;
 pub use storage::{Access, Storage};
 
-use crate::base::{Device, Result};
-
-/// Returns once the device has finished its queued work.
-pub fn synchronize(device: Device) -> Result<()> {
-    match device {
-        Device::Cpu => Ok(()),
-        Device::Gpu(id) => gpu::get(id)?.synchronize(),
-    }
-}
+use crate::base::Result;
 
 /// Waits for every device, and raises the first deferred error while clearing them all.
 pub fn wait_all() -> Result<()> {

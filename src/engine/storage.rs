@@ -7,12 +7,14 @@ use std::sync::{Arc, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use smallvec::SmallVec;
 
 use super::fault::{self, Fault, Marks};
+use super::gpu::{self, Gpu};
 use super::random::{self, Ticket};
-use super::{Address, Memory};
-use crate::base::{Context, Result, sync};
+use super::{Address, Memory, Segment};
+use crate::base::{Context, Device, Result, sync};
 
 enum Owner {
     Pool { _memory: Memory },
+    Shared(Segment),
     Foreign { _owner: Box<dyn Send + Sync> },
 }
 
@@ -23,15 +25,25 @@ pub struct Storage {
     version: AtomicU64,
     /// Set once the address has left the library, after which writes can happen unseen.
     exposed: AtomicBool,
+    /// On a GPU, the serial number of the last work that uses it.
+    last_use: AtomicU64,
     order: RwLock<()>,
     marks: Marks,
-    _owner: Owner,
+    owner: Owner,
 }
 
 impl Storage {
     pub fn new(context: Context, bytes: usize) -> Result<Arc<Self>> {
-        let memory = Memory::new(context.device(), bytes)?;
+        let memory = match context {
+            Context::Shared(_) => return Ok(Self::shared(context, Segment::new(bytes)?)),
+            Context::Pinned(id) => Memory::pinned(id as usize, bytes)?,
+            _ => Memory::new(context.device(), bytes)?,
+        };
         Ok(Self::over(context, memory.address(), Owner::Pool { _memory: memory }))
+    }
+
+    pub fn shared(context: Context, segment: Segment) -> Arc<Self> {
+        Self::over(context, segment.address(), Owner::Shared(segment))
     }
 
     /// Memory from outside the library, which is released by dropping `owner`.
@@ -51,10 +63,12 @@ impl Storage {
             context,
             id: NEXT_ID.fetch_add(1, Relaxed),
             version: AtomicU64::new(0),
-            exposed: AtomicBool::new(matches!(owner, Owner::Foreign { .. })),
+            exposed: AtomicBool::new(!matches!(owner, Owner::Pool { .. })),
+            // The block's last owner may have work pending.
+            last_use: AtomicU64::new(gpu_of(context).map_or(0, Gpu::last_serial)),
             order: RwLock::new(()),
             marks: Marks::default(),
-            _owner: owner,
+            owner,
         })
     }
 
@@ -78,12 +92,40 @@ impl Storage {
         (!self.exposed.load(Relaxed)).then(|| [self.id, self.version.load(Relaxed)])
     }
 
+    pub fn segment(&self) -> Option<&Segment> {
+        if let Owner::Shared(segment) = &self.owner { Some(segment) } else { None }
+    }
+
     /// Waits for the work on this storage, and raises its deferred error.
     pub fn wait(&self) -> Result<()> {
         drop(sync::read(&self.order));
-        super::synchronize(self.context.device())?;
+        self.wait_for_device()?;
         self.marks.raise()
     }
+
+    /// Like [`wait`](Self::wait), but only if an error may come of it.
+    pub fn raise_fault(&self) -> Result<()> {
+        if fault::any_outstanding() && !self.marks.live().is_empty() { self.wait() } else { Ok(()) }
+    }
+
+    /// Waits for the work that has been queued on it.
+    pub fn wait_for_device(&self) -> Result<()> {
+        let Device::Gpu(id) = self.context.device() else { return Ok(()) };
+        gpu::get(id)?.wait_for(self.last_use.load(Relaxed))
+    }
+}
+
+impl Drop for Storage {
+    fn drop(&mut self) {
+        if let Owner::Foreign { .. } = self.owner {
+            // Its owner will reuse it on a stream that is not ours.
+            let _ = self.wait_for_device();
+        }
+    }
+}
+
+fn gpu_of(context: Context) -> Option<&'static Gpu> {
+    if let Device::Gpu(id) = context.device() { gpu::get(id).ok() } else { None }
 }
 
 enum Guard<'a> {
@@ -116,6 +158,15 @@ impl<'a> Access<'a> {
             (storage, guard)
         };
         Self { held: wanted.into_iter().map(lock).collect(), generator: None }
+    }
+
+    /// Takes note that work on these storages has just been queued on their devices.
+    pub fn note_queued(&self) {
+        for (storage, _) in &self.held {
+            if let Some(gpu) = gpu_of(storage.context) {
+                storage.last_use.fetch_max(gpu.next_serial(), Relaxed);
+            }
+        }
     }
 
     /// Adds the context's random generator to what is written.

@@ -1,7 +1,7 @@
 //! Reverse-mode differentiation of a graph.
 
 use super::recorder::resume;
-use super::{Graph, Id, Prim, Val, derivative, set_source};
+use super::{Graph, Id, Prim, Val, derivative, set_labels};
 use crate::base::{Result, err};
 
 /// A forward graph with its backward pass appended. Forward nodes keep their ids, and the outputs
@@ -34,7 +34,7 @@ pub fn differentiate(forward: &Graph, seeds: &[Id], wanted: &[bool]) -> Result<J
             let Some(g) = totals[id].filter(|_| depends[id] && node.prim != Prim::Input) else {
                 continue;
             };
-            set_source(node.source.clone());
+            set_labels(node.labels.clone());
             let inputs: Vec<_> = node.inputs.iter().map(|&input| Val::at(input)).collect();
             let first = &mut totals[node.inputs[0]];
             if let Some(total) =

@@ -1,11 +1,10 @@
 //! A finished record, and the ways to walk and rewrite it.
 
 use std::ops::Index;
-use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Prim, Val, record, set_source};
+use super::{Labels, Prim, Val, record, set_labels};
 use crate::base::{DType, Result, Shape, ensure, shape};
 
 /// A node's position in its graph. Nodes come after their inputs.
@@ -42,8 +41,7 @@ pub struct Node {
     pub prim: Prim,
     pub inputs: SmallVec<[Id; 3]>,
     pub ty: Type,
-    /// The operator that recorded this node, for errors.
-    pub source: Option<Arc<str>>,
+    pub labels: Labels,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -83,6 +81,11 @@ impl Graph {
         users
     }
 
+    /// For one primitive that stands for these nodes.
+    pub fn labels(&self, nodes: &[Id]) -> Labels {
+        nodes.iter().flat_map(|&id| self[id].labels.iter().cloned()).collect()
+    }
+
     /// For each node, whether it is among the outputs.
     pub fn output_flags(&self) -> Vec<bool> {
         let mut flags = vec![false; self.nodes.len()];
@@ -103,7 +106,7 @@ impl Graph {
         for (id, node) in self.nodes.iter().enumerate() {
             if needed[id] && values.0[id].is_none() {
                 ensure!(node.prim != Prim::Input, "a value that is needed here was not kept");
-                set_source(node.source.clone());
+                set_labels(node.labels.clone());
                 let copy =
                     || Val::emit(node.prim.clone(), &values.of(&node.inputs), node.ty.clone());
                 values.0[id] = Some(replace(id, &values).unwrap_or_else(copy));

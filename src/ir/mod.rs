@@ -9,6 +9,7 @@ mod functions;
 mod gradient;
 mod graph;
 mod kernels;
+mod label;
 mod linalg;
 mod movement;
 mod ordering;
@@ -22,11 +23,12 @@ pub use arithmetic::Operand;
 pub use functions::{Func, SliceKernel, SliceKernels};
 pub use gradient::{Joint, differentiate};
 pub use graph::{Graph, Id, Node, Replayed, Type};
+pub use label::{Label, Labels};
 pub use linalg::{Factorization, Linalg, Lu, Triangle};
 pub use primitive::{
     Conv, CustomGradient, Epilogue, FilterFormat, Number, Pool, Prim, Reduction, Region, Span,
     Window,
 };
-pub use recorder::{Val, draws, record, set_source};
+pub use recorder::{Val, draws, record, set_labels};
 pub use selection::{Conflict, RegionPool};
 pub use variates::philox;

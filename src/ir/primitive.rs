@@ -42,7 +42,8 @@ pub enum Prim {
     /// `(data [a, n, b], index [a or 1, m, b or 1])` gives `[a, m, b]`. Indices are int64, and
     /// kernels clamp them, so that none can reach outside the data.
     Gather,
-    /// `(base [a, n, b], index, updates [a, m, b])`: the reverse of `Gather`.
+    /// `(base [a, n, b], index, updates [a, m, b])`: the reverse of `Gather`. A backend's
+    /// lowering may add an input.
     Scatter {
         add: bool,
     },

@@ -4,12 +4,12 @@ use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::{CustomGradient, Func, Graph, Id, Node, Number, Prim, Type};
+use super::{CustomGradient, Func, Graph, Id, Labels, Node, Number, Prim, Type};
 use crate::base::{DType, Error, Result, Scalar, Shape, shape};
 
 struct Recording {
     graph: Graph,
-    source: Option<Arc<str>>,
+    labels: Labels,
     random_streams: u32,
     /// The first mistake. Recording goes on after it, so that bodies can use plain arithmetic.
     failure: Option<Error>,
@@ -39,7 +39,8 @@ pub(super) fn resume(graph: Graph, body: impl FnOnce() -> Result<Vec<Val>>) -> R
         }
     }
 
-    let recording = Recording { graph, source: None, random_streams: 0, failure: None };
+    let recording =
+        Recording { graph, labels: Labels::default(), random_streams: 0, failure: None };
     let _outer = Restore(CURRENT.replace(Some(recording)));
     let outputs = body();
     let (mut graph, failure) = with_recording(|r| (std::mem::take(&mut r.graph), r.failure.take()));
@@ -51,8 +52,8 @@ pub(super) fn resume(graph: Graph, body: impl FnOnce() -> Result<Vec<Val>>) -> R
 }
 
 /// Names the operator that the next nodes belong to.
-pub fn set_source(source: Option<Arc<str>>) {
-    with_recording(|recording| recording.source = source);
+pub fn set_labels(labels: Labels) {
+    with_recording(|recording| recording.labels = labels);
 }
 
 /// How often the recording has drawn random numbers so far.
@@ -118,8 +119,8 @@ impl Val {
 
     pub(super) fn push(prim: Prim, inputs: &[Val], ty: Type) -> Self {
         let inputs = inputs.iter().map(|input| input.0).collect();
-        with_recording(|Recording { graph, source, .. }| {
-            graph.nodes.push(Node { prim, inputs, ty, source: source.clone() });
+        with_recording(|Recording { graph, labels, .. }| {
+            graph.nodes.push(Node { prim, inputs, ty, labels: labels.clone() });
             Self::at(graph.nodes.len() - 1)
         })
     }
@@ -127,7 +128,7 @@ impl Val {
     /// Fails the recording. The value is returned only to let the body run to its end.
     pub fn fail(self, error: Error) -> Self {
         with_recording(|recording| {
-            let error = recording.source.iter().fold(error, Error::about);
+            let error = recording.labels.blame(error);
             recording.failure.get_or_insert(error);
         });
         self

@@ -116,7 +116,7 @@ impl Derivative {
                 Val::input(Type::new(ty.dtype, &shape::permuted(&ty.shape, order)))
                     .permute(&shape::inverse(order))
             };
-            let backward = ir::record(|| {
+            let mut backward = ir::record(|| {
                 let kept = self.kept.iter().map(|&kept| match kept {
                     Kept::Input(index) => graph.declare(&graph.inputs[index..=index])[0],
                     Kept::Output(index) => (self.outputs[index].0, declare(&self.outputs[index])),
@@ -125,7 +125,9 @@ impl Derivative {
                     kept.chain(joint.heads.iter().copied().zip(seeded().map(declare))).collect();
                 joint.graph.replay(known, &joint.graph.outputs, |_, _| None)
             })?;
-            Ok(Arc::new(Function::new(backward, Vec::new(), self.forward.device)))
+            // The forward nodes that it repeats are its own work too.
+backward.nodes.iter_mut().for_each(|node| node.labels = node.labels.backward());
+Ok(Arc::new(Function::new(backward, Vec::new(), self.forward.device)))
         })
     }
 }

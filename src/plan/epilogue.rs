@@ -7,13 +7,15 @@ use super::weights;
 use crate::backend::{Backend, Site};
 use crate::base::shape::{self, Axes};
 use crate::base::{Class, Result, Scalar};
-use crate::ir::{Epilogue, Func, Graph, Id, Number, Prim, Replayed, Val};
+use crate::ir::{self, Epilogue, Func, Graph, Id, Number, Prim, Replayed, Val};
 
 /// The pointwise nodes that only serve to finish one product.
 #[derive(Clone)]
 struct Chain {
     product: Id,
     end: Id,
+    /// From the product to the end.
+    nodes: Vec<Id>,
     /// Takes the product's axes to those of the end.
     permutation: Axes,
     /// Additions, subtractions and multiplications by one value for each channel.
@@ -44,6 +46,7 @@ pub fn absorb(graph: Graph, is_weight: &[bool], backend: &dyn Backend) -> Result
         let mut chain = Chain {
             product,
             end: product,
+            nodes: vec![product],
             permutation,
             affine: Vec::new(),
             residual: None,
@@ -106,6 +109,7 @@ impl Chain {
             _ => return None,
         }
         self.end = next;
+        self.nodes.push(next);
         Some(())
     }
 
@@ -138,6 +142,7 @@ impl Chain {
     }
 
     fn record(&self, graph: &Graph, values: &Replayed) -> Val {
+        ir::set_labels(graph.labels(&self.nodes));
         let product = &graph[self.product];
         let (dtype, channels) = (product.ty.dtype, product.ty.shape[self.permutation.len() - 1]);
         let (mut scale, mut bias) = (None::<Val>, None::<Val>);

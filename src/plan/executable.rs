@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::schedule::{self, Home, Schedule, Work};
@@ -12,8 +13,8 @@ use crate::base::shape::{self, Axes};
 use crate::base::{Result, ensure};
 use crate::engine::fault::Fault;
 use crate::engine::random::Ticket;
-use crate::engine::{Access, Address, Memory};
-use crate::ir::{Graph, Prim, Type};
+use crate::engine::{Access, Address, Memory, profiler};
+use crate::ir::{Graph, Labels, Prim, Type};
 use crate::tensor::Tensor;
 
 /// Where an operand starts: in bytes from the start of its home.
@@ -26,6 +27,7 @@ struct Step {
     outputs: Vec<Location>,
     /// A copy that has nothing to do when both sides are the same memory.
     is_plain_copy: bool,
+    labels: Vec<Labels>,
 }
 
 struct Output {
@@ -45,7 +47,14 @@ pub struct Executable {
     pub output_orders: Vec<Axes>,
     scratch_bytes: usize,
     draws_random_numbers: bool,
+    /// Whether running it takes a GPU far longer than issuing it.
+    is_long: bool,
+    /// Of all its nodes, for the profiler to find the operators that have no step.
+    labels: Vec<Labels>,
 }
+
+/// The elements that a plan must produce to count as long.
+const LONG_FROM: usize = 1 << 20;
 
 impl Executable {
     pub fn new(
@@ -62,18 +71,22 @@ impl Executable {
             ),
             None => Location(None, 0),
         };
-        let compile = |schedule::Step { work, inputs, outputs }| {
+        let produced = steps.iter().flat_map(|step| &step.outputs).map(|view| view.ty().count());
+        let is_long = produced.fold(0, usize::saturating_add) >= LONG_FROM;
+        let compile = |schedule::Step { work, inputs, outputs, labels }| {
             let (is_plain_copy, kernel) = match work {
                 Work::Map(task) => {
                     let copies = task.expr.terms.len() == 1 && outputs.len() == 1;
-                    (copies && inputs[0].coincides_with(&outputs[0]), backend.compile_map(task)?)
+                    (copies && inputs[0].coincides_with(&outputs[0]), backend.compile_map(task))
                 }
-                Work::Primitive(task) => (false, backend.compile(task)?),
+                Work::Primitive(task) => (false, backend.compile(task)),
             };
             let (inputs, outputs) =
                 (inputs.iter().map(locate).collect(), outputs.iter().map(locate).collect());
-            Ok(Step { kernel, inputs, outputs, is_plain_copy })
+            Ok(Step { kernel: kernel?, inputs, outputs, is_plain_copy, labels })
         };
+        let mut labels: Vec<_> = graph.nodes.iter().map(|node| node.labels.clone()).collect();
+        labels.dedup();
         Ok(Self {
             backend,
             steps: steps.into_iter().map(compile).collect::<Result<_>>()?,
@@ -82,6 +95,8 @@ impl Executable {
             outputs,
             output_orders,
             scratch_bytes,
+            is_long,
+            labels,
             draws_random_numbers: graph
                 .nodes
                 .iter()
@@ -139,6 +154,7 @@ impl Executable {
             let mut faults = Vec::new();
             let scratch = scratch.as_ref().map_or(0, Memory::address);
             let launched = self.launch(call, &written, scratch, ticket, &mut faults);
+            access.note_queued();
             faults.extend(launched.err().map(Fault::happened));
             faults.iter().for_each(|fault| access.mark(fault));
             for &(index, destination) in &detours {
@@ -177,7 +193,8 @@ impl Executable {
             };
             base.wrapping_add_signed(offset)
         };
-        self.backend.issue(&mut || {
+        let (device, mut profile) = (call.context.device(), profiler::Run::start());
+        let issued = self.backend.issue(self.is_long, &mut || {
             for step in &self.steps {
                 let inputs: SmallVec<[Address; 8]> = step.inputs.iter().map(resolve).collect();
                 let outputs: SmallVec<[Address; 8]> = step.outputs.iter().map(resolve).collect();
@@ -193,10 +210,24 @@ impl Executable {
                 };
                 // SAFETY: `run` checked the tensors against the types that the schedule was made
                 // for, holds their locks, and has led every harmful overlap through a new tensor.
-                unsafe { step.kernel.launch(&mut launch)? };
+                let mut launch = || unsafe { step.kernel.launch(&mut launch) };
+                let launched = match &mut profile {
+                    Some(profile) => profile.time(device, &step.labels, launch),
+                    None => launch(),
+                };
+                launched.map_err(|error| step.labels[0].blame(error))?;
             }
             Ok(())
-        })
+        });
+        profile.into_iter().for_each(|profile| profile.finish(device, self.idle_operators()));
+        issued
+    }
+
+    fn idle_operators(&self) -> Labels {
+        let launched = self.steps.iter().flat_map(|step| &step.labels);
+        let busy: FxHashSet<_> = launched.flat_map(|labels| labels.iter()).collect();
+        let all = self.labels.iter().flat_map(|labels| labels.iter());
+        all.filter(|label| !busy.contains(label)).cloned().collect()
     }
 }
 

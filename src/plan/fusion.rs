@@ -15,6 +15,15 @@ pub enum Item {
     Group(Group),
 }
 
+impl Item {
+    pub fn nodes(&self) -> &[Id] {
+        match self {
+            Self::Node(id) => std::slice::from_ref(id),
+            Self::Group(group) => &group.nodes,
+        }
+    }
+}
+
 /// Nodes that loop over one domain, in graph order.
 pub struct Group {
     pub nodes: Vec<Id>,

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::backend::{Backend, Site};
 use crate::base::{DType, Result, shape};
-use crate::ir::{Func, Graph, Id, Number, Prim, Replayed, Type, Val};
+use crate::ir::{self, Func, Graph, Id, Number, Prim, Replayed, Type, Val};
 
 #[derive(Clone, Copy)]
 enum Step {
@@ -23,6 +23,8 @@ enum Step {
 struct Chain {
     product: Id,
     end: Id,
+    /// From the product to the end.
+    nodes: Vec<Id>,
     /// The end's axis that is the product's last, while there is one.
     channel_axis: Option<usize>,
     steps: Vec<Step>,
@@ -42,7 +44,8 @@ pub fn absorb(graph: Graph, backend: &dyn Backend) -> Result<Graph> {
     let (mut chains, mut claimed) = (FxHashMap::default(), vec![false; graph.nodes.len()]);
     for product in products {
         let channel_axis = Some(graph[product].ty.shape.len() - 1);
-        let mut chain = Chain { product, end: product, channel_axis, steps: Vec::new() };
+        let mut chain =
+            Chain { product, end: product, nodes: vec![product], channel_axis, steps: Vec::new() };
         let mut longest = None;
         while let [next] = users[chain.end][..]
             && !is_output[chain.end]
@@ -118,6 +121,7 @@ impl Chain {
         };
         self.steps.extend(step);
         self.end = next;
+        self.nodes.push(next);
         Some(())
     }
 
@@ -128,6 +132,7 @@ impl Chain {
     }
 
     fn record(&self, graph: &Graph, values: &Replayed) -> Val {
+        ir::set_labels(graph.labels(&self.nodes));
         let number = |value: f32| Val::full(value, DType::F32, &[1]);
         let (mut scale, mut bias, mut weight) = (number(1.0), number(0.0), number(1.0));
         let (mut bounds, mut residual, mut views) = (None::<[Val; 2]>, None, Vec::new());

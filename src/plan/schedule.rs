@@ -9,9 +9,9 @@ use smallvec::SmallVec;
 use super::fusion::{self, Group, Item};
 use super::view::{Place, View};
 use crate::backend::{Expr, MapOperand, MapResult, MapTask, Operand, Source, Task, TermKind};
+use crate::base::env;
 use crate::base::shape::{self, Axes};
-use crate::base::{Error, env};
-use crate::ir::{Graph, Id, Prim, Region, Span, Type};
+use crate::ir::{Graph, Id, Labels, Prim, Region, Span, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Home {
@@ -34,6 +34,8 @@ pub struct Step {
     pub work: Work,
     pub inputs: Vec<View>,
     pub outputs: Vec<View>,
+    /// Of each primitive that it computes.
+    pub labels: Vec<Labels>,
 }
 
 pub struct Schedule {
@@ -54,6 +56,7 @@ pub fn schedule(graph: &Graph, row_major_outputs: usize) -> Schedule {
         wants_row_major,
         lifetimes: Lifetimes::new(graph, &fused.items),
         now: 0,
+        labels: Vec::new(),
         views: vec![None; graph.nodes.len()],
         buffers: Vec::new(),
         steps: Vec::new(),
@@ -64,6 +67,7 @@ pub fn schedule(graph: &Graph, row_major_outputs: usize) -> Schedule {
     }
     for (now, item) in fused.items.iter().enumerate() {
         scheduler.now = now;
+        scheduler.labels = item.nodes().iter().map(|&id| graph[id].labels.clone()).collect();
         match item {
             Item::Node(id) => scheduler.views[*id] = Some(scheduler.node(*id)),
             Item::Group(group) => scheduler.group(group),
@@ -92,11 +96,7 @@ impl Lifetimes {
         }
         let mut last_read = vec![0; graph.nodes.len()];
         for (now, item) in items.iter().enumerate() {
-            let nodes = match item {
-                Item::Node(id) => std::slice::from_ref(id),
-                Item::Group(group) => &group.nodes,
-            };
-            nodes
+            item.nodes()
                 .iter()
                 .flat_map(|&id| &graph[id].inputs)
                 .for_each(|&input| last_read[root[input]] = now);
@@ -116,6 +116,8 @@ struct Scheduler<'a> {
     wants_row_major: Vec<bool>,
     lifetimes: Lifetimes,
     now: usize,
+    /// For the steps that are being added.
+    labels: Vec<Labels>,
     views: Vec<Option<View>>,
     buffers: Vec<Buffer>,
     steps: Vec<Step>,
@@ -223,7 +225,7 @@ impl Scheduler<'_> {
             }
             Prim::Check(error) => {
                 let condition = self.in_row_major_memory(inputs[1].clone());
-                let error = node.source.iter().fold(error.clone(), Error::about);
+                let error = node.labels.blame(error.clone());
                 self.primitive(Prim::Check(error), vec![condition], None);
                 inputs[0].clone()
             }
@@ -260,7 +262,11 @@ impl Scheduler<'_> {
             inputs.iter().map(|view| Operand { ty: view.ty(), strides: view.strides.clone() });
         let ty = output.or(inputs.first()).expect("a primitive has an operand").ty();
         let work = Work::Primitive(Task { prim, inputs: operands.collect(), output: ty });
-        self.steps.push(Step { work, inputs, outputs: output.into_iter().cloned().collect() });
+        self.push(work, inputs, output.into_iter().cloned().collect());
+    }
+
+    fn push(&mut self, work: Work, inputs: Vec<View>, outputs: Vec<View>) {
+        self.steps.push(Step { work, inputs, outputs, labels: self.labels.clone() });
     }
 
     /// Every view has the shape of the whole domain.
@@ -284,7 +290,7 @@ impl Scheduler<'_> {
             outputs: outputs.iter().map(operand).collect(),
         };
         if task.count() > 0 {
-            self.steps.push(Step { work: Work::Map(task.nested(order)), inputs, outputs });
+            self.push(Work::Map(task.nested(order)), inputs, outputs);
         }
     }
 
@@ -327,6 +333,7 @@ impl Scheduler<'_> {
 
     /// Puts a value into an output, by making the output its buffer where that is possible.
     fn deliver(&mut self, index: usize, id: Id, row_major: bool) -> Axes {
+        self.labels = vec![self.graph[id].labels.clone()];
         let mut view = self.view(id);
         let order = if row_major { shape::identity(view.shape.len()) } else { view.order() };
         if !self.fills_scratch(&view, &order) {

@@ -9,7 +9,8 @@ use crate::backend;
 use crate::base::cache::Cache;
 use crate::base::sync::lock;
 use crate::base::{Device, Result};
-use crate::ir::{Graph, Id, Number, Prim};
+use crate::engine::profiler;
+use crate::ir::{Graph, Id, Label, Number, Prim};
 
 /// Lets the plans of one model, which differ in their data's shapes, share their prepared weights.
 pub struct WeightStore(Cache<(Graph, Vec<usize>, Device), Arc<Prepared>>);
@@ -90,7 +91,9 @@ impl Prepared {
         *last = None;
         let inputs: Vec<_> = weights().cloned().collect();
         let destinations = vec![None; self.executable.output_orders.len()];
-        let values = self.executable.run(&Call { inputs: &inputs, ..*call }, &destinations)?;
+        let label = || Label { node: Some("weights".into()), ..Label::new("_prepare_weights") };
+        let run = || self.executable.run(&Call { inputs: &inputs, ..*call }, &destinations);
+        let values = profiler::operator(label, run)?;
         *last = stamps.map(|stamps| (stamps, values.clone()));
         Ok(values)
     }

@@ -10,6 +10,7 @@ use super::compute::{compute, filled};
 use super::tape::{self, Application, Backward, Entry, Node, Origin, Step};
 use crate::base::shape::Tuple;
 use crate::base::{Result, ResultExt, bail, ensure, env, err, mode};
+use crate::engine::profiler;
 use crate::ir::Type;
 use crate::ops::Forwarded;
 use crate::plan::{Derivative, Function, Kept, Request, Target};
@@ -169,7 +170,8 @@ impl Pass {
             Backward::Opaque(pullback) => {
                 let heads: Vec<_> = heads.into_iter().map(|head| Some(head?.value)).collect();
                 let was_training = mode::set_training(self.training);
-                let gradients = pullback(&heads);
+                let gradients =
+                    profiler::operator(|| step.origin.label().backward(), || pullback(&heads));
                 mode::set_training(was_training);
                 let gradients = gradients?;
                 for (position, entry) in step.inputs() {

@@ -45,7 +45,9 @@ pub fn symbol_of(array: &Array) -> Result<Symbol> {
 
 fn apply(origin: &Origin, mut inputs: Vec<Symbol>, number: usize) -> Result<Symbol> {
     match origin {
-        Origin::Unknown => bail!("the recorded graph has a step that no symbol stands for"),
+        Origin::Method(_) | Origin::Unknown => {
+            bail!("the recorded graph has a step that no symbol stands for")
+        }
         Origin::Graph { symbol, is_inlined: true } => Ok(symbol.with_inputs(&inputs)),
         Origin::Graph { symbol, is_inlined: false } => {
             let node =

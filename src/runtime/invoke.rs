@@ -7,6 +7,8 @@ use super::tape::{self, Application, Arrays, Origin};
 use super::{Array, NDArray, require_on};
 use crate::base::mode::{self, Mode};
 use crate::base::{Context, Result, ResultExt};
+use crate::engine::profiler;
+use crate::ir::Label;
 use crate::ops::{self, Attributes, Operator, Placement, Scalars};
 use crate::tensor::Value;
 
@@ -14,7 +16,8 @@ use crate::tensor::Value;
 pub fn invoke(
     operator: &'static Operator, attributes: &Attributes, inputs: &[&NDArray], outputs: &[&NDArray],
 ) -> Result<Arrays> {
-    let results = run(operator, attributes, inputs, outputs).about(|| operator.name())?;
+    let (name, run) = (operator.name(), || run(operator, attributes, inputs, outputs));
+    let results = profiler::operator(|| Label::new(name), run).about(|| name)?;
     Ok(deliver(results, inputs, outputs))
 }
 

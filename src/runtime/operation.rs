@@ -11,7 +11,7 @@ use crate::base::cache::Cache;
 use crate::base::mode::Mode;
 use crate::base::sync::lock;
 use crate::base::{DType, PartialShape, Result, StorageType, ensure, env};
-use crate::ir::{self, Type, Val};
+use crate::ir::{self, Label, Labels, Type, Val};
 use crate::ops::{self, Arguments, Configured, Fact, Forwarded, Key, Method, Operator, Storages};
 use crate::plan::Function;
 use crate::tensor::{Tensor, Value};
@@ -165,8 +165,8 @@ impl Operation<'_> {
                 .collect())
         })?;
         // Errors up to here are named by the caller; later ones have only the node to go by.
-        let source: Arc<str> = self.operator.name().into();
-        graph.nodes.iter_mut().for_each(|node| node.source = Some(source.clone()));
+        let labels = Labels::from(Label::new(self.operator.name()));
+        graph.nodes.iter_mut().for_each(|node| node.labels = labels.clone());
         Ok(Function::new(graph, mutated, call.context.device()))
     }
 }

@@ -13,6 +13,7 @@ use super::{Array, Monitor, extend_key, require_on};
 use crate::base::cache::Cache;
 use crate::base::mode::Mode;
 use crate::base::{Context, Result, ResultExt, StorageType, ensure};
+use crate::engine::profiler;
 use crate::ir::Type;
 use crate::ops::{Flow, Key, Nesting};
 use crate::plan::{Function, WeightStore, Weights};
@@ -60,9 +61,11 @@ struct Cut {
 #[derive(Clone)]
 enum Prepared {
     Recorded(Arc<Function>),
-    /// The types of its outputs, where the rules give them, and the plans of its body.
-    Method(Arc<(Vec<Option<Type>>, Functions)>),
+    Method(Arc<Method>),
 }
+
+/// The types of an operator's outputs, where the rules give them, and the plans of its body.
+type Method = (Vec<Option<Type>>, Functions);
 
 impl Program {
     /// `weights` numbers the inputs that seldom change. Without it, those are taken to be the
@@ -75,8 +78,7 @@ impl Program {
             is_weight[graph.input_slot(input)] = true;
         }
         if weights.is_none() {
-            let first_inputs = graph.nodes.iter().filter_map(|node| node.inputs.first());
-            first_inputs.for_each(|&slot| is_weight[slot] = false);
+            is_weight.iter_mut().zip(data_slots(&graph)).for_each(|(it, is_data)| *it &= !is_data);
         }
         let (symbol, placement) = (symbol.clone(), vec![None; graph.nodes.len()]);
         Ok(Self {
@@ -111,23 +113,10 @@ impl Program {
     }
 
     pub fn run(&self, run: &Run) -> Result<Arrays> {
-        let (graph, given) = (&self.graph, run.inputs.len());
-        let expected = graph.variables.len();
-        ensure!(expected == given, "the graph takes {expected} inputs, but {given} were given");
-        let mut values: Vec<Option<Array>> = vec![None; graph.slots];
-        for (input, array) in run.inputs.iter().enumerate() {
-            if array.value.device() != run.context.device() {
-                self.check_device(input, &array.value, run.context)?;
-            }
-            values[graph.input_slot(input)] = Some(array.clone());
-        }
+        let graph = &self.graph;
+        let mut values = self.place_inputs(run)?;
         let cut = self.cut(run)?;
         let Cut { segments, prepared, storage_types } = &*cut;
-        let (expected, given) = (graph.outputs.len(), run.destinations.len());
-        ensure!(
-            given == 0 || given == expected,
-            "the graph has {expected} outputs, but {given} were given"
-        );
         let empty = || Ok(Arc::new(segments.iter().map(|_| Cache::new(16)).collect()));
         let prepared = prepared.get_or_make(&key_of(run, run.inputs), empty)?;
 
@@ -146,8 +135,8 @@ impl Program {
                 self.prepare(segment, types.infer(graph, run.mode)?, context, run.mode)
             })?;
 
-            let first = segment.operators(graph).next();
-            if let Some((monitor, (node, _))) = run.monitor.zip(first) {
+            let monitored = run.monitor.zip(segment.operators(graph).next());
+            if let Some((monitor, (node, _))) = monitored {
                 monitor.report_inputs(graph, node, value);
                 if run.record && monitor.sees_gradients {
                     inputs = monitor.watch_gradients(node, context, &segment.inputs, &inputs);
@@ -157,45 +146,18 @@ impl Program {
                 1 => Origin::Graph { symbol: self.symbol.clone(), is_inlined: self.is_inlined },
                 _ => Origin::Unknown,
             };
-            let call = Application {
-                context,
-                inputs: &inputs,
-                scalars: &[],
-                record: run.record.then_some(&origin),
+            let record = run.record.then_some(&origin as &dyn Fn() -> Origin);
+            let call = Application { context, inputs: &inputs, scalars: &[], record };
+            results = match prepared {
+                Prepared::Method(prepared) => self
+                    .run_method(segment, &prepared, &call, run.mode)
+                    .inspect(|results| types.learn(&segment.outputs, results))?,
+                Prepared::Recorded(function) if is_last => {
+                    call.run_into(&function, &dense_destinations(run, storage_types, &function)?)?
+                }
+                Prepared::Recorded(function) => call.run(&function, &[])?,
             };
-            match (prepared, first) {
-                (Prepared::Method(prepared), Some((node, step))) => {
-                    let ((outputs, functions), mode) = (&*prepared, run.mode);
-                    let (operator, configured) = (step.operator, &*step.configured);
-                    results = match self.nested.get(&node.outputs.start) {
-                        Some((flow, programs)) => Steps { flow, programs, call: &call, mode }.run(),
-                        None => Operation { operator, configured, mode, functions }.run(
-                            &call,
-                            &vec![None; outputs.len()],
-                            Some(outputs),
-                        ),
-                    }
-                    .about(|| node.label())?;
-                    types.learn(&segment.outputs, &results);
-                }
-                (Prepared::Method(_), None) => unreachable!("such a segment is one operator"),
-                (Prepared::Recorded(function), _) => {
-                    let given = run.destinations.iter().zip(storage_types).enumerate();
-                    let given =
-                        given.filter(|(_, (_, stored))| is_last && **stored == StorageType::Dense);
-                    let destinations =
-                        given.zip(function.result_types()).map(|((position, (to, _)), ty)| {
-                            to.iter()
-                                .try_for_each(|to| check_destination(position, to, ty, context))?;
-                            Ok(to.clone())
-                        });
-                    results =
-                        call.run_into(&function, &destinations.collect::<Result<Vec<_>>>()?)?;
-                }
-            }
-            if let Some((monitor, (node, _))) = run.monitor.zip(first) {
-                monitor.report_outputs(node, &results);
-            }
+            monitored.inspect(|(monitor, (node, _))| monitor.report_outputs(node, &results));
 
             if !is_last {
                 for (&slot, array) in segment.outputs.iter().zip(results.drain(..)) {
@@ -211,6 +173,42 @@ impl Program {
             }
         }
         Ok(results)
+    }
+
+    /// Checks the run's arrays, and gives each slot's value at the start.
+    fn place_inputs(&self, run: &Run) -> Result<Vec<Option<Array>>> {
+        let (expected, given) = (self.graph.variables.len(), run.inputs.len());
+        ensure!(expected == given, "the graph takes {expected} inputs, but {given} were given");
+        let (expected, given) = (self.graph.outputs.len(), run.destinations.len());
+        ensure!(
+            given == 0 || given == expected,
+            "the graph has {expected} outputs, but {given} were given"
+        );
+        let mut values = vec![None; self.graph.slots];
+        for (input, array) in run.inputs.iter().enumerate() {
+            if array.value.device() != run.context.device() {
+                self.check_device(input, &array.value, run.context)?;
+            }
+            values[self.graph.input_slot(input)] = Some(array.clone());
+        }
+        Ok(values)
+    }
+
+    fn run_method(
+        &self, segment: &Segment, (outputs, functions): &Method, call: &Application, mode: Mode,
+    ) -> Result<Arrays> {
+        let (node, step) = segment.operators(&self.graph).next().expect("it is one operator");
+        let label = || step.labelled(&node.name);
+        let origin = || Origin::Method(label());
+        let call = &Application { record: call.record.and(Some(&origin)), ..*call };
+        let operation =
+            Operation { operator: step.operator, configured: &*step.configured, mode, functions };
+        let run = || operation.run(call, &vec![None; outputs.len()], Some(outputs));
+        let results = match self.nested.get(&node.outputs.start) {
+            Some((flow, programs)) => Steps { flow, programs, call, mode }.run(),
+            None => profiler::operator(label, run),
+        };
+        results.about(label)
     }
 
     fn cut(&self, run: &Run) -> Result<Arc<Cut>> {
@@ -271,6 +269,17 @@ impl Program {
     }
 }
 
+/// For each slot, whether it is an operator's first input, directly or through casts.
+fn data_slots(graph: &Indexed) -> Vec<bool> {
+    let mut is_data = vec![false; graph.slots];
+    for node in graph.nodes.iter().rev() {
+        let (Some(call), Some(&first)) = (&node.call, node.inputs.first()) else { continue };
+        let is_cast = matches!(call.operator.name(), "Cast" | "amp_cast");
+        is_data[first] |= !is_cast || is_data[node.outputs.start];
+    }
+    is_data
+}
+
 fn nested_programs(
     graph: &Indexed, is_weight: &[bool],
 ) -> Result<FxHashMap<Slot, (Flow, Vec<Program>)>> {
@@ -297,6 +306,19 @@ fn key_of(run: &Run, arrays: &[Array]) -> Key {
     let mut key = Key::new();
     extend_key(&mut key, run.context, run.mode, arrays.iter().map(|array| Some(&array.value)));
     key
+}
+
+/// The run's destinations for the results of its last segment.
+fn dense_destinations(
+    run: &Run, storage_types: &[StorageType], last: &Function,
+) -> Result<Vec<Option<Value>>> {
+    let given = run.destinations.iter().enumerate();
+    let given = given.filter(|&(position, _)| storage_types[position] == StorageType::Dense);
+    let checked = |((position, to), ty): ((usize, &Option<Value>), &Type)| {
+        to.iter().try_for_each(|to| check_destination(position, to, ty, run.context))?;
+        Ok(to.clone())
+    };
+    given.zip(last.result_types()).map(checked).collect()
 }
 
 fn check_destination(position: usize, array: &Value, ty: &Type, context: Context) -> Result<()> {

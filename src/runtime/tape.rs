@@ -9,7 +9,7 @@ use super::Array;
 use crate::base::sync::lock;
 use crate::base::{Context, Result, Scalar, mode};
 use crate::engine::Address;
-use crate::ir::Type;
+use crate::ir::{Label, Type};
 use crate::ops::{Forwarded, Operator, Pullback, Scalars};
 use crate::plan::{Call, Derivative, Function, Kept, Request, Target, Tensors};
 use crate::symbol::Symbol;
@@ -80,7 +80,20 @@ pub(super) enum Origin {
         symbol: Symbol,
         is_inlined: bool,
     },
+    /// An operator of a symbol that ran by its own method.
+    Method(Label),
     Unknown,
+}
+
+impl Origin {
+    /// For a step whose backward pass is opaque.
+    pub fn label(&self) -> Label {
+        match self {
+            Self::Operators(operators) => Label::new(operators[0].0.name()),
+            Self::Method(label) => label.clone(),
+            Self::Graph { .. } | Self::Unknown => Label::new("Function"),
+        }
+    }
 }
 
 pub(super) enum Backward {

@@ -47,7 +47,7 @@ pub fn trace(
             values[slot] = Some(Val::input(ty(slot)?));
         }
         for (node, call) in segment.operators(graph) {
-            ir::set_source(Some(node.label().into()));
+            ir::set_labels(call.labelled(&node.name).into());
             let inputs: Vec<_> = node.inputs.iter().map(|&slot| value(&values, slot)).collect();
             let outputs: Result<Vec<_>> = node.outputs.clone().map(ty).collect();
             let recorded =

@@ -23,9 +23,8 @@ impl Symbol {
         let call = Call::new(operator, &attributes, graphs).about(|| operator.name())?;
         Ok(Self::of_node(Node::new(NodeData {
             call: Some(call),
-            name: String::new(),
             attributes,
-            inputs: Vec::new(),
+            ..NodeData::default()
         })))
     }
 
@@ -36,7 +35,11 @@ impl Symbol {
             .ok_or_else(|| err!("the symbol is not the output of one operator"))?
             .read()
             .clone();
-        Ok(Self::of_node(Node::new(NodeData { inputs: Vec::new(), ..data })))
+        Ok(Self::of_node(Node::new(NodeData {
+            inputs: Vec::new(),
+            control_deps: Vec::new(),
+            ..data
+        })))
     }
 
     /// Gives an atomic symbol its inputs, or replaces a graph's variables. Arguments go by `keys`,
@@ -67,6 +70,17 @@ impl Symbol {
         };
         first.write().name = data.name;
         Ok(successor)
+    }
+
+    /// Makes the nodes of `earlier` part of this graph, ahead of its head.
+    pub fn add_control_deps(&self, earlier: &Self) -> Result<()> {
+        let head = self.head().filter(|node| !node.is_variable());
+        let head =
+            head.ok_or_else(|| err!("only the output of one operator can have dependencies"))?;
+        refuse_cycle(&earlier.outputs, std::slice::from_ref(head))?;
+        let nodes = earlier.outputs.iter().map(|entry| Entry { index: 0, ..entry.clone() });
+        head.write().control_deps.extend(nodes);
+        Ok(())
     }
 
     /// The leading arguments are the operator's graphs.

@@ -54,7 +54,7 @@ impl Indexed {
         };
         let mut mutated = Vec::new();
         for node in symbol.nodes() {
-            let NodeData { call, name, attributes, inputs } = node.read().clone();
+            let NodeData { call, name, attributes, inputs, .. } = node.read().clone();
             let inputs: Vec<_> = inputs.iter().map(|entry| slot(&first_slots, entry)).collect();
             let mut outputs = 1;
             if let Some(call @ Call { configured, .. }) = &call {

@@ -22,8 +22,10 @@ struct SavedGraph {
     node_row_ptr: Vec<usize>,
     heads: Vec<SavedEntry>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    attrs: BTreeMap<String, Value>,
+    attrs: GraphAttributes,
 }
+
+pub(super) type GraphAttributes = BTreeMap<String, Value>;
 
 /// A node, its output, and optionally how often that has been mutated.
 type SavedEntry = Vec<usize>;
@@ -41,6 +43,8 @@ struct SavedNode {
     param: AttributeMap,
     inputs: Vec<SavedEntry>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    control_deps: Vec<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     subgraphs: Vec<SavedGraph>,
 }
 
@@ -49,7 +53,11 @@ const VARIABLE: &str = "null";
 const OLDEST_VERSION: i64 = 800;
 
 pub fn save(symbol: &Symbol) -> Result<String> {
-    let mut graph = save_graph(symbol);
+    save_with(symbol, GraphAttributes::new())
+}
+
+pub(super) fn save_with(symbol: &Symbol, attrs: GraphAttributes) -> Result<String> {
+    let mut graph = SavedGraph { attrs, ..save_graph(symbol) };
     graph.attrs.insert("mxnet_version".into(), json!(["int", MXNET_VERSION]));
     graph.attrs.extend(mode::is_numpy().then(|| ("is_np_shape".into(), json!(["int", 1]))));
     let text =
@@ -72,7 +80,7 @@ fn save_graph(symbol: &Symbol) -> SavedGraph {
         attrs: BTreeMap::new(),
     };
     for node in &nodes {
-        let NodeData { call, name, attributes, inputs } = node.read().clone();
+        let NodeData { call, name, attributes, inputs, control_deps } = node.read().clone();
         let mutated = call.as_ref().map_or_else(Vec::new, |call| call.configured.mutated_inputs());
         let outputs = call.as_ref().map_or(1, |call| call.configured.output_names().len());
         graph.node_row_ptr.push(graph.node_row_ptr[graph.nodes.len()] + outputs);
@@ -81,6 +89,7 @@ fn save_graph(symbol: &Symbol) -> SavedGraph {
             op: call.map_or(VARIABLE, |call| call.operator.name()).into(),
             name,
             attrs: attributes,
+            control_deps: control_deps.iter().map(|entry| positions[&entry.node.id()]).collect(),
             attr: AttributeMap::new(),
             param: AttributeMap::new(),
             inputs: inputs
@@ -114,6 +123,10 @@ fn join_array_lines(pretty: &str) -> String {
 }
 
 pub fn load(bytes: &[u8]) -> Result<Symbol> {
+    Ok(load_with(bytes)?.0)
+}
+
+pub(super) fn load_with(bytes: &[u8]) -> Result<(Symbol, GraphAttributes)> {
     // Some Windows editors start a file with a byte-order mark.
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let graph: SavedGraph =
@@ -127,7 +140,8 @@ pub fn load(bytes: &[u8]) -> Result<Symbol> {
         env::warn(format_args!("loading a symbol saved by a newer MXNet ({version})"));
     }
     let legacy_shapes = mode::is_numpy() && number("is_np_shape").unwrap_or(0) == 0;
-    load_graph(graph, version, legacy_shapes)
+    let attributes = graph.attrs.clone();
+    Ok((load_graph(graph, version, legacy_shapes)?, attributes))
 }
 
 fn load_graph(graph: SavedGraph, version: i64, legacy_shapes: bool) -> Result<Symbol> {
@@ -144,7 +158,9 @@ fn load_node(
     saved: SavedNode, earlier: &[Arc<Node>], version: i64, legacy_shapes: bool,
 ) -> Result<Arc<Node>> {
     let operator = (saved.op != VARIABLE).then(|| registry::find(&saved.op)).transpose()?;
+    let control_deps = saved.control_deps.iter().map(|&node| load_entry(&vec![node, 0], earlier));
     let mut data = NodeData {
+        control_deps: control_deps.collect::<Result<_>>()?,
         call: None,
         name: saved.name,
         attributes: saved.param.into_iter().chain(saved.attr).chain(saved.attrs).collect(),

@@ -10,6 +10,7 @@ pub mod json;
 mod legacy;
 mod nested;
 mod node;
+pub mod passes;
 pub mod rewrite;
 mod simplify;
 mod storage;
@@ -88,9 +89,9 @@ impl Symbol {
                 order.push(node);
             } else if seen.insert(node.id()) {
                 pending.push((node.clone(), true));
-                pending.extend(
-                    node.read().inputs.iter().rev().map(|entry| (entry.node.clone(), false)),
-                );
+                let data = node.read();
+                let earlier = data.inputs.iter().chain(&data.control_deps);
+                pending.extend(earlier.rev().map(|entry| (entry.node.clone(), false)));
             }
         }
         order
@@ -175,7 +176,8 @@ impl Symbol {
             };
         for node in self.nodes() {
             let mut data = node.read().clone();
-            data.inputs = data.inputs.iter().map(|entry| translate(&copies, entry)).collect();
+            let earlier = data.inputs.iter_mut().chain(&mut data.control_deps);
+            earlier.for_each(|entry| *entry = translate(&copies, entry));
             copies.insert(
                 node.id(),
                 replace(&node, &data)

@@ -7,6 +7,7 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use super::fused::Fused;
 use super::{Nested, Symbol, json};
 use crate::base::{Result, ResultExt, ensure, sync};
+use crate::ir::Label;
 use crate::ops::{Configured, Nesting, Operator};
 
 /// The caller's strings, unchanged and without defaults.
@@ -58,19 +59,25 @@ impl Call {
         graphs.map(|graph| graph.symbol.clone()).collect()
     }
 
+    pub fn labelled(&self, node: &str) -> Label {
+        Label { node: Some(node.into()), ..Label::new(self.operator.name()) }
+    }
+
     /// How errors name a node of this operator.
     pub fn label(&self, node: &str) -> String {
-        format!("{} '{node}'", self.operator.name())
+        self.labelled(node).to_string()
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct NodeData {
     /// `None` for a variable.
     pub call: Option<Call>,
     pub name: String,
     pub attributes: AttributeMap,
     pub inputs: Vec<Entry>,
+    /// Nodes that run first, though their values are not read.
+    pub control_deps: Vec<Entry>,
 }
 
 impl NodeData {
@@ -89,7 +96,7 @@ impl Node {
     }
 
     pub fn variable(name: &str, attributes: AttributeMap) -> Arc<Self> {
-        Self::new(NodeData { call: None, name: name.into(), attributes, inputs: Vec::new() })
+        Self::new(NodeData { name: name.into(), attributes, ..NodeData::default() })
     }
 
     /// Its identity: names can repeat.
@@ -110,7 +117,8 @@ impl Node {
     }
 
     fn take_inputs(&mut self) -> Vec<Entry> {
-        std::mem::take(&mut self.0.get_mut().unwrap_or_else(PoisonError::into_inner).inputs)
+        let data = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
+        data.inputs.drain(..).chain(data.control_deps.drain(..)).collect()
     }
 }
 

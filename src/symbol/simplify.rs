@@ -52,7 +52,8 @@ impl Symbol {
             let Some(call) = &data.call else { return Some(outputs_of(node, 1)) };
             let inputs: Vec<_> = data.inputs.iter().map(|at| (at.node.id(), at.index)).collect();
             let reads_state = inputs.iter().any(|(node, _)| states.contains(node));
-            if !call.operator.is_pure || reads_state || heads.contains(&node.id()) {
+            let has_effects = !call.operator.is_pure || !data.control_deps.is_empty();
+            if has_effects || reads_state || heads.contains(&node.id()) {
                 return None;
             }
             let first = match seen.entry((call.operator.name(), data.attributes.clone(), inputs)) {

@@ -10,11 +10,12 @@ pub use sparse::{Pattern, Sparse};
 pub use value::Value;
 
 use std::ops::Range;
+use std::os::fd::RawFd;
 use std::sync::Arc;
 
 use crate::base::shape::{self, Tuple};
 use crate::base::{Context, DType, Device, Result, ensure};
-use crate::engine::{Address, Storage};
+use crate::engine::{Address, Segment, Storage};
 use crate::ir::Type;
 
 /// Clones share their storage.
@@ -42,6 +43,22 @@ impl Tensor {
     ) -> Self {
         // SAFETY: by the contract above; views never reach past the array that they come from.
         Self { storage: unsafe { Storage::borrowed(context, address, owner) }, offset: 0, ty }
+    }
+
+    /// A tensor at the start of another process's shared memory.
+    ///
+    /// # Safety
+    /// As for [`Segment::open`].
+    pub unsafe fn from_shared(descriptor: RawFd, ty: Type) -> Result<Self> {
+        shape::checked_count(&ty.shape)?;
+        // SAFETY: by the contract above.
+        let segment = unsafe { Segment::open(descriptor, ty.bytes())? };
+        Ok(Self { storage: Storage::shared(Context::Shared(0), segment), offset: 0, ty })
+    }
+
+    /// The shared memory that it lies at the start of.
+    pub fn segment(&self) -> Option<&Segment> {
+        self.storage.segment().filter(|_| self.offset == 0)
     }
 
     pub fn ty(&self) -> &Type {

@@ -2,7 +2,7 @@
 
 use super::Tensor;
 use crate::base::{Context, Device, Result, ensure, err};
-use crate::engine::{self, Access, Address, gpu};
+use crate::engine::{Access, Address, gpu, profiler};
 use crate::ir::Type;
 
 impl Tensor {
@@ -18,30 +18,27 @@ impl Tensor {
         Ok(tensor)
     }
 
-    /// Waits, raising a deferred error, then overwrites the contents.
+    /// Raises a deferred error, or overwrites the contents.
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
         self.check_length(bytes.len())?;
-        self.wait()?;
-        let _access = Access::new([], [self.storage()]);
+        self.storage().raise_fault()?;
+        let access = Access::new([], [self.storage()]);
         // SAFETY: both ranges have the checked length, and the access is held.
-        unsafe {
-            copy((self.device(), self.address()), (Device::Cpu, bytes.as_ptr() as _), bytes.len())
-        }
+        unsafe { copy(&access, self.place(), (Device::Cpu, bytes.as_ptr() as _), bytes.len()) }
     }
 
     /// Waits, raising a deferred error, then copies the contents out.
     pub fn read(&self, bytes: &mut [u8]) -> Result<()> {
         self.check_length(bytes.len())?;
         self.wait()?;
-        let _access = Access::new([self.storage()], []);
-        // SAFETY: both ranges have the checked length, and the access is held.
-        unsafe {
-            copy(
-                (Device::Cpu, bytes.as_mut_ptr() as _),
-                (self.device(), self.address()),
-                bytes.len(),
-            )
-        }
+        let access = Access::new([self.storage()], []);
+        self.storage().wait_for_device()?;
+        // SAFETY: both ranges have the checked length, the access is held, and the work is done.
+        unsafe { copy(&access, (Device::Cpu, bytes.as_mut_ptr() as _), self.place(), bytes.len()) }
+    }
+
+    fn place(&self) -> Place {
+        (self.device(), self.address())
     }
 
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
@@ -66,11 +63,13 @@ impl Tensor {
     }
 
     /// The bare copy, for a caller that holds the access to two tensors that lie apart.
-    pub fn copy_within(&self, _access: &Access, source: &Tensor) -> Result<()> {
+    pub fn copy_within(&self, access: &Access, source: &Tensor) -> Result<()> {
         self.check_length(source.ty.bytes())?;
-        let (to, from) = (self.addresses(), source.addresses());
-        // SAFETY: the ranges have the same length, and the access is held.
-        unsafe { copy((self.device(), to.start), (source.device(), from.start), to.len()) }
+        if self.device() == Device::Cpu {
+            source.storage().wait_for_device()?;
+        }
+        // SAFETY: the ranges have the same length, the access is held, and the host has waited.
+        unsafe { copy(access, self.place(), source.place(), self.ty.bytes()) }
     }
 
     pub fn copied_to(&self, context: Context) -> Result<Self> {
@@ -104,25 +103,33 @@ fn zero_bytes(len: usize) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// A copy that leaves a device has finished when this returns.
+type Place = (Device, Address);
+
+/// The host's side of the copy is over when this returns.
 ///
 /// # Safety
-/// Both ranges must be valid on their devices, and no other thread may be using them.
-unsafe fn copy(to: (Device, Address), from: (Device, Address), bytes: usize) -> Result<()> {
-    let id = match (to.0, from.0) {
-        _ if bytes == 0 => return Ok(()),
-        (Device::Gpu(id), _) | (_, Device::Gpu(id)) => id,
-        (Device::Cpu, Device::Cpu) => {
-            // SAFETY: by the contract above.
-            unsafe { std::ptr::copy(from.1 as *const u8, to.1 as *mut u8, bytes) };
-            return Ok(());
+/// Both ranges must be valid, and locked by `access` unless they are the caller's own. For a copy
+/// to the host, the work that writes the source must have finished.
+unsafe fn copy(access: &Access, to: Place, from: Place, bytes: usize) -> Result<()> {
+    // SAFETY: by the contract above.
+    let transfer = || unsafe {
+        match (to.0, from.0) {
+            _ if bytes == 0 => return Ok(()),
+            (Device::Cpu, Device::Gpu(id)) => return gpu::get(id)?.download(to.1, from.1, bytes),
+            (Device::Cpu, Device::Cpu) => std::ptr::copy(from.1 as *const u8, to.1 as _, bytes),
+            (Device::Gpu(id), Device::Cpu) => gpu::get(id)?.upload(to.1, from.1, bytes)?,
+            (Device::Gpu(id), Device::Gpu(source)) => {
+                gpu::get(id)?.fetch(to.1, gpu::get(source)?, from.1, bytes)?;
+            }
         }
+        access.note_queued();
+        Ok(())
     };
-    if from.0 != Device::Gpu(id) {
-        engine::synchronize(from.0)?;
-    }
-    let gpu = gpu::get(id)?;
-    // SAFETY: by the contract above; memory off this stream is not used after the wait below.
-    unsafe { gpu.copy(to.1, from.1, bytes)? };
-    if to.0 == from.0 { Ok(()) } else { gpu.synchronize() }
+
+    // The host waits for a copy that it takes part in.
+    let clock = if from.0 == Device::Cpu { from.0 } else { to.0 };
+    let is_gpu = |place: Place| usize::from(place.0 != Device::Cpu);
+    let name =
+        [["CopyCPU2CPU", "CopyCPU2GPU"], ["CopyGPU2CPU", "CopyGPU2GPU"]][is_gpu(from)][is_gpu(to)];
+    profiler::kernel(clock, name, transfer)
 }

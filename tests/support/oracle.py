@@ -8,13 +8,14 @@ import pickle
 import subprocess
 import sys
 import traceback
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
 ORIGINAL = Path(find_spec("mxnet").origin).with_name("libmxnet.so")
 
 
-class OriginalFailed(Exception):
+class WorkerFailed(Exception):
     pass
 
 
@@ -37,16 +38,17 @@ class Oracle:
         except BaseException as error:
             self.stop()  # A late answer must not reach the next question.
             if isinstance(error, (EOFError, BrokenPipeError)):
-                raise OriginalFailed("the original library crashed") from error
+                raise WorkerFailed("the worker crashed") from error
             raise
         if failure:
-            raise OriginalFailed(failure)
+            raise WorkerFailed(failure)
         return result
 
     def stop(self):
         if self.worker:
-            self.worker.kill()
-            self.worker.communicate()
+            with self.worker, suppress(BrokenPipeError):
+                self.worker.kill()
+                self.worker.stdin.close()
             self.worker = None
 
 
@@ -59,6 +61,18 @@ original = Oracle(
     OMP_NUM_THREADS="1",
 )
 original_as_shipped = Oracle(MXNET_MKLDNN_ENABLED="1", MXNET_SUBGRAPH_VERBOSE="0")
+
+
+def in_new_process(function, *arguments, **environment):
+    """Like `original`, on the library under test, in a process that then exits as usual."""
+    process = Oracle(MXNET_LIBRARY_PATH=os.environ["MXNET_LIBRARY_PATH"], **environment)
+    try:
+        result = process(function, *arguments)
+        process.worker.stdin.close()
+        assert process.worker.wait() == 0
+        return result
+    finally:
+        process.stop()
 
 
 def send(message, stream):

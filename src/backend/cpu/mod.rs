@@ -138,7 +138,7 @@ impl Backend for Cpu {
         Ok(Box::new(OnSlices { body, input_bytes, output_bytes: output.bytes() }))
     }
 
-    fn issue(&self, launches: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+    fn issue(&self, _: bool, launches: &mut dyn FnMut() -> Result<()>) -> Result<()> {
         launches()
     }
 }

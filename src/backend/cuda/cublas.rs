@@ -92,9 +92,8 @@ impl Cublas {
         Some(Box::new(self.plan(gpu, problem, epilogue).ok()?))
     }
 
-    fn plan(
-        &self, gpu: &'static Gpu, Problem { task, alignment, tf32 }: &Problem, epilogue: Epilogue,
-    ) -> Result<Matmul> {
+    fn plan(&self, gpu: &'static Gpu, problem: &Problem, epilogue: Epilogue) -> Result<Matmul> {
+        let Problem { task, alignment, tf32, workspace_limit } = problem;
         let (dtype, [a, b]) = (task.output.dtype, [&task.inputs[0], &task.inputs[1]]);
         let (compute, scale) = match dtype {
             DType::F64 => (Compute::CUBLAS_COMPUTE_64F, cudaDataType::CUDA_R_64F),
@@ -150,7 +149,7 @@ impl Cublas {
             preference.set(
                 prefer,
                 Preference::CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
-                WORKSPACE_LIMIT,
+                WORKSPACE_LIMIT.min(*workspace_limit as u64),
             )?;
             // Partial sums must not be rounded to a half type on the way.
             let in_compute_type =
@@ -264,7 +263,7 @@ impl Algorithm for Matmul {
                 ptr::from_ref(&alpha).cast(), inputs[1] as _, first.0, inputs[0] as _, second.0,
                 ptr::from_ref(&beta).cast(), residual.unwrap_or(output) as _, result.0,
                 output as _, result.0,
-                &self.found.algo, workspace as _, self.found.workspaceSize, self.gpu.stream().cast(),
+                &self.found.algo, workspace as _, self.found.workspaceSize, self.gpu.compute.raw().cast(),
             );
             check(status)
         }

@@ -154,7 +154,12 @@ fn recipe(task: &Task) -> Result<Recipe> {
         }
         Prim::Gather => plain(INDEXING, c"gather", [shape(0), shape(1)].concat()),
         Prim::Scatter { add } => {
-            let name = if *add { c"scatter_add" } else { c"scatter_set" };
+            let name = match (add, task.inputs.len()) {
+                (true, 2) => c"scatter_add",
+                (false, 2) => c"scatter_set",
+                (true, _) => c"scatter_add_in_order",
+                (false, _) => c"scatter_set_in_order",
+            };
             Recipe {
                 items: shape::count(shape(1)),
                 ..plain(INDEXING, name, [output, shape(0)].concat())

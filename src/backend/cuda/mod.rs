@@ -11,6 +11,8 @@ mod module;
 mod nvrtc;
 mod product;
 mod sort;
+mod unfused;
+pub mod user;
 
 use std::sync::{Arc, Mutex};
 
@@ -19,7 +21,7 @@ use once_cell::sync::OnceCell;
 use super::{Backend, Kernel, MapTask, Site, Task, lowering};
 use crate::base::cache::Cache;
 use crate::base::sync::lock;
-use crate::base::{Device, Result, env};
+use crate::base::{Device, Error, Result, env};
 use crate::engine::Memory;
 use crate::engine::gpu::{self, Gpu};
 use crate::ir::{Prim, Val};
@@ -58,30 +60,43 @@ impl Cuda {
         (bytes > 0).then(|| Memory::new(Device::Gpu(self.gpu.id), bytes)).transpose()
     }
 
-    fn cublas(&self) -> Option<&cublas::Cublas> {
-        self.cublas.get_or_init(|| or_own_kernels(cublas::Cublas::new())).as_ref()
+    fn cublas(&self) -> Result<Option<&cublas::Cublas>> {
+        Ok(self.cublas.get_or_try_init(|| self.optional(cublas::Cublas::new))?.as_ref())
     }
 
-    fn cudnn(&self) -> Option<&cudnn::Cudnn> {
-        let open = || {
-            env::flag("MXRS_USE_CUDNN", true)
-                .then(|| or_own_kernels(cudnn::Cudnn::new(self.gpu)))?
+    fn cudnn(&self) -> Result<Option<&cudnn::Cudnn>> {
+        let open = || match env::flag("MXRS_USE_CUDNN", true) {
+            true => self.optional(|| cudnn::Cudnn::new(self.gpu)),
+            false => Ok(None),
         };
-        self.cudnn.get_or_init(open).as_ref()
+        Ok(self.cudnn.get_or_try_init(open)?.as_ref())
+    }
+
+    /// `None` for a library that will never open. One that lacks only memory is tried again later.
+    fn optional<T>(&self, open: impl FnMut() -> Result<T>) -> Result<Option<T>> {
+        match self.gpu.making_room(open) {
+            Err(error) if self.gpu.is_nearly_full() => Err(Error::out_of_memory(error.message())),
+            Err(error) => {
+                env::warn(format_args!("{}; slower kernels stand in", error.message()));
+                Ok(None)
+            }
+            library => library.map(Some),
+        }
     }
 }
 
-fn or_own_kernels<T>(library: Result<T>) -> Option<T> {
-    library
-        .inspect_err(|error| {
-            env::warn(format_args!("{}; slower kernels stand in", error.message()))
-        })
-        .ok()
+/// Whether a run must give the same bits as the last.
+fn is_deterministic() -> bool {
+    env::flag("MXNET_ENFORCE_DETERMINISM", false)
 }
 
-/// Whether float32 products may round their factors to TF32, as they do upstream.
-fn allows_tf32() -> bool {
-    env::flag("NVIDIA_TF32_OVERRIDE", true)
+/// Adds the order of each line of the index, so that one thread makes all the updates of an element.
+fn ordered_scatter(site: &Site, inputs: &[Val]) -> Val {
+    let (index, last) = (inputs[1], inputs[0].dim(1) - 1);
+    let lines = index.clip(0, last).permute(&[0, 2, 1]);
+    let lines = lines.reshape(&[index.dim(0) * index.dim(2), index.dim(1)]);
+    let inputs = [inputs, &[lines.arg_sort(index.dim(1), false)]].concat();
+    Val::emit(site.prim.clone(), &inputs, site.ty.clone())
 }
 
 impl Backend for Cuda {
@@ -96,7 +111,10 @@ impl Backend for Cuda {
 
     fn lower(&self, site: &Site, inputs: &[Val]) -> Option<Val> {
         match site.prim {
-            Prim::Scatter { add: true } => lowering::widened(self, site, inputs),
+            Prim::Scatter { add } => {
+                let widened = add.then(|| lowering::widened(self, site, inputs)).flatten();
+                widened.or_else(|| is_deterministic().then(|| ordered_scatter(site, inputs)))
+            }
             Prim::Conv(..) | Prim::IntegerConv(..) if site.weighted => {
                 // The copy makes the filter channels-last once, instead of on every call.
                 let inputs = [&[inputs[0], inputs[1].packed()], &inputs[2..]].concat();
@@ -107,7 +125,7 @@ impl Backend for Cuda {
     }
 
     fn compile_map(&'static self, task: MapTask) -> Result<Box<dyn Kernel>> {
-        Ok(Box::new(map::Map::new(self, task)?))
+        Ok(Box::new(unfused::Resilient::new(self, task)?))
     }
 
     fn compile(&'static self, task: Task) -> Result<Box<dyn Kernel>> {
@@ -122,8 +140,11 @@ impl Backend for Cuda {
         })
     }
 
-    fn issue(&self, launches: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+    fn issue(&self, is_long: bool, launches: &mut dyn FnMut() -> Result<()>) -> Result<()> {
         let _turn = lock(&self.issuing);
+        if is_long {
+            self.gpu.checkpoint()?;
+        }
         self.gpu.bind()?;
         launches()
     }

@@ -58,44 +58,82 @@ pub fn index_type(extent: usize) -> &'static str {
 
 impl Cuda {
     pub(super) fn function(&self, source: &str, name: &CStr) -> Result<Function> {
-        self.gpu.bind()?;
-        let module = self.modules.get_or_make(source, || {
-            let image = nvrtc::image(source, self.gpu.architecture)?;
-            // SAFETY: the image is NVRTC's own output.
-            let load = |module| unsafe { sys::cuModuleLoadData(module, image.as_ptr().cast()) };
-            Ok(Arc::new(Module {
-                gpu: self.gpu,
-                handle: query(ptr::null_mut(), "load a kernel", load)? as Address,
-            }))
-        })?;
-        // SAFETY: the module is loaded, and the name is a C string.
-        let find = |function| unsafe {
-            sys::cuModuleGetFunction(function, module.handle as sys::CUmodule, name.as_ptr())
-        };
-        Ok(Function { handle: query(ptr::null_mut(), "find a kernel", find)? as Address, module })
+        let load = || Module::load(self.gpu, &nvrtc::image(source, self.gpu.architecture)?);
+        self.modules.get_or_make(source, load)?.function(name)
     }
 }
 
+impl Module {
+    /// The image must be NVRTC's output.
+    pub fn load(gpu: &'static Gpu, image: &[u8]) -> Result<Arc<Self>> {
+        gpu.bind()?;
+        // SAFETY: NVRTC's images say how long they are, or end in a NUL.
+        let load = |module| unsafe { sys::cuModuleLoadData(module, image.as_ptr().cast()) };
+        let handle = gpu.making_room(|| query(ptr::null_mut(), "load a kernel", load))?;
+        Ok(Arc::new(Self { gpu, handle: handle as Address }))
+    }
+
+    /// It leaves the device current.
+    pub fn function(self: Arc<Self>, name: &CStr) -> Result<Function> {
+        self.gpu.bind()?;
+        // SAFETY: the module is loaded, and the name is a C string.
+        let find = |function| unsafe {
+            sys::cuModuleGetFunction(function, self.handle as sys::CUmodule, name.as_ptr())
+        };
+        let handle = self.gpu.making_room(|| query(ptr::null_mut(), "find a kernel", find))?;
+        Ok(Function { handle: handle as Address, module: self })
+    }
+}
+
+/// A launch in the driver's own terms.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub blocks: [u32; 3],
+    pub threads: [u32; 3],
+    pub shared_bytes: u32,
+}
+
 impl Function {
+    /// Queues one of our kernels, whose arguments are all eight bytes wide.
+    ///
+    /// # Safety
+    /// As for [`launch_in`](Self::launch_in).
+    pub unsafe fn launch(&self, grid: Grid, words: &[u64]) -> Result<()> {
+        ensure!(grid.blocks[0] <= i32::MAX as usize, "the array is too large for one GPU kernel");
+        let [blocks, threads] = [grid.blocks, grid.threads].map(|[x, y]| [x as u32, y as u32, 1]);
+        let shape = Shape { blocks, threads, shared_bytes: 0 };
+        // SAFETY: the contract is this function's own.
+        unsafe { self.launch_in(shape, bytemuck::cast_slice(words)) }
+    }
+
     /// Queues the kernel on the device's stream.
     ///
     /// # Safety
-    /// `words` must be its arguments, and the device must be current.
-    pub unsafe fn launch(&self, grid: Grid, words: &[u64]) -> Result<()> {
+    /// `arguments` must be its own, laid out as a struct, and the device must be current.
+    pub unsafe fn launch_in(&self, shape: Shape, arguments: &[u8]) -> Result<()> {
         /// The markers of the driver's `extra` list, which takes all the arguments as one block.
         const BUFFER: usize = 1;
         const BUFFER_SIZE: usize = 2;
-        ensure!(grid.blocks[0] <= i32::MAX as usize, "the array is too large for one GPU kernel");
-        let size = size_of_val(words);
+        /// A kernel must ask for more shared memory than this.
+        const PLAIN_SHARED_BYTES: u32 = 48 << 10;
+        let Shape { blocks: [bx, by, bz], threads: [tx, ty, tz], shared_bytes } = shape;
+        let (gpu, function, size) = (self.module.gpu, self.handle as _, arguments.len());
         let mut extra =
-            [BUFFER, words.as_ptr() as usize, BUFFER_SIZE, ptr::from_ref(&size) as usize, 0];
-        let ([bx, by], [tx, ty]) = (grid.blocks.map(|n| n as u32), grid.threads.map(|n| n as u32));
-        let (function, stream) = (self.handle as sys::CUfunction, self.module.gpu.stream());
-        let extra = extra.as_mut_ptr().cast::<*mut c_void>();
+            [BUFFER, arguments.as_ptr() as usize, BUFFER_SIZE, ptr::from_ref(&size) as usize, 0];
+        let (stream, extra) = (gpu.compute.raw(), extra.as_mut_ptr().cast::<*mut c_void>());
         // SAFETY: by the contract above; the driver copies the arguments before it returns.
-        let status = unsafe {
-            sys::cuLaunchKernel(function, bx, by, 1, tx, ty, 1, 0, stream, ptr::null_mut(), extra)
-        };
-        check(status, "launch a kernel")
+        gpu.making_room(|| unsafe {
+            if shared_bytes > PLAIN_SHARED_BYTES {
+                let limit =
+                    sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+                let status = sys::cuFuncSetAttribute(function, limit, shared_bytes as i32);
+                check(status, "give a kernel that much shared memory")?;
+            }
+            #[rustfmt::skip]
+            let status = sys::cuLaunchKernel(
+                function, bx, by, bz, tx, ty, tz, shared_bytes, stream, ptr::null_mut(), extra,
+            );
+            check(status, "launch a kernel")
+        })
     }
 }

@@ -8,10 +8,42 @@ use std::{fs, ptr};
 use cudarc::nvrtc::sys::{self, nvrtcProgram, nvrtcResult};
 
 use super::embedded::kernels;
-use crate::base::{Result, ensure, env, err, file};
+use crate::base::{Error, ErrorKind, Result, ensure, env, err, file};
 use crate::engine::library;
 
 const PRELUDE: &str = kernels!("prelude.cuh", "functions.cuh", "variates.cuh");
+
+/// An architecture later than all, which gives PTX that any recent GPU can finish.
+pub const ANY_GPU: u32 = u32::MAX;
+
+#[derive(Hash)]
+pub struct Source {
+    pub text: CString,
+    pub options: Vec<CString>,
+    /// C++ names of kernels, whose mangled names are wanted.
+    pub exports: Vec<CString>,
+}
+
+pub struct Compiled {
+    pub image: Vec<u8>,
+    /// The mangled name of each export.
+    pub names: Vec<CString>,
+}
+
+impl Source {
+    /// One of the library's own kernels.
+    pub(super) fn ours(kernel: &str) -> Result<Self> {
+        let extra = env::get::<String>("MXRS_NVRTC_OPTIONS").unwrap_or_default();
+        let options = ["--std=c++17", "--device-as-default-execution-space"].into_iter();
+        let text =
+            |text: &str| CString::new(text).map_err(|_| err!("a kernel's source holds a NUL"));
+        Ok(Self {
+            text: text(&[PRELUDE, kernel].concat())?,
+            options: options.chain(extra.split_whitespace()).map(text).collect::<Result<_>>()?,
+            exports: Vec::new(),
+        })
+    }
+}
 
 fn check(status: nvrtcResult) -> Result<()> {
     ensure!(status == nvrtcResult::NVRTC_SUCCESS, "NVRTC failed: {status:?}");
@@ -19,12 +51,13 @@ fn check(status: nvrtcResult) -> Result<()> {
 }
 
 /// What the driver can load for a GPU of this architecture, from the cache if it is there.
-pub fn image(source: &str, architecture: u32) -> Result<Vec<u8>> {
+pub fn image(kernel: &str, architecture: u32) -> Result<Vec<u8>> {
     library::NVRTC.load()?;
+    let source = &Source::ours(kernel)?;
     let (mut major, mut minor) = (0, 0);
     // SAFETY: the library is loaded, and both pointers are valid.
     check(unsafe { sys::nvrtcVersion(&mut major, &mut minor) })?;
-    let key = (PRELUDE, source, architecture, major, minor);
+    let key = (source, architecture, major, minor);
     let path = cache_folder().map(|folder| folder.join(format!("{:016x}", digest(key))));
 
     // A file starts with a digest of its key and its image, so a damaged one is only a miss.
@@ -34,7 +67,7 @@ pub fn image(source: &str, architecture: u32) -> Result<Vec<u8>> {
     {
         return Ok(image.to_vec());
     }
-    let image = compile(source, architecture)?;
+    let image = compile(source, architecture)?.image;
     if let Some(path) = path {
         let sealed = [&digest((key, &image[..])).to_le_bytes(), &image[..]].concat();
         // A cache that cannot be written costs only time.
@@ -88,45 +121,47 @@ impl Program {
 }
 
 /// Machine code; or, for a GPU that this NVRTC does not know, PTX for the driver to finish.
-pub fn compile(source: &str, architecture: u32) -> Result<Vec<u8>> {
+pub fn compile(source: &Source, architecture: u32) -> Result<Compiled> {
     library::NVRTC.load()?;
-    let text = CString::new([PRELUDE, source].concat())
-        .map_err(|_| err!("a kernel's source holds a NUL"))?;
     let target = known_architectures()?.into_iter().filter(|&known| known <= architecture).max();
     let target =
         target.ok_or_else(|| err!("this version of NVRTC no longer supports sm_{architecture}"))?;
-    let kind = if target == architecture { "sm" } else { "compute" };
-    let gpu = format!("--gpu-architecture={kind}_{target}\0");
-    let options = [
-        gpu.as_ptr().cast(),
-        c"--std=c++17".as_ptr(),
-        c"--device-as-default-execution-space".as_ptr(),
-    ];
-
-    let mut program = ptr::null_mut();
-    // SAFETY: the strings end in NUL and outlive the calls.
-    let (program, status) = unsafe {
-        check(sys::nvrtcCreateProgram(
-            &mut program,
-            text.as_ptr(),
-            c"mxrs.cu".as_ptr(),
-            0,
-            ptr::null(),
-            ptr::null(),
-        ))?;
-        (
-            Program(program),
-            sys::nvrtcCompileProgram(program, options.len() as i32, options.as_ptr()),
-        )
+    let names_target = |option: &CString| {
+        ["-arch", "--gpu-architecture"]
+            .iter()
+            .any(|it| option.to_bytes().starts_with(it.as_bytes()))
     };
-    if status != nvrtcResult::NVRTC_SUCCESS {
-        let log = program.output(sys::nvrtcGetProgramLogSize, sys::nvrtcGetProgramLog)?;
-        let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
-        return Err(err!("a GPU kernel failed to compile ({status:?}):\n{log}"));
-    }
-    match target == architecture {
-        true => program.output(sys::nvrtcGetCUBINSize, sys::nvrtcGetCUBIN),
-        false => program.output(sys::nvrtcGetPTXSize, sys::nvrtcGetPTX),
+    let has_target = source.options.iter().any(names_target);
+    let is_native = target == architecture && !has_target;
+    let gpu = format!("--gpu-architecture={}_{target}\0", if is_native { "sm" } else { "compute" });
+    let mut options: Vec<_> = source.options.iter().map(|option| option.as_ptr()).collect();
+    options.extend((!has_target).then(|| gpu.as_ptr().cast()));
+
+    // SAFETY: the strings end in NUL and outlive the calls; a mangled name lives with its program.
+    unsafe {
+        let (mut raw, text, none) = (ptr::null_mut(), source.text.as_ptr(), ptr::null());
+        check(sys::nvrtcCreateProgram(&mut raw, text, c"kernel.cu".as_ptr(), 0, none, none))?;
+        let program = Program(raw);
+        for export in &source.exports {
+            check(sys::nvrtcAddNameExpression(raw, export.as_ptr()))?;
+        }
+        let status = sys::nvrtcCompileProgram(raw, options.len() as i32, options.as_ptr());
+        if status != nvrtcResult::NVRTC_SUCCESS {
+            let log = program.output(sys::nvrtcGetProgramLogSize, sys::nvrtcGetProgramLog)?;
+            let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
+            let message = format!("a GPU kernel failed to compile ({status:?}):\n{log}");
+            return Err(Error::new(ErrorKind::Compiler, message));
+        }
+        let mangle = |export: &CString| {
+            let mut name = ptr::null();
+            check(sys::nvrtcGetLoweredName(raw, export.as_ptr(), &mut name))?;
+            Ok(CStr::from_ptr(name).to_owned())
+        };
+        let image = match is_native {
+            true => program.output(sys::nvrtcGetCUBINSize, sys::nvrtcGetCUBIN)?,
+            false => program.output(sys::nvrtcGetPTXSize, sys::nvrtcGetPTX)?,
+        };
+        Ok(Compiled { image, names: source.exports.iter().map(mangle).collect::<Result<_>>()? })
     }
 }
 

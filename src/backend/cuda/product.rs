@@ -2,25 +2,27 @@
 //!
 //! The choice is made at the first launch, when there are operands to time the candidates on.
 
-use std::ptr;
-use std::sync::Arc;
-
-use cudarc::driver::sys;
 use once_cell::sync::OnceCell;
+use std::sync::Arc;
+use std::time::Duration;
 
 use super::embedded::Embedded;
-use super::map::Map;
-use super::{Cuda, allows_tf32};
+use super::unfused::Resilient;
+use super::{Cuda, is_deterministic};
 use crate::backend::{
     Expr, Kernel, Launch, MapOperand, MapResult, MapTask, Source, Task, TermKind,
 };
-use crate::base::{Result, Scalar, env};
-use crate::engine::gpu::{check, query};
+use crate::base::{Error, ErrorKind, Result, Scalar, env};
+
 use crate::engine::{Address, Memory};
 use crate::ir::{Epilogue, Func, Number, Prim};
 
 /// Below this many multiply-adds, timing algorithms would cost more than it could ever save.
 const WORTH_TUNING: usize = 1 << 24;
+/// Below this many, a launch takes longer than the arithmetic, so TF32 would only lose digits.
+const WORTH_TF32: usize = 1 << 22;
+/// What an algorithm may ask for, and then what it may if the device cannot spare that.
+const WORKSPACE_LIMITS: [usize; 2] = [1 << 30, 0];
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Problem {
@@ -28,6 +30,7 @@ pub struct Problem {
     /// The largest power of two, up to 16 bytes, that divides every operand's address.
     pub alignment: usize,
     pub tf32: bool,
+    pub workspace_limit: usize,
 }
 
 /// One of a library's ways to solve a problem.
@@ -46,97 +49,78 @@ pub struct Choice {
     fused: bool,
 }
 
+const OWN_KERNEL: Choice = Choice { algorithm: None, fused: false };
+
 pub struct Product {
     cuda: &'static Cuda,
     task: Arc<Task>,
     tf32: bool,
     own: OnceCell<Embedded>,
-    epilogue: OnceCell<Map>,
+    epilogue: OnceCell<Resilient>,
 }
 
 impl Product {
     pub fn new(cuda: &'static Cuda, task: Task) -> Self {
-        Self {
-            cuda,
-            task: Arc::new(task),
-            tf32: allows_tf32(),
-            own: OnceCell::new(),
-            epilogue: OnceCell::new(),
-        }
+        // As in MXNet, float32 products may round their factors to TF32.
+        let tf32 = task.multiply_adds() >= WORTH_TF32
+            && env::flag("NVIDIA_TF32_OVERRIDE", true)
+            && env::flag("MXNET_CUDA_ALLOW_TENSOR_CORE", true);
+        Self { cuda, task: Arc::new(task), tf32, own: OnceCell::new(), epilogue: OnceCell::new() }
     }
 
-    /// The algorithms worth trying, the likeliest first. Each is built only when it is reached.
-    fn candidates<'a>(
-        &'a self, problem: &'a Problem, tune: bool,
-    ) -> impl Iterator<Item = Choice> + 'a {
-        let is_matmul = matches!(self.task.prim, Prim::Matmul(_));
-        let worth_fusing = !self.task.epilogue().is_empty()
-            && (is_matmul || self.task.multiply_adds() >= WORTH_TUNING);
-        [true, false].into_iter().filter(move |&fused| worth_fusing || !fused).flat_map(
-            move |fused| {
-                let algorithms = match is_matmul {
-                    true => self
-                        .cuda
-                        .cublas()
-                        .and_then(|cublas| cublas.algorithm(self.cuda.gpu, problem, fused))
-                        .into_iter()
-                        .collect(),
-                    false => self
-                        .cuda
-                        .cudnn()
-                        .map_or_else(Vec::new, |cudnn| cudnn.algorithms(problem, fused, tune)),
-                };
-                algorithms
-                    .into_iter()
-                    .map(move |algorithm| Choice { algorithm: Some(algorithm), fused })
-            },
-        )
+    fn is_matmul(&self) -> bool {
+        matches!(self.task.prim, Prim::Matmul(_))
     }
 
+    /// The algorithms worth trying, the likeliest first.
+    fn candidates(&self, problem: &Problem, fused: bool, tune: bool) -> Result<Vec<Choice>> {
+        let algorithms = if self.is_matmul() {
+            Vec::from_iter(
+                self.cuda.cublas()?.and_then(|it| it.algorithm(self.cuda.gpu, problem, fused)),
+            )
+        } else {
+            self.cuda.cudnn()?.map_or_else(Vec::new, |cudnn| cudnn.algorithms(problem, fused, tune))
+        };
+        Ok(algorithms.into_iter().map(|it| Choice { algorithm: Some(it), fused }).collect())
+    }
+
+    /// An algorithm that fails is passed over. If all do while memory is short, so does the choice,
+    /// which is then made again on a later call.
+    ///
     /// # Safety
     /// As for [`Kernel::launch`].
-    unsafe fn choose(&self, problem: &Problem, launch: &mut Launch) -> Choice {
-        let tune = !matches!(self.task.prim, Prim::Matmul(_))
-            && self.task.multiply_adds() >= WORTH_TUNING
+    unsafe fn choose(&self, problem: &Problem, launch: &mut Launch) -> Result<Choice> {
+        let is_large = self.task.multiply_adds() >= WORTH_TUNING;
+        let tune = is_large
+            && !self.is_matmul()
             && env::get("MXNET_CUDNN_AUTOTUNE_DEFAULT").unwrap_or(1) != 0
-            && !env::flag("MXNET_ENFORCE_DETERMINISM", false);
-        // One that fails, for want of workspace or anything else, is passed over.
-        let mut timed = self.candidates(problem, tune).filter_map(|choice| {
-            // SAFETY: the contract is this function's own, and each run writes only the output.
-            let mut run = || unsafe { self.run(&choice, launch) };
-            run().ok()?;
-            Some((if tune { self.time(&mut run).ok()? } else { 0.0 }, choice))
-        });
-        let best = if tune { timed.min_by(|a, b| a.0.total_cmp(&b.0)) } else { timed.next() };
-        best.map_or(Choice { algorithm: None, fused: false }, |(_, choice)| choice)
-    }
-
-    /// Milliseconds on the device, for a few runs.
-    fn time(&self, run: &mut dyn FnMut() -> Result<()>) -> Result<f32> {
-        struct Event(sys::CUevent);
-
-        impl Drop for Event {
-            fn drop(&mut self) {
-                // SAFETY: the event was created, and is not used again.
-                unsafe { sys::cuEventDestroy_v2(self.0) };
+            && !is_deterministic();
+        let worth_fusing = !self.task.epilogue().is_empty() && (self.is_matmul() || is_large);
+        let (mut timed, mut shortage) = (Vec::new(), None);
+        for fused in [true, false].into_iter().skip(usize::from(!worth_fusing)) {
+            for choice in self.candidates(problem, fused, tune)? {
+                // SAFETY: the contract is this function's own, and each run writes only the output.
+                let mut run = || unsafe { self.run(&choice, launch) };
+                match run() {
+                    Ok(()) if tune => timed.push((self.time(&mut run)?, choice)),
+                    Ok(()) => return Ok(choice),
+                    Err(error) if error.kind() == ErrorKind::OutOfMemory => shortage = Some(error),
+                    Err(_) => {}
+                }
             }
         }
-
-        // SAFETY: the device is current, and each event is recorded before it is read.
-        unsafe {
-            let mark = || -> Result<Event> {
-                let event = Event(query(ptr::null_mut(), "create an event", |event| {
-                    sys::cuEventCreate(event, 0)
-                })?);
-                check(sys::cuEventRecord(event.0, self.cuda.gpu.stream()), "record an event")?;
-                Ok(event)
-            };
-            let start = mark()?;
-            (0..3).try_for_each(|_| run())?;
-            let end = mark()?;
-            self.cuda.gpu.synchronize()?;
-            query(0.0, "time a kernel", |elapsed| elapsed_time(elapsed, start.0, end.0))
+        match timed.into_iter().min_by_key(|(time, _)| *time) {
+            Some((_, fastest)) => Ok(fastest),
+            None if self.cuda.gpu.is_nearly_full() => Err(Error::out_of_memory("no algorithm ran")),
+            None => shortage.map_or(Ok(OWN_KERNEL), Err),
         }
+    }
+
+    /// On the device, for a few runs.
+    fn time(&self, run: &mut dyn FnMut() -> Result<()>) -> Result<Duration> {
+        let start = self.cuda.gpu.compute.timed_mark()?;
+        (0..3).try_for_each(|_| run())?;
+        self.cuda.gpu.compute.timed_mark()?.since(&start)
     }
 
     /// # Safety
@@ -162,9 +146,9 @@ impl Product {
             if choice.fused || epilogue.is_empty() {
                 return Ok(());
             }
-            let map = self
-                .epilogue
-                .get_or_try_init(|| Map::new(self.cuda, epilogue_task(&self.task, &epilogue)))?;
+            let map = self.epilogue.get_or_try_init(|| {
+                Resilient::new(self.cuda, epilogue_task(&self.task, &epilogue))
+            })?;
             let bounds = if epilogue.clamp.is_some() { &[0, 0][..] } else { &[] };
             let inputs = [&[output], &launch.inputs[2..], bounds].concat();
             map.launch(&mut Launch { inputs: &inputs, queued: launch.queued, ..*launch })
@@ -172,36 +156,22 @@ impl Product {
     }
 }
 
-/// cudarc binds only the newer name of this function, which CUDA 12 drivers before 12.8 lack.
-unsafe fn elapsed_time(
-    milliseconds: *mut f32, start: sys::CUevent, end: sys::CUevent,
-) -> sys::CUresult {
-    type Function = unsafe extern "C" fn(*mut f32, sys::CUevent, sys::CUevent) -> sys::CUresult;
-    // SAFETY: every driver exports the function with this signature; the caller vouches for the rest.
-    unsafe {
-        let function = sys::culib().get::<Function>(b"cuEventElapsedTime\0");
-        function.map_or(sys::CUresult::CUDA_ERROR_NOT_FOUND, |function| {
-            function(milliseconds, start, end)
-        })
-    }
-}
-
 impl Kernel for Product {
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
         let addresses =
             launch.inputs.iter().chain(launch.outputs).fold(16, |all, address| all | address);
-        let problem = Problem {
-            task: self.task.clone(),
-            alignment: 1 << addresses.trailing_zeros(),
-            tf32: self.tf32,
-        };
-        // SAFETY: the contract is this function's own.
+        let (alignment, tf32) = (1 << addresses.trailing_zeros(), self.tf32);
+        // SAFETY: the contract is this function's own, and each attempt writes only the output.
         unsafe {
-            let choice = self
-                .cuda
-                .methods
-                .get_or_make(&problem, || Ok(Arc::new(self.choose(&problem, launch))))?;
-            self.run(&choice, launch)
+            for workspace_limit in WORKSPACE_LIMITS {
+                let problem = Problem { task: self.task.clone(), alignment, tf32, workspace_limit };
+                let choose = || self.choose(&problem, launch).map(Arc::new);
+                let choice = self.cuda.methods.get_or_make(&problem, choose);
+                if choice.and_then(|choice| self.run(&choice, launch)).is_ok() {
+                    return Ok(());
+                }
+            }
+            self.run(&OWN_KERNEL, launch)
         }
     }
 }

@@ -15,7 +15,8 @@ fn assert_compiles(sources: impl IntoIterator<Item = String>) {
         ));
     }
     for source in sources {
-        let image = nvrtc::compile(&source, 90).unwrap_or_else(|error| panic!("{error}\n{source}"));
+        let image = nvrtc::compile(&nvrtc::Source::ours(&source).unwrap(), 90);
+        let image = image.unwrap_or_else(|error| panic!("{error}\n{source}")).image;
         assert!(image.starts_with(b"\x7fELF"));
     }
 }

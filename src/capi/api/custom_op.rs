@@ -11,6 +11,7 @@ use crate::base::cache::Cache;
 use crate::base::sync::lock;
 use crate::base::{Context, DType, PartialShape, StorageType, mode};
 use crate::capi::boundary::*;
+use crate::engine::profiler;
 use crate::ir::{Type, Val};
 use crate::ops::{
     self, Args, Arguments, Attributes, Configured, Fact, Facts, Forwarded, Key, Method, Scalars,
@@ -53,7 +54,8 @@ pub unsafe extern "C" fn MXCustomOpRegister(
             };
             let properties =
                 Callbacks::filled_by("create the operator", kCustomOpPropDelete as usize, create)?;
-            Ok(Box::new(CustomOperator::new(properties)?) as Box<dyn Configured>)
+            Ok(Box::new(CustomOperator::new(&op_type.to_string_lossy(), properties)?)
+                as Box<dyn Configured>)
         };
         ops::define_custom(name, Arc::new(configure));
         Ok(())
@@ -61,6 +63,7 @@ pub unsafe extern "C" fn MXCustomOpRegister(
 }
 
 struct CustomOperator {
+    op_type: Arc<str>,
     properties: Arc<Callbacks>,
     arguments: Vec<String>,
     outputs: Vec<String>,
@@ -79,7 +82,7 @@ struct Instance {
 }
 
 impl CustomOperator {
-    unsafe fn new(properties: Callbacks) -> Result<Self> {
+    unsafe fn new(op_type: &str, properties: Callbacks) -> Result<Self> {
         type List = unsafe extern "C" fn(*mut *mut *const c_char, *mut c_void) -> c_int;
         let names = |slot| -> Result<Vec<String>> {
             let mut list = null_mut();
@@ -95,6 +98,7 @@ impl CustomOperator {
         let states = names(kCustomOpPropListAuxiliaryStates)?;
         ensure!(!outputs.is_empty(), "it needs at least one output");
         Ok(Self {
+            op_type: op_type.into(),
             properties: Arc::new(properties),
             arguments,
             outputs,
@@ -286,16 +290,11 @@ impl CustomOperator {
             (self.instance(context, inputs)?, record.then(|| self.dependencies()).transpose()?)
         };
         // SAFETY: as above.
-        deferred(inputs, &outputs, || unsafe {
-            compute(
-                &instance,
-                kCustomOpForward as usize,
-                "run forward",
-                arrays,
-                outputs.len(),
-                mode.training,
-            )
-        });
+        let forward = || unsafe {
+            let slot = kCustomOpForward as usize;
+            compute(&instance, slot, "run forward", arrays, outputs.len(), mode.training)
+        };
+        deferred(inputs, &outputs, || profiler::callback(|| self.op_type.to_string(), forward));
 
         let pullback = needed.map(|needed| -> Result<_> {
             let mut kept = [tagged(Tag::Input, arguments), tagged(Tag::Output, &outputs)].concat();
@@ -307,6 +306,7 @@ impl CustomOperator {
             let heads = needed[..outputs.len()].iter().filter(|&&needed| needed).count();
             // SAFETY: as above.
             gradients.storage_types = unsafe { self.gradient_storage(heads, &kept, &states)? };
+            let op_type = self.op_type.clone();
             Ok(Box::new(move |heads: &[Option<Value>]| {
                 gradients.compute(heads, |heads, results| {
                     let arrays = [
@@ -316,17 +316,21 @@ impl CustomOperator {
                         &states,
                     ]
                     .concat();
+                    let (slot, training) = (kCustomOpBackward as usize, mode::is_training());
                     // SAFETY: as above.
-                    unsafe {
-                        compute(
-                            &instance,
-                            kCustomOpBackward as usize,
-                            "run backward",
-                            arrays,
-                            results.len(),
-                            mode::is_training(),
-                        )
-                    }
+                    profiler::callback(
+                        || format!("_backward_{op_type}"),
+                        || unsafe {
+                            compute(
+                                &instance,
+                                slot,
+                                "run backward",
+                                arrays,
+                                results.len(),
+                                training,
+                            )
+                        },
+                    )
                 })
             }) as ops::Pullback<Value>)
         });

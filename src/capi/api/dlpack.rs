@@ -7,7 +7,7 @@ use super::{DLManagedTensorHandle, NDArrayHandle};
 use crate::base::shape::{self, Tuple};
 use crate::base::{Context, DType, Device, Shape};
 use crate::capi::boundary::*;
-use crate::engine::fork;
+use crate::engine::{fork, gpu};
 use crate::ir::Type;
 use crate::runtime::NDArray;
 use crate::tensor::Tensor;
@@ -71,8 +71,10 @@ pub unsafe extern "C" fn MXNDArrayToDLPack(
     guard(|| {
         let (out, tensor) = (out!(out_dlpack)?, get!(NDArray, handle)?.tensor()?);
         let mut shape: Vec<_> = tensor.shape().iter().map(|&size| size as i64).collect();
-        let (device_type, device_id) =
-            if tensor.device() == Device::Cpu { Context::HOST } else { tensor.context() }.codes();
+        let (device_type, device_id) = match tensor.device() {
+            Device::Cpu => Context::HOST.codes(),
+            Device::Gpu(id) => Context::Gpu(gpu::get(id)?.ordinal as i32).codes(),
+        };
         let managed = Managed {
             data: tensor.expose() as *mut c_void,
             device_type,
@@ -132,8 +134,7 @@ pub unsafe extern "C" fn MXNDArrayFromDLPackEx(
     guard(|| {
         let (out, managed) = (out!(out_handle)?, dlpack.cast::<Managed>());
         let given = *managed.as_ref().ok_or_else(|| err!("argument 'dlpack' is NULL"))?;
-        let (ty, context) =
-            (imported_type(&given)?, Context::from_codes(given.device_type, given.device_id)?);
+        let (ty, context) = (imported_type(&given)?, imported_context(&given)?);
         let address = (given.data as usize).wrapping_add(given.byte_offset as usize);
         let usable = ty.count() == 0 || (address != 0 && address.is_multiple_of(ty.dtype.size()));
         ensure!(usable, "the tensor's data is NULL, or not aligned for {}", ty.dtype);
@@ -143,10 +144,21 @@ pub unsafe extern "C" fn MXNDArrayFromDLPackEx(
     })
 }
 
+fn imported_context(&Managed { device_type, device_id, .. }: &Managed) -> Result<Context> {
+    Ok(match Context::from_codes(device_type, device_id)? {
+        Context::Gpu(ordinal) => Context::Gpu(gpu::id_of(ordinal as usize)? as i32),
+        context @ (Context::Cpu(_) | Context::Pinned(_)) => context,
+        Context::Shared(_) => bail!("the tensor is neither on the host nor on a CUDA device"),
+    })
+}
+
 unsafe fn imported_type(
     &Managed { ndim, element: given, shape, strides, .. }: &Managed,
 ) -> Result<Type> {
+    /// How later versions of DLPack spell it.
+    const BOOL: Element = Element { code: 6, bits: 8, lanes: 1 };
     let dtype = DType::ALL.into_iter().find(|&dtype| element(dtype) == given);
+    let dtype = dtype.or((given == BOOL).then_some(DType::Bool));
     let dtype = dtype.ok_or_else(|| err!("no dtype matches the tensor's {given:?}"))?;
     let sizes = list!(shape, ndim)?
         .iter()

@@ -4,7 +4,10 @@
 use std::ffi::CString;
 use std::sync::Arc;
 
-use super::{KVStoreHandle, MXKVStoreStrUpdater, MXKVStoreUpdater, NDArrayHandle};
+use super::{
+    KVStoreHandle, MXKVStoreServerController, MXKVStoreStrUpdater, MXKVStoreUpdater, NDArrayHandle,
+    set_env,
+};
 use crate::base::env;
 use crate::capi::boundary::*;
 use crate::engine::fork;
@@ -155,6 +158,34 @@ pub unsafe extern "C" fn MXKVStoreSetBarrierBeforeExit(
     handle: KVStoreHandle, _barrier_before_exit: c_int,
 ) -> c_int {
     MXKVStoreBarrier(handle)
+}
+
+/// Serves a store's workers. No store has servers, so it returns at once.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStoreRunServer(
+    handle: KVStoreHandle, _controller: MXKVStoreServerController, _controller_handle: *mut c_void,
+) -> c_int {
+    MXKVStoreBarrier(handle)
+}
+
+/// Sends a command to a store's servers, of which there are none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXKVStoreSendCommmandToServers(
+    handle: KVStoreHandle, _cmd_id: c_int, _cmd_body: *const c_char,
+) -> c_int {
+    MXKVStoreBarrier(handle)
+}
+
+/// Sets the environment variables of distributed training, such as DMLC_ROLE.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXInitPSEnv(
+    num_vars: u32, keys: *mut *const c_char, vals: *mut *const c_char,
+) -> c_int {
+    guard(|| {
+        pairs!(keys, vals, num_vars)?
+            .into_iter()
+            .try_for_each(|(key, value)| set_env(key, Some(value)))
+    })
 }
 
 unsafe fn has_role(role: &str, ret: *mut c_int) -> c_int {

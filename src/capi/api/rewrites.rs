@@ -1,10 +1,10 @@
-//! Quantising a symbol, and rewriting one for a backend.
+//! Quantising a symbol, mixing its precision, and rewriting it for a backend.
 
 use super::{NDArrayHandle, SymbolHandle};
-use crate::base::env;
+use crate::base::{DType, env};
 use crate::capi::boundary::*;
 use crate::symbol::Symbol;
-use crate::symbol::rewrite::{Backend, quantize};
+use crate::symbol::rewrite::{Backend, precision, quantize};
 
 /// A symbol that computes in 8-bit integers, and the names of the float outputs whose ranges it
 /// wants. It is the same for every device, and can always be calibrated.
@@ -45,6 +45,56 @@ pub unsafe extern "C" fn MXSetCalibTableToQuantizedSymbol(
         let ranges = ends.map(|(&low, &high)| [low, high]);
         let table = texts!(layer_names, num_layers)?.into_iter().zip(ranges).collect();
         out!(ret_sym_handle)?.give(new_handle(get!(Symbol, qsym_handle)?.calibrated(&table)?))
+    })
+}
+
+/// A copy of a symbol with casts for mixed precision. The values that make conditional operator
+/// `i` float32 are those from `ind_ptr[i]` to `ind_ptr[i + 1]`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXReducePrecisionSymbol(
+    sym_handle: SymbolHandle, ret_sym_handle: *mut SymbolHandle, num_args: u32,
+    arg_type_data: *const c_int, num_ind_ptr: u32, ind_ptr: *const c_int,
+    target_dtype: *const c_int, cast_optional_params: c_int, num_target_dtype_op_names: u32,
+    num_fp32_op_names: u32, num_widest_dtype_op_names: u32, num_conditional_fp32_op_names: u32,
+    num_excluded_symbols: u32, num_model_params: u32, target_dtype_op_names: *mut *const c_char,
+    fp32_op_names: *mut *const c_char, widest_dtype_op_names: *mut *const c_char,
+    conditional_fp32_op_names: *mut *const c_char, excluded_symbols: *mut *const c_char,
+    conditional_param_names: *mut *const c_char, conditional_param_vals: *mut *const c_char,
+    model_param_names: *mut *const c_char, arg_names: *mut *const c_char,
+) -> c_int {
+    guard(|| {
+        let bounds = list!(ind_ptr, num_ind_ptr)?;
+        let count = bounds.last().copied().unwrap_or(0);
+        let values = texts!(conditional_param_vals, count)?;
+        let condition = |((operator, key), bounds): (_, &[c_int])| {
+            let range = to_size(bounds[0], "ind_ptr")?..to_size(bounds[1], "ind_ptr")?;
+            let values = values.get(range).ok_or_else(|| err!("argument 'ind_ptr' must rise"))?;
+            Ok((operator, key, values.to_vec()))
+        };
+        let conditions = pairs!(
+            conditional_fp32_op_names,
+            conditional_param_names,
+            num_conditional_fp32_op_names
+        )?;
+        let dtypes = list!(arg_type_data, num_args)?.iter().map(|&code| DType::from_code(code));
+        let dtypes = dtypes.collect::<Result<Vec<_>>>()?;
+        let options = precision::Options {
+            half: DType::from_code(to_slice(target_dtype, 1, "target_dtype")?[0])?,
+            half_operators: texts!(target_dtype_op_names, num_target_dtype_op_names)?,
+            float_operators: texts!(fp32_op_names, num_fp32_op_names)?,
+            widest_operators: texts!(widest_dtype_op_names, num_widest_dtype_op_names)?,
+            float_when: conditions
+                .into_iter()
+                .zip(bounds.windows(2))
+                .map(condition)
+                .collect::<Result<_>>()?,
+            excluded: texts!(excluded_symbols, num_excluded_symbols)?,
+            data: texts!(arg_names, num_args)?.into_iter().zip(dtypes).collect(),
+            parameters: texts!(model_param_names, num_model_params)?,
+            stores_half: cast_optional_params != 0,
+        };
+        let converted = get!(Symbol, sym_handle)?.with_mixed_precision(&options)?;
+        out!(ret_sym_handle)?.give(new_handle(converted))
     })
 }
 

@@ -3,11 +3,13 @@
 use std::cell::Cell;
 use std::ffi::CStr;
 
+use once_cell::sync::Lazy;
+
 use super::LibFeature;
 use crate::base::mode::{self, NumpyScope};
 use crate::base::{Context, MXNET_VERSION};
 use crate::capi::boundary::*;
-use crate::engine::{self, gpu, parallel, random};
+use crate::engine::{self, gpu, parallel, profiler, random};
 
 /// The message of this thread's last failure. Other functions return 0, or -1 on failure.
 #[unsafe(no_mangle)]
@@ -26,32 +28,43 @@ pub unsafe extern "C" fn MXGetVersion(out: *mut c_int) -> c_int {
 pub unsafe extern "C" fn MXLibInfoFeatures(
     features: *mut *const LibFeature, size: *mut usize,
 ) -> c_int {
-    struct Table([LibFeature; 32]);
+    struct Table(Vec<LibFeature>);
     // SAFETY: the names point at constant strings.
     unsafe impl Sync for Table {}
+    // SAFETY: as above.
+    unsafe impl Send for Table {}
 
-    const fn feature(name: &CStr, enabled: bool) -> LibFeature {
-        LibFeature { name: name.as_ptr(), enabled }
-    }
-    const X86: bool = cfg!(target_arch = "x86_64");
-    // The CUDA features are built in; whether a GPU is present is MXGetGPUCount's to say.
-    #[rustfmt::skip]
-    static TABLE: Table = Table([
-        feature(c"CUDA", true), feature(c"CUDNN", true), feature(c"NCCL", false), feature(c"CUDA_RTC", false),
-        feature(c"TENSORRT", false), feature(c"CPU_SSE", X86), feature(c"CPU_SSE2", X86), feature(c"CPU_SSE3", X86),
-        feature(c"CPU_SSE4_1", X86), feature(c"CPU_SSE4_2", X86), feature(c"CPU_SSE4A", false),
-        feature(c"CPU_AVX", X86), feature(c"CPU_AVX2", X86), feature(c"OPENMP", false), feature(c"SSE", X86),
-        feature(c"F16C", X86), feature(c"JEMALLOC", false), feature(c"BLAS_OPEN", false),
-        feature(c"BLAS_ATLAS", false), feature(c"BLAS_MKL", false), feature(c"BLAS_APPLE", false),
-        feature(c"LAPACK", false), feature(c"MKLDNN", false), feature(c"OPENCV", false), feature(c"CAFFE", false),
-        feature(c"PROFILER", false), feature(c"DIST_KVSTORE", false), feature(c"CXX14", false),
-        feature(c"INT64_TENSOR_SIZE", true), feature(c"SIGNAL_HANDLER", false), feature(c"DEBUG", false),
-        feature(c"TVM_OP", false),
-    ]);
+    static TABLE: Lazy<Table> = Lazy::new(|| {
+        let feature = |(name, enabled): (&CStr, _)| LibFeature { name: name.as_ptr(), enabled };
+        Table(feature_list().into_iter().map(feature).collect())
+    });
     guard(|| {
         out!(size)?.set(TABLE.0.len());
         out!(features)?.give(TABLE.0.as_ptr())
     })
+}
+
+/// OPENCV and LAPACK say that the operators which need them work. The CUDA features are built in,
+/// and whether a GPU is present is MXGetGPUCount's to say.
+#[rustfmt::skip]
+fn feature_list() -> [(&'static CStr, bool); 32] {
+    macro_rules! has {
+        ($feature:tt) => {{
+            #[cfg(target_arch = "x86_64")] { is_x86_feature_detected!($feature) }
+            #[cfg(not(target_arch = "x86_64"))] { false }
+        }};
+    }
+    [
+        (c"CUDA", true), (c"CUDNN", true), (c"NCCL", false), (c"CUDA_RTC", true), (c"TENSORRT", false),
+        (c"CPU_SSE", has!("sse")), (c"CPU_SSE2", has!("sse2")), (c"CPU_SSE3", has!("sse3")),
+        (c"CPU_SSE4_1", has!("sse4.1")), (c"CPU_SSE4_2", has!("sse4.2")), (c"CPU_SSE4A", has!("sse4a")),
+        (c"CPU_AVX", has!("avx")), (c"CPU_AVX2", has!("avx2")), (c"OPENMP", false), (c"SSE", has!("sse")),
+        (c"F16C", has!("f16c")), (c"JEMALLOC", false), (c"BLAS_OPEN", false), (c"BLAS_ATLAS", false),
+        (c"BLAS_MKL", false), (c"BLAS_APPLE", false), (c"LAPACK", true), (c"MKLDNN", false),
+        (c"OPENCV", true), (c"CAFFE", false), (c"PROFILER", true), (c"DIST_KVSTORE", false),
+        (c"CXX14", false), (c"INT64_TENSOR_SIZE", true), (c"SIGNAL_HANDLER", false), (c"DEBUG", false),
+        (c"TVM_OP", false),
+    ]
 }
 
 /// Seeds the generators of all devices.
@@ -71,12 +84,13 @@ pub extern "C" fn MXRandomSeedContext(seed: c_int, dev_type: c_int, dev_id: c_in
     })
 }
 
-/// Waits for queued work. The library stays usable, but calls no more delete callbacks.
+/// Waits for queued work, and saves the profile. The library stays usable, but calls no more delete callbacks.
 #[unsafe(no_mangle)]
 pub extern "C" fn MXNotifyShutdown() -> c_int {
     guard(|| {
         // Nobody is left to handle a deferred error.
         let _ = engine::wait_all();
+        profiler::shut_down();
         SHUT_DOWN.store(true, std::sync::atomic::Ordering::Relaxed);
         Ok(())
     })
@@ -149,4 +163,15 @@ pub unsafe extern "C" fn MXSetIsNumpyShape(is_np_shape: c_int, prev: *mut c_int)
             .map(mode::set_numpy_scope)
             .ok_or_else(|| err!("is_np_shape must be 0, 1 or 2, not {is_np_shape}"))
     })
+}
+
+/// No other thread may be reading the environment through C.
+pub(crate) unsafe fn set_env(name: &str, value: Option<&str>) -> Result<()> {
+    let is_valid = !name.is_empty() && !name.contains('=');
+    ensure!(is_valid, "'{name}' is not the name of an environment variable");
+    match value {
+        Some(value) => std::env::set_var(name, value),
+        None => std::env::remove_var(name),
+    }
+    Ok(())
 }

@@ -27,6 +27,14 @@ pub type CudaKernelHandle = *mut c_void;
 pub type ProfileHandle = *mut c_void;
 pub type DLManagedTensorHandle = *mut c_void;
 
+/// What the refused MXEnginePush functions take.
+pub type ContextHandle = *const c_void;
+pub type EngineFnPropertyHandle = *const c_void;
+pub type EngineVarHandle = *mut c_void;
+pub type EngineAsyncFunc = Option<unsafe extern "C" fn(*mut c_void, *mut c_void, *mut c_void)>;
+pub type EngineSyncFunc = Option<unsafe extern "C" fn(*mut c_void, *mut c_void)>;
+pub type EngineFuncParamDeleter = Option<unsafe extern "C" fn(*mut c_void)>;
+
 /// Receives a value's name, a new handle to it that the callee frees, and the caller's context.
 pub type ExecutorMonitorCallback =
     Option<unsafe extern "C" fn(*const c_char, NDArrayHandle, *mut c_void)>;
@@ -103,3 +111,6 @@ pub type MXKVStoreUpdater =
     Option<unsafe extern "C" fn(c_int, NDArrayHandle, NDArrayHandle, *mut c_void)>;
 pub type MXKVStoreStrUpdater =
     Option<unsafe extern "C" fn(*const c_char, NDArrayHandle, NDArrayHandle, *mut c_void)>;
+/// Receives a command's number and text, and the caller's context.
+pub type MXKVStoreServerController =
+    Option<unsafe extern "C" fn(c_int, *const c_char, *mut c_void)>;

@@ -3,10 +3,12 @@
 use std::cell::RefCell;
 use std::ffi::{CString, c_char, c_int};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
 
 use super::c_string;
 use crate::base::{Result, err};
 use crate::engine::fork;
+use crate::engine::profiler::{self, Subject};
 
 thread_local! {
     static LAST_ERROR: RefCell<CString> = RefCell::default();
@@ -14,13 +16,26 @@ thread_local! {
 
 /// Returns 0, or -1 with the thread's last error set.
 pub fn guard(body: impl FnOnce() -> Result<()>) -> c_int {
-    let mut body = Some(body);
-    guard_dyn(&mut || body.take().map_or(Ok(()), |body| body()))
+    let (name, mut body) = (std::any::type_name_of_val(&body), Some(body));
+    guard_dyn(name, &mut || body.take().map_or(Ok(()), |body| body()))
+}
+
+/// Reports a call, if `closure` is the name of one that lies directly in a C function.
+fn profiled(closure: &str, body: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+    profiler::start_if_asked();
+    if !profiler::watches(Subject::Calls) {
+        return body();
+    }
+    let (start, result) = (Instant::now(), body());
+    let is_listed = |name: &&str| name.starts_with(['M', 'N']) && !name.contains("Profile");
+    closure.rsplit("::").nth(1).filter(is_listed).inspect(|name| profiler::call(name, start));
+    result
 }
 
 /// Not generic, so that it is compiled once instead of for each function.
-fn guard_dyn(body: &mut dyn FnMut() -> Result<()>) -> c_int {
-    let outcome = catch_unwind(AssertUnwindSafe(|| fork::inside(body))).unwrap_or_else(|panic| {
+fn guard_dyn(closure: &str, body: &mut dyn FnMut() -> Result<()>) -> c_int {
+    let run = || fork::inside(|| profiled(closure, body));
+    let outcome = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
         let text = panic
             .downcast_ref::<String>()
             .map(String::as_str)

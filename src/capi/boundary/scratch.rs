@@ -29,6 +29,7 @@ pub enum Kind {
     InferredTypes,
     ExecutorOutputs,
     Bound,
+    SharedCopy,
     Environment,
 }
 

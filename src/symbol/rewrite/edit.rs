@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::base::{Result, ResultExt};
+use crate::base::{Result, ResultExt, ensure};
 use crate::ops::{Param, registry};
 use crate::symbol::inference::parsed;
 use crate::symbol::node::NodeData;
-use crate::symbol::{AttributeMap, Call, Entry, Inputs, Node, Symbol};
+use crate::symbol::{AttributeMap, Call, Entry, Indexed, Inputs, Node, Symbol};
 
 const RANGE: [&str; 2] = ["min_calib_range", "max_calib_range"];
 
@@ -60,7 +60,7 @@ impl NodeData {
     ) -> Result<Self> {
         let call = Call::new(registry::find(operator)?, &attributes, graphs);
         let call = Some(call.about(|| format!("{operator} '{name}'"))?);
-        Ok(Self { call, name, attributes, inputs })
+        Ok(Self { call, name, attributes, inputs, control_deps: Vec::new() })
     }
 
     /// The visible outputs of a new node with this data.
@@ -109,6 +109,13 @@ pub struct Group {
 }
 
 impl Symbol {
+    /// Fails unless nodes can be regrouped and replaced without regard to anything but their inputs.
+    pub(super) fn check_rewritable(&self) -> Result<()> {
+        let is_plain = self.nodes().iter().all(|node| node.read().control_deps.is_empty());
+        ensure!(is_plain, "a graph with control dependencies cannot be rewritten");
+        Indexed::new(self).map(drop)
+    }
+
     /// Like `copy_with`, where the replacement may fail.
     pub(super) fn try_copy_with(
         &self, mut replace: impl FnMut(&Arc<Node>, &NodeData) -> Result<Option<Vec<Entry>>>,

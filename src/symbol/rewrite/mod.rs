@@ -1,13 +1,15 @@
-//! Rewrites that users ask for, each of which gives a new symbol: backends and quantisation.
+//! Rewrites that users ask for, each of which gives a new symbol: backends, quantisation and
+//! mixed precision.
 
 mod calibrate;
 mod edit;
 mod fold;
 mod fuse;
 pub mod partition;
+pub mod precision;
 pub mod quantize;
 
-use super::{Indexed, Symbol};
+use super::Symbol;
 use crate::base::{Result, ResultExt, err};
 
 #[derive(Clone, Copy)]
@@ -46,7 +48,7 @@ impl Backend {
 
     /// `operators` are those that a partitioning backend gathers.
     pub fn apply_with(self, symbol: &Symbol, operators: &[impl AsRef<str>]) -> Result<Symbol> {
-        let rewritten = Indexed::new(symbol).and_then(|_| match self.kind {
+        let rewritten = symbol.check_rewritable().and_then(|()| match self.kind {
             Kind::Partition => partition::gather(symbol, operators),
             Kind::Fuse => fuse::layers(symbol, false),
             Kind::FuseQuantized => fold::ranges(&fuse::layers(symbol, true)?),

@@ -10,7 +10,7 @@ use crate::ops::Nesting;
 use crate::ops::quantized::{Fusion, Layer};
 use crate::symbol::fused::integer_inputs;
 use crate::symbol::node::NodeData;
-use crate::symbol::{AttributeMap, Entry, Indexed, Node, Symbol};
+use crate::symbol::{AttributeMap, Entry, Node, Symbol};
 
 /// What a quantised node's name has before that of the original.
 pub(super) const PREFIX: &str = "quantized_";
@@ -47,7 +47,7 @@ struct Form {
 impl Symbol {
     pub fn quantized(&self, options: &Options) -> Result<Self> {
         options.check()?;
-        Indexed::new(self)?;
+        self.check_rewritable()?;
         let nodes = self.nodes();
         let form = |node: &Arc<Node>| Some((node.id(), options.form(&node.read())?));
         let mut forms: FxHashMap<_, _> = nodes.iter().filter_map(form).collect();

@@ -13,7 +13,7 @@ use cudarc::cudnn::sys::{
 use descriptor::*;
 
 use super::product::{Algorithm, Problem};
-use crate::base::{DType, Result, ensure, env, err};
+use crate::base::{DType, Result, ensure, err};
 use crate::engine::gpu::Gpu;
 use crate::engine::{Address, library};
 use crate::ir::Epilogue;
@@ -23,7 +23,6 @@ const CONSIDERED: usize = 32;
 const TIMED: usize = 8;
 /// An engine that compiles a kernel takes about a second to set up, so few of those are timed.
 const TIMED_IF_COMPILED: usize = 1;
-const WORKSPACE_LIMIT: usize = 1 << 30;
 
 /// A handle that is tied to the device's stream, and lives as long as the process.
 #[derive(Clone, Copy)]
@@ -47,7 +46,7 @@ impl Cudnn {
             let version = sys::cudnnGetVersion();
             ensure!(version >= 90000, "cuDNN 9 is needed, but the version found is {version}");
             check(sys::cudnnCreate(&mut handle))?;
-            check(sys::cudnnSetStream(handle, gpu.stream().cast()))?;
+            check(sys::cudnnSetStream(handle, gpu.compute.raw().cast()))?;
         }
         Ok(Self(handle as Address))
     }
@@ -70,7 +69,8 @@ impl Cudnn {
                 if compiles && compiled == TIMED_IF_COMPILED {
                     continue;
                 }
-                let Ok(plan) = self.plan(&config, inputs) else { continue };
+                let fits = |plan: &Plan| plan.workspace_bytes <= problem.workspace_limit;
+                let Some(plan) = self.plan(&config, inputs).ok().filter(fits) else { continue };
                 compiled += usize::from(compiles);
                 plans.push(Box::new(plan));
                 if !several || plans.len() == TIMED {
@@ -92,7 +92,7 @@ impl Cudnn {
         let workspace_bytes =
             plan.read(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, &mut [0i64])?.iter().sum::<i64>()
                 as usize;
-        ensure!(workspace_bytes <= WORKSPACE_LIMIT, "the algorithm needs too much workspace");
+
         Ok(Plan { cudnn: self, plan, workspace_bytes, inputs })
     }
 }
@@ -123,10 +123,7 @@ fn assess(config: &Arc<Descriptor>, problem: &Problem) -> Result<Option<bool>> {
             Numerics::CUDNN_NUMERICAL_NOTE_TENSOR_CORE,
             problem.task.output.dtype == DType::F32 && !problem.tf32,
         ),
-        (
-            Numerics::CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC,
-            env::flag("MXNET_ENFORCE_DETERMINISM", false),
-        ),
+        (Numerics::CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC, super::is_deterministic()),
     ];
     let allowed = !banned
         .into_iter()

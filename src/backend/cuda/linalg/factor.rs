@@ -65,7 +65,7 @@ impl Kernel for Factor {
         // input's size.
         unsafe {
             let (gpu, first) = (self.helpers.cuda.gpu, factors[0]);
-            gpu.copy(first.first, launch.inputs[0], batch * first.matrix_bytes)?;
+            gpu.compute.copy(first.first, launch.inputs[0], batch * first.matrix_bytes)?;
             match (self.kind, &factors[..]) {
                 (Factorization::Lu, &[a, order, sign]) => return self.lu(a, order, sign, status),
                 (Factorization::Cholesky, &[a]) => self.cholesky(a, status)?,
@@ -321,7 +321,7 @@ impl Factor {
                     )
                 },
                 |i, work, len| {
-                    cuda.gpu.copy(spoiled, a.at(i), a.matrix_bytes)?;
+                    cuda.gpu.compute.copy(spoiled, a.at(i), a.matrix_bytes)?;
                     call!(
                         dtype,
                         sys::cusolverDnSgesvd | sys::cusolverDnDgesvd,

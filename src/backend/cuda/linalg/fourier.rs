@@ -36,7 +36,7 @@ impl Fourier {
                 plan, 1, &mut n, gapless, 1, 0, gapless, 1, 0, kind, rows, bytes,
             )
             .check()?;
-            sys::cufftSetStream(plan, cuda.gpu.stream().cast()).check()?;
+            sys::cufftSetStream(plan, cuda.gpu.compute.raw().cast()).check()?;
             Ok(kernel)
         }
     }
@@ -61,7 +61,7 @@ impl Kernel for Fourier {
         let data = aligned.as_ref().map_or(output, Memory::address);
         // SAFETY: by the trait's contract both operands have the size that was planned for.
         unsafe {
-            self.cuda.gpu.copy(data, launch.inputs[0], bytes)?;
+            self.cuda.gpu.compute.copy(data, launch.inputs[0], bytes)?;
             sys::cufftSetWorkArea(self.plan, workspace.address() as _).check()?;
             call!(
                 dtype,
@@ -71,7 +71,7 @@ impl Kernel for Fourier {
                 data,
                 self.direction
             )?;
-            if is_aligned { Ok(()) } else { self.cuda.gpu.copy(output, data, bytes) }
+            if is_aligned { Ok(()) } else { self.cuda.gpu.compute.copy(output, data, bytes) }
         }
     }
 }

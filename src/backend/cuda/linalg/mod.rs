@@ -83,7 +83,7 @@ impl Cuda {
             // SAFETY: the library is loaded, the device is current, and the stream never ends.
             unsafe {
                 blas::cublasCreate_v2(&mut handle).check()?;
-                blas::cublasSetStream_v2(handle, self.gpu.stream().cast()).check()?;
+                blas::cublasSetStream_v2(handle, self.gpu.compute.raw().cast()).check()?;
             }
             Ok(handle as Address)
         };
@@ -98,7 +98,7 @@ impl Cuda {
             // SAFETY: the library is loaded, the device is current, and the stream never ends.
             unsafe {
                 solver::cusolverDnCreate(&mut handle).check()?;
-                solver::cusolverDnSetStream(handle, self.gpu.stream().cast()).check()?;
+                solver::cusolverDnSetStream(handle, self.gpu.compute.raw().cast()).check()?;
             }
             Ok(handle as Address)
         };
@@ -198,7 +198,7 @@ impl Kernel for OnHost {
         let (inputs, outputs) = (&[input.address()], &[output.address()]);
         // SAFETY: the host's blocks are as large as the operands, and each copy is waited for.
         unsafe {
-            gpu.copy(input.address(), launch.inputs[0], input_bytes)?;
+            gpu.compute.copy(input.address(), launch.inputs[0], input_bytes)?;
             gpu.synchronize()?;
             self.kernel.launch(&mut Launch {
                 inputs,
@@ -206,7 +206,7 @@ impl Kernel for OnHost {
                 queued: launch.queued,
                 ..*launch
             })?;
-            gpu.copy(launch.outputs[0], output.address(), output_bytes)?;
+            gpu.compute.copy(launch.outputs[0], output.address(), output_bytes)?;
         }
         gpu.synchronize()
     }

@@ -42,7 +42,7 @@ impl Kernel for Solve {
         let (handle, one) = (self.handle, &raw const one);
         // SAFETY: by the trait's contract the stacks have these sizes; the routines solve in place.
         unsafe {
-            self.helpers.cuda.gpu.copy(x.first, launch.inputs[1], self.result.bytes())?;
+            self.helpers.cuda.gpu.compute.copy(x.first, launch.inputs[1], self.result.bytes())?;
             if self.helpers.prefers_batches(n.max(k)) {
                 return self.helpers.in_batches([a, x], |_, count, [a, x]| {
                     call!(

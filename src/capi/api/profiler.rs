@@ -1,0 +1,286 @@
+//! The profiler, and the spans, counters and markers that programs add to it.
+//!
+//! Each function with `Process` in its name is its twin with a choice of process. That must be 0,
+//! the worker, since no store has servers.
+
+use std::ptr::null_mut;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use super::{KVStoreHandle, ProfileHandle};
+use crate::base::ResultExt;
+use crate::base::sync::lock;
+use crate::capi::boundary::*;
+use crate::engine::profiler::{self, Format, Order, Reach, Settings, Subject};
+use crate::ops::{Params, choices, params};
+
+choices! {
+    enum Process { Server = "server", Worker = "worker" }
+}
+
+params! {
+    struct Configuration {
+        profile_all: bool = false,
+        profile_symbolic: bool = true,
+        profile_imperative: bool = true,
+        profile_memory: bool = true,
+        profile_api: bool = true,
+        filename: String = "profile.json".into(),
+        continuous_dump: bool = true,
+        dump_period: f32 = 1.0,
+        aggregate_stats: bool = false,
+        profile_process: Process = Process::Worker,
+    }
+}
+
+fn require_worker(process: c_int) -> Result<()> {
+    ensure!(process == 0, "only the worker can be profiled: mxrs has no server processes");
+    Ok(())
+}
+
+impl Configuration {
+    fn settings(self) -> Result<Settings> {
+        require_worker((self.profile_process == Process::Server).into())?;
+        let subjects = [
+            (Subject::Symbolic, self.profile_symbolic),
+            (Subject::Imperative, self.profile_imperative),
+            (Subject::Memory, self.profile_memory),
+            (Subject::Calls, self.profile_api),
+        ];
+        let subjects = subjects.into_iter().filter(|&(_, is_on)| is_on || self.profile_all);
+        let period = Duration::try_from_secs_f32(self.dump_period).ok().filter(|it| !it.is_zero());
+        ensure!(period.is_some() || !self.continuous_dump, "dump_period must be a positive time");
+        Ok(Settings {
+            subjects: subjects.map(|(subject, _)| subject).collect(),
+            path: std::path::absolute(self.filename).unwrap_or_default(),
+            period: period.filter(|_| self.continuous_dump),
+            summarizes: self.aggregate_stats,
+        })
+    }
+}
+
+/// Says what to record and where, and starts a new trace.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSetProfilerConfig(
+    num_params: c_int, keys: *const *const c_char, vals: *const *const c_char,
+) -> c_int {
+    MXSetProcessProfilerConfig(num_params, keys, vals, null_mut())
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXSetProcessProfilerConfig(
+    num_params: c_int, keys: *const *const c_char, vals: *const *const c_char,
+    _kvstore: KVStoreHandle,
+) -> c_int {
+    guard(|| {
+        let configuration = Configuration::parse(&pairs!(keys, vals, num_params)?);
+        configuration
+            .and_then(Configuration::settings)
+            .map(profiler::configure)
+            .about(|| "profiler")
+    })
+}
+
+/// 1 runs the profiler, and 0 stops it.
+#[unsafe(no_mangle)]
+pub extern "C" fn MXSetProfilerState(state: c_int) -> c_int {
+    MXSetProcessProfilerState(state, 0, null_mut())
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn MXSetProcessProfilerState(
+    state: c_int, profile_process: c_int, _kvstore: KVStoreHandle,
+) -> c_int {
+    guard(|| {
+        require_worker(profile_process)?;
+        choose(state, "state", [false, true]).map(profiler::set_running)
+    })
+}
+
+/// Pauses a running profiler, or with 0 resumes it.
+#[unsafe(no_mangle)]
+pub extern "C" fn MXProfilePause(paused: c_int) -> c_int {
+    MXProcessProfilePause(paused, 0, null_mut())
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn MXProcessProfilePause(
+    paused: c_int, profile_process: c_int, _kvstore: KVStoreHandle,
+) -> c_int {
+    guard(|| require_worker(profile_process).map(|()| profiler::set_paused(paused != 0)))
+}
+
+/// Brings the trace's file up to date. With `finished`, the profiler also stops.
+#[unsafe(no_mangle)]
+pub extern "C" fn MXDumpProfile(finished: c_int) -> c_int {
+    MXDumpProcessProfile(finished, 0, null_mut())
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn MXDumpProcessProfile(
+    finished: c_int, profile_process: c_int, _kvstore: KVStoreHandle,
+) -> c_int {
+    guard(|| require_worker(profile_process).and_then(|()| profiler::dump(finished != 0)))
+}
+
+/// The totals as a table, if `aggregate_stats` is set.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXAggregateProfileStatsPrint(
+    out_str: *mut *const c_char, reset: c_int,
+) -> c_int {
+    MXAggregateProfileStatsPrintEx(out_str, reset, 0, 0, 0)
+}
+
+/// `format` is 0 for a table or 1 for JSON. `sort_by` counts total, mean, least, greatest and count.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXAggregateProfileStatsPrintEx(
+    out_str: *mut *const c_char, reset: c_int, format: c_int, sort_by: c_int, ascending: c_int,
+) -> c_int {
+    guard(|| {
+        let (out, format) =
+            (out!(out_str)?, choose(format, "format", [Format::Table, Format::Json])?);
+        let orders = [Order::Total, Order::Mean, Order::Least, Order::Greatest, Order::Count];
+        let order = choose(sort_by, "sort_by", orders)?;
+        let text = profiler::summarize(format, order, ascending != 0, reset != 0);
+        out.give(Scratch::new(Kind::Listing).string(&text))
+    })
+}
+
+fn choose<T, const N: usize>(code: c_int, name: &str, choices: [T; N]) -> Result<T> {
+    let choice = usize::try_from(code).ok().and_then(|code| choices.into_iter().nth(code));
+    choice.ok_or_else(|| err!("argument '{name}' must be from 0 to {}, not {code}", N - 1))
+}
+
+struct Object {
+    domain: String,
+    name: String,
+    state: State,
+}
+
+enum State {
+    Domain,
+    /// When it started, if it is open.
+    Span(Mutex<Option<Instant>>),
+    Counter(Mutex<i64>),
+}
+
+impl Handle for Object {
+    const NAME: &str = "profiler object";
+}
+
+impl Object {
+    fn as_domain(&self) -> Result<&str> {
+        ensure!(matches!(self.state, State::Domain), "'{}' is not a domain", self.name);
+        Ok(&self.name)
+    }
+
+    fn as_span(&self) -> Result<&Mutex<Option<Instant>>> {
+        let State::Span(start) = &self.state else { bail!("'{}' has no duration", self.name) };
+        Ok(start)
+    }
+
+    fn count(&self, change: impl FnOnce(i64) -> i64) -> Result<()> {
+        let State::Counter(value) = &self.state else { bail!("'{}' is not a counter", self.name) };
+        let mut value = lock(value);
+        *value = change(*value);
+        profiler::counter(&self.domain, &self.name, *value);
+        Ok(())
+    }
+}
+
+unsafe fn create(
+    domain: &str, name: *const c_char, state: State, out: *mut ProfileHandle,
+) -> Result<()> {
+    let object = Object { domain: domain.into(), name: text!(name)?.into(), state };
+    out!(out)?.give(new_handle(object))
+}
+
+/// A group of spans, counters and markers, which is a track of the trace.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXProfileCreateDomain(
+    domain: *const c_char, out: *mut ProfileHandle,
+) -> c_int {
+    guard(|| create("", domain, State::Domain, out))
+}
+
+/// A span in a domain.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXProfileCreateTask(
+    domain: ProfileHandle, name: *const c_char, out: *mut ProfileHandle,
+) -> c_int {
+    guard(|| create(get!(Object, domain)?.as_domain()?, name, State::Span(Mutex::default()), out))
+}
+
+/// MXProfileCreateTask.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXProfileCreateFrame(
+    domain: ProfileHandle, name: *const c_char, out: *mut ProfileHandle,
+) -> c_int {
+    MXProfileCreateTask(domain, name, out)
+}
+
+/// A span in the domain `event`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXProfileCreateEvent(
+    name: *const c_char, out: *mut ProfileHandle,
+) -> c_int {
+    guard(|| create("event", name, State::Span(Mutex::default()), out))
+}
+
+/// A counter in a domain. It starts at 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXProfileCreateCounter(
+    domain: ProfileHandle, name: *const c_char, out: *mut ProfileHandle,
+) -> c_int {
+    guard(|| create(get!(Object, domain)?.as_domain()?, name, State::Counter(Mutex::new(0)), out))
+}
+
+/// Frees a domain, a span or a counter.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXProfileDestroyHandle(handle: ProfileHandle) -> c_int {
+    free::<Object>(handle)
+}
+
+/// Opens a span.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXProfileDurationStart(handle: ProfileHandle) -> c_int {
+    guard(|| get!(Object, handle)?.as_span().map(|start| *lock(start) = Some(Instant::now())))
+}
+
+/// Closes a span, if it is open.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXProfileDurationStop(handle: ProfileHandle) -> c_int {
+    guard(|| {
+        let span = get!(Object, handle)?;
+        let start = lock(span.as_span()?).take();
+        start.into_iter().for_each(|start| profiler::span(&span.domain, &span.name, start));
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXProfileSetCounter(handle: ProfileHandle, value: u64) -> c_int {
+    guard(|| get!(Object, handle)?.count(|_| value as i64))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXProfileAdjustCounter(handle: ProfileHandle, value: i64) -> c_int {
+    guard(|| get!(Object, handle)?.count(|old| old.wrapping_add(value)))
+}
+
+/// Marks this moment. `scope` is global, process, thread, task or marker.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXProfileSetMarker(
+    domain: ProfileHandle, name: *const c_char, scope: *const c_char,
+) -> c_int {
+    guard(|| {
+        let reach = match text!(scope)? {
+            "global" => Reach::Everything,
+            "process" => Reach::Track,
+            "thread" | "task" | "marker" => Reach::Lane,
+            other => bail!("scope '{other}' must be global, process, thread, task or marker"),
+        };
+        profiler::marker(get!(Object, domain)?.as_domain()?, text!(name)?, reach);
+        Ok(())
+    })
+}

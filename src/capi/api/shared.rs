@@ -1,0 +1,49 @@
+//! Handing arrays to other processes, through shared memory.
+
+use super::{NDArrayHandle, to_type};
+use crate::base::Context;
+use crate::capi::boundary::*;
+use crate::ir::Type;
+use crate::runtime::NDArray;
+use crate::tensor::Tensor;
+
+/// Waits for an array, and gives this process's id and a file descriptor of the array's memory, to
+/// be duplicated for another process. An array that does not start a block on `cpu_shared` is
+/// copied into one, which lasts until this thread's next such call.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXNDArrayGetSharedMemHandle(
+    handle: NDArrayHandle, shared_pid: *mut c_int, shared_id: *mut c_int,
+) -> c_int {
+    guard(|| {
+        let mut tensor = get!(NDArray, handle)?.tensor()?;
+        if tensor.segment().is_none() {
+            tensor = tensor.copied_to(Context::Shared(0))?;
+            Scratch::new(Kind::SharedCopy).array([tensor.clone()]);
+        }
+        tensor.wait()?;
+        out!(shared_pid)?.set_number(std::process::id())?;
+        out!(shared_id)?.give(tensor.segment().map_or(-1, |segment| segment.export()))
+    })
+}
+
+unsafe fn open(descriptor: c_int, ty: Type, out: *mut NDArrayHandle) -> Result<()> {
+    out!(out)?.give(new_handle(NDArray::from(Tensor::from_shared(descriptor, ty)?)))
+}
+
+/// An array over the memory of the descriptor `shared_id`, which on success is the array's to close.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXNDArrayCreateFromSharedMem(
+    _shared_pid: c_int, shared_id: c_int, shape: *const u32, ndim: u32, dtype: c_int,
+    out: *mut NDArrayHandle,
+) -> c_int {
+    guard(|| open(shared_id, to_type(shape, ndim, dtype)?, out))
+}
+
+/// MXNDArrayCreateFromSharedMem, with signed sizes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn MXNDArrayCreateFromSharedMemEx(
+    _shared_pid: c_int, shared_id: c_int, shape: *const c_int, ndim: c_int, dtype: c_int,
+    out: *mut NDArrayHandle,
+) -> c_int {
+    guard(|| open(shared_id, to_type(shape, ndim, dtype)?, out))
+}

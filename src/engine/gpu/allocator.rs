@@ -1,0 +1,174 @@
+//! A GPU's memory, pooled as MXNet's environment variables say.
+
+use std::sync::Mutex;
+
+use cudarc::driver::sys::{self, CUresult};
+
+use super::{Gpu, check, query};
+use crate::base::sync::lock;
+use crate::base::{Error, Result, bail, env};
+use crate::engine::Address;
+use crate::engine::pool::Pool;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Strategy {
+    /// The pool's own block sizes.
+    Naive,
+    /// Powers of two up to this size, and its multiples above.
+    Round(usize),
+    /// Exact sizes, each returned to the driver at once.
+    Unpooled,
+}
+
+pub(super) struct Allocator {
+    strategy: Strategy,
+    /// Every pooled block is a multiple of the first, and one above the second of that too.
+    granules: [usize; 2],
+    /// The percentage of the device's memory that idle blocks must leave free.
+    reserve: usize,
+    pool: Mutex<Pool>,
+}
+
+impl Allocator {
+    pub fn from_environment() -> Result<Self> {
+        let cutoff = env::within("MXNET_GPU_MEM_POOL_ROUND_LINEAR_CUTOFF", 24, 20..=34)?;
+        let strategy = match env::get::<String>("MXNET_GPU_MEM_POOL_TYPE").as_deref() {
+            None | Some("" | "Naive") => Strategy::Naive,
+            Some("Round") => Strategy::Round(1 << cutoff),
+            Some("Unpooled") => Strategy::Unpooled,
+            Some(other) => {
+                bail!("MXNET_GPU_MEM_POOL_TYPE='{other}' must be Naive, Round or Unpooled")
+            }
+        };
+        let granule = |name| env::within(name, 1, 1..=1 << 34);
+        Ok(Self {
+            strategy,
+            granules: [
+                granule("MXNET_GPU_MEM_POOL_PAGE_SIZE")?,
+                granule("MXNET_GPU_MEM_LARGE_ALLOC_ROUND_SIZE")?,
+            ],
+            reserve: env::within("MXNET_GPU_MEM_POOL_RESERVE", 5, 0..=100)?,
+            pool: Mutex::new(Pool::new()),
+        })
+    }
+
+    fn block_size(&self, bytes: usize) -> usize {
+        let [page, large] = self.granules;
+        let size = match self.strategy {
+            Strategy::Unpooled => return bytes.max(1),
+            Strategy::Naive => Pool::block_size(bytes),
+            Strategy::Round(step) if bytes > step => bytes.next_multiple_of(step),
+            Strategy::Round(_) => bytes.next_power_of_two(),
+        };
+        size.next_multiple_of(if size > large { large } else { 1 }).next_multiple_of(page)
+    }
+}
+
+impl Gpu {
+    /// Free and total bytes. The pool's idle blocks do not count as free.
+    pub fn memory(&self) -> Result<(usize, usize)> {
+        self.bind()?;
+        let mut total = 0;
+        // SAFETY: both pointers are valid.
+        let report = |free| unsafe { sys::cuMemGetInfo_v2(free, &mut total) };
+        Ok((query(0, "report its memory", report)?, total))
+    }
+
+    /// A block and its size.
+    pub(in crate::engine) fn allocate(&self, bytes: usize) -> Result<(Address, usize)> {
+        let Allocator { pool, reserve, .. } = &self.allocator;
+        let size = self.allocator.block_size(bytes);
+        if let Some(address) = lock(pool).take(size) {
+            return Ok((address, size));
+        }
+        let (free, total) = self.memory()?;
+        if free < size.saturating_add(total / 100 * reserve) && size <= total {
+            self.empty_cache()?;
+        }
+        let address = self.making_room(|| self.allocate_unpooled(size))?;
+        lock(pool).note_live(size);
+        Ok((address, size))
+    }
+
+    pub(in crate::engine) fn release(&self, address: Address, size: usize) {
+        lock(&self.allocator.pool).give(address, size);
+        if self.allocator.strategy == Strategy::Unpooled {
+            // A device that cannot free memory fails the next call too, which reports it.
+            let _ = self.empty_cache();
+        }
+    }
+
+    /// Returns the idle blocks to the driver.
+    pub fn empty_cache(&self) -> Result<()> {
+        let mut idle = lock(&self.allocator.pool).drain();
+        idle.extend(lock(&self.staging).drain());
+        self.free(idle)
+    }
+
+    /// Whether a library's failure may be for want of memory, which not all of them say.
+    pub fn is_nearly_full(&self) -> bool {
+        self.memory().is_ok_and(|(free, _)| free < 256 << 20)
+    }
+
+    /// Tries something that needs the device's memory, and after a failure once more with the
+    /// idle blocks returned.
+    pub fn making_room<T>(&self, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+        attempt().or_else(|_| self.empty_cache().and_then(|()| attempt()))
+    }
+
+    pub(super) fn allocate_unpooled(&self, size: usize) -> Result<Address> {
+        let mut address = 0;
+        // SAFETY: the pointer is valid.
+        let status = unsafe { sys::cuMemAlloc_v2(&mut address, size) };
+        if status == CUresult::CUDA_ERROR_OUT_OF_MEMORY {
+            let (id, (free, _)) = (self.id, self.memory()?);
+            let detail =
+                format!("cannot allocate {size} bytes on gpu({id}), where {free} are free");
+            return Err(Error::out_of_memory(detail));
+        }
+        check(status, "allocate memory").map(|()| address as Address)
+    }
+
+    pub(super) fn free(&self, blocks: Vec<(Address, usize)>) -> Result<()> {
+        if !blocks.is_empty() {
+            self.synchronize()?;
+        }
+        // SAFETY: the blocks came from `cuMemAlloc`, and the work that used them has finished.
+        let free = |(address, _)| unsafe { sys::cuMemFree_v2(address as u64) };
+        blocks.into_iter().try_for_each(|block| check(free(block), "free memory"))
+    }
+
+    /// Locks host memory in place, so that copies of it need no buffer of the driver's.
+    ///
+    /// # Safety
+    /// The range must be whole pages that stay valid until [`unpin`](Self::unpin).
+    pub(in crate::engine) unsafe fn pin(&self, address: Address, size: usize) -> Result<()> {
+        self.bind()?;
+        let for_every_gpu = sys::CU_MEMHOSTREGISTER_PORTABLE;
+        // SAFETY: by the contract above.
+        check(unsafe { sys::cuMemHostRegister_v2(address as _, size, for_every_gpu) }, "pin memory")
+    }
+
+    /// Memory that was never pinned is left alone.
+    pub(in crate::engine) fn unpin(&self, address: Address) {
+        // SAFETY: the driver only looks the address up.
+        let _ = self.bind().map(|()| unsafe { sys::cuMemHostUnregister(address as _) });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_strategy_rounds_sizes_its_own_way() {
+        let sizes = |strategy, granules| {
+            let allocator = Allocator { strategy, granules, reserve: 0, pool: Mutex::default() };
+            [1, 5000, (1 << 21) + 1].map(|bytes| allocator.block_size(bytes))
+        };
+        assert_eq!(sizes(Strategy::Naive, [1, 1]), [512, 5120, 9 << 18]);
+        assert_eq!(sizes(Strategy::Naive, [4096, 1 << 21]), [4096, 8192, 1 << 22]);
+        assert_eq!(sizes(Strategy::Round(1 << 20), [1, 1]), [1, 8192, 3 << 20]);
+        assert_eq!(sizes(Strategy::Unpooled, [4096, 1]), [1, 5000, (1 << 21) + 1]);
+    }
+}

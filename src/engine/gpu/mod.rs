@@ -1,0 +1,155 @@
+//! A GPU through the driver API.
+//!
+//! Arrays are touched by the device's one compute stream alone, so a freed block can be reused at
+//! once: whatever is queued on it runs before whatever is queued later. A second stream carries
+//! copies to and from the host while that one computes.
+
+mod allocator;
+mod flag;
+mod progress;
+mod stream;
+mod transfer;
+
+use std::ptr;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
+pub use flag::Flag;
+use once_cell::sync::OnceCell;
+pub use stream::{Event, Stream};
+
+use super::{Address, library};
+use crate::base::{Error, Result, ResultExt, ensure, env, err};
+
+pub struct Gpu {
+    /// As in `gpu(0)`.
+    pub id: usize,
+    /// The driver's number for the hardware, which several ids may share.
+    pub ordinal: usize,
+    /// The compute capability, as in `sm_90`.
+    pub architecture: u32,
+    pub multiprocessors: usize,
+    pub compute: Stream,
+    pub copies: Stream,
+    context: Address,
+    progress: progress::Progress,
+    allocator: allocator::Allocator,
+    staging: Mutex<transfer::Staging>,
+    flags: flag::IdleFlags,
+}
+
+/// Each id's ordinal, and its device once that is in use.
+type Devices = Vec<(usize, OnceCell<Gpu>)>;
+
+static DEVICES: OnceCell<Result<Devices>> = OnceCell::new();
+/// CUDA does not survive `fork`.
+static LOST_IN_FORK: AtomicBool = AtomicBool::new(false);
+
+pub fn check(status: CUresult, action: &str) -> Result<()> {
+    if status == CUresult::CUDA_ERROR_OUT_OF_MEMORY {
+        return Err(Error::out_of_memory(format_args!("the GPU failed to {action}")));
+    }
+    ensure!(status == CUresult::CUDA_SUCCESS, "the GPU failed to {action}: {status:?}");
+    Ok(())
+}
+
+/// Calls a driver function that returns one value through a pointer.
+pub fn query<T>(initial: T, action: &str, call: impl FnOnce(*mut T) -> CUresult) -> Result<T> {
+    let mut value = initial;
+    check(call(&mut value), action)?;
+    Ok(value)
+}
+
+fn devices() -> Result<&'static Devices> {
+    ensure!(!LOST_IN_FORK.load(Relaxed), "a forked process cannot use its parent's GPUs");
+    let start = || {
+        library::DRIVER.load()?;
+        // SAFETY: the driver is loaded, and `query` passes a valid pointer.
+        let count = unsafe {
+            check(sys::cuInit(0), "start")?;
+            query(0, "count devices", |count| sys::cuDeviceGetCount(count))?
+        };
+        Ok(ordinals(count as usize)?.into_iter().map(|at| (at, OnceCell::new())).collect())
+    };
+    DEVICES.get_or_init(start).as_ref().map_err(Clone::clone)
+}
+
+fn ordinals(count: usize) -> Result<Vec<usize>> {
+    let Some(list) = env::get::<String>("MXRS_GPUS").filter(|list| !list.is_empty()) else {
+        return Ok((0..count).collect());
+    };
+    let ordinal = |text: &str| text.trim().parse().ok().filter(|&ordinal| ordinal < count);
+    let ordinals: Option<Vec<_>> = list.split(',').map(ordinal).collect();
+    ordinals.ok_or_else(|| err!("MXRS_GPUS='{list}' must list numbers below {count}, like 0,0"))
+}
+
+/// 0 when there is no driver.
+pub fn count() -> usize {
+    devices().map_or(0, Vec::len)
+}
+
+/// The first id of the driver's device with this number.
+pub fn id_of(ordinal: usize) -> Result<usize> {
+    let id = devices()?.iter().position(|(other, _)| *other == ordinal);
+    id.ok_or_else(|| err!("the driver's device {ordinal} is not among the GPUs"))
+}
+
+pub fn get(id: usize) -> Result<&'static Gpu> {
+    let open = || {
+        let devices = devices()?;
+        let (ordinal, gpu) =
+            devices.get(id).ok_or_else(|| err!("there are {} GPUs", devices.len()))?;
+        gpu.get_or_try_init(|| Gpu::open(id, *ordinal))
+    };
+    open().about(|| format!("cannot use gpu({id})"))
+}
+
+pub(super) fn in_use() -> impl Iterator<Item = &'static Gpu> {
+    let devices = DEVICES.get().filter(|_| !LOST_IN_FORK.load(Relaxed));
+    devices.into_iter().flatten().flatten().filter_map(|(_, gpu)| gpu.get())
+}
+
+pub(super) fn forget_devices() {
+    if matches!(DEVICES.get(), Some(Ok(_))) {
+        LOST_IN_FORK.store(true, Relaxed);
+    }
+}
+
+impl Gpu {
+    fn open(id: usize, ordinal: usize) -> Result<Self> {
+        let allocator = allocator::Allocator::from_environment()?;
+        // SAFETY: the driver has started, and `query` passes valid pointers.
+        unsafe {
+            let device = query(0, "open", |device| sys::cuDeviceGet(device, ordinal as i32))?;
+            let attribute = |which| {
+                query(0, "describe itself", |v| sys::cuDeviceGetAttribute(v, which, device))
+            };
+            let context =
+                query(ptr::null_mut(), "open", |c| sys::cuDevicePrimaryCtxRetain(c, device))?;
+            check(sys::cuCtxSetCurrent(context), "open")?;
+            let major = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+            let minor = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+            Ok(Self {
+                id,
+                ordinal,
+                architecture: (10 * major + minor) as u32,
+                multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?
+                    as usize,
+                compute: Stream::new()?,
+                copies: Stream::new()?,
+                context: context as Address,
+                progress: Default::default(),
+                allocator,
+                staging: Mutex::default(),
+                flags: Default::default(),
+            })
+        }
+    }
+
+    /// Makes this the calling thread's device, which other libraries may have changed.
+    pub fn bind(&self) -> Result<()> {
+        // SAFETY: the context is retained for the life of the process.
+        check(unsafe { sys::cuCtxSetCurrent(self.context as sys::CUcontext) }, "become current")
+    }
+}

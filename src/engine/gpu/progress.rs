@@ -1,0 +1,64 @@
+//! How far the compute stream has got, so that a wait for one array need not be a wait for all.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+
+use super::{Event, Gpu};
+use crate::base::Result;
+use crate::base::sync::lock;
+
+const CHECKPOINTS: usize = 64;
+
+/// Pieces of work have serial numbers, from 1.
+#[derive(Default)]
+pub(super) struct Progress {
+    queued: AtomicU64,
+    finished: AtomicU64,
+    /// Each event follows all the work up to its number. The oldest is first.
+    checkpoints: Mutex<VecDeque<(u64, Arc<Event>)>>,
+}
+
+impl Gpu {
+    /// A number for the work that was just queued.
+    pub(in crate::engine) fn next_serial(&self) -> u64 {
+        self.progress.queued.fetch_add(1, SeqCst) + 1
+    }
+
+    pub(in crate::engine) fn last_serial(&self) -> u64 {
+        self.progress.queued.load(SeqCst)
+    }
+
+    /// Lets the work so far be waited for without what is queued next. It costs about as much as a
+    /// launch, so it is only worth making before long work.
+    pub fn checkpoint(&self) -> Result<()> {
+        let (mut checkpoints, queued) = (lock(&self.progress.checkpoints), self.last_serial());
+        if self.progress.finished.load(SeqCst) < queued {
+            self.bind()?;
+            checkpoints.push_back((queued, Arc::new(self.compute.mark()?)));
+            if checkpoints.len() > CHECKPOINTS {
+                checkpoints.pop_front();
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns once the work with this number has finished.
+    pub(in crate::engine) fn wait_for(&self, serial: u64) -> Result<()> {
+        let Progress { finished, checkpoints, .. } = &self.progress;
+        if finished.load(SeqCst) >= serial {
+            return Ok(());
+        }
+        let first = lock(checkpoints).iter().find(|(covered, _)| *covered >= serial).cloned();
+        let Some((covered, event)) = first else { return self.synchronize() };
+        self.bind()?;
+        event.wait().map(|()| _ = finished.fetch_max(covered, SeqCst))
+    }
+
+    /// Returns once all the queued work has finished.
+    pub fn synchronize(&self) -> Result<()> {
+        let queued = self.last_serial();
+        self.bind()?;
+        self.compute.synchronize().map(|()| _ = self.progress.finished.fetch_max(queued, SeqCst))
+    }
+}

@@ -1,0 +1,114 @@
+//! The driver's streams and events. Their device must be current when they are used.
+
+use std::ptr;
+use std::time::Duration;
+
+use cudarc::driver::sys::{self, CUevent_flags, CUresult};
+use once_cell::sync::OnceCell;
+
+use super::{check, query};
+use crate::base::{Result, err};
+use crate::engine::Address;
+
+/// It lives as long as the process.
+pub struct Stream(Address);
+
+/// A point in a stream's work.
+pub struct Event(Address);
+
+impl Stream {
+    /// As in MXNet, it keeps order with CUDA's default stream, where other frameworks compute on
+    /// the tensors that they share with us.
+    pub(super) fn new() -> Result<Self> {
+        // SAFETY: `query` passes a valid pointer.
+        let create = |stream| unsafe { sys::cuStreamCreate(stream, 0) };
+        Ok(Self(query(ptr::null_mut(), "create a stream", create)? as Address))
+    }
+
+    pub fn raw(&self) -> sys::CUstream {
+        self.0 as sys::CUstream
+    }
+
+    pub(super) fn synchronize(&self) -> Result<()> {
+        // SAFETY: the stream is live.
+        check(unsafe { sys::cuStreamSynchronize(self.raw()) }, "finish its work")
+    }
+
+    pub(super) fn is_idle(&self) -> bool {
+        // SAFETY: the stream is live.
+        unsafe { sys::cuStreamQuery(self.raw()) == CUresult::CUDA_SUCCESS }
+    }
+
+    /// The end of what is queued so far.
+    pub(super) fn mark(&self) -> Result<Event> {
+        self.record(CUevent_flags::CU_EVENT_DISABLE_TIMING)
+    }
+
+    /// A mark that also notes when the device reaches it.
+    pub fn timed_mark(&self) -> Result<Event> {
+        self.record(CUevent_flags::CU_EVENT_DEFAULT)
+    }
+
+    fn record(&self, flags: CUevent_flags) -> Result<Event> {
+        // SAFETY: `query` passes a valid pointer, and the stream and the new event are live.
+        unsafe {
+            let create = |event| sys::cuEventCreate(event, flags as u32);
+            let event = Event(query(ptr::null_mut(), "create an event", create)? as Address);
+            check(sys::cuEventRecord(event.raw(), self.raw()), "record an event").map(|()| event)
+        }
+    }
+
+    /// Holds later work back until the event, which may be another device's. The host goes on.
+    pub(super) fn follow(&self, event: &Event) -> Result<()> {
+        // SAFETY: the stream and the event are live.
+        check(unsafe { sys::cuStreamWaitEvent(self.raw(), event.raw(), 0) }, "order its work")
+    }
+
+    /// Queues a copy between any two of the host and the GPUs.
+    ///
+    /// # Safety
+    /// Both ranges must be valid and apart, and stay so until the stream has passed the copy.
+    pub unsafe fn copy(&self, to: Address, from: Address, bytes: usize) -> Result<()> {
+        // SAFETY: by the contract above; with unified addressing the driver knows each side.
+        let status = unsafe { sys::cuMemcpyAsync(to as u64, from as u64, bytes, self.raw()) };
+        check(status, "copy memory")
+    }
+}
+
+impl Event {
+    fn raw(&self) -> sys::CUevent {
+        self.0 as sys::CUevent
+    }
+
+    pub(super) fn is_reached(&self) -> bool {
+        // SAFETY: the event is live.
+        unsafe { sys::cuEventQuery(self.raw()) == CUresult::CUDA_SUCCESS }
+    }
+
+    pub fn wait(&self) -> Result<()> {
+        // SAFETY: the event is live.
+        check(unsafe { sys::cuEventSynchronize(self.raw()) }, "finish its work")
+    }
+
+    /// Waits for this timed mark, and gives the device's time since an earlier one.
+    pub fn since(&self, earlier: &Self) -> Result<Duration> {
+        type Elapsed = unsafe extern "C" fn(*mut f32, sys::CUevent, sys::CUevent) -> CUresult;
+        // cudarc binds only the newer name of this function, which drivers before 12.8 lack.
+        static ELAPSED: OnceCell<Option<Elapsed>> = OnceCell::new();
+        // SAFETY: every driver exports the function with this signature.
+        let find = || unsafe { Some(*sys::culib().get(b"cuEventElapsedTime\0").ok()?) };
+        let elapsed = ELAPSED.get_or_init(find).ok_or_else(|| err!("the driver has no timer"))?;
+        self.wait()?;
+        // SAFETY: the events are live, and `query` passes a valid pointer.
+        let time = |milliseconds| unsafe { elapsed(milliseconds, earlier.raw(), self.raw()) };
+        let milliseconds = query(0.0, "time its work", time)?;
+        Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        // SAFETY: the event is not used again; the driver keeps it for whatever still waits on it.
+        unsafe { sys::cuEventDestroy_v2(self.raw()) };
+    }
+}
