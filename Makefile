@@ -76,6 +76,12 @@ $(VENV)/demo.installed $(VENV)/test.installed: $(VENV)/%.installed: \
 	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
 
+# Apart from the rest, since a process that finds it takes it instead of NVRTC 12.
+$(VENV)/nvrtc13.installed: requirements/nvrtc13.txt | $(VENV)/pyvenv.cfg
+	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --upgrade \
+		--target $(VENV)/nvrtc13 -r $<
+	@touch $@
+
 # Demo
 
 demo: $(VENV)/demo.installed target/demo/classify
@@ -121,8 +127,9 @@ target/ctests/static/%: ctests/%.c $(C_SUPPORT) $(STATIC)
 
 test: have-rust have-cxx have-valgrind test-rust test-c test-valgrind test-python
 
-test-rust: have-rust $(VENV)/test.installed
+test-rust: have-rust $(VENV)/test.installed $(VENV)/nvrtc13.installed
 	VIRTUAL_ENV=$(VENV) $(CARGO) test --release
+	PYTHONPATH=$(VENV)/nvrtc13 MXRS_EXPECT_NVRTC=13 $(CARGO) test --release --lib backend::cuda
 
 test-c: $(C_TESTS) $(C_VARIANTS)
 	$(call run-each,$^)

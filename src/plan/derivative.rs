@@ -78,7 +78,8 @@ impl Derivative {
         let graph = &function.graph;
         let Needs { returned, kept, reads_head } =
             Needs::of(graph, function.results, &function.mutated, wanted)?;
-        let mut forward = Function::new(graph.clone(), function.mutated.clone(), function.device);
+        let mut forward = Function::new(graph.clone(), function.mutated.clone(), function.device)
+            .with_fusion(function.fuses);
         forward.graph.outputs.extend(&returned[function.results..]);
         let row_major = returned[..function.results]
             .iter()
@@ -126,8 +127,9 @@ impl Derivative {
                 joint.graph.replay(known, &joint.graph.outputs, |_, _| None)
             })?;
             // The forward nodes that it repeats are its own work too.
-backward.nodes.iter_mut().for_each(|node| node.labels = node.labels.backward());
-Ok(Arc::new(Function::new(backward, Vec::new(), self.forward.device)))
+            backward.nodes.iter_mut().for_each(|node| node.labels = node.labels.backward());
+            let function = Function::new(backward, Vec::new(), self.forward.device);
+            Ok(Arc::new(function.with_fusion(self.forward.fuses)))
         })
     }
 }

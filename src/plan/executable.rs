@@ -58,9 +58,9 @@ const LONG_FROM: usize = 1 << 20;
 
 impl Executable {
     pub fn new(
-        graph: &Graph, row_major_outputs: usize, backend: &'static dyn Backend,
+        graph: &Graph, row_major_outputs: usize, fuses: bool, backend: &'static dyn Backend,
     ) -> Result<Self> {
-        let schedule = schedule::schedule(graph, row_major_outputs);
+        let schedule = schedule::schedule(graph, row_major_outputs, fuses);
         let (offsets, scratch_bytes) = arena::pack(&schedule);
         let (last_read, outputs) = find_hazards(graph, &schedule);
         let Schedule { buffers, steps, output_orders } = schedule;

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::executable::Executable;
 use super::weights::{self, Prepared, Weights};
-use super::{Derivative, epilogue, rescale};
+use super::{Derivative, epilogue, fusion_is_on, rescale};
 use crate::backend::{self, Site};
 use crate::base::cache::Cache;
 use crate::base::shape::Axes;
@@ -86,6 +86,7 @@ pub struct Function {
     pub(super) device: Device,
     pub(super) results: usize,
     pub(super) mutated: Vec<usize>,
+    pub(super) fuses: bool,
     weights: Option<Weights>,
     /// The plan that writes every result, which nearly every call wants.
     plain: OnceCell<Arc<Plan>>,
@@ -106,6 +107,7 @@ impl Function {
             graph,
             device,
             mutated,
+            fuses: fusion_is_on(),
             weights: None,
             plain: OnceCell::new(),
             others: Cache::new(8),
@@ -129,6 +131,11 @@ impl Function {
     /// What depends on these inputs alone is computed once, until one of them changes.
     pub fn with_weights(self, weights: Weights) -> Self {
         Self { weights: Some(weights), ..self }
+    }
+
+    /// Overrides what the environment says now.
+    pub fn with_fusion(self, fuses: bool) -> Self {
+        Self { fuses, ..self }
     }
 
     pub fn result_types(&self) -> impl ExactSizeIterator<Item = &Type> {
@@ -210,10 +217,11 @@ impl Function {
                 .lower(&Site { prim: &node.prim, ty: &node.ty, weighted }, &values.of(&node.inputs))
         })?;
         let (prepared, graph) = match &self.weights {
-            Some(weights) => weights.split(&graph, self.device)?,
+            Some(weights) => weights.split(&graph, self.device, self.fuses)?,
             None => (None, graph.pruned()?),
         };
-        Ok(Arc::new(Plan { prepared, main: Executable::new(&graph, row_major_outputs, backend)? }))
+        let main = Executable::new(&graph, row_major_outputs, self.fuses, backend)?;
+        Ok(Arc::new(Plan { prepared, main }))
     }
 
     /// Drops the skipped results and the gradient rules, and adds an input for each sum's old value.

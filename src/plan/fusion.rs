@@ -3,8 +3,8 @@
 //! A group stays open until something outside it needs one of its values, and runs just before
 //! that. Open groups cannot depend on each other, so joining them never makes a cycle.
 
-use crate::base::Shape;
 use crate::base::shape::Axes;
+use crate::base::{Shape, env};
 use crate::ir::{Graph, Id, Prim};
 
 /// Keeps a kernel's operands within a GPU's registers and argument space.
@@ -37,6 +37,10 @@ pub struct Fused {
     pub items: Vec<Item>,
     /// Arithmetic on numbers alone, which each group repeats instead of launching it separately.
     pub inlined: Vec<bool>,
+}
+
+pub fn fusion_is_on() -> bool {
+    env::flag("MXNET_USE_FUSION", true)
 }
 
 fn is_fusable(prim: &Prim) -> bool {

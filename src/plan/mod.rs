@@ -17,4 +17,5 @@ mod weights;
 
 pub use derivative::{Derivative, Kept};
 pub use function::{Call, Function, Request, Target, Tensors, evaluate};
+pub use fusion::fusion_is_on;
 pub use weights::{WeightStore, Weights};

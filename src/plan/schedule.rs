@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::fusion::{self, Group, Item};
 use super::view::{Place, View};
 use crate::backend::{Expr, MapOperand, MapResult, MapTask, Operand, Source, Task, TermKind};
-use crate::base::env;
+
 use crate::base::shape::{self, Axes};
 use crate::ir::{Graph, Id, Labels, Prim, Region, Span, Type};
 
@@ -46,8 +46,8 @@ pub struct Schedule {
 }
 
 /// The first `row_major_outputs` outputs are laid out row-major; the rest stay as they come.
-pub fn schedule(graph: &Graph, row_major_outputs: usize) -> Schedule {
-    let fused = fusion::fuse(graph, env::flag("MXNET_USE_FUSION", true));
+pub fn schedule(graph: &Graph, row_major_outputs: usize, fuses: bool) -> Schedule {
+    let fused = fusion::fuse(graph, fuses);
     let mut wants_row_major = vec![false; graph.nodes.len()];
     graph.outputs[..row_major_outputs].iter().for_each(|&id| wants_row_major[id] = true);
     let mut scheduler = Scheduler {

@@ -45,7 +45,7 @@ pub fn stable_nodes(graph: &Graph, is_weight: &[bool]) -> Vec<bool> {
 impl Weights {
     /// Takes the stable part out of a graph, whose results become inputs after the graph's own.
     pub(super) fn split(
-        &self, graph: &Graph, device: Device,
+        &self, graph: &Graph, device: Device, fuses: bool,
     ) -> Result<(Option<Arc<Prepared>>, Graph)> {
         let stable = stable_nodes(graph, &self.inputs);
         // Views cost nothing, and would only take more memory if they were stored.
@@ -64,7 +64,8 @@ impl Weights {
             graph.inputs.iter().copied().enumerate().filter(|&(_, id)| read[id]).unzip();
         let key = (graph.extract(&sources, &ahead)?, positions, device);
         let prepared = self.store.0.get_or_make(&key, || {
-            let executable = Executable::new(&key.0, ahead.len(), backend::for_device(device)?)?;
+            let executable =
+                Executable::new(&key.0, ahead.len(), fuses, backend::for_device(device)?)?;
             Ok(Arc::new(Prepared { executable, inputs: key.1.clone(), last: Mutex::default() }))
         })?;
         Ok((Some(prepared), main))

@@ -16,7 +16,7 @@ use crate::base::{Context, Result, ResultExt, StorageType, ensure};
 use crate::engine::profiler;
 use crate::ir::Type;
 use crate::ops::{Flow, Key, Nesting};
-use crate::plan::{Function, WeightStore, Weights};
+use crate::plan::{Function, WeightStore, Weights, fusion_is_on};
 use crate::symbol::{Indexed, IndexedNode, Nested, Slot, Symbol};
 use crate::tensor::Value;
 
@@ -43,6 +43,8 @@ pub struct Program {
     /// For each slot, whether it is a variable that seldom changes.
     is_weight: Vec<bool>,
     weights: Arc<WeightStore>,
+    /// As the environment said when it was made.
+    fuses: bool,
     /// The graphs of each control-flow operator, by its first output.
     nested: FxHashMap<Slot, (Flow, Vec<Program>)>,
     /// By the inputs' storage types, and by whether the run is monitored.
@@ -90,6 +92,7 @@ impl Program {
             placement,
             is_weight,
             weights: Arc::default(),
+            fuses: fusion_is_on(),
             cuts: Cache::new(8),
         })
     }
@@ -263,9 +266,8 @@ impl Program {
             |(input, &slot): (usize, &Slot)| self.is_weight[slot] && !mutated.contains(&input);
         let inputs = segment.inputs.iter().enumerate().map(is_fixed).collect();
         let weights = Weights { inputs, store: self.weights.clone() };
-        Ok(Prepared::Recorded(Arc::new(
-            Function::new(record, mutated, context.device()).with_weights(weights),
-        )))
+        let function = Function::new(record, mutated, context.device());
+        Ok(Prepared::Recorded(Arc::new(function.with_weights(weights).with_fusion(self.fuses))))
     }
 }
 

@@ -34,7 +34,9 @@ impl Source {
     /// One of the library's own kernels.
     pub(super) fn ours(kernel: &str) -> Result<Self> {
         let extra = env::get::<String>("MXRS_NVRTC_OPTIONS").unwrap_or_default();
-        let options = ["--std=c++17", "--device-as-default-execution-space"].into_iter();
+        // Without contraction, a fused kernel rounds as its separate steps and the CPU do.
+        let options =
+            ["--std=c++17", "--device-as-default-execution-space", "--fmad=false"].into_iter();
         let text =
             |text: &str| CString::new(text).map_err(|_| err!("a kernel's source holds a NUL"));
         Ok(Self {
@@ -50,14 +52,18 @@ fn check(status: nvrtcResult) -> Result<()> {
     Ok(())
 }
 
-/// What the driver can load for a GPU of this architecture, from the cache if it is there.
-pub fn image(kernel: &str, architecture: u32) -> Result<Vec<u8>> {
+/// Major and minor.
+pub fn version() -> Result<(i32, i32)> {
     library::NVRTC.load()?;
-    let source = &Source::ours(kernel)?;
     let (mut major, mut minor) = (0, 0);
     // SAFETY: the library is loaded, and both pointers are valid.
-    check(unsafe { sys::nvrtcVersion(&mut major, &mut minor) })?;
-    let key = (source, architecture, major, minor);
+    check(unsafe { sys::nvrtcVersion(&mut major, &mut minor) }).map(|()| (major, minor))
+}
+
+/// What the driver can load for a GPU of this architecture, from the cache if it is there.
+pub fn image(kernel: &str, architecture: u32) -> Result<Vec<u8>> {
+    let source = &Source::ours(kernel)?;
+    let key = (source, architecture, version()?);
     let path = cache_folder().map(|folder| folder.join(format!("{:016x}", digest(key))));
 
     // A file starts with a digest of its key and its image, so a damaged one is only a miss.

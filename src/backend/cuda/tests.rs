@@ -1,12 +1,15 @@
 //! Compiles the kernels with NVRTC, which needs no GPU.
 
-use super::{embedded, map, map_source, nvrtc};
+use super::{embedded, map, map_source, nvrtc, unfused};
 use crate::backend::{Expr, MapOperand, MapResult, MapTask, Source, TermKind};
 use crate::base::DType;
 use crate::engine::library;
 use crate::ir::{Func, Number, Reduction};
 
 fn assert_compiles(sources: impl IntoIterator<Item = String>) {
+    if let Some(expected) = crate::base::env::get("MXRS_EXPECT_NVRTC") {
+        assert_eq!(nvrtc::version().map(|(major, _)| major), Ok(expected));
+    }
     if let Err(missing) = library::NVRTC.load() {
         // The test harness captures `eprintln!`, but a skip must be seen.
         return crate::base::env::warn(format_args!(
@@ -65,6 +68,15 @@ fn task_of_everything(dtype: DType, reduced: [bool; 2]) -> MapTask {
         }
     }
     MapTask { expr, sizes: [5, 64][..].into(), reduced: reduced[..].into(), inputs, outputs }
+}
+
+#[test]
+fn the_pieces_of_a_map_compile() {
+    let pieces = unfused::pieces(&task_of_everything(DType::F16, [true, false]));
+    assert!(pieces.iter().all(|piece| piece.expr.terms.len() <= 4));
+    // The loads and first functions, and the last casts and the results.
+    let sample = pieces[..5].iter().chain(&pieces[pieces.len() - 7..]);
+    assert_compiles(sample.map(|task| map_source::print(task, map::lanes(task), false, 0).source));
 }
 
 #[test]
