@@ -46,3 +46,29 @@ inline __device__ __noinline__ double polygamma(double x, double order) {
             : hurwitz_zeta(s, x);
   return -parity * tgamma(s) * zeta;
 }
+
+// CUDA's forms of these can miss a whole result by a last bit, which an integer dtype then truncates.
+template <class T> INLINE T binary_log(T x) {
+  int exponent;
+  return frexp(x, &exponent) == T(0.5) ? T(exponent - 1) : log2(x);
+}
+
+template <class T> INLINE T decimal_log(T x) {
+  const T y = log10(x), whole = rint(y);
+  if (!(fabs(y - whole) < T(1e-4) && 0 <= whole && whole <= 22)) return y;
+  double power = 1;
+  for (int i = 0; i < int(whole); ++i) power *= 10;
+  return power == x ? whole : y;
+}
+
+template <class T> INLINE T cube_root(T x) {
+  const T y = cbrt(x), whole = rint(y);
+  return whole * whole * whole == x ? whole : y;
+}
+
+template <class T> INLINE T gamma_function(T x) {
+  if (!(1 <= x && x <= 23 && x == rint(x))) return tgamma(x);
+  double factorial = 1;
+  for (int i = 2; i < int(x); ++i) factorial *= i;
+  return T(factorial);
+}

@@ -4,7 +4,6 @@ import json
 
 import numpy as np
 import pytest
-from mxnet.contrib import amp
 from sklearn.datasets import load_digits
 
 from support.compare import assert_close, error_relative_to_largest
@@ -12,6 +11,8 @@ from support.frontend import MXNetError, mx, nd
 from support.networks import branching_symbol, classifier_block, nn, noise, seeded_parameters
 from support.oracle import in_new_process, original
 from support.profiling import profiled
+
+amp = mx.contrib.amp
 
 SHAPE = (2, 3, 12, 12)
 # A few roundings of each type, whose last bits are 2^-11 and 2^-8.

@@ -33,6 +33,10 @@ def on_host(array):
     return nd.cast(array, "float32").asnumpy() if array.dtype == BFLOAT16 else array.asnumpy()
 
 
+def head_for(case, position, output):
+    return nd.cast(nd.array(case.head(position, output.shape, "float32")), output.dtype)
+
+
 def outcome(case, device):
     """The outputs and gradients; or an error, and whether the call raised it or only the wait."""
     sample, stage = case.sample, "call"
@@ -51,7 +55,7 @@ def outcome(case, device):
                 outputs = registry.invoke(sample.operator, inputs, parameters, out)
             stage = "wait"
             if wanted:
-                mx.autograd.backward(outputs)
+                mx.autograd.backward(outputs, [head_for(case, *it) for it in enumerate(outputs)])
             nd.waitall()
         except FAILURES as error:
             return stage, str(error)
@@ -70,7 +74,9 @@ def test_an_accepted_dtype_has_a_kernel(case, device):
     if device == mx.gpu():
         cpu_stage, cpu_result = outcome(case, "cpu")
         assert stage == cpu_stage
-        for got, want in zip(result, cpu_result) if stage == "done" else []:
+        # A matrix of ones has repeated eigenvalues, and so no particular eigenvectors.
+        is_unique = not (case.dtype == "bool" and case.sample.operator.endswith("eigh"))
+        for got, want in zip(result, cpu_result) if stage == "done" and is_unique else []:
             assert got.dtype == want.dtype
             tolerance = TOLERANCE.get(case.dtype, 0), harness.tolerance(case, got.dtype.name)
             assert_close(got, want, tolerance=max(tolerance))

@@ -54,9 +54,11 @@ def copy_during_a_long_kernel():
     earlier = source.copyto(mx.gpu()) * 2
     ended *= 0  # Long enough work to be given a checkpoint.
     spin.launch([ended, 3.0], mx.gpu(), (1, 1, 1), (1, 1, 1))
-    with mx.profiler.Event("copies"):
-        source.copyto(landed)
-        assert_equal(earlier, np.full(source.shape, 2))
+    copies = mx.profiler.Event("copies")
+    copies.start()
+    source.copyto(landed)
+    assert_equal(earlier, np.full(source.shape, 2))
+    copies.stop()
     return landed
 
 
@@ -235,3 +237,15 @@ def test_mistakes_with_kernels_are_errors():
     with pytest.raises(MXNetError, match="failed to launch"):
         axpy_kernel().launch([1, y, 1, y, 3], mx.gpu(), (1, 1, 1), (5000, 1, 1))
     assert_equal(y + 1, [2, 2, 2])
+
+
+# Arithmetic
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_whole_results_are_exact(dtype):
+    whole = np.arange(1, 11, dtype=dtype)
+    inputs = {"log2": 2**whole, "log10": 10**whole, "cbrt": whole**3}
+    for name, values in inputs.items():
+        assert_equal(getattr(nd, name)(nd.array(np.rint(values), mx.gpu(), dtype)), whole, name)
+    assert_equal(nd.gamma(nd.array(whole + 1, mx.gpu(), dtype)), np.cumprod(whole))

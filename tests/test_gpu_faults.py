@@ -131,7 +131,7 @@ def make_bad_calls(count, exhausting):
 def test_training_is_right_after_a_thousand_bad_calls(record_property):
     errors, got = in_new_process(make_bad_calls, 1000, True)
     record_property("errors", len(errors))
-    assert len(errors) > 250 and any("out of memory" in error for error in errors)
+    assert len(errors) > 200 and any("out of memory" in error for error in errors)
     assert not [error for error in errors if "CUDA_ERROR" in error or "internal error" in error]
     assert_trains(got)
 

@@ -150,3 +150,13 @@ fn entries(folder: &Path, prefix: &str) -> Vec<PathBuf> {
     let matching = listed.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix));
     matching.map(|entry| entry.path()).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_missing_library_is_named_with_its_remedy() {
+        let absent = super::CudaLibrary::new("cuNone", &["libcunone.so.1"], None, "pip install it");
+        let message = "cuNone is missing (libcunone.so.1 not found): pip install it";
+        assert_eq!(absent.load().unwrap_err().message(), message);
+    }
+}

@@ -142,7 +142,7 @@ functions! {
         grad(y, g): g * (y * -0.5 / a);
     }
     Cbrt(a) {
-        float: a.cbrt(), "cbrt(a)";
+        float: a.cbrt(), "cube_root(a)";
         grad(y, g): g / (y.square() * 3);
     }
     Exp(a) {
@@ -162,11 +162,11 @@ functions! {
         grad(_, g): g / (a + 1);
     }
     Log2(a) {
-        float: a.log2(), "log2(a)";
+        float: a.log2(), "binary_log(a)";
         grad(_, g): g / (a * LN_2);
     }
     Log10(a) {
-        float: a.log10(), "log10(a)";
+        float: a.log10(), "decimal_log(a)";
         grad(_, g): g / (a * LN_10);
     }
     Sin(a) {
@@ -226,7 +226,7 @@ functions! {
         grad(y, g): g * (y.square().exp() / FRAC_2_SQRT_PI);
     }
     Gamma(a) {
-        float: Libm::<T>::tgamma(a), "tgamma(a)";
+        float: Libm::<T>::tgamma(a), "gamma_function(a)";
         grad(y, g): g * (y * a.polygamma(0));
     }
     LogGamma(a) {

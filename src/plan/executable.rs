@@ -219,7 +219,7 @@ impl Executable {
             }
             Ok(())
         });
-        profile.into_iter().for_each(|profile| profile.finish(device, self.idle_operators()));
+        profile.into_iter().for_each(|profile| profile.finish(self.idle_operators()));
         issued
     }
 

@@ -13,6 +13,7 @@ for alias in (bool, int, float, object):
     vars(np).setdefault(alias.__name__, alias)
 
 import mxnet as mx  # noqa: E402
+import mxnet.contrib.amp  # noqa: E402, F401
 
 assert Path(mx.base._LIB._name) == LIBRARY, f"the frontend fell back to {mx.base._LIB._name}"
 

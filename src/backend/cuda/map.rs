@@ -5,7 +5,7 @@ use once_cell::sync::OnceCell;
 use smallvec::SmallVec;
 
 use super::Cuda;
-use super::map_source::{self, is_vector};
+use super::map_source::{self, is_vector, total_dtype};
 use super::module::{Function, Grid, THREADS};
 use crate::backend::{Expr, Kernel, Launch, MapOperand, MapResult, MapTask, Source, TermKind};
 use crate::base::{Class, DType, Result, Scalar, shape};
@@ -162,14 +162,9 @@ fn split_off_finisher(task: &mut MapTask, splits: usize) -> MapTask {
         inputs: Vec::new(),
         outputs: Vec::new(),
     };
-    for (result, output) in task
-        .expr
-        .results
-        .iter()
-        .zip(&mut task.outputs)
-        .filter(|(result, _)| result.reduction.is_some())
-    {
-        let dtype = output.dtype.widened();
+    for (result, output) in task.expr.results.iter().zip(&mut task.outputs) {
+        let Some(reduction) = result.reduction else { continue };
+        let dtype = total_dtype(reduction, output.dtype);
         let term = finisher.expr.push(TermKind::Load(finisher.inputs.len()), dtype);
         finisher.expr.results.push(MapResult { term, ..*result });
         finisher

@@ -7,6 +7,7 @@
 use super::module::{index_type, type_name};
 use crate::backend::{MapOperand, MapTask, Source, TermKind};
 use crate::base::{Class, DType};
+use crate::ir::Reduction;
 
 /// The kernel's arguments are one word for each operand, and then `constants`.
 pub struct Printed {
@@ -38,6 +39,12 @@ pub fn print(task: &MapTask, lanes: usize, aligned: bool, split_stride: usize) -
         printer.lines.join("\n")
     );
     Printed { source, constants: printer.constants }
+}
+
+/// What the totals of threads and of blocks are combined in. Most of a sum's error would come of
+/// those last few additions, and they cost next to nothing in float64.
+pub fn total_dtype(reduction: Reduction, dtype: DType) -> DType {
+    if reduction == Reduction::Sum && dtype.is_float() { DType::F64 } else { dtype.widened() }
 }
 
 fn register_type(dtype: DType) -> &'static str {
@@ -264,7 +271,8 @@ impl Printer<'_> {
         emit!(self, "}}\n}}");
 
         let split_offset = format!(" + blockIdx.y * {}", self.constant(split_stride as isize));
-        for &(i, ..) in &reductions {
+        for &(i, reduction, term) in &reductions {
+            let wide = type_name(total_dtype(reduction, task.expr.terms[term].dtype));
             let element = type_name(task.outputs[i].dtype);
             emit!(self, "Vector<{element}, {total_lanes}> out{i};\n#pragma unroll");
             emit!(
@@ -273,7 +281,7 @@ impl Printer<'_> {
             );
             emit!(
                 self,
-                "combine_threads<R{i}>(total{i}[lane], threadIdx.{reduces}, {threads}, {step}));"
+                "combine_threads<{reduction:?}<{wide}>, {wide}>(total{i}[lane], threadIdx.{reduces}, {threads}, {step}));"
             );
             emit!(self, "if (k < {kept} && threadIdx.{reduces} == 0) {{");
             self.store(i, total_lanes, &split_offset);

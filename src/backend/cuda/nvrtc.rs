@@ -37,6 +37,8 @@ impl Source {
         // Without contraction, a fused kernel rounds as its separate steps and the CPU do.
         let options =
             ["--std=c++17", "--device-as-default-execution-space", "--fmad=false"].into_iter();
+        // Leaving out textures and the device runtime saves a third of the time.
+        let options = options.chain((version()? >= (12, 4)).then_some("--minimal"));
         let text =
             |text: &str| CString::new(text).map_err(|_| err!("a kernel's source holds a NUL"));
         Ok(Self {

@@ -1,6 +1,7 @@
 //! Gives the time of kernels to the operators that they compute.
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::sync::Arc;
 use std::thread::LocalKey;
 use std::time::{Duration, Instant};
@@ -74,7 +75,7 @@ pub fn callback<R>(name: impl FnOnce() -> String, work: impl FnOnce() -> R) -> R
 pub fn kernel<R>(device: Device, name: &'static str, work: impl FnOnce() -> R) -> R {
     let Some(mut run) = Run::start() else { return work() };
     let result = run.time(device, &[Label::new(name).into()], work);
-    run.finish(device, Labels::default());
+    run.finish(Labels::default());
     result
 }
 
@@ -83,6 +84,8 @@ const CUSTOM: &str = "Custom Operator";
 /// The kernels of one run of a plan, each with the labels of its primitives.
 pub struct Run {
     kernels: Vec<(Interval, Vec<Labels>)>,
+    /// Operators that need no kernel, such as a reshape. They are listed at the end, with no time.
+    idle: Labels,
     thread: Lane,
     callback: Option<Arc<str>>,
 }
@@ -95,7 +98,7 @@ impl Run {
 
     fn empty() -> Self {
         let callback = CALLBACK.try_with(|name| name.borrow().clone()).ok().flatten();
-        Self { kernels: Vec::new(), thread: Lane::this_thread(), callback }
+        Self { kernels: Vec::new(), idle: Labels::default(), thread: Lane::this_thread(), callback }
     }
 
     pub fn time<R>(&mut self, device: Device, labels: &[Labels], launch: impl FnOnce() -> R) -> R {
@@ -104,8 +107,7 @@ impl Run {
         result
     }
 
-    /// `idle` are operators that need no kernel, such as a reshape. They are listed with no time.
-    pub fn finish(mut self, device: Device, idle: Labels) {
+    pub fn finish(mut self, idle: Labels) {
         let gather = |gathered: &RefCell<Option<Vec<_>>>| {
             let mut gathered = gathered.borrow_mut();
             let intervals = gathered.as_mut()?;
@@ -114,9 +116,7 @@ impl Run {
             Some(())
         };
         if let Ok(None) = GATHERED.try_with(gather) {
-            if !idle.is_empty() {
-                self.time(device, &[idle], || ());
-            }
+            self.idle = idle.iter().filter(|label| watches(subject(label))).cloned().collect();
             self.submit();
         }
     }
@@ -146,7 +146,7 @@ impl Run {
             )
         };
         let mut totals = FxHashMap::<&Label, Duration>::default();
-        let mut stretches: Vec<(Device, Labels, std::ops::Range<Instant>)> = Vec::new();
+        let mut stretches: Vec<(Device, Labels, Range<Instant>)> = Vec::new();
         for (interval, primitives) in &self.kernels {
             let Ok(times) = interval.times() else { continue };
             let share = (times.end - times.start) / primitives.len() as u32;
@@ -163,6 +163,10 @@ impl Run {
                 }
                 _ => stretches.push((interval.device(), labels, times)),
             }
+        }
+        if let Some(&(device, _, Range { end, .. })) = stretches.last() {
+            totals.extend(self.idle.iter().map(|label| (label, Duration::ZERO)));
+            stretches.extend(self.idle.iter().map(|it| (device, it.clone().into(), end..end)));
         }
         for (device, labels, times) in stretches {
             let lane = if device == Device::Cpu {

@@ -157,7 +157,7 @@ fn pooling(p: &Pooling, args: &Args) -> Result<Val> {
         }
         (Kind::Lp, Some(2)) => sum(x.square()).sqrt(),
         (Kind::Lp, Some(power @ 3..)) => {
-            let total = sum(x.pow(power));
+            let total = sum(if power == 3 { x.square() * x } else { x.pow(power) });
             total.sign() * total.abs().pow(1.0 / f64::from(power))
         }
         _ => sum(x),
