@@ -7,6 +7,8 @@ pub mod capi;
 
 pub mod kvstore;
 
+pub mod io;
+
 pub mod runtime;
 
 pub mod symbol;

@@ -18,7 +18,8 @@ pub fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Re
     replace(local(path), fill).about(|| format!("cannot save '{}'", path.display()))
 }
 
-fn local(path: &Path) -> &Path {
+/// The path without a leading `file://`.
+pub fn local(path: &Path) -> &Path {
     path.to_str().and_then(|text| text.strip_prefix("file://")).map_or(path, Path::new)
 }
 

@@ -20,12 +20,6 @@ fn refuse(function: &str, feature: &str) -> c_int {
 unsupported! {
     "distributed stores":
         MXInitPSEnv MXKVStoreRunServer MXKVStoreSendCommmandToServers;
-    "data iterators and RecordIO":
-        MXDataIterBeforeFirst MXDataIterCreateIter MXDataIterFree MXDataIterGetData
-        MXDataIterGetIndex MXDataIterGetLabel MXDataIterGetPadNum MXDataIterNext
-        MXRecordIOReaderCreate MXRecordIOReaderFree MXRecordIOReaderReadRecord MXRecordIOReaderSeek
-        MXRecordIOReaderTell MXRecordIOWriterCreate MXRecordIOWriterFree MXRecordIOWriterTell
-        MXRecordIOWriterWriteRecord;
     "the profiler":
         MXAggregateProfileStatsPrint MXAggregateProfileStatsPrintEx MXDumpProcessProfile
         MXDumpProfile MXProcessProfilePause MXProfileAdjustCounter MXProfileCreateCounter

@@ -17,13 +17,14 @@ mod sparse;
 mod vision;
 
 pub use array::reshape::resolve_codes;
-pub(crate) use framework::params;
-pub use framework::values::{Ints, Placement};
+pub use framework::dtypes::NumericDType;
+pub use framework::values::{Ints, List, Placement};
 pub use framework::{
     Args, Argument, Arguments, Attributes, Configured, Fact, Facts, Forwarded, Key, Method,
     Operator, Param, Params, Pullback, Scalars, Storages, describe, infer, lookup, record,
     reject_unknown, unknown_shape,
 };
+pub(crate) use framework::{choices, params};
 pub use nested::{Control, Flow, Nesting};
 pub use nn::custom::define as define_custom;
 

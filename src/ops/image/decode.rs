@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use super::imperative_only;
-use crate::base::file;
+use crate::base::{Context, file};
+use crate::ir::Type;
 use crate::ops::Forwarded;
 use crate::ops::prelude::*;
 use crate::tensor::Tensor;
-use crate::tensor::picture::{self, Channels};
+use crate::tensor::picture::{Colors, Picture};
 
 params! {
     struct Decode {
@@ -55,8 +56,18 @@ fn decoder<P: Params>(names: &'static str, help: &'static str) -> Op<P> {
 }
 
 fn decode(bytes: &[u8], flag: i32, to_rgb: bool) -> Result<Tensor> {
-    let colors = if to_rgb { Channels::Rgb } else { Channels::Bgr };
-    picture::decode(bytes, if flag == 0 { Channels::Grey } else { colors })
+    /// OpenCV's flag for leaving an image as it is stored.
+    const IGNORE_ORIENTATION: i32 = 128;
+    // MXNet takes the shape of a JFIF file from its header, and so cannot turn it.
+    let upright = flag & IGNORE_ORIENTATION == 0 && bytes.get(6..11) != Some(b"JFIF\0");
+    let colors = if flag == 0 { Colors::Grey } else { Colors::Rgb };
+    let mut picture = Picture::decode(bytes, colors, upright)?;
+    let ([height, width], depth) = (picture.size(), picture.depth());
+    if !to_rgb {
+        picture.levels_mut().chunks_exact_mut(depth).for_each(<[u8]>::reverse);
+    }
+    let ty = Type::new(DType::U8, &[height, width, depth]);
+    Tensor::from_bytes(Context::HOST, ty, picture.levels())
 }
 
 fn only(image: Tensor) -> Forwarded {

@@ -1,0 +1,136 @@
+"""Times data loading in mxrs and in MXNet, in turns, on files that it generates.
+
+python benches/loading.py target/release/libmxnet.so
+"""
+
+from __future__ import annotations
+
+import argparse
+import io
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+IMAGES, ROWS, EPOCHS = 512, 20_000, 10
+CROPPED = {"data_shape": (3, 224, 224), "batch_size": 32, "rand_mirror": True, "verbose": False}
+# MXNet limits preprocess_threads to half of the cores, but with ctx="cpu" it takes as many threads
+# as OMP_NUM_THREADS says, as mxrs does.
+BY_OMP = {"ctx": "cpu", **CROPPED}
+RESIZED = {"random_resized_crop": True, "min_random_area": 0.08, **BY_OMP}
+RESIZED.update(min_aspect_ratio=3 / 4, max_aspect_ratio=4 / 3, path_imgrec="large.rec")
+COLORED = {"brightness": 0.4, "contrast": 0.4, "saturation": 0.4, "pca_noise": 0.1, **RESIZED}
+SMALL = {"path_imgrec": "small.rec", "rand_crop": True}
+TABLE = {"data_shape": (100,), "batch_size": 500}
+
+# The iterator, its options and the number of threads.
+JOBS: dict[str, tuple[str, dict[str, Any], int]] = {
+    "crop": ("ImageRecordIter", {**SMALL, **CROPPED, "preprocess_threads": 1}, 1),
+    "crop-2": ("ImageRecordIter", {**SMALL, **BY_OMP}, 2),
+    "resized-2": ("ImageRecordIter", RESIZED, 2),
+    "colored-2": ("ImageRecordIter", COLORED, 2),
+    "warped-2": ("ImageRecordIter", {**SMALL, **BY_OMP, "max_rotate_angle": 10, "random_h": 9}, 2),
+    "csv": ("CSVIter", {"data_csv": "a.csv", **TABLE}, 2),
+    "libsvm": ("LibSVMIter", {"data_libsvm": "a.svm", **TABLE}, 2),
+}
+
+
+def photograph(random: np.random.RandomState, height: int, width: int) -> bytes:
+    """Noise whose spectrum falls as a photograph's does, and so compresses like one."""
+    frequency = np.hypot(np.fft.fftfreq(height)[:, None], np.fft.rfftfreq(width))
+    frequency[0, 0] = 1
+    planes = []
+    for slope, spread in [(1.3, 50), (1.7, 15), (1.7, 15)]:
+        spectrum = np.fft.rfft2(random.randn(height, width)) / frequency**slope
+        plane = np.fft.irfft2(spectrum, (height, width))
+        planes.append(128 + spread * plane / plane.std())
+    file = io.BytesIO()
+    pixels = np.stack(planes, axis=-1).clip(0, 255).astype("uint8")
+    Image.fromarray(pixels, "YCbCr").save(file, "JPEG", quality=95)
+    return file.getvalue()
+
+
+def generate(folder: Path) -> None:
+    import mxnet as mx
+
+    random = np.random.RandomState(0)
+    for name, (height, width) in {"small": (256, 341), "large": (375, 500)}.items():
+        files = [photograph(random, height, width) for _ in range(32)]
+        writer = mx.recordio.MXRecordIO(str(folder / f"{name}.rec"), "w")
+        for i in range(IMAGES):
+            writer.write(mx.recordio.pack((0, i, i, 0), files[i % len(files)]))
+        writer.close()
+        print(f"{name} JPEGs: {width} by {height}, {np.mean([*map(len, files)]) / 1000:.0f} kB")
+    rows = random.randn(ROWS, 100)
+    np.savetxt(folder / "a.csv", rows, "%.6f", ",")
+    lines = (" ".join(f"{i}:{row[i]:.6f}" for i in np.flatnonzero(row > 0)) for row in rows)
+    (folder / "a.svm").write_text("".join(f"1 {line}\n" for line in lines))
+
+
+def measure(job: str) -> None:
+    """Prints the rate after the first epoch, and the resident megabytes after each."""
+    import mxnet as mx
+
+    assert mx.base._LIB._name == os.environ["MXNET_LIBRARY_PATH"]
+    name, options, _ = JOBS[job]
+    iterator, marks, resident = getattr(mx.io, name)(**options), [], []
+    for _ in range(EPOCHS):
+        count = 0
+        for batch in iterator:
+            batch.data[0].wait_to_read()
+            count += batch.data[0].shape[0]
+        iterator.reset()
+        marks.append(time.perf_counter())
+        pages = int(Path("/proc/self/statm").read_text().split()[1])
+        resident.append(pages * os.sysconf("SC_PAGE_SIZE") >> 20)
+    print(json.dumps([count * (EPOCHS - 1) / (marks[-1] - marks[0]), resident]))
+
+
+def compare(job: str, libraries: dict[str, Path], rounds: int, folder: str) -> None:
+    results: dict[str, list[Any]] = {name: [] for name in libraries}
+    for _ in range(rounds):
+        for name, library in libraries.items():
+            settings = {"MXNET_LIBRARY_PATH": str(library), "OMP_NUM_THREADS": str(JOBS[job][2])}
+            command = [sys.executable, str(Path(__file__).resolve()), "--measure", job]
+            run = subprocess.run(
+                command, cwd=folder, env={**os.environ, **settings}, capture_output=True, text=True
+            )
+            assert run.returncode == 0, run.stderr
+            results[name].append(json.loads(run.stdout))
+    print(job)
+    for name, runs in results.items():
+        rates = [rate for rate, _ in runs]
+        print(f"  {name:6} {statistics.median(rates):8.0f} a second", end="")
+        print(f" ({min(rates):.0f} to {max(rates):.0f}); MB after each epoch:", *runs[-1][1])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("library", nargs="?", type=Path, default="target/release/libmxnet.so")
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--measure", help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.measure:
+        return measure(arguments.measure)
+    frontend = find_spec("mxnet")
+    assert frontend and frontend.origin, "install mxnet==1.9.1"
+    original = Path(frontend.origin).with_name("libmxnet.so")
+    libraries = {"mxrs": arguments.library.resolve(strict=True), "MXNet": original}
+    with tempfile.TemporaryDirectory() as folder:
+        generate(Path(folder))
+        for job in arguments.jobs:
+            compare(job, libraries, arguments.rounds, folder)
+
+
+if __name__ == "__main__":
+    main()

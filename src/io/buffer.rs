@@ -1,0 +1,88 @@
+//! A batch's array while it is filled. Only this takes a lock of the library on a loader's thread.
+
+use std::slice::ChunksExactMut;
+
+use bytemuck::Pod;
+use half::{bf16, f16};
+
+use crate::base::{Context, DType, Device, Result, shape};
+use crate::engine::{Memory, fork};
+use crate::ir::Type;
+use crate::tensor::Tensor;
+
+/// Its contents are unspecified when it is new.
+pub struct Buffer {
+    ty: Type,
+    /// Missing only while it is dropped.
+    memory: Option<Memory>,
+}
+
+impl Buffer {
+    /// For `count` examples of the given shape, which has elements.
+    pub fn new(dtype: DType, count: usize, example: &[usize]) -> Result<Self> {
+        let ty = Type::new(dtype, &[&[count], example].concat());
+        shape::checked_count(&ty.shape)?;
+        let memory = fork::inside(|| Memory::new(Device::Cpu, ty.bytes()))?;
+        Ok(Self { ty, memory: Some(memory) })
+    }
+
+    /// Labels of one element each make a vector.
+    pub fn for_labels(dtype: DType, count: usize, label: &[usize]) -> Result<Self> {
+        Self::new(dtype, count, if shape::count(label) == 1 { &[] } else { label })
+    }
+
+    /// A vector with the elements that the bytes of `items` hold.
+    pub fn vector<T: Pod>(dtype: DType, items: &[T]) -> Result<Self> {
+        let mut buffer = Self::new(dtype, size_of_val(items) / dtype.size(), &[])?;
+        buffer.bytes().copy_from_slice(bytemuck::cast_slice(items));
+        Ok(buffer)
+    }
+
+    fn memory(&mut self) -> &mut Memory {
+        self.memory.as_mut().expect("it has not been dropped")
+    }
+
+    pub fn bytes(&mut self) -> &mut [u8] {
+        let len = self.ty.bytes();
+        &mut self.memory().as_host_slice()[..len]
+    }
+
+    pub fn examples(&mut self) -> ChunksExactMut<'_, u8> {
+        let len = self.ty.bytes() / self.ty.shape[0];
+        self.bytes().chunks_exact_mut(len)
+    }
+
+    pub fn into_tensor(mut self, context: Context) -> Tensor {
+        let (ty, address) = (self.ty.clone(), self.memory().address());
+        // SAFETY: the memory is aligned, has the size of `ty`, and lives as long as its owner.
+        unsafe { Tensor::borrowed(context, ty, address, Box::new(self)) }
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        fork::inside(|| self.memory = None);
+    }
+}
+
+/// Stores numbers as elements of a dtype. Integers are rounded, and stop at the ends of their range.
+#[inline(always)]
+pub fn store(dtype: DType, values: &[f32], bytes: &mut [u8]) {
+    #[inline(always)]
+    fn each<T: Pod>(values: &[f32], bytes: &mut [u8], convert: impl Fn(f32) -> T) {
+        for (to, &value) in bytemuck::cast_slice_mut(bytes).iter_mut().zip(values) {
+            *to = convert(value);
+        }
+    }
+    let level = crate::tensor::picture::level;
+    match dtype {
+        DType::F32 => each(values, bytes, |value| value),
+        DType::F64 => each(values, bytes, f64::from),
+        DType::F16 => each(values, bytes, f16::from_f32),
+        DType::BF16 => each(values, bytes, bf16::from_f32),
+        DType::I64 => each(values, bytes, |value| value.round_ties_even() as i64),
+        DType::I32 => each(values, bytes, |value| value.round_ties_even() as i32),
+        DType::I8 => each(values, bytes, |value| level(value + 128.0).wrapping_sub(128)),
+        DType::U8 | DType::Bool => each(values, bytes, level),
+    }
+}

@@ -1,0 +1,43 @@
+//! A lock for objects that wait, for a file or for a thread, without holding off `fork`.
+
+use std::sync::{Mutex, TryLockError};
+
+use crate::base::sync::lock;
+use crate::base::{Result, ensure};
+use crate::engine::fork;
+
+pub struct Exclusive<T> {
+    /// Missing only while it is dropped.
+    value: Option<Mutex<T>>,
+    process: u32,
+}
+
+impl<T> Exclusive<T> {
+    pub fn new(value: T) -> Self {
+        Self { value: Some(Mutex::new(value)), process: std::process::id() }
+    }
+
+    /// `body` runs outside the library, so it must take the library's locks in `fork::inside`.
+    pub fn with<R>(&self, body: impl FnOnce(&mut T) -> Result<R>) -> Result<R> {
+        let value = self.value.as_ref().expect("it has not been dropped");
+        fork::outside(|| {
+            // The thread that holds the lock may not exist in this process.
+            ensure!(
+                !is_held(value) || self.process == std::process::id(),
+                "another thread is using this handle, or was when the process forked"
+            );
+            body(&mut lock(value))
+        })
+    }
+}
+
+fn is_held<T>(value: &Mutex<T>) -> bool {
+    matches!(value.try_lock(), Err(TryLockError::WouldBlock))
+}
+
+impl<T> Drop for Exclusive<T> {
+    fn drop(&mut self) {
+        // A fork caught it in use, and perhaps half changed.
+        std::mem::forget(self.value.take_if(|value| is_held(value)));
+    }
+}

@@ -1,0 +1,241 @@
+//! The iterators over images in RecordIO files.
+
+mod augment;
+mod boxes;
+mod color;
+mod detection;
+mod header;
+mod labels;
+mod normalize;
+mod options;
+mod resampling;
+mod source;
+
+pub use header::Header;
+pub use resampling::Resampling;
+
+use super::batches::{Batch, Dataset, Examples, Position};
+use super::buffer::Buffer;
+use super::files::Part;
+use super::options::{Batching, Consumer, Delivery, example_shape, given, pick, positive};
+use super::{DataIter, Random, threads};
+use crate::base::shape::Tuple;
+use crate::base::{Context, DType, Result, ResultExt, bail, ensure};
+use crate::engine::{fork, parallel};
+use crate::ops::{Argument, Attributes, Params};
+use crate::tensor::picture::{Colors, Picture, Size};
+use augment::Augmentation;
+use detection::BoxAugmentation;
+use labels::Labels;
+use normalize::{BoxNormalization, Normalization, Normalizer};
+use options::{BoxSources, Order, Sources};
+use source::{Record, Source};
+
+/// MXNet has two implementations of its classification iterators, which differ in small ways.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Generation {
+    First,
+    Second,
+}
+
+fn common_arguments() -> Vec<Argument> {
+    [Order::arguments(), Batching::arguments(), Delivery::arguments()].concat()
+}
+
+pub fn arguments() -> Vec<Argument> {
+    [Sources::arguments(), common_arguments(), Augmentation::arguments()].concat()
+}
+
+pub fn normalized_arguments() -> Vec<Argument> {
+    [arguments(), Normalization::arguments()].concat()
+}
+
+pub fn detection_arguments() -> Vec<Argument> {
+    let steps = [BoxAugmentation::arguments(), BoxNormalization::arguments()].concat();
+    [BoxSources::arguments(), common_arguments(), steps].concat()
+}
+
+/// `dtype` overrides the parameter.
+pub fn open(attributes: &Attributes, age: Generation, dtype: Option<DType>) -> Result<DataIter> {
+    let mut p: Sources = pick(attributes)?;
+    let mut normalization: Normalization = pick(attributes)?;
+    if age == Generation::First {
+        (p.path_imgidx, p.device_id) = (String::new(), -1);
+        if dtype.is_some() {
+            normalization = pick(&[])?;
+        }
+    }
+    let dtype = dtype.unwrap_or(pick::<Delivery>(attributes)?.dtype());
+    let width = positive("label_width", p.label_width)?;
+    let labels = |_: &Source| Labels::new(given(&p.path_imglist, ""), Some(width));
+    Images::open(attributes, &p, labels, Normalizer::new(normalization, dtype)?, age)
+}
+
+pub fn open_detection(attributes: &Attributes) -> Result<DataIter> {
+    let p: BoxSources = pick(attributes)?;
+    let width = usize::try_from(p.label_width).ok().filter(|&width| width > 0);
+    let labels = |source: &Source| {
+        let labels = Labels::new(given(&p.path_imglist, ""), width)?;
+        labels.padded(source, p.label_pad_width, p.label_pad_value)
+    };
+    let dtype = pick::<Delivery>(attributes)?.dtype();
+    let normalizer = Normalizer::for_detection(pick(attributes)?, dtype)?;
+    Images::open(attributes, &p.clone().into(), labels, normalizer, Generation::First)
+}
+
+/// A step that changes an image, and its label if that describes places in it.
+trait Augmenter: Send + Sync {
+    fn apply(&self, image: Picture, label: &mut Vec<f32>, random: &mut Random) -> Result<Picture>;
+}
+
+fn augmenter(name: &str, attributes: &Attributes, size: Size) -> Result<Box<dyn Augmenter>> {
+    Ok(match name.trim() {
+        "aug_default" => Box::new(augment::Steps::new(attributes, size)?),
+        "det_aug_default" => Box::new(detection::Steps::new(pick(attributes)?, size)?),
+        _ => bail!("aug_seq can name aug_default and det_aug_default, not '{name}'"),
+    })
+}
+
+struct Images {
+    source: Source,
+    labels: Labels,
+    /// Channels, height and width.
+    shape: [usize; 3],
+    /// Whether JPEGs are turned as their EXIF orientation says.
+    upright: bool,
+    augmenters: Vec<Box<dyn Augmenter>>,
+    normalizer: Normalizer,
+    seed: i32,
+    part: Part,
+    context: Context,
+    threads: usize,
+}
+
+impl Images {
+    fn open(
+        attributes: &Attributes, p: &Sources, labels: impl FnOnce(&Source) -> Result<Labels>,
+        normalizer: Normalizer, age: Generation,
+    ) -> Result<DataIter> {
+        let (order, delivery): (Order, Delivery) = (pick(attributes)?, pick(attributes)?);
+        let batching: Batching = pick(attributes)?;
+        let [depth @ (1 | 3 | 4), height, width] = example_shape("data_shape", &p.data_shape)?[..]
+        else {
+            bail!("data_shape {} must be 1, 3 or 4 channels, height, width", Tuple(&p.data_shape))
+        };
+        // A batch that cannot be allocated is refused before its records are read.
+        Buffer::new(normalizer.dtype, batching.batch_size as usize, &[depth, height, width])?;
+        let names = p.aug_seq.split_terminator(',');
+        let augmenters = names.map(|name| augmenter(name, attributes, [height, width]));
+        let augmenters = augmenters.collect::<Result<_>>()?;
+        let threads = match (delivery.ctx, positive("preprocess_threads", p.preprocess_threads)?) {
+            (Consumer::Cpu, _) => parallel::threads(),
+            (Consumer::Gpu, wanted) => wanted.min(threads::cores()),
+        };
+        let part = Part::new(p.part_index, p.num_parts)?;
+        let source = Source::new(p, part, order.shuffle.then_some(order.seed))?;
+        let mut images = Self {
+            labels: fork::outside(|| labels(&source))?,
+            source,
+            shape: [depth, height, width],
+            upright: age == Generation::First && depth != 4,
+            augmenters,
+            normalizer,
+            seed: p.seed_aug.unwrap_or(order.seed),
+            part,
+            context: if p.device_id < 0 { Context::HOST } else { Context::Pinned(p.device_id) },
+            threads,
+        };
+        let mean =
+            images.normalizer.mean_image(images.shape, || fork::outside(|| images.mean()))?;
+        images.normalizer.mean = mean;
+        DataIter::new(images, batching, &delivery)
+    }
+
+    /// Decodes and augments a record, and hands its image and label to `finish`. Gives its id.
+    fn prepare(
+        &self, at: Position, record: &Record,
+        finish: impl FnOnce(Picture, Vec<f32>, &mut Random) -> Result<()>,
+    ) -> Result<u64> {
+        let (header, file) = record.parse()?;
+        let [depth, height, width] = self.shape;
+        let prepare = || {
+            let mut label = self.labels.of(&header)?;
+            let colors = [Colors::Grey, Colors::Rgb, Colors::AsStored][depth.saturating_sub(2)];
+            let mut image = Picture::decode(file, colors, self.upright)?;
+            let own = image.depth();
+            ensure!(own == depth, "the image has {own} channels, but data_shape has {depth}");
+            let mut random = Random::for_example(self.seed, self.part.index, at.pass, at.place);
+            for augmenter in &self.augmenters {
+                image = augmenter.apply(image, &mut label, &mut random)?;
+            }
+            let [rows, columns] = image.size();
+            let fits = rows <= height && columns <= width && self.labels.tell_size();
+            ensure!(
+                fits || image.size() == [height, width],
+                "after aug_seq the image has {rows} rows and {columns} columns, but data_shape is {}",
+                Tuple(&self.shape)
+            );
+            finish(image, label, &mut random)
+        };
+        prepare().about(|| format!("{}, id {}", record.place(), header.id)).map(|()| header.id)
+    }
+
+    /// The mean of one pass of augmented images, channel by channel.
+    fn mean(&self) -> Result<Vec<f32>> {
+        let [depth, height, width] = self.shape;
+        let totals = std::sync::Mutex::new(vec![0; depth * height * width]);
+        let add = |image: Picture, _, _: &mut Random| {
+            let image = self.extended(image)?;
+            let mut totals = crate::base::sync::lock(&totals);
+            totals
+                .iter_mut()
+                .zip(image.levels())
+                .for_each(|(sum, &level)| *sum += u64::from(level));
+            Ok(())
+        };
+        let (mut records, mut count) = ((0..).zip(self.source.pass(0)), 0);
+        while let some @ [_, ..] = &records.by_ref().take(64 * self.threads).collect::<Vec<_>>()[..]
+        {
+            let added = threads::map(self.threads, some.iter(), |(place, record)| {
+                self.prepare(Position { pass: 0, place: *place }, &record.clone()?, add)
+            });
+            count += added.into_iter().collect::<Result<Vec<_>>>()?.len();
+        }
+        ensure!(count > 0, "the data has no examples");
+        let totals = crate::base::sync::lock(&totals);
+        let planes = (0..depth).flat_map(|channel| totals[channel..].iter().step_by(depth));
+        Ok(planes.map(|&total| (total as f64 / count as f64) as f32).collect())
+    }
+
+    /// A detection image may be smaller than the data, and then takes the top left corner.
+    fn extended(&self, image: Picture) -> Result<Picture> {
+        let lacking = [0, 1].map(|axis| self.shape[1 + axis] - image.size()[axis]);
+        image.padded([0, 0], lacking, 0)
+    }
+}
+
+impl Dataset for Images {
+    type Example = Record;
+
+    fn pass(&self, number: u32) -> Examples<Record> {
+        self.source.pass(number)
+    }
+
+    fn batch(&self, records: &[(Position, Record)]) -> Result<Batch> {
+        let mut data = Buffer::new(self.normalizer.dtype, records.len(), &self.shape)?;
+        let mut label = Buffer::for_labels(DType::F32, records.len(), &[self.labels.row_len()])?;
+        let tasks = records.iter().zip(data.examples().zip(label.examples()));
+        let ids = threads::map(self.threads, tasks, |((at, record), (example, row))| {
+            self.prepare(*at, record, |image, label, random| {
+                self.labels.write(&label, &image, bytemuck::cast_slice_mut(row));
+                self.normalizer.write(&self.extended(image)?, random, example);
+                Ok(())
+            })
+        });
+        Ok(Batch {
+            index: ids.into_iter().collect::<Result<_>>()?,
+            data: data.into_tensor(self.context).into(),
+            label: label.into_tensor(self.context).into(),
+        })
+    }
+}

@@ -1,0 +1,86 @@
+//! A data iterator as its caller sees it: the batch in hand, epochs and resetting.
+
+use std::sync::Arc;
+
+use super::batches::{Batch, Dataset, Groups, Position, Progress};
+use super::options::{Batching, Delivery};
+use super::threads::Prefetched;
+use crate::base::{Result, ResultExt, ensure, err, simd};
+use crate::engine::fork;
+
+const MAX_BATCH_SIZE: u32 = 1 << 24;
+const MAX_PREFETCH: u64 = 256;
+
+type Feed = Prefetched<Result<(Batch, Progress)>>;
+
+pub struct DataIter {
+    pub(super) name: &'static str,
+    start: Box<dyn Fn(Position) -> Result<Feed> + Send>,
+    /// The batches from `progress.next` on. Without it, the next batch starts a new one.
+    feed: Option<Feed>,
+    batch: Option<Batch>,
+    progress: Progress,
+}
+
+impl DataIter {
+    pub(super) fn new(dataset: impl Dataset, batching: Batching, how: &Delivery) -> Result<Self> {
+        let size = batching.batch_size;
+        let valid = (1..=MAX_BATCH_SIZE).contains(&size);
+        ensure!(valid, "batch_size must be from 1 to {MAX_BATCH_SIZE}, not {size}");
+        // A fork must not find a loader's thread in the middle of choosing this.
+        simd::arch();
+
+        let (dataset, ahead) = (Arc::new(dataset), how.prefetch_buffer.min(MAX_PREFETCH) as usize);
+        let start = move |position| {
+            let dataset = dataset.clone();
+            let mut groups = Groups::new(dataset.clone(), batching.clone(), position);
+            let groups = Prefetched::new(1, std::iter::repeat_with(move || groups.take()))?;
+            let batches = groups.map(move |group| {
+                let (examples, progress) = group?;
+                Ok((dataset.batch(&examples)?, progress))
+            });
+            Prefetched::new(ahead, batches)
+        };
+        let progress = Progress::default();
+        let feed = Some(start(progress.next)?);
+        Ok(Self { name: "", start: Box::new(start), feed, batch: None, progress })
+    }
+
+    /// Moves to the next batch, unless the epoch is over. After an error it has not moved.
+    pub fn advance(&mut self) -> Result<bool> {
+        if self.progress.ends_epoch {
+            return Ok(false);
+        }
+        let (batch, progress) = self.receive().about(|| self.name)?;
+        fork::inside(|| self.batch = Some(batch));
+        self.progress = progress;
+        Ok(true)
+    }
+
+    fn receive(&mut self) -> Result<(Batch, Progress)> {
+        let running = self.feed.take().filter(|feed| !feed.is_orphaned());
+        let mut feed = running.map_or_else(|| (self.start)(self.progress.next), Ok)?;
+        let received = feed.next().expect("a feed has no end")?;
+        self.feed = Some(feed);
+        Ok(received)
+    }
+
+    /// Starts the next epoch: after a whole one where that stopped, and otherwise at the beginning.
+    pub fn reset(&mut self) -> Result<()> {
+        let Progress { ends_epoch, next, .. } = &mut self.progress;
+        if !std::mem::take(ends_epoch) && next.place > 0 {
+            (*next, self.feed) = (next.next_pass(), None);
+            self.feed = Some((self.start)(*next)?);
+        }
+        Ok(())
+    }
+
+    pub fn batch(&self) -> Result<&Batch> {
+        self.batch.as_ref().ok_or_else(|| err!("{}: there is no batch before Next", self.name))
+    }
+
+    /// How many examples at the end of the batch only fill it up.
+    pub fn pad(&self) -> Result<usize> {
+        self.batch().map(|_| self.progress.pad)
+    }
+}

@@ -1,0 +1,189 @@
+//! LibSVMIter.
+
+use smallvec::smallvec;
+
+use super::batches::{Batch, Dataset, Examples, Position};
+use super::buffer::Buffer;
+use super::files::{Part, with_options};
+use super::number::{self, quoted};
+use super::options::{Batching, Delivery, example_shape, given, pick};
+use super::text::{Row, Table};
+use super::{DataIter, threads};
+use crate::base::shape::{self, Tuple};
+use crate::base::{Context, DType, Result, ResultExt, bail, ensure};
+use crate::engine::parallel;
+use crate::ir::Type;
+use crate::ops::{Argument, Attributes, Ints, Params, params};
+use crate::tensor::{Pattern, Sparse, Value};
+
+params! {
+    struct Sources {
+        /// The examples' file, or a folder of them.
+        data_libsvm: String,
+        /// The number of features, as a shape of one axis.
+        data_shape: Ints,
+        /// A file or folder whose features are the labels. With NULL, the label is the first value
+        /// on each example's line.
+        label_libsvm: String = "NULL".into(),
+        /// The number of features in label_libsvm, as a shape of one axis.
+        label_shape: Ints = smallvec![1],
+        /// The number of parts that the data is shared out in.
+        num_parts: i32 = 1,
+        /// Which of the parts to read.
+        part_index: i32 = 0,
+    }
+}
+
+pub fn arguments() -> Vec<Argument> {
+    [Sources::arguments(), Batching::arguments(), Delivery::arguments()].concat()
+}
+
+pub fn open(attributes: &Attributes) -> Result<DataIter> {
+    let (p, delivery): (Sources, Delivery) = (pick(attributes)?, pick(attributes)?);
+    let dtype = delivery.dtype();
+    let (data_path, data) = Layout::new(&p.data_libsvm, "data_shape", &p.data_shape, dtype)?;
+    let (label_path, label) =
+        Layout::new(&p.label_libsvm, "label_shape", &p.label_shape, DType::F32)?;
+    let label_path = given(label_path, "NULL");
+    ensure!(
+        label_path.is_some() == (label.width > 1),
+        "label_shape must be above (1,) with label_libsvm, and (1,) without it"
+    );
+    let part = Part::new(p.part_index, p.num_parts)?;
+    let is_blank = |line: &[u8]| matches!(line.trim_ascii_start(), [] | [b'#', ..]);
+    let table = Table::open(data_path, label_path, part, is_blank)?;
+    let dataset = LibSvm { table, data, label, threads: parallel::threads() };
+    DataIter::new(dataset, pick(attributes)?, &delivery)
+}
+
+/// What the lines of one file hold.
+struct Layout {
+    /// The parameter that gave the width.
+    name: &'static str,
+    width: usize,
+    dtype: DType,
+    /// The number of the first feature.
+    base: i64,
+    /// Whether a label may be followed by a weight, which looks like a feature without a label.
+    weighted: bool,
+}
+
+struct Example {
+    label: f32,
+    /// Columns, which ascend, with the bytes of their values.
+    entries: Vec<(i64, [u8; 8])>,
+}
+
+impl Layout {
+    fn new<'a>(
+        uri: &'a str, name: &'static str, shape: &[i64], dtype: DType,
+    ) -> Result<(&'a str, Self)> {
+        let (path, flags) = with_options(uri, ["indexing_mode", "weighted"])?;
+        let valid = flags.iter().flatten().all(|flag| matches!(*flag, "0" | "1"));
+        ensure!(valid, "the options in '{uri}' must be 0 or 1");
+        let [from_one, weighted] = flags.map(|flag| flag == Some("1"));
+        let [width] = example_shape(name, shape)?[..] else {
+            bail!("{name} must have one axis, not {}", Tuple(shape))
+        };
+        Ok((path, Self { name, width, dtype, base: from_one.into(), weighted }))
+    }
+
+    fn parse(&self, line: &[u8]) -> Result<Example> {
+        let line = &line[..memchr::memchr(b'#', line).unwrap_or(line.len())];
+        let mut words = number::words(line);
+        let first = words.next().unwrap_or_default();
+        let (label, weight) = split(first);
+        ensure!(
+            weight.is_none() || self.weighted,
+            "it starts with {} and not a label; for labels with weights add ?weighted=1 to the path",
+            quoted(first)
+        );
+        let label = number::float(label).about(|| "the label")?;
+
+        let features = words.filter(|word| !word.starts_with(b"qid:"));
+        let entry = |word| self.entry(word).about(|| format!("feature {}", quoted(word)));
+        let mut entries = features.map(entry).collect::<Result<Vec<_>>>()?;
+        entries.sort_unstable_by_key(|(column, _)| *column);
+        if let Some(pair) = entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            bail!("feature {} occurs twice", pair[0].0 + self.base);
+        }
+        Ok(Example { label, entries })
+    }
+
+    fn entry(&self, word: &[u8]) -> Result<(i64, [u8; 8])> {
+        let (index, Some(value)) = split(word) else { bail!("it must have the form index:value") };
+        let (index, end) = (number::integer(index, "an index")?, self.base + self.width as i64);
+        ensure!(
+            (self.base..end).contains(&index),
+            "by {} the index must be from {} to {}{}",
+            self.name,
+            self.base,
+            end - 1,
+            if index == end && self.base == 0 {
+                "; if the file counts from 1, add ?indexing_mode=1 to its path"
+            } else {
+                ""
+            }
+        );
+        let mut bytes = [0; 8];
+        number::parse_into(self.dtype, value, &mut bytes[..self.dtype.size()])?;
+        Ok((index - self.base, bytes))
+    }
+
+    fn matrix(&self, examples: &[Example]) -> Result<Value> {
+        let shape = [examples.len(), self.width];
+        shape::checked_count(&shape)?;
+        let (mut offsets, mut columns, mut values) = (vec![0], Vec::new(), Vec::<u8>::new());
+        for example in examples {
+            for (column, value) in &example.entries {
+                columns.push(*column);
+                values.extend(&value[..self.dtype.size()]);
+            }
+            offsets.push(columns.len() as i64);
+        }
+        let integers = |all| Buffer::vector(DType::I64, all).map(|v| v.into_tensor(Context::HOST));
+        let pattern = Pattern::valid(integers(&columns)?, Some(integers(&offsets)?), true);
+        let values = Buffer::vector(self.dtype, &values)?.into_tensor(Context::HOST);
+        Ok(Sparse { ty: Type::new(self.dtype, &shape), values, pattern }.into())
+    }
+}
+
+/// What comes before a colon, and after it if there is one.
+fn split(word: &[u8]) -> (&[u8], Option<&[u8]>) {
+    let colon = word.iter().position(|&byte| byte == b':');
+    colon.map_or((word, None), |at| (&word[..at], Some(&word[at + 1..])))
+}
+
+struct LibSvm {
+    table: Table,
+    data: Layout,
+    label: Layout,
+    threads: usize,
+}
+
+impl Dataset for LibSvm {
+    type Example = Row;
+
+    fn pass(&self, _: u32) -> Examples<Row> {
+        self.table.rows()
+    }
+
+    fn batch(&self, rows: &[(Position, Row)]) -> Result<Batch> {
+        let lines = rows.iter().map(|(_, row)| row);
+        let threads = Table::threads_for(lines.clone(), self.threads);
+        let parsed = threads::map(threads, lines, |(line, label)| {
+            let label = label.as_ref().map(|line| line.parse(|line| self.label.parse(line)));
+            Ok((line.parse(|line| self.data.parse(line))?, label.transpose()?))
+        });
+        let (examples, labels): (Vec<_>, Vec<_>) = parsed.into_iter().collect::<Result<_>>()?;
+        let label = match labels.into_iter().collect::<Option<Vec<_>>>() {
+            Some(labels) => self.label.matrix(&labels)?,
+            None => {
+                let labels: Vec<_> = examples.iter().map(|example| example.label).collect();
+                Buffer::vector(DType::F32, &labels)?.into_tensor(Context::HOST).into()
+            }
+        };
+        let index = rows.iter().map(|(position, _)| position.place).collect();
+        Ok(Batch { data: self.data.matrix(&examples)?, label, index })
+    }
+}

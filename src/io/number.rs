@@ -1,0 +1,109 @@
+//! Numbers as text files spell them. Whatever a dtype cannot hold is an error.
+
+use bytemuck::Pod;
+use half::{bf16, f16};
+
+use crate::base::{DType, Error, Result, err};
+
+/// The field without the spaces and quotes around it.
+pub fn bare(field: &[u8]) -> &[u8] {
+    match field.trim_ascii() {
+        [b'"', inside @ .., b'"'] => inside.trim_ascii(),
+        field => field,
+    }
+}
+
+/// The start of a field, for a message.
+pub fn quoted(field: &[u8]) -> String {
+    const SHOWN: usize = 40;
+    let start = String::from_utf8_lossy(&field[..field.len().min(SHOWN)]);
+    format!("'{}{}'", start.escape_debug(), if field.len() > SHOWN { "..." } else { "" })
+}
+
+fn parsed<T: std::str::FromStr>(field: &[u8]) -> Option<T> {
+    str::from_utf8(field).ok()?.parse().ok()
+}
+
+#[cold]
+fn refused(field: &[u8], dtype: &str) -> Error {
+    match parsed::<f64>(field) {
+        Some(_) => err!("{} does not fit {dtype}", quoted(field)),
+        None if field.is_empty() => err!("a value is missing"),
+        None if field.contains(&b',') => {
+            err!("{} is not a number; write decimals with a point", quoted(field))
+        }
+        None => err!("{} is not a number", quoted(field)),
+    }
+}
+
+/// The field is what [`bare`] leaves. Infinity must be spelled out.
+fn real<T: Copy + Into<f64>>(field: &[u8], dtype: DType, value: Option<T>) -> Result<T> {
+    let fits = |&value: &T| !value.into().is_infinite() || !field.iter().any(u8::is_ascii_digit);
+    value.filter(fits).ok_or_else(|| refused(field, dtype.name()))
+}
+
+pub fn float(field: &[u8]) -> Result<f32> {
+    real(field, DType::F32, short_decimal(field).or_else(|| parsed(field)))
+}
+
+/// Most fields have up to seven digits, which float32 holds exactly, as it does the power of ten
+/// that divides them. The one division then rounds correctly.
+fn short_decimal(field: &[u8]) -> Option<f32> {
+    const POWERS: [f32; 8] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
+    let (sign, digits) = field.strip_prefix(b"-").map_or((1.0, field), |rest| (-1.0, rest));
+    let (mut whole, mut count, mut point) = (0, 0, None);
+    for &byte in digits {
+        match byte {
+            b'0'..=b'9' if count < 7 => {
+                (whole, count) = (10 * whole + (byte - b'0') as i32, count + 1)
+            }
+            b'.' if point.is_none() => point = Some(count),
+            _ => return None,
+        }
+    }
+    (count > 0).then(|| sign * whole as f32 / POWERS[count - point.unwrap_or(count)])
+}
+
+/// It may be written with a point or an exponent, as NumPy does by default.
+pub fn integer<T: TryFrom<i128>>(field: &[u8], kind: &str) -> Result<T> {
+    let is_exact = |value: &f64| value.fract() == 0.0 && value.abs() < (1u64 << 53) as f64;
+    let value = parsed(field).or_else(|| parsed(field).filter(is_exact).map(|whole| whole as i128));
+    value.and_then(|value| value.try_into().ok()).ok_or_else(|| refused(field, kind))
+}
+
+/// Writes the bytes of one element.
+pub fn parse_into(dtype: DType, field: &[u8], element: &mut [u8]) -> Result<()> {
+    fn put<T: Pod>(element: &mut [u8], value: Result<T>) -> Result<()> {
+        value.map(|value| element.copy_from_slice(bytemuck::bytes_of(&value)))
+    }
+    match dtype {
+        DType::F32 => put(element, float(field)),
+        DType::F64 => put(element, real::<f64>(field, dtype, parsed(field))),
+        DType::F16 => put(element, real(field, dtype, parsed(field).map(f16::from_f64))),
+        DType::BF16 => put(element, real(field, dtype, parsed(field).map(bf16::from_f64))),
+        DType::I64 => put(element, integer::<i64>(field, dtype.name())),
+        DType::I32 => put(element, integer::<i32>(field, dtype.name())),
+        DType::I8 => put(element, integer::<i8>(field, dtype.name())),
+        DType::U8 | DType::Bool => put(element, integer::<u8>(field, dtype.name())),
+    }
+}
+
+/// The runs of bytes between spaces and tabs.
+pub fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
+    text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn short_decimals_round_as_long_ones_do() {
+        for whole in (0..10_000_000).step_by(997) {
+            for point in 0..=7 {
+                let mut text = format!("-{whole:07}");
+                text.insert(point + 1, '.');
+                let bits = |value: Option<f32>| value.map(f32::to_bits);
+                assert_eq!(bits(super::short_decimal(text.as_bytes())), bits(text.parse().ok()));
+            }
+        }
+    }
+}

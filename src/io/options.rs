@@ -1,0 +1,60 @@
+//! The parameters that every iterator has, and checks that several make.
+
+use crate::base::shape::{self, Tuple};
+use crate::base::{DType, Result, Shape, ensure};
+use crate::ops::{Attributes, NumericDType, Params, choices, params};
+
+choices! {
+    pub enum Consumer { Cpu = "cpu", Gpu = "gpu" }
+}
+
+params! {
+    pub struct Batching {
+        /// The number of examples in a batch.
+        batch_size: u32,
+        /// Whether the last batch is filled from the start of the data, so that the next epoch
+        /// begins after those examples.
+        round_batch: bool = true,
+    }
+
+    pub struct Delivery {
+        /// How many batches are prepared ahead.
+        prefetch_buffer: u64 = 4,
+        /// With cpu, images are prepared on as many threads as operators use, instead of on
+        /// preprocess_threads.
+        ctx: Consumer = Consumer::Gpu,
+        /// The data's dtype. None is float32.
+        dtype: Option<NumericDType> = None,
+    }
+}
+
+impl Delivery {
+    pub fn dtype(&self) -> DType {
+        self.dtype.map_or(DType::F32, |dtype| dtype.0)
+    }
+}
+
+/// An iterator's parameters come in groups, and each group ignores the keys that are not its own.
+pub fn pick<P: Params>(attributes: &Attributes) -> Result<P> {
+    let arguments = P::arguments();
+    let is_own = |(key, _): &(&str, &str)| arguments.iter().any(|argument| argument.name == *key);
+    P::parse(&attributes.iter().copied().filter(is_own).collect::<Vec<_>>())
+}
+
+pub fn positive(name: &str, value: impl Into<i64>) -> Result<usize> {
+    let value = value.into();
+    ensure!(value > 0, "{name} must be positive, not {value}");
+    Ok(value as usize)
+}
+
+/// The shape of one example or label.
+pub fn example_shape(name: &str, sizes: &[i64]) -> Result<Shape> {
+    ensure!(sizes.iter().all(|&size| size > 0), "{name} {} must have positive sizes", Tuple(sizes));
+    let sizes: Shape = sizes.iter().map(|&size| size as usize).collect();
+    shape::checked_count(&sizes).map(|_| sizes)
+}
+
+/// A path that may be left out, which `none` stands for.
+pub fn given<'a>(path: &'a str, none: &str) -> Option<&'a str> {
+    (path != none && !path.is_empty()).then_some(path)
+}

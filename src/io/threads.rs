@@ -1,0 +1,111 @@
+//! The threads that load data. They stay apart from the kernels' pool, which they would starve.
+
+use std::panic::resume_unwind;
+use std::sync::Mutex;
+use std::sync::mpsc::{Receiver, sync_channel};
+use std::thread::{self, Builder, JoinHandle};
+
+use crate::base::sync::lock;
+use crate::base::{Result, ResultExt};
+use crate::engine::fork;
+
+pub fn cores() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// Runs the tasks on up to `threads` threads, and gives their results in order.
+pub fn map<T, R: Send>(
+    threads: usize, tasks: impl ExactSizeIterator<Item = T> + Send, run: impl Fn(T) -> R + Sync,
+) -> Vec<R> {
+    let threads = threads.min(tasks.len());
+    if threads <= 1 {
+        return tasks.map(run).collect();
+    }
+    let tasks = Mutex::new(tasks.enumerate());
+    let drain = || -> Vec<_> {
+        let next = || lock(&tasks).next();
+        std::iter::from_fn(next).map(|(place, task)| (place, run(task))).collect()
+    };
+    let mut results = thread::scope(|scope| {
+        // If the system refuses more threads, the caller does all of the work.
+        let spawn = |_| Builder::new().spawn_scoped(scope, drain).ok();
+        let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
+        let mut results = drain();
+        for helper in helpers {
+            results.extend(helper.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        }
+        results
+    });
+    results.sort_unstable_by_key(|(place, _)| *place);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// An iterator that runs ahead on a thread of its own, whose panic reaches the caller of `next`.
+pub struct Prefetched<T> {
+    running: Option<(Receiver<T>, JoinHandle<()>)>,
+    process: u32,
+}
+
+impl<T: Send + 'static> Prefetched<T> {
+    pub fn new(ahead: usize, mut items: impl Iterator<Item = T> + Send + 'static) -> Result<Self> {
+        let (sender, receiver) = sync_channel(ahead);
+        let produce = move || drop(items.try_for_each(|item| sender.send(item)));
+        let thread = Builder::new().name("mxrs-loader".into()).spawn(produce);
+        let thread = thread.about(|| "cannot start a thread")?;
+        Ok(Self { running: Some((receiver, thread)), process: std::process::id() })
+    }
+}
+
+impl<T> Prefetched<T> {
+    /// In a forked child the thread does not exist, and the queue may be locked.
+    pub fn is_orphaned(&self) -> bool {
+        self.process != std::process::id()
+    }
+
+    fn stop(&mut self) -> thread::Result<()> {
+        let Some((receiver, thread)) = self.running.take() else { return Ok(()) };
+        // The thread may be waiting for a fork, which must not wait for us.
+        fork::outside(|| {
+            drop(receiver);
+            thread.join()
+        })
+    }
+}
+
+impl<T> Iterator for Prefetched<T> {
+    type Item = T;
+
+    fn next(&mut self) -> Option<T> {
+        let item = self.running.as_ref()?.0.recv().ok();
+        if item.is_none() {
+            self.stop().unwrap_or_else(|panic| resume_unwind(panic));
+        }
+        item
+    }
+}
+
+impl<T> Drop for Prefetched<T> {
+    fn drop(&mut self) {
+        if self.is_orphaned() {
+            std::mem::forget(self.running.take());
+        }
+        // A panic over an item that nobody asked for is no failure.
+        let _ = self.stop();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::panic::{AssertUnwindSafe, catch_unwind};
+
+    use super::*;
+
+    #[test]
+    fn a_helpers_panic_reaches_the_consumer_after_the_items_before_it() {
+        let item = |n| map(3, 0..8, |task| assert!(n < 2 || task != 5, "task five")).len();
+        let mut items = Prefetched::new(4, (0..).map(item)).unwrap();
+        assert_eq!([items.next(), items.next()], [Some(8), Some(8)]);
+        let panic = catch_unwind(AssertUnwindSafe(|| items.next())).unwrap_err();
+        assert_eq!(panic.downcast_ref(), Some(&"task five"));
+    }
+}
