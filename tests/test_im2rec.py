@@ -67,7 +67,7 @@ def test_a_list_labels_folders_and_is_split_as_mxnet_splits_it(im2rec, tmp_path)
 
 def read_by_index(prefix):
     reader = mx.recordio.MXIndexedRecordIO(f"{prefix}.idx", f"{prefix}.rec", "r")
-    return {key: mx.recordio.unpack(reader.read_idx(key)) for key in reader.keys}
+    return {key: reader.read_idx(key) for key in reader.keys}
 
 
 @pytest.mark.original
@@ -82,7 +82,7 @@ def test_the_original_reads_what_is_packed(arguments, im2rec, tmp_path):
     assert "given.rec: 12 of 12 images" in im2rec(arguments).stderr
     records = original(read_by_index, tmp_path / "given")
     assert list(records) == list(range(10, 22))
-    for i, (header, file) in enumerate(records.values()):
+    for i, (header, file) in enumerate(map(mx.recordio.unpack, records.values())):
         assert (header.id, header.label.tolist()) == (10 + i, [i + 0.5, -i])
         assert file == (tmp_path / "root" / NAMES[i]).read_bytes()
 
@@ -115,8 +115,11 @@ def test_quality_colours_and_orientation(im2rec, tmp_path):
         im2rec(f"given root {arguments}")
         return unpacked("given.rec")[0][1]
 
-    errors = [np.abs(first(f"--quality {q}") - pixels_of(0).astype(int)).mean() for q in (95, 20)]
-    assert errors[0] < 2 < errors[1]
+    for quality in (95, 20):
+        libjpegs = Image.open(io.BytesIO(encoded(pixels_of(0), "JPEG", quality=quality)))
+        images = first(f"--quality {quality}"), libjpegs
+        ours, theirs = (np.abs(image - pixels_of(0).astype(int)).mean() for image in images)
+        assert 0.9 < ours / theirs < 1.1
     assert first("--color 0").mode == "L"
     path, transparent = tmp_path / "root" / NAMES[0], picture(8, 6, channels=4)
     path.write_bytes(encoded(transparent))

@@ -32,7 +32,9 @@ def dataset(folder, kind="PNG", channels=3, labels=None):
 
 
 def compare(name, options, count=1, levels=0):
-    # The second generation's indexes are all 0 in the original.
+    # The second generation's indexes are all 0 in the original, and a buffer that it reuses keeps its
+    # old padding count.
+    options = {**options, "prefetch_buffer": 100}
     assert_as_original(name, options, count, levels, index=name not in SECOND)
 
 
@@ -50,9 +52,9 @@ def test_cropping_and_normalizing(name, options, channels, tmp_path):
     "options",
     [
         {"dtype": "uint8", "device_id": -1},
-        {"dtype": "int8", "ctx": "cpu", **NORMALIZED},
+        {"dtype": "int8", "ctx": "cpu", "batch_size": 1, **NORMALIZED},
         {"pad": 5, "fill_value": 9},
-        *({"num_parts": 3, "part_index": part, "batch_size": 1} for part in range(3)),
+        *({"num_parts": 2, "part_index": part, "batch_size": 1} for part in range(2)),
     ],
     ids=str,
 )

@@ -14,9 +14,10 @@ RUNNER = SHARED / "upstream-suite/run.py"
 SOURCE = Path(os.environ.get("MXNET_SOURCE", SHARED.with_name("mxnet")))
 
 FILES = """
-    attr autograd base contrib_control_flow exc_handling executor gluon gluon_rnn gluon_trainer
-    higher_order_grad infer_shape infer_type init kvstore loss metric module ndarray optimizer
-    predictor random rnn sparse_ndarray sparse_operator symbol thread_local
+    attr autograd base contrib_control_flow exc_handling executor gluon gluon_data gluon_data_vision
+    gluon_rnn gluon_trainer higher_order_grad image infer_shape infer_type init io kvstore loss
+    metric module ndarray optimizer predictor random recordio rnn sparse_ndarray sparse_operator
+    symbol thread_local
 """
 
 # It expects the second derivative with the wrong sign.

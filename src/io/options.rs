@@ -2,7 +2,7 @@
 
 use crate::base::shape::{self, Tuple};
 use crate::base::{DType, Result, Shape, ensure};
-use crate::ops::{Attributes, NumericDType, Params, choices, params};
+use crate::ops::{Argument, Attributes, NumericDType, Params, choices, params};
 
 choices! {
     pub enum Consumer { Cpu = "cpu", Gpu = "gpu" }
@@ -39,6 +39,19 @@ pub fn pick<P: Params>(attributes: &Attributes) -> Result<P> {
     let arguments = P::arguments();
     let is_own = |(key, _): &(&str, &str)| arguments.iter().any(|argument| argument.name == *key);
     P::parse(&attributes.iter().copied().filter(is_own).collect::<Vec<_>>())
+}
+
+/// The arguments of `P` without some, and with those of `Own` in their places or at the end.
+pub fn adapted<P: Params, Own: Params>(without: &[&str]) -> Vec<Argument> {
+    let mut arguments = P::arguments();
+    arguments.retain(|argument| !without.contains(&argument.name));
+    for own in Own::arguments() {
+        match arguments.iter_mut().find(|argument| argument.name == own.name) {
+            Some(argument) => *argument = own,
+            None => arguments.push(own),
+        }
+    }
+    arguments
 }
 
 pub fn positive(name: &str, value: impl Into<i64>) -> Result<usize> {

@@ -1,6 +1,7 @@
 //! Lines of text files, however they end, with errors that name the file and the line.
 
 use std::io::{BufRead, Read};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use crate::base::{Result, ResultExt, ensure, err};
 const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
 /// Appends the next line to `text`, without its end. Gives the number of bytes read: 0 at the end.
-pub fn read_line(stream: &mut impl BufRead, text: &mut Vec<u8>) -> Result<u64> {
+fn read_line(stream: &mut impl BufRead, text: &mut Vec<u8>) -> Result<u64> {
     let mut read = 0;
     loop {
         let ahead = stream.fill_buf()?;
@@ -40,6 +41,18 @@ pub struct Line {
 }
 
 impl Line {
+    fn fill(&mut self, stream: &mut impl BufRead) -> Result<u64> {
+        let read = read_line(stream, &mut self.text)?;
+        ensure!(read > 0, "the file has become shorter");
+        let is_wide = matches!(self.text[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]);
+        ensure!(!is_wide, "it is in UTF-16; save it as UTF-8");
+        // Files that were joined have one inside too.
+        if self.text.starts_with(BYTE_ORDER_MARK) {
+            self.text.drain(..BYTE_ORDER_MARK.len());
+        }
+        Ok(read)
+    }
+
     pub fn parse<'a, T>(&'a self, parse: impl FnOnce(&'a [u8]) -> Result<T>) -> Result<T> {
         parse(&self.text).about(|| self.place())
     }
@@ -72,9 +85,7 @@ impl Text {
         Self::new(&files, part.of(0..files.len(), 1), |line| line.trim_ascii().is_empty())
     }
 
-    fn new(
-        files: &Files, range: std::ops::Range<u64>, is_blank: fn(&[u8]) -> bool,
-    ) -> Result<Self> {
+    fn new(files: &Files, range: Range<u64>, is_blank: fn(&[u8]) -> bool) -> Result<Self> {
         let spans = files.spans(range, |mut stream| read_line(&mut stream, &mut Vec::new()))?;
         Ok(Self { spans, is_blank })
     }
@@ -96,20 +107,6 @@ impl Text {
             };
             Ok(std::iter::from_fn(move || next().transpose()))
         })
-    }
-}
-
-impl Line {
-    fn fill(&mut self, stream: &mut impl BufRead) -> Result<u64> {
-        let read = read_line(stream, &mut self.text)?;
-        ensure!(read > 0, "the file has become shorter");
-        let is_wide = matches!(self.text[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]);
-        ensure!(!is_wide, "it is in UTF-16; save it as UTF-8");
-        // Files that were joined have one inside too.
-        if self.text.starts_with(BYTE_ORDER_MARK) {
-            self.text.drain(..BYTE_ORDER_MARK.len());
-        }
-        Ok(read)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ExtendedColorType, ImageEncoder};
-use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
+use jpeg_encoder::{ChromaSubsamplingMethod, ColorType, Encoder, SamplingFactor};
 use mxnet::io::{Random, Resampling};
 use mxnet::tensor::picture::{Colors, Picture};
 
@@ -53,6 +53,7 @@ fn jpeg(image: &Picture, quality: u8) -> Result<Vec<u8>> {
     let mut encoder = Encoder::new(&mut file, quality.max(1));
     // Colour has half the resolution at every quality, as in MXNet's files.
     encoder.set_sampling_factor(SamplingFactor::R_4_2_0);
+    encoder.set_chroma_subsampling_method(ChromaSubsamplingMethod::Average);
     encoder.encode(image.levels(), width, height, color)?;
     Ok(file)
 }

@@ -221,9 +221,9 @@ impl Steps {
     }
 }
 
-/// Rows and columns, from shares of the width and of the height.
+/// The nearest rows and columns, from shares of the width and of the height.
 fn in_pixels([x, y]: [f32; 2], [height, width]: Size) -> Size {
-    [(y * height as f32) as usize, (x * width as f32) as usize]
+    [y * height as f32, x * width as f32].map(|pixels| pixels.round() as usize)
 }
 
 impl Augmenter for Steps {
@@ -242,9 +242,10 @@ impl Augmenter for Steps {
         {
             objects.retain(|object| self.keeps(crop, object.place));
             objects.iter_mut().for_each(|object| object.place = object.place.seen_in(crop));
-            let size = in_pixels(crop.extent(), own).map(|side| side.max(1));
-            let corner =
-                [0, 1].map(|axis| in_pixels(crop.start, own)[axis].min(own[axis] - size[axis]));
+            let [start, end] = [crop.start, crop.end].map(|corner| in_pixels(corner, own));
+            let corner = [0, 1].map(|axis| start[axis].min(own[axis] - 1));
+            let size =
+                [0, 1].map(|axis| end[axis].clamp(corner[axis] + 1, own[axis]) - corner[axis]);
             image = image.cropped(corner, size)?;
         }
         *label = boxes::join(header, &objects);

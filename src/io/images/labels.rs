@@ -72,12 +72,13 @@ impl Labels {
         self.padding.map_or(self.width.unwrap_or(1), |(longest, _)| PREFIX + longest)
     }
 
-    /// Augmenting may have shortened the label.
-    pub fn write(&self, label: &[f32], image: &Picture, row: &mut [f32]) {
-        let [height, width] = image.size();
-        let prefix = [image.depth(), height, width, label.len()].map(|size| size as f32);
-        let (prefix, padding) = self.padding.map_or((&[][..], -1.0), |(_, with)| (&prefix, with));
-        row.fill(padding);
-        row.iter_mut().zip(prefix.iter().chain(label)).for_each(|(to, from)| *to = *from);
+    /// Augmenting may have shortened the label, by dropping boxes.
+    pub fn row(&self, mut label: Vec<f32>, image: &Picture) -> Vec<f32> {
+        if self.tell_size() {
+            let [height, width] = image.size();
+            label.splice(..0, [image.depth(), height, width, label.len()].map(|size| size as f32));
+        }
+        label.resize(self.row_len(), self.padding.map_or(-1.0, |(_, value)| value));
+        label
     }
 }

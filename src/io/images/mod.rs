@@ -17,7 +17,7 @@ pub use resampling::Resampling;
 use super::batches::{Batch, Dataset, Examples, Position};
 use super::buffer::Buffer;
 use super::files::Part;
-use super::options::{Batching, Consumer, Delivery, example_shape, given, pick, positive};
+use super::options::{Batching, Consumer, Delivery, adapted, example_shape, given, pick, positive};
 use super::{DataIter, Random, threads};
 use crate::base::shape::Tuple;
 use crate::base::{Context, DType, Result, ResultExt, bail, ensure};
@@ -51,36 +51,44 @@ pub fn normalized_arguments() -> Vec<Argument> {
 }
 
 pub fn detection_arguments() -> Vec<Argument> {
-    let steps = [BoxAugmentation::arguments(), BoxNormalization::arguments()].concat();
-    [BoxSources::arguments(), common_arguments(), steps].concat()
+    let sources = adapted::<Sources, BoxSources>(&["path_imgidx", "device_id", "seed_aug"]);
+    let random = ["mirror", "rand_mirror", "max_random_contrast", "max_random_illumination"];
+    let normalization = adapted::<Normalization, BoxNormalization>(&random);
+    [sources, common_arguments(), BoxAugmentation::arguments(), normalization].concat()
+}
+
+impl Generation {
+    fn sources(self, attributes: &Attributes) -> Result<Sources> {
+        let p = pick(attributes)?;
+        Ok(match self {
+            Self::First => Sources { path_imgidx: String::new(), device_id: -1, ..p },
+            Self::Second => p,
+        })
+    }
 }
 
 /// `dtype` overrides the parameter.
 pub fn open(attributes: &Attributes, age: Generation, dtype: Option<DType>) -> Result<DataIter> {
-    let mut p: Sources = pick(attributes)?;
-    let mut normalization: Normalization = pick(attributes)?;
-    if age == Generation::First {
-        (p.path_imgidx, p.device_id) = (String::new(), -1);
-        if dtype.is_some() {
-            normalization = pick(&[])?;
-        }
-    }
+    let p = age.sources(attributes)?;
+    let is_plain = age == Generation::First && dtype.is_some();
+    let normalization = pick(if is_plain { &[] } else { attributes })?;
     let dtype = dtype.unwrap_or(pick::<Delivery>(attributes)?.dtype());
     let width = positive("label_width", p.label_width)?;
     let labels = |_: &Source| Labels::new(given(&p.path_imglist, ""), Some(width));
-    Images::open(attributes, &p, labels, Normalizer::new(normalization, dtype)?, age)
+    Images::open(attributes, &p, labels, Normalizer::new(normalization, dtype)?)
 }
 
 pub fn open_detection(attributes: &Attributes) -> Result<DataIter> {
-    let p: BoxSources = pick(attributes)?;
-    let width = usize::try_from(p.label_width).ok().filter(|&width| width > 0);
+    let BoxSources { path_imgrec, aug_seq, label_width, label_pad_width, label_pad_value } =
+        pick(attributes)?;
+    let p = Sources { path_imgrec, aug_seq, ..Generation::First.sources(attributes)? };
+    let width = usize::try_from(label_width).ok().filter(|&width| width > 0);
     let labels = |source: &Source| {
         let labels = Labels::new(given(&p.path_imglist, ""), width)?;
-        labels.padded(source, p.label_pad_width, p.label_pad_value)
+        labels.padded(source, label_pad_width, label_pad_value)
     };
     let dtype = pick::<Delivery>(attributes)?.dtype();
-    let normalizer = Normalizer::for_detection(pick(attributes)?, dtype)?;
-    Images::open(attributes, &p.clone().into(), labels, normalizer, Generation::First)
+    Images::open(attributes, &p, labels, Normalizer::for_detection(attributes, dtype)?)
 }
 
 /// A step that changes an image, and its label if that describes places in it.
@@ -101,8 +109,6 @@ struct Images {
     labels: Labels,
     /// Channels, height and width.
     shape: [usize; 3],
-    /// Whether JPEGs are turned as their EXIF orientation says.
-    upright: bool,
     augmenters: Vec<Box<dyn Augmenter>>,
     normalizer: Normalizer,
     seed: i32,
@@ -111,10 +117,19 @@ struct Images {
     threads: usize,
 }
 
+/// An example before it is normalised.
+struct Prepared {
+    id: u64,
+    image: Picture,
+    /// Its row of the batch's labels.
+    row: Vec<f32>,
+    random: Random,
+}
+
 impl Images {
     fn open(
         attributes: &Attributes, p: &Sources, labels: impl FnOnce(&Source) -> Result<Labels>,
-        normalizer: Normalizer, age: Generation,
+        normalizer: Normalizer,
     ) -> Result<DataIter> {
         let (order, delivery): (Order, Delivery) = (pick(attributes)?, pick(attributes)?);
         let batching: Batching = pick(attributes)?;
@@ -137,7 +152,6 @@ impl Images {
             labels: fork::outside(|| labels(&source))?,
             source,
             shape: [depth, height, width],
-            upright: age == Generation::First && depth != 4,
             augmenters,
             normalizer,
             seed: p.seed_aug.unwrap_or(order.seed),
@@ -151,23 +165,23 @@ impl Images {
         DataIter::new(images, batching, &delivery)
     }
 
-    /// Decodes and augments a record, and hands its image and label to `finish`. Gives its id.
-    fn prepare(
-        &self, at: Position, record: &Record,
-        finish: impl FnOnce(Picture, Vec<f32>, &mut Random) -> Result<()>,
-    ) -> Result<u64> {
+    fn prepare(&self, at: Position, record: &Record) -> Result<Prepared> {
         let (header, file) = record.parse()?;
         let [depth, height, width] = self.shape;
         let prepare = || {
             let mut label = self.labels.of(&header)?;
-            let colors = [Colors::Grey, Colors::Rgb, Colors::AsStored][depth.saturating_sub(2)];
-            let mut image = Picture::decode(file, colors, self.upright)?;
+            let mut image = match depth {
+                1 => Picture::decode(file, Colors::Grey, true)?,
+                3 => Picture::decode(file, Colors::Rgb, true)?,
+                _ => Picture::decode(file, Colors::AsStored, false)?,
+            };
             let own = image.depth();
             ensure!(own == depth, "the image has {own} channels, but data_shape has {depth}");
             let mut random = Random::for_example(self.seed, self.part.index, at.pass, at.place);
             for augmenter in &self.augmenters {
                 image = augmenter.apply(image, &mut label, &mut random)?;
             }
+            // A detection image may be smaller than the data, and then takes the top left corner.
             let [rows, columns] = image.size();
             let fits = rows <= height && columns <= width && self.labels.tell_size();
             ensure!(
@@ -175,42 +189,33 @@ impl Images {
                 "after aug_seq the image has {rows} rows and {columns} columns, but data_shape is {}",
                 Tuple(&self.shape)
             );
-            finish(image, label, &mut random)
+            let row = self.labels.row(label, &image);
+            let image = image.padded([0, 0], [height - rows, width - columns], 0)?;
+            Ok(Prepared { id: header.id, image, row, random })
         };
-        prepare().about(|| format!("{}, id {}", record.place(), header.id)).map(|()| header.id)
+        prepare().about(|| format!("{}, id {}", record.place(), header.id))
     }
 
     /// The mean of one pass of augmented images, channel by channel.
     fn mean(&self) -> Result<Vec<f32>> {
         let [depth, height, width] = self.shape;
-        let totals = std::sync::Mutex::new(vec![0; depth * height * width]);
-        let add = |image: Picture, _, _: &mut Random| {
-            let image = self.extended(image)?;
-            let mut totals = crate::base::sync::lock(&totals);
-            totals
-                .iter_mut()
-                .zip(image.levels())
-                .for_each(|(sum, &level)| *sum += u64::from(level));
-            Ok(())
-        };
-        let (mut records, mut count) = ((0..).zip(self.source.pass(0)), 0);
-        while let some @ [_, ..] = &records.by_ref().take(64 * self.threads).collect::<Vec<_>>()[..]
-        {
-            let added = threads::map(self.threads, some.iter(), |(place, record)| {
-                self.prepare(Position { pass: 0, place: *place }, &record.clone()?, add)
-            });
-            count += added.into_iter().collect::<Result<Vec<_>>>()?.len();
+        let (mut totals, mut count) = (vec![0; depth * height * width], 0);
+        let mut records = (0..).zip(self.source.pass(0)).peekable();
+        while records.peek().is_some() {
+            let some: Vec<_> = records.by_ref().take(16 * self.threads).collect();
+            let prepare = |(place, record): (_, Result<_>)| {
+                self.prepare(Position { pass: 0, place }, &record?)
+            };
+            for prepared in threads::map(self.threads, some.into_iter(), prepare) {
+                for (total, &level) in totals.iter_mut().zip(prepared?.image.levels()) {
+                    *total += u64::from(level);
+                }
+                count += 1;
+            }
         }
         ensure!(count > 0, "the data has no examples");
-        let totals = crate::base::sync::lock(&totals);
         let planes = (0..depth).flat_map(|channel| totals[channel..].iter().step_by(depth));
-        Ok(planes.map(|&total| (total as f64 / count as f64) as f32).collect())
-    }
-
-    /// A detection image may be smaller than the data, and then takes the top left corner.
-    fn extended(&self, image: Picture) -> Result<Picture> {
-        let lacking = [0, 1].map(|axis| self.shape[1 + axis] - image.size()[axis]);
-        image.padded([0, 0], lacking, 0)
+        Ok(planes.map(|&total| (total as f64 / f64::from(count)) as f32).collect())
     }
 }
 
@@ -225,12 +230,11 @@ impl Dataset for Images {
         let mut data = Buffer::new(self.normalizer.dtype, records.len(), &self.shape)?;
         let mut label = Buffer::for_labels(DType::F32, records.len(), &[self.labels.row_len()])?;
         let tasks = records.iter().zip(data.examples().zip(label.examples()));
-        let ids = threads::map(self.threads, tasks, |((at, record), (example, row))| {
-            self.prepare(*at, record, |image, label, random| {
-                self.labels.write(&label, &image, bytemuck::cast_slice_mut(row));
-                self.normalizer.write(&self.extended(image)?, random, example);
-                Ok(())
-            })
+        let ids = threads::map(self.threads, tasks, |((at, record), (example, label))| {
+            let Prepared { id, image, row, mut random } = self.prepare(*at, record)?;
+            self.normalizer.write(&image, &mut random, example);
+            label.copy_from_slice(bytemuck::cast_slice(&row));
+            Ok(id)
         });
         Ok(Batch {
             index: ids.into_iter().collect::<Result<_>>()?,

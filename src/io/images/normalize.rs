@@ -9,7 +9,7 @@ use crate::io::Random;
 use crate::io::buffer::store;
 use crate::io::options::pick;
 use crate::ir::Type;
-use crate::ops::params;
+use crate::ops::{Attributes, params};
 use crate::tensor::Tensor;
 use crate::tensor::params::Saved;
 use crate::tensor::picture::Picture;
@@ -51,20 +51,8 @@ params! {
         verbose: bool = true,
     }
 
+    /// What differs for detection.
     pub struct BoxNormalization {
-        /// Decides the order and the augmentations.
-        seed: i32 = 0,
-        /// The file of a mean image to subtract, unless a channel has a mean. If it does not exist,
-        /// it is computed and saved.
-        mean_img: String = String::new(),
-        /// What is subtracted from red, or from grey.
-        mean_r: f32 = 0.0,
-        /// What is subtracted from green.
-        mean_g: f32 = 0.0,
-        /// What is subtracted from blue.
-        mean_b: f32 = 0.0,
-        /// What is subtracted from alpha.
-        mean_a: f32 = 0.0,
         /// What red or grey is then divided by, if it is positive.
         std_r: f32 = 0.0,
         /// What green is then divided by, if it is positive.
@@ -73,10 +61,6 @@ params! {
         std_b: f32 = 0.0,
         /// What alpha is then divided by, if it is positive.
         std_a: f32 = 0.0,
-        /// What every value is multiplied by in the end.
-        scale: f32 = 1.0,
-        /// Has no effect, since nothing is logged.
-        verbose: bool = true,
     }
 }
 
@@ -102,13 +86,18 @@ impl Normalizer {
         Ok(Self { dtype, p, mean: None })
     }
 
-    pub fn for_detection(p: BoxNormalization, dtype: DType) -> Result<Self> {
-        let BoxNormalization { mean_r, mean_g, mean_b, mean_a, scale, .. } = p;
-        let [std_r, std_g, std_b, std_a] =
-            [p.std_r, p.std_g, p.std_b, p.std_a].map(|std| if std > 0.0 { std } else { 1.0 });
-        let shifted = Normalization { mean_r, mean_g, mean_b, mean_a, ..pick(&[])? };
-        let mean_img = if shifted.means() == [0.0; 4] { p.mean_img } else { String::new() };
-        Self::new(Normalization { mean_img, std_r, std_g, std_b, std_a, scale, ..shifted }, dtype)
+    /// Detection mirrors and jitters in its augmenter, and prefers the channels' means to an image.
+    pub fn for_detection(attributes: &Attributes, dtype: DType) -> Result<Self> {
+        let (mut p, own): (Normalization, BoxNormalization) =
+            (pick(attributes)?, pick(attributes)?);
+        [p.std_r, p.std_g, p.std_b, p.std_a] = [own.std_r, own.std_g, own.std_b, own.std_a]
+            .map(|std| if std > 0.0 { std } else { 1.0 });
+        (p.mirror, p.rand_mirror) = (false, false);
+        (p.max_random_contrast, p.max_random_illumination) = (0.0, 0.0);
+        if p.means() != [0.0; 4] {
+            p.mean_img.clear();
+        }
+        Self::new(p, dtype)
     }
 
     /// The mean image, if one is asked for. Where its file is missing, `compute` makes it.

@@ -1,4 +1,4 @@
-//! The parameters that say where images come from. Frontends are told of them in these orders.
+//! The parameters that say where images come from.
 
 use crate::ops::{Ints, params};
 
@@ -34,29 +34,14 @@ params! {
         seed_aug: Option<i32> = None,
     }
 
+    /// What differs for detection.
     pub struct BoxSources {
-        /// A list file whose labels replace those in the records, by id.
-        path_imglist: String = String::new(),
         /// The RecordIO file, several with semicolons between them, or a folder of them.
         path_imgrec: String = "./data/imgrec.rec".into(),
         /// The augmenters to apply, with commas between them.
         aug_seq: String = "det_aug_default".into(),
         /// The number of values in a label, or -1 if it varies.
         label_width: i32 = -1,
-        /// An image's channels, height and width.
-        data_shape: Ints,
-        /// How many threads decode and augment, up to the number of cores.
-        preprocess_threads: i32 = 4,
-        /// Has no effect, since nothing is logged.
-        verbose: bool = true,
-        /// The number of parts that the data is shared out in.
-        num_parts: i32 = 1,
-        /// Which of the parts to read.
-        part_index: i32 = 0,
-        /// When shuffling, reads runs of so many megabytes in a random order.
-        shuffle_chunk_size: u64 = 0,
-        /// Decides the order of those runs.
-        shuffle_chunk_seed: i32 = 0,
         /// The number of values that labels are padded to. Unless positive, that of the longest.
         label_pad_width: i32 = 0,
         /// What labels are padded with.
@@ -70,26 +55,5 @@ params! {
         seed: i32 = 0,
         /// Has no effect, since nothing is logged.
         verbose: bool = true,
-    }
-}
-
-impl From<BoxSources> for Sources {
-    fn from(p: BoxSources) -> Self {
-        Self {
-            path_imglist: p.path_imglist,
-            path_imgrec: p.path_imgrec,
-            path_imgidx: String::new(),
-            aug_seq: p.aug_seq,
-            label_width: p.label_width,
-            data_shape: p.data_shape,
-            preprocess_threads: p.preprocess_threads,
-            verbose: p.verbose,
-            num_parts: p.num_parts,
-            part_index: p.part_index,
-            device_id: -1,
-            shuffle_chunk_size: p.shuffle_chunk_size,
-            shuffle_chunk_seed: p.shuffle_chunk_seed,
-            seed_aug: None,
-        }
     }
 }

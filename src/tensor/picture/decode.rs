@@ -99,6 +99,8 @@ fn jpeg(bytes: &[u8], grey: bool, upright: bool) -> Result<Picture> {
 
     let (width, height) = decoder.dimensions().unwrap_or_default();
     let mut picture = Picture::black([height, width], output.num_components())?;
+    // A block of 8 by 8 pixels takes a bit at least, and the decoder allocates for every block.
+    ensure!(width * height <= 512 * bytes.len(), "cannot decode the image: most of it is missing");
     decoder.decode_into(&mut picture.levels).map_err(undecodable)?;
     let exif = decoder.exif().filter(|_| upright);
     let orientation = exif.and_then(|exif| Orientation::from_exif_chunk(exif));
