@@ -46,7 +46,7 @@ JOBS: dict[str, tuple[str, dict[str, Any], int]] = {
 
 def photograph(random: np.random.RandomState, height: int, width: int) -> bytes:
     """Noise whose spectrum falls as a photograph's does, and so compresses like one."""
-    frequency = np.hypot(np.fft.fftfreq(height)[:, None], np.fft.rfftfreq(width))
+    frequency = np.hypot(np.fft.fftfreq(height, 1)[:, None], np.fft.rfftfreq(width, 1))
     frequency[0, 0] = 1
     planes = []
     for slope, spread in [(1.3, 50), (1.7, 15), (1.7, 15)]:

@@ -32,8 +32,8 @@ def dataset(folder, kind="PNG", channels=3, labels=None):
 
 
 def compare(name, options, count=1, levels=0):
-    # The second generation's indexes are all 0 in the original, and a buffer that it reuses keeps its
-    # old padding count.
+    # The second generation's indexes are all 0 in the original, and a buffer that it reuses keeps
+    # its old padding count.
     options = {**options, "prefetch_buffer": 100}
     assert_as_original(name, options, count, levels, index=name not in SECOND)
 

@@ -80,14 +80,16 @@ typedef void *DLManagedTensorHandle;
 typedef void (*ExecutorMonitorCallback)(const char*, NDArrayHandle, void*);
 
 /**
+ * A legacy function. The library owns it.
+ */
+typedef const void *FunctionHandle;
+
+/**
  * A kind of data iterator. The library owns it.
  */
 typedef void *DataIterCreator;
 
-/**
- * A legacy function. The library owns it.
- */
-typedef const void *FunctionHandle;
+typedef void *DataIterHandle;
 
 typedef void *KVStoreHandle;
 
@@ -105,6 +107,8 @@ typedef int64_t dim_t;
  */
 typedef void *AtomicSymbolCreator;
 
+typedef void *RecordIOHandle;
+
 typedef struct LibFeature {
   const char *name;
   bool enabled;
@@ -115,10 +119,6 @@ typedef uint32_t mx_uint;
 typedef float mx_float;
 
 typedef void *AtomicSymbolHandle;
-
-typedef void *DataIterHandle;
-
-typedef void *RecordIOHandle;
 
 typedef void *RtcHandle;
 
@@ -619,22 +619,6 @@ int MXNDArraySaveRawBytes(NDArrayHandle handle, size_t *out_size, const char **o
 int MXNDArrayLoadFromRawBytes(const void *buf, size_t size, NDArrayHandle *out);
 
 /**
- * The kinds of data iterator. Creating one is not supported yet.
- */
-int MXListDataIters(uint32_t *out_size, DataIterCreator **out_array);
-
-/**
- * A data iterator's name, help and parameters.
- */
-int MXDataIterGetIterInfo(DataIterCreator creator,
-                          const char **name,
-                          const char **description,
-                          uint32_t *num_args,
-                          const char ***arg_names,
-                          const char ***arg_type_infos,
-                          const char ***arg_descriptions);
-
-/**
  * The legacy functions, of which there are none: each is an operator too.
  */
 int MXListFunctions(uint32_t *out_size, FunctionHandle **out_array);
@@ -795,6 +779,66 @@ int MXSymbolInferTypePartial(SymbolHandle sym,
                              uint32_t *aux_type_size,
                              const int **aux_type_data,
                              int *complete);
+
+/**
+ * The kinds of data iterator.
+ */
+int MXListDataIters(uint32_t *out_size, DataIterCreator **out_array);
+
+/**
+ * A kind of data iterator's name, help and parameters.
+ */
+int MXDataIterGetIterInfo(DataIterCreator creator,
+                          const char **name,
+                          const char **description,
+                          uint32_t *num_args,
+                          const char ***arg_names,
+                          const char ***arg_type_infos,
+                          const char ***arg_descriptions);
+
+/**
+ * Creates an iterator, which stands before its first batch. Unknown keys are ignored.
+ */
+int MXDataIterCreateIter(DataIterCreator creator,
+                         uint32_t num_param,
+                         const char **keys,
+                         const char **vals,
+                         DataIterHandle *out);
+
+/**
+ * Stops an iterator's threads and frees it. Arrays that it gave stay valid.
+ */
+int MXDataIterFree(DataIterHandle handle);
+
+/**
+ * Moves to the next batch. `*out` is 0 if the epoch is over.
+ */
+int MXDataIterNext(DataIterHandle handle, int *out);
+
+/**
+ * Starts the next epoch.
+ */
+int MXDataIterBeforeFirst(DataIterHandle handle);
+
+/**
+ * A new handle to the batch's data, which later batches do not overwrite.
+ */
+int MXDataIterGetData(DataIterHandle handle, NDArrayHandle *out);
+
+/**
+ * A new handle to the batch's labels. They are a vector if each is one number.
+ */
+int MXDataIterGetLabel(DataIterHandle handle, NDArrayHandle *out);
+
+/**
+ * The id or row of each example in the batch. The array is valid until the next batch.
+ */
+int MXDataIterGetIndex(DataIterHandle handle, uint64_t **out_index, uint64_t *out_size);
+
+/**
+ * How many examples at the end of the batch only fill it up.
+ */
+int MXDataIterGetPadNum(DataIterHandle handle, int *pad);
 
 /**
  * A store within this process: `local` sums on the host, and `device` where the gradients are.
@@ -1216,6 +1260,52 @@ int MXImperativeInvokeEx(AtomicSymbolCreator creator,
                          const char **param_keys,
                          const char **param_vals,
                          const int **out_stypes);
+
+/**
+ * Creates or empties a file, for writing records to.
+ */
+int MXRecordIOWriterCreate(const char *uri, RecordIOHandle *out);
+
+/**
+ * Closes the file and frees the writer. If the file could not be stored this fails and frees
+ * nothing, and a second call frees the writer.
+ */
+int MXRecordIOWriterFree(RecordIOHandle handle);
+
+/**
+ * Appends a record of fewer than 2^29 bytes.
+ */
+int MXRecordIOWriterWriteRecord(RecordIOHandle handle, const char *buf, size_t size);
+
+/**
+ * The offset that the next record will have.
+ */
+int MXRecordIOWriterTell(RecordIOHandle handle, size_t *pos);
+
+/**
+ * Opens a file of records.
+ */
+int MXRecordIOReaderCreate(const char *uri, RecordIOHandle *out);
+
+/**
+ * Closes the file and frees the reader.
+ */
+int MXRecordIOReaderFree(RecordIOHandle handle);
+
+/**
+ * The next record, which is valid until the one after. `*buf` is NULL at the end of the file.
+ */
+int MXRecordIOReaderReadRecord(RecordIOHandle handle, const char **buf, size_t *size);
+
+/**
+ * Moves to the record at an offset.
+ */
+int MXRecordIOReaderSeek(RecordIOHandle handle, size_t pos);
+
+/**
+ * The offset of the next record.
+ */
+int MXRecordIOReaderTell(RecordIOHandle handle, size_t *pos);
 
 /**
  * A symbol that computes in 8-bit integers, and the names of the float outputs whose ranges it
