@@ -118,3 +118,15 @@ def test_jitter_adjusts_in_either_order(device):
 def test_mistakes_are_named(name, shape, parameters, cause):
     with pytest.raises(MXNetError, match=f"{name}.*{cause}"):
         registry.invoke(name, [nd.ones(shape)], parameters)
+
+
+@pytest.mark.parametrize("interp", range(5))
+@pytest.mark.parametrize("size", [(6, 5), (29, 31), (4, 40)])
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_one_image_of_bytes_is_resized_as_in_a_batch(interp, size, channels):
+    image = nd.array(np.random.RandomState(0).randint(0, 256, (10, 12, channels)), dtype="uint8")
+    alone = nd.image.resize(image, size, interp=interp).asnumpy()
+    batched = nd.image.resize(image.expand_dims(0), size, interp=interp).asnumpy()[0]
+    # Only a value within rounding of a half can come out differently.
+    assert np.abs(alone.astype(int) - batched).max() <= 1
+    assert (alone != batched).mean() < 0.03

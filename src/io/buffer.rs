@@ -18,7 +18,7 @@ pub struct Buffer {
 }
 
 impl Buffer {
-    /// For `count` examples of the given shape, which has elements.
+    /// For `count` examples of the given shape.
     pub fn new(dtype: DType, count: usize, example: &[usize]) -> Result<Self> {
         let ty = Type::new(dtype, &[&[count], example].concat());
         shape::checked_count(&ty.shape)?;
@@ -31,9 +31,8 @@ impl Buffer {
         Self::new(dtype, count, if shape::count(label) == 1 { &[] } else { label })
     }
 
-    /// A vector with the elements that the bytes of `items` hold.
     pub fn vector<T: Pod>(dtype: DType, items: &[T]) -> Result<Self> {
-        let mut buffer = Self::new(dtype, size_of_val(items) / dtype.size(), &[])?;
+        let mut buffer = Self::new(dtype, items.len(), &[])?;
         buffer.bytes().copy_from_slice(bytemuck::cast_slice(items));
         Ok(buffer)
     }

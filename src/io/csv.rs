@@ -69,16 +69,27 @@ impl Layout {
 
     fn parse(&self, line: &[u8], example: &mut [u8]) -> Result<()> {
         // A semicolon comes first, so that a decimal comma is never taken for a separator.
-        let found = || b";,\t".iter().copied().find(|byte| line.contains(byte));
+        let found = || b";,\t".iter().copied().find(|&byte| memchr::memchr(byte, line).is_some());
         let delimiter = self.delimiter.or_else(found).unwrap_or(b' ');
         let is_filled = |byte: &u8| *byte != delimiter && !byte.is_ascii_whitespace();
-        let line = &line[..line.iter().rposition(is_filled).map_or(0, |last| last + 1)];
-        let fields = line.split(|&byte| byte == delimiter).map(number::bare);
-        let fields = fields.filter(|field| delimiter != b' ' || !field.is_empty());
-
+        let mut rest = &line[..line.iter().rposition(is_filled).map_or(0, |last| last + 1)];
         let mut elements = example.chunks_exact_mut(self.dtype.size());
         let (wanted, mut count) = (elements.len(), 0);
-        for (column, field) in fields.enumerate().filter(|(at, _)| Some(*at) != self.left_out) {
+
+        // The usual values come first and quickly; the last one, or any other, is left for below.
+        while self.dtype == DType::F32
+            && self.left_out.is_none()
+            && let Some((value, [next, after @ ..])) = number::leading_float(rest)
+            && *next == delimiter
+            && let Some(element) = elements.next()
+        {
+            element.copy_from_slice(&value.to_ne_bytes());
+            (rest, count) = (after, count + 1);
+        }
+
+        let fields = rest.split(|&byte| byte == delimiter).map(number::bare);
+        let fields = fields.filter(|field| delimiter != b' ' || !field.is_empty());
+        for (column, field) in (count..).zip(fields).filter(|(at, _)| Some(*at) != self.left_out) {
             if let Some(element) = elements.next() {
                 let parsed = number::parse_into(self.dtype, field, element);
                 parsed.about(|| format!("column {}", column + 1))?;

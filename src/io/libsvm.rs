@@ -68,10 +68,13 @@ struct Layout {
     weighted: bool,
 }
 
+/// A column, and bytes that start with its value's.
+type Entry = (i64, [u8; 8]);
+
 struct Example {
     label: f32,
-    /// Columns, which ascend, with the bytes of their values.
-    entries: Vec<(i64, [u8; 8])>,
+    /// Their columns ascend.
+    entries: Vec<Entry>,
 }
 
 impl Layout {
@@ -90,8 +93,7 @@ impl Layout {
 
     fn parse(&self, line: &[u8]) -> Result<Example> {
         let line = &line[..memchr::memchr(b'#', line).unwrap_or(line.len())];
-        let mut words = number::words(line);
-        let first = words.next().unwrap_or_default();
+        let (first, mut rest) = number::first_word(line);
         let (label, weight) = split(first);
         ensure!(
             weight.is_none() || self.weighted,
@@ -100,9 +102,19 @@ impl Layout {
         );
         let label = number::float(label).about(|| "the label")?;
 
-        let features = words.filter(|word| !word.starts_with(b"qid:"));
-        let entry = |word| self.entry(word).about(|| format!("feature {}", quoted(word)));
-        let mut entries = features.map(entry).collect::<Result<Vec<_>>>()?;
+        let mut entries = Vec::with_capacity(memchr::memchr_iter(b':', rest).count());
+        while !rest.is_empty() {
+            if let Some((entry, after)) = self.usual_entry(rest) {
+                entries.push(entry);
+                rest = after.trim_ascii_start();
+                continue;
+            }
+            let word;
+            (word, rest) = number::first_word(rest);
+            if !word.starts_with(b"qid:") {
+                entries.push(self.entry(word).about(|| format!("feature {}", quoted(word)))?);
+            }
+        }
         entries.sort_unstable_by_key(|(column, _)| *column);
         if let Some(pair) = entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
             bail!("feature {} occurs twice", pair[0].0 + self.base);
@@ -110,7 +122,20 @@ impl Layout {
         Ok(Example { label, entries })
     }
 
-    fn entry(&self, word: &[u8]) -> Result<(i64, [u8; 8])> {
+    /// A quick way to the entry that the text starts with, if there is nothing special about it.
+    fn usual_entry<'a>(&self, text: &'a [u8]) -> Option<(Entry, &'a [u8])> {
+        let digits = text.iter().take(18).take_while(|byte| byte.is_ascii_digit());
+        let (index, len) =
+            digits.fold((0, 0), |(n, len), digit| (10 * n + i64::from(digit - b'0'), len + 1));
+        let (value, after) = number::leading_float(text[len..].strip_prefix(b":")?)?;
+        let column = index - self.base;
+        let is_whole = len > 0 && after.first().is_none_or(u8::is_ascii_whitespace);
+        let is_usual =
+            is_whole && self.dtype == DType::F32 && (0..self.width as i64).contains(&column);
+        is_usual.then(|| ((column, bytemuck::cast([value, 0.0])), after))
+    }
+
+    fn entry(&self, word: &[u8]) -> Result<Entry> {
         let (index, Some(value)) = split(word) else { bail!("it must have the form index:value") };
         let (index, end) = (number::integer(index, "an index")?, self.base + self.width as i64);
         ensure!(
@@ -133,17 +158,19 @@ impl Layout {
     fn matrix(&self, examples: &[Example]) -> Result<Value> {
         let shape = [examples.len(), self.width];
         shape::checked_count(&shape)?;
-        let (mut offsets, mut columns, mut values) = (vec![0], Vec::new(), Vec::<u8>::new());
+        let (mut offsets, mut columns) = (vec![0], Vec::new());
         for example in examples {
-            for (column, value) in &example.entries {
-                columns.push(*column);
-                values.extend(&value[..self.dtype.size()]);
-            }
+            columns.extend(example.entries.iter().map(|(column, _)| column));
             offsets.push(columns.len() as i64);
+        }
+        let mut values = Buffer::new(self.dtype, columns.len(), &[])?;
+        let entries = examples.iter().flat_map(|example| &example.entries);
+        for (to, (_, value)) in values.bytes().chunks_exact_mut(self.dtype.size()).zip(entries) {
+            to.copy_from_slice(&value[..to.len()]);
         }
         let integers = |all| Buffer::vector(DType::I64, all).map(|v| v.into_tensor(Context::HOST));
         let pattern = Pattern::valid(integers(&columns)?, Some(integers(&offsets)?), true);
-        let values = Buffer::vector(self.dtype, &values)?.into_tensor(Context::HOST);
+        let values = values.into_tensor(Context::HOST);
         Ok(Sparse { ty: Type::new(self.dtype, &shape), values, pattern }.into())
     }
 }

@@ -35,9 +35,9 @@ impl Entry {
 
         let mut rest = line;
         let mut fields = std::iter::from_fn(|| {
-            let word = words(rest).next()?;
-            rest = rest[word.len()..].trim_ascii_start();
-            Some(bare(word))
+            let word;
+            (word, rest) = number::first_word(rest);
+            (!word.is_empty()).then(|| bare(word))
         });
         let id = number::integer(fields.next().unwrap_or_default(), "an id").about(|| "the id")?;
         let labels = fields.take(count - 1).map(number::float).collect::<Result<Vec<_>>>();

@@ -43,25 +43,15 @@ fn real<T: Copy + Into<f64>>(field: &[u8], dtype: DType, value: Option<T>) -> Re
 }
 
 pub fn float(field: &[u8]) -> Result<f32> {
-    real(field, DType::F32, short_decimal(field).or_else(|| parsed(field)))
+    real(field, DType::F32, fast_float2::parse(field).ok())
 }
 
-/// Most fields have up to seven digits, which float32 holds exactly, as it does the power of ten
-/// that divides them. The one division then rounds correctly.
-fn short_decimal(field: &[u8]) -> Option<f32> {
-    const POWERS: [f32; 8] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
-    let (sign, digits) = field.strip_prefix(b"-").map_or((1.0, field), |rest| (-1.0, rest));
-    let (mut whole, mut count, mut point) = (0, 0, None);
-    for &byte in digits {
-        match byte {
-            b'0'..=b'9' if count < 7 => {
-                (whole, count) = (10 * whole + (byte - b'0') as i32, count + 1)
-            }
-            b'.' if point.is_none() => point = Some(count),
-            _ => return None,
-        }
-    }
-    (count > 0).then(|| sign * whole as f32 / POWERS[count - point.unwrap_or(count)])
+/// The finite number that the text starts with, and what follows it. Reading a line with this
+/// spares looking for the end of each field first, which costs as much as parsing it.
+#[inline]
+pub fn leading_float(text: &[u8]) -> Option<(f32, &[u8])> {
+    let (value, len) = fast_float2::parse_partial::<f32, _>(text).ok()?;
+    value.is_finite().then(|| (value, &text[len..]))
 }
 
 /// It may be written with a point or an exponent, as NumPy does by default.
@@ -93,17 +83,8 @@ pub fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
     text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
 }
 
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn short_decimals_round_as_long_ones_do() {
-        for whole in (0..10_000_000).step_by(997) {
-            for point in 0..=7 {
-                let mut text = format!("-{whole:07}");
-                text.insert(point + 1, '.');
-                let bits = |value: Option<f32>| value.map(f32::to_bits);
-                assert_eq!(bits(super::short_decimal(text.as_bytes())), bits(text.parse().ok()));
-            }
-        }
-    }
+/// The first of the [`words`], and the text from the second on.
+pub fn first_word(text: &[u8]) -> (&[u8], &[u8]) {
+    let word = words(text).next().unwrap_or_default();
+    (word, text.trim_ascii_start()[word.len()..].trim_ascii_start())
 }

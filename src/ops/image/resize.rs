@@ -3,7 +3,11 @@
 use std::f64::consts::PI;
 
 use super::{imperative_only, real, saturated, set_space};
+use crate::base::Device;
+use crate::ops::Arguments;
 use crate::ops::prelude::*;
+use crate::tensor::picture::{Interpolation, Picture};
+use crate::tensor::{Tensor, Value};
 
 params! {
     struct ToSize {
@@ -34,13 +38,35 @@ pub fn register(registry: &mut Registry) {
                 s.set_input(0, PartialShape::of_rank(3))?;
                 set_space(s, |_| Ok([Some(positive("h", p.h)?), Some(positive("w", p.w)?)]))
             })
-            .body(|p, x| resized(x, p.interp)),
+            .body(|p, x| resized(x, p.interp))
+            .sparse(|p, s| directly(s, p.interp)),
     );
     registry.add(
         Op::<Resize>::new("_image_resize _npx__image_resize", "Resizes an image or a batch.")
             .shapes(|p, s| set_space(s, |from| p.space(from)))
-            .body(|p, x| resized(x, p.interp)),
+            .body(|p, x| resized(x, p.interp))
+            .sparse(|p, s| directly(s, p.interp)),
     );
+}
+
+/// A photograph on the CPU is resized without a plan, since the next one has another size.
+fn directly<'a>(storages: &Storages, interp: i32) -> Option<Method<'a>> {
+    let method = *Interpolation::ALL.get(usize::try_from(interp).ok()?)?;
+    let kernel = move |a: &Arguments<Value>| {
+        let (image, ty) = (a.inputs[0].require_dense()?, a.ty()?);
+        match (image.device(), image.dtype(), image.shape()) {
+            (Device::Cpu, DType::U8, &[height, width, depth @ 1..=4])
+                if [image.shape(), &ty.shape].iter().all(|s| Picture::allows([s[0], s[1]])) =>
+            {
+                let mut picture = Picture::black([height, width], depth)?;
+                image.read(picture.levels_mut())?;
+                let picture = picture.resized([ty.shape[0], ty.shape[1]], method)?;
+                Tensor::from_bytes(a.context, ty.clone(), picture.levels())
+            }
+            _ => (a.body)(std::slice::from_ref(image)),
+        }
+    };
+    (storages.inputs == [Dense]).then(|| Method::new(Dense, kernel))
 }
 
 impl Resize {

@@ -25,11 +25,15 @@ pub struct Picture {
 }
 
 impl Picture {
+    pub fn allows([height, width]: Size) -> bool {
+        height.max(width) <= MAX_SIDE && (1..=MAX_PIXELS).contains(&(height * width))
+    }
+
     pub fn black(size: Size, depth: usize) -> Result<Self> {
         let [height, width] = size;
         ensure!(height > 0 && width > 0, "an image cannot have {width} by {height} pixels");
         ensure!(
-            height.max(width) <= MAX_SIDE && height * width <= MAX_PIXELS,
+            Self::allows(size),
             "an image of {width} by {height} pixels is too large: the limit is {MAX_SIDE} on a \
              side and {MAX_PIXELS} in all"
         );
@@ -92,7 +96,7 @@ impl Picture {
         let side = |axis: usize| before[axis].saturating_add(after[axis]);
         let size = [0, 1].map(|axis| side(axis).saturating_add(self.size[axis]));
         let mut whole = Self::black(size, self.depth)?;
-        let border = border(fill)[..self.depth].repeat(size[1]);
+        let border = [fill, fill, fill, 0][..self.depth].repeat(size[1]);
         whole.rows_mut().for_each(|row| row.copy_from_slice(&border));
         for (to, from) in whole.rows_mut().skip(before[0]).zip(self.rows()) {
             to[before[1] * self.depth..][..from.len()].copy_from_slice(from);
@@ -124,10 +128,6 @@ impl Picture {
         }
         Ok(result)
     }
-}
-
-fn border(fill: u8) -> [u8; 4] {
-    [fill, fill, fill, 0]
 }
 
 /// The nearest level. Unlike a saturating cast, this vectorises.

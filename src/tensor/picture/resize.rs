@@ -1,5 +1,5 @@
-//! Resizing with OpenCV's interpolation methods. The resizing operators plan once for each size;
-//! this serves photographs, of which no two need have the same.
+//! Resizing with OpenCV's interpolation methods. The resizing operators also have a body, for
+//! other dtypes, batches and GPUs, which this must agree with.
 
 use std::f64::consts::PI;
 
@@ -91,6 +91,8 @@ impl Taps {
 
 /// A pixel is computed as this many levels whatever its depth, and the next overwrites the excess.
 const LANES: usize = 4;
+/// Makes a half round up, as in OpenCV. Halving an image gives many.
+const TIE: f32 = 1.0 / 4096.0;
 
 impl Picture {
     pub fn resized(self, size: Size, method: Interpolation) -> Result<Self> {
@@ -115,7 +117,7 @@ impl Picture {
                         count => blend_pixels(&old, &across.all, count, self.depth, &mut new),
                     }
                     for (to, &value) in row.iter_mut().zip(&new) {
-                        *to = level(value);
+                        *to = level(value + TIE);
                     }
                 }
             },
