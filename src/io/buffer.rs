@@ -9,6 +9,7 @@ use crate::base::{Context, DType, Device, Result, shape};
 use crate::engine::{Memory, fork};
 use crate::ir::Type;
 use crate::tensor::Tensor;
+use crate::tensor::picture::level;
 
 /// Its contents are unspecified when it is new.
 pub struct Buffer {
@@ -64,7 +65,7 @@ impl Drop for Buffer {
     }
 }
 
-/// Stores numbers as elements of a dtype. Integers are rounded, and stop at the ends of their range.
+/// Stores numbers as elements of a dtype. Integers are rounded, and stop at their limits.
 #[inline(always)]
 pub fn store(dtype: DType, values: &[f32], bytes: &mut [u8]) {
     #[inline(always)]
@@ -73,7 +74,6 @@ pub fn store(dtype: DType, values: &[f32], bytes: &mut [u8]) {
             *to = convert(value);
         }
     }
-    let level = crate::tensor::picture::level;
     match dtype {
         DType::F32 => each(values, bytes, |value| value),
         DType::F64 => each(values, bytes, f64::from),

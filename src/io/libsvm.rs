@@ -97,7 +97,7 @@ impl Layout {
         let (label, weight) = split(first);
         ensure!(
             weight.is_none() || self.weighted,
-            "it starts with {} and not a label; for labels with weights add ?weighted=1 to the path",
+            "{} is not a label; for labels with weights add ?weighted=1 to the path",
             quoted(first)
         );
         let label = number::float(label).about(|| "the label")?;

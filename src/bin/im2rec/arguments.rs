@@ -64,7 +64,9 @@ pub fn parse() -> Result<Command> {
                         settings.0.push(("exts", ending.string()?));
                     }
                 }
-                name if SWITCHES.contains(name) => settings.0.push((name, "1".into())),
+                name if SWITCHES.split(' ').any(|switch| switch == name) => {
+                    settings.0.push((name, "1".into()))
+                }
                 name => settings.0.push((name, parser.value()?.string()?)),
             },
             Arg::Value(path) if paths.len() < 3 => paths.push(PathBuf::from(path)),

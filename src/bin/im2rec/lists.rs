@@ -124,7 +124,7 @@ impl Listing {
     }
 }
 
-/// Python's `random.shuffle` with the seed 100, so that a folder is split as MXNet's tool splits it.
+/// Python's `random.shuffle` with the seed 100, so that a folder splits as in MXNet's tool.
 fn shuffle<T>(items: &mut [T]) {
     let mut random = Mt::new_with_key([100]);
     for last in (1..items.len()).rev() {

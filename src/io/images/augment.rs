@@ -98,7 +98,7 @@ impl Steps {
                 [p.min_random_scale, p.max_random_scale] == [1.0; 2]
                     && crop_sizes == [-1; 2]
                     && !p.rand_crop,
-                "random_resized_crop excludes rand_crop, and the limits of random_scale and crop_size"
+                "random_resized_crop excludes rand_crop, and limits on random_scale and crop_size"
             );
             let rises = |[least, most]: [f32; 2]| 0.0 <= least && least <= most;
             let valid = rises(ratios) && ratios[0] > 0.0;
@@ -201,8 +201,9 @@ impl Steps {
     }
 
     fn recolor(&self, image: &mut Picture, random: &mut Random) {
+        type Jitter = fn(&mut Picture, f32);
         let p = &self.p;
-        let mut jitters: [(f32, fn(&mut Picture, f32)); 3] = [
+        let mut jitters: [(f32, Jitter); 3] = [
             (p.brightness, |image, factor| color::scale_and_shift(image, factor, [0.0; 3])),
             (p.contrast, color::scale_contrast),
             (p.saturation, color::scale_saturation),

@@ -186,7 +186,7 @@ impl Images {
             let fits = rows <= height && columns <= width && self.labels.tell_size();
             ensure!(
                 fits || image.size() == [height, width],
-                "after aug_seq the image has {rows} rows and {columns} columns, but data_shape is {}",
+                "aug_seq leaves {rows} rows and {columns} columns, but data_shape is {}",
                 Tuple(&self.shape)
             );
             let row = self.labels.row(label, &image);

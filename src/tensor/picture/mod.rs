@@ -17,7 +17,7 @@ pub type Size = [usize; 2];
 const MAX_SIDE: usize = 1 << 20;
 const MAX_PIXELS: usize = 1 << 30;
 
-/// Rows of pixels, each of `depth` levels: grey, RGB or RGBA. It is never empty.
+/// Rows of pixels, each of `depth` levels, such as grey, RGB or RGBA. It is never empty.
 pub struct Picture {
     size: Size,
     depth: usize,

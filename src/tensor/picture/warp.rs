@@ -20,7 +20,7 @@ impl Picture {
         let back = [[d, -b, b * down - d * right], [-c, a, c * right - a * down]]
             .map(|row| row.map(|weight| weight / area));
         let mut result = Self::black(size, self.depth)?;
-        // Every window then lies inside, and has room after it to be read as if it had four channels.
+        // Every window then lies inside, with room to be read as if it had four channels.
         let taps = method.taps();
         let framed = self.padded([taps; 2], [taps + 2, taps], fill)?;
         vectorized(
@@ -63,6 +63,7 @@ impl Picture {
                     let levels = &self.levels[(y * width + left) * depth..][..4 * TAPS];
                     let mut line = [0.0; 4];
                     for (tap, by_x) in across.iter().enumerate() {
+                        // The bound on the depth spares a check.
                         let pixel = &levels[tap * depth.min(4)..][..4];
                         for lane in 0..4 {
                             line[lane] += by_x * f32::from(pixel[lane]);
