@@ -18,4 +18,3 @@ pub mod nnvm;
 pub mod packed;
 pub mod predict;
 pub mod undeclared;
-mod unsupported;

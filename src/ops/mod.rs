@@ -17,7 +17,8 @@ mod sparse;
 mod vision;
 
 pub use array::reshape::resolve_codes;
-pub use framework::values::{Ints, Placement};
+pub use framework::dtypes::NumericDType;
+pub use framework::values::{Ints, List, Placement};
 pub use framework::{
     Args, Argument, Arguments, Attributes, Configured, Fact, Facts, Forwarded, Key, Method,
     Operator, Param, Params, Pullback, Scalars, Storages, describe, infer, lookup, record,

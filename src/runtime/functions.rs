@@ -2,10 +2,10 @@
 
 use super::{NDArray, invoke};
 use crate::base::{Context, DType, Result, ResultExt, ensure};
-use crate::ir::Val;
+use crate::ir::{Type, Val};
 use crate::ops::{Operator, registry};
 use crate::plan::evaluate;
-use crate::tensor::picture::{self, Channels};
+use crate::tensor::picture::{Colors, Picture};
 use crate::tensor::{Tensor, Value};
 
 pub struct LegacyFunction {
@@ -59,8 +59,10 @@ fn decode(mean: &NDArray, scalars: &[f32], bytes: &[u8], output: &NDArray) -> Re
     ensure!(scalars.iter().all(|&scalar| scalar >= 0.0), "no scalar may be negative");
     let [index, x0, y0, x1, y1, channels] = std::array::from_fn(|at| scalars[at] as usize);
     ensure!(matches!(channels, 1 | 3), "c must be 1 or 3, not {channels}");
-    let image = picture::decode(bytes, if channels == 1 { Channels::Grey } else { Channels::Bgr })?;
-    let (height, width) = (image.shape()[0], image.shape()[1]);
+    let mut image =
+        Picture::decode(bytes, if channels == 1 { Colors::Grey } else { Colors::Rgb }, false)?;
+    image.levels_mut().chunks_exact_mut(channels).for_each(<[u8]>::reverse);
+    let [height, width] = image.size();
     let [x0, y0, x1, y1] = if y1 == y0 { [0, 0, width, height] } else { [x0, y0, x1, y1] };
     ensure!(
         x0 < x1 && x1 <= width && y0 < y1 && y1 <= height,
@@ -68,7 +70,8 @@ fn decode(mean: &NDArray, scalars: &[f32], bytes: &[u8], output: &NDArray) -> Re
     );
     let (mean, given) = (mean.try_value(), output.try_value());
     let dtype = given.as_ref().or(mean.as_ref()).map_or(DType::F32, Value::dtype);
-    let mut inputs = vec![image];
+    let ty = Type::new(DType::U8, &[height, width, channels]);
+    let mut inputs = vec![Tensor::from_bytes(Context::HOST, ty, image.levels())?];
     inputs.extend(mean.map(|mean| mean.to_dense()?.on(Context::HOST)).transpose()?);
     let planes = |x: &[Val]| {
         let region = x[0].narrow(0, y0, y1 - y0).narrow(1, x0, x1 - x0);
