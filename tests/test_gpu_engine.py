@@ -249,3 +249,12 @@ def test_whole_results_are_exact(dtype):
     for name, values in inputs.items():
         assert_equal(getattr(nd, name)(nd.array(np.rint(values), mx.gpu(), dtype)), whole, name)
     assert_equal(nd.gamma(nd.array(whole + 1, mx.gpu(), dtype)), np.cumprod(whole))
+
+
+def test_sizes_are_64_bit():
+    size = (1 << 32) + 6
+    ones = nd.ones(size, mx.gpu(), "uint8")
+    ones[size - 2] = 7
+    total = nd.sum(ones.reshape(2, -1).T.astype("float16") > 1, axis=0)
+    assert_equal(total, [0, 1])
+    assert_equal(nd.take(ones, nd.array([size - 2, size + 9], mx.gpu(), "int64")), [7, 1])
