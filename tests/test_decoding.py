@@ -60,8 +60,7 @@ def test_pixels_are_the_originals_within_rounding(kind, mode, options, flag):
     question = saved(kind, mode, **options), {"flag": flag}
     got, want = decoded(*question), original(decoded, *question)
     assert (got.shape, got.dtype) == (want.shape, want.dtype)
-    # JPEG leaves the rounding of its transform and of its upsampling to the decoder.
-    assert np.abs(got.astype(int) - want).max() <= (4 if kind == "JPEG" else 1)
+    assert np.abs(got.astype(int) - want).max() <= (flag == 0) + (mode == "CMYK")
 
 
 @pytest.mark.parametrize("content", [b"", b"not an image", saved("PNG")[:60]], ids=len)
@@ -92,9 +91,7 @@ def test_only_a_jpeg_without_a_jfif_header_is_turned(orientation):
     jfif = saved("JPEG", exif=exif(orientation))
     from_camera = jfif[:2] + jfif[20:]
     for question in [(jfif, {}), (from_camera, {}), (from_camera, {"flag": 129})]:
-        got, want = decoded(*question), original(decoded, *question)
-        assert got.shape == want.shape
-        assert np.abs(got.astype(int) - want).max() <= 4
+        assert_equal(decoded(*question), original(decoded, *question))
 
 
 def test_stray_bytes_around_a_jpegs_data_do_no_harm():

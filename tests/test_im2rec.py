@@ -91,7 +91,7 @@ def test_the_original_reads_what_is_packed(arguments, im2rec, tmp_path):
 def test_the_originals_iterator_decodes_our_jpegs(im2rec, tmp_path):
     im2rec("given root --resize 24")
     options = {"path_imgrec": str(tmp_path / "given.rec"), "data_shape": (3, 24, 24)}
-    assert_as_original("ImageRecordIter_v1", {**options, "batch_size": 4}, levels=4)
+    assert_as_original("ImageRecordIter_v1", {**options, "batch_size": 4})
 
 
 @pytest.mark.parametrize(

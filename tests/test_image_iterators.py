@@ -93,11 +93,11 @@ def test_warping(method, options, tmp_path):
 
 
 @pytest.mark.original
-@pytest.mark.parametrize(("kind", "levels"), [("PNG", 1), ("JPEG", 4)])
+@pytest.mark.parametrize("kind", ["PNG", "JPEG"])
 @pytest.mark.parametrize("channels", [1, 3])
-def test_small_images_grow_and_grey_is_computed(kind, levels, channels, tmp_path):
+def test_small_images_grow_and_grey_is_computed(kind, channels, tmp_path):
     options = {**dataset(tmp_path, kind), "data_shape": (channels, 24, 28)}
-    compare("ImageRecordIter", options, levels=levels + (channels == 1))
+    compare("ImageRecordIter", options, levels=1 + (channels == 1))
 
 
 @pytest.mark.original
@@ -105,7 +105,7 @@ def test_small_images_grow_and_grey_is_computed(kind, levels, channels, tmp_path
 def test_exif_orientations(name, tmp_path):
     files = [encoded(picture(24, 32), "JPEG", exif=exif(turn)) for turn in range(1, 9)]
     path = write_images(tmp_path / "a.rec", files)
-    compare(name, {"path_imgrec": path, "data_shape": (3, 24, 24), "batch_size": 8}, levels=4)
+    compare(name, {"path_imgrec": path, "data_shape": (3, 24, 24), "batch_size": 8})
 
 
 @pytest.mark.original
