@@ -1,5 +1,7 @@
 //! A sliding window's sizes, widened to three spatial axes so that kernels need only one form.
 
+use std::ops::Range;
+
 use super::Task;
 use crate::ir::{Prim, Window};
 
@@ -71,6 +73,27 @@ impl Geometry {
     /// Input positions of one image.
     pub fn input_area(&self) -> usize {
         self.input.iter().product()
+    }
+
+    /// For a kernel that relies on its operands having these numbers of elements.
+    pub fn assert_sizes(&self, input: usize, output: usize) {
+        assert_eq!(input, self.batch * self.input_area() * self.input_channels);
+        assert_eq!(output, self.pixels() * self.output_channels);
+    }
+
+    /// Cuts pixels into runs along a row that have the same taps, each one stride from the last.
+    pub fn runs(&self, mut pixels: Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
+        let (width, stride, pad) = (self.output[2], self.stride[2], self.pad[2]);
+        let last_start =
+            (self.input[2] + pad).checked_sub((self.kernel[2] - 1) * self.dilate[2] + 1);
+        let inside =
+            pad.div_ceil(stride)..last_start.map_or(0, |last| width.min(last / stride + 1));
+        std::iter::from_fn(move || {
+            let (start, x) = (pixels.start, pixels.start % width);
+            let len = if inside.contains(&x) { inside.end - x } else { 1 };
+            pixels.start = pixels.end.min(start + len);
+            (start < pixels.end).then_some(start..pixels.start)
+        })
     }
 
     /// Calls `visit(tap, input position)` for each tap of an output pixel that is not padding.

@@ -46,7 +46,8 @@ pub trait Backend: Sync {
 pub struct Site<'a> {
     pub prim: &'a Prim,
     pub ty: &'a Type,
-    /// Whether its second input comes from weights alone, so that rearranging it is paid once.
+    /// Whether rearranging its second input is paid once for many uses: that comes from weights
+    /// alone, or several products share it.
     pub weighted: bool,
 }
 

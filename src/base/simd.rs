@@ -24,3 +24,36 @@ pub fn arch() -> Arch {
 pub fn vectorized<R>(body: impl FnOnce() -> R) -> R {
     arch().dispatch(body)
 }
+
+pub const CACHE_LINE: usize = 64;
+
+/// Hints that a line will be read soon. The address need not be valid.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has the instruction, and it never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(address.cast(), std::arch::x86_64::_MM_HINT_T1);
+    }
+}
+
+/// Loops over up to six constant indices with no loop left, which the compiler does not promise of
+/// `for`. An array stays in registers only if every index into it is constant.
+macro_rules! unroll {
+    ($outer:ident in $rows:ident, $inner:ident in $columns:ident, $body:block) => {
+        unroll!($outer in $rows, { unroll!($inner in $columns, $body) })
+    };
+    ($index:ident in $count:ident, $body:block) => {
+        unroll!($index in $count, $body, 0 1 2 3 4 5)
+    };
+    ($index:ident in $count:ident, $body:block, $($value:literal)+) => {{
+        const { assert!($count <= 6) };
+        $(if const { $value < $count } {
+            let $index: usize = $value;
+            $body
+        })+
+    }};
+}
+
+pub(crate) use unroll;

@@ -1,5 +1,7 @@
 //! Spreads a kernel's work over the calling thread and a shared pool of workers.
 
+use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -64,7 +66,51 @@ pub fn for_each<T>(
     }
     let tasks = Mutex::new(tasks);
     let next = || lock(&tasks).next();
-    together(threads, &|| std::iter::from_fn(next).for_each(&run));
+    together(threads, &|_| std::iter::from_fn(next).for_each(&run));
+}
+
+/// [`for_each`] for a few tasks in the order of their data. Each thread starts on the same share
+/// of them in every call, and so finds in its own cache what it wrote in the last.
+pub fn in_shares<T: Send>(threads: usize, tasks: impl Iterator<Item = T>, run: impl Fn(T) + Sync) {
+    in_shares_with(vec![(); threads], tasks, |(), task| run(task));
+}
+
+/// [`in_shares`] on as many threads as there are states, each of which keeps one to itself.
+pub fn in_shares_with<S: Send, T: Send>(
+    mut states: Vec<S>, tasks: impl Iterator<Item = T>, run: impl Fn(&mut S, T) + Sync,
+) {
+    if let [state] = &mut states[..] {
+        return tasks.for_each(|task| run(state, task));
+    }
+    let (threads, mut tasks) = (states.len(), tasks.collect::<Vec<_>>().into_iter());
+    let count = tasks.len();
+    let share = |thread| tasks.by_ref().take(part(thread, threads, count).len()).collect();
+    let shares: Vec<Mutex<VecDeque<T>>> = (0..threads).map(share).map(Mutex::new).collect();
+    let states: Vec<_> = states.into_iter().map(Mutex::new).collect();
+    together(threads, &|thread| {
+        let own = || lock(&shares[thread]).pop_front();
+        let stolen = || (1..threads).find_map(|i| lock(&shares[(thread + i) % threads]).pop_back());
+        let mut state = lock(&states[thread]);
+        std::iter::from_fn(|| own().or_else(stolen)).for_each(|task| run(&mut state, task));
+    });
+}
+
+/// One of `parts` nearly equal ranges that cover `0..total`.
+pub fn part(index: usize, parts: usize, total: usize) -> Range<usize> {
+    index * total / parts..(index + 1) * total / parts
+}
+
+/// The threads for `work`, and the length of a piece of `count` items. Several pieces for each
+/// thread even out the ones that start late.
+fn pieces(count: usize, work: usize) -> (usize, usize) {
+    let threads = threads_for(work);
+    (threads, if threads == 1 { count } else { count.div_ceil(4 * threads) }.max(1))
+}
+
+/// Calls `run` on ranges that cover `0..count`, which together cost `work`.
+pub fn for_ranges(count: usize, work: usize, run: impl Fn(Range<usize>) + Sync) {
+    let (threads, piece) = pieces(count, work);
+    in_shares(threads, (0..count).step_by(piece), |first| run(first..count.min(first + piece)));
 }
 
 /// Calls `run(index of the first row, rows)` on pieces of `data`, whose rows have `row` elements
@@ -73,14 +119,12 @@ pub fn for_rows<T: Send>(
     data: &mut [T], row: usize, work_per_row: usize, run: impl Fn(usize, &mut [T]) + Sync,
 ) {
     let rows = data.len().div_ceil(row);
-    let threads = threads_for(rows.saturating_mul(work_per_row));
-    // Several pieces for each thread even out the ones that start late.
-    let piece = if threads == 1 { rows } else { rows.div_ceil(4 * threads) }.max(1);
-    for_each(threads, data.chunks_mut(piece * row).enumerate(), |(i, rows)| run(i * piece, rows));
+    let (threads, piece) = pieces(rows, rows.saturating_mul(work_per_row));
+    in_shares(threads, data.chunks_mut(piece * row).enumerate(), |(i, rows)| run(i * piece, rows));
 }
 
-/// Runs `drain` on this thread and on others at once.
-fn together(threads: usize, drain: &(dyn Fn() + Sync)) {
+/// Runs `drain` on this thread and on others at once, each with its own number below `threads`.
+fn together(threads: usize, drain: &(dyn Fn(usize) + Sync)) {
     struct Busy<'a>(&'a AtomicUsize);
 
     impl Drop for Busy<'_> {
@@ -89,12 +133,12 @@ fn together(threads: usize, drain: &(dyn Fn() + Sync)) {
         }
     }
 
-    let Some(workers) = workers() else { return drain() };
+    let Some(workers) = workers() else { return drain(0) };
     let helpers = (threads - 1).min(workers.current_num_threads());
     let busy = AtomicUsize::new(helpers + 1);
-    let take_part = || {
+    let take_part = |thread| {
         let part = Busy(&busy);
-        drain();
+        drain(thread);
         drop(part);
         // Waking a sleeping thread costs more than a small kernel, so whoever finishes early stays
         // awake a little, and is still there when the next kernel starts.
@@ -106,7 +150,7 @@ fn together(threads: usize, drain: &(dyn Fn() + Sync)) {
         }
     };
     workers.in_place_scope(|scope| {
-        (0..helpers).for_each(|_| scope.spawn(|_| take_part()));
-        take_part();
+        (1..=helpers).for_each(|thread| scope.spawn(move |_| take_part(thread)));
+        take_part(0);
     });
 }

@@ -319,7 +319,7 @@ functions! {
             rest if rest != 0 && (rest < 0) != (b < 0) => rest + b,
             rest => rest,
         }, "b == 0 ? 0 : with_sign_of(a % b, b)";
-        grad(_, g): g, -g * (a / b).floor();
+        grad(_, g): if_float(g), if_float(-g * (a / b).floor());
     }
     Pow(a, b) {
         float: a.powf(b), "pow(a, b)";
@@ -414,6 +414,11 @@ functions! {
         int: if a > c { c } else { a.max(b) }, "a > c ? c : a < b ? b : a";
         grad(_, g): a.greater(c).maximum(a.less(b)).select(g.full_like(0), g);
     }
+}
+
+/// As in MXNet, the remainder of integers has no gradient.
+fn if_float(gradient: Val) -> Val {
+    if gradient.dtype().is_float() { gradient } else { gradient.full_like(0) }
 }
 
 /// The greatest one, by Euclid's algorithm.

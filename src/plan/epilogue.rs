@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::weights;
+use super::{lower, weights};
 use crate::backend::{Backend, Site};
 use crate::base::shape::{self, Axes};
 use crate::base::{Class, Result, Scalar};
@@ -38,10 +38,12 @@ pub fn absorb(graph: Graph, is_weight: &[bool], backend: &dyn Backend) -> Result
     let mut stable = weights::stable_nodes(&graph, is_weight);
     stable.iter_mut().for_each(|stable| *stable &= !is_weight.is_empty());
 
+    let reused = lower::reused_factors(&graph, is_weight);
+
     let mut claimed = vec![false; graph.nodes.len()];
     let mut chains = FxHashMap::default();
     for product in products {
-        let (ty, weighted) = (&graph[product].ty, stable[graph[product].inputs[1]]);
+        let (ty, weighted) = (&graph[product].ty, reused[graph[product].inputs[1]]);
         let permutation = shape::identity(ty.shape.len());
         let mut chain = Chain {
             product,

@@ -6,9 +6,9 @@ use once_cell::sync::OnceCell;
 use smallvec::SmallVec;
 
 use super::executable::Executable;
-use super::weights::{self, Prepared, Weights};
-use super::{Derivative, epilogue, fusion_is_on, rescale};
-use crate::backend::{self, Site};
+use super::weights::{Prepared, Weights};
+use super::{Derivative, epilogue, fusion_is_on, lower, rescale};
+use crate::backend;
 use crate::base::cache::Cache;
 use crate::base::shape::Axes;
 use crate::base::{Context, Device, Result, Scalar, bail};
@@ -203,19 +203,12 @@ impl Function {
     fn plan(&self, requests: &[Request]) -> Result<Arc<Plan>> {
         let backend = backend::for_device(self.device)?;
         let is_weight = self.weights.as_ref().map_or(&[][..], |weights| &weights.inputs);
-        let graph = self.with_requests(requests)?;
+        let graph = lower::share_movements(&self.with_requests(requests)?)?;
         let kept = self.graph.outputs.len() - self.results - self.mutated.len();
         let row_major_outputs = graph.outputs.len() - kept;
 
-        let mut graph = epilogue::absorb(rescale::absorb(graph, backend)?, is_weight, backend)?;
-        let stable = weights::stable_nodes(&graph, is_weight);
-        graph = graph.rewrite(|id, values| {
-            let node = &graph[id];
-            let weighted =
-                node.inputs.get(1).is_some_and(|&input| stable[input]) && !is_weight.is_empty();
-            backend
-                .lower(&Site { prim: &node.prim, ty: &node.ty, weighted }, &values.of(&node.inputs))
-        })?;
+        let graph = epilogue::absorb(rescale::absorb(graph, backend)?, is_weight, backend)?;
+        let graph = lower::lower(&graph, is_weight, backend)?;
         let (prepared, graph) = match &self.weights {
             Some(weights) => weights.split(&graph, self.device, self.fuses)?,
             None => (None, graph.pruned()?),

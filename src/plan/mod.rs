@@ -1,7 +1,7 @@
 //! From a graph of primitives to kernels that run: the passes, the schedule and the caches.
 //!
 //! A [`Function`] is a graph on a device. For each pattern of write requests it has a plan, made
-//! by these passes in turn: `epilogue`, the backend's lowering, `weights`, `fusion`, `schedule`
+//! by these passes in turn: `epilogue`, `lower`, `weights`, `fusion`, `schedule`
 //! and `arena`.
 
 mod arena;
@@ -10,6 +10,7 @@ mod epilogue;
 mod executable;
 mod function;
 mod fusion;
+mod lower;
 mod rescale;
 mod schedule;
 mod view;

@@ -1,6 +1,7 @@
 //! Rewrites primitives into the forms that the CPU has kernels for.
 
-use super::{Cpu, conv, input_grad, integer};
+use super::conv::{self, input_grad};
+use super::{Cpu, integer};
 use crate::backend::Site;
 use crate::backend::lowering::widened;
 use crate::base::DType;

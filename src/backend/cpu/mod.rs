@@ -1,12 +1,9 @@
 //! The CPU backend.
 
 mod conv;
-mod depthwise;
 mod factor;
-mod filter_grad;
 mod fourier;
 mod indexing;
-mod input_grad;
 mod integer;
 mod lower;
 mod map;
@@ -23,6 +20,7 @@ mod transpose;
 use bytemuck::Pod;
 use smallvec::SmallVec;
 
+use self::conv::{depthwise, filter_grad};
 use super::geometry::Geometry;
 use super::{Backend, Kernel, Launch, MapTask, Operand, Site, Task};
 use crate::base::{DType, Result, bail};
@@ -61,8 +59,8 @@ impl Backend for Cpu {
     }
 
     fn compile_map(&'static self, task: MapTask) -> Result<Box<dyn Kernel>> {
-        if let Some(axis) = transpose::source_axis(&task) {
-            return Ok(dispatch!(bytes task.outputs[0].dtype, transpose::kernel(task, axis)));
+        if let Some(layout) = transpose::Layout::new(&task) {
+            return Ok(dispatch!(bytes task.outputs[0].dtype, transpose::kernel(layout)));
         }
         Ok(Box::new(map::Map::new(task)))
     }

@@ -83,6 +83,26 @@ pub trait Real: Wide {
     fn lanes<S: Simd>() -> usize {
         size_of::<Self::Vector<S>>() / size_of::<Self>()
     }
+
+    /// [`load`](Self::load) without a check of bounds.
+    ///
+    /// # Safety
+    /// `len` elements must be there to read.
+    #[inline(always)]
+    unsafe fn read<S: Simd>(simd: S, from: *const Self, len: usize) -> Self::Vector<S> {
+        // SAFETY: by the contract above.
+        Self::load(simd, unsafe { std::slice::from_raw_parts(from, len) })
+    }
+
+    /// [`store`](Self::store) without a check of bounds.
+    ///
+    /// # Safety
+    /// `len` elements must be there to write.
+    #[inline(always)]
+    unsafe fn write<S: Simd>(simd: S, to: *mut Self, len: usize, vector: Self::Vector<S>) {
+        // SAFETY: by the contract above.
+        Self::store(simd, unsafe { std::slice::from_raw_parts_mut(to, len) }, vector);
+    }
 }
 
 macro_rules! real {
@@ -90,6 +110,7 @@ macro_rules! real {
         impl Real for $type {
             type Vector<S: Simd> = S::$vector;
 
+            #[inline(always)]
             fn from_f64(value: f64) -> Self {
                 value as Self
             }

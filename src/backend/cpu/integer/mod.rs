@@ -8,7 +8,7 @@ mod finish;
 use dot::{Isa, QUAD, SUMS, Tile};
 use finish::{Finish, Patch};
 
-use super::conv::{for_each_block, tap_sources};
+use super::conv::direct::{for_each_block, tap_sources};
 use super::lower::{in_panels, with_padded_rows};
 use super::matmul::MULTIPLY_ADDS_PER_OPERATION;
 use super::{Body, infallible};

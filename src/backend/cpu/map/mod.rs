@@ -133,8 +133,8 @@ impl Kernel for Map {
             // Each piece of a reduction has totals of its own, so it gets fewer pieces.
             let pieces = blocks.min(if reduces { threads } else { 4 * threads });
             let mut partials: Vec<_> = (0..pieces).map(|_| Vec::new()).collect();
-            parallel::for_each(threads, partials.iter_mut().enumerate(), |(i, partial)| {
-                *partial = run(i * blocks / pieces..(i + 1) * blocks / pieces);
+            parallel::in_shares(threads, partials.iter_mut().enumerate(), |(i, partial)| {
+                *partial = run(parallel::part(i, pieces, blocks));
             });
             let merge = |all: Vec<Totals>, next| {
                 all.into_iter().zip(next).map(|(a, b)| a.merged(b)).collect()

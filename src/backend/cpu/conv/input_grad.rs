@@ -2,8 +2,8 @@
 
 use smallvec::smallvec;
 
-use super::Cpu;
 use crate::backend::Site;
+use crate::backend::cpu::Cpu;
 use crate::backend::lowering::lowered;
 use crate::base::shape;
 use crate::ir::{Conv, Epilogue, FilterFormat, Prim, Region, Span, Type, Val, Window};

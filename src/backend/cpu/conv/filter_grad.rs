@@ -2,8 +2,9 @@
 
 use ndarray::{ArrayView2, ArrayViewMut2, s};
 
-use super::real::Real;
-use super::{Body, body, depthwise, matmul};
+use super::depthwise;
+use crate::backend::cpu::real::Real;
+use crate::backend::cpu::{Body, body, matmul};
 use crate::backend::geometry::Geometry;
 use crate::base::{Device, Result};
 use crate::engine::{Memory, parallel};

@@ -1,0 +1,171 @@
+//! Convolution in which each channel has a filter of its own, vectorised along the channels.
+
+use std::ops::Range;
+
+use pulp::{Simd, WithSimd};
+
+use super::finish::{Finish, Patch};
+use crate::backend::cpu::real::Real;
+use crate::backend::cpu::{Body, infallible};
+use crate::backend::geometry::Geometry;
+use crate::base::simd::{self, vectorized};
+use crate::engine::Address;
+use crate::engine::parallel;
+use crate::ir::Epilogue;
+
+/// The pixels that share each load of weights.
+const TILE: usize = 4;
+
+pub fn forward<T: Real>(geometry: Geometry, epilogue: Epilogue) -> Body {
+    let channels = geometry.input_channels;
+    infallible(move |io| {
+        let (input, filter, finish) = (io.input::<T>(0), io.input(1), Finish::new(&epilogue, &io));
+        let output = io.output::<T>();
+        geometry.assert_sizes(input.len(), output.len());
+        assert_eq!(filter.len(), geometry.taps() * channels);
+        let work = output.len().saturating_mul(geometry.taps()) / 4;
+        let output = output.as_mut_ptr() as Address;
+        parallel::for_ranges(geometry.pixels(), work, |pixels| {
+            simd::arch().dispatch(Block { geometry, input, filter, finish, output, pixels });
+        });
+    })
+}
+
+/// Blocks write disjoint pixels of the output.
+struct Block<'a, T> {
+    geometry: Geometry,
+    input: &'a [T],
+    filter: &'a [T],
+    finish: Finish<'a, T>,
+    output: Address,
+    pixels: Range<usize>,
+}
+
+/// Where a tap of a run's first pixel starts, in the input and in the filter.
+type Tap<T> = [*const T; 2];
+
+impl<T: Real> WithSimd for Block<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let channels = self.geometry.input_channels;
+        let mut taps = Vec::with_capacity(self.geometry.taps());
+        for run in self.geometry.runs(self.pixels.clone()) {
+            taps.clear();
+            self.geometry.for_each_tap(run.start, |tap, position| {
+                let (x, w) = (&self.input[position * channels..], &self.filter[tap * channels..]);
+                taps.push([x.as_ptr(), w.as_ptr()]);
+            });
+            let tiled = run.len() / TILE * TILE;
+            for index in (0..tiled).step_by(TILE) {
+                self.pixels::<S, TILE>(simd, &taps, run.start, index);
+            }
+            for index in tiled..run.len() {
+                self.pixels::<S, 1>(simd, &taps, run.start, index);
+            }
+        }
+    }
+}
+
+impl<T: Real> Block<'_, T> {
+    /// Computes `PIXELS` of the run that begins at `first`, from its `index`th.
+    #[inline(always)]
+    fn pixels<S: Simd, const PIXELS: usize>(
+        &self, simd: S, taps: &[Tap<T>], first: usize, index: usize,
+    ) {
+        let (step, lanes) = (self.geometry.input_channels, T::lanes::<S>());
+        let patch = |channel: usize, channels: usize| {
+            let offset = (first + index) * step + channel;
+            Patch { output: self.output as *mut T, offset, channel, step, channels, resumes: false }
+        };
+        let mut channel = 0;
+        while channel + 4 * lanes <= step && (PIXELS == 1 || S::REGISTER_COUNT >= 32) {
+            self.tile::<S, PIXELS, 4>(simd, taps, index, patch(channel, 4 * lanes));
+            channel += 4 * lanes;
+        }
+        while channel + 2 * lanes <= step {
+            self.tile::<S, PIXELS, 2>(simd, taps, index, patch(channel, 2 * lanes));
+            channel += 2 * lanes;
+        }
+        if channel + lanes <= step {
+            self.tile::<S, PIXELS, 1>(simd, taps, index, patch(channel, lanes));
+            channel += lanes;
+        }
+        if channel < step {
+            self.tile::<S, PIXELS, 1>(simd, taps, index, patch(channel, step - channel));
+        }
+    }
+
+    #[inline(always)]
+    fn tile<S: Simd, const PIXELS: usize, const VECTORS: usize>(
+        &self, simd: S, taps: &[Tap<T>], index: usize, patch: Patch<T>,
+    ) {
+        let (lanes, advance) = (T::lanes::<S>(), self.geometry.stride[2] * patch.step);
+        let len = patch.channels.min(lanes);
+        let mut sums = [[T::splat(simd, T::ZERO); VECTORS]; PIXELS];
+        // SAFETY: every pixel of a run has its taps inside the input, whose size `forward`
+        // asserted with the others, and the patch is this block's own.
+        unsafe {
+            for &[x, w] in taps {
+                let (x, w) = (x.add(index * advance + patch.channel), w.add(patch.channel));
+                for v in 0..VECTORS {
+                    let weights = T::read(simd, w.add(v * lanes), len);
+                    for (pixel, sums) in sums.iter_mut().enumerate() {
+                        let values = T::read(simd, x.add(pixel * advance + v * lanes), len);
+                        sums[v] = T::multiply_add(simd, [values, weights], sums[v]);
+                    }
+                }
+            }
+            self.finish.store(simd, patch, sums);
+        }
+    }
+}
+
+pub fn filter_grad<T: Real>(geometry: Geometry) -> Body {
+    /// Short partial sums keep rounding errors from growing with the image.
+    const RUN: usize = 256;
+    let (channels, taps, pixels) = (geometry.input_channels, geometry.taps(), geometry.pixels());
+    infallible(move |io| {
+        let (head, input) = (io.input::<T>(0), io.input::<T>(1));
+        let threads = parallel::threads_for(pixels * taps * channels / 4);
+        let mut totals = vec![T::ZERO; threads * taps * channels];
+        parallel::for_each(
+            threads,
+            totals.chunks_exact_mut(taps * channels).enumerate(),
+            |(i, totals)| {
+                let (mut partial, end) = (vec![T::ZERO; totals.len()], (i + 1) * pixels / threads);
+                vectorized(
+                    #[inline(always)]
+                    || {
+                        for first in (i * pixels / threads..end).step_by(RUN) {
+                            for pixel in first..end.min(first + RUN) {
+                                let g = &head[pixel * channels..][..channels];
+                                geometry.for_each_tap(
+                                    pixel,
+                                    #[inline(always)]
+                                    |tap, position| {
+                                        let terms = g.iter().zip(&input[position * channels..]);
+                                        let sums = partial[tap * channels..].iter_mut().zip(terms);
+                                        sums.for_each(|(sum, (&g, &x))| {
+                                            *sum = sum.plus(g.times(x))
+                                        });
+                                    },
+                                );
+                            }
+                            totals
+                                .iter_mut()
+                                .zip(&mut partial)
+                                .for_each(|(t, p)| *t = t.plus(std::mem::replace(p, T::ZERO)));
+                        }
+                    },
+                );
+            },
+        );
+        for (i, out) in io.output::<T>().iter_mut().enumerate() {
+            let of_each_thread =
+                totals[i % taps * channels + i / taps..].iter().step_by(taps * channels);
+            *out = of_each_thread.fold(T::ZERO, |sum, &total| sum.plus(total));
+        }
+    })
+}

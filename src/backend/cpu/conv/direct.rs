@@ -1,0 +1,177 @@
+//! Direct convolution with a filter packed in panels.
+//!
+//! It is a matrix product whose left side is never built: a tile of output pixels keeps its sums
+//! in registers, and for each tap reads its pixels' channels where they lie, or zeros for padding.
+
+use std::ops::Range;
+
+use pulp::{Simd, WithSimd};
+
+use super::finish::{Finish, Patch};
+use super::tile::{self, Segment, Tile};
+use crate::backend::cpu::matmul::MULTIPLY_ADDS_PER_OPERATION;
+use crate::backend::cpu::real::Real;
+use crate::backend::geometry::Geometry;
+use crate::base::simd::{self, CACHE_LINE};
+use crate::engine::{Address, parallel};
+
+/// Pixels in a block, all of whose tiles use a slice of a panel while that is in cache.
+const BLOCK: usize = 24 * tile::ROWS;
+/// The size of that slice.
+const SLICE_BYTES: usize = 128 << 10;
+
+pub struct Direct<T> {
+    geometry: Geometry,
+    groups: usize,
+    width: usize,
+    /// The rows of a panel, and of each of its slices.
+    rows: usize,
+    slice_rows: usize,
+    slices: Vec<Vec<Segment>>,
+    /// Long enough to stand in for a tap of any group.
+    zeros: Vec<T>,
+}
+
+impl<T: Real> Direct<T> {
+    pub fn new(mut geometry: Geometry, groups: usize, width: usize) -> Self {
+        let depth = geometry.merge_rows(groups);
+        let rows = geometry.taps() * depth;
+        let slice_rows = rows.div_ceil((rows * width * size_of::<T>()).div_ceil(SLICE_BYTES));
+        let segments = |first: usize| {
+            let end = rows.min(first + slice_rows);
+            let of_tap = |tap: usize| {
+                let start = tap * depth;
+                Segment { tap, channels: first.max(start) - start..end.min(start + depth) - start }
+            };
+            (first / depth..end.div_ceil(depth)).map(of_tap).collect()
+        };
+        let slices = (0..rows).step_by(slice_rows).map(segments).collect();
+        let zeros = vec![T::ZERO; depth * groups];
+        Self { geometry, groups, width, rows, slice_rows, slices, zeros }
+    }
+
+    fn filters(&self) -> usize {
+        self.geometry.output_channels / self.groups
+    }
+
+    fn panels_per_group(&self) -> usize {
+        self.filters().div_ceil(self.width)
+    }
+
+    pub fn run(&self, input: &[T], filter: &[T], finish: Finish<T>, output: &mut [T]) {
+        let (pixels, panels) = (self.geometry.pixels(), self.groups * self.panels_per_group());
+        self.geometry.assert_sizes(input.len(), output.len());
+        assert_eq!(filter.len(), panels * self.rows * self.width);
+        let output = output.as_mut_ptr() as Address;
+        let work = pixels.saturating_mul(filter.len()) / MULTIPLY_ADDS_PER_OPERATION;
+        for_each_block(pixels, panels, work, |pixels, panels| {
+            let block = Block { direct: self, input, filter, finish, output, pixels, panels };
+            simd::arch().dispatch(block);
+        });
+    }
+}
+
+/// Calls `run(pixels, panels)` on blocks that cover the output, on the threads that `work` is worth.
+pub fn for_each_block(
+    pixels: usize, panels: usize, work: usize, run: impl Fn(Range<usize>, Range<usize>) + Sync,
+) {
+    let threads = parallel::threads_for(work);
+    let tasks = if threads == 1 { 1 } else { 8 * threads };
+    // Few pixels are split by panel instead, which also spares each thread reading every weight.
+    let for_threads = tasks.div_ceil(panels).min(pixels.div_ceil(4 * tile::ROWS));
+    let blocks = pixels.div_ceil(BLOCK).max(for_threads);
+    let shares = tasks.div_ceil(blocks).min(panels);
+    parallel::in_shares(threads, 0..blocks * shares, |task| {
+        run(
+            parallel::part(task / shares, blocks, pixels),
+            parallel::part(task % shares, shares, panels),
+        );
+    });
+}
+
+/// For each pixel and then each tap, the first channel that it reads; `zeros` in the padding.
+#[inline(always)]
+pub fn tap_sources<T>(
+    geometry: &Geometry, pixels: Range<usize>, input: &[T], zeros: &[T],
+) -> Vec<*const T> {
+    let Geometry { kernel, stride, pad, input_channels, .. } = *geometry;
+    let source = |position: usize| input.as_ptr().wrapping_add(position * input_channels);
+    if [kernel, stride, pad] == [[1; 3], [1; 3], [0; 3]] && geometry.input == geometry.output {
+        return pixels.map(source).collect();
+    }
+    let (first, taps) = (pixels.start, geometry.taps());
+    let mut sources = vec![zeros.as_ptr(); pixels.len() * taps];
+    for run in geometry.runs(pixels) {
+        geometry.for_each_tap(run.start, |tap, position| {
+            for i in 0..run.len() {
+                sources[(run.start + i - first) * taps + tap] = source(position + i * stride[2]);
+            }
+        });
+    }
+    sources
+}
+
+/// Some panels of some pixels. Blocks write disjoint parts of the output.
+struct Block<'a, T> {
+    direct: &'a Direct<T>,
+    input: &'a [T],
+    filter: &'a [T],
+    finish: Finish<'a, T>,
+    output: Address,
+    pixels: Range<usize>,
+    panels: Range<usize>,
+}
+
+impl<T: Real> WithSimd for Block<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let direct @ &Direct { ref geometry, width, slice_rows, ref slices, .. } = self.direct;
+        let (taps, step, output) = (geometry.taps(), geometry.output_channels, self.output as _);
+        let sources = tap_sources(geometry, self.pixels.clone(), self.input, &direct.zeros);
+        let tiles = tile::tiles(self.pixels.len());
+        // Between them, the tiles of one slice fetch the next.
+        let pace = (width * size_of::<T>()).div_ceil(tiles.len()).min(CACHE_LINE);
+        for panel in self.panels {
+            let group = panel / direct.panels_per_group();
+            let first = panel % direct.panels_per_group() * width;
+            let channel = group * direct.filters() + first;
+            let channels = width.min(direct.filters() - first);
+            let skipped = group * (geometry.input_channels / direct.groups);
+            for (slice, segments) in slices.iter().enumerate() {
+                let row = panel * direct.rows + slice * slice_rows;
+                let weights = self.filter[row * width..].as_ptr();
+                let mut ahead = weights.wrapping_add(slice_rows * width);
+                for rows in tiles.clone() {
+                    let offset = (self.pixels.start + rows.start) * step + channel;
+                    let tile = Tile {
+                        sources: &sources[rows.start * taps..],
+                        taps,
+                        skipped,
+                        segments,
+                        weights,
+                        width,
+                        ahead: (ahead, pace),
+                        patch: Patch {
+                            output,
+                            offset,
+                            channel,
+                            step,
+                            channels,
+                            resumes: slice > 0,
+                        },
+                        finish: if slice + 1 < slices.len() {
+                            &Finish::NOTHING
+                        } else {
+                            &self.finish
+                        },
+                    };
+                    // SAFETY: `run` asserted the operands' sizes, and this block is its own.
+                    unsafe { tile.multiply(simd, rows.len()) };
+                    ahead = ahead.wrapping_byte_add(slice_rows * pace);
+                }
+            }
+        }
+    }
+}

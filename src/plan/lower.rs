@@ -1,0 +1,47 @@
+//! Lets the backend rewrite each primitive into those that it has kernels for.
+
+use rustc_hash::FxHashMap;
+
+use super::weights;
+use crate::backend::{Backend, Site};
+use crate::base::Result;
+use crate::ir::{Graph, Prim, Val};
+
+/// The products that must share a factor before it is worth rearranging for them.
+const SHARED_BY: usize = 3;
+
+/// For each node, whether it is worth rearranging as the second factor of a product.
+pub fn reused_factors(graph: &Graph, is_weight: &[bool]) -> Vec<bool> {
+    let mut uses = vec![0; graph.nodes.len()];
+    for node in graph.nodes.iter().filter(|node| matches!(node.prim, Prim::Matmul(_))) {
+        uses[node.inputs[1]] += 1;
+    }
+    let stable = weights::stable_nodes(graph, is_weight).into_iter().zip(uses);
+    stable.map(|(stable, uses)| stable && !is_weight.is_empty() || uses >= SHARED_BY).collect()
+}
+
+pub fn lower(graph: &Graph, is_weight: &[bool], backend: &dyn Backend) -> Result<Graph> {
+    let reused = reused_factors(graph, is_weight);
+    let lowered = graph.rewrite(|id, values| {
+        let node = &graph[id];
+        let weighted = node.inputs.get(1).is_some_and(|&input| reused[input]);
+        backend.lower(&Site { prim: &node.prim, ty: &node.ty, weighted }, &values.of(&node.inputs))
+    })?;
+    share_movements(&lowered)
+}
+
+/// Makes equal rearrangements of one value a single node. Equal arithmetic is left alone, since
+/// bodies repeat that on purpose where storing it would cost more.
+pub fn share_movements(graph: &Graph) -> Result<Graph> {
+    let mut known = FxHashMap::default();
+    graph.rewrite(|id, values| {
+        let node = &graph[id];
+        let moves = matches!(node.prim, Prim::Number(_) | Prim::Copy | Prim::Concat(_));
+        (moves || node.prim.is_view()).then(|| {
+            let inputs = values.of(&node.inputs);
+            let ids: Vec<_> = inputs.iter().map(|input| input.id()).collect();
+            let emit = || Val::emit(node.prim.clone(), &inputs, node.ty.clone());
+            *known.entry((&node.prim, &node.ty, ids)).or_insert_with(emit)
+        })
+    })
+}

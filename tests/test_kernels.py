@@ -1,0 +1,106 @@
+"""The CPU's tuned kernels, at sizes that reach their blocking, threads and transforms."""
+
+import itertools
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from support.compare import assert_equal, error_relative_to_largest
+from support.frontend import mx, nd
+from support.networks import noise
+
+# Batch, channels, height, width, filters, groups, kernel, stride, padding and dilation.
+CONVOLUTIONS = [
+    (1, 64, 28, 28, 64, 1, 3, 1, 1, 1),
+    (3, 77, 13, 18, 150, 1, 3, 1, 1, 1),
+    (2, 100, 23, 10, 83, 1, 3, 1, 0, 1),
+    (1, 130, 14, 15, 70, 1, 3, 1, 2, 1),
+    (1, 512, 7, 7, 200, 1, 3, 1, 1, 1),
+    (2, 3, 61, 45, 24, 1, 7, 2, 3, 1),
+    (2, 700, 9, 9, 90, 1, 1, 2, 0, 1),
+    (2, 48, 19, 21, 40, 4, 3, 2, 2, 2),
+    (2, 117, 20, 23, 117, 117, 3, 1, 1, 1),
+    (1, 37, 33, 30, 37, 37, 5, 2, 4, 2),
+    (1, 16, 4, 3, 16, 16, 7, 1, 3, 1),
+]
+
+
+def convolved(x, w, head, groups, stride, pad, dilate):
+    """The result and both gradients, tap by tap in float64."""
+    padded = np.pad(x.astype("float64"), [(0, 0), (0, 0), (pad, pad), (pad, pad)])
+    split = lambda a, axis: a.reshape(*a.shape[:axis], groups, -1, *a.shape[axis + 1 :])  # noqa: E731
+    xs, ws, heads = split(padded, 1), split(w.astype("float64"), 0), split(head, 1)
+    y, dx, dw = np.zeros(heads.shape), np.zeros(xs.shape), np.zeros(ws.shape)
+    for i, j in np.ndindex(w.shape[2:]):
+        window = [
+            slice(tap * dilate, tap * dilate + (size - 1) * stride + 1, stride)
+            for tap, size in zip((i, j), head.shape[2:])
+        ]
+        at = (..., *window)
+        y += np.einsum("ngchw,goc->ngohw", xs[at], ws[..., i, j], optimize=True)
+        dx[at] += np.einsum("ngohw,goc->ngchw", heads, ws[..., i, j], optimize=True)
+        dw[..., i, j] = np.einsum("ngohw,ngchw->goc", heads, xs[at], optimize=True)
+    dx = dx.reshape(padded.shape)[..., pad : pad + x.shape[2], pad : pad + x.shape[3]]
+    return y.reshape(head.shape), dx, dw.reshape(w.shape)
+
+
+@pytest.mark.parametrize(("dtype", "limit"), [("float32", 5e-6), ("float64", 1e-13)])
+@pytest.mark.parametrize("sizes", CONVOLUTIONS, ids=str)
+def test_convolution(sizes, dtype, limit):
+    batch, channels, height, width, filters, groups, kernel, stride, pad, dilate = sizes
+    x = nd.array(noise(batch, channels, height, width), dtype=dtype)
+    w = nd.array(noise(filters, channels // groups, kernel, kernel), dtype=dtype)
+    options = {"kernel": kernel, "stride": stride, "pad": pad, "dilate": dilate}
+    options = {name: (value, value) for name, value in options.items()}
+    x.attach_grad(), w.attach_grad()
+    with mx.autograd.record():
+        y = nd.Convolution(x, w, no_bias=True, num_filter=filters, num_group=groups, **options)
+    head = noise(*y.shape).astype(dtype)
+    y.backward(nd.array(head, dtype=dtype))
+    wanted = convolved(x.asnumpy(), w.asnumpy(), head, groups, stride, pad, dilate)
+    for got, want in zip((y, x.grad, w.grad), wanted):
+        assert error_relative_to_largest(got.asnumpy(), want) < limit
+
+
+@pytest.mark.parametrize("groups", [1, 83])
+def test_convolution_with_an_epilogue(groups):
+    x, w, bias = noise(2, 83, 18, 15), noise(83, 83 // groups, 3, 3), noise(83)
+    data = mx.sym.var("x")
+    options = {"kernel": (3, 3), "pad": (1, 1), "num_filter": 83, "num_group": groups}
+    y = mx.sym.Convolution(data, mx.sym.var("w"), mx.sym.var("bias"), **options)
+    (got,) = (y + data).clip(-1, 9).eval(x=nd.array(x), w=nd.array(w), bias=nd.array(bias))
+    want = convolved(x, w, x, groups, 1, 1, 1)[0] + bias[:, None, None] + x
+    assert np.abs(got.asnumpy() - want.clip(-1, 9)).max() < 5e-6 * np.abs(want).max()
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, 3e38])
+def test_convolution_keeps_a_huge_value_to_the_results_that_read_it(value):
+    x = np.ones((1, 64, 16, 16), "float32")
+    x[0, 5, 6, 9] = value
+    w = nd.full((64, 64, 3, 3), 0.5)
+    y = nd.Convolution(nd.array(x), w, kernel=(3, 3), num_filter=64, no_bias=True).asnumpy()
+    want = np.full(y.shape, 288, "float32")
+    want[..., 4:7, 7:10] = np.float32(value) / 2
+    assert_equal(y, want)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "float64"])
+@pytest.mark.parametrize("shape", [(70, 67, 3, 3), (2, 3, 130, 41), (9, 8, 1, 600)])
+def test_transposition(shape, dtype):
+    x = (noise(*shape) * 40).astype(dtype)
+    for axes, flipped in itertools.product(itertools.permutations(range(4)), [(1,), (2, 3)]):
+        symbol = mx.sym.var("x").flip(flipped).transpose(axes)
+        assert_equal(symbol.eval(x=nd.array(x, dtype=dtype))[0], np.flip(x, flipped).transpose(axes))
+
+
+@pytest.mark.parametrize(
+    "setting", ["MXRS_CPU_ISA=avx2", "MXRS_CPU_ISA=portable", "OMP_NUM_THREADS=5"]
+)
+def test_other_processors(setting):
+    command = [sys.executable, "-m", "pytest", __file__, "-k", "test_convolution"]
+    settings = {**os.environ, **dict([setting.split("=")])}
+    run = subprocess.run(command, env=settings, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout
