@@ -1,6 +1,8 @@
 # make demo   train a small network in Python, then serve it from C
 # make test   the Rust, C and Python tests (also test-rust, test-c, test-valgrind, test-python)
 # make test-upstream   all of MXNet's own tests, from its source in MXNET_SOURCE
+# make bench   race networks against MXNet, PyTorch and ONNX Runtime (DEVICE=gpu on a GPU)
+# make sweep   time every operator against MXNet
 # make lint   formatting, Clippy, Ruff and mypy
 # make operators   generate docs/operators.md from the registry
 # make headers   copy the headers that build.rs generates into include/
@@ -27,7 +29,7 @@ VALGRIND := valgrind --quiet --error-exitcode=1 --leak-check=full --fair-sched=y
 need = @command -v $(firstword $(1)) >/dev/null || { echo "Install $(2), then run make again." >&2; exit 1; }
 
 .PHONY: library headers operators demo test test-rust test-c test-valgrind test-python
-.PHONY: test-upstream lint clean
+.PHONY: test-upstream bench sweep lint clean
 .PHONY: have-cc have-cxx have-rust have-valgrind
 .DELETE_ON_ERROR:
 
@@ -144,6 +146,27 @@ test-python: $(SHARED) $(VENV)/test.installed
 test-upstream: $(SHARED) $(VENV)/test.installed
 	$(VENV)/bin/python ../shared/upstream-suite/run.py --tests $(MXNET_SOURCE)/tests \
 		--lib $(SHARED) --timeout 1500 $(UPSTREAM_FLAGS)
+
+# Benchmarks. The peers have an environment of their own, since they need a newer NumPy.
+
+DEVICE ?= cpu
+PEERS ?= $(VENV)/peers/bin/python
+
+$(VENV)/peers/bin/python: requirements/peers.txt | $(VENV)/pyvenv.cfg
+	$(PYTHON) -m venv --copies $(VENV)/peers
+	$@ -m pip install --quiet --disable-pip-version-check -r $<
+
+target/bench/overhead: benches/overhead.c $(SHARED)
+	@mkdir -p $(@D)
+	$(COMPILE_C) -I$(INCLUDE_DIR) $< -o $@ $(LINK_SHARED)
+
+bench: target/bench/overhead $(VENV)/test.installed $(PEERS)
+	$(VENV)/bin/python -m benches.race $(DEVICE) $(JOBS) --library $(SHARED) --peers $(PEERS)
+	$(VENV)/bin/python -m benches.latency $(DEVICE) --library $(SHARED)
+	target/bench/overhead $(DEVICE)
+
+sweep: $(SHARED) $(VENV)/test.installed
+	MXNET_LIBRARY_PATH=$(SHARED) PYTHONPATH=$(CURDIR)/tests $(VENV)/bin/python -m benches.sweep
 
 lint: have-rust $(VENV)/test.installed
 	$(CARGO) fmt --check

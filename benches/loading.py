@@ -1,6 +1,6 @@
 """Times data loading in mxrs and in MXNet, in turns, on files that it generates.
 
-python benches/loading.py target/release/libmxnet.so
+python -m benches.loading
 """
 
 from __future__ import annotations
@@ -14,12 +14,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
+
+from . import libraries
 
 IMAGES, ROWS, EPOCHS = 512, 20_000, 10
 CROPPED = {"data_shape": (3, 224, 224), "batch_size": 32, "rand_mirror": True, "verbose": False}
@@ -76,11 +77,12 @@ def generate(folder: Path) -> None:
     (folder / "a.svm").write_text("".join(f"1 {line}\n" for line in lines))
 
 
-def measure(job: str) -> None:
+def measure(job: str, folder: str) -> None:
     """Prints the rate after the first epoch, and the resident megabytes after each."""
     import mxnet as mx
 
     assert mx.base._LIB._name == os.environ["MXNET_LIBRARY_PATH"]
+    os.chdir(folder)
     name, options, _ = JOBS[job]
     iterator, marks, resident = getattr(mx.io, name)(**options), [], []
     for _ in range(EPOCHS):
@@ -95,14 +97,14 @@ def measure(job: str) -> None:
     print(json.dumps([count * (EPOCHS - 1) / (marks[-1] - marks[0]), resident]))
 
 
-def compare(job: str, libraries: dict[str, Path], rounds: int, folder: str) -> None:
-    results: dict[str, list[Any]] = {name: [] for name in libraries}
+def compare(job: str, builds: dict[str, Path], rounds: int, folder: str) -> None:
+    results: dict[str, list[Any]] = {name: [] for name in builds}
     for _ in range(rounds):
-        for name, library in libraries.items():
+        for name, library in builds.items():
             settings = {"MXNET_LIBRARY_PATH": str(library), "OMP_NUM_THREADS": str(JOBS[job][2])}
-            command = [sys.executable, str(Path(__file__).resolve()), "--measure", job]
+            command = [sys.executable, "-m", __spec__.name, "--measure", job, folder]
             run = subprocess.run(
-                command, cwd=folder, env={**os.environ, **settings}, capture_output=True, text=True
+                command, env={**os.environ, **settings}, capture_output=True, text=True
             )
             assert run.returncode == 0, run.stderr
             results[name].append(json.loads(run.stdout))
@@ -115,21 +117,18 @@ def compare(job: str, libraries: dict[str, Path], rounds: int, folder: str) -> N
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("library", nargs="?", type=Path, default="target/release/libmxnet.so")
+    libraries.add_argument(parser)
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--measure", help=argparse.SUPPRESS)
+    parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.measure:
-        return measure(arguments.measure)
-    frontend = find_spec("mxnet")
-    assert frontend and frontend.origin, "install mxnet==1.9.1"
-    original = Path(frontend.origin).with_name("libmxnet.so")
-    libraries = {"mxrs": arguments.library.resolve(strict=True), "MXNet": original}
+        return measure(*arguments.measure)
+    builds = {"mxrs": arguments.library, "MXNet": libraries.original()}
     with tempfile.TemporaryDirectory() as folder:
         generate(Path(folder))
         for job in arguments.jobs:
-            compare(job, libraries, arguments.rounds, folder)
+            compare(job, builds, arguments.rounds, folder)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,99 @@
+"""The jobs in PyTorch, at its best: channels-last, TF32, fused SGD and cuDNN's autotuning.
+
+ONNX Runtime runs the same networks, exported.
+"""
+
+from __future__ import annotations
+
+import io
+import os
+from typing import Any, Callable
+
+import torch
+import torchvision
+from torch import nn
+
+from . import jobs
+from .jobs import HEADS, STATE, WIDTH, Job, Runner
+
+
+class EncoderLayer(nn.Module):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__()
+        self.query, self.key, self.value, self.out = (nn.Linear(WIDTH, WIDTH) for _ in range(4))
+        self.up, self.down = nn.Linear(WIDTH, 4 * WIDTH), nn.Linear(4 * WIDTH, WIDTH)
+        self.first, self.second = nn.LayerNorm(WIDTH), nn.LayerNorm(WIDTH)
+
+    def forward(self, x: Any) -> Any:
+        layers = (self.query, self.key, self.value)
+        by_head = [layer(x).unflatten(2, (HEADS, -1)).transpose(1, 2) for layer in layers]
+        mixed = nn.functional.scaled_dot_product_attention(*by_head).transpose(1, 2).flatten(2)
+        x = self.first(x + self.out(mixed))
+        return self.second(x + self.down(nn.functional.gelu(self.up(x))))
+
+
+class Pointwise(nn.Module):  # type: ignore[misc]
+    def forward(self, x: Any) -> Any:
+        return jobs.pointwise_chain(x, torch.tanh)
+
+
+def resnet50() -> Any:
+    """As in Gluon's v1, a block strides in its first convolution."""
+    net = torchvision.models.resnet50()
+    for stage in (net.layer2, net.layer3, net.layer4):
+        stage[0].conv1.stride, stage[0].conv2.stride = (2, 2), (1, 1)
+    return net
+
+
+MODELS: dict[str, Callable[[], Any]] = {
+    "resnet50": resnet50,
+    "mobilenet2": torchvision.models.mobilenet_v2,
+    "encoder": lambda: nn.Sequential(*(EncoderLayer() for _ in range(jobs.LAYERS))),
+    "lstm": lambda: nn.LSTM(STATE, STATE, 2),
+    "lstmp": lambda: nn.LSTM(STATE, 2 * STATE, 2, proj_size=STATE),
+    "pointwise": Pointwise,
+}
+
+
+def exported(net: Any, x: Any) -> Runner:
+    import onnxruntime
+
+    # The exporter would merge equal biases and statistics.
+    for weight in net.state_dict().values():
+        if weight.is_floating_point() and weight.ndim == 1:
+            weight += torch.rand_like(weight) / 100
+    file, options = io.BytesIO(), onnxruntime.SessionOptions()
+    torch.onnx.export(net, (x,), file, input_names=["x"], opset_version=20, dynamo=False)
+    options.intra_op_num_threads = len(os.sched_getaffinity(0))
+    session = onnxruntime.InferenceSession(file.getvalue(), options)
+    return Runner(lambda: session.run(None, {"x": x.numpy()}))
+
+
+def prepare(side: str, device: str, job: Job) -> Runner:
+    torch.backends.cudnn.benchmark = torch.backends.cuda.matmul.allow_tf32 = True
+    where = {"device": "cuda" if device == "gpu" else "cpu", "dtype": getattr(torch, job.dtype)}
+    wait = torch.cuda.synchronize if device == "gpu" else lambda: None
+    x = torch.from_numpy(job.data()).to(**where)
+    if job.model == "additions":
+        return Runner(lambda: jobs.add_many_times(x), wait)
+
+    net = MODELS[job.model]().to(**where).train(job.trains)
+    if side == "onnxruntime":
+        return exported(net, x)
+    if x.ndim == 4:
+        net, x = (part.to(memory_format=torch.channels_last) for part in (net, x))
+    is_recurrent = isinstance(net, nn.LSTM)
+    if side == "torch-compile" and not is_recurrent:
+        torch._inductor.config.freezing = not job.trains
+        net = torch.compile(net, mode=None if job.model == "pointwise" else "reduce-overhead")
+    if not job.trains:
+        return Runner(torch.no_grad()(lambda: net(x)), wait)
+
+    optimizer = torch.optim.SGD(net.parameters(), jobs.LEARNING_RATE, jobs.MOMENTUM, fused=True)
+
+    def step() -> None:
+        optimizer.zero_grad()
+        (net(x)[0] if is_recurrent else net(x)).float().square().mean().backward()
+        optimizer.step()
+
+    return Runner(step, wait)
