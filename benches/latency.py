@@ -73,12 +73,12 @@ def changing_lengths(name: str, step: Callable[[int], Any]) -> None:
 
 
 def sequences(device: str) -> None:
-    from .race.gluon_side import MODELS, mx  # type: ignore[attr-defined]
+    from .race.gluon_side import MODELS, Shared, mx  # type: ignore[attr-defined]
 
     context, batch = mx.Context(device), 32 if device == "gpu" else 1
     encoder, lstm = MODELS["encoder"](), MODELS["lstm"]()
     for net in (encoder, lstm):
-        net.initialize(mx.init.Xavier(factor_type="in"), context)
+        net.initialize(Shared(), context)
         net.hybridize()
 
     def train(length: int) -> Any:

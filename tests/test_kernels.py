@@ -93,7 +93,9 @@ def test_transposition(shape, dtype):
     x = (noise(*shape) * 40).astype(dtype)
     for axes, flipped in itertools.product(itertools.permutations(range(4)), [(1,), (2, 3)]):
         symbol = mx.sym.var("x").flip(flipped).transpose(axes)
-        assert_equal(symbol.eval(x=nd.array(x, dtype=dtype))[0], np.flip(x, flipped).transpose(axes))
+        assert_equal(
+            symbol.eval(x=nd.array(x, dtype=dtype))[0], np.flip(x, flipped).transpose(axes)
+        )
 
 
 @pytest.mark.parametrize(

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import argparse
 import os
+import signal
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -26,8 +27,6 @@ SIDES = {
 }
 # Not hybridized, with each primitive a kernel of its own. It is checked against, and not timed.
 UNOPTIMISED = {"MXNET_USE_FUSION": "0", "MXRS_CPU_WINOGRAD": "0"}
-# A side's threads spin for a while after its turn, which must not slow the next side.
-PAUSE_SECONDS = 0.25
 
 
 class Worker:
@@ -56,9 +55,12 @@ class Worker:
         return self.process.stdout.readline() or sys.exit(f"{self.side} failed")
 
     def milliseconds(self) -> float:
-        time.sleep(PAUSE_SECONDS)
+        """Between its turns it is stopped, or its idle threads would spin on the others' cores."""
+        self.process.send_signal(signal.SIGCONT)
         print(file=self.process.stdin, flush=True)
-        return float(self.answer())
+        answer = self.answer()
+        self.process.send_signal(signal.SIGSTOP)
+        return float(answer)
 
 
 def runs(side: str, job: Job) -> bool:
@@ -68,21 +70,24 @@ def runs(side: str, job: Job) -> bool:
     return side in job.sides or not job.sides
 
 
-def race(name: str, options: argparse.Namespace) -> tuple[dict[str, float], float]:
-    """Each side's time, and the relative distance of mxrs's results from its unoptimised ones."""
+def race(name: str, options: argparse.Namespace) -> tuple[dict[str, float], list[Any]]:
+    """Each side's time, and how far mxrs's results and MXNet's are from the unoptimised ones."""
     sides = [side for side in options.sides if runs(side, JOBS[options.device][name])]
     with tempfile.TemporaryDirectory() as folder, ExitStack() as running:
         workers = {}
         for side in ["unoptimised", *sides]:
             workers[side] = Worker(side, name, options, folder)
             running.enter_context(workers[side].process)
+            running.callback(workers[side].process.send_signal, signal.SIGCONT)
             workers[side].answer()
             if side == "unoptimised":
                 workers[side].process.communicate()
         rounds = [[workers[side].milliseconds() for side in sides] for _ in range(options.rounds)]
-        ours, plain = (np.load(workers[s].results).astype(float) for s in ("mxrs", "unoptimised"))
+        checked = [workers[side].results for side in ("mxrs", "mxnet") if side in sides]
+        plain = np.load(workers["unoptimised"].results).astype(float)
+        errors = [np.linalg.norm(np.load(path) - plain) / np.linalg.norm(plain) for path in checked]
     times = {side: statistics.median(column) for side, column in zip(sides, zip(*rounds))}
-    return times, float(np.linalg.norm(ours - plain) / np.linalg.norm(plain))
+    return times, errors
 
 
 def main() -> None:
@@ -97,14 +102,14 @@ def main() -> None:
     wanted = ["mxrs", *(options.sides or SIDES[options.device])]
     options.sides = [side for side in SIDES[options.device] if side in wanted]
 
-    titles = [*options.sides, "ratio", "target", "error"]
+    titles = [*options.sides, "ratio", "target", "error", "MXNet's error"]
     print(f"{'milliseconds':20}", *(f"{title:>13}" for title in titles))
     for name in options.jobs or JOBS[options.device]:
-        times, error = race(name, options)
+        times, errors = race(name, options)
         cells = [f"{times[side]:.4g}" if side in times else "" for side in options.sides]
         ours = times.pop("mxrs")
         cells.append(f"{min(times.values()) / ours:.2f}" if times else "")
-        cells += [f"{JOBS[options.device][name].target:.1f}", f"{error:.0e}"]
+        cells += [f"{JOBS[options.device][name].target:.1f}", *(f"{error:.0e}" for error in errors)]
         print(f"{name:20}", *(f"{cell:>13}" for cell in cells), flush=True)
 
 

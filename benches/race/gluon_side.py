@@ -21,6 +21,16 @@ from mxnet.gluon.model_zoo import vision  # noqa: E402
 assert mx.base._LIB._name == os.environ["MXNET_LIBRARY_PATH"]
 
 
+class Shared(mx.init.Initializer):  # type: ignore[misc]
+    """The same weights in every library. Smaller ones would fade into denormal numbers."""
+
+    random = np.random.default_rng(0)
+
+    def _init_weight(self, _: str, weight: Any) -> None:
+        reach = (3 * weight.shape[0] / weight.size) ** 0.5
+        weight[:] = (2 * self.random.random(weight.shape, dtype=np.float32) - 1) * reach
+
+
 def chain(*layers: Any) -> Any:
     net = nn.HybridSequential()
     net.add(*layers)
@@ -109,10 +119,8 @@ def prepare(side: str, device: str, job: Job) -> Runner:
     if job.model == "additions":
         return Runner(lambda: jobs.add_many_times(x), mx.nd.waitall, [(x + x).asnumpy()])
 
-    mx.random.seed(0)
     net = MODELS[job.model]()
-    # With smaller weights the values fade until the CPU is timed on denormal numbers.
-    net.initialize(mx.init.Xavier(factor_type="in"), context)
+    net.initialize(Shared(), context)
     net.cast(job.dtype)
     net.hybridize(side != "unoptimised", static_alloc=True, static_shape=True)
     if side == "mxnet-onednn":

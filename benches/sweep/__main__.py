@@ -11,6 +11,7 @@ from __future__ import annotations
 import argparse
 import os
 import re
+import signal
 import statistics
 from pathlib import Path
 from typing import Any
@@ -39,6 +40,15 @@ def realistic_call(name: str) -> Call | None:
     return next(filter(None, (calls.enlarged(Call.of(s), ELEMENTS) for s in samples)), None)
 
 
+def seconds_in(original: Any, call: Call) -> Any:
+    """Between its turns the process is stopped, or its idle threads would spin on our cores."""
+    if original.worker:
+        original.worker.send_signal(signal.SIGCONT)
+    times = original(calls.seconds, call.portable())
+    original.worker.send_signal(signal.SIGSTOP)
+    return times
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="for the operators' names")
@@ -56,8 +66,8 @@ def main() -> None:
         ours, cells = calls.seconds(call), [""] * 5
         cells[0 : 2 * len(ours) : 2] = [f"{1e3 * time:.3f}" for time in ours]
         try:
-            slower = [a / b for a, b in zip(ours, original(calls.seconds, call.portable()))]
-            cells[1 : 2 * len(ours) : 2] = [f"{ratio:.2f}" for ratio in slower]
+            slower = [a / b for a, b in zip(ours, seconds_in(original, call))]
+            cells[1 : 2 * len(slower) : 2] = [f"{ratio:.2f}" for ratio in slower]
             ratios[name] = max(slower)
         except oracle.WorkerFailed:
             cells[1] = "fails"

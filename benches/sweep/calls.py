@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import math
 import time
@@ -28,7 +29,10 @@ class Call:
     def of(sample: Any) -> Call:
         inputs = [*sample.inputs, *[sample.into] * bool(sample.into)]
         arrays = [data.array(sample.dtypes[0], seed) for seed, data in enumerate(inputs)]
-        return Call(sample, arrays, sample.parameters)
+        # The frontend counts the inputs of the operators that need to be told.
+        counter = registry.metadata(sample.operator).variadic_count
+        counted = {counter: len(sample.inputs)} if counter else {}
+        return Call(sample, arrays, {**counted, **sample.parameters})
 
     def __str__(self) -> str:
         shapes = ["x".join(map(str, array.shape)) for array in self.arrays]
@@ -72,7 +76,8 @@ class Call:
 
     def function(self) -> tuple[list[Any], Callable[[], list[Any]]]:
         inputs = [nd.array(array, dtype=array.dtype) for array in self.arrays]
-        into = [inputs.pop()] if self.sample.into else None
+        updated = [inputs[at] for at in self.sample.updates]
+        into = [inputs.pop()] if self.sample.into else updated or None
         return inputs, lambda: registry.invoke(self.sample.operator, inputs, self.parameters, into)
 
     def elements(self) -> int:
@@ -115,7 +120,9 @@ def seconds(call: Call) -> list[float]:
                 outputs = forward()
             mx.autograd.backward(outputs, heads, train_mode=sample.training)
 
-        return [*times, least_seconds(both)]
+        with contextlib.suppress(MXNetError):
+            times.append(least_seconds(both))
+        return times
 
 
 def enlarged(call: Call, elements: int) -> Call | None:

@@ -37,7 +37,10 @@ def definite(random: np.random.RandomState) -> Any:
 IMAGES, FEATURES = uniform(8, 64, 56, 56), uniform(2, 256, 38, 50)
 PHOTO, SQUARE = below(256, 480, 640, 3, dtype="uint8"), uniform(512, 512)
 DEFINITE = replace(drawn(definite), differentiated=True)
+REGULAR = values(np.eye(400) + np.random.RandomState(0).uniform(0, 1 / 400, (400, 400)))
 REGIONS = boxes(128, side=600, before=(1,))
+TURNED = [[1, 100 + 4 * i, 500 - 3 * i, 120, 80, i] for i in range(128)]
+JITTER: dict[str, Any] = {"brightness": 0.4, "contrast": 0.4, "saturation": 0.4, "hue": 0.1}
 POOLED: dict[str, Any] = {"pooled_size": (7, 7), "spatial_scale": 1 / 16}
 WINDOW: dict[str, Any] = {"kernel": (3, 3), "pad": (1, 1)}
 LAYER: dict[str, Any] = {"num_filter": 64, "no_bias": True, **WINDOW}
@@ -49,7 +52,13 @@ ANCHORS, LENGTHS = boxes(1, 8732), drawn(lambda random: random.randint(1, 100, 3
 SCORES = uniform(1, 18, 38, 50, low=0, high=1), uniform(1, 36, 38, 50, low=-0.3, high=0.3)
 PROPOSED: dict[str, Any] = {"scales": (8, 16, 32), **FORWARD}
 STATISTICS = [uniform(64), uniform(64), state(uniform(64)), state(positive(64))]
-QKV = uniform(128, 8, 3 * 768)
+QKV, KV, WEIGHTS = uniform(128, 8, 3 * 768), uniform(128, 8, 2 * 768), uniform(96, 128, 128)
+
+
+def attention(name: str, *inputs: Any) -> Any:
+    sample = Sample(f"_contrib_interleaved_matmul_{name}", *inputs)
+    sample.parameters["heads"] = 12
+    return sample
 
 
 def int8(*shape: int) -> Any:
@@ -93,10 +102,34 @@ LAYERS = [
         state_size=256,
         num_layers=1,
     ),
-    Sample("_contrib_interleaved_matmul_selfatt_qk", QKV, heads=12),
-    Sample("_contrib_interleaved_matmul_selfatt_valatt", QKV, uniform(96, 128, 128), heads=12),
-    Sample("_contrib_quantized_conv", int8(8, 64, 56, 56), int8(64, 64, 3, 3), *RANGE * 2, **LAYER),
-    Sample("_contrib_quantized_pooling", int8(8, 64, 56, 56), *RANGE, pool_type="max", **WINDOW),
+    attention("selfatt_qk", QKV),
+    attention("selfatt_valatt", QKV, WEIGHTS),
+    attention("encdec_qk", uniform(128, 8, 768), KV),
+    attention("encdec_valatt", KV, WEIGHTS),
+    Sample(
+        "_contrib_quantized_conv",
+        below(256, 8, 64, 56, 56, dtype="uint8"),
+        int8(64, 64, 3, 3),
+        *RANGE * 2,
+        **LAYER,
+    ),
+    Sample("_contrib_quantized_pooling", int8(8, 64, 56, 56), *RANGE, training=False, **WINDOW),
+    Sample(
+        "_contrib_quantized_fully_connected",
+        int8(128, 1024),
+        int8(1000, 1024),
+        *RANGE * 2,
+        num_hidden=1000,
+        no_bias=True,
+    ),
+    Sample(
+        "_contrib_quantized_embedding",
+        below(20000, 32, 64),
+        int8(20000, 256),
+        *RANGE,
+        input_dim=20000,
+        output_dim=256,
+    ),
 ]
 
 VISION = [
@@ -110,6 +143,32 @@ VISION = [
         pooled_size=7,
         spatial_scale=1 / 16,
     ),
+    Sample(
+        "_contrib_DeformablePSROIPooling",
+        uniform(2, 21 * 49, 38, 50),
+        REGIONS,
+        uniform(128, 2, 7, 7),
+        output_dim=21,
+        group_size=7,
+        pooled_size=7,
+        sample_per_part=4,
+        trans_std=0.1,
+        spatial_scale=1 / 16,
+    ),
+    Sample("_contrib_RROIAlign", FEATURES, constant(TURNED), sampling_ratio=2, **POOLED),
+    *(
+        Sample(f"_image_random_{name}", PHOTO, min_factor=0.5, max_factor=1.5, **FORWARD)
+        for name in ("brightness", "contrast", "saturation", "hue")
+    ),
+    Sample("_image_random_color_jitter", PHOTO, **JITTER, **FORWARD),
+    Sample("_image_random_lighting", PHOTO, **FORWARD),
+    Sample("_image_adjust_lighting", PHOTO, alpha=(0.1, -0.2, 0.3), **FORWARD),
+    *(
+        Sample(f"_image_{random}flip_{way}", PHOTO, **FORWARD)
+        for random in ("", "random_")
+        for way in ("left_right", "top_bottom")
+    ),
+    Sample("_image_to_tensor", PHOTO, **FORWARD),
     Sample("BilinearSampler", uniform(8, 16, 64, 64), uniform(8, 2, 64, 64, low=-1, high=1)),
     Sample("GridGenerator", uniform(32, 6), transform_type="affine", target_shape=(128, 128)),
     Sample(
@@ -173,11 +232,14 @@ ARRAYS = [
     *(Sample(name, CLASSES, **FORWARD) for name in ("sort", "argsort")),
     Sample("topk", CLASSES, k=5, **FORWARD),
     Sample("take", uniform(20000, 256), below(20000, 2048)),
+    Sample("_contrib_index_copy", CLASSES, below(512, 256), uniform(256, 1000)),
     Sample("one_hot", LABELS, depth=1000, **FORWARD),
     Sample("gather_nd", SQUARE, below(512, 2, 200_000)),
     Sample("scatter_nd", uniform(200_000), below(512, 2, 200_000), shape=(512, 512)),
     Sample("slice", IMAGES, begin=(0, 8, 4, 4), end=(8, 56, 52, 52)),
     Sample("slice_axis", IMAGES, axis=1, begin=0, end=32),
+    Sample("slice_like", IMAGES, constant(uniform(8, 64, 48, 48))),
+    Sample("_np_cumsum", CLASSES, axis=1, **NUMPY),
     Sample("Crop", IMAGES, num_args=1, h_w=(48, 48), center_crop=True),
     Sample("Reshape", IMAGES, shape=(0, -1)),
     Sample("_np_reshape", IMAGES, newshape=(-1, 56), **NUMPY),
@@ -207,6 +269,9 @@ MATRICES = [
         Sample(f"_npi_{name}", DEFINITE, **FORWARD, **NUMPY)
         for name in ("eig", "eigh", "eigvals", "eigvalsh", "pinv_scalar_rcond")
     ),
+    Sample("_linalg_maketrian", uniform(64, 128 * 129 // 2)),
+    Sample("_npi_tensorinv", REGULAR, ind=1, **NUMPY),
+    Sample("_npi_tensorsolve", REGULAR, uniform(400), **NUMPY),
     Sample("_npi_solve", DEFINITE, uniform(4, 192, 256), **NUMPY),
 ]
 

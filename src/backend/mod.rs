@@ -39,6 +39,12 @@ pub trait Backend: Sync {
     /// Calls `launches` with the device ready for kernels. If their work `is_long`, earlier results
     /// can be read without waiting for it.
     fn issue(&self, is_long: bool, launches: &mut dyn FnMut() -> Result<()>) -> Result<()>;
+
+    /// Inside [`issue`](Self::issue), turns launches of repeatable kernels into one kernel without
+    /// operands, instead of running them. They must outlive it.
+    fn record(&'static self, _: &mut dyn FnMut() -> Result<()>) -> Option<Box<dyn Kernel>> {
+        None
+    }
 }
 
 /// A primitive as the passes see it.
@@ -113,4 +119,9 @@ pub trait Kernel: Send + Sync {
     /// their storages must be locked. Outputs overlap nothing, except that a map's output may
     /// coincide, element for element, with some of its inputs.
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()>;
+
+    /// Whether a launch only queues work, and the same for the same addresses and scalars.
+    fn is_repeatable(&self) -> bool {
+        false
+    }
 }

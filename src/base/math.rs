@@ -1,9 +1,13 @@
 //! Transcendental functions. The `f32` ones are branch-free, so that loops over them vectorise;
 //! the tests below hold them to their stated error.
 
+use std::ops::{Add, Mul};
+
 /// What the table of scalar functions needs beyond the float types' own methods.
 pub trait Special: Copy {
     fn exponential(self) -> Self;
+    fn exponential_m1(self) -> Self;
+    fn power(self, exponent: Self) -> Self;
     fn logarithm(self) -> Self;
     fn logarithm_1p(self) -> Self;
     fn hyperbolic_tangent(self) -> Self;
@@ -13,6 +17,14 @@ pub trait Special: Copy {
 impl Special for f64 {
     fn exponential(self) -> Self {
         self.exp()
+    }
+
+    fn exponential_m1(self) -> Self {
+        self.exp_m1()
+    }
+
+    fn power(self, exponent: Self) -> Self {
+        self.powf(exponent)
     }
 
     fn logarithm(self) -> Self {
@@ -38,7 +50,10 @@ const LN2_LOW: f32 = (std::f64::consts::LN_2 - 355.0 / 512.0) as f32;
 
 /// Horner's rule, with the constant term first.
 #[inline(always)]
-fn polynomial<const N: usize>(x: f32, coefficients: [f32; N]) -> f32 {
+fn polynomial<T, const N: usize>(x: T, coefficients: [T; N]) -> T
+where
+    T: Copy + Add<Output = T> + Mul<Output = T>,
+{
     let mut total = coefficients[N - 1];
     for i in (0..N - 1).rev() {
         total = total * x + coefficients[i];
@@ -63,6 +78,32 @@ fn reduce_exponential(x: f32) -> (i32, f32) {
     (shifted.to_bits().wrapping_sub(ROUND.to_bits()) as i32, r + r * r * polynomial(r, series))
 }
 
+/// A power of a float32 that is not negative, to ten digits while that is in float32's range.
+#[inline(always)]
+fn wide_power(base: f64, exponent: f64) -> f64 {
+    use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+    /// A small integer that is added to this lies in its low bits.
+    const ROUND: f64 = 1.5 * (1u64 << 52) as f64;
+    const ARTANH: [f64; 8] = [1., 1. / 3., 1. / 5., 1. / 7., 1. / 9., 1. / 11., 1. / 13., 1. / 15.];
+    #[rustfmt::skip]
+    const EXP: [f64; 10] = [
+        1., 1., 1. / 2., 1. / 6., 1. / 24., 1. / 120., 1. / 720., 1. / 5040., 1. / 40320., 1. / 362880.,
+    ];
+
+    let twos = base.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()) as i64 >> 52;
+    let mantissa = f64::from_bits(base.to_bits().wrapping_sub((twos << 52) as u64));
+    let s = (mantissa - 1.0) / (mantissa + 1.0);
+    let twos = f64::from_bits(ROUND.to_bits().wrapping_add_signed(twos)) - ROUND;
+    let log = twos + 2.0 * LOG2_E * s * polynomial(s * s, ARTANH);
+    let log = if base < f64::INFINITY { log } else { base };
+    let log = if base == 0.0 { f64::NEG_INFINITY } else { log };
+
+    let y = (log * exponent).clamp(-200.0, 200.0);
+    let rounded = y + ROUND;
+    let scale = f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52);
+    scale * polynomial((y - (rounded - ROUND)) * LN_2, EXP)
+}
+
 impl Special for f32 {
     /// Within 2 ULP.
     #[inline(always)]
@@ -70,6 +111,28 @@ impl Special for f32 {
         let (n, fraction) = reduce_exponential(self.clamp(-104.0, 89.0));
         // Scaling in two steps reaches both the subnormal numbers and infinity.
         (1.0 + fraction) * power_of_two(n >> 1) * power_of_two(n.wrapping_sub(n >> 1))
+    }
+
+    /// Within 2 ULP.
+    #[inline(always)]
+    fn exponential_m1(self) -> Self {
+        let (n, fraction) = reduce_exponential(self.clamp(-20.0, 89.0));
+        // Half of the power cannot overflow before the result does.
+        let half = power_of_two(n.wrapping_sub(1));
+        if n == 0 { fraction.copysign(self) } else { 2.0 * (half * fraction + (half - 0.5)) }
+    }
+
+    /// Within 0.51 ULP, and so exact wherever the result can be.
+    #[inline(always)]
+    fn power(self, exponent: Self) -> Self {
+        let size = wide_power(self.abs().into(), exponent.into()) as f32;
+        let is_whole = exponent.trunc() == exponent;
+        let is_odd = is_whole & ((exponent * 0.5).trunc() != exponent * 0.5);
+        let signed = if is_odd { size.copysign(self) } else { size };
+        let is_complex = (self < 0.0) & (self > f32::NEG_INFINITY) & !is_whole;
+        let is_one = (exponent == 0.0) | (self == 1.0) | (self == -1.0) & exponent.is_infinite();
+        let ordinary = if is_complex { f32::NAN } else { signed };
+        if is_one { 1.0 } else { ordinary }
     }
 
     /// Within 2 ULP.
@@ -160,8 +223,23 @@ mod tests {
     }
 
     #[test]
+    fn a_power_is_the_rounded_exact_one() {
+        assert_within(0.51, |x| x.power(-0.75), |x| x.powf(-0.75));
+        assert_within(0.51, |x| x.power(3.0), |x| x.powi(3));
+        assert_within(0.51, |x| 1.001.power(x), |x| f64::from(1.001f32).powf(x));
+        let sizes = [0.0, 1e-40, 0.5, 1.0, 2.0, 3.0, 1e30, f32::INFINITY, f32::NAN];
+        let edges = || sizes.into_iter().flat_map(|size| [size, -size]);
+        for (base, exponent) in edges().flat_map(|base| edges().map(move |it| (base, it))) {
+            let (got, want) = (base.power(exponent), f64::from(base).powf(exponent.into()) as f32);
+            let is_same = got.to_bits() == want.to_bits() || got.is_nan() && want.is_nan();
+            assert!(is_same, "{base} to the power {exponent} is {want}, not {got}");
+        }
+    }
+
+    #[test]
     fn float32_functions_meet_their_error_bounds() {
         assert_within(2.0, f32::exponential, f64::exp);
+        assert_within(2.0, f32::exponential_m1, f64::exp_m1);
         assert_within(2.0, f32::logarithm, f64::ln);
         assert_within(3.0, f32::logarithm_1p, f64::ln_1p);
         assert_within(4.0, f32::hyperbolic_tangent, f64::tanh);

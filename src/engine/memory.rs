@@ -53,7 +53,7 @@ impl Memory {
     fn on_host(pool: &'static HostPool, bytes: usize) -> Result<Self> {
         if bytes < POOLED_FROM {
             let size = bytes.max(1);
-            return Ok(Self::counted(Home::System, allocate_host(size, ALIGNMENT)?, size));
+            return Ok(Self::counted(Home::System, allocate_host(size, alignment_of(size))?, size));
         }
         let size = Pool::block_size(bytes);
         Ok(Self::counted(Home::Host(pool), pool.allocate(size)?, size))
@@ -87,7 +87,7 @@ impl Drop for Memory {
     fn drop(&mut self) {
         profiler::count_memory(self.device(), -(self.size as i64));
         match self.home {
-            Home::System => free_host(self.address, self.size, ALIGNMENT),
+            Home::System => free_host(self.address, self.size, alignment_of(self.size)),
             Home::Host(host) => lock(&host.pool).give(self.address, self.size),
             // A forked child leaves its parent's GPUs alone.
             Home::Gpu(gpu) => _ = gpu::get(gpu.id).map(|gpu| gpu.release(self.address, self.size)),
@@ -143,6 +143,11 @@ impl HostPool {
             free_host(address, size, self.alignment());
         }
     }
+}
+
+/// The system allocator is several times faster at its own alignment, which suits any element.
+fn alignment_of(size: usize) -> usize {
+    if size <= 4 * ALIGNMENT { 16 } else { ALIGNMENT }
 }
 
 fn allocate_host(size: usize, alignment: usize) -> Result<Address> {

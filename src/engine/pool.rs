@@ -1,12 +1,13 @@
 //! Keeps freed blocks for reuse: a fresh one costs page faults on the CPU and a stall on a GPU.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BinaryHeap};
 
 use super::Address;
 
 #[derive(Default)]
 pub struct Pool {
-    idle: BTreeMap<usize, Vec<Address>>,
+    /// By size. Taking them by address gives a loop the same blocks however it frees them.
+    idle: BTreeMap<usize, BinaryHeap<Address>>,
     idle_bytes: usize,
     live_bytes: usize,
     peak_live_bytes: usize,

@@ -5,6 +5,7 @@
 //! float64. Piecewise functions have rows of their own because each has its own convention at ties.
 
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10};
+use std::hint::select_unpredictable;
 
 use libm::Libm;
 
@@ -32,10 +33,10 @@ pub struct Row {
 }
 
 macro_rules! slice_kernel {
-    ($type:ty, $run:path, ($($argument:ident),+) => $value:expr) => {
+    ($type:ty, ($($argument:ident),+) => $value:expr) => {
         |[$($argument,)+ ..]: [&[$type]; 3], out: &mut [$type]| {
             type T = $type;
-            $run(#[inline(always)] || {
+            vectorized(#[inline(always)] || {
                 $(let $argument = &$argument[..out.len()];)+
                 for (i, out) in out.iter_mut().enumerate() {
                     $(let $argument = $argument[i];)+
@@ -44,12 +45,6 @@ macro_rules! slice_kernel {
             })
         }
     };
-}
-
-/// Only float32 is compiled for each instruction set: that is where the time goes.
-#[inline(always)]
-fn baseline(body: impl FnOnce()) {
-    body();
 }
 
 macro_rules! optional {
@@ -81,9 +76,9 @@ macro_rules! functions {
         static ROWS: &[Row] = &[$(Row {
             arity: arity!$arguments,
             cpu: SliceKernels {
-                f32: slice_kernel!(f32, vectorized, $arguments => $float),
-                f64: slice_kernel!(f64, baseline, $arguments => $float),
-                i64: optional!($(slice_kernel!(i64, baseline, $arguments => $int))?),
+                f32: slice_kernel!(f32, $arguments => $float),
+                f64: slice_kernel!(f64, $arguments => $float),
+                i64: optional!($(slice_kernel!(i64, $arguments => $int))?),
             },
             cuda_float: $cuda_float,
             cuda_int: optional!($($cuda_int)?),
@@ -150,7 +145,7 @@ functions! {
         grad(y, g): g * y;
     }
     Expm1(a) {
-        float: a.exp_m1(), "expm1(a)";
+        float: a.exponential_m1(), "expm1(a)";
         grad(_, g): g * a.exp();
     }
     Log(a) {
@@ -260,7 +255,7 @@ functions! {
         int: T::from(a > 0), "a > 0";
     }
     Elu(a, b) {
-        float: if a > 0.0 { a } else { b * a.exp_m1() }, "a > 0 ? a : b * expm1(a)";
+        float: if a > 0.0 { a } else { b * a.exponential_m1() }, "a > 0 ? a : b * expm1(a)";
         grad(y, g): y.greater(0).select(g, g * (y + b));
     }
     Floor(a) {
@@ -322,7 +317,7 @@ functions! {
         grad(_, g): if_float(g), if_float(-g * (a / b).floor());
     }
     Pow(a, b) {
-        float: a.powf(b), "pow(a, b)";
+        float: a.power(b), "pow(a, b)";
         int: integer_power(a, b), "integer_power(a, b)";
         grad(y, g): g * (a.pow(b - 1) * b), g * (y * a.log());
     }
@@ -405,8 +400,8 @@ functions! {
     }
 
     Select(a, b, c) {
-        float: if a != 0.0 { b } else { c }, "a != 0 ? b : c";
-        int: if a != 0 { b } else { c }, "a != 0 ? b : c";
+        float: select_unpredictable(a != 0.0, b, c), "a != 0 ? b : c";
+        int: select_unpredictable(a != 0, b, c), "a != 0 ? b : c";
         grad(_, g): a.full_like(0), a.select(g, 0), a.select(g.full_like(0), g);
     }
     Clip(a, b, c) {

@@ -44,7 +44,7 @@ fn hurwitz_zeta(s: f64, mut x: f64) -> f64 {
     total
 }
 
-/// Winitzki's approximation, which three steps of Halley's method take to full precision.
+/// Winitzki's approximation, which up to three steps of Halley's method take to full precision.
 pub fn inverse_erf(y: f64) -> f64 {
     const FIT: f64 = 0.147;
     let size = y.abs();
@@ -58,7 +58,12 @@ pub fn inverse_erf(y: f64) -> f64 {
     for _ in 0..3 {
         // Near 1, only the complement keeps its digits.
         let excess = if size < 0.5 { libm::erf(x) - size } else { 1.0 - size - libm::erfc(x) };
-        x -= excess / (FRAC_2_SQRT_PI * (-x * x).exp() + x * excess);
+        let step = excess / (FRAC_2_SQRT_PI * (-x * x).exp() + x * excess);
+        x -= step;
+        // Each step triples the digits.
+        if step.abs() < 1e-7 * x {
+            break;
+        }
     }
     x.copysign(y)
 }

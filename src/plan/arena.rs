@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::schedule::{Home, Schedule};
 
 /// Satisfies the widest vector loads and NVIDIA's libraries.
-const ALIGNMENT: usize = 256;
+pub const ALIGNMENT: usize = 256;
 
 /// Each buffer's offset in the block (0 for those that live elsewhere), and the block's size.
 pub fn pack(schedule: &Schedule) -> (Vec<usize>, usize) {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use super::replay::Stretch;
 use super::schedule::{self, Home, Schedule, Work};
 use super::view::View;
 use super::{Call, Tensors, arena};
@@ -20,6 +21,8 @@ use crate::tensor::Tensor;
 /// Where an operand starts: in bytes from the start of its home.
 #[derive(Clone, Copy)]
 struct Location(Option<Home>, isize);
+
+type Addresses = SmallVec<[Address; 8]>;
 
 struct Step {
     kernel: Box<dyn Kernel>,
@@ -40,6 +43,8 @@ struct Output {
 
 pub struct Executable {
     backend: &'static dyn Backend,
+    /// Their recordings refer to the steps' kernels, so they are dropped first.
+    stretches: Vec<Stretch>,
     steps: Vec<Step>,
     input_types: Vec<Type>,
     last_read: Vec<Option<usize>>,
@@ -71,8 +76,9 @@ impl Executable {
             ),
             None => Location(None, 0),
         };
-        let produced = steps.iter().flat_map(|step| &step.outputs).map(|view| view.ty().count());
-        let is_long = produced.fold(0, usize::saturating_add) >= LONG_FROM;
+        let count = |views: &[View]| views.iter().map(|view| view.ty().count()).sum();
+        let produced: Vec<usize> = steps.iter().map(|step| count(&step.outputs)).collect();
+        let is_long = produced.iter().copied().fold(0, usize::saturating_add) >= LONG_FROM;
         let compile = |schedule::Step { work, inputs, outputs, labels }| {
             let (is_plain_copy, kernel) = match work {
                 Work::Map(task) => {
@@ -87,9 +93,14 @@ impl Executable {
         };
         let mut labels: Vec<_> = graph.nodes.iter().map(|node| node.labels.clone()).collect();
         labels.dedup();
+        let steps: Vec<_> = steps.into_iter().map(compile).collect::<Result<_>>()?;
+        let if_repeatable =
+            |(step, count): (&Step, _)| step.kernel.is_repeatable().then_some(count);
+        let repeatable: Vec<_> = steps.iter().zip(produced).map(if_repeatable).collect();
         Ok(Self {
             backend,
-            steps: steps.into_iter().map(compile).collect::<Result<_>>()?,
+            stretches: Stretch::find(&repeatable),
+            steps,
             input_types: graph.inputs.iter().map(|&id| graph[id].ty.clone()).collect(),
             last_read,
             outputs,
@@ -194,30 +205,47 @@ impl Executable {
             base.wrapping_add_signed(offset)
         };
         let (device, mut profile) = (call.context.device(), profiler::Run::start());
-        let issued = self.backend.issue(self.is_long, &mut || {
-            for step in &self.steps {
-                let inputs: SmallVec<[Address; 8]> = step.inputs.iter().map(resolve).collect();
-                let outputs: SmallVec<[Address; 8]> = step.outputs.iter().map(resolve).collect();
-                if step.is_plain_copy && inputs == outputs {
-                    continue;
+        let stretches = if profile.is_none() { &self.stretches[..] } else { &[] };
+        let (mut inputs, mut written) = (Addresses::new(), Addresses::new());
+        let mut run = |kernel: &dyn Kernel, step: Option<&Step>| {
+            inputs.clear();
+            written.clear();
+            if let Some(step) = step {
+                step.inputs.iter().for_each(|location| inputs.push(resolve(location)));
+                step.outputs.iter().for_each(|location| written.push(resolve(location)));
+                if step.is_plain_copy && inputs == written {
+                    return Ok(());
                 }
-                let mut launch = Launch {
-                    inputs: &inputs,
-                    outputs: &outputs,
-                    scalars: call.scalars,
-                    ticket,
-                    queued,
-                };
-                // SAFETY: `run` checked the tensors against the types that the schedule was made
-                // for, holds their locks, and has led every harmful overlap through a new tensor.
-                let mut launch = || unsafe { step.kernel.launch(&mut launch) };
-                let launched = match &mut profile {
-                    Some(profile) => profile.time(device, &step.labels, launch),
-                    None => launch(),
-                };
-                launched.map_err(|error| step.labels[0].blame(error))?;
             }
-            Ok(())
+            let scalars = call.scalars;
+            let mut launch = Launch { inputs: &inputs, outputs: &written, scalars, ticket, queued };
+            // SAFETY: `run` checked the tensors against the types that the schedule was made for,
+            // holds their locks, and has led every harmful overlap through a new tensor. A
+            // recording is of launches with the same addresses.
+            let mut launch = || unsafe { kernel.launch(&mut launch) };
+            let Some(Step { labels, .. }) = step else { return launch() };
+            let launched = match &mut profile {
+                Some(profile) => profile.time(device, labels, launch),
+                None => launch(),
+            };
+            launched.map_err(|error| labels[0].blame(error))
+        };
+        let issued = self.backend.issue(self.is_long, &mut || {
+            let key = (!stretches.is_empty()).then(|| replay_key(call, outputs, scratch));
+            let mut next = 0;
+            for (stretch, key) in stretches.iter().zip(key.iter().cycle()) {
+                let mut each = |steps: &[Step]| {
+                    steps.iter().try_for_each(|step| run(&*step.kernel, Some(step)))
+                };
+                each(&self.steps[next..stretch.steps.start])?;
+                let steps = &self.steps[stretch.steps.clone()];
+                match stretch.recording(key, || self.backend.record(&mut || each(steps))) {
+                    Some(recording) => run(&*recording, None)?,
+                    None => each(steps)?,
+                }
+                next = stretch.steps.end;
+            }
+            self.steps[next..].iter().try_for_each(|step| run(&*step.kernel, Some(step)))
         });
         profile.into_iter().for_each(|profile| profile.finish(self.idle_operators()));
         issued
@@ -229,6 +257,13 @@ impl Executable {
         let all = self.labels.iter().flat_map(|labels| labels.iter());
         all.filter(|label| !busy.contains(label)).cloned().collect()
     }
+}
+
+/// All that the launches of repeatable kernels depend on.
+fn replay_key(call: &Call, outputs: &[Tensor], scratch: Address) -> Vec<u64> {
+    let addresses = call.inputs.iter().chain(outputs).map(Tensor::address).chain([scratch]);
+    let scalars = call.scalars.iter().flat_map(|it| [it.to_f64().to_bits(), it.to_i64() as u64]);
+    addresses.map(|address| address as u64).chain(scalars).collect()
 }
 
 /// When each input is last read, and when and how each output is first written.

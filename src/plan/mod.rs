@@ -11,6 +11,7 @@ mod executable;
 mod function;
 mod fusion;
 mod lower;
+mod replay;
 mod rescale;
 mod schedule;
 mod view;

@@ -6,10 +6,10 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::arena;
 use super::fusion::{self, Group, Item};
 use super::view::{Place, View};
 use crate::backend::{Expr, MapOperand, MapResult, MapTask, Operand, Source, Task, TermKind};
-
 use crate::base::shape::{self, Axes};
 use crate::ir::{Graph, Id, Labels, Prim, Region, Span, Type};
 
@@ -59,6 +59,8 @@ pub fn schedule(graph: &Graph, row_major_outputs: usize, fuses: bool) -> Schedul
         labels: Vec::new(),
         views: vec![None; graph.nodes.len()],
         buffers: Vec::new(),
+        parts: mere_parts(graph),
+        relocated: FxHashMap::default(),
         steps: Vec::new(),
     };
     for (index, &id) in graph.inputs.iter().enumerate() {
@@ -75,7 +77,13 @@ pub fn schedule(graph: &Graph, row_major_outputs: usize, fuses: bool) -> Schedul
     }
     let deliver = |(index, &id)| scheduler.deliver(index, id, index < row_major_outputs);
     let output_orders = graph.outputs.iter().enumerate().map(deliver).collect();
-    Schedule { buffers: scheduler.buffers, steps: scheduler.steps, output_orders }
+    let Scheduler { buffers, relocated, mut steps, .. } = scheduler;
+    for view in steps.iter_mut().flat_map(|step| step.inputs.iter_mut().chain(&mut step.outputs)) {
+        while let Some(&(whole, offset)) = view.buffer().and_then(|part| relocated.get(&part)) {
+            (view.place, view.offset) = (Place::Buffer(whole), view.offset + offset);
+        }
+    }
+    Schedule { buffers, steps, output_orders }
 }
 
 /// When each value is last read, as a position among the items.
@@ -120,6 +128,9 @@ struct Scheduler<'a> {
     labels: Vec<Labels>,
     views: Vec<Option<View>>,
     buffers: Vec<Buffer>,
+    parts: FxHashMap<Id, (Id, Region)>,
+    /// For a buffer that has become part of another, that one and its offset there.
+    relocated: FxHashMap<usize, (usize, isize)>,
     steps: Vec<Step>,
 }
 
@@ -175,9 +186,42 @@ impl Scheduler<'_> {
 
     /// Whether the view is all of a scratch buffer, with its axes in `order`.
     fn fills_scratch(&self, view: &View, order: &[usize]) -> bool {
-        let buffer = view.buffer().map(|buffer| &self.buffers[buffer]);
+        let own = view.buffer().filter(|buffer| !self.relocated.contains_key(buffer));
+        let buffer = own.map(|buffer| &self.buffers[buffer]);
         buffer.is_some_and(|b| b.home == Home::Scratch && b.bytes == view.ty().bytes())
             && view.is_gapless_in(order)
+    }
+
+    /// The memory of a concatenation, whose order is set by whoever asks first.
+    fn whole(&mut self, id: Id, order: &[usize]) -> View {
+        if self.views[id].is_none() {
+            self.views[id] = Some(self.allocate(&self.graph[id].ty, order));
+        }
+        self.view(id)
+    }
+
+    /// Where a map puts a result. One that is only concatenated goes straight to its place.
+    fn result_memory(&mut self, id: Id, order: &[usize]) -> View {
+        let part = self.parts.remove(&id);
+        let (owner, row_major) =
+            (part.as_ref().map_or(id, |part| part.0), shape::identity(order.len()));
+        let order = if self.wants_row_major[owner] { &row_major } else { order };
+        match part {
+            Some((whole, region)) => self.whole(whole, order).slice(&region),
+            None => self.allocate(&self.graph[id].ty, order),
+        }
+    }
+
+    /// Has a value computed in `place` to begin with, if it can lie there just as it does now.
+    fn relocate(&mut self, value: &View, place: &View) -> bool {
+        let order = value.order();
+        let fits = self.fills_scratch(value, &order)
+            && place.is_gapless_in(&order)
+            && (place.offset as usize * place.dtype.size()).is_multiple_of(arena::ALIGNMENT);
+        if let (true, Some(buffer), Some(whole)) = (fits, value.buffer(), place.buffer()) {
+            self.relocated.insert(buffer, (whole, place.offset));
+        }
+        fits
     }
 
     /// The first input as memory that the node may overwrite: itself if nothing else needs it.
@@ -200,14 +244,16 @@ impl Scheduler<'_> {
             Prim::Permute(axes) => inputs[0].permute(axes),
             Prim::Broadcast => inputs[0].broadcast(&ty.shape),
             Prim::Slice(region) => inputs[0].slice(region),
-            Prim::Copy => self.copied_row_major(inputs[0].clone()),
-            Prim::Concat(axis) => {
-                let whole = self.allocate(ty, &self.order_for(id, &inputs));
-                let mut start = 0;
-                for part in inputs {
-                    let span = Span::range(start, part.shape[*axis]);
-                    start += span.len;
-                    self.copy(part, &whole.slice(&Region::along(&ty.shape, *axis, span)));
+            Prim::Copy => self.writable(id, &inputs, &shape::identity(ty.shape.len())),
+            Prim::Concat(_) => {
+                let whole = self.whole(id, &self.order_for(id, &inputs));
+                for (part, (input, region)) in inputs.into_iter().zip(regions(self.graph, id)) {
+                    let place = whole.slice(&region);
+                    let is_there = part.place == place.place && part.coincides_with(&place);
+                    let is_spent = !self.lifetimes.outlives(input, self.now);
+                    if !(is_there || is_spent && self.relocate(&part, &place)) {
+                        self.copy(part, &place);
+                    }
                 }
                 whole
             }
@@ -315,12 +361,7 @@ impl Scheduler<'_> {
         let mut order = common_order(&inputs, group.domain.len());
         let mut outputs = Vec::new();
         for id in results {
-            let ty = &self.graph[id].ty;
-            let result = if self.wants_row_major[id] {
-                self.allocate_row_major(ty)
-            } else {
-                self.allocate(ty, &order)
-            };
+            let result = self.result_memory(id, &order);
             outputs.push(result.broadcast(&group.domain));
             self.views[id] = Some(result);
         }
@@ -342,6 +383,26 @@ impl Scheduler<'_> {
         self.buffers[view.buffer().expect("it fills one")].home = Home::Output(index);
         order
     }
+}
+
+/// Each input of a concatenation, with its region in the result; nothing for any other node.
+fn regions(graph: &Graph, id: Id) -> Vec<(Id, Region)> {
+    let Prim::Concat(axis) = graph[id].prim else { return Vec::new() };
+    let mut start = 0;
+    let region = |&input: &Id| {
+        let span = Span::range(start, graph[input].ty.shape[axis]);
+        start += span.len;
+        (input, Region::along(&graph[id].ty.shape, axis, span))
+    };
+    graph[id].inputs.iter().map(region).collect()
+}
+
+/// The values that nothing but one concatenation reads, each with that and its region there.
+fn mere_parts(graph: &Graph) -> FxHashMap<Id, (Id, Region)> {
+    let (users, is_output) = (graph.users(), graph.output_flags());
+    let of_node = |id| regions(graph, id).into_iter().map(move |(part, at)| (part, (id, at)));
+    let parts = (0..graph.nodes.len()).flat_map(of_node);
+    parts.filter(|&(part, _)| users[part].len() == 1 && !is_output[part]).collect()
 }
 
 /// Any input that is not row-major decides: it was put in its order for a reason.

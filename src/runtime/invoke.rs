@@ -16,8 +16,8 @@ use crate::tensor::Value;
 pub fn invoke(
     operator: &'static Operator, attributes: &Attributes, inputs: &[&NDArray], outputs: &[&NDArray],
 ) -> Result<Arrays> {
-    let (name, run) = (operator.name(), || run(operator, attributes, inputs, outputs));
-    let results = profiler::operator(|| Label::new(name), run).about(|| name)?;
+    let (name, run) = (|| operator.name(), || run(operator, attributes, inputs, outputs));
+    let results = profiler::operator(|| Label::new(name()), run).about(name)?;
     Ok(deliver(results, inputs, outputs))
 }
 
@@ -25,6 +25,9 @@ pub fn invoke(
 pub(super) fn deliver(results: Arrays, inputs: &[&NDArray], outputs: &[&NDArray]) -> Arrays {
     if let Some(entry) = results.first().and_then(|result| result.entry.as_ref()) {
         inputs.iter().for_each(|input| input.read_for(entry));
+    }
+    if outputs.is_empty() {
+        return results;
     }
     let mut results = results.into_iter();
     outputs.iter().zip(&mut results).for_each(|(output, result)| output.receive(result));
@@ -52,10 +55,10 @@ fn run(
     let counted = count.as_ref().map(|(key, count)| [attributes, &[(*key, count)]].concat());
     let attributes = counted.as_deref().unwrap_or(attributes);
     let mut configured = operator.configure(attributes)?;
-    let array =
-        |(position, input): (usize, &&NDArray)| input.array().about(|| format!("input {position}"));
-    let mut inputs: SmallVec<[Array; 4]> =
-        handles.iter().enumerate().map(array).collect::<Result<_>>()?;
+    let mut inputs = SmallVec::<[Array; 4]>::new();
+    for (position, handle) in handles.iter().enumerate() {
+        inputs.push(handle.array().about(|| format!("input {position}"))?);
+    }
     let (mode, record) = (Mode::current(), tape::records(&inputs));
     let destinations = destinations(handles, outputs, record)?;
 

@@ -47,11 +47,9 @@ fn extend_key<'a>(
     };
     key.push(device << 2 | u64::from(mode.training) << 1 | u64::from(mode.numpy));
     for array in arrays {
-        key.push(
-            array
-                .map_or(u64::MAX, |array| (array.shape().len() as u64) << 8 | array.dtype() as u64),
-        );
-        key.extend(array.into_iter().flat_map(Value::shape).map(|&size| size as u64));
+        let ty = array.map(Value::ty);
+        key.push(ty.map_or(u64::MAX, |ty| (ty.shape.len() as u64) << 8 | ty.dtype as u64));
+        ty.inspect(|ty| ty.shape.iter().for_each(|&size| key.push(size as u64)));
     }
 }
 

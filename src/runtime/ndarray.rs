@@ -31,6 +31,15 @@ enum Content {
     Placeholder(Arc<Mutex<Option<Value>>>, Option<StorageType>),
 }
 
+impl Content {
+    fn value(&self) -> Option<Value> {
+        match self {
+            Self::Ready(value) => Some(value.clone()),
+            Self::Placeholder(shared, _) => lock(shared).clone(),
+        }
+    }
+}
+
 #[derive(Clone)]
 struct State {
     content: Content,
@@ -84,14 +93,11 @@ impl NDArray {
 
     /// `None` for a placeholder.
     pub fn try_value(&self) -> Option<Value> {
-        match &lock(&self.0).content {
-            Content::Ready(value) => Some(value.clone()),
-            Content::Placeholder(shared, _) => lock(shared).clone(),
-        }
+        lock(&self.0).content.value()
     }
 
     pub fn value(&self) -> Result<Value> {
-        self.try_value().ok_or_else(|| err!("the array is an empty placeholder"))
+        Ok(self.array()?.value)
     }
 
     /// Fails unless the array is dense.
@@ -100,7 +106,9 @@ impl NDArray {
     }
 
     pub fn array(&self) -> Result<Array> {
-        Ok(Array { value: self.value()?, entry: self.entry() })
+        let State { content, entry, .. } = &*lock(&self.0);
+        let value = content.value().ok_or_else(|| err!("the array is an empty placeholder"))?;
+        Ok(Array { value, entry: entry.clone() })
     }
 
     pub fn entry(&self) -> Option<Entry> {

@@ -18,9 +18,11 @@ use crate::base::{Context, DType, Device, Result, ensure};
 use crate::engine::{Address, Segment, Storage};
 use crate::ir::Type;
 
-/// Clones share their storage.
+/// Clones share their storage. It is one pointer, since a call passes it on many times.
 #[derive(Clone)]
-pub struct Tensor {
+pub struct Tensor(Arc<Placed>);
+
+struct Placed {
     storage: Arc<Storage>,
     /// In bytes.
     offset: usize,
@@ -31,7 +33,11 @@ impl Tensor {
     /// Its contents are unspecified.
     pub fn new(context: Context, ty: Type) -> Result<Self> {
         shape::checked_count(&ty.shape)?;
-        Ok(Self { storage: Storage::new(context, ty.bytes())?, offset: 0, ty })
+        Ok(Self::at(Storage::new(context, ty.bytes())?, 0, ty))
+    }
+
+    fn at(storage: Arc<Storage>, offset: usize, ty: Type) -> Self {
+        Self(Arc::new(Placed { storage, offset, ty }))
     }
 
     /// A tensor over memory from outside the library; see [`Storage::borrowed`].
@@ -42,7 +48,7 @@ impl Tensor {
         context: Context, ty: Type, address: Address, owner: Box<dyn Send + Sync>,
     ) -> Self {
         // SAFETY: by the contract above; views never reach past the array that they come from.
-        Self { storage: unsafe { Storage::borrowed(context, address, owner) }, offset: 0, ty }
+        Self::at(unsafe { Storage::borrowed(context, address, owner) }, 0, ty)
     }
 
     /// A tensor at the start of another process's shared memory.
@@ -53,32 +59,32 @@ impl Tensor {
         shape::checked_count(&ty.shape)?;
         // SAFETY: by the contract above.
         let segment = unsafe { Segment::open(descriptor, ty.bytes())? };
-        Ok(Self { storage: Storage::shared(Context::Shared(0), segment), offset: 0, ty })
+        Ok(Self::at(Storage::shared(Context::Shared(0), segment), 0, ty))
     }
 
     /// The shared memory that it lies at the start of.
     pub fn segment(&self) -> Option<&Segment> {
-        self.storage.segment().filter(|_| self.offset == 0)
+        self.0.storage.segment().filter(|_| self.0.offset == 0)
     }
 
     pub fn ty(&self) -> &Type {
-        &self.ty
+        &self.0.ty
     }
 
     pub fn shape(&self) -> &[usize] {
-        &self.ty.shape
+        &self.0.ty.shape
     }
 
     pub fn dtype(&self) -> DType {
-        self.ty.dtype
+        self.0.ty.dtype
     }
 
     pub fn count(&self) -> usize {
-        self.ty.count()
+        self.0.ty.count()
     }
 
     pub fn context(&self) -> Context {
-        self.storage.context()
+        self.0.storage.context()
     }
 
     pub fn device(&self) -> Device {
@@ -86,21 +92,21 @@ impl Tensor {
     }
 
     pub fn storage(&self) -> &Storage {
-        &self.storage
+        &self.0.storage
     }
 
     /// See [`Storage::address`].
     pub fn address(&self) -> Address {
-        self.storage.address() + self.offset
+        self.0.storage.address() + self.0.offset
     }
 
     /// See [`Storage::expose`].
     pub fn expose(&self) -> Address {
-        self.storage.expose() + self.offset
+        self.0.storage.expose() + self.0.offset
     }
 
     pub fn addresses(&self) -> Range<Address> {
-        self.address()..self.address() + self.ty.bytes()
+        self.address()..self.address() + self.0.ty.bytes()
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {
@@ -110,7 +116,7 @@ impl Tensor {
 
     /// Identifies the present contents; see [`Storage::stamp`].
     pub fn stamp(&self) -> Option<[u64; 3]> {
-        self.storage.stamp().map(|[id, version]| [id, version, self.offset as u64])
+        self.0.storage.stamp().map(|[id, version]| [id, version, self.0.offset as u64])
     }
 
     /// A view of the leading elements, which need not be all of them.
@@ -121,7 +127,7 @@ impl Tensor {
             Tuple(self.shape()),
             Tuple(shape)
         );
-        Ok(Self { ty: Type::new(self.dtype(), shape), ..self.clone() })
+        Ok(Self::at(self.0.storage.clone(), self.0.offset, Type::new(self.dtype(), shape)))
     }
 
     /// A view of a range of the first axis.
@@ -132,13 +138,13 @@ impl Tensor {
             "the slice {start}:{end} is out of range for an array of shape {}",
             Tuple(self.shape())
         );
-        let mut view = self.clone();
-        view.offset += start * shape::count(&self.shape()[1..]) * self.dtype().size();
-        view.ty.shape[0] = end - start;
-        Ok(view)
+        let skipped = start * shape::count(&self.shape()[1..]) * self.dtype().size();
+        let mut ty = self.0.ty.clone();
+        ty.shape[0] = end - start;
+        Ok(Self::at(self.0.storage.clone(), self.0.offset + skipped, ty))
     }
 
     pub fn wait(&self) -> Result<()> {
-        self.storage.wait()
+        self.0.storage.wait()
     }
 }

@@ -14,7 +14,7 @@ impl Tensor {
 
     pub fn zeroed(context: Context, ty: Type) -> Result<Self> {
         let tensor = Self::new(context, ty)?;
-        tensor.write(&zero_bytes(tensor.ty.bytes())?)?;
+        tensor.write(&zero_bytes(tensor.ty().bytes())?)?;
         Ok(tensor)
     }
 
@@ -42,14 +42,14 @@ impl Tensor {
     }
 
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let mut bytes = zero_bytes(self.ty.bytes())?;
+        let mut bytes = zero_bytes(self.ty().bytes())?;
         self.read(&mut bytes)?;
         Ok(bytes)
     }
 
     /// Copies a tensor of the same size in bytes, from any device. Deferred errors come along.
     pub fn copy_from(&self, source: &Tensor) -> Result<()> {
-        self.check_length(source.ty.bytes())?;
+        self.check_length(source.ty().bytes())?;
         let (to, from) = (self.addresses(), source.addresses());
         if to != from && self.overlaps(source) {
             return self.copy_from(&source.copied_to(source.context())?);
@@ -64,16 +64,16 @@ impl Tensor {
 
     /// The bare copy, for a caller that holds the access to two tensors that lie apart.
     pub fn copy_within(&self, access: &Access, source: &Tensor) -> Result<()> {
-        self.check_length(source.ty.bytes())?;
+        self.check_length(source.ty().bytes())?;
         if self.device() == Device::Cpu {
             source.storage().wait_for_device()?;
         }
         // SAFETY: the ranges have the same length, the access is held, and the host has waited.
-        unsafe { copy(access, self.place(), source.place(), self.ty.bytes()) }
+        unsafe { copy(access, self.place(), source.place(), self.ty().bytes()) }
     }
 
     pub fn copied_to(&self, context: Context) -> Result<Self> {
-        let copy = Self::new(context, self.ty.clone())?;
+        let copy = Self::new(context, self.ty().clone())?;
         copy.copy_from(self)?;
         Ok(copy)
     }
@@ -90,7 +90,7 @@ impl Tensor {
     }
 
     fn check_length(&self, bytes: usize) -> Result<()> {
-        let own = self.ty.bytes();
+        let own = self.ty().bytes();
         ensure!(bytes == own, "cannot copy between {bytes} bytes and an array of {own}");
         Ok(())
     }

@@ -20,10 +20,26 @@ impl Lookup {
         Self { n: data[1], b: data[2], index: [index[0], index[1], index[2]] }
     }
 
-    /// The indices for row `j` of slab `i`: one for the whole row, or one for each element.
-    fn row<'a>(&self, indices: &'a [i64], i: usize, j: usize) -> &'a [i64] {
+    /// The indices for slab `i`: for each row, one for the whole of it or one for each element.
+    fn slab<'a>(&self, indices: &'a [i64], i: usize) -> &'a [i64] {
         let [slabs, rows, width] = self.index;
-        &indices[(if slabs == 1 { j } else { i * rows + j }) * width..][..width]
+        &indices[if slabs == 1 { 0 } else { i * rows * width }..][..rows * width]
+    }
+
+    /// Calls `visit(position in the slab, position among the rows, length)` for some indices' runs.
+    #[inline(always)]
+    fn for_each_run(&self, indices: &[i64], mut visit: impl FnMut(usize, usize, usize)) {
+        let b = self.b;
+        if b == 1 {
+            // The constant length spares each element a loop.
+            (0..).zip(indices).for_each(|(j, &index)| visit(self.start(index), j, 1));
+        } else if self.index[2] == 1 {
+            (0..).zip(indices).for_each(|(j, &index)| visit(self.start(index), j * b, b));
+        } else {
+            for (j, row) in indices.chunks_exact(b).enumerate() {
+                (0..b).for_each(|k| visit(self.start(row[k]) + k, j * b + k, 1));
+            }
+        }
     }
 
     /// Where an index's row starts in its slab.
@@ -33,16 +49,22 @@ impl Lookup {
 }
 
 pub fn gather<T: Pod + Send + Sync>(data: &[usize], index: &[usize]) -> Body {
-    let lookup @ Lookup { n, b, index: [_, m, _] } = Lookup::new(data, index);
+    let lookup @ Lookup { n, b, index: [_, m, width] } = Lookup::new(data, index);
     infallible(move |io| {
         let (data, indices) = (io.input::<T>(0), io.input::<i64>(1));
-        parallel::for_rows(io.output::<T>(), b, b + 4, |first, rows| {
-            for (row, out) in (first..).zip(rows.chunks_exact_mut(b)) {
-                let slab = &data[row / m * n * b..];
-                match lookup.row(indices, row / m, row % m) {
-                    &[index] => out.copy_from_slice(&slab[lookup.start(index)..][..b]),
-                    each => (0..b).for_each(|k| out[k] = slab[lookup.start(each[k]) + k]),
-                }
+        parallel::for_rows(io.output::<T>(), b, b + 1, |first, mut rest| {
+            let (mut i, mut j) = (first / m, first % m);
+            while !rest.is_empty() {
+                let out;
+                (out, rest) = rest.split_at_mut(rest.len().min((m - j) * b));
+                let slab = &data[i * n * b..][..n * b];
+                let indices = &lookup.slab(indices, i)[j * width..][..out.len() / b * width];
+                lookup.for_each_run(
+                    indices,
+                    #[inline(always)]
+                    |from, to, len| out[to..][..len].copy_from_slice(&slab[from..][..len]),
+                );
+                (i, j) = (i + 1, 0);
             }
         });
     })
@@ -65,17 +87,15 @@ fn scatter<T: Pod + Send + Sync>(
         let (indices, updates) = (io.input::<i64>(0), io.input::<T>(1));
         parallel::for_rows(io.output::<T>(), n * b, m * b, |first, slabs| {
             for (i, slab) in (first..).zip(slabs.chunks_exact_mut(n * b)) {
-                for (j, row) in updates[i * m * b..][..m * b].chunks_exact(b).enumerate() {
-                    let update = |target: &mut T, value: T| *target = combine(*target, value);
-                    match lookup.row(indices, i, j) {
-                        &[index] => slab[lookup.start(index)..]
-                            .iter_mut()
-                            .zip(row)
-                            .for_each(|(t, &v)| update(t, v)),
-                        each => (0..b)
-                            .for_each(|k| update(&mut slab[lookup.start(each[k]) + k], row[k])),
-                    }
-                }
+                let updates = &updates[i * m * b..][..m * b];
+                lookup.for_each_run(
+                    lookup.slab(indices, i),
+                    #[inline(always)]
+                    |to, from, len| {
+                        let pairs = slab[to..][..len].iter_mut().zip(&updates[from..][..len]);
+                        pairs.for_each(|(target, &update)| *target = combine(*target, update));
+                    },
+                );
             }
         });
     })
@@ -87,6 +107,12 @@ pub fn scan<T: Wide>(shape: &[usize], reverse: bool) -> Body {
         let input = io.input::<T>(0);
         parallel::for_rows(io.output::<T>(), n * b, n * b, |first, slabs| {
             slabs.copy_from_slice(&input[first * n * b..][..slabs.len()]);
+            if b == 1 {
+                return slabs.chunks_exact_mut(n).for_each(|line| match reverse {
+                    true => accumulate(line.iter_mut().rev()),
+                    false => accumulate(line.iter_mut()),
+                });
+            }
             let shape = (slabs.len() / (n * b), n, b);
             let mut view = ArrayViewMut3::from_shape(shape, slabs).expect("pieces are whole slabs");
             if reverse {
@@ -95,4 +121,11 @@ pub fn scan<T: Wide>(shape: &[usize], reverse: bool) -> Body {
             view.accumulate_axis_inplace(Axis(1), |&before, total| *total = before.plus(*total));
         });
     })
+}
+
+fn accumulate<'a, T: Wide>(line: impl Iterator<Item = &'a mut T>) {
+    line.fold(None, |before: Option<T>, x| {
+        *x = before.map_or(*x, |before| before.plus(*x));
+        Some(*x)
+    });
 }

@@ -12,6 +12,7 @@ use cudarc::cublaslt::sys::{
 };
 
 use super::product::{Algorithm, Problem};
+use super::recording;
 use crate::backend::Operand;
 use crate::base::{DType, Result, ensure, err};
 use crate::engine::gpu::Gpu;
@@ -246,7 +247,7 @@ impl Algorithm for Matmul {
             if self.is_double { value.to_bits() } else { (value as f32).to_bits().into() }
         };
         let (alpha, beta) = (scale(1.0), scale(residual.map_or(0.0, |_| 1.0)));
-        let [first, second, result] = &self.layouts;
+        let ([first, second, result], stream) = (&self.layouts, recording::stream(self.gpu));
         // SAFETY: by the trait's contract the addresses hold what the layouts describe.
         unsafe {
             if let Some(bias) = self.epilogue.bias_input() {
@@ -263,7 +264,7 @@ impl Algorithm for Matmul {
                 ptr::from_ref(&alpha).cast(), inputs[1] as _, first.0, inputs[0] as _, second.0,
                 ptr::from_ref(&beta).cast(), residual.unwrap_or(output) as _, result.0,
                 output as _, result.0,
-                &self.found.algo, workspace as _, self.found.workspaceSize, self.gpu.compute.raw().cast(),
+                &self.found.algo, workspace as _, self.found.workspaceSize, stream.raw().cast(),
             );
             check(status)
         }

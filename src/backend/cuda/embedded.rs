@@ -122,6 +122,10 @@ impl Kernel for Embedded {
         }
         Ok(())
     }
+
+    fn is_repeatable(&self) -> bool {
+        !matches!(self.prim, Prim::Check(_) | Prim::Random { .. })
+    }
 }
 
 fn geometry_words(g: &Geometry) -> Vec<usize> {

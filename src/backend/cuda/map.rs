@@ -9,7 +9,7 @@ use super::map_source::{self, is_vector, total_dtype};
 use super::module::{Function, Grid, THREADS};
 use crate::backend::{Expr, Kernel, Launch, MapOperand, MapResult, MapTask, Source, TermKind};
 use crate::base::{Class, DType, Result, Scalar, shape};
-use crate::engine::{Address, Memory};
+use crate::engine::Address;
 
 pub struct Map {
     cuda: &'static Cuda,
@@ -92,7 +92,7 @@ impl Kernel for Map {
             .zip(&self.task.expr.results)
             .filter(|(_, result)| result.reduction.is_some())
         {
-            partials.push(workspace.as_ref().map_or(0, Memory::address) + partials.len() * bytes);
+            partials.push(workspace.address() + partials.len() * bytes);
             totals.push(std::mem::replace(output, partials[partials.len() - 1]));
         }
         // SAFETY: as above, with the workspace standing between the two kernels.

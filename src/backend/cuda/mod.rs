@@ -10,6 +10,7 @@ mod map_source;
 mod module;
 mod nvrtc;
 mod product;
+mod recording;
 mod sort;
 mod unfused;
 pub mod user;
@@ -22,8 +23,8 @@ use super::{Backend, Kernel, MapTask, Site, Task, lowering};
 use crate::base::cache::Cache;
 use crate::base::sync::lock;
 use crate::base::{Device, Error, Result, env};
-use crate::engine::Memory;
 use crate::engine::gpu::{self, Gpu};
+use crate::engine::{Address, Memory};
 use crate::ir::{Prim, Val};
 
 pub struct Cuda {
@@ -35,8 +36,18 @@ pub struct Cuda {
     cublas: OnceCell<Option<cublas::Cublas>>,
     cudnn: OnceCell<Option<cudnn::Cudnn>>,
     linalg: linalg::Handles,
+    recorder: recording::Recorder,
     /// The way chosen to compute each matrix product and convolution.
     methods: Cache<product::Problem, Arc<product::Choice>>,
+}
+
+#[derive(Default)]
+struct Workspace(Option<Arc<Memory>>);
+
+impl Workspace {
+    fn address(&self) -> Address {
+        self.0.as_deref().map_or(0, Memory::address)
+    }
 }
 
 pub fn for_gpu(id: usize) -> Result<&'static dyn Backend> {
@@ -50,14 +61,20 @@ pub fn for_gpu(id: usize) -> Result<&'static dyn Backend> {
         cublas: OnceCell::new(),
         cudnn: OnceCell::new(),
         linalg: Default::default(),
+        recorder: Default::default(),
         methods: Cache::new(2048),
     }))
 }
 
 impl Cuda {
     /// Memory for one launch. It may be dropped as soon as that is queued.
-    fn workspace(&self, bytes: usize) -> Result<Option<Memory>> {
-        (bytes > 0).then(|| Memory::new(Device::Gpu(self.gpu.id), bytes)).transpose()
+    fn workspace(&self, bytes: usize) -> Result<Workspace> {
+        let device = Device::Gpu(self.gpu.id);
+        Ok(Workspace(match bytes {
+            0 => None,
+            _ if recording::is_on() => Some(self.recorder.workspace(device, bytes)?),
+            _ => Some(Arc::new(Memory::new(device, bytes)?)),
+        }))
     }
 
     fn cublas(&self) -> Result<Option<&cublas::Cublas>> {
@@ -147,6 +164,10 @@ impl Backend for Cuda {
         }
         self.gpu.bind()?;
         launches()
+    }
+
+    fn record(&'static self, launches: &mut dyn FnMut() -> Result<()>) -> Option<Box<dyn Kernel>> {
+        Some(Box::new(self.graph_of(launches).ok()?))
     }
 }
 

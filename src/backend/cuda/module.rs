@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use cudarc::driver::sys;
 
-use super::{Cuda, nvrtc};
+use super::{Cuda, nvrtc, recording};
 use crate::base::{DType, Result, ensure};
 use crate::engine::Address;
 use crate::engine::gpu::{Gpu, check, query};
@@ -120,7 +120,8 @@ impl Function {
         let (gpu, function, size) = (self.module.gpu, self.handle as _, arguments.len());
         let mut extra =
             [BUFFER, arguments.as_ptr() as usize, BUFFER_SIZE, ptr::from_ref(&size) as usize, 0];
-        let (stream, extra) = (gpu.compute.raw(), extra.as_mut_ptr().cast::<*mut c_void>());
+        let (stream, extra) =
+            (recording::stream(gpu).raw(), extra.as_mut_ptr().cast::<*mut c_void>());
         // SAFETY: by the contract above; the driver copies the arguments before it returns.
         gpu.making_room(|| unsafe {
             if shared_bytes > PLAIN_SHARED_BYTES {

@@ -8,13 +8,12 @@ use std::time::Duration;
 
 use super::embedded::Embedded;
 use super::unfused::Resilient;
-use super::{Cuda, is_deterministic};
+use super::{Cuda, is_deterministic, recording};
 use crate::backend::{
     Expr, Kernel, Launch, MapOperand, MapResult, MapTask, Source, Task, TermKind,
 };
-use crate::base::{Error, ErrorKind, Result, Scalar, env};
-
-use crate::engine::{Address, Memory};
+use crate::base::{Error, ErrorKind, Result, Scalar, env, err};
+use crate::engine::Address;
 use crate::ir::{Epilogue, Func, Number, Prim};
 
 /// Below this many multiply-adds, timing algorithms would cost more than it could ever save.
@@ -55,6 +54,8 @@ pub struct Product {
     cuda: &'static Cuda,
     task: Arc<Task>,
     tf32: bool,
+    /// By the logarithm of the alignment, and then by the workspace's limit.
+    choices: [[OnceCell<Arc<Choice>>; WORKSPACE_LIMITS.len()]; 5],
     own: OnceCell<Embedded>,
     epilogue: OnceCell<Resilient>,
 }
@@ -65,7 +66,8 @@ impl Product {
         let tf32 = task.multiply_adds() >= WORTH_TF32
             && env::flag("NVIDIA_TF32_OVERRIDE", true)
             && env::flag("MXNET_CUDA_ALLOW_TENSOR_CORE", true);
-        Self { cuda, task: Arc::new(task), tf32, own: OnceCell::new(), epilogue: OnceCell::new() }
+        let (choices, own, epilogue) = Default::default();
+        Self { cuda, task: Arc::new(task), tf32, choices, own, epilogue }
     }
 
     fn is_matmul(&self) -> bool {
@@ -132,11 +134,7 @@ impl Product {
             match &choice.algorithm {
                 Some(algorithm) => {
                     let workspace = self.cuda.workspace(algorithm.workspace_bytes())?;
-                    algorithm.run(
-                        launch.inputs,
-                        output,
-                        workspace.as_ref().map_or(0, Memory::address),
-                    )?;
+                    algorithm.run(launch.inputs, output, workspace.address())?;
                 }
                 None => self
                     .own
@@ -161,18 +159,30 @@ impl Kernel for Product {
         let addresses =
             launch.inputs.iter().chain(launch.outputs).fold(16, |all, address| all | address);
         let (alignment, tf32) = (1 << addresses.trailing_zeros(), self.tf32);
+        let choices = &self.choices[addresses.trailing_zeros() as usize];
         // SAFETY: the contract is this function's own, and each attempt writes only the output.
         unsafe {
-            for workspace_limit in WORKSPACE_LIMITS {
-                let problem = Problem { task: self.task.clone(), alignment, tf32, workspace_limit };
-                let choose = || self.choose(&problem, launch).map(Arc::new);
-                let choice = self.cuda.methods.get_or_make(&problem, choose);
-                if choice.and_then(|choice| self.run(&choice, launch)).is_ok() {
+            if recording::is_on() {
+                // A stand-in must not be recorded, or it would outlast the shortage that it is for.
+                return self.run(choices[0].get().ok_or_else(|| err!("none is chosen"))?, launch);
+            }
+            for (choice, workspace_limit) in choices.iter().zip(WORKSPACE_LIMITS) {
+                let choice = choice.get_or_try_init(|| {
+                    let task = self.task.clone();
+                    let problem = Problem { task, alignment, tf32, workspace_limit };
+                    let choose = || self.choose(&problem, launch).map(Arc::new);
+                    self.cuda.methods.get_or_make(&problem, choose)
+                });
+                if choice.and_then(|choice| self.run(choice, launch)).is_ok() {
                     return Ok(());
                 }
             }
             self.run(&OWN_KERNEL, launch)
         }
+    }
+
+    fn is_repeatable(&self) -> bool {
+        true
     }
 }
 

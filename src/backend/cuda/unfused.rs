@@ -4,11 +4,11 @@ use std::sync::Once;
 
 use once_cell::sync::OnceCell;
 
-use super::Cuda;
 use super::map::Map;
+use super::{Cuda, Workspace};
 use crate::backend::{Expr, Kernel, Launch, MapOperand, MapResult, MapTask, Term, TermKind};
 use crate::base::{Error, ErrorKind, Result, env, shape};
-use crate::engine::{Address, Memory};
+use crate::engine::Address;
 
 /// A map that survives the compiler.
 pub struct Resilient {
@@ -47,8 +47,7 @@ impl Resilient {
     /// As for [`Kernel::launch`].
     unsafe fn launch_unfused(&self, kernels: &[Map], launch: &mut Launch) -> Result<()> {
         let MapTask { expr: Expr { terms, results }, .. } = &self.task;
-        let mut values: Vec<Option<Memory>> = Vec::new();
-        let address = |value: &Option<Memory>| value.as_ref().map_or(0, Memory::address);
+        let mut values: Vec<Workspace> = Vec::new();
         let (inputs, outputs) = (launch.inputs, launch.outputs);
         let mut run = |kernel: &Map, inputs: &[Address], output: Address| {
             let mut launch =
@@ -61,20 +60,21 @@ impl Resilient {
             let value = self.cuda.workspace(self.task.count() * term.dtype.widened().size())?;
             let arguments: Vec<_> = match &term.kind {
                 TermKind::Load(input) => vec![inputs[*input]],
-                kind => kind.arguments().iter().map(|&it| address(&values[it])).collect(),
+                kind => kind.arguments().iter().map(|&it| values[it].address()).collect(),
             };
-            run(kernel, &arguments, address(&value))?;
+            run(kernel, &arguments, value.address())?;
             values.push(value);
             for &argument in term.kind.arguments() {
                 let is_read = |later: &Term| later.kind.arguments().contains(&argument);
                 let is_result = results.iter().any(|result| result.term == argument);
-                values[argument]
-                    .take_if(|_| !is_result && !terms[position + 1..].iter().any(is_read));
+                if !is_result && !terms[position + 1..].iter().any(is_read) {
+                    values[argument] = Workspace::default();
+                }
             }
         }
         let stores = results.iter().zip(&kernels[terms.len()..]).zip(outputs);
         stores.into_iter().try_for_each(|((result, kernel), &output)| {
-            run(kernel, &[address(&values[result.term])], output)
+            run(kernel, &[values[result.term].address()], output)
         })
     }
 }
@@ -93,6 +93,10 @@ impl Kernel for Resilient {
             };
             self.launch_unfused(kernels, launch)
         }
+    }
+
+    fn is_repeatable(&self) -> bool {
+        self.fused.is_some()
     }
 }
 

@@ -4,6 +4,7 @@ use std::ffi::CString;
 
 use once_cell::sync::Lazy;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::{AtomicSymbolCreator, NDArrayHandle, storage_code};
 use crate::capi::boundary::*;
@@ -126,7 +127,7 @@ pub(crate) unsafe fn with_outputs(
     let (count, array) = (out!(num_outputs)?, out!(outputs)?);
     let (outputs, num_outputs) = (*outputs, if (*outputs).is_null() { 0 } else { *num_outputs });
     let given = get_all!(NDArray, outputs, num_outputs)?;
-    let created: Vec<_> = call(&given)?.into_iter().map(NDArray::from).collect();
+    let created: SmallVec<[_; 2]> = call(&given)?.into_iter().map(NDArray::from).collect();
     if let Some(out_stypes) = out_stypes {
         out_stypes.set(
             Scratch::new(Kind::StorageTypes)

@@ -87,10 +87,11 @@ macro_rules! get {
 macro_rules! get_all {
     ($type:ty, $handles:ident, $len:ident) => {
         list!($handles, $len).and_then(|handles| {
-            handles
-                .iter()
-                .map(|&handle| <$type>::borrow(handle, stringify!($handles)))
-                .collect::<Result<Vec<_>>>()
+            let mut all = smallvec::SmallVec::<[_; 8]>::new();
+            for &handle in handles {
+                all.push(<$type>::borrow(handle, stringify!($handles))?);
+            }
+            Ok(all)
         })
     };
 }

@@ -3,7 +3,7 @@
 use std::ptr;
 use std::time::Duration;
 
-use cudarc::driver::sys::{self, CUevent_flags, CUresult};
+use cudarc::driver::sys::{self, CUevent_flags, CUresult, CUstream_flags};
 use once_cell::sync::OnceCell;
 
 use super::{check, query};
@@ -20,8 +20,17 @@ impl Stream {
     /// As in MXNet, it keeps order with CUDA's default stream, where other frameworks compute on
     /// the tensors that they share with us.
     pub(super) fn new() -> Result<Self> {
+        Self::with(CUstream_flags::CU_STREAM_DEFAULT)
+    }
+
+    /// One that keeps order with no other.
+    pub fn detached() -> Result<Self> {
+        Self::with(CUstream_flags::CU_STREAM_NON_BLOCKING)
+    }
+
+    fn with(flags: CUstream_flags) -> Result<Self> {
         // SAFETY: `query` passes a valid pointer.
-        let create = |stream| unsafe { sys::cuStreamCreate(stream, 0) };
+        let create = |stream| unsafe { sys::cuStreamCreate(stream, flags as u32) };
         Ok(Self(query(ptr::null_mut(), "create a stream", create)? as Address))
     }
 

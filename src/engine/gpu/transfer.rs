@@ -9,6 +9,8 @@ use crate::base::sync::lock;
 use crate::base::{Result, env};
 use crate::engine::Address;
 
+/// The driver queues an upload of this size with its data, so nothing has to be waited for.
+const CARRIED_BY_DRIVER: usize = 32 << 10;
 /// Limits on the blocks of one device.
 const STAGING_BLOCKS: usize = 32;
 const STAGING_BYTES: usize = 1 << 30;
@@ -57,7 +59,15 @@ impl Gpu {
     /// See the module.
     pub unsafe fn upload(&self, to: Address, from: Address, bytes: usize) -> Result<()> {
         self.bind()?;
-        let (mut staging, size) = (lock(&self.staging), bytes.next_power_of_two().max(64 << 10));
+        if bytes <= CARRIED_BY_DRIVER {
+            // SAFETY: by the contract. The driver has taken pageable bytes by the time it returns,
+            // which it does not promise of the caller's, since they may be pinned.
+            return unsafe {
+                let pageable = std::slice::from_raw_parts(from as *const u8, bytes).to_vec();
+                self.compute.copy(to, pageable.as_ptr() as Address, bytes)
+            };
+        }
+        let (mut staging, size) = (lock(&self.staging), bytes.next_power_of_two());
         let is_worthwhile = size <= STAGING_BYTES && !self.compute.is_idle();
         let block = is_worthwhile.then(|| staging.take(self, size)).flatten();
         // SAFETY: by the contract, and a staging block is at least as long and ours alone.

@@ -113,7 +113,7 @@ fn recoloring<P: Params>(
     Op::new(names, help).shapes(one_image).body(move |p, x| {
         let channels = x[0].dim(2);
         ensure!(matches!(channels, 1 | 3), "the image must have 1 or 3 channels, not {channels}");
-        let planes = real(x[0].move_axis(2, 0).packed());
+        let planes = real(x[0].move_axis(2, 0));
         Ok(saturated(change(p, planes, x.dtype()), x.dtype()).move_axis(0, 2))
     })
 }
@@ -126,8 +126,9 @@ fn is_grey(planes: Val) -> bool {
     planes.dim(0) == 1
 }
 
+/// Each in memory of its own.
 fn rgb(planes: Val) -> [Val; 3] {
-    [0, 1, 2].map(|channel| planes.narrow(0, channel, 1))
+    [0, 1, 2].map(|channel| planes.packed().narrow(0, channel, 1))
 }
 
 fn grey(planes: Val) -> Val {
@@ -147,7 +148,7 @@ fn contrast(planes: Val, factor: Val) -> Val {
 }
 
 fn saturation(planes: Val, factor: Val) -> Val {
-    if is_grey(planes) { planes } else { planes * factor + grey(planes) * (1.0 - factor) }
+    if is_grey(planes) { planes } else { planes.packed() * factor + grey(planes) * (1.0 - factor) }
 }
 
 /// Each pixel keeps its largest and smallest value. Angles are in sixths of the colour circle.
@@ -194,6 +195,7 @@ fn jitter(p: &Jitter, planes: Val, stored: DType) -> Val {
     let order = Val::uniform(DType::F32, &[1, drawn.len()]).arg_sort(drawn.len(), false);
     let order = order.cast(planes.dtype());
     (0..drawn.len()).fold(planes, |planes, turn| {
+        let planes = if turn == 0 { planes.packed() } else { planes };
         let chosen = order.narrow(1, turn, 1);
         let changed = drawn.iter().enumerate().fold(planes, |others, (at, (adjust, amount))| {
             chosen.equal(at).select(adjust(planes, *amount), others)

@@ -92,5 +92,6 @@ fn col2im(p: &Col2Im, x: &Args) -> Result<Val> {
         Tuple(&positions)
     );
     let image = Val::zeros(x[0].dtype(), &shape);
-    Ok(pull_back(&[image], x, |image| vec![columns(image[0], &window, &positions)])?[0])
+    let sums = pull_back(&[image], x, |image| vec![columns(image[0], &window, &positions)])?[0];
+    Ok(sums.with_gradient(x, move |_, _, head| vec![Some(columns(head, &window, &positions))]))
 }

@@ -118,7 +118,9 @@ fn set_space(s: &mut Shapes, [height, width]: [Dim; 2]) -> Result<()> {
 
 /// Applies `resize(image, axis, size)` along each axis whose size changes.
 fn resized(x: &Args, resize: impl Fn(Val, usize, usize) -> Val) -> Val {
-    let changed = SPACE.into_iter().filter(|&axis| x[0].dim(axis) != x.shape()[axis]);
+    // Each step along the width reads single elements, so it is taken where there are fewer rows.
+    let order = if x.shape()[2] > x[0].dim(2) { [3, 2] } else { SPACE };
+    let changed = order.into_iter().filter(|&axis| x[0].dim(axis) != x.shape()[axis]);
     changed.fold(x[0].widen(), |image, axis| resize(image, axis, x.shape()[axis])).cast(x.dtype())
 }
 

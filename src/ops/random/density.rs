@@ -21,7 +21,7 @@ type LogDensity = fn(Val, &[Val]) -> Val;
 #[rustfmt::skip]
 const OF_NUMBERS: &[(&str, &str, &[&str], LogDensity)] = &[
     ("_random_pdf_uniform random_pdf_uniform", "The density of a uniform distribution.",
-        &["sample", "low", "high"], |x, p| -(p[1] - p[0]).log().broadcast_to(&x.shape())),
+        &["sample", "low", "high"], |_, p| -(p[1] - p[0]).log()),
     ("_random_pdf_normal random_pdf_normal", "The density of a normal distribution.",
         &["sample", "mu", "sigma"], |x, p| ((x - p[0]) / p[1]).square() * -0.5 - (p[1] * TAU.sqrt()).log()),
     ("_random_pdf_exponential random_pdf_exponential", "The density of an exponential distribution with rate lam.",
@@ -82,7 +82,10 @@ fn density(
         .dtypes(rules::same_float)
         .body(move |p, x| {
             let log = log_density(&x.iter().map(|x| x.cast(DType::F64)).collect::<Vec<_>>());
-            if p.is_log { log } else { log.exp() }.cast(x.dtype()).reshape(x.shape())
+            let density = if p.is_log { log } else { log.exp() }.cast(x.dtype());
+            // A flat one is not computed for each sample.
+            let is_flat = density.count() != shape::count(x.shape());
+            if is_flat { density.broadcast_to(x.shape()) } else { density.reshape(x.shape()) }
         })
 }
 

@@ -1,5 +1,8 @@
 //! Moving elements between arrays and a map's registers, and between dtypes.
 
+use std::convert::identity;
+use std::hint::select_unpredictable;
+
 use bytemuck::Pod;
 use half::{bf16, f16};
 
@@ -29,7 +32,7 @@ trait Register: Pod + PartialEq {
 }
 
 macro_rules! register {
-    ($($type:ty: $convert:ident),+) => {$(
+    ($($type:ty: $convert:ident, $to_integer:expr);+) => {$(
         impl Register for $type {
             #[inline(always)]
             fn convert<R: Register>(value: R) -> Self { value.$convert() }
@@ -38,12 +41,22 @@ macro_rules! register {
             #[inline(always)]
             fn as_f64(self) -> f64 { self as f64 }
             #[inline(always)]
-            fn as_i64(self) -> i64 { self as i64 }
+            fn as_i64(self) -> i64 { $to_integer(self) }
         }
     )+};
 }
 
-register!(f32: as_f32, f64: as_f64, i64: as_i64);
+register!(f32: as_f32, |x| truncate(f64::from(x)); f64: as_f64, truncate; i64: as_i64, identity);
+
+/// `x as i64`, in a form that vectorises.
+#[inline(always)]
+fn truncate(x: f64) -> i64 {
+    const END: f64 = -(i64::MIN as f64);
+    let fits = x.abs() < END;
+    // SAFETY: the value is in range.
+    let exact = unsafe { select_unpredictable(fits, x, 0.0).to_int_unchecked() };
+    select_unpredictable(x >= END, i64::MAX, select_unpredictable(x <= -END, i64::MIN, exact))
+}
 
 macro_rules! element {
     ($($type:ty => $register:ty, $narrow:expr;)+) => {$(
@@ -59,9 +72,9 @@ macro_rules! element {
 }
 
 element! {
-    f32 => f32, std::convert::identity;
-    f64 => f64, std::convert::identity;
-    i64 => i64, std::convert::identity;
+    f32 => f32, identity;
+    f64 => f64, identity;
+    i64 => i64, identity;
     f16 => f32, f16::from_f32;
     bf16 => f32, bf16::from_f32;
     i32 => i64, |value| value as i32;
@@ -77,10 +90,12 @@ struct Truth(u8);
 impl Element for Truth {
     type Register = i64;
 
+    #[inline(always)]
     fn widen(self) -> i64 {
         (self.0 != 0).into()
     }
 
+    #[inline(always)]
     fn narrow(value: i64) -> Self {
         Self((value != 0).into())
     }
@@ -118,7 +133,7 @@ pub struct Rows<'a> {
 
 /// Moves rows to or from a register. The rows and the register must be valid, and apart.
 pub type Transfer = unsafe fn(&Rows, Address);
-/// `(from, to, len)`. Both registers must be valid; they may be the same one.
+/// `(from, to, len)`. Both registers must be valid; if their class is the same, so may they be.
 pub type Conversion = unsafe fn(Address, Address, usize);
 /// `(value, register, len)`. The register must be valid.
 pub type Fill = unsafe fn(Scalar, Address, usize);
@@ -200,11 +215,16 @@ unsafe fn store<T: Element>(rows: &Rows, from: Address) {
 pub unsafe fn load_indices(rows: &Rows, to: Address) {
     // SAFETY: by the contract of `Transfer`.
     let to = unsafe { register::<i64>(to, rows.starts.len() * rows.len) };
-    for (row, &start) in to.chunks_exact_mut(rows.len).zip(rows.starts) {
-        (0..)
-            .zip(row)
-            .for_each(|(i, to)| *to = (rows.base as isize + start + i * rows.stride) as i64);
-    }
+    let Rows { base, starts, len, stride } = *rows;
+    vectorized(
+        #[inline(always)]
+        || {
+            for (row, &start) in to.chunks_exact_mut(len).zip(starts) {
+                let first = base as isize + start;
+                (0..).zip(row).for_each(|(i, to)| *to = (first + i * stride) as i64);
+            }
+        },
+    );
 }
 
 unsafe fn fill<T: Element>(value: Scalar, to: Address, len: usize) {
@@ -213,11 +233,25 @@ unsafe fn fill<T: Element>(value: Scalar, to: Address, len: usize) {
         Scalar::Int(value) => T::cast_from(value),
     };
     // SAFETY: by the contract of `Fill`.
-    unsafe { register(to, len) }.fill(value);
+    let to = unsafe { register(to, len) };
+    vectorized(
+        #[inline(always)]
+        || to.fill(value),
+    );
 }
 
 unsafe fn cast<T: Element, R: Register>(from: Address, to: Address, len: usize) {
     let (from, to) = (from as *const R, to as *mut T::Register);
     // SAFETY: by the contract of `Conversion`.
-    (0..len).for_each(|i| unsafe { to.add(i).write(T::cast_from(from.add(i).read())) });
+    vectorized(
+        #[inline(always)]
+        || unsafe {
+            if from.addr() == to.addr() {
+                // With one pointer, the compiler can see that the overlap is harmless.
+                (0..len).for_each(|i| to.add(i).write(T::cast_from(to.add(i).cast::<R>().read())));
+            } else {
+                (0..len).for_each(|i| to.add(i).write(T::cast_from(from.add(i).read())));
+            }
+        },
+    );
 }

@@ -30,10 +30,14 @@ pub struct Map {
     registers: usize,
     /// For each input and then each output, whether a block of it can be used where it lies.
     in_place: Vec<bool>,
+    /// Likewise, whether it lies as the loops run, so that no block has to be searched for.
+    gapless: Vec<bool>,
     total_strides: Strides,
     rows: usize,
     rows_per_block: usize,
     blocks_per_row: usize,
+    blocks: usize,
+    work: usize,
     /// For each reduced output, the copy from its totals.
     finishers: Vec<Option<Map>>,
 }
@@ -71,24 +75,26 @@ impl Map {
         let finisher = |(result, output): (&MapResult, &MapOperand)| {
             result.reduction.map(|_| Self::new(Totals::finisher(&task, output)))
         };
+        let (rows, blocks_per_row) = (task.count() / inner, inner.div_ceil(BLOCK));
         Self {
+            work: task.count() * steps.len() / 4,
             steps,
             registers,
             in_place: task.operands().map(in_place).collect(),
+            gapless: task.operands().map(|operand| operand.strides == gapless).collect(),
             total_strides: task.total_strides(),
-            rows: task.count() / inner,
+            rows,
             rows_per_block,
-            blocks_per_row: inner.div_ceil(BLOCK),
+            blocks_per_row,
+            blocks: rows.div_ceil(rows_per_block) * blocks_per_row,
             finishers: task.expr.results.iter().zip(&task.outputs).map(finisher).collect(),
             task,
         }
     }
 
     fn block(&self, index: usize) -> Block {
-        let (row, column) = (
-            index / self.blocks_per_row * self.rows_per_block,
-            index % self.blocks_per_row * BLOCK,
-        );
+        let (run, piece) = divide(index, self.blocks_per_row);
+        let (row, column) = (run * self.rows_per_block, piece * BLOCK);
         let inner = self.task.sizes[self.task.sizes.len() - 1];
         Block {
             rows: row..self.rows.min(row + self.rows_per_block),
@@ -107,13 +113,23 @@ impl Map {
         while !rows.is_empty() {
             let (mut offset, mut rest) = (column as isize * strides[outer], rows.start);
             for axis in (0..outer).rev() {
-                offset += (rest % sizes[axis]) as isize * strides[axis];
-                rest /= sizes[axis];
+                let position;
+                (rest, position) = divide(rest, sizes[axis]);
+                offset += position as isize * strides[axis];
             }
-            let run = (size - rows.start % size).min(rows.len());
+            let run = (size - divide(rows.start, size).1).min(rows.len());
             starts.extend((0..run as isize).map(|i| offset + i * step));
             rows.start += run;
         }
+    }
+}
+
+/// The quotient and remainder. A division takes as long as a short kernel, and most are trivial.
+fn divide(number: usize, divisor: usize) -> (usize, usize) {
+    match divisor {
+        1 => (number, 0),
+        _ if number < divisor => (0, number),
+        _ => (number / divisor, number % divisor),
     }
 }
 
@@ -121,9 +137,7 @@ impl Kernel for Map {
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
         let arguments =
             Arguments { inputs: launch.inputs, outputs: launch.outputs, scalars: launch.scalars };
-        let blocks = self.rows.div_ceil(self.rows_per_block) * self.blocks_per_row;
-        let reduces = self.finishers.iter().any(Option::is_some);
-        let threads = parallel::threads_for(self.task.count() * self.steps.len() / 4).min(blocks);
+        let (blocks, threads) = (self.blocks, parallel::threads_for(self.work).min(self.blocks));
         // SAFETY: the contract is this function's own, and pieces write different elements.
         let run = |blocks| unsafe { worker::run(self, blocks, arguments) };
 
@@ -131,6 +145,7 @@ impl Kernel for Map {
             run(0..blocks)
         } else {
             // Each piece of a reduction has totals of its own, so it gets fewer pieces.
+            let reduces = self.finishers.iter().any(Option::is_some);
             let pieces = blocks.min(if reduces { threads } else { 4 * threads });
             let mut partials: Vec<_> = (0..pieces).map(|_| Vec::new()).collect();
             parallel::in_shares(threads, partials.iter_mut().enumerate(), |(i, partial)| {

@@ -159,7 +159,10 @@ fn fold_row<T: Copy, A: Wide + From<T>>(row: &[T], neutral: A, combine: impl Fn(
                 lanes[lane] = combine(lanes[lane], chunk[lane].into());
             }
         }
-        total = lanes.into_iter().fold(neutral, &combine);
+        for half in [8, 4, 2, 1] {
+            (0..half).for_each(|lane| lanes[lane] = combine(lanes[lane], lanes[lane + half]));
+        }
+        total = lanes[0];
     }
     rest.iter().fold(total, |total, &x| combine(total, x.into()))
 }

@@ -2,7 +2,7 @@
 
 use super::BLOCK;
 use super::convert::{self, Conversion, Fill, Transfer};
-use crate::backend::{MapOperand, MapTask, Source, TermKind};
+use crate::backend::{MapOperand, MapResult, MapTask, Source, TermKind};
 use crate::base::{Class, DType};
 use crate::ir::{Func, Number};
 
@@ -19,6 +19,9 @@ pub struct Step {
     pub register: usize,
     /// The same in every block, so it is computed only for the first.
     pub invariant: bool,
+    pub is_result: bool,
+    /// The first output that stores it.
+    pub output: Option<usize>,
 }
 
 /// Translates the terms, reusing a register once its term has had its last use.
@@ -68,7 +71,10 @@ pub fn assign_registers(task: &MapTask, whole_rows: bool) -> (Vec<Step>, usize) 
                 free.push(register);
             }
         }
-        steps.push(Step { instruction, register, invariant });
+        let stores = |result: &MapResult| result.term == index && result.reduction.is_none();
+        let output = task.expr.results.iter().position(stores);
+        let is_result = last_use[index] == usize::MAX;
+        steps.push(Step { instruction, register, invariant, is_result, output });
     }
     (steps, count)
 }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::convert::{self, Rows};
 use super::reduce::Totals;
-use super::steps::Instruction;
+use super::steps::{Instruction, Step};
 use super::{Arguments, BLOCK, Block, Map, Starts};
 use crate::backend::{MapOperand, Source};
 use crate::base::{Class, DType};
@@ -32,8 +32,6 @@ struct Worker<'a> {
     first_register: Address,
     /// An output that is also an input is written only after the whole expression has read it.
     aliased: bool,
-    /// For each term, the output that it is computed straight into.
-    direct: SmallVec<[Option<usize>; 16]>,
     /// For each term, where its values for the current block are.
     values: SmallVec<[Address; 16]>,
     starts: Starts,
@@ -50,10 +48,10 @@ pub(super) unsafe fn run(map: &Map, blocks: Range<usize>, arguments: Arguments) 
     }
     let mut worker = Worker::new(map, arguments, registers.as_mut_ptr() as Address);
     let (expr, rows) =
-        (&map.task.expr, map.block(blocks.start).rows.start..map.block(blocks.end - 1).rows.end);
+        (&map.task.expr, || map.block(blocks.start).rows.start..map.block(blocks.end - 1).rows.end);
     let reduced = expr.results.iter().filter_map(|result| Some((result.reduction?, result.term)));
     let mut totals: Vec<_> = reduced
-        .map(|(kind, term)| Totals::new(&map.task, kind, expr.terms[term].dtype, &rows))
+        .map(|(kind, term)| Totals::new(&map.task, kind, expr.terms[term].dtype, &rows()))
         .collect();
 
     // SAFETY: the contract is this function's own.
@@ -72,16 +70,15 @@ pub(super) unsafe fn run(map: &Map, blocks: Range<usize>, arguments: Arguments) 
 impl<'a> Worker<'a> {
     fn new(map: &'a Map, arguments: Arguments<'a>, first_register: Address) -> Self {
         let aliased = arguments.outputs.iter().any(|output| arguments.inputs.contains(output));
-        let direct = |term: usize| {
-            let mut results = map.task.expr.results.iter();
-            let output =
-                results.position(|result| result.term == term && result.reduction.is_none())?;
-            let suits = map.in_place[map.task.inputs.len() + output] && !map.steps[term].invariant;
-            (suits && !aliased).then_some(output)
-        };
-        let (direct, values) =
-            ((0..map.steps.len()).map(direct).collect(), SmallVec::from_elem(0, map.steps.len()));
-        Self { map, arguments, first_register, aliased, direct, values, starts: Starts::new() }
+        let values = SmallVec::from_elem(0, map.steps.len());
+        Self { map, arguments, first_register, aliased, values, starts: Starts::new() }
+    }
+
+    /// The output that a term is computed straight into.
+    fn direct(&self, term: usize) -> Option<usize> {
+        let Step { output, invariant, .. } = self.map.steps[term];
+        let suits = |output: &usize| self.map.in_place[self.map.task.inputs.len() + output];
+        output.filter(|output| !self.aliased && !invariant && suits(output))
     }
 
     /// The inputs come first among the operands, and then the outputs.
@@ -97,7 +94,7 @@ impl<'a> Worker<'a> {
         let (MapOperand { source, strides, .. }, address) = self.operand(position);
         let base = if let Source::Index(first) = source { *first as Address } else { address };
         let (mut rows, mut len) = (block.rows.clone(), block.columns.len());
-        if self.map.in_place[position] {
+        if self.map.gapless[position] || self.map.in_place[position] {
             (rows, len) = (rows.start..rows.start + 1, block.len());
         }
         self.map.starts(strides, rows, block.columns.start, &mut self.starts);
@@ -106,9 +103,14 @@ impl<'a> Worker<'a> {
 
     /// Where an operand that can be used in place has the block.
     fn locate(&mut self, position: usize, block: &Block) -> Address {
-        let size = self.operand(position).0.dtype.size() as isize;
+        let (operand, address) = self.operand(position);
+        let (size, sizes) = (operand.dtype.size(), &self.map.task.sizes);
+        if self.map.gapless[position] {
+            return address
+                + (block.rows.start * sizes[sizes.len() - 1] + block.columns.start) * size;
+        }
         let Rows { base, starts, .. } = self.rows(position, block);
-        base.wrapping_add_signed(starts[0] * size)
+        base.wrapping_add_signed(starts[0] * size as isize)
     }
 
     /// Computes the invariant terms, or the others.
@@ -117,11 +119,13 @@ impl<'a> Worker<'a> {
         for (index, step) in
             map.steps.iter().enumerate().filter(|(_, step)| step.invariant == invariant)
         {
-            let mut to = match self.direct[index] {
+            let direct = self.direct(index);
+            let mut to = match direct {
                 Some(output) => self.locate(map.task.inputs.len() + output, block),
                 None => self.first_register + step.register * size_of::<Register>(),
             };
-            let may_borrow = !self.aliased && self.direct[index].is_none();
+            // A result is read again after other results have been stored, perhaps over it.
+            let may_borrow = direct.is_none() && !(self.aliased && step.is_result);
             // SAFETY: registers hold a block of any class, no term shares one with its arguments,
             // and by the contract of `run` the strides stay inside the operands.
             unsafe {
@@ -162,7 +166,7 @@ impl<'a> Worker<'a> {
                 );
                 // SAFETY: the term holds this block's values.
                 unsafe { total.absorb(value, &self.starts, block.columns.len()) };
-            } else if self.direct[result.term] != Some(output) {
+            } else if self.direct(result.term) != Some(output) {
                 let store = convert::storer(map.task.outputs[output].dtype);
                 // SAFETY: as above, and the strides stay inside the output.
                 unsafe { store(&self.rows(map.task.inputs.len() + output, block), value) };

@@ -13,6 +13,7 @@ use cudarc::cudnn::sys::{
 use descriptor::*;
 
 use super::product::{Algorithm, Problem};
+use super::recording;
 use crate::base::{DType, Result, ensure, err};
 use crate::engine::gpu::Gpu;
 use crate::engine::{Address, library};
@@ -24,9 +25,9 @@ const TIMED: usize = 8;
 /// An engine that compiles a kernel takes about a second to set up, so few of those are timed.
 const TIMED_IF_COMPILED: usize = 1;
 
-/// A handle that is tied to the device's stream, and lives as long as the process.
+/// A handle on a device, which lives as long as the process.
 #[derive(Clone, Copy)]
-pub struct Cudnn(Address);
+pub struct Cudnn(Address, &'static Gpu);
 
 struct Plan {
     cudnn: Cudnn,
@@ -37,18 +38,17 @@ struct Plan {
 }
 
 impl Cudnn {
-    pub fn new(gpu: &Gpu) -> Result<Self> {
+    pub fn new(gpu: &'static Gpu) -> Result<Self> {
         // cuDNN opens these by name, and ends the process if it cannot.
         library::CUBLASLT.load().and(library::NVRTC.load()).and_then(|()| library::CUDNN.load())?;
         let mut handle = ptr::null_mut();
-        // SAFETY: the library is loaded, and the stream lives as long as the process.
+        // SAFETY: the library is loaded, and the pointer is valid.
         unsafe {
             let version = sys::cudnnGetVersion();
             ensure!(version >= 90000, "cuDNN 9 is needed, but the version found is {version}");
             check(sys::cudnnCreate(&mut handle))?;
-            check(sys::cudnnSetStream(handle, gpu.compute.raw().cast()))?;
         }
-        Ok(Self(handle as Address))
+        Ok(Self(handle as Address, gpu))
     }
 
     fn handle(self) -> sys::cudnnHandle_t {
@@ -148,9 +148,16 @@ impl Algorithm for Plan {
             )?
             .with(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, workspace)?
             .finish()?;
-        // SAFETY: by the trait's contract the addresses hold what the graph describes.
-        check(unsafe {
-            sys::cudnnBackendExecute(self.cudnn.handle(), self.plan.raw(), operands.raw())
-        })
+        let (handle, stream) = (self.cudnn.handle(), recording::stream(self.cudnn.1).raw().cast());
+        // SAFETY: by the trait's contract the addresses hold what the graph describes, and streams
+        // live as long as the process.
+        unsafe {
+            let mut current = ptr::null_mut();
+            check(sys::cudnnGetStream(handle, &mut current))?;
+            if current != stream {
+                check(sys::cudnnSetStream(handle, stream))?;
+            }
+            check(sys::cudnnBackendExecute(handle, self.plan.raw(), operands.raw()))
+        }
     }
 }

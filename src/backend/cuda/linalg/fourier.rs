@@ -7,7 +7,7 @@ use cudarc::cufft::sys::{self, cufftHandle, cufftType};
 use super::{Cuda, Status};
 use crate::backend::{Kernel, Launch};
 use crate::base::{DType, Result};
-use crate::engine::{Memory, library};
+use crate::engine::library;
 use crate::ir::Type;
 
 pub struct Fourier {
@@ -58,7 +58,7 @@ impl Kernel for Fourier {
         // cuFFT wants whole complex numbers aligned, which a view of real ones need not be.
         let is_aligned = output.is_multiple_of(2 * dtype.size());
         let aligned = self.cuda.workspace(if is_aligned { 0 } else { bytes })?;
-        let data = aligned.as_ref().map_or(output, Memory::address);
+        let data = if is_aligned { output } else { aligned.address() };
         // SAFETY: by the trait's contract both operands have the size that was planned for.
         unsafe {
             self.cuda.gpu.compute.copy(data, launch.inputs[0], bytes)?;

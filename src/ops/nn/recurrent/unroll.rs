@@ -51,14 +51,16 @@ impl Cell {
         (if self.masked { live.select(output, 0) } else { output }, last)
     }
 
-    /// Each state at every step from the first, in one vector, since a gradient rule belongs to one
-    /// value. The rule reads only this and the arguments, so it can be differentiated in turn.
+    /// Each state at every step from the first, and then each step's product with the state. They
+    /// are one vector, since a gradient rule belongs to one value. The rule reads only this and the
+    /// arguments, so it can be differentiated in turn.
     fn unroll(self, driven: Val, live: Val, weights: &Weights, first: &[Val]) -> Val {
         let &Weights { recurrent, recurrent_bias, projection, .. } = weights;
         let transposed = recurrent.transposed();
-        let mut history = vec![first.to_vec()];
+        let (mut history, mut echoes) = (vec![first.to_vec()], Vec::new());
         for step in 0..driven.dim(0) {
             let sides = [at(driven, step), history[step][0].matmul(transposed) + recurrent_bias];
+            echoes.push(sides[1].flatten());
             history.push(self.step(&self.operands(
                 sides,
                 at(live, step),
@@ -67,7 +69,7 @@ impl Cell {
             )));
         }
         let over_time = |state: usize| history.iter().map(move |states| states[state].flatten());
-        let parts: Vec<_> = (0..first.len()).flat_map(over_time).collect();
+        let parts: Vec<_> = (0..first.len()).flat_map(over_time).chain(echoes).collect();
 
         let arguments = [&[driven, recurrent, recurrent_bias, projection], first, &[live]].concat();
         Val::concat(&parts, 0).with_gradient(&arguments, move |arguments, packed, head| {
@@ -86,7 +88,10 @@ impl Cell {
         let all_at =
             |arrays: &[Val], step| arrays.iter().map(|&all| at(all, step)).collect::<Vec<_>>();
         let hidden = rows(history[0].narrow(0, 0, steps));
-        let echoes = (hidden.matmul(recurrent.transposed()) + bias).reshape(&driven.shape());
+        // The products are read as they were kept, and only a second derivative sees them made.
+        let made = (hidden.matmul(recurrent.transposed()) + bias).reshape(&driven.shape());
+        let kept = packed.narrow(0, packed.count() - made.count(), made.count());
+        let echoes = kept.reshape(&made.shape()).with_gradient(&[made], |_, _, g| vec![Some(g)]);
 
         let (mut d_states, mut d_projection) = (all_at(&heads, steps), projection.full_like(0));
         let (mut d_driven, mut d_echoes) = (Vec::new(), Vec::new());

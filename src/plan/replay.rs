@@ -1,0 +1,63 @@
+//! Replays stretches of short kernels that keep running on the same memory. On a GPU, issuing such
+//! kernels one by one takes longer than running them.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::backend::Kernel;
+use crate::base::cache::Cache;
+use crate::base::env;
+
+/// The fewest steps that are worth a recording.
+const SHORTEST: usize = 6;
+/// The most elements that a stretch's steps may produce on average. Longer kernels hide the issuing.
+const LARGEST: usize = 1 << 22;
+/// Recording costs as much as several runs, so it waits until the addresses have come up this often.
+const RUNS_BEFORE_RECORDING: usize = 2;
+/// The pools hand a loop the same few sets of addresses in turn.
+const SETS_OF_ADDRESSES: usize = 8;
+
+#[derive(Clone)]
+enum State {
+    Counting(usize),
+    Recorded(Arc<dyn Kernel>),
+    Refused,
+}
+
+pub struct Stretch {
+    pub steps: Range<usize>,
+    states: Cache<Vec<u64>, State>,
+}
+
+impl Stretch {
+    /// Takes for each step the elements that it produces, or `None` if it cannot be replayed.
+    pub fn find(steps: &[Option<usize>]) -> Vec<Self> {
+        let (mut stretches, mut start) = (Vec::new(), 0);
+        for run in steps.split(Option::is_none) {
+            let produced = run.iter().flatten().copied().fold(0, usize::saturating_add);
+            if run.len() >= SHORTEST
+                && produced / run.len() <= LARGEST
+                && env::flag("MXRS_CUDA_GRAPHS", true)
+            {
+                let states = Cache::new(SETS_OF_ADDRESSES);
+                stretches.push(Self { steps: start..start + run.len(), states });
+            }
+            start += run.len() + 1;
+        }
+        stretches
+    }
+
+    /// The kernel that stands for the steps, given everything that their launches depend on.
+    pub fn recording(
+        &self, key: &[u64], record: impl FnOnce() -> Option<Box<dyn Kernel>>,
+    ) -> Option<Arc<dyn Kernel>> {
+        let state = match self.states.get(key).unwrap_or(State::Counting(0)) {
+            State::Recorded(kernel) => return Some(kernel),
+            State::Refused => return None,
+            State::Counting(runs) if runs < RUNS_BEFORE_RECORDING => State::Counting(runs + 1),
+            State::Counting(_) => record().map_or(State::Refused, |it| State::Recorded(it.into())),
+        };
+        self.states.insert(key.into(), state.clone());
+        if let State::Recorded(kernel) = state { Some(kernel) } else { None }
+    }
+}
