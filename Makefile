@@ -129,9 +129,13 @@ target/ctests/static/%: ctests/%.c $(C_SUPPORT) $(STATIC)
 
 test: have-rust have-cxx have-valgrind test-rust test-c test-valgrind test-python
 
+# The unit tests share the library's dependencies, but optimising them too would take minutes.
+UNIT_TESTS := $(CARGO) test --release --lib --config profile.release.package.mxrs.opt-level=0
+
 test-rust: have-rust $(VENV)/test.installed $(VENV)/nvrtc13.installed
-	VIRTUAL_ENV=$(VENV) $(CARGO) test --release
-	PYTHONPATH=$(VENV)/nvrtc13 MXRS_EXPECT_NVRTC=13 $(CARGO) test --release --lib backend::cuda
+	$(CARGO) test --release --test headers
+	VIRTUAL_ENV=$(VENV) $(UNIT_TESTS)
+	PYTHONPATH=$(VENV)/nvrtc13 MXRS_EXPECT_NVRTC=13 $(UNIT_TESTS) backend::cuda
 
 test-c: $(C_TESTS) $(C_VARIANTS)
 	$(call run-each,$^)

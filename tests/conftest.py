@@ -1,6 +1,8 @@
 """Chooses the library under test, and skips what this machine cannot run."""
 
+import gc
 import os
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -21,16 +23,24 @@ def pytest_report_header():
     return f"library: {LIBRARY}"
 
 
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
-    lacking = {}
+    """The GPU's tests are tens of thousands, so one of each file's stands for the rest."""
     if not mx.context.num_gpus():
-        lacking["gpu"] = pytest.mark.skip(reason="no GPU")
+        needing = [item for item in items if item.get_closest_marker("gpu")]
+        counts = Counter(item.path for item in needing)
+        left_out = set(needing)
+        for path, item in {item.path: item for item in needing}.items():
+            item.add_marker(
+                pytest.mark.skip(reason=f"no GPU, for {counts[path]} tests of the file")
+            )
+            left_out.remove(item)
+        items[:] = [item for item in items if item not in left_out]
     if not oracle.ORIGINAL.exists():
-        lacking["original"] = pytest.mark.skip(reason="the original library is not installed")
-    for item in items:
-        for need, skip in lacking.items():
-            if item.get_closest_marker(need):
-                item.add_marker(skip)
+        for item in filter(lambda item: item.get_closest_marker("original"), items):
+            item.add_marker(pytest.mark.skip(reason="the original library is not installed"))
+    # Or each collection of garbage would walk over every test.
+    gc.freeze()
 
 
 def pytest_terminal_summary(terminalreporter):
