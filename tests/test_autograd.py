@@ -140,6 +140,36 @@ def test_a_gradient_penalty_reaches_the_weights():
     assert_close(weight.grad, np.tile(2 * 5 * weight.asnumpy().sum(axis=0), (2, 1)))
 
 
+@pytest.mark.parametrize(("mode", "gates", "states"), [("lstm", 4, 2), ("gru", 3, 1)])
+def test_a_recurrent_layer_has_a_second_derivative(mode, gates, states):
+    random = np.random.RandomState(0)
+    data, start = (nd.array(random.randn(n, 2, 3), dtype="float64") for n in (4, 1))
+    weights, direction = (nd.array(random.randn(gates * 24), dtype="float64") for _ in range(2))
+
+    def gradient(weights):
+        weights.attach_grad()
+        with mx.autograd.record():
+            y = nd.RNN(data, weights, *[start] * states, mode=mode, state_size=3, num_layers=1)
+            first = mx.autograd.grad((y * y).sum(), [weights], create_graph=True)[0]
+            return first, (first * direction).sum()
+
+    gradient(weights)[1].backward()
+    above, below = (gradient(weights + step * direction)[0] for step in (1e-6, -1e-6))
+    assert_close(weights.grad, (above - below) / 2e-6, tolerance=1e-6)
+
+
+@pytest.mark.parametrize("modulo", [nd.broadcast_mod, nd._internal._mod])
+def test_the_remainder_of_integers_has_no_gradient(modulo):
+    operands = [nd.array(values, dtype="int32") for values in ([7, 9], [2, 4])]
+    for operand in operands:
+        operand.attach_grad()
+    with mx.autograd.record():
+        remainder = modulo(*operands)
+    remainder.backward()
+    assert_equal(remainder, [1, 1])
+    assert_equal(nd.stack(*(operand.grad for operand in operands)), np.zeros((2, 2)))
+
+
 def test_training_is_independent_of_recording():
     ones = nd.ones(1000)
     with autograd.record(train_mode=False):

@@ -46,6 +46,13 @@ class Builder:
         fresh = [self.pick([1, size]) for size in shape]
         return self.pick(fitting) if self.random.rand() < 0.6 else self.variable(*fresh)
 
+    def joined(self, x, axis):
+        """Parts that nothing else reads, which are computed where they end up."""
+        parts = [self.apply(name, x) for name in ("sin", "cos", "abs")]
+        parts[1] = self.apply("softmax", parts[1], axis=self.random.randint(4))
+        inner = self.apply("concat", parts[0], self.pick([parts[1], parts[0], x]), dim=axis)
+        return self.apply("concat", *[inner, parts[2]][:: self.pick([1, -1])], dim=axis)
+
     def step(self):
         x = self.values[-1] if self.random.rand() < 0.7 else self.pick(self.values)
         shape, axis = x[1].shape, self.random.randint(4)
@@ -70,6 +77,7 @@ class Builder:
             lambda: self.apply("mean", x, axis=axis, exclude=self.pick([0, 1]), keepdims=True),
             lambda: self.apply("softmax", x, axis=axis),
             lambda: self.apply("concat", x, self.apply("sin", x), dim=axis),
+            lambda: self.joined(x, axis),
             lambda: self.apply("Pooling", x, pool_type="avg", **window),
             lambda: self.apply(
                 "Convolution",

@@ -20,6 +20,9 @@ use crate::plan::{Function, WeightStore, Weights, fusion_is_on};
 use crate::symbol::{Indexed, IndexedNode, Nested, Slot, Symbol};
 use crate::tensor::Value;
 
+/// Enough for every length of a language model's sentences.
+const SHAPES_KEPT: usize = 512;
+
 pub struct Run<'a> {
     pub context: Context,
     /// Arguments and auxiliary states, in the graph's order.
@@ -232,7 +235,7 @@ impl Program {
                     .map(|&slot| storage.values[slot])
                     .collect(),
                 segments: segments::cut(&self.graph, &storage, &self.placement, stepwise),
-                prepared: Cache::new(64),
+                prepared: Cache::new(SHAPES_KEPT),
             }))
         })
     }
