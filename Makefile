@@ -164,7 +164,12 @@ target/bench/overhead: benches/overhead.c $(SHARED)
 	@mkdir -p $(@D)
 	$(COMPILE_C) -I$(INCLUDE_DIR) $< -o $@ $(LINK_SHARED)
 
-bench: target/bench/overhead $(VENV)/test.installed $(PEERS)
+target/bench/limits: benches/limits.c
+	@mkdir -p $(@D)
+	$(CC) -O3 -march=native -fopenmp $(WARNINGS) $< -o $@
+
+bench: target/bench/limits target/bench/overhead $(VENV)/test.installed $(PEERS)
+	target/bench/limits
 	$(VENV)/bin/python -m benches.race $(DEVICE) $(JOBS) --library $(SHARED) --peers $(PEERS)
 	$(VENV)/bin/python -m benches.latency $(DEVICE) --library $(SHARED)
 	target/bench/overhead $(DEVICE)
