@@ -85,17 +85,22 @@ template <class T> struct Min {
   static INLINE T combine(T a, T b) { return b < a || b != b ? b : a; }
 };
 
-// Combines the values of `count` threads, a power of two, that lie `step` apart in the block. The
-// one with `position` 0 gets the result. Every thread of the block must call it.
-template <class R, class T> INLINE T combine_threads(T value, int position, int count, int step) {
+// Combines the values of `count` threads that lie `step` apart in the block, for each of them.
+// Both are powers of two. Every thread of the block must call it.
+template <class R, class T> INLINE T combine_threads(T value, int count, int step) {
+  const int span = count * step, stride = max(step, 32);
+  for (int apart = step; apart < min(span, 32); apart *= 2) {
+    value = R::combine(value, __shfl_xor_sync(~0u, value, apart));
+  }
+  if (span <= stride) return value;
   __shared__ T shared[256];
   const int thread = threadIdx.y * blockDim.x + threadIdx.x;
-  for (int half = count / 2; half > 0; half /= 2) {
-    shared[thread] = value;
-    __syncthreads();
-    if (position < half) value = R::combine(value, shared[thread + half * step]);
-    __syncthreads();
-  }
+  const int first = (thread & -span) + (thread & (stride - 1));
+  __syncthreads();
+  shared[thread] = value;
+  __syncthreads();
+  value = shared[first];
+  for (int at = stride; at < span; at += stride) value = R::combine(value, shared[first + at]);
   return value;
 }
 

@@ -27,6 +27,9 @@ pub enum TermKind {
     Load(usize),
     Cast(usize),
     Apply(Func, SmallVec<[usize; 3]>),
+    /// The reduction of a term along its row, for every element of that. The reduced loops are
+    /// then the innermost, and no result has a reduction of its own.
+    Total(Reduction, usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,6 +42,10 @@ impl Expr {
     pub fn push(&mut self, kind: TermKind, dtype: DType) -> usize {
         self.terms.push(Term { kind, dtype });
         self.terms.len() - 1
+    }
+
+    pub fn has_totals(&self) -> bool {
+        self.terms.iter().any(|term| matches!(term.kind, TermKind::Total(..)))
     }
 
     /// Copies the one input to the one output.
@@ -57,8 +64,20 @@ impl TermKind {
     pub fn arguments(&self) -> &[usize] {
         match self {
             Self::Load(_) => &[],
-            Self::Cast(argument) => std::slice::from_ref(argument),
+            Self::Cast(argument) | Self::Total(_, argument) => std::slice::from_ref(argument),
             Self::Apply(_, arguments) => arguments,
+        }
+    }
+
+    /// The same operation, on the terms that `replace` gives for its arguments.
+    pub fn with_arguments(&self, mut replace: impl FnMut(usize) -> usize) -> Self {
+        match self {
+            Self::Load(input) => Self::Load(*input),
+            Self::Cast(argument) => Self::Cast(replace(*argument)),
+            Self::Total(reduction, argument) => Self::Total(*reduction, replace(*argument)),
+            Self::Apply(func, all) => {
+                Self::Apply(*func, all.iter().copied().map(replace).collect())
+            }
         }
     }
 }
@@ -129,6 +148,15 @@ impl MapTask {
 
     pub fn count(&self) -> usize {
         self.sizes.iter().product()
+    }
+
+    pub fn reduces(&self) -> bool {
+        self.expr.results.iter().any(|result| result.reduction.is_some())
+    }
+
+    /// Whether the operand moves along any of the reduced loops.
+    pub fn varies_when_reduced(&self, operand: &MapOperand) -> bool {
+        operand.strides.iter().zip(&self.reduced).any(|(&step, &reduced)| reduced && step != 0)
     }
 
     /// The loops' sizes, with 1 for the reduced ones.

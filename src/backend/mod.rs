@@ -32,6 +32,11 @@ pub trait Backend: Sync {
     /// Records a primitive as others that this backend prefers, or `None` to keep it.
     fn lower(&self, site: &Site, inputs: &[Val]) -> Option<Val>;
 
+    /// The most elements that a [`TermKind::Total`] may span, if its maps can have any.
+    fn longest_row(&self) -> Option<usize> {
+        None
+    }
+
     fn compile_map(&'static self, task: MapTask) -> Result<Box<dyn Kernel>>;
 
     fn compile(&'static self, task: Task) -> Result<Box<dyn Kernel>>;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::schedule::{Home, Schedule};
+use super::step::{Home, Schedule};
 
 /// Satisfies the widest vector loads and NVIDIA's libraries.
 pub const ALIGNMENT: usize = 256;

@@ -6,9 +6,9 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::replay::Stretch;
-use super::schedule::{self, Home, Schedule, Work};
+use super::step::{self, Home, Schedule, Work};
 use super::view::View;
-use super::{Call, Tensors, arena};
+use super::{Call, Tensors, arena, rows, schedule};
 use crate::backend::{Backend, Kernel, Launch};
 use crate::base::shape::{self, Axes};
 use crate::base::{Result, ensure};
@@ -65,7 +65,10 @@ impl Executable {
     pub fn new(
         graph: &Graph, row_major_outputs: usize, fuses: bool, backend: &'static dyn Backend,
     ) -> Result<Self> {
-        let schedule = schedule::schedule(graph, row_major_outputs, fuses);
+        let mut schedule = schedule::schedule(graph, row_major_outputs, fuses);
+        if let (true, Some(longest)) = (fuses, backend.longest_row()) {
+            rows::join(&mut schedule, longest);
+        }
         let (offsets, scratch_bytes) = arena::pack(&schedule);
         let (last_read, outputs) = find_hazards(graph, &schedule);
         let Schedule { buffers, steps, output_orders } = schedule;
@@ -79,9 +82,10 @@ impl Executable {
         let count = |views: &[View]| views.iter().map(|view| view.ty().count()).sum();
         let produced: Vec<usize> = steps.iter().map(|step| count(&step.outputs)).collect();
         let is_long = produced.iter().copied().fold(0, usize::saturating_add) >= LONG_FROM;
-        let compile = |schedule::Step { work, inputs, outputs, labels }| {
+        let compile = |step::Step { work, inputs, outputs, labels }| {
             let (is_plain_copy, kernel) = match work {
-                Work::Map(task) => {
+                Work::Map(loops) => {
+                    let task = loops.task(&inputs, &outputs);
                     let copies = task.expr.terms.len() == 1 && outputs.len() == 1;
                     (copies && inputs[0].coincides_with(&outputs[0]), backend.compile_map(task))
                 }

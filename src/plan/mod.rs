@@ -1,7 +1,7 @@
 //! From a graph of primitives to kernels that run: the passes, the schedule and the caches.
 //!
 //! A [`Function`] is a graph on a device. For each pattern of write requests it has a plan, made
-//! by these passes in turn: `epilogue`, `lower`, `weights`, `fusion`, `schedule`
+//! by these passes in turn: `epilogue`, `lower`, `weights`, `fusion`, `schedule`, `rows`
 //! and `arena`.
 
 mod arena;
@@ -13,7 +13,9 @@ mod fusion;
 mod lower;
 mod replay;
 mod rescale;
+mod rows;
 mod schedule;
+mod step;
 mod view;
 mod weights;
 

@@ -8,42 +8,11 @@ use smallvec::SmallVec;
 
 use super::arena;
 use super::fusion::{self, Group, Item};
+use super::step::{Buffer, Home, Loops, Schedule, Step, Work};
 use super::view::{Place, View};
-use crate::backend::{Expr, MapOperand, MapResult, MapTask, Operand, Source, Task, TermKind};
+use crate::backend::{Expr, MapResult, Operand, Task, TermKind};
 use crate::base::shape::{self, Axes};
 use crate::ir::{Graph, Id, Labels, Prim, Region, Span, Type};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Home {
-    Input(usize),
-    Output(usize),
-    Scratch,
-}
-
-pub struct Buffer {
-    pub home: Home,
-    pub bytes: usize,
-}
-
-pub enum Work {
-    Map(MapTask),
-    Primitive(Task),
-}
-
-pub struct Step {
-    pub work: Work,
-    pub inputs: Vec<View>,
-    pub outputs: Vec<View>,
-    /// Of each primitive that it computes.
-    pub labels: Vec<Labels>,
-}
-
-pub struct Schedule {
-    pub buffers: Vec<Buffer>,
-    pub steps: Vec<Step>,
-    /// The order in which each output's axes lie in memory.
-    pub output_orders: Vec<Axes>,
-}
 
 /// The first `row_major_outputs` outputs are laid out row-major; the rest stay as they come.
 pub fn schedule(graph: &Graph, row_major_outputs: usize, fuses: bool) -> Schedule {
@@ -320,23 +289,9 @@ impl Scheduler<'_> {
         &mut self, expr: Expr, order: &[usize], reduced: &[usize], inputs: Vec<View>,
         outputs: Vec<View>,
     ) {
-        let operand = |view: &View| {
-            let source = match view.place {
-                Place::Buffer(_) => Source::Memory,
-                Place::Index => Source::Index(view.offset),
-                Place::Number(number) => Source::Number(number),
-            };
-            MapOperand { source, dtype: view.dtype, strides: view.strides.clone() }
-        };
-        let task = MapTask {
-            expr,
-            sizes: outputs[0].shape.clone(),
-            reduced: (0..order.len()).map(|axis| reduced.contains(&axis)).collect(),
-            inputs: inputs.iter().map(operand).collect(),
-            outputs: outputs.iter().map(operand).collect(),
-        };
-        if task.count() > 0 {
-            self.push(Work::Map(task.nested(order)), inputs, outputs);
+        if shape::count(&outputs[0].shape) > 0 {
+            let loops = Loops { expr, order: order.into(), reduced: reduced.into() };
+            self.push(Work::Map(loops), inputs, outputs);
         }
     }
 

@@ -4,6 +4,7 @@
 
 use std::ffi::c_void;
 use std::ptr;
+use std::sync::Arc;
 
 use cudarc::cublaslt::sys::{
     self, cublasComputeType_t as Compute, cublasLtMatmulDescAttributes_t as Setting,
@@ -21,6 +22,8 @@ use crate::ir::Epilogue;
 
 /// What NVIDIA recommends for recent GPUs.
 const WORKSPACE_LIMIT: u64 = 32 << 20;
+/// How many of the heuristic's suggestions are timed.
+const TIMED: usize = 8;
 
 fn check(status: cublasStatus_t) -> Result<()> {
     ensure!(status == cublasStatus_t::CUBLAS_STATUS_SUCCESS, "cuBLASLt failed: {status:?}");
@@ -73,10 +76,13 @@ struct Matmul {
     description: Owned<sys::cublasLtMatmulDescOpaque_t>,
     /// Of our second factor, our first, and the result.
     layouts: [Layout; 3],
-    found: sys::cublasLtMatmulHeuristicResult_t,
     epilogue: Epilogue,
     is_double: bool,
 }
+
+type Found = sys::cublasLtMatmulHeuristicResult_t;
+
+struct Suggestion(Arc<Matmul>, Found);
 
 impl Cublas {
     pub fn new() -> Result<Self> {
@@ -85,15 +91,20 @@ impl Cublas {
         Owned::new(|handle| unsafe { sys::cublasLtCreate(handle) }, sys::cublasLtDestroy).map(Self)
     }
 
-    /// The library's own first choice, with the epilogue if `fused`.
-    pub fn algorithm(
-        &self, gpu: &'static Gpu, problem: &Problem, fused: bool,
-    ) -> Option<Box<dyn Algorithm>> {
+    /// The library's own first choice, or several to time; with the epilogue if `fused`.
+    pub fn algorithms(
+        &self, gpu: &'static Gpu, problem: &Problem, fused: bool, several: bool,
+    ) -> Vec<Box<dyn Algorithm>> {
         let epilogue = if fused { problem.task.epilogue() } else { Epilogue::default() };
-        Some(Box::new(self.plan(gpu, problem, epilogue).ok()?))
+        let Ok((matmul, mut found)) = self.plan(gpu, problem, epilogue) else { return Vec::new() };
+        found.truncate(if several { TIMED } else { 1 });
+        let matmul = Arc::new(matmul);
+        found.into_iter().map(|found| Box::new(Suggestion(matmul.clone(), found)) as _).collect()
     }
 
-    fn plan(&self, gpu: &'static Gpu, problem: &Problem, epilogue: Epilogue) -> Result<Matmul> {
+    fn plan(
+        &self, gpu: &'static Gpu, problem: &Problem, epilogue: Epilogue,
+    ) -> Result<(Matmul, Vec<Found>)> {
         let Problem { task, alignment, tf32, workspace_limit } = problem;
         let (dtype, [a, b]) = (task.output.dtype, [&task.inputs[0], &task.inputs[1]]);
         let (compute, scale) = match dtype {
@@ -168,7 +179,7 @@ impl Cublas {
             ] {
                 preference.set(prefer, operand, *alignment as u32)?;
             }
-            let (mut found, mut count) = (std::mem::zeroed(), 0);
+            let (mut found, mut count) = (vec![std::mem::zeroed::<Found>(); TIMED], 0);
             check(sys::cublasLtMatmulAlgoGetHeuristic(
                 self.0.0,
                 description.0,
@@ -177,21 +188,14 @@ impl Cublas {
                 result.0,
                 result.0,
                 preference.0,
-                1,
-                &mut found,
+                TIMED as i32,
+                found.as_mut_ptr(),
                 &mut count,
             ))?;
-            ensure!(count > 0, "cuBLASLt has no algorithm");
+            found.truncate(count as usize);
             let (handle, layouts) = (self.0.0 as Address, [first, second, result]);
-            Ok(Matmul {
-                handle,
-                gpu,
-                description,
-                layouts,
-                found,
-                epilogue,
-                is_double: dtype == DType::F64,
-            })
+            let is_double = dtype == DType::F64;
+            Ok((Matmul { handle, gpu, description, layouts, epilogue, is_double }, found))
         }
     }
 }
@@ -235,24 +239,25 @@ fn layout(Operand { ty, strides }: &Operand) -> Result<(Layout, bool)> {
     }
 }
 
-impl Algorithm for Matmul {
+impl Algorithm for Suggestion {
     fn workspace_bytes(&self) -> usize {
-        self.found.workspaceSize
+        self.1.workspaceSize
     }
 
     unsafe fn run(&self, inputs: &[Address], output: Address, workspace: Address) -> Result<()> {
-        let residual = self.epilogue.residual_input().map(|input| inputs[input]);
+        let Self(matmul, found) = self;
+        let residual = matmul.epilogue.residual_input().map(|input| inputs[input]);
         // A float32 scale is the first half of its word.
         let scale = |value: f64| {
-            if self.is_double { value.to_bits() } else { (value as f32).to_bits().into() }
+            if matmul.is_double { value.to_bits() } else { (value as f32).to_bits().into() }
         };
         let (alpha, beta) = (scale(1.0), scale(residual.map_or(0.0, |_| 1.0)));
-        let ([first, second, result], stream) = (&self.layouts, recording::stream(self.gpu));
+        let ([first, second, result], stream) = (&matmul.layouts, recording::stream(matmul.gpu));
         // SAFETY: by the trait's contract the addresses hold what the layouts describe.
         unsafe {
-            if let Some(bias) = self.epilogue.bias_input() {
+            if let Some(bias) = matmul.epilogue.bias_input() {
                 let set = sys::cublasLtMatmulDescSetAttribute;
-                self.description.set(
+                matmul.description.set(
                     set,
                     Setting::CUBLASLT_MATMUL_DESC_BIAS_POINTER,
                     inputs[bias],
@@ -260,11 +265,11 @@ impl Algorithm for Matmul {
             }
             #[rustfmt::skip]
             let status = sys::cublasLtMatmul(
-                self.handle as _, self.description.0,
+                matmul.handle as _, matmul.description.0,
                 ptr::from_ref(&alpha).cast(), inputs[1] as _, first.0, inputs[0] as _, second.0,
                 ptr::from_ref(&beta).cast(), residual.unwrap_or(output) as _, result.0,
                 output as _, result.0,
-                &self.found.algo, workspace as _, self.found.workspaceSize, stream.raw().cast(),
+                &found.algo, workspace as _, found.workspaceSize, stream.raw().cast(),
             );
             check(status)
         }

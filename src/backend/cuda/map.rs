@@ -5,16 +5,21 @@ use once_cell::sync::OnceCell;
 use smallvec::SmallVec;
 
 use super::Cuda;
-use super::map_source::{self, is_vector, total_dtype};
+use super::map_source::{self, Share, is_vector, total_dtype};
 use super::module::{Function, Grid, THREADS};
 use crate::backend::{Expr, Kernel, Launch, MapOperand, MapResult, MapTask, Source, TermKind};
 use crate::base::{Class, DType, Result, Scalar, shape};
 use crate::engine::Address;
 
+/// A block then has 32 elements of a row in each thread.
+pub const LONGEST_ROW: usize = 32 * THREADS;
+/// The fewest steps for each thread that make more threads worthwhile.
+const STEPS: usize = 4;
+
 pub struct Map {
     cuda: &'static Cuda,
     task: MapTask,
-    lanes: usize,
+    share: Share,
     grid: Grid,
     /// For aligned operands, and for the rest, which are rare enough to compile on demand.
     variants: [OnceCell<(Function, Vec<u64>)>; 2],
@@ -23,33 +28,34 @@ pub struct Map {
 
 impl Map {
     pub fn new(cuda: &'static Cuda, task: MapTask) -> Result<Self> {
-        Self::with_splitting(cuda, task, true)
+        let (share, processors) = (share(&task), cuda.gpu.multiprocessors);
+        let mut map = Self::compiled(cuda, task.clone(), share, 8 * processors)?;
+        if let [blocks, splits @ (2..)] = map.grid.blocks {
+            // Blocks that had to wait for others would leave most of the device idle at the end.
+            let resident = map.variant(true)?.0.resident_blocks()? * processors;
+            map.grid.blocks[1] = (resident / blocks).clamp(2, splits);
+            let finisher = finisher(&task, map.grid.blocks[1]);
+            let share = self::share(&finisher);
+            map.finisher = Some(Box::new(Self::compiled(cuda, finisher, share, 0)?));
+        }
+        Ok(map)
     }
 
-    fn with_splitting(cuda: &'static Cuda, mut task: MapTask, may_split: bool) -> Result<Self> {
-        let lanes = lanes(&task);
-        let grid = grid(&task, lanes, if may_split { 8 * cuda.gpu.multiprocessors } else { 0 });
-        let finisher = match grid.blocks[1] {
-            1 => None,
-            splits => Some(Box::new(Self::with_splitting(
-                cuda,
-                split_off_finisher(&mut task, splits),
-                false,
-            )?)),
-        };
-        let map = Self { cuda, task, lanes, grid, variants: Default::default(), finisher };
+    fn compiled(
+        cuda: &'static Cuda, mut task: MapTask, share: Share, wanted_blocks: usize,
+    ) -> Result<Self> {
+        let grid = grid(&task, share, wanted_blocks);
+        if grid.blocks[1] > 1 {
+            store_partial_totals(&mut task);
+        }
+        let map = Self { cuda, task, share, grid, variants: Default::default(), finisher: None };
         map.variant(true)?;
         Ok(map)
     }
 
     fn variant(&self, aligned: bool) -> Result<&(Function, Vec<u64>)> {
         self.variants[usize::from(aligned)].get_or_try_init(|| {
-            let printed = map_source::print(
-                &self.task,
-                self.lanes,
-                aligned,
-                shape::count(&self.task.kept_sizes()),
-            );
+            let printed = map_source::print(&self.task, self.share, aligned);
             Ok((self.cuda.function(&printed.source, c"map")?, printed.constants))
         })
     }
@@ -61,8 +67,8 @@ impl Map {
     ) -> Result<()> {
         let operands = || self.task.operands().zip(inputs.iter().chain(outputs).copied());
         let suits = |(operand, address): (&MapOperand, Address)| {
-            !is_vector(operand, self.lanes)
-                || address.is_multiple_of((self.lanes * operand.dtype.size()).min(16))
+            !is_vector(operand, self.share.lanes)
+                || address.is_multiple_of((self.share.lanes * operand.dtype.size()).min(16))
         };
         let (function, constants) = self.variant(operands().all(suits))?;
         let word = |(operand, address): (&MapOperand, Address)| match operand.source {
@@ -112,8 +118,23 @@ fn number_bits(value: Scalar, dtype: DType) -> u64 {
     }
 }
 
+pub fn share(task: &MapTask) -> Share {
+    let lanes = lanes(task);
+    let parts = if task.expr.has_totals() {
+        let steps = task.count() / shape::count(&task.kept_sizes()) / lanes;
+        steps.div_ceil(THREADS).next_power_of_two().max(STEPS)
+    } else if task.reduces() {
+        // Some sixteen loads in flight use all the bandwidth, and more would spill registers.
+        let loads = task.inputs.iter().filter(|input| task.varies_when_reduced(input)).count();
+        (16 / loads.max(1)).clamp(1, STEPS)
+    } else {
+        1
+    };
+    Share { parts, lanes }
+}
+
 /// Enough for 16-byte accesses, if they divide the innermost loop and some operand can use them.
-pub fn lanes(task: &MapTask) -> usize {
+fn lanes(task: &MapTask) -> usize {
     let inner = task.sizes[task.sizes.len() - 1];
     let useful = |&lanes: &usize| {
         inner.is_multiple_of(lanes)
@@ -123,14 +144,17 @@ pub fn lanes(task: &MapTask) -> usize {
 }
 
 /// A reduction is split until there are about `wanted_blocks`.
-fn grid(task: &MapTask, lanes: usize, wanted_blocks: usize) -> Grid {
-    /// The fewest steps for each thread that make more threads worthwhile.
-    const STEPS: usize = 4;
+fn grid(task: &MapTask, Share { parts, lanes }: Share, wanted_blocks: usize) -> Grid {
     let along_rows = task.reduced[task.reduced.len() - 1];
     let mut kept = shape::count(&task.kept_sizes());
     let mut reduced = task.count() / kept;
     *if along_rows { &mut reduced } else { &mut kept } /= lanes;
-    if task.expr.results.iter().all(|result| result.reduction.is_none()) {
+    if task.expr.has_totals() {
+        let threads = reduced.div_ceil(parts).next_power_of_two();
+        let rows = THREADS / threads;
+        return Grid { blocks: [kept.div_ceil(rows), 1], threads: [threads, rows] };
+    }
+    if !task.reduces() {
         return Grid { blocks: [kept.div_ceil(THREADS), 1], threads: [THREADS, 1] };
     }
     // Across rows, a warp should read one stretch of memory, unless no more blocks can be had.
@@ -149,9 +173,18 @@ fn grid(task: &MapTask, lanes: usize, wanted_blocks: usize) -> Grid {
     }
 }
 
-/// Redirects the task's reduced outputs to `[split, kept…]` totals, and returns the task that
-/// reduces those into the real outputs.
-fn split_off_finisher(task: &mut MapTask, splits: usize) -> MapTask {
+/// Redirects the task's reduced outputs to `[split, kept…]` totals.
+fn store_partial_totals(task: &mut MapTask) {
+    let totals = task.total_strides();
+    for (result, output) in task.expr.results.iter().zip(&mut task.outputs) {
+        if let Some(reduction) = result.reduction {
+            *output = MapOperand::memory(total_dtype(reduction, output.dtype), totals.clone());
+        }
+    }
+}
+
+/// The task that reduces those totals into the real outputs.
+fn finisher(task: &MapTask, splits: usize) -> MapTask {
     let (kept, totals) = (task.kept_sizes(), task.total_strides());
     let outer =
         |first: isize, rest: &[isize]| [first].into_iter().chain(rest.iter().copied()).collect();
@@ -162,7 +195,7 @@ fn split_off_finisher(task: &mut MapTask, splits: usize) -> MapTask {
         inputs: Vec::new(),
         outputs: Vec::new(),
     };
-    for (result, output) in task.expr.results.iter().zip(&mut task.outputs) {
+    for (result, output) in task.expr.results.iter().zip(&task.outputs) {
         let Some(reduction) = result.reduction else { continue };
         let dtype = total_dtype(reduction, output.dtype);
         let term = finisher.expr.push(TermKind::Load(finisher.inputs.len()), dtype);
@@ -171,7 +204,6 @@ fn split_off_finisher(task: &mut MapTask, splits: usize) -> MapTask {
             .inputs
             .push(MapOperand::memory(dtype, outer(shape::count(&kept) as isize, &totals)));
         finisher.outputs.push(MapOperand::memory(output.dtype, outer(0, &output.strides)));
-        *output = MapOperand::memory(dtype, totals.clone());
     }
     finisher.nested(&shape::identity(kept.len() + 1))
 }

@@ -1,12 +1,13 @@
 //! Prints a map as CUDA C++.
 //!
-//! A thread takes one kept position, and a share of the reduced ones if there are any; along the
-//! innermost loop it takes several lanes at once. Sizes, strides and numbers are arguments, so one
-//! kernel serves every shape with the same pattern of broadcasts.
+//! A thread takes one kept position, and a share of the reduced ones if there are any. It loads a
+//! few parts of that share before it computes any, and each part has several lanes of the innermost
+//! loop. Sizes, strides and numbers are arguments, so one kernel serves every shape with the same
+//! pattern of broadcasts.
 
 use super::module::{index_type, type_name};
 use crate::backend::{MapOperand, MapTask, Source, TermKind};
-use crate::base::{Class, DType};
+use crate::base::{Class, DType, shape};
 use crate::ir::Reduction;
 
 /// The kernel's arguments are one word for each operand, and then `constants`.
@@ -24,11 +25,25 @@ pub fn is_vector(operand: &MapOperand, lanes: usize) -> bool {
         && outer.iter().all(|step| step % lanes as isize == 0)
 }
 
-/// `aligned` promises that each vector operand's address suits a vector. A reduced output moves on
-/// by `split_stride` for each row of blocks.
-pub fn print(task: &MapTask, lanes: usize, aligned: bool, split_stride: usize) -> Printed {
-    let mut printer = Printer { task, lanes, aligned, constants: Vec::new(), lines: Vec::new() };
-    printer.body(split_stride);
+/// What a thread holds at a time.
+#[derive(Clone, Copy)]
+pub struct Share {
+    pub parts: usize,
+    pub lanes: usize,
+}
+
+/// `aligned` promises that each vector operand's address suits a vector. For each row of blocks,
+/// a reduced output has another set of totals.
+pub fn print(task: &MapTask, Share { parts, lanes }: Share, aligned: bool) -> Printed {
+    let mut printer =
+        Printer { task, parts, lanes, aligned, constants: Vec::new(), lines: Vec::new() };
+    if task.expr.has_totals() {
+        printer.rows();
+    } else if task.reduces() {
+        printer.reduction();
+    } else {
+        printer.pointwise();
+    }
     let reach = |operand: &MapOperand| -> usize {
         task.sizes.iter().zip(&operand.strides).map(|(&n, step)| n * step.unsigned_abs()).sum()
     };
@@ -53,6 +68,7 @@ fn register_type(dtype: DType) -> &'static str {
 
 struct Printer<'a> {
     task: &'a MapTask,
+    parts: usize,
     lanes: usize,
     aligned: bool,
     constants: Vec<u64>,
@@ -123,31 +139,59 @@ impl Printer<'_> {
         (offset, strides[self.inner()].clone())
     }
 
-    /// Declares what input `i` needs, and returns the expression of its value in `lane`.
-    fn input(&mut self, i: usize, operand: &MapOperand) -> String {
-        let (element, word, lanes) =
-            (type_name(operand.dtype), format!("words.at[{i}]"), self.lanes);
+    /// Runs `body` at each part's position. The parts lie `spacing` apart from `first` on; one that
+    /// is not `inside` the `steps` repeats another, so that it can load like the rest.
+    ///
+    /// Positions count down: what the kernel before wrote last is still in the cache, and the one
+    /// after finds there what this one read last.
+    fn each_part(&mut self, body: impl FnOnce(&mut Self)) {
+        emit!(self, "#pragma unroll\nfor (int part = 0; part < {}; ++part) {{", self.parts);
+        emit!(self, "const bool inside = first + part * spacing < steps;");
+        emit!(self, "const I r = inside ? steps - 1 - first - part * spacing : 0;");
+        self.positions("r", true);
+        body(self);
+        emit!(self, "}}");
+    }
+
+    /// Reads every input before any output is written, which lets an output be an input too.
+    fn load(&mut self) {
+        let (task, parts, lanes) = (self.task, self.parts, self.lanes);
+        let inputs = || {
+            task.inputs.iter().enumerate().filter(|(_, it)| !matches!(it.source, Source::Number(_)))
+        };
+        for (i, operand) in inputs() {
+            emit!(self, "Vector<{}, {lanes}> in{i}[{parts}];", type_name(operand.dtype));
+        }
+        self.each_part(|printer| inputs().for_each(|(i, operand)| printer.load_part(i, operand)));
+    }
+
+    fn load_part(&mut self, i: usize, operand: &MapOperand) {
+        let (element, lanes) = (type_name(operand.dtype), self.lanes);
         let (offset, step) = self.offset(operand);
-        match operand.source {
-            Source::Number(_) => match operand.dtype.class() {
-                Class::F32 => format!("widen(narrow<{element}>(__int_as_float(int({word}))))"),
-                Class::F64 => format!("__longlong_as_double({word})"),
-                Class::I64 => format!("widen(narrow<{element}>({word}))"),
-            },
-            Source::Index(_) => format!("({word} + ({offset} + lane * {step}))"),
-            Source::Memory => {
-                emit!(self, "const {element}* from{i} = (const {element}*){word} + ({offset});");
-                if self.aligned && is_vector(operand, lanes) {
-                    emit!(self, "const auto in{i} = *(const Vector<{element}, {lanes}>*)from{i};");
-                } else {
-                    emit!(self, "Vector<{element}, {lanes}> in{i};");
-                    emit!(
-                        self,
-                        "for (int lane = 0; lane < {lanes}; ++lane) in{i}.lane[lane] = from{i}[lane * {step}];"
-                    );
-                }
-                format!("widen(in{i}.lane[lane])")
+        let each_lane =
+            format!("for (int lane = 0; lane < {lanes}; ++lane) in{i}[part].lane[lane]");
+        if operand.source != Source::Memory {
+            return emit!(self, "{each_lane} = words.at[{i}] + ({offset} + lane * {step});");
+        }
+        emit!(self, "const {element}* from{i} = (const {element}*)words.at[{i}] + ({offset});");
+        if self.aligned && is_vector(operand, lanes) {
+            emit!(self, "in{i}[part] = *(const Vector<{element}, {lanes}>*)from{i};");
+        } else {
+            emit!(self, "{each_lane} = from{i}[lane * {step}];");
+        }
+    }
+
+    /// The value of input `i` in the current part and lane.
+    fn input(&self, i: usize) -> String {
+        let MapOperand { source, dtype, .. } = self.task.inputs[i];
+        let (element, word) = (type_name(dtype), format!("words.at[{i}]"));
+        match (source, dtype.class()) {
+            (Source::Number(_), Class::F32) => {
+                format!("widen(narrow<{element}>(__int_as_float(int({word}))))")
             }
+            (Source::Number(_), Class::F64) => format!("__longlong_as_double({word})"),
+            (Source::Number(_), Class::I64) => format!("widen(narrow<{element}>({word}))"),
+            _ => format!("widen(in{i}[part].lane[lane])"),
         }
     }
 
@@ -167,11 +211,16 @@ impl Printer<'_> {
         }
     }
 
-    fn terms(&mut self, loads: &[String]) {
-        for (i, term) in self.task.expr.terms.iter().enumerate() {
+    /// Opens a loop over the lanes, and computes the first `count` terms in it.
+    fn terms(&mut self, count: usize) {
+        emit!(self, "#pragma unroll\nfor (int lane = 0; lane < {}; ++lane) {{", self.lanes);
+        for (i, term) in self.task.expr.terms[..count].iter().enumerate() {
             let (register, element) = (register_type(term.dtype), type_name(term.dtype));
             match &term.kind {
-                TermKind::Load(input) => emit!(self, "const {register} t{i} = {};", loads[*input]),
+                TermKind::Load(input) => {
+                    emit!(self, "const {register} t{i} = {};", self.input(*input))
+                }
+                TermKind::Total(..) => emit!(self, "const {register} t{i} = total{i};"),
                 TermKind::Cast(from) => {
                     emit!(self, "const {register} t{i} = widen(narrow<{element}>(t{from}));")
                 }
@@ -195,96 +244,124 @@ impl Printer<'_> {
         }
     }
 
-    /// Computes the expression at the current position. Every input is read before any output is
-    /// written, which lets an output be an input too.
-    fn elements(&mut self, total_lane: &str) {
+    /// Computes the results for each part, and stores them or adds them to their totals.
+    fn results(&mut self, total_lane: &str) {
         let (task, lanes) = (self.task, self.lanes);
-        let loads: Vec<_> =
-            task.inputs.iter().enumerate().map(|(i, operand)| self.input(i, operand)).collect();
-        let plain = || {
-            task.expr.results.iter().enumerate().filter(|(_, result)| result.reduction.is_none())
-        };
-        for (i, _) in plain() {
-            emit!(self, "Vector<{}, {lanes}> out{i};", type_name(task.outputs[i].dtype));
-        }
-        emit!(self, "#pragma unroll\nfor (int lane = 0; lane < {lanes}; ++lane) {{");
-        self.terms(&loads);
-        for (i, result) in task.expr.results.iter().enumerate() {
-            let term = result.term;
-            match result.reduction {
-                Some(_) => emit!(
-                    self,
-                    "total{i}[{total_lane}] = R{i}::combine(total{i}[{total_lane}], t{term});"
-                ),
-                None => emit!(
-                    self,
-                    "out{i}.lane[lane] = narrow<{}>(t{term});",
-                    type_name(task.outputs[i].dtype)
-                ),
+        let results = || task.expr.results.iter().zip(&task.outputs).enumerate();
+        let stored = || results().filter(|(_, (result, _))| result.reduction.is_none());
+        self.each_part(|printer| {
+            for (i, (_, output)) in stored() {
+                emit!(printer, "Vector<{}, {lanes}> out{i};", type_name(output.dtype));
             }
-        }
-        emit!(self, "}}");
-        plain().for_each(|(i, _)| self.store(i, lanes, ""));
+            printer.terms(task.expr.terms.len());
+            for (i, (result, output)) in results() {
+                let (term, element) = (result.term, type_name(output.dtype));
+                let total = format!("total{i}[{total_lane}]");
+                match result.reduction {
+                    Some(_) => {
+                        emit!(printer, "if (inside) {total} = R{i}::combine({total}, t{term});")
+                    }
+                    None => emit!(printer, "out{i}.lane[lane] = narrow<{element}>(t{term});"),
+                }
+            }
+            emit!(printer, "}}");
+            for (i, (_, output)) in stored() {
+                let is_for_row = task.expr.has_totals() && !task.varies_when_reduced(output);
+                emit!(
+                    printer,
+                    "if (inside && is_kept{}) {{",
+                    if is_for_row { " && r == 0" } else { "" }
+                );
+                printer.store(i, lanes, "");
+                emit!(printer, "}}");
+            }
+        });
     }
 
-    fn body(&mut self, split_stride: usize) {
+    /// Finds the thread's kept position from its index along one side of the block. A thread past
+    /// the end takes the first, but stores nothing.
+    fn kept_position(&mut self, side: &str) {
+        let kept = self.total_steps(false);
+        emit!(self, "const I own = I(blockIdx.x) * blockDim.{side} + threadIdx.{side};");
+        emit!(self, "const bool is_kept = own < {kept};\nconst I k = is_kept ? own : 0;");
+        self.positions("k", false);
+    }
+
+    /// The thread's `partial` total, combined with those of the threads that share its position.
+    fn combined(reduction: Reduction, dtype: DType, partial: &str, threads: &str) -> String {
+        let wide = type_name(total_dtype(reduction, dtype));
+        format!("combine_threads<{reduction:?}<{wide}>, {wide}>({partial}, {threads})")
+    }
+
+    fn pointwise(&mut self) {
+        self.kept_position("x");
+        emit!(self, "if (!is_kept) return;\nconst I first = 0, spacing = 0, steps = 1;");
+        self.load();
+        self.results("");
+    }
+
+    /// The threads along x hold one row. Each total takes a pass over their registers.
+    fn rows(&mut self) {
+        self.kept_position("y");
+        let steps = self.total_steps(true);
+        emit!(self, "const I first = threadIdx.x, spacing = blockDim.x, steps = {steps};");
+        self.load();
+        for (i, term) in self.task.expr.terms.iter().enumerate() {
+            let TermKind::Total(reduction, argument) = term.kind else { continue };
+            let (register, total) = (register_type(term.dtype), format!("total{i}"));
+            emit!(self, "typedef {reduction:?}<{register}> R{i};");
+            emit!(self, "{register} {total} = R{i}::identity();");
+            self.each_part(|printer| {
+                printer.terms(argument + 1);
+                emit!(printer, "if (inside) {total} = R{i}::combine({total}, t{argument});\n}}");
+            });
+            emit!(
+                self,
+                "{total} = {};",
+                Self::combined(reduction, term.dtype, &total, "blockDim.x, 1")
+            );
+        }
+        self.results("");
+    }
+
+    fn reduction(&mut self) {
         let task = self.task;
         let results = task.expr.results.iter().enumerate();
         let reductions: Vec<_> =
             results.filter_map(|(i, result)| Some((i, result.reduction?, result.term))).collect();
-        let kept = self.total_steps(false);
-        if reductions.is_empty() {
-            emit!(
-                self,
-                "const I k = I(blockIdx.x) * blockDim.x + threadIdx.x;\nif (k >= {kept}) return;"
-            );
-            self.positions("k", false);
-            return self.elements("");
-        }
-
         // Neighbouring threads take neighbouring elements, whichever kind of loop is innermost.
         let along_rows = task.reduced[self.inner()];
-        let (keeps, reduces, step) =
-            if along_rows { ("y", "x", "1") } else { ("x", "y", "blockDim.x") };
+        let (keeps, reduces, threads) = if along_rows {
+            ("y", "x", "blockDim.x, 1")
+        } else {
+            ("x", "y", "blockDim.y, blockDim.x")
+        };
         let (total_lanes, total_lane) = if along_rows { (1, "0") } else { (self.lanes, "lane") };
-        emit!(self, "const I k = I(blockIdx.x) * blockDim.{keeps} + threadIdx.{keeps};");
-        self.positions("k", false);
+        let each_lane = format!("#pragma unroll\nfor (int lane = 0; lane < {total_lanes}; ++lane)");
+        self.kept_position(keeps);
         for &(i, reduction, term) in &reductions {
             let register = register_type(task.expr.terms[term].dtype);
-            emit!(
-                self,
-                "typedef {reduction:?}<{register}> R{i};\n{register} total{i}[{total_lanes}];"
-            );
-            emit!(
-                self,
-                "for (int lane = 0; lane < {total_lanes}; ++lane) total{i}[lane] = R{i}::identity();"
-            );
+            emit!(self, "typedef {reduction:?}<{register}> R{i};");
+            emit!(self, "{register} total{i}[{total_lanes}];");
+            emit!(self, "{each_lane} total{i}[lane] = R{i}::identity();");
         }
-        let (reduced, threads) = (self.total_steps(true), format!("blockDim.{reduces}"));
-        emit!(self, "if (k < {kept}) {{\n#pragma unroll 4");
-        emit!(
-            self,
-            "for (I r = blockIdx.y * {threads} + threadIdx.{reduces}; r < {reduced}; r += gridDim.y * {threads}) {{"
-        );
-        self.positions("r", true);
-        self.elements(total_lane);
-        emit!(self, "}}\n}}");
+        let steps = self.total_steps(true);
+        emit!(self, "const I spacing = gridDim.y * blockDim.{reduces}, steps = {steps};");
+        emit!(self, "I first = blockIdx.y * blockDim.{reduces} + threadIdx.{reduces};");
+        emit!(self, "#pragma unroll 1");
+        emit!(self, "for (; is_kept && first < steps; first += {} * spacing) {{", self.parts);
+        self.load();
+        self.results(total_lane);
+        emit!(self, "}}");
 
-        let split_offset = format!(" + blockIdx.y * {}", self.constant(split_stride as isize));
+        let totals = self.constant(shape::count(&task.kept_sizes()) as isize);
         for &(i, reduction, term) in &reductions {
-            let wide = type_name(total_dtype(reduction, task.expr.terms[term].dtype));
-            let element = type_name(task.outputs[i].dtype);
-            emit!(self, "Vector<{element}, {total_lanes}> out{i};\n#pragma unroll");
-            emit!(
-                self,
-                "for (int lane = 0; lane < {total_lanes}; ++lane) out{i}.lane[lane] = narrow<{element}>("
-            );
-            emit!(
-                self,
-                "combine_threads<{reduction:?}<{wide}>, {wide}>(total{i}[lane], threadIdx.{reduces}, {threads}, {step}));"
-            );
-            emit!(self, "if (k < {kept} && threadIdx.{reduces} == 0) {{");
-            self.store(i, total_lanes, &split_offset);
+            let (dtype, element) = (task.expr.terms[term].dtype, type_name(task.outputs[i].dtype));
+            let total = Self::combined(reduction, dtype, &format!("total{i}[lane]"), threads);
+            emit!(self, "Vector<{element}, {total_lanes}> out{i};");
+            emit!(self, "{each_lane} out{i}.lane[lane] = narrow<{element}>({total});");
+            emit!(self, "if (is_kept && threadIdx.{reduces} == 0) {{");
+            self.store(i, total_lanes, &format!(" + blockIdx.y * {totals}"));
             emit!(self, "}}");
         }
     }

@@ -141,6 +141,10 @@ impl Backend for Cuda {
         }
     }
 
+    fn longest_row(&self) -> Option<usize> {
+        Some(map::LONGEST_ROW)
+    }
+
     fn compile_map(&'static self, task: MapTask) -> Result<Box<dyn Kernel>> {
         Ok(Box::new(unfused::Resilient::new(self, task)?))
     }

@@ -94,6 +94,20 @@ pub struct Shape {
 }
 
 impl Function {
+    /// How many of its blocks one multiprocessor runs at a time.
+    pub fn resident_blocks(&self) -> Result<usize> {
+        // SAFETY: the function is loaded, and `query` passes a valid pointer.
+        let ask = |blocks| unsafe {
+            sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                blocks,
+                self.handle as _,
+                THREADS as _,
+                0,
+            )
+        };
+        Ok(query(0, "size a kernel's grid", ask)? as usize)
+    }
+
     /// Queues one of our kernels, whose arguments are all eight bytes wide.
     ///
     /// # Safety

@@ -18,6 +18,8 @@ use crate::ir::{Epilogue, Func, Number, Prim};
 
 /// Below this many multiply-adds, timing algorithms would cost more than it could ever save.
 const WORTH_TUNING: usize = 1 << 24;
+/// cuBLASLt guesses better, and its shapes change more often.
+const MATMUL_WORTH_TUNING: usize = 1 << 30;
 /// Below this many, a launch takes longer than the arithmetic, so TF32 would only lose digits.
 const WORTH_TF32: usize = 1 << 22;
 /// What an algorithm may ask for, and then what it may if the device cannot spare that.
@@ -77,13 +79,15 @@ impl Product {
     /// The algorithms worth trying, the likeliest first.
     fn candidates(&self, problem: &Problem, fused: bool, tune: bool) -> Result<Vec<Choice>> {
         let algorithms = if self.is_matmul() {
-            Vec::from_iter(
-                self.cuda.cublas()?.and_then(|it| it.algorithm(self.cuda.gpu, problem, fused)),
-            )
+            self.cuda.cublas()?.map(|it| it.algorithms(self.cuda.gpu, problem, fused, tune))
         } else {
-            self.cuda.cudnn()?.map_or_else(Vec::new, |cudnn| cudnn.algorithms(problem, fused, tune))
+            self.cuda.cudnn()?.map(|it| it.algorithms(problem, fused, tune))
         };
-        Ok(algorithms.into_iter().map(|it| Choice { algorithm: Some(it), fused }).collect())
+        Ok(algorithms
+            .into_iter()
+            .flatten()
+            .map(|it| Choice { algorithm: Some(it), fused })
+            .collect())
     }
 
     /// An algorithm that fails is passed over. If all do while memory is short, so does the choice,
@@ -93,8 +97,8 @@ impl Product {
     /// As for [`Kernel::launch`].
     unsafe fn choose(&self, problem: &Problem, launch: &mut Launch) -> Result<Choice> {
         let is_large = self.task.multiply_adds() >= WORTH_TUNING;
-        let tune = is_large
-            && !self.is_matmul()
+        let least = if self.is_matmul() { MATMUL_WORTH_TUNING } else { WORTH_TUNING };
+        let tune = self.task.multiply_adds() >= least
             && env::get("MXNET_CUDNN_AUTOTUNE_DEFAULT").unwrap_or(1) != 0
             && !is_deterministic();
         let worth_fusing = !self.task.epilogue().is_empty() && (self.is_matmul() || is_large);
@@ -109,6 +113,9 @@ impl Product {
                     Err(error) if error.kind() == ErrorKind::OutOfMemory => shortage = Some(error),
                     Err(_) => {}
                 }
+            }
+            if self.is_matmul() && !timed.is_empty() {
+                break;
             }
         }
         match timed.into_iter().min_by_key(|(time, _)| *time) {

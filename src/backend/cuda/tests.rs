@@ -1,10 +1,14 @@
 //! Compiles the kernels with NVRTC, which needs no GPU.
 
+use super::map_source::Share;
 use super::{embedded, map, map_source, nvrtc, unfused};
 use crate::backend::{Expr, MapOperand, MapResult, MapTask, Source, TermKind};
 use crate::base::DType;
 use crate::engine::library;
 use crate::ir::{Func, Number, Reduction};
+
+const REDUCTIONS: [Reduction; 4] =
+    [Reduction::Sum, Reduction::Prod, Reduction::Max, Reduction::Min];
 
 fn assert_compiles(sources: impl IntoIterator<Item = String>) {
     if let Some(expected) = crate::base::env::get("MXRS_EXPECT_NVRTC") {
@@ -57,7 +61,7 @@ fn task_of_everything(dtype: DType, reduced: [bool; 2]) -> MapTask {
     }
     let mut outputs = vec![operand(Source::Memory, dtype, [64, 1])];
     expr.results.push(MapResult { term, reduction: None });
-    for reduction in [Reduction::Sum, Reduction::Prod, Reduction::Max, Reduction::Min] {
+    for reduction in REDUCTIONS {
         if reduced.contains(&true) {
             expr.results.push(MapResult { term, reduction: Some(reduction) });
             outputs.push(operand(
@@ -76,7 +80,7 @@ fn the_pieces_of_a_map_compile() {
     assert!(pieces.iter().all(|piece| piece.expr.terms.len() <= 4));
     // The loads and first functions, and the last casts and the results.
     let sample = pieces[..5].iter().chain(&pieces[pieces.len() - 7..]);
-    assert_compiles(sample.map(|task| map_source::print(task, map::lanes(task), false, 0).source));
+    assert_compiles(sample.map(|task| map_source::print(task, map::share(task), false).source));
 }
 
 #[test]
@@ -86,7 +90,27 @@ fn maps_compile_for_every_function_and_dtype() {
         .into_iter()
         .zip(patterns.into_iter().cycle())
         .map(|(dtype, reduced)| task_of_everything(dtype, reduced));
-    assert_compiles(
-        tasks.map(|task| map_source::print(&task, map::lanes(&task).min(2), true, 0).source),
-    );
+    let share = Share { parts: 1, lanes: 2 };
+    assert_compiles(tasks.map(|task| map_source::print(&task, share, true).source));
+}
+
+#[test]
+fn rows_and_their_pieces_compile_for_every_dtype() {
+    let task = |dtype: DType| {
+        let mut expr = Expr::default();
+        let x = expr.push(TermKind::Load(0), dtype);
+        let mut term = x;
+        for reduction in REDUCTIONS {
+            let total = expr.push(TermKind::Total(reduction, term), dtype.widened());
+            let total = expr.push(TermKind::Cast(total), dtype);
+            term = expr.push(TermKind::Apply(Func::Sub, [x, total][..].into()), dtype);
+        }
+        expr.results.extend([term, term - 1].map(|term| MapResult { term, reduction: None }));
+        let [whole, totals] = [[64, 1], [1, 0]].map(|it| MapOperand::memory(dtype, it[..].into()));
+        let (sizes, reduced) = ([5, 64][..].into(), [false, true][..].into());
+        MapTask { expr, sizes, reduced, inputs: vec![whole.clone()], outputs: vec![whole, totals] }
+    };
+    let pieces = unfused::pieces(&task(DType::F16));
+    let tasks = DType::ALL.map(task).into_iter().chain(pieces.into_iter().take(4));
+    assert_compiles(tasks.map(|task| map_source::print(&task, map::share(&task), true).source));
 }

@@ -103,8 +103,14 @@ impl Kernel for Resilient {
 /// A task for each term and then for each result. Values are stored as wide as their registers,
 /// so that nothing is rounded that the fused kernel would not round.
 pub fn pieces(task: &MapTask) -> Vec<MapTask> {
-    let (terms, strides) = (&task.expr.terms, shape::contiguous_strides(&task.sizes));
-    let value = |term: usize| MapOperand::memory(terms[term].dtype.widened(), strides.clone());
+    let terms = &task.expr.terms;
+    let value = |term: usize| {
+        let strides = match terms[term].kind {
+            TermKind::Total(..) => task.total_strides(),
+            _ => shape::contiguous_strides(&task.sizes),
+        };
+        MapOperand::memory(terms[term].dtype.widened(), strides)
+    };
     let piece = |inputs: Vec<MapOperand>, last: Option<Term>, reduction, output| {
         let mut expr = Expr::default();
         (0..).zip(&inputs).for_each(|(at, input)| _ = expr.push(TermKind::Load(at), input.dtype));
@@ -117,14 +123,15 @@ pub fn pieces(task: &MapTask) -> Vec<MapTask> {
     };
     let compute = |(position, Term { kind, dtype }): (usize, &Term)| {
         let arguments = kind.arguments().iter().copied().map(value).collect();
-        let (inputs, kind) = match kind {
-            TermKind::Load(input) => (vec![task.inputs[*input].clone()], None),
-            TermKind::Cast(_) => (arguments, Some(TermKind::Cast(0))),
+        let (inputs, kind, reduction) = match kind {
+            TermKind::Load(input) => (vec![task.inputs[*input].clone()], None, None),
+            TermKind::Total(reduction, _) => (arguments, None, Some(*reduction)),
+            TermKind::Cast(_) => (arguments, Some(TermKind::Cast(0)), None),
             TermKind::Apply(func, all) => {
-                (arguments, Some(TermKind::Apply(*func, (0..all.len()).collect())))
+                (arguments, Some(TermKind::Apply(*func, (0..all.len()).collect())), None)
             }
         };
-        piece(inputs, kind.map(|kind| Term { kind, dtype: *dtype }), None, value(position))
+        piece(inputs, kind.map(|kind| Term { kind, dtype: *dtype }), reduction, value(position))
     };
     let store = |(result, output): (&MapResult, &MapOperand)| {
         piece(vec![value(result.term)], None, result.reduction, output.clone())

@@ -1,6 +1,6 @@
 //! Batch normalisation and its variants.
 
-use super::normalization::{moments, standardize};
+use super::normalization::standardize;
 use crate::ops::prelude::*;
 
 params! {
@@ -162,7 +162,7 @@ fn batch_norm(p: Settings, args: &Args) -> Result<Vec<Val>> {
         return Ok(vec![y, mean.flatten(), spread.flatten(), args[3], args[4]]);
     }
     let axes: Axes = (0..rank).filter(|&other| other != axis).collect();
-    let (mean, variance) = moments(x, &axes);
+    let (mean, variance) = moments_in_one_pass(x, &axes);
     let inverse_std = (variance + p.eps).rsqrt();
     let y = standardize(x, &axes, [mean, inverse_std, gamma, beta]);
     let blend = |old: Val, new: Val| old * p.momentum + new * (1.0 - f64::from(p.momentum));
@@ -170,4 +170,24 @@ fn batch_norm(p: Settings, args: &Args) -> Result<Vec<Val>> {
     let [mean, spread, new_mean, new_var] =
         [mean, spread, blend(moving_mean, mean), blend(moving_var, variance)].map(Val::flatten);
     Ok(vec![y, mean.stop_gradient(), spread.stop_gradient(), new_mean, new_var])
+}
+
+/// The mean and the variance. Elements are measured from the mean of a sample of them, which is
+/// near enough to their own mean not to cancel the variance.
+fn moments_in_one_pass(x: Val, axes: &[usize]) -> (Val, Val) {
+    const SAMPLE: f64 = 64.0;
+    let mut sample = Region::whole(&x.shape());
+    for &axis in axes {
+        let len = x.dim(axis).min(SAMPLE.powf(1.0 / axes.len() as f64).round() as usize);
+        let step = x.dim(axis) / len;
+        sample.0[axis] = Span { start: step / 2, len, step: step as isize };
+    }
+    let sample = x.slice(&sample).widen();
+    let count: usize = axes.iter().map(|&axis| sample.dim(axis)).product();
+    let origin = (sample / count).sum(axes).stop_gradient();
+    let distance = x.widen() - origin;
+    let (sum, squares) = (distance.sum(axes), distance.square().sum(axes));
+    let count = x.count() / origin.count();
+    let shift = sum / count;
+    (origin + shift, (squares / count - shift.square()).relu())
 }

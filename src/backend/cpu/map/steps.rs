@@ -51,6 +51,7 @@ pub fn assign_registers(task: &MapTask, whole_rows: bool) -> (Vec<Step>, usize) 
             TermKind::Cast(from) => {
                 Instruction::Cast(from, convert::conversion(terms[from].dtype.class(), term.dtype))
             }
+            TermKind::Total(..) => unreachable!("the CPU asks for no rows"),
             TermKind::Apply(func, _) => {
                 let narrow = term.dtype.class() == Class::I64 && term.dtype != DType::I64;
                 Instruction::Apply(
