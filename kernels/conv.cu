@@ -6,7 +6,7 @@ KERNEL conv(const E* x, const E* filter, E* out, Geometry g, int64 groups) {
   FOR_EACH(I, i, g.pixels() * I(g.output_channels)) {
     const I o = i % I(g.output_channels);
     T total = 0;
-    g.for_each_tap<false>(i / I(g.output_channels), [&](I tap, I position) {
+    g.for_each_tap(i / I(g.output_channels), [&](I tap, I position) {
       const E* values = x + position * I(g.input_channels) + o / filters * channels;
       const E* weights = filter + (o * g.taps() + tap) * channels;
       for (I c = 0; c < channels; ++c) total += widen(values[c]) * widen(weights[c]);
@@ -33,7 +33,7 @@ KERNEL integer_conv(const E* x, const int8* filter, const int32* start, int32* o
   FOR_EACH(I, i, g.pixels() * I(g.output_channels)) {
     const I o = i % I(g.output_channels);
     int total = start[o];
-    g.for_each_tap<false>(i / I(g.output_channels), [&](I tap, I position) {
+    g.for_each_tap(i / I(g.output_channels), [&](I tap, I position) {
       const E* values = x + position * I(g.input_channels) + o / filters * channels;
       const int8* weights = filter + (o * g.taps() + tap) * channels;
       if (by_words) for (I c = 0; c < channels; c += 4) total = dot4(values + c, weights + c, total);
@@ -48,7 +48,7 @@ KERNEL conv_input_grad(const E* head, const E* filter, E* out, Geometry g, int64
   FOR_EACH(I, i, I(g.batch) * g.input_area() * I(g.input_channels)) {
     const I channel = i % I(g.input_channels), first = channel / channels * filters;
     T total = 0;
-    g.for_each_tap<true>(i / I(g.input_channels), [&](I tap, I pixel) {
+    g.for_each_reader(i / I(g.input_channels), [&](I tap, I pixel) {
       for (I o = first; o < first + filters; ++o) {
         const E weight = filter[(o * g.taps() + tap) * channels + channel % channels];
         total += widen(head[pixel * I(g.output_channels) + o]) * widen(weight);

@@ -1,41 +1,57 @@
 // Pooling of channels-last data. Each thread takes LANES adjacent channels.
 
 typedef Vector<E, LANES> Channels;
+typedef Vector<int64, LANES> Positions;
 
-template <class R, bool BACKWARD> INLINE void fold(const Channels* in, Channels* out, const Geometry& g) {
+// With `maxima`, a window's value counts only at the position that they give.
+template <class R, bool BACKWARD>
+INLINE void fold(const Channels* in, const Positions* maxima, Channels* out, const Geometry& g) {
   const I width = I(g.input_channels) / LANES;
   FOR_EACH(I, i, (BACKWARD ? I(g.batch) * g.input_area() : g.pixels()) * width) {
+    const I pixel = i / width, channels = i % width, here = pixel % g.input_area();
     T totals[LANES];
     for (int lane = 0; lane < LANES; ++lane) totals[lane] = R::identity();
-    g.for_each_tap<BACKWARD>(i / width, [&](I, I position) {
-      const Channels x = in[position * width + i % width];
-      for (int lane = 0; lane < LANES; ++lane) totals[lane] = R::combine(totals[lane], widen(x.lane[lane]));
-    });
+    const auto add = [&](I, I other) {
+      const Channels x = in[other * width + channels];
+      const Positions places = maxima ? maxima[other * width + channels] : Positions{};
+      for (int lane = 0; lane < LANES; ++lane) {
+        if (!maxima || I(places.lane[lane]) == here) totals[lane] = R::combine(totals[lane], widen(x.lane[lane]));
+      }
+    };
+    BACKWARD ? g.for_each_reader(pixel, add) : g.for_each_tap(pixel, add);
     Channels result;
     for (int lane = 0; lane < LANES; ++lane) result.lane[lane] = narrow<E>(totals[lane]);
     out[i] = result;
   }
 }
 
-KERNEL pool_max(const Channels* in, Channels* out, Geometry g) { fold<Max<T>, false>(in, out, g); }
-KERNEL pool_sum(const Channels* in, Channels* out, Geometry g) { fold<Sum<T>, false>(in, out, g); }
-KERNEL pool_spread(const Channels* in, Channels* out, Geometry g) { fold<Sum<T>, true>(in, out, g); }
+KERNEL pool_max(const Channels* in, Channels* out, Geometry g) { fold<Max<T>, false>(in, nullptr, out, g); }
+KERNEL pool_sum(const Channels* in, Channels* out, Geometry g) { fold<Sum<T>, false>(in, nullptr, out, g); }
+KERNEL pool_spread(const Channels* in, Channels* out, Geometry g) { fold<Sum<T>, true>(in, nullptr, out, g); }
+KERNEL pool_route(const Channels* in, const Positions* maxima, Channels* out, Geometry g) {
+  fold<Sum<T>, true>(in, maxima, out, g);
+}
 
-KERNEL pool_arg_max(const Channels* in, Vector<int64, LANES>* out, Geometry g) {
-  const I width = I(g.input_channels) / LANES;
+KERNEL pool_arg_max(const Channels* in, Positions* out, Geometry g) {
+  const I width = I(g.input_channels) / LANES, windows = g.output[0] * g.output[1] * g.output[2];
   FOR_EACH(I, i, g.pixels() * width) {
+    const I pixel = i / width, channels = i % width, start = pixel / windows * g.input_area();
     T best[LANES];
-    Vector<int64, LANES> result;
-    for (int lane = 0; lane < LANES; ++lane) best[lane] = 0, result.lane[lane] = -1;
-    g.for_each_tap<false>(i / width, [&](I, I position) {
-      const Channels values = in[position * width + i % width];
+    I places[LANES];
+    for (int lane = 0; lane < LANES; ++lane) best[lane] = 0, places[lane] = -1;
+    g.for_each_tap(pixel, [&](I, I position) {
+      const Channels values = in[position * width + channels];
+      const bool is_first = places[0] < 0;
       for (int lane = 0; lane < LANES; ++lane) {
+        // The first NaN wins.
         const T x = widen(values.lane[lane]);
-        if (result.lane[lane] < 0 || x > best[lane] || (x != x && best[lane] == best[lane])) {
-          best[lane] = x, result.lane[lane] = position % g.input_area();
-        }
+        const bool wins = is_first | (!(x <= best[lane]) & (best[lane] == best[lane]));
+        best[lane] = wins ? x : best[lane];
+        places[lane] = wins ? position - start : places[lane];
       }
     });
+    Positions result;
+    for (int lane = 0; lane < LANES; ++lane) result.lane[lane] = places[lane];
     out[i] = result;
   }
 }

@@ -14,29 +14,42 @@ struct Geometry {
     return position < I(input[axis]) ? position : -1;
   }
 
-  // The window whose tap k reads position `at` along an axis; negative if there is none.
-  INLINE I target(int axis, I at, I k) const {
-    const I start = at + I(pad[axis]) - k * I(dilate[axis]), window = start / I(stride[axis]);
-    return start >= 0 && window * I(stride[axis]) == start && window < I(output[axis]) ? window : -1;
-  }
-
-  // Calls visit(tap, the position that it reads) for each tap of an output pixel. With BACKWARD it
-  // is visit(tap, the pixel whose tap that is) for each tap that reads an input position.
-  template <bool BACKWARD, class F> INLINE void for_each_tap(I from, F visit) const {
-    const int64* here = BACKWARD ? input : output;
-    const int64* there = BACKWARD ? output : input;
-    const auto across = [&](int axis, I at, I k) { return BACKWARD ? target(axis, at, k) : source(axis, at, k); };
-    const I x = from % I(here[2]), rows = from / I(here[2]), y = rows % I(here[1]), planes = rows / I(here[1]);
-    const I z = planes % I(here[0]), image = planes / I(here[0]);
+  // Calls visit(tap, the position that it reads) for each tap of an output pixel.
+  template <class F> INLINE void for_each_tap(I pixel, F visit) const {
+    const I x = pixel % I(output[2]), rows = pixel / I(output[2]), y = rows % I(output[1]), planes = rows / I(output[1]);
+    const I z = planes % I(output[0]), image = planes / I(output[0]);
     for (I kz = 0; kz < I(kernel[0]); ++kz) {
-      const I iz = across(0, z, kz);
+      const I iz = source(0, z, kz);
       for (I ky = 0; iz >= 0 && ky < I(kernel[1]); ++ky) {
-        const I iy = across(1, y, ky);
+        const I iy = source(1, y, ky);
         for (I kx = 0; iy >= 0 && kx < I(kernel[2]); ++kx) {
-          const I ix = across(2, x, kx), tap = (kz * I(kernel[1]) + ky) * I(kernel[2]) + kx;
-          if (ix >= 0) visit(tap, ((image * I(there[0]) + iz) * I(there[1]) + iy) * I(there[2]) + ix);
+          const I ix = source(2, x, kx), tap = (kz * I(kernel[1]) + ky) * I(kernel[2]) + kx;
+          if (ix >= 0) visit(tap, ((image * I(input[0]) + iz) * I(input[1]) + iy) * I(input[2]) + ix);
         }
       }
     }
+  }
+
+  // Calls visit(k, window) for each window along an axis whose tap k reads position `at`.
+  template <class F> INLINE void for_each_window(int axis, I at, F visit) const {
+    const I step = stride[axis], gap = dilate[axis], reach = (I(kernel[axis]) - 1) * gap, padded = at + I(pad[axis]);
+    I window = min(step == 1 ? padded : padded / step, I(output[axis]) - 1);
+    for (I offset = padded - window * step; window >= 0 && offset <= reach; --window, offset += step) {
+      const I k = gap == 1 ? offset : offset / gap;
+      if (k * gap == offset) visit(k, window);
+    }
+  }
+
+  // Calls visit(tap, the pixel whose tap that is) for each tap that reads an input position.
+  template <class F> INLINE void for_each_reader(I position, F visit) const {
+    const I x = position % I(input[2]), rows = position / I(input[2]), y = rows % I(input[1]), planes = rows / I(input[1]);
+    const I z = planes % I(input[0]), image = planes / I(input[0]);
+    for_each_window(0, z, [&](I kz, I oz) {
+      for_each_window(1, y, [&](I ky, I oy) {
+        for_each_window(2, x, [&](I kx, I ox) {
+          visit((kz * I(kernel[1]) + ky) * I(kernel[2]) + kx, ((image * I(output[0]) + oz) * I(output[1]) + oy) * I(output[2]) + ox);
+        });
+      });
+    });
   }
 };

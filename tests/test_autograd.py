@@ -140,6 +140,20 @@ def test_a_gradient_penalty_reaches_the_weights():
     assert_close(weight.grad, np.tile(2 * 5 * weight.asnumpy().sum(axis=0), (2, 1)))
 
 
+@pytest.mark.parametrize("channels", [3, 8])
+def test_max_pooling_has_a_second_derivative(channels, device):
+    """The gradient of half the squares is each maximum, once for each window that it wins."""
+    x = variable(noise(2, channels, 7, 6))
+    pool = lambda: nd.Pooling(x, kernel=(3, 3), stride=(2, 2), pad=(1, 1))  # noqa: E731
+    with autograd.record():
+        (wins,) = autograd.grad(pool(), [x], retain_graph=True)
+        (slope,) = autograd.grad(pool().square() / 2, [x], create_graph=True)
+    slope.backward()
+    assert wins.max() > 1 and wins.sum() == 2 * channels * 4 * 3
+    assert_close(slope, wins * x)
+    assert_close(x.grad, wins)
+
+
 @pytest.mark.parametrize(("mode", "gates", "states"), [("lstm", 4, 2), ("gru", 3, 1)])
 def test_a_recurrent_layer_has_a_second_derivative(mode, gates, states):
     random = np.random.RandomState(0)

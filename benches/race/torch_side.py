@@ -45,9 +45,17 @@ def resnet50() -> Any:
     return net
 
 
+def mobilenet2() -> Any:
+    """As in Gluon, the first block has a pointwise layer before its depthwise one too."""
+    net = torchvision.models.mobilenet_v2()
+    layer = torchvision.ops.Conv2dNormActivation(32, 32, 1, activation_layer=nn.ReLU6)
+    net.features[1].conv.insert(0, layer)
+    return net
+
+
 MODELS: dict[str, Callable[[], Any]] = {
     "resnet50": resnet50,
-    "mobilenet2": torchvision.models.mobilenet_v2,
+    "mobilenet2": mobilenet2,
     "encoder": lambda: nn.Sequential(*(EncoderLayer() for _ in range(jobs.LAYERS))),
     "lstm": lambda: nn.LSTM(STATE, STATE, 2),
     "lstmp": lambda: nn.LSTM(STATE, 2 * STATE, 2, proj_size=STATE),

@@ -1,11 +1,13 @@
 //! Spreads a kernel's work over the calling thread and a shared pool of workers.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
-use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use rayon_core::{ThreadPool, ThreadPoolBuilder, Yield};
 
 use crate::base::env;
 use crate::base::sync::lock;
@@ -17,6 +19,13 @@ static WORKERS: Mutex<Option<Arc<ThreadPool>>> = Mutex::new(None);
 const MAX_THREADS: usize = 1024;
 /// The least work, in simple operations, that pays for handing it to another thread.
 const GRAIN: usize = 1 << 15;
+/// How long a thread waits before it sleeps. Waking it costs more than a small kernel, and this
+/// outlasts what a frontend does between two calls.
+const AWAKE: Duration = Duration::from_millis(2);
+
+thread_local! {
+    static LINGERING: Cell<bool> = const { Cell::new(false) };
+}
 
 pub fn threads() -> usize {
     if THREADS.load(Ordering::Relaxed) == 0 {
@@ -135,22 +144,37 @@ fn together(threads: usize, drain: &(dyn Fn(usize) + Sync)) {
 
     let Some(workers) = workers() else { return drain(0) };
     let helpers = (threads - 1).min(workers.current_num_threads());
-    let busy = AtomicUsize::new(helpers + 1);
-    let take_part = |thread| {
-        let part = Busy(&busy);
-        drain(thread);
-        drop(part);
-        // Waking a sleeping thread costs more than a small kernel, so whoever finishes early stays
-        // awake a little, and is still there when the next kernel starts.
-        for _ in 0..512 {
-            if busy.load(Ordering::Acquire) == 0 {
-                break;
-            }
+    let busy = &AtomicUsize::new(helpers);
+    workers.in_place_scope(|scope| {
+        for thread in 1..=helpers {
+            scope.spawn(move |_| {
+                let _part = Busy(busy);
+                drain(thread);
+                if !LINGERING.get() {
+                    rayon_core::spawn(linger);
+                }
+            });
+        }
+        drain(0);
+        // The scope would wait asleep.
+        let start = Instant::now();
+        while busy.load(Ordering::Acquire) > 0 && start.elapsed() < AWAKE {
             std::thread::yield_now();
         }
-    };
-    workers.in_place_scope(|scope| {
-        (1..=helpers).for_each(|thread| scope.spawn(move |_| take_part(thread)));
-        take_part(0);
     });
+}
+
+/// Keeps a worker looking for work until there has been none for a while.
+fn linger() {
+    if LINGERING.replace(true) {
+        return;
+    }
+    let mut last = Instant::now();
+    while last.elapsed() < AWAKE {
+        match rayon_core::yield_now() {
+            Some(Yield::Executed) => last = Instant::now(),
+            _ => std::thread::yield_now(),
+        }
+    }
+    LINGERING.set(false);
 }

@@ -144,11 +144,11 @@ impl<'a> Access<'a> {
     pub fn new(
         reads: impl IntoIterator<Item = &'a Storage>, writes: impl IntoIterator<Item = &'a Storage>,
     ) -> Self {
+        // Every call comes this way, and for so few `push` costs far less than `extend`.
         let mut wanted: SmallVec<[(&Storage, bool); 6]> = SmallVec::new();
-        wanted.extend(writes.into_iter().map(|storage| (storage, true)));
-        wanted.extend(reads.into_iter().map(|storage| (storage, false)));
+        writes.into_iter().for_each(|storage| wanted.push((storage, true)));
+        reads.into_iter().for_each(|storage| wanted.push((storage, false)));
         wanted.sort_unstable_by_key(|(storage, write)| (storage.id, !write));
-        wanted.dedup_by_key(|(storage, _)| storage.id);
         let lock = |(storage, write): (&'a Storage, bool)| {
             if !write {
                 return (storage, Guard::Read { _held: sync::read(&storage.order) });
@@ -157,7 +157,10 @@ impl<'a> Access<'a> {
             storage.version.fetch_add(1, Relaxed);
             (storage, guard)
         };
-        Self { held: wanted.into_iter().map(lock).collect(), generator: None }
+        let mut access = Self { held: SmallVec::new(), generator: None };
+        let each_once = wanted.chunk_by(|a, b| a.0.id == b.0.id);
+        each_once.for_each(|uses| access.held.push(lock(uses[0])));
+        access
     }
 
     /// Takes note that work on these storages has just been queued on their devices.

@@ -1,6 +1,6 @@
 //! The derivative of each primitive, written in primitives, so that it can be differentiated again.
 
-use super::{Pool, Prim, Reduction, RegionPool, Val, Window, linalg, selection};
+use super::{Pool, Prim, Reduction, RegionPool, Val, linalg, selection};
 use crate::base::{DType, err, shape};
 
 /// Each input's share of the gradient `g` of the result `y`. Missing shares are zero.
@@ -68,7 +68,14 @@ pub(super) fn shares(prim: &Prim, inputs: &[Val], y: Val, g: Val) -> Vec<Option<
         Prim::Pool(pool, window) => {
             let space = &x.shape()[1..=window.rank()];
             match pool {
-                Pool::Max => leading(&[route_to_maxima(x, g, window)]),
+                Pool::Max => {
+                    let maxima = x.pool(Pool::ArgMax, window, &g.shape()[1..=window.rank()]);
+                    leading(&[g.route(maxima, window, &x.shape())])
+                }
+                Pool::Route => {
+                    let picked = g.as_pixels().gather(inputs[1].as_pixels()).reshape(&x.shape());
+                    leading(&[inputs[1].greater_equal(0).select(picked, 0)])
+                }
                 Pool::ArgMax => Vec::new(),
                 Pool::Sum => leading(&[g.pool(Pool::Spread, window, space)]),
                 Pool::Spread => leading(&[g.pool(Pool::Sum, window, space)]),
@@ -100,20 +107,4 @@ fn product_of_others(x: Val, axes: &[usize]) -> Val {
     let nonzero = x + zero;
     let other_zeros = zero.widen().sum(axes) - zero.widen();
     other_zeros.select(x.full_like(0), nonzero.reduce(Reduction::Prod, axes) / nonzero)
-}
-
-/// Each window's gradient goes to its first maximum.
-fn route_to_maxima(x: Val, g: Val, window: &Window) -> Val {
-    let rows = |value: Val| {
-        let shape = value.shape();
-        let last = shape.len() - 1;
-        value.reshape(&[shape[0], shape::count(&shape[1..last]), shape[last]])
-    };
-    let position = x.pool(Pool::ArgMax, window, &g.shape()[1..=window.rank()]);
-    let may_be_empty = (0..window.rank()).any(|axis| {
-        let last_start = (g.dim(axis + 1) - 1) * window.stride[axis];
-        window.pad[axis] >= window.kernel[axis] || last_start >= x.dim(axis + 1) + window.pad[axis]
-    });
-    let g = if may_be_empty { position.greater_equal(0).select(g, 0) } else { g };
-    rows(x.full_like(0)).scatter(rows(position), rows(g), true).reshape(&x.shape())
 }

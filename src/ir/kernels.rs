@@ -142,4 +142,16 @@ impl Val {
         }
         Val::emit(Prim::Pool(pool, window.clone()), &[self], Type { dtype, shape })
     }
+
+    /// Adds the value of each window to a zero array of `shape`, at that window's place in `maxima`.
+    pub fn route(self, maxima: Val, window: &Window, shape: &[usize]) -> Val {
+        let prim = Prim::Pool(Pool::Route, window.clone());
+        Self::product(prim, self, maxima, Type::new(self.dtype(), shape))
+    }
+
+    /// Channels-last data with its spatial axes as one.
+    pub fn as_pixels(self) -> Val {
+        let (shape, last) = (self.shape(), self.rank() - 1);
+        self.reshape(&[shape[0], shape::count(&shape[1..last]), shape[last]])
+    }
 }

@@ -252,6 +252,8 @@ pub enum Pool {
     Sum,
     /// The transpose of `Sum`: each value is added to every position of its window.
     Spread,
+    /// Each value is added at the position that the second input, a result of `ArgMax`, gives.
+    Route,
 }
 
 type Rule = dyn Fn(&[Val], Val, Val) -> Vec<Option<Val>> + Send + Sync;

@@ -79,9 +79,8 @@ impl Executable {
             ),
             None => Location(None, 0),
         };
-        let count = |views: &[View]| views.iter().map(|view| view.ty().count()).sum();
-        let produced: Vec<usize> = steps.iter().map(|step| count(&step.outputs)).collect();
-        let is_long = produced.iter().copied().fold(0, usize::saturating_add) >= LONG_FROM;
+        let produced = steps.iter().flat_map(|step| &step.outputs).map(|view| view.ty().count());
+        let is_long = produced.fold(0, usize::saturating_add) >= LONG_FROM;
         let compile = |step::Step { work, inputs, outputs, labels }| {
             let (is_plain_copy, kernel) = match work {
                 Work::Map(loops) => {
@@ -98,9 +97,7 @@ impl Executable {
         let mut labels: Vec<_> = graph.nodes.iter().map(|node| node.labels.clone()).collect();
         labels.dedup();
         let steps: Vec<_> = steps.into_iter().map(compile).collect::<Result<_>>()?;
-        let if_repeatable =
-            |(step, count): (&Step, _)| step.kernel.is_repeatable().then_some(count);
-        let repeatable: Vec<_> = steps.iter().zip(produced).map(if_repeatable).collect();
+        let repeatable: Vec<_> = steps.iter().map(|step| step.kernel.is_repeatable()).collect();
         Ok(Self {
             backend,
             stretches: Stretch::find(&repeatable),

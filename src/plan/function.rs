@@ -169,20 +169,18 @@ impl Function {
             &other_plan
         };
 
-        let mut destinations: SmallVec<[_; 4]> = match targets {
-            [] => SmallVec::from_elem(None, self.results),
-            _ => targets
-                .iter()
-                .filter(|t| t.request() != Request::Null)
-                .map(Target::tensor)
-                .collect(),
-        };
-        let results = destinations.len();
-        destinations.extend(self.mutated.iter().map(|&input| Some(&call.inputs[input])));
-        destinations.resize(plan.main.output_orders.len(), None);
+        let mut destinations = SmallVec::<[_; 4]>::new();
+        let stored = targets.iter().filter(|target| target.request() != Request::Null);
+        stored.for_each(|target| destinations.push(target.tensor()));
+        let pad = |all: &mut SmallVec<_>, len| (all.len()..len).for_each(|_| all.push(None));
+        let results = if targets.is_empty() { self.results } else { destinations.len() };
+        pad(&mut destinations, results);
+        self.mutated.iter().for_each(|&input| destinations.push(Some(&call.inputs[input])));
+        pad(&mut destinations, plan.main.output_orders.len());
 
         let sums = targets.iter().filter(|target| target.request() == Request::Add);
-        let mut extra: Vec<_> = sums.filter_map(Target::tensor).cloned().collect();
+        let mut extra = Vec::new();
+        sums.filter_map(Target::tensor).for_each(|sum| extra.push(sum.clone()));
         if let Some(prepared) = &plan.prepared {
             extra.extend(prepared.values(call)?);
         }
@@ -192,7 +190,9 @@ impl Function {
             plan.main
                 .run(&Call { inputs: &[call.inputs, &extra].concat(), ..*call }, &destinations)?
         };
-        written.drain(results..results + self.mutated.len());
+        if !self.mutated.is_empty() {
+            written.drain(results..results + self.mutated.len());
+        }
         Ok(written)
     }
 

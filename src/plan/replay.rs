@@ -1,5 +1,5 @@
-//! Replays stretches of short kernels that keep running on the same memory. On a GPU, issuing such
-//! kernels one by one takes longer than running them.
+//! Replays stretches of kernels that keep running on the same memory. On a GPU, issuing a short
+//! kernel takes longer than running it, and even long ones then have gaps between them.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,8 +10,6 @@ use crate::base::env;
 
 /// The fewest steps that are worth a recording.
 const SHORTEST: usize = 6;
-/// The most elements that a stretch's steps may produce on average. Longer kernels hide the issuing.
-const LARGEST: usize = 1 << 22;
 /// Recording costs as much as several runs, so it waits until the addresses have come up this often.
 const RUNS_BEFORE_RECORDING: usize = 2;
 /// The pools hand a loop the same few sets of addresses in turn.
@@ -30,15 +28,11 @@ pub struct Stretch {
 }
 
 impl Stretch {
-    /// Takes for each step the elements that it produces, or `None` if it cannot be replayed.
-    pub fn find(steps: &[Option<usize>]) -> Vec<Self> {
+    /// Takes for each step whether it can be replayed.
+    pub fn find(steps: &[bool]) -> Vec<Self> {
         let (mut stretches, mut start) = (Vec::new(), 0);
-        for run in steps.split(Option::is_none) {
-            let produced = run.iter().flatten().copied().fold(0, usize::saturating_add);
-            if run.len() >= SHORTEST
-                && produced / run.len() <= LARGEST
-                && env::flag("MXRS_CUDA_GRAPHS", true)
-            {
+        for run in steps.split(|repeatable| !repeatable) {
+            if run.len() >= SHORTEST && env::flag("MXRS_CUDA_GRAPHS", true) {
                 let states = Cache::new(SETS_OF_ADDRESSES);
                 stretches.push(Self { steps: start..start + run.len(), states });
             }

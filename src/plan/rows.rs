@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::step::{Home, Loops, Schedule, Step, Work};
+use super::step::{Buffer, Home, Loops, Schedule, Step, Work};
 use super::view::View;
 use crate::backend::{Expr, MapResult, TermKind};
 use crate::base::shape;
@@ -14,19 +14,40 @@ const MAX_TERMS: usize = 64;
 /// Rows of more than `longest` elements are left alone.
 pub fn join(schedule: &mut Schedule, longest: usize) {
     let mut steps: Vec<Step> = Vec::new();
+    // For each buffer, the last step that writes it, and the last that uses it at all.
+    let [mut written, mut used] = [(); 2].map(|()| vec![None; schedule.buffers.len()]);
     for step in std::mem::take(&mut schedule.steps) {
-        match steps.last_mut().and_then(|last| Some((joined(last, &step, longest)?, last))) {
-            Some((both, last)) => *last = both,
-            None => steps.push(step),
-        }
+        let [inputs, outputs]: [Vec<_>; 2] =
+            [&step.inputs, &step.outputs].map(|it| it.iter().filter_map(View::buffer).collect());
+        // A step can move up to the one that makes its last input, if none since uses its outputs.
+        let source = inputs.iter().filter_map(|&input| written[input]).max();
+        let source = source.filter(|_| outputs.iter().all(|&output| used[output] < source));
+        let position =
+            match source.and_then(|at: usize| Some((at, joined(&steps[at], &step, longest)?))) {
+                Some((at, both)) => {
+                    steps[at] = both;
+                    at
+                }
+                None => {
+                    steps.push(step);
+                    steps.len() - 1
+                }
+            };
+        outputs.iter().for_each(|&output| written[output] = Some(position));
+        inputs.iter().chain(&outputs).for_each(|&it| used[it] = used[it].max(Some(position)));
     }
+    drop_unread_results(&mut steps, &schedule.buffers);
+    schedule.steps = steps;
+}
+
+/// Those that only the joined steps read.
+fn drop_unread_results(steps: &mut [Step], buffers: &[Buffer]) {
     let read: FxHashSet<_> =
         steps.iter().flat_map(|step| &step.inputs).filter_map(View::buffer).collect();
     let is_needed = |view: &View| {
-        view.buffer()
-            .is_some_and(|it| read.contains(&it) || schedule.buffers[it].home != Home::Scratch)
+        view.buffer().is_some_and(|it| read.contains(&it) || buffers[it].home != Home::Scratch)
     };
-    for Step { work, outputs, .. } in &mut steps {
+    for Step { work, outputs, .. } in steps {
         if let Work::Map(Loops { expr, .. }) = work
             && expr.has_totals()
             && outputs.iter().any(is_needed)
@@ -35,7 +56,6 @@ pub fn join(schedule: &mut Schedule, longest: usize) {
             (expr.results, *outputs) = stores.filter(|(_, view)| is_needed(view)).unzip();
         }
     }
-    schedule.steps = steps;
 }
 
 fn joined(first: &Step, second: &Step, longest: usize) -> Option<Step> {
@@ -50,15 +70,10 @@ fn joined(first: &Step, second: &Step, longest: usize) -> Option<Step> {
     let has_same_rows = next_domain == domain
         && runs_along_rows(next)
         && (next.reduced.is_empty() || next.reduced == rows.reduced);
-    let is_in = |view: &View, others: &[View]| {
-        view.buffer().is_some() && others.iter().any(|other| other.place == view.place)
-    };
     let fits = (2..=longest).contains(&(shape::count(domain) / shape::count(&kept)))
         && runs_along_rows(rows)
         && (has_same_rows || *next_domain == kept && next.reduced.is_empty())
-        && rows.expr.terms.len() + next.expr.terms.len() <= MAX_TERMS
-        && second.inputs.iter().any(|view| is_in(view, &first.outputs))
-        && !second.outputs.iter().any(|it| is_in(it, &first.inputs) || is_in(it, &first.outputs));
+        && rows.expr.terms.len() + next.expr.terms.len() <= MAX_TERMS;
     if !fits {
         return None;
     }

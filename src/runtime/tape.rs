@@ -250,13 +250,23 @@ impl Application<'_> {
     }
 
     fn dense_inputs(&self) -> Result<SmallVec<[Tensor; 4]>> {
-        self.inputs.iter().map(|input| input.value.to_dense()).collect()
+        let mut tensors = SmallVec::new();
+        for input in self.inputs {
+            tensors.push(input.value.to_dense()?);
+        }
+        Ok(tensors)
     }
 
     fn differentiable(
         &self, function: &Function, inputs: &[Tensor],
         run: impl FnOnce(&Function) -> Result<Tensors>,
     ) -> Result<Arrays> {
+        if self.record.is_none() {
+            let mut results = Arrays::new();
+            let outputs = run(function)?;
+            outputs.into_iter().for_each(|output| results.push(output.into()));
+            return Ok(results);
+        }
         let wanted = self.wanted();
         let derivative =
             wanted.contains(&true).then(|| function.derivative(&wanted)).transpose()?;

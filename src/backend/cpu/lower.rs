@@ -43,6 +43,7 @@ pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
             let rows = |x: Val| x.reshape(&[x.count() / x.dim(x.rank() - 1), x.dim(x.rank() - 1)]);
             Some(rows(inputs[0]).transposed().matmul(rows(inputs[1])).reshape(&site.ty.shape))
         }
+        Prim::Pool(Pool::Route, window) => Some(route(site.ty, window, inputs[0], inputs[1])),
         Prim::Linalg(Linalg::Factor(Factorization::Cholesky | Factorization::Lu)) => None,
         Prim::Linalg(Linalg::Factor(_)) if site.ty.dtype != DType::F64 => {
             let ty = Type::new(DType::F64, &site.ty.shape);
@@ -50,6 +51,17 @@ pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
         }
         _ => None,
     }
+}
+
+fn route(ty: &Type, window: &Window, values: Val, maxima: Val) -> Val {
+    let may_be_empty = (0..window.rank()).any(|axis| {
+        let (last_start, pad) =
+            ((values.dim(axis + 1) - 1) * window.stride[axis], window.pad[axis]);
+        pad >= window.kernel[axis] || last_start >= ty.shape[axis + 1] + pad
+    });
+    let values = if may_be_empty { maxima.greater_equal(0).select(values, 0) } else { values };
+    let zeros = Val::zeros(ty.dtype, &ty.shape).as_pixels();
+    zeros.scatter(maxima.as_pixels(), values.as_pixels(), true).reshape(&ty.shape)
 }
 
 /// A product with fixed weights, which are worth packing as a convolution's are.

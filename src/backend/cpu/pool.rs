@@ -11,7 +11,7 @@ pub fn kernel<T: Wide>(geometry: Geometry, kind: Pool) -> Body {
     match kind {
         Pool::Max => maximum::<T>(geometry),
         Pool::ArgMax => arg_max::<T>(geometry),
-        Pool::Sum | Pool::Spread => fold(geometry, T::ZERO, T::plus),
+        _ => fold(geometry, T::ZERO, T::plus),
     }
 }
 

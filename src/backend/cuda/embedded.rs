@@ -74,11 +74,14 @@ impl Embedded {
             .inputs
             .iter()
             .map(|input| input.ty.count().max(input.extent() / input.ty.dtype.size()));
-        let extent = reach.fold(task.output.count(), usize::max);
+        // A window's stride and padding may far exceed the arrays, and kernels add a few of them.
+        let recipe = recipe(task)?;
+        let constants = recipe.constants.iter().map(|constant| constant.saturating_mul(4));
+        let extent = reach.chain(constants).fold(task.output.count(), usize::max);
         let kernel = Self {
             cuda,
             prim: task.prim.clone(),
-            recipe: recipe(task)?,
+            recipe,
             dtype,
             extent,
             functions: Default::default(),
@@ -188,8 +191,10 @@ fn recipe(task: &Task) -> Result<Recipe> {
                 Pool::ArgMax => (c"pool_arg_max", Geometry::new(window, shape(0), output)),
                 Pool::Sum => (c"pool_sum", Geometry::new(window, shape(0), output)),
                 Pool::Spread => (c"pool_spread", Geometry::new(window, output, shape(0))),
+                Pool::Route => (c"pool_route", Geometry::new(window, output, shape(0))),
             };
-            let lanes = if geometry.input_channels.is_multiple_of(4) { 4 } else { 1 };
+            let widest = if task.inputs[0].ty.dtype.size() < 4 { 8 } else { 4 };
+            let lanes = if geometry.input_channels.is_multiple_of(widest) { widest } else { 1 };
             Recipe { lanes, ..plain(POOL, name, geometry_words(&geometry)) }
         }
         Prim::PoolRegions(pool) => {

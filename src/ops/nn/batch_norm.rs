@@ -164,11 +164,12 @@ fn batch_norm(p: Settings, args: &Args) -> Result<Vec<Val>> {
     let axes: Axes = (0..rank).filter(|&other| other != axis).collect();
     let (mean, variance) = moments_in_one_pass(x, &axes);
     let inverse_std = (variance + p.eps).rsqrt();
-    let y = standardize(x, &axes, [mean, inverse_std, gamma, beta]);
     let blend = |old: Val, new: Val| old * p.momentum + new * (1.0 - f64::from(p.momentum));
+    // Recorded before the first use of the statistics, these share their kernel.
+    let [new_mean, new_var] = [blend(moving_mean, mean), blend(moving_var, variance)];
+    let y = standardize(x, &axes, [mean, inverse_std, gamma, beta]);
     let spread = if p.gives_variance { variance } else { inverse_std };
-    let [mean, spread, new_mean, new_var] =
-        [mean, spread, blend(moving_mean, mean), blend(moving_var, variance)].map(Val::flatten);
+    let [mean, spread, new_mean, new_var] = [mean, spread, new_mean, new_var].map(Val::flatten);
     Ok(vec![y, mean.stop_gradient(), spread.stop_gradient(), new_mean, new_var])
 }
 
