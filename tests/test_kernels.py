@@ -76,6 +76,14 @@ def test_convolution_with_an_epilogue(groups):
     assert np.abs(got.asnumpy() - want.clip(-1, 9)).max() < 5e-6 * np.abs(want).max()
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_convolution_passes_nan_through_its_clamp(dtype):
+    values = np.array([np.nan, -np.inf, np.inf, -2, 3, 7]).reshape(1, 1, 6)
+    y = mx.sym.Convolution(mx.sym.var("x"), mx.sym.var("w"), kernel=1, num_filter=37, no_bias=True)
+    (got,) = y.clip(0, 6).eval(x=nd.array(values, dtype=dtype), w=nd.ones((37, 1, 1), dtype=dtype))
+    assert_equal(got, values.clip(0, 6).repeat(37, axis=1))
+
+
 @pytest.mark.parametrize("value", [np.nan, np.inf, 3e38])
 def test_convolution_keeps_a_huge_value_to_the_results_that_read_it(value):
     x = np.ones((1, 64, 16, 16), "float32")

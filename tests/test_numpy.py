@@ -146,6 +146,19 @@ def test_outputs_are_named_as_in_the_original():
     assert names_in_a_symbol() == original(names_in_a_symbol)
 
 
+def shapes_outside_numpy_mode():
+    with mx.util.np_array(False), mx.util.np_shape(False):
+        x, matrix = xp.array([1, 2]), xp.array([[2, 1], [1, 3]])
+        results = [x.sum(), x.mean(), x.std(), x.max(), x.argmax(), x.any(), xp.quantile(x, 0.5)]
+        results += [xp.dot(x, x), xp.einsum("i,i", x, x), xp.trace(matrix), xp.linalg.norm(x)]
+        return [result.shape for result in [*results, x.as_nd_ndarray().sum()]]
+
+
+@pytest.mark.original
+def test_scalars_have_rank_0_outside_numpy_mode_too():
+    assert shapes_outside_numpy_mode() == original(shapes_outside_numpy_mode)
+
+
 def test_a_repeated_axis_of_transpose_is_a_value_error():
     with pytest.raises(ValueError, match="repeated"):
         mx.np.ones((2, 2)).transpose((0, 0))

@@ -14,7 +14,7 @@ import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -70,24 +70,42 @@ def runs(side: str, job: Job) -> bool:
     return side in job.sides or not job.sides
 
 
-def race(name: str, options: argparse.Namespace) -> tuple[dict[str, float], list[Any]]:
-    """Each side's time, and how far mxrs's results and MXNet's are from the unoptimised ones."""
-    sides = [side for side in options.sides if runs(side, JOBS[options.device][name])]
+def gpu_megabytes() -> int:
+    query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
+    return sum(map(int, subprocess.check_output(query).split()))
+
+
+class Outcome(NamedTuple):
+    milliseconds: dict[str, float]
+    # Of mxrs's results, and of MXNet's, from the unoptimised ones.
+    errors: list[Any]
+    # What each side holds of the GPU once it is warm. Their pools keep the most that they needed.
+    megabytes: dict[str, int]
+
+
+def race(name: str, options: argparse.Namespace) -> Outcome:
+    job = JOBS[options.device][name]
+    sides = [side for side in options.sides if runs(side, job)]
+    weighs, megabytes = options.device == "gpu" and job.trains, {}
     with tempfile.TemporaryDirectory() as folder, ExitStack() as running:
         workers = {}
         for side in ["unoptimised", *sides]:
+            before = gpu_megabytes() if weighs else 0
             workers[side] = Worker(side, name, options, folder)
             running.enter_context(workers[side].process)
             running.callback(workers[side].process.send_signal, signal.SIGCONT)
             workers[side].answer()
             if side == "unoptimised":
                 workers[side].process.communicate()
+            elif weighs:
+                workers[side].milliseconds()
+                megabytes[side] = gpu_megabytes() - before
         rounds = [[workers[side].milliseconds() for side in sides] for _ in range(options.rounds)]
         checked = [workers[side].results for side in ("mxrs", "mxnet") if side in sides]
         plain = np.load(workers["unoptimised"].results).astype(float)
         errors = [np.linalg.norm(np.load(path) - plain) / np.linalg.norm(plain) for path in checked]
     times = {side: statistics.median(column) for side, column in zip(sides, zip(*rounds))}
-    return times, errors
+    return Outcome(times, errors, megabytes)
 
 
 def main() -> None:
@@ -105,12 +123,14 @@ def main() -> None:
     titles = [*options.sides, "ratio", "target", "error", "MXNet's error"]
     print(f"{'milliseconds':20}", *(f"{title:>13}" for title in titles))
     for name in options.jobs or JOBS[options.device]:
-        times, errors = race(name, options)
+        times, errors, megabytes = race(name, options)
         cells = [f"{times[side]:.4g}" if side in times else "" for side in options.sides]
         ours = times.pop("mxrs")
         cells.append(f"{min(times.values()) / ours:.2f}" if times else "")
         cells += [f"{JOBS[options.device][name].target:.1f}", *(f"{error:.0e}" for error in errors)]
         print(f"{name:20}", *(f"{cell:>13}" for cell in cells), flush=True)
+        if megabytes:
+            print(f"{'  megabytes':20}", *(f"{size:13}" for size in megabytes.values()))
 
 
 if __name__ == "__main__":

@@ -45,6 +45,15 @@ def block(forward: Callable[..., Any], *children: Any) -> Any:
     return net
 
 
+def resnet50() -> Any:
+    """Each residual branch starts small. At full size, rounding would swamp the gradients."""
+    net = vision.resnet50_v1()
+    for stage in net.features[4:8]:
+        for unit in stage:
+            unit.body[-1].gamma.init = mx.init.Constant(0.05)
+    return net
+
+
 def encoder_layer() -> Any:
     query, key, value, out, down = (nn.Dense(WIDTH, flatten=False) for _ in range(5))
     up, first, second = nn.Dense(4 * WIDTH, flatten=False), nn.LayerNorm(), nn.LayerNorm()
@@ -101,7 +110,7 @@ def yolo3(classes: int = 80) -> Any:
 
 
 MODELS: dict[str, Callable[[], Any]] = {
-    "resnet50": vision.resnet50_v1,
+    "resnet50": resnet50,
     "mobilenet2": vision.mobilenet_v2_1_0,
     "densenet121": vision.densenet121,
     "inception3": vision.inception_v3,

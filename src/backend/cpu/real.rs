@@ -106,7 +106,7 @@ pub trait Real: Wide {
 }
 
 macro_rules! real {
-    ($type:ty, $vector:ident: $splat:ident $add:ident $fma:ident $less:ident $select:ident $load:ident $store:ident) => {
+    ($type:ty, $vector:ident: $splat:ident $add:ident $fma:ident $min:ident $max:ident $less:ident $select:ident $load:ident $store:ident) => {
         impl Real for $type {
             type Vector<S: Simd> = S::$vector;
 
@@ -135,6 +135,10 @@ macro_rules! real {
             #[inline(always)]
             fn clamp_vector<S: Simd>(simd: S, x: S::$vector, [low, high]: [Self; 2]) -> S::$vector {
                 let (low, high) = (simd.$splat(low), simd.$splat(high));
+                if cfg!(target_arch = "x86_64") && Self::lanes::<S>() > 1 {
+                    // These instructions give their second operand if it is NaN.
+                    return simd.$min(high, simd.$max(low, x));
+                }
                 let x = simd.$select(simd.$less(x, low), low, x);
                 simd.$select(simd.$less(high, x), high, x)
             }
@@ -158,5 +162,5 @@ macro_rules! real {
     };
 }
 
-real!(f32, f32s: splat_f32s add_f32s mul_add_e_f32s less_than_f32s select_f32s partial_load_f32s partial_store_f32s);
-real!(f64, f64s: splat_f64s add_f64s mul_add_e_f64s less_than_f64s select_f64s partial_load_f64s partial_store_f64s);
+real!(f32, f32s: splat_f32s add_f32s mul_add_e_f32s min_f32s max_f32s less_than_f32s select_f32s partial_load_f32s partial_store_f32s);
+real!(f64, f64s: splat_f64s add_f64s mul_add_e_f64s min_f64s max_f64s less_than_f64s select_f64s partial_load_f64s partial_store_f64s);

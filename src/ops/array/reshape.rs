@@ -65,8 +65,6 @@ fn reshaping<P: Params>(
 ) -> Op<P> {
     Op::new(names, help).body(|_, x| x[0].reshape(x.shape())).shapes(move |p, s| {
         let Some(dims) = s.dims(0) else { return Ok(()) };
-        // NumPy's operators give true scalars in either mode.
-        s.numpy |= names.starts_with("_np");
         s.set_output_or_scalar(0, rule(p, dims)?)?;
         rules::same_count(s)
     })

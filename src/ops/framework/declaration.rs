@@ -422,6 +422,7 @@ impl<P: Params> Configured for Call<P> {
     }
 
     fn shapes(&self, facts: &mut Shapes) -> Result<()> {
+        facts.has_scalars |= self.op.names.starts_with("_np");
         match &self.op.shapes {
             Some(rule) => rule(&self.params, facts),
             None => dry_run(self, facts),

@@ -51,6 +51,8 @@ pub struct Facts<'a, T> {
     pub outputs: &'a mut [T],
     /// Whether NumPy shape semantics are on.
     pub numpy: bool,
+    /// Whether a result can have rank 0: in NumPy mode, or from one of NumPy's operators.
+    pub(super) has_scalars: bool,
     pub(super) operator: &'a dyn Configured,
 }
 
@@ -60,7 +62,7 @@ pub type Shapes<'a> = Facts<'a, PartialShape>;
 pub fn infer<T: Fact>(
     operator: &dyn Configured, inputs: &mut [T], outputs: &mut [T], numpy: bool,
 ) -> Result<()> {
-    T::rule(operator, &mut Facts { inputs, outputs, numpy, operator })
+    T::rule(operator, &mut Facts { inputs, outputs, numpy, has_scalars: numpy, operator })
 }
 
 impl<T: Fact> Facts<'_, T> {
@@ -123,12 +125,12 @@ impl Shapes<'_> {
         self.inputs[index].known()
     }
 
-    /// Sets an output that may be a scalar, which outside NumPy mode has shape (1).
+    /// Sets an output that may be a scalar, which has shape (1) where there are none.
     pub fn set_output_or_scalar(
         &mut self, index: usize, shape: impl Into<PartialShape>,
     ) -> Result<()> {
         let shape = shape.into();
-        let legacy_scalar = shape.rank() == Some(0) && !self.numpy;
+        let legacy_scalar = shape.rank() == Some(0) && !self.has_scalars;
         self.set_output(index, if legacy_scalar { [Some(1)].into() } else { shape })
     }
 }

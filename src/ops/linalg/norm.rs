@@ -44,7 +44,6 @@ pub fn register(registry: &mut Registry) {
                     0 => Val::zeros(real.dtype(), &shape),
                     _ => p.of(real, &axes)?,
                 };
-                let shape = if shape.is_empty() && !x.mode.numpy { vec![1] } else { shape };
                 Ok(norms.cast(x[0].dtype()).reshape(&shape))
             }),
     );
