@@ -106,6 +106,26 @@ def test_transposition(shape, dtype):
         )
 
 
+@pytest.mark.parametrize("dtype", ["int8", "float16", "int32"])
+def test_rows_of_narrow_elements_are_copied(dtype):
+    x = (noise(41, 90, 701) * 100).astype(dtype)
+    array = nd.array(x, dtype=dtype)
+    assert_equal(array[::-2, 3:, 5:-1], x[::-2, 3:, 5:-1])
+    array[1:, :, 7:] = array[:-1, :1, :-7]
+    x[1:, :, 7:] = x[:-1, :1, :-7].copy()
+    assert_equal(array, x)
+
+
+@pytest.mark.parametrize("large", [2**31 - 128, 2**31, -(2**31), -(2**31) - 256, 2**40])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_casts_on_either_side_of_32_bits(dtype, large):
+    x = (noise(3000) * 9).astype(dtype)
+    x[1500] = large
+    whole = nd.array(x, dtype=dtype).astype("int64")
+    assert_equal(whole, x.astype("int64"))
+    assert_equal(whole.astype(dtype), np.trunc(x))
+
+
 @pytest.mark.parametrize(
     "setting", ["MXRS_CPU_ISA=avx2", "MXRS_CPU_ISA=portable", "OMP_NUM_THREADS=5"]
 )

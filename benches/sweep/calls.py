@@ -91,14 +91,15 @@ class Call:
             return max(int(math.prod(array.shape)) for array in [*self.arrays, *outputs])
 
 
-def least_seconds(step: Callable[[], Any]) -> float:
+def least_seconds(step: Callable[[], Any], calls: int = 1) -> float:
     """After one call to warm up. Other work on the machine only ever adds time."""
     times: list[float] = []
-    while len(times) < 3 or (len(times) < 30 and sum(times[1:]) < 0.04):
+    while len(times) < 3 or (len(times) < 30 and sum(times[1:]) * calls < 0.04):
         start = time.perf_counter()
-        step()
-        nd.waitall()
-        times.append(time.perf_counter() - start)
+        for _ in range(calls):
+            step()
+            nd.waitall()
+        times.append((time.perf_counter() - start) / calls)
     return min(times[1:])
 
 
@@ -107,7 +108,8 @@ def seconds(call: Call) -> list[float]:
     sample = call.sample
     with mx.np_shape(sample.numpy), mx.autograd.pause(train_mode=sample.training):
         inputs, forward = call.function()
-        times = [least_seconds(forward)]
+        # An augmenter may do nothing on some calls, so one call says little.
+        times = [least_seconds(forward, 16 if "_image_random_" in sample.operator else 1)]
         wanted = [x for x, data in zip(inputs, sample.inputs) if data.differentiated]
         wanted = [x for x in wanted if np.dtype(x.dtype).kind == "f"]
         if not (sample.gradient and wanted):
@@ -138,7 +140,8 @@ def enlarged(call: Call, elements: int) -> Call | None:
 
 def ten_times(call: Call) -> tuple[Call, float] | None:
     """The call with one length ten times as long, and how much its largest array grew."""
-    shapes = [array.shape for array in call.arrays]
+    sizes = [n for key in SIZES for n in np.ravel(call.parameters.get(key) or 0)]
+    shapes = [(*array.shape, *sizes) for array in call.arrays] or [tuple(sizes)]
     for length in call.lengths():
         if all(shape.count(length) < 2 for shape in shapes):
             larger = call.grown({length: 10}).shaken()

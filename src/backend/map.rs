@@ -150,6 +150,12 @@ impl MapTask {
         self.sizes.iter().product()
     }
 
+    /// Whether it only moves one array's elements to another.
+    pub fn is_copy(&self) -> bool {
+        let ([from], [_]) = (&self.inputs[..], &self.outputs[..]) else { return false };
+        self.expr.terms.len() == 1 && from.source == Source::Memory && !self.reduces()
+    }
+
     pub fn reduces(&self) -> bool {
         self.expr.results.iter().any(|result| result.reduction.is_some())
     }

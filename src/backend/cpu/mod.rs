@@ -1,6 +1,7 @@
 //! The CPU backend.
 
 mod conv;
+mod copy;
 mod factor;
 mod fourier;
 mod indexing;
@@ -61,6 +62,9 @@ impl Backend for Cpu {
     fn compile_map(&'static self, task: MapTask) -> Result<Box<dyn Kernel>> {
         if let Some(layout) = transpose::Layout::new(&task) {
             return Ok(dispatch!(bytes task.outputs[0].dtype, transpose::kernel(layout)));
+        }
+        if let Some(copy) = copy::RowCopy::new(&task) {
+            return Ok(Box::new(copy));
         }
         Ok(Box::new(map::Map::new(task)))
     }

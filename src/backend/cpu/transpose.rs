@@ -6,7 +6,7 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use crate::backend::{Kernel, Launch, MapTask, Source};
+use crate::backend::{Kernel, Launch, MapTask};
 use crate::base::Result;
 use crate::engine::parallel;
 
@@ -74,8 +74,7 @@ impl Layout {
     /// `None` unless the task is such a copy.
     pub fn new(task: &MapTask) -> Option<Self> {
         let ([from], [to]) = (&task.inputs[..], &task.outputs[..]) else { return None };
-        let is_copy = task.expr.terms.len() == 1 && task.expr.results[0].reduction.is_none();
-        if !is_copy || from.source != Source::Memory || from.strides.last()?.abs() <= 1 {
+        if !task.is_copy() || from.strides.last()?.abs() <= 1 {
             return None;
         }
         let (mut origin, mut axes) = ([0; 2], Vec::new());

@@ -107,8 +107,15 @@ pub fn register(registry: &mut Registry) {
         })
         .dtypes(|p, t| t.set_output(0, p.dtype.0))
         .body(|p, x| {
-            let hit = x[0].cast(DType::I64).expand(x[0].rank()).equal(Val::iota(p.depth as usize));
-            hit.select(Val::constant(p.on_value, x.dtype()), p.off_value)
+            let (index, depth) = (x[0].cast(DType::I64).along(0, 3), p.depth as usize);
+            let blank = Val::full(p.off_value, x.dtype(), &[index.count(), depth, 1]);
+            if depth == 0 {
+                return blank.reshape(x.shape());
+            }
+            let inside = index.clip(0, depth - 1);
+            let marks =
+                index.equal(inside).select(Val::constant(p.on_value, x.dtype()), p.off_value);
+            blank.scatter(inside, marks, false).reshape(x.shape())
         }),
     );
     registry.add(

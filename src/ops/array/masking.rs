@@ -80,9 +80,12 @@ fn boolean_mask(
 fn nonzero(_: &NoParams, &Arguments { context, inputs, .. }: &Arguments) -> Result<Forwarded> {
     let shape = if inputs[0].shape().is_empty() { &[1] } else { inputs[0].shape() };
     let outputs = evaluate(context, &[nonzero_positions(&inputs[0])?], |x| {
-        let coordinate =
-            |axis: usize| (x[0] / shape::count(&shape[axis + 1..])).modulo(shape[axis]).expand(1);
-        vec![Val::concat(&(0..shape.len()).map(coordinate).collect::<Vec<_>>(), 1)]
+        let mut coordinates = vec![x[0].expand(1)];
+        for &size in shape[1..].iter().rev() {
+            let (flat, outer) = (coordinates[0], coordinates[0] / size);
+            coordinates.splice(..1, [outer, flat - outer * size]);
+        }
+        vec![Val::concat(&coordinates, 1)]
     })?;
     Ok(Forwarded { outputs, pullback: None })
 }

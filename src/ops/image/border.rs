@@ -49,7 +49,8 @@ pub fn register(registry: &mut Registry) {
                 if p.kind() == 0 {
                     let mut inside = Region::whole(&x[0].shape());
                     [inside.0[0].start, inside.0[1].start] = corner;
-                    return p.color(x[0]).broadcast_to(x.shape()).assign(&inside, x[0]);
+                    let row = p.color(x[0]).broadcast_to(&x.shape()[1..]).packed();
+                    return row.broadcast_to(x.shape()).assign(&inside, x[0]);
                 }
                 (0..2).fold(x[0], |image, axis| {
                     let position = Val::iota(x.shape()[axis]) - corner[axis];

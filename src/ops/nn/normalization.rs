@@ -132,7 +132,12 @@ pub fn register(registry: &mut Registry) {
                 let window = window::window(&[size], &[], &[size / 2], &[])?;
                 let energy = data.square().reshape(&lines).pool(Pool::Sum, &window, &lines[1..2]);
                 let norm = energy.reshape(x.shape()) * (p.alpha / size as f32) + p.knorm;
-                Ok(vec![(data * norm.pow(-p.beta)).cast(x.dtype()), norm.cast(x.dtype())])
+                // Roots cost far less than a power, and the usual one is made of them.
+                let scale = match p.beta {
+                    0.75 => norm.rsqrt() * norm.rsqrt().sqrt(),
+                    beta => norm.pow(-beta),
+                };
+                Ok(vec![(data * scale).cast(x.dtype()), norm.cast(x.dtype())])
             }),
     );
 }

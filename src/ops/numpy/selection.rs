@@ -67,6 +67,8 @@ fn choice(p: &Choice, x: &Args) -> Result<Val> {
     }
     if !p.weighted {
         return Ok(match p.replace {
+            // Few classes share the 53 bits of one uniform number evenly enough.
+            true if classes <= 1 << 24 => (Val::uniform(F64, &[draws]) * classes).cast(I64),
             true => Val::constant(classes, I64).draw(Func::VariateBelow, &[draws]),
             false => Val::uniform(F64, &[1, classes]).arg_sort(draws, false),
         });

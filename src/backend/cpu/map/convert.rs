@@ -13,6 +13,8 @@ use crate::engine::Address;
 /// An array's element, and the type that it is computed in.
 trait Element: Pod {
     type Register: Register;
+    /// Whether a cast to it depends on more than a number's whole part.
+    const TESTS_FOR_ZERO: bool = false;
 
     fn widen(self) -> Self::Register;
     fn narrow(value: Self::Register) -> Self;
@@ -25,6 +27,12 @@ trait Element: Pod {
 }
 
 trait Register: Pod + PartialEq {
+    const IS_FLOAT: bool;
+
+    fn fits_i32(self) -> bool;
+    /// # Safety
+    /// It must fit.
+    unsafe fn as_i32(self) -> i32;
     fn convert<R: Register>(value: R) -> Self;
     fn as_f32(self) -> f32;
     fn as_f64(self) -> f64;
@@ -32,8 +40,14 @@ trait Register: Pod + PartialEq {
 }
 
 macro_rules! register {
-    ($($type:ty: $convert:ident, $to_integer:expr);+) => {$(
+    ($($type:ty: $convert:ident, $to_integer:expr, $to_i32:expr);+) => {$(
         impl Register for $type {
+            const IS_FLOAT: bool = 0.5 as $type != 0 as $type;
+
+            #[inline(always)]
+            fn fits_i32(self) -> bool { (self > i32::MIN as $type) & (self < i32::MAX as $type) }
+            #[inline(always)]
+            unsafe fn as_i32(self) -> i32 { $to_i32(self) }
             #[inline(always)]
             fn convert<R: Register>(value: R) -> Self { value.$convert() }
             #[inline(always)]
@@ -46,7 +60,13 @@ macro_rules! register {
     )+};
 }
 
-register!(f32: as_f32, |x| truncate(f64::from(x)); f64: as_f64, truncate; i64: as_i64, identity);
+register! {
+    // SAFETY: by the contract of `as_i32`.
+    f32: as_f32, |x| truncate(f64::from(x)), |x: f32| unsafe { x.to_int_unchecked() };
+    // SAFETY: as above.
+    f64: as_f64, truncate, |x: f64| unsafe { x.to_int_unchecked() };
+    i64: as_i64, identity, |x| x as i32
+}
 
 /// `x as i64`, in a form that vectorises.
 #[inline(always)]
@@ -89,6 +109,7 @@ struct Truth(u8);
 
 impl Element for Truth {
     type Register = i64;
+    const TESTS_FOR_ZERO: bool = true;
 
     #[inline(always)]
     fn widen(self) -> i64 {
@@ -246,6 +267,14 @@ unsafe fn cast<T: Element, R: Register>(from: Address, to: Address, len: usize) 
     vectorized(
         #[inline(always)]
         || unsafe {
+            if R::IS_FLOAT != T::Register::IS_FLOAT && !T::TESTS_FOR_ZERO {
+                // Most processors convert only 32-bit integers by the vector.
+                let values = std::slice::from_raw_parts(from, len);
+                if values.iter().fold(true, |all, value| all & value.fits_i32()) {
+                    let pairs = register(to as Address, len).iter_mut().zip(values);
+                    return pairs.for_each(|(to, x)| *to = T::cast_from(i64::from(x.as_i32())));
+                }
+            }
             if from.addr() == to.addr() {
                 // With one pointer, the compiler can see that the overlap is harmless.
                 (0..len).for_each(|i| to.add(i).write(T::cast_from(to.add(i).cast::<R>().read())));
