@@ -218,7 +218,9 @@ def test_a_damaged_pattern_is_refused(indices, indptr, cause):
 
 
 def save_both(path):
-    nd.save(path, [nd.array(holed(7, 5)).tostype(stype) for stype in (ROWS, CSR)])
+    arrays = [nd.array(holed(7, 5)).tostype(stype) for stype in (ROWS, CSR)]
+    nd.waitall()  # The original writes the count of stored values before it waits for them.
+    nd.save(path, arrays)
 
 
 @pytest.mark.original
