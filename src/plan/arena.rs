@@ -1,14 +1,15 @@
 //! Packs a plan's scratch buffers into one block, reusing space once a buffer's last step has run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::step::{Home, Schedule};
+use crate::base::{Error, Result};
 
 /// Satisfies the widest vector loads and NVIDIA's libraries.
 pub const ALIGNMENT: usize = 256;
 
 /// Each buffer's offset in the block (0 for those that live elsewhere), and the block's size.
-pub fn pack(schedule: &Schedule) -> (Vec<usize>, usize) {
+pub fn pack(schedule: &Schedule) -> Result<(Vec<usize>, usize)> {
     let scratch_of = |step: usize| {
         let step = &schedule.steps[step];
         let buffers = step.inputs.iter().chain(&step.outputs).filter_map(|view| view.buffer());
@@ -19,32 +20,64 @@ pub fn pack(schedule: &Schedule) -> (Vec<usize>, usize) {
         scratch_of(step).for_each(|buffer| last_step[buffer] = step);
     }
 
-    let mut offsets = vec![None; schedule.buffers.len()];
-    // The ranges in use, by their start.
-    let mut occupied = BTreeMap::new();
-    let mut size = 0;
+    let bytes = |buffer: usize| schedule.buffers[buffer].bytes.max(1).next_multiple_of(ALIGNMENT);
+    let (mut offsets, mut gaps, mut size) = (vec![None; last_step.len()], Gaps::default(), 0);
+    gaps.give(0, isize::MAX as usize);
     for step in 0..schedule.steps.len() {
         for buffer in scratch_of(step) {
-            offsets[buffer].get_or_insert_with(|| {
-                let bytes = schedule.buffers[buffer].bytes.next_multiple_of(ALIGNMENT);
-                let start = tightest_gap(&occupied, bytes);
-                occupied.insert(start, start + bytes);
-                size = size.max(start + bytes);
-                start
-            });
+            if offsets[buffer].is_none() {
+                let start = gaps.take(bytes(buffer))?;
+                (offsets[buffer], size) = (Some(start), size.max(start + bytes(buffer)));
+            }
         }
-        for offset in
-            scratch_of(step).filter(|&buffer| last_step[buffer] == step).filter_map(|b| offsets[b])
-        {
-            occupied.remove(&offset);
+        for buffer in scratch_of(step) {
+            if let Some(start) = offsets[buffer].filter(|_| last_step[buffer] == step) {
+                gaps.give(start, bytes(buffer));
+                // A step can name one buffer twice.
+                last_step[buffer] = usize::MAX;
+            }
         }
     }
-    (offsets.into_iter().map(Option::unwrap_or_default).collect(), size)
+    Ok((offsets.into_iter().map(Option::unwrap_or_default).collect(), size))
 }
 
-fn tightest_gap(occupied: &BTreeMap<usize, usize>, bytes: usize) -> usize {
-    let starts = [0].into_iter().chain(occupied.values().copied());
-    let ends = occupied.keys().copied().chain([usize::MAX]);
-    let gaps = starts.zip(ends).filter(|(start, end)| end - start >= bytes);
-    gaps.min_by_key(|(start, end)| end - start).map_or(0, |(start, _)| start)
+/// The free ranges of the block. No two touch.
+#[derive(Default)]
+struct Gaps {
+    len_by_start: BTreeMap<usize, usize>,
+    by_len: BTreeSet<(usize, usize)>,
+}
+
+impl Gaps {
+    /// The start of the tightest that fits.
+    fn take(&mut self, bytes: usize) -> Result<usize> {
+        let tightest = self.by_len.range((bytes, 0)..).next();
+        let &(len, start) = tightest
+            .ok_or_else(|| Error::out_of_memory("the intermediate values are too large"))?;
+        self.remove(start);
+        if len > bytes {
+            self.insert(start + bytes, len - bytes);
+        }
+        Ok(start)
+    }
+
+    fn give(&mut self, start: usize, bytes: usize) {
+        let end = start + bytes + self.remove(start + bytes);
+        let before = self.len_by_start.range(..start).next_back();
+        let start = before.filter(|&(at, len)| at + len == start).map_or(start, |(&at, _)| at);
+        self.remove(start);
+        self.insert(start, end - start);
+    }
+
+    fn insert(&mut self, start: usize, len: usize) {
+        self.len_by_start.insert(start, len);
+        self.by_len.insert((len, start));
+    }
+
+    /// Returns the length of the one that started there, or 0.
+    fn remove(&mut self, start: usize) -> usize {
+        let len = self.len_by_start.remove(&start).unwrap_or(0);
+        self.by_len.remove(&(len, start));
+        len
+    }
 }

@@ -9,6 +9,9 @@ use crate::base::shape::{self, Axes};
 use crate::base::{Class, Result, Scalar};
 use crate::ir::{self, Epilogue, Func, Graph, Id, Number, Prim, Replayed, Val};
 
+/// The most nodes that one product takes in. Looking for them is quadratic in this.
+pub(super) const LONGEST_CHAIN: usize = 64;
+
 /// The pointwise nodes that only serve to finish one product.
 #[derive(Clone)]
 struct Chain {
@@ -58,6 +61,7 @@ pub fn absorb(graph: Graph, is_weight: &[bool], backend: &dyn Backend) -> Result
         while let [next] = users[chain.end][..]
             && !is_output[chain.end]
             && !claimed[next]
+            && chain.nodes.len() < LONGEST_CHAIN
             && chain.extend(&graph, next, &stable).is_some()
         {
             let prim = chain.prim(&graph);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use super::hazards::Hazards;
 use super::replay::Stretch;
 use super::step::{self, Home, Schedule, Work};
 use super::view::View;
@@ -33,22 +34,15 @@ struct Step {
     labels: Vec<Labels>,
 }
 
-struct Output {
-    /// With its axes in their order in memory.
-    ty: Type,
-    first_write: usize,
-    /// Inputs that the first write reads element for element, and so may overwrite.
-    in_place_with: SmallVec<[usize; 2]>,
-}
-
 pub struct Executable {
     backend: &'static dyn Backend,
     /// Their recordings refer to the steps' kernels, so they are dropped first.
     stretches: Vec<Stretch>,
     steps: Vec<Step>,
     input_types: Vec<Type>,
-    last_read: Vec<Option<usize>>,
-    outputs: Vec<Output>,
+    /// With their axes in their order in memory.
+    output_types: Vec<Type>,
+    hazards: Hazards,
     pub output_orders: Vec<Axes>,
     scratch_bytes: usize,
     draws_random_numbers: bool,
@@ -69,8 +63,8 @@ impl Executable {
         if let (true, Some(longest)) = (fuses, backend.longest_row()) {
             rows::join(&mut schedule, longest);
         }
-        let (offsets, scratch_bytes) = arena::pack(&schedule);
-        let (last_read, outputs) = find_hazards(graph, &schedule);
+        let (offsets, scratch_bytes) = arena::pack(&schedule)?;
+        let hazards = Hazards::new(graph.inputs.len(), &schedule);
         let Schedule { buffers, steps, output_orders } = schedule;
         let locate = |view: &View| match view.buffer() {
             Some(b) => Location(
@@ -98,13 +92,16 @@ impl Executable {
         labels.dedup();
         let steps: Vec<_> = steps.into_iter().map(compile).collect::<Result<_>>()?;
         let repeatable: Vec<_> = steps.iter().map(|step| step.kernel.is_repeatable()).collect();
+        let stored = |(&id, order): (&usize, &Axes)| {
+            Type::new(graph[id].ty.dtype, &shape::permuted(&graph[id].ty.shape, order))
+        };
         Ok(Self {
             backend,
             stretches: Stretch::find(&repeatable),
             steps,
             input_types: graph.inputs.iter().map(|&id| graph[id].ty.clone()).collect(),
-            last_read,
-            outputs,
+            output_types: graph.outputs.iter().zip(&output_orders).map(stored).collect(),
+            hazards,
             output_orders,
             scratch_bytes,
             is_long,
@@ -125,31 +122,22 @@ impl Executable {
         ensure!(
             call.inputs.len() == self.input_types.len()
                 && call.inputs.iter().zip(&self.input_types).all(|(tensor, ty)| fits(tensor, ty))
-                && destinations.len() == self.outputs.len()
+                && destinations.len() == self.output_types.len()
                 && destinations
                     .iter()
-                    .zip(&self.outputs)
-                    .all(|(to, out)| to.is_none_or(|to| fits(to, &out.ty))),
+                    .zip(&self.output_types)
+                    .all(|(to, ty)| to.is_none_or(|to| fits(to, ty))),
             "an array's shape, dtype or device differs from what the computation expects"
         );
 
         let mut written = Tensors::new();
-        let mut detours = Vec::new();
+        let (blocked, mut detours) = (self.hazards.blocked(call.inputs, destinations), Vec::new());
         for (index, destination) in destinations.iter().enumerate() {
             written.push(match destination {
-                Some(tensor)
-                    if self.can_write_directly(
-                        index,
-                        tensor,
-                        call.inputs,
-                        &destinations[..index],
-                    ) =>
-                {
-                    (*tensor).clone()
-                }
+                Some(tensor) if blocked.binary_search(&index).is_err() => (*tensor).clone(),
                 _ => {
                     detours.extend(destination.map(|tensor| (index, tensor)));
-                    Tensor::new(call.context, self.outputs[index].ty.clone())?
+                    Tensor::new(call.context, self.output_types[index].clone())?
                 }
             });
         }
@@ -176,20 +164,6 @@ impl Executable {
         drop(access);
         detours.into_iter().for_each(|(index, destination)| written[index] = destination.clone());
         Ok(written)
-    }
-
-    /// False if writing there could spoil an input that is still to be read, or an earlier output.
-    fn can_write_directly(
-        &self, index: usize, to: &Tensor, inputs: &[Tensor], earlier: &[Option<&Tensor>],
-    ) -> bool {
-        let output = &self.outputs[index];
-        let harmless = |(input, tensor): (usize, &Tensor)| {
-            !to.overlaps(tensor)
-                || self.last_read[input].is_none_or(|last| last < output.first_write)
-                || (tensor.address() == to.address() && output.in_place_with.contains(&input))
-        };
-        inputs.iter().enumerate().all(harmless)
-            && !earlier.iter().flatten().any(|other| to.overlaps(other))
     }
 
     fn launch(
@@ -265,40 +239,4 @@ fn replay_key(call: &Call, outputs: &[Tensor], scratch: Address) -> Vec<u64> {
     let addresses = call.inputs.iter().chain(outputs).map(Tensor::address).chain([scratch]);
     let scalars = call.scalars.iter().flat_map(|it| [it.to_f64().to_bits(), it.to_i64() as u64]);
     addresses.map(|address| address as u64).chain(scalars).collect()
-}
-
-/// When each input is last read, and when and how each output is first written.
-fn find_hazards(graph: &Graph, schedule: &Schedule) -> (Vec<Option<usize>>, Vec<Output>) {
-    let home = |view: &View| view.buffer().map(|buffer| schedule.buffers[buffer].home);
-    let mut last_read = vec![None; graph.inputs.len()];
-    let describe = |(&id, order): (&usize, &Axes)| Output {
-        ty: Type::new(graph[id].ty.dtype, &shape::permuted(&graph[id].ty.shape, order)),
-        first_write: usize::MAX,
-        in_place_with: SmallVec::new(),
-    };
-    let mut outputs: Vec<_> =
-        graph.outputs.iter().zip(&schedule.output_orders).map(describe).collect();
-
-    for (now, step) in schedule.steps.iter().enumerate().rev() {
-        let reads = || {
-            step.inputs.iter().filter_map(|view| match home(view)? {
-                Home::Input(input) => Some((input, view)),
-                _ => None,
-            })
-        };
-        reads().for_each(|(input, _)| _ = last_read[input].get_or_insert(now));
-        for written in &step.outputs {
-            let Some(Home::Output(output)) = home(written) else { continue };
-            let elementwise = matches!(step.work, Work::Map(_)) && !written.is_broadcast();
-            let safe = |&input: &usize| {
-                let mut views = reads().filter(|&(other, _)| other == input);
-                elementwise
-                    && last_read[input] == Some(now)
-                    && views.all(|(_, view)| view.coincides_with(written))
-            };
-            outputs[output].first_write = now;
-            outputs[output].in_place_with = reads().map(|(input, _)| input).filter(safe).collect();
-        }
-    }
-    (last_read, outputs)
 }

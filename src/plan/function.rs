@@ -120,7 +120,7 @@ impl Function {
         device: Device, inputs: impl Iterator<Item = &'a Type>,
         body: impl FnOnce(&[Val]) -> Vec<Val>,
     ) -> Result<Arc<Self>> {
-        static FUNCTIONS: Cache<(Graph, Device), Arc<Function>> = Cache::new(2048);
+        static FUNCTIONS: Cache<(Graph, Device), Arc<Function>> = Cache::selective(2048);
         let key = (
             ir::record(|| Ok(body(&inputs.cloned().map(Val::input).collect::<Vec<_>>())))?,
             device,

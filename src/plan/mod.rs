@@ -10,6 +10,7 @@ mod epilogue;
 mod executable;
 mod function;
 mod fusion;
+mod hazards;
 mod lower;
 mod replay;
 mod rescale;

@@ -3,6 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::epilogue::LONGEST_CHAIN;
 use crate::backend::{Backend, Site};
 use crate::base::{DType, Result, shape};
 use crate::ir::{self, Func, Graph, Id, Number, Prim, Replayed, Type, Val};
@@ -50,6 +51,7 @@ pub fn absorb(graph: Graph, backend: &dyn Backend) -> Result<Graph> {
         while let [next] = users[chain.end][..]
             && !is_output[chain.end]
             && !claimed[next]
+            && chain.nodes.len() < LONGEST_CHAIN
             && chain.extend(&graph, next).is_some()
         {
             claimed[next] = true;

@@ -109,6 +109,7 @@ impl Pass {
             training: options.training,
         };
         let nodes = ancestry(&roots);
+        let asked: Option<FxHashSet<_>> = only.map(|only| only.iter().map(key).collect());
         for (node, step) in &nodes {
             let relevant = match step {
                 Some(step) => {
@@ -116,8 +117,7 @@ impl Pass {
                 }
                 None => {
                     let entry = Entry { node: node.clone(), index: 0 };
-                    let asked =
-                        only.is_none_or(|only| only.iter().any(|other| key(other) == key(&entry)));
+                    let asked = asked.as_ref().is_none_or(|asked| asked.contains(&key(&entry)));
                     let wanted = asked && node.needs_gradient && entry.as_variable().is_some();
                     pass.variables.extend(wanted.then_some(entry));
                     wanted

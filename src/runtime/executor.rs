@@ -6,7 +6,7 @@ use super::backward::{self, Options};
 use super::program::{Program, Run};
 use super::rehearsal::kept_bytes;
 use super::tape::{Arrays, Entry};
-use super::trace::infer_types;
+use super::types::Types;
 use super::{Array, Monitor, NDArray, require_on};
 use crate::base::mode::{self, Mode};
 use crate::base::sync::lock;
@@ -89,7 +89,7 @@ impl Executor {
                 gradient.clone().map(|(gradient, request)| Entry::variable(gradient, request));
             inputs.push(Array { value: value.clone(), entry });
         }
-        let types = infer_types(graph, &inputs, &[], numpy)?;
+        let types = Types::infer(graph, &inputs, &[], numpy)?;
         if graph
             .nodes
             .iter()
@@ -101,11 +101,11 @@ impl Executor {
         let storage = graph.infer_storage(inputs.iter().map(|x| x.value.storage_type()))?.values;
         let allocate = |(position, &slot): (usize, &usize)| {
             let old = old_outputs.get(position).and_then(Option::as_ref);
-            let allocate = |ty| match old.and_then(|old| reused(old, storage[slot], ty)) {
+            let allocate = |ty: &Type| match old.and_then(|old| reused(old, storage[slot], ty)) {
                 Some(view) => Ok(view),
                 None => Value::zeros(context, storage[slot], ty),
             };
-            types[slot].as_ref().map(allocate).transpose()
+            types.get(slot).as_ref().map(allocate).transpose()
         };
         let destinations: Vec<_> =
             graph.outputs.iter().enumerate().map(allocate).collect::<Result<_>>()?;

@@ -3,7 +3,7 @@
 use super::Array;
 use super::program::{Program, Run};
 use super::tape::{Application, Arrays};
-use super::trace::infer_types;
+use super::types::Types;
 use crate::base::mode::Mode;
 use crate::base::shape::Tuple;
 use crate::base::{Context, DType, Result, StorageType, bail, ensure};
@@ -101,8 +101,8 @@ impl Steps<'_> {
             }
         }
         let graph = &self.programs[body].graph;
-        let types = infer_types(graph, &self.variables(body, &inputs), &[], self.mode.numpy);
-        let ty = types.ok().and_then(|mut types| types[graph.outputs[output]].take());
+        let types = Types::infer(graph, &self.variables(body, &inputs), &[], self.mode.numpy);
+        let ty = types.ok().and_then(|types| types.get(graph.outputs[output]));
         Ok(ty.unwrap_or_else(|| Type::new(DType::F32, &[1])))
     }
 

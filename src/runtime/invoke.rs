@@ -49,7 +49,7 @@ fn run(
     operator: &'static Operator, attributes: &Attributes, handles: &[&NDArray],
     outputs: &[&NDArray],
 ) -> Result<Arrays> {
-    static FUNCTIONS: Functions = Functions::new(4096);
+    static FUNCTIONS: Functions = Functions::selective(4096);
 
     let count = operator.count_parameter.map(|key| (key, handles.len().to_string()));
     let counted = count.as_ref().map(|(key, count)| [attributes, &[(*key, count)]].concat());

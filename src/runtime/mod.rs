@@ -19,6 +19,7 @@ mod segments;
 mod simple_bind;
 pub mod tape;
 mod trace;
+mod types;
 
 pub use cached_op::CachedOp;
 pub use compute::filled;

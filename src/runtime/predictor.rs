@@ -1,6 +1,6 @@
 //! Inference with a saved model, through float arrays alone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::compute::filled;
@@ -44,10 +44,11 @@ impl Model {
 
         let names = symbol.input_names(crate::symbol::Inputs::All);
         let Saved { arrays, names: keys } = Saved::parse(parameters).about(|| "the parameters")?;
+        let used: BTreeSet<_> = names.iter().map(String::as_str).collect();
         let mut weights = BTreeMap::new();
         for (key, array) in keys.iter().zip(arrays) {
             let name = key.strip_prefix("arg:").or(key.strip_prefix("aux:")).unwrap_or(key);
-            if let Some(array) = array.filter(|_| names.iter().any(|input| input == name)) {
+            if let Some(array) = array.filter(|_| used.contains(name)) {
                 weights.insert(name.to_owned(), array.on(context)?);
             }
         }
@@ -76,9 +77,10 @@ impl Predictor {
         let types =
             infer_inputs(graph, shapes, &saved.chain(dtypes.iter().copied()).collect::<Vec<_>>())?;
 
+        let fed: BTreeSet<_> = shapes.iter().map(|(name, _)| *name).collect();
         let bind = |(input, ty): (usize, &Type)| {
             let name = &graph.variable(input).name;
-            let is_fed = shapes.iter().any(|(given, _)| given == name);
+            let is_fed = fed.contains(name.as_str());
             let value = match model.weights.get(name).filter(|_| !is_fed) {
                 Some(saved) => {
                     let (found, needed) = (Tuple(saved.shape()), Tuple(&ty.shape));

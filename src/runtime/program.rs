@@ -8,7 +8,8 @@ use super::flow::Steps;
 use super::operation::{Functions, Operation};
 use super::segments::{self, Segment};
 use super::tape::{self, Application, Arrays, Origin};
-use super::trace::{infer_types, trace};
+use super::trace::trace;
+use super::types::{LazyTypes, Types};
 use super::{Array, Monitor, extend_key, require_on};
 use crate::base::cache::Cache;
 use crate::base::mode::Mode;
@@ -43,6 +44,8 @@ pub struct Program {
     pub is_inlined: bool,
     /// For each node, its context if that is on another device than the run's.
     placement: Vec<Option<Context>>,
+    /// Whether any node has one.
+    is_spread: bool,
     /// For each slot, whether it is a variable that seldom changes.
     is_weight: Vec<bool>,
     weights: Arc<WeightStore>,
@@ -93,6 +96,7 @@ impl Program {
             graph,
             is_inlined: true,
             placement,
+            is_spread: false,
             is_weight,
             weights: Arc::default(),
             fuses: fusion_is_on(),
@@ -105,13 +109,13 @@ impl Program {
         let away =
             |node| group_context(node, groups).filter(|context| context.device() != home.device());
         self.placement = self.graph.nodes.iter().map(away).collect();
+        self.is_spread = self.placement.iter().any(Option::is_some);
         self
     }
 
     /// Checks that an input can be used where it is: operators of other groups get copies.
     pub fn check_device(&self, input: usize, array: &Value, home: Context) -> Result<()> {
-        let is_spread = self.placement.iter().any(Option::is_some);
-        if is_spread {
+        if array.device() == home.device() || self.is_spread {
             Ok(())
         } else {
             require_on(home, array, || self.graph.variable(input).label())
@@ -126,7 +130,7 @@ impl Program {
         let empty = || Ok(Arc::new(segments.iter().map(|_| Cache::new(16)).collect()));
         let prepared = prepared.get_or_make(&key_of(run, run.inputs), empty)?;
 
-        let mut types = Types { inputs: run.inputs, learnt: Vec::new(), inferred: None };
+        let mut types = LazyTypes::default();
         let mut results = Arrays::new();
         for (position, segment) in segments.iter().enumerate() {
             let (context, is_last) =
@@ -138,7 +142,12 @@ impl Program {
             let key = if position == 0 { Key::new() } else { key_of(run, &inputs) };
             let prepared = prepared[position].get_or_make(&key, || {
                 self.check_states(segment, context, &values)?;
-                self.prepare(segment, types.infer(graph, run.mode)?, context, run.mode)
+                self.prepare(
+                    segment,
+                    types.get(graph, run.inputs, run.mode.numpy)?,
+                    context,
+                    run.mode,
+                )
             })?;
 
             let monitored = run.monitor.zip(segment.operators(graph).next());
@@ -192,9 +201,7 @@ impl Program {
         );
         let mut values = vec![None; self.graph.slots];
         for (input, array) in run.inputs.iter().enumerate() {
-            if array.value.device() != run.context.device() {
-                self.check_device(input, &array.value, run.context)?;
-            }
+            self.check_device(input, &array.value, run.context)?;
             values[self.graph.input_slot(input)] = Some(array.clone());
         }
         Ok(values)
@@ -235,7 +242,7 @@ impl Program {
                     .map(|&slot| storage.values[slot])
                     .collect(),
                 segments: segments::cut(&self.graph, &storage, &self.placement, stepwise),
-                prepared: Cache::new(SHAPES_KEPT),
+                prepared: Cache::selective(SHAPES_KEPT),
             }))
         })
     }
@@ -258,15 +265,16 @@ impl Program {
     }
 
     fn prepare(
-        &self, segment: &Segment, types: &[Option<Type>], context: Context, mode: Mode,
+        &self, segment: &Segment, types: &Types, context: Context, mode: Mode,
     ) -> Result<Prepared> {
         if segment.has_method {
-            let outputs = segment.outputs.iter().map(|&slot| types[slot].clone()).collect();
+            let outputs = segment.outputs.iter().map(|&slot| types.get(slot)).collect();
             return Ok(Prepared::Method(Arc::new((outputs, Functions::new(16)))));
         }
         let (record, mutated) = trace(&self.graph, segment, types, mode)?;
-        let is_fixed =
-            |(input, &slot): (usize, &Slot)| self.is_weight[slot] && !mutated.contains(&input);
+        let is_fixed = |(input, &slot): (usize, &Slot)| {
+            self.is_weight[slot] && mutated.binary_search(&input).is_err()
+        };
         let inputs = segment.inputs.iter().enumerate().map(is_fixed).collect();
         let weights = Weights { inputs, store: self.weights.clone() };
         let function = Function::new(record, mutated, context.device());
@@ -291,7 +299,7 @@ fn nested_programs(
     let mut programs = FxHashMap::default();
     for node in &graph.nodes {
         let nested = node.call.as_ref().and_then(|call| call.nested.as_deref());
-        let Some(Nested { kind: Nesting::Flow(flow), graphs }) = nested else { continue };
+        let Some(Nested { kind: Nesting::Flow(flow), graphs, .. }) = nested else { continue };
         let is_fixed = |input: usize| is_weight[node.inputs[input]] && !flow.varies(input);
         let each = graphs.iter().zip(&flow.sources).map(|(graph, sources)| {
             let weights: Vec<_> = (0..sources.len()).filter(|&at| is_fixed(sources[at])).collect();
@@ -342,27 +350,4 @@ fn deliver_sparse(run: &Run, position: usize, output: &Array) -> Result<Array> {
         _ => output.value.copied_to(run.context)?,
     };
     Ok(Array { value, entry: output.entry.clone() })
-}
-
-/// The types in one run. Inference happens only if a segment has to be prepared.
-struct Types<'a> {
-    inputs: &'a [Array],
-    /// From steps whose rules may have left them open.
-    learnt: Vec<(Slot, Type)>,
-    inferred: Option<Vec<Option<Type>>>,
-}
-
-impl Types<'_> {
-    fn learn(&mut self, slots: &[Slot], arrays: &[Array]) {
-        self.learnt
-            .extend(slots.iter().copied().zip(arrays.iter().map(|array| array.value.ty().clone())));
-        self.inferred = None;
-    }
-
-    fn infer(&mut self, graph: &Indexed, mode: Mode) -> Result<&[Option<Type>]> {
-        if self.inferred.is_none() {
-            self.inferred = Some(infer_types(graph, self.inputs, &self.learnt, mode.numpy)?);
-        }
-        Ok(self.inferred.get_or_insert_default())
-    }
 }

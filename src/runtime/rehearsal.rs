@@ -2,7 +2,8 @@
 
 use super::Array;
 use super::segments;
-use super::trace::{infer_types, trace};
+use super::trace::trace;
+use super::types::Types;
 use crate::base::Result;
 use crate::base::mode::Mode;
 use crate::plan::Derivative;
@@ -12,7 +13,7 @@ use crate::symbol::Indexed;
 /// that depend on the data. It fails if an operator on the way has no gradient.
 pub fn kept_bytes(graph: &Indexed, inputs: &[Array], mode: Mode) -> Result<usize> {
     let storage = graph.infer_storage(inputs.iter().map(|input| input.value.storage_type()))?;
-    let types = infer_types(graph, inputs, &[], mode.numpy)?;
+    let types = Types::infer(graph, inputs, &[], mode.numpy)?;
     let (mut is_wanted, mut bytes) = (vec![false; graph.slots], 0);
     for (input, array) in inputs.iter().enumerate() {
         is_wanted[graph.input_slot(input)] = array.entry.is_some();
@@ -24,7 +25,7 @@ pub fn kept_bytes(graph: &Indexed, inputs: &[Array], mode: Mode) -> Result<usize
         }
         segment.outputs.iter().for_each(|&slot| is_wanted[slot] = true);
         let mut slots = segment.inputs.iter().chain(&segment.outputs);
-        if !segment.has_method && slots.all(|&slot| types[slot].is_some()) {
+        if !segment.has_method && slots.all(|&slot| types.get(slot).is_some()) {
             let (record, mutated) = trace(graph, &segment, &types, mode)?;
             bytes += Derivative::kept_bytes(&record, &mutated, &wanted)?;
         }

@@ -1,6 +1,6 @@
 //! Executors whose arrays the library allocates, from the shapes of a few inputs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::executor::reused;
@@ -25,7 +25,7 @@ pub struct BindRequest<'a> {
     /// The request for the argument with this position and name.
     pub gradients: &'a dyn Fn(usize, &str) -> Request,
     /// The names of the arguments that are parameters.
-    pub parameters: Vec<&'a str>,
+    pub parameters: BTreeSet<&'a str>,
     /// An executor whose parameters and auxiliary states are reused.
     pub shared: Option<&'a Executor>,
     /// Arrays that other arguments and their gradients may be views of. Missing ones are added.
@@ -52,7 +52,7 @@ fn by_input<T: Clone, F: Default + From<T>>(graph: &Indexed, named: &[(&str, T)]
 pub(super) fn infer_inputs(
     graph: &Indexed, shapes: &[(&str, PartialShape)], dtypes: &[(&str, DType)],
 ) -> Result<Vec<Type>> {
-    let shapes = graph.infer(by_input(graph, shapes), mode::is_numpy())?;
+    let shapes = graph.infer(by_input(graph, shapes), mode::is_numpy())?.facts;
     graph.input_types(&shapes, &graph.infer_dtypes_with_default(by_input(graph, dtypes))?)
 }
 
@@ -95,11 +95,11 @@ impl Executor {
             .enumerate()
             .map(|(input, old)| (name(input), old.value.dtype()))
             .collect();
+        let named: BTreeSet<_> = shapes.iter().map(|(name, _)| *name).collect();
         let rebind = |(input, (old, ty)): (usize, (&Binding, Type))| {
             let (label, new) = (graph.variable(input).label(), Tuple(&ty.shape));
-            let named = shapes.iter().any(|(given, _)| *given == name(input));
             ensure!(
-                rules.partial || named || ty == *old.value.ty(),
+                rules.partial || named.contains(name(input)) || ty == *old.value.ty(),
                 "{label} would change its shape to {new}, though it was not named: pass partial_shaping to allow that"
             );
             let fits = ty.count() <= old.value.ty().count();
@@ -141,7 +141,7 @@ impl BindRequest<'_> {
 
         let is_parameter = auxiliary || self.parameters.contains(&name);
         let shared = self.shared.filter(|_| is_parameter).and_then(|executor| {
-            Some(executor.bindings[*executor.graph().inputs_named(name).ok()?.first()?].clone())
+            Some(executor.bindings[*executor.graph().find_inputs(name)?.first()?].clone())
         });
         if let Some(Binding { value, .. }) = &shared {
             ensure!(value.ty() == ty, "it is {ty}, but {} in the shared executor", value.ty());

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::node::{NodeData, prefixed};
 use super::{Call, Entry, Inputs, Node, Symbol, attributes};
@@ -142,7 +142,7 @@ fn single_outputs(arguments: &[&Symbol]) -> Result<Vec<Entry>> {
 }
 
 fn refuse_cycle(arguments: &[Entry], changed: &[Arc<Node>]) -> Result<()> {
-    let reached: rustc_hash::FxHashSet<_> =
+    let reached: FxHashSet<_> =
         Symbol { outputs: arguments.to_vec() }.nodes().iter().map(|n| n.id()).collect();
     ensure!(
         !changed.iter().any(|node| reached.contains(&node.id())),
@@ -168,13 +168,12 @@ fn arrange(
         );
         return Ok((0..names.len()).map(|position| entries.get(position).cloned()).collect());
     };
-    if let Some(key) = keys.iter().find(|key| !names.iter().any(|name| name == *key)) {
+    let known: FxHashSet<_> = names.iter().map(String::as_str).collect();
+    if let Some(key) = keys.iter().find(|key| !known.contains(*key)) {
         bail!("it has no input '{key}': its inputs are {}", names.join(", "));
     }
-    Ok(names
-        .iter()
-        .map(|name| Some(entries[keys.iter().position(|key| key == name)?].clone()))
-        .collect())
+    let by_key: FxHashMap<_, _> = keys.iter().copied().zip(entries).rev().collect();
+    Ok(names.iter().map(|name| by_key.get(name.as_str()).cloned()).collect())
 }
 
 /// Creates the missing inputs, which inherit the node's attributes, and gives initialisers.

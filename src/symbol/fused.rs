@@ -102,8 +102,9 @@ impl Fused {
         };
         let inputs: Vec<_> = variables.iter().map(real).collect();
         let shapes: Vec<PartialShape> =
-            graph.infer(inputs.iter().map(|x| x.shape().into()).collect(), x.mode.numpy)?;
-        let dtypes = graph.infer(inputs.iter().map(|x| Some(x.dtype())).collect(), x.mode.numpy)?;
+            graph.infer(inputs.iter().map(|x| x.shape().into()).collect(), x.mode.numpy)?.facts;
+        let dtypes =
+            graph.infer(inputs.iter().map(|x| Some(x.dtype())).collect(), x.mode.numpy)?.facts;
         let ty = |slot: usize| Some(Type { dtype: dtypes[slot]?, shape: shapes[slot].known()? });
 
         let (mut values, mut inputs) = (Vec::<Val>::new(), inputs.into_iter());

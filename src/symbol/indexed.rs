@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use once_cell::sync::OnceCell;
 use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
 use super::node::{NodeData, prefixed};
 use super::{AttributeMap, Call, Entry, Symbol};
-use crate::base::{Result, ensure};
+use crate::base::{Result, ensure, err};
 
 /// The position of a node's output among those of all nodes.
 pub type Slot = usize;
@@ -44,6 +46,9 @@ pub struct Indexed {
     /// For each variable, whether an operator mutates it.
     pub is_auxiliary: Vec<bool>,
     pub outputs: Vec<Slot>,
+    /// For each slot, the positions of the node that makes it and of those that read it.
+    pub(super) neighbours: Vec<SmallVec<[usize; 2]>>,
+    inputs_by_name: OnceCell<FxHashMap<String, Vec<usize>>>,
 }
 
 impl Indexed {
@@ -52,7 +57,7 @@ impl Indexed {
         let slot = |first_slots: &FxHashMap<usize, Slot>, entry: &Entry| {
             first_slots[&entry.node.id()] + entry.index
         };
-        let mut mutated = Vec::new();
+        let (mut mutated, mut neighbours) = (Vec::new(), Vec::<SmallVec<_>>::new());
         for node in symbol.nodes() {
             let NodeData { call, name, attributes, inputs, .. } = node.read().clone();
             let inputs: Vec<_> = inputs.iter().map(|entry| slot(&first_slots, entry)).collect();
@@ -70,6 +75,8 @@ impl Indexed {
                 outputs = configured.output_names().len();
             }
             first_slots.insert(node.id(), slots);
+            inputs.iter().for_each(|&slot| neighbours[slot].push(nodes.len()));
+            neighbours.resize(slots + outputs, smallvec![nodes.len()]);
             nodes.push(IndexedNode {
                 call,
                 name,
@@ -91,12 +98,14 @@ impl Indexed {
             nodes,
             slots,
             variables,
+            neighbours,
+            inputs_by_name: OnceCell::new(),
         })
     }
 
     /// The node that has `slot` among its outputs.
     pub fn producer(&self, slot: Slot) -> &IndexedNode {
-        &self.nodes[self.nodes.partition_point(|node| node.outputs.end <= slot)]
+        &self.nodes[self.neighbours[slot][0]]
     }
 
     /// The variable that is input number `input`.
@@ -113,18 +122,23 @@ impl Indexed {
         (0..self.variables.len()).filter(move |&input| self.is_auxiliary[input] == auxiliary)
     }
 
-    /// The numbers of the inputs with this name; there is at least one.
-    pub fn inputs_named(&self, name: &str) -> Result<Vec<usize>> {
-        let all = 0..self.variables.len();
-        let found: Vec<_> =
-            all.clone().filter(|&input| self.variable(input).name == name).collect();
-        let names =
-            || all.map(|input| self.variable(input).name.as_str()).collect::<Vec<_>>().join(", ");
-        ensure!(
-            !found.is_empty(),
-            "the symbol has no argument '{name}': its arguments are {}",
-            names()
-        );
-        Ok(found)
+    /// The numbers of the inputs with this name.
+    pub fn find_inputs(&self, name: &str) -> Option<&[usize]> {
+        let by_name = self.inputs_by_name.get_or_init(|| {
+            let mut by_name = FxHashMap::<_, Vec<_>>::default();
+            for input in 0..self.variables.len() {
+                by_name.entry(self.variable(input).name.clone()).or_default().push(input);
+            }
+            by_name
+        });
+        by_name.get(name).map(Vec::as_slice)
+    }
+
+    /// Like [`find_inputs`](Self::find_inputs), with an error if there is none.
+    pub fn inputs_named(&self, name: &str) -> Result<&[usize]> {
+        self.find_inputs(name).ok_or_else(|| {
+            let names: Vec<_> = self.variables.iter().map(|&at| &*self.nodes[at].name).collect();
+            err!("the symbol has no argument '{name}': its arguments are {}", names.join(", "))
+        })
     }
 }

@@ -1,6 +1,8 @@
 //! Applies the operators' rules over a graph, forwards and backwards, until nothing more follows.
 
-use super::{AttributeMap, Indexed, IndexedNode};
+use std::collections::VecDeque;
+
+use super::{AttributeMap, Indexed, Slot};
 use crate::base::{DType, PartialShape, Result, ResultExt, bail, err};
 use crate::ir::Type;
 use crate::ops::{self, Fact, Ints, Param};
@@ -31,9 +33,8 @@ impl Declared for Option<DType> {
 }
 
 impl Indexed {
-    /// A fact for each slot, from one for each input. An input about which nothing is given has
-    /// what its attributes declare.
-    pub fn infer<T: Declared>(&self, inputs: Vec<T>, numpy: bool) -> Result<Vec<T>> {
+    /// From a fact for each input. One about which nothing is given has what its attributes declare.
+    pub fn infer<T: Declared>(&self, inputs: Vec<T>, numpy: bool) -> Result<Inference<'_, T>> {
         let mut facts = vec![T::default(); self.slots];
         for (input, given) in inputs.into_iter().enumerate() {
             let variable = self.variable(input);
@@ -42,47 +43,15 @@ impl Indexed {
                 false => given,
             };
         }
-        self.propagate(&mut facts, numpy)?;
-        Ok(facts)
+        Inference::new(self, facts, numpy)
     }
 
-    /// Adds all that follows from the facts so far.
-    pub fn propagate<T: Fact>(&self, facts: &mut [T], numpy: bool) -> Result<()> {
-        let mut open: Vec<_> = self.nodes.iter().filter(|node| node.call.is_some()).collect();
-        loop {
-            let (mut changed, mut still_open) = (false, Vec::new());
-            for node in open {
-                changed |= apply_rule(node, facts, numpy).about(|| node.label())?;
-                if !node
-                    .inputs
-                    .iter()
-                    .copied()
-                    .chain(node.outputs.clone())
-                    .all(|slot| facts[slot].is_known())
-                {
-                    still_open.push(node);
-                }
-            }
-            if !changed || still_open.is_empty() {
-                return Ok(());
-            }
-            still_open.reverse();
-            open = still_open;
-        }
-    }
-
-    /// Like [`infer`](Self::infer), where an input that nothing decides is float32.
+    /// A dtype for each slot, where an input that nothing decides is float32.
     pub fn infer_dtypes_with_default(
         &self, inputs: Vec<Option<DType>>,
     ) -> Result<Vec<Option<DType>>> {
-        let mut dtypes = self.infer(inputs, false)?;
-        for input in 0..self.variables.len() {
-            if dtypes[self.input_slot(input)].is_none() {
-                dtypes[self.input_slot(input)] = Some(DType::F32);
-                self.propagate(&mut dtypes, false)?;
-            }
-        }
-        Ok(dtypes)
+        let slots = (0..self.variables.len()).map(|input| self.input_slot(input));
+        self.infer(inputs, false)?.or_float32(slots)
     }
 
     /// Each input's type, or an error that names those whose shapes remain unknown.
@@ -102,20 +71,71 @@ impl Indexed {
     }
 }
 
-/// Returns whether anything was learnt.
-fn apply_rule<T: Fact>(node: &IndexedNode, facts: &mut [T], numpy: bool) -> Result<bool> {
-    let Some(call) = &node.call else { return Ok(false) };
-    let mut inputs: Vec<_> = node.inputs.iter().map(|&slot| facts[slot].clone()).collect();
-    let mut outputs = facts[node.outputs.clone()].to_vec();
-    ops::infer(&*call.configured, &mut inputs, &mut outputs, numpy)?;
-    let mut changed = false;
-    for (slot, learnt) in
-        node.inputs.iter().copied().chain(node.outputs.clone()).zip(inputs.iter().chain(&outputs))
-    {
-        // Merging, because one slot can be two of the inputs.
-        let before = facts[slot].clone();
-        facts[slot].merge(learnt).about(|| "an input")?;
-        changed |= facts[slot] != before;
+/// All that follows from some facts. A rule is applied again only when one of its slots has changed.
+pub struct Inference<'a, T> {
+    /// One for each slot.
+    pub facts: Vec<T>,
+    graph: &'a Indexed,
+    numpy: bool,
+    /// Positions of nodes.
+    queue: VecDeque<usize>,
+    /// For each node, whether it is out of the queue and has more to learn.
+    is_waiting: Vec<bool>,
+}
+
+impl<'a, T: Fact> Inference<'a, T> {
+    pub fn new(graph: &'a Indexed, facts: Vec<T>, numpy: bool) -> Result<Self> {
+        let (queue, is_waiting) =
+            ((0..graph.nodes.len()).collect(), vec![false; graph.nodes.len()]);
+        let mut inference = Self { facts, graph, numpy, queue, is_waiting };
+        inference.settle().map(|()| inference)
     }
-    Ok(changed)
+
+    /// Adds one more fact, and all that follows from it.
+    pub fn assume(&mut self, slot: Slot, fact: &T) -> Result<()> {
+        self.merge(slot, fact)?;
+        self.settle()
+    }
+
+    fn settle(&mut self) -> Result<()> {
+        while let Some(position) = self.queue.pop_front() {
+            self.apply_rule(position).about(|| self.graph.nodes[position].label())?;
+        }
+        Ok(())
+    }
+
+    fn apply_rule(&mut self, position: usize) -> Result<()> {
+        let node = &self.graph.nodes[position];
+        let Some(call) = &node.call else { return Ok(()) };
+        let mut inputs: Vec<_> = node.inputs.iter().map(|&slot| self.facts[slot].clone()).collect();
+        let mut outputs = self.facts[node.outputs.clone()].to_vec();
+        ops::infer(&*call.configured, &mut inputs, &mut outputs, self.numpy)?;
+        let mut learnt = inputs.iter().chain(&outputs);
+        self.is_waiting[position] = !learnt.clone().all(T::is_known);
+        // Merging, because one slot can be two of the inputs.
+        let slots = node.inputs.iter().copied().chain(node.outputs.clone());
+        slots
+            .zip(&mut learnt)
+            .try_for_each(|(slot, fact)| self.merge(slot, fact).about(|| "an input"))
+    }
+
+    fn merge(&mut self, slot: Slot, fact: &T) -> Result<()> {
+        let before = self.facts[slot].clone();
+        self.facts[slot].merge(fact)?;
+        if self.facts[slot] != before {
+            let neighbours = self.graph.neighbours[slot].iter();
+            self.queue.extend(neighbours.filter(|&&at| std::mem::take(&mut self.is_waiting[at])));
+        }
+        Ok(())
+    }
+}
+
+impl Inference<'_, Option<DType>> {
+    /// The dtypes, after each of `slots` that is still undecided in its turn has become float32.
+    pub fn or_float32(mut self, slots: impl Iterator<Item = Slot>) -> Result<Vec<Option<DType>>> {
+        for slot in slots {
+            self.assume(slot, &self.facts[slot].or(Some(DType::F32)))?;
+        }
+        Ok(self.facts)
+    }
 }

@@ -18,7 +18,7 @@ mod storage;
 use std::sync::Arc;
 
 pub use indexed::{Indexed, IndexedNode, Slot};
-pub use inference::Declared;
+pub use inference::{Declared, Inference};
 pub use nested::Nested;
 pub use node::{AttributeMap, Call, Entry, Node};
 use rustc_hash::{FxHashMap, FxHashSet};

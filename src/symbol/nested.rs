@@ -1,9 +1,14 @@
 //! Operators that hold graphs of their own. Their rules follow from those graphs.
 
-use super::{Indexed, Inputs, Symbol, flow};
+use std::cell::Cell;
+
+use super::{Indexed, Inference, Inputs, Symbol, flow, json};
 use crate::base::{DType, PartialShape, Result, StorageType, bail, ensure};
 use crate::ir::Val;
 use crate::ops::{Args, Configured, Fact, Facts, Key, Method, Nesting, Scalars, Storages};
+
+/// Graphs within graphs are handled by recursion, and their JSON has to stay readable.
+const MAX_DEPTH: usize = 16;
 
 /// A graph inside a node. Nothing else refers to its nodes, so they never change.
 pub struct Subgraph {
@@ -28,7 +33,7 @@ impl Subgraph {
         for (&slot, known) in slots.iter().zip(inputs.iter().chain(&*outputs)) {
             facts[slot].merge(known)?;
         }
-        graph.propagate(&mut facts, numpy)?;
+        let facts = Inference::new(graph, facts, numpy)?.facts;
         for (&slot, fact) in slots.iter().zip(inputs.iter_mut().chain(outputs)) {
             *fact = facts[slot].clone();
         }
@@ -39,6 +44,8 @@ impl Subgraph {
 pub struct Nested {
     pub kind: Nesting,
     pub graphs: Vec<Subgraph>,
+    /// 1 if no node of its graphs holds any.
+    depth: usize,
 }
 
 impl Nested {
@@ -54,8 +61,27 @@ impl Nested {
         if let Nesting::Flow(flow) = &kind {
             flow::check_graphs(flow, &graphs)?;
         }
-        Ok(Self { kind, graphs })
+        let nodes = graphs.iter().flat_map(|inner| &inner.graph.nodes);
+        let depths = nodes.filter_map(|node| Some(node.call.as_ref()?.nested.as_ref()?.depth));
+        let depth = depths.max().unwrap_or(0) + 1;
+        check_depth(depth).map(|()| Self { kind, graphs, depth })
     }
+}
+
+fn check_depth(depth: usize) -> Result<()> {
+    ensure!(depth <= MAX_DEPTH, "graphs cannot be nested more than {MAX_DEPTH} deep");
+    Ok(())
+}
+
+/// Loads a graph that an attribute holds as text, as may the attributes of its own nodes.
+pub(super) fn load(text: &str) -> Result<Symbol> {
+    thread_local! {
+        static DEPTH: Cell<usize> = const { Cell::new(0) };
+    }
+    let outer = DEPTH.replace(DEPTH.get() + 1);
+    let loaded = check_depth(outer + 1).and_then(|()| json::load(text.as_bytes()));
+    DEPTH.set(outer);
+    loaded
 }
 
 impl Configured for Nested {

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use super::fused::Fused;
-use super::{Nested, Symbol, json};
+use super::{Nested, Symbol, nested};
 use crate::base::{Result, ResultExt, ensure, sync};
 use crate::ir::Label;
 use crate::ops::{Configured, Nesting, Operator};
@@ -39,7 +39,7 @@ impl Call {
         let (kind, mut graphs) = (nesting(&pairs)?, graphs.to_vec());
         // A frontend that creates a `_CachedOp` itself can only pass its graph as text.
         if let (Nesting::Whole, [], Some(text)) = (&kind, &graphs[..], attributes.get("subgraph")) {
-            graphs.push(json::load(text.as_bytes()).about(|| "parameter 'subgraph'")?);
+            graphs.push(nested::load(text).about(|| "parameter 'subgraph'")?);
         }
         let nested = Arc::new(Nested::new(kind, &graphs)?);
         let configured: Arc<dyn Configured> = match nested.kind {

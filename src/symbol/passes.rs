@@ -95,7 +95,7 @@ impl Graph {
         let count = graph.variables.len();
         ensure!(inputs.len() <= count, "attribute '{key}' lists more than the {count} inputs");
         inputs.resize(count, T::default());
-        let facts = graph.infer(inputs, mode::is_numpy())?;
+        let facts = graph.infer(inputs, mode::is_numpy())?.facts;
         let unknown = facts.iter().filter(|fact| !fact.is_known()).count();
         self.attributes.extend([
             (fact.into(), json!([kind, facts.iter().map(write).collect::<Vec<_>>()])),

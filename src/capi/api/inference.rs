@@ -21,10 +21,10 @@ unsafe fn infer<T: Declared>(
         graph.inputs(false).zip(given).for_each(|(input, fact)| inputs[input] = fact);
     } else {
         for (name, fact) in texts!(keys, num_args)?.into_iter().zip(given) {
-            graph.inputs_named(name)?.into_iter().for_each(|input| inputs[input] = fact.clone());
+            graph.inputs_named(name)?.iter().for_each(|&input| inputs[input] = fact.clone());
         }
     }
-    let facts = graph.infer(inputs, mode::is_numpy())?;
+    let facts = graph.infer(inputs, mode::is_numpy())?.facts;
     complete.inspect(|complete| complete.set(facts.iter().all(Fact::is_known).into()));
     let of_inputs = |auxiliary| {
         graph.inputs(auxiliary).map(|input| facts[graph.input_slot(input)].clone()).collect()

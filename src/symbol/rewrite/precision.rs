@@ -7,7 +7,7 @@ use super::edit::attributes;
 use crate::base::{DType, Result, ensure};
 use crate::ops;
 use crate::symbol::node::NodeData;
-use crate::symbol::{Entry, Indexed, Inputs, Node, Symbol};
+use crate::symbol::{Entry, Indexed, Inference, Inputs, Node, Symbol};
 
 pub struct Options<'a> {
     /// float16 or bfloat16.
@@ -200,7 +200,7 @@ fn declare_dtypes(symbol: &Symbol, options: &Options) -> Result<()> {
     for variable in (0..graph.variables.len()).map(|input| graph.variable(input)) {
         dtypes[variable.outputs.start] = options.data.get(&*variable.name).copied();
     }
-    graph.propagate(&mut dtypes, false)?;
+    let dtypes = Inference::new(&graph, dtypes, false)?.facts;
 
     // What the casts that read a variable make of it; float32 if they disagree.
     let mut cast_to = FxHashMap::default();

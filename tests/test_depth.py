@@ -1,0 +1,65 @@
+"""Graphs and tapes that are very deep, on a small stack. `benches/depth.py` times them."""
+
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from support import deep, registry
+from support.compare import assert_equal
+from support.frontend import MXNetError, mx, nd
+
+DEPTH = 100_000
+NESTING = 16
+
+
+def on_a_small_stack(work):
+    usual = threading.stack_size(512 << 10)
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(work).result()
+    finally:
+        threading.stack_size(usual)
+
+
+@pytest.mark.parametrize("kind", deep.LAYERS)
+def test_a_deep_graph(kind):
+    assert on_a_small_stack(lambda: list(deep.stages(kind, DEPTH)))[-1] == "free"
+
+
+def loops_within_loops(value, depth):
+    def body(one, state):
+        return [], loops_within_loops(mx.sym.broadcast_mul(state, one), depth - 1)
+
+    return mx.sym.contrib.foreach(body, mx.sym.ones((1, 1)), value)[1] if depth else value * 3
+
+
+def test_graphs_nest_up_to_the_limit():
+    def gradient():
+        symbol = mx.sym.load_json(loops_within_loops(mx.sym.var("x"), NESTING).tojson())
+        executor = symbol.simple_bind(mx.cpu(), x=(2,))
+        executor.backward(nd.ones(2))
+        return executor.grad_arrays[0]
+
+    assert_equal(on_a_small_stack(gradient), [3, 3])
+    with pytest.raises(MXNetError, match=f"_foreach.*nested more than {NESTING}"):
+        loops_within_loops(mx.sym.var("x"), NESTING + 1)
+
+
+def test_graphs_as_text_within_text_have_the_same_limit():
+    variable = {"op": "null", "name": "x", "inputs": []}
+    text = mx.sym.relu(mx.sym.var("x")).tojson()
+    for _ in range(100):
+        node = {"op": "_CachedOp", "name": "n", "attrs": {"subgraph": "@"}, "inputs": [[0, 0]]}
+        outer = json.dumps({"nodes": [variable, node], "arg_nodes": [0], "heads": [[1, 0]]})
+        escaped = text.replace("\\", "\\u005c").replace('"', "\\u0022").replace("\n", "")
+        text = outer.replace("@", escaped)
+    with pytest.raises(MXNetError, match=f"nested more than {NESTING}"):
+        registry.compose("_CachedOp", [mx.sym.var("x")], {"subgraph": text})
+
+
+@pytest.mark.parametrize("opening", ['{"nodes": [{"subgraphs": [', '{"attrs": {"a": ['])
+def test_json_cannot_nest_without_end(opening):
+    with pytest.raises(MXNetError, match="invalid symbol JSON"):
+        on_a_small_stack(lambda: mx.sym.load_json(opening * DEPTH))
