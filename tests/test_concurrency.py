@@ -1,7 +1,5 @@
 """Threads and fork."""
 
-import os
-import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,6 +9,7 @@ import pytest
 from support.compare import assert_close, assert_equal
 from support.frontend import MXNetError, mx, nd
 from support.networks import classifier_block, noise
+from support.processes import assert_works_in_a_child
 
 THREADS = 4
 
@@ -89,20 +88,6 @@ def test_each_thread_sees_its_own_error(device):
 def compute_on_the_pool():
     square = nd.ones((256, 256))
     assert_equal(nd.dot(square, square) + 1, np.full((256, 256), 257))
-
-
-def assert_works_in_a_child(work):
-    child = os.fork()
-    if child == 0:
-        status = 1
-        try:
-            signal.signal(signal.SIGALRM, signal.SIG_DFL)
-            signal.alarm(60)  # Ends a child that hangs.
-            work()
-            status = 0
-        finally:
-            os._exit(status)
-    assert os.waitpid(child, 0)[1] == 0
 
 
 def test_children_and_grandchildren_compute():

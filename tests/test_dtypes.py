@@ -80,3 +80,34 @@ def test_an_accepted_dtype_has_a_kernel(case, device):
             assert got.dtype == want.dtype
             tolerance = TOLERANCE.get(case.dtype, 0), harness.tolerance(case, got.dtype.name)
             assert_close(got, want, tolerance=max(tolerance))
+
+
+def scaled_results(case, dtype, scale):
+    """The outputs, from inputs that float16 holds exactly."""
+    sample, inputs = case.sample, []
+    with mx.np_shape(sample.numpy):
+        for data, array in zip(sample.inputs, case.inputs()):
+            if array.dtype == "float16":
+                factor = scale if data.differentiated else 1
+                array = np.clip(array.astype(float) * factor, -6e4, 6e4)
+                array = np.asarray(array).astype("float16").astype(dtype)
+            inputs.append(harness.to_device(array))
+        with mx.autograd.pause(sample.training):
+            outputs = registry.invoke(sample.operator, inputs, harness.parameters_of(sample))
+        return [output.asnumpy() for output in outputs]
+
+
+def half_cases():
+    fits = lambda it: "float16" in it.dtypes and it.inputs and not (it.random or it.into)  # noqa: E731
+    return [harness.Case(number, "float16") for number, it in enumerate(SAMPLES) if fits(it)]
+
+
+@pytest.mark.parametrize("case", half_cases(), ids=str)
+def test_float16_overflows_only_where_its_result_does(case, device):
+    for scale in (100, 20_000):
+        try:
+            wanted = scaled_results(case, "float32", scale)
+        except FAILURES:
+            continue
+        for got, want in zip(scaled_results(case, "float16", scale), wanted):
+            assert np.isfinite(got[np.abs(want) < 6e4]).all()

@@ -2,8 +2,12 @@
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use rustix::fs::{AtFlags, CWD, linkat};
 
 use super::{Result, ResultExt};
 
@@ -31,17 +35,38 @@ fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Resu
         // A pipe or a device cannot be replaced.
         return fill_file(&File::create(&target)?, fill);
     }
-    let draft = draft_beside(&target);
+    let folder = target.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let draft = folder.join(draft_name());
     let commit = || -> Result<()> {
-        let file = File::create_new(&draft)?;
+        let (needs_name, file) = match open_nameless(folder) {
+            Some(file) => (true, file),
+            None => (false, File::create_new(&draft)?),
+        };
         if let Some(existing) = existing {
             file.set_permissions(existing.permissions())?;
         }
         fill_file(&file, fill)?;
-        file.sync_data()?;
+        file.sync_all()?;
+        if needs_name {
+            linkat(CWD, link_to(&file), CWD, &draft, AtFlags::SYMLINK_FOLLOW)
+                .map_err(std::io::Error::from)?;
+        }
         Ok(fs::rename(&draft, &target)?)
     };
-    commit().inspect_err(|_| drop(fs::remove_file(&draft)))
+    commit().inspect_err(|_| drop(fs::remove_file(&draft)))?;
+    // This makes the new name outlast a power cut. Not every file system offers it.
+    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    Ok(())
+}
+
+/// A file of which nothing is left if the process is killed, where the system has such files.
+fn open_nameless(folder: &Path) -> Option<File> {
+    let file = File::options().write(true).custom_flags(libc::O_TMPFILE).open(folder).ok()?;
+    link_to(&file).exists().then_some(file)
+}
+
+fn link_to(file: &File) -> PathBuf {
+    format!("/proc/self/fd/{}", file.as_raw_fd()).into()
 }
 
 fn fill_file(file: &File, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
@@ -50,9 +75,9 @@ fn fill_file(file: &File, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Re
     Ok(writer.flush()?)
 }
 
-fn draft_beside(target: &Path) -> PathBuf {
+fn draft_name() -> String {
     static DRAFTS: AtomicU64 = AtomicU64::new(0);
     let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
     let (process, serial) = (std::process::id(), DRAFTS.fetch_add(1, Relaxed));
-    target.with_file_name(format!(".mxrs-{process}-{serial}-{now}.tmp"))
+    format!(".mxrs-{process}-{serial}-{now}.tmp")
 }

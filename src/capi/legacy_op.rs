@@ -1,7 +1,7 @@
 //! The operators of `NumpyOp` and `NDArrayOp`, which came before Custom.
 //!
-//! Their attribute `info` is the address of a table of callbacks. That is trusted only in a call
-//! that creates a symbol, as any pointer argument is. In a saved symbol it merely names such a table.
+//! Their attribute `info` is the address of a table of callbacks. That is read only in a call that
+//! creates a symbol, and only if it looks like one. In a saved symbol it merely names such a table.
 
 use std::ptr::null_mut;
 use std::sync::Arc;
@@ -48,8 +48,8 @@ pub(super) unsafe fn adopt(operator: &str, attributes: &Attributes) -> Result<()
     let address = usize::from_str_radix(info.trim_start_matches("0x"), 16)
         .map_err(|_| err!("{operator}: info must be an address, not '{info}'"))?;
     let slots = if takes_handles { 6 } else { 5 };
-    let words = to_slice(address as *const usize, 2 * slots, "info")?;
-    let table = std::array::from_fn(|slot| (words[slot], words[slots + slot]));
+    let table = read_table(address, slots)
+        .ok_or_else(|| err!("{operator}: info='{info}' is not the address of its callbacks"))?;
     let mut legacy = LegacyOperator { table, takes_handles, arguments: vec![], outputs: vec![] };
     legacy.arguments = legacy.names(Slot::ListArguments)?;
     legacy.outputs = legacy.names(Slot::ListOutputs)?;
@@ -59,13 +59,33 @@ pub(super) unsafe fn adopt(operator: &str, attributes: &Attributes) -> Result<()
     Ok(())
 }
 
+/// The address came as text, so it is checked against the process's map of its memory.
+unsafe fn read_table(address: usize, slots: usize) -> Option<[(usize, usize); 5]> {
+    let map = std::fs::read_to_string("/proc/self/maps").ok()?;
+    let allows = |permission: char, address: usize| {
+        let covers = |line: &str| {
+            let mut fields = line.split(['-', ' ']).map(|it| usize::from_str_radix(it, 16).ok());
+            let range = fields.next()??..fields.next()??;
+            Some(range.contains(&address) && line.split(' ').nth(1)?.contains(permission))
+        };
+        map.lines().filter_map(covers).any(|covers| covers)
+    };
+    let (first, len) = (address as *const usize, 2 * slots);
+    let last = first.wrapping_add(len - 1).addr();
+    if !(first.is_aligned() && allows('r', address) && allows('r', last)) {
+        return None;
+    }
+    let (functions, contexts) = std::slice::from_raw_parts(first, len).split_at(slots);
+    let table = std::array::from_fn(|slot| (functions[slot], contexts[slot]));
+    table.iter().all(|&(function, _)| allows('x', function)).then_some(table)
+}
+
 /// Calls a slot with arguments of the given types, and then its context.
 macro_rules! call {
     ($operator:expr, $slot:expr, $($argument:expr => $type:ty),+) => {{
         type Reporting = unsafe extern "C" fn($($type,)+ usize) -> bool;
         type Silent = unsafe extern "C" fn($($type,)+ usize);
         let (function, context) = $operator.table[$slot as usize];
-        ensure!(function != 0, "the frontend's table lacks a callback");
         let succeeded = fork::outside(|| match $operator.takes_handles {
             true => std::mem::transmute::<usize, Reporting>(function)($($argument,)+ context),
             false => {

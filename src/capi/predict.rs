@@ -59,7 +59,7 @@ impl Request {
         let context = Context::from_codes(device[0], device[1])?;
         let model = Model::load(
             to_bytes(symbol_json_str, "symbol_json_str")?,
-            list!(param_bytes, param_size)?,
+            to_slice(param_bytes, size!(param_size)?, "param_bytes")?,
             context,
             outputs,
         )?;
@@ -145,7 +145,7 @@ pub unsafe extern "C" fn MXPredCreateMultiThread(
     let inputs = (num_input_nodes, input_keys, input_shape_indptr, input_shape_data);
     let request =
         Request { symbol_json_str, param_bytes, param_size, device: [dev_type, dev_id], inputs };
-    guard(|| request.create(&[], &[], size!(num_threads)?, out))
+    guard(|| request.create(&[], &[], count!(num_threads)?, out))
 }
 
 /// A new predictor of the same model for other input shapes. The old one stays usable.

@@ -1,13 +1,13 @@
 //! A block of memory on a device, returned to its pool when dropped.
 
-use std::alloc::{self, Layout};
+use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::Mutex;
 
 use super::gpu::{self, Gpu};
 use super::pool::Pool;
-use super::profiler;
+use super::{heap, profiler, reserve};
 use crate::base::sync::lock;
-use crate::base::{Device, Error, Result};
+use crate::base::{Device, Result};
 
 /// A host or device address.
 pub type Address = usize;
@@ -51,6 +51,7 @@ impl Memory {
     }
 
     fn on_host(pool: &'static HostPool, bytes: usize) -> Result<Self> {
+        reserve::require_whole()?;
         if bytes < POOLED_FROM {
             let size = bytes.max(1);
             return Ok(Self::counted(Home::System, allocate_host(size, alignment_of(size))?, size));
@@ -122,10 +123,7 @@ impl HostPool {
         if let Some(address) = lock(&self.pool).take(size) {
             return Ok(address);
         }
-        let address = allocate_host(size, self.alignment()).or_else(|_| {
-            empty_cache(Device::Cpu)?;
-            allocate_host(size, self.alignment())
-        })?;
+        let address = allocate_host(size, self.alignment())?;
         // SAFETY: a pooled block is whole pages, and `shrink` unpins it. One that the driver
         // refuses to pin still works, at the speed of ordinary memory.
         let _ = self.pinning_gpu().map(|gpu| unsafe { gpu.pin(address, size) });
@@ -150,13 +148,13 @@ fn alignment_of(size: usize) -> usize {
     if size <= 4 * ALIGNMENT { 16 } else { ALIGNMENT }
 }
 
+/// Straight from the system, so that arrays never draw on the reserve.
 fn allocate_host(size: usize, alignment: usize) -> Result<Address> {
-    let layout = Layout::from_size_align(size, alignment);
-    // SAFETY: every caller passes a size above zero.
-    let address = layout.map_or(0, |layout| unsafe { alloc::alloc(layout) } as Address);
-    if address == 0 {
-        return Err(Error::out_of_memory(format_args!("cannot allocate {size} bytes on the CPU")));
-    }
+    let address = heap::attempt(size, || {
+        // SAFETY: every caller passes a size above zero.
+        let block = unsafe { System.alloc(Layout::from_size_align(size, alignment).ok()?) };
+        (!block.is_null()).then_some(block as Address)
+    })?;
     let (start, end) =
         (address.next_multiple_of(HUGE_PAGE), (address + size) / HUGE_PAGE * HUGE_PAGE);
     if start < end {
@@ -169,6 +167,6 @@ fn allocate_host(size: usize, alignment: usize) -> Result<Address> {
 fn free_host(address: Address, size: usize, alignment: usize) {
     if let Ok(layout) = Layout::from_size_align(size, alignment) {
         // SAFETY: `allocate_host` returned this block for the same layout, and nothing refers to it.
-        unsafe { alloc::dealloc(address as *mut u8, layout) };
+        unsafe { System.dealloc(address as *mut u8, layout) };
     }
 }

@@ -6,12 +6,14 @@
 pub mod fault;
 pub mod fork;
 pub mod gpu;
+pub mod heap;
 pub mod library;
 mod memory;
 pub mod parallel;
 mod pool;
 pub mod profiler;
 pub mod random;
+pub mod reserve;
 mod shared;
 mod storage;
 

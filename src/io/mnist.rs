@@ -9,6 +9,7 @@ use super::options::{Batching, Delivery, pick, positive};
 use super::{DataIter, Random};
 use crate::base::shape::{self, Tuple};
 use crate::base::{Context, DType, Result, Shape, bail, ensure, file};
+use crate::engine::heap;
 use crate::ops::{Argument, Attributes, Params, params};
 
 params! {
@@ -107,7 +108,7 @@ impl Dataset for Mnist {
     fn batch(&self, examples: &[(Position, usize)]) -> Result<Batch> {
         let rows = examples.iter().map(|&(_, row)| row);
         let mut data = Buffer::new(self.dtype, examples.len(), &self.shape)?;
-        let mut values = vec![0.0; shape::count(&self.shape)];
+        let mut values = heap::zeros(shape::count(&self.shape))?;
         for (row, example) in rows.clone().zip(data.examples()) {
             let levels = &self.images[row * values.len()..];
             values.iter_mut().zip(levels).for_each(|(to, &level)| *to = f32::from(level) / 256.0);

@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use super::files::{self, Stream};
 use crate::base::{Result, ResultExt, ensure, err};
+use crate::engine::heap;
 
 const MAGIC: [u8; 4] = 0xCED7_230A_u32.to_le_bytes();
 const LENGTH_BITS: u32 = 29;
@@ -29,7 +30,7 @@ pub fn encode(record: &[u8]) -> Result<Vec<u8>> {
     ensure!(len <= MAX_LENGTH, "a record holds at most {MAX_LENGTH} bytes, not {len}");
     let words = record.as_chunks::<4>().0.iter().enumerate();
     let cuts = words.filter(|(_, word)| **word == MAGIC).map(|(place, _)| 4 * place);
-    let (mut bytes, mut start) = (Vec::with_capacity(len + 12), 0);
+    let (mut bytes, mut start) = (heap::with_capacity(len + 12 + 4 * cuts.clone().count())?, 0);
     for end in cuts.chain([len]) {
         let flag = match (start == 0, end == len) {
             (true, true) => WHOLE,
@@ -64,7 +65,7 @@ pub fn decode(stream: &mut impl BufRead, record: &mut Vec<u8>) -> Result<u64> {
         let end = record.len() + len;
         while record.len() < end {
             let (start, more) = (record.len(), TRUSTED_LENGTH.min(end - record.len()));
-            record.try_reserve(more).map_err(|_| err!("out of memory"))?;
+            heap::extend(record, more)?;
             record.resize(start + more, 0);
             fill(stream, &mut record[start..])?;
         }

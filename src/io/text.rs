@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::batches::{Examples, chained};
 use super::files::{self, Files, Part, Span};
 use crate::base::{Result, ResultExt, ensure, err};
+use crate::engine::heap;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
@@ -18,7 +19,7 @@ fn read_line(stream: &mut impl BufRead, text: &mut Vec<u8>) -> Result<u64> {
         let ahead = stream.fill_buf()?;
         let end = memchr::memchr2(b'\n', b'\r', ahead);
         let (len, is_return) = end.map_or((ahead.len(), false), |end| (end, ahead[end] == b'\r'));
-        text.try_reserve(len).map_err(|_| err!("out of memory"))?;
+        heap::extend(text, len)?;
         text.extend_from_slice(&ahead[..len]);
         let used = len + usize::from(end.is_some());
         stream.consume(used);

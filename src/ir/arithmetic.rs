@@ -2,7 +2,7 @@
 
 use std::ops;
 
-use super::{Func, Prim, Reduction, Type, Val};
+use super::{Func, Prim, Reduction, Type, Val, fail};
 use crate::base::shape::{self, Axes};
 use crate::base::{Class, DType, Scalar, Shape, err};
 
@@ -26,9 +26,9 @@ impl<T: Into<Scalar>> Operand for T {
 impl Func {
     /// Records the function. One with no integer form goes through float64 for integers.
     pub fn apply(self, arguments: &[Val]) -> Val {
-        let (first, dtype) = (arguments[0], arguments[0].dtype());
+        let dtype = arguments[0].dtype();
         if let Some(other) = arguments.iter().find(|argument| argument.dtype() != dtype) {
-            return first.fail(err!("cannot combine {dtype} with {}", other.dtype()));
+            fail(err!("cannot combine {dtype} with {}", other.dtype()));
         }
         if dtype.class() == Class::I64 && self.row().cpu.i64.is_none() {
             let widened: Vec<_> = arguments.iter().map(|x| x.cast(DType::F64)).collect();
@@ -36,7 +36,7 @@ impl Func {
         }
         match arguments.iter().try_fold(Shape::new(), |all, x| shape::broadcast(&all, &x.shape())) {
             Ok(shape) => Val::emit(Prim::Map(self), arguments, Type { dtype, shape }),
-            Err(error) => first.fail(error),
+            Err(error) => fail(error),
         }
     }
 }
@@ -115,8 +115,9 @@ impl Val {
             }
             Reduction::Sum => Val::zeros(ty.dtype, &ty.shape),
             Reduction::Prod => Val::full(1, ty.dtype, &ty.shape),
-            Reduction::Max | Reduction::Min => Val::zeros(ty.dtype, &ty.shape)
-                .fail(err!("an empty array has no maximum or minimum")),
+            Reduction::Max | Reduction::Min => {
+                fail(err!("an empty array has no maximum or minimum"))
+            }
         }
     }
 

@@ -1,6 +1,6 @@
 //! The derivative of each primitive, written in primitives, so that it can be differentiated again.
 
-use super::{Pool, Prim, Reduction, RegionPool, Val, linalg, selection};
+use super::{Pool, Prim, Reduction, RegionPool, Val, fail, linalg, selection};
 use crate::base::{DType, err, shape};
 
 /// Each input's share of the gradient `g` of the result `y`. Missing shares are zero.
@@ -39,7 +39,7 @@ pub(super) fn shares(prim: &Prim, inputs: &[Val], y: Val, g: Val) -> Vec<Option<
         Prim::Scan { reverse } => leading(&[g.cumsum(1, !reverse)]),
         Prim::ArgSort { .. } | Prim::Greedy(_) | Prim::IntegerConv(..) => Vec::new(),
         Prim::Gather => leading(&[x.full_like(0).scatter(inputs[1], g, true)]),
-        Prim::SumSegments => leading(&[x.fail(err!("a sparse product cannot be differentiated"))]),
+        Prim::SumSegments => fail(err!("a sparse product cannot be differentiated")),
         Prim::Scatter { add } => {
             let zero = Val::constant(0, g.dtype());
             let base = if *add { g } else { g.scatter(inputs[1], zero, false) };
@@ -47,7 +47,7 @@ pub(super) fn shares(prim: &Prim, inputs: &[Val], y: Val, g: Val) -> Vec<Option<
         }
 
         Prim::Matmul(epilogue) | Prim::Conv(_, epilogue, _) if !epilogue.is_empty() => {
-            leading(&[x.fail(err!("a fused product cannot be differentiated"))])
+            fail(err!("a fused product cannot be differentiated"))
         }
         Prim::Matmul(_) => leading(&[g.matmul(inputs[1].transposed()), x.transposed().matmul(g)]),
         Prim::Conv(conv, ..) => {

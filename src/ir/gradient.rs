@@ -1,7 +1,7 @@
 //! Reverse-mode differentiation of a graph.
 
 use super::recorder::resume;
-use super::{Graph, Id, Prim, Val, derivative, set_labels};
+use super::{Graph, Id, Prim, Val, derivative, fail, set_labels};
 use crate::base::{Result, err};
 
 /// A forward graph with its backward pass appended. Forward nodes keep their ids, and the outputs
@@ -47,7 +47,7 @@ pub fn differentiate(forward: &Graph, seeds: &[Id], wanted: &[bool]) -> Result<J
             for (input, share) in inputs.iter().zip(shares) {
                 let Some(share) = share.filter(|_| depends[input.id()]) else { continue };
                 if share.ty() != input.ty() {
-                    share.fail(err!("internal error: a gradient's type differs from its input's"));
+                    fail(err!("internal error: a gradient's type differs from its input's"));
                 }
                 accumulate(&mut totals[input.id()], share);
             }

@@ -1,6 +1,6 @@
 //! Recording the primitives that have kernels of their own.
 
-use super::{Conv, Epilogue, FilterFormat, Pool, Prim, Type, Val, Window};
+use super::{Conv, Epilogue, FilterFormat, Pool, Prim, Type, Val, Window, fail};
 use crate::base::shape::{self, Tuple};
 use crate::base::{DType, Shape, err};
 
@@ -15,7 +15,7 @@ impl Val {
     pub fn gather(self, index: Val) -> Val {
         let ty = Type::new(self.dtype(), &[self.dim(0), index.dim(1), self.dim(2)]);
         if self.dim(1) == 0 && ty.count() > 0 {
-            self.fail(err!("cannot take elements from an empty axis"));
+            fail(err!("cannot take elements from an empty axis"));
         }
         Val::emit(Prim::Gather, &[self, self.checked_index(index)], ty)
     }
@@ -47,7 +47,7 @@ impl Val {
     pub fn sum_segments(self, weights: Val, rows: Val, offsets: Val) -> Val {
         let shape = [&[offsets.count() - 1], &self.shape()[1..]].concat();
         if weights.dtype() != self.dtype() || weights.count() != rows.count() {
-            return self.fail(err!("the weights do not fit the rows"));
+            fail(err!("the weights do not fit the rows"));
         }
         if self.count() == 0 || rows.count() == 0 {
             return Val::zeros(self.dtype(), &shape);
@@ -62,7 +62,7 @@ impl Val {
         let fits = |axis| index.dim(axis) == 1 || index.dim(axis) == self.dim(axis);
         if !fits(0) || !fits(2) {
             let (index, data) = (index.shape(), self.shape());
-            self.fail(err!("indices {} do not fit data {}", Tuple(&index), Tuple(&data)));
+            fail(err!("indices {} do not fit data {}", Tuple(&index), Tuple(&data)));
         }
         index.cast(DType::I64)
     }
@@ -71,10 +71,10 @@ impl Val {
     pub fn matmul(self, other: Val) -> Val {
         let (a, b) = (self.shape(), other.shape());
         let ([stack @ .., m, k], [other_stack @ .., other_k, n]) = (&a[..], &b[..]) else {
-            return self.fail(err!("a matrix product needs at least two dimensions"));
+            fail(err!("a matrix product needs at least two dimensions"));
         };
         if stack != other_stack || k != other_k || self.dtype() != other.dtype() {
-            return self.fail(err!("cannot multiply matrices {} and {}", Tuple(&a), Tuple(&b)));
+            fail(err!("cannot multiply matrices {} and {}", Tuple(&a), Tuple(&b)));
         }
         let ty = Type::new(self.dtype(), &[stack, &[*m, *n]].concat());
         Val::product(Prim::Matmul(Epilogue::default()), self, other, ty)
@@ -90,7 +90,7 @@ impl Val {
     /// See [`Prim::IntegerConv`]. `start` is broadcast to the filters.
     pub fn integer_conv(self, filter: Val, start: Val, conv: &Conv) -> Val {
         if !matches!((self.dtype(), filter.dtype()), (DType::I8 | DType::U8, DType::I8)) {
-            self.fail(err!("cannot multiply {} by {} as integers", self.dtype(), filter.dtype()));
+            fail(err!("cannot multiply {} by {} as integers", self.dtype(), filter.dtype()));
         }
         let ty = Type { dtype: DType::I32, shape: self.convolved_shape(filter, &conv.window) };
         let start = start.cast(ty.dtype).broadcast_to(&[filter.dim(0)]);
@@ -105,7 +105,7 @@ impl Val {
         for axis in 0..window.rank() {
             match window.positions(axis, shape[axis + 1]) {
                 Some(size) => shape[axis + 1] = size,
-                None => _ = self.fail(err!("the kernel is larger than the padded input")),
+                None => fail(err!("the kernel is larger than the padded input")),
             }
         }
         shape[window.rank() + 1] = filter.dim(0);

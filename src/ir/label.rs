@@ -36,9 +36,12 @@ impl fmt::Display for Label {
 pub struct Labels(Option<Arc<[Label]>>);
 
 impl Labels {
-    /// Makes the error name the first operator.
+    /// Makes the error name the first operator, unless it does.
     pub fn blame(&self, error: Error) -> Error {
-        self.first().into_iter().fold(error, Error::about)
+        let name = self.first().map(Label::to_string);
+        name.filter(|name| !error.message().starts_with(&format!("{name}: ")))
+            .into_iter()
+            .fold(error, Error::about)
     }
 
     pub fn backward(&self) -> Self {

@@ -29,6 +29,6 @@ pub use primitive::{
     Conv, CustomGradient, Epilogue, FilterFormat, Number, Pool, Prim, Reduction, Region, Span,
     Window,
 };
-pub use recorder::{Val, draws, record, set_labels};
+pub use recorder::{Val, draws, fail, record, set_labels};
 pub use selection::{Conflict, RegionPool};
 pub use variates::philox;

@@ -1,6 +1,6 @@
 //! Recording views, concatenation and assignment.
 
-use super::{Prim, Region, Span, Type, Val};
+use super::{Prim, Region, Span, Type, Val, fail};
 use crate::base::shape::{self, Tuple};
 use crate::base::{Shape, err};
 
@@ -15,7 +15,7 @@ impl Val {
             return self;
         }
         if shape::checked_count(to).ok() != Some(shape::count(&from)) {
-            self.fail(err!("cannot reshape {} to {}", Tuple(&from), Tuple(to)));
+            fail(err!("cannot reshape {} to {}", Tuple(&from), Tuple(to)));
         }
         Val::emit(Prim::Reshape, &[self], self.typed(to))
     }
@@ -71,10 +71,10 @@ impl Val {
             return self;
         }
         if !shape::broadcast(&from, to).is_ok_and(|joint| *joint == *to) {
-            self.fail(err!("cannot broadcast {} to {}", Tuple(&from), Tuple(to)));
+            fail(err!("cannot broadcast {} to {}", Tuple(&from), Tuple(to)));
         }
         if let Err(error) = shape::checked_count(to) {
-            return self.fail(error);
+            fail(error);
         }
         Val::push(Prim::Broadcast, &[self], self.typed(to))
     }
@@ -129,9 +129,9 @@ impl Val {
         };
         let mut ty = without_axis(&parts[0]);
         if parts.iter().any(|part| part.rank() != ty.shape.len() || without_axis(part) != ty) {
-            return parts[0].fail(err!("the arrays differ off the axis of concatenation"));
+            fail(err!("the arrays differ off the axis of concatenation"));
         }
-        ty.shape[axis] = parts.iter().map(|part| part.dim(axis)).sum();
+        ty.shape[axis] = parts.iter().map(|part| part.dim(axis)).fold(0, usize::saturating_add);
         match parts.iter().copied().filter(|part| part.count() > 0).collect::<Vec<_>>()[..] {
             [only] => only,
             ref parts => Val::emit(Prim::Concat(axis), parts, ty),
@@ -151,7 +151,7 @@ impl Val {
             span.len == 0 || (span.start < size && (0..size as i128).contains(&last))
         };
         if region.0.len() != shape.len() || !region.0.iter().zip(&shape).all(inside) {
-            self.fail(err!("a slice reaches outside an array of shape {}", Tuple(&shape)));
+            fail(err!("a slice reaches outside an array of shape {}", Tuple(&shape)));
         }
     }
 }

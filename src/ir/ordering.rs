@@ -1,6 +1,6 @@
 //! Recording sorts and searches. They work on the rows of a matrix.
 
-use super::{Prim, Type, Val};
+use super::{Prim, Type, Val, fail};
 use crate::base::{DType, err};
 
 impl Val {
@@ -42,7 +42,7 @@ impl Val {
             DType::I64 => 63,
         };
         if len > 1 << bits {
-            self.fail(err!("dtype {dtype} cannot hold every position among {len} elements"));
+            fail(err!("dtype {dtype} cannot hold every position among {len} elements"));
         }
         self.cast(dtype).stop_gradient()
     }

@@ -2,26 +2,57 @@
 
 use std::cell::RefCell;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use super::{CustomGradient, Func, Graph, Id, Labels, Node, Number, Prim, Type};
-use crate::base::{DType, Error, Result, Scalar, Shape, shape};
+use crate::base::{DType, Error, Result, Scalar, Shape, ensure, shape};
+
+/// A layer of a network takes tens of nodes, with its gradient.
+const MAX_NODES: usize = 1 << 23;
+/// About what a node takes by the time that it is planned.
+const BYTES_PER_NODE: usize = 1 << 10;
 
 struct Recording {
     graph: Graph,
     labels: Labels,
     random_streams: u32,
-    /// The first mistake. Recording goes on after it, so that bodies can use plain arithmetic.
-    failure: Option<Error>,
+}
+
+impl Recording {
+    #[cold]
+    fn grow(&mut self) -> Result<()> {
+        let nodes = self.graph.nodes.len();
+        ensure!(nodes < MAX_NODES, "the computation has more than {MAX_NODES} primitive steps");
+        if nodes >= 1 << 12 && !has_room(nodes * BYTES_PER_NODE) {
+            return Err(Error::out_of_memory(format_args!("cannot plan {nodes} primitive steps")));
+        }
+        self.graph.nodes.reserve_exact(nodes.clamp(8, (MAX_NODES - nodes).max(8)));
+        Ok(())
+    }
+}
+
+fn has_room(bytes: usize) -> bool {
+    let mut room = Vec::<u8>::new();
+    let found = room.try_reserve_exact(bytes).is_ok();
+    std::hint::black_box(room);
+    found
 }
 
 thread_local! {
-    static CURRENT: RefCell<Option<Recording>> = const { RefCell::new(None) };
+    /// Without a destructor, so that it still works while its thread is being torn down.
+    static CURRENT: RefCell<ManuallyDrop<Option<Recording>>> =
+        const { RefCell::new(ManuallyDrop::new(None)) };
 }
 
 fn with_recording<R>(action: impl FnOnce(&mut Recording) -> R) -> R {
     CURRENT
         .with_borrow_mut(|current| action(current.as_mut().expect("a Val lives inside `record`")))
+}
+
+fn swap_recording(new: Option<Recording>) -> Option<Recording> {
+    ManuallyDrop::into_inner(CURRENT.replace(ManuallyDrop::new(new)))
 }
 
 /// Records the graph whose outputs `body` returns. Recordings nest.
@@ -35,20 +66,24 @@ pub(super) fn resume(graph: Graph, body: impl FnOnce() -> Result<Vec<Val>>) -> R
 
     impl Drop for Restore {
         fn drop(&mut self) {
-            CURRENT.set(self.0.take());
+            swap_recording(self.0.take());
         }
     }
 
-    let recording =
-        Recording { graph, labels: Labels::default(), random_streams: 0, failure: None };
-    let _outer = Restore(CURRENT.replace(Some(recording)));
-    let outputs = body();
-    let (mut graph, failure) = with_recording(|r| (std::mem::take(&mut r.graph), r.failure.take()));
-    if let Some(failure) = failure {
-        return Err(failure);
-    }
-    graph.outputs = outputs?.into_iter().map(Val::id).collect();
-    Ok(graph)
+    let recording = Recording { graph, labels: Labels::default(), random_streams: 0 };
+    let _outer = Restore(swap_recording(Some(recording)));
+    let outputs = panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|payload| {
+        Err(*payload.downcast().unwrap_or_else(|panic| panic::resume_unwind(panic)))
+    })?;
+    let graph = with_recording(|recording| std::mem::take(&mut recording.graph));
+    Ok(Graph { outputs: outputs.into_iter().map(Val::id).collect(), ..graph })
+}
+
+/// Makes [`record`] return an error at once. It unwinds the body, which has no effect but its
+/// record, so that bodies can be plain arithmetic.
+#[cold]
+pub fn fail(error: Error) -> ! {
+    panic::resume_unwind(Box::new(with_recording(|recording| recording.labels.blame(error))))
 }
 
 /// Names the operator that the next nodes belong to.
@@ -109,29 +144,21 @@ impl Val {
         match shape::checked_count(&ty.shape) {
             Ok(0) if !matches!(prim, Prim::Check(_)) => Self::zeros(ty.dtype, &ty.shape),
             Ok(_) => Self::push(prim, inputs, ty),
-            // The stand-in keeps the rank, which the rest of a body relies on.
-            Err(error) => {
-                let zero = Self::number(Number::Const(0.into()), ty.dtype).fail(error);
-                zero.broadcast_to(&Shape::from_elem(1, ty.shape.len()))
-            }
+            Err(error) => fail(error),
         }
     }
 
     pub(super) fn push(prim: Prim, inputs: &[Val], ty: Type) -> Self {
         let inputs = inputs.iter().map(|input| input.0).collect();
-        with_recording(|Recording { graph, labels, .. }| {
+        let pushed = with_recording(|recording| {
+            if recording.graph.nodes.len() == recording.graph.nodes.capacity() {
+                recording.grow()?;
+            }
+            let Recording { graph, labels, .. } = recording;
             graph.nodes.push(Node { prim, inputs, ty, labels: labels.clone() });
-            Self::at(graph.nodes.len() - 1)
-        })
-    }
-
-    /// Fails the recording. The value is returned only to let the body run to its end.
-    pub fn fail(self, error: Error) -> Self {
-        with_recording(|recording| {
-            let error = recording.labels.blame(error);
-            recording.failure.get_or_insert(error);
+            Ok(Self::at(graph.nodes.len() - 1))
         });
-        self
+        pushed.unwrap_or_else(|error| fail(error))
     }
 
     pub fn number(number: Number, dtype: DType) -> Self {

@@ -42,7 +42,7 @@ mod prelude {
     pub use crate::base::shape::{self, Axes, Tuple};
     pub use crate::base::{DType, Error, ErrorKind, PartialShape, Result};
     pub(crate) use crate::base::{bail, ensure, err};
-    pub use crate::ir::{Func, Reduction, Region, Span, Val};
+    pub use crate::ir::{Func, Reduction, Region, Span, Val, fail};
 
     /// A parameter as a size, or an error that names it.
     pub fn positive(name: &str, value: i32) -> Result<usize> {

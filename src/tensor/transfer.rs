@@ -1,8 +1,8 @@
 //! Copying a tensor's bytes to and from host memory and other devices.
 
 use super::Tensor;
-use crate::base::{Context, Device, Result, ensure, err};
-use crate::engine::{Access, Address, gpu, profiler};
+use crate::base::{Context, Device, Result, ensure};
+use crate::engine::{Access, Address, gpu, heap, profiler};
 use crate::ir::Type;
 
 impl Tensor {
@@ -14,7 +14,7 @@ impl Tensor {
 
     pub fn zeroed(context: Context, ty: Type) -> Result<Self> {
         let tensor = Self::new(context, ty)?;
-        tensor.write(&zero_bytes(tensor.ty().bytes())?)?;
+        tensor.write(&heap::zeros(tensor.ty().bytes())?)?;
         Ok(tensor)
     }
 
@@ -42,7 +42,7 @@ impl Tensor {
     }
 
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let mut bytes = zero_bytes(self.ty().bytes())?;
+        let mut bytes = heap::zeros(self.ty().bytes())?;
         self.read(&mut bytes)?;
         Ok(bytes)
     }
@@ -94,13 +94,6 @@ impl Tensor {
         ensure!(bytes == own, "cannot copy between {bytes} bytes and an array of {own}");
         Ok(())
     }
-}
-
-fn zero_bytes(len: usize) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    bytes.try_reserve_exact(len).map_err(|_| err!("out of memory: cannot allocate {len} bytes"))?;
-    bytes.resize(len, 0);
-    Ok(bytes)
 }
 
 type Place = (Device, Address);

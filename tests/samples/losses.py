@@ -60,7 +60,8 @@ SAMPLES = [
     *(loss(name, uniform(5, 1), constant(uniform(5))) for name in REGRESSIONS),
     loss("MAERegressionOutput", tied(6, 4), constant(tied(6, 4))),
     *(
-        loss("MakeLoss", tied(4, 5), grad_scale=1.5, valid_thresh=1, normalization=normalization)
+        loss("MakeLoss", data, grad_scale=1.5, valid_thresh=1, normalization=normalization)
+        for data in (tied(4, 5), tied(7), tied(4, 5, 2))
         for normalization in NORMALIZATIONS
     ),
     *(

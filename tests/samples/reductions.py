@@ -43,6 +43,8 @@ SAMPLES = [
     Sample(
         "sum", uniform(3, 0), axis=1, numpy=True, gradient=False, reference=lambda x: [x.sum(1)]
     ),
+    # These have shape (1) even with NumPy's shape semantics.
+    *(Sample(name, positive(2, 3), numpy=True) for name in ["sum", "max", "norm", "moments"]),
     # The original divides the product by each factor, which gives NaN at a zero.
     Sample(
         "prod",

@@ -18,7 +18,7 @@ use super::matmul::MULTIPLY_ADDS_PER_OPERATION;
 use super::real::Real;
 use super::{Body, body};
 use crate::base::{DType, Error, Result, err};
-use crate::engine::parallel;
+use crate::engine::{heap, parallel};
 use crate::ir::{Factorization, Type};
 
 /// Fills the factors of one matrix, and says whether that was possible.
@@ -77,13 +77,6 @@ fn with_scratch<R>(size: StackReq, run: impl FnOnce(&mut MemStack) -> R) -> Resu
     Ok(run(MemStack::new(&mut MemBuffer::try_new(size).map_err(out_of_memory)?)))
 }
 
-fn zeros(len: usize) -> Result<Vec<f64>> {
-    let mut zeros = Vec::new();
-    zeros.try_reserve_exact(len).map_err(out_of_memory)?;
-    zeros.resize(len, 0.0);
-    Ok(zeros)
-}
-
 fn cholesky<T: RealField>(a: MatRef<T>, factors: &mut [MatMut<T>]) -> Result<bool> {
     let mut l = factors[0].as_mut();
     l.copy_from(a);
@@ -116,7 +109,7 @@ fn scaled(a: MatRef<f64>, factors: &mut [MatMut<f64>], method: Method<f64>) -> R
     let elements = || a.col_iter().flat_map(|column| column.iter());
     let largest = elements().fold(f64::MIN_POSITIVE, |largest, x| largest.max(x.abs()));
     let scale = libm::scalbn(1.0, libm::ilogb(largest));
-    let mut unit = zeros(a.nrows() * a.ncols())?;
+    let mut unit = heap::zeros(a.nrows() * a.ncols())?;
     unit.iter_mut().zip(elements()).for_each(|(unit, x)| *unit = x / scale);
     let done = method(MatRef::from_column_major_slice(&unit, a.nrows(), a.ncols()), factors)?;
     factors[1]
@@ -131,7 +124,7 @@ fn thin_qr(a: MatRef<f64>, factors: &mut [MatMut<f64>]) -> Result<bool> {
     let [q, r] = factors else { unreachable!("QR has two factors") };
     let (m, n) = a.shape();
     let block = qr::recommended_block_size::<f64>(m, n);
-    let (mut reflectors, mut coefficients) = (zeros(m * n)?, zeros(block * n)?);
+    let (mut reflectors, mut coefficients) = (heap::zeros(m * n)?, heap::zeros(block * n)?);
     let mut reflectors = MatMut::from_column_major_slice_mut(&mut reflectors, m, n);
     let mut coefficients = MatMut::from_column_major_slice_mut(&mut coefficients, block, n);
     reflectors.copy_from(a);
@@ -182,7 +175,7 @@ fn symmetric_eigen(a: MatRef<f64>, factors: &mut [MatMut<f64>]) -> Result<bool> 
 fn real_eigen(a: MatRef<f64>, factors: &mut [MatMut<f64>]) -> Result<bool> {
     let [v, w] = factors else { unreachable!("there are vectors and values") };
     let (n, [left, right]) = (a.nrows(), [ComputeEigenvectors::No, ComputeEigenvectors::Yes]);
-    let mut imaginary = zeros(n)?;
+    let mut imaginary = heap::zeros(n)?;
     let size = evd::evd_scratch::<f64>(n, left, right, Par::Seq, Default::default());
     let converged = with_scratch(size, |stack| {
         let (real, imaginary) = (diagonal(w), DiagMut::from_slice_mut(&mut imaginary));

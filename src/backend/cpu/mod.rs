@@ -26,6 +26,7 @@ use super::geometry::Geometry;
 use super::{Backend, Kernel, Launch, MapTask, Operand, Site, Task};
 use crate::base::{DType, Result, bail};
 use crate::engine::random::Ticket;
+use crate::engine::{heap, parallel};
 use crate::ir::{FilterFormat, Linalg, Pool, Prim, Val};
 
 pub struct Cpu;
@@ -174,6 +175,15 @@ fn infallible(run: impl Fn(Io) + Send + Sync + 'static) -> Body {
         run(io);
         Ok(())
     })
+}
+
+/// A body that cannot fail if each thread finds room for `len` elements of its own.
+fn allocating<T>(len: usize, run: impl Fn(Io) + Send + Sync + 'static) -> Body {
+    body(move |io| require_room_each::<T>(len).map(|()| run(io)))
+}
+
+fn require_room_each<T>(len: usize) -> Result<()> {
+    heap::require_room::<T>(len.saturating_mul(parallel::threads()))
 }
 
 /// Turns addresses into slices, so that the body can be safe code.

@@ -1,7 +1,7 @@
 //! Pooling of channels-last data, vectorised along the channels.
 
 use super::real::Wide;
-use super::{Body, infallible};
+use super::{Body, allocating, infallible};
 use crate::backend::geometry::Geometry;
 use crate::base::simd::vectorized;
 use crate::engine::parallel;
@@ -55,7 +55,7 @@ fn fold<T: Wide>(
 
 fn arg_max<T: Wide>(geometry: Geometry) -> Body {
     let channels = geometry.input_channels;
-    infallible(move |io| {
+    allocating::<T>(channels, move |io| {
         let input = io.input::<T>(0);
         parallel::for_rows(
             io.output::<i64>(),

@@ -3,7 +3,7 @@
 use std::ops::{Div, Range, Sub};
 
 use super::real::Real;
-use super::{Body, infallible};
+use super::{Body, allocating, infallible};
 use crate::base::simd::vectorized;
 use crate::engine::parallel;
 use crate::ir::{Conflict, RegionPool};
@@ -78,7 +78,7 @@ pub fn pool_regions<T: Real>(images: &[usize], pool: RegionPool) -> Body {
         let (top, columns) = (within(0, count - 1) * height, range(3, width));
         range(1, height).flat_map(move |y| columns.clone().map(move |x| (top + y) * width + x))
     };
-    infallible(move |io| {
+    allocating::<T>(channels, move |io| {
         let (images, regions) = (io.input::<T>(0), io.input::<i64>(1));
         let from = |first: usize| regions[5 * first..].chunks_exact(5);
         let pixel = |position: usize| &images[position * channels..][..channels];

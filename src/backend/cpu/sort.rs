@@ -1,10 +1,7 @@
 //! The positions of each row's first `k` elements in sorted order, in time `n + k log k`.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use super::real::Wide;
-use super::{Body, body};
-use crate::base::ensure;
+use super::{Body, allocating};
 use crate::engine::parallel;
 
 pub trait Keyed: Wide {
@@ -42,13 +39,10 @@ type Entry = i128;
 
 pub fn kernel<T: Keyed>(n: usize, k: usize, descending: bool) -> Body {
     let room = (2 * k).max(64).min(n + 1);
-    body(move |io| {
-        let (input, refused) = (io.input::<T>(0), AtomicBool::new(false));
+    allocating::<Entry>(room, move |io| {
+        let input = io.input::<T>(0);
         parallel::for_rows(io.output::<i64>(), k, 4 * n + 32 * k, |first, rows| {
-            let mut kept = Vec::new();
-            if kept.try_reserve_exact(room).is_err() {
-                return refused.store(true, Ordering::Relaxed);
-            }
+            let mut kept = Vec::with_capacity(room);
             for (row, out) in input[first * n..].chunks_exact(n).zip(rows.chunks_exact_mut(k)) {
                 let keys = row.iter().map(|x| if descending { !x.key() } else { x.key() });
                 let entries =
@@ -57,8 +51,6 @@ pub fn kernel<T: Keyed>(n: usize, k: usize, descending: bool) -> Body {
                 out.iter_mut().zip(&kept).for_each(|(out, &entry)| *out = entry as i64);
             }
         });
-        ensure!(!refused.into_inner(), "out of memory while sorting {n} elements");
-        Ok(())
     })
 }
 

@@ -223,7 +223,7 @@ unsafe fn simple_bind<D: Copy + Into<i64>>(
             dtypes: named_codes(num_dtypes, dtype_names, dtypes, DType::from_code)?,
             storage_types: named_codes(num_stypes, stype_names, stypes, StorageType::from_code)?,
             gradients: &gradient_requests(num_reqs, req_names, req_types)?,
-            parameters: texts!(shared_names, num_shared)?,
+            parameters: texts!(shared_names, num_shared)?.into_iter().collect(),
             shared: Executor::borrow_optional(shared_exec, "shared_exec")?,
             buffer: buffer.as_mut(),
         })?;
@@ -341,7 +341,7 @@ unsafe fn reshape(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXExecutorReshape(
     partial_shaping: c_int, allow_up_sizing: c_int, _dev_type: c_int, _dev_id: c_int,
-    _num_map_keys: u32, _map_keys: *mut *const c_char, _map_dev_types: *const c_int,
+    num_map_keys: u32, _map_keys: *mut *const c_char, _map_dev_types: *const c_int,
     _map_dev_ids: *const c_int, num_shapes: u32, shape_names: *mut *const c_char,
     shape_data: *const u32, shape_idx: *const u32, num_in_args: *mut u32,
     in_args: *mut *mut NDArrayHandle, arg_grads: *mut *mut NDArrayHandle, num_aux_states: *mut u32,
@@ -349,6 +349,7 @@ pub unsafe extern "C" fn MXExecutorReshape(
 ) -> c_int {
     guard(|| {
         let created = Created::new(num_in_args, in_args, arg_grads, num_aux_states, aux_states, out)?;
+        count!(num_map_keys)?;
         let shapes = named_shapes(num_shapes, shape_names, shape_idx, shape_data)?;
         reshape(shared_exec, &shapes, [partial_shaping, allow_up_sizing], created)
     })
@@ -359,7 +360,7 @@ pub unsafe extern "C" fn MXExecutorReshape(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXExecutorReshapeEx(
     partial_shaping: c_int, allow_up_sizing: c_int, _dev_type: c_int, _dev_id: c_int,
-    _num_map_keys: u32, _map_keys: *mut *const c_char, _map_dev_types: *const c_int,
+    num_map_keys: u32, _map_keys: *mut *const c_char, _map_dev_types: *const c_int,
     _map_dev_ids: *const c_int, num_shapes: u32, shape_names: *mut *const c_char,
     shape_data: *const c_int, shape_idx: *const u32, num_in_args: *mut u32,
     in_args: *mut *mut NDArrayHandle, arg_grads: *mut *mut NDArrayHandle, num_aux_states: *mut u32,
@@ -367,6 +368,7 @@ pub unsafe extern "C" fn MXExecutorReshapeEx(
 ) -> c_int {
     guard(|| {
         let created = Created::new(num_in_args, in_args, arg_grads, num_aux_states, aux_states, out)?;
+        count!(num_map_keys)?;
         let shapes = named_shapes(num_shapes, shape_names, shape_idx, shape_data)?;
         reshape(shared_exec, &shapes, [partial_shaping, allow_up_sizing], created)
     })

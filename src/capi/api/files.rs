@@ -3,6 +3,7 @@
 use super::NDArrayHandle;
 use crate::base::file;
 use crate::capi::boundary::*;
+use crate::engine::heap;
 use crate::runtime::NDArray;
 use crate::tensor::params::{self, Saved};
 
@@ -21,7 +22,7 @@ pub unsafe extern "C" fn MXNDArraySave(
                 .collect(),
             names: names.into_iter().map(String::from).collect(),
         };
-        file::write(to_path(fname, "fname")?, |out| saved.write(out))
+        writing(|| file::write(to_path(fname, "fname")?, |out| saved.write(out)))
     })
 }
 
@@ -71,8 +72,9 @@ pub unsafe extern "C" fn MXNDArraySaveRawBytes(
     handle: NDArrayHandle, out_size: *mut usize, out_buf: *mut *const c_char,
 ) -> c_int {
     guard(|| {
-        let mut bytes = Vec::new();
+        let mut bytes = heap::Bytes::default();
         params::write_array(get!(NDArray, handle)?.try_value().as_ref(), &mut bytes)?;
+        let heap::Bytes(bytes) = bytes;
         out!(out_size)?.set(bytes.len());
         out!(out_buf)?.give(Scratch::new(Kind::RawBytes).array(bytes).cast())
     })

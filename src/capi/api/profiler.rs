@@ -120,7 +120,9 @@ pub extern "C" fn MXDumpProfile(finished: c_int) -> c_int {
 pub extern "C" fn MXDumpProcessProfile(
     finished: c_int, profile_process: c_int, _kvstore: KVStoreHandle,
 ) -> c_int {
-    guard(|| require_worker(profile_process).and_then(|()| profiler::dump(finished != 0)))
+    guard(|| {
+        require_worker(profile_process).and_then(|()| writing(|| profiler::dump(finished != 0)))
+    })
 }
 
 /// The totals as a table, if `aggregate_stats` is set.

@@ -99,7 +99,7 @@ pub extern "C" fn MXNotifyShutdown() -> c_int {
 /// Sets the number of threads that one CPU kernel may use.
 #[unsafe(no_mangle)]
 pub extern "C" fn MXSetNumOMPThreads(thread_num: c_int) -> c_int {
-    guard(|| size!(thread_num).map(parallel::set_threads))
+    guard(|| count!(thread_num).map(parallel::set_threads))
 }
 
 /// Stores a number and returns the previous one. Work is issued at once, so it has no effect.

@@ -19,7 +19,7 @@ pub struct Callbacks {
 
 impl Callbacks {
     pub unsafe fn new(list: &MXCallbackList, delete: usize) -> Result<Self> {
-        let count = super::to_size(list.num_callbacks, "num_callbacks")?;
+        let count = super::to_count(list.num_callbacks, "num_callbacks")?;
         let contexts =
             to_slice(list.contexts, count, "contexts")?.iter().map(|&context| context as usize);
         Ok(Self {

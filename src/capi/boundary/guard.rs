@@ -7,8 +7,8 @@ use std::time::Instant;
 
 use super::c_string;
 use crate::base::{Result, err};
-use crate::engine::fork;
 use crate::engine::profiler::{self, Subject};
+use crate::engine::{fork, reserve};
 
 thread_local! {
     static LAST_ERROR: RefCell<CString> = RefCell::default();
@@ -17,7 +17,12 @@ thread_local! {
 /// Returns 0, or -1 with the thread's last error set.
 pub fn guard(body: impl FnOnce() -> Result<()>) -> c_int {
     let (name, mut body) = (std::any::type_name_of_val(&body), Some(body));
-    guard_dyn(name, &mut || body.take().map_or(Ok(()), |body| body()))
+    guard_dyn(name, true, &mut || body.take().map_or(Ok(()), |body| body()))
+}
+
+/// [`guard`] for a function that frees, which runs even when memory is exhausted.
+pub fn guard_release(mut body: impl FnMut() -> Result<()>) -> c_int {
+    guard_dyn(std::any::type_name_of_val(&body), false, &mut body)
 }
 
 /// Reports a call, if `closure` is the name of one that lies directly in a C function.
@@ -33,8 +38,15 @@ fn profiled(closure: &str, body: &mut dyn FnMut() -> Result<()>) -> Result<()> {
 }
 
 /// Not generic, so that it is compiled once instead of for each function.
-fn guard_dyn(closure: &str, body: &mut dyn FnMut() -> Result<()>) -> c_int {
-    let run = || fork::inside(|| profiled(closure, body));
+fn guard_dyn(closure: &str, allocates: bool, body: &mut dyn FnMut() -> Result<()>) -> c_int {
+    let run = || {
+        fork::inside(|| {
+            if allocates {
+                reserve::require_half()?;
+            }
+            profiled(closure, body)
+        })
+    };
     let outcome = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
         let text = panic
             .downcast_ref::<String>()

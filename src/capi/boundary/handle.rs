@@ -2,7 +2,7 @@
 
 use std::ffi::{c_int, c_void};
 
-use super::guard;
+use super::guard::guard_release;
 use crate::base::{Result, ensure};
 use crate::runtime::{CachedOp, Executor, NDArray};
 use crate::symbol::Symbol;
@@ -24,7 +24,7 @@ pub trait Handle: Sized + Send + Sync {
     unsafe fn borrow<'a>(handle: *mut c_void, argument: &str) -> Result<&'a Self> {
         ensure!(!handle.is_null(), "argument '{argument}' is NULL");
         ensure!(
-            handle.cast::<u64>().read() == Self::TAG,
+            is_object(handle) && handle.cast::<u64>().read() == Self::TAG,
             "argument '{argument}' is not a handle of kind {}",
             Self::NAME
         );
@@ -35,6 +35,11 @@ pub trait Handle: Sized + Send + Sync {
     unsafe fn borrow_optional<'a>(handle: *mut c_void, argument: &str) -> Result<Option<&'a Self>> {
         (!handle.is_null()).then(|| Self::borrow(handle, argument)).transpose()
     }
+}
+
+/// False for the small or odd numbers that a frontend passes in error.
+fn is_object(handle: *mut c_void) -> bool {
+    (1 << 16..=isize::MAX as usize).contains(&handle.addr()) && handle.cast::<u64>().is_aligned()
 }
 
 #[repr(C)]
@@ -70,7 +75,7 @@ pub unsafe fn replace<T: Handle>(handle: *mut c_void, value: T) {
 
 /// A whole C function. Freeing NULL succeeds.
 pub unsafe fn free<T: Handle>(handle: *mut c_void) -> c_int {
-    guard(|| {
+    guard_release(|| {
         if T::borrow_optional(handle, "handle")?.is_some() {
             drop(Box::from_raw(handle.cast::<Tagged<T>>()));
         }

@@ -7,6 +7,11 @@ use std::path::Path;
 
 use crate::base::{Result, ensure, err};
 
+/// The longest list that a caller may pass. Nothing is read from one that claims to be longer.
+const MAX_COUNT: usize = 1 << 20;
+/// No buffer has more bytes.
+const ADDRESS_SPACE: usize = 1 << 47;
+
 /// An out-parameter that is known not to be NULL.
 pub struct Out<T>(*mut T);
 
@@ -47,15 +52,18 @@ pub fn to_size<N: Copy + Display + TryInto<usize>>(value: N, name: &str) -> Resu
     value.try_into().map_err(|_| err!("argument '{name}' must not be negative, but it is {value}"))
 }
 
+pub fn to_count<N: Copy + Display + TryInto<usize>>(value: N, name: &str) -> Result<usize> {
+    let count = to_size(value, name)?;
+    ensure!(count <= MAX_COUNT, "argument '{name}' is {count}, above the limit of {MAX_COUNT}");
+    Ok(count)
+}
+
 pub unsafe fn to_slice<'a, T>(pointer: *const T, len: usize, name: &str) -> Result<&'a [T]> {
     if len == 0 {
         return Ok(&[]);
     }
     ensure!(!pointer.is_null(), "argument '{name}' is NULL");
-    ensure!(
-        len <= isize::MAX as usize / size_of::<T>(),
-        "argument '{name}' cannot have {len} elements"
-    );
+    ensure!(len <= ADDRESS_SPACE / size_of::<T>(), "argument '{name}' cannot have {len} elements");
     Ok(std::slice::from_raw_parts(pointer, len))
 }
 
@@ -93,7 +101,7 @@ where
     if count == 0 {
         return Ok(Vec::new());
     }
-    let offsets = to_slice(offsets, count + 1, "shape offsets")?
+    let offsets = to_slice(offsets, to_count(count, "number of shapes")? + 1, "shape offsets")?
         .iter()
         .map(|&offset| to_size(offset, "shape offsets"));
     let offsets = offsets.collect::<Result<Vec<_>>>()?;
@@ -120,6 +128,12 @@ macro_rules! size {
     };
 }
 
+macro_rules! count {
+    ($value:ident) => {
+        to_count($value, stringify!($value))
+    };
+}
+
 macro_rules! text {
     ($pointer:ident) => {
         to_text($pointer, stringify!($pointer))
@@ -128,7 +142,7 @@ macro_rules! text {
 
 macro_rules! list {
     ($pointer:ident, $len:ident) => {
-        size!($len).and_then(|len| to_slice($pointer, len, stringify!($pointer)))
+        count!($len).and_then(|len| to_slice($pointer, len, stringify!($pointer)))
     };
 }
 
@@ -146,4 +160,4 @@ macro_rules! pairs {
     };
 }
 
-pub(crate) use {list, out, pairs, size, text, texts};
+pub(crate) use {count, list, out, pairs, size, text, texts};

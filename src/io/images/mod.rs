@@ -21,7 +21,7 @@ use super::options::{Batching, Consumer, Delivery, adapted, example_shape, given
 use super::{DataIter, Random, threads};
 use crate::base::shape::Tuple;
 use crate::base::{Context, DType, Result, ResultExt, bail, ensure};
-use crate::engine::{fork, parallel};
+use crate::engine::{fork, heap, parallel};
 use crate::ops::{Argument, Attributes, Params};
 use crate::tensor::picture::{Colors, Picture, Size};
 use augment::Augmentation;
@@ -199,7 +199,7 @@ impl Images {
     /// The mean of one pass of augmented images, channel by channel.
     fn mean(&self) -> Result<Vec<f32>> {
         let [depth, height, width] = self.shape;
-        let (mut totals, mut count) = (vec![0; depth * height * width], 0);
+        let (mut totals, mut count) = (heap::zeros::<u64>(depth * height * width)?, 0);
         let mut records = (0..).zip(self.source.pass(0)).peekable();
         while records.peek().is_some() {
             let some: Vec<_> = records.by_ref().take(16 * self.threads).collect();

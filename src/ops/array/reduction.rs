@@ -106,13 +106,15 @@ impl Over {
         Ok((0..rank).filter(|axis| given.contains(axis) != self.exclude).collect())
     }
 
+    /// Every output has the reduced shape.
     fn shapes(&self, s: &mut Shapes) -> Result<()> {
         let Some(dims) = s.dims(0) else { return Ok(()) };
         let axes = self.resolve(dims.len())?;
         let left = |(axis, dim)| {
             if axes.contains(&axis) { self.keep.then_some(Some(1)) } else { Some(dim) }
         };
-        s.set_output_or_scalar(0, dims.into_iter().enumerate().filter_map(left).collect::<Dims>())
+        let left: Dims = dims.into_iter().enumerate().filter_map(left).collect();
+        (0..s.outputs.len()).try_for_each(|at| s.set_reduced_output(at, left.clone().into()))
     }
 
     fn apply(&self, x: &Args, reducer: impl FnOnce(Val, &[usize]) -> Val) -> Result<Val> {
@@ -204,10 +206,7 @@ fn moments() -> Op<Moments> {
     let over = |p: &Moments| Over::legacy(&p.axes, false, p.keepdims);
     Op::new("moments", "The mean and the variance along axes.")
         .output_count(|_| 2)
-        .shapes(move |p, s| {
-            over(p).shapes(s)?;
-            s.unify([], [0, 1]).map(drop)
-        })
+        .shapes(move |p, s| over(p).shapes(s))
         .body(move |p, x| {
             let variance =
                 |x: Val, axes: &[usize]| in_floats(x, |x| (x - x.mean(axes)).square().mean(axes));

@@ -6,6 +6,7 @@ use std::ops::Range;
 use bytemuck::Pod;
 
 use crate::base::Context;
+use crate::engine::heap;
 use crate::ir::Type;
 use crate::ops::prelude::*;
 use crate::ops::{Argument, Arguments, Forwarded};
@@ -73,9 +74,8 @@ pub fn list_first(arguments: &mut Vec<Argument>, names: &[&'static str]) {
 
 /// A range of a vector whose elements are `T`.
 pub fn read<T: Pod>(vector: &Tensor, range: Range<usize>) -> Result<Vec<T>> {
-    let (part, mut values) = (vector.rows(range)?, Vec::new());
-    values.try_reserve_exact(part.count()).map_err(|_| err!("out of memory"))?;
-    values.resize(part.count(), T::zeroed());
+    let part = vector.rows(range)?;
+    let mut values = heap::zeros(part.count())?;
     part.read(bytemuck::cast_slice_mut(&mut values))?;
     Ok(values)
 }

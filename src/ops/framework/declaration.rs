@@ -351,10 +351,7 @@ impl<P: Params> Op<P> {
     /// Differentiating through it is an error.
     pub fn refused_gradient(mut self) -> Self {
         self.refuses_gradient = true;
-        self.gradient(|_, _, _, g| {
-            g.fail(err!("the operator is not differentiable"));
-            Vec::new()
-        })
+        self.gradient(|_, _, _, _| ir::fail(err!("the operator is not differentiable")))
     }
 }
 
@@ -422,7 +419,7 @@ impl<P: Params> Configured for Call<P> {
     }
 
     fn shapes(&self, facts: &mut Shapes) -> Result<()> {
-        facts.has_scalars |= self.op.names.starts_with("_np");
+        facts.is_numpy_operator = self.op.names.starts_with("_np");
         match &self.op.shapes {
             Some(rule) => rule(&self.params, facts),
             None => dry_run(self, facts),

@@ -51,8 +51,8 @@ pub struct Facts<'a, T> {
     pub outputs: &'a mut [T],
     /// Whether NumPy shape semantics are on.
     pub numpy: bool,
-    /// Whether a result can have rank 0: in NumPy mode, or from one of NumPy's operators.
-    pub(super) has_scalars: bool,
+    /// NumPy's operators can give rank 0 in either mode.
+    pub(super) is_numpy_operator: bool,
     pub(super) operator: &'a dyn Configured,
 }
 
@@ -62,7 +62,7 @@ pub type Shapes<'a> = Facts<'a, PartialShape>;
 pub fn infer<T: Fact>(
     operator: &dyn Configured, inputs: &mut [T], outputs: &mut [T], numpy: bool,
 ) -> Result<()> {
-    T::rule(operator, &mut Facts { inputs, outputs, numpy, has_scalars: numpy, operator })
+    T::rule(operator, &mut Facts { inputs, outputs, numpy, is_numpy_operator: false, operator })
 }
 
 impl<T: Fact> Facts<'_, T> {
@@ -129,8 +129,15 @@ impl Shapes<'_> {
     pub fn set_output_or_scalar(
         &mut self, index: usize, shape: impl Into<PartialShape>,
     ) -> Result<()> {
-        let shape = shape.into();
-        let legacy_scalar = shape.rank() == Some(0) && !self.has_scalars;
-        self.set_output(index, if legacy_scalar { [Some(1)].into() } else { shape })
+        self.set_output(index, or_vector(shape.into(), self.numpy || self.is_numpy_operator))
     }
+
+    /// Likewise for a reduction. Only NumPy's give a scalar, whatever the mode.
+    pub fn set_reduced_output(&mut self, index: usize, shape: PartialShape) -> Result<()> {
+        self.set_output(index, or_vector(shape, self.is_numpy_operator))
+    }
+}
+
+fn or_vector(shape: PartialShape, has_scalars: bool) -> PartialShape {
+    if shape.rank() == Some(0) && !has_scalars { [Some(1)].into() } else { shape }
 }

@@ -102,9 +102,8 @@ fn ctc_loss(p: &CtcLoss, x: &Args) -> Result<Vec<Val>> {
     let target =
         lines(scores).full_like(0).scatter(class, lines(visits), true).reshape(&scores.shape());
     let slope = (live * possible.cast(DType::I64)).select(scores.exp() - target, 0);
-    let saved = slope.with_gradient(&[x[0]], |_, _, head| {
-        vec![Some(head.fail(err!("its gradient is not differentiable")))]
-    });
+    let saved =
+        slope.with_gradient(&[x[0]], |_, _, _| fail(err!("its gradient is not differentiable")));
     let loss = possible
         .select(-likelihood, 0)
         .flatten()

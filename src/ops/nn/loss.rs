@@ -38,7 +38,8 @@ params! {
         grad_scale: f32 = 1.0,
         /// Elements above it count as valid.
         valid_thresh: f32 = 0.0,
-        /// Divides the gradient by the number of examples, by nothing, or by that of valid elements.
+        /// Divides the gradient by the number of rows along the last axis, by nothing, or by that
+        /// of valid elements.
         normalization: Normalization = Normalization::Null,
     }
 
@@ -132,7 +133,8 @@ pub fn register(registry: &mut Registry) {
                 let count = match p.normalization {
                     Normalization::Null => Val::constant(1, y.widen().dtype()),
                     Normalization::Batch => {
-                        Val::constant(y.shape().first().map_or(1, |&n| n), y.widen().dtype())
+                        let rows = shape::count(&y.shape()[..y.rank().saturating_sub(1)]);
+                        Val::constant(rows, y.widen().dtype())
                     }
                     Normalization::Valid => count_of(y.widen().greater(p.valid_thresh)),
                 };
@@ -245,8 +247,7 @@ fn cross_entropy_gradient(p: &SoftmaxOutput, y: Val, label: Val) -> Val {
     }
     let [examples, classes, positions] = p.lines(&y.shape());
     if label.count() != examples * positions {
-        return y
-            .fail(err!("data of more than two dimensions needs preserve_shape or multi_output"));
+        fail(err!("data of more than two dimensions needs preserve_shape or multi_output"));
     }
     let (lines, label) =
         (y.reshape(&[examples, classes, positions]), label.reshape(&[examples, 1, positions]));

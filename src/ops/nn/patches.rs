@@ -91,7 +91,10 @@ fn col2im(p: &Col2Im, x: &Args) -> Result<Val> {
         Tuple(&x[0].shape()),
         Tuple(&positions)
     );
-    let image = Val::zeros(x[0].dtype(), &shape);
-    let sums = pull_back(&[image], x, |image| vec![columns(image[0], &window, &positions)])?[0];
+    let image = Val::zeros(x[0].widen().dtype(), &shape);
+    let sums =
+        pull_back(&[image], &[x[0].widen()], |image| vec![columns(image[0], &window, &positions)])?
+            [0]
+        .cast(x[0].dtype());
     Ok(sums.with_gradient(x, move |_, _, head| vec![Some(columns(head, &window, &positions))]))
 }

@@ -18,7 +18,7 @@ pub fn run(
         let Some(head) = heads[0].clone() else { return Ok(Vec::new()) };
         let mut gradient = evaluate(context, &[&arrays[..], &[head]].concat(), |x| {
             let gradients = pull_back(&x[..2], &x[2..], |x| vec![body(x[0], x[1])]);
-            vec![gradients.map_or_else(|error| x[0].fail(error), |gradients| gradients[0])]
+            vec![gradients.map_or_else(|error| fail(error), |gradients| gradients[0])]
         })?;
         Ok((0..position).map(|_| None).chain([gradient.pop()]).collect())
     };

@@ -1,6 +1,6 @@
 //! Chooses the range that loses least information, from a histogram that is centred on zero.
 
-use crate::engine::parallel;
+use crate::engine::{heap, parallel};
 use crate::ir::Type;
 use crate::ops::prelude::*;
 use crate::ops::{Arguments, Forwarded};
@@ -36,7 +36,7 @@ pub fn register(registry: &mut Registry) {
 
 fn calibrate(p: &Calibrate, &Arguments { context, inputs, .. }: &Arguments) -> Result<Forwarded> {
     let floats = |input: usize| -> Result<Vec<f32>> {
-        let mut values = vec![0.0; inputs[input].count()];
+        let mut values = heap::zeros(inputs[input].count())?;
         inputs[input].read(bytemuck::cast_slice_mut(&mut values)).map(|()| values)
     };
     let (counts, edges, levels) = (floats(0)?, floats(1)?, p.num_quantized_bins as usize);

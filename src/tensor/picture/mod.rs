@@ -9,7 +9,8 @@ pub use resize::Interpolation;
 
 use std::slice::{ChunksExact, ChunksExactMut};
 
-use crate::base::{Result, ensure, err};
+use crate::base::{Result, ResultExt, ensure};
+use crate::engine::heap;
 
 /// Rows, then columns.
 pub type Size = [usize; 2];
@@ -37,9 +38,8 @@ impl Picture {
             "an image of {width} by {height} pixels is too large: the limit is {MAX_SIDE} on a \
              side and {MAX_PIXELS} in all"
         );
-        // Zeroed pages cost nothing until they are written, which a damaged file soon stops.
-        let levels = bytemuck::try_zeroed_vec(height * width * depth)
-            .map_err(|()| err!("out of memory for an image of {width} by {height} pixels"))?;
+        let levels = heap::zeros(height * width * depth)
+            .about(|| format!("an image of {width} by {height} pixels"))?;
         Ok(Self { size, depth, levels })
     }
 

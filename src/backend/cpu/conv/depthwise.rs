@@ -6,7 +6,7 @@ use pulp::{Simd, WithSimd};
 
 use super::finish::{Finish, Patch};
 use crate::backend::cpu::real::Real;
-use crate::backend::cpu::{Body, infallible};
+use crate::backend::cpu::{Body, allocating};
 use crate::backend::geometry::Geometry;
 use crate::base::simd::{self, vectorized};
 use crate::engine::Address;
@@ -18,7 +18,7 @@ const TILE: usize = 4;
 
 pub fn forward<T: Real>(geometry: Geometry, epilogue: Epilogue) -> Body {
     let channels = geometry.input_channels;
-    infallible(move |io| {
+    allocating::<Tap<T>>(geometry.taps(), move |io| {
         let (input, filter, finish) = (io.input::<T>(0), io.input(1), Finish::new(&epilogue, &io));
         let output = io.output::<T>();
         geometry.assert_sizes(input.len(), output.len());
@@ -126,7 +126,7 @@ pub fn filter_grad<T: Real>(geometry: Geometry) -> Body {
     /// Short partial sums keep rounding errors from growing with the image.
     const RUN: usize = 256;
     let (channels, taps, pixels) = (geometry.input_channels, geometry.taps(), geometry.pixels());
-    infallible(move |io| {
+    allocating::<T>(2 * taps * channels, move |io| {
         let (head, input) = (io.input::<T>(0), io.input::<T>(1));
         let threads = parallel::threads_for(pixels * taps * channels / 4);
         let mut totals = vec![T::ZERO; threads * taps * channels];

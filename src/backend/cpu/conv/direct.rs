@@ -16,7 +16,7 @@ use crate::base::simd::{self, CACHE_LINE};
 use crate::engine::{Address, parallel};
 
 /// Pixels in a block, all of whose tiles use a slice of a panel while that is in cache.
-const BLOCK: usize = 24 * tile::ROWS;
+pub const BLOCK: usize = 24 * tile::ROWS;
 /// The size of that slice.
 const SLICE_BYTES: usize = 128 << 10;
 

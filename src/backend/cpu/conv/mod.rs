@@ -11,7 +11,7 @@ mod winograd;
 pub use tile::panel_width;
 
 use super::real::Real;
-use super::{Body, body};
+use super::{Body, body, require_room_each};
 use crate::backend::geometry::Geometry;
 use crate::ir::Epilogue;
 
@@ -27,7 +27,10 @@ pub fn kernel<T: Real>(
         let output = io.output();
         match &winograd {
             Some(winograd) if winograd.run(input, filter, finish, output)? => {}
-            _ => direct.run(input, filter, finish, output),
+            _ => {
+                require_room_each::<*const T>(direct::BLOCK * geometry.taps())?;
+                direct.run(input, filter, finish, output);
+            }
         }
         Ok(())
     })

@@ -5,7 +5,7 @@ use bytemuck::Pod;
 
 use super::finish::{self, Finish, Patch};
 use crate::backend::Task;
-use crate::backend::cpu::{Body, infallible};
+use crate::backend::cpu::{Body, allocating};
 use crate::backend::geometry::Geometry;
 use crate::base::simd::vectorized;
 use crate::engine::parallel;
@@ -19,7 +19,7 @@ pub fn kernel<T: Pod + Into<i32> + Sync>(task: &Task) -> Body {
     let (geometry, write) = (Geometry::of_convolution(task).0, finish::writer(task));
     let (pixels, channels) = (geometry.pixels(), geometry.input_channels);
     let rows = PATCH.div_ceil(channels);
-    infallible(move |io| {
+    allocating::<i32>(rows * channels + 8 * geometry.taps(), move |io| {
         let (input, filter, start) = (io.input::<T>(0), io.input::<i32>(1), io.input::<i32>(2));
         let finish = Finish::new(io, channels);
         let threads = parallel::threads_for(pixels * channels * geometry.taps() / 4);

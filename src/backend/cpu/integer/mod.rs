@@ -8,10 +8,10 @@ mod finish;
 use dot::{Isa, QUAD, SUMS, Tile};
 use finish::{Finish, Patch};
 
-use super::conv::direct::{for_each_block, tap_sources};
+use super::conv::direct::{BLOCK, for_each_block, tap_sources};
 use super::lower::{in_panels, with_padded_rows};
 use super::matmul::MULTIPLY_ADDS_PER_OPERATION;
-use super::{Body, infallible};
+use super::{Body, allocating};
 use crate::backend::Task;
 use crate::backend::geometry::Geometry;
 use crate::base::DType;
@@ -61,7 +61,7 @@ fn with_panels(task: &Task, width: usize, signed: bool) -> Body {
     let zeros = vec![0u8; depth * groups];
     let by_rows = Isa::best().micro_kernels(width, signed);
     let write = finish::writer(task);
-    infallible(move |io| {
+    allocating::<*const u8>(BLOCK * taps, move |io| {
         let (input, filter, start) = (io.input::<u8>(0), io.input::<i8>(1), io.input::<i32>(2));
         assert_eq!(input.len(), geometry.batch * geometry.input_area() * channels);
         assert_eq!(filter.len(), groups * panels_per_group * panel_len);

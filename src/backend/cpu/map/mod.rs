@@ -142,19 +142,20 @@ impl Kernel for Map {
         let run = |blocks| unsafe { worker::run(self, blocks, arguments) };
 
         let totals = if threads == 1 {
-            run(0..blocks)
+            run(0..blocks)?
         } else {
             // Each piece of a reduction has totals of its own, so it gets fewer pieces.
             let reduces = self.finishers.iter().any(Option::is_some);
             let pieces = blocks.min(if reduces { threads } else { 4 * threads });
-            let mut partials: Vec<_> = (0..pieces).map(|_| Vec::new()).collect();
+            let mut partials: Vec<_> = (0..pieces).map(|_| Ok(Vec::new())).collect();
             parallel::in_shares(threads, partials.iter_mut().enumerate(), |(i, partial)| {
                 *partial = run(parallel::part(i, pieces, blocks));
             });
-            let merge = |all: Vec<Totals>, next| {
-                all.into_iter().zip(next).map(|(a, b)| a.merged(b)).collect()
-            };
-            partials.into_iter().reduce(merge).unwrap_or_default()
+            let mut totals: Vec<Totals> = partials.remove(0)?;
+            for partial in partials {
+                totals.iter_mut().zip(partial?).try_for_each(|(total, next)| total.merge(next))?;
+            }
+            totals
         };
 
         let finishers = self

@@ -6,8 +6,8 @@ use std::ops::Range;
 use crate::backend::cpu::real::Wide;
 use crate::backend::{Expr, MapOperand, MapTask};
 use crate::base::simd::vectorized;
-use crate::base::{Class, DType, shape};
-use crate::engine::Address;
+use crate::base::{Class, DType, Result, shape};
+use crate::engine::{Address, heap};
 use crate::ir::Reduction;
 
 /// A range of a gapless array with one total for each kept position.
@@ -47,7 +47,9 @@ macro_rules! with_combiner {
 
 impl Totals {
     /// Room for the totals that a range of the task's rows can reach.
-    pub fn new(task: &MapTask, reduction: Reduction, dtype: DType, rows: &Range<usize>) -> Self {
+    pub fn new(
+        task: &MapTask, reduction: Reduction, dtype: DType, rows: &Range<usize>,
+    ) -> Result<Self> {
         let last = task.sizes.len() - 1;
         let mut reach = 0..shape::count(&task.kept_sizes());
         if last > 0 && !task.reduced[0] {
@@ -57,8 +59,9 @@ impl Totals {
                 rows.start / rows_each * totals_each..rows.end.div_ceil(rows_each) * totals_each;
         }
         let class = dtype.class();
-        let values = vec![identity_bits(reduction, class); reach.len()];
-        Self { reduction, class, along_rows: task.reduced[last], first: reach.start, values }
+        let mut values = heap::with_capacity(reach.len())?;
+        values.resize(reach.len(), identity_bits(reduction, class));
+        Ok(Self { reduction, class, along_rows: task.reduced[last], first: reach.start, values })
     }
 
     /// The task that converts whole totals into `output`.
@@ -118,15 +121,17 @@ impl Totals {
     }
 
     /// Joins the totals of the rows that follow this one's.
-    pub fn merged(mut self, next: Self) -> Self {
+    pub fn merge(&mut self, next: Self) -> Result<()> {
         let end = (next.first + next.values.len() - self.first).max(self.values.len());
+        let more = end - self.values.len();
+        heap::extend(&mut self.values, more)?;
         self.values.resize(end, identity_bits(self.reduction, self.class));
         let ours = &mut self.values[next.first - self.first..];
         match self.class {
             Class::I64 => merge::<i64>(self.reduction, ours, &next.values),
             _ => merge::<f64>(self.reduction, ours, &next.values),
         }
-        self
+        Ok(())
     }
 }
 

@@ -11,7 +11,7 @@ use super::reduce::Totals;
 use super::steps::{Instruction, Step};
 use super::{Arguments, BLOCK, Block, Map, Starts};
 use crate::backend::{MapOperand, Source};
-use crate::base::{Class, DType};
+use crate::base::{Class, DType, Result};
 use crate::engine::Address;
 use crate::ir::{Func, SliceKernel};
 
@@ -41,7 +41,9 @@ struct Worker<'a> {
 ///
 /// # Safety
 /// As for [`Kernel::launch`](crate::backend::Kernel::launch).
-pub(super) unsafe fn run(map: &Map, blocks: Range<usize>, arguments: Arguments) -> Vec<Totals> {
+pub(super) unsafe fn run(
+    map: &Map, blocks: Range<usize>, arguments: Arguments,
+) -> Result<Vec<Totals>> {
     let mut registers = REGISTERS.try_with(Cell::take).unwrap_or_default();
     if registers.len() < map.registers {
         registers.resize(map.registers, Register { _lanes: [0; BLOCK + 8] });
@@ -52,7 +54,7 @@ pub(super) unsafe fn run(map: &Map, blocks: Range<usize>, arguments: Arguments) 
     let reduced = expr.results.iter().filter_map(|result| Some((result.reduction?, result.term)));
     let mut totals: Vec<_> = reduced
         .map(|(kind, term)| Totals::new(&map.task, kind, expr.terms[term].dtype, &rows()))
-        .collect();
+        .collect::<Result<_>>()?;
 
     // SAFETY: the contract is this function's own.
     unsafe {
@@ -64,7 +66,7 @@ pub(super) unsafe fn run(map: &Map, blocks: Range<usize>, arguments: Arguments) 
         }
     }
     let _ = REGISTERS.try_with(|kept| kept.set(registers));
-    totals
+    Ok(totals)
 }
 
 impl<'a> Worker<'a> {

@@ -74,7 +74,7 @@ impl Cell {
         let arguments = [&[driven, recurrent, recurrent_bias, projection], first, &[live]].concat();
         Val::concat(&parts, 0).with_gradient(&arguments, move |arguments, packed, head| {
             let gradients = self.back_through_time(arguments, packed, head);
-            gradients.unwrap_or_else(|error| vec![head.fail(error)]).into_iter().map(Some).collect()
+            gradients.unwrap_or_else(|error| fail(error)).into_iter().map(Some).collect()
         })
     }
 

@@ -1,0 +1,58 @@
+//! Vectors whose length comes from a caller or a file, for which the reserve may be too small.
+
+use std::io;
+
+use bytemuck::Zeroable;
+
+use super::{empty_cache, reserve};
+use crate::base::{Device, Error, Result};
+
+/// Tries again without the pool's idle blocks.
+pub(super) fn attempt<T>(bytes: usize, mut allocate: impl FnMut() -> Option<T>) -> Result<T> {
+    let allocated = allocate().or_else(|| empty_cache(Device::Cpu).ok().and_then(|()| allocate()));
+    allocated.ok_or_else(|| {
+        Error::out_of_memory(format_args!("cannot allocate {bytes} bytes on the CPU"))
+    })
+}
+
+fn bytes_of<T>(len: usize) -> usize {
+    len.saturating_mul(size_of::<T>())
+}
+
+/// Makes room for `more` elements.
+pub fn extend<T>(vector: &mut Vec<T>, more: usize) -> Result<()> {
+    attempt(bytes_of::<T>(more), || vector.try_reserve(more).ok())
+}
+
+pub fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
+    let mut vector = Vec::new();
+    extend(&mut vector, len).map(|()| vector)
+}
+
+/// Its pages cost nothing until they are written.
+pub fn zeros<T: Zeroable>(len: usize) -> Result<Vec<T>> {
+    attempt(bytes_of::<T>(len), || bytemuck::try_zeroed_vec(len).ok())
+}
+
+/// Comes just before code that allocates `len` elements and has no way to fail.
+pub fn require_room<T>(len: usize) -> Result<()> {
+    if bytes_of::<T>(len) <= reserve::BYTES / 8 {
+        return Ok(());
+    }
+    with_capacity::<T>(len).map(|room| drop(std::hint::black_box(room)))
+}
+
+/// A vector to write to.
+#[derive(Default)]
+pub struct Bytes(pub Vec<u8>);
+
+impl io::Write for Bytes {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        extend(&mut self.0, bytes.len()).map_err(|_| io::ErrorKind::OutOfMemory)?;
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
