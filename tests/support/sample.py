@@ -16,7 +16,7 @@ EVERY_DTYPE = (*NUMBERS, "bool")
 NAN, INF = float("nan"), float("inf")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Input:
     label: str
     draw: Callable  # (random generator, whether whole numbers are wanted) -> values
