@@ -1,6 +1,10 @@
 # make demo   train a small network in Python, then serve it from C
 # make test   the Rust, C and Python tests (also test-rust, test-c, test-valgrind, test-python)
 # make test-upstream   all of MXNet's own tests, from its source in MXNET_SOURCE
+# make properties   a million generated operator calls (CALLS)
+# make fuzz   fuzz each parser for ten minutes (FUZZ_SECONDS)
+# make soak   serve from eight threads for twenty minutes (SOAK_SECONDS, DEVICE)
+# make depth   time graphs that are 100,000 nodes deep
 # make bench   race networks against MXNet, PyTorch and ONNX Runtime (DEVICE=gpu on a GPU)
 # make sweep   time every operator against MXNet
 # make lint   formatting, Clippy, Ruff and mypy
@@ -8,6 +12,7 @@
 # make headers   copy the headers that build.rs generates into include/
 
 CARGO ?= cargo
+DEVICE ?= cpu
 LIB_DIR ?= $(CURDIR)/target/release
 INCLUDE_DIR ?= include
 PYTEST_FLAGS ?= -n auto --maxprocesses 8 --timeout 300 --timeout-method thread
@@ -29,7 +34,7 @@ VALGRIND := valgrind --quiet --error-exitcode=1 --leak-check=full --fair-sched=y
 need = @command -v $(firstword $(1)) >/dev/null || { echo "Install $(2), then run make again." >&2; exit 1; }
 
 .PHONY: library headers operators demo test test-rust test-c test-valgrind test-python
-.PHONY: test-upstream bench sweep lint clean
+.PHONY: test-upstream properties fuzz soak depth bench sweep lint clean
 .PHONY: have-cc have-cxx have-rust have-valgrind
 .DELETE_ON_ERROR:
 
@@ -151,9 +156,34 @@ test-upstream: $(SHARED) $(VENV)/test.installed
 	$(VENV)/bin/python ../shared/upstream-suite/run.py --tests $(MXNET_SOURCE)/tests \
 		--lib $(SHARED) --timeout 1500 $(UPSTREAM_FLAGS)
 
+# The long runs of docs/reliability.md
+
+CALLS ?= 1000000
+FUZZ_SECONDS ?= 600
+SOAK_SECONDS ?= 1200
+FUZZERS := $(basename $(notdir $(wildcard fuzz/fuzz_targets/*.rs)))
+SEEDING := files records sparse text_iterators
+IN_TESTS = MXNET_LIBRARY_PATH=$(SHARED) PYTHONPATH=$(CURDIR)/tests $(VENV)/bin/python
+
+properties: $(SHARED) $(VENV)/test.installed
+	MXRS_CALLS=$(CALLS) $(IN_TESTS) -m pytest -n auto tests/test_properties.py tests/test_plans.py
+
+fuzz/corpus: | $(SHARED) $(VENV)/test.installed
+	$(IN_TESTS) -m pytest --basetemp target/seeds $(SEEDING:%=tests/test_%.py)
+	$(IN_TESTS) -m support.seeds target/seeds $@
+
+fuzz: $(FUZZERS:%=fuzz-%)
+
+# The parsers are safe Rust, so a sanitizer would only slow them, and need a nightly compiler.
+fuzz-%: | fuzz/corpus
+	$(call need,cargo-fuzz,cargo-fuzz (cargo install cargo-fuzz))
+	$(CARGO) fuzz run --sanitizer none $* -- -max_total_time=$(FUZZ_SECONDS) -rss_limit_mb=2048 -timeout=10
+
+soak: target/ctests/ours/serving
+	cd $(<D) && ./serving $(SOAK_SECONDS) $(DEVICE)
+
 # Benchmarks. The peers have an environment of their own, since they need a newer NumPy.
 
-DEVICE ?= cpu
 PEERS ?= $(VENV)/peers/bin/python
 
 $(VENV)/peers/bin/python: requirements/peers.txt | $(VENV)/pyvenv.cfg
@@ -175,11 +205,14 @@ bench: target/bench/limits target/bench/overhead $(VENV)/test.installed $(PEERS)
 	target/bench/overhead $(DEVICE)
 
 sweep: $(SHARED) $(VENV)/test.installed
-	MXNET_LIBRARY_PATH=$(SHARED) PYTHONPATH=$(CURDIR)/tests $(VENV)/bin/python -m benches.sweep
+	$(IN_TESTS) -m benches.sweep
+
+depth: $(SHARED) $(VENV)/test.installed
+	$(IN_TESTS) -m benches.depth
 
 lint: have-rust $(VENV)/test.installed
-	$(CARGO) fmt --check
-	$(CARGO) clippy --release --all-targets -- -D warnings
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --release --workspace --all-targets -- -D warnings
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy

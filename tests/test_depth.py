@@ -1,4 +1,4 @@
-"""Graphs and tapes that are very deep, on a small stack. `benches/depth.py` times them."""
+"""Graphs and tapes that are very deep or wide. `benches/depth.py` times the deep ones."""
 
 import json
 import threading
@@ -63,3 +63,21 @@ def test_graphs_as_text_within_text_have_the_same_limit():
 def test_json_cannot_nest_without_end(opening):
     with pytest.raises(MXNetError, match="invalid symbol JSON"):
         on_a_small_stack(lambda: mx.sym.load_json(opening * DEPTH))
+
+
+def test_a_wide_graph():
+    parts = mx.sym.split(mx.sym.var("x"), num_outputs=DEPTH, axis=0, name="parts")
+    assert parts.list_outputs()[-1] == f"parts_output{DEPTH - 1}"
+    parts = list(parts)
+    symbol = mx.sym.load_json(mx.sym.concat(*parts[::-1], mx.sym.add_n(*parts), dim=0).tojson())
+    executor = symbol.simple_bind(mx.cpu(), x=(DEPTH,))
+    assert_equal(executor.forward(x=nd.arange(DEPTH) % 2)[0][-3:], [1, 0, DEPTH / 2])
+    executor.backward(nd.ones(DEPTH + 1))
+    assert_equal(executor.grad_arrays[0], nd.full(DEPTH, 2))
+
+
+def test_a_small_file_cannot_claim_endless_outputs():
+    split = {"op": "split", "name": "s", "attrs": {"num_outputs": "1000000"}, "inputs": [[0, 0]]}
+    nodes = [{"op": "null", "name": "x", "inputs": []}] + [split] * 1000
+    with pytest.raises(MXNetError, match="more than 8388608 inputs and outputs"):
+        mx.sym.load_json(json.dumps({"nodes": nodes, "arg_nodes": [0], "heads": [[1, 0]]}))

@@ -8,6 +8,7 @@ import pytest
 
 from support.compare import assert_close
 from support.frontend import mx, nd
+from support.generator import CALLS
 
 SIZES = [1, 2, 3, 4, 16, 33]
 STEPS = 14
@@ -99,7 +100,7 @@ class Builder:
         self.values.append(self.pick(choices)())
 
 
-@pytest.mark.parametrize("seed", range(300))
+@pytest.mark.parametrize("seed", range(CALLS // 80))
 def test_a_random_graph(seed, device):
     builder = Builder(seed)
     with mx.autograd.record():

@@ -1,13 +1,10 @@
 """Every operator is given generated calls, valid and not. MXRS_CALLS says how many."""
 
-import os
-
 import pytest
 
-from support.generator import generate, operator_names, operator_of
+from support.generator import CALLS, generate, operator_names, operator_of
 from support.properties import ACCEPTED, REFUSED, survey
 
-CALLS = int(os.environ.get("MXRS_CALLS", 24_000))
 # A prime, so that each part reaches every operator.
 PARTS = 11
 

@@ -69,8 +69,8 @@ fn release_piece() -> bool {
     true
 }
 
-/// Comes before an array is allocated.
-pub(super) fn require_whole() -> Result<()> {
+/// Comes before an array is allocated, and before each step of a loop that keeps what it allocates.
+pub fn require_whole() -> Result<()> {
     require(PIECES)
 }
 

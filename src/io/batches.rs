@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::options::Batching;
 use crate::base::{Result, err};
+use crate::engine::{heap, reserve};
 use crate::tensor::Value;
 
 pub type Examples<E> = Box<dyn Iterator<Item = Result<E>> + Send>;
@@ -66,7 +67,8 @@ impl<D: Dataset> Groups<D> {
     }
 
     pub fn take(&mut self) -> Result<(Group<D>, Progress)> {
-        let (size, mut group) = (self.batching.batch_size as usize, Vec::new());
+        let size = self.batching.batch_size as usize;
+        let mut group = heap::with_capacity(size)?;
         let ends_epoch = self.fill(&mut group)?;
         let pad = size - group.len();
         while group.len() < size {
@@ -84,6 +86,7 @@ impl<D: Dataset> Groups<D> {
     /// Adds examples until the group is full or the pass ends, and says whether it ended.
     fn fill(&mut self, group: &mut Vec<(Position, D::Example)>) -> Result<bool> {
         while group.len() < self.batching.batch_size as usize {
+            reserve::require_whole()?;
             let example = self.examples.next();
             group.push((self.next, example.ok_or_else(|| err!("the data has no examples"))??));
             self.next.place += 1;

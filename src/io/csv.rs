@@ -122,12 +122,11 @@ impl Dataset for Csv {
         let lines = rows.iter().map(|(_, row)| row);
         let threads = Table::threads_for(lines.clone(), self.threads);
         let tasks = lines.zip(data.examples().zip(label.examples()));
-        let parsed = threads::map(threads, tasks, |((line, label_line), (example, label))| {
+        threads::map(threads, tasks, |((line, label_line), (example, label))| {
             line.parse(|line| self.data.parse(line, example))?;
             let parse = |line| self.label.parse(line, label);
             label_line.as_ref().map_or(Ok(()), |line| line.parse(parse))
-        });
-        parsed.into_iter().collect::<Result<()>>()?;
+        })?;
         Ok(Batch {
             data: data.into_tensor(Context::HOST).into(),
             label: label.into_tensor(Context::HOST).into(),

@@ -11,6 +11,7 @@ use super::text::{Row, Table};
 use super::{DataIter, threads};
 use crate::base::shape::{self, Tuple};
 use crate::base::{Context, DType, Result, ResultExt, bail, ensure};
+use crate::engine::heap;
 use crate::engine::parallel;
 use crate::ir::Type;
 use crate::ops::{Argument, Attributes, Ints, Params, params};
@@ -102,7 +103,7 @@ impl Layout {
         );
         let label = number::float(label).about(|| "the label")?;
 
-        let mut entries = Vec::with_capacity(memchr::memchr_iter(b':', rest).count());
+        let mut entries = heap::with_capacity(memchr::memchr_iter(b':', rest).count())?;
         while !rest.is_empty() {
             if let Some((entry, after)) = self.usual_entry(rest) {
                 entries.push(entry);
@@ -158,7 +159,8 @@ impl Layout {
     fn matrix(&self, examples: &[Example]) -> Result<Value> {
         let shape = [examples.len(), self.width];
         shape::checked_count(&shape)?;
-        let (mut offsets, mut columns) = (vec![0], Vec::new());
+        let count = examples.iter().map(|example| example.entries.len()).sum();
+        let (mut offsets, mut columns) = (vec![0], heap::with_capacity(count)?);
         for example in examples {
             columns.extend(example.entries.iter().map(|(column, _)| column));
             offsets.push(columns.len() as i64);
@@ -202,7 +204,7 @@ impl Dataset for LibSvm {
             let label = label.as_ref().map(|line| line.parse(|line| self.label.parse(line)));
             Ok((line.parse(|line| self.data.parse(line))?, label.transpose()?))
         });
-        let (examples, labels): (Vec<_>, Vec<_>) = parsed.into_iter().collect::<Result<_>>()?;
+        let (examples, labels): (Vec<_>, Vec<_>) = parsed?.into_iter().unzip();
         let label = match labels.into_iter().collect::<Option<Vec<_>>>() {
             Some(labels) => self.label.matrix(&labels)?,
             None => {

@@ -7,37 +7,42 @@ use std::thread::{self, Builder, JoinHandle};
 
 use crate::base::sync::lock;
 use crate::base::{Result, ResultExt};
-use crate::engine::fork;
+use crate::engine::{fork, heap, reserve};
 
 pub fn cores() -> usize {
     thread::available_parallelism().map_or(1, usize::from)
 }
 
-/// Runs the tasks on up to `threads` threads, and gives their results in order.
+/// Runs the tasks on up to `threads` threads, and gives their results in order, or the first error.
 pub fn map<T, R: Send>(
-    threads: usize, tasks: impl ExactSizeIterator<Item = T> + Send, run: impl Fn(T) -> R + Sync,
-) -> Vec<R> {
-    let threads = threads.min(tasks.len());
-    if threads <= 1 {
-        return tasks.map(run).collect();
-    }
-    let tasks = Mutex::new(tasks.enumerate());
-    let drain = || -> Vec<_> {
-        let next = || lock(&tasks).next();
-        std::iter::from_fn(next).map(|(place, task)| (place, run(task))).collect()
+    threads: usize, tasks: impl ExactSizeIterator<Item = T> + Send,
+    run: impl Fn(T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let count = tasks.len();
+    let (mut outcomes, mut results) = (heap::with_capacity(count)?, heap::with_capacity(count)?);
+    outcomes.resize_with(count, || None);
+    let pending = Mutex::new(Some(tasks.zip(&mut outcomes)));
+    let drain = || {
+        for (task, outcome) in std::iter::from_fn(|| lock(&pending).as_mut()?.next()) {
+            if outcome.insert(reserve::require_whole().and_then(|()| run(task))).is_err() {
+                lock(&pending).take();
+            }
+        }
     };
-    let mut results = thread::scope(|scope| {
+    thread::scope(|scope| {
         // If the system refuses more threads, the caller does all of the work.
         let spawn = |_| Builder::new().spawn_scoped(scope, drain).ok();
-        let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
-        let mut results = drain();
+        let helpers: Vec<_> = (1..threads.min(count)).filter_map(spawn).collect();
+        drain();
         for helper in helpers {
-            results.extend(helper.join().unwrap_or_else(|panic| resume_unwind(panic)));
+            helper.join().unwrap_or_else(|panic| resume_unwind(panic));
         }
-        results
     });
-    results.sort_unstable_by_key(|(place, _)| *place);
-    results.into_iter().map(|(_, result)| result).collect()
+    drop(pending);
+    for outcome in outcomes.into_iter().flatten() {
+        results.push(outcome?);
+    }
+    Ok(results)
 }
 
 /// An iterator that runs ahead on a thread of its own, whose panic reaches the caller of `next`.
@@ -102,7 +107,11 @@ mod tests {
 
     #[test]
     fn a_helpers_panic_reaches_the_consumer_after_the_items_before_it() {
-        let item = |n| map(3, 0..8, |task| assert!(n < 2 || task != 5, "task five")).len();
+        let task = |n, task| {
+            assert!(n < 2 || task != 5, "task five");
+            Ok(())
+        };
+        let item = move |n| map(3, 0..8, |number| task(n, number)).unwrap().len();
         let mut items = Prefetched::new(4, (0..).map(item)).unwrap();
         assert_eq!([items.next(), items.next()], [Some(8), Some(8)]);
         let panic = catch_unwind(AssertUnwindSafe(|| items.next())).unwrap_err();

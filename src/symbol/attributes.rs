@@ -65,9 +65,7 @@ impl Symbol {
         let merged: AttributeMap = data.attributes.clone().into_iter().chain(changes).collect();
         if let Some(old) = &data.call {
             let new = Call::new(old.operator, &merged, &old.graphs()).about(|| old.label(&name))?;
-            let arity = |call: &Call| {
-                (call.configured.input_names().len(), call.configured.output_names().len())
-            };
+            let arity = |call: &Call| (call.configured.input_names().len(), call.outputs);
             ensure!(
                 arity(old) == arity(&new),
                 "{}: attributes cannot change its number of inputs or outputs",

@@ -72,7 +72,7 @@ impl Indexed {
                     .mutated_inputs()
                     .into_iter()
                     .for_each(|input| mutated[inputs[input]] = true);
-                outputs = configured.output_names().len();
+                outputs = call.outputs;
             }
             first_slots.insert(node.id(), slots);
             inputs.iter().for_each(|&slot| neighbours[slot].push(nodes.len()));

@@ -51,6 +51,8 @@ struct SavedNode {
 const VARIABLE: &str = "null";
 /// What a graph without a version was saved by.
 const OLDEST_VERSION: i64 = 800;
+/// The inputs and outputs of all a file's nodes. A few bytes can claim a million.
+const MAX_VALUES: usize = 1 << 23;
 
 pub fn save(symbol: &Symbol) -> Result<String> {
     save_with(symbol, GraphAttributes::new())
@@ -82,7 +84,7 @@ fn save_graph(symbol: &Symbol) -> SavedGraph {
     for node in &nodes {
         let NodeData { call, name, attributes, inputs, control_deps } = node.read().clone();
         let mutated = call.as_ref().map_or_else(Vec::new, |call| call.configured.mutated_inputs());
-        let outputs = call.as_ref().map_or(1, |call| call.configured.output_names().len());
+        let outputs = node.read().outputs();
         graph.node_row_ptr.push(graph.node_row_ptr[graph.nodes.len()] + outputs);
         graph.nodes.push(SavedNode {
             subgraphs: call.iter().flat_map(Call::graphs).map(|graph| save_graph(&graph)).collect(),
@@ -141,65 +143,78 @@ pub(super) fn load_with(bytes: &[u8]) -> Result<(Symbol, GraphAttributes)> {
     }
     let legacy_shapes = mode::is_numpy() && number("is_np_shape").unwrap_or(0) == 0;
     let attributes = graph.attrs.clone();
-    Ok((load_graph(graph, version, legacy_shapes)?, attributes))
+    Ok((Loader { version, legacy_shapes, values: 0 }.graph(graph)?, attributes))
 }
 
-fn load_graph(graph: SavedGraph, version: i64, legacy_shapes: bool) -> Result<Symbol> {
-    let mut nodes = Vec::with_capacity(graph.nodes.len());
-    for saved in graph.nodes {
-        let label = format!("node '{}' of the symbol JSON", saved.name);
-        nodes.push(load_node(saved, &nodes, version, legacy_shapes).about(|| label)?);
-    }
-    let outputs = graph.heads.iter().map(|head| load_entry(head, &nodes)).collect::<Result<_>>();
-    Ok(Symbol { outputs: outputs.about(|| "the heads of the symbol JSON")? })
+struct Loader {
+    version: i64,
+    legacy_shapes: bool,
+    /// So far.
+    values: usize,
 }
 
-fn load_node(
-    saved: SavedNode, earlier: &[Arc<Node>], version: i64, legacy_shapes: bool,
-) -> Result<Arc<Node>> {
-    let operator = (saved.op != VARIABLE).then(|| registry::find(&saved.op)).transpose()?;
-    let control_deps = saved.control_deps.iter().map(|&node| load_entry(&vec![node, 0], earlier));
-    let mut data = NodeData {
-        control_deps: control_deps.collect::<Result<_>>()?,
-        call: None,
-        name: saved.name,
-        attributes: saved.param.into_iter().chain(saved.attr).chain(saved.attrs).collect(),
-        inputs: saved
-            .inputs
-            .iter()
-            .map(|input| load_entry(input, earlier))
-            .collect::<Result<_>>()?,
-    };
-    let strings = data.attributes.iter().flat_map(|(key, value)| [key, value]).chain([&data.name]);
-    ensure!(
-        strings.into_iter().all(|text| !text.contains('\0')),
-        "a name or attribute holds a NUL character"
-    );
-    let graphs = saved.subgraphs.into_iter().map(|graph| load_graph(graph, version, legacy_shapes));
-    let graphs = graphs.collect::<Result<Vec<_>>>()?;
-    legacy::upgrade(&mut data, operator, &graphs, version).about(|| &saved.op)?;
-    if legacy_shapes {
-        legacy::convert_shape_to_numpy(&mut data.attributes);
+impl Loader {
+    fn graph(&mut self, graph: SavedGraph) -> Result<Symbol> {
+        let mut nodes = Vec::with_capacity(graph.nodes.len());
+        for saved in graph.nodes {
+            let label = format!("node '{}' of the symbol JSON", saved.name);
+            nodes.push(self.node(saved, &nodes).about(|| label)?);
+        }
+        let outputs =
+            graph.heads.iter().map(|head| load_entry(head, &nodes)).collect::<Result<_>>();
+        Ok(Symbol { outputs: outputs.about(|| "the heads of the symbol JSON")? })
     }
-    let (given, expected) = (
-        data.inputs.len(),
-        data.call.as_ref().map_or(0, |call| call.configured.input_names().len()),
-    );
-    ensure!(
-        given == expected || given == 0,
-        "{} takes {expected} inputs, but {given} are given",
-        saved.op
-    );
-    Ok(Node::new(data))
+
+    fn node(&mut self, saved: SavedNode, earlier: &[Arc<Node>]) -> Result<Arc<Node>> {
+        let operator = (saved.op != VARIABLE).then(|| registry::find(&saved.op)).transpose()?;
+        let control_deps =
+            saved.control_deps.iter().map(|&node| load_entry(&vec![node, 0], earlier));
+        let mut data = NodeData {
+            control_deps: control_deps.collect::<Result<_>>()?,
+            call: None,
+            name: saved.name,
+            attributes: saved.param.into_iter().chain(saved.attr).chain(saved.attrs).collect(),
+            inputs: saved
+                .inputs
+                .iter()
+                .map(|input| load_entry(input, earlier))
+                .collect::<Result<_>>()?,
+        };
+        let strings =
+            data.attributes.iter().flat_map(|(key, value)| [key, value]).chain([&data.name]);
+        ensure!(
+            strings.into_iter().all(|text| !text.contains('\0')),
+            "a name or attribute holds a NUL character"
+        );
+        let graphs = saved.subgraphs.into_iter().map(|graph| self.graph(graph));
+        let graphs = graphs.collect::<Result<Vec<_>>>()?;
+        legacy::upgrade(&mut data, operator, &graphs, self.version).about(|| &saved.op)?;
+        if self.legacy_shapes {
+            legacy::convert_shape_to_numpy(&mut data.attributes);
+        }
+        let (given, expected) = (
+            data.inputs.len(),
+            data.call.as_ref().map_or(0, |call| call.configured.input_names().len()),
+        );
+        ensure!(
+            given == expected || given == 0,
+            "{} takes {expected} inputs, but {given} are given",
+            saved.op
+        );
+        self.values += expected + data.outputs();
+        ensure!(
+            self.values <= MAX_VALUES,
+            "the nodes have more than {MAX_VALUES} inputs and outputs"
+        );
+        Ok(Node::new(data))
+    }
 }
 
 fn load_entry(saved: &SavedEntry, earlier: &[Arc<Node>]) -> Result<Entry> {
     let entry = || {
         let (&[position, index] | &[position, index, _]) = &saved[..] else { return None };
         let node = earlier.get(position)?;
-        let outputs =
-            node.read().call.as_ref().map_or(1, |call| call.configured.output_names().len());
-        (index < outputs).then(|| Entry { node: node.clone(), index })
+        (index < node.read().outputs()).then(|| Entry { node: node.clone(), index })
     };
     entry().ok_or_else(|| err!("{saved:?} is not an output of an earlier node"))
 }

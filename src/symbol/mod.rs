@@ -118,7 +118,11 @@ impl Symbol {
     }
 
     pub fn output_names(&self) -> Vec<String> {
-        self.outputs.iter().map(Entry::name).collect()
+        let mut by_node = FxHashMap::default();
+        let name = |Entry { node, index }: &Entry| {
+            by_node.entry(node.id()).or_insert_with(|| node.read().output_names())[*index].clone()
+        };
+        self.outputs.iter().map(name).collect()
     }
 
     /// The visible outputs of every node.

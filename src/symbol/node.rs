@@ -19,6 +19,8 @@ pub struct Call {
     pub configured: Arc<dyn Configured>,
     /// The same as `configured`, for an operator that holds graphs.
     pub nested: Option<Arc<Nested>>,
+    /// Hidden ones included.
+    pub outputs: usize,
 }
 
 impl Call {
@@ -30,11 +32,7 @@ impl Call {
             attributes.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
         let Some(nesting) = operator.nesting else {
             ensure!(graphs.is_empty(), "it cannot hold graphs");
-            return Ok(Self {
-                operator,
-                configured: operator.configure(&pairs)?.into(),
-                nested: None,
-            });
+            return Ok(Self::of(operator, operator.configure(&pairs)?.into(), None));
         };
         let (kind, mut graphs) = (nesting(&pairs)?, graphs.to_vec());
         // A frontend that creates a `_CachedOp` itself can only pass its graph as text.
@@ -46,7 +44,13 @@ impl Call {
             Nesting::Fused(fusion) => Arc::new(Fused::new(fusion, nested.clone())?),
             _ => nested.clone(),
         };
-        Ok(Self { operator, configured, nested: Some(nested) })
+        Ok(Self::of(operator, configured, Some(nested)))
+    }
+
+    fn of(
+        operator: &'static Operator, configured: Arc<dyn Configured>, nested: Option<Arc<Nested>>,
+    ) -> Self {
+        Self { outputs: configured.output_names().len(), operator, configured, nested }
     }
 
     /// How many graphs it still has to be given.
@@ -81,6 +85,17 @@ pub struct NodeData {
 }
 
 impl NodeData {
+    /// Hidden ones included.
+    pub fn outputs(&self) -> usize {
+        self.call.as_ref().map_or(1, |call| call.outputs)
+    }
+
+    /// The full name of each.
+    pub(super) fn output_names(&self) -> Vec<String> {
+        let Some(call) = &self.call else { return vec![self.name.clone()] };
+        call.configured.output_names().iter().map(|part| prefixed(&self.name, part)).collect()
+    }
+
     /// The ids of the nodes whose values this one overwrites.
     pub fn mutated_nodes(&self) -> Vec<usize> {
         let positions = self.call.iter().flat_map(|call| call.configured.mutated_inputs());
@@ -144,12 +159,7 @@ pub struct Entry {
 impl Entry {
     /// As [`Symbol::output_names`](super::Symbol::output_names) lists it.
     pub fn name(&self) -> String {
-        let data = self.node.read();
-        let Some(call) = &data.call else { return data.name.clone() };
-        prefixed(
-            &data.name,
-            call.configured.output_names().get(self.index).map_or("output", String::as_str),
-        )
+        self.node.read().output_names().swap_remove(self.index)
     }
 }
 

@@ -60,7 +60,7 @@ impl Symbol {
                 Occupied(first) => first.into_mut(),
                 Vacant(place) => place.insert(Node::new(data.clone())),
             };
-            Some(outputs_of(first, call.configured.output_names().len()))
+            Some(outputs_of(first, call.outputs))
         })
     }
 }

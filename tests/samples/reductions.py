@@ -45,6 +45,7 @@ SAMPLES = [
     ),
     # These have shape (1) even with NumPy's shape semantics.
     *(Sample(name, positive(2, 3), numpy=True) for name in ["sum", "max", "norm", "moments"]),
+    Sample("linalg_sumlogdiag", positive(3, 3), numpy=True, dtypes=("float32",)),
     # The original divides the product by each factor, which gives NaN at a zero.
     Sample(
         "prod",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import random
 import re
 from collections import defaultdict
@@ -14,6 +15,8 @@ import numpy as np
 from samples import SAMPLES
 from support import registry
 from support.sample import EVERY_DTYPE, INF, NAN, Input, uniform
+
+CALLS = int(os.environ.get("MXRS_CALLS", 24_000))
 
 SIZES = [0, 0, 1, 1, 2, 3, 4, 5, 7, 16, 17, 33]
 SMALL = [-4, -3, -2, -1, -1, 0, 0, 1, 1, 2, 2, 3, 4, 5, 6, 8, 33, 200]

@@ -42,7 +42,8 @@ impl Packing {
         file::write(&job.records, |out| {
             let mut offset = 0;
             for some in entries.chunks(32 * self.threads) {
-                let records = threads::map(self.threads, some.iter(), |entry| self.record(entry));
+                let records =
+                    threads::map(self.threads, some.iter(), |entry| Ok(self.record(entry)))?;
                 for (entry, record) in some.iter().zip(records) {
                     match record {
                         Ok(bytes) => {

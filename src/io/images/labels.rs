@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Header;
 use super::source::Source;
 use crate::base::{Result, ResultExt, ensure, err};
+use crate::engine::heap;
 use crate::io::{Part, list};
 use crate::tensor::picture::Picture;
 
@@ -73,12 +74,13 @@ impl Labels {
     }
 
     /// Augmenting may have shortened the label, by dropping boxes.
-    pub fn row(&self, mut label: Vec<f32>, image: &Picture) -> Vec<f32> {
+    pub fn row(&self, mut label: Vec<f32>, image: &Picture) -> Result<Vec<f32>> {
         if self.tell_size() {
             let [height, width] = image.size();
             label.splice(..0, [image.depth(), height, width, label.len()].map(|size| size as f32));
         }
+        heap::require_room::<f32>(self.row_len())?;
         label.resize(self.row_len(), self.padding.map_or(-1.0, |(_, value)| value));
-        label
+        Ok(label)
     }
 }

@@ -189,7 +189,7 @@ impl Images {
                 "aug_seq leaves {rows} rows and {columns} columns, but data_shape is {}",
                 Tuple(&self.shape)
             );
-            let row = self.labels.row(label, &image);
+            let row = self.labels.row(label, &image)?;
             let image = image.padded([0, 0], [height - rows, width - columns], 0)?;
             Ok(Prepared { id: header.id, image, row, random })
         };
@@ -206,8 +206,8 @@ impl Images {
             let prepare = |(place, record): (_, Result<_>)| {
                 self.prepare(Position { pass: 0, place }, &record?)
             };
-            for prepared in threads::map(self.threads, some.into_iter(), prepare) {
-                for (total, &level) in totals.iter_mut().zip(prepared?.image.levels()) {
+            for prepared in threads::map(self.threads, some.into_iter(), prepare)? {
+                for (total, &level) in totals.iter_mut().zip(prepared.image.levels()) {
                     *total += u64::from(level);
                 }
                 count += 1;
@@ -237,7 +237,7 @@ impl Dataset for Images {
             Ok(id)
         });
         Ok(Batch {
-            index: ids.into_iter().collect::<Result<_>>()?,
+            index: ids?,
             data: data.into_tensor(self.context).into(),
             label: label.into_tensor(self.context).into(),
         })

@@ -1,6 +1,6 @@
 //! Taking a diagonal or a triangle out of square matrices, and making matrices of one.
 
-use super::on_stacks;
+use super::{matching, on_stacks};
 use crate::ops::prelude::*;
 
 params! {
@@ -96,12 +96,20 @@ pub fn register(registry: &mut Registry) {
         "_linalg_maketrian linalg_maketrian",
         "Square matrices that are zero but for a triangle.",
     ));
-    registry.add(on_stacks(
-        "_linalg_sumlogdiag linalg_sumlogdiag",
-        "The sum of the logarithms on each square matrix's diagonal.",
-        "nn -> .",
-        |_: &NoParams, x| vec![x[0].main_diagonal().log().sum(&[1])],
-    ));
+    registry.add(
+        on_stacks(
+            "_linalg_sumlogdiag linalg_sumlogdiag",
+            "The sum of the logarithms on each square matrix's diagonal.",
+            "nn -> .",
+            |_: &NoParams, x| vec![x[0].main_diagonal().log().sum(&[1])],
+        )
+        .shapes(|_, s| {
+            matching("nn -> *", s)?;
+            s.dims(0).map_or(Ok(()), |dims| {
+                s.set_reduced_output(0, Dims::from(&dims[..dims.len() - 2]).into())
+            })
+        }),
+    );
 }
 
 fn extraction<P: Band>(names: &'static str, help: &'static str) -> Op<P> {

@@ -112,7 +112,7 @@ impl Converter<'_> {
         let (mut data, half) = (data.clone(), self.options.half);
         let states = data.call.iter().flat_map(|call| call.configured.mutated_inputs());
         let states: Vec<_> = states.collect();
-        let count = data.call.as_ref().map_or(1, |call| call.configured.output_names().len());
+        let count = data.outputs();
         let results = match self.options.policy(&data) {
             policy @ (Policy::Float | Policy::FloatByParameter) => {
                 for (position, input) in data.inputs.iter_mut().enumerate() {
