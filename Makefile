@@ -1,4 +1,6 @@
 # make demo   train a small network in Python, then serve it from C
+# make install   the libraries, headers and im2rec, with files for pkg-config and CMake (PREFIX, DESTDIR)
+# make scala   the Scala bindings, as target/scala/mxrs.jar (JNA)
 # make test   the Rust, C and Python tests (also test-rust, test-c, test-valgrind, test-python)
 # make test-upstream   all of MXNet's own tests, from its source in MXNET_SOURCE
 # make properties   a million generated operator calls (CALLS)
@@ -9,7 +11,7 @@
 # make sweep   time every operator against MXNet
 # make lint   formatting, Clippy, Ruff and mypy
 # make operators   generate docs/operators.md from the registry
-# make headers   copy the headers that build.rs generates into include/
+# make headers   generate include/, and from it the low level of the bindings
 
 CARGO ?= cargo
 DEVICE ?= cpu
@@ -33,8 +35,8 @@ VALGRIND := valgrind --quiet --error-exitcode=1 --leak-check=full --fair-sched=y
 # $(call need,COMMAND,WHAT) stops with the thing to install when COMMAND is missing.
 need = @command -v $(firstword $(1)) >/dev/null || { echo "Install $(2), then run make again." >&2; exit 1; }
 
-.PHONY: library headers operators demo test test-rust test-c test-valgrind test-python
-.PHONY: test-upstream properties fuzz soak depth bench sweep lint clean
+.PHONY: library install scala headers operators demo test test-rust test-c test-valgrind test-python
+.PHONY: test-upstream properties fuzz soak depth bench sweep lint check-aarch64 clean
 .PHONY: have-cc have-cxx have-rust have-valgrind
 .DELETE_ON_ERROR:
 
@@ -45,6 +47,7 @@ $(SHARED) $(STATIC): library ;
 
 headers: have-rust
 	MXRS_UPDATE_HEADERS=1 $(CARGO) test --release --test headers
+	python3 -m bindings.generate
 
 operators: $(SHARED) $(VENV)/test.installed
 	MXRS_UPDATE_DOCS=1 MXNET_LIBRARY_PATH=$(SHARED) $(VENV)/bin/python -m pytest tests/test_registry.py
@@ -56,9 +59,12 @@ clean:
 
 RUST_VERSION := $(shell sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 RUST := Rust $(RUST_VERSION) or later (https://rustup.rs)
-PYTHON ?= $(shell for python in python3.11 python3.10 python3.9 python3.8 python3; do \
-	$$python -c 'import ensurepip, sys; sys.exit(not (3, 8) <= sys.version_info < (3, 12))' \
+# $(call python-up-to,MINOR) is the newest Python from 3.8 to that one which can make environments.
+python-up-to = $(shell for python in $$(seq -f python3.%g $(1) -1 8) python3; do \
+	$$python -c 'import ensurepip, sys; sys.exit(not (3, 8) <= sys.version_info[:2] <= (3, $(1)))' \
 	2>/dev/null && echo $$python && break; done)
+# The original, which the tests compare with, needs an old NumPy.
+PYTHON ?= $(call python-up-to,11)
 
 have-cc:
 	$(call need,$(CC),a C compiler (gcc or clang))
@@ -78,8 +84,7 @@ $(VENV)/pyvenv.cfg:
 	$(call need,$(or $(PYTHON),python3.11-with-venv),Python 3.8 to 3.11 with its venv module)
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/demo.installed $(VENV)/test.installed: $(VENV)/%.installed: \
-		requirements/%.txt requirements/demo.txt | $(VENV)/pyvenv.cfg
+$(VENV)/test.installed: requirements/test.txt | $(VENV)/pyvenv.cfg
 	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
 
@@ -89,11 +94,52 @@ $(VENV)/nvrtc13.installed: requirements/nvrtc13.txt | $(VENV)/pyvenv.cfg
 		--target $(VENV)/nvrtc13 -r $<
 	@touch $@
 
-# Demo
+# Installation. `sudo make install` may find no Cargo, and then takes what has been built.
 
-demo: $(VENV)/demo.installed target/demo/classify
-	MXNET_LIBRARY_PATH=$(SHARED) $(VENV)/bin/python examples/digits/train.py target/demo
-	target/demo/classify target/demo
+PREFIX ?= /usr/local
+TO = $(DESTDIR)$(PREFIX)
+
+# $(call pkg-config-file,NAME,FLAGS)
+pkg-config-file = sed 's/@NAME@/$(1)/; s/@LIBS@/$(2)/' packaging/mxnet.pc.in > "$(TO)/lib/pkgconfig/$(1).pc"
+COMMA := ,
+
+install: $(if $(shell command -v $(CARGO) || test -f $(SHARED) || echo missing),library)
+	install -d "$(TO)/bin" "$(TO)/lib/pkgconfig" "$(TO)/lib/cmake/mxnet"
+	install -s $(LIB_DIR)/im2rec "$(TO)/bin"
+	install -s $(SHARED) "$(TO)/lib"
+	install -m 644 $(STATIC) "$(TO)/lib"
+	for header in include/*/*.h; do install -D -m 644 $$header "$(TO)/$$header" || exit; done
+	install -m 644 packaging/*.cmake "$(TO)/lib/cmake/mxnet"
+	$(call pkg-config-file,mxnet,-Wl$(COMMA)-rpath$(COMMA)$${libdir} -lmxnet)
+	$(call pkg-config-file,mxnet-static,-l:libmxnet.a -ldl -lm -pthread)
+
+JNA ?= /usr/share/java/jna.jar
+
+scala: target/scala/mxrs.jar
+
+target/scala/mxrs.jar: $(wildcard bindings/scala/src/*.scala)
+	$(call need,scalac,Scala and JNA)
+	@mkdir -p $(@D)
+	scalac -nobootcp -deprecation -feature -Xfatal-warnings -classpath $(JNA) -d $@ $^
+
+# Demo. It installs the Python package as a user would, in an environment of its own.
+
+DEMO := target/demo/venv/bin/python
+DEMO_PYTHON ?= $(if $(filter file,$(origin PYTHON)),$(call python-up-to,13),$(PYTHON))
+DEMO_PIP := $(DEMO) -m pip install --quiet --disable-pip-version-check
+# NVIDIA's libraries, for the CUDA that the driver has.
+DEMO_EXTRA = $(shell nvidia-smi 2>/dev/null | sed -n 's/.*CUDA Version: \(1[23]\).*/[cuda\1]/p')
+
+$(DEMO):
+	$(call need,$(or $(DEMO_PYTHON),python3-with-venv),Python 3.8 to 3.13 with its venv module)
+	$(DEMO_PYTHON) -m venv --copies target/demo/venv
+
+demo: target/demo/classify $(DEMO)
+	$(DEMO_PIP) ".$(DEMO_EXTRA)" scikit-learn
+	$(DEMO_PIP) --no-deps mxnet==1.9.1
+	$(DEMO) -m mxrs
+	$(DEMO) examples/digits/train.py target/demo
+	VIRTUAL_ENV=$(CURDIR)/target/demo/venv target/demo/classify target/demo
 
 target/demo/classify: examples/digits/classify.c $(SHARED)
 	@mkdir -p $(@D)
@@ -126,7 +172,7 @@ target/ctests/$(1)/%: ctests/%.cc $(C_SUPPORT) | $(2) have-cxx
 	@$(COMPILE_CXX) $$(HEADERS) $$< -o $$@ $(LINK_SHARED)
 endef
 $(eval $(call c-test-rules,ours))
-$(eval $(call c-test-rules,upstream,$(VENV)/demo.installed))
+$(eval $(call c-test-rules,upstream,$(VENV)/test.installed))
 
 target/ctests/static/%: ctests/%.c $(C_SUPPORT) $(STATIC)
 	@mkdir -p $(@D)
@@ -216,3 +262,7 @@ lint: have-rust $(VENV)/test.installed
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
+
+# It needs `rustup target add aarch64-unknown-linux-gnu`.
+check-aarch64: have-rust
+	$(CARGO) clippy --release --target aarch64-unknown-linux-gnu -- -D warnings

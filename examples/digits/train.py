@@ -1,6 +1,6 @@
 """Trains a small convolutional network on scikit-learn's handwritten digits, and exports it.
 
-    MXNET_LIBRARY_PATH=/absolute/path/to/libmxnet.so python train.py OUTPUT_FOLDER
+    python train.py OUTPUT_FOLDER
 
 This is ordinary Gluon code: only the library underneath has changed. The data is the test set
 of "Optical Recognition of Handwritten Digits" (E. Alpaydin and C. Kaynak, UCI, CC BY 4.0).
@@ -9,7 +9,6 @@ of "Optical Recognition of Handwritten Digits" (E. Alpaydin and C. Kaynak, UCI, 
 from __future__ import annotations
 
 import argparse
-import os
 import sys
 import time
 from pathlib import Path
@@ -24,14 +23,6 @@ EPOCHS = 12
 BATCH_SIZE = 32
 LEARNING_RATE = 3e-3
 REQUIRED_ACCURACY = 0.97
-
-
-def check_library() -> None:
-    """Given a wrong path, the frontend falls back to the library that it came with."""
-    loaded = mx.base._LIB._name
-    if loaded != os.environ.get("MXNET_LIBRARY_PATH"):
-        sys.exit(f"{loaded} was loaded: set MXNET_LIBRARY_PATH to the absolute path of libmxnet.so")
-    print(f"library: {loaded}")
 
 
 def load_data(device: mx.Context) -> list[mx.nd.NDArray]:
@@ -85,7 +76,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
 
-    check_library()
+    print(f"library: {mx.base._LIB._name}")
     device = mx.gpu() if mx.context.num_gpus() else mx.cpu()
     print(f"device: {device}")
     np.random.seed(options.seed)

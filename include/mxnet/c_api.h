@@ -1966,6 +1966,12 @@ const char *MXGetLastError(void);
 int MXGetVersion(int *out);
 
 /**
+ * Lines for people: the version of mxrs, the CPU's features, the GPUs, and each of NVIDIA's
+ * libraries or how to get it. They are valid until this thread's next such call. MXNet lacks this.
+ */
+int mxrs_report(const char **out);
+
+/**
  * What this build can do. The table lives as long as the process.
  */
 int MXLibInfoFeatures(const struct LibFeature **features, size_t *size);

@@ -18,6 +18,18 @@ pub fn arch() -> Arch {
     *ARCH
 }
 
+pub fn arch_name() -> &'static str {
+    match arch() {
+        #[cfg(target_arch = "x86_64")]
+        Arch::V4(_) => "AVX-512",
+        #[cfg(target_arch = "x86_64")]
+        Arch::V3(_) => "AVX2",
+        #[cfg(target_arch = "aarch64")]
+        Arch::Neon(_) => "NEON",
+        _ => "portable code",
+    }
+}
+
 /// Runs `body` compiled for [`arch`]. Only code inlined into it benefits, so mark the closure and
 /// what it calls `#[inline(always)]`.
 #[inline(always)]

@@ -66,6 +66,8 @@ pub static CUDNN: CudaLibrary = CudaLibrary::new(
     "pip install nvidia-cudnn-cu13 (for CUDA 12: nvidia-cudnn-cu12)",
 );
 
+pub static TOOLKIT: [&CudaLibrary; 6] = [&NVRTC, &CUBLASLT, &CUDNN, &CUBLAS, &CUSOLVER, &CUFFT];
+
 impl CudaLibrary {
     const fn new(
         title: &'static str, files: &'static [&'static str], companion: Option<&'static str>,
@@ -84,6 +86,17 @@ impl CudaLibrary {
                 self.remedy
             )),
         }
+    }
+
+    /// Where it was found, or how to get it.
+    pub fn describe(&self) -> String {
+        if let Err(missing) = self.load() {
+            return missing.message().into();
+        }
+        // The file that is mapped may have a longer version than the name that was asked for.
+        let stem = self.files[0].trim_end_matches(|c: char| c.is_ascii_digit());
+        let path = mapped_files().into_iter().find(|path| path.contains(&format!("/{stem}")));
+        format!("Found {}: {}", self.title, path.as_deref().unwrap_or(stem))
     }
 
     fn search(&self, file: &str) -> Option<Vec<Library>> {
@@ -119,13 +132,8 @@ fn folders() -> Vec<PathBuf> {
 
 /// The package folders of the Python that loaded us, then of the active environment.
 fn python_package_folders() -> Vec<PathBuf> {
-    let maps = fs::read_to_string("/proc/self/maps").unwrap_or_default();
-    let mut folders: Vec<PathBuf> = maps
-        .lines()
-        .filter_map(|line| {
-            Some(line.get(line.find('/')?..line.find("-packages/")? + "-packages".len())?.into())
-        })
-        .collect();
+    let site = |path: &String| Some(path[..path.find("-packages/")? + "-packages".len()].into());
+    let mut folders: Vec<PathBuf> = mapped_files().iter().filter_map(site).collect();
     folders.dedup();
     folders.extend(paths_in("PYTHONPATH"));
     let on_path = paths_in("PATH").filter_map(|bin| Some(bin.parent()?.to_owned()));
@@ -137,6 +145,11 @@ fn python_package_folders() -> Vec<PathBuf> {
         );
     }
     folders
+}
+
+fn mapped_files() -> Vec<String> {
+    let maps = fs::read_to_string("/proc/self/maps").unwrap_or_default();
+    maps.lines().filter_map(|line| Some(line[line.find('/')?..].into())).collect()
 }
 
 fn paths_in(variable: &str) -> impl Iterator<Item = PathBuf> + use<> {

@@ -1,13 +1,12 @@
 """The C functions' prototypes, read from the headers, and a way to call them with plain values."""
 
 import ctypes
-import re
-from pathlib import Path
 from typing import NamedTuple
+
+from bindings.header import all_headers, functions
 
 from support.frontend import mx
 
-INCLUDE = Path(__file__).parents[2] / "include"
 UNDECLARED = """
 int MXGetEnv(const char *name, const char **value);
 int MXSetEnv(const char *name, const char *value);
@@ -56,14 +55,11 @@ class Parameter(NamedTuple):
         return (element * len(value))(*value)
 
 
-def parse(text):
-    text = re.sub(r"(?s)/\*.*?\*/|DEFAULT\(\w+\)|\b(const|struct)\b", "", text)
-    for function, listed in re.findall(r"(?m)^int (\w+)\(([^)]*)\);", text):
-        found = re.findall(r"(\w[\w ]*?)([\s*]+)(\w+)\s*(?:,|$)", listed)
-        yield function, [Parameter(base.strip(), gap.count("*"), name) for base, gap, name in found]
-
-
-PROTOTYPES = dict(parse(UNDECLARED + "".join(h.read_text() for h in INCLUDE.glob("*/*.h"))))
+PROTOTYPES = {
+    function.name: [Parameter(*parameter[:3]) for parameter in function.parameters]
+    for function in functions(UNDECLARED + all_headers())
+    if function.result.base == "int"
+}
 
 
 def call(function, values):

@@ -7,8 +7,9 @@ use once_cell::sync::Lazy;
 
 use super::LibFeature;
 use crate::base::mode::{self, NumpyScope};
-use crate::base::{Context, MXNET_VERSION};
+use crate::base::{Context, MXNET_VERSION, simd};
 use crate::capi::boundary::*;
+use crate::engine::library::{self, CudaLibrary};
 use crate::engine::{self, gpu, parallel, profiler, random};
 
 /// The message of this thread's last failure. Other functions return 0, or -1 on failure.
@@ -21,6 +22,28 @@ pub extern "C" fn MXGetLastError() -> *const c_char {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXGetVersion(out: *mut c_int) -> c_int {
     guard(|| out!(out)?.give(MXNET_VERSION))
+}
+
+/// Lines for people: the version of mxrs, the CPU's features, the GPUs, and each of NVIDIA's
+/// libraries or how to get it. They are valid until this thread's next such call. MXNet lacks this.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mxrs_report(out: *mut *const c_char) -> c_int {
+    guard(|| {
+        let features = feature_list().into_iter().filter(|&(_, enabled)| enabled);
+        let features: Vec<_> =
+            features.filter_map(|(name, _)| name.to_str().ok()?.strip_prefix("CPU_")).collect();
+        let (arch, threads) = (simd::arch_name(), parallel::threads());
+        let mut lines = vec![
+            format!("Version: mxrs {}", env!("CARGO_PKG_VERSION")),
+            format!("CPU: {threads} threads with {arch} ({})", features.join(" ")),
+            match gpu::get(0) {
+                Ok(_) => format!("GPUs: {}", gpu::count()),
+                Err(error) => format!("GPUs: none ({})", error.message()),
+            },
+        ];
+        lines.extend(library::TOOLKIT.map(CudaLibrary::describe));
+        out!(out)?.give(Scratch::new(Kind::Report).string(&lines.join("\n")))
+    })
 }
 
 /// What this build can do. The table lives as long as the process.

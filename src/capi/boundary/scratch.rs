@@ -30,6 +30,7 @@ pub enum Kind {
     ExecutorOutputs,
     Bound,
     SharedCopy,
+    Report,
     Environment,
 }
 

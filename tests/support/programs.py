@@ -1,0 +1,35 @@
+"""Building and running programs with the tools that this machine has."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+JNA = Path(os.environ.get("JNA", "/usr/share/java/jna.jar"))
+
+
+def run(*command, cwd=ROOT, status=0, **variables):
+    """Its output. The test is skipped without the program; a variable that is None is unset."""
+    if not shutil.which(command[0]):
+        pytest.skip(f"{command[0]} is not installed")
+    environment = {k: str(v) for k, v in {**os.environ, **variables}.items() if v is not None}
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    ended = subprocess.run(list(map(str, command)), cwd=cwd, env=environment, **streams)
+    assert ended.returncode == status, ended.stdout
+    return ended.stdout
+
+
+def run_scala(source, folder, *arguments):
+    """Compiles it into the folder, with the bindings."""
+    if not JNA.exists():
+        pytest.skip(f"{JNA} is absent")
+    bindings = (ROOT / "bindings/scala/src").glob("*.scala")
+    run("scalac", "-nobootcp", "-classpath", JNA, "-d", folder, source, *bindings)
+    return run("scala", "-nobootcp", "-classpath", f"{JNA}:{folder}", source.stem, *arguments)
+
+
+def run_julia(source, *arguments):
+    return run("julia", "--startup-file=no", "--project=bindings/julia", source, *arguments)
