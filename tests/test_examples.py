@@ -32,7 +32,7 @@ def assert_works(program, trained, is_static):
 
 def test_the_installed_files(prefix):
     assert (prefix / "lib/libmxnet.so").stat().st_size < 30e6
-    assert "usage" in run(prefix / "bin/im2rec", "--help").lower()
+    assert "RecordIO" in run(prefix / "bin/im2rec", "--help")
 
 
 @pytest.mark.parametrize("package", ["mxnet", "mxnet-static"])

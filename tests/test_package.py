@@ -11,6 +11,8 @@ import pytest
 from support.programs import ROOT, run
 
 WHICH = "import mxnet; print(mxnet.base._LIB._name)"
+# Python itself may load an encoding to read a .pth file.
+MODULES = "import sys; print(sorted(it for it in sys.modules if 'encodings' not in it))"
 # What uses the names that NumPy has dropped.
 OLD_IDIOMS = """
 import sys, numpy
@@ -58,9 +60,9 @@ def test_from_installing_to_uninstalling(version, numpy, wheel, tmp_path):
         return Path(python("-c", WHICH, **variables).splitlines()[-1]).parent.name
 
     run(find_python(version), "-m", "venv", tmp_path)
-    modules = python("-c", "import sys; print(sorted(sys.modules))")
+    modules = python("-c", MODULES)
     python("-m", "pip", "install", "--no-compile", wheel, numpy, "scikit-learn")
-    assert python("-c", "import sys; print(sorted(sys.modules))") == modules
+    assert python("-c", MODULES) == modules
     assert "pip install --no-deps mxnet==1.9.1" in python("-m", "mxrs", status=1)
 
     python("-m", "pip", "install", "--no-deps", "mxnet==1.9.1")
@@ -68,7 +70,7 @@ def test_from_installing_to_uninstalling(version, numpy, wheel, tmp_path):
     assert all(word in report for word in ["mxrs/libmxnet.so", "CPU: ", "GPUs: ", "cuDNN"])
     assert "mxrs/libmxnet.so" in python(ROOT / "examples/digits/train.py", tmp_path)
     python("-c", OLD_IDIOMS)
-    assert "usage" in run(tmp_path / "bin/im2rec", "--help").lower()
+    assert "RecordIO" in run(tmp_path / "bin/im2rec", "--help")
     assert loaded(MXNET_LIBRARY_PATH="/absent/libmxnet.so") == "mxrs"
     assert "MXRS_DISABLE" in python("-m", "mxrs", status=1, MXRS_DISABLE=1)
 

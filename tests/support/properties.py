@@ -5,7 +5,6 @@ import math
 import os
 import resource
 import signal
-from dataclasses import replace
 from subprocess import PIPE, Popen
 
 import numpy as np
@@ -61,10 +60,19 @@ def imperatively(call, inputs):
     return registry.invoke(call.operator, inputs, parameters_of(call), into or None)
 
 
+def symbol_of(call):
+    variables = [mx.sym.var(f"in{at}") for at in range(len(call.inputs))]
+    return registry.compose(call.operator, variables, parameters_of(call))
+
+
+def writes_over_an_input(call):
+    """Other than a state, which the operator writes to as well."""
+    is_input = isinstance(call.into, int) and call.into < len(call.inputs)
+    return is_input and f"in{call.into}" not in symbol_of(call).list_auxiliary_states()
+
+
 def in_a_graph(call, inputs):
-    variables = [mx.sym.var(f"in{at}") for at in range(len(inputs))]
-    symbol = registry.compose(call.operator, variables, parameters_of(call))
-    symbol = mx.sym.load_json(symbol.tojson(remove_amp_cast=False))
+    symbol = mx.sym.load_json(symbol_of(call).tojson(remove_amp_cast=False))
     # Inference from the last input alone goes through the rules that work backwards.
     known = {f"in{len(inputs) - 1}": inputs[-1].shape} if inputs else {}
     symbol.infer_shape_partial(**known)
@@ -120,12 +128,8 @@ def check(call):
     plain, graph = outcome(call, imperatively), outcome(call, in_a_graph)
     if plain and graph and call.into is None:
         assert_all_close(graph[0], plain[0], "in a graph, output")
-    if (
-        plain
-        and isinstance(call.into, int)
-        and (apart := outcome(replace(call, into=None), imperatively))
-    ):
-        assert_all_close(plain[0], apart[0], "in place, output")
+    if plain and graph and writes_over_an_input(call):
+        assert_all_close(plain[0], graph[0], "in place, output")
     if plain and (written := outcome(call, imperatively, "write")):
         added = outcome(call, in_a_graph, "add") if graph and call.into is None else None
         if added:

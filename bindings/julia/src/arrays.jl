@@ -78,7 +78,8 @@ end
 
 function Base.eltype(array::NDArray)
     code = result(out -> C.MXNDArrayGetDType(array.handle, out), Cint)
-    get(() -> throw(ArgumentError("Julia has no type for dtype $code")), DTYPES, code + 1)
+    code < length(DTYPES) || throw(ArgumentError("Julia has no type for dtype $code"))
+    DTYPES[code + 1]
 end
 
 function context(array::NDArray)

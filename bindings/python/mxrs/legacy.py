@@ -40,7 +40,7 @@ def old_numpy() -> ModuleType:
 
 def dropped_names() -> dict[str, object]:
     def in1d(first: Any, second: Any, assume_unique: bool = False, invert: bool = False) -> Any:
-        return numpy.isin(first, second, assume_unique, invert).ravel()
+        return numpy.isin(first, second, assume_unique, invert).reshape(-1)
 
     return {
         "int": int,
