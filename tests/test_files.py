@@ -3,6 +3,7 @@
 import json
 import pickle
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -130,6 +131,22 @@ def test_damaged_params_are_refused(path, offset, layout, value):
     path.write_bytes(damaged)
     with pytest.raises(MXNetError, match=path.name):
         load_arrays(path)
+
+
+def test_a_csr_array_without_an_indptr_cannot_claim_endless_rows(path):
+    def saved_with(rows):
+        empty, int64 = struct.pack("<iq", 1, 0), struct.pack("<i", 6)
+        array = (
+            struct.pack("<Ii", 0xF993FAC9, 2) + empty + struct.pack("<iqq3i", 2, rows, 3, 1, 0, 0)
+        )
+        Path(path).write_bytes(
+            struct.pack("<3q", 0x112, 0, 1) + array + (int64 + empty) * 2 + bytes(8)
+        )
+        return str(path)
+
+    assert_equal(nd.load(saved_with(2))[0], np.zeros((2, 3)))
+    with pytest.raises(MXNetError, match="claim more than 16777216 rows"):
+        nd.load(saved_with(2**30))
 
 
 def test_a_missing_file_or_folder_is_named(tmp_path):

@@ -55,7 +55,7 @@ def test_compression_carries_over_what_it_leaves_out(device):
         (lambda store: store.push(2, nd.ones(2)), "key 2: it has not been initialised"),
         (lambda store: store.push(1, nd.ones(5)), r"key 1: .*\(5,\)"),
         (lambda store: store.init("name", nd.ones(2)), "numbers and names"),
-        (lambda store: mx.kv.create("dist_sync"), "distributed"),
+        (lambda store: mx.kv.create("dist_async"), "dist_async.*use dist_sync"),
     ],
 )
 def test_a_mistake_leaves_the_value_alone(mistake, cause):

@@ -63,7 +63,7 @@ def test_from_installing_to_uninstalling(version, numpy, wheel, tmp_path):
     modules = python("-c", MODULES)
     python("-m", "pip", "install", "--no-compile", wheel, numpy, "scikit-learn")
     assert python("-c", MODULES) == modules
-    assert "pip install --no-deps mxnet==1.9.1" in python("-m", "mxrs", status=1)
+    assert "pip install --no-deps mxnet==1.9.1" in python("-m", "mxrs", status=[1])
 
     python("-m", "pip", "install", "--no-deps", "mxnet==1.9.1")
     report = python("-m", "mxrs")
@@ -72,7 +72,7 @@ def test_from_installing_to_uninstalling(version, numpy, wheel, tmp_path):
     python("-c", OLD_IDIOMS)
     assert "RecordIO" in run(tmp_path / "bin/im2rec", "--help")
     assert loaded(MXNET_LIBRARY_PATH="/absent/libmxnet.so") == "mxrs"
-    assert "MXRS_DISABLE" in python("-m", "mxrs", status=1, MXRS_DISABLE=1)
+    assert "MXRS_DISABLE" in python("-m", "mxrs", status=[1], MXRS_DISABLE=1)
 
     original_imports = version == "3.11"
     assert not original_imports or loaded(MXRS_DISABLE=1) == "mxnet"

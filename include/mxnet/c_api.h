@@ -895,17 +895,18 @@ int MXDataIterGetIndex(DataIterHandle handle, uint64_t **out_index, uint64_t *ou
 int MXDataIterGetPadNum(DataIterHandle handle, int *pad);
 
 /**
- * A store within this process: `local` sums on the host, and `device` where the gradients are.
+ * `local` sums on the host, and `device` and `nccl` where the gradients are. `dist_sync` and
+ * `dist_device_sync` also sum over the workers that mpirun has started.
  */
 int MXKVStoreCreate(const char *kind, KVStoreHandle *out);
 
 /**
- * Frees a store.
+ * Frees a store, after its queued work.
  */
 int MXKVStoreFree(KVStoreHandle handle);
 
 /**
- * Makes a `device` store compress what is pushed: `type` is 2bit, with a `threshold`.
+ * Makes a `device` or distributed store compress what is pushed: `type` is 2bit, with a `threshold`.
  */
 int MXKVStoreSetGradientCompression(KVStoreHandle handle,
                                     uint32_t num_params,
@@ -914,7 +915,8 @@ int MXKVStoreSetGradientCompression(KVStoreHandle handle,
 
 /**
  * Sets the function that takes a key, a pushed sum and the stored value, and updates the last.
- * It is called inside the push, and frees both handles.
+ * It is called inside the push, or with other workers by the next call of another kind, and
+ * frees both handles.
  */
 int MXKVStoreSetUpdater(KVStoreHandle handle, MXKVStoreUpdater updater, void *updater_handle);
 
@@ -932,27 +934,27 @@ int MXKVStoreSetUpdaterEx(KVStoreHandle handle,
 int MXKVStoreGetType(KVStoreHandle handle, const char **kind);
 
 /**
- * This process's number among the workers: 0.
+ * This process's number among the workers.
  */
 int MXKVStoreGetRank(KVStoreHandle handle, int *ret);
 
 /**
- * The number of workers: 1.
+ * The number of workers.
  */
 int MXKVStoreGetGroupSize(KVStoreHandle handle, int *ret);
 
 /**
- * The number of workers that have died: 0.
+ * The number of workers that have died: 0, since a death ends the job.
  */
 int MXKVStoreGetNumDeadNode(KVStoreHandle handle, int node_id, int *number, int timeout_sec DEFAULT(60));
 
 /**
- * Waits for the other workers, of which there are none.
+ * Waits for the other workers.
  */
 int MXKVStoreBarrier(KVStoreHandle handle);
 
 /**
- * Whether to wait for the other workers at exit; there are none.
+ * Has no effect: a worker always waits for the others at exit.
  */
 int MXKVStoreSetBarrierBeforeExit(KVStoreHandle handle, int barrier_before_exit);
 
@@ -964,7 +966,8 @@ int MXKVStoreRunServer(KVStoreHandle handle,
                        void *controller_handle);
 
 /**
- * Sends a command to a store's servers, of which there are none.
+ * Sends a command to a store's servers, of which there are none. Command 0 would give them an
+ * optimiser, so a distributed store refuses it.
  */
 int MXKVStoreSendCommmandToServers(KVStoreHandle handle, int cmd_id, const char *cmd_body);
 
@@ -974,7 +977,8 @@ int MXKVStoreSendCommmandToServers(KVStoreHandle handle, int cmd_id, const char 
 int MXInitPSEnv(uint32_t num_vars, const char **keys, const char **vals);
 
 /**
- * Whether DMLC_ROLE is `worker`, which is the default.
+ * Whether DMLC_ROLE is `worker`, which is the default. While a distributed store exists it says
+ * no, since frontends then run the store's optimiser themselves instead of sending it to servers.
  */
 int MXKVStoreIsWorkerNode(int *ret);
 

@@ -68,3 +68,10 @@ pub fn set_numpy_scope(scope: NumpyScope) {
         NUMPY_EVERYWHERE.store(scope == NumpyScope::Process, Relaxed);
     }
 }
+
+/// Runs `work` with this thread's own setting replaced.
+pub fn with_numpy<R>(on: bool, work: impl FnOnce() -> R) -> R {
+    let (before, result) = (NUMPY.replace(on), work());
+    NUMPY.set(before);
+    result
+}

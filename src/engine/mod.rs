@@ -9,6 +9,7 @@ pub mod gpu;
 pub mod heap;
 pub mod library;
 mod memory;
+pub mod mpi;
 pub mod parallel;
 mod pool;
 pub mod profiler;

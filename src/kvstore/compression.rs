@@ -18,7 +18,7 @@ params! {
 }
 
 pub struct Compression {
-    threshold: f32,
+    pub threshold: f32,
     /// For each key, and each of the values pushed together.
     residuals: BTreeMap<(Key, usize), Tensor>,
 }

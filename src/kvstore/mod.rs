@@ -1,15 +1,24 @@
-//! KVStore: sums gradients from several devices, updates a stored value, and hands that back.
+//! KVStore: sums gradients from several devices and workers, updates a stored value, and hands that
+//! back. Every worker of a distributed job keeps the whole store, and makes the same updates.
 
 mod compression;
+mod launch;
+mod message;
+mod workers;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use compression::Compression;
+pub use launch::role;
+use message::{Combination, Message};
+use workers::Workers;
+pub use workers::settle;
 
 use crate::base::sync::lock;
-use crate::base::{Context, Result, ResultExt, StorageType, bail, ensure, env, err};
+use crate::base::{Context, Result, ResultExt, StorageType, ensure, env, err};
 use crate::ops::Attributes;
 use crate::tensor::{Tensor, Value};
 
@@ -31,11 +40,26 @@ impl fmt::Display for Key {
 /// Takes a key, the sum that was pushed, and the stored value to update. No lock is held.
 pub type Updater = Arc<dyn Fn(&Key, &Value, &Value) -> Result<()> + Send + Sync>;
 
-/// A store within one process.
+/// How many distributed stores exist.
+static DISTRIBUTED: AtomicUsize = AtomicUsize::new(0);
+
+pub fn has_distributed_store() -> bool {
+    DISTRIBUTED.load(Relaxed) > 0
+}
+
 pub struct KVStore {
     /// Whether sums stay on the devices that pushed them, instead of going through the host.
     on_device: bool,
-    state: Mutex<State>,
+    pub is_distributed: bool,
+    /// `None` in a process that is alone.
+    workers: Option<&'static Workers>,
+    state: Arc<Mutex<State>>,
+}
+
+impl Drop for KVStore {
+    fn drop(&mut self) {
+        DISTRIBUTED.fetch_sub(self.is_distributed.into(), Relaxed);
+    }
 }
 
 #[derive(Default)]
@@ -57,6 +81,12 @@ impl State {
         Ok(())
     }
 
+    fn check_new(&self, key: &Key) -> Result<()> {
+        self.check_kind(key).about(|| key)?;
+        ensure!(!self.values.contains_key(key), "{key} has been initialised already");
+        Ok(())
+    }
+
     fn value(&self, key: &Key) -> Result<Value> {
         self.check_kind(key)?;
         self.values.get(key).cloned().ok_or_else(|| err!("it has not been initialised"))
@@ -65,10 +95,31 @@ impl State {
 
 impl KVStore {
     pub fn new(kind: &str) -> Result<Self> {
-        if kind.contains("dist") || kind.contains("nccl") {
-            bail!("KVStore '{kind}': mxrs does not support distributed and NCCL stores yet");
-        }
-        Ok(Self { on_device: kind.contains("device"), state: Mutex::default() })
+        let is_distributed = kind.contains("dist");
+        let connect = || {
+            ensure!(
+                !kind.contains("async"),
+                "workers update together, without servers: use dist_sync"
+            );
+            workers::get()
+        };
+        let workers =
+            if is_distributed { connect().about(|| format!("KVStore '{kind}'"))? } else { None };
+        DISTRIBUTED.fetch_add(is_distributed.into(), Relaxed);
+        let on_device = kind.contains("device") || kind.contains("nccl");
+        Ok(Self { on_device, is_distributed, workers, state: Arc::default() })
+    }
+
+    pub fn rank(&self) -> usize {
+        self.workers.map_or(0, |workers| workers.rank)
+    }
+
+    pub fn worker_count(&self) -> usize {
+        self.workers.map_or(1, |workers| workers.count)
+    }
+
+    pub fn barrier(&self) -> Result<()> {
+        self.workers.map_or(Ok(()), Workers::barrier)
     }
 
     /// Without an updater, a push replaces the stored value.
@@ -82,18 +133,46 @@ impl KVStore {
         Ok(())
     }
 
+    /// The values are those of worker 0.
     pub fn init(&self, entries: &[(Key, Value)]) -> Result<()> {
-        let mut state = lock(&self.state);
+        self.settle_before_reading(entries)?;
         for (key, value) in entries {
-            state.check_kind(key).about(|| key)?;
-            ensure!(!state.values.contains_key(key), "{key} has been initialised already");
-            state.values.insert(key.clone(), value.copied_to(self.home(value))?);
+            let (state, home) = (self.state.clone(), self.home(value));
+            lock(&state).check_new(key)?;
+            let (own, storage) = (key.clone(), value.storage_type());
+            let store = move |value: Value| {
+                let (value, mut state) = (value.stored_as(storage)?.copied_to(home)?, lock(&state));
+                state.check_new(&own).map(|()| _ = state.values.insert(own, value))
+            };
+            self.combine("initialises", key, value.clone(), Combination::First, store)?;
         }
-        Ok(())
+        settle()
+    }
+
+    /// A queued pull may be about to write one of the arrays.
+    fn settle_before_reading(&self, entries: &[(Key, Value)]) -> Result<()> {
+        let Some(workers) = self.workers else { return settle() };
+        entries.iter().try_for_each(|(_, value)| workers.settle_writes_to(value))
+    }
+
+    /// Hands `action` the workers' values as one. With other workers, it may do so only later.
+    fn combine(
+        &self, verb: &str, key: &Key, value: Value, how: Combination,
+        action: impl FnOnce(Value) -> Result<()> + Send + 'static,
+    ) -> Result<()> {
+        let Some(workers) = self.workers else { return action(value) };
+        let form = match (how, value.storage_type()) {
+            (Combination::CompressedSum(threshold), _) => format!(", compressed at {threshold}"),
+            (_, StorageType::Dense) => String::new(),
+            (_, storage) => format!(", stored as {storage}"),
+        };
+        let what = format!("{verb} {key} with {}{form}", value.ty());
+        workers.share(what, Message::new(&value, how, workers.rank)?, action)
     }
 
     /// Values with the same key are summed.
     pub fn push(&self, entries: &[(Key, Value)]) -> Result<()> {
+        self.settle_before_reading(entries)?;
         let mut grouped = BTreeMap::<_, Vec<_>>::new();
         entries.iter().for_each(|(key, value)| grouped.entry(key).or_default().push(value.clone()));
         grouped.into_iter().try_for_each(|(key, values)| self.push_one(key, values).about(|| key))
@@ -103,20 +182,19 @@ impl KVStore {
         let mut state = lock(&self.state);
         let (stored, home) = (state.value(key)?, self.home(&values[0]));
         values.iter().try_for_each(|value| check_shape(value, &stored))?;
-        if let Some(compression) = state.compression.as_mut().filter(|_| self.on_device) {
+        let mut compression = state.compression.as_mut();
+        if let Some(compression) = compression.take_if(|_| self.on_device && !self.is_distributed) {
             values = compression.apply(key, &values)?;
         }
         let values = values.iter().map(|value| value.on(home)).collect::<Result<Vec<_>>>()?;
-        let sum = Value::sum(&values)?;
-
-        let Some(updater) = state.updater.clone() else {
-            state.values.insert(key.clone(), sum);
-            return Ok(());
-        };
-        let stored = stored.on(home)?;
-        state.values.insert(key.clone(), stored.clone());
+        let (mut sum, mut how) = (Value::sum(&values)?, Combination::Sum);
+        if let Some(compression) = compression.filter(|_| self.is_distributed) {
+            sum = compression.apply(key, &[sum])?.remove(0);
+            how = Combination::CompressedSum(compression.threshold);
+        }
         drop(state);
-        updater(key, &sum, &stored)
+        let (state, own) = (self.state.clone(), key.clone());
+        self.combine("pushes", key, sum, how, move |sum| update(&state, &own, sum.on(home)?))
     }
 
     /// Copies each key's value into its array, unless that is sparse.
@@ -135,15 +213,27 @@ impl KVStore {
 
     /// Copies each key's value into its array.
     pub fn pull(&self, entries: &[(Key, Value)]) -> Result<()> {
-        let pull =
-            |key: &Key, destination: &Value| destination.assign(&self.source(key, destination)?);
-        entries.iter().try_for_each(|(key, destination)| pull(key, destination).about(|| key))
+        for entry in entries {
+            let (key, destination) = entry.clone();
+            source(&self.state, &key, &destination).about(|| &key)?;
+            let (state, written) = (self.state.clone(), destination.clone());
+            let pull = move || {
+                source(&state, &key, &destination)
+                    .and_then(|it| destination.assign(&it))
+                    .about(|| &key)
+            };
+            match self.workers.filter(|_| written.as_dense().is_some()) {
+                Some(workers) => workers.then(written, pull)?,
+                None => settle().and_then(|()| pull())?,
+            }
+        }
+        Ok(())
     }
 
     /// Copies just these rows of a key's value. It and the destination must be row-sparse.
     pub fn pull_rows(&self, key: &Key, destination: &Value, rows: &Tensor) -> Result<()> {
         let pull = || {
-            let stored = self.source(key, destination)?;
+            let stored = source(&self.state, key, destination)?;
             for (what, array) in [("the stored value", &stored), ("the destination", destination)] {
                 let found = array.storage_type();
                 ensure!(found == StorageType::RowSparse, "{what} must be row_sparse, not {found}");
@@ -153,14 +243,26 @@ impl KVStore {
         pull().about(|| key)
     }
 
-    fn source(&self, key: &Key, destination: &Value) -> Result<Value> {
-        let stored = lock(&self.state).value(key)?;
-        check_shape(destination, &stored).map(|()| stored)
-    }
-
     fn home(&self, value: &Value) -> Context {
         if self.on_device { value.context().for_results() } else { Context::HOST }
     }
+}
+
+fn update(state: &Mutex<State>, key: &Key, sum: Value) -> Result<()> {
+    let mut state = lock(state);
+    let Some(updater) = state.updater.clone() else {
+        state.values.insert(key.clone(), sum);
+        return Ok(());
+    };
+    let stored = state.value(key)?.on(sum.context())?;
+    state.values.insert(key.clone(), stored.clone());
+    drop(state);
+    updater(key, &sum, &stored)
+}
+
+fn source(state: &Mutex<State>, key: &Key, destination: &Value) -> Result<Value> {
+    let stored = lock(state).value(key)?;
+    check_shape(destination, &stored).map(|()| stored)
 }
 
 fn check_shape(given: &Value, stored: &Value) -> Result<()> {

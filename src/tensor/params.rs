@@ -38,7 +38,7 @@ impl Saved {
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let mut reader = Reader(bytes);
+        let mut reader = Reader::new(bytes);
         ensure!(!bytes.starts_with(b"PK"), "invalid NDArray file format: this is a zip archive");
         ensure!(reader.u64()? == LIST_MAGIC, "invalid NDArray file format: wrong magic number");
         reader.u64()?;
@@ -100,16 +100,26 @@ fn write_shape(shape: &[usize], out: &mut dyn Write) -> Result<()> {
 
 /// The reverse of [`write_array`].
 pub fn parse_array(bytes: &[u8]) -> Result<Option<Value>> {
-    Reader(bytes).array()
+    Reader::new(bytes).array()
 }
 
-/// The bytes that are left.
-struct Reader<'a>(&'a [u8]);
+struct Reader<'a> {
+    left: &'a [u8],
+    /// Of the csr arrays so far whose indptr was left out.
+    implied_rows: usize,
+}
+
+/// They take memory that no bytes of the file stand for.
+const MAX_IMPLIED_ROWS: usize = 1 << 24;
 
 impl<'a> Reader<'a> {
+    fn new(bytes: &'a [u8]) -> Self {
+        Self { left: bytes, implied_rows: 0 }
+    }
+
     fn take(&mut self, len: usize) -> Result<&'a [u8]> {
-        let left = self.0.len();
-        self.0.split_off(..len).ok_or_else(|| {
+        let left = self.left.len();
+        self.left.split_off(..len).ok_or_else(|| {
             err!("invalid NDArray file format: it is truncated ({len} bytes are needed, {left} are left)")
         })
     }
@@ -210,6 +220,12 @@ impl<'a> Reader<'a> {
         let pattern = Pattern::unchecked(self.tensor(context, indices)?, offsets);
         // MXNet may leave out the indptr of an array without entries.
         if values.count() == 0 && pattern.arrays().all(|array| array.count() == 0) {
+            let rows = ty.shape.first().filter(|_| storage == StorageType::Csr);
+            self.implied_rows = self.implied_rows.saturating_add(*rows.unwrap_or(&0));
+            ensure!(
+                self.implied_rows <= MAX_IMPLIED_ROWS,
+                "invalid NDArray file format: csr arrays without an indptr claim more than {MAX_IMPLIED_ROWS} rows"
+            );
             return Sparse::zeros(context, storage, &ty);
         }
         let sparse = Sparse { ty, values, pattern };

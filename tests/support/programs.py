@@ -11,14 +11,16 @@ ROOT = Path(__file__).parents[2]
 JNA = Path(os.environ.get("JNA", "/usr/share/java/jna.jar"))
 
 
-def run(*command, cwd=ROOT, status=0, **variables):
+def run(*command, cwd=ROOT, status=(0,), timeout=None, **variables):
     """Its output. The test is skipped without the program; a variable that is None is unset."""
     if not shutil.which(command[0]):
         pytest.skip(f"{command[0]} is not installed")
     environment = {k: str(v) for k, v in {**os.environ, **variables}.items() if v is not None}
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    ended = subprocess.run(list(map(str, command)), cwd=cwd, env=environment, **streams)
-    assert ended.returncode == status, ended.stdout
+    ended = subprocess.run(
+        list(map(str, command)), cwd=cwd, env=environment, timeout=timeout, **streams
+    )
+    assert ended.returncode in status, ended.stdout
     return ended.stdout
 
 

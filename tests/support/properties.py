@@ -117,24 +117,34 @@ def outcome(call, route, request=None):
             assert "internal error" not in str(error), str(error)
 
 
-def assert_all_close(got, want, what):
+def assert_all_close(got, want, what, call):
     for at, (ours, theirs) in enumerate(zip(got, want)):
-        if ours.shape != theirs.shape or ours.tobytes() != theirs.tobytes():
-            assert_close(ours, theirs, f"{what} {at}", TOLERANCE["float16"])
+        if ours.shape == theirs.shape and ours.tobytes() == theirs.tobytes():
+            continue
+        if ours.shape == theirs.shape and has_huge_numbers(call):
+            # Whether a sum overflows, and to what, depends on the order of its terms.
+            is_finite = np.isfinite(ours) & np.isfinite(theirs)
+            ours, theirs = ours[is_finite], theirs[is_finite]
+        assert_close(ours, theirs, f"{what} {at}", TOLERANCE["float16"])
+
+
+def has_huge_numbers(call):
+    numbers = [*call.parameters.values(), *(it for array in call.inputs for it in array.special)]
+    return any(isinstance(it, (int, float)) and 6e4 < abs(it) < math.inf for it in numbers)
 
 
 def check(call):
     """Returns whether the call was accepted."""
     plain, graph = outcome(call, imperatively), outcome(call, in_a_graph)
     if plain and graph and call.into is None:
-        assert_all_close(graph[0], plain[0], "in a graph, output")
+        assert_all_close(graph[0], plain[0], "in a graph, output", call)
     if plain and graph and writes_over_an_input(call):
-        assert_all_close(plain[0], graph[0], "in place, output")
+        assert_all_close(plain[0], graph[0], "in place, output", call)
     if plain and (written := outcome(call, imperatively, "write")):
         added = outcome(call, in_a_graph, "add") if graph and call.into is None else None
         if added:
             sums = [old + old.dtype.type(STALE * is_float(old)) for old in written[1]]
-            assert_all_close(added[1], sums, "added gradient")
+            assert_all_close(added[1], sums, "added gradient", call)
     return plain is not None
 
 

@@ -1,5 +1,5 @@
 //! Key-value stores. Each function that takes numbers as keys has an `Ex` twin that takes names.
-//! Work is issued at once, so priorities have no effect.
+//! Work is done in the order of the calls, so priorities have no effect.
 
 use std::ffi::CString;
 use std::sync::Arc;
@@ -8,10 +8,9 @@ use super::{
     KVStoreHandle, MXKVStoreServerController, MXKVStoreStrUpdater, MXKVStoreUpdater, NDArrayHandle,
     set_env,
 };
-use crate::base::env;
 use crate::capi::boundary::*;
 use crate::engine::fork;
-use crate::kvstore::{KVStore, Key};
+use crate::kvstore::{self, KVStore, Key};
 use crate::runtime::NDArray;
 use crate::tensor::Value;
 
@@ -47,7 +46,7 @@ type Action = fn(&KVStore, &[(Key, Value)]) -> Result<()>;
 unsafe fn act<K: RawKey>(
     handle: KVStoreHandle, actions: &[(Action, u32, *const K, *mut NDArrayHandle)],
 ) -> c_int {
-    guard(|| {
+    guard_for(Needs::Memory, || {
         actions.iter().try_for_each(|&(action, num, keys, vals)| {
             let entry = |(key, array): (&K, &NDArray)| Ok((key.key()?, array.value()?));
             let entries = list!(keys, num)?.iter().zip(get_all!(NDArray, vals, num)?).map(entry);
@@ -56,7 +55,8 @@ unsafe fn act<K: RawKey>(
     })
 }
 
-/// A store within this process: `local` sums on the host, and `device` where the gradients are.
+/// `local` sums on the host, and `device` and `nccl` where the gradients are. `dist_sync` and
+/// `dist_device_sync` also sum over the workers that mpirun has started.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStoreCreate(kind: *const c_char, out: *mut KVStoreHandle) -> c_int {
     guard(|| {
@@ -65,13 +65,13 @@ pub unsafe extern "C" fn MXKVStoreCreate(kind: *const c_char, out: *mut KVStoreH
     })
 }
 
-/// Frees a store.
+/// Frees a store, after its queued work.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStoreFree(handle: KVStoreHandle) -> c_int {
-    free::<Store>(handle)
+    guard_for(Needs::Nothing, kvstore::settle) | free::<Store>(handle)
 }
 
-/// Makes a `device` store compress what is pushed: `type` is 2bit, with a `threshold`.
+/// Makes a `device` or distributed store compress what is pushed: `type` is 2bit, with a `threshold`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStoreSetGradientCompression(
     handle: KVStoreHandle, num_params: u32, keys: *mut *const c_char, vals: *mut *const c_char,
@@ -80,7 +80,8 @@ pub unsafe extern "C" fn MXKVStoreSetGradientCompression(
 }
 
 /// Sets the function that takes a key, a pushed sum and the stored value, and updates the last.
-/// It is called inside the push, and frees both handles.
+/// It is called inside the push, or with other workers by the next call of another kind, and
+/// frees both handles.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStoreSetUpdater(
     handle: KVStoreHandle, updater: MXKVStoreUpdater, updater_handle: *mut c_void,
@@ -126,19 +127,19 @@ pub unsafe extern "C" fn MXKVStoreGetType(
     guard(|| out!(kind)?.give(get!(Store, handle)?.kind.as_ptr()))
 }
 
-/// This process's number among the workers: 0.
+/// This process's number among the workers.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStoreGetRank(handle: KVStoreHandle, ret: *mut c_int) -> c_int {
-    guard(|| get!(Store, handle).and(out!(ret)?.give(0)))
+    guard(|| out!(ret)?.set_number(get!(Store, handle)?.store.rank()))
 }
 
-/// The number of workers: 1.
+/// The number of workers.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStoreGetGroupSize(handle: KVStoreHandle, ret: *mut c_int) -> c_int {
-    guard(|| get!(Store, handle).and(out!(ret)?.give(1)))
+    guard(|| out!(ret)?.set_number(get!(Store, handle)?.store.worker_count()))
 }
 
-/// The number of workers that have died: 0.
+/// The number of workers that have died: 0, since a death ends the job.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStoreGetNumDeadNode(
     handle: KVStoreHandle, _node_id: c_int, number: *mut c_int, _timeout_sec: c_int,
@@ -146,18 +147,18 @@ pub unsafe extern "C" fn MXKVStoreGetNumDeadNode(
     guard(|| get!(Store, handle).and(out!(number)?.give(0)))
 }
 
-/// Waits for the other workers, of which there are none.
+/// Waits for the other workers.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStoreBarrier(handle: KVStoreHandle) -> c_int {
-    guard(|| get!(Store, handle).map(drop))
+    guard(|| get!(Store, handle)?.store.barrier())
 }
 
-/// Whether to wait for the other workers at exit; there are none.
+/// Has no effect: a worker always waits for the others at exit.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStoreSetBarrierBeforeExit(
     handle: KVStoreHandle, _barrier_before_exit: c_int,
 ) -> c_int {
-    MXKVStoreBarrier(handle)
+    guard(|| get!(Store, handle).map(drop))
 }
 
 /// Serves a store's workers. No store has servers, so it returns at once.
@@ -165,15 +166,22 @@ pub unsafe extern "C" fn MXKVStoreSetBarrierBeforeExit(
 pub unsafe extern "C" fn MXKVStoreRunServer(
     handle: KVStoreHandle, _controller: MXKVStoreServerController, _controller_handle: *mut c_void,
 ) -> c_int {
-    MXKVStoreBarrier(handle)
+    guard(|| get!(Store, handle).map(drop))
 }
 
-/// Sends a command to a store's servers, of which there are none.
+/// Sends a command to a store's servers, of which there are none. Command 0 would give them an
+/// optimiser, so a distributed store refuses it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStoreSendCommmandToServers(
-    handle: KVStoreHandle, _cmd_id: c_int, _cmd_body: *const c_char,
+    handle: KVStoreHandle, cmd_id: c_int, _cmd_body: *const c_char,
 ) -> c_int {
-    MXKVStoreBarrier(handle)
+    guard(|| {
+        ensure!(
+            !get!(Store, handle)?.store.is_distributed || cmd_id != 0,
+            "there are no servers to run an optimiser: set it as each worker's updater"
+        );
+        Ok(())
+    })
 }
 
 /// Sets the environment variables of distributed training, such as DMLC_ROLE.
@@ -188,29 +196,25 @@ pub unsafe extern "C" fn MXInitPSEnv(
     })
 }
 
-unsafe fn has_role(role: &str, ret: *mut c_int) -> c_int {
-    guard(|| {
-        out!(ret)?
-            .give((env::get::<String>("DMLC_ROLE").as_deref().unwrap_or("worker") == role).into())
-    })
-}
-
-/// Whether DMLC_ROLE is `worker`, which is the default.
+/// Whether DMLC_ROLE is `worker`, which is the default. While a distributed store exists it says
+/// no, since frontends then run the store's optimiser themselves instead of sending it to servers.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStoreIsWorkerNode(ret: *mut c_int) -> c_int {
-    has_role("worker", ret)
+    guard(|| {
+        out!(ret)?.give((kvstore::role() == "worker" && !kvstore::has_distributed_store()).into())
+    })
 }
 
 /// Whether DMLC_ROLE is `server`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStoreIsServerNode(ret: *mut c_int) -> c_int {
-    has_role("server", ret)
+    guard(|| out!(ret)?.give((kvstore::role() == "server").into()))
 }
 
 /// Whether DMLC_ROLE is `scheduler`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStoreIsSchedulerNode(ret: *mut c_int) -> c_int {
-    has_role("scheduler", ret)
+    guard(|| out!(ret)?.give((kvstore::role() == "scheduler").into()))
 }
 
 /// Stores a copy of each array under a new key.

@@ -280,7 +280,7 @@ pub(crate) fn storage_code(array: &NDArray) -> c_int {
 pub unsafe extern "C" fn MXNDArrayGetStorageType(
     handle: NDArrayHandle, out_storage_type: *mut c_int,
 ) -> c_int {
-    guard(|| out!(out_storage_type)?.give(storage_code(get!(NDArray, handle)?)))
+    guard_for(Needs::Memory, || out!(out_storage_type)?.give(storage_code(get!(NDArray, handle)?)))
 }
 
 /// The array's device; (0, 0) for a placeholder.

@@ -84,7 +84,7 @@ fn feature_list() -> [(&'static CStr, bool); 32] {
         (c"CPU_AVX", has!("avx")), (c"CPU_AVX2", has!("avx2")), (c"OPENMP", false), (c"SSE", has!("sse")),
         (c"F16C", has!("f16c")), (c"JEMALLOC", false), (c"BLAS_OPEN", false), (c"BLAS_ATLAS", false),
         (c"BLAS_MKL", false), (c"BLAS_APPLE", false), (c"LAPACK", true), (c"MKLDNN", false),
-        (c"OPENCV", true), (c"CAFFE", false), (c"PROFILER", true), (c"DIST_KVSTORE", false),
+        (c"OPENCV", true), (c"CAFFE", false), (c"PROFILER", true), (c"DIST_KVSTORE", true),
         (c"CXX14", false), (c"INT64_TENSOR_SIZE", true), (c"SIGNAL_HANDLER", false), (c"DEBUG", false),
         (c"TVM_OP", false),
     ]

@@ -9,20 +9,30 @@ use super::c_string;
 use crate::base::{Result, err};
 use crate::engine::profiler::{self, Subject};
 use crate::engine::{fork, reserve};
+use crate::kvstore;
 
 thread_local! {
     static LAST_ERROR: RefCell<CString> = RefCell::default();
 }
 
-/// Returns 0, or -1 with the thread's last error set.
-pub fn guard(body: impl FnOnce() -> Result<()>) -> c_int {
-    let (name, mut body) = (std::any::type_name_of_val(&body), Some(body));
-    guard_dyn(name, true, &mut || body.take().map_or(Ok(()), |body| body()))
+/// What has to hold before a function runs.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Needs {
+    /// It frees, and so runs even when memory is exhausted.
+    Nothing,
+    /// It reads no array's elements, or takes its turn after a distributed store's queued work.
+    Memory,
+    Everything,
 }
 
-/// [`guard`] for a function that frees, which runs even when memory is exhausted.
-pub fn guard_release(mut body: impl FnMut() -> Result<()>) -> c_int {
-    guard_dyn(std::any::type_name_of_val(&body), false, &mut body)
+/// Returns 0, or -1 with the thread's last error set.
+pub fn guard(body: impl FnOnce() -> Result<()>) -> c_int {
+    guard_for(Needs::Everything, body)
+}
+
+pub fn guard_for(needs: Needs, body: impl FnOnce() -> Result<()>) -> c_int {
+    let (name, mut body) = (std::any::type_name_of_val(&body), Some(body));
+    guard_dyn(name, needs, &mut || body.take().map_or(Ok(()), |body| body()))
 }
 
 /// Reports a call, if `closure` is the name of one that lies directly in a C function.
@@ -38,11 +48,14 @@ fn profiled(closure: &str, body: &mut dyn FnMut() -> Result<()>) -> Result<()> {
 }
 
 /// Not generic, so that it is compiled once instead of for each function.
-fn guard_dyn(closure: &str, allocates: bool, body: &mut dyn FnMut() -> Result<()>) -> c_int {
+fn guard_dyn(closure: &str, needs: Needs, body: &mut dyn FnMut() -> Result<()>) -> c_int {
     let run = || {
         fork::inside(|| {
-            if allocates {
+            if needs >= Needs::Memory {
                 reserve::require_half()?;
+            }
+            if needs == Needs::Everything {
+                kvstore::settle()?;
             }
             profiled(closure, body)
         })

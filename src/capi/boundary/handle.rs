@@ -2,7 +2,7 @@
 
 use std::ffi::{c_int, c_void};
 
-use super::guard::guard_release;
+use super::guard::{Needs, guard_for};
 use crate::base::{Result, ensure};
 use crate::runtime::{CachedOp, Executor, NDArray};
 use crate::symbol::Symbol;
@@ -75,7 +75,7 @@ pub unsafe fn replace<T: Handle>(handle: *mut c_void, value: T) {
 
 /// A whole C function. Freeing NULL succeeds.
 pub unsafe fn free<T: Handle>(handle: *mut c_void) -> c_int {
-    guard_release(|| {
+    guard_for(Needs::Nothing, || {
         if T::borrow_optional(handle, "handle")?.is_some() {
             drop(Box::from_raw(handle.cast::<Tagged<T>>()));
         }

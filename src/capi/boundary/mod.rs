@@ -10,7 +10,7 @@ mod signals;
 pub use std::ffi::{c_char, c_int, c_void};
 
 pub use callbacks::{Callbacks, SHUT_DOWN, WRITE, exchange_shapes, to_names};
-pub use guard::{guard, last_error, set_last_error};
+pub use guard::{Needs, guard, guard_for, last_error, set_last_error};
 pub use handle::{Handle, free, new_handle, replace};
 pub(crate) use handle::{get, get_all};
 pub use pointer::*;

@@ -1,0 +1,170 @@
+//! Arrays as the bytes that workers exchange, and the collectives that combine them.
+
+use crate::base::{Class, Context, DType, Result, StorageType};
+use crate::engine::heap;
+use crate::engine::mpi::Mpi;
+use crate::ir::Type;
+use crate::tensor::{Pattern, Sparse, Tensor, Value};
+
+const HOST: Context = Context::HOST;
+const CODES_PER_BYTE: usize = 4;
+
+/// What becomes of the workers' arrays.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Combination {
+    Sum,
+    /// The sum of arrays that hold only zeros and this threshold, with either sign.
+    CompressedSum(f32),
+    /// That of worker 0.
+    First,
+}
+
+/// How the bytes travel. Messages of the first two kinds share their collective.
+#[derive(Clone, Copy, PartialEq)]
+enum Route {
+    Added(Class),
+    /// Two bits for each element.
+    Gathered,
+    /// Each worker's in turn, since their lengths differ.
+    Broadcast,
+}
+
+/// One worker's array, on the host.
+pub struct Message {
+    combination: Combination,
+    ty: Type,
+    is_row_sparse: bool,
+    /// A row-sparse array has its rows' numbers first.
+    bytes: Vec<u8>,
+}
+
+impl Message {
+    pub fn new(value: &Value, combination: Combination, rank: usize) -> Result<Self> {
+        let (ty, is_row_sparse) =
+            (value.ty().clone(), value.storage_type() == StorageType::RowSparse);
+        let bytes = match combination {
+            Combination::First if rank > 0 => Vec::new(),
+            _ if is_row_sparse => {
+                let Sparse { values, pattern, .. } = value.sparse()?;
+                joined(&[&pattern.indices.to_bytes()?, &values.to_bytes()?])?
+            }
+            Combination::First => value.to_dense()?.to_bytes()?,
+            Combination::Sum => value.cast(ty.dtype.widened())?.to_dense()?.to_bytes()?,
+            Combination::CompressedSum(_) => codes(&value.cast(DType::F32)?.to_dense()?)?,
+        };
+        Ok(Self { combination, ty, is_row_sparse, bytes })
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes.len()
+    }
+
+    fn route(&self) -> Route {
+        match self.combination {
+            Combination::Sum if !self.is_row_sparse => Route::Added(self.ty.dtype.class()),
+            Combination::CompressedSum(_) => Route::Gathered,
+            _ => Route::Broadcast,
+        }
+    }
+
+    /// The combined array, from the sum of the workers' bytes or from those of each.
+    fn decode(&self, parts: &[&[u8]]) -> Result<Value> {
+        let dense = |dtype, bytes: &[u8]| {
+            Value::from(Tensor::from_bytes(HOST, Type::new(dtype, &self.ty.shape), bytes)?)
+                .cast(self.ty.dtype)
+        };
+        match (self.combination, self.is_row_sparse) {
+            (Combination::First, true) => self.row_sparse(parts[0]),
+            (Combination::First, false) => dense(self.ty.dtype, parts[0]),
+            (Combination::Sum, true) => {
+                let terms = parts.iter().map(|part| self.row_sparse(part));
+                Value::sum(&terms.collect::<Result<Vec<_>>>()?)
+            }
+            (Combination::Sum, false) => dense(self.ty.dtype.widened(), parts[0]),
+            (Combination::CompressedSum(threshold), _) => {
+                let sums = sums_of_codes(parts, self.ty.count(), threshold)?;
+                dense(DType::F32, bytemuck::cast_slice(&sums))
+            }
+        }
+    }
+
+    fn row_sparse(&self, bytes: &[u8]) -> Result<Value> {
+        let of_rows = |rows| {
+            let shape = Sparse::values_shape(StorageType::RowSparse, &self.ty.shape, rows);
+            shape.map(|shape| Type::new(self.ty.dtype, &shape))
+        };
+        let rows = bytes.len() / (size_of::<i64>() + of_rows(1)?.bytes());
+        let (indices, values) = bytes.split_at(rows * size_of::<i64>());
+        let indices = Tensor::from_bytes(HOST, Type::new(DType::I64, &[rows]), indices)?;
+        let values = Tensor::from_bytes(HOST, of_rows(rows)?, values)?;
+        Ok(Sparse { ty: self.ty.clone(), values, pattern: Pattern::unchecked(indices, None) }
+            .into())
+    }
+}
+
+/// Each message's combination with those of the other workers. All of them get the same bits.
+pub fn exchange(mpi: &mut Mpi, messages: &[&Message]) -> Result<Vec<Value>> {
+    let mut results = vec![None; messages.len()];
+    while let Some(first) = results.iter().position(Option::is_none) {
+        let (message, route) = (messages[first], messages[first].route());
+        if route == Route::Broadcast {
+            let each = from_each(mpi, joined(&[&message.bytes])?)?;
+            results[first] =
+                Some(message.decode(&each.iter().map(|it| &it[..]).collect::<Vec<_>>())?);
+            continue;
+        }
+        let bucket = (first..messages.len()).filter(|&at| messages[at].route() == route);
+        let own = joined(&bucket.clone().map(|at| &messages[at].bytes[..]).collect::<Vec<_>>())?;
+        let (len, mut start) = (own.len(), 0);
+        let (received, copies) = match route {
+            Route::Added(class) => (mpi.sum(class, own)?, 1),
+            _ => (mpi.gather(own)?, mpi.size),
+        };
+        for at in bucket {
+            let part = |copy: usize| &received[copy * len + start..][..messages[at].bytes()];
+            results[at] = Some(messages[at].decode(&(0..copies).map(part).collect::<Vec<_>>())?);
+            start += messages[at].bytes();
+        }
+    }
+    Ok(results.into_iter().flatten().collect())
+}
+
+/// The bytes of each worker, however many it has.
+pub fn from_each(mpi: &mut Mpi, mut own: Vec<u8>) -> Result<Vec<Vec<u8>>> {
+    let lengths = mpi.gather(own.len().to_le_bytes().into())?;
+    let receive = |(worker, &len)| {
+        let is_own = worker == mpi.rank;
+        let bytes =
+            if is_own { std::mem::take(&mut own) } else { heap::zeros(usize::from_le_bytes(len))? };
+        mpi.broadcast(worker, bytes)
+    };
+    lengths.as_chunks().0.iter().enumerate().map(receive).collect()
+}
+
+fn joined(parts: &[&[u8]]) -> Result<Vec<u8>> {
+    let mut whole = heap::with_capacity(parts.iter().map(|part| part.len()).sum())?;
+    parts.iter().for_each(|part| whole.extend_from_slice(part));
+    Ok(whole)
+}
+
+/// The low bit is for a positive element, and the high bit for a negative one.
+fn codes(floats: &Tensor) -> Result<Vec<u8>> {
+    let mut values = heap::zeros::<f32>(floats.count())?;
+    floats.read(bytemuck::cast_slice_mut(&mut values))?;
+    let add = |byte, &value: &f32| byte << 2 | u8::from(value < 0.0) << 1 | u8::from(value > 0.0);
+    let mut bytes = heap::with_capacity(values.len().div_ceil(CODES_PER_BYTE))?;
+    bytes.extend(values.chunks(CODES_PER_BYTE).map(|some| some.iter().rfold(0, add)));
+    Ok(bytes)
+}
+
+fn sums_of_codes(workers: &[&[u8]], count: usize, threshold: f32) -> Result<Vec<f32>> {
+    let mut sums = heap::zeros::<f32>(count)?;
+    for codes in workers {
+        for (sums, byte) in sums.chunks_mut(CODES_PER_BYTE).zip(*codes) {
+            for (at, sum) in sums.iter_mut().enumerate() {
+                *sum += [0.0, threshold, -threshold, 0.0][usize::from(byte >> (2 * at) & 3)];
+            }
+        }
+    }
+    Ok(sums)
+}

@@ -1,0 +1,251 @@
+//! Keeps the workers of a distributed job in step.
+//!
+//! Pushes and pulls wait in one queue, so that small arrays can travel together. It is settled when
+//! it is full, and before any other call into the library. That need not be at the same point in
+//! every worker: each round compares their queues, and carries out the steps that all have reached.
+
+use std::cell::Cell;
+use std::collections::VecDeque;
+use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, OnceLock};
+
+use rustc_hash::FxBuildHasher;
+
+use super::launch;
+use super::message::{self, Message};
+use crate::base::sync::lock;
+use crate::base::{Error, Result, ensure, env, err, mode};
+use crate::engine::fork;
+use crate::engine::mpi::{self, Mpi};
+use crate::runtime::foreign::computing;
+use crate::tensor::Value;
+
+/// The queue is full with this many bytes, or this many steps that the workers share.
+const BUCKET_BYTES: usize = 4 << 20;
+const BUCKET_STEPS: usize = 128;
+const ENDING: &str = "has ended";
+
+static WORKERS: OnceLock<Result<Option<Workers>>> = OnceLock::new();
+static IS_UNSETTLED: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    /// An updater calls into the library while this thread holds the queue.
+    static IS_SETTLING: Cell<bool> = const { Cell::new(false) };
+}
+
+type Action = Box<dyn FnOnce(Option<Value>) -> Result<()> + Send>;
+
+struct Step {
+    kind: Kind,
+    /// Takes the combination of the workers' messages.
+    action: Action,
+}
+
+enum Kind {
+    /// What every worker must be doing at this point, and what this one sends.
+    Shared(String, Option<Message>),
+    /// This worker alone writes an array.
+    Own(Value),
+}
+
+impl Step {
+    fn meeting(what: &str) -> Self {
+        Self { kind: Kind::Shared(what.into(), None), action: Box::new(|_| Ok(())) }
+    }
+
+    fn what(&self) -> Option<&String> {
+        if let Kind::Shared(what, _) = &self.kind { Some(what) } else { None }
+    }
+
+    fn message(&self) -> Option<&Message> {
+        if let Kind::Shared(_, message) = &self.kind { message.as_ref() } else { None }
+    }
+}
+
+struct Queue {
+    mpi: Mpi,
+    steps: VecDeque<Step>,
+    /// Why no step can be shared any more.
+    failure: Option<Error>,
+    /// Whether the others know of that too.
+    is_agreed: bool,
+}
+
+pub struct Workers {
+    pub rank: usize,
+    pub count: usize,
+    process: u32,
+    queue: Mutex<Queue>,
+}
+
+/// Connects at the first call. `None` for a process that is alone.
+pub fn get() -> Result<Option<&'static Workers>> {
+    let start = |mpi: Mpi| {
+        mpi::at_exit(end);
+        let (rank, count, process) = (mpi.rank, mpi.size, std::process::id());
+        let queue = Queue { mpi, steps: VecDeque::new(), failure: None, is_agreed: true };
+        Workers { rank, count, process, queue: Mutex::new(queue) }
+    };
+    // MPI may start a process, and waits for the other workers.
+    let workers = fork::outside(|| WORKERS.get_or_init(|| Ok(launch::connect()?.map(start))));
+    workers.as_ref().map(Option::as_ref).map_err(Error::clone)
+}
+
+fn connected() -> Option<&'static Workers> {
+    WORKERS.get()?.as_ref().ok()?.as_ref().filter(|workers| workers.process == std::process::id())
+}
+
+/// Carries out all that is queued, and gives the first error.
+#[inline]
+pub fn settle() -> Result<()> {
+    if !IS_UNSETTLED.load(Ordering::Acquire) || IS_SETTLING.get() {
+        return Ok(());
+    }
+    connected().map_or(Ok(()), |workers| workers.lock()?.settle())
+}
+
+/// Tells the others, so that none waits for a step of ours. If they cannot be told, ending without
+/// disconnecting has the launcher stop them.
+extern "C" fn end() {
+    let Some(mut queue) = connected().and_then(|workers| workers.lock().ok()) else { return };
+    let mut end = || {
+        if !queue.mpi.is_running() {
+            return;
+        }
+        // The frontend's updaters may be gone.
+        queue.steps.iter_mut().for_each(|step| step.action = Box::new(|_| Ok(())));
+        if queue.failure.is_none() {
+            queue.steps.push_back(Step::meeting(ENDING));
+            queue.settle().unwrap_or_else(|error| env::warn(error.message()));
+        }
+        if queue.is_agreed {
+            let _ = queue.mpi.disconnect();
+        }
+    };
+    let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(&mut end));
+}
+
+impl Workers {
+    /// Queues a step that every worker takes. `what` must be the same in all of them.
+    pub fn share(
+        &self, what: String, message: Message,
+        action: impl FnOnce(Value) -> Result<()> + Send + 'static,
+    ) -> Result<()> {
+        let action = Box::new(move |combined: Option<Value>| combined.map_or(Ok(()), action));
+        self.enqueue(Step { kind: Kind::Shared(what, Some(message)), action })
+    }
+
+    /// Has `action` write an array after the steps that are queued.
+    pub fn then(
+        &self, written: Value, action: impl FnOnce() -> Result<()> + Send + 'static,
+    ) -> Result<()> {
+        if IS_SETTLING.get() || !IS_UNSETTLED.load(Ordering::Acquire) {
+            return action();
+        }
+        self.enqueue(Step { kind: Kind::Own(written), action: Box::new(|_| action()) })
+    }
+
+    pub fn barrier(&self) -> Result<()> {
+        self.enqueue(Step::meeting("waits at a barrier")).and_then(|()| settle())
+    }
+
+    pub fn settle_writes_to(&self, array: &Value) -> Result<()> {
+        let mut queue = self.lock()?;
+        let writes = |step: &Step| matches!(&step.kind, Kind::Own(it) if it.overlaps(array));
+        if queue.steps.iter().any(writes) { queue.settle() } else { Ok(()) }
+    }
+
+    fn enqueue(&self, Step { kind, action }: Step) -> Result<()> {
+        let mut queue = self.lock()?;
+        queue.failure.clone().map_or(Ok(()), Err)?;
+        // Whichever thread settles it, the action runs with this one's shape semantics.
+        let numpy = mode::is_numpy();
+        let action = move |value| mode::with_numpy(numpy, || computing(false, || action(value)));
+        queue.steps.push_back(Step { kind, action: Box::new(action) });
+        IS_UNSETTLED.store(true, Ordering::Release);
+        let bytes: usize = queue.steps.iter().filter_map(Step::message).map(Message::bytes).sum();
+        let is_full = bytes >= BUCKET_BYTES || queue.shared().count() >= BUCKET_STEPS;
+        if is_full { queue.settle() } else { Ok(()) }
+    }
+
+    fn lock(&self) -> Result<MutexGuard<'_, Queue>> {
+        ensure!(
+            self.process == std::process::id(),
+            "a forked child cannot use a distributed store"
+        );
+        ensure!(!IS_SETTLING.get(), "an updater cannot use a distributed store, except to pull");
+        // Its holder may be in an updater, and waiting for a fork.
+        Ok(fork::outside(|| lock(&self.queue)))
+    }
+}
+
+impl Queue {
+    fn shared(&self) -> impl Iterator<Item = &String> {
+        self.steps.iter().filter_map(Step::what)
+    }
+
+    fn settle(&mut self) -> Result<()> {
+        struct Settling;
+
+        impl Drop for Settling {
+            fn drop(&mut self) {
+                IS_SETTLING.set(false);
+                IS_UNSETTLED.store(false, Ordering::Release);
+            }
+        }
+
+        let (_settling, mut outcome) = (Settling, Ok(()));
+        IS_SETTLING.set(true);
+        while !self.steps.is_empty() && self.failure.is_none() {
+            match self.round() {
+                Ok(ours) => outcome = outcome.and(ours),
+                Err(error) => (self.failure, self.is_agreed) = (Some(error), false),
+            }
+        }
+        self.steps.clear();
+        outcome.and(self.failure.clone().map_or(Ok(()), Err))
+    }
+
+    /// After the outer error the workers are out of step. After the inner one they can go on.
+    fn round(&mut self) -> Result<Result<()>> {
+        let (agreed, is_disputed) =
+            if self.shared().next().is_some() { self.compare()? } else { (0, false) };
+        let mut shared = (0..self.steps.len()).filter(|&at| self.steps[at].what().is_some());
+        let end = shared.nth(agreed).unwrap_or(self.steps.len());
+        let messages: Vec<_> = self.steps.range(..end).filter_map(Step::message).collect();
+        let mut combined = message::exchange(&mut self.mpi, &messages)?.into_iter();
+        let mut outcome = Ok(());
+        for step in self.steps.drain(..end) {
+            let value = step.message().and_then(|_| combined.next());
+            outcome = outcome.and((step.action)(value));
+        }
+        Ok(if is_disputed { outcome.and(Err(self.dispute()?)) } else { outcome })
+    }
+
+    /// How many shared steps all the workers have queued alike, and whether the next ones differ.
+    fn compare(&mut self) -> Result<(usize, bool)> {
+        ensure!(self.mpi.is_running(), "MPI has been finalised");
+        let mut own = [0; BUCKET_STEPS];
+        let digests = self.shared().map(|what| FxBuildHasher.hash_one(what) | 1);
+        own.iter_mut().zip(digests).for_each(|(to, digest)| *to = digest);
+        let all: Vec<[u64; BUCKET_STEPS]> =
+            bytemuck::pod_collect_to_vec(&self.mpi.gather(bytemuck::cast_slice(&own).into())?);
+        let reached = (0..BUCKET_STEPS).take_while(|&at| all.iter().all(|it| it[at] != 0)).count();
+        let agreed = (0..reached).take_while(|&at| all.iter().all(|it| it[at] == own[at])).count();
+        Ok((agreed, agreed < reached))
+    }
+
+    /// Drops the next step, on which the workers differ, and says how they do.
+    fn dispute(&mut self) -> Result<Error> {
+        let own = self.steps.pop_front().and_then(|step| step.what().cloned()).unwrap_or_default();
+        let all = message::from_each(&mut self.mpi, own.into_bytes())?;
+        let other = all.iter().position(|what| *what != all[0]).unwrap_or(0);
+        let [first, differing] = [0, other].map(|worker| String::from_utf8_lossy(&all[worker]));
+        let error = err!("the workers differ: worker 0 {first}, but worker {other} {differing}");
+        if all.iter().any(|what| what == ENDING.as_bytes()) {
+            self.failure = Some(error.clone());
+        }
+        Ok(error)
+    }
+}

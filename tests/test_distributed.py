@@ -1,0 +1,98 @@
+"""Distributed stores, under each MPI that is installed. MXRS_WORKERS says how many workers train."""
+
+import os
+import shutil
+import sys
+
+import pytest
+
+from support import distributed
+from support.compare import assert_equal, error_relative_to_largest
+from support.frontend import nd
+from support.processes import command
+from support.programs import run
+
+WORKERS = int(os.environ.get("MXRS_WORKERS", 2))
+ANYWHERE = {
+    "OMPI_ALLOW_RUN_AS_ROOT": 1,
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
+    "OMPI_MCA_rmaps_base_oversubscribe": 1,
+    "OMP_NUM_THREADS": 1,
+}
+# Debian installs the two side by side.
+LAUNCHERS = list(filter(shutil.which, ["mpirun.openmpi", "mpirun.mpich"])) or ["mpirun"]
+CREATE = "import mxnet; print('workers:', mxnet.kv.create('dist_sync').num_workers)"
+
+
+@pytest.fixture(params=LAUNCHERS)
+def launch(request):
+    def start(workers, *program, **options):
+        return run(request.param, "-n", workers, *command(*program), **ANYWHERE, **options)
+
+    return start
+
+
+def assert_as_one_worker(together, alone, workers):
+    results = sorted(alone.glob("*-0"))
+    assert results
+    for path in results:
+        each = [nd.load(str(together / f"{path.name[:-1]}{rank}")) for rank in range(workers)]
+        for name, want in nd.load(str(path)).items():
+            assert error_relative_to_largest(each[0][name].asnumpy(), want.asnumpy()) < 1e-4
+            for weights in each[1:]:
+                assert_equal(weights[name], each[0][name])
+
+
+def test_workers_train_as_one_would_on_the_whole_batch(launch, device, tmp_path):
+    launch(WORKERS, distributed.train, device.device_type, str(tmp_path / "together"))
+    distributed.train(device.device_type, tmp_path / "alone")
+    assert_as_one_worker(tmp_path / "together", tmp_path / "alone", WORKERS)
+
+
+def test_pushes_and_pulls(launch):
+    assert launch(3, distributed.use_a_store).count("of 3 is done") == 3
+
+
+def test_a_store_without_a_launcher_is_one_worker():
+    distributed.use_a_store()
+
+
+def test_workers_that_differ_are_told_how(launch):
+    assert "worker 1 has ended" in launch(2, distributed.disagree)
+
+
+def test_a_job_ends_with_its_worker_and_resumes(launch, tmp_path):
+    checkpoints, kinds = tmp_path / "together/store update", ("store update",)
+    checkpoints.mkdir(parents=True)
+    launch(2, distributed.train_until_killed, str(checkpoints), status=range(1, 256), timeout=60)
+    assert 0 < len(list(checkpoints.glob("*.params"))) < distributed.STEPS
+    launch(2, distributed.train, "cpu", str(checkpoints.parent), kinds)
+    distributed.train("cpu", tmp_path / "alone", kinds)
+    assert_as_one_worker(tmp_path / "together", tmp_path / "alone", 2)
+
+
+def test_a_job_ends_when_a_worker_is_stuck(launch):
+    options = {"status": range(1, 256), "timeout": 60, "MXRS_KVSTORE_TIMEOUT": 1}
+    assert "not answered for 1 s" in launch(2, distributed.wait_for_a_stuck_worker, **options)
+
+
+@pytest.mark.parametrize(
+    "variables, message",
+    [
+        ({"PMI_SIZE": 2, "MXRS_MPI_LIBRARY": "/absent.so"}, "missing (/absent.so not found)"),
+        ({"DMLC_ROLE": "worker", "DMLC_NUM_WORKER": 2}, "mpirun -n N"),
+    ],
+)
+def test_a_worker_never_goes_on_alone(variables, message):
+    assert message in run(sys.executable, "-c", CREATE, status=[1], **variables)
+
+
+@pytest.mark.skipif(len(LAUNCHERS) < 2, reason="it takes both Open MPI and MPICH")
+def test_another_launchers_library_is_refused():
+    options = {**ANYWHERE, "status": range(1, 256), "MXRS_MPI_LIBRARY": "libmpich.so.12"}
+    assert "MPI sees 1" in run(LAUNCHERS[0], "-n", 2, sys.executable, "-c", CREATE, **options)
+
+
+@pytest.mark.parametrize("role", ["server", "scheduler"])
+def test_the_other_roles_of_mxnets_launcher_just_exit(role):
+    assert run(sys.executable, "-c", CREATE, DMLC_ROLE=role, DMLC_NUM_WORKER=2) == ""
