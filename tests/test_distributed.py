@@ -1,4 +1,4 @@
-"""Distributed stores, under each MPI that is installed. MXRS_WORKERS says how many workers train."""
+"""Distributed stores, under each MPI that is installed. MXRS_WORKERS says how many train."""
 
 import os
 import shutil
