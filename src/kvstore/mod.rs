@@ -18,7 +18,7 @@ use workers::Workers;
 pub use workers::settle;
 
 use crate::base::sync::lock;
-use crate::base::{Context, Result, ResultExt, StorageType, ensure, env, err};
+use crate::base::{Context, DType, Result, ResultExt, StorageType, ensure, env, err};
 use crate::ops::Attributes;
 use crate::tensor::{Tensor, Value};
 
@@ -193,8 +193,12 @@ impl KVStore {
             how = Combination::CompressedSum(compression.threshold);
         }
         drop(state);
+        // As on MXNet's servers. The optimisers' own float32 copies would make updates dense.
+        let widens = self.is_distributed && stored.as_dense().is_none() && sum.dtype().is_half();
         let (state, own) = (self.state.clone(), key.clone());
-        self.combine("pushes", key, sum, how, move |sum| update(&state, &own, sum.on(home)?))
+        self.combine("pushes", key, sum, how, move |sum| {
+            update(&state, &own, sum.on(home)?, widens)
+        })
     }
 
     /// Copies each key's value into its array, unless that is sparse.
@@ -248,13 +252,15 @@ impl KVStore {
     }
 }
 
-fn update(state: &Mutex<State>, key: &Key, sum: Value) -> Result<()> {
+/// With `widens`, the updater works in float32, and the stored value stays so.
+fn update(state: &Mutex<State>, key: &Key, sum: Value, widens: bool) -> Result<()> {
     let mut state = lock(state);
     let Some(updater) = state.updater.clone() else {
         state.values.insert(key.clone(), sum);
         return Ok(());
     };
-    let stored = state.value(key)?.on(sum.context())?;
+    let widened = |value: Value| if widens { value.cast(DType::F32) } else { Ok(value) };
+    let (stored, sum) = (widened(state.value(key)?.on(sum.context())?)?, widened(sum)?);
     state.values.insert(key.clone(), stored.clone());
     drop(state);
     updater(key, &sum, &stored)

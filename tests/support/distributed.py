@@ -132,6 +132,13 @@ def use_a_store():
     store.row_sparse_pull(7, out=rows, row_ids=nd.array([9, 0]))
     assert_equal(rows.data, np.outer([1, store.num_workers], [1, 2]))
 
+    halves, one = mx.kv.create("dist_sync"), nd.ones((1, 1), dtype="float16").tostype("row_sparse")
+    halves.set_optimizer(mx.optimizer.SGD(learning_rate=2**-14 / store.num_workers))
+    halves.init(0, one)
+    for _ in range(16):  # Each step is too small for float16.
+        halves.push(0, one)
+    assert pulled(halves, 0, one) == 1 - 2**-10
+
     store.set_gradient_compression({"type": "2bit", "threshold": 2})
     gradient = nd.array([1.5, -3, 0, 9, -1 - rank])
     store.init(8, gradient)
