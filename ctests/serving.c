@@ -27,6 +27,7 @@ typedef struct {
 static int device = CPU;
 static uint32_t longest_side = 6;
 static time_t period_end;
+static pthread_barrier_t between_periods;
 static CachedOpHandle shared_op;
 static NDArrayHandle weight;
 static Server servers[THREADS];
@@ -71,8 +72,7 @@ static int by_predictor(PredictorHandle *predictor, const Request *request, floa
   return MXPredGetOutput(*predictor, 0, got, request->shape[0] * FILTERS);
 }
 
-static void *serve(void *pointer) {
-  Server *server = pointer;
+static void serve_for_a_period(Server *server) {
   Request *request = &server->request;
   float got[MOST_ROWS * FILTERS];
   do {
@@ -89,6 +89,14 @@ static void *serve(void *pointer) {
     }
     ++*(status ? &server->refused : &server->served);
   } while (time(NULL) < period_end);
+}
+
+static void *serve(void *server) {
+  for (int period = 0; period < PERIODS; period++) {
+    pthread_barrier_wait(&between_periods);
+    serve_for_a_period(server);
+    pthread_barrier_wait(&between_periods);
+  }
   return NULL;
 }
 
@@ -139,14 +147,16 @@ int main(int argc, char **argv) {
   if (seconds) longest_side = MOST_SIDE;
   if (argc > 2 && equal(argv[2], "gpu")) device = 2;
   load_model();
+  OK(pthread_barrier_init(&between_periods, NULL, THREADS + 1));
+  for (Server *s = servers; s < servers + THREADS; s++) {
+    OK(pthread_create(&s->thread, NULL, serve, s));
+  }
   for (int period = 0; period < PERIODS; period++) {
     long served = 0, refused = 0;
     period_end = time(NULL) + seconds / PERIODS;
+    pthread_barrier_wait(&between_periods);
+    pthread_barrier_wait(&between_periods);
     for (Server *s = servers; s < servers + THREADS; s++) {
-      OK(pthread_create(&s->thread, NULL, serve, s));
-    }
-    for (Server *s = servers; s < servers + THREADS; s++) {
-      OK(pthread_join(s->thread, NULL));
       served += s->served, refused += s->refused;
     }
     megabytes[period] = resident_megabytes(), open[period] = descriptors();
@@ -159,6 +169,9 @@ int main(int argc, char **argv) {
   /* The caches fill during the first period. */
   CHECK(open[PERIODS - 1] == open[0]);
   CHECK(!seconds || megabytes[PERIODS - 1] < 1.1 * megabytes[1]);
-  for (int i = 0; i < THREADS; i++) OK(MXPredFree(servers[i].predictor));
+  for (Server *s = servers; s < servers + THREADS; s++) {
+    OK(pthread_join(s->thread, NULL));
+    OK(MXPredFree(s->predictor));
+  }
   return 0;
 }

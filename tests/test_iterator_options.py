@@ -12,11 +12,10 @@ from support.frontend import mx
 from support.processes import run_apart
 from support.properties import ERRORS, MEMORY
 
-NUMBERS = [0, -1, 2**19, 2**31 - 1, -(2**31), 2**63 - 1, 1e-30, 3e38, -3e38, "nan", "inf"]
+NUMBERS = [0, -1, 2**20, 2**31 - 1, -(2**31), 2**63 - 1, 1e-30, 3e38, -3e38, "nan", "inf"]
 SHAPES = [(), (0,), (-1,), (2**20,), (2**31 - 1,), (3, 0, 8), (3, 2**14, 2**14), (2**40, 1, 1)]
-ITERATORS = [
-    name for name in dir(mx.io) if "Parameters\n---" in (getattr(mx.io, name).__doc__ or "")
-]
+# The other image iterators share their code with these.
+ITERATORS = ["CSVIter", "LibSVMIter", "MNISTIter", "ImageRecordUInt8Iter", "ImageDetRecordIter"]
 
 
 def valid_options(name):

@@ -14,6 +14,8 @@ pub type Address = usize;
 
 /// A cache line, which is also the widest vector.
 const ALIGNMENT: usize = 64;
+/// That of `malloc`, which suits any element.
+const SYSTEM_ALIGNMENT: usize = 16;
 /// Below this size the system allocator is as good as the pool, and pinning gains nothing.
 const POOLED_FROM: usize = 64 << 10;
 const PAGE: usize = 4 << 10;
@@ -143,18 +145,31 @@ impl HostPool {
     }
 }
 
-/// The system allocator is several times faster at its own alignment, which suits any element.
+/// Small blocks make do with the system's own alignment.
 fn alignment_of(size: usize) -> usize {
-    if size <= 4 * ALIGNMENT { 16 } else { ALIGNMENT }
+    if size <= 4 * ALIGNMENT { SYSTEM_ALIGNMENT } else { ALIGNMENT }
+}
+
+/// Asking the system for more than its own alignment is slow, and fragments its heap without end.
+/// So such a block lies inside a larger one, whose address is stored just before it.
+fn outer_layout(size: usize, alignment: usize) -> Option<Layout> {
+    let slack = if alignment > SYSTEM_ALIGNMENT { alignment } else { 0 };
+    Layout::from_size_align(size.checked_add(slack)?, SYSTEM_ALIGNMENT).ok()
 }
 
 /// Straight from the system, so that arrays never draw on the reserve.
 fn allocate_host(size: usize, alignment: usize) -> Result<Address> {
-    let address = heap::attempt(size, || {
+    let outer = heap::attempt(size, || {
         // SAFETY: every caller passes a size above zero.
-        let block = unsafe { System.alloc(Layout::from_size_align(size, alignment).ok()?) };
+        let block = unsafe { System.alloc(outer_layout(size, alignment)?) };
         (!block.is_null()).then_some(block as Address)
     })?;
+    if alignment == SYSTEM_ALIGNMENT {
+        return Ok(outer);
+    }
+    let address = (outer + 1).next_multiple_of(alignment);
+    // SAFETY: at least `SYSTEM_ALIGNMENT` bytes of the outer block come before it.
+    unsafe { (address as *mut Address).sub(1).write(outer) };
     let (start, end) =
         (address.next_multiple_of(HUGE_PAGE), (address + size) / HUGE_PAGE * HUGE_PAGE);
     if start < end {
@@ -165,8 +180,11 @@ fn allocate_host(size: usize, alignment: usize) -> Result<Address> {
 }
 
 fn free_host(address: Address, size: usize, alignment: usize) {
-    if let Ok(layout) = Layout::from_size_align(size, alignment) {
-        // SAFETY: `allocate_host` returned this block for the same layout, and nothing refers to it.
-        unsafe { System.dealloc(address as *mut u8, layout) };
+    let Some(layout) = outer_layout(size, alignment) else { return };
+    // SAFETY: `allocate_host` returned this block for the same arguments, and nothing refers to it.
+    unsafe {
+        let is_inner = alignment > SYSTEM_ALIGNMENT;
+        let outer = if is_inner { (address as *const Address).sub(1).read() } else { address };
+        System.dealloc(outer as *mut u8, layout);
     }
 }

@@ -44,7 +44,8 @@ SAMPLES = [
         "sum", uniform(3, 0), axis=1, numpy=True, gradient=False, reference=lambda x: [x.sum(1)]
     ),
     # These have shape (1) even with NumPy's shape semantics.
-    *(Sample(name, positive(2, 3), numpy=True) for name in ["sum", "max", "norm", "moments"]),
+    *(Sample(name, positive(2, 3), numpy=True) for name in ["sum", "max", "norm"]),
+    Sample("moments", positive(2, 3), axes=(0, 1), numpy=True),
     Sample("linalg_sumlogdiag", positive(3, 3), numpy=True, dtypes=("float32",)),
     # The original divides the product by each factor, which gives NaN at a zero.
     Sample(

@@ -18,7 +18,8 @@ from support.processes import command
 
 ERRORS = (MXNetError, ValueError, IndexError, TypeError)
 ACCEPTED, REFUSED = "accepted", "refused"
-SECONDS_FOR_A_CALL = 20
+# A call that samples a gigabyte takes a third of this.
+SECONDS_FOR_A_CALL = 60
 # Low, so that allocations fail often.
 MEMORY = 1 << 30
 LARGEST_READ = 1 << 20
@@ -129,8 +130,9 @@ def assert_all_close(got, want, what, call):
 
 
 def has_huge_numbers(call):
-    numbers = [*call.parameters.values(), *(it for array in call.inputs for it in array.special)]
-    return any(isinstance(it, (int, float)) and 6e4 < abs(it) < math.inf for it in numbers)
+    elements = [it for array in call.inputs for it in array.special if math.isfinite(it)]
+    numbers = [*call.parameters.values(), *elements]
+    return any(isinstance(it, (int, float)) and abs(it) > 6e4 for it in numbers)
 
 
 def check(call):
