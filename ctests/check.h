@@ -13,7 +13,7 @@
 #include "mxnet/c_predict_api.h"
 #include "nnvm/c_api.h"
 
-enum { CPU = 1 };
+enum { CPU = 1, GPU = 2, CPU_SHARED = 5 };
 enum { FLOAT32 = 0, FLOAT64 = 1, INT32 = 4 };
 enum { REQUEST_NULL = 0, REQUEST_WRITE = 1, REQUEST_ADD = 3 };
 
@@ -111,6 +111,19 @@ static inline NDArrayHandle invoke(const char *name, int count, NDArrayHandle *i
   OK(MXImperativeInvoke(op(name), count, inputs, &made, &outputs, parameters, keys, values));
   CHECK(made == 1);
   return outputs[0];
+}
+
+static inline DataIterCreator iterator_creator(const char *wanted) {
+  uint32_t count, arguments;
+  DataIterCreator *all;
+  const char *name, *help, **names, **types, **helps;
+  OK(MXListDataIters(&count, &all));
+  for (uint32_t i = 0; i < count; i++) {
+    OK(MXDataIterGetIterInfo(all[i], &name, &help, &arguments, &names, &types, &helps));
+    CHECK(*help && find(arguments, names, 1, "batch_size") >= 0);
+    if (equal(name, wanted)) return all[i];
+  }
+  return NULL;
 }
 
 static inline SymbolHandle variable(const char *name) {

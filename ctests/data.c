@@ -7,19 +7,6 @@ static const char IMAGE[] =
 /* It has the magic number in it, and so is stored in two pieces. */
 static const char SPLIT[] = "left\x0a\x23\xd7\xceright";
 
-static DataIterCreator creator(const char *wanted) {
-  uint32_t count, arguments;
-  DataIterCreator *all;
-  const char *name, *help, **names, **types, **helps;
-  OK(MXListDataIters(&count, &all));
-  for (uint32_t i = 0; i < count; i++) {
-    OK(MXDataIterGetIterInfo(all[i], &name, &help, &arguments, &names, &types, &helps));
-    CHECK(*help && find(arguments, names, 1, "batch_size") >= 0);
-    if (equal(name, wanted)) return all[i];
-  }
-  return NULL;
-}
-
 static int reads(RecordIOHandle reader, const char *want, size_t wanted) {
   const char *got;
   size_t size;
@@ -68,9 +55,9 @@ static void epochs(void) {
   const char **values = STRINGS("data.csv", "(2,)", "2", "ignored");
   DataIterHandle iterator;
   NDArrayHandle data[3];
-  FAILS(MXDataIterCreateIter(creator("CSVIter"), 2, keys, values, &iterator), "batch_size");
+  FAILS(MXDataIterCreateIter(iterator_creator("CSVIter"), 2, keys, values, &iterator), "batch_size");
   FAILS(MXDataIterCreateIter(NULL, 4, keys, values, &iterator), "creator");
-  OK(MXDataIterCreateIter(creator("CSVIter"), 4, keys, values, &iterator));
+  OK(MXDataIterCreateIter(iterator_creator("CSVIter"), 4, keys, values, &iterator));
   FAILS(MXDataIterGetData(iterator, data), "no batch before Next");
 
   int pad;
@@ -100,7 +87,7 @@ static void images(void) {
   OK(MXRecordIOWriterFree(writer));
 
   DataIterHandle iterator;
-  OK(MXDataIterCreateIter(creator("ImageRecordIter"), 4,
+  OK(MXDataIterCreateIter(iterator_creator("ImageRecordIter"), 4,
                           STRINGS("path_imgrec", "data_shape", "batch_size", "mirror"),
                           STRINGS("data.rec", "(1,1,2)", "2", "true"), &iterator));
   NDArrayHandle data, label;

@@ -1,8 +1,6 @@
 /* The library uses a GPU where there is one, and elsewhere says what is missing. */
 #include "check.h"
 
-enum { GPU = 2 };
-
 static const char *const SOURCE =
     "extern \"C\" __global__ void scale(float *x, float by) { x[threadIdx.x] *= by; }";
 

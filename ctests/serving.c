@@ -145,7 +145,7 @@ int main(int argc, char **argv) {
   double megabytes[PERIODS];
   int open[PERIODS];
   if (seconds) longest_side = MOST_SIDE;
-  if (argc > 2 && equal(argv[2], "gpu")) device = 2;
+  if (argc > 2 && equal(argv[2], "gpu")) device = GPU;
   load_model();
   OK(pthread_barrier_init(&between_periods, NULL, THREADS + 1));
   for (Server *s = servers; s < servers + THREADS; s++) {

@@ -5,8 +5,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { CPU_SHARED = 5 };
-
 static void a_child_writes_the_same_memory(void) {
   NDArrayHandle shared, opened;
   int pid, descriptor, status;

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use super::{Result, err};
+use super::{Result, err, signals};
 
 /// The variable's value, if it is set and parses.
 pub fn get<T: FromStr>(name: &str) -> Option<T> {
@@ -29,5 +29,5 @@ pub fn flag(name: &str, default: bool) -> bool {
 /// Tells the user something on standard error. A closed stream is not our failure.
 pub fn warn(message: impl std::fmt::Display) {
     use std::io::Write;
-    let _ = writeln!(std::io::stderr(), "mxrs: {message}");
+    let _ = signals::writing(|| writeln!(std::io::stderr(), "mxrs: {message}"));
 }

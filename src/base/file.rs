@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rustix::fs::{AtFlags, CWD, linkat};
 
-use super::{Result, ResultExt};
+use super::{Result, ResultExt, signals};
 
 /// Hands the file's bytes to `parse`.
 pub fn read<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
@@ -19,7 +19,7 @@ pub fn read<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T>
 
 /// Writes a file so that a failure leaves its previous contents whole.
 pub fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    replace(local(path), fill).about(|| format!("cannot save '{}'", path.display()))
+    signals::writing(|| replace(local(path), fill)).about(|| format!("cannot save '{}'", path.display()))
 }
 
 /// The path without a leading `file://`.

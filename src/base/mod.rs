@@ -11,6 +11,7 @@ pub mod mode;
 pub mod partial;
 mod scalar;
 pub mod shape;
+pub mod signals;
 pub mod simd;
 pub mod sync;
 

@@ -38,7 +38,7 @@ impl Segment {
             // Reserving ordinary memory first gives an error where the segment could never be
             // filled: its own pages are taken only as they are written.
             memmap2::MmapMut::map_anon(HEADER + bytes)?;
-            file.set_len((HEADER + bytes) as u64)?;
+            crate::base::signals::writing(|| file.set_len((HEADER + bytes) as u64))?;
             // SAFETY: the descriptor is open. No holder can now cut the mapping short.
             os(unsafe { libc::fcntl(file.as_raw_fd(), libc::F_ADD_SEALS, libc::F_SEAL_SHRINK) })?;
             MmapRaw::map_raw(&file).map(|map| Self::holding(file, map))

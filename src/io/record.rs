@@ -5,12 +5,12 @@
 //! split and that word left out, so the number only ever marks the start of a piece.
 
 use std::fs::File;
-use std::io::{self, BufRead, Read, Seek, Write};
+use std::io::{self, BufRead, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::files::{self, Stream};
-use crate::base::{Result, ResultExt, ensure, err};
+use crate::base::{Result, ResultExt, ensure, err, signals};
 use crate::engine::heap;
 
 const MAGIC: [u8; 4] = 0xCED7_230A_u32.to_le_bytes();
@@ -30,7 +30,7 @@ pub fn encode(record: &[u8]) -> Result<Vec<u8>> {
     ensure!(len <= MAX_LENGTH, "a record holds at most {MAX_LENGTH} bytes, not {len}");
     let words = record.as_chunks::<4>().0.iter().enumerate();
     let cuts = words.filter(|(_, word)| **word == MAGIC).map(|(place, _)| 4 * place);
-    let (mut bytes, mut start) = (heap::with_capacity(len + 12 + 4 * cuts.clone().count())?, 0);
+    let (mut bytes, mut start) = (heap::with_capacity(len + 12)?, 0);
     for end in cuts.chain([len]) {
         let flag = match (start == 0, end == len) {
             (true, true) => WHOLE,
@@ -38,6 +38,8 @@ pub fn encode(record: &[u8]) -> Result<Vec<u8>> {
             (false, false) => MIDDLE,
             (false, true) => LAST,
         };
+        // Only a record that is split outgrows the first guess.
+        heap::extend(&mut bytes, 8 + (end - start).next_multiple_of(4))?;
         bytes.extend(MAGIC);
         bytes.extend((flag << LENGTH_BITS | (end - start) as u32).to_le_bytes());
         bytes.extend(&record[start..end]);
@@ -174,8 +176,8 @@ impl Writer {
     pub fn write(&mut self, record: &[u8]) -> Result<()> {
         let mut write = || -> Result<()> {
             let bytes = encode(record)?;
-            let mut file = self.file.take().ok_or_else(|| err!("an earlier write failed"))?;
-            file.write_all(&bytes).inspect_err(|_| drop(file.set_len(self.position)))?;
+            let file = self.file.take().ok_or_else(|| err!("an earlier write failed"))?;
+            signals::write_all(&file, &bytes).inspect_err(|_| drop(file.set_len(self.position)))?;
             self.file = Some(file);
             self.position += bytes.len() as u64;
             Ok(())

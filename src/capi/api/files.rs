@@ -22,7 +22,7 @@ pub unsafe extern "C" fn MXNDArraySave(
                 .collect(),
             names: names.into_iter().map(String::from).collect(),
         };
-        writing(|| file::write(to_path(fname, "fname")?, |out| saved.write(out)))
+        file::write(to_path(fname, "fname")?, |out| saved.write(out))
     })
 }
 

@@ -121,7 +121,7 @@ pub extern "C" fn MXDumpProcessProfile(
     finished: c_int, profile_process: c_int, _kvstore: KVStoreHandle,
 ) -> c_int {
     guard(|| {
-        require_worker(profile_process).and_then(|()| writing(|| profiler::dump(finished != 0)))
+        require_worker(profile_process).and_then(|()| profiler::dump(finished != 0))
     })
 }
 

@@ -34,7 +34,7 @@ pub unsafe extern "C" fn MXRecordIOWriterCreate(
 pub unsafe extern "C" fn MXRecordIOWriterFree(handle: RecordIOHandle) -> c_int {
     let finished = guard(|| {
         let writer = Writer::borrow_optional(handle, "handle")?;
-        writer.map_or(Ok(()), |writer| writing(|| writer.with(record::Writer::finish)))
+        writer.map_or(Ok(()), |writer| writer.with(record::Writer::finish))
     });
     if finished == 0 { free::<Writer>(handle) } else { finished }
 }
@@ -46,7 +46,7 @@ pub unsafe extern "C" fn MXRecordIOWriterWriteRecord(
 ) -> c_int {
     guard(|| {
         let record = to_slice(buf.cast(), size, "buf")?;
-        writing(|| get!(Writer, handle)?.with(|writer| writer.write(record)))
+        get!(Writer, handle)?.with(|writer| writer.write(record))
     })
 }
 

@@ -119,7 +119,7 @@ pub unsafe extern "C" fn MXSymbolCreateFromJSON(
 pub unsafe extern "C" fn MXSymbolSaveToFile(symbol: SymbolHandle, fname: *const c_char) -> c_int {
     guard(|| {
         let text = json::save(get!(Symbol, symbol)?)?;
-        writing(|| file::write(to_path(fname, "fname")?, |out| Ok(out.write_all(text.as_bytes())?)))
+        file::write(to_path(fname, "fname")?, |out| Ok(out.write_all(text.as_bytes())?))
     })
 }
 

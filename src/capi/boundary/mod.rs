@@ -5,7 +5,6 @@ mod guard;
 mod handle;
 mod pointer;
 mod scratch;
-mod signals;
 
 pub use std::ffi::{c_char, c_int, c_void};
 
@@ -15,7 +14,6 @@ pub use handle::{Handle, free, new_handle, replace};
 pub(crate) use handle::{get, get_all};
 pub use pointer::*;
 pub use scratch::{Kind, Scratch, c_string};
-pub use signals::writing;
 
 pub use crate::base::Result;
 pub(crate) use crate::base::{bail, ensure, err};

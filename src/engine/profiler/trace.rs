@@ -136,7 +136,7 @@ impl Trace {
                 false => (self.saved, "", &*self.news),
             };
             let text = [opening, news, CLOSING].concat();
-            file.write_all_at(text.as_bytes(), at)?;
+            crate::base::signals::writing(|| file.write_all_at(text.as_bytes(), at))?;
             Ok(at + (text.len() - CLOSING.len()) as u64)
         };
         if !path.as_os_str().is_empty() {
