@@ -101,7 +101,8 @@ fn generate(header: &Header) -> Result<String, Box<dyn Error>> {
     Ok(text)
 }
 
-/// cbindgen leaves out the types that no function mentions, but callers use those too.
+/// cbindgen leaves out the types that no function mentions, but callers use those too. They are
+/// in the source itself, or for a folder in its `types.rs`.
 fn declared_types(source: &str) -> Result<Vec<String>, Box<dyn Error>> {
     let text = fs::read_to_string(source.replace("mod.rs", "types.rs"))?;
     let name = |line: &str| {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
-use super::shape::{self, MAX_RANK, Tuple};
+use super::shape::{self, Tuple};
 use super::{Result, Shape, bail, ensure};
 
 /// A size, or `None` while it is unknown.
@@ -24,7 +24,6 @@ impl PartialShape {
     /// is 0, and an empty list is an unknown rank.
     pub fn from_abi(dims: &[i64], numpy: bool) -> Result<Self> {
         ensure!(dims.iter().all(|&dim| dim >= -1), "shape {} has a negative size", Tuple(dims));
-        ensure!(dims.len() <= MAX_RANK, "{} dimensions exceed the limit of {MAX_RANK}", dims.len());
         if dims.is_empty() && !numpy {
             return Ok(Self::default());
         }

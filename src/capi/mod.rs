@@ -13,7 +13,6 @@
 
 pub mod api;
 mod boundary;
-mod legacy_op;
 pub mod nnvm;
 pub mod packed;
 pub mod predict;

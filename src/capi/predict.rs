@@ -195,11 +195,8 @@ pub unsafe extern "C" fn MXPredSetInput(
     guard(|| {
         let key = text!(key)?;
         let input = get!(Served, handle)?.predictor.input(key)?;
-        input.write(to_slice(
-            data.cast(),
-            sized(input, size as usize).about(|| format!("input '{key}'"))?,
-            "data",
-        )?)
+        let bytes = sized(input, size as usize).about(|| format!("input '{key}'"))?;
+        input.write(to_slice(data.cast(), bytes, "data")?)
     })
 }
 
@@ -228,11 +225,8 @@ pub unsafe extern "C" fn MXPredGetOutput(
 ) -> c_int {
     guard(|| {
         let output = get!(Served, handle)?.predictor.output(index as usize)?;
-        output.read(to_mut_slice(
-            data.cast(),
-            sized(&output, size as usize).about(|| format!("output {index}"))?,
-            "data",
-        )?)
+        let bytes = sized(&output, size as usize).about(|| format!("output {index}"))?;
+        output.read(to_mut_slice(data.cast(), bytes, "data")?)
     })
 }
 

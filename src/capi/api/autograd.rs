@@ -133,11 +133,8 @@ pub unsafe extern "C" fn MXNDArrayGetGrad(handle: NDArrayHandle, out: *mut NDArr
         let entry = get!(NDArray, handle)?.entry();
         let variable = entry.as_ref().and_then(Entry::as_variable);
         let variable = variable.filter(|variable| !variable.is_spent.load(Relaxed));
-        out!(out)?.give(
-            variable.map_or(null_mut(), |variable| {
-                new_handle(NDArray::from(variable.gradient.clone()))
-            }),
-        )
+        let gradient = variable.map(|variable| NDArray::from(variable.gradient.clone()));
+        out!(out)?.give(gradient.map_or(null_mut(), new_handle))
     })
 }
 
@@ -168,13 +165,8 @@ pub unsafe extern "C" fn MXNDArraySetGradState(handle: NDArrayHandle, state: c_i
 pub unsafe extern "C" fn MXNDArrayGetGradState(handle: NDArrayHandle, out: *mut c_int) -> c_int {
     guard(|| {
         let entry = get!(NDArray, handle)?.entry();
-        out!(out)?.give(
-            entry
-                .as_ref()
-                .and_then(Entry::as_variable)
-                .is_some_and(|variable| variable.fresh.load(Relaxed))
-                .into(),
-        )
+        let variable = entry.as_ref().and_then(Entry::as_variable);
+        out!(out)?.give(variable.is_some_and(|variable| variable.fresh.load(Relaxed)).into())
     })
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ptr::{null, null_mut};
 
 use super::{ExecutorHandle, NDArrayHandle, SymbolHandle};
-use crate::base::{Context, DType, PartialShape, StorageType, mode};
+use crate::base::{Context, DType, PartialShape, ResultExt, StorageType, mode};
 use crate::capi::boundary::*;
 use crate::plan::Request;
 use crate::runtime::{BindRequest, Binding, Executor, NDArray, Reshaping};
@@ -109,15 +109,8 @@ pub(crate) unsafe fn named_shapes<'a, D: Copy + Into<i64>>(
 ) -> Result<Vec<(&'a str, PartialShape)>> {
     let shapes = to_rows(shape_idx, shape_data, num_shapes as usize)?;
     let named = texts!(shape_names, num_shapes)?.into_iter().zip(shapes);
-    named
-        .map(|(name, dims)| {
-            Ok((
-                name,
-                PartialShape::from_abi(&dims, mode::is_numpy())
-                    .map_err(|error| error.about(name))?,
-            ))
-        })
-        .collect()
+    let partial = |dims: &[i64]| PartialShape::from_abi(dims, mode::is_numpy());
+    named.map(|(name, dims)| Ok((name, partial(&dims).about(|| name)?))).collect()
 }
 
 pub(crate) unsafe fn named_codes<'a, T>(
@@ -127,9 +120,7 @@ pub(crate) unsafe fn named_codes<'a, T>(
         .into_iter()
         .zip(list!(codes, count)?)
         .filter(|(_, code)| **code != -1);
-    named
-        .map(|(name, &code)| Ok((name, decode(code).map_err(|error| error.about(name))?)))
-        .collect()
+    named.map(|(name, &code)| Ok((name, decode(code).about(|| name)?))).collect()
 }
 
 /// No list means no gradients; a count of 0, one request for all; no names, one for each argument.

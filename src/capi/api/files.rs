@@ -44,13 +44,8 @@ pub unsafe extern "C" fn MXNDArrayLoad(
     out_name_size: *mut u32, out_names: *mut *mut *const c_char,
 ) -> c_int {
     guard(|| {
-        give_loaded(
-            file::read(to_path(fname, "fname")?, Saved::parse)?,
-            out_size,
-            out_arr,
-            out_name_size,
-            out_names,
-        )
+        let saved = file::read(to_path(fname, "fname")?, Saved::parse)?;
+        give_loaded(saved, out_size, out_arr, out_name_size, out_names)
     })
 }
 
@@ -86,10 +81,7 @@ pub unsafe extern "C" fn MXNDArrayLoadFromRawBytes(
     buf: *const c_void, size: usize, out: *mut NDArrayHandle,
 ) -> c_int {
     guard(|| {
-        out!(out)?.give(new_handle(NDArray::or_placeholder(params::parse_array(to_slice(
-            buf.cast(),
-            size,
-            "buf",
-        )?)?)))
+        let array = params::parse_array(to_slice(buf.cast(), size, "buf")?)?;
+        out!(out)?.give(new_handle(NDArray::or_placeholder(array)))
     })
 }

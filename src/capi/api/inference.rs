@@ -11,7 +11,7 @@ use crate::symbol::{Declared, Indexed, Symbol};
 /// The facts of the arguments, the outputs and the auxiliary states, from those of some arguments.
 unsafe fn infer<T: Declared>(
     sym: SymbolHandle, num_args: u32, keys: *mut *const c_char, given: Vec<T>,
-    complete: Option<Out<c_int>>,
+    complete: *mut c_int, partial: bool,
 ) -> Result<[Vec<T>; 3]> {
     let graph = Indexed::new(get!(Symbol, sym)?)?;
     let mut inputs = vec![T::default(); graph.variables.len()];
@@ -25,7 +25,8 @@ unsafe fn infer<T: Declared>(
         }
     }
     let facts = graph.infer(inputs, mode::is_numpy())?.facts;
-    complete.inspect(|complete| complete.set(facts.iter().all(Fact::is_known).into()));
+    // Frontends discard unfinished results, so the partial variants always say that they finished.
+    out!(complete)?.set((partial || facts.iter().all(Fact::is_known)).into());
     let of_inputs = |auxiliary| {
         graph.inputs(auxiliary).map(|input| facts[graph.input_slot(input)].clone()).collect()
     };
@@ -34,14 +35,6 @@ unsafe fn infer<T: Declared>(
         graph.outputs.iter().map(|&slot| facts[slot].clone()).collect(),
         of_inputs(true),
     ])
-}
-
-/// Where `infer` reports whether it finished. Frontends discard unfinished results, so the partial
-/// variants always say that it did.
-unsafe fn completion(complete: *mut c_int, partial: bool) -> Result<Option<Out<c_int>>> {
-    let complete = out!(complete)?;
-    complete.set(1);
-    Ok((!partial).then_some(complete))
 }
 
 /// One returned list of shapes: their number, each one's rank, and each one's sizes.
@@ -65,7 +58,7 @@ where
             given.iter().map(|dims| PartialShape::from_abi(dims, numpy)).collect::<Result<_>>()?;
         let mut scratch = Scratch::new(Kind::InferredShapes);
         for (shapes, ShapeList(size, ndim, data)) in
-            infer(sym, num_args, keys, given, completion(complete, partial)?)?.iter().zip(lists)
+            infer(sym, num_args, keys, given, complete, partial)?.iter().zip(lists)
         {
             // The unsigned variants have only 0 for what is unknown.
             let shapes: Vec<_> = shapes.iter().map(|shape| shape.to_abi(numpy)).collect();
@@ -100,9 +93,7 @@ unsafe fn infer_types(
             .collect::<Result<_>>()?;
         let mut scratch = Scratch::new(Kind::InferredTypes);
         for (dtypes, (size, data)) in
-            infer(sym, num_args, keys, given, completion(complete, partial)?)?
-                .into_iter()
-                .zip(lists)
+            infer(sym, num_args, keys, given, complete, partial)?.into_iter().zip(lists)
         {
             out!(size)?.set_number(dtypes.len())?;
             out!(data)?

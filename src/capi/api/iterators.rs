@@ -1,5 +1,7 @@
 //! Data iterators.
 
+use once_cell::sync::Lazy;
+
 use super::{DataIterCreator, DataIterHandle, NDArrayHandle, give_arguments};
 use crate::capi::boundary::*;
 use crate::io::{DataIter, Exclusive, ITERATORS, IteratorKind};
@@ -26,8 +28,8 @@ fn kind_of(creator: DataIterCreator) -> Result<&'static IteratorKind> {
 pub unsafe extern "C" fn MXListDataIters(
     out_size: *mut u32, out_array: *mut *mut DataIterCreator,
 ) -> c_int {
-    static CREATORS: once_cell::sync::Lazy<[usize; 9]> =
-        once_cell::sync::Lazy::new(|| ITERATORS.each_ref().map(|kind| creator_of(kind) as usize));
+    static CREATORS: Lazy<Vec<usize>> =
+        Lazy::new(|| ITERATORS.iter().map(|kind| creator_of(kind) as usize).collect());
     guard(|| {
         out!(out_size)?.set_number(CREATORS.len())?;
         out!(out_array)?.give(CREATORS.as_ptr().cast_mut().cast())

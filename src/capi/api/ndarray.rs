@@ -1,10 +1,8 @@
 //! Creating arrays, reading their properties, copying their contents, and views.
 
-use std::fmt::Display;
-
 use super::{NDArrayHandle, dim_t, replace_part};
-use crate::base::shape::{self, Tuple};
-use crate::base::{Context, DType, Shape, StorageType, mode};
+use crate::base::shape::Tuple;
+use crate::base::{Context, DType, StorageType, mode};
 use crate::capi::boundary::*;
 use crate::engine;
 use crate::ir::Type;
@@ -15,24 +13,6 @@ use crate::tensor::{Tensor, Value};
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayCreateNone(out: *mut NDArrayHandle) -> c_int {
     guard(|| out!(out)?.give(new_handle(NDArray::placeholder())))
-}
-
-pub(crate) unsafe fn to_type<D, N>(shape: *const D, ndim: N, dtype: c_int) -> Result<Type>
-where
-    D: Copy + Display + TryInto<usize>,
-    N: Copy + Display + TryInto<usize>,
-{
-    ensure!(
-        size!(ndim)? <= shape::MAX_RANK,
-        "{ndim} dimensions exceed the limit of {}",
-        shape::MAX_RANK
-    );
-    let dims = list!(shape, ndim)?;
-    let shape: Option<Shape> = dims.iter().map(|&dim| dim.try_into().ok()).collect();
-    Ok(Type {
-        dtype: DType::from_code(dtype)?,
-        shape: shape.ok_or_else(|| err!("shape {} has a negative size", Tuple(dims)))?,
-    })
 }
 
 unsafe fn create(ty: Type, dev_type: c_int, dev_id: c_int, out: *mut NDArrayHandle) -> Result<()> {

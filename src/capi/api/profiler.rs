@@ -1,17 +1,15 @@
-//! The profiler, and the spans, counters and markers that programs add to it.
+//! Setting up and running the profiler, and reading its totals.
 //!
 //! Each function with `Process` in its name is its twin with a choice of process. That must be 0,
 //! the worker, since no store has servers.
 
 use std::ptr::null_mut;
-use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::{KVStoreHandle, ProfileHandle};
+use super::KVStoreHandle;
 use crate::base::ResultExt;
-use crate::base::sync::lock;
 use crate::capi::boundary::*;
-use crate::engine::profiler::{self, Format, Order, Reach, Settings, Subject};
+use crate::engine::profiler::{self, Format, Order, Settings, Subject};
 use crate::ops::{Params, choices, params};
 
 choices! {
@@ -120,9 +118,7 @@ pub extern "C" fn MXDumpProfile(finished: c_int) -> c_int {
 pub extern "C" fn MXDumpProcessProfile(
     finished: c_int, profile_process: c_int, _kvstore: KVStoreHandle,
 ) -> c_int {
-    guard(|| {
-        require_worker(profile_process).and_then(|()| profiler::dump(finished != 0))
-    })
+    guard(|| require_worker(profile_process).and_then(|()| profiler::dump(finished != 0)))
 }
 
 /// The totals as a table, if `aggregate_stats` is set.
@@ -151,138 +147,4 @@ pub unsafe extern "C" fn MXAggregateProfileStatsPrintEx(
 fn choose<T, const N: usize>(code: c_int, name: &str, choices: [T; N]) -> Result<T> {
     let choice = usize::try_from(code).ok().and_then(|code| choices.into_iter().nth(code));
     choice.ok_or_else(|| err!("argument '{name}' must be from 0 to {}, not {code}", N - 1))
-}
-
-struct Object {
-    domain: String,
-    name: String,
-    state: State,
-}
-
-enum State {
-    Domain,
-    /// When it started, if it is open.
-    Span(Mutex<Option<Instant>>),
-    Counter(Mutex<i64>),
-}
-
-impl Handle for Object {
-    const NAME: &str = "profiler object";
-}
-
-impl Object {
-    fn as_domain(&self) -> Result<&str> {
-        ensure!(matches!(self.state, State::Domain), "'{}' is not a domain", self.name);
-        Ok(&self.name)
-    }
-
-    fn as_span(&self) -> Result<&Mutex<Option<Instant>>> {
-        let State::Span(start) = &self.state else { bail!("'{}' has no duration", self.name) };
-        Ok(start)
-    }
-
-    fn count(&self, change: impl FnOnce(i64) -> i64) -> Result<()> {
-        let State::Counter(value) = &self.state else { bail!("'{}' is not a counter", self.name) };
-        let mut value = lock(value);
-        *value = change(*value);
-        profiler::counter(&self.domain, &self.name, *value);
-        Ok(())
-    }
-}
-
-unsafe fn create(
-    domain: &str, name: *const c_char, state: State, out: *mut ProfileHandle,
-) -> Result<()> {
-    let object = Object { domain: domain.into(), name: text!(name)?.into(), state };
-    out!(out)?.give(new_handle(object))
-}
-
-/// A group of spans, counters and markers, which is a track of the trace.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn MXProfileCreateDomain(
-    domain: *const c_char, out: *mut ProfileHandle,
-) -> c_int {
-    guard(|| create("", domain, State::Domain, out))
-}
-
-/// A span in a domain.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn MXProfileCreateTask(
-    domain: ProfileHandle, name: *const c_char, out: *mut ProfileHandle,
-) -> c_int {
-    guard(|| create(get!(Object, domain)?.as_domain()?, name, State::Span(Mutex::default()), out))
-}
-
-/// MXProfileCreateTask.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn MXProfileCreateFrame(
-    domain: ProfileHandle, name: *const c_char, out: *mut ProfileHandle,
-) -> c_int {
-    MXProfileCreateTask(domain, name, out)
-}
-
-/// A span in the domain `event`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn MXProfileCreateEvent(
-    name: *const c_char, out: *mut ProfileHandle,
-) -> c_int {
-    guard(|| create("event", name, State::Span(Mutex::default()), out))
-}
-
-/// A counter in a domain. It starts at 0.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn MXProfileCreateCounter(
-    domain: ProfileHandle, name: *const c_char, out: *mut ProfileHandle,
-) -> c_int {
-    guard(|| create(get!(Object, domain)?.as_domain()?, name, State::Counter(Mutex::new(0)), out))
-}
-
-/// Frees a domain, a span or a counter.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn MXProfileDestroyHandle(handle: ProfileHandle) -> c_int {
-    free::<Object>(handle)
-}
-
-/// Opens a span.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn MXProfileDurationStart(handle: ProfileHandle) -> c_int {
-    guard(|| get!(Object, handle)?.as_span().map(|start| *lock(start) = Some(Instant::now())))
-}
-
-/// Closes a span, if it is open.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn MXProfileDurationStop(handle: ProfileHandle) -> c_int {
-    guard(|| {
-        let span = get!(Object, handle)?;
-        let start = lock(span.as_span()?).take();
-        start.into_iter().for_each(|start| profiler::span(&span.domain, &span.name, start));
-        Ok(())
-    })
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn MXProfileSetCounter(handle: ProfileHandle, value: u64) -> c_int {
-    guard(|| get!(Object, handle)?.count(|_| value as i64))
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn MXProfileAdjustCounter(handle: ProfileHandle, value: i64) -> c_int {
-    guard(|| get!(Object, handle)?.count(|old| old.wrapping_add(value)))
-}
-
-/// Marks this moment. `scope` is global, process, thread, task or marker.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn MXProfileSetMarker(
-    domain: ProfileHandle, name: *const c_char, scope: *const c_char,
-) -> c_int {
-    guard(|| {
-        let reach = match text!(scope)? {
-            "global" => Reach::Everything,
-            "process" => Reach::Track,
-            "thread" | "task" | "marker" => Reach::Lane,
-            other => bail!("scope '{other}' must be global, process, thread, task or marker"),
-        };
-        profiler::marker(get!(Object, domain)?.as_domain()?, text!(name)?, reach);
-        Ok(())
-    })
 }

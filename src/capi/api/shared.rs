@@ -1,6 +1,6 @@
 //! Handing arrays to other processes, through shared memory.
 
-use super::{NDArrayHandle, to_type};
+use super::NDArrayHandle;
 use crate::base::Context;
 use crate::capi::boundary::*;
 use crate::ir::Type;

@@ -1,7 +1,7 @@
 //! Creating sparse arrays, and reading their parts. Auxiliary array 0 of a row-sparse array is its
 //! indices; those of a CSR array are its indptr and then its indices.
 
-use super::{NDArrayHandle, to_type};
+use super::NDArrayHandle;
 use crate::base::{Context, DType, StorageType};
 use crate::capi::boundary::*;
 use crate::ir::Type;

@@ -1,5 +1,6 @@
 //! Building symbols, looking into them, and saving them.
 
+use super::custom::legacy;
 use super::{AtomicSymbolCreator, SymbolHandle, operator_of};
 use crate::base::file;
 use crate::capi::boundary::*;
@@ -53,7 +54,7 @@ pub unsafe extern "C" fn MXSymbolCreateAtomicSymbol(
 ) -> c_int {
     guard(|| {
         let (operator, attributes) = (operator_of(creator)?, pairs!(keys, vals, num_param)?);
-        crate::capi::legacy_op::adopt(operator.name(), &attributes)?;
+        legacy::adopt(operator.name(), &attributes)?;
         out!(out)?.give(new_handle(Symbol::atomic(operator, &attributes)?))
     })
 }

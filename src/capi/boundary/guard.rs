@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::ffi::{CString, c_char, c_int};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use super::c_string;
@@ -14,6 +15,10 @@ use crate::kvstore;
 thread_local! {
     static LAST_ERROR: RefCell<CString> = RefCell::default();
 }
+
+/// Set by MXNotifyShutdown. After it, an interpreter may be gone, so nothing that is merely being
+/// freed calls into one.
+pub static SHUT_DOWN: AtomicBool = AtomicBool::new(false);
 
 /// What has to hold before a function runs.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]

@@ -1,6 +1,5 @@
 //! What every C function is made of: the guard, checked pointers, handles and return buffers.
 
-mod callbacks;
 mod guard;
 mod handle;
 mod pointer;
@@ -8,8 +7,7 @@ mod scratch;
 
 pub use std::ffi::{c_char, c_int, c_void};
 
-pub use callbacks::{Callbacks, SHUT_DOWN, WRITE, exchange_shapes, to_names};
-pub use guard::{Needs, guard, guard_for, last_error, set_last_error};
+pub use guard::{Needs, SHUT_DOWN, guard, guard_for, last_error, set_last_error};
 pub use handle::{Handle, free, new_handle, replace};
 pub(crate) use handle::{get, get_all};
 pub use pointer::*;

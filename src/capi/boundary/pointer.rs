@@ -1,11 +1,13 @@
 //! Reading and writing through the caller's pointers. The macros name the argument in errors.
 
-use std::ffi::{CStr, OsStr, c_char};
+use std::ffi::{CStr, OsStr, c_char, c_int};
 use std::fmt::Display;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use crate::base::{Result, ensure, err};
+use crate::base::shape::{MAX_RANK, Tuple};
+use crate::base::{DType, Result, Shape, ensure, err};
+use crate::ir::Type;
 
 /// The longest list that a caller may pass. Nothing is read from one that claims to be longer.
 const MAX_COUNT: usize = 1 << 20;
@@ -90,6 +92,21 @@ pub unsafe fn to_texts<'a>(pointers: &[*const c_char], name: &str) -> Result<Vec
     pointers.iter().map(|&pointer| to_text(pointer, name)).collect()
 }
 
+pub unsafe fn to_type<D, N>(shape: *const D, ndim: N, dtype: c_int) -> Result<Type>
+where
+    D: Copy + Display + TryInto<usize>,
+    N: Copy + Display + TryInto<usize>,
+{
+    let rank = to_size(ndim, "ndim")?;
+    ensure!(rank <= MAX_RANK, "{ndim} dimensions exceed the limit of {MAX_RANK}");
+    let dims = to_slice(shape, rank, "shape")?;
+    let shape: Option<Shape> = dims.iter().map(|&dim| dim.try_into().ok()).collect();
+    Ok(Type {
+        dtype: DType::from_code(dtype)?,
+        shape: shape.ok_or_else(|| err!("shape {} has a negative size", Tuple(dims)))?,
+    })
+}
+
 /// Splits `values` at the `count + 1` offsets.
 pub unsafe fn to_rows<O, V>(
     offsets: *const O, values: *const V, count: usize,
@@ -105,9 +122,8 @@ where
         .iter()
         .map(|&offset| to_size(offset, "shape offsets"));
     let offsets = offsets.collect::<Result<Vec<_>>>()?;
-    let ordered = offsets
-        .windows(2)
-        .all(|pair| pair[0] <= pair[1] && pair[1] - pair[0] <= crate::base::shape::MAX_RANK);
+    let ordered =
+        offsets.windows(2).all(|pair| pair[0] <= pair[1] && pair[1] - pair[0] <= MAX_RANK);
     ensure!(ordered, "the shape offsets must rise, by no more than an array's greatest rank");
     let values = to_slice(values, offsets[count], "shape data")?;
     Ok(offsets

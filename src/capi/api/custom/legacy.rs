@@ -6,14 +6,12 @@
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use super::boundary::*;
-use crate::base::{Context, DType, PartialShape, StorageType};
+use super::callbacks::{ShapeLists, exchange_shapes, handle_to, to_names};
+use super::frontend::{Frontend, Signature, new_outputs};
+use crate::base::{DType, PartialShape, ResultExt, StorageType};
+use crate::capi::boundary::*;
 use crate::engine::fork;
-use crate::ir::{Type, Val};
-use crate::ops::{
-    self, Args, Arguments, Attributes, Configured, Facts, Forwarded, Key, Method, Scalars, Storages,
-};
-use crate::runtime::NDArray;
+use crate::ops::{self, Arguments, Attributes, Configured, Facts, Forwarded, Method};
 use crate::runtime::foreign::{Gradients, computing, deferred};
 use crate::tensor::Value;
 
@@ -27,18 +25,22 @@ enum Slot {
     ListArguments,
 }
 
-#[derive(Clone)]
-struct LegacyOperator {
+#[derive(Clone, Copy)]
+struct Table {
     /// Each slot's function and context.
-    table: [(usize, usize); 5],
+    slots: [(usize, usize); 5],
     /// If so its callbacks take handles and report success; otherwise they take host memory.
     takes_handles: bool,
-    arguments: Vec<String>,
-    outputs: Vec<String>,
+}
+
+#[derive(Clone)]
+struct LegacyOperator {
+    table: Table,
+    signature: Signature,
 }
 
 /// Reads the table, if the operator is one of the two.
-pub(super) unsafe fn adopt(operator: &str, attributes: &Attributes) -> Result<()> {
+pub unsafe fn adopt(operator: &str, attributes: &Attributes) -> Result<()> {
     let takes_handles = match operator {
         "_Native" => false,
         "_NDArray" => true,
@@ -47,13 +49,12 @@ pub(super) unsafe fn adopt(operator: &str, attributes: &Attributes) -> Result<()
     let info: String = ops::lookup(attributes, "info", None)?;
     let address = usize::from_str_radix(info.trim_start_matches("0x"), 16)
         .map_err(|_| err!("{operator}: info must be an address, not '{info}'"))?;
-    let slots = if takes_handles { 6 } else { 5 };
-    let table = read_table(address, slots)
+    let slots = read_table(address, if takes_handles { 6 } else { 5 })
         .ok_or_else(|| err!("{operator}: info='{info}' is not the address of its callbacks"))?;
-    let mut legacy = LegacyOperator { table, takes_handles, arguments: vec![], outputs: vec![] };
-    legacy.arguments = legacy.names(Slot::ListArguments)?;
-    legacy.outputs = legacy.names(Slot::ListOutputs)?;
-    ensure!(!legacy.outputs.is_empty(), "{operator}: it needs at least one output");
+    let table = Table { slots, takes_handles };
+    let (arguments, outputs) = (table.names(Slot::ListArguments)?, table.names(Slot::ListOutputs)?);
+    let signature = Signature::new(arguments, outputs, Vec::new()).about(|| operator)?;
+    let legacy = LegacyOperator { table, signature };
     let definition = move |_: &Attributes| Ok(Box::new(legacy.clone()) as Box<dyn Configured>);
     ops::define_custom(&format!("{operator} {info}"), Arc::new(definition));
     Ok(())
@@ -82,11 +83,11 @@ unsafe fn read_table(address: usize, slots: usize) -> Option<[(usize, usize); 5]
 
 /// Calls a slot with arguments of the given types, and then its context.
 macro_rules! call {
-    ($operator:expr, $slot:expr, $($argument:expr => $type:ty),+) => {{
+    ($table:expr, $slot:expr, $($argument:expr => $type:ty),+) => {{
         type Reporting = unsafe extern "C" fn($($type,)+ usize) -> bool;
         type Silent = unsafe extern "C" fn($($type,)+ usize);
-        let (function, context) = $operator.table[$slot as usize];
-        let succeeded = fork::outside(|| match $operator.takes_handles {
+        let (function, context) = $table.slots[$slot as usize];
+        let succeeded = fork::outside(|| match $table.takes_handles {
             true => std::mem::transmute::<usize, Reporting>(function)($($argument,)+ context),
             false => {
                 std::mem::transmute::<usize, Silent>(function)($($argument,)+ context);
@@ -97,7 +98,7 @@ macro_rules! call {
     }};
 }
 
-impl LegacyOperator {
+impl Table {
     unsafe fn names(&self, slot: Slot) -> Result<Vec<String>> {
         let mut list = null_mut();
         call!(self, slot, &mut list => *mut *mut *const c_char);
@@ -112,103 +113,68 @@ impl LegacyOperator {
         let mut tags: Vec<c_int> = tagged().map(|(tag, _)| tag).collect();
         let (count, tags) = (narrow(tags.len())?, tags.as_mut_ptr());
         if self.takes_handles {
-            let mut handles: Vec<_> =
-                tagged().map(|(_, array)| new_handle(NDArray::from(array.clone()))).collect();
+            let mut handles: Vec<_> = tagged().map(|(_, array)| handle_to(array)).collect();
             call!(self, slot, count => c_int, handles.as_mut_ptr() => *mut *mut c_void, tags => *mut c_int);
             return Ok(());
         }
         let copy = |(_, array): (_, &Value)| {
             Ok(bytemuck::pod_collect_to_vec::<u8, f32>(&array.to_dense()?.to_bytes()?))
         };
-        let sizes =
-            |(_, array): (_, &Value)| array.shape().iter().map(|&size| narrow(size)).collect();
         let mut copies = tagged().map(copy).collect::<Result<Vec<_>>>()?;
-        let mut shapes = tagged().map(sizes).collect::<Result<Vec<Vec<u32>>>>()?;
-        let mut ranks: Vec<_> = shapes.iter().map(|shape| shape.len() as c_int).collect();
         let mut data: Vec<_> = copies.iter_mut().map(|copy| copy.as_mut_ptr()).collect();
-        let mut shapes: Vec<_> = shapes.iter_mut().map(|shape| shape.as_mut_ptr()).collect();
+        let mut shapes = ShapeLists::new(tagged().map(|(_, array)| array.shape()))?;
         call!(self, slot, count => c_int, data.as_mut_ptr() => *mut *mut f32,
-            ranks.as_mut_ptr() => *mut c_int, shapes.as_mut_ptr() => *mut *mut u32, tags => *mut c_int);
+            shapes.ranks.as_mut_ptr() => *mut c_int, shapes.pointers.as_mut_ptr() => *mut *mut u32,
+            tags => *mut c_int);
         let mut results = tagged().zip(&copies).filter(|((tag, _), _)| *tag as usize == written);
         results
             .try_for_each(|((_, to), copy)| to.require_dense()?.write(bytemuck::cast_slice(copy)))
     }
 
-    fn forward(&self, a: &Arguments<Value>) -> Result<Forwarded<Value>> {
+    fn forward(self, a: &Arguments<Value>) -> Result<Forwarded<Value>> {
         let dense = a.inputs.iter().map(|input| input.stored_as(StorageType::Dense));
         let inputs = dense.collect::<Result<Vec<_>>>()?;
-        let outputs = zeros(a.context, a.outputs)?;
+        let outputs = new_outputs(a, &[])?;
         // SAFETY: the frontend vouched for its callbacks when it created the symbol.
         let run = || unsafe { self.compute(Slot::Forward, &[&inputs, &outputs], 1) };
         deferred(&inputs, &outputs, || computing(a.mode.training, run));
 
-        let (operator, kept) = (self.clone(), outputs.clone());
+        let kept = outputs.clone();
         let gradients = Gradients::new(a.context, &inputs, &outputs);
         let pullback = move |heads: &[Option<Value>]| {
             gradients.compute(heads, |heads, results| {
                 let groups = [&inputs, &kept, results, heads];
                 // SAFETY: as above.
-                computing(true, || unsafe { operator.compute(Slot::Backward, &groups, 2) })
+                computing(true, || unsafe { self.compute(Slot::Backward, &groups, 2) })
             })
         };
         Ok(Forwarded { outputs: outputs.into(), pullback: Some(Box::new(pullback)) })
     }
+}
 
-    unsafe fn infer_shapes(&self, s: &mut Facts<PartialShape>) -> Result<()> {
-        let known = [&*s.inputs, &*s.outputs].concat();
+impl Frontend for LegacyOperator {
+    fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    fn infer_shapes(&self, known: &[PartialShape], numpy: bool) -> Result<Vec<PartialShape>> {
         let count = narrow(known.len())?;
-        let shapes = exchange_shapes(&known, s.numpy, |ranks, sizes| {
-            call!(self, Slot::InferShape, count => c_int, ranks => *mut c_int, sizes => *mut *mut c_int);
-            Ok(())
-        })?;
-        let mut shapes = shapes.into_iter();
-        (0..s.inputs.len()).zip(&mut shapes).try_for_each(|(at, shape)| s.set_input(at, shape))?;
-        shapes.enumerate().try_for_each(|(at, shape)| s.set_output(at, shape))
-    }
-}
-
-fn zeros(context: Context, types: &[Option<Type>]) -> Result<Vec<Value>> {
-    let types = types.iter().map(|ty| ty.as_ref().ok_or_else(ops::unknown_shape));
-    types.map(|ty| Value::zeros(context, StorageType::Dense, ty?)).collect()
-}
-
-impl Configured for LegacyOperator {
-    fn input_names(&self) -> Vec<String> {
-        self.arguments.clone()
-    }
-
-    fn output_names(&self) -> Vec<String> {
-        self.outputs.clone()
-    }
-
-    fn visible_outputs(&self) -> usize {
-        self.outputs.len()
-    }
-
-    fn mutated_inputs(&self) -> Vec<usize> {
-        Vec::new()
-    }
-
-    fn shapes(&self, s: &mut Facts<PartialShape>) -> Result<()> {
-        let is_early = !s.inputs.is_empty() && !s.inputs.iter().any(PartialShape::is_known);
         // SAFETY: the frontend vouched for its callbacks when it created the symbol.
-        if is_early { Ok(()) } else { unsafe { self.infer_shapes(s) } }
+        unsafe {
+            exchange_shapes(known, numpy, |ranks, sizes| {
+                call!(self.table, Slot::InferShape, count => c_int, ranks => *mut c_int,
+                    sizes => *mut *mut c_int);
+                Ok(())
+            })
+        }
     }
 
-    fn dtypes(&self, t: &mut Facts<Option<DType>>) -> Result<()> {
+    fn infer_dtypes(&self, t: &mut Facts<Option<DType>>) -> Result<()> {
         t.set_output(0, DType::F32)?;
         t.unify(0..t.inputs.len(), 0..t.outputs.len()).map(drop)
     }
 
-    fn method(&self, _: &Storages) -> Result<Option<Method<'_>>> {
-        Ok(Some(Method::new(StorageType::Dense, |a| self.forward(a))))
+    fn method_for(&self, _: &[StorageType]) -> Result<Method<'_>> {
+        Ok(Method::new(StorageType::Dense, |a| self.table.forward(a)))
     }
-
-    fn body(&self, _: &Args) -> Result<Vec<Val>> {
-        bail!("internal error: an opaque operator cannot be recorded")
-    }
-
-    fn key(&self, _: &mut Key) {}
-
-    fn bind(&mut self, _: &mut Scalars) {}
 }

@@ -1,15 +1,14 @@
-//! A frontend's list of callbacks, and the rules for calling into it.
+//! A frontend's list of callbacks, and the forms in which they take and give things.
 
-use std::ffi::{c_char, c_int, c_void};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::fmt::Display;
+use std::sync::atomic::Ordering::Relaxed;
 
-use super::{narrow, to_size, to_slice, to_text};
-use crate::base::{PartialShape, Result, ensure, err};
-use crate::capi::api::{MXCallbackList, MXGenericCallback};
+use crate::base::PartialShape;
+use crate::capi::api::{MXCallbackList, MXGenericCallback, NDArrayHandle};
+use crate::capi::boundary::*;
 use crate::engine::fork;
-
-/// After it, an interpreter may be gone, so nothing that is merely being freed calls into one.
-pub static SHUT_DOWN: AtomicBool = AtomicBool::new(false);
+use crate::runtime::NDArray;
+use crate::tensor::Value;
 
 /// Our own copy of a list. Dropping it calls the frontend's delete callback.
 pub struct Callbacks {
@@ -19,17 +18,10 @@ pub struct Callbacks {
 
 impl Callbacks {
     pub unsafe fn new(list: &MXCallbackList, delete: usize) -> Result<Self> {
-        let count = super::to_count(list.num_callbacks, "num_callbacks")?;
-        let contexts =
-            to_slice(list.contexts, count, "contexts")?.iter().map(|&context| context as usize);
-        Ok(Self {
-            entries: to_slice(list.callbacks, count, "callbacks")?
-                .iter()
-                .copied()
-                .zip(contexts)
-                .collect(),
-            delete,
-        })
+        let &MXCallbackList { num_callbacks, callbacks, contexts } = list;
+        let contexts = list!(contexts, num_callbacks)?.iter().map(|&context| context as usize);
+        let entries = list!(callbacks, num_callbacks)?.iter().copied().zip(contexts).collect();
+        Ok(Self { entries, delete })
     }
 
     /// The list that `fill` writes; it returns nonzero for success.
@@ -81,7 +73,7 @@ impl Drop for Callbacks {
 }
 
 /// The request code that callbacks are given for every result.
-pub const WRITE: c_int = 1;
+pub(super) const WRITE: c_int = 1;
 
 /// The names that a callback gave, up to a NULL.
 pub unsafe fn to_names(list: *mut *const c_char) -> Result<Vec<String>> {
@@ -90,21 +82,40 @@ pub unsafe fn to_names(list: *mut *const c_char) -> Result<Vec<String>> {
     pointers.map(|name| to_text(name, "name").map(String::from)).collect()
 }
 
-/// Shows shapes to a callback as their ranks and pointers to their sizes, which it may replace.
+/// A handle for a callback, which frees it.
+pub fn handle_to(array: &Value) -> NDArrayHandle {
+    new_handle(NDArray::from(array.clone()))
+}
+
+/// Shapes as their ranks and pointers to their sizes.
+pub struct ShapeLists<D> {
+    pub ranks: Vec<c_int>,
+    pub pointers: Vec<*mut D>,
+    _sizes: Vec<Vec<D>>,
+}
+
+impl<D> ShapeLists<D> {
+    pub fn new<N: Copy + Display + TryInto<D>>(
+        shapes: impl Iterator<Item = impl AsRef<[N]>>,
+    ) -> Result<Self> {
+        let narrowed = shapes.map(|shape| shape.as_ref().iter().copied().map(narrow).collect());
+        let mut sizes: Vec<Vec<D>> = narrowed.collect::<Result<_>>()?;
+        let ranks = sizes.iter().map(|shape| shape.len() as c_int).collect();
+        let pointers = sizes.iter_mut().map(|shape| shape.as_mut_ptr()).collect();
+        Ok(Self { ranks, pointers, _sizes: sizes })
+    }
+}
+
+/// Shows shapes to a callback, which may replace them.
 pub unsafe fn exchange_shapes(
     known: &[PartialShape], numpy: bool,
     infer: impl FnOnce(*mut c_int, *mut *mut c_int) -> Result<()>,
 ) -> Result<Vec<PartialShape>> {
-    let sizes = |shape: &PartialShape| {
-        shape.to_abi(numpy).unwrap_or_default().into_iter().map(narrow).collect()
-    };
-    let mut sizes: Vec<Vec<c_int>> = known.iter().map(sizes).collect::<Result<_>>()?;
-    let mut ranks: Vec<_> = sizes.iter().map(|dims| dims.len() as c_int).collect();
-    let mut pointers: Vec<_> = sizes.iter_mut().map(|dims| dims.as_mut_ptr()).collect();
-    infer(ranks.as_mut_ptr(), pointers.as_mut_ptr())?;
-    let shape = |(dims, rank): (*mut c_int, c_int)| {
+    let mut lists = ShapeLists::new(known.iter().map(|it| it.to_abi(numpy).unwrap_or_default()))?;
+    infer(lists.ranks.as_mut_ptr(), lists.pointers.as_mut_ptr())?;
+    let shape = |(&dims, &rank): (&*mut c_int, &c_int)| {
         let dims = to_slice(dims, to_size(rank, "rank")?, "dims")?;
         PartialShape::from_abi(&dims.iter().map(|&dim| dim.into()).collect::<Vec<_>>(), numpy)
     };
-    pointers.into_iter().zip(ranks).map(shape).collect()
+    lists.pointers.iter().zip(&lists.ranks).map(shape).collect()
 }

@@ -1,22 +1,21 @@
-//! Operators whose work a frontend does, through callbacks.
+//! The operators that frontends register for Custom.
 
-use std::ffi::{CString, c_uint};
+use std::ffi::CString;
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex};
 
-use super::CustomOpCallbacks::*;
-use super::CustomOpPropCallbacks::*;
-use super::{CustomOpCreateFunc, CustomOpPropCreator, NDArrayHandle};
+use super::callbacks::{Callbacks, ShapeLists, WRITE, exchange_shapes, to_names};
+use super::frontend::{Frontend, Signature, new_outputs};
 use crate::base::cache::Cache;
 use crate::base::sync::lock;
 use crate::base::{Context, DType, PartialShape, StorageType, mode};
+use crate::capi::api::CustomOpCallbacks::*;
+use crate::capi::api::CustomOpPropCallbacks::*;
+use crate::capi::api::{CustomOpCreateFunc, CustomOpPropCreator, NDArrayHandle};
 use crate::capi::boundary::*;
 use crate::engine::profiler;
-use crate::ir::{Type, Val};
-use crate::ops::{
-    self, Args, Arguments, Attributes, Configured, Fact, Facts, Forwarded, Key, Method, Scalars,
-    Storages,
-};
+use crate::ir::Type;
+use crate::ops::{self, Arguments, Attributes, Configured, Facts, Forwarded, Method};
 use crate::runtime::NDArray;
 use crate::runtime::foreign::{Gradients, computing, deferred};
 use crate::tensor::Value;
@@ -64,10 +63,8 @@ pub unsafe extern "C" fn MXCustomOpRegister(
 
 struct CustomOperator {
     op_type: Arc<str>,
-    properties: Arc<Callbacks>,
-    arguments: Vec<String>,
-    outputs: Vec<String>,
-    states: Vec<String>,
+    properties: Callbacks,
+    signature: Signature,
     /// The frontend's last object. It serves the next such call too, unless a backward pass may
     /// still need what it holds.
     last: Mutex<Option<Instance>>,
@@ -86,46 +83,17 @@ impl CustomOperator {
         type List = unsafe extern "C" fn(*mut *mut *const c_char, *mut c_void) -> c_int;
         let names = |slot| -> Result<Vec<String>> {
             let mut list = null_mut();
-            properties.call(
-                slot as usize,
-                "list the operator's arrays",
-                |names: List, context| names(&mut list, context),
-            )?;
+            let call = |names: List, context| names(&mut list, context);
+            properties.call(slot as usize, "list the operator's arrays", call)?;
             to_names(list)
         };
-        let (arguments, outputs) =
-            (names(kCustomOpPropListArguments)?, names(kCustomOpPropListOutputs)?);
-        let states = names(kCustomOpPropListAuxiliaryStates)?;
-        ensure!(!outputs.is_empty(), "it needs at least one output");
-        Ok(Self {
-            op_type: op_type.into(),
-            properties: Arc::new(properties),
-            arguments,
-            outputs,
-            states,
-            last: Mutex::default(),
-            storage_types: Cache::new(4),
-        })
-    }
-
-    /// Asks the frontend, which lists arguments, outputs and then states, once it has something to
-    /// go by.
-    fn infer<T: Fact>(
-        &self, facts: &mut Facts<T>, ask: impl FnOnce(Vec<T>) -> Result<Vec<T>>,
-    ) -> Result<()> {
-        let (arguments, states) = facts.inputs.split_at(self.arguments.len());
-        if !arguments.is_empty() && !arguments.iter().any(T::is_known) {
-            return Ok(());
-        }
-        let mut answers = ask([arguments, facts.outputs, states].concat())?;
-        let outputs: Vec<_> = answers.drain(self.arguments.len()..).collect();
-        let (outputs, states) = outputs.split_at(self.outputs.len());
-        answers
-            .iter()
-            .chain(states)
-            .enumerate()
-            .try_for_each(|(i, fact)| facts.set_input(i, fact.clone()))?;
-        outputs.iter().enumerate().try_for_each(|(i, fact)| facts.set_output(i, fact.clone()))
+        let signature = Signature::new(
+            names(kCustomOpPropListArguments)?,
+            names(kCustomOpPropListOutputs)?,
+            names(kCustomOpPropListAuxiliaryStates)?,
+        )?;
+        let (last, storage_types) = (Mutex::default(), Cache::new(4));
+        Ok(Self { op_type: op_type.into(), properties, signature, last, storage_types })
     }
 
     unsafe fn instance(&self, context: Context, inputs: &[Value]) -> Result<Arc<Callbacks>> {
@@ -146,26 +114,15 @@ impl CustomOperator {
     }
 
     unsafe fn create(&self, context: Context, types: &[Type]) -> Result<Callbacks> {
-        let sizes =
-            |ty: &Type| ty.shape.iter().map(|&size| narrow(size)).collect::<Result<Vec<c_uint>>>();
-        let mut shapes = types.iter().map(sizes).collect::<Result<Vec<_>>>()?;
-        let ranks: Vec<_> = shapes.iter().map(|shape| shape.len() as c_int).collect();
-        let mut shapes: Vec<_> = shapes.iter_mut().map(|shape| shape.as_mut_ptr()).collect();
+        let mut shapes = ShapeLists::new(types.iter().map(|ty| &ty.shape[..]))?;
+        let (sizes, ranks) = (shapes.pointers.as_mut_ptr(), shapes.ranks.as_ptr());
         let dtypes: Vec<_> = types.iter().map(|ty| ty.dtype.code()).collect();
         let (context, count, what) =
             (c_string(&context.to_string()), narrow(types.len())?, "set the operator up");
         Callbacks::filled_by(what, kCustomOpDelete as usize, |list| {
             let create = |create: CustomOpCreateFunc, state| {
                 create.map_or(0, |create| {
-                    create(
-                        context.as_ptr(),
-                        count,
-                        shapes.as_mut_ptr(),
-                        ranks.as_ptr(),
-                        dtypes.as_ptr(),
-                        list,
-                        state,
-                    )
+                    create(context.as_ptr(), count, sizes, ranks, dtypes.as_ptr(), list, state)
                 })
             };
             self.properties.call(kCustomOpPropCreateOperator as usize, what, create).map(|()| 1)
@@ -182,7 +139,7 @@ impl CustomOperator {
             *mut *mut c_int,
             *mut c_void,
         ) -> c_int;
-        let (outputs, arguments) = (self.outputs.len(), self.arguments.len());
+        let (outputs, arguments) = (self.signature.outputs.len(), self.signature.arguments.len());
         let ids: Vec<c_int> = (0..narrow(2 * outputs + arguments)?).collect();
         let [heads, inputs, results] =
             [0, outputs, outputs + arguments].map(|first| ids[first..].as_ptr());
@@ -200,85 +157,55 @@ impl CustomOperator {
     }
 }
 
-impl Configured for CustomOperator {
-    fn input_names(&self) -> Vec<String> {
-        [&self.arguments[..], &self.states].concat()
+impl Frontend for CustomOperator {
+    fn signature(&self) -> &Signature {
+        &self.signature
     }
 
-    fn output_names(&self) -> Vec<String> {
-        self.outputs.clone()
-    }
-
-    fn visible_outputs(&self) -> usize {
-        self.outputs.len()
-    }
-
-    fn mutated_inputs(&self) -> Vec<usize> {
-        (self.arguments.len()..self.arguments.len() + self.states.len()).collect()
-    }
-
-    fn shapes(&self, facts: &mut Facts<PartialShape>) -> Result<()> {
+    fn infer_shapes(&self, known: &[PartialShape], numpy: bool) -> Result<Vec<PartialShape>> {
         type Infer = unsafe extern "C" fn(c_int, *mut c_int, *mut *mut c_int, *mut c_void) -> c_int;
-        let numpy = facts.numpy;
         // SAFETY: the slot has this type, and on success each entry points at as many sizes as its rank.
-        self.infer(facts, |known| unsafe {
-            exchange_shapes(&known, numpy, |ranks, sizes| {
+        unsafe {
+            exchange_shapes(known, numpy, |ranks, sizes| {
                 let infer =
                     |infer: Infer, context| infer(known.len() as c_int, ranks, sizes, context);
                 self.properties.call(kCustomOpPropInferShape as usize, "infer shapes", infer)
             })
-        })
+        }
     }
 
-    fn dtypes(&self, facts: &mut Facts<Option<DType>>) -> Result<()> {
-        type Infer = unsafe extern "C" fn(c_int, *mut c_int, *mut c_void) -> c_int;
-        if !self.properties.has(kCustomOpPropInferType as usize) {
+    fn infer_dtypes(&self, facts: &mut Facts<Option<DType>>) -> Result<()> {
+        let slot = kCustomOpPropInferType as usize;
+        if !self.properties.has(slot) {
             return facts.unify(0..facts.inputs.len(), 0..facts.outputs.len()).map(drop);
         }
-        self.infer(facts, |known| {
+        self.signature.infer(facts, |known| {
             let mut codes: Vec<_> =
                 known.iter().map(|dtype| dtype.map_or(-1, DType::code)).collect();
-            // SAFETY: the slot has this type.
-            unsafe {
-                let infer = |infer: Infer, context| {
-                    infer(known.len() as c_int, codes.as_mut_ptr(), context)
-                };
-                self.properties.call(kCustomOpPropInferType as usize, "infer dtypes", infer)?;
-            }
+            // SAFETY: the slot takes codes.
+            unsafe { self.exchange_codes(slot, "infer dtypes", &mut codes)? };
             codes.into_iter().map(DType::from_optional_code).collect()
         })
     }
 
-    fn method(&self, &Storages { inputs, .. }: &Storages) -> Result<Option<Method<'_>>> {
+    fn method_for(&self, inputs: &[StorageType]) -> Result<Method<'_>> {
         // SAFETY: the frontend vouched for its callbacks when it registered them.
         let outputs =
             self.storage_types.get_or_make(inputs, || unsafe { self.output_storage(inputs) })?;
         let storage_types = outputs.clone();
         let method = Method::new(StorageType::Dense, move |a| self.forward(a, &storage_types));
-        Ok(Some(Method { outputs: outputs.into(), ..method }))
+        Ok(Method { outputs: outputs.into(), ..method })
     }
-
-    fn body(&self, _: &Args) -> Result<Vec<Val>> {
-        bail!("internal error: an opaque operator cannot be recorded")
-    }
-
-    fn key(&self, _: &mut Key) {}
-
-    fn bind(&mut self, _: &mut Scalars) {}
 }
 
 impl CustomOperator {
     fn forward(
-        &self, &Arguments { context, inputs, outputs, mode, wanted, .. }: &Arguments<Value>,
-        storage_types: &[StorageType],
+        &self, call: &Arguments<Value>, storage_types: &[StorageType],
     ) -> Result<Forwarded<Value>> {
-        let allocate = |(ty, &storage): (&Option<Type>, _)| {
-            Value::zeros(context, storage, ty.as_ref().ok_or_else(ops::unknown_shape)?)
-        };
-        let outputs =
-            outputs.iter().zip(storage_types).map(allocate).collect::<Result<Vec<_>>>()?;
+        let &Arguments { context, inputs, mode, wanted, .. } = call;
+        let outputs = new_outputs(call, storage_types)?;
         let record = wanted.contains(&true);
-        let (arguments, states) = inputs.split_at(self.arguments.len());
+        let (arguments, states) = inputs.split_at(self.signature.arguments.len());
         let arrays = [
             tagged(Tag::Input, arguments),
             tagged(Tag::Output, &outputs),
@@ -318,38 +245,34 @@ impl CustomOperator {
                     .concat();
                     let (slot, training) = (kCustomOpBackward as usize, mode::is_training());
                     // SAFETY: as above.
-                    profiler::callback(
-                        || format!("_backward_{op_type}"),
-                        || unsafe {
-                            compute(
-                                &instance,
-                                slot,
-                                "run backward",
-                                arrays,
-                                results.len(),
-                                training,
-                            )
-                        },
-                    )
+                    let backward = || unsafe {
+                        compute(&instance, slot, "run backward", arrays, results.len(), training)
+                    };
+                    profiler::callback(|| format!("_backward_{op_type}"), backward)
                 })
             }) as ops::Pullback<Value>)
         });
         Ok(Forwarded { outputs: outputs.into(), pullback: pullback.transpose()? })
     }
 
-    unsafe fn output_storage(&self, inputs: &[StorageType]) -> Result<Vec<StorageType>> {
+    /// Shows codes of dtypes or storage types to a slot, which may replace them.
+    unsafe fn exchange_codes(&self, slot: usize, what: &str, codes: &mut [c_int]) -> Result<()> {
         type Infer = unsafe extern "C" fn(c_int, *mut c_int, *mut c_void) -> c_int;
-        let (slot, outputs) = (kCustomOpPropInferStorageType as usize, self.outputs.len());
+        let (count, codes) = (codes.len() as c_int, codes.as_mut_ptr());
+        self.properties.call(slot, what, |infer: Infer, context| infer(count, codes, context))
+    }
+
+    unsafe fn output_storage(&self, inputs: &[StorageType]) -> Result<Vec<StorageType>> {
+        let Signature { arguments, outputs, states } = &self.signature;
+        let (first, outputs) = (arguments.len(), outputs.len());
+        let slot = kCustomOpPropInferStorageType as usize;
         // A wrong number of inputs is reported later.
-        if !self.properties.has(slot) || inputs.len() != self.arguments.len() + self.states.len() {
+        if !self.properties.has(slot) || inputs.len() != first + states.len() {
             return Ok(vec![StorageType::Dense; outputs]);
         }
-        let (mut codes, first): (Vec<_>, _) =
-            (inputs.iter().map(|input| input.code()).collect(), self.arguments.len());
+        let mut codes: Vec<_> = inputs.iter().map(|input| input.code()).collect();
         codes.splice(first..first, vec![-1; outputs]);
-        let infer =
-            |infer: Infer, context| infer(codes.len() as c_int, codes.as_mut_ptr(), context);
-        self.properties.call(slot, "infer storage types", infer)?;
+        self.exchange_codes(slot, "infer storage types", &mut codes)?;
         codes[first..first + outputs].iter().copied().map(StorageType::from_code).collect()
     }
 
@@ -358,7 +281,8 @@ impl CustomOperator {
         &self, heads: usize, kept: &Tagged, states: &Tagged,
     ) -> Result<Vec<StorageType>> {
         type Infer = unsafe extern "C" fn(c_int, *mut c_int, *mut c_int, *mut c_void) -> c_int;
-        let (slot, count) = (kCustomOpPropBackwardInferStorageType as usize, self.arguments.len());
+        let (slot, count) =
+            (kCustomOpPropBackwardInferStorageType as usize, self.signature.arguments.len());
         if !self.properties.has(slot) {
             return Ok(Vec::new());
         }

@@ -1,8 +1,9 @@
 //! Autograd functions whose backward pass a frontend does, through a callback.
 
-use super::CustomFunctionCallbacks::*;
-use super::{MXCallbackList, NDArrayHandle};
+use super::callbacks::{Callbacks, WRITE, handle_to};
 use crate::base::mode;
+use crate::capi::api::CustomFunctionCallbacks::*;
+use crate::capi::api::{MXCallbackList, NDArrayHandle};
 use crate::capi::boundary::*;
 use crate::runtime::NDArray;
 use crate::runtime::foreign::{self, Gradients};
@@ -42,27 +43,12 @@ pub unsafe extern "C" fn MXCustomFunctionRecord(
             gradients.compute(heads, |heads, results| {
                 let (training, requests) = (mode::is_training(), vec![WRITE; results.len()]);
                 let call = |backward: Backward, context| {
-                    let mut handles: Vec<_> = heads
-                        .iter()
-                        .chain(results)
-                        .map(|t| new_handle(NDArray::from(t.clone())))
-                        .collect();
-                    backward(
-                        num_outputs,
-                        num_inputs,
-                        handles.as_mut_ptr(),
-                        requests.as_ptr(),
-                        training.into(),
-                        context,
-                    )
+                    let mut handles: Vec<_> = heads.iter().chain(results).map(handle_to).collect();
+                    let (arrays, requests) = (handles.as_mut_ptr(), requests.as_ptr());
+                    backward(num_outputs, num_inputs, arrays, requests, training.into(), context)
                 };
-                foreign::computing(training, || {
-                    callbacks.call(
-                        kCustomFunctionBackward as usize,
-                        "run a function's backward",
-                        call,
-                    )
-                })
+                let (slot, what) = (kCustomFunctionBackward as usize, "run a function's backward");
+                foreign::computing(training, || callbacks.call(slot, what, call))
             })
         };
         foreign::record_function(&inputs, &outputs, Box::new(pullback))
