@@ -6,8 +6,9 @@ use std::sync::{Arc, Once};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Array;
+use super::application::Application;
 use super::compute::{compute, filled};
-use super::tape::{self, Application, Backward, Entry, Node, Origin, Step};
+use super::tape::{Backward, Entry, Node, Step};
 use crate::base::shape::Tuple;
 use crate::base::{Result, ResultExt, bail, ensure, env, err, mode};
 use crate::engine::profiler;
@@ -160,10 +161,8 @@ impl Pass {
                     derivative.backward(&heads.iter().map(Option::is_some).collect::<Vec<_>>())?;
                 inputs.extend(heads.into_iter().flatten());
                 let call = Application {
-                    context: step.context,
-                    inputs: &inputs,
                     scalars,
-                    record: self.record.then_some(&|| Origin::Unknown),
+                    ..Application::unnamed(step.context, &inputs, self.record)
                 };
                 self.run_derived(step, &call, &function)
             }
@@ -237,20 +236,13 @@ impl Pass {
             outputs: [gradient].into_iter().collect(),
             pullback: Some(Box::new(refuse)),
         };
-        Application {
-            context: step.context,
-            inputs: &inputs,
-            scalars: &[],
-            record: self.record.then_some(&|| Origin::Unknown),
-        }
-        .adopt(forwarded)
-        .remove(0)
+        Application::unnamed(step.context, &inputs, self.record).adopt(forwarded).remove(0)
     }
 
     fn add(&mut self, entry: &Entry, gradient: Array, owned: bool) -> Result<()> {
         let home = entry.as_variable().map(|variable| variable.gradient.context());
         let Some(home) = home.or_else(|| Some(entry.node.step()?.context)) else { return Ok(()) };
-        let gradient = tape::moved(&gradient, home)?;
+        let gradient = gradient.on(home)?;
         let total = match self.totals.remove(&key(entry)) {
             None => Total { array: gradient, owned, stored: false },
             Some(total) if self.record => {

@@ -2,9 +2,10 @@
 
 use std::sync::Mutex;
 
+use super::application::records;
 use super::invoke::{deliver, destinations};
 use super::program::{Program, Run};
-use super::tape::{self, Arrays};
+use super::tape::Arrays;
 use super::{Monitor, NDArray};
 use crate::base::mode::Mode;
 use crate::base::sync::lock;
@@ -67,7 +68,7 @@ impl CachedOp {
         let run = || {
             let inputs: Vec<_> =
                 handles.iter().map(|input| input.array()).collect::<Result<_>>()?;
-            let record = tape::records(&inputs);
+            let record = records(&inputs);
             let destinations = destinations(handles, outputs, record)?;
             let placed =
                 inputs.first().map(|input| &input.value).or(destinations.iter().flatten().next());

@@ -1,7 +1,7 @@
 //! The small computations that the runtime needs for itself.
 
 use super::Array;
-use super::tape::{Application, Origin};
+use super::application::Application;
 use crate::base::{Context, Result};
 use crate::ir::{Type, Val};
 use crate::plan::{Function, evaluate};
@@ -13,13 +13,7 @@ pub fn compute(
 ) -> Result<Array> {
     let types = inputs.iter().map(|input| input.value.ty());
     let function = Function::of(context.device(), types, |x| vec![body(x)])?;
-    let call = Application {
-        context,
-        inputs,
-        scalars: &[],
-        record: record.then_some(&|| Origin::Unknown),
-    };
-    Ok(call.run(&function, &[])?.remove(0))
+    Ok(Application::unnamed(context, inputs, record).run(&function, &[])?.remove(0))
 }
 
 pub fn filled(context: Context, ty: &Type, value: i32) -> Result<Tensor> {

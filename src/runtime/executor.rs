@@ -10,7 +10,7 @@ use super::types::Types;
 use super::{Array, Monitor, NDArray, require_on};
 use crate::base::mode::{self, Mode};
 use crate::base::sync::lock;
-use crate::base::{Context, Result, StorageType, ensure};
+use crate::base::{Context, DType, Result, StorageType, ensure};
 use crate::ir::Type;
 use crate::plan::Request;
 use crate::symbol::{Indexed, Symbol};
@@ -76,7 +76,6 @@ impl Executor {
             program.check_device(input, value, context)?;
             if let Some((gradient, _)) = gradient {
                 require_on(value.context(), gradient, || format!("the gradient of {}", label()))?;
-
                 ensure!(
                     gradient.shape() == value.shape(),
                     "{} is {}, but its gradient is {}",
@@ -137,6 +136,12 @@ impl Executor {
     /// The arguments, or the auxiliary states.
     pub fn bindings(&self, auxiliary: bool) -> impl Iterator<Item = &Binding> {
         self.graph().inputs(auxiliary).map(|input| &self.bindings[input])
+    }
+
+    /// Each input's dtype, with its name.
+    pub(super) fn dtypes(&self) -> Vec<(&str, DType)> {
+        let names = (0..).map(|input| self.graph().variable(input).name.as_str());
+        self.bindings.iter().zip(names).map(|(bound, name)| (name, bound.value.dtype())).collect()
     }
 
     /// Each forward pass rewrites them.

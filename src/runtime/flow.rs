@@ -1,8 +1,9 @@
 //! Runs loops and branches. Each step is a run of its own, so the tape gives the gradients.
 
 use super::Array;
+use super::application::Application;
 use super::program::{Program, Run};
-use super::tape::{Application, Arrays};
+use super::tape::Arrays;
 use super::types::Types;
 use crate::base::mode::Mode;
 use crate::base::shape::Tuple;

@@ -1,8 +1,8 @@
 //! What computing in a frontend's callbacks needs from the runtime.
 
 use super::NDArray;
+use super::application::Application;
 use super::invoke::deliver;
-use super::tape::{Application, Origin};
 use crate::base::{Context, Result, StorageType, mode};
 use crate::engine::Access;
 use crate::engine::fault::Fault;
@@ -69,7 +69,7 @@ impl Gradients {
     }
 }
 
-/// Records that a frontend computed `outputs`, of which there is at least one, from `inputs`.
+/// Records that a frontend computed `outputs`, of which there is at least one, from `handles`.
 pub fn record_function(
     handles: &[&NDArray], outputs: &[&NDArray], pullback: Pullback<Value>,
 ) -> Result<()> {
@@ -78,8 +78,6 @@ pub fn record_function(
     let values = outputs.iter().map(|output| output.value()).collect::<Result<_>>()?;
     let forwarded = Forwarded { outputs: values, pullback: Some(pullback) };
     let context = forwarded.outputs[0].context();
-    let call =
-        Application { context, inputs: &inputs, scalars: &[], record: Some(&|| Origin::Unknown) };
-    deliver(call.adopt(forwarded), handles, outputs);
+    deliver(Application::unnamed(context, &inputs, true).adopt(forwarded), handles, outputs);
     Ok(())
 }

@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 
+use super::application::{Application, records};
 use super::operation::{Functions, Operation};
-use super::tape::{self, Application, Arrays, Origin};
+use super::tape::{Arrays, Origin};
 use super::{Array, NDArray, require_on};
 use crate::base::mode::{self, Mode};
 use crate::base::{Context, Result, ResultExt};
@@ -59,7 +60,7 @@ fn run(
     for (position, handle) in handles.iter().enumerate() {
         inputs.push(handle.array().about(|| format!("input {position}"))?);
     }
-    let (mode, record) = (Mode::current(), tape::records(&inputs));
+    let (mode, record) = (Mode::current(), records(&inputs));
     let destinations = destinations(handles, outputs, record)?;
 
     let context = choose_context(operator, attributes, &inputs, &destinations)?;
@@ -70,7 +71,7 @@ fn run(
             to.assign(&from.value)?;
             return Ok([to.clone().into()].into_iter().collect());
         }
-        inputs = inputs.iter().map(|input| tape::moved(input, context)).collect::<Result<_>>()?;
+        inputs = inputs.iter().map(|input| input.on(context)).collect::<Result<_>>()?;
     }
     for (position, input) in inputs.iter().enumerate() {
         require_on(context, &input.value, || format!("input {position}"))?;

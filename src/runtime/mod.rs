@@ -1,5 +1,6 @@
 //! Running things: single operators, autograd, and whole symbols.
 
+mod application;
 pub mod backward;
 mod cached_op;
 mod compute;
@@ -28,9 +29,10 @@ pub use functions::{LEGACY_FUNCTIONS, LegacyFunction};
 pub use history::symbol_of;
 pub use invoke::invoke;
 pub use monitor::{Detail, Monitor, Observed};
-pub use ndarray::{Array, NDArray};
+pub use ndarray::NDArray;
 pub use predictor::{Model, Predictor};
 pub use simple_bind::{BindRequest, Reshaping};
+pub use tape::Array;
 
 use crate::base::mode::Mode;
 use crate::base::{Context, Device, Result, ensure};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Array;
-use super::tape::{Application, Origin};
+use super::application::Application;
 use crate::base::Context;
 use crate::ops::Forwarded;
 use crate::symbol::{Indexed, IndexedNode, Slot};
@@ -83,12 +83,7 @@ impl Monitor {
             Ok(gradients.into())
         };
         let outputs = arrays.iter().map(|array| array.value.clone()).collect();
-        let step = Application {
-            context,
-            inputs: arrays,
-            scalars: &[],
-            record: Some(&|| Origin::Unknown),
-        };
+        let step = Application::unnamed(context, arrays, true);
         step.adopt(Forwarded { outputs, pullback: Some(Box::new(pullback)) }).into_vec()
     }
 

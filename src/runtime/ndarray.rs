@@ -3,26 +3,14 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use super::tape::{self, Application, Entry, Origin, Reader};
+use super::application::{Application, records};
+use super::tape::{Array, Entry, Origin, Reader};
 use crate::base::shape::{self, Tuple};
 use crate::base::sync::lock;
 use crate::base::{Result, Shape, StorageType, ensure, err, mode};
 use crate::ops::registry;
 use crate::plan::{Function, Request};
 use crate::tensor::{Tensor, Value};
-
-/// An [`NDArray`]'s contents at one moment.
-#[derive(Clone)]
-pub struct Array {
-    pub value: Value,
-    pub entry: Option<Entry>,
-}
-
-impl<T: Into<Value>> From<T> for Array {
-    fn from(value: T) -> Self {
-        Self { value: value.into(), entry: None }
-    }
-}
 
 #[derive(Clone)]
 enum Content {
@@ -198,7 +186,7 @@ impl NDArray {
 
 /// Wraps a view, and while recording puts it on the tape without copying anything.
 fn view(source: &Array, tensor: Tensor, rows: Option<Range<usize>>) -> Result<NDArray> {
-    if !tape::records(std::slice::from_ref(source)) {
+    if !records(std::slice::from_ref(source)) {
         return Ok(tensor.into());
     }
     let function = Function::of(tensor.device(), [source.value.ty()].into_iter(), |x| {

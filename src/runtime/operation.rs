@@ -5,14 +5,15 @@ use std::sync::{Arc, Mutex};
 
 use smallvec::SmallVec;
 
-use super::tape::{Application, Arrays};
+use super::application::Application;
+use super::tape::Arrays;
 use super::{Array, extend_key};
 use crate::base::cache::Cache;
 use crate::base::mode::Mode;
 use crate::base::sync::lock;
 use crate::base::{DType, PartialShape, Result, StorageType, ensure, env};
 use crate::ir::{self, Label, Labels, Type, Val};
-use crate::ops::{self, Arguments, Configured, Fact, Forwarded, Key, Method, Operator, Storages};
+use crate::ops::{self, Arguments, Configured, Fact, Forwarded, Key, Operator, Storages};
 use crate::plan::Function;
 use crate::tensor::{Tensor, Value};
 
@@ -42,7 +43,7 @@ impl Operation<'_> {
         }
         let mut results = match &method.kernel {
             None => self.run_body(call, destinations)?,
-            Some(_) => self.run_kernel(&method, call, destinations, types)?,
+            Some(kernel) => self.run_kernel(kernel, call, destinations, types)?,
         };
         for (index, Array { value, .. }) in results.iter_mut().enumerate() {
             *value = match destinations.get(index) {
@@ -71,8 +72,8 @@ impl Operation<'_> {
     }
 
     fn run_kernel(
-        &self, method: &Method, call: &Application, destinations: &[Option<Value>],
-        types: Option<&[Option<Type>]>,
+        &self, kernel: impl Fn(&Arguments<Value>) -> Result<Forwarded<Value>>, call: &Application,
+        destinations: &[Option<Value>], types: Option<&[Option<Type>]>,
     ) -> Result<Arrays> {
         let results = self.count_results(call, destinations)?;
         let types =
@@ -93,7 +94,6 @@ impl Operation<'_> {
             destination: destinations.first().and_then(Option::as_ref),
             body: &body,
         };
-        let kernel = method.kernel.as_ref().expect("the caller looked");
         let mut arrays = match kernel(&arguments)? {
             Forwarded { outputs, pullback: None } if wanted.contains(&true) => {
                 let entries = self.run_body(call, &[])?.into_iter().map(|dense| dense.entry);

@@ -1,4 +1,4 @@
-//! Inference with a saved model, through float arrays alone.
+//! Inference with a saved model.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -10,7 +10,6 @@ use super::{Binding, Executor};
 use crate::base::shape::Tuple;
 use crate::base::{Context, DType, PartialShape, Result, ResultExt, ensure, env, err};
 use crate::ir::Type;
-
 use crate::symbol::{Symbol, json};
 use crate::tensor::params::Saved;
 use crate::tensor::{Tensor, Value};
@@ -108,14 +107,7 @@ impl Predictor {
 
     /// A predictor of the same model for other input shapes.
     pub fn reshaped(&self, shapes: &[(&str, PartialShape)]) -> Result<Self> {
-        let dtype = |(input, binding): (usize, &Binding)| {
-            (self.executor.graph().variable(input).name.as_str(), binding.value.dtype())
-        };
-        Self::new(
-            self.model.clone(),
-            shapes,
-            &self.executor.bindings.iter().enumerate().map(dtype).collect::<Vec<_>>(),
-        )
+        Self::new(self.model.clone(), shapes, &self.executor.dtypes())
     }
 
     pub fn executor(&self) -> &Executor {

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::application::Application;
 use super::flow::Steps;
 use super::operation::{Functions, Operation};
 use super::segments::{self, Segment};
-use super::tape::{self, Application, Arrays, Origin};
+use super::tape::{Arrays, Origin};
 use super::trace::trace;
 use super::types::{LazyTypes, Types};
 use super::{Array, Monitor, extend_key, require_on};
@@ -115,11 +116,10 @@ impl Program {
 
     /// Checks that an input can be used where it is: operators of other groups get copies.
     pub fn check_device(&self, input: usize, array: &Value, home: Context) -> Result<()> {
-        if array.device() == home.device() || self.is_spread {
-            Ok(())
-        } else {
-            require_on(home, array, || self.graph.variable(input).label())
+        if self.is_spread {
+            return Ok(());
         }
+        require_on(home, array, || self.graph.variable(input).label())
     }
 
     pub fn run(&self, run: &Run) -> Result<Arrays> {
@@ -137,7 +137,7 @@ impl Program {
                 (segment.context.unwrap_or(run.context), position + 1 == segments.len());
             let value =
                 |&slot: &Slot| values[slot].as_ref().expect("a segment follows those it reads");
-            let inputs = segment.inputs.iter().map(|slot| tape::moved(value(slot), context));
+            let inputs = segment.inputs.iter().map(|slot| value(slot).on(context));
             let mut inputs = inputs.collect::<Result<Vec<_>>>()?;
             let key = if position == 0 { Key::new() } else { key_of(run, &inputs) };
             let prepared = prepared[position].get_or_make(&key, || {

@@ -52,10 +52,8 @@ pub fn cut(
             spent: Vec::new(),
         }),
     };
-    for (position, node) in graph.nodes.iter().enumerate() {
-        node.call
-            .iter()
-            .for_each(|_| extend(position, storage.has_method[position], placement[position]));
+    for position in (0..graph.nodes.len()).filter(|&at| graph.nodes[at].call.is_some()) {
+        extend(position, storage.has_method[position], placement[position]);
     }
     extend(graph.nodes.len(), false, None);
 

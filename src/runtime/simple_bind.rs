@@ -88,18 +88,12 @@ impl Executor {
     /// An executor for other shapes, whose arrays are views of this one's where they fit.
     pub fn reshaped(&self, shapes: &[(&str, PartialShape)], rules: Reshaping) -> Result<Self> {
         let graph = self.graph();
-        let name = |input: usize| graph.variable(input).name.as_str();
-        let dtypes: Vec<_> = self
-            .bindings
-            .iter()
-            .enumerate()
-            .map(|(input, old)| (name(input), old.value.dtype()))
-            .collect();
         let named: BTreeSet<_> = shapes.iter().map(|(name, _)| *name).collect();
         let rebind = |(input, (old, ty)): (usize, (&Binding, Type))| {
             let (label, new) = (graph.variable(input).label(), Tuple(&ty.shape));
+            let is_named = named.contains(graph.variable(input).name.as_str());
             ensure!(
-                rules.partial || named.contains(name(input)) || ty == *old.value.ty(),
+                rules.partial || is_named || ty == *old.value.ty(),
                 "{label} would change its shape to {new}, though it was not named: pass partial_shaping to allow that"
             );
             let fits = ty.count() <= old.value.ty().count();
@@ -118,8 +112,12 @@ impl Executor {
                 .map(|(gradient, request)| resize(gradient).map(|new| (new, *request)));
             Ok(Binding { value: resize(&old.value)?, gradient: gradient.transpose()? })
         };
-        let bindings =
-            self.bindings.iter().zip(infer_inputs(graph, shapes, &dtypes)?).enumerate().map(rebind);
+        let bindings = self
+            .bindings
+            .iter()
+            .zip(infer_inputs(graph, shapes, &self.dtypes())?)
+            .enumerate()
+            .map(rebind);
         Self::new(
             self.program.clone(),
             self.context,

@@ -5,15 +5,35 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use smallvec::SmallVec;
 
-use super::Array;
 use crate::base::sync::lock;
-use crate::base::{Context, Result, Scalar, mode};
+use crate::base::{Context, Result};
 use crate::engine::Address;
 use crate::ir::{Label, Type};
-use crate::ops::{Forwarded, Operator, Pullback, Scalars};
-use crate::plan::{Call, Derivative, Function, Kept, Request, Target, Tensors};
+use crate::ops::{Operator, Pullback, Scalars};
+use crate::plan::{Derivative, Request};
 use crate::symbol::Symbol;
 use crate::tensor::{Tensor, Value};
+
+/// An [`NDArray`](super::NDArray)'s contents at one moment.
+#[derive(Clone)]
+pub struct Array {
+    pub value: Value,
+    pub entry: Option<Entry>,
+}
+
+impl<T: Into<Value>> From<T> for Array {
+    fn from(value: T) -> Self {
+        Self { value: value.into(), entry: None }
+    }
+}
+
+impl Array {
+    /// The array on a context's device. It keeps its entry: the backward pass carries each gradient
+    /// to the device where it belongs.
+    pub(super) fn on(&self, context: Context) -> Result<Self> {
+        Ok(Self { value: self.value.on(context)?, entry: self.entry.clone() })
+    }
+}
 
 pub type Arrays = SmallVec<[Array; 2]>;
 
@@ -29,10 +49,10 @@ pub(super) struct Node {
     pub serial: u64,
     /// Whether any variable that wants a gradient leads here.
     pub needs_gradient: bool,
-    pub kind: Kind,
+    kind: Kind,
 }
 
-pub(super) enum Kind {
+enum Kind {
     Variable(Variable),
     /// Empty once a backward pass has released it.
     Step(Mutex<Option<Arc<Step>>>),
@@ -113,6 +133,10 @@ impl Node {
         Arc::new(Self { serial: SERIAL.fetch_add(1, Relaxed), needs_gradient, kind })
     }
 
+    pub fn of(step: Step) -> Arc<Self> {
+        Self::new(!step.wanted.is_empty(), Kind::Step(Mutex::new(Some(Arc::new(step)))))
+    }
+
     pub fn step(&self) -> Option<Arc<Step>> {
         if let Kind::Step(step) = &self.kind { lock(step).clone() } else { None }
     }
@@ -189,133 +213,4 @@ impl Reader {
     pub fn is_live(&self) -> bool {
         self.0.upgrade().is_some_and(|node| node.step().is_some())
     }
-}
-
-/// Whether a frontend's call on these arrays goes on the tape. One on constants alone does not.
-pub(super) fn records(inputs: &[Array]) -> bool {
-    mode::is_recording()
-        && inputs.iter().filter_map(|input| input.entry.as_ref()).any(Entry::is_live)
-}
-
-/// A call on arrays.
-#[derive(Clone, Copy)]
-pub(super) struct Application<'a> {
-    pub context: Context,
-    pub inputs: &'a [Array],
-    pub scalars: &'a [Scalar],
-    /// If the call is to be recorded, what it was.
-    pub record: Option<&'a dyn Fn() -> Origin>,
-}
-
-impl Application<'_> {
-    /// A recorded call must write every result. Sparse inputs take part as dense copies.
-    pub fn run(&self, function: &Function, targets: &[Target]) -> Result<Arrays> {
-        let tensors = self.dense_inputs()?;
-        let call = Call { context: self.context, inputs: &tensors, scalars: self.scalars };
-        let results = self.differentiable(function, &tensors, |f| f.run(&call, targets))?;
-        for &input in function.mutated() {
-            if let state @ Value::Sparse(_) = &self.inputs[input].value {
-                state.assign(&tensors[input].clone().into())?;
-            }
-        }
-        Ok(results)
-    }
-
-    /// There is a destination for each result, or for none. `None` stands for a new array.
-    pub fn run_into(&self, function: &Function, destinations: &[Option<Value>]) -> Result<Arrays> {
-        let target = |destination: &Option<Value>| match destination {
-            Some(Value::Dense(tensor)) => Target::Write(tensor.clone()),
-            _ => Target::New,
-        };
-        let targets: SmallVec<[_; 2]> = destinations.iter().map(target).collect();
-        let mut results = self.run(function, &targets)?;
-        for (result, destination) in results.iter_mut().zip(destinations) {
-            if let Some(sparse @ Value::Sparse(_)) = destination {
-                sparse.assign(&std::mem::replace(&mut result.value, sparse.clone()))?;
-            }
-        }
-        Ok(results)
-    }
-
-    /// Takes `view` as the result of a function that only rearranges its input.
-    pub fn adopt_view(&self, function: &Function, view: Tensor) -> Result<Array> {
-        let run = |_: &Function| Ok([view].into_iter().collect());
-        Ok(self.differentiable(function, &self.dense_inputs()?, run)?.remove(0))
-    }
-
-    /// Takes what a method's kernel gave.
-    pub fn adopt(&self, Forwarded { outputs, pullback }: Forwarded<Value>) -> Arrays {
-        let backward = Backward::Opaque(pullback.unwrap_or_else(|| Box::new(|_| Ok(Vec::new()))));
-        self.push(&self.wanted(), outputs.len(), outputs, backward)
-    }
-
-    fn dense_inputs(&self) -> Result<SmallVec<[Tensor; 4]>> {
-        let mut tensors = SmallVec::new();
-        for input in self.inputs {
-            tensors.push(input.value.to_dense()?);
-        }
-        Ok(tensors)
-    }
-
-    fn differentiable(
-        &self, function: &Function, inputs: &[Tensor],
-        run: impl FnOnce(&Function) -> Result<Tensors>,
-    ) -> Result<Arrays> {
-        if self.record.is_none() {
-            let mut results = Arrays::new();
-            let outputs = run(function)?;
-            outputs.into_iter().for_each(|output| results.push(output.into()));
-            return Ok(results);
-        }
-        let wanted = self.wanted();
-        let derivative =
-            wanted.contains(&true).then(|| function.derivative(&wanted)).transpose()?;
-        let outputs = run(derivative.as_ref().map_or(function, |derivative| &derivative.forward))?;
-        let backward = derivative.map_or(Backward::Nothing, |derivative| {
-            let keep = |&kept: &Kept| match kept {
-                Kept::Input(position) => inputs[position].clone(),
-                Kept::Output(position) => outputs[position].clone(),
-            };
-            let kept = derivative.kept.iter().map(keep).collect();
-            Backward::Derived { kept, derivative, scalars: self.scalars.into() }
-        });
-        let outputs = outputs.into_iter().map(Value::from).collect();
-        Ok(self.push(&wanted, function.result_types().len(), outputs, backward))
-    }
-
-    /// For each input, whether it needs a gradient; empty if the call is not recorded.
-    pub fn wanted(&self) -> SmallVec<[bool; 8]> {
-        let needs = |entry: &Entry| entry.node.needs_gradient && entry.is_live();
-        let inputs = if self.record.is_some() { self.inputs } else { &[] };
-        inputs.iter().map(|input| input.entry.as_ref().is_some_and(needs)).collect()
-    }
-
-    /// Returns the first `results` outputs, after putting a recorded call on the tape.
-    fn push(
-        &self, wanted: &[bool], results: usize, outputs: SmallVec<[Value; 2]>, backward: Backward,
-    ) -> Arrays {
-        let Some(origin) = self.record else {
-            return outputs.into_iter().map(Array::from).collect();
-        };
-        let source =
-            |input: &Array| Source { entry: input.entry.clone(), address: input.value.address() };
-        let step = Step {
-            context: self.context,
-            origin: origin(),
-            sources: self.inputs.iter().map(source).collect(),
-            wanted: (0..wanted.len()).filter(|&position| wanted[position]).collect(),
-            outputs: outputs.iter().map(|output| output.ty().clone()).collect(),
-            backward,
-        };
-        let node = Node::new(!step.wanted.is_empty(), Kind::Step(Mutex::new(Some(Arc::new(step)))));
-        let array =
-            |(index, value)| Array { value, entry: Some(Entry { node: node.clone(), index }) };
-        outputs.into_iter().take(results).enumerate().map(array).collect()
-    }
-}
-
-/// The array on a context's device. It keeps its entry: the backward pass carries each gradient to
-/// the device where it belongs.
-pub(super) fn moved(array: &Array, context: Context) -> Result<Array> {
-    Ok(Array { value: array.value.on(context)?, entry: array.entry.clone() })
 }

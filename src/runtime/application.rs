@@ -1,0 +1,136 @@
+//! A call on arrays: running it, and while recording putting it on the tape.
+
+use smallvec::SmallVec;
+
+use super::tape::{Array, Arrays, Backward, Entry, Node, Origin, Source, Step};
+use crate::base::{Context, Result, Scalar, mode};
+use crate::ops::Forwarded;
+use crate::plan::{Call, Function, Kept, Target, Tensors};
+use crate::tensor::{Tensor, Value};
+
+/// Whether a frontend's call on these arrays goes on the tape. One on constants alone does not.
+pub fn records(inputs: &[Array]) -> bool {
+    mode::is_recording()
+        && inputs.iter().filter_map(|input| input.entry.as_ref()).any(Entry::is_live)
+}
+
+#[derive(Clone, Copy)]
+pub struct Application<'a> {
+    pub context: Context,
+    pub inputs: &'a [Array],
+    pub scalars: &'a [Scalar],
+    /// If the call is to be recorded, what it was.
+    pub record: Option<&'a dyn Fn() -> Origin>,
+}
+
+impl<'a> Application<'a> {
+    /// A call of the runtime's own, which no symbol stands for.
+    pub fn unnamed(context: Context, inputs: &'a [Array], record: bool) -> Self {
+        Self { context, inputs, scalars: &[], record: record.then_some(&|| Origin::Unknown) }
+    }
+
+    /// A recorded call must write every result. Sparse inputs take part as dense copies.
+    pub fn run(&self, function: &Function, targets: &[Target]) -> Result<Arrays> {
+        let tensors = self.dense_inputs()?;
+        let call = Call { context: self.context, inputs: &tensors, scalars: self.scalars };
+        let results = self.differentiable(function, &tensors, |f| f.run(&call, targets))?;
+        for &input in function.mutated() {
+            if let state @ Value::Sparse(_) = &self.inputs[input].value {
+                state.assign(&tensors[input].clone().into())?;
+            }
+        }
+        Ok(results)
+    }
+
+    /// There is a destination for each result, or for none. `None` stands for a new array.
+    pub fn run_into(&self, function: &Function, destinations: &[Option<Value>]) -> Result<Arrays> {
+        let target = |destination: &Option<Value>| match destination {
+            Some(Value::Dense(tensor)) => Target::Write(tensor.clone()),
+            _ => Target::New,
+        };
+        let targets: SmallVec<[_; 2]> = destinations.iter().map(target).collect();
+        let mut results = self.run(function, &targets)?;
+        for (result, destination) in results.iter_mut().zip(destinations) {
+            if let Some(sparse @ Value::Sparse(_)) = destination {
+                sparse.assign(&std::mem::replace(&mut result.value, sparse.clone()))?;
+            }
+        }
+        Ok(results)
+    }
+
+    /// Takes `view` as the result of a function that only rearranges its input.
+    pub fn adopt_view(&self, function: &Function, view: Tensor) -> Result<Array> {
+        let run = |_: &Function| Ok([view].into_iter().collect());
+        Ok(self.differentiable(function, &self.dense_inputs()?, run)?.remove(0))
+    }
+
+    /// Takes what a method's kernel gave.
+    pub fn adopt(&self, Forwarded { outputs, pullback }: Forwarded<Value>) -> Arrays {
+        let backward = Backward::Opaque(pullback.unwrap_or_else(|| Box::new(|_| Ok(Vec::new()))));
+        self.push(&self.wanted(), outputs.len(), outputs, backward)
+    }
+
+    fn dense_inputs(&self) -> Result<SmallVec<[Tensor; 4]>> {
+        let mut tensors = SmallVec::new();
+        for input in self.inputs {
+            tensors.push(input.value.to_dense()?);
+        }
+        Ok(tensors)
+    }
+
+    fn differentiable(
+        &self, function: &Function, inputs: &[Tensor],
+        run: impl FnOnce(&Function) -> Result<Tensors>,
+    ) -> Result<Arrays> {
+        if self.record.is_none() {
+            let mut results = Arrays::new();
+            let outputs = run(function)?;
+            outputs.into_iter().for_each(|output| results.push(output.into()));
+            return Ok(results);
+        }
+        let wanted = self.wanted();
+        let derivative =
+            wanted.contains(&true).then(|| function.derivative(&wanted)).transpose()?;
+        let outputs = run(derivative.as_ref().map_or(function, |derivative| &derivative.forward))?;
+        let backward = derivative.map_or(Backward::Nothing, |derivative| {
+            let keep = |&kept: &Kept| match kept {
+                Kept::Input(position) => inputs[position].clone(),
+                Kept::Output(position) => outputs[position].clone(),
+            };
+            let kept = derivative.kept.iter().map(keep).collect();
+            Backward::Derived { kept, derivative, scalars: self.scalars.into() }
+        });
+        let outputs = outputs.into_iter().map(Value::from).collect();
+        Ok(self.push(&wanted, function.result_types().len(), outputs, backward))
+    }
+
+    /// For each input, whether it needs a gradient; empty if the call is not recorded.
+    pub fn wanted(&self) -> SmallVec<[bool; 8]> {
+        let needs = |entry: &Entry| entry.node.needs_gradient && entry.is_live();
+        let inputs = if self.record.is_some() { self.inputs } else { &[] };
+        inputs.iter().map(|input| input.entry.as_ref().is_some_and(needs)).collect()
+    }
+
+    /// Returns the first `results` outputs, after putting a recorded call on the tape.
+    fn push(
+        &self, wanted: &[bool], results: usize, outputs: SmallVec<[Value; 2]>, backward: Backward,
+    ) -> Arrays {
+        let Some(origin) = self.record else {
+            return outputs.into_iter().map(Array::from).collect();
+        };
+        let source =
+            |input: &Array| Source { entry: input.entry.clone(), address: input.value.address() };
+        let step = Step {
+            context: self.context,
+            origin: origin(),
+            sources: self.inputs.iter().map(source).collect(),
+            wanted: (0..wanted.len()).filter(|&position| wanted[position]).collect(),
+            outputs: outputs.iter().map(|output| output.ty().clone()).collect(),
+            backward,
+        };
+        let node = Node::of(step);
+        let array =
+            |(index, value)| Array { value, entry: Some(Entry { node: node.clone(), index }) };
+        outputs.into_iter().take(results).enumerate().map(array).collect()
+    }
+}
