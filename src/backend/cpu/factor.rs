@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use faer::diag::DiagMut;
-use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
+use faer::dyn_stack::{MemStack, StackReq};
 use faer::linalg::cholesky::llt::factor as llt;
 use faer::linalg::evd::{self, ComputeEigenvectors};
 use faer::linalg::householder;
@@ -17,7 +17,7 @@ use smallvec::SmallVec;
 use super::matmul::MULTIPLY_ADDS_PER_OPERATION;
 use super::real::Real;
 use super::{Body, body};
-use crate::base::{DType, Error, Result, err};
+use crate::base::{DType, Result};
 use crate::engine::{heap, parallel};
 use crate::ir::{Factorization, Type};
 
@@ -69,12 +69,9 @@ fn stacked<T: Real>(kind: Factorization, [batch, m, n]: [usize; 3], method: Meth
     })
 }
 
-fn out_of_memory<E>(_: E) -> Error {
-    err!("out of memory while factoring a matrix")
-}
-
 fn with_scratch<R>(size: StackReq, run: impl FnOnce(&mut MemStack) -> R) -> Result<R> {
-    Ok(run(MemStack::new(&mut MemBuffer::try_new(size).map_err(out_of_memory)?)))
+    let mut bytes = heap::with_capacity::<u8>(size.unaligned_bytes_required())?;
+    Ok(run(MemStack::new(bytes.spare_capacity_mut())))
 }
 
 fn cholesky<T: RealField>(a: MatRef<T>, factors: &mut [MatMut<T>]) -> Result<bool> {

@@ -1,13 +1,12 @@
 //! Rewrites primitives into the forms that the CPU has kernels for.
 
-use super::conv::{self, input_grad};
+use super::conv::{input_grad, pack};
 use super::{Cpu, integer};
 use crate::backend::Site;
 use crate::backend::lowering::widened;
 use crate::base::DType;
 use crate::ir::{
-    Conv, Epilogue, Factorization, FilterFormat, Linalg, Pool, Prim, Region, Span, Type, Val,
-    Window,
+    Conv, Epilogue, Factorization, FilterFormat, Linalg, Pool, Prim, Type, Val, Window,
 };
 
 pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
@@ -35,7 +34,7 @@ pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
             Some(dense_layer(site.ty, *epilogue, inputs))
         }
         Prim::Conv(conv, epilogue, FilterFormat::Plain) => {
-            Some(pack_filter(site.ty, conv, *epilogue, inputs))
+            Some(pack::filter(site.ty, conv, *epilogue, inputs))
         }
         Prim::IntegerConv(conv, FilterFormat::Plain) => Some(integer::pack(site.ty, conv, inputs)),
         Prim::ConvInputGrad(conv) => Some(input_grad::lower(site.ty, conv, inputs[0], inputs[1])),
@@ -83,41 +82,5 @@ fn dense_layer(ty: &Type, epilogue: Epilogue, inputs: &[Val]) -> Val {
     let mut inputs = inputs.to_vec();
     (inputs[0], inputs[1]) = (inputs[0].expand(0), inputs[1].transposed().expand(1));
     let as_image = Type::new(ty.dtype, &[1, ty.shape[0], ty.shape[1]]);
-    pack_filter(&as_image, &Conv { window, groups: 1 }, epilogue, &inputs).reshape(&ty.shape)
-}
-
-fn pack_filter(ty: &Type, conv: &Conv, epilogue: Epilogue, inputs: &[Val]) -> Val {
-    let (mut conv, mut inputs) = (conv.clone(), inputs.to_vec());
-    let (filter, rank) = (inputs[1], conv.window.rank());
-    let (filters, channels) = (filter.dim(0) / conv.groups, filter.dim(rank + 1));
-    let format = if filters == 1 && channels == 1 {
-        inputs[1] = filter.move_axis(0, rank + 1).packed();
-        FilterFormat::Depthwise
-    } else {
-        let width = conv::panel_width(ty.dtype, filters);
-        inputs[1] = in_panels(filter, conv.groups, width).move_axis(2, rank + 3).packed();
-        inputs[0] = with_padded_rows(inputs[0], &mut conv);
-        FilterFormat::Panels { width }
-    };
-    Val::emit(Prim::Conv(conv, epilogue, format), &inputs, ty.clone())
-}
-
-/// A filter as `[groups, panels, width, kernel…, c / groups]`.
-pub fn in_panels(filter: Val, groups: usize, width: usize) -> Val {
-    let (filters, rest) = (filter.dim(0) / groups, &filter.shape()[1..]);
-    let grouped = filter.reshape(&[&[groups, filters], rest].concat());
-    let padded = grouped.pad_to(1, filters.next_multiple_of(width));
-    padded.reshape(&[&[groups, filters.div_ceil(width), width], rest].concat())
-}
-
-/// With few channels, real zeros at the ends of each row let a kernel read a row of taps as one.
-pub fn with_padded_rows(x: Val, conv: &mut Conv) -> Val {
-    let rank = conv.window.rank();
-    if conv.groups > 1 || x.dim(rank + 1) >= 16 || conv.window.dilate[rank - 1] > 1 {
-        return x;
-    }
-    let (mut shape, pad) = (x.shape(), std::mem::take(&mut conv.window.pad[rank - 1]));
-    shape[rank] += 2 * pad;
-    let inside = Region::along(&shape, rank, Span::range(pad, x.dim(rank)));
-    Val::zeros(x.dtype(), &shape).assign(&inside, x)
+    pack::filter(&as_image, &Conv { window, groups: 1 }, epilogue, &inputs).reshape(&ty.shape)
 }

@@ -14,19 +14,16 @@ mod random;
 mod real;
 mod segments;
 mod selection;
+mod slices;
 mod solve;
 mod sort;
 mod transpose;
 
-use bytemuck::Pod;
-use smallvec::SmallVec;
-
 use self::conv::{depthwise, filter_grad};
+use self::slices::{Body, Io, OnSlices, allocating, body, infallible, require_room_each};
 use super::geometry::Geometry;
-use super::{Backend, Kernel, Launch, MapTask, Operand, Site, Task};
+use super::{Backend, Kernel, MapTask, Site, Task};
 use crate::base::{DType, Result, bail};
-use crate::engine::random::Ticket;
-use crate::engine::{heap, parallel};
 use crate::ir::{FilterFormat, Linalg, Pool, Prim, Val};
 
 pub struct Cpu;
@@ -137,76 +134,10 @@ impl Backend for Cpu {
             }
             other => bail!("internal error: {other:?} reached the CPU backend"),
         };
-        let input_bytes = inputs.iter().map(Operand::extent).collect();
-        Ok(Box::new(OnSlices { body, input_bytes, output_bytes: output.bytes() }))
+        Ok(Box::new(OnSlices::new(&task, body)))
     }
 
     fn issue(&self, _: bool, launches: &mut dyn FnMut() -> Result<()>) -> Result<()> {
         launches()
-    }
-}
-
-/// A kernel's operands as slices.
-struct Io<'a> {
-    inputs: SmallVec<[&'a [u8]; 4]>,
-    output: &'a mut [u8],
-    ticket: Ticket,
-}
-
-impl<'a> Io<'a> {
-    fn input<T: Pod>(&self, index: usize) -> &'a [T] {
-        bytemuck::cast_slice(self.inputs[index])
-    }
-
-    fn output<T: Pod>(self) -> &'a mut [T] {
-        bytemuck::cast_slice_mut(self.output)
-    }
-}
-
-type Body = Box<dyn Fn(Io) -> Result<()> + Send + Sync>;
-
-fn body(run: impl Fn(Io) -> Result<()> + Send + Sync + 'static) -> Body {
-    Box::new(run)
-}
-
-/// A body that cannot fail.
-fn infallible(run: impl Fn(Io) + Send + Sync + 'static) -> Body {
-    body(move |io| {
-        run(io);
-        Ok(())
-    })
-}
-
-/// A body that cannot fail if each thread finds room for `len` elements of its own.
-fn allocating<T>(len: usize, run: impl Fn(Io) + Send + Sync + 'static) -> Body {
-    body(move |io| require_room_each::<T>(len).map(|()| run(io)))
-}
-
-fn require_room_each<T>(len: usize) -> Result<()> {
-    heap::require_room::<T>(len.saturating_mul(parallel::threads()))
-}
-
-/// Turns addresses into slices, so that the body can be safe code.
-struct OnSlices {
-    body: Body,
-    input_bytes: Vec<usize>,
-    output_bytes: usize,
-}
-
-impl Kernel for OnSlices {
-    unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
-        use std::slice::{from_raw_parts, from_raw_parts_mut};
-        let inputs = launch.inputs.iter().zip(&self.input_bytes);
-        // SAFETY: by `launch`'s contract the operands have these extents, and the output is apart.
-        let (inputs, output) = unsafe {
-            (
-                inputs.map(|(&at, &len)| from_raw_parts(at as *const u8, len)).collect(),
-                launch
-                    .outputs
-                    .first()
-                    .map(|&at| from_raw_parts_mut(at as *mut u8, self.output_bytes)),
-            )
-        };
-        (self.body)(Io { inputs, output: output.unwrap_or_default(), ticket: launch.ticket })
     }
 }

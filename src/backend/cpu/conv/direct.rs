@@ -130,7 +130,7 @@ impl<T: Real> WithSimd for Block<'_, T> {
         let direct @ &Direct { ref geometry, width, slice_rows, ref slices, .. } = self.direct;
         let (taps, step, output) = (geometry.taps(), geometry.output_channels, self.output as _);
         let sources = tap_sources(geometry, self.pixels.clone(), self.input, &direct.zeros);
-        let tiles = tile::tiles(self.pixels.len());
+        let tiles = tile::tiles(self.pixels.len(), tile::ROWS);
         // Between them, the tiles of one slice fetch the next.
         let pace = (width * size_of::<T>()).div_ceil(tiles.len()).min(CACHE_LINE);
         for panel in self.panels {

@@ -5,10 +5,9 @@ pub mod direct;
 pub mod filter_grad;
 mod finish;
 pub mod input_grad;
-mod tile;
+pub mod pack;
+pub mod tile;
 mod winograd;
-
-pub use tile::panel_width;
 
 use super::real::Real;
 use super::{Body, body, require_room_each};

@@ -11,7 +11,7 @@ use crate::base::{DType, simd};
 /// The most rows in a tile. With four vectors each, their sums take 24 of 32 registers.
 pub const ROWS: usize = 6;
 
-/// The panel width that wastes least on `filters` output channels.
+/// The panel width for `filters` output channels of floats.
 pub fn panel_width(dtype: DType, filters: usize) -> usize {
     struct Registers;
 
@@ -25,15 +25,20 @@ pub fn panel_width(dtype: DType, filters: usize) -> usize {
 
     let (bytes, registers) = simd::arch().dispatch(Registers);
     let lanes = if bytes == size_of::<f64>() { 1 } else { bytes / dtype.size() };
-    let widths = (1..=if registers >= 32 { 4 } else { 2 }).map(|vectors| vectors * lanes);
+    best_width(filters, lanes, if registers >= 32 { 4 } else { 2 })
+}
+
+/// The width, of up to `most` vectors, that wastes least on `filters` output channels.
+pub fn best_width(filters: usize, lanes: usize, most: usize) -> usize {
+    let widths = (1..=most).map(|vectors| vectors * lanes);
     // Each panel also costs about half a vector's time, to load the pixels again.
     widths.min_by_key(|width| filters.div_ceil(*width) * (2 * width + lanes)).unwrap_or(lanes)
 }
 
-/// Cuts rows into tiles as evenly as can be, since a very short one would wait on its few sums.
+/// Cuts rows into tiles of up to `most`, evenly, since a very short one would wait on its few sums.
 #[inline(always)]
-pub fn tiles(rows: usize) -> impl ExactSizeIterator<Item = Range<usize>> + Clone {
-    let count = rows.div_ceil(ROWS);
+pub fn tiles(rows: usize, most: usize) -> impl ExactSizeIterator<Item = Range<usize>> + Clone {
+    let count = rows.div_ceil(most);
     let (short, longer) = (rows / count, rows % count);
     let start = move |index: usize| index * short + index.min(longer);
     (0..count).map(move |index| start(index)..start(index + 1))

@@ -242,7 +242,7 @@ impl<T: Real> Block<'_, T> {
         let (width, count) = (self.winograd.width, self.squares.len());
         let sources: [*const T; BLOCK] = from_fn(|i| self.data.as_ptr().wrapping_add(i * SLICE));
         let segments = [Segment { tap: 0, channels: 0..slice.len() }];
-        let (step, tiles) = (POINTS * POINTS * width, tile::tiles(count));
+        let (step, tiles) = (POINTS * POINTS * width, tile::tiles(count, tile::ROWS));
         let (output, is_last) = (
             self.sums[..count * step].as_mut_ptr(),
             slice.end == self.winograd.geometry.input_channels,

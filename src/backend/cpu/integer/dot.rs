@@ -6,6 +6,8 @@ use std::arch::x86_64::*;
 
 use bytemuck::Pod;
 
+use crate::backend::cpu::conv::tile::best_width;
+
 /// The channels that one lane multiplies at once.
 pub const QUAD: usize = 4;
 const MAX_ROWS: usize = 6;
@@ -61,11 +63,9 @@ impl Isa {
         }
     }
 
-    /// The panel width that wastes least on `filters` output channels.
     pub fn panel_width(self, filters: usize) -> usize {
         let (lanes, most) = self.vectors();
-        let widths = (1..=most).map(|vectors| vectors * lanes);
-        widths.min_by_key(|width| filters.div_ceil(*width) * (2 * width + lanes)).unwrap_or(lanes)
+        best_width(filters, lanes, most)
     }
 
     /// The kernels for tiles of 1, 2, … pixels. They add 128 to `signed` data.

@@ -9,7 +9,8 @@ use dot::{Isa, QUAD, SUMS, Tile};
 use finish::{Finish, Patch};
 
 use super::conv::direct::{BLOCK, for_each_block, tap_sources};
-use super::lower::{in_panels, with_padded_rows};
+use super::conv::pack::{in_panels, with_padded_rows};
+use super::conv::tile::tiles;
 use super::matmul::MULTIPLY_ADDS_PER_OPERATION;
 use super::{Body, allocating};
 use crate::backend::Task;
@@ -69,8 +70,7 @@ fn with_panels(task: &Task, width: usize, signed: bool) -> Body {
         let work = pixels.saturating_mul(filter.len()) / (QUAD * MULTIPLY_ADDS_PER_OPERATION);
         for_each_block(pixels, groups * panels_per_group, work, |pixels, panels| {
             let sources = tap_sources(&geometry, pixels.clone(), input, &zeros);
-            let tiles = pixels.len().div_ceil(by_rows.len());
-            let (short, longer) = (pixels.len() / tiles, pixels.len() % tiles);
+            let tiles = tiles(pixels.len(), by_rows.len());
             let mut sums = dot::Sums([0; SUMS]);
             for panel in panels {
                 let (group, first) = (panel / panels_per_group, panel % panels_per_group * width);
@@ -84,21 +84,16 @@ fn with_panels(task: &Task, width: usize, signed: bool) -> Body {
                     start: [0; _],
                 };
                 tile.start[..own.len()].copy_from_slice(&start[own.clone()]);
-                let mut row = 0;
-                for index in 0..tiles {
-                    let rows = short + usize::from(index < longer);
-                    tile.sources = &sources[row * taps..][..rows * taps];
-                    let pixels = pixels.start + row..pixels.start + row + rows;
+                for rows in tiles.clone() {
+                    tile.sources = &sources[rows.start * taps..rows.end * taps];
+                    let pixels = pixels.start + rows.start..pixels.start + rows.end;
+                    let patch = |sums| Patch { sums, width, pixels, filters: own.clone() };
                     // SAFETY: each source is followed by `depth` values of every group, as was
                     // asserted of the input, and no other block has these pixels of this panel.
                     unsafe {
-                        by_rows[rows - 1](&tile, &mut sums);
-                        write(
-                            &finish,
-                            &Patch { sums: &sums.0, width, pixels, filters: own.clone() },
-                        );
+                        by_rows[rows.len() - 1](&tile, &mut sums);
+                        write(&finish, &patch(&sums.0));
                     }
-                    row += rows;
                 }
             }
         });
