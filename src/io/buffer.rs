@@ -1,4 +1,4 @@
-//! A batch's array while it is filled. Only this takes a lock of the library on a loader's thread.
+//! A batch's array while it is filled. A loader's thread holds off `fork` to allocate and free it.
 
 use std::slice::ChunksExactMut;
 
