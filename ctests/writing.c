@@ -35,7 +35,8 @@ static void past_the_limit_on_size(void) {
 }
 
 static void a_mean_image_past_the_limit(void) {
-  static const char image[24 + 11 + 64] = {[24] = 'P', '5', ' ', '8', ' ', '8', ' ', '2', '5', '5', ' '};
+  char image[128] = {0}; /* A header of zeros, and a black image. */
+  strcpy(image + 24, "P5 8 8 255\n");
   RecordIOHandle writer;
   DataIterHandle iterator;
   OK(MXRecordIOWriterCreate("mean.rec", &writer));
@@ -54,7 +55,7 @@ static void a_profile_past_the_limit_at_shutdown(void) {
   OK(MXSetProfilerState(1));
   OK(MXNDArrayFree(invoke("_zeros", 0, NULL, PARAMETER("shape", "1"))));
   FAILS(LIMITED(MXDumpProfile(1)), "large.profile");
-  OK(LIMITED(MXNotifyShutdown()));
+  OK(LIMITED(MXNotifyShutdown())); /* It can only warn. */
   OK(MXSetProfilerConfig(PARAMETER("filename", "")));
   OK(remove("large.profile"));
 }
