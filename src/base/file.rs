@@ -19,7 +19,8 @@ pub fn read<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T>
 
 /// Writes a file so that a failure leaves its previous contents whole.
 pub fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    signals::writing(|| replace(local(path), fill)).about(|| format!("cannot save '{}'", path.display()))
+    signals::writing(|| replace(local(path), fill))
+        .about(|| format!("cannot save '{}'", path.display()))
 }
 
 /// The path without a leading `file://`.

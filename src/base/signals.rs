@@ -53,7 +53,9 @@ impl Drop for Blocked {
     fn drop(&mut self) {
         // SAFETY: the set is valid, and zeros are a timeout that does not wait.
         unsafe {
-            while self.may_be_pending && libc::sigtimedwait(&self.signals, null_mut(), &zeroed()) > 0 {}
+            while self.may_be_pending
+                && libc::sigtimedwait(&self.signals, null_mut(), &zeroed()) > 0
+            {}
             libc::pthread_sigmask(libc::SIG_UNBLOCK, &self.signals, null_mut());
         }
     }
