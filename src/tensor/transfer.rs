@@ -1,7 +1,9 @@
 //! Copying a tensor's bytes to and from host memory and other devices.
 
+use bytemuck::Pod;
+
 use super::Tensor;
-use crate::base::{Context, Device, Result, ensure};
+use crate::base::{Context, DType, Device, Result, ensure};
 use crate::engine::{Access, Address, gpu, heap, profiler};
 use crate::ir::Type;
 
@@ -10,6 +12,10 @@ impl Tensor {
         let tensor = Self::new(context, ty)?;
         tensor.write(bytes)?;
         Ok(tensor)
+    }
+
+    pub fn from_integers(context: Context, shape: &[usize], values: &[i64]) -> Result<Self> {
+        Self::from_bytes(context, Type::new(DType::I64, shape), bytemuck::cast_slice(values))
     }
 
     pub fn zeroed(context: Context, ty: Type) -> Result<Self> {
@@ -41,10 +47,14 @@ impl Tensor {
         (self.device(), self.address())
     }
 
+    /// The elements, which must be of type `T`, or with `u8` their bytes.
+    pub fn to_vec<T: Pod>(&self) -> Result<Vec<T>> {
+        let mut values = heap::zeros(self.ty().bytes() / size_of::<T>())?;
+        self.read(bytemuck::cast_slice_mut(&mut values)).map(|()| values)
+    }
+
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let mut bytes = heap::zeros(self.ty().bytes())?;
-        self.read(&mut bytes)?;
-        Ok(bytes)
+        self.to_vec()
     }
 
     /// Copies a tensor of the same size in bytes, from any device. Deferred errors come along.

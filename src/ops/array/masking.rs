@@ -87,5 +87,5 @@ fn nonzero(_: &NoParams, &Arguments { context, inputs, .. }: &Arguments) -> Resu
         }
         vec![Val::concat(&coordinates, 1)]
     })?;
-    Ok(Forwarded { outputs, pullback: None })
+    Ok(Forwarded::constant(outputs))
 }

@@ -1,14 +1,10 @@
 //! A CSR matrix as a directed graph, whose entries are its edges. Graphs are walked on the host,
 //! reading only the rows that are visited; the edges' values stay on their device.
 
-use std::ops::Range;
-
-use bytemuck::Pod;
-
 use crate::base::Context;
-use crate::engine::heap;
 use crate::ir::Type;
 use crate::ops::prelude::*;
+use crate::ops::sparse::require_stored;
 use crate::ops::{Argument, Arguments, Forwarded};
 use crate::sparse::compute;
 use crate::tensor::{Pattern, Sparse, Tensor, Value};
@@ -28,7 +24,7 @@ pub struct Edge {
 
 impl Graph {
     pub fn of(name: &str, array: &Value) -> Result<Self> {
-        let matrix = matrix(name, array)?;
+        let matrix = require_stored(Csr, name, array)?;
         let offsets = matrix.offsets()?.on(Context::Cpu(0))?;
         Ok(Self { offsets, targets: matrix.pattern.indices.on(Context::Cpu(0))?, matrix })
     }
@@ -37,9 +33,10 @@ impl Graph {
     pub fn edges(&self, vertex: i64) -> Result<Vec<Edge>> {
         let count = self.matrix.ty.shape[0];
         ensure!((0..count as i64).contains(&vertex), "vertex {vertex} is not among {count}");
-        let ends = read::<i64>(&self.offsets, vertex as usize..vertex as usize + 2)?;
-        let targets = read(&self.targets, ends[0] as usize..ends[1] as usize)?;
-        Ok((ends[0]..).zip(targets).map(|(entry, target)| Edge { entry, target }).collect())
+        let [start, end] =
+            self.offsets.rows(vertex as usize..vertex as usize + 2)?.read_integers()?;
+        let targets = self.targets.rows(start as usize..end as usize)?.to_vec()?;
+        Ok((start..).zip(targets).map(|(entry, target)| Edge { entry, target }).collect())
     }
 
     /// A matrix with these leading rows, whose edges keep the values that they have here.
@@ -59,12 +56,6 @@ impl Graph {
     }
 }
 
-pub fn matrix(name: &str, array: &Value) -> Result<Sparse> {
-    let found = array.storage_type();
-    ensure!(found == Csr, "input '{name}' must have storage type csr, not {found}");
-    array.sparse()
-}
-
 /// Lists single inputs before the list that an operator's arguments start with.
 pub fn list_first(arguments: &mut Vec<Argument>, names: &[&'static str]) {
     let type_info = arguments[0].type_info.replace("[]", "");
@@ -72,23 +63,14 @@ pub fn list_first(arguments: &mut Vec<Argument>, names: &[&'static str]) {
     arguments.splice(..0, names.iter().map(single));
 }
 
-/// A range of a vector whose elements are `T`.
-pub fn read<T: Pod>(vector: &Tensor, range: Range<usize>) -> Result<Vec<T>> {
-    let part = vector.rows(range)?;
-    let mut values = heap::zeros(part.count())?;
-    part.read(bytemuck::cast_slice_mut(&mut values))?;
-    Ok(values)
-}
-
 /// A vector of any dtype, as whole numbers.
 pub fn vertices(vector: &Value) -> Result<Vec<i64>> {
     let [numbers] = compute([&vector.to_dense()?], |[vector]| [vector.cast(DType::I64)])?;
-    read(&numbers, 0..numbers.count())
+    numbers.to_vec()
 }
 
 pub fn array(context: Context, numbers: &[i64]) -> Result<Tensor> {
-    let ty = Type::new(DType::I64, &[numbers.len()]);
-    Tensor::from_bytes(context, ty, bytemuck::cast_slice(numbers))
+    Tensor::from_integers(context, &[numbers.len()], numbers)
 }
 
 /// The method of an operator whose outputs have these storage types, and no gradient.
@@ -96,8 +78,6 @@ pub fn method<'a>(
     outputs: impl IntoIterator<Item = StorageType>,
     kernel: impl Fn(&Arguments<Value>) -> Result<Vec<Value>> + 'a,
 ) -> Option<Method<'a>> {
-    let method = Method::new(Dense, move |a| {
-        Ok(Forwarded { outputs: kernel(a)?.into(), pullback: Some(Box::new(|_| Ok(Vec::new()))) })
-    });
+    let method = Method::new(Dense, move |a| kernel(a).map(Forwarded::with_zero_gradient));
     Some(Method { outputs: outputs.into_iter().collect(), ..method })
 }

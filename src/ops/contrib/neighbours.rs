@@ -213,7 +213,7 @@ impl Sampler<'_> {
 
     fn wait(&mut self, vertex: usize) -> Result<f64> {
         let rate = match &self.probabilities {
-            Some(probabilities) => graph::read::<f32>(probabilities, vertex..vertex + 1)?[0],
+            Some(probabilities) => probabilities.rows(vertex..vertex + 1)?.to_vec::<f32>()?[0],
             None => 1.0,
         };
         ensure!(rate >= 0.0, "input 'probability' is {rate} for vertex {vertex}");

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::graph::{self, Edge, Graph};
 use crate::ops::prelude::*;
+use crate::ops::sparse::require_stored;
 use crate::ops::{Argument, Arguments};
 use crate::sparse::compute;
 use crate::tensor::{Sparse, Value};
@@ -45,7 +46,7 @@ pub fn register(registry: &mut Registry) {
             .dtypes(|_, t| t.set_output(0, DType::F32))
             .sparse(|_, _| {
                 graph::method([Csr], |a| {
-                    let matrix = graph::matrix("data", &a.inputs[0])?;
+                    let matrix = require_stored(Csr, "data", &a.inputs[0])?;
                     let ones = |[values]: [Val; 1]| [Val::full(1, DType::F32, &values.shape())];
                     let [ones] = compute([&matrix.values], ones)?;
                     Ok(vec![matrix.with_values(ones).into()])

@@ -100,7 +100,18 @@ pub struct Forwarded<T = Tensor> {
     pub pullback: Option<Pullback<T>>,
 }
 
+impl Forwarded {
+    /// The outputs of an opaque step whose gradient is zero.
+    pub fn constant(outputs: impl IntoIterator<Item = Tensor>) -> Self {
+        Self { outputs: outputs.into_iter().collect(), pullback: None }
+    }
+}
+
 impl Forwarded<Value> {
+    pub fn with_zero_gradient(outputs: Vec<Value>) -> Self {
+        Self { outputs: outputs.into(), pullback: Some(Box::new(|_| Ok(Vec::new()))) }
+    }
+
     /// One output, whose gradient `rule` takes to that of one input.
     pub fn with_gradient(
         output: Value, input: usize, rule: impl Fn(&Value) -> Result<Value> + Send + Sync + 'static,

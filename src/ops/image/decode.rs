@@ -35,14 +35,15 @@ pub fn register(registry: &mut Registry) {
             .listed_as(|arguments| imperative_only(arguments))
             .opaque(|p, a| {
                 let image = decode(&a.inputs[0].to_bytes()?, p.flag, p.to_rgb)?;
-                Ok(only(image.on(a.context)?))
+                Ok(Forwarded::constant([image.on(a.context)?]))
             }),
     );
     registry.add(
         decoder::<Read>("_cvimread _npi_cvimread", "Reads an image file.").inputs(&[]).opaque(
             |p, _| {
-                file::read(Path::new(&p.filename), |bytes| decode(bytes, p.flag, p.to_rgb))
-                    .map(only)
+                let image =
+                    file::read(Path::new(&p.filename), |bytes| decode(bytes, p.flag, p.to_rgb))?;
+                Ok(Forwarded::constant([image]))
             },
         ),
     );
@@ -68,8 +69,4 @@ fn decode(bytes: &[u8], flag: i32, to_rgb: bool) -> Result<Tensor> {
     }
     let ty = Type::new(DType::U8, &[height, width, depth]);
     Tensor::from_bytes(Context::HOST, ty, picture.levels())
-}
-
-fn only(image: Tensor) -> Forwarded {
-    Forwarded { outputs: smallvec![image], pullback: None }
 }

@@ -111,7 +111,7 @@ fn unique(p: &Unique, &Arguments { context, inputs, .. }: &Arguments) -> Result<
             .filter_map(|(value, wanted)| wanted.then_some(value))
             .collect()
     })?;
-    Ok(Forwarded { outputs, pullback: None })
+    Ok(Forwarded::constant(outputs))
 }
 
 /// Counts have the data's dtype, unless that is too narrow to count in.
@@ -143,5 +143,5 @@ fn bincount(p: &Bincount, &Arguments { context, inputs, .. }: &Arguments) -> Res
     let outputs = evaluate(context, inputs, |x| {
         vec![totals(bins, x[0], Val::constant(1, I64)).cast(count_dtype(data.dtype()))]
     })?;
-    Ok(Forwarded { outputs, pullback: None })
+    Ok(Forwarded::constant(outputs))
 }

@@ -15,7 +15,7 @@ pub fn register(registry: &mut Registry) {
                 let shared = inputs.iter().all(|x| x.count() > 0) && inputs[0].overlaps(&inputs[1]);
                 let answer =
                     Tensor::from_bytes(context, Type::new(DType::Bool, &[]), &[shared.into()])?;
-                Ok(Forwarded { outputs: smallvec![answer], pullback: None })
+                Ok(Forwarded::constant([answer]))
             }),
     );
 }

@@ -1,6 +1,6 @@
 //! Chooses the range that loses least information, from a histogram that is centred on zero.
 
-use crate::engine::{heap, parallel};
+use crate::engine::parallel;
 use crate::ir::Type;
 use crate::ops::prelude::*;
 use crate::ops::{Arguments, Forwarded};
@@ -35,12 +35,8 @@ pub fn register(registry: &mut Registry) {
 }
 
 fn calibrate(p: &Calibrate, &Arguments { context, inputs, .. }: &Arguments) -> Result<Forwarded> {
-    let floats = |input: usize| -> Result<Vec<f32>> {
-        let mut values = heap::zeros(inputs[input].count())?;
-        inputs[input].read(bytemuck::cast_slice_mut(&mut values)).map(|()| values)
-    };
-    let (counts, edges, levels) = (floats(0)?, floats(1)?, p.num_quantized_bins as usize);
-    let bins = counts.len();
+    let (counts, edges) = (inputs[0].to_vec::<f32>()?, inputs[1].to_vec::<f32>()?);
+    let (bins, levels) = (counts.len(), p.num_quantized_bins as usize);
     ensure!(
         bins % 2 == 1 && bins >= levels,
         "hist must have an odd number of bins, and at least {levels}, but it has {bins}"
@@ -61,10 +57,9 @@ fn calibrate(p: &Calibrate, &Arguments { context, inputs, .. }: &Arguments) -> R
     });
     let least = divergences.iter().fold(f32::MAX, |least, &other| least.min(other));
     let best = divergences.iter().position(|&divergence| divergence == least).unwrap_or(0);
-    let outputs = [edges[bins - (most_cut - best)], least].map(|value| {
-        Tensor::from_bytes(context, Type::new(DType::F32, &[1]), &value.to_ne_bytes())
-    });
-    Ok(Forwarded { outputs: outputs.into_iter().collect::<Result<_>>()?, pullback: None })
+    let tensor =
+        |value: f32| Tensor::from_bytes(context, Type::new(DType::F32, &[1]), &value.to_ne_bytes());
+    Ok(Forwarded::constant([tensor(edges[bins - (most_cut - best)])?, tensor(least)?]))
 }
 
 /// The Kullback-Leibler divergence of the histogram, clipped by `cut` bins at each end, from what

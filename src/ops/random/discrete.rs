@@ -1,10 +1,10 @@
 //! Random integers, classes and orders.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::{set_drawn_dtype, shape_of_draws};
 use crate::base::Context;
-use crate::ir::Type;
+use crate::engine::heap;
 use crate::ops::array::set_declared_shape;
 use crate::ops::framework::dtypes::{OrInferred, set};
 use crate::ops::framework::values::Placement;
@@ -158,20 +158,18 @@ impl Zipfian {
                 (Val::uniform(DType::F64, &[1 << 14]) * f64::from(self.range_max).ln()).exp();
             vec![(power - 0.5).cast(DType::I64)]
         })?;
-        let mut classes = vec![0; drawn[0].count()];
-        drawn[0].read(bytemuck::cast_slice_mut(&mut classes))?;
-        Ok(classes)
+        drawn[0].to_vec()
     }
 }
 
 /// How many draws it takes is not known ahead, so the host sifts them.
 fn unique_zipfian(p: &Zipfian, &Arguments { context, .. }: &Arguments) -> Result<Forwarded> {
     let [rows, wanted] = p.sizes()?;
-    let (mut classes, mut tries, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
-    let reserved = classes.try_reserve_exact(shape::checked_count(&[rows, wanted])?);
-    let reserved = reserved.and(tries.try_reserve_exact(rows)).and(seen.try_reserve(wanted));
-    ensure!(reserved.is_ok(), "out of memory for shape {}", Tuple(&[rows, wanted]));
-    tries.resize(rows, 0);
+    let mut classes = heap::with_capacity(shape::checked_count(&[rows, wanted])?)?;
+    let mut tries = heap::zeros(rows)?;
+    // A hash table takes less than three times the size of its elements.
+    heap::require_room::<[i64; 3]>(wanted)?;
+    let mut seen = FxHashSet::with_capacity_and_hasher(wanted, FxBuildHasher);
     let mut batch = Vec::new();
     for tries in &mut tries {
         seen.clear();
@@ -185,9 +183,8 @@ fn unique_zipfian(p: &Zipfian, &Arguments { context, .. }: &Arguments) -> Result
             }
         }
     }
-    let tensor = |values: &[i64], shape: &[usize]| {
-        Tensor::from_bytes(context, Type::new(DType::I64, shape), bytemuck::cast_slice(values))
-    };
-    let outputs = [tensor(&classes, &[rows, wanted])?, tensor(&tries, &[rows])?];
-    Ok(Forwarded { outputs: outputs.into_iter().collect(), pullback: None })
+    Ok(Forwarded::constant([
+        Tensor::from_integers(context, &[rows, wanted], &classes)?,
+        Tensor::from_integers(context, &[rows], &tries)?,
+    ]))
 }

@@ -68,14 +68,15 @@ pub fn zeros(storage: StorageType) -> Option<Method<'static>> {
         .then(|| Method::new(storage, move |a| Sparse::zeros(a.context, storage, a.ty()?)))
 }
 
-fn require(array: &Value, storage: StorageType) -> Result<()> {
+/// The contents of an input that must have this sparse storage type.
+pub fn require_stored(storage: StorageType, name: &str, array: &Value) -> Result<Sparse> {
     let found = array.storage_type();
-    ensure!(found == storage, "input 'data' must have storage type {storage}, not {found}");
-    Ok(())
+    ensure!(found == storage, "input '{name}' must have storage type {storage}, not {found}");
+    array.sparse()
 }
 
 fn retain(a: &Arguments<Value>) -> Result<Forwarded<Value>> {
-    require(&a.inputs[0], RowSparse)?;
+    require_stored(RowSparse, "data", &a.inputs[0])?;
     let retained = a.inputs[0].retain(&a.inputs[1].to_dense()?)?;
     let pattern = retained.clone();
     Ok(Forwarded::with_gradient(retained.into(), 0, move |head| {
@@ -84,10 +85,9 @@ fn retain(a: &Arguments<Value>) -> Result<Forwarded<Value>> {
 }
 
 fn count_entries(p: &CountEntries, a: &Arguments<Value>) -> Result<Forwarded<Value>> {
-    require(&a.inputs[0], Csr)?;
-    let matrix = a.inputs[0].sparse()?;
+    let matrix = require_stored(Csr, "data", &a.inputs[0])?;
     let [ones] = compute([&matrix.pattern.indices], |[indices]| [indices.full_like(1)])?;
     let axes = p.axis.map_or(Ok(vec![0, 1]), |axis| shape::axis(axis, 2).map(|axis| vec![axis]))?;
     let counts = matrix.with_values(ones).sum(&axes, &a.ty()?.shape)?;
-    Ok(Forwarded { outputs: smallvec![counts], pullback: Some(Box::new(|_| Ok(Vec::new()))) })
+    Ok(Forwarded::with_zero_gradient(vec![counts]))
 }
