@@ -20,12 +20,11 @@ pub use array::reshape::resolve_codes;
 pub use framework::dtypes::NumericDType;
 pub use framework::values::{Ints, List, Placement};
 pub use framework::{
-    Args, Argument, Arguments, Attributes, Configured, Fact, Facts, Forwarded, Key, Method,
-    Operator, Param, Params, Pullback, Scalars, Storages, describe, infer, lookup, record,
-    reject_unknown, unknown_shape,
+    Args, Argument, Arguments, Attributes, Configured, Control, Fact, Facts, Flow, Forwarded,
+    Fusion, Key, Layer, Method, Nesting, Operator, Param, Params, Pullback, Scalars, Storages,
+    describe, infer, lookup, record, reject_unknown, unknown_shape,
 };
 pub(crate) use framework::{choices, params};
-pub use nested::{Control, Flow, Nesting};
 pub use nn::custom::define as define_custom;
 
 /// What a file of declarations needs.
@@ -33,8 +32,13 @@ mod prelude {
     pub use smallvec::smallvec;
 
     pub use super::framework::dtypes::{AnyDType, DTypeIn, FloatDType, NumericDType, StorageName};
-    pub use super::framework::values::{Ints, MaybeShape, NoParams, Runtime};
-    pub use super::framework::{Args, Method, Op, Params, Shapes, Storages, rules};
+    pub use super::framework::rules::DTypes;
+    pub use super::framework::values::{
+        Count, Ints, List, MaybeShape, NoParams, Placement, Runtime,
+    };
+    pub use super::framework::{
+        Args, Argument, Arguments, Forwarded, Method, Op, Params, Shapes, Storages, rules,
+    };
     pub(crate) use super::framework::{choices, params};
     pub use super::registry::Registry;
     pub use crate::base::StorageType::{self, Csr, Dense, RowSparse};

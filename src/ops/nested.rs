@@ -1,78 +1,7 @@
 //! The listings of the operators that hold graphs. The layer `symbol` gives them their rules.
 
-use super::Argument;
 use super::prelude::*;
-use super::quantized::Fusion;
-
-/// What an operator does with its graphs.
-#[derive(Clone, PartialEq)]
-pub enum Nesting {
-    /// It stands for its one graph, whose variables are its inputs.
-    Whole,
-    Flow(Flow),
-    /// It computes its one graph as a single layer, perhaps in integers.
-    Fused(Fusion),
-}
-
-/// How a control-flow operator is wired to its graphs.
-#[derive(Clone, PartialEq)]
-pub struct Flow {
-    pub control: Control,
-    pub inputs: usize,
-    pub outputs: usize,
-    /// For each graph, the input behind each of its variables.
-    pub sources: Vec<Vec<usize>>,
-    /// The inputs that a loop's last outputs replace after each step. The other outputs are stacked.
-    pub states: Vec<usize>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Control {
-    /// Runs its graph on each row of the `sliced` leading inputs.
-    Foreach { sliced: usize },
-    /// Runs its second graph while the first gives true.
-    While { limit: usize },
-    /// Runs its second graph if the first gives true, and otherwise its third.
-    Cond,
-}
-
-impl Nesting {
-    pub fn graphs(&self) -> usize {
-        match self {
-            Self::Whole | Self::Fused(_) => 1,
-            Self::Flow(flow) => flow.sources.len(),
-        }
-    }
-}
-
-impl Flow {
-    /// The number of outputs that gain an axis for the steps.
-    pub fn stacked(&self) -> usize {
-        if self.control == Control::Cond { 0 } else { self.outputs - self.states.len() }
-    }
-
-    /// Whether an input stands for another array in each step.
-    pub fn varies(&self, input: usize) -> bool {
-        self.states.contains(&input)
-            || matches!(self.control, Control::Foreach { sliced } if input < sliced)
-    }
-
-    /// `num_args` counts the graphs too.
-    fn checked(
-        control: Control, num_args: i32, num_outputs: i32, sources: Vec<Vec<usize>>,
-        states: Vec<usize>,
-    ) -> Result<Nesting> {
-        let inputs = positive("num_args", num_args)?.saturating_sub(sources.len());
-        let outputs = positive("num_outputs", num_outputs)?;
-        let used = sources.iter().flatten();
-        ensure!(
-            used.clone().all(|&input| input < inputs) && inputs <= used.count(),
-            "the locations do not fit its {inputs} inputs"
-        );
-        ensure!(states.len() <= outputs, "it has more states than outputs");
-        Ok(Nesting::Flow(Self { control, inputs, outputs, sources, states }))
-    }
-}
+use super::{Control, Flow, Nesting};
 
 params! {
     struct Foreach {
@@ -151,7 +80,7 @@ pub fn register(registry: &mut Registry) {
                 let p = Cond::parse(attributes)?;
                 let sources = [p.cond_input_locs, p.then_input_locs, p.else_input_locs];
                 let sources = sources.iter().map(positions).collect();
-                Flow::checked(Control::Cond, p.num_args, p.num_outputs, sources, Vec::new())
+                flow(Control::Cond, p.num_args, p.num_outputs, sources, Vec::new())
             }),
     );
 }
@@ -185,7 +114,7 @@ fn foreach(p: &Foreach) -> Result<Nesting> {
     let source = |variable| variables.iter().position(|&at| at == variable).unwrap_or(usize::MAX);
     let sources = vec![(0..variables.len()).map(source).collect()];
     let states = (sliced..sliced + states.len()).collect();
-    Flow::checked(Control::Foreach { sliced }, p.num_args, p.num_outputs, sources, states)
+    flow(Control::Foreach { sliced }, p.num_args, p.num_outputs, sources, states)
 }
 
 fn while_loop(p: &WhileLoop) -> Result<Nesting> {
@@ -195,5 +124,20 @@ fn while_loop(p: &WhileLoop) -> Result<Nesting> {
     let states = states.ok_or_else(|| err!("func_var_locs does not fit func_input_locs"))?;
     check_stacked(p.num_outputs, p.num_out_data, states.len())?;
     let control = Control::While { limit: positive("max_iterations", p.max_iterations)? };
-    Flow::checked(control, p.num_args, p.num_outputs, vec![condition, body], states)
+    flow(control, p.num_args, p.num_outputs, vec![condition, body], states)
+}
+
+/// `num_args` counts the graphs too.
+fn flow(
+    control: Control, num_args: i32, num_outputs: i32, sources: Vec<Vec<usize>>, states: Vec<usize>,
+) -> Result<Nesting> {
+    let inputs = positive("num_args", num_args)?.saturating_sub(sources.len());
+    let outputs = positive("num_outputs", num_outputs)?;
+    let used = sources.iter().flatten();
+    ensure!(
+        used.clone().all(|&input| input < inputs) && inputs <= used.count(),
+        "the locations do not fit its {inputs} inputs"
+    );
+    ensure!(states.len() <= outputs, "it has more states than outputs");
+    Ok(Nesting::Flow(Flow { control, inputs, outputs, sources, states }))
 }

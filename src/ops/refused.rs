@@ -1,7 +1,6 @@
 //! Operators that MXNet lists, but that cannot be called here. Were one not registered at all, the
 //! Python frontend would call an empty stand-in that returns `(0,)`.
 
-use super::Argument;
 use super::prelude::*;
 
 /// Takes a name, the arguments that frontends are told of, and the reason.

@@ -8,10 +8,8 @@ use super::{Indexed, IndexedNode, Nested};
 use crate::base::mode::Mode;
 use crate::base::{DType, PartialShape, Result, ResultExt, StorageType, ensure, err};
 use crate::ir::{Type, Val};
-use crate::ops::quantized::{
-    Fusion, Layer, Product, Quantized, Range, eight_bits, range_dtypes, range_shapes,
-};
-use crate::ops::{self, Args, Configured, Facts, Key, Method, Scalars, Storages};
+use crate::ops::quantized::{Product, Quantized, Range, eight_bits, range_dtypes, range_shapes};
+use crate::ops::{self, Args, Configured, Facts, Fusion, Key, Layer, Method, Scalars, Storages};
 
 pub(super) struct Fused {
     fusion: Fusion,

@@ -4,7 +4,6 @@ use super::structure::with_diagonal;
 use crate::base::DType::{F16, F32, F64, I8, I32, I64, U8};
 use crate::base::Scalar;
 use crate::ops::framework::dtypes::set;
-use crate::ops::framework::values::Placement;
 use crate::ops::prelude::*;
 use crate::ops::sparse;
 

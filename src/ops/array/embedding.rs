@@ -1,7 +1,6 @@
 //! Looking up the rows of a table, whose gradient may be row-sparse.
 
 use crate::ops::prelude::*;
-use crate::ops::{Arguments, Forwarded};
 use crate::sparse::{checked_rows, compute};
 use crate::tensor::{Sparse, Value};
 

@@ -1,6 +1,5 @@
 //! Counting the elements that fall into each of several intervals.
 
-use crate::ops::framework::values::List;
 use crate::ops::prelude::*;
 
 params! {

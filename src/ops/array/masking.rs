@@ -1,7 +1,6 @@
 //! Operators that look at which elements are nonzero. Where that decides a shape, they are opaque.
 
 use crate::ops::prelude::*;
-use crate::ops::{Arguments, Forwarded};
 use crate::plan::evaluate;
 use crate::sparse::nonzero_positions;
 use crate::tensor::Tensor;

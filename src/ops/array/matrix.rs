@@ -1,7 +1,7 @@
 //! Matrix products and diagonals.
 
 use crate::ops::prelude::*;
-use crate::ops::{Arguments, Forwarded, sparse};
+use crate::ops::sparse;
 use crate::tensor::Value;
 
 params! {

@@ -1,7 +1,6 @@
 //! Sorting along an axis. Equal elements keep their order, and NaN counts as the largest.
 
 use crate::ops::framework::dtypes::set;
-use crate::ops::framework::rules::DTypes;
 use crate::ops::prelude::*;
 
 type PositionDType =

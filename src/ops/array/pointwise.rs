@@ -3,7 +3,6 @@
 use std::f64::consts::PI;
 
 use crate::base::Scalar;
-use crate::ops::framework::rules::DTypes;
 use crate::ops::prelude::*;
 use crate::ops::sparse::{self, pointwise::*};
 
@@ -176,11 +175,6 @@ params! {
         a_min: Runtime<f32>,
         /// The upper bound.
         a_max: Runtime<f32>,
-    }
-
-    struct Count {
-        /// The number of inputs.
-        num_args: i32,
     }
 }
 

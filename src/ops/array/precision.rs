@@ -1,6 +1,5 @@
 //! The casts of automatic mixed precision. They convert only float32 and the half types.
 
-use crate::ops::framework::rules::DTypes;
 use crate::ops::prelude::*;
 
 params! {

@@ -3,7 +3,6 @@
 use super::pointwise::in_floats;
 use super::sparse_totals::Total;
 use crate::ops::framework::dtypes::{SignedDType, set};
-use crate::ops::framework::rules::DTypes;
 use crate::ops::prelude::*;
 
 type Reducer = fn(Val, &[usize]) -> Val;

@@ -52,11 +52,6 @@ params! {
         /// The axes to remove; all those of size 1 if None.
         axis: Option<Ints> = None,
     }
-
-    struct Count {
-        /// The number of inputs.
-        num_args: i32,
-    }
 }
 
 /// A reshape whose rule gives the output's sizes from the input's.

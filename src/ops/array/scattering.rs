@@ -1,7 +1,6 @@
 //! Writing elements at arrays of indices.
 
 use super::indexing::{flat_positions, wrapped};
-use crate::ops::framework::Argument;
 use crate::ops::prelude::*;
 
 params! {

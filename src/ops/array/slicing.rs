@@ -1,7 +1,6 @@
 //! Reading and writing rectangular parts of an array.
 
 use crate::base::Scalar;
-use crate::ops::framework::values::List;
 use crate::ops::prelude::*;
 use crate::sparse::compute;
 use crate::tensor::Sparse;

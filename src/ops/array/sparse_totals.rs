@@ -2,7 +2,6 @@
 
 use super::reduction::Over;
 use crate::ops::prelude::*;
-use crate::ops::{Arguments, Forwarded};
 use crate::sparse::compute;
 use crate::tensor::{Sparse, Value};
 

@@ -5,7 +5,6 @@ use crate::base::Context;
 use crate::ir::Type;
 use crate::ops::prelude::*;
 use crate::ops::sparse::require_stored;
-use crate::ops::{Argument, Arguments, Forwarded};
 use crate::sparse::compute;
 use crate::tensor::{Pattern, Sparse, Tensor, Value};
 

@@ -7,7 +7,6 @@ use rustc_hash::FxHashSet;
 use super::graph::{self, Edge, Graph};
 use crate::base::{Context, env};
 use crate::ir::philox;
-use crate::ops::Arguments;
 use crate::ops::prelude::*;
 use crate::plan::evaluate;
 use crate::sparse::compute;

@@ -7,7 +7,6 @@ use rustc_hash::FxHashMap;
 use super::graph::{self, Edge, Graph};
 use crate::ops::prelude::*;
 use crate::ops::sparse::require_stored;
-use crate::ops::{Argument, Arguments};
 use crate::sparse::compute;
 use crate::tensor::{Sparse, Value};
 

@@ -1,46 +1,16 @@
 //! [`Op`], the one declaration of an operator. Everything but its name and body has a default.
 
-use std::ops::Deref;
 use std::sync::Arc;
 
 use super::method;
 use super::operator::Parser;
 use super::{
-    Argument, Arguments, Attributes, Configured, Facts, Forwarded, Key, Method, Operator, Params,
-    Scalars, Shapes, Storages, rules,
+    Args, Argument, Arguments, Attributes, Configured, Facts, Forwarded, Key, Method, Nesting,
+    Operator, Params, Scalars, Shapes, Storages, rules,
 };
 use crate::base::mode::Mode;
 use crate::base::{DType, Result, StorageType, bail, ensure, err};
 use crate::ir::{self, Type, Val};
-use crate::ops::Nesting;
-
-/// What a body is given. It dereferences to the inputs.
-pub struct Args<'a> {
-    pub inputs: &'a [Val],
-    /// As the rules resolved them.
-    pub outputs: &'a [Type],
-    pub mode: Mode,
-}
-
-impl Deref for Args<'_> {
-    type Target = [Val];
-
-    fn deref(&self) -> &[Val] {
-        self.inputs
-    }
-}
-
-impl Args<'_> {
-    /// The first output's shape.
-    pub fn shape(&self) -> &[usize] {
-        &self.outputs[0].shape
-    }
-
-    /// The first output's dtype.
-    pub fn dtype(&self) -> DType {
-        self.outputs[0].dtype
-    }
-}
 
 /// What a body may return: one value or several, perhaps in a `Result`.
 pub trait Values {

@@ -4,16 +4,18 @@ mod declaration;
 pub mod dtypes;
 mod facts;
 mod method;
+mod nesting;
 mod operator;
 mod parameters;
 mod pullback;
 pub mod rules;
 pub mod values;
 
-pub use declaration::{Args, Op};
+pub use declaration::Op;
 pub use facts::{Fact, Facts, Shapes, infer};
 pub use method::{Arguments, Forwarded, Method, Pullback, Storages, unknown_shape};
-pub use operator::{Configured, Operator, record};
+pub use nesting::{Control, Flow, Fusion, Layer, Nesting};
+pub use operator::{Args, Configured, Operator, record};
 pub use parameters::{
     Argument, Attributes, Key, Param, Params, Scalars, describe, lookup, reject_unknown,
 };

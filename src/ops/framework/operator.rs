@@ -1,11 +1,12 @@
 //! An operator as the layers above see it, whatever the type of its parameters.
 
-use super::{Args, Argument, Attributes, Facts, Key, Method, Scalars, Shapes, Storages};
+use std::ops::Deref;
+
+use super::{Argument, Attributes, Facts, Key, Method, Nesting, Scalars, Shapes, Storages};
 use crate::base::mode::Mode;
 use crate::base::shape::Tuple;
 use crate::base::{DType, Result, ensure};
 use crate::ir::{Type, Val};
-use crate::ops::Nesting;
 
 pub(super) type Parser = Box<dyn Fn(&Attributes) -> Result<Box<dyn Configured>> + Send + Sync>;
 
@@ -60,6 +61,34 @@ pub trait Configured: Send + Sync {
 
     fn key(&self, key: &mut Key);
     fn bind(&mut self, scalars: &mut Scalars);
+}
+
+/// What a body is given. It dereferences to the inputs.
+pub struct Args<'a> {
+    pub inputs: &'a [Val],
+    /// As the rules resolved them.
+    pub outputs: &'a [Type],
+    pub mode: Mode,
+}
+
+impl Deref for Args<'_> {
+    type Target = [Val];
+
+    fn deref(&self) -> &[Val] {
+        self.inputs
+    }
+}
+
+impl Args<'_> {
+    /// The first output's shape.
+    pub fn shape(&self) -> &[usize] {
+        &self.outputs[0].shape
+    }
+
+    /// The first output's dtype.
+    pub fn dtype(&self) -> DType {
+        self.outputs[0].dtype
+    }
 }
 
 pub struct Recorded {

@@ -8,6 +8,12 @@ use crate::ir::{Number, Operand, Val};
 
 params! {
     pub struct NoParams {}
+
+    /// Those of a variadic operator that has no others.
+    pub struct Count {
+        /// The number of inputs.
+        num_args: i32,
+    }
 }
 
 /// Strips spaces, and what NumPy 2 prints around a scalar, as in `np.int64(3)`.

@@ -1,7 +1,6 @@
 //! Adding a border to an image, in OpenCV's ways.
 
 use super::{imperative_only, saturated, set_space, vector};
-use crate::ops::framework::values::List;
 use crate::ops::prelude::*;
 
 params! {

@@ -1,7 +1,6 @@
 //! Changing the colours of a grey or RGB image, whose values run from 0 to 255.
 
 use super::{one_image, real, saturated, vector};
-use crate::ops::framework::values::List;
 use crate::ops::prelude::*;
 use crate::ops::random::standard_normal;
 

@@ -5,7 +5,6 @@ use std::path::Path;
 use super::imperative_only;
 use crate::base::{Context, file};
 use crate::ir::Type;
-use crate::ops::Forwarded;
 use crate::ops::prelude::*;
 use crate::tensor::Tensor;
 use crate::tensor::picture::{Colors, Picture};

@@ -1,7 +1,6 @@
 //! Cropping and flipping images, and turning them into a network's input.
 
 use super::{image_dims, one_image, real, set_space, vector};
-use crate::ops::framework::values::List;
 use crate::ops::prelude::*;
 
 params! {

@@ -6,7 +6,6 @@ mod decode;
 mod layout;
 mod resize;
 
-use super::Argument;
 use super::prelude::*;
 
 pub fn register(registry: &mut Registry) {

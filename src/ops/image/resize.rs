@@ -4,7 +4,6 @@ use std::f64::consts::PI;
 
 use super::{imperative_only, real, saturated, set_space};
 use crate::base::Device;
-use crate::ops::Arguments;
 use crate::ops::prelude::*;
 use crate::tensor::picture::{Interpolation, Picture};
 use crate::tensor::{Tensor, Value};

@@ -7,7 +7,6 @@ mod inverses;
 mod norm;
 mod products;
 
-use super::framework::rules::DTypes;
 use super::prelude::*;
 use crate::ir::Triangle;
 

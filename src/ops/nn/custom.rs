@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use crate::base::sync::lock;
 use crate::ops::prelude::*;
-use crate::ops::{Argument, Attributes, Configured, lookup};
+use crate::ops::{Attributes, Configured, lookup};
 
 /// Configures a frontend's operator from all the attributes but `op_type`.
 pub type Definition = Arc<dyn Fn(&Attributes) -> Result<Box<dyn Configured>> + Send + Sync>;

@@ -4,9 +4,7 @@ use super::editing::edited;
 use super::late;
 use crate::base::DType::I64;
 use crate::ops::array::creation::size;
-use crate::ops::framework::rules::DTypes;
 use crate::ops::prelude::*;
-use crate::ops::{Arguments, Forwarded};
 use crate::plan::evaluate;
 
 params! {

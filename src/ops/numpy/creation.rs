@@ -4,7 +4,6 @@ use std::f64::consts::TAU;
 
 use super::listing::Untyped;
 use crate::base::Scalar;
-use crate::ops::Placement;
 use crate::ops::array::creation::{Arange, Constant, arange, set_declared_shape, size};
 use crate::ops::array::structure::with_diagonal;
 use crate::ops::prelude::*;

@@ -6,7 +6,6 @@ use crate::base::DType::{Bool, I64};
 use crate::base::Scalar;
 use crate::ops::array::slicing::Slice;
 use crate::ops::prelude::*;
-use crate::ops::{Arguments, Forwarded};
 use crate::plan::evaluate;
 use crate::sparse::nonzero_positions;
 

@@ -12,11 +12,6 @@ params! {
         /// The axis to join along; the flattened arrays are joined if None.
         axis: Option<i32> = Some(0),
     }
-
-    struct Count {
-        /// The number of inputs.
-        num_args: i32,
-    }
 }
 
 /// Gives an array the rank that a kind of stack needs, and says along which axis it is joined.

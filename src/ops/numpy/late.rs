@@ -1,7 +1,6 @@
 //! Opaque steps that are ordinary recordings, once the data has told a size.
 
 use crate::base::Context;
-use crate::ops::Forwarded;
 use crate::ops::framework::pull_back;
 use crate::ops::prelude::*;
 use crate::plan::evaluate;

@@ -2,7 +2,6 @@
 
 use crate::ir::Type;
 use crate::ops::prelude::*;
-use crate::ops::{Arguments, Forwarded};
 use crate::tensor::Tensor;
 
 pub fn register(registry: &mut Registry) {

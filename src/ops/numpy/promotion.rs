@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use crate::base::DType::*;
-use crate::ops::framework::rules::DTypes;
 use crate::ops::prelude::*;
 
 /// Unlike in NumPy, a float of any width wins over every integer.

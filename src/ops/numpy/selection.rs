@@ -4,7 +4,6 @@ use super::listing::{CpuByDefault, Untyped, without_ctx};
 use super::sampling::sizes;
 use crate::base::DType::{F32, F64, I64};
 use crate::ops::array::creation::size;
-use crate::ops::framework::values::List;
 use crate::ops::prelude::*;
 
 params! {

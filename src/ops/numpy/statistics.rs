@@ -6,7 +6,6 @@ use crate::base::Shape;
 use crate::ops::array::pointwise::as_floats;
 use crate::ops::array::reduction::{Extreme, NumpyTotal, Over, reduction};
 use crate::ops::framework::dtypes::SignedDType;
-use crate::ops::framework::rules::DTypes;
 use crate::ops::prelude::*;
 
 choices! {

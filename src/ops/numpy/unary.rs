@@ -3,7 +3,6 @@
 use super::promotion::Yields;
 use crate::base::Scalar;
 use crate::ops::array::pointwise::{as_floats, in_floats};
-use crate::ops::framework::rules::DTypes;
 use crate::ops::prelude::*;
 
 /// These differ from the classic operator of their last name only in calling the input `x`.

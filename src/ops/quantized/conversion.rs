@@ -2,7 +2,6 @@
 
 use super::range::{self, Quantized, Range, eight_bits, largest, levels, rounded};
 use crate::ops::framework::dtypes::set;
-use crate::ops::framework::rules::DTypes;
 use crate::ops::prelude::*;
 
 choices! {

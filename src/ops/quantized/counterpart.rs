@@ -7,7 +7,7 @@ use super::range::{self, OUTPUTS};
 use crate::base::mode::Mode;
 use crate::ir::Type;
 use crate::ops::prelude::*;
-use crate::ops::{self, Argument, Attributes, Configured, Key, Operator, Scalars, registry};
+use crate::ops::{self, Attributes, Configured, Key, Operator, Scalars, registry};
 
 /// What a quantised operator reads of its counterpart's parameters.
 pub trait Counterpart: Clone + Send + Sync + 'static {

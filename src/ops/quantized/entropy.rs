@@ -3,7 +3,6 @@
 use crate::engine::parallel;
 use crate::ir::Type;
 use crate::ops::prelude::*;
-use crate::ops::{Arguments, Forwarded};
 use crate::tensor::Tensor;
 
 params! {

@@ -1,49 +1,7 @@
 //! The listings of the fused layers, each of which holds a product and what follows it as a graph.
 
 use crate::ops::prelude::*;
-use crate::ops::{Attributes, Nesting};
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Layer {
-    Convolution,
-    Dense,
-    Scores,
-    Mixture,
-}
-
-impl Layer {
-    pub const ALL: [Self; 4] = [Self::Convolution, Self::Dense, Self::Scores, Self::Mixture];
-
-    pub fn operator(self) -> &'static str {
-        match self {
-            Self::Convolution => "_sg_mkldnn_conv",
-            Self::Dense => "_sg_mkldnn_fully_connected",
-            Self::Scores => "_sg_mkldnn_selfatt_qk",
-            Self::Mixture => "_sg_mkldnn_selfatt_valatt",
-        }
-    }
-
-    /// The operator that its graph starts with.
-    pub fn product(self) -> &'static str {
-        match self {
-            Self::Convolution => "Convolution",
-            Self::Dense => "FullyConnected",
-            Self::Scores => "_contrib_interleaved_matmul_selfatt_qk",
-            Self::Mixture => "_contrib_interleaved_matmul_selfatt_valatt",
-        }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub struct Fusion {
-    pub layer: Layer,
-    pub is_quantized: bool,
-    /// Whether its result is integers, followed by their range.
-    pub gives_integers: bool,
-    /// Whether it takes its weight and bias as floats, and quantises each channel apart.
-    pub by_channel: bool,
-    pub calibrated: Option<(f32, f32)>,
-}
+use crate::ops::{Attributes, Fusion, Layer, Nesting};
 
 params! {
     struct Attention {

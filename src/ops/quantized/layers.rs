@@ -2,7 +2,6 @@
 
 use super::counterpart::{Counterpart, add, declare};
 use super::range::{Quantized, Range, eight_bits, range_dtypes, rounded};
-use crate::ops::framework::rules::DTypes;
 use crate::ops::prelude::*;
 use crate::ops::{Attributes, lookup};
 

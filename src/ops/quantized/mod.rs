@@ -11,7 +11,6 @@ mod products;
 mod range;
 mod recurrent;
 
-pub use fusion::{Fusion, Layer};
 pub use products::Product;
 pub use range::{Quantized, Range, eight_bits, range_dtypes, range_shapes};
 

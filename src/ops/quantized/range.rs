@@ -1,7 +1,6 @@
 //! How integers stand for real numbers: zero is zero, and the larger end of the range is the
 //! largest integer.
 
-use crate::ops::framework::rules::DTypes;
 use crate::ops::prelude::*;
 
 pub const OUTPUTS: &[&str] = &["output", "min_output", "max_output"];

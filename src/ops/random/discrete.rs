@@ -7,9 +7,7 @@ use crate::base::Context;
 use crate::engine::heap;
 use crate::ops::array::set_declared_shape;
 use crate::ops::framework::dtypes::{OrInferred, set};
-use crate::ops::framework::values::Placement;
 use crate::ops::prelude::*;
-use crate::ops::{Arguments, Forwarded};
 use crate::plan::evaluate;
 use crate::tensor::Tensor;
 

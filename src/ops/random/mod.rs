@@ -7,7 +7,6 @@ mod samplers;
 
 pub use distributions::standard_normal;
 
-use super::framework::rules::DTypes;
 use super::prelude::*;
 
 pub fn register(registry: &mut Registry) {

@@ -5,8 +5,6 @@ use super::distributions::{self, Distribution};
 use super::{leading, set_drawn_dtype, shape_of_draws};
 use crate::ops::array::set_declared_shape;
 use crate::ops::framework::dtypes::OrInferred;
-use crate::ops::framework::rules::DTypes;
-use crate::ops::framework::values::Placement;
 use crate::ops::prelude::*;
 
 params! {

@@ -3,7 +3,6 @@
 pub mod pointwise;
 
 use crate::ops::prelude::*;
-use crate::ops::{Arguments, Forwarded};
 use crate::sparse::compute;
 use crate::tensor::{Sparse, Tensor, Value};
 

@@ -5,7 +5,6 @@ use std::f64::consts::PI;
 use super::interpolation::{Taps, table};
 use super::{height_and_width, regions, steps};
 use crate::ops::prelude::*;
-use crate::ops::{Arguments, Forwarded};
 use crate::plan::evaluate;
 use crate::sparse::rows_from_offsets;
 use crate::tensor::{Tensor, Value};

@@ -15,7 +15,6 @@ mod suppression;
 mod warping;
 
 use crate::base::Shape;
-use crate::ops::framework::values::List;
 use crate::ops::prelude::*;
 
 type Floats = List<f32>;

@@ -4,7 +4,6 @@ use super::interpolation::Taps;
 use super::regions::{self, Bins, require_fraction, rounded};
 use super::{steps, unstack};
 use crate::ir::RegionPool;
-use crate::ops::Argument;
 use crate::ops::prelude::*;
 
 params! {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::edit::Users;
 use crate::base::Result;
-use crate::ops::quantized::Layer;
+use crate::ops::Layer;
 use crate::symbol::node::NodeData;
 use crate::symbol::{Entry, Node, Symbol};
 

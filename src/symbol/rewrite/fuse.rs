@@ -9,8 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::edit::{Group, Users, attributes};
 use crate::base::Result;
-use crate::ops::Ints;
-use crate::ops::quantized::Layer;
+use crate::ops::{Ints, Layer};
 use crate::symbol::node::NodeData;
 use crate::symbol::{Node, Symbol};
 

@@ -6,8 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edit::attributes;
 use crate::base::{Result, ensure};
-use crate::ops::Nesting;
-use crate::ops::quantized::{Fusion, Layer};
+use crate::ops::{Fusion, Layer, Nesting};
 use crate::symbol::fused::integer_inputs;
 use crate::symbol::node::NodeData;
 use crate::symbol::{AttributeMap, Entry, Node, Symbol};
