@@ -53,4 +53,14 @@ mod prelude {
         ensure!(value > 0, "{name} must be positive, not {value}");
         Ok(value as usize)
     }
+
+    pub fn non_negative(name: &str, value: impl Into<i64>) -> Result<usize> {
+        let value = value.into();
+        usize::try_from(value).map_err(|_| err!("{name} must not be negative, but is {value}"))
+    }
+
+    pub fn require_fraction(name: &str, value: f32) -> Result<()> {
+        ensure!((0.0..=1.0).contains(&value), "{name} must be between 0 and 1, not {value}");
+        Ok(())
+    }
 }

@@ -1,5 +1,6 @@
 //! Adding borders to an array, and cutting them off.
 
+use crate::ops::framework::idioms::{padded, stretched};
 use crate::ops::prelude::*;
 
 choices! {
@@ -90,14 +91,6 @@ impl Pad {
     }
 }
 
-/// `x` in a border of one value, with a width before and after each axis.
-pub fn padded(x: Val, widths: &[[usize; 2]], value: f64) -> Val {
-    let sized = || x.shape().into_iter().zip(widths);
-    let shape: Vec<_> = sized().map(|(size, [before, after])| before + size + after).collect();
-    let inside = sized().map(|(size, &[before, _])| Span::range(before, size));
-    Val::full(value, x.dtype(), &shape).assign(&Region(inside.collect()), x)
-}
-
 /// `x` in a border of its own elements along one axis.
 fn extended(x: Val, axis: usize, [before, after]: [usize; 2], mode: Filling) -> Result<Val> {
     let (size, widest) = (x.dim(axis), before.max(after));
@@ -107,10 +100,7 @@ fn extended(x: Val, axis: usize, [before, after]: [usize; 2], mode: Filling) -> 
     let fits = size > if mode == Filling::Reflect { widest } else { 0 };
     ensure!(fits, "axis {axis} of size {size} is too short for a border of {widest}");
     let mirrored = |start, len| x.narrow(axis, start, len).flip(&[axis]);
-    let repeated = |position, len| {
-        let shape = Region::along(&x.shape(), axis, Span::range(0, len)).shape();
-        x.narrow(axis, position, 1).broadcast_to(&shape)
-    };
+    let repeated = |position, len| stretched(x.narrow(axis, position, 1), axis, len);
     let parts = match mode {
         Filling::Reflect => [mirrored(1, before), x, mirrored(size - 1 - after, after)],
         _ => [repeated(0, before), x, repeated(size - 1, after)],

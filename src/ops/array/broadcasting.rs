@@ -1,5 +1,6 @@
 //! Larger arrays made by repeating elements.
 
+use crate::ops::framework::idioms::{stretched, with_rank};
 use crate::ops::prelude::*;
 
 params! {
@@ -47,12 +48,7 @@ pub fn register(registry: &mut Registry) {
                     Tuple(&p.shape)
                 );
                 let given = (0..).zip(&p.shape).filter(|(_, size)| **size != 0 && **size != -1);
-                stretch(
-                    s,
-                    given
-                        .map(|(axis, &size)| Ok((axis, Some(non_negative(size)?))))
-                        .collect::<Result<_>>()?,
-                )
+                stretch(s, new_sizes(given)?)
             })
             .body(|_, x| x[0].broadcast_to(x.shape())),
     );
@@ -63,12 +59,7 @@ pub fn register(registry: &mut Registry) {
         )
         .shapes(|p, s| {
             ensure!(p.axis.len() == p.size.len(), "axis and size must be equally long");
-            let sizes = p
-                .axis
-                .iter()
-                .zip(&p.size)
-                .map(|(&axis, &size)| Ok((axis, Some(non_negative(size)?))));
-            stretch(s, sizes.collect::<Result<_>>()?)
+            stretch(s, new_sizes(p.axis.iter().copied().zip(&p.size))?)
         })
         .body(|_, x| x[0].broadcast_to(x.shape())),
     );
@@ -84,9 +75,9 @@ pub fn register(registry: &mut Registry) {
             .shapes_from_body()
             .body(|p, x| {
                 ensure!(x.mode.numpy || !p.reps.contains(&0), "reps must not contain 0");
-                let mut tiled = (x[0].rank()..p.reps.len()).fold(x[0], |x, _| x.expand(0));
+                let mut tiled = with_rank(x[0], p.reps.len());
                 for (axis, &copies) in (0..tiled.rank()).rev().zip(p.reps.iter().rev()) {
-                    tiled = repeated(tiled, axis, axis, non_negative(copies)?);
+                    tiled = repeated(tiled, axis, axis, non_negative("a count in reps", copies)?);
                 }
                 Ok(tiled)
             }),
@@ -97,22 +88,20 @@ pub fn register(registry: &mut Registry) {
             .body(|p, x| {
                 let data = if p.axis.is_none() || x[0].rank() == 0 { x[0].flatten() } else { x[0] };
                 let axis = shape::axis(p.axis.unwrap_or(0), data.rank())?;
-                Ok(repeated(data, axis, axis + 1, non_negative(p.repeats.into())?))
+                Ok(repeated(data, axis, axis + 1, non_negative("repeats", p.repeats)?))
             }),
     );
 }
 
-fn non_negative(size: i64) -> Result<usize> {
-    usize::try_from(size)
-        .map_err(|_| err!("a size or count must not be negative, but one is {size}"))
+fn new_sizes<'a>(given: impl Iterator<Item = (i64, &'a i64)>) -> Result<Vec<(i64, Dim)>> {
+    given.map(|(axis, &size)| Ok((axis, Some(non_negative("a size", size)?)))).collect()
 }
 
 /// Lengthens `axis` by stretching a new one at `position`, which is just before or just after it.
 fn repeated(x: Val, axis: usize, position: usize, copies: usize) -> Val {
-    let (mut stretched, mut merged) = (x.shape(), x.shape());
-    stretched.insert(position, copies);
+    let mut merged = x.shape();
     merged[axis] = merged[axis].saturating_mul(copies);
-    x.expand(position).broadcast_to(&stretched).reshape(&merged)
+    stretched(x.expand(position), position, copies).reshape(&merged)
 }
 
 /// The output is the first input with new sizes for some axes.

@@ -1,6 +1,6 @@
 //! Arrays made from parameters, and at most the shape of another.
 
-use super::structure::with_diagonal;
+use super::diagonals::with_diagonal;
 use crate::base::DType::{F16, F32, F64, I8, I32, I64, U8};
 use crate::base::Scalar;
 use crate::ops::framework::dtypes::set;
@@ -109,10 +109,7 @@ pub fn register(registry: &mut Registry) {
         [("_zeros", "An array of zeros.", 0), ("_ones", "An array of ones.", 1)]
     {
         registry.add(
-            Op::<Constant>::new(name, help)
-                .inputs(&[])
-                .shapes(|p, s| set_declared_shape(&p.shape, s))
-                .dtypes(|p, t| t.set_output(0, p.dtype.0))
+            declared(name, help)
                 .body(move |_, x| Val::full(value, x.dtype(), x.shape()))
                 .sparse(move |_, s| sparse::zeros(s.output.filter(|_| value == 0)?)),
         );
@@ -123,15 +120,13 @@ pub fn register(registry: &mut Registry) {
             "An array of zeros whose dtype may be inferred.",
         )
         .inputs(&[])
-        .shapes(|p, s| set_declared_shape(&p.shape, s))
+        .shapes(|p, s| rules::declared_shape(&p.shape, s))
         .dtypes(|p, t| t.set_output(0, DType::from_optional_code(p.dtype)?))
         .body(|_, x| Val::zeros(x.dtype(), x.shape())),
     );
     registry.add(
-        Op::<Full>::new("_full _npi_full", "An array of one value.")
-            .inputs(&[])
-            .shapes(|p, s| set_declared_shape(&p.shape, s))
-            .dtypes(|p, t| t.set_output(0, p.dtype.0))
+        source("_full _npi_full", "An array of one value.", |p: &Full| p.dtype.0)
+            .shapes(|p, s| rules::declared_shape(&p.shape, s))
             .body(|p, x| p.value.val(x.dtype()).broadcast_to(x.shape())),
     );
     registry.add(
@@ -141,10 +136,8 @@ pub fn register(registry: &mut Registry) {
             .body(|p, x| p.src.val(x.dtype()).broadcast_to(x.shape())),
     );
     registry.add(
-        Op::<Arange>::new("_arange", "Evenly spaced values in a half-open interval.")
-            .inputs(&[])
+        source("_arange", "Evenly spaced values in a half-open interval.", |p: &Arange| p.dtype.0)
             .shapes(|p, s| s.set_output(0, [p.len()?]))
-            .dtypes(|p, t| t.set_output(0, p.dtype.0))
             .body(|p, x| {
                 let start = if p.stop.is_none() && !p.infer_range { 0.0 } else { p.start };
                 arange(start, p.step, p.repeat, x)
@@ -165,40 +158,43 @@ pub fn register(registry: &mut Registry) {
         .body(|p, x| arange(p.start, p.step, p.repeat, x)),
     );
     registry.add(
-        Op::<Linspace>::new(
+        source(
             "_linspace _npi_linspace",
             "A number of evenly spaced values in an interval.",
+            |p: &Linspace| p.dtype.0,
         )
-        .inputs(&[])
         .listed_as(|arguments| *arguments = Arange::arguments())
-        .shapes(|p, s| s.set_output(0, [Some(size("num", p.num.into())?)]))
-        .dtypes(|p, t| t.set_output(0, p.dtype.0))
+        .shapes(|p, s| s.set_output(0, [Some(non_negative("num", p.num)?)]))
         .body(|p, x| {
             let gaps = p.num - i32::from(p.endpoint);
-            progression(
-                p.start,
-                if gaps > 0 { (p.stop - p.start) / f64::from(gaps) } else { 0.0 },
-                1,
-                x,
-            )
+            let step = if gaps > 0 { (p.stop - p.start) / f64::from(gaps) } else { 0.0 };
+            progression(p.start, step, 1, x)
         }),
     );
     registry.add(
-        Op::<Eye>::new("_eye", "A matrix of zeros with ones on a diagonal.")
-            .inputs(&[])
+        source("_eye", "A matrix of zeros with ones on a diagonal.", |p: &Eye| p.dtype.0)
             .shapes(|p, s| {
-                let (rows, columns) = (size("N", p.N)?, size("M", p.M)?);
+                let (rows, columns) = (non_negative("N", p.N)?, non_negative("M", p.M)?);
                 s.set_output(0, [Some(rows), Some(if columns == 0 { rows } else { columns })])
             })
-            .dtypes(|p, t| t.set_output(0, p.dtype.0))
-            .body(|p, x| {
-                with_diagonal(x.shape()[0], x.shape()[1], p.k, Val::constant(1, x.dtype()))
-            }),
+            .body(|p, x| eye(p.k, x)),
     );
 }
 
-pub fn size(name: &str, value: i64) -> Result<usize> {
-    usize::try_from(value).map_err(|_| err!("{name} must not be negative, but is {value}"))
+/// An operator without inputs.
+pub fn source<P: Params>(names: &'static str, help: &'static str, dtype: fn(&P) -> DType) -> Op<P> {
+    Op::new(names, help).inputs(&[]).dtypes(move |p, t| t.set_output(0, dtype(p)))
+}
+
+/// One whose parameters give its shape.
+pub fn declared(names: &'static str, help: &'static str) -> Op<Constant> {
+    source(names, help, |p: &Constant| p.dtype.0).shapes(|p, s| rules::declared_shape(&p.shape, s))
+}
+
+/// Fills the output with zeros, and its diagonal `k` with ones.
+pub fn eye(k: i64, x: &Args) -> Result<Val> {
+    let &[rows, columns] = x.shape() else { bail!("shape {} is not a matrix's", Tuple(x.shape())) };
+    with_diagonal(rows, columns, k, Val::constant(1, x.dtype()))
 }
 
 /// Fills the output with `start`, `start + step`, …, each `repeat` times.
@@ -212,12 +208,6 @@ fn progression(start: f64, step: f64, repeat: i32, x: &Args) -> Val {
 pub fn arange(start: f64, step: f64, repeat: i32, x: &Args) -> Val {
     let in_dtype = |value: f64| if x.dtype().is_float() { value } else { value.trunc() };
     progression(in_dtype(start), in_dtype(step), repeat, x)
-}
-
-/// The output has the shape that a parameter gives, whose unknown parts its consumers may supply.
-pub fn set_declared_shape(shape: &MaybeShape, s: &mut Shapes) -> Result<()> {
-    let Some(dims) = &shape.0 else { return Ok(()) };
-    s.set_output(0, PartialShape::from_abi(dims, s.numpy)?)
 }
 
 impl Arange {

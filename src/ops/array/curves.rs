@@ -1,6 +1,7 @@
 //! Functions of each element whose form is set by parameters.
 
-use super::pointwise::{WithScalar, in_floats};
+use super::pointwise::WithScalar;
+use crate::ops::framework::idioms::in_floats;
 use crate::ops::prelude::*;
 use crate::ops::sparse::pointwise::where_any_is_stored;
 

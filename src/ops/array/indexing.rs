@@ -100,7 +100,7 @@ pub fn register(registry: &mut Registry) {
         )
         .inputs(&["indices"])
         .shapes(|p, s| {
-            let depth = usize::try_from(p.depth).map_err(|_| err!("depth must not be negative"))?;
+            let depth = non_negative("depth", p.depth)?;
             s.dims(0).map_or(Ok(()), |dims| {
                 s.set_output(0, dims.into_iter().chain([Some(depth)]).collect::<Dims>())
             })

@@ -1,32 +1,19 @@
-//! Matrix products and diagonals.
+//! Matrix products.
 
 use crate::ops::prelude::*;
 use crate::ops::sparse;
 use crate::tensor::Value;
 
 params! {
-    struct Dot {
-        /// Sums over the first axis of lhs, or for a stack transposes its matrices.
-        transpose_a: bool = false,
-        /// Sums over the last axis of rhs, or for a stack transposes its matrices.
-        transpose_b: bool = false,
-        /// The result's storage type.
-        forward_stype: Option<StorageName> = None,
-    }
+struct Dot {
+    /// Sums over the first axis of lhs, or for a stack transposes its matrices.
+    transpose_a: bool = false,
+    /// Sums over the last axis of rhs, or for a stack transposes its matrices.
+    transpose_b: bool = false,
+    /// The result's storage type.
+    forward_stype: Option<StorageName> = None,
+}
 
-    pub struct Offset {
-        /// The diagonal: positive above the main one, negative below.
-        k: i32 = 0,
-    }
-
-    pub struct Diagonal {
-        /// The diagonal: positive above the main one, negative below.
-        offset: i32 = 0,
-        /// The axis of the matrices' rows.
-        axis1: i32 = 0,
-        /// The axis of their columns.
-        axis2: i32 = 1,
-    }
 }
 
 pub fn register(registry: &mut Registry) {
@@ -50,49 +37,19 @@ pub fn register(registry: &mut Registry) {
             }),
     );
     registry.add(
-        Op::<NoParams>::new(
-            "_np_dot",
-            "Sums products over the last axis of a and the last but one of b.",
-        )
-        .inputs(&["a", "b"])
-        .shapes(crate::ops::numpy::dot_shapes)
-        .dtypes(rules::same_float)
-        .body(|_, x| match (x[0].rank(), x[1].rank()) {
-            (0, _) | (_, 0) => Ok(x[0] * x[1]),
-            (_, rank) => contract(x[0], x[1].move_axis(rank.saturating_sub(2), 0)),
-        }),
-    );
-
-    registry.add(
-        Op::<Offset>::new("_np_diag", "A matrix's diagonal, or the matrix with a given diagonal.")
+        Op::<Count>::new("khatri_rao", "The Kronecker product of the matrices, column by column.")
+            .variadic("args", |p| p.num_args)
+            .listed_as(|arguments| arguments.truncate(1))
             .shapes_from_body()
-            .body(|p, x| match x[0].rank() {
-                1 => Ok(diagonal_matrix(x[0], p.k)),
-                2 => diagonal(&Diagonal { offset: p.k, axis1: 0, axis2: 1 }, x[0]),
-                rank => bail!("it needs 1 or 2 dimensions, not {rank}"),
+            .body(|_, x| {
+                let fits =
+                    x.iter().all(|matrix| matrix.rank() == 2 && matrix.dim(1) == x[0].dim(1));
+                ensure!(fits, "the inputs must be matrices with equally many columns");
+                Ok(x[1..].iter().fold(x[0], |all, &next| {
+                    (all.expand(1) * next)
+                        .reshape(&[all.dim(0).saturating_mul(next.dim(0)), all.dim(1)])
+                }))
             }),
-    );
-    registry.add(
-        Op::<Offset>::new("_np_diagflat", "The matrix whose diagonal is the flattened array.")
-            .shapes_from_body()
-            .body(|p, x| diagonal_matrix(x[0].flatten(), p.k)),
-    );
-    registry.add(
-        Op::<Diagonal>::new(
-            "_np_diagonal",
-            "The diagonals of the matrices on two axes, as the last axis.",
-        )
-        .shapes_from_body()
-        .body(|p, x| diagonal(p, x[0])),
-    );
-    registry.add(
-        Op::<Diagonal>::new("_np_trace", "The sums along such diagonals.").shapes_from_body().body(
-            |p, x| {
-                let diagonals = diagonal(p, x[0])?;
-                let last = diagonals.rank() - 1;
-                Ok(diagonals.sum(&[last]).reshape(&diagonals.shape()[..last]))
-            },
-        ),
     );
 }
 
@@ -178,7 +135,7 @@ fn batch_dot_shapes(p: &Dot, s: &mut Shapes) -> Result<()> {
 }
 
 /// Sums products over the last axis of `a` and the first of `b`.
-fn contract(a: Val, b: Val) -> Result<Val> {
+pub fn contract(a: Val, b: Val) -> Result<Val> {
     let (left, right) = (a.shape(), b.shape());
     let (rows, columns, k) = (&left[..left.len() - 1], &right[1..], right[0]);
     ensure!(
@@ -190,38 +147,4 @@ fn contract(a: Val, b: Val) -> Result<Val> {
     let product =
         a.reshape(&[shape::count(rows), k]).matmul(b.reshape(&[k, shape::count(columns)]));
     Ok(product.reshape(&[rows, columns].concat()))
-}
-
-/// Where a diagonal lies in a flattened matrix.
-fn diagonal_span(rows: usize, columns: usize, offset: i32) -> Span {
-    let (row, column) = ((-i64::from(offset)).max(0) as usize, offset.max(0) as usize);
-    let len = rows.saturating_sub(row).min(columns.saturating_sub(column));
-    Span {
-        start: if len == 0 { 0 } else { row * columns + column },
-        len,
-        step: columns as isize + 1,
-    }
-}
-
-pub fn diagonal(p: &Diagonal, x: Val) -> Result<Val> {
-    let pair = shape::axes(&[p.axis1.into(), p.axis2.into()], x.rank())?;
-    let mut order: Axes = (0..x.rank()).filter(|axis| !pair.contains(axis)).collect();
-    let (last, rows, columns) = (order.len(), x.dim(pair[0]), x.dim(pair[1]));
-    let mut flat = shape::permuted(&x.shape(), &order);
-    flat.push(rows * columns);
-    order.extend(pair);
-    Ok(x.permute(&order).reshape(&flat).slice(&Region::along(
-        &flat,
-        last,
-        diagonal_span(rows, columns, p.offset),
-    )))
-}
-
-fn diagonal_matrix(values: Val, offset: i32) -> Val {
-    let side = values.count() + offset.unsigned_abs() as usize;
-    let zeros = Val::zeros(values.dtype(), &[side, side]);
-    zeros
-        .flatten()
-        .assign(&Region(vec![diagonal_span(side, side, offset)]), values)
-        .reshape(&zeros.shape())
 }

@@ -1,10 +1,12 @@
 //! Operators on arrays in general.
 
+mod blocks;
 mod borders;
 mod broadcasting;
 mod coordinates;
 pub mod creation;
 mod curves;
+pub mod diagonals;
 mod embedding;
 mod histogram;
 mod indexing;
@@ -12,28 +14,27 @@ pub mod joining;
 mod masking;
 pub mod matrix;
 mod ordering;
+pub mod over;
 pub mod pointwise;
 mod precision;
-pub mod reduction;
+mod reduction;
 mod reordering;
 pub mod reshape;
 mod scattering;
 pub mod slicing;
 mod sparse_totals;
-pub mod structure;
 mod summaries;
-
-pub use borders::padded;
-pub use creation::set_declared_shape;
 
 use super::registry::Registry;
 
 pub fn register(registry: &mut Registry) {
+    blocks::register(registry);
     borders::register(registry);
     broadcasting::register(registry);
     coordinates::register(registry);
     creation::register(registry);
     curves::register(registry);
+    diagonals::register(registry);
     embedding::register(registry);
     histogram::register(registry);
     indexing::register(registry);
@@ -49,5 +50,4 @@ pub fn register(registry: &mut Registry) {
     scattering::register(registry);
     slicing::register(registry);
     summaries::register(registry);
-    structure::register(registry);
 }

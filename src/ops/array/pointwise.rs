@@ -3,6 +3,7 @@
 use std::f64::consts::PI;
 
 use crate::base::Scalar;
+use crate::ops::framework::idioms::in_floats;
 use crate::ops::prelude::*;
 use crate::ops::sparse::{self, pointwise::*};
 
@@ -319,16 +320,6 @@ fn with_scalar(
         let array = prepare(x[0].cast(x.dtype()));
         function(array, p.scalar.val(array.dtype())).cast(x.dtype())
     })
-}
-
-/// Half types as float32, and integers as float64.
-pub fn as_floats(x: Val) -> Val {
-    if x.dtype().is_float() { x.widen() } else { x.cast(DType::F64) }
-}
-
-/// Computes on [`as_floats`], and converts back.
-pub fn in_floats(x: Val, function: impl FnOnce(Val) -> Val) -> Val {
-    function(as_floats(x)).cast(x.dtype())
 }
 
 fn straight_through(x: Val, function: Func) -> Val {

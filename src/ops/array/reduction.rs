@@ -1,134 +1,41 @@
-//! Reductions and running sums along axes.
+//! The classic reductions along axes.
 
-use super::pointwise::in_floats;
+use super::over::{Over, reduction, search};
 use super::sparse_totals::Total;
-use crate::ops::framework::dtypes::{SignedDType, set};
+use crate::ops::framework::dtypes::SignedDType;
+use crate::ops::framework::idioms::in_floats;
 use crate::ops::prelude::*;
 
 type Reducer = fn(Val, &[usize]) -> Val;
-type AccumulatorDType = DTypeIn<
-    { set(&[DType::Bool, DType::F16, DType::F32, DType::F64, DType::I32, DType::I64, DType::I8]) },
->;
 
 params! {
-    struct Legacy {
-        /// The axes to reduce; all of them if none is given.
-        axis: Option<Ints> = None,
-        /// Keeps the reduced axes, with size 1.
-        keepdims: bool = false,
-        /// Reduces the axes that are not in `axis` instead.
-        exclude: bool = false,
-    }
-
-    struct Norm {
-        /// 1 or 2.
-        ord: i32 = 2,
-        /// The axes to reduce; all of them if none is given.
-        axis: Option<Ints> = None,
-        /// The result's dtype, if it is not the input's.
-        out_dtype: Option<SignedDType> = None,
-        /// Keeps the reduced axes, with size 1.
-        keepdims: bool = false,
-    }
-
-    struct Moments {
-        /// The axes to reduce; all of them if none is given.
-        axes: Option<Ints> = None,
-        /// Keeps the reduced axes, with size 1.
-        keepdims: bool = false,
-    }
-
-    pub struct Extreme {
-        /// The axis to search; the flattened array if None.
-        axis: Option<i32> = None,
-        /// Keeps the reduced axis, with size 1.
-        keepdims: bool = false,
-    }
-
-    struct NumpyLogical {
-        /// The axes to reduce; all of them if None.
-        axis: Option<Ints> = None,
-        /// Keeps the reduced axes, with size 1.
-        keepdims: bool = false,
-    }
-
-    struct NumpyExtreme {
-        /// The axes to reduce; all of them if None.
-        axis: Option<Ints> = None,
-        /// Keeps the reduced axes, with size 1.
-        keepdims: bool = false,
-        /// One more element for each reduction.
-        initial: Option<f64> = None,
-    }
-
-    pub struct NumpyTotal {
-        /// The axes to reduce; all of them if None.
-        axis: Option<Ints> = None,
-        /// The result's dtype, if it is not the input's.
-        dtype: Option<AccumulatorDType> = None,
-        /// Keeps the reduced axes, with size 1.
-        keepdims: bool = false,
-        /// One more element for each reduction.
-        initial: Option<f64> = None,
-    }
-
-    struct Cumsum {
-        /// The axis to sum along; the flattened array if None.
-        axis: Option<i32> = None,
-        /// The result's dtype, if it is not the input's.
-        dtype: Option<SignedDType> = None,
-    }
+struct Legacy {
+    /// The axes to reduce; all of them if none is given.
+    axis: Option<Ints> = None,
+    /// Keeps the reduced axes, with size 1.
+    keepdims: bool = false,
+    /// Reduces the axes that are not in `axis` instead.
+    exclude: bool = false,
 }
 
-/// Which axes a reduction takes away.
-pub struct Over {
-    /// `None` is all of them.
-    axes: Option<Ints>,
-    exclude: bool,
-    pub keep: bool,
+struct Norm {
+    /// 1 or 2.
+    ord: i32 = 2,
+    /// The axes to reduce; all of them if none is given.
+    axis: Option<Ints> = None,
+    /// The result's dtype, if it is not the input's.
+    out_dtype: Option<SignedDType> = None,
+    /// Keeps the reduced axes, with size 1.
+    keepdims: bool = false,
 }
 
-impl Over {
-    /// Outside the NumPy operators, an empty list also means every axis.
-    fn legacy(axes: &Option<Ints>, exclude: bool, keep: bool) -> Self {
-        Self { axes: axes.clone().filter(|axes| !axes.is_empty()), exclude, keep }
-    }
-
-    pub fn numpy(axes: &Option<Ints>, keep: bool) -> Self {
-        Self { axes: axes.clone(), exclude: false, keep }
-    }
-
-    pub fn resolve(&self, rank: usize) -> Result<Axes> {
-        let Some(given) = &self.axes else { return Ok(shape::identity(rank)) };
-        // A scalar may be reduced along axis 0 or -1.
-        let given = shape::axes(given, rank.max(1))?;
-        Ok((0..rank).filter(|axis| given.contains(axis) != self.exclude).collect())
-    }
-
-    /// Every output has the reduced shape.
-    fn shapes(&self, s: &mut Shapes) -> Result<()> {
-        let Some(dims) = s.dims(0) else { return Ok(()) };
-        let axes = self.resolve(dims.len())?;
-        let left = |(axis, dim)| {
-            if axes.contains(&axis) { self.keep.then_some(Some(1)) } else { Some(dim) }
-        };
-        let left: Dims = dims.into_iter().enumerate().filter_map(left).collect();
-        (0..s.outputs.len()).try_for_each(|at| s.set_reduced_output(at, left.clone().into()))
-    }
-
-    fn apply(&self, x: &Args, reducer: impl FnOnce(Val, &[usize]) -> Val) -> Result<Val> {
-        Ok(reducer(x[0], &self.resolve(x[0].rank())?).cast(x.dtype()).reshape(x.shape()))
-    }
+struct Moments {
+    /// The axes to reduce; all of them if none is given.
+    axes: Option<Ints> = None,
+    /// Keeps the reduced axes, with size 1.
+    keepdims: bool = false,
 }
 
-/// Declares a reduction from the axes that its parameters select, and what it does along them.
-pub fn reduction<P: Params>(
-    names: &'static str, help: &'static str, over: fn(&P) -> Over,
-    reducer: impl Fn(&P, Val, &[usize]) -> Val + Send + Sync + 'static,
-) -> Op<P> {
-    Op::new(names, help)
-        .shapes(move |p, s| over(p).shapes(s))
-        .body(move |p, x| over(p).apply(x, |data, axes| reducer(p, data, axes)))
 }
 
 pub fn register(registry: &mut Registry) {
@@ -167,12 +74,7 @@ pub fn register(registry: &mut Registry) {
         ("argmax", "The position of the first maximum along an axis.", Reduction::Max),
         ("argmin", "The position of the first minimum along an axis.", Reduction::Min),
     ] {
-        let over =
-            |p: &Extreme| Over::numpy(&p.axis.map(|axis| smallvec![axis.into()]), p.keepdims);
-        registry.add(reduction(name, help, over, move |_, x, axes| match axes {
-            &[axis] => x.arg_reduce(kind, axis),
-            _ => x.flatten().arg_reduce(kind, 0),
-        }));
+        registry.add(search(name, help, kind));
     }
     registry.add(reduction(
         "argmax_channel",
@@ -198,7 +100,6 @@ pub fn register(registry: &mut Registry) {
             total.method(Over::legacy(&p.axis, false, p.keepdims), s)
         }),
     );
-    register_numpy(registry);
 }
 
 fn moments() -> Op<Moments> {
@@ -223,74 +124,4 @@ fn norm(p: &Norm, x: Val, axes: &[usize]) -> Val {
         let scale = length.select(g / length, 0).cast(x[0].dtype().widened());
         vec![Some((x[0].cast(scale.dtype()) * scale).cast(x[0].dtype()))]
     })
-}
-
-fn register_numpy(registry: &mut Registry) {
-    for (names, help, all) in [
-        ("_np_all", "Whether every element along axes is nonzero.", true),
-        ("_np_any _np_sometrue", "Whether any element along axes is nonzero.", false),
-    ] {
-        // Counting, unlike a maximum, has an answer for no elements.
-        let test = move |_: &NumpyLogical, x: Val, axes: &[usize]| match all {
-            true => x.equal(0).cast(DType::I64).sum(axes).equal(0),
-            false => x.not_equal(0).cast(DType::I64).sum(axes),
-        };
-        let over = |p: &NumpyLogical| Over::numpy(&p.axis, p.keepdims);
-        registry
-            .add(reduction(names, help, over, test).dtypes(|_, t| t.set_output(0, DType::Bool)));
-    }
-    for (names, help, kind) in [
-        ("_np_max _np_amax", "The maximum along axes.", Reduction::Max),
-        ("_np_min _np_amin", "The minimum along axes.", Reduction::Min),
-    ] {
-        let over = |p: &NumpyExtreme| Over::numpy(&p.axis, p.keepdims);
-        registry.add(
-            reduction(names, help, over, move |p, x, axes| starting_from(p.initial, kind, x, axes))
-                .inputs(&["a"]),
-        );
-    }
-    let total = |names, help, kind| {
-        let over = |p: &NumpyTotal| Over::numpy(&p.axis, p.keepdims);
-        let reducer = move |p: &NumpyTotal, x: Val, axes: &[usize]| {
-            let dtype = p.dtype.map_or(x.dtype(), |dtype| dtype.0);
-            starting_from(p.initial, kind, x.cast(dtype.widened()), axes)
-        };
-        reduction(names, help, over, reducer)
-            .inputs(&["a"])
-            .dtypes(|p, t| total_dtypes(p.dtype.map(|dtype| dtype.0), t))
-    };
-    registry.add(total("_np_sum", "The sum along axes.", Reduction::Sum));
-    registry.add(
-        total("_np_prod _np_product", "The product along axes.", Reduction::Prod)
-            .listed_as(|arguments| arguments.rotate_left(1)),
-    );
-    registry.add(
-        Op::<Cumsum>::new("_np_cumsum cumsum", "Running sums along an axis.")
-            .inputs(&["a"])
-            .shapes(|p, s| match (p.axis, s.dims(0)) {
-                (None, dims) => s.set_output(0, [dims.and_then(|dims| partial::product(&dims))]),
-                _ => rules::same(p, s),
-            })
-            .dtypes(|p, t| total_dtypes(p.dtype.map(|dtype| dtype.0), t))
-            .body(|p, x| {
-                let terms = x[0].cast(x.dtype()).reshape(x.shape());
-                Ok(terms.cumsum(shape::axis(p.axis.unwrap_or(0), terms.rank())?, false))
-            }),
-    );
-}
-
-/// Booleans are counted in int64.
-fn total_dtypes(given: Option<DType>, t: &mut DTypes) -> Result<()> {
-    rules::given_or_like_first(given.or((t.input(0) == Some(DType::Bool)).then_some(DType::I64)), t)
-}
-
-fn starting_from(initial: Option<f64>, kind: Reduction, x: Val, axes: &[usize]) -> Val {
-    let Some(initial) = initial else { return x.reduce(kind, axes) };
-    match kind {
-        _ if x.count() == 0 => x.sum(axes) + initial,
-        Reduction::Sum => x.sum(axes) + initial,
-        Reduction::Prod => x.reduce(kind, axes) * initial,
-        Reduction::Max => x.max(axes).maximum(initial),
-        Reduction::Min => x.min(axes).minimum(initial),
-    }
 }

@@ -1,6 +1,6 @@
 //! The reductions that need to look only at a sparse array's entries.
 
-use super::reduction::Over;
+use super::over::Over;
 use crate::ops::prelude::*;
 use crate::sparse::compute;
 use crate::tensor::{Sparse, Value};

@@ -1,6 +1,6 @@
 //! One number for each whole array, or for several together.
 
-use super::pointwise::as_floats;
+use crate::ops::framework::idioms::{as_floats, is_finite};
 use crate::ops::prelude::*;
 use crate::sparse::compute;
 
@@ -97,8 +97,4 @@ fn with_earlier_verdict() -> Method<'static> {
         let [both] = compute([&verdict.to_dense()?, &earlier.to_dense()?], |[a, b]| [a * b])?;
         Ok(both.into())
     })
-}
-
-fn is_finite(x: Val) -> Val {
-    x.abs().less(f64::INFINITY)
 }

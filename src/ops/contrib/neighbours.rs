@@ -74,7 +74,7 @@ fn declare<const WEIGHTED: bool>(name: &'static str, help: &'static str) -> Op<S
         .random()
         .check(|p| {
             ensure!(p.num_args > 1 + i32::from(WEIGHTED), "it needs at least one list of seeds");
-            ensure!(p.num_neighbor >= 0, "num_neighbor must not be negative");
+            non_negative("num_neighbor", p.num_neighbor)?;
             ensure!(p.max_num_vertices > 0, "max_num_vertices must be positive");
             Ok(())
         })

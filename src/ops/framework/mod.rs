@@ -3,6 +3,7 @@
 mod declaration;
 pub mod dtypes;
 mod facts;
+pub mod idioms;
 mod method;
 mod nesting;
 mod operator;

@@ -1,5 +1,6 @@
 //! The inference rules that several operators share.
 
+use super::values::MaybeShape;
 use super::{Fact, Facts, Shapes};
 use crate::base::partial::{self, Dim, Dims};
 use crate::base::{DType, PartialShape, Result, err};
@@ -95,4 +96,10 @@ fn completed(mut dims: Dims, count: usize) -> Option<Dims> {
         dims.iter_mut().for_each(|dim| *dim = dim.or(Some(missing)));
     }
     Some(dims)
+}
+
+/// The output has the shape that a parameter gives, whose unknown parts its consumers may supply.
+pub fn declared_shape(shape: &MaybeShape, s: &mut Shapes) -> Result<()> {
+    let Some(dims) = &shape.0 else { return Ok(()) };
+    s.set_output(0, PartialShape::from_abi(dims, s.numpy)?)
 }

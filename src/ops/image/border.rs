@@ -1,6 +1,7 @@
 //! Adding a border to an image, in OpenCV's ways.
 
-use super::{imperative_only, saturated, set_space, vector};
+use super::{imperative_only, saturated, set_space};
+use crate::ops::framework::idioms::{reflected, vector};
 use crate::ops::prelude::*;
 
 params! {
@@ -70,22 +71,16 @@ impl Border {
         if !image.dtype().is_float() {
             color.iter_mut().for_each(|value| *value = value.round_ties_even());
         }
-        let given = vector(&color, DType::F64).narrow(0, 0, color.len().min(image.dim(2)));
+        let given = vector(color.clone(), DType::F64).narrow(0, 0, color.len().min(image.dim(2)));
         saturated(given.pad_to(0, image.dim(2)), image.dtype())
     }
 
     /// The pixel among `len` that is shown at a position, which may be outside them.
     fn source(&self, position: Val, len: usize) -> Val {
-        let mirrored = |period: usize, far_end: usize| {
-            let phase = position.modulo(period);
-            phase.minimum(-phase + far_end)
-        };
-        let last = len.saturating_sub(1);
         match self.kind() {
-            1 => position.clip(0, last),
-            2 => mirrored(2 * len, len + last),
+            1 => position.clip(0, len.saturating_sub(1)),
             3 => position.modulo(len),
-            _ => mirrored(2 * last, 2 * last),
+            kind => reflected(position, len, kind == 2),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Changing the colours of a grey or RGB image, whose values run from 0 to 255.
 
-use super::{one_image, real, saturated, vector};
+use super::{one_image, real, saturated};
+use crate::ops::framework::idioms::vector;
 use crate::ops::prelude::*;
 use crate::ops::random::standard_normal;
 
@@ -161,7 +162,7 @@ fn hue(planes: Val, turns: Val) -> Val {
     let not_red = top.equal(g).select(b - r + chroma * 2, r - g + chroma * 4);
     let angle = top.equal(r).select(g - b, not_red) / chroma.select(chroma, 1) + turns * 6;
     // A channel is at the top within 1 of its own angle, and at the bottom beyond 2.
-    let offset = angle - vector(&[0, 2, 4], planes.dtype()).along(0, 3);
+    let offset = angle - vector([0, 2, 4], planes.dtype()).along(0, 3);
     let distance = (offset - (offset / 6 + 0.5).floor() * 6).abs();
     top - chroma * (distance - 1).clip(0, 1)
 }
@@ -172,7 +173,7 @@ fn lighting(planes: Val, amount: impl Fn(usize) -> Val) -> Val {
     }
     let shift = |at: usize| {
         let (size, direction) = COMPONENTS[at];
-        vector(&direction, planes.dtype()) * (amount(at) * size)
+        vector(direction, planes.dtype()) * (amount(at) * size)
     };
     planes + (shift(0) + shift(1) + shift(2)).along(0, 3)
 }

@@ -1,6 +1,7 @@
 //! Cropping and flipping images, and turning them into a network's input.
 
-use super::{image_dims, one_image, real, set_space, vector};
+use super::{image_dims, one_image, real, set_space};
+use crate::ops::framework::idioms::vector;
 use crate::ops::prelude::*;
 
 params! {
@@ -94,8 +95,7 @@ fn fitted(
     (start_name, start): (&str, i32), (name, len): (&str, i32), available: Dim,
 ) -> Result<usize> {
     let len = positive(name, len)?;
-    ensure!(start >= 0, "{start_name} must not be negative");
-    let end = start as usize + len;
+    let end = non_negative(start_name, start)? + len;
     match available {
         Some(size) if end > size => {
             bail!("{start_name} + {name} is {end}, but the {name} is {size}")
@@ -111,7 +111,9 @@ fn by_plane(name: &str, values: &[f32], planes: Val) -> Result<Val> {
         [first, rest @ ..] if rest.iter().all(|value| value == first) => {
             Ok(Val::constant(*first, planes.dtype()))
         }
-        [_, ..] if values.len() == channels => Ok(vector(values, planes.dtype()).along(0, 3)),
+        [_, ..] if values.len() == channels => {
+            Ok(vector(values.to_vec(), planes.dtype()).along(0, 3))
+        }
         _ => bail!("{name} {} does not fit {channels} channels", Tuple(values)),
     }
 }

@@ -58,9 +58,3 @@ fn saturated(image: Val, dtype: DType) -> Val {
     };
     limited.cast(dtype)
 }
-
-/// A vector of the given numbers.
-fn vector(numbers: &[impl Into<f64> + Copy], dtype: DType) -> Val {
-    let elements: Vec<_> = numbers.iter().map(|&n| Val::full(n.into(), dtype, &[1])).collect();
-    Val::concat(&elements, 0)
-}

@@ -2,6 +2,7 @@
 
 use super::stack;
 use crate::ir::Factorization;
+use crate::ops::framework::idioms::as_floats;
 use crate::ops::prelude::*;
 
 params! {
@@ -31,8 +32,7 @@ pub fn register(registry: &mut Registry) {
             .shapes_from_body()
             .body(|p, x| {
                 let axes = p.axes(x[0].rank())?;
-                let real =
-                    if x[0].dtype().is_float() { x[0].widen() } else { x[0].cast(DType::F64) };
+                let real = as_floats(x[0]);
                 let sizes = x[0].shape().into_iter().enumerate();
                 let shape: Vec<_> = sizes
                     .filter_map(|(axis, size)| match axes.contains(&axis) {

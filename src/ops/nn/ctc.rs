@@ -5,7 +5,7 @@
 
 use super::sequence::{at, checked_lengths};
 use super::softmax::log_softmax;
-use crate::ops::array::padded;
+use crate::ops::framework::idioms::padded;
 use crate::ops::prelude::*;
 
 choices! {

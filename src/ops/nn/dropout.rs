@@ -28,10 +28,7 @@ pub fn register(registry: &mut Registry) {
         .outputs(&["output", "mask"])
         .visible_outputs(|_| 1)
         .random()
-        .check(|p| {
-            ensure!((0.0..=1.0).contains(&p.p), "p must be between 0 and 1, not {}", p.p);
-            Ok(())
-        })
+        .check(|p| require_fraction("p", p.p))
         .shapes(|p, s| {
             let Some(mut dims) = s.unify([0], [0])?.dims().cloned() else { return Ok(()) };
             shape::axes(&p.axes, dims.len())?.into_iter().for_each(|axis| dims[axis] = Some(1));

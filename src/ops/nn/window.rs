@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::ir::Window;
-use crate::ops::array::padded;
+use crate::ops::framework::idioms::padded;
 use crate::ops::prelude::*;
 
 /// Keeps every product of a window's sizes far from overflow.

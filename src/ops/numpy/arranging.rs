@@ -1,8 +1,7 @@
 //! An array's elements turned, stretched or cut to a triangle.
 
 use crate::base::Shape;
-use crate::ops::array::creation::size;
-use crate::ops::array::matrix::Offset;
+use crate::ops::array::diagonals::Offset;
 use crate::ops::prelude::*;
 
 params! {
@@ -69,7 +68,7 @@ impl BroadcastTo {
             (axis + input.len()).checked_sub(self.shape.len()),
         ) {
             (-2, Some(axis)) => Ok(input[axis]),
-            _ => size("a size in shape", given),
+            _ => non_negative("a size in shape", given),
         };
         self.shape.iter().enumerate().map(resolve).collect()
     }

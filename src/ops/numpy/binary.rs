@@ -2,7 +2,8 @@
 
 use super::promotion::{Yields, promoted};
 use crate::base::DType::{Bool, F64, I64};
-use crate::ops::array::pointwise::{WithScalar, as_floats, in_floats};
+use crate::ops::array::pointwise::WithScalar;
+use crate::ops::framework::idioms::{as_floats, in_floats};
 use crate::ops::prelude::*;
 
 /// The names for two arrays, for a scalar on the right and for one on the left; help; function.

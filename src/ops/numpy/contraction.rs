@@ -2,7 +2,7 @@
 
 use super::promotion::in_common;
 use crate::base::Shape;
-use crate::ops::array::matrix::{Diagonal, diagonal};
+use crate::ops::array::diagonals::diagonal;
 use crate::ops::prelude::*;
 
 pub type Label = usize;
@@ -91,7 +91,7 @@ impl Term {
         while let Some((i, j)) = repeat(&labels) {
             let (rows, columns) = (value.dim(i), value.dim(j));
             ensure!(rows == columns, "axes of sizes {rows} and {columns} have no common diagonal");
-            value = diagonal(&Diagonal { offset: 0, axis1: i as i32, axis2: j as i32 }, value)?;
+            value = diagonal(value, [i, j], 0);
             labels.remove(j);
             labels[i..].rotate_left(1);
         }

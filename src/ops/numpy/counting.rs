@@ -3,7 +3,6 @@
 use super::editing::edited;
 use super::late;
 use crate::base::DType::I64;
-use crate::ops::array::creation::size;
 use crate::ops::prelude::*;
 use crate::plan::evaluate;
 
@@ -133,7 +132,7 @@ fn bincount(p: &Bincount, &Arguments { context, inputs, .. }: &Arguments) -> Res
     })?;
     let [first_end, last_end] = range[0].read_integers()?;
     ensure!(first_end > 0 || data.count() == 0, "data must not be negative");
-    let bins = size("minlength", p.minlength.into())?.max(last_end as usize);
+    let bins = non_negative("minlength", p.minlength)?.max(last_end as usize);
     if let Some(weights) = inputs.get(1) {
         let arrays = [weights.clone(), data.clone()];
         return late::run(context, arrays, 1, move |weights, data| totals(bins, data, weights));

@@ -4,8 +4,7 @@ use std::f64::consts::TAU;
 
 use super::listing::Untyped;
 use crate::base::Scalar;
-use crate::ops::array::creation::{Arange, Constant, arange, set_declared_shape, size};
-use crate::ops::array::structure::with_diagonal;
+use crate::ops::array::creation::{Arange, arange, declared, eye, source};
 use crate::ops::prelude::*;
 
 params! {
@@ -76,25 +75,20 @@ const WINDOWS: [(&str, &str, &[f64]); 3] = [
     ("_npi_blackman", "The Blackman window.", &[0.42, -0.5, 0.08]),
 ];
 
-/// An operator without inputs.
-fn source<P: Params>(names: &'static str, help: &'static str, dtype: fn(&P) -> DType) -> Op<P> {
-    Op::new(names, help).inputs(&[]).dtypes(move |p, t| t.set_output(0, dtype(p)))
-}
-
 pub fn register(registry: &mut Registry) {
-    let shaped = |name, help| {
-        source(name, help, |p: &Constant| p.dtype.0).shapes(|p, s| set_declared_shape(&p.shape, s))
-    };
     for (name, help, value) in
         [("_npi_zeros", "An array of zeros.", 0), ("_npi_ones", "An array of ones.", 1)]
     {
-        registry.add(shaped(name, help).body(move |_, x| Val::full(value, x.dtype(), x.shape())));
+        registry.add(declared(name, help).body(move |_, x| Val::full(value, x.dtype(), x.shape())));
     }
-    registry.add(shaped("_npi_identity", "The identity matrix.").body(|_, x| eye(0, x)));
+    registry.add(declared("_npi_identity", "The identity matrix.").body(|_, x| eye(0, x)));
     registry.add(
         source("_npi_eye", "A matrix of zeros with ones on a diagonal.", |p: &Eye| p.dtype.0)
             .shapes(|p, s| {
-                s.set_output(0, [Some(size("N", p.N)?), Some(size("M", p.M.0.unwrap_or(p.N))?)])
+                s.set_output(
+                    0,
+                    [Some(non_negative("N", p.N)?), Some(non_negative("M", p.M.0.unwrap_or(p.N))?)],
+                )
             })
             .body(|p, x| eye(p.k, x)),
     );
@@ -113,7 +107,7 @@ pub fn register(registry: &mut Registry) {
     );
     registry.add(
         source("_npi_logspace", "Powers with evenly spaced exponents.", |p: &Logspace| p.dtype.0)
-            .shapes(|p, s| s.set_output(0, [Some(size("num", p.num.into())?)]))
+            .shapes(|p, s| s.set_output(0, [Some(non_negative("num", p.num)?)]))
             .body(|p, x| {
                 let step = (p.stop - p.start) / f64::from((p.num - i32::from(p.endpoint)).max(1));
                 let exponents = Val::iota(x.shape()[0]).cast(DType::F64) * step + p.start;
@@ -155,11 +149,6 @@ pub fn register(registry: &mut Registry) {
             Ok(Val::iota(shape[0]).broadcast_to(&[shape.len(), shape[0]]))
         }),
     );
-}
-
-fn eye(k: i64, x: &Args) -> Result<Val> {
-    let &[rows, columns] = x.shape() else { bail!("shape {} is not a matrix's", Tuple(x.shape())) };
-    with_diagonal(rows, columns, k, Val::constant(1, x.dtype()))
 }
 
 fn window(weights: &[f64], len: usize) -> Val {

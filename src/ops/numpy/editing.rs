@@ -1,10 +1,10 @@
 //! Inserting slices into an array, and deleting them.
 
-use super::joining::with_rank;
 use super::late;
 use crate::base::DType::{Bool, I64};
 use crate::base::Scalar;
 use crate::ops::array::slicing::Slice;
+use crate::ops::framework::idioms::with_rank;
 use crate::ops::prelude::*;
 use crate::plan::evaluate;
 use crate::sparse::nonzero_positions;

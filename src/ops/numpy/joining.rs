@@ -2,6 +2,7 @@
 
 use super::promotion::{Yields, in_common};
 use crate::ops::array::joining::{Concat, SplitAt, Stack, concat_shapes, split_at};
+use crate::ops::framework::idioms::with_rank;
 use crate::ops::prelude::*;
 use crate::ops::registry;
 
@@ -66,11 +67,6 @@ pub fn register(registry: &mut Registry) {
         i32::from(rank > 1)
     }));
     registry.add(split("_npi_dsplit", "Splits an array along axis 2.", |_| 2));
-}
-
-/// Adds leading axes.
-pub fn with_rank(x: Val, rank: usize) -> Val {
-    (x.rank()..rank).fold(x, |x, _| x.expand(0))
 }
 
 fn stack<P: Params>(name: &'static str, help: &'static str, prepare: Prepare) -> Op<P> {

@@ -14,13 +14,12 @@ mod memory;
 mod padding;
 mod products;
 mod promotion;
+mod reductions;
 mod sampling;
 mod selection;
 mod sequences;
 mod statistics;
 mod unary;
-
-pub use products::dot_shapes;
 
 use super::registry::Registry;
 
@@ -36,6 +35,7 @@ pub fn register(registry: &mut Registry) {
     memory::register(registry);
     padding::register(registry);
     products::register(registry);
+    reductions::register(registry);
     sampling::register(registry);
     selection::register(registry);
     sequences::register(registry);

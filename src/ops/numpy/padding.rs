@@ -1,6 +1,6 @@
 //! Adding a border of any width to an array.
 
-use crate::ops::array::padded;
+use crate::ops::framework::idioms::{padded, reflected, stretched};
 use crate::ops::prelude::*;
 use crate::ops::{Key, Param};
 
@@ -99,18 +99,14 @@ fn extended(x: Val, axis: usize, [before, after]: [usize; 2], mode: Filling) -> 
     let size = x.dim(axis);
     ensure!(size > 0, "axis {axis} is empty, so only a constant can pad it");
     let border = |start: i64, len: usize| {
-        let shape = Region::along(&x.shape(), axis, Span::range(0, len)).shape();
-        // Mirror images repeat, and within each period the second half runs backwards.
-        let mirrored = |period: usize, turn: usize| {
-            let phase = (Val::iota(len) + start).modulo(period);
-            x.take(axis, phase.minimum(-phase + turn))
-        };
+        let mirrored =
+            |repeats_edge| x.take(axis, reflected(Val::iota(len) + start, size, repeats_edge));
         match mode {
-            Filling::Reflect => mirrored(2 * size - 2, 2 * size - 2),
-            Filling::Symmetric => mirrored(2 * size, 2 * size - 1),
-            Filling::Maximum => x.max(&[axis]).broadcast_to(&shape),
-            Filling::Minimum => x.min(&[axis]).broadcast_to(&shape),
-            _ => x.narrow(axis, if start < 0 { 0 } else { size - 1 }, 1).broadcast_to(&shape),
+            Filling::Reflect => mirrored(false),
+            Filling::Symmetric => mirrored(true),
+            Filling::Maximum => stretched(x.max(&[axis]), axis, len),
+            Filling::Minimum => stretched(x.min(&[axis]), axis, len),
+            _ => stretched(x.narrow(axis, if start < 0 { 0 } else { size - 1 }, 1), axis, len),
         }
     };
     Ok(Val::concat(&[border(-(before as i64), before), x, border(size as i64, after)], axis))

@@ -1,8 +1,9 @@
-//! matmul, tensordot and einsum. Each only says how its operands' axes are labelled.
+//! dot, matmul, tensordot and einsum. Each says how its operands' axes are labelled.
 
 use super::contraction::{Contraction, Label, Labels};
 use super::promotion::Yields;
 use crate::base::shape::MAX_RANK;
+use crate::ops::array::matrix::contract;
 use crate::ops::prelude::*;
 
 /// Choosing the order of the products takes the fourth power of this.
@@ -32,6 +33,19 @@ params! {
 }
 
 pub fn register(registry: &mut Registry) {
+    registry.add(
+        Op::<NoParams>::new(
+            "_np_dot",
+            "Sums products over the last axis of a and the last but one of b.",
+        )
+        .inputs(&["a", "b"])
+        .shapes(dot_shapes)
+        .dtypes(rules::same_float)
+        .body(|_, x| match (x[0].rank(), x[1].rank()) {
+            (0, _) | (_, 0) => Ok(x[0] * x[1]),
+            (_, rank) => contract(x[0], x[1].move_axis(rank.saturating_sub(2), 0)),
+        }),
+    );
     registry.add(
         product("_npi_matmul", "The products of stacks of matrices, which broadcast.", matmul)
             .outputs(&["out"]),
@@ -71,8 +85,7 @@ fn labelled_shapes(s: &mut Shapes, label: impl Fn(&[usize]) -> Result<Contractio
     ranks.map_or(Ok(()), |ranks| label(&ranks)?.shapes(s))
 }
 
-/// The shape rule of `_np_dot`.
-pub fn dot_shapes(_: &NoParams, s: &mut Shapes) -> Result<()> {
+fn dot_shapes(_: &NoParams, s: &mut Shapes) -> Result<()> {
     labelled_shapes(s, |ranks| tensordot(&[-1], &[ranks[1].saturating_sub(2) as i64], ranks))
 }
 

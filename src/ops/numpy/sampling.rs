@@ -4,7 +4,6 @@
 use super::listing::{CpuByDefault, without_ctx};
 use crate::base::DType::{Bool, F16, F32, F64, I32, U8};
 use crate::base::Shape;
-use crate::ops::array::creation::size;
 use crate::ops::framework::dtypes::set;
 use crate::ops::prelude::*;
 use crate::ops::random::distributions::{self, Distribution, GAMMA, NORMAL};
@@ -258,7 +257,8 @@ fn parameters(p: &impl Request, inputs: &[Val]) -> Vec<Val> {
 
 /// The shape that a `size` parameter gives; None is a scalar's.
 pub fn sizes(given: Option<&Ints>) -> Result<Shape> {
-    let shape: Result<Shape> = given.into_iter().flatten().map(|&n| size("size", n)).collect();
+    let shape: Result<Shape> =
+        given.into_iter().flatten().map(|&n| non_negative("size", n)).collect();
     shape.and_then(|shape| shape::checked_count(&shape).map(|_| shape))
 }
 

@@ -3,7 +3,6 @@
 use super::listing::{CpuByDefault, Untyped, without_ctx};
 use super::sampling::sizes;
 use crate::base::DType::{F32, F64, I64};
-use crate::ops::array::creation::size;
 use crate::ops::prelude::*;
 
 params! {
@@ -57,7 +56,7 @@ pub fn register(registry: &mut Registry) {
 }
 
 fn choice(p: &Choice, x: &Args) -> Result<Val> {
-    let classes = p.a.0.map_or_else(|| Ok(x[0].count()), |a| size("a", a))?;
+    let classes = p.a.0.map_or_else(|| Ok(x[0].count()), |a| non_negative("a", a))?;
     let draws = shape::count(x.shape());
     let available = if p.replace && classes > 0 { draws } else { classes };
     ensure!(draws <= available, "cannot choose {draws} from {classes} classes");
@@ -100,7 +99,7 @@ fn multinomial(p: &Multinomial, x: &Args) -> Result<Val> {
         ),
     };
     let [classes] = chances.shape()[..] else { bail!("pvals must have one dimension") };
-    let (trials, mut shape) = (size("n", p.n.into())?, sizes(p.size.as_ref())?);
+    let (trials, mut shape) = (non_negative("n", p.n)?, sizes(p.size.as_ref())?);
     let experiments = shape::count(&shape);
     shape.push(classes);
     if shape::checked_count(&shape)? == 0 {

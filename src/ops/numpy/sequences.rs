@@ -2,7 +2,6 @@
 
 use super::promotion::{Yields, in_common};
 use crate::base::Scalar;
-use crate::ops::array::creation::size;
 use crate::ops::prelude::*;
 
 params! {
@@ -32,7 +31,7 @@ pub fn register(registry: &mut Registry) {
             .shapes_from_body()
             .body(|p, x| {
                 let axis = shape::axis(p.axis, x[0].rank())?;
-                let rounds = size("n", p.n.into())?.min(x[0].dim(axis));
+                let rounds = non_negative("n", p.n)?.min(x[0].dim(axis));
                 Ok((0..rounds).fold(x[0].widen(), |x, _| differences(x, axis)).cast(x[0].dtype()))
             }),
     );

@@ -1,11 +1,12 @@
-//! Averages, spreads, extremes and percentiles along axes.
+//! Averages, spreads and percentiles along axes.
 
 use super::promotion::{Yields, in_common, promoted};
+use super::reductions::Total;
 use crate::base::DType::{F32, F64, I64};
 use crate::base::Shape;
-use crate::ops::array::pointwise::as_floats;
-use crate::ops::array::reduction::{Extreme, NumpyTotal, Over, reduction};
+use crate::ops::array::over::{Over, reduction};
 use crate::ops::framework::dtypes::SignedDType;
+use crate::ops::framework::idioms::as_floats;
 use crate::ops::prelude::*;
 
 choices! {
@@ -48,7 +49,7 @@ params! {
 }
 
 pub fn register(registry: &mut Registry) {
-    let over = |p: &NumpyTotal| Over::numpy(&p.axis, p.keepdims);
+    let over = |p: &Total| Over::numpy(&p.axis, p.keepdims);
     registry.add(
         reduction("_npi_mean", "The mean along axes.", over, |p, x, axes| {
             mean(x, axes, p.dtype.map(|dtype| dtype.0))
@@ -72,16 +73,6 @@ pub fn register(registry: &mut Registry) {
     let root = |x: Val| x.select(x.select(x, 1).sqrt(), 0);
     registry.add(spread("_npi_std", "The standard deviation along axes.", root).outputs(&["std"]));
 
-    for (name, kind) in [("_npi_argmax", Reduction::Max), ("_npi_argmin", Reduction::Min)] {
-        let help = registry.get(name.trim_start_matches("_npi_")).help;
-        let over =
-            |p: &Extreme| Over::numpy(&p.axis.map(|axis| smallvec![axis.into()]), p.keepdims);
-        let search = move |_: &Extreme, x: Val, axes: &[usize]| match axes {
-            &[axis] => x.arg_reduce(kind, axis),
-            _ => x.flatten().arg_reduce(kind, 0),
-        };
-        registry.add(reduction(name, help, over, search).dtypes(|_, t| t.set_output(0, I64)));
-    }
     registry.add(
         Op::<Average>::new("_npi_average", "The weighted mean along axes.")
             .inputs(&["a", "weights"])

@@ -2,7 +2,7 @@
 
 use super::promotion::Yields;
 use crate::base::Scalar;
-use crate::ops::array::pointwise::{as_floats, in_floats};
+use crate::ops::framework::idioms::{as_floats, in_floats, is_finite};
 use crate::ops::prelude::*;
 
 /// These differ from the classic operator of their last name only in calling the input `x`.
@@ -79,10 +79,6 @@ pub fn register(registry: &mut Registry) {
         Op::<NanToNum>::new("_npi_nan_to_num", "Replaces NaN and the infinities with numbers.")
             .body(|p, x| nan_to_num(p, x[0])),
     );
-}
-
-fn is_finite(x: Val) -> Val {
-    x.abs().less(f64::INFINITY)
 }
 
 fn test_dtypes(_: &NoParams, t: &mut DTypes) -> Result<()> {

@@ -5,7 +5,6 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::{set_drawn_dtype, shape_of_draws};
 use crate::base::Context;
 use crate::engine::heap;
-use crate::ops::array::set_declared_shape;
 use crate::ops::framework::dtypes::{OrInferred, set};
 use crate::ops::prelude::*;
 use crate::plan::evaluate;
@@ -55,7 +54,7 @@ pub fn register(registry: &mut Registry) {
         )
         .inputs(&[])
         .random()
-        .shapes(|p, s| set_declared_shape(&p.shape, s))
+        .shapes(|p, s| rules::declared_shape(&p.shape, s))
         .dtypes(|p, t| {
             let dtype = set_drawn_dtype(p.dtype.0.map(|dtype| dtype.0), DType::I32, t)?;
             ensure!(

@@ -23,11 +23,7 @@ fn set_drawn_dtype(given: Option<DType>, default: DType, t: &mut DTypes) -> Resu
 
 /// The shape of what is drawn from each of several distributions.
 fn shape_of_draws(shape: &MaybeShape) -> Result<Dims> {
-    let size = |&size: &i64| match usize::try_from(size) {
-        Ok(size) => Ok(Some(size)),
-        Err(_) => Err(err!("shape must not have the size {size}")),
-    };
-    shape.0.iter().flatten().map(size).collect()
+    shape.0.iter().flatten().map(|&size| non_negative("a size in shape", size).map(Some)).collect()
 }
 
 /// Appends axes of size 1 up to `rank`, so that each parameter broadcasts over its own samples.

@@ -3,7 +3,6 @@
 
 use super::distributions::{self, Distribution};
 use super::{leading, set_drawn_dtype, shape_of_draws};
-use crate::ops::array::set_declared_shape;
 use crate::ops::framework::dtypes::OrInferred;
 use crate::ops::prelude::*;
 
@@ -41,7 +40,7 @@ macro_rules! samplers {
         $registry.add(
             Op::<Shaped>::new(names, OF.help).random()
                 .inputs(&[])
-                .shapes(|p, s| set_declared_shape(&p.shape, s))
+                .shapes(|p, s| rules::declared_shape(&p.shape, s))
                 .dtypes(|p, t| set_float_dtype(p.dtype, t))
                 .body(|p, x| from_scalars(OF, &[$(p.$field.val(x.dtype().widened())),+], x)),
         );

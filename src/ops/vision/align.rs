@@ -95,7 +95,7 @@ struct Frames {
 
 impl Layer {
     fn new(form: Form, pooled_size: &[i64], scale: f32, points: i32) -> Result<Self> {
-        regions::require_fraction("spatial_scale", scale)?;
+        require_fraction("spatial_scale", scale)?;
         let bins = height_and_width("pooled_size", pooled_size)?;
         let points = (points > 0).then_some(points as usize);
         Ok(Self { form, bins, scale, points, position_sensitive: false })

@@ -2,7 +2,7 @@
 
 use super::{require_shape, sizes};
 use crate::ir::Pool;
-use crate::ops::array::padded;
+use crate::ops::framework::idioms::padded;
 use crate::ops::nn::window;
 use crate::ops::prelude::*;
 

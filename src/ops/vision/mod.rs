@@ -75,8 +75,3 @@ fn stack(parts: &[Val], axis: usize) -> Val {
 fn steps(len: usize, axis: usize, rank: usize, dtype: DType) -> Val {
     Val::iota(len).along(axis, rank).cast(dtype)
 }
-
-fn vector(values: impl IntoIterator<Item = f32>, dtype: DType) -> Val {
-    let elements: Vec<_> = values.into_iter().map(|value| Val::full(value, dtype, &[1])).collect();
-    Val::concat(&elements, 0)
-}

@@ -4,7 +4,8 @@
 use super::matching::partners;
 use super::rectangles::{Centred, Corners, Format, joined, numbers};
 use super::suppression::{best_first, marked_first, survivors};
-use super::{Floats, require_shape, sizes, steps, vector};
+use super::{Floats, require_shape, sizes, steps};
+use crate::ops::framework::idioms::vector;
 use crate::ops::nn::softmax::softmax;
 use crate::ops::prelude::*;
 

@@ -1,7 +1,7 @@
 //! Pooling regions so that each bin reads channels of its own, as R-FCN does.
 
 use super::interpolation::Taps;
-use super::regions::{self, Bins, require_fraction, rounded};
+use super::regions::{self, Bins, rounded};
 use super::{steps, unstack};
 use crate::ir::RegionPool;
 use crate::ops::prelude::*;

@@ -2,7 +2,8 @@
 
 use super::rectangles::{Centred, Corners, numbers};
 use super::suppression::{best_first, marked_first, survivors};
-use super::{Floats, stack, steps, unstack, vector};
+use super::{Floats, stack, steps, unstack};
+use crate::ops::framework::idioms::vector;
 use crate::ops::prelude::*;
 
 params! {

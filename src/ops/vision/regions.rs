@@ -36,11 +36,6 @@ pub fn register(registry: &mut Registry) {
     );
 }
 
-pub fn require_fraction(name: &str, value: f32) -> Result<()> {
-    ensure!((0.0..=1.0).contains(&value), "{name} must be between 0 and 1, not {value}");
-    Ok(())
-}
-
 /// The inputs are images, and regions of so many fields. Each output has bins for each region.
 pub fn set_shapes(s: &mut Shapes, fields: usize, channels: Dim, bins: [usize; 2]) -> Result<()> {
     s.set_input(0, PartialShape::of_rank(4))?;

@@ -63,7 +63,7 @@ pub fn register(registry: &mut Registry) {
 
 fn check(p: &Rnn) -> Result<()> {
     ensure!(p.state_size > 0 && p.num_layers > 0, "state_size and num_layers must be positive");
-    ensure!((0.0..=1.0).contains(&p.p), "p must be between 0 and 1, not {}", p.p);
+    require_fraction("p", p.p)?;
     p.projection_size.map(|size| positive("projection_size", size)).transpose()?;
     match (p.lstm_state_clip_min, p.lstm_state_clip_max) {
         (None, None) => {}
