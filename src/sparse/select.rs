@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::positions::{offsets_from_rows, rows_from_offsets};
 use super::{Groups, compute, nonzero_positions, read_count};
-use crate::base::{DType, Error, ErrorKind, Result, StorageType, shape};
+use crate::base::{DType, Result, StorageType, err, shape};
 use crate::ir::{Type, Val};
 use crate::plan::evaluate;
 use crate::tensor::{Pattern, Sparse, Tensor, Value};
@@ -139,6 +139,6 @@ impl Value {
 /// Indices as an int64 vector. One outside an array of `size` rows is a deferred error.
 pub fn checked_rows(indices: Val, size: usize) -> Val {
     let rows = indices.flatten().cast(DType::I64);
-    let message = format!("an index is out of bounds for an array of {size} rows");
-    rows.checked(rows.greater_equal(0) * rows.less(size), Error::new(ErrorKind::General, message))
+    let error = err!("an index is out of bounds for an array of {size} rows");
+    rows.checked(rows.greater_equal(0) * rows.less(size), error)
 }

@@ -109,7 +109,7 @@ struct Reader<'a> {
     implied_rows: usize,
 }
 
-/// They take memory that no bytes of the file stand for.
+/// Such rows take memory that no bytes of the file stand for.
 const MAX_IMPLIED_ROWS: usize = 1 << 24;
 
 impl<'a> Reader<'a> {
@@ -185,8 +185,7 @@ impl<'a> Reader<'a> {
         let values_shape = if storage == StorageType::Dense { None } else { self.shape(magic)? };
         let Some(shape) = self.shape(magic)? else { return Ok(None) };
         let context = match Context::from_codes(self.i32()?, self.i32()?)? {
-            Context::Gpu(id) if id as usize >= gpu::count() => Context::HOST,
-            Context::Gpu(id) => Context::Gpu(id),
+            Context::Gpu(id) if (id as usize) < gpu::count() => Context::Gpu(id),
             _ => Context::HOST,
         };
         let ty = Type { dtype: DType::from_code(self.i32()?)?, shape };

@@ -99,7 +99,7 @@ impl Value {
         }
     }
 
-    /// Tells it from every other array that is alive, views of the same start apart.
+    /// Two live arrays have the same only if they are one array, or views that start together.
     pub fn address(&self) -> Address {
         match self {
             Self::Dense(tensor) => tensor.address(),

@@ -54,7 +54,7 @@ pub fn register(registry: &mut Registry) {
     registry.add(
         Op::<Crop>::new("Crop", "Cuts a rectangle from images of shape (batch, channel, y, x).")
             .variadic("data", |p| p.num_args)
-            .listed_as(|arguments| arguments[0].type_info = "Symbol or Symbol[]".into())
+            .inputs_listed_as("Symbol or Symbol[]")
             .check(|p| {
                 ensure!(matches!(p.num_args, 1 | 2), "it takes 1 or 2 inputs, not {}", p.num_args);
                 ensure!(

@@ -95,12 +95,11 @@ pub fn register(registry: &mut Registry) {
                     .collect::<Vec<_>>())
             }),
     );
-    registry.add(
-        Op::<SplitAt>::new("_split_v2 _npi_split", "Splits the array at positions along an axis.")
-            .numbered_outputs(|p| if p.sections > 0 { p.sections } else { p.indices.len() as i32 })
-            .shapes_from_body()
-            .body(split_at),
-    );
+    registry.add(split(
+        "_split_v2 _npi_split",
+        "Splits the array at positions along an axis.",
+        |p, _| p.axis,
+    ));
 }
 
 fn concat(p: &Concat, x: &Args) -> Result<Val> {
@@ -167,8 +166,17 @@ fn split_shapes(p: &Split, s: &mut Shapes) -> Result<()> {
     s.set_input(0, dims)
 }
 
-pub fn split_at(p: &SplitAt, x: &Args) -> Result<Vec<Val>> {
-    let axis = shape::axis(p.axis, x[0].rank())?;
+/// Declares a split along the axis that the parameters and the array's rank give.
+pub fn split(
+    names: &'static str, help: &'static str, axis: fn(&SplitAt, usize) -> i32,
+) -> Op<SplitAt> {
+    Op::<SplitAt>::new(names, help)
+        .numbered_outputs(|p| if p.sections > 0 { p.sections } else { p.indices.len() as i32 })
+        .shapes_from_body()
+        .body(move |p, x| split_at(p, x, shape::axis(axis(p, x[0].rank()), x[0].rank())?))
+}
+
+fn split_at(p: &SplitAt, x: &Args, axis: usize) -> Result<Vec<Val>> {
     let size = x[0].dim(axis) as i64;
     let mut bounds = match i64::from(p.sections) {
         parts @ 1.. => {

@@ -106,7 +106,7 @@ impl TopK {
         if self.ret_typ == Returned::Mask {
             return rules::same(self, s);
         }
-        (0..s.outputs.len()).try_for_each(|output| s.set_output(output, dims.clone()))
+        s.set_outputs(dims)
     }
 
     fn dtypes(&self, t: &mut DTypes) -> Result<()> {

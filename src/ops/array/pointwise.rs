@@ -233,7 +233,7 @@ pub fn register(registry: &mut Registry) {
             "_copyto _npi_copyto",
             "Copies into an array of any dtype, on any device.",
         )
-        .listed_as(|arguments| arguments[0].type_info = "NDArray".into())
+        .inputs_listed_as("NDArray")
         .crosses_devices()
         .dtypes(|p, t| if t.output(0).is_some() { Ok(()) } else { rules::same(p, t) })
         .body(|_, x| x[0].cast(x.dtype()))

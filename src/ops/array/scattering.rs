@@ -55,7 +55,7 @@ pub fn register(registry: &mut Registry) {
             "lhs, with element rhs[i] of row i set to mhs[i].",
         )
         .inputs(&["lhs", "mhs", "rhs"])
-        .listed_as(|arguments| imperative_only(arguments))
+        .inputs_listed_as("NDArray")
         .shapes(|_, s| matrix_and_vectors(0, &[1, 2], s))
         .dtypes(|_, t| t.unify([0, 1], [0]).map(drop))
         .body(|_, x| {
@@ -69,15 +69,11 @@ pub fn register(registry: &mut Registry) {
             "A matrix like rhs, whose row i marks position lhs[i].",
         )
         .inputs(&["lhs", "rhs"])
-        .listed_as(|arguments| imperative_only(arguments))
+        .inputs_listed_as("NDArray")
         .shapes(|_, s| matrix_and_vectors(1, &[0], s))
         .dtypes(|_, t| t.unify([1], [0]).map(drop))
         .body(|_, x| x[0].cast(DType::I64).expand(1).equal(x[1].positions(1)).cast(x.dtype())),
     );
-}
-
-fn imperative_only(arguments: &mut [Argument]) {
-    arguments.iter_mut().for_each(|argument| argument.type_info = "NDArray".into());
 }
 
 /// The output is like one matrix, and the vectors have an element for each of its rows.

@@ -36,7 +36,7 @@ pub fn register(registry: &mut Registry) {
     let array_name = |index| format!("array_{index}");
     registry.add(
         all_finite::<AllFinite>("all_finite")
-            .listed_as(|arguments| arguments[0].type_info = "NDArray".into())
+            .inputs_listed_as("NDArray")
             .sparse(|p, _| (!p.init_output).then(with_earlier_verdict)),
     );
     registry.add(

@@ -123,6 +123,13 @@ impl<P: Params> Op<P> {
         self
     }
 
+    /// Lists the inputs so far with another type, such as `NDArray` for those that MXNet takes
+    /// only in imperative calls.
+    pub fn inputs_listed_as(mut self, type_info: &str) -> Self {
+        self.listed_inputs.iter_mut().for_each(|input| input.type_info = type_info.into());
+        self
+    }
+
     /// For operators whose last inputs are present only with some parameters.
     pub fn input_count(mut self, count: impl Fn(&P) -> usize + Send + Sync + 'static) -> Self {
         self.input_count = Some(Box::new(count));

@@ -86,6 +86,12 @@ impl<T: Fact> Facts<'_, T> {
         self.outputs[index].merge(&fact.into()).about(|| format!("output {index}"))
     }
 
+    /// Sets every output.
+    pub fn set_outputs(&mut self, fact: impl Into<T>) -> Result<()> {
+        let fact = fact.into();
+        (0..self.outputs.len()).try_for_each(|index| self.set_output(index, fact.clone()))
+    }
+
     /// Makes these inputs and outputs agree, and returns what is known of them.
     pub fn unify(
         &mut self, inputs: impl IntoIterator<Item = usize, IntoIter: Clone>,

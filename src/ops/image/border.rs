@@ -1,6 +1,6 @@
 //! Adding a border to an image, in OpenCV's ways.
 
-use super::{imperative_only, saturated, set_space};
+use super::{saturated, set_space};
 use crate::ops::framework::idioms::{reflected, vector};
 use crate::ops::prelude::*;
 
@@ -31,7 +31,7 @@ pub fn register(registry: &mut Registry) {
     registry.add(
         Op::<Border>::new("_cvcopyMakeBorder", "Adds a border to an image.")
             .inputs(&["src"])
-            .listed_as(|arguments| imperative_only(arguments))
+            .inputs_listed_as("NDArray")
             .check(|p| {
                 let narrowest = p.top.min(p.bot).min(p.left).min(p.right);
                 ensure!(narrowest >= 0, "top, bot, left and right must not be negative");

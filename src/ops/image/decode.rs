@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use super::imperative_only;
 use crate::base::{Context, file};
 use crate::ir::Type;
 use crate::ops::prelude::*;
@@ -31,7 +30,7 @@ pub fn register(registry: &mut Registry) {
     registry.add(
         decoder::<Decode>("_cvimdecode _npi_cvimdecode", "Decodes the bytes of an image file.")
             .inputs(&["buf"])
-            .listed_as(|arguments| imperative_only(arguments))
+            .inputs_listed_as("NDArray")
             .opaque(|p, a| {
                 let image = decode(&a.inputs[0].to_bytes()?, p.flag, p.to_rgb)?;
                 Ok(Forwarded::constant([image.on(a.context)?]))

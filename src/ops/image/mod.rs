@@ -16,11 +16,6 @@ pub fn register(registry: &mut Registry) {
     resize::register(registry);
 }
 
-/// Lists the input as one that no symbol can supply.
-fn imperative_only(arguments: &mut [Argument]) {
-    arguments[0].type_info = "NDArray".into();
-}
-
 /// The input's sizes and the first of an image's three axes, which may follow one of a batch.
 fn image_dims(s: &Shapes) -> Result<Option<(Dims, usize)>> {
     let Some(dims) = s.dims(0) else { return Ok(None) };

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use super::{imperative_only, real, saturated, set_space};
+use super::{real, saturated, set_space};
 use crate::base::Device;
 use crate::ops::prelude::*;
 use crate::tensor::picture::{Interpolation, Picture};
@@ -32,7 +32,7 @@ pub fn register(registry: &mut Registry) {
     registry.add(
         Op::<ToSize>::new("_cvimresize _npi_cvimresize", "Resizes an image.")
             .inputs(&["src"])
-            .listed_as(|arguments| imperative_only(arguments))
+            .inputs_listed_as("NDArray")
             .shapes(|p, s| {
                 s.set_input(0, PartialShape::of_rank(3))?;
                 set_space(s, |_| Ok([Some(positive("h", p.h)?), Some(positive("w", p.w)?)]))

@@ -91,6 +91,5 @@ fn promoted_from(count: usize, t: &mut DTypes) -> Result<()> {
         return Ok(());
     };
     let is_shared = inputs.iter().all(|&dtype| dtype.is_float() && dtype == inputs[0]);
-    let dtype = if is_shared { inputs[0] } else { DType::F64 };
-    (0..t.outputs.len()).try_for_each(|output| t.set_output(output, dtype))
+    t.set_outputs(if is_shared { inputs[0] } else { DType::F64 })
 }

@@ -13,7 +13,7 @@ const MAX_SIZE: i64 = 1 << 20;
 pub fn per_axis(
     name: &str, values: &[i64], rank: usize, least: i64,
 ) -> Result<SmallVec<[usize; 3]>> {
-    if values.iter().all(|&value| value == least) && name != "kernel" {
+    if values.iter().all(|&value| value == least) {
         return Ok(smallvec![least as usize; rank]);
     }
     ensure!(

@@ -1,7 +1,7 @@
 //! Joining arrays along an axis, and splitting them.
 
 use super::promotion::{Yields, in_common};
-use crate::ops::array::joining::{Concat, SplitAt, Stack, concat_shapes, split_at};
+use crate::ops::array::joining::{Concat, Stack, concat_shapes, split};
 use crate::ops::framework::idioms::with_rank;
 use crate::ops::prelude::*;
 use crate::ops::registry;
@@ -63,10 +63,10 @@ pub fn register(registry: &mut Registry) {
         );
     }
 
-    registry.add(split("_npi_hsplit", "Splits an array along axis 1, or a vector.", |rank| {
+    registry.add(split("_npi_hsplit", "Splits an array along axis 1, or a vector.", |_, rank| {
         i32::from(rank > 1)
     }));
-    registry.add(split("_npi_dsplit", "Splits an array along axis 2.", |_| 2));
+    registry.add(split("_npi_dsplit", "Splits an array along axis 2.", |_, _| 2));
 }
 
 fn stack<P: Params>(name: &'static str, help: &'static str, prepare: Prepare) -> Op<P> {
@@ -101,12 +101,4 @@ fn concatenate_shapes(&Concatenate { num_args, axis }: &Concatenate, s: &mut Sha
         return s.set_output(0, [s.inputs.iter().try_fold(0, add)]);
     };
     concat_shapes(&Concat { num_args, dim }, s, 1)
-}
-
-/// The array's rank decides the axis, whatever the parameter says.
-fn split(name: &'static str, help: &'static str, axis: fn(usize) -> i32) -> Op<SplitAt> {
-    Op::<SplitAt>::new(name, help)
-        .numbered_outputs(|p| if p.sections > 0 { p.sections } else { p.indices.len() as i32 })
-        .shapes_from_body()
-        .body(move |p, x| split_at(&SplitAt { axis: axis(x[0].rank()), ..p.clone() }, x))
 }

@@ -56,6 +56,6 @@ impl Yields {
             return Ok(());
         };
         operands.into_iter().try_for_each(|input| rules::default_input(t, input, Some(dtype)))?;
-        (0..t.outputs.len()).try_for_each(|output| t.set_output(output, self.of(dtype)?))
+        t.set_outputs(self.of(dtype)?)
     }
 }

@@ -88,23 +88,21 @@ trait Request: Params {
     fn dtype(&self) -> DType;
 }
 
-/// Declares a [`Request`] from the distribution's parameters, and which of `ctx` and `dtype` follow.
+/// Declares a [`Request`] from the distribution's parameters, and whether a `dtype` follows.
 macro_rules! requests {
     ($($name:ident {
         $($(#[doc = $help:literal])+ $field:ident $(= $default:expr)?,)+
-    } $(on $ctx:ident $(as $dtype:ident)?)?;)+) => {$(
+    } $(with $dtype:ident)?;)+) => {$(
         params! {
             struct $name {
                 $($(#[doc = $help])+ $field: Parameter $(= $default)?,)+
                 /// The shape to draw; that of the parameters if None.
                 size: Option<Ints> = None,
+                /// The device, such as cpu(0), in an imperative call.
+                ctx: CpuByDefault = CpuByDefault,
                 $(
-                    /// The device, such as cpu(0), in an imperative call.
-                    $ctx: CpuByDefault = CpuByDefault,
-                    $(
-                        /// The result's dtype.
-                        $dtype: FloatDType = DTypeIn(F32),
-                    )?
+                    /// The result's dtype.
+                    $dtype: FloatDType = DTypeIn(F32),
                 )?
             }
         }
@@ -119,49 +117,46 @@ macro_rules! requests {
             }
 
             fn dtype(&self) -> DType {
-                [$($(self.$dtype.0,)?)? F32][0]
+                // The parameter's if there is one.
+                [$(self.$dtype.0,)? F32][0]
             }
         }
     )+};
 }
 
 requests! {
-    Uniform {
-        /// The lower bound.
-        low,
-        /// The upper bound.
-        high,
-    } on ctx as dtype;
-    Normal {
-        /// The mean.
-        loc,
-        /// The standard deviation.
-        scale,
-    } on ctx as dtype;
-    Gamma {
-        /// The shape parameter.
-        shape,
-        /// The scale.
-        scale,
-    } on ctx as dtype;
-    Located {
-        /// The mode.
-        loc,
-        /// The scale.
-        scale,
-    } on ctx;
-    Scaled {
-        /// The scale.
-        scale = Some(Runtime::new(1.0)),
-    } on ctx;
-    Shaped {
-        /// The shape parameter.
-        a = None,
-    } on ctx;
-    Power {
-        /// The shape parameter.
-        a = None,
-    } on ctx;
+Uniform {
+    /// The lower bound.
+    low,
+    /// The upper bound.
+    high,
+} with dtype;
+Normal {
+    /// The mean.
+    loc,
+    /// The standard deviation.
+    scale,
+} with dtype;
+Gamma {
+    /// The shape parameter.
+    shape,
+    /// The scale.
+    scale,
+} with dtype;
+Located {
+    /// The mode.
+    loc,
+    /// The scale.
+    scale,
+};
+Scaled {
+    /// The scale.
+    scale = Some(Runtime::new(1.0)),
+};
+Shaped {
+    /// The shape parameter.
+    a = None,
+};
 }
 
 params! {
@@ -223,7 +218,9 @@ pub fn register(registry: &mut Registry) {
     registry.add(sampler::<Uniform>("_npi_uniform_n", &UNIFORM, Size::Batch).zero_gradient());
     registry.add(sampler::<Gamma>("_npi_gamma", &GAMMA, Size::Whole).zero_gradient());
     registry.add(
-        sampler::<Power>("_npi_powerd", &POWER, Size::Whole).listed_as(without_ctx).zero_gradient(),
+        sampler::<Shaped>("_npi_powerd", &POWER, Size::Whole)
+            .listed_as(without_ctx)
+            .zero_gradient(),
     );
     registry.add(
         sampler::<Bernoulli>("_npi_bernoulli", &BERNOULLI, Size::Whole).zero_gradient().body(

@@ -41,6 +41,7 @@ impl<C: Counterpart> Params for Like<C> {
         self.float.key(key);
     }
 
+    /// No counterpart may have run-time scalars, which would be neither bound nor in the key.
     fn bind(&mut self, _: &mut Scalars) {}
 }
 

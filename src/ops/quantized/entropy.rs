@@ -24,7 +24,7 @@ pub fn register(registry: &mut Registry) {
         .inputs(&["hist", "hist_edges"])
         .outputs(&["threshold", "divergence"])
         .check(|p| positive("num_quantized_bins", p.num_quantized_bins).map(drop))
-        .shapes(|_, s| (0..2).try_for_each(|output| s.set_output(output, [Some(1)])))
+        .shapes(|_, s| s.set_outputs([Some(1)]))
         .dtypes(|p, t| {
             t.set_output(0, DType::F32)?;
             rules::same(p, t)

@@ -34,6 +34,7 @@ pub fn register(registry: &mut Registry) {
         Op::<Like<Lstm>>::new("_contrib_quantized_rnn", "LSTM layers over asymmetric uint8 data.")
             .inputs(&["data", "parameters", "state", "state_cell", "data_scale", "data_shift"])
             .input_name(|_, input| INPUTS[input].into())
+            // The last name is misspelt in MXNet, and symbols are read by it.
             .outputs(&["output", "state_output", "statecell_ouput"])
             .output_count(|p| p.float.output_names().len())
             .zero_gradient()

@@ -108,7 +108,7 @@ pub fn register(registry: &mut Registry) {
             s.set_output(0, [Some(rows), Some(wanted)])?;
             s.set_output(1, [Some(rows)])
         })
-        .dtypes(|_, t| (0..2).try_for_each(|output| t.set_output(output, DType::I64)))
+        .dtypes(|_, t| t.set_outputs(DType::I64))
         .opaque(unique_zipfian),
     );
 }
@@ -120,7 +120,7 @@ fn multinomial_shapes(p: &Multinomial, s: &mut Shapes) -> Result<()> {
     if dims.is_empty() {
         dims.push(Some(1));
     }
-    (0..s.outputs.len()).try_for_each(|output| s.set_output(output, dims.clone()))
+    s.set_outputs(dims)
 }
 
 fn multinomial(p: &Multinomial, x: &Args) -> Vec<Val> {

@@ -42,7 +42,7 @@ pub fn register(registry: &mut Registry) {
     registry.add(
         Op::<Pooling>::new("_contrib_PSROIPooling", "Averages bins of regions, by position.")
             .inputs(&["data", "rois"])
-            .listed_as(|arguments| list_as_symbols(&mut arguments[..2]))
+            .inputs_listed_as("Symbol")
             .check(|p| p.grid().map(drop))
             .shapes(|p, s| p.grid()?.shapes(s))
             .dtypes(rules::same_float)
@@ -57,7 +57,7 @@ pub fn register(registry: &mut Registry) {
         .input_count(|p| if p.no_trans { 2 } else { 3 })
         .outputs(&["output", "top_count"])
         .visible_outputs(|_| 1)
-        .listed_as(|arguments| list_as_symbols(&mut arguments[..3]))
+        .inputs_listed_as("Symbol")
         .check(|p| {
             positive("sample_per_part", p.sample_per_part)?;
             require_fraction("trans_std", p.trans_std)?;
@@ -70,10 +70,6 @@ pub fn register(registry: &mut Registry) {
         .dtypes(rules::same_float)
         .body(moved_averages),
     );
-}
-
-fn list_as_symbols(inputs: &mut [Argument]) {
-    inputs.iter_mut().for_each(|input| input.type_info = "Symbol".into());
 }
 
 impl Pooling {

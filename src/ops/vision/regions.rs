@@ -40,8 +40,7 @@ pub fn register(registry: &mut Registry) {
 pub fn set_shapes(s: &mut Shapes, fields: usize, channels: Dim, bins: [usize; 2]) -> Result<()> {
     s.set_input(0, PartialShape::of_rank(4))?;
     s.set_input(1, [None, Some(fields)])?;
-    let shape = [s.input(1).dim(0), channels, Some(bins[0]), Some(bins[1])];
-    (0..s.outputs.len()).try_for_each(|output| s.set_output(output, shape))
+    s.set_outputs([s.input(1).dim(0), channels, Some(bins[0]), Some(bins[1])])
 }
 
 /// The regions' fields, each along the first of `rank` axes. No gradient reaches them.

@@ -36,7 +36,7 @@ impl Picture {
     }
 
     /// Transparency is dropped, not blended.
-    pub fn in_colors(self, colors: Colors) -> Result<Self> {
+    fn in_colors(self, colors: Colors) -> Result<Self> {
         match (colors, self.depth) {
             (Colors::Grey, 2) => self.recolored(|[grey, _]| [grey]),
             (Colors::Grey, 3) => self.recolored(|rgb: [u8; 3]| [level(luma(rgb.map(f32::from)))]),
@@ -49,7 +49,7 @@ impl Picture {
         }
     }
 
-    /// `convert` may also take the bytes of one level.
+    /// Converts each run of `FROM` bytes, which is a pixel or one level of several bytes.
     fn recolored<const FROM: usize, const TO: usize>(
         &self, convert: impl Fn([u8; FROM]) -> [u8; TO],
     ) -> Result<Self> {
