@@ -2,7 +2,7 @@
 
 use super::{AttributeMap, Call, Symbol};
 use crate::base::{Result, ResultExt, ensure, err};
-use crate::ops::Attributes;
+use crate::ops::{Attributes, Param};
 
 /// These belong to frontends, not to operators. Each is stored as `__key__`, and can be read under
 /// both spellings.
@@ -29,6 +29,19 @@ pub(super) fn to_map(attributes: &Attributes) -> Result<AttributeMap> {
         Ok((stored_key(key), value.to_owned()))
     };
     attributes.iter().rev().map(entry).collect()
+}
+
+/// As operators take them.
+pub(super) fn pairs(attributes: &AttributeMap) -> Vec<(&str, &str)> {
+    attributes.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect()
+}
+
+/// `None` if the attribute is missing, or is `None`.
+pub(super) fn parsed<T: Param>(attributes: &AttributeMap, key: &str) -> Result<Option<T>> {
+    let parse = |text: &String| {
+        Option::<T>::parse(text).ok_or_else(|| err!("invalid attribute {key}='{text}'"))
+    };
+    attributes.get(key).map_or(Ok(None), parse)
 }
 
 fn in_both_spellings(attributes: &AttributeMap) -> impl Iterator<Item = (&str, &str)> {

@@ -1,11 +1,11 @@
-//! Creating an operator's symbol, and giving a symbol its inputs.
+//! Creating an operator's symbol, and changing a symbol's inputs.
 
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::node::{NodeData, prefixed};
-use super::{Call, Entry, Inputs, Node, Symbol, attributes};
+use super::{AttributeMap, Call, Entry, Inputs, Node, Symbol, attributes};
 use crate::base::{Result, ResultExt, bail, ensure, err};
 use crate::ops::{Attributes, Operator};
 
@@ -81,6 +81,30 @@ impl Symbol {
         let nodes = earlier.outputs.iter().map(|entry| Entry { index: 0, ..entry.clone() });
         head.write().control_deps.extend(nodes);
         Ok(())
+    }
+
+    /// Frontends mark the nodes of a loop's body or of a branch. This puts a variable in the place
+    /// of each value that comes from outside the first output's mark, and returns those values.
+    pub fn cut_marked(&self) -> Vec<Self> {
+        let mark = |node: &Arc<Node>| node.read().attributes.get("__subgraph_name__").cloned();
+        let Some(own) = self.outputs.first().and_then(|first| mark(&first.node)) else {
+            return Vec::new();
+        };
+        let is_inside = |node: &Arc<Node>| mark(node).as_ref() == Some(&own);
+        let (mut variables, mut outside) = (FxHashMap::default(), Vec::new());
+        for node in self.nodes().into_iter().filter(is_inside) {
+            let mut inputs = node.read().inputs.clone();
+            for input in inputs.iter_mut().filter(|input| !is_inside(&input.node)) {
+                let variable =
+                    variables.entry((input.node.id(), input.index)).or_insert_with(|| {
+                        outside.push(Self { outputs: vec![input.clone()] });
+                        Node::variable(&input.name(), AttributeMap::new())
+                    });
+                *input = Entry { node: variable.clone(), index: 0 };
+            }
+            node.write().inputs = inputs;
+        }
+        outside
     }
 
     /// The leading arguments are the operator's graphs.

@@ -1,39 +1,8 @@
-//! What control flow asks of symbols: cutting a graph out of its surroundings, and inference.
+//! The rules of control flow, which follow from those of its graphs.
 
-use std::sync::Arc;
-
-use rustc_hash::FxHashMap;
-
-use super::nested::Subgraph;
-use super::{AttributeMap, Entry, Node, Symbol};
+use super::subgraph::Subgraph;
 use crate::base::{DType, PartialShape, Result, ensure};
 use crate::ops::{Control, Fact, Facts, Flow};
-
-impl Symbol {
-    /// Frontends mark the nodes of a loop's body or of a branch. This puts a variable in the place
-    /// of each value that comes from outside the first output's mark, and returns those values.
-    pub fn cut_marked(&self) -> Vec<Self> {
-        let mark = |node: &Arc<Node>| node.read().attributes.get("__subgraph_name__").cloned();
-        let Some(own) = self.outputs.first().and_then(|first| mark(&first.node)) else {
-            return Vec::new();
-        };
-        let is_inside = |node: &Arc<Node>| mark(node).as_ref() == Some(&own);
-        let (mut variables, mut outside) = (FxHashMap::default(), Vec::new());
-        for node in self.nodes().into_iter().filter(is_inside) {
-            let mut inputs = node.read().inputs.clone();
-            for input in inputs.iter_mut().filter(|input| !is_inside(&input.node)) {
-                let variable =
-                    variables.entry((input.node.id(), input.index)).or_insert_with(|| {
-                        outside.push(Self { outputs: vec![input.clone()] });
-                        Node::variable(&input.name(), AttributeMap::new())
-                    });
-                *input = Entry { node: variable.clone(), index: 0 };
-            }
-            node.write().inputs = inputs;
-        }
-        outside
-    }
-}
 
 pub(super) fn check_graphs(flow: &Flow, graphs: &[Subgraph]) -> Result<()> {
     for (number, (Subgraph { graph, .. }, sources)) in graphs.iter().zip(&flow.sources).enumerate()

@@ -3,8 +3,8 @@
 
 use std::sync::Arc;
 
-use super::inference::parsed;
-use super::{Indexed, IndexedNode, Nested};
+use super::attributes::{pairs, parsed};
+use super::{Indexed, Nested};
 use crate::base::mode::Mode;
 use crate::base::{DType, PartialShape, Result, ResultExt, StorageType, ensure, err};
 use crate::ir::{Type, Val};
@@ -21,14 +21,15 @@ pub(super) struct Fused {
     integers: Vec<usize>,
 }
 
-fn operator(node: &IndexedNode) -> Option<&'static str> {
-    node.call.as_ref().map(|call| call.operator.name())
+/// The number of variables before a layer's first operator.
+fn factors(graph: &Indexed) -> usize {
+    graph.nodes.iter().take_while(|node| node.call.is_none()).count()
 }
 
 /// The variables of a layer's graph that are integers once it is quantised.
 pub(super) fn integer_inputs(fusion: Fusion, graph: &Indexed) -> Vec<usize> {
-    let factors = graph.nodes.iter().take_while(|node| node.call.is_none()).count();
-    let sums = graph.nodes.iter().filter(|node| operator(node) == Some("elemwise_add"));
+    let factors = factors(graph);
+    let sums = graph.nodes.iter().filter(|node| node.operator() == Some("elemwise_add"));
     let is_added =
         |&input: &usize| sums.clone().any(|sum| sum.inputs.contains(&graph.input_slot(input)));
     let residuals = (factors..graph.variables.len()).filter(is_added);
@@ -38,14 +39,14 @@ pub(super) fn integer_inputs(fusion: Fusion, graph: &Indexed) -> Vec<usize> {
 impl Fused {
     pub fn new(fusion: Fusion, nested: Arc<Nested>) -> Result<Self> {
         let (graph, name) = (&nested.graphs[0].graph, fusion.layer.product());
-        let factors = graph.nodes.iter().take_while(|node| node.call.is_none()).count();
+        let factors = factors(graph);
         let first = graph.nodes.get(factors).filter(|node| {
-            operator(node) == Some(name) && node.inputs.iter().copied().eq(0..factors)
+            node.operator() == Some(name) && node.inputs.iter().copied().eq(0..factors)
         });
         let first = first.ok_or_else(|| err!("its graph must start with {name} of variables"))?;
         ensure!(graph.outputs.len() == 1, "its graph must have one output");
-        let attributes: Vec<_> = first.attributes.iter().map(|(k, v)| (&k[..], &v[..])).collect();
-        let product = Product::new(name, &attributes)?;
+
+        let product = Product::new(name, &pairs(&first.attributes))?;
         let integers = if fusion.is_quantized { integer_inputs(fusion, graph) } else { Vec::new() };
         Ok(Self { fusion, nested, product, factors, integers })
     }
@@ -66,7 +67,7 @@ impl Fused {
         let last = self.graph().producer(self.graph().outputs[0]);
         let kind = last.attributes.get("act_type").map(String::as_str);
         let number = |key| parsed::<f32>(&last.attributes, key).ok().flatten();
-        match operator(last) {
+        match last.operator() {
             Some("Activation") => matches!(kind, Some("relu" | "sigmoid" | "softrelu")),
             Some("LeakyReLU") => {
                 matches!(kind, None | Some("leaky")) && number("slope") == Some(0.0)

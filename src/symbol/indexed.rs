@@ -24,6 +24,11 @@ pub struct IndexedNode {
 }
 
 impl IndexedNode {
+    /// `None` for a variable.
+    pub(super) fn operator(&self) -> Option<&'static str> {
+        self.call.as_ref().map(|call| call.operator.name())
+    }
+
     /// How errors name it.
     pub fn label(&self) -> String {
         self.call
@@ -115,6 +120,10 @@ impl Indexed {
 
     pub fn input_slot(&self, input: usize) -> Slot {
         self.variable(input).outputs.start
+    }
+
+    pub(super) fn input_slots(&self) -> impl Iterator<Item = Slot> {
+        (0..self.variables.len()).map(|input| self.input_slot(input))
     }
 
     /// The numbers of the inputs that are auxiliary states, or of those that are not.

@@ -2,21 +2,15 @@
 
 use std::collections::VecDeque;
 
+use super::attributes::parsed;
 use super::{AttributeMap, Indexed, Slot};
-use crate::base::{DType, PartialShape, Result, ResultExt, bail, err};
+use crate::base::{DType, PartialShape, Result, ResultExt, bail};
 use crate::ir::Type;
-use crate::ops::{self, Fact, Ints, Param};
+use crate::ops::{self, Fact, Ints};
 
 /// A fact that a variable's attributes can declare.
 pub trait Declared: Fact {
     fn declared(attributes: &AttributeMap, numpy: bool) -> Result<Self>;
-}
-
-pub(super) fn parsed<T: Param>(attributes: &AttributeMap, key: &str) -> Result<Option<T>> {
-    let parse = |text: &String| {
-        Option::<T>::parse(text).ok_or_else(|| err!("invalid attribute {key}='{text}'"))
-    };
-    attributes.get(key).map_or(Ok(None), parse)
 }
 
 impl Declared for PartialShape {
@@ -50,20 +44,19 @@ impl Indexed {
     pub fn infer_dtypes_with_default(
         &self, inputs: Vec<Option<DType>>,
     ) -> Result<Vec<Option<DType>>> {
-        let slots = (0..self.variables.len()).map(|input| self.input_slot(input));
-        self.infer(inputs, false)?.or_float32(slots)
+        self.infer(inputs, false)?.or_float32(self.input_slots())
     }
 
     /// Each input's type, or an error that names those whose shapes remain unknown.
     pub fn input_types(
         &self, shapes: &[PartialShape], dtypes: &[Option<DType>],
     ) -> Result<Vec<Type>> {
-        let slots = || (0..self.variables.len()).map(|input| self.input_slot(input));
         let ty = |slot: usize| Some(Type { dtype: dtypes[slot]?, shape: shapes[slot].known()? });
-        if let Some(types) = slots().map(ty).collect() {
+        if let Some(types) = self.input_slots().map(ty).collect() {
             return Ok(types);
         }
-        let unknown = slots().enumerate().filter(|&(_, slot)| ty(slot).is_none()).take(10);
+        let unknown =
+            self.input_slots().enumerate().filter(|&(_, slot)| ty(slot).is_none()).take(10);
         let listed: Vec<_> = unknown
             .map(|(input, slot)| format!("{} {}", self.variable(input).name, shapes[slot]))
             .collect();

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::node::NodeData;
-use super::{AttributeMap, Call, Entry, Node, Symbol, legacy};
+use super::{AttributeMap, Entry, Node, Symbol, legacy};
 use crate::base::{MXNET_VERSION, Result, ResultExt, ensure, env, err, mode};
 use crate::ops::registry;
 
@@ -82,12 +82,12 @@ fn save_graph(symbol: &Symbol) -> SavedGraph {
         attrs: BTreeMap::new(),
     };
     for node in &nodes {
-        let NodeData { call, name, attributes, inputs, control_deps } = node.read().clone();
-        let mutated = call.as_ref().map_or_else(Vec::new, |call| call.configured.mutated_inputs());
-        let outputs = node.read().outputs();
+        let data = node.read().clone();
+        let (mutated, outputs, graphs) = (data.mutated_inputs(), data.outputs(), data.graphs());
+        let NodeData { call, name, attributes, inputs, control_deps } = data;
         graph.node_row_ptr.push(graph.node_row_ptr[graph.nodes.len()] + outputs);
         graph.nodes.push(SavedNode {
-            subgraphs: call.iter().flat_map(Call::graphs).map(|graph| save_graph(&graph)).collect(),
+            subgraphs: graphs.iter().map(save_graph).collect(),
             op: call.map_or(VARIABLE, |call| call.operator.name()).into(),
             name,
             attrs: attributes,
@@ -149,7 +149,7 @@ pub(super) fn load_with(bytes: &[u8]) -> Result<(Symbol, GraphAttributes)> {
 struct Loader {
     version: i64,
     legacy_shapes: bool,
-    /// So far.
+    /// The inputs and outputs of the nodes so far.
     values: usize,
 }
 

@@ -14,6 +14,7 @@ pub mod passes;
 pub mod rewrite;
 mod simplify;
 mod storage;
+mod subgraph;
 
 use std::sync::Arc;
 
@@ -48,8 +49,8 @@ impl Symbol {
 
     /// The node's visible outputs.
     fn of_node(node: Arc<Node>) -> Self {
-        let visible = node.read().call.as_ref().map_or(1, |call| call.configured.visible_outputs());
-        Self { outputs: (0..visible).map(|index| Entry { node: node.clone(), index }).collect() }
+        let visible = node.read().visible_outputs();
+        Self { outputs: node.entries(visible) }
     }
 
     pub fn group<'a>(symbols: impl IntoIterator<Item = &'a Symbol>) -> Self {
@@ -211,7 +212,7 @@ impl Symbol {
                 call.operator.name(),
                 data.name
             ));
-            let mutated = call.configured.mutated_inputs();
+            let mutated = data.mutated_inputs();
             let input = |(i, entry)| {
                 format!("\targ[{i}]={entry} version={}", u8::from(mutated.contains(&i)))
             };

@@ -2,44 +2,14 @@
 
 use std::cell::Cell;
 
-use super::{Indexed, Inference, Inputs, Symbol, flow, json};
+use super::subgraph::Subgraph;
+use super::{Inputs, Symbol, flow, json};
 use crate::base::{DType, PartialShape, Result, StorageType, bail, ensure};
 use crate::ir::Val;
-use crate::ops::{Args, Configured, Fact, Facts, Key, Method, Nesting, Scalars, Storages};
+use crate::ops::{Args, Configured, Facts, Key, Method, Nesting, Scalars, Storages};
 
 /// Graphs within graphs are handled by recursion, and their JSON has to stay readable.
 const MAX_DEPTH: usize = 16;
-
-/// A graph inside a node. Nothing else refers to its nodes, so they never change.
-pub struct Subgraph {
-    pub symbol: Symbol,
-    pub graph: Indexed,
-}
-
-impl Subgraph {
-    fn new(symbol: &Symbol) -> Result<Self> {
-        let symbol = symbol.deep_copy();
-        Ok(Self { graph: Indexed::new(&symbol)?, symbol })
-    }
-
-    /// Completes what is known of its inputs and outputs.
-    pub(super) fn infer<T: Fact>(
-        &self, inputs: &mut [T], outputs: &mut [T], numpy: bool,
-    ) -> Result<()> {
-        let graph = &self.graph;
-        let inputs_slots = (0..graph.variables.len()).map(|input| graph.input_slot(input));
-        let slots: Vec<_> = inputs_slots.chain(graph.outputs.iter().copied()).collect();
-        let mut facts = vec![T::default(); graph.slots];
-        for (&slot, known) in slots.iter().zip(inputs.iter().chain(&*outputs)) {
-            facts[slot].merge(known)?;
-        }
-        let facts = Inference::new(graph, facts, numpy)?.facts;
-        for (&slot, fact) in slots.iter().zip(inputs.iter_mut().chain(outputs)) {
-            *fact = facts[slot].clone();
-        }
-        Ok(())
-    }
-}
 
 pub struct Nested {
     pub kind: Nesting,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
+use super::attributes::pairs;
 use super::fused::Fused;
 use super::{Nested, Symbol, nested};
 use crate::base::{Result, ResultExt, ensure, sync};
@@ -28,8 +29,7 @@ impl Call {
     pub fn new(
         operator: &'static Operator, attributes: &AttributeMap, graphs: &[Symbol],
     ) -> Result<Self> {
-        let pairs: Vec<_> =
-            attributes.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
+        let pairs = pairs(attributes);
         let Some(nesting) = operator.nesting else {
             ensure!(graphs.is_empty(), "it cannot hold graphs");
             return Ok(Self::of(operator, operator.configure(&pairs)?.into(), None));
@@ -90,7 +90,19 @@ impl NodeData {
         self.call.as_ref().map_or(1, |call| call.outputs)
     }
 
-    /// The full name of each.
+    pub(super) fn visible_outputs(&self) -> usize {
+        self.call.as_ref().map_or(1, |call| call.configured.visible_outputs())
+    }
+
+    pub(super) fn graphs(&self) -> Vec<Symbol> {
+        self.call.iter().flat_map(Call::graphs).collect()
+    }
+
+    pub(super) fn mutated_inputs(&self) -> Vec<usize> {
+        self.call.as_ref().map_or_else(Vec::new, |call| call.configured.mutated_inputs())
+    }
+
+    /// The full name of each output.
     pub(super) fn output_names(&self) -> Vec<String> {
         let Some(call) = &self.call else { return vec![self.name.clone()] };
         call.configured.output_names().iter().map(|part| prefixed(&self.name, part)).collect()
@@ -98,7 +110,7 @@ impl NodeData {
 
     /// The ids of the nodes whose values this one overwrites.
     pub fn mutated_nodes(&self) -> Vec<usize> {
-        let positions = self.call.iter().flat_map(|call| call.configured.mutated_inputs());
+        let positions = self.mutated_inputs().into_iter();
         positions.filter_map(|position| Some(self.inputs.get(position)?.node.id())).collect()
     }
 }
@@ -129,6 +141,11 @@ impl Node {
 
     pub fn is_variable(&self) -> bool {
         self.read().call.is_none()
+    }
+
+    /// Its first `count` outputs.
+    pub(super) fn entries(self: &Arc<Self>, count: usize) -> Vec<Entry> {
+        (0..count).map(|index| Entry { node: self.clone(), index }).collect()
     }
 
     fn take_inputs(&mut self) -> Vec<Entry> {

@@ -1,7 +1,6 @@
 //! The graph that runs for a symbol: one without nested graphs or repeated work.
 
 use std::collections::hash_map::Entry::{Occupied, Vacant};
-use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -34,7 +33,7 @@ impl Symbol {
     /// Each operator that only stands for its graph is replaced by that graph.
     fn inlined(&self) -> Self {
         self.copy_with(|node, data| match &data.call {
-            None => Some(outputs_of(node, 1)),
+            None => Some(node.entries(1)),
             Some(call) => {
                 let nested = call.nested.as_ref().filter(|nested| nested.kind == Nesting::Whole)?;
                 let single = |entry: &Entry| Self { outputs: vec![entry.clone()] };
@@ -49,7 +48,7 @@ impl Symbol {
         let heads: FxHashSet<_> = self.outputs.iter().map(|entry| entry.node.id()).collect();
         let (states, mut seen) = (self.state_ids(), FxHashMap::default());
         self.copy_with(|node, data| {
-            let Some(call) = &data.call else { return Some(outputs_of(node, 1)) };
+            let Some(call) = &data.call else { return Some(node.entries(1)) };
             let inputs: Vec<_> = data.inputs.iter().map(|at| (at.node.id(), at.index)).collect();
             let reads_state = inputs.iter().any(|(node, _)| states.contains(node));
             let has_effects = !call.operator.is_pure || !data.control_deps.is_empty();
@@ -60,11 +59,7 @@ impl Symbol {
                 Occupied(first) => first.into_mut(),
                 Vacant(place) => place.insert(Node::new(data.clone())),
             };
-            Some(outputs_of(first, call.outputs))
+            Some(first.entries(call.outputs))
         })
     }
-}
-
-fn outputs_of(node: &Arc<Node>, count: usize) -> Vec<Entry> {
-    (0..count).map(|index| Entry { node: node.clone(), index }).collect()
 }

@@ -1,6 +1,6 @@
 //! The storage types in a graph. They follow from those of its inputs alone.
 
-use super::inference::parsed;
+use super::attributes::parsed;
 use super::{Indexed, IndexedNode};
 use crate::base::{Result, ResultExt, StorageType};
 use crate::ops::Storages;
@@ -24,7 +24,7 @@ impl IndexedNode {
 impl Indexed {
     pub fn infer_storage(&self, inputs: impl Iterator<Item = StorageType>) -> Result<StoragePlan> {
         let mut values = vec![StorageType::Dense; self.slots];
-        inputs.enumerate().for_each(|(input, storage)| values[self.input_slot(input)] = storage);
+        self.input_slots().zip(inputs).for_each(|(slot, storage)| values[slot] = storage);
         let mut all_shares_sparse = vec![None; self.slots];
         self.outputs.iter().for_each(|&slot| all_shares_sparse[slot] = Some(false));
         let mut has_method = vec![false; self.nodes.len()];

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::base::{Result, ResultExt, ensure};
 use crate::ops::{Param, registry};
-use crate::symbol::inference::parsed;
+use crate::symbol::attributes::parsed;
 use crate::symbol::node::NodeData;
 use crate::symbol::{AttributeMap, Call, Entry, Indexed, Inputs, Node, Symbol};
 
@@ -30,14 +30,6 @@ impl NodeData {
 
     pub(super) fn range(&self) -> Option<[f32; 2]> {
         Some([self.parameter(RANGE[0])?, self.parameter(RANGE[1])?])
-    }
-
-    pub(super) fn visible_outputs(&self) -> usize {
-        self.call.as_ref().map_or(1, |call| call.configured.visible_outputs())
-    }
-
-    pub(super) fn graphs(&self) -> Vec<Symbol> {
-        self.call.iter().flat_map(Call::graphs).collect()
     }
 
     pub(super) fn with_range(&self, range: Option<[f32; 2]>) -> Self {

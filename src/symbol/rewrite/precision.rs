@@ -110,9 +110,7 @@ impl Converter<'_> {
 
     fn convert(&mut self, data: &NodeData) -> Result<Vec<Entry>> {
         let (mut data, half) = (data.clone(), self.options.half);
-        let states = data.call.iter().flat_map(|call| call.configured.mutated_inputs());
-        let states: Vec<_> = states.collect();
-        let count = data.outputs();
+        let (states, count) = (data.mutated_inputs(), data.outputs());
         let results = match self.options.policy(&data) {
             policy @ (Policy::Float | Policy::FloatByParameter) => {
                 for (position, input) in data.inputs.iter_mut().enumerate() {
@@ -144,8 +142,7 @@ impl Converter<'_> {
                 dtypes_given(&data, data.inputs.first().and_then(|it| self.own_dtype(it)), count).1
             }
         };
-        let node = Node::new(data);
-        let outputs: Vec<_> = (0..count).map(|index| Entry { node: node.clone(), index }).collect();
+        let outputs = Node::new(data).entries(count);
         for (output, dtype) in outputs.iter().zip(results) {
             dtype.into_iter().for_each(|dtype| self.note(output, dtype));
         }
@@ -206,7 +203,7 @@ fn declare_dtypes(symbol: &Symbol, options: &Options) -> Result<()> {
     let mut cast_to = FxHashMap::default();
     for node in graph.nodes.iter().filter(|_| options.stores_half) {
         let reads_variables = || node.inputs.iter().all(|&it| graph.producer(it).call.is_none());
-        let dtype = match node.call.as_ref().map(|call| call.operator.name()) {
+        let dtype = match node.operator() {
             Some("amp_cast") => {
                 DType::ALL.into_iter().find(|dtype| node.attributes["dtype"].trim() == dtype.name())
             }
