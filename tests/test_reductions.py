@@ -1,5 +1,7 @@
 """Reductions, and what is computed from their totals, at sizes that reach each kind of kernel."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -96,3 +98,11 @@ def test_batch_norm_keeps_its_digits_far_from_zero(offset, outlier, axis):
     np.testing.assert_allclose(variance.asnumpy(), x.var(others), rtol=5e-6)
     assert_close(mean, x.mean(others))
     assert error_relative_to_largest(gradient, standardized(x, head, others, 1e-3)[1]) < 5e-6
+
+
+def test_global_max_pooling_of_a_line_longer_than_any_kernel():
+    x = noise(1, 2, 2**20 + 3)
+    pool = partial(nd.Pooling, global_pool=True, pool_type="max")
+    maxima, gradient = with_gradient(pool, nd.array(x), np.ones((1, 2, 1)))
+    assert_equal(maxima, x.max(2, keepdims=True))
+    assert_equal(gradient, np.arange(x.shape[2]) == x.argmax(2)[..., None])

@@ -123,31 +123,22 @@ fn pooling(p: &Pooling, args: &Args) -> Result<Val> {
     let axes = layout.spatial_axes();
     let (input, output) =
         (shape::permuted(&args[0].shape(), &axes), shape::permuted(args.shape(), &axes));
-    let window = match p.global_pool {
-        true => {
-            window::window(&input.iter().map(|&size| size as i64).collect::<Ints>(), &[], &[], &[])
-        }
-        false => p.window(),
-    };
+    let window = if p.global_pool { window::whole(&input) } else { p.window()? };
     if p.pool_type == Kind::Max {
-        return Ok(layout.restore(layout.to_channels_last(args[0]).pool(
-            Pool::Max,
-            &window?,
-            &output,
-        )));
+        ensure!(!window.kernel.contains(&0), "an empty image has no maximum");
+        let maxima = layout.to_channels_last(args[0]).pool(Pool::Max, &window, &output);
+        return Ok(layout.restore(maxima));
     }
 
     let x = args[0].cast(args.dtype().widened());
-    let sum = |x: Val| match &window {
-        Ok(window) if !p.global_pool => {
-            layout.restore(layout.to_channels_last(x).pool(Pool::Sum, window, &output))
-        }
-        _ => x.sum(&axes),
+    let sum = |x: Val| match p.global_pool {
+        true => x.sum(&axes),
+        false => layout.restore(layout.to_channels_last(x).pool(Pool::Sum, &window, &output)),
     };
     let pooled = match (p.pool_type, p.p_value) {
         (Kind::Avg, _) if p.global_pool => x.mean(&axes),
         (Kind::Avg, _) => {
-            let (window, with_pad) = (p.window()?, p.count_include_pad.unwrap_or(true));
+            let with_pad = p.count_include_pad.unwrap_or(true);
             let along = |axis: usize| {
                 covered(&window, axis, input[axis], output[axis], with_pad)
                     .along(axes[axis], x.rank())
