@@ -56,6 +56,7 @@ def outgrow_memory():
         lambda: nd.argsort(row[:, : count // 4]),
         lambda: nd.contrib.fft(row[:, :3_000_017]),
         lambda: nd.RNN(steps, nd.ones(4), state, state_size=1, num_layers=1, mode="rnn_tanh"),
+        lambda: nd._internal._sample_unique_zipfian(range_max=2**30, shape=(1, 2**24))[0],
         lambda: nd.array(levels.__getstate__()["handle"]),
     ]:
         with pytest.raises(MXNetError, match="out of memory"):
