@@ -35,6 +35,7 @@ def forms(name, parameters, law, **options):
 
 
 COIN = discrete([0, 1], [0.75, 0.25])
+FROM_ARRAYS = {"loc": None, "scale": None, "dtypes": ("float32",)}
 
 SAMPLES = [
     *(sample for law in LAWS for sample in forms(*law)),
@@ -51,8 +52,7 @@ SAMPLES = [
     ),
     # Distributions without spread show which parameters each element is drawn with.
     *(
-        call(name, uniform(2, 1), constant(np.zeros(3)), size=size, loc=None, scale=None, **options)
-        for options in [{"dtypes": ("float32",)}]
+        call(name, uniform(2, 1), constant(np.zeros(3)), size=size, **FROM_ARRAYS)
         for name, size in [("_npi_normal", None), ("_npi_normal", (4, 2, 3)), ("_npi_normal_n", 4)]
     ),
     call("_npi_uniform", values([2, 2]), low=None, high=2, size=(3, 2)),

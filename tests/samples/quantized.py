@@ -48,6 +48,21 @@ def narrowed(array, low, high, dtype):
     return with_range(rounded(array * LEVELS[dtype] / max(-low, high), dtype), low, high)
 
 
+def product(name, dtype, shape, weight, bias, reference, **parameters):
+    arrays = [integers(dtype, *shape), integers("int8", *weight)]
+    ranges = [*span(dtype, 3), *span("int8", 0.5)]
+    if bias:
+        arrays, ranges = [*arrays, integers("int8", weight[0])], [*ranges, *span("int8", 0.25)]
+
+    def with_ends(data, weight, *rest):
+        start = np.trunc(rest[0] * (LEVELS[dtype] / 3 / 0.5 * 0.25)) if bias else np.zeros(1)
+        sums = reference(data.astype("int64"), weight, start.astype("int64"))
+        reach = 3 / LARGEST[dtype] * 0.5 / 127 * LARGEST["int32"]
+        return with_range(sums.astype("int32"), -reach, reach)
+
+    return sample(name, *arrays, *ranges, **parameters, no_bias=not bias, reference=with_ends)
+
+
 def convolution(dtype, shape, filters, kernel, bias=False, **parameters):
     """The original refuses int8 data, doubles the range of uint8 data, and never scales a bias."""
     rank, groups = len(kernel), parameters.get("num_group", 1)
@@ -56,8 +71,8 @@ def convolution(dtype, shape, filters, kernel, bias=False, **parameters):
         for name, least in (("stride", 1), ("pad", 0), ("dilate", 1))
     )
 
-    def reference(data, weight, *rest):
-        padded = np.pad(data.astype("int64"), [(0, 0), (0, 0), *((n, n) for n in pad)])
+    def reference(data, weight, start):
+        padded = np.pad(data, [(0, 0), (0, 0), *((n, n) for n in pad)])
         spans = [gap * (taps - 1) + 1 for gap, taps in zip(dilate, kernel)]
         windows = np.lib.stride_tricks.sliding_window_view(padded, spans, range(2, 2 + rank))
         windows = windows[(..., *(slice(None, None, step) for step in (*stride, *dilate)))]
@@ -65,37 +80,22 @@ def convolution(dtype, shape, filters, kernel, bias=False, **parameters):
         windows = windows.reshape(shape[0], groups, shape[1] // groups, np.prod(space), -1)
         weight = weight.reshape(groups, filters // groups, shape[1] // groups, -1)
         sums = np.einsum("ngcpt,gfct->ngfp", windows, weight).reshape(shape[0], filters, -1)
-        if bias:
-            sums += np.trunc(rest[0] * (LEVELS[dtype] / 3 / 0.5 * 0.25)).astype("int64")[:, None]
-        reach = 3 / LARGEST[dtype] * 0.5 / 127 * LARGEST["int32"]
-        return with_range(sums.reshape(shape[0], filters, *space).astype("int32"), -reach, reach)
+        return (sums + start[:, None]).reshape(shape[0], filters, *space)
 
-    arrays = [integers(dtype, *shape), integers("int8", filters, shape[1] // groups, *kernel)]
-    ranges = [*span(dtype, 3), *span("int8", 0.5)]
-    if bias:
-        arrays, ranges = [*arrays, integers("int8", filters)], [*ranges, *span("int8", 0.25)]
-    parameters.update(kernel=kernel, num_filter=filters, no_bias=not bias, reference=reference)
-    return sample("quantized_conv", *arrays, *ranges, **parameters)
+    weight = (filters, shape[1] // groups, *kernel)
+    parameters.update(kernel=kernel, num_filter=filters)
+    return product("quantized_conv", dtype, shape, weight, bias, reference, **parameters)
 
 
 def dense(dtype, shape, hidden, bias=False, flatten=True):
     """Without VNNI the original's products saturate."""
     size = int(np.prod(shape[1:])) if flatten else shape[-1]
 
-    def reference(data, weight, *rest):
-        rows = data.reshape(len(data), -1) if flatten else data
-        sums = rows.astype("int64") @ weight.T
-        if bias:
-            sums += np.trunc(rest[0] * (LEVELS[dtype] / 3 / 0.5 * 0.25)).astype("int64")
-        reach = 3 / LARGEST[dtype] * 0.5 / 127 * LARGEST["int32"]
-        return with_range(sums.astype("int32"), -reach, reach)
+    def reference(data, weight, start):
+        return (data.reshape(len(data), -1) if flatten else data) @ weight.T + start
 
-    arrays = [integers(dtype, *shape), integers("int8", hidden, size)]
-    ranges = [*span(dtype, 3), *span("int8", 0.5)]
-    if bias:
-        arrays, ranges = [*arrays, integers("int8", hidden)], [*ranges, *span("int8", 0.25)]
-    parameters = {"num_hidden": hidden, "no_bias": not bias, "flatten": flatten}
-    return sample("quantized_fully_connected", *arrays, *ranges, reference=reference, **parameters)
+    name, parameters = "quantized_fully_connected", {"num_hidden": hidden, "flatten": flatten}
+    return product(name, dtype, shape, (hidden, size), bias, reference, **parameters)
 
 
 def binary(name, left, right, **options):
