@@ -87,7 +87,9 @@ pub(super) fn shares(prim: &Prim, inputs: &[Val], y: Val, g: Val) -> Vec<Option<
         }
         Prim::Linalg(prim) => leading(&linalg::shares(*prim, inputs, y, g)),
 
-        Prim::Custom(rule) => [None].into_iter().chain(rule.0(&inputs[1..], y, g)).collect(),
+        Prim::Custom(custom) => {
+            [None].into_iter().chain((custom.rule)(&inputs[1..], y, g)).collect()
+        }
     }
 }
 

@@ -4,6 +4,7 @@
 //! computed here: the plan layer turns a graph into kernels.
 
 mod arithmetic;
+mod custom;
 mod derivative;
 mod functions;
 mod gradient;
@@ -20,14 +21,14 @@ mod special;
 mod variates;
 
 pub use arithmetic::Operand;
+pub use custom::CustomGradient;
 pub use functions::{Func, SliceKernel, SliceKernels};
 pub use gradient::{Joint, differentiate};
 pub use graph::{Graph, Id, Node, Replayed, Type};
 pub use label::{Label, Labels};
 pub use linalg::{Factorization, Linalg, Lu, Triangle};
 pub use primitive::{
-    Conv, CustomGradient, Epilogue, FilterFormat, Number, Pool, Prim, Reduction, Region, Span,
-    Window,
+    Conv, Epilogue, FilterFormat, Number, Pool, Prim, Reduction, Region, Span, Window,
 };
 pub use recorder::{Val, draws, fail, record, set_labels};
 pub use selection::{Conflict, RegionPool};

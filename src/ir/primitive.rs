@@ -1,12 +1,8 @@
 //! The primitives. Each has one result, whose type stands in its node.
 
-use std::fmt;
-use std::hash::{Hash, Hasher};
-use std::sync::Arc;
-
 use smallvec::SmallVec;
 
-use super::{Conflict, Func, Linalg, RegionPool, Val};
+use super::{Conflict, CustomGradient, Func, Linalg, RegionPool};
 use crate::base::shape::Axes;
 use crate::base::{Error, Scalar, Shape};
 
@@ -254,30 +250,4 @@ pub enum Pool {
     Spread,
     /// Each value is added at the position that the second input, a result of `ArgMax`, gives.
     Route,
-}
-
-type Rule = dyn Fn(&[Val], Val, Val) -> Vec<Option<Val>> + Send + Sync;
-
-/// `(arguments, result, head)` gives a gradient for each argument; missing ones are zero.
-#[derive(Clone)]
-pub struct CustomGradient(pub Arc<Rule>);
-
-impl PartialEq for CustomGradient {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-}
-
-impl Eq for CustomGradient {}
-
-impl Hash for CustomGradient {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        Arc::as_ptr(&self.0).cast::<()>().hash(state);
-    }
-}
-
-impl fmt::Debug for CustomGradient {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("CustomGradient")
-    }
 }

@@ -4,9 +4,8 @@ use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Arc;
 
-use super::{CustomGradient, Func, Graph, Id, Labels, Node, Number, Prim, Type};
+use super::{Func, Graph, Id, Labels, Node, Number, Prim, Type};
 use crate::base::{DType, Error, Result, Scalar, Shape, ensure, shape};
 
 /// A layer of a network takes tens of nodes, with its gradient.
@@ -91,6 +90,10 @@ pub fn set_labels(labels: Labels) {
     with_recording(|recording| recording.labels = labels);
 }
 
+pub(super) fn labels() -> Labels {
+    with_recording(|recording| recording.labels.clone())
+}
+
 /// How often the recording has drawn random numbers so far.
 pub fn draws() -> u32 {
     with_recording(|recording| recording.random_streams)
@@ -107,6 +110,10 @@ impl Val {
 
     pub fn id(self) -> Id {
         self.0
+    }
+
+    pub(super) fn node(self) -> Node {
+        with_recording(|recording| recording.graph[self.0].clone())
     }
 
     pub fn ty(self) -> Type {
@@ -209,19 +216,5 @@ impl Val {
             return self;
         }
         Self::emit(Prim::Check(error), &[self, ok.all()], self.ty())
-    }
-
-    /// This value, with a gradient that goes to `arguments` by `rule(arguments, result, head)`
-    /// instead of through its own computation. The rule must not capture a `Val`.
-    pub fn with_gradient(
-        self, arguments: &[Val],
-        rule: impl Fn(&[Val], Val, Val) -> Vec<Option<Val>> + Send + Sync + 'static,
-    ) -> Self {
-        let inputs = [&[self], arguments].concat();
-        Self::emit(Prim::Custom(CustomGradient(Arc::new(rule))), &inputs, self.ty())
-    }
-
-    pub fn stop_gradient(self) -> Self {
-        self.with_gradient(&[], |_, _, _| Vec::new())
     }
 }

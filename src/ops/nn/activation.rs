@@ -35,15 +35,12 @@ pub fn register(registry: &mut Registry) {
     registry.add(
         Op::<Activation>::new("Activation _npx_activation", "Applies an activation function.")
             .numbers_monitored_inputs()
-            .body(|p, x| {
-                match p.act_type {
-                    Kind::Relu => Func::Relu,
-                    Kind::Sigmoid => Func::Sigmoid,
-                    Kind::Softrelu => Func::Softplus,
-                    Kind::Softsign => Func::Softsign,
-                    Kind::Tanh => Func::Tanh,
-                }
-                .apply(x)
+            .body(|p, x| match p.act_type {
+                Kind::Relu => x[0].rectified(),
+                Kind::Sigmoid => Func::Sigmoid.apply(x),
+                Kind::Softrelu => Func::Softplus.apply(x),
+                Kind::Softsign => Func::Softsign.apply(x),
+                Kind::Tanh => Func::Tanh.apply(x),
             }),
     );
     registry.add(

@@ -87,7 +87,7 @@ pub fn register(registry: &mut Registry) {
             "Normalises each channel by its statistics over the batch.",
             identity,
         ),
-        ("_contrib_BatchNormWithReLU", "BatchNorm, then ReLU.", Val::relu),
+        ("_contrib_BatchNormWithReLU", "BatchNorm, then ReLU.", Val::rectified),
     ] {
         registry.add(
             declare(names, help, |p: &BatchNorm| p.axis)

@@ -190,24 +190,31 @@ pub fn moments(x: Val, axes: &[usize]) -> (Val, Val) {
 /// Normalises `x` by its own `mean` and `inverse_std` over `axes`, then scales and shifts it.
 ///
 /// The gradient is the usual closed form, which keeps nothing large but `x`, and takes two passes.
+/// Those can take in a ReLU that follows, without reading its result.
 pub fn standardize(x: Val, axes: &[usize], [mean, inverse_std, gamma, beta]: [Val; 4]) -> Val {
     let axes = Axes::from_slice(axes);
-    let y = (x.widen() - mean) * inverse_std * gamma + beta;
-    y.cast(x.dtype()).with_gradient(&[x, gamma, beta, mean, inverse_std], move |saved, _, head| {
-        let &[x, gamma, _, mean, inverse_std] = saved else { return Vec::new() };
-        // Each use records it anew: computing it again costs less than storing it.
-        let normal = || (x.widen() - mean) * inverse_std;
-        let g = head.widen();
-        let (d_beta, d_gamma) = (g.sum_to(&gamma.shape()), (g * normal()).sum_to(&gamma.shape()));
+    let y = ((x.widen() - mean) * inverse_std * gamma + beta).cast(x.dtype());
+    let arguments = [x, gamma, beta, mean, inverse_std];
+    y.with_rectifiable_gradient(&arguments, move |saved, head, is_rectified| {
+        let &[x, gamma, beta, mean, inverse_std] = saved else { return Vec::new() };
+        // Each pass records these anew: computing them again costs less than storing them.
+        let normal_and_head = || {
+            let normal = (x.widen() - mean) * inverse_std;
+            let passes = || Func::Step.apply(&[(normal * gamma + beta).cast(x.dtype())]);
+            (normal, if is_rectified { head * passes() } else { head }.widen())
+        };
+        let (normal, g) = normal_and_head();
+        let (d_beta, d_gamma) = (g.sum_to(&gamma.shape()), (g * normal).sum_to(&gamma.shape()));
         let (shift, slope) = if gamma.shape() == mean.shape() {
             // Gamma is constant over the axes, so the two sums above serve again.
             let scale = gamma / (x.count() / mean.count().max(1));
             (d_beta * scale, d_gamma * scale)
         } else {
             let scaled = g * gamma;
-            (scaled.mean(&axes), (scaled * normal()).mean(&axes))
+            (scaled.mean(&axes), (scaled * normal).mean(&axes))
         };
-        let d_x = (head.widen() * gamma - shift - normal() * slope) * inverse_std;
+        let (normal, g) = normal_and_head();
+        let d_x = (g * gamma - shift - normal * slope) * inverse_std;
         vec![Some(d_x.cast(x.dtype())), Some(d_gamma), Some(d_beta)]
     })
 }
