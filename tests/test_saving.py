@@ -11,6 +11,7 @@ import pytest
 
 from support.compare import assert_equal
 from support.frontend import MXNetError, mx, nd
+from support.processes import assert_works_in_a_child
 
 KILLS = 100
 SIZE = 1 << 18
@@ -101,3 +102,25 @@ def test_a_save_keeps_the_link_and_the_permissions(tmp_path):
     save_arrays(str(link), 3)
     assert link.is_symlink() and target.stat().st_mode & 0o777 == 0o600
     assert version_of_arrays(str(target)) == 3
+
+
+def test_a_save_through_a_link_to_nothing_makes_its_target(tmp_path):
+    (tmp_path / "link").symlink_to("target")
+    save_arrays(str(tmp_path / "link"), 3)
+    assert (tmp_path / "link").is_symlink() and version_of_arrays(str(tmp_path / "target")) == 3
+
+
+def test_a_read_only_file_is_not_replaced(tmp_path):
+    def save_as_a_user():
+        os.chdir(tmp_path)
+        if os.getuid() == 0:
+            os.setuid(65534)
+        save_arrays("other", 2)
+        with pytest.raises(MXNetError, match="'kept': Permission denied"):
+            save_arrays("kept", 2)
+
+    save_arrays(str(tmp_path / "kept"), 1)
+    (tmp_path / "kept").chmod(0o444)
+    tmp_path.chmod(0o777)
+    assert_works_in_a_child(save_as_a_user)
+    assert version_of_arrays(str(tmp_path / "kept")) == 1

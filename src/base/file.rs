@@ -7,7 +7,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use rustix::fs::{AtFlags, CWD, linkat};
+use rustix::fs::{Access, AtFlags, CWD, access, linkat};
 
 use super::{Result, ResultExt, signals};
 
@@ -29,13 +29,15 @@ pub fn local(path: &Path) -> &Path {
 }
 
 fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    // Following links keeps them pointing at the new contents.
-    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let existing = fs::metadata(&target).ok();
-    if existing.as_ref().is_some_and(|found| !found.is_file()) {
+    let existing = fs::metadata(path).ok();
+    match &existing {
         // A pipe or a device cannot be replaced.
-        return fill_file(&File::create(&target)?, fill);
+        Some(found) if !found.is_file() => return fill_file(&File::create(path)?, fill),
+        // Renaming would take no notice that the file is read-only.
+        Some(_) => access(path, Access::WRITE_OK).map_err(std::io::Error::from)?,
+        None => {}
     }
+    let target = behind_links(path);
     let folder = target.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let draft = folder.join(draft_name());
     let commit = || -> Result<()> {
@@ -58,6 +60,13 @@ fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Resu
     // This makes the new name outlast a power cut. Not every file system offers it.
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
     Ok(())
+}
+
+/// Writing there keeps the links pointing at the new contents. It need not exist yet.
+fn behind_links(path: &Path) -> PathBuf {
+    const MOST_LINKS: usize = 40;
+    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).last().unwrap_or_default()
 }
 
 /// A file of which nothing is left if the process is killed, where the system has such files.
