@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread::LocalKey;
 
 thread_local! {
     static RECORDING: Cell<bool> = const { Cell::new(false) };
@@ -71,7 +72,26 @@ pub fn set_numpy_scope(scope: NumpyScope) {
 
 /// Runs `work` with this thread's own setting replaced.
 pub fn with_numpy<R>(on: bool, work: impl FnOnce() -> R) -> R {
-    let (before, result) = (NUMPY.replace(on), work());
-    NUMPY.set(before);
-    result
+    with(&NUMPY, on, work)
+}
+
+pub fn with_training<R>(on: bool, work: impl FnOnce() -> R) -> R {
+    with(&TRAINING, on, work)
+}
+
+pub fn without_recording<R>(work: impl FnOnce() -> R) -> R {
+    with(&RECORDING, false, work)
+}
+
+fn with<R>(flag: &'static LocalKey<Cell<bool>>, on: bool, work: impl FnOnce() -> R) -> R {
+    struct Restore(&'static LocalKey<Cell<bool>>, bool);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            self.0.set(self.1);
+        }
+    }
+
+    let _before = Restore(flag, flag.replace(on));
+    work()
 }

@@ -168,11 +168,8 @@ impl Pass {
             }
             Backward::Opaque(pullback) => {
                 let heads: Vec<_> = heads.into_iter().map(|head| Some(head?.value)).collect();
-                let was_training = mode::set_training(self.training);
-                let gradients =
-                    profiler::operator(|| step.origin.label().backward(), || pullback(&heads));
-                mode::set_training(was_training);
-                let gradients = gradients?;
+                let pull = || mode::with_training(self.training, || pullback(&heads));
+                let gradients = profiler::operator(|| step.origin.label().backward(), pull)?;
                 for (position, entry) in step.inputs() {
                     let Some(gradient) = gradients.get(position).cloned().flatten() else {
                         continue;

@@ -12,11 +12,7 @@ use crate::tensor::{Tensor, Value};
 
 /// Runs a frontend's forward or backward pass: in the given mode, and never recording.
 pub fn computing<R>(training: bool, callback: impl FnOnce() -> R) -> R {
-    let (was_recording, was_training) = (mode::set_recording(false), mode::set_training(training));
-    let result = callback();
-    mode::set_recording(was_recording);
-    mode::set_training(was_training);
-    result
+    mode::without_recording(|| mode::with_training(training, callback))
 }
 
 /// Runs a callback as a kernel is run: not at all after a failure upstream, and with its own
