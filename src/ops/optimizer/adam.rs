@@ -4,7 +4,6 @@ use super::{
     Limit, MIXED_MOMENTS, MOMENTS, Rate, Slots, blend, clipped, each_weight, lazy, multiple,
     only_element, operands, results, single,
 };
-use crate::ops::framework::values::List;
 use crate::ops::prelude::*;
 
 params! {

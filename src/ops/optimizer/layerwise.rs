@@ -4,7 +4,6 @@ use super::{
     Limit, MIXED_MOMENTS, MOMENTS, Rate, Slots, blend, clipped, each_weight, is_mixed, multiple,
     only_element, operands, results, single, warm_up,
 };
-use crate::ops::framework::values::List;
 use crate::ops::prelude::*;
 
 params! {

@@ -1,6 +1,5 @@
 //! Steps with a row-sparse gradient. A lazy one changes only the rows that the gradient has.
 
-use crate::ops::Arguments;
 use crate::ops::prelude::*;
 use crate::tensor::{Sparse, Tensor, Value};
 

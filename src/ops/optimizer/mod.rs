@@ -9,7 +9,6 @@ mod lazy;
 mod sgd;
 mod sign;
 
-use super::framework::rules::DTypes;
 use super::framework::values::Limit;
 use super::prelude::*;
 

@@ -5,7 +5,6 @@ use super::{
     multiple, operands, results, single,
 };
 use crate::ir::Operand;
-use crate::ops::framework::values::List;
 use crate::ops::prelude::*;
 
 params! {
