@@ -18,6 +18,8 @@ ANYWHERE = {
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
     "OMPI_MCA_rmaps_base_oversubscribe": 1,
     "OMP_NUM_THREADS": 1,
+    "NCCL_SOCKET_IFNAME": "lo",
+    "NCCL_NET": "Socket",
 }
 # Debian installs the two side by side.
 LAUNCHERS = list(filter(shutil.which, ["mpirun.openmpi", "mpirun.mpich"])) or ["mpirun"]
@@ -47,6 +49,36 @@ def test_workers_train_as_one_would_on_the_whole_batch(launch, device, tmp_path)
     launch(WORKERS, distributed.train, device.device_type, str(tmp_path / "together"))
     distributed.train(device.device_type, tmp_path / "alone")
     assert_as_one_worker(tmp_path / "together", tmp_path / "alone", WORKERS)
+
+
+@pytest.fixture
+def through_nccl(launch):
+    def start(*program):
+        log = launch(2, distributed.on_gpus, *program, NCCL_DEBUG="INFO", NCCL_DEBUG_SUBSYS="COLL")
+        if "NCCL is missing" in log:
+            pytest.skip("NCCL is not installed")
+        assert "AllReduce" in log and "without NCCL" not in log
+
+    return start
+
+
+@pytest.mark.gpu
+def test_workers_train_through_nccl_as_one_would(through_nccl, tmp_path):
+    through_nccl("train", "gpu", str(tmp_path / "together"))
+    distributed.train("gpu", tmp_path / "alone")
+    assert_as_one_worker(tmp_path / "together", tmp_path / "alone", 2)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("program", ["use_a_store", "push_during_the_backward_pass", "disagree"])
+def test_a_store_works_through_nccl(through_nccl, program):
+    through_nccl(program)
+
+
+@pytest.mark.gpu
+def test_workers_that_share_a_gpu_are_told_that_they_go_without_nccl(launch, tmp_path):
+    log = launch(2, distributed.train, "gpu", str(tmp_path), ("store update",))
+    assert log.count("travel through the host, without NCCL") == 1
 
 
 def test_pushes_and_pulls(launch):

@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 import pytest
 
-from support.compare import assert_close, assert_equal
+from support.compare import TOLERANCE, assert_close, assert_equal
 from support.frontend import MXNetError, mx, nd
 from support.networks import classifier_block, noise
 from support.oracle import WorkerFailed, in_new_process
@@ -146,7 +146,7 @@ def train_on(ids, store):
     return [net[0].weight.data(device).asnumpy() for device in devices]
 
 
-@pytest.mark.parametrize("store", ["device", "local"])
+@pytest.mark.parametrize("store", ["device", "local", "nccl"])
 def test_two_gpus_train_as_one(store):
     first, second = on_two_gpus(train_on, [0, 1], store)
     assert_equal(first, second)
@@ -258,3 +258,21 @@ def test_sizes_are_64_bit():
     total = nd.sum(ones.reshape(2, -1).T.astype("float16") > 1, axis=0)
     assert_equal(total, [0, 1])
     assert_equal(nd.take(ones, nd.array([size - 2, size + 9], mx.gpu(), "int64")), [7, 1])
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_a_large_convolution_of_few_channels(dtype):
+    """Its channels are padded, which must not spread the infinity."""
+
+    def results(device):
+        x, w = (nd.array(noise(*it), device, dtype) for it in [(8, 3, 224, 224), (16, 3, 7, 7)])
+        options = {"kernel": (7, 7), "stride": (2, 2), "num_filter": 16, "no_bias": True}
+        w.attach_grad()
+        with mx.autograd.record():
+            y = nd.Convolution(x, w, **options)
+        y.backward(y / 1024)
+        x[3, 2, 50, 51] = np.inf
+        return y, w.grad, nd.contrib.isfinite(nd.Convolution(x, w.abs(), **options))
+
+    for got, want in zip(results(mx.gpu()), results(mx.cpu())):
+        assert_close(got, want, tolerance=max(TOLERANCE[dtype], 1e-4))

@@ -6,7 +6,7 @@ import pytest
 from support.compare import assert_close, assert_equal
 from support.frontend import MXNetError, mx, nd
 
-each_kind = pytest.mark.parametrize("kind", ["local", "device"])
+each_kind = pytest.mark.parametrize("kind", ["local", "device", "nccl"])
 
 
 def pulled(store, key, shape=(2,)):

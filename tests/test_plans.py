@@ -9,6 +9,7 @@ import pytest
 from support.compare import assert_close
 from support.frontend import mx, nd
 from support.generator import CALLS
+from support.networks import noise
 
 SIZES = [1, 2, 3, 4, 16, 33]
 STEPS = 14
@@ -120,3 +121,46 @@ def test_a_random_graph(seed, device):
     training.backward(heads)
     for name, got in zip(symbol.list_arguments(), gradients):
         assert_close(got, builder.inputs[name].grad + 1, name)
+
+
+@pytest.mark.parametrize("is_read_twice", [False, True])
+@pytest.mark.parametrize("layer", ["BatchNorm", "LayerNorm"])
+def test_a_relu_shares_the_gradient_of_the_normalisation_before_it(layer, is_read_twice, device):
+    def forward(F, x, gamma, beta, *statistics):
+        options = {"fix_gamma": False} if layer == "BatchNorm" else {}
+        y = getattr(F, layer)(x, gamma, beta, *statistics, axis=1, **options)
+        return F.Activation(y, act_type="relu") * (y if is_read_twice else 3)
+
+    def derivatives(function):
+        shapes = [(5, 8, 3, 7)] + [(8,)] * (4 if layer == "BatchNorm" else 2)
+        inputs = [nd.array(noise(*it, seed=at), dtype="float64") for at, it in enumerate(shapes)]
+        for array in inputs[:3]:
+            array.attach_grad()
+        with mx.autograd.record():
+            firsts = mx.autograd.grad(function(*inputs).sin(), inputs[:3], create_graph=True)
+            total = sum(first.square().sum() for first in firsts)
+        total.backward()
+        return [*firsts, *(array.grad for array in inputs[:3])]
+
+    variables = map(mx.sym.var, "abcde" if layer == "BatchNorm" else "abc")
+    planned = derivatives(nd.CachedOp(forward(mx.sym, *variables)))
+    for got, want in zip(planned, derivatives(lambda *inputs: forward(nd, *inputs))):
+        assert_close(got, want)
+
+
+@pytest.mark.parametrize("no_bias", [False, True])
+def test_dense_layers_with_one_input_follow_their_weights(no_bias, device):
+    """They become one product, but for the one whose width would leave the others unaligned."""
+    x, widths = mx.sym.var("x"), [16, 5, 8, 24]
+    layers = [
+        mx.sym.FullyConnected(x, num_hidden=it, no_bias=no_bias, name=f"n{it}") for it in widths
+    ]
+    executor = mx.sym.Group(layers).simple_bind(device, grad_req="null", x=(3, 7))
+    arrays = executor.arg_dict
+    for seed, array in enumerate(arrays.values()):
+        array[:] = noise(*array.shape, seed=seed)
+    for _ in range(2):
+        for got, width in zip(executor.forward(), widths):
+            bias = 0 if no_bias else arrays[f"n{width}_bias"]
+            assert_close(got, nd.dot(arrays["x"], arrays[f"n{width}_weight"].T) + bias)
+        arrays["n8_weight"] += 1

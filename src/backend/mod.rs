@@ -45,6 +45,12 @@ pub trait Backend: Sync {
     /// can be read without waiting for it.
     fn issue(&self, is_long: bool, launches: &mut dyn FnMut() -> Result<()>) -> Result<()>;
 
+    /// Inside [`issue`](Self::issue), numbers the launches so far, which another stream can then
+    /// follow. See [`Access::note_written_by`](crate::engine::Access::note_written_by).
+    fn milestone(&self) -> Result<Option<u64>> {
+        Ok(None)
+    }
+
     /// Inside [`issue`](Self::issue), turns launches of repeatable kernels into one kernel without
     /// operands, instead of running them. They must outlive it.
     fn record(&'static self, _: &mut dyn FnMut() -> Result<()>) -> Option<Box<dyn Kernel>> {
@@ -125,7 +131,8 @@ pub trait Kernel: Send + Sync {
     /// coincide, element for element, with some of its inputs.
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()>;
 
-    /// Whether a launch only queues work, and the same for the same addresses and scalars.
+    /// Whether a launch only queues work, and the same for the same addresses and scalars. It is
+    /// asked after the first.
     fn is_repeatable(&self) -> bool {
         false
     }

@@ -66,7 +66,15 @@ pub static CUDNN: CudaLibrary = CudaLibrary::new(
     "pip install nvidia-cudnn-cu13 (for CUDA 12: nvidia-cudnn-cu12)",
 );
 
-pub static TOOLKIT: [&CudaLibrary; 6] = [&NVRTC, &CUBLASLT, &CUDNN, &CUBLAS, &CUSOLVER, &CUFFT];
+pub static NCCL: CudaLibrary = CudaLibrary::new(
+    "NCCL",
+    &["libnccl.so.2"],
+    None,
+    "pip install nvidia-nccl-cu13 (for CUDA 12: nvidia-nccl-cu12)",
+);
+
+pub static TOOLKIT: [&CudaLibrary; 7] =
+    [&NVRTC, &CUBLASLT, &CUDNN, &CUBLAS, &CUSOLVER, &CUFFT, &NCCL];
 
 impl CudaLibrary {
     const fn new(
@@ -77,15 +85,22 @@ impl CudaLibrary {
     }
 
     pub fn load(&self) -> Result<()> {
-        match self.opened.get_or_init(|| self.files.iter().find_map(|file| self.search(file))) {
-            Some(_) => Ok(()),
-            None => Err(err!(
-                "{} is missing ({} not found): {}",
-                self.title,
-                self.files.join(" or "),
-                self.remedy
-            )),
-        }
+        self.handle().map(drop)
+    }
+
+    /// # Safety
+    /// `T` must be a pointer to what the symbol is.
+    pub(super) unsafe fn symbol<T: Copy>(&'static self, name: &str) -> Result<T> {
+        // SAFETY: by the contract above. The library is never closed.
+        let symbol = unsafe { self.handle()?.get::<T>(name.as_bytes()) };
+        symbol.map(|symbol| *symbol).map_err(|_| err!("{} lacks {name}", self.title))
+    }
+
+    fn handle(&self) -> Result<&Library> {
+        let Self { title, files, remedy, opened, .. } = self;
+        let opened = opened.get_or_init(|| files.iter().find_map(|file| self.search(file)));
+        let missing = || err!("{title} is missing ({} not found): {remedy}", files.join(" or "));
+        opened.as_ref().and_then(|with_companions| with_companions.last()).ok_or_else(missing)
     }
 
     /// Where it was found, or how to get it.

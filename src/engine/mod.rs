@@ -24,6 +24,12 @@ pub use storage::{Access, Storage};
 
 use crate::base::Result;
 
+/// Has `handler` run when the process exits, before those that were registered earlier.
+pub fn at_exit(handler: extern "C" fn()) {
+    // SAFETY: the handler takes no arguments, and this library is never unloaded.
+    unsafe { libc::atexit(handler) };
+}
+
 /// Waits for every device, and raises the first deferred error while clearing them all.
 pub fn wait_all() -> Result<()> {
     gpu::in_use().try_for_each(gpu::Gpu::synchronize)?;

@@ -132,6 +132,21 @@ impl Mpi {
         })
     }
 
+    /// The bytes of each worker, however many it has.
+    pub fn gather_uneven(&mut self, mut own: Vec<u8>) -> Result<Vec<Vec<u8>>> {
+        let lengths = self.gather(own.len().to_le_bytes().into())?;
+        let receive = |(worker, &len)| {
+            let is_own = worker == self.rank;
+            let bytes = if is_own {
+                std::mem::take(&mut own)
+            } else {
+                heap::zeros(usize::from_le_bytes(len))?
+            };
+            self.broadcast(worker, bytes)
+        };
+        lengths.as_chunks().0.iter().enumerate().map(receive).collect()
+    }
+
     /// Fills `result` by one request for each piece of it, which `start` makes.
     fn in_pieces(
         &self, source: Vec<u8>, mut result: Vec<u8>, piece: usize,
@@ -203,10 +218,4 @@ impl Mpi {
         ensure!(status == 0, "{function} failed: {}", describe());
         Ok(())
     }
-}
-
-/// Has `handler` run when the process exits, before MPI's own handlers.
-pub fn at_exit(handler: extern "C" fn()) {
-    // SAFETY: the handler takes no arguments, and this library is never unloaded.
-    unsafe { libc::atexit(handler) };
 }

@@ -25,8 +25,9 @@ pub struct Storage {
     version: AtomicU64,
     /// Set once the address has left the library, after which writes can happen unseen.
     exposed: AtomicBool,
-    /// On a GPU, the serial number of the last work that uses it.
+    /// On a GPU, the serial number of the last work that uses it, and of the last that writes it.
     last_use: AtomicU64,
+    last_write: AtomicU64,
     order: RwLock<()>,
     marks: Marks,
     owner: Owner,
@@ -66,6 +67,7 @@ impl Storage {
             exposed: AtomicBool::new(!matches!(owner, Owner::Pool { .. })),
             // The block's last owner may have work pending.
             last_use: AtomicU64::new(gpu_of(context).map_or(0, Gpu::last_serial)),
+            last_write: AtomicU64::new(0),
             order: RwLock::new(()),
             marks: Marks::default(),
             owner,
@@ -90,6 +92,11 @@ impl Storage {
     /// Identifies the present contents, unless they can change unseen.
     pub fn stamp(&self) -> Option<[u64; 2]> {
         (!self.exposed.load(Relaxed)).then(|| [self.id, self.version.load(Relaxed)])
+    }
+
+    /// On a GPU, the serial number of the work after which it has its present contents.
+    pub fn last_write(&self) -> u64 {
+        if self.exposed.load(Relaxed) { u64::MAX } else { self.last_write.load(Relaxed) }
     }
 
     pub fn segment(&self) -> Option<&Segment> {
@@ -165,11 +172,19 @@ impl<'a> Access<'a> {
 
     /// Takes note that work on these storages has just been queued on their devices.
     pub fn note_queued(&self) {
-        for (storage, _) in &self.held {
-            if let Some(gpu) = gpu_of(storage.context) {
-                storage.last_use.fetch_max(gpu.next_serial(), Relaxed);
+        for (storage, guard) in &self.held {
+            if let Some(serial) = gpu_of(storage.context).map(Gpu::next_serial) {
+                storage.last_use.fetch_max(serial, Relaxed);
+                if let Guard::Write { .. } = guard {
+                    storage.last_write.store(serial, Relaxed);
+                }
             }
         }
+    }
+
+    /// After that, says that only the work up to this number writes a storage, or all of it does.
+    pub fn note_written_by(&self, storage: &Storage, serial: Option<u64>) {
+        storage.last_write.store(serial.unwrap_or(storage.last_use.load(Relaxed)), Relaxed);
     }
 
     /// Adds the context's random generator to what is written.

@@ -4,7 +4,7 @@ use std::ops::Index;
 
 use smallvec::SmallVec;
 
-use super::{Labels, Prim, Val, record, set_labels};
+use super::{Labels, Number, Prim, Val, record, set_labels};
 use crate::base::{DType, Result, Shape, ensure, shape};
 
 /// A node's position in its graph. Nodes come after their inputs.
@@ -42,6 +42,13 @@ pub struct Node {
     pub inputs: SmallVec<[Id; 3]>,
     pub ty: Type,
     pub labels: Labels,
+}
+
+impl Node {
+    /// Its value, if that is a number which is known now.
+    pub fn constant(&self) -> Option<f64> {
+        if let Prim::Number(Number::Const(value)) = self.prim { Some(value.to_f64()) } else { None }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

@@ -1,5 +1,6 @@
 //! Arrays as the bytes that workers exchange, and the collectives that combine them.
 
+use super::nccl;
 use crate::base::{Class, Context, DType, Result, StorageType};
 use crate::engine::heap;
 use crate::engine::mpi::Mpi;
@@ -29,30 +30,55 @@ enum Route {
     Broadcast,
 }
 
-/// One worker's array, on the host.
+/// One worker's array.
 pub struct Message {
     combination: Combination,
     ty: Type,
     is_row_sparse: bool,
     /// A row-sparse array has its rows' numbers first.
     bytes: Vec<u8>,
+    /// In their place, while NCCL may yet take it.
+    pub on_gpu: Option<Tensor>,
 }
 
 impl Message {
     pub fn new(value: &Value, combination: Combination, rank: usize) -> Result<Self> {
         let (ty, is_row_sparse) =
             (value.ty().clone(), value.storage_type() == StorageType::RowSparse);
-        let bytes = match combination {
-            Combination::First if rank > 0 => Vec::new(),
-            _ if is_row_sparse => {
+        let mut message = Self { combination, ty, is_row_sparse, bytes: Vec::new(), on_gpu: None };
+        match nccl::accepts(value).filter(|_| combination == Combination::Sum) {
+            Some((tensor, _)) => {
+                tensor.storage().raise_fault()?;
+                // Any write by the library waits for the queue, but one from outside would not.
+                let is_ours = tensor.stamp().is_some();
+                message.on_gpu = Some(if is_ours {
+                    tensor.clone()
+                } else {
+                    tensor.copied_to(tensor.context())?
+                });
+            }
+            None if combination == Combination::First && rank > 0 => {}
+            None => message.encode(value)?,
+        }
+        Ok(message)
+    }
+
+    /// Makes it ready to travel through the host.
+    pub fn download(&mut self) -> Result<()> {
+        self.on_gpu.take().map_or(Ok(()), |tensor| self.encode(&tensor.into()))
+    }
+
+    fn encode(&mut self, value: &Value) -> Result<()> {
+        self.bytes = match self.combination {
+            _ if self.is_row_sparse => {
                 let Sparse { values, pattern, .. } = value.sparse()?;
                 joined(&[&pattern.indices.to_bytes()?, &values.to_bytes()?])?
             }
             Combination::First => value.to_dense()?.to_bytes()?,
-            Combination::Sum => value.cast(ty.dtype.widened())?.to_dense()?.to_bytes()?,
+            Combination::Sum => value.cast(self.ty.dtype.widened())?.to_dense()?.to_bytes()?,
             Combination::CompressedSum(_) => codes(&value.cast(DType::F32)?.to_dense()?)?,
         };
-        Ok(Self { combination, ty, is_row_sparse, bytes })
+        Ok(())
     }
 
     pub fn bytes(&self) -> usize {
@@ -103,12 +129,13 @@ impl Message {
 }
 
 /// Each message's combination with those of the other workers. All of them get the same bits.
-pub fn exchange(mpi: &mut Mpi, messages: &[&Message]) -> Result<Vec<Value>> {
+/// They must have been downloaded.
+pub fn exchange(mpi: &mut Mpi, messages: &[Message]) -> Result<Vec<Value>> {
     let mut results = vec![None; messages.len()];
     while let Some(first) = results.iter().position(Option::is_none) {
-        let (message, route) = (messages[first], messages[first].route());
+        let (message, route) = (&messages[first], messages[first].route());
         if route == Route::Broadcast {
-            let each = from_each(mpi, joined(&[&message.bytes])?)?;
+            let each = mpi.gather_uneven(joined(&[&message.bytes])?)?;
             results[first] =
                 Some(message.decode(&each.iter().map(|it| &it[..]).collect::<Vec<_>>())?);
             continue;
@@ -127,18 +154,6 @@ pub fn exchange(mpi: &mut Mpi, messages: &[&Message]) -> Result<Vec<Value>> {
         }
     }
     Ok(results.into_iter().flatten().collect())
-}
-
-/// The bytes of each worker, however many it has.
-pub fn from_each(mpi: &mut Mpi, mut own: Vec<u8>) -> Result<Vec<Vec<u8>>> {
-    let lengths = mpi.gather(own.len().to_le_bytes().into())?;
-    let receive = |(worker, &len)| {
-        let is_own = worker == mpi.rank;
-        let bytes =
-            if is_own { std::mem::take(&mut own) } else { heap::zeros(usize::from_le_bytes(len))? };
-        mpi.broadcast(worker, bytes)
-    };
-    lengths.as_chunks().0.iter().enumerate().map(receive).collect()
 }
 
 fn joined(parts: &[&[u8]]) -> Result<Vec<u8>> {

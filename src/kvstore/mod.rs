@@ -3,7 +3,9 @@
 
 mod compression;
 mod launch;
+mod link;
 mod message;
+mod nccl;
 mod workers;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -50,6 +52,8 @@ pub fn has_distributed_store() -> bool {
 pub struct KVStore {
     /// Whether sums stay on the devices that pushed them, instead of going through the host.
     on_device: bool,
+    /// Whether NCCL makes those sums.
+    is_nccl: bool,
     pub is_distributed: bool,
     /// `None` in a process that is alone.
     workers: Option<&'static Workers>,
@@ -106,8 +110,9 @@ impl KVStore {
         let workers =
             if is_distributed { connect().about(|| format!("KVStore '{kind}'"))? } else { None };
         DISTRIBUTED.fetch_add(is_distributed.into(), Relaxed);
-        let on_device = kind.contains("device") || kind.contains("nccl");
-        Ok(Self { on_device, is_distributed, workers, state: Arc::default() })
+        let is_nccl = kind.contains("nccl");
+        let on_device = is_nccl || kind.contains("device");
+        Ok(Self { on_device, is_nccl, is_distributed, workers, state: Arc::default() })
     }
 
     pub fn rank(&self) -> usize {
@@ -186,10 +191,9 @@ impl KVStore {
         if let Some(compression) = compression.take_if(|_| self.on_device && !self.is_distributed) {
             values = compression.apply(key, &values)?;
         }
-        let values = values.iter().map(|value| value.on(home)).collect::<Result<Vec<_>>>()?;
-        let (mut sum, mut how) = (Value::sum(&values)?, Combination::Sum);
+        let (mut sum, mut how) = (self.sum(&values)?, Combination::Sum);
         if let Some(compression) = compression.filter(|_| self.is_distributed) {
-            sum = compression.apply(key, &[sum])?.remove(0);
+            sum = compression.apply(key, &[sum.on(home)?])?.remove(0);
             how = Combination::CompressedSum(compression.threshold);
         }
         drop(state);
@@ -199,6 +203,21 @@ impl KVStore {
         self.combine("pushes", key, sum, how, move |sum| {
             update(&state, &own, sum.on(home)?, widens)
         })
+    }
+
+    /// Of this process's values. It is a new array, unless it only goes on to the other workers.
+    fn sum(&self, values: &[Value]) -> Result<Value> {
+        let home = match (values, self.workers) {
+            ([only @ Value::Dense(_)], Some(_)) => return Ok(only.clone()),
+            (_, Some(_)) if nccl::accepts(&values[0]).is_some() => values[0].context(),
+            _ => self.home(&values[0]),
+        };
+        if self.is_nccl
+            && let Some(sum) = nccl::sum(values)?
+        {
+            return Ok(sum);
+        }
+        Value::sum(&values.iter().map(|value| value.on(home)).collect::<Result<Vec<_>>>()?)
     }
 
     /// Copies each key's value into its array, unless that is sparse.
@@ -218,17 +237,18 @@ impl KVStore {
     /// Copies each key's value into its array.
     pub fn pull(&self, entries: &[(Key, Value)]) -> Result<()> {
         for entry in entries {
-            let (key, destination) = entry.clone();
-            source(&self.state, &key, &destination).about(|| &key)?;
-            let (state, written) = (self.state.clone(), destination.clone());
+            let (state, (key, destination)) = (self.state.clone(), entry.clone());
             let pull = move || {
-                source(&state, &key, &destination)
-                    .and_then(|it| destination.assign(&it))
-                    .about(|| &key)
+                let stored = source(&state, &key, &destination);
+                stored.and_then(|it| destination.assign(&it)).about(|| &key)
             };
-            match self.workers.filter(|_| written.as_dense().is_some()) {
-                Some(workers) => workers.then(written, pull)?,
-                None => settle().and_then(|()| pull())?,
+            match (self.workers, entry) {
+                (Some(workers), (key, written @ Value::Dense(_))) => {
+                    // A bad pull is this call's error, and not that of the one that settles it.
+                    source(&self.state, key, written).about(|| key)?;
+                    workers.then(written.clone(), pull)?;
+                }
+                _ => settle().and_then(|()| pull())?,
             }
         }
         Ok(())

@@ -6,24 +6,22 @@
 
 use std::cell::Cell;
 use std::collections::VecDeque;
-use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock};
-
-use rustc_hash::FxBuildHasher;
+use std::sync::{Mutex, MutexGuard, Once, OnceLock};
 
 use super::launch;
-use super::message::{self, Message};
+use super::link::Link;
+use super::message::Message;
 use crate::base::sync::lock;
 use crate::base::{Error, Result, ensure, env, err, mode};
-use crate::engine::fork;
-use crate::engine::mpi::{self, Mpi};
+use crate::engine::mpi::Mpi;
+use crate::engine::{self, fork};
 use crate::runtime::foreign::computing;
 use crate::tensor::Value;
 
-/// The queue is full with this many bytes, or this many steps that the workers share.
+/// The queue is full with this many bytes on the host, or this many steps that the workers share.
 const BUCKET_BYTES: usize = 4 << 20;
-const BUCKET_STEPS: usize = 128;
+const BUCKET_STEPS: usize = 1024;
 const ENDING: &str = "has ended";
 
 static WORKERS: OnceLock<Result<Option<Workers>>> = OnceLock::new();
@@ -64,7 +62,7 @@ impl Step {
 }
 
 struct Queue {
-    mpi: Mpi,
+    link: Link,
     steps: VecDeque<Step>,
     /// Why no step can be shared any more.
     failure: Option<Error>,
@@ -82,9 +80,10 @@ pub struct Workers {
 /// Connects at the first call. `None` for a process that is alone.
 pub fn get() -> Result<Option<&'static Workers>> {
     let start = |mpi: Mpi| {
-        mpi::at_exit(end);
+        engine::at_exit(end);
         let (rank, count, process) = (mpi.rank, mpi.size, std::process::id());
-        let queue = Queue { mpi, steps: VecDeque::new(), failure: None, is_agreed: true };
+        let queue =
+            Queue { link: Link::new(mpi), steps: VecDeque::new(), failure: None, is_agreed: true };
         Workers { rank, count, process, queue: Mutex::new(queue) }
     };
     // MPI may start a process, and waits for the other workers.
@@ -108,19 +107,25 @@ pub fn settle() -> Result<()> {
 /// Tells the others, so that none waits for a step of ours. If they cannot be told, ending without
 /// disconnecting has the launcher stop them.
 extern "C" fn end() {
+    static HAS_ENDED: AtomicBool = AtomicBool::new(false);
+    if HAS_ENDED.swap(true, Ordering::Relaxed) {
+        return;
+    }
     let Some(mut queue) = connected().and_then(|workers| workers.lock().ok()) else { return };
     let mut end = || {
-        if !queue.mpi.is_running() {
+        if !queue.link.mpi.is_running() {
             return;
         }
         // The frontend's updaters may be gone.
         queue.steps.iter_mut().for_each(|step| step.action = Box::new(|_| Ok(())));
         if queue.failure.is_none() {
+            // The others must not end before our GPU has all that they sent.
+            let _ = queue.link.has_ring().then(engine::wait_all);
             queue.steps.push_back(Step::meeting(ENDING));
             queue.settle().unwrap_or_else(|error| env::warn(error.message()));
         }
         if queue.is_agreed {
-            let _ = queue.mpi.disconnect();
+            let _ = queue.link.mpi.disconnect();
         }
     };
     let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(&mut end));
@@ -132,6 +137,11 @@ impl Workers {
         &self, what: String, message: Message,
         action: impl FnOnce(Value) -> Result<()> + Send + 'static,
     ) -> Result<()> {
+        if message.on_gpu.is_some() {
+            // Handlers run in reverse order, and ours needs the driver.
+            static AFTER_THE_DRIVER: Once = Once::new();
+            AFTER_THE_DRIVER.call_once(|| engine::at_exit(end));
+        }
         let action = Box::new(move |combined: Option<Value>| combined.map_or(Ok(()), action));
         self.enqueue(Step { kind: Kind::Shared(what, Some(message)), action })
     }
@@ -209,37 +219,38 @@ impl Queue {
 
     /// After the outer error the workers are out of step. After the inner one they can go on.
     fn round(&mut self) -> Result<Result<()>> {
-        let (agreed, is_disputed) =
-            if self.shared().next().is_some() { self.compare()? } else { (0, false) };
+        let shared: Vec<_> = (self.steps.iter())
+            .filter_map(|step| Some((step.what()?.as_str(), step.message())))
+            .collect();
+        let (turns, is_disputed) =
+            if shared.is_empty() { Default::default() } else { self.link.compare(&shared)? };
         let mut shared = (0..self.steps.len()).filter(|&at| self.steps[at].what().is_some());
-        let end = shared.nth(agreed).unwrap_or(self.steps.len());
-        let messages: Vec<_> = self.steps.range(..end).filter_map(Step::message).collect();
-        let mut combined = message::exchange(&mut self.mpi, &messages)?.into_iter();
+        let end = shared.nth(turns.len()).unwrap_or(self.steps.len());
+
+        let (mut turns, mut messages, mut actions) = (turns.into_iter(), Vec::new(), Vec::new());
+        for Step { kind, action } in self.steps.drain(..end) {
+            let sent =
+                if let Kind::Shared(_, message) = kind { message.zip(turns.next()) } else { None };
+            actions.push((action, sent.is_some()));
+            messages.extend(sent);
+        }
+        let had_ring = self.link.has_ring();
+        let mut combined = self.link.exchange(messages)?.into_iter();
+        if self.link.has_ring() && !had_ring {
+            // It needs NCCL too.
+            engine::at_exit(self::end);
+        }
         let mut outcome = Ok(());
-        for step in self.steps.drain(..end) {
-            let value = step.message().and_then(|_| combined.next());
-            outcome = outcome.and((step.action)(value));
+        for (action, receives) in actions {
+            outcome = outcome.and(action(receives.then(|| combined.next()).flatten()));
         }
         Ok(if is_disputed { outcome.and(Err(self.dispute()?)) } else { outcome })
-    }
-
-    /// How many shared steps all the workers have queued alike, and whether the next ones differ.
-    fn compare(&mut self) -> Result<(usize, bool)> {
-        ensure!(self.mpi.is_running(), "MPI has been finalised");
-        let mut own = [0; BUCKET_STEPS];
-        let digests = self.shared().map(|what| FxBuildHasher.hash_one(what) | 1);
-        own.iter_mut().zip(digests).for_each(|(to, digest)| *to = digest);
-        let all: Vec<[u64; BUCKET_STEPS]> =
-            bytemuck::pod_collect_to_vec(&self.mpi.gather(bytemuck::cast_slice(&own).into())?);
-        let reached = (0..BUCKET_STEPS).take_while(|&at| all.iter().all(|it| it[at] != 0)).count();
-        let agreed = (0..reached).take_while(|&at| all.iter().all(|it| it[at] == own[at])).count();
-        Ok((agreed, agreed < reached))
     }
 
     /// Drops the next step, on which the workers differ, and says how they do.
     fn dispute(&mut self) -> Result<Error> {
         let own = self.steps.pop_front().and_then(|step| step.what().cloned()).unwrap_or_default();
-        let all = message::from_each(&mut self.mpi, own.into_bytes())?;
+        let all = self.link.mpi.gather_uneven(own.into_bytes())?;
         let other = all.iter().position(|what| *what != all[0]).unwrap_or(0);
         let [first, differing] = [0, other].map(|worker| String::from_utf8_lossy(&all[worker]));
         let error = err!("the workers differ: worker 0 {first}, but worker {other} {differing}");

@@ -128,7 +128,8 @@ impl Derivative {
             })?;
             // The forward nodes that it repeats are its own work too.
             backward.nodes.iter_mut().for_each(|node| node.labels = node.labels.backward());
-            let function = Function::new(backward, Vec::new(), self.forward.device);
+            let mut function = Function::new(backward, Vec::new(), self.forward.device);
+            function.is_backward = true;
             Ok(Arc::new(function.with_fusion(self.forward.fuses)))
         })
     }

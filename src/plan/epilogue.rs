@@ -7,7 +7,7 @@ use super::{lower, weights};
 use crate::backend::{Backend, Site};
 use crate::base::shape::{self, Axes};
 use crate::base::{Class, Result, Scalar};
-use crate::ir::{self, Epilogue, Func, Graph, Id, Number, Prim, Replayed, Val};
+use crate::ir::{self, Epilogue, Func, Graph, Id, Prim, Replayed, Val};
 
 /// The most nodes that one product takes in. Looking for them is quadratic in this.
 pub(super) const LONGEST_CHAIN: usize = 64;
@@ -83,12 +83,7 @@ impl Chain {
     /// Takes in the only user of the end, if it fits.
     fn extend(&mut self, graph: &Graph, next: Id, stable: &[bool]) -> Option<()> {
         let (node, product) = (&graph[next], &graph[self.product]);
-        let constant = |id: Id| match graph[id].prim {
-            Prim::Number(Number::Const(value)) => {
-                Some(value.to_f64()).filter(|value| !value.is_nan())
-            }
-            _ => None,
-        };
+        let constant = |id: Id| graph[id].constant().filter(|value| !value.is_nan());
         let leads = node.inputs[0] == self.end;
         let other = node.inputs.iter().copied().find(|&input| input != self.end);
         let open = self.residual.is_none() && self.clamp.is_none();

@@ -1,11 +1,14 @@
 //! A schedule with its kernels compiled, and running it on tensors.
 
+use std::ops::Range;
 use std::sync::Arc;
 
+use once_cell::sync::OnceCell;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::hazards::Hazards;
+use super::milestones::Milestones;
 use super::replay::Stretch;
 use super::step::{self, Home, Schedule, Work};
 use super::view::View;
@@ -36,9 +39,11 @@ struct Step {
 
 pub struct Executable {
     backend: &'static dyn Backend,
-    /// Their recordings refer to the steps' kernels, so they are dropped first.
-    stretches: Vec<Stretch>,
+    /// Found after the first run. Their recordings refer to the steps' kernels, so they are dropped
+    /// first.
+    stretches: OnceCell<Vec<Stretch>>,
     steps: Vec<Step>,
+    milestones: Milestones,
     input_types: Vec<Type>,
     /// With their axes in their order in memory.
     output_types: Vec<Type>,
@@ -55,14 +60,31 @@ pub struct Executable {
 /// The elements that a plan must produce to count as long.
 const LONG_FROM: usize = 1 << 20;
 
+#[derive(Clone, Copy)]
+pub struct Options {
+    /// The other outputs, which come after these, may lie in any order.
+    pub row_major_outputs: usize,
+    pub fuses: bool,
+    pub is_backward: bool,
+}
+
+/// What a run has left on the device.
+#[derive(Default)]
+struct Queued {
+    faults: Vec<Arc<Fault>>,
+    /// The number of the work before each milestone.
+    serials: Vec<u64>,
+}
+
 impl Executable {
-    pub fn new(
-        graph: &Graph, row_major_outputs: usize, fuses: bool, backend: &'static dyn Backend,
-    ) -> Result<Self> {
+    pub fn new(graph: &Graph, options: Options, backend: &'static dyn Backend) -> Result<Self> {
+        let Options { row_major_outputs, fuses, is_backward } = options;
         let mut schedule = schedule::schedule(graph, row_major_outputs, fuses);
         if let (true, Some(longest)) = (fuses, backend.longest_row()) {
             rows::join(&mut schedule, longest);
         }
+        let milestones =
+            if is_backward { Milestones::place(&mut schedule) } else { Milestones::default() };
         let (offsets, scratch_bytes) = arena::pack(&schedule)?;
         let hazards = Hazards::new(graph.inputs.len(), &schedule);
         let Schedule { buffers, steps, output_orders } = schedule;
@@ -91,14 +113,14 @@ impl Executable {
         let mut labels: Vec<_> = graph.nodes.iter().map(|node| node.labels.clone()).collect();
         labels.dedup();
         let steps: Vec<_> = steps.into_iter().map(compile).collect::<Result<_>>()?;
-        let repeatable: Vec<_> = steps.iter().map(|step| step.kernel.is_repeatable()).collect();
         let stored = |(&id, order): (&usize, &Axes)| {
             Type::new(graph[id].ty.dtype, &shape::permuted(&graph[id].ty.shape, order))
         };
         Ok(Self {
             backend,
-            stretches: Stretch::find(&repeatable),
+            stretches: OnceCell::new(),
             steps,
+            milestones,
             input_types: graph.inputs.iter().map(|&id| graph[id].ty.clone()).collect(),
             output_types: graph.outputs.iter().zip(&output_orders).map(stored).collect(),
             hazards,
@@ -151,12 +173,18 @@ impl Executable {
         let ticket =
             if self.draws_random_numbers { access.draw(call.context) } else { Ticket::default() };
         if !access.inherit_faults() {
-            let mut faults = Vec::new();
+            let mut queued = Queued::default();
             let scratch = scratch.as_ref().map_or(0, Memory::address);
-            let launched = self.launch(call, &written, scratch, ticket, &mut faults);
+            let launched = self.launch(call, &written, scratch, ticket, &mut queued);
             access.note_queued();
-            faults.extend(launched.err().map(Fault::happened));
-            faults.iter().for_each(|fault| access.mark(fault));
+            if !queued.serials.is_empty() {
+                for &(output, milestone) in &self.milestones.outputs {
+                    let serial = queued.serials.get(milestone).copied();
+                    access.note_written_by(written[output].storage(), serial);
+                }
+            }
+            queued.faults.extend(launched.err().map(Fault::happened));
+            queued.faults.iter().for_each(|fault| access.mark(fault));
             for &(index, destination) in &detours {
                 destination.copy_within(&access, &written[index])?;
             }
@@ -168,7 +196,7 @@ impl Executable {
 
     fn launch(
         &self, call: &Call, outputs: &[Tensor], scratch: Address, ticket: Ticket,
-        queued: &mut Vec<Arc<Fault>>,
+        Queued { faults: queued, serials }: &mut Queued,
     ) -> Result<()> {
         let resolve = |&Location(home, offset): &Location| {
             let base = match home {
@@ -180,7 +208,8 @@ impl Executable {
             base.wrapping_add_signed(offset)
         };
         let (device, mut profile) = (call.context.device(), profiler::Run::start());
-        let stretches = if profile.is_none() { &self.stretches[..] } else { &[] };
+        let stretches =
+            self.stretches.get().filter(|_| profile.is_none()).map_or(&[][..], Vec::as_slice);
         let (mut inputs, mut written) = (Addresses::new(), Addresses::new());
         let mut run = |kernel: &dyn Kernel, step: Option<&Step>| {
             inputs.clear();
@@ -206,24 +235,38 @@ impl Executable {
             launched.map_err(|error| labels[0].blame(error))
         };
         let issued = self.backend.issue(self.is_long, &mut || {
-            let key = (!stretches.is_empty()).then(|| replay_key(call, outputs, scratch));
-            let mut next = 0;
-            for (stretch, key) in stretches.iter().zip(key.iter().cycle()) {
-                let mut each = |steps: &[Step]| {
-                    steps.iter().try_for_each(|step| run(&*step.kernel, Some(step)))
-                };
-                each(&self.steps[next..stretch.steps.start])?;
-                let steps = &self.steps[stretch.steps.clone()];
-                match stretch.recording(key, || self.backend.record(&mut || each(steps))) {
-                    Some(recording) => run(&*recording, None)?,
-                    None => each(steps)?,
+            let key =
+                if stretches.is_empty() { Vec::new() } else { replay_key(call, outputs, scratch) };
+            let mut stretches = stretches.iter().peekable();
+            for Range { start: mut next, end } in self.parts() {
+                if next > 0 {
+                    serials.extend(self.backend.milestone()?);
                 }
-                next = stretch.steps.end;
+                while let Some(stretch) = stretches.next_if(|it| it.steps.end <= end) {
+                    let mut each = |steps: &[Step]| {
+                        steps.iter().try_for_each(|step| run(&*step.kernel, Some(step)))
+                    };
+                    each(&self.steps[next..stretch.steps.start])?;
+                    let steps = &self.steps[stretch.steps.clone()];
+                    match stretch.recording(&key, || self.backend.record(&mut || each(steps))) {
+                        Some(recording) => run(&*recording, None)?,
+                        None => each(steps)?,
+                    }
+                    next = stretch.steps.end;
+                }
+                self.steps[next..end].iter().try_for_each(|step| run(&*step.kernel, Some(step)))?;
             }
-            self.steps[next..].iter().try_for_each(|step| run(&*step.kernel, Some(step)))
+            Ok(())
         });
         profile.into_iter().for_each(|profile| profile.finish(self.idle_operators()));
-        issued
+        let find = |part| Stretch::find(part, |step| self.steps[step].kernel.is_repeatable());
+        issued.map(|()| _ = self.stretches.get_or_init(|| self.parts().flat_map(find).collect()))
+    }
+
+    /// The steps between the milestones.
+    fn parts(&self) -> impl Iterator<Item = Range<usize>> {
+        let ends = self.milestones.steps.iter().copied().chain([self.steps.len()]);
+        ends.scan(0, |start, end| Some(std::mem::replace(start, end)..end))
     }
 
     fn idle_operators(&self) -> Labels {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use once_cell::sync::OnceCell;
 use smallvec::SmallVec;
 
-use super::executable::Executable;
+use super::executable::{Executable, Options};
 use super::weights::{Prepared, Weights};
-use super::{Derivative, epilogue, fusion_is_on, lower, rescale};
+use super::{Derivative, epilogue, fusion_is_on, lower, rescale, siblings};
 use crate::backend;
 use crate::base::cache::Cache;
 use crate::base::shape::Axes;
@@ -87,6 +87,7 @@ pub struct Function {
     pub(super) results: usize,
     pub(super) mutated: Vec<usize>,
     pub(super) fuses: bool,
+    pub(super) is_backward: bool,
     weights: Option<Weights>,
     /// The plan that writes every result, which nearly every call wants.
     plain: OnceCell<Arc<Plan>>,
@@ -108,6 +109,7 @@ impl Function {
             device,
             mutated,
             fuses: fusion_is_on(),
+            is_backward: false,
             weights: None,
             plain: OnceCell::new(),
             others: Cache::new(8),
@@ -208,13 +210,14 @@ impl Function {
         let row_major_outputs = graph.outputs.len() - kept;
 
         let graph = epilogue::absorb(rescale::absorb(graph, backend)?, is_weight, backend)?;
-        let graph = lower::lower(&graph, is_weight, backend)?;
+        let graph = lower::lower(&siblings::merge(graph, is_weight)?, is_weight, backend)?;
         let (prepared, graph) = match &self.weights {
             Some(weights) => weights.split(&graph, self.device, self.fuses)?,
             None => (None, graph.pruned()?),
         };
-        let main = Executable::new(&graph, row_major_outputs, self.fuses, backend)?;
-        Ok(Arc::new(Plan { prepared, main }))
+        let options =
+            Options { row_major_outputs, fuses: self.fuses, is_backward: self.is_backward };
+        Ok(Arc::new(Plan { prepared, main: Executable::new(&graph, options, backend)? }))
     }
 
     /// Drops the skipped results and the gradient rules, and adds an input for each sum's old value.

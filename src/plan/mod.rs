@@ -1,8 +1,8 @@
 //! From a graph of primitives to kernels that run: the passes, the schedule and the caches.
 //!
 //! A [`Function`] is a graph on a device. For each pattern of write requests it has a plan, made
-//! by these passes in turn: `epilogue`, `lower`, `weights`, `fusion`, `schedule`, `rows`
-//! and `arena`.
+//! by these passes in turn: `rescale`, `epilogue`, `siblings`, `lower`, `weights`, `fusion`,
+//! `schedule`, `rows`, `milestones` and `arena`.
 
 mod arena;
 mod derivative;
@@ -12,10 +12,12 @@ mod function;
 mod fusion;
 mod hazards;
 mod lower;
+mod milestones;
 mod replay;
 mod rescale;
 mod rows;
 mod schedule;
+mod siblings;
 mod step;
 mod view;
 mod weights;

@@ -28,15 +28,14 @@ pub struct Stretch {
 }
 
 impl Stretch {
-    /// Takes for each step whether it can be replayed.
-    pub fn find(steps: &[bool]) -> Vec<Self> {
-        let (mut stretches, mut start) = (Vec::new(), 0);
-        for run in steps.split(|repeatable| !repeatable) {
-            if run.len() >= SHORTEST && env::flag("MXRS_CUDA_GRAPHS", true) {
-                let states = Cache::new(SETS_OF_ADDRESSES);
-                stretches.push(Self { steps: start..start + run.len(), states });
+    /// The stretches in one part of a plan's steps.
+    pub fn find(part: Range<usize>, is_repeatable: impl Fn(usize) -> bool) -> Vec<Self> {
+        let (mut stretches, mut start) = (Vec::new(), part.start);
+        for end in part.clone().filter(|&step| !is_repeatable(step)).chain([part.end]) {
+            if end - start >= SHORTEST && env::flag("MXRS_CUDA_GRAPHS", true) {
+                stretches.push(Self { steps: start..end, states: Cache::new(SETS_OF_ADDRESSES) });
             }
-            start += run.len() + 1;
+            start = end + 1;
         }
         stretches
     }

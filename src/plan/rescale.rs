@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::epilogue::LONGEST_CHAIN;
 use crate::backend::{Backend, Site};
 use crate::base::{DType, Result, shape};
-use crate::ir::{self, Func, Graph, Id, Number, Prim, Replayed, Type, Val};
+use crate::ir::{self, Func, Graph, Id, Prim, Replayed, Type, Val};
 
 #[derive(Clone, Copy)]
 enum Step {
@@ -106,7 +106,7 @@ impl Chain {
                 Some(match func {
                     Func::Relu => Step::Clamp([0.0, f64::INFINITY]),
                     Func::Clip if leads => {
-                        let [low, high] = [1, 2].map(|bound| constant(graph, node.inputs[bound]));
+                        let [low, high] = [1, 2].map(|bound| graph[node.inputs[bound]].constant());
                         (low? <= high?).then_some(Step::Clamp([low?, high?]))?
                     }
                     Func::RoundHalfEven => Step::Round,
@@ -174,13 +174,6 @@ impl Chain {
         views.into_iter().fold(result, |x, view| {
             Val::emit(graph[view].prim.clone(), &[x], Type::new(dtype, &graph[view].ty.shape))
         })
-    }
-}
-
-fn constant(graph: &Graph, id: Id) -> Option<f64> {
-    match graph[id].prim {
-        Prim::Number(Number::Const(value)) => Some(value.to_f64()),
-        _ => None,
     }
 }
 

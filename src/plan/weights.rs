@@ -3,7 +3,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use super::executable::Executable;
+use super::executable::{Executable, Options};
 use super::{Call, Tensors};
 use crate::backend;
 use crate::base::cache::Cache;
@@ -64,8 +64,8 @@ impl Weights {
             graph.inputs.iter().copied().enumerate().filter(|&(_, id)| read[id]).unzip();
         let key = (graph.extract(&sources, &ahead)?, positions, device);
         let prepared = self.store.0.get_or_make(&key, || {
-            let executable =
-                Executable::new(&key.0, ahead.len(), fuses, backend::for_device(device)?)?;
+            let options = Options { row_major_outputs: ahead.len(), fuses, is_backward: false };
+            let executable = Executable::new(&key.0, options, backend::for_device(device)?)?;
             Ok(Arc::new(Prepared { executable, inputs: key.1.clone(), last: Mutex::default() }))
         })?;
         Ok((Some(prepared), main))

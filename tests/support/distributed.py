@@ -108,14 +108,14 @@ def use_a_store():
         store.push(key, [own, own])
         assert_equal(pulled(store, key, own), np.full((3, 5), 2 * total))
 
-    # More keys than a bucket holds, while each worker reads its results at other times.
-    keys, arrays = list(range(100, 400)), [nd.array([rank + 1, key]) for key in range(300)]
+    # More keys than the queue holds, while each worker reads its results at other times.
+    keys, arrays = list(range(100, 1200)), [nd.array([rank + 1, key]) for key in range(1100)]
     store.init(keys, arrays)
     for key, array in zip(keys, arrays):
         store.pushpull(key, array)
-        if key % (7 + rank) == 0:
+        if key < 150 and key % (7 + rank) == 0:
             assert array[0] == total
-    assert_equal(nd.stack(*arrays), [[total, key * store.num_workers] for key in range(300)])
+    assert_equal(nd.stack(*arrays), [[total, key * store.num_workers] for key in range(1100)])
 
     # A push of what a queued pull writes, and a read by another thread.
     array, seen = nd.array([rank + 1, 0]), []
@@ -149,6 +149,40 @@ def use_a_store():
     assert pulled(store, 8, gradient)[0] == 2 * store.num_workers
     store._barrier()
     print(f"worker {rank} of {store.num_workers} is done", flush=True)
+
+
+def on_gpus(program, *arguments):
+    """NCCL refuses workers that share a GPU, unless each seems to be on a machine of its own."""
+    os.environ["NCCL_HOSTID"] = str(os.getpid())
+    with mx.gpu():
+        globals()[program](*arguments)
+
+
+def push_during_the_backward_pass():
+    """The GPU is far behind the host, so a sum that started too soon would have old gradients."""
+    store, net = mx.kv.create("dist_device_sync"), mx.gluon.nn.HybridSequential()
+    net.add(*(mx.gluon.nn.Dense(1536, activation="tanh", in_units=1536) for _ in range(6)))
+    net.initialize(mx.init.Xavier())
+    net.hybridize()
+    gradients = [it.grad() for it in net.collect_params().values()]
+    keys, results = list(range(len(gradients))), []
+    store.init(keys, gradients)
+    data = nd.random.normal(shape=(8192, 1536))
+    for step in range(8):
+        sums = [nd.empty(it.shape) for it in gradients]
+        with mx.autograd.record():
+            outputs = net(data * (step + 1))
+        outputs.backward()
+        store.pushpull(keys, gradients, out=sums)
+        results.append((sums, [it.copy() for it in gradients]))
+    # Sums go through the host if any worker has its term there.
+    check = mx.kv.create("dist_sync")
+    check.init(keys, gradients)
+    for sums, terms in results:
+        terms = [it.as_in_context(mx.cpu()) if store.rank else it for it in terms]
+        check.pushpull(keys, terms)
+        for got, want in zip(sums, terms):
+            assert_equal(got, want)
 
 
 def disagree():

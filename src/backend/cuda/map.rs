@@ -15,6 +15,8 @@ use crate::engine::Address;
 pub const LONGEST_ROW: usize = 32 * THREADS;
 /// The fewest steps for each thread that make more threads worthwhile.
 const STEPS: usize = 4;
+/// A smaller reduction across rows is over sooner with one total for each of many threads.
+const WORTH_LANES: usize = 1 << 18;
 
 pub struct Map {
     cuda: &'static Cuda,
@@ -135,7 +137,11 @@ pub fn share(task: &MapTask) -> Share {
 
 /// Enough for 16-byte accesses, if they divide the innermost loop and some operand can use them.
 fn lanes(task: &MapTask) -> usize {
-    let inner = task.sizes[task.sizes.len() - 1];
+    let last = task.sizes.len() - 1;
+    if task.reduces() && !task.reduced[last] && task.count() < WORTH_LANES {
+        return 1;
+    }
+    let inner = task.sizes[last];
     let useful = |&lanes: &usize| {
         inner.is_multiple_of(lanes)
             && task.operands().any(|o| is_vector(o, lanes) && lanes * o.dtype.size() <= 16)

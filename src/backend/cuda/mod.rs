@@ -5,6 +5,7 @@ mod cudnn;
 mod embedded;
 mod greedy;
 mod linalg;
+mod lower;
 mod map;
 mod map_source;
 mod module;
@@ -19,7 +20,7 @@ use std::sync::{Arc, Mutex};
 
 use once_cell::sync::OnceCell;
 
-use super::{Backend, Kernel, MapTask, Site, Task, lowering};
+use super::{Backend, Kernel, MapTask, Site, Task};
 use crate::base::cache::Cache;
 use crate::base::sync::lock;
 use crate::base::{Device, Error, Result, env};
@@ -107,15 +108,6 @@ fn is_deterministic() -> bool {
     env::flag("MXNET_ENFORCE_DETERMINISM", false)
 }
 
-/// Adds the order of each line of the index, so that one thread makes all the updates of an element.
-fn ordered_scatter(site: &Site, inputs: &[Val]) -> Val {
-    let (index, last) = (inputs[1], inputs[0].dim(1) - 1);
-    let lines = index.clip(0, last).permute(&[0, 2, 1]);
-    let lines = lines.reshape(&[index.dim(0) * index.dim(2), index.dim(1)]);
-    let inputs = [inputs, &[lines.arg_sort(index.dim(1), false)]].concat();
-    Val::emit(site.prim.clone(), &inputs, site.ty.clone())
-}
-
 impl Backend for Cuda {
     fn absorbs(&self, product: &Site) -> bool {
         match product.prim {
@@ -127,18 +119,7 @@ impl Backend for Cuda {
     }
 
     fn lower(&self, site: &Site, inputs: &[Val]) -> Option<Val> {
-        match site.prim {
-            Prim::Scatter { add } => {
-                let widened = add.then(|| lowering::widened(self, site, inputs)).flatten();
-                widened.or_else(|| is_deterministic().then(|| ordered_scatter(site, inputs)))
-            }
-            Prim::Conv(..) | Prim::IntegerConv(..) if site.weighted => {
-                // The copy makes the filter channels-last once, instead of on every call.
-                let inputs = [&[inputs[0], inputs[1].packed()], &inputs[2..]].concat();
-                Some(Val::emit(site.prim.clone(), &inputs, site.ty.clone()))
-            }
-            _ => None,
-        }
+        lower::lower(self, site, inputs)
     }
 
     fn longest_row(&self) -> Option<usize> {
@@ -168,6 +149,10 @@ impl Backend for Cuda {
         }
         self.gpu.bind()?;
         launches()
+    }
+
+    fn milestone(&self) -> Result<Option<u64>> {
+        self.gpu.milestone().map(Some)
     }
 
     fn record(&'static self, launches: &mut dyn FnMut() -> Result<()>) -> Option<Box<dyn Kernel>> {

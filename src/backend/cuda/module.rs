@@ -120,6 +120,15 @@ impl Function {
         unsafe { self.launch_in(shape, bytemuck::cast_slice(words)) }
     }
 
+    /// The same, for a kernel that loops over `items` and takes only addresses and sizes.
+    ///
+    /// # Safety
+    /// As for [`launch_in`](Self::launch_in).
+    pub unsafe fn launch_over(&self, items: usize, arguments: &[usize]) -> Result<()> {
+        // SAFETY: the contract is this function's own.
+        unsafe { self.launch(Grid::covering(items), bytemuck::cast_slice(arguments)) }
+    }
+
     /// Queues the kernel on the device's stream.
     ///
     /// # Safety

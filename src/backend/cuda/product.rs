@@ -50,6 +50,12 @@ pub struct Choice {
     fused: bool,
 }
 
+impl Choice {
+    fn has_large_workspace(&self) -> bool {
+        self.algorithm.as_ref().is_some_and(|it| it.workspace_bytes() > recording::WORKSPACE_LIMIT)
+    }
+}
+
 const OWN_KERNEL: Choice = Choice { algorithm: None, fused: false };
 
 pub struct Product {
@@ -117,6 +123,10 @@ impl Product {
             if self.is_matmul() && !timed.is_empty() {
                 break;
             }
+        }
+        // The pool would otherwise keep a block of each size that was tried.
+        if timed.iter().any(|(_, choice)| choice.has_large_workspace()) {
+            self.cuda.gpu.empty_cache()?;
         }
         match timed.into_iter().min_by_key(|(time, _)| *time) {
             Some((_, fastest)) => Ok(fastest),
@@ -189,7 +199,7 @@ impl Kernel for Product {
     }
 
     fn is_repeatable(&self) -> bool {
-        true
+        !self.choices.iter().filter_map(|it| it[0].get()).any(|it| it.has_large_workspace())
     }
 }
 

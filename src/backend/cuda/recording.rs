@@ -17,7 +17,7 @@ use crate::engine::gpu::{Gpu, Stream, check, query};
 use crate::engine::{Address, Memory};
 
 /// Launches that need more are not recorded, since a graph's workspace is never freed.
-const WORKSPACE_LIMIT: usize = 64 << 20;
+pub const WORKSPACE_LIMIT: usize = 64 << 20;
 
 thread_local! {
     static CAPTURING: Cell<Option<&'static Stream>> = const { Cell::new(None) };

@@ -1,6 +1,6 @@
 //! Launches the passes of the merge sort in `kernels/sort.cu`.
 
-use super::module::{Function, Grid};
+use super::module::Function;
 use super::{Cuda, embedded};
 use crate::backend::{Kernel, Launch, Task};
 use crate::base::{Device, Result};
@@ -40,22 +40,18 @@ impl Kernel for Sort {
         let bytes = rows * n * ENTRY_BYTES;
         let workspace = Memory::new(Device::Gpu(self.cuda.gpu.id), 2 * bytes)?;
         let (mut sorted, mut spare) = (workspace.address(), workspace.address() + bytes);
-        let pass = |function: &Function, items: usize, arguments: &[usize]| {
-            let words: Vec<_> = arguments.iter().map(|&word| word as u64).collect();
-            // SAFETY: each call lists its kernel's arguments, and both halves of the workspace hold
-            // an entry for every element.
-            unsafe { function.launch(Grid::covering(items), &words) }
-        };
-        pass(
-            &self.sort_runs,
-            rows * n,
-            &[launch.inputs[0], sorted, rows, n, self.descending.into()],
-        )?;
-        let mut run = RUN;
-        while run < n {
-            pass(&self.merge_runs, rows * n.div_ceil(RUN), &[sorted, spare, rows, n, k, run])?;
-            (sorted, spare, run) = (spare, sorted, 2 * run);
+        let (input, output) = (launch.inputs[0], launch.outputs[0]);
+        // SAFETY: each call lists its kernel's arguments, and both halves of the workspace hold an
+        // entry for every element.
+        unsafe {
+            let descending = self.descending.into();
+            self.sort_runs.launch_over(rows * n, &[input, sorted, rows, n, descending])?;
+            let (mut run, runs) = (RUN, rows * n.div_ceil(RUN));
+            while run < n {
+                self.merge_runs.launch_over(runs, &[sorted, spare, rows, n, k, run])?;
+                (sorted, spare, run) = (spare, sorted, 2 * run);
+            }
+            self.leading_positions.launch_over(rows * k, &[sorted, output, rows, n, k])
         }
-        pass(&self.leading_positions, rows * k, &[sorted, launch.outputs[0], rows, n, k])
     }
 }

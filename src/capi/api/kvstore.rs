@@ -1,5 +1,5 @@
 //! Key-value stores. Each function that takes numbers as keys has an `Ex` twin that takes names.
-//! Work is done in the order of the calls, so priorities have no effect.
+//! Work takes effect in the order of the calls, so priorities have none.
 
 use std::ffi::CString;
 use std::sync::Arc;

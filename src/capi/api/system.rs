@@ -78,7 +78,7 @@ fn feature_list() -> [(&'static CStr, bool); 32] {
         }};
     }
     [
-        (c"CUDA", true), (c"CUDNN", true), (c"NCCL", false), (c"CUDA_RTC", true), (c"TENSORRT", false),
+        (c"CUDA", true), (c"CUDNN", true), (c"NCCL", true), (c"CUDA_RTC", true), (c"TENSORRT", false),
         (c"CPU_SSE", has!("sse")), (c"CPU_SSE2", has!("sse2")), (c"CPU_SSE3", has!("sse3")),
         (c"CPU_SSE4_1", has!("sse4.1")), (c"CPU_SSE4_2", has!("sse4.2")), (c"CPU_SSE4A", has!("sse4a")),
         (c"CPU_AVX", has!("avx")), (c"CPU_AVX2", has!("avx2")), (c"OPENMP", false), (c"SSE", has!("sse")),

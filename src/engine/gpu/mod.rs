@@ -1,11 +1,12 @@
 //! A GPU through the driver API.
 //!
-//! Arrays are touched by the device's one compute stream alone, so a freed block can be reused at
+//! Arrays are written by the device's one compute stream alone, so a freed block can be reused at
 //! once: whatever is queued on it runs before whatever is queued later. A second stream carries
 //! copies to and from the host while that one computes.
 
 mod allocator;
 mod flag;
+pub mod nccl;
 mod progress;
 mod stream;
 mod transfer;

@@ -43,14 +43,31 @@ impl Gpu {
         Ok(())
     }
 
+    /// A checkpoint in the middle of some work, and a number for the part before it.
+    pub fn milestone(&self) -> Result<u64> {
+        let serial = self.next_serial();
+        self.checkpoint().map(|()| serial)
+    }
+
+    fn checkpoint_after(&self, serial: u64) -> Option<(u64, Arc<Event>)> {
+        lock(&self.progress.checkpoints).iter().find(|(covered, _)| *covered >= serial).cloned()
+    }
+
+    /// The first event that follows the work with this number. The device must be current.
+    pub fn event_after(&self, serial: u64) -> Result<Arc<Event>> {
+        let made = || self.compute.mark().map(Arc::new);
+        self.checkpoint_after(serial).map_or_else(made, |(_, event)| Ok(event))
+    }
+
     /// Returns once the work with this number has finished.
     pub(in crate::engine) fn wait_for(&self, serial: u64) -> Result<()> {
-        let Progress { finished, checkpoints, .. } = &self.progress;
+        let finished = &self.progress.finished;
         if finished.load(SeqCst) >= serial {
             return Ok(());
         }
-        let first = lock(checkpoints).iter().find(|(covered, _)| *covered >= serial).cloned();
-        let Some((covered, event)) = first else { return self.synchronize() };
+        let Some((covered, event)) = self.checkpoint_after(serial) else {
+            return self.synchronize();
+        };
         self.bind()?;
         event.wait().map(|()| _ = finished.fetch_max(covered, SeqCst))
     }

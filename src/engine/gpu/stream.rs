@@ -20,17 +20,23 @@ impl Stream {
     /// As in MXNet, it keeps order with CUDA's default stream, where other frameworks compute on
     /// the tensors that they share with us.
     pub(super) fn new() -> Result<Self> {
-        Self::with(CUstream_flags::CU_STREAM_DEFAULT)
+        Self::with(CUstream_flags::CU_STREAM_DEFAULT, 0)
     }
 
     /// One that keeps order with no other.
     pub fn detached() -> Result<Self> {
-        Self::with(CUstream_flags::CU_STREAM_NON_BLOCKING)
+        Self::with(CUstream_flags::CU_STREAM_NON_BLOCKING, 0)
     }
 
-    fn with(flags: CUstream_flags) -> Result<Self> {
+    /// A detached one, whose kernels go before others that are waiting for room on the device.
+    pub fn urgent() -> Result<Self> {
+        Self::with(CUstream_flags::CU_STREAM_NON_BLOCKING, -1)
+    }
+
+    fn with(flags: CUstream_flags, priority: i32) -> Result<Self> {
         // SAFETY: `query` passes a valid pointer.
-        let create = |stream| unsafe { sys::cuStreamCreate(stream, flags as u32) };
+        let create =
+            |stream| unsafe { sys::cuStreamCreateWithPriority(stream, flags as u32, priority) };
         Ok(Self(query(ptr::null_mut(), "create a stream", create)? as Address))
     }
 
@@ -49,7 +55,7 @@ impl Stream {
     }
 
     /// The end of what is queued so far.
-    pub(super) fn mark(&self) -> Result<Event> {
+    pub fn mark(&self) -> Result<Event> {
         self.record(CUevent_flags::CU_EVENT_DISABLE_TIMING)
     }
 
@@ -68,7 +74,7 @@ impl Stream {
     }
 
     /// Holds later work back until the event, which may be another device's. The host goes on.
-    pub(super) fn follow(&self, event: &Event) -> Result<()> {
+    pub fn follow(&self, event: &Event) -> Result<()> {
         // SAFETY: the stream and the event are live.
         check(unsafe { sys::cuStreamWaitEvent(self.raw(), event.raw(), 0) }, "order its work")
     }

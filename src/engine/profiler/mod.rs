@@ -166,8 +166,7 @@ pub fn set_running(is_running: bool) {
     }
 
     static AT_EXIT: Once = Once::new();
-    // SAFETY: the handler does not unwind, and the library is never unloaded.
-    AT_EXIT.call_once(|| _ = unsafe { libc::atexit(at_exit) });
+    AT_EXIT.call_once(|| super::at_exit(at_exit));
     with_profiler(|profiler| {
         (profiler.is_running, profiler.is_paused) = (is_running, false);
         profiler.has_run |= is_running;

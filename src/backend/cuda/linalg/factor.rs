@@ -90,45 +90,18 @@ impl Factor {
         unsafe {
             if self.helpers.prefers_batches(n) {
                 return self.helpers.in_batches([a], |start, count, [a]| {
-                    call!(
-                        dtype,
-                        sys::cusolverDnSpotrfBatched | sys::cusolverDnDpotrfBatched,
-                        handle,
-                        LOWER,
-                        n,
-                        a,
-                        n,
-                        status.at(start),
-                        count
-                    )
+                    call!(dtype => sys::cusolverDnSpotrfBatched | sys::cusolverDnDpotrfBatched,
+                        handle, LOWER, n, a, n, status.at(start), count)
                 });
             }
             self.each(
                 |len| {
-                    call!(
-                        dtype,
-                        sys::cusolverDnSpotrf_bufferSize | sys::cusolverDnDpotrf_bufferSize,
-                        handle,
-                        LOWER,
-                        n,
-                        a.first,
-                        n,
-                        len
-                    )
+                    call!(dtype => sys::cusolverDnSpotrf_bufferSize | sys::cusolverDnDpotrf_bufferSize,
+                        handle, LOWER, n, a.first, n, len)
                 },
                 |i, work, len| {
-                    call!(
-                        dtype,
-                        sys::cusolverDnSpotrf | sys::cusolverDnDpotrf,
-                        handle,
-                        LOWER,
-                        n,
-                        a.at(i),
-                        n,
-                        work,
-                        len,
-                        status.at(i)
-                    )
+                    call!(dtype => sys::cusolverDnSpotrf | sys::cusolverDnDpotrf,
+                        handle, LOWER, n, a.at(i), n, work, len, status.at(i))
                 },
             )
         }
@@ -143,45 +116,18 @@ impl Factor {
             if self.helpers.prefers_batches(n) {
                 let handle = self.helpers.cuda.blas()?;
                 self.helpers.in_batches([a], |start, count, [a]| {
-                    call!(
-                        dtype,
-                        blas::cublasSgetrfBatched | blas::cublasDgetrfBatched,
-                        handle,
-                        n,
-                        a,
-                        n,
-                        swaps.at(start),
-                        status.at(start),
-                        count
-                    )
+                    call!(dtype => blas::cublasSgetrfBatched | blas::cublasDgetrfBatched,
+                        handle, n, a, n, swaps.at(start), status.at(start), count)
                 })?;
             } else {
                 self.each(
                     |len| {
-                        call!(
-                            dtype,
-                            sys::cusolverDnSgetrf_bufferSize | sys::cusolverDnDgetrf_bufferSize,
-                            handle,
-                            n,
-                            n,
-                            a.first,
-                            n,
-                            len
-                        )
+                        call!(dtype => sys::cusolverDnSgetrf_bufferSize | sys::cusolverDnDgetrf_bufferSize,
+                            handle, n, n, a.first, n, len)
                     },
                     |i, work, _| {
-                        call!(
-                            dtype,
-                            sys::cusolverDnSgetrf | sys::cusolverDnDgetrf,
-                            handle,
-                            n,
-                            n,
-                            a.at(i),
-                            n,
-                            work,
-                            swaps.at(i),
-                            status.at(i)
-                        )
+                        call!(dtype => sys::cusolverDnSgetrf | sys::cusolverDnDgetrf,
+                            handle, n, n, a.at(i), n, work, swaps.at(i), status.at(i))
                     },
                 )?;
             }
@@ -200,64 +146,23 @@ impl Factor {
         unsafe {
             self.each(
                 |len| {
-                    call!(
-                        dtype,
-                        sys::cusolverDnSgeqrf_bufferSize | sys::cusolverDnDgeqrf_bufferSize,
-                        handle,
-                        m,
-                        n,
-                        a.first,
-                        m,
-                        len
-                    )
+                    call!(dtype => sys::cusolverDnSgeqrf_bufferSize | sys::cusolverDnDgeqrf_bufferSize,
+                        handle, m, n, a.first, m, len)
                 },
                 |i, work, len| {
-                    call!(
-                        dtype,
-                        sys::cusolverDnSgeqrf | sys::cusolverDnDgeqrf,
-                        handle,
-                        m,
-                        n,
-                        a.at(i),
-                        m,
-                        tau.at(i),
-                        work,
-                        len,
-                        status.at(i)
-                    )
+                    call!(dtype => sys::cusolverDnSgeqrf | sys::cusolverDnDgeqrf,
+                        handle, m, n, a.at(i), m, tau.at(i), work, len, status.at(i))
                 },
             )?;
             self.helpers.run(c"leading_rows", columns * n, &[a.first, r.first, m, n, columns])?;
             self.each(
                 |len| {
-                    call!(
-                        dtype,
-                        sys::cusolverDnSorgqr_bufferSize | sys::cusolverDnDorgqr_bufferSize,
-                        handle,
-                        m,
-                        n,
-                        n,
-                        a.first,
-                        m,
-                        tau.first,
-                        len
-                    )
+                    call!(dtype => sys::cusolverDnSorgqr_bufferSize | sys::cusolverDnDorgqr_bufferSize,
+                        handle, m, n, n, a.first, m, tau.first, len)
                 },
                 |i, work, len| {
-                    call!(
-                        dtype,
-                        sys::cusolverDnSorgqr | sys::cusolverDnDorgqr,
-                        handle,
-                        m,
-                        n,
-                        n,
-                        a.at(i),
-                        m,
-                        tau.at(i),
-                        work,
-                        len,
-                        status.at(i)
-                    )
+                    call!(dtype => sys::cusolverDnSorgqr | sys::cusolverDnDorgqr,
+                        handle, m, n, n, a.at(i), m, tau.at(i), work, len, status.at(i))
                 },
             )
         }
@@ -270,34 +175,12 @@ impl Factor {
         unsafe {
             self.each(
                 |len| {
-                    call!(
-                        dtype,
-                        sys::cusolverDnSsyevd_bufferSize | sys::cusolverDnDsyevd_bufferSize,
-                        handle,
-                        vectors,
-                        LOWER,
-                        n,
-                        a.first,
-                        n,
-                        w.first,
-                        len
-                    )
+                    call!(dtype => sys::cusolverDnSsyevd_bufferSize | sys::cusolverDnDsyevd_bufferSize,
+                        handle, vectors, LOWER, n, a.first, n, w.first, len)
                 },
                 |i, work, len| {
-                    call!(
-                        dtype,
-                        sys::cusolverDnSsyevd | sys::cusolverDnDsyevd,
-                        handle,
-                        vectors,
-                        LOWER,
-                        n,
-                        a.at(i),
-                        n,
-                        w.at(i),
-                        work,
-                        len,
-                        status.at(i)
-                    )
+                    call!(dtype => sys::cusolverDnSsyevd | sys::cusolverDnDsyevd,
+                        handle, vectors, LOWER, n, a.at(i), n, w.at(i), work, len, status.at(i))
                 },
             )
         }
@@ -311,37 +194,13 @@ impl Factor {
         unsafe {
             self.each(
                 |len| {
-                    call!(
-                        dtype,
-                        sys::cusolverDnSgesvd_bufferSize | sys::cusolverDnDgesvd_bufferSize,
-                        handle,
-                        m,
-                        n,
-                        len
-                    )
+                    call!(dtype => sys::cusolverDnSgesvd_bufferSize | sys::cusolverDnDgesvd_bufferSize,
+                        handle, m, n, len)
                 },
                 |i, work, len| {
                     cuda.gpu.compute.copy(spoiled, a.at(i), a.matrix_bytes)?;
-                    call!(
-                        dtype,
-                        sys::cusolverDnSgesvd | sys::cusolverDnDgesvd,
-                        handle,
-                        thin,
-                        thin,
-                        m,
-                        n,
-                        spoiled,
-                        m,
-                        s.at(i),
-                        a.at(i),
-                        m,
-                        vt.at(i),
-                        n,
-                        work,
-                        len,
-                        unconverged,
-                        status.at(i)
-                    )
+                    call!(dtype => sys::cusolverDnSgesvd | sys::cusolverDnDgesvd,
+                        handle, thin, thin, m, n, spoiled, m, s.at(i), a.at(i), m, vt.at(i), n, work, len, unconverged, status.at(i))
                 },
             )
         }

@@ -63,14 +63,8 @@ impl Kernel for Fourier {
         unsafe {
             self.cuda.gpu.compute.copy(data, launch.inputs[0], bytes)?;
             sys::cufftSetWorkArea(self.plan, workspace.address() as _).check()?;
-            call!(
-                dtype,
-                sys::cufftExecC2C | sys::cufftExecZ2Z,
-                self.plan,
-                data,
-                data,
-                self.direction
-            )?;
+            call!(dtype => sys::cufftExecC2C | sys::cufftExecZ2Z,
+                self.plan, data, data, self.direction)?;
             if is_aligned { Ok(()) } else { self.cuda.gpu.compute.copy(output, data, bytes) }
         }
     }

@@ -3,7 +3,7 @@
 /// Calls the float32 or the float64 form of a routine, and gives its status as a `Result`.
 /// Addresses and sizes are cast to whatever the routine takes.
 macro_rules! call {
-    ($dtype:expr, $single:path | $double:path, $($argument:expr),+ $(,)?) => {
+    ($dtype:expr => $single:path | $double:path, $($argument:expr),+ $(,)?) => {
         super::Status::check(match $dtype {
             crate::base::DType::F64 => $double($($argument as _),+),
             _ => $single($($argument as _),+),
@@ -24,7 +24,7 @@ use cudarc::cufft::sys as fft;
 use cudarc::cusolver::sys as solver;
 use once_cell::sync::OnceCell;
 
-use super::module::{Function, Grid};
+use super::module::Function;
 use super::{Cuda, embedded};
 use crate::backend::{self, Kernel, Launch, Task};
 use crate::base::{Device, Result, ensure};
@@ -145,9 +145,8 @@ impl Helpers {
     /// These must be the kernel's arguments.
     unsafe fn run(&self, name: &CStr, items: usize, arguments: &[usize]) -> Result<()> {
         let (_, function) = self.functions.iter().find(|f| f.0 == name).expect("it is listed");
-        let words: Vec<_> = arguments.iter().map(|&word| word as u64).collect();
         // SAFETY: by the contract above.
-        unsafe { function.launch(Grid::covering(items), &words) }
+        unsafe { function.launch_over(items, arguments) }
     }
 
     /// Whether a batched routine beats a call for each matrix, whose longest side is given.

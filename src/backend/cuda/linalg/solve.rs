@@ -45,42 +45,13 @@ impl Kernel for Solve {
             self.helpers.cuda.gpu.compute.copy(x.first, launch.inputs[1], self.result.bytes())?;
             if self.helpers.prefers_batches(n.max(k)) {
                 return self.helpers.in_batches([a, x], |_, count, [a, x]| {
-                    call!(
-                        dtype,
-                        sys::cublasStrsmBatched | sys::cublasDtrsmBatched,
-                        handle,
-                        side,
-                        fill,
-                        plain,
-                        diagonal,
-                        k,
-                        n,
-                        one,
-                        a,
-                        n,
-                        x,
-                        k,
-                        count
-                    )
+                    call!(dtype => sys::cublasStrsmBatched | sys::cublasDtrsmBatched,
+                        handle, side, fill, plain, diagonal, k, n, one, a, n, x, k, count)
                 });
             }
             (0..batch).try_for_each(|i| {
-                call!(
-                    dtype,
-                    sys::cublasStrsm_v2 | sys::cublasDtrsm_v2,
-                    handle,
-                    side,
-                    fill,
-                    plain,
-                    diagonal,
-                    k,
-                    n,
-                    one,
-                    a.at(i),
-                    n,
-                    x.at(i),
-                    k
-                )
+                call!(dtype => sys::cublasStrsm_v2 | sys::cublasDtrsm_v2,
+                    handle, side, fill, plain, diagonal, k, n, one, a.at(i), n, x.at(i), k)
             })
         }
     }

@@ -1,0 +1,85 @@
+//! What one worker says to the others: which steps it has reached, and its arrays for those.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
+use super::message::{self, Message};
+use super::nccl;
+use crate::base::{Result, ensure};
+use crate::engine::gpu;
+use crate::engine::mpi::Mpi;
+use crate::tensor::{Ring, Tensor, Value};
+
+pub struct Link {
+    pub mpi: Mpi,
+    /// Tried for at the first arrays that all the workers have on GPUs.
+    ring: Option<Option<Ring>>,
+}
+
+/// For a message that every worker has on a GPU, its place in the order of sending.
+pub type Turn = Option<u64>;
+
+impl Link {
+    pub fn new(mpi: Mpi) -> Self {
+        Self { mpi, ring: None }
+    }
+
+    pub fn has_ring(&self) -> bool {
+        matches!(self.ring, Some(Some(_)))
+    }
+
+    /// Takes what each of this worker's steps does, and sends. Gives a turn for each of those that
+    /// all have queued alike, and whether the next ones differ.
+    pub fn compare(&mut self, steps: &[(&str, Option<&Message>)]) -> Result<(Vec<Turn>, bool)> {
+        ensure!(self.mpi.is_running(), "MPI has been finalised");
+        let reached = self.gather(&[steps.len()])?.into_iter().min().unwrap_or(0);
+        let describe = |(what, message): &(&str, Option<&Message>)| {
+            let on_gpu = message.and_then(|message| message.on_gpu.as_ref());
+            [FxBuildHasher.hash_one(what), on_gpu.map_or(0, |it| it.storage().last_write().max(1))]
+        };
+        let all = self.gather(&steps[..reached].iter().map(describe).collect::<Vec<_>>())?;
+        // Arrays are sent in the order in which worker 0 finishes them.
+        let turn = |step: usize| {
+            let ([digest, written], each) = (all[step], all[step..].iter().step_by(reached));
+            let is_agreed = each.clone().all(|[other, _]| *other == digest);
+            is_agreed.then(|| each.clone().all(|[_, written]| *written > 0).then_some(written))
+        };
+        let turns: Vec<_> = (0..reached).map_while(turn).collect();
+        let is_disputed = turns.len() < reached;
+        Ok((turns, is_disputed))
+    }
+
+    fn gather<T: bytemuck::Pod>(&mut self, own: &[T]) -> Result<Vec<T>> {
+        Ok(bytemuck::pod_collect_to_vec(&self.mpi.gather(bytemuck::cast_slice(own).into())?))
+    }
+
+    /// Each message's combination with those of the other workers.
+    pub fn exchange(&mut self, messages: Vec<(Message, Turn)>) -> Result<Vec<Value>> {
+        let mut direct: Vec<_> = (messages.iter().enumerate())
+            .filter_map(|(at, (message, turn))| Some(((*turn)?, at, message.on_gpu.as_ref()?)))
+            .collect();
+        direct.sort_by_key(|(turn, ..)| *turn);
+        let terms: Vec<_> = direct.iter().map(|(.., term)| *term).collect();
+        let mut results = vec![None; messages.len()];
+        for ((_, at, _), sum) in direct.iter().zip(self.sums_on_gpus(&terms)?) {
+            results[*at] = Some(Value::from(sum));
+        }
+
+        let rest = messages.into_iter().zip(&results).filter(|(_, result)| result.is_none());
+        let mut rest: Vec<_> = rest.map(|((message, _), _)| message).collect();
+        rest.iter_mut().try_for_each(Message::download)?;
+        let mut rest = message::exchange(&mut self.mpi, &rest)?.into_iter();
+        Ok(results.into_iter().filter_map(|result| result.or_else(|| rest.next())).collect())
+    }
+
+    /// None at all without NCCL.
+    fn sums_on_gpus(&mut self, terms: &[&Tensor]) -> Result<Vec<Tensor>> {
+        let Some(first) = terms.first() else { return Ok(Vec::new()) };
+        if self.ring.is_none() {
+            let gpu = gpu::get(first.context().codes().1 as usize)?;
+            self.ring = Some(nccl::connect(&mut self.mpi, gpu)?);
+        }
+        self.ring.iter_mut().flatten().next().map_or(Ok(Vec::new()), |ring| ring.sums(terms))
+    }
+}
