@@ -20,6 +20,8 @@ from . import libraries
 from .race.jobs import STATE, WIDTH
 
 LENGTHS = range(8, 129)
+# The calls with one length after which it has its plan for good, and on a GPU its CUDA graphs.
+SETTLED_AFTER = 5
 FIRST_RESULT = """
 import time
 from benches.race.gluon_side import MODELS, mx
@@ -64,12 +66,11 @@ def changing_lengths(name: str, step: Callable[[int], Any]) -> None:
 
     random = np.random.RandomState(0)
     seconds(LENGTHS.stop)
-    first, later = (sum(map(seconds, random.permutation(LENGTHS))) for _ in range(2))
-    fixed = sum([seconds(length), seconds(length)][1] for length in LENGTHS)
-    print(
-        f"{name}, {len(LENGTHS)} lengths: {later / fixed:.2f} times the time of fixed ones", end=""
-    )
-    print(f" ({1e3 * fixed / len(LENGTHS):.3g} ms), and {first / fixed:.2f} on first meeting each")
+    passes = [sum(map(seconds, random.permutation(LENGTHS))) for _ in range(SETTLED_AFTER + 1)]
+    fixed = sum([seconds(length) for _ in range(SETTLED_AFTER + 1)][-1] for length in LENGTHS)
+    ratios = ", ".join(f"{each / fixed:.2f}" for each in passes)
+    milliseconds = 1e3 * fixed / len(LENGTHS)
+    print(f"{name}, each pass over {len(LENGTHS)} lengths: {ratios} times {milliseconds:.3g} ms")
 
 
 def sequences(device: str) -> None:
