@@ -43,7 +43,13 @@ def read(array):
     shape = array.shape
     if shape is None or not 0 < math.prod(shape) <= LARGEST_READ:
         return np.array(shape or ())
-    return (array.astype("float32") if np.dtype(array.dtype).kind == "V" else array).asnumpy()
+    array = array.astype("float32") if np.dtype(array.dtype).kind == "V" else array
+    try:
+        return array.asnumpy()
+    except MemoryError:
+        # NumPy shares the limit with the library's pool.
+        mx.cpu().empty_cache()
+        return array.asnumpy()
 
 
 def is_float(array):
