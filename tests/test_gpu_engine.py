@@ -262,7 +262,7 @@ def test_sizes_are_64_bit():
 
 @pytest.mark.parametrize("dtype", ["float16", "float32"])
 def test_a_large_convolution_of_few_channels(dtype):
-    """Its channels are padded, which must not spread the infinity."""
+    """Padding its channels must not spread the infinity. cuDNN can lose a negative one."""
 
     def results(device):
         x, w = (nd.array(noise(*it), device, dtype) for it in [(8, 3, 224, 224), (16, 3, 7, 7)])
