@@ -115,12 +115,13 @@ def test_inverses_and_determinants(batch, n, dtype):
 
 
 @each_dtype
-@pytest.mark.parametrize(("batch", "n"), STACKS)
+@pytest.mark.parametrize(("batch", "n"), [*STACKS, (1, 520)])
 def test_real_eigenvalues_of_general_matrices(batch, n, dtype):
     basis, want = normal(batch, n, n) / (4 * n**0.5) + np.eye(n), np.arange(n) - 2.5
     a = (basis * want @ np.linalg.inv(basis)).astype(dtype)
     w, v = call("_npi_eig", a)
     assert_rebuilds(np.sort(w), want)
+    assert_rebuilds(np.sort(call("_npi_eigvals", a)[0]), want)
     assert_rebuilds(v * w[:, None], a @ v)
     assert_close(np.linalg.norm(v, axis=1), np.ones((batch, n)), tolerance=PRECISION[dtype])
 

@@ -37,7 +37,9 @@ pub fn kernel(kind: Factorization, input: &Type) -> Body {
         (Factorization::SymmetricEigen, _) => {
             stacked(kind, shape, |a, out| scaled(a, out, symmetric_eigen))
         }
-        (Factorization::Eigen, _) => stacked(kind, shape, |a, out| scaled(a, out, real_eigen)),
+        (Factorization::Eigen | Factorization::Eigenvalues, _) => {
+            stacked(kind, shape, |a, out| scaled(a, out, real_eigen))
+        }
         (Factorization::Svd, _) => stacked(kind, shape, |a, out| scaled(a, out, thin_svd)),
     }
 }
@@ -101,7 +103,7 @@ fn pivoted_lu<T: Real + RealField>(a: MatRef<T>, factors: &mut [MatMut<T>]) -> R
 }
 
 /// Factors the matrix at a scale near 1, which `faer`'s thresholds assume and where squares neither
-/// overflow nor vanish. The second factor takes the scale back.
+/// overflow nor vanish. The second factor takes the scale back, or else the only one.
 fn scaled(a: MatRef<f64>, factors: &mut [MatMut<f64>], method: Method<f64>) -> Result<bool> {
     let elements = || a.col_iter().flat_map(|column| column.iter());
     let largest = elements().fold(f64::MIN_POSITIVE, |largest, x| largest.max(x.abs()));
@@ -109,7 +111,7 @@ fn scaled(a: MatRef<f64>, factors: &mut [MatMut<f64>], method: Method<f64>) -> R
     let mut unit = heap::zeros(a.nrows() * a.ncols())?;
     unit.iter_mut().zip(elements()).for_each(|(unit, x)| *unit = x / scale);
     let done = method(MatRef::from_column_major_slice(&unit, a.nrows(), a.ncols()), factors)?;
-    factors[1]
+    factors[1.min(factors.len() - 1)]
         .as_mut()
         .col_iter_mut()
         .flat_map(|column| column.iter_mut())
@@ -170,23 +172,17 @@ fn symmetric_eigen(a: MatRef<f64>, factors: &mut [MatMut<f64>]) -> Result<bool> 
 }
 
 fn real_eigen(a: MatRef<f64>, factors: &mut [MatMut<f64>]) -> Result<bool> {
-    let [v, w] = factors else { unreachable!("there are vectors and values") };
-    let (n, [left, right]) = (a.nrows(), [ComputeEigenvectors::No, ComputeEigenvectors::Yes]);
+    let (w, vectors) = factors.split_last_mut().expect("there are values");
+    let (n, v) = (a.nrows(), vectors.first_mut().map(MatMut::as_mut));
+    let wanted = if v.is_some() { ComputeEigenvectors::Yes } else { ComputeEigenvectors::No };
     let mut imaginary = heap::zeros(n)?;
-    let size = evd::evd_scratch::<f64>(n, left, right, Par::Seq, Default::default());
+    let mut params: evd::EvdParams = faer::Auto::<f64>::auto();
+    // Below this the blocked iteration is the slower, though `faer` would start it at 75.
+    params.schur.blocking_threshold = 500;
+    let size = evd::evd_scratch::<f64>(n, ComputeEigenvectors::No, wanted, Par::Seq, params.into());
     let converged = with_scratch(size, |stack| {
         let (real, imaginary) = (diagonal(w), DiagMut::from_slice_mut(&mut imaginary));
-        evd::evd_real(
-            a,
-            real,
-            imaginary,
-            None,
-            Some(v.as_mut()),
-            Par::Seq,
-            stack,
-            Default::default(),
-        )
-        .is_ok()
+        evd::evd_real(a, real, imaginary, None, v, Par::Seq, stack, params.into()).is_ok()
     })?;
     // Rounding can split a repeated eigenvalue into a pair with tiny imaginary parts.
     let rounding = 8.0 * n as f64 * f64::EPSILON;

@@ -16,8 +16,8 @@ pub fn shares(prim: Linalg, inputs: &[Val], y: Val, g: Val) -> Vec<Val> {
         }
         Linalg::Factor(kind) => {
             let rule = match kind {
-                // `Lu` passes its gradients around the factors.
-                Factorization::Lu => return Vec::new(),
+                // Their users pass gradients around the factors.
+                Factorization::Lu | Factorization::Eigenvalues => return Vec::new(),
                 Factorization::Cholesky => cholesky,
                 Factorization::Qr => qr,
                 Factorization::SymmetricEigen => symmetric_eigen,

@@ -39,6 +39,8 @@ pub enum Factorization {
     /// `V` and a row `w`, both real, with `A V = V diag(w)`. The columns have any length, so
     /// only float64 will do.
     Eigen,
+    /// That `w` alone, in any order. It has no gradient.
+    Eigenvalues,
     /// `U`, a descending row `s` and `Vᵀ`, with `A = U diag(s) Vᵀ`.
     Svd,
 }
@@ -68,6 +70,7 @@ impl Factorization {
             Self::Lu => vec![[n, n], [n, 1], [1, 1]],
             Self::Qr => vec![[m, n], [n, n]],
             Self::SymmetricEigen | Self::Eigen => vec![[n, n], [1, n]],
+            Self::Eigenvalues => vec![[1, n]],
             Self::Svd => vec![[m, n], [1, n], [n, n]],
         }
     }
@@ -87,7 +90,9 @@ impl Factorization {
         match self {
             Self::Lu | Self::Qr => None,
             Self::Cholesky => Some(err!("a matrix is not positive definite")),
-            Self::Eigen => Some(err!("a matrix has eigenvalues that are not real")),
+            Self::Eigen | Self::Eigenvalues => {
+                Some(err!("a matrix has eigenvalues that are not real"))
+            }
             Self::SymmetricEigen | Self::Svd => Some(err!("the decomposition did not converge")),
         }
     }
@@ -133,7 +138,7 @@ impl Val {
     }
 
     /// This value, with its gradient handed to `original` as it is.
-    fn standing_for(self, original: Val) -> Val {
+    pub fn standing_for(self, original: Val) -> Val {
         self.with_gradient(&[original], |_, _, g| vec![Some(g)])
     }
 }

@@ -122,7 +122,7 @@ fn register_eigen(registry: &mut Registry) {
             "_npi_eigvals",
             "Each matrix's eigenvalues, which must be real.",
             "nn -> n",
-            |_: &NoParams, x| eigen(x[0])[..1].into(),
+            |_: &NoParams, x| vec![eigenvalues(x[0])],
         )
         .dtypes(promoted),
     );
@@ -160,4 +160,14 @@ fn symmetric_eigen(matrices: Val, triangle: Triangle) -> [Val; 2] {
 fn eigen(matrices: Val) -> [Val; 2] {
     let [vectors, values] = matrices.cast(DType::F64).factor(Factorization::Eigen);
     [values, vectors * column_signs(vectors) / super::norm::of_vectors(vectors, &[1], 2.0)]
+}
+
+/// Only a gradient needs the vectors. It reaches each value of that factorisation by its rank.
+fn eigenvalues(matrices: Val) -> Val {
+    let (batch, n) = (matrices.dim(0), matrices.dim(1));
+    let [alone] = matrices.cast(DType::F64).factor(Factorization::Eigenvalues);
+    let [values, with_vectors] = [alone, eigen(matrices)[0]].map(|it| it.reshape(&[batch, n]));
+    let order = |rows: Val| rows.arg_sort(n, false);
+    let positions = order(with_vectors).take_from_rows(order(order(values)));
+    values.standing_for(with_vectors.take_from_rows(positions)).reshape(&alone.shape())
 }

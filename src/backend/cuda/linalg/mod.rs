@@ -35,7 +35,9 @@ pub fn kernel(cuda: &'static Cuda, prim: Linalg, task: Task) -> Result<Box<dyn K
     let input = &task.inputs[0].ty;
     Ok(match prim {
         // cuSOLVER has nothing for it before CUDA 12.6.
-        Linalg::Factor(Factorization::Eigen) => Box::new(OnHost::new(cuda, task)?),
+        Linalg::Factor(Factorization::Eigen | Factorization::Eigenvalues) => {
+            Box::new(OnHost::new(cuda, task)?)
+        }
         Linalg::Factor(kind) => Box::new(factor::Factor::new(cuda, kind, input)?),
         Linalg::Solve(triangle) => Box::new(solve::Solve::new(cuda, triangle, &task.output)?),
         Linalg::Fourier { inverse } => Box::new(fourier::Fourier::new(cuda, inverse, input)?),
