@@ -12,6 +12,7 @@ pub trait Special: Copy {
     fn logarithm_1p(self) -> Self;
     fn hyperbolic_tangent(self) -> Self;
     fn error_function(self) -> Self;
+    fn inverse_error_function(self) -> Self;
 }
 
 impl Special for f64 {
@@ -42,6 +43,35 @@ impl Special for f64 {
     fn error_function(self) -> Self {
         libm::erf(self)
     }
+
+    fn inverse_error_function(self) -> Self {
+        inverse_erf(self)
+    }
+}
+
+/// Winitzki's approximation, which up to three steps of Halley's method take to full precision.
+fn inverse_erf(y: f64) -> f64 {
+    use std::f64::consts::{FRAC_2_PI, FRAC_2_SQRT_PI};
+    const FIT: f64 = 0.147;
+    let size = y.abs();
+    if size == 1.0 {
+        return y * f64::INFINITY;
+    }
+    let log = ((1.0 - size) * (1.0 + size)).ln().min(0.0);
+    let middle = FRAC_2_PI / FIT + log / 2.0;
+    let mut x =
+        if size < 1.0 { ((middle * middle - log / FIT).sqrt() - middle).sqrt() } else { f64::NAN };
+    for _ in 0..3 {
+        // Near 1, only the complement keeps its digits.
+        let excess = if size < 0.5 { libm::erf(x) - size } else { 1.0 - size - libm::erfc(x) };
+        let step = excess / (FRAC_2_SQRT_PI * (-x * x).exp() + x * excess);
+        x -= step;
+        // Each step triples the digits.
+        if step.abs() < 1e-7 * x {
+            break;
+        }
+    }
+    x.copysign(y)
 }
 
 /// ln 2 in two parts; the first has few enough bits that its multiples are exact.
@@ -179,6 +209,17 @@ impl Special for f32 {
         let far = 1.0 - (polynomial(x - 2.0, ERF_FAR) - x * x).exponential();
         if x < 1.0 { near } else { far }.copysign(self)
     }
+
+    /// Within 4 ULP.
+    #[inline(always)]
+    fn inverse_error_function(self) -> Self {
+        // After Giles: the result over x is smooth in w, and far out in its root. Both are fitted.
+        let w = -((1.0 - self) * (1.0 + self)).logarithm();
+        let (near, far) =
+            (polynomial(w - 2.5, ERFINV_NEAR), polynomial(w.sqrt() - 3.0, ERFINV_FAR));
+        let far = if w < f32::INFINITY { far } else { w };
+        self * if w < 5.0 { near } else { far }
+    }
 }
 
 const ERF_NEAR: [f32; 7] = [
@@ -200,10 +241,34 @@ const ERF_FAR: [f32; 8] = [
     0.00014064925,
     -1.9245019e-05,
 ];
+const ERFINV_NEAR: [f32; 10] = [
+    1.5014094,
+    0.24664028,
+    -0.0041773883,
+    -0.0012527253,
+    0.00021834589,
+    -4.9730697e-06,
+    -3.463093e-06,
+    4.6826696e-07,
+    2.32648e-08,
+    -8.941413e-09,
+];
+const ERFINV_FAR: [f32; 10] = [
+    2.8329768,
+    1.0016751,
+    0.009445821,
+    -0.0076394863,
+    0.0056820493,
+    -0.0035862671,
+    0.0014988163,
+    -7.879152e-05,
+    -0.000321172,
+    0.0001309703,
+];
 
 #[cfg(test)]
 mod tests {
-    use super::Special;
+    use super::{Special, inverse_erf};
 
     fn assert_within(ulps: f64, ours: fn(f32) -> f32, exact: fn(f64) -> f64) {
         let specials = [0.0, -0.0, 1.0, -1.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
@@ -244,5 +309,14 @@ mod tests {
         assert_within(3.0, f32::logarithm_1p, f64::ln_1p);
         assert_within(4.0, f32::hyperbolic_tangent, f64::tanh);
         assert_within(4.0, f32::error_function, libm::erf);
+        assert_within(4.0, f32::inverse_error_function, inverse_erf);
+    }
+
+    #[test]
+    fn inverse_erf_is_accurate_at_both_ends() {
+        for small in (1..53).map(|bits| 0.5f64.powi(bits)) {
+            assert!((libm::erf(inverse_erf(-small)) / -small - 1.0).abs() < 1e-15, "at {small}");
+            assert!((libm::erfc(inverse_erf(1.0 - small)) / small - 1.0).abs() < 1e-13, "{small}");
+        }
     }
 }

@@ -217,7 +217,7 @@ functions! {
         grad(_, g): g * ((-a.square()).exp() * FRAC_2_SQRT_PI);
     }
     Erfinv(a) {
-        float: special::inverse_erf(a as _) as T, "erfinv(a)";
+        float: a.inverse_error_function(), "erfinv(a)";
         grad(y, g): g * (y.square().exp() / FRAC_2_SQRT_PI);
     }
     Gamma(a) {

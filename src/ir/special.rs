@@ -1,6 +1,4 @@
-//! The scalar functions that `libm` lacks. `kernels/functions.cuh` has their CUDA forms.
-
-use std::f64::consts::{FRAC_2_PI, FRAC_2_SQRT_PI};
+//! The polygamma functions, which `libm` lacks. `kernels/functions.cuh` has their CUDA form.
 
 /// The derivative of ln Γ of order `order + 1`, so that order 0 is the digamma function.
 pub fn polygamma(x: f64, order: f64) -> f64 {
@@ -44,30 +42,6 @@ fn hurwitz_zeta(s: f64, mut x: f64) -> f64 {
     total
 }
 
-/// Winitzki's approximation, which up to three steps of Halley's method take to full precision.
-pub fn inverse_erf(y: f64) -> f64 {
-    const FIT: f64 = 0.147;
-    let size = y.abs();
-    if size == 1.0 {
-        return y * f64::INFINITY;
-    }
-    let log = ((1.0 - size) * (1.0 + size)).ln().min(0.0);
-    let middle = FRAC_2_PI / FIT + log / 2.0;
-    let mut x =
-        if size < 1.0 { ((middle * middle - log / FIT).sqrt() - middle).sqrt() } else { f64::NAN };
-    for _ in 0..3 {
-        // Near 1, only the complement keeps its digits.
-        let excess = if size < 0.5 { libm::erf(x) - size } else { 1.0 - size - libm::erfc(x) };
-        let step = excess / (FRAC_2_SQRT_PI * (-x * x).exp() + x * excess);
-        x -= step;
-        // Each step triples the digits.
-        if step.abs() < 1e-7 * x {
-            break;
-        }
-    }
-    x.copysign(y)
-}
-
 #[cfg(test)]
 mod tests {
     use std::f64::consts::{LN_2, PI};
@@ -86,14 +60,6 @@ mod tests {
             (-0.5, 2.0, 16.0 - 14.0 * apery),
         ] {
             assert!((polygamma(x, order) - want).abs() < 1e-13, "order {order} at {x}");
-        }
-    }
-
-    #[test]
-    fn inverse_erf_is_accurate_at_both_ends() {
-        for small in (1..53).map(|bits| 0.5f64.powi(bits)) {
-            assert!((libm::erf(inverse_erf(-small)) / -small - 1.0).abs() < 1e-15, "at {small}");
-            assert!((libm::erfc(inverse_erf(1.0 - small)) / small - 1.0).abs() < 1e-13, "{small}");
         }
     }
 }
