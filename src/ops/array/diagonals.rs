@@ -92,13 +92,14 @@ fn plane(rows: i32, columns: i32, rank: usize) -> Result<[usize; 2]> {
 
 /// Diagonal `k` of the matrices on two axes, as the last axis.
 pub fn diagonal(x: Val, plane: [usize; 2], k: i32) -> Val {
-    let mut order: Axes = (0..x.rank()).filter(|axis| !plane.contains(axis)).collect();
-    let (last, [rows, columns]) = (order.len(), plane.map(|axis| x.dim(axis)));
-    let mut flat = shape::permuted(&x.shape(), &order);
-    flat.push(rows * columns);
-    order.extend(plane);
-    let region = Region::along(&flat, last, span(rows, columns, k.into()));
-    x.permute(&order).reshape(&flat).slice(&region)
+    // The plane stays where its first axis is, so that adjacent axes need no copy either way.
+    let (at, k) =
+        if plane[0] < plane[1] { (plane[0], k.into()) } else { (plane[1], -i64::from(k)) };
+    let x = x.move_axis(plane[0].max(plane[1]), at + 1);
+    let (mut flat, [rows, columns]) = (x.shape(), [x.dim(at), x.dim(at + 1)]);
+    flat[at] *= flat.remove(at + 1);
+    let region = Region::along(&flat, at, span(rows, columns, k));
+    x.reshape(&flat).slice(&region).move_axis(at, flat.len() - 1)
 }
 
 /// The smallest square matrix that has a vector as diagonal `k`.
