@@ -64,6 +64,8 @@ impl Step {
 struct Queue {
     link: Link,
     steps: VecDeque<Step>,
+    /// How many of those are shared, and the bytes that they send.
+    load: (usize, usize),
     /// Why no step can be shared any more.
     failure: Option<Error>,
     /// Whether the others know of that too.
@@ -82,8 +84,13 @@ pub fn get() -> Result<Option<&'static Workers>> {
     let start = |mpi: Mpi| {
         engine::at_exit(end);
         let (rank, count, process) = (mpi.rank, mpi.size, std::process::id());
-        let queue =
-            Queue { link: Link::new(mpi), steps: VecDeque::new(), failure: None, is_agreed: true };
+        let queue = Queue {
+            link: Link::new(mpi),
+            steps: VecDeque::new(),
+            load: (0, 0),
+            failure: None,
+            is_agreed: true,
+        };
         Workers { rank, count, process, queue: Mutex::new(queue) }
     };
     // MPI may start a process, and waits for the other workers.
@@ -172,11 +179,13 @@ impl Workers {
         // Whichever thread settles it, the action runs with this one's shape semantics.
         let numpy = mode::is_numpy();
         let action = move |value| mode::with_numpy(numpy, || computing(false, || action(value)));
-        queue.steps.push_back(Step { kind, action: Box::new(action) });
+        let step = Step { kind, action: Box::new(action) };
+        queue.load.0 += usize::from(step.what().is_some());
+        queue.load.1 += step.message().map_or(0, Message::bytes);
+        queue.steps.push_back(step);
         IS_UNSETTLED.store(true, Ordering::Release);
-        let bytes: usize = queue.steps.iter().filter_map(Step::message).map(Message::bytes).sum();
-        let is_full = bytes >= BUCKET_BYTES || queue.shared().count() >= BUCKET_STEPS;
-        if is_full { queue.settle() } else { Ok(()) }
+        let (steps, bytes) = queue.load;
+        if steps >= BUCKET_STEPS || bytes >= BUCKET_BYTES { queue.settle() } else { Ok(()) }
     }
 
     fn lock(&self) -> Result<MutexGuard<'_, Queue>> {
@@ -191,10 +200,6 @@ impl Workers {
 }
 
 impl Queue {
-    fn shared(&self) -> impl Iterator<Item = &String> {
-        self.steps.iter().filter_map(Step::what)
-    }
-
     fn settle(&mut self) -> Result<()> {
         struct Settling;
 
@@ -207,6 +212,7 @@ impl Queue {
 
         let (_settling, mut outcome) = (Settling, Ok(()));
         IS_SETTLING.set(true);
+        self.load = (0, 0);
         while !self.steps.is_empty() && self.failure.is_none() {
             match self.round() {
                 Ok(ours) => outcome = outcome.and(ours),
