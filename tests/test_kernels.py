@@ -4,6 +4,7 @@ import itertools
 import os
 import subprocess
 import sys
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ import pytest
 from support.compare import assert_equal, error_relative_to_largest
 from support.frontend import mx, nd
 from support.networks import noise
+from support.oracle import in_new_process
+from support.profiling import profiled
 
 # Batch, channels, height, width, filters, groups, kernel, stride, padding and dilation.
 CONVOLUTIONS = [
@@ -25,6 +28,14 @@ CONVOLUTIONS = [
     (2, 117, 20, 23, 117, 117, 3, 1, 1, 1),
     (1, 37, 33, 30, 37, 37, 5, 2, 4, 2),
     (1, 16, 4, 3, 16, 16, 7, 1, 3, 1),
+]
+# The data's shape; then each layer's filters, groups, kernel, stride, padding and dilation.
+CHAINS = [
+    [(1, 3, 200, 90), (32, 1, 3, 2, 1, 1), (32, 32, 3, 1, 1, 1), (37, 1, 1, 1, 0, 1)],
+    [(5, 9, 47, 31), (83, 1, 1, 1, 0, 1), (83, 83, 5, 2, 4, 2), (9, 1, 1, 1, 0, 1)],
+    [(4, 8, 70, 41), (24, 2, 3, 1, 0, 1), (24, 4, 2, 3, 0, 1)],
+    [(2, 8, 300, 30), (12, 1, 1, 1, 0, 1), (12, 12, 1, 1, 3, 1), (12, 12, 3, 1, 5, 1)],
+    [(700, 8, 3, 5), (70, 1, 1, 1, 0, 1), (8, 1, 3, 1, 1, 1)],
 ]
 
 
@@ -74,6 +85,35 @@ def test_convolution_with_an_epilogue(groups):
     (got,) = (y + data).clip(-1, 9).eval(x=nd.array(x), w=nd.array(w), bias=nd.array(bias))
     want = convolved(x, w, x, groups, 1, 1, 1)[0] + bias[:, None, None] + x
     assert np.abs(got.asnumpy() - want.clip(-1, 9)).max() < 5e-6 * np.abs(want).max()
+
+
+def chained(F, x, layers, arrays):
+    y = x
+    for filters, groups, *window in layers:
+        options = dict(zip(("kernel", "stride", "pad", "dilate"), zip(window, window)))
+        operands = next(arrays), next(arrays)
+        y = F.Convolution(y.clip(-1, 2), *operands, num_filter=filters, num_group=groups, **options)
+    return y + next(arrays)
+
+
+def check_chains(trace):
+    for dtype, (shape, *layers) in itertools.product(("float32", "float64"), CHAINS):
+        variables = (mx.sym.var(f"v{at}") for at in itertools.count())
+        last = chained(mx.sym, next(variables), layers, variables)
+        result = last.get_children()[0].infer_shape(v0=shape)
+        shapes = enumerate([*result[0], *result[1]])
+        x, *arrays = [nd.array(noise(*it, seed=at), dtype=dtype) for at, it in shapes]
+        with profiled(trace) as profile:
+            got = nd.CachedOp(last)(x, *arrays)
+        starts = Counter(it.start for it in profile.slices("Convolution"))
+        assert max(starts.values()) > 1, f"no two of {layers} share a kernel"
+        assert_equal(got, chained(nd, x, layers, iter(arrays)), str(layers))
+
+
+@pytest.mark.parametrize("threads", ["1", "3"])
+def test_convolutions_in_a_chain(threads, tmp_path):
+    """Which are chained depends on the number of threads."""
+    in_new_process(check_chains, tmp_path / "trace.json", OMP_NUM_THREADS=threads)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])

@@ -8,6 +8,7 @@ import pytest
 
 from support.frontend import MXNetError, mx, nd
 from support.networks import classifier_block, noise
+from support.processes import assert_works_in_a_child
 from support.profiling import Profile, profiled
 
 profiler = mx.profiler
@@ -55,6 +56,15 @@ def test_fused_operators_are_each_named(profiling, device, training):
     nodes = {it.args["node"] for it in profile.slices("Convolution")}
     assert nodes == {"net_conv0_fwd", "net_conv1_fwd"}
     assert any("BatchNorm" in it.args.get("fused", "") for it in profile.slices("Activation"))
+
+
+def test_a_kernel_is_not_named_after_the_layer_that_follows_it(profiling):
+    net, images = classifier_block(), nd.array(noise(2, 3, 8, 8))
+    net.hybridize()
+    with profiling() as profile:
+        net(images)
+    (activation,) = profile.slices("Activation")
+    assert activation.args["fused"] == "Convolution + BatchNorm + Activation"
 
 
 def test_a_fused_kernels_time_is_counted_once(profiling, device):
@@ -147,13 +157,12 @@ def test_awkward_names_stay_valid_json(profiling):
 
 
 def test_a_forked_child_leaves_the_trace_alone(profiling):
+    def compute_and_end():
+        nd.sqrt(nd.ones(1))
+        mx.base._notify_shutdown()
+
     with profiling() as profile:
-        child = os.fork()
-        if child == 0:
-            nd.sqrt(nd.ones(1))
-            mx.base._notify_shutdown()
-            os._exit(0)
-        os.waitpid(child, 0)
+        assert_works_in_a_child(compute_and_end)
     assert not profile.slices("sqrt")
 
 

@@ -65,6 +65,22 @@ impl Geometry {
         self.kernel.iter().product()
     }
 
+    /// The distance that the dilated kernel covers along an axis.
+    pub fn extent(&self, axis: usize) -> usize {
+        (self.kernel[axis] - 1) * self.dilate[axis] + 1
+    }
+
+    /// The input's rows from the first to the last that some rows of one flat image read. Both
+    /// count over the whole batch.
+    pub fn rows_read(&self, rows: &Range<usize>) -> Range<usize> {
+        let (image, top) = (rows.start / self.output[1], rows.start % self.output[1]);
+        let inside = |padded: usize| {
+            image * self.input[1] + padded.saturating_sub(self.pad[1]).min(self.input[1])
+        };
+        let last = top + rows.len() - 1;
+        inside(top * self.stride[1])..inside(last * self.stride[1] + self.extent(1))
+    }
+
     /// Output positions over the whole batch.
     pub fn pixels(&self) -> usize {
         self.batch * self.output.iter().product::<usize>()
@@ -84,8 +100,7 @@ impl Geometry {
     /// Cuts pixels into runs along a row that have the same taps, each one stride from the last.
     pub fn runs(&self, mut pixels: Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
         let (width, stride, pad) = (self.output[2], self.stride[2], self.pad[2]);
-        let last_start =
-            (self.input[2] + pad).checked_sub((self.kernel[2] - 1) * self.dilate[2] + 1);
+        let last_start = (self.input[2] + pad).checked_sub(self.extent(2));
         let inside =
             pad.div_ceil(stride)..last_start.map_or(0, |last| width.min(last / stride + 1));
         std::iter::from_fn(move || {

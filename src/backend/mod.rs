@@ -16,7 +16,7 @@ use crate::base::{Device, Result, Scalar};
 use crate::engine::Address;
 use crate::engine::fault::Fault;
 use crate::engine::random::Ticket;
-use crate::ir::{Epilogue, Prim, Type, Val};
+use crate::ir::{Epilogue, Link, Prim, Type, Val};
 
 pub fn for_device(device: Device) -> Result<&'static dyn Backend> {
     Ok(match device {
@@ -31,6 +31,11 @@ pub trait Backend: Sync {
 
     /// Records a primitive as others that this backend prefers, or `None` to keep it.
     fn lower(&self, site: &Site, inputs: &[Val]) -> Option<Val>;
+
+    /// Whether these lowered convolutions of an input run faster as one [`Prim::Chain`].
+    fn chains(&self, _: &Type, _: &[Link]) -> bool {
+        false
+    }
 
     /// The most elements that a [`TermKind::Total`] may span, if its maps can have any.
     fn longest_row(&self) -> Option<usize> {

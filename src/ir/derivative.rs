@@ -38,6 +38,7 @@ pub(super) fn shares(prim: &Prim, inputs: &[Val], y: Val, g: Val) -> Vec<Option<
 
         Prim::Scan { reverse } => leading(&[g.cumsum(1, !reverse)]),
         Prim::ArgSort { .. } | Prim::Greedy(_) | Prim::IntegerConv(..) => Vec::new(),
+        Prim::Chain(_) => unreachable!("chains are made after differentiation"),
         Prim::Gather => leading(&[x.full_like(0).scatter(inputs[1], g, true)]),
         Prim::SumSegments => fail(err!("a sparse product cannot be differentiated")),
         Prim::Scatter { add } => {

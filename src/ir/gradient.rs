@@ -1,7 +1,6 @@
 //! Reverse-mode differentiation of a graph.
 
-use super::recorder::resume;
-use super::{Graph, Id, Prim, Val, derivative, fail, set_labels};
+use super::{Graph, Id, Prim, Val, derivative, fail, resume, set_labels};
 use crate::base::{Result, err};
 
 /// A forward graph with its backward pass appended. Forward nodes keep their ids, and the outputs

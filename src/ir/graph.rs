@@ -4,6 +4,7 @@ use std::ops::Index;
 
 use smallvec::SmallVec;
 
+use super::recorder::expect_nodes;
 use super::{Labels, Number, Prim, Val, record, set_labels};
 use crate::base::{DType, Result, Shape, ensure, shape};
 
@@ -110,6 +111,7 @@ impl Graph {
         let mut values = Replayed(vec![None; self.nodes.len()]);
         known.into_iter().for_each(|(id, value)| values.0[id] = Some(value));
         let needed = self.reachable(outputs, |id| values.0[id].is_some());
+        expect_nodes(needed.iter().filter(|&&is_needed| is_needed).count())?;
         for (id, node) in self.nodes.iter().enumerate() {
             if needed[id] && values.0[id].is_none() {
                 ensure!(node.prim != Prim::Input, "a value that is needed here was not kept");
@@ -137,8 +139,28 @@ impl Graph {
         nodes.iter().map(|&id| (id, Val::input(self[id].ty.clone()))).collect()
     }
 
-    pub fn pruned(&self) -> Result<Self> {
-        self.extract(&self.inputs, &self.outputs)
+    /// Has each node's readers read the one that `stand_ins` names instead, which is no later and
+    /// stands for itself. Then it prunes.
+    pub fn redirected(mut self, stand_ins: &[Id]) -> Self {
+        let inputs = self.nodes.iter_mut().flat_map(|node| &mut node.inputs);
+        inputs.chain(&mut self.outputs).for_each(|id| *id = stand_ins[*id]);
+        self.pruned()
+    }
+
+    /// Without the nodes that no output needs, other than inputs.
+    pub fn pruned(mut self) -> Self {
+        let mut needed = self.reachable(&self.outputs, |_| false);
+        self.inputs.iter().for_each(|&id| needed[id] = true);
+        let (mut new_ids, mut count) = (Vec::with_capacity(needed.len()), 0);
+        self.nodes.retain_mut(|node| {
+            let stays = needed[new_ids.len()];
+            node.inputs.iter_mut().for_each(|id| *id = new_ids[*id]);
+            new_ids.push(count);
+            count += usize::from(stays);
+            stays
+        });
+        self.inputs.iter_mut().chain(&mut self.outputs).for_each(|id| *id = new_ids[*id]);
+        self
     }
 }
 

@@ -83,7 +83,7 @@ impl Val {
     /// Convolves channels-last data with a filter of shape `[o, kernel…, c / groups]`.
     pub fn conv(self, filter: Val, conv: &Conv) -> Val {
         let ty = Type { dtype: self.dtype(), shape: self.convolved_shape(filter, &conv.window) };
-        let prim = Prim::Conv(conv.clone(), Epilogue::default(), FilterFormat::Plain);
+        let prim = Prim::Conv(conv.clone().into(), Epilogue::default(), FilterFormat::Plain);
         Val::product(prim, self, filter, ty)
     }
 
@@ -97,7 +97,11 @@ impl Val {
         if self.count() == 0 || filter.count() == 0 {
             return start.broadcast_to(&ty.shape);
         }
-        Val::emit(Prim::IntegerConv(conv.clone(), FilterFormat::Plain), &[self, filter, start], ty)
+        Val::emit(
+            Prim::IntegerConv(conv.clone().into(), FilterFormat::Plain),
+            &[self, filter, start],
+            ty,
+        )
     }
 
     fn convolved_shape(self, filter: Val, window: &Window) -> Shape {
@@ -115,13 +119,13 @@ impl Val {
     /// With this as the head gradient of a convolution, the gradient of its input.
     pub fn conv_input_grad(self, filter: Val, conv: &Conv, input_shape: &[usize]) -> Val {
         let ty = Type::new(self.dtype(), input_shape);
-        Val::product(Prim::ConvInputGrad(conv.clone()), self, filter, ty)
+        Val::product(Prim::ConvInputGrad(conv.clone().into()), self, filter, ty)
     }
 
     /// With this as the head gradient of a convolution, the gradient of its filter.
     pub fn conv_filter_grad(self, input: Val, conv: &Conv, filter_shape: &[usize]) -> Val {
         let ty = Type::new(self.dtype(), filter_shape);
-        Val::product(Prim::ConvFilterGrad(conv.clone()), self, input, ty)
+        Val::product(Prim::ConvFilterGrad(conv.clone().into()), self, input, ty)
     }
 
     /// A sum of products, which is zero if there are none.
@@ -140,12 +144,12 @@ impl Val {
         if self.count() == 0 {
             return Val::zeros(dtype, &shape);
         }
-        Val::emit(Prim::Pool(pool, window.clone()), &[self], Type { dtype, shape })
+        Val::emit(Prim::Pool(pool, window.clone().into()), &[self], Type { dtype, shape })
     }
 
     /// Adds the value of each window to a zero array of `shape`, at that window's place in `maxima`.
     pub fn route(self, maxima: Val, window: &Window, shape: &[usize]) -> Val {
-        let prim = Prim::Pool(Pool::Route, window.clone());
+        let prim = Prim::Pool(Pool::Route, window.clone().into());
         Self::product(prim, self, maxima, Type::new(self.dtype(), shape))
     }
 

@@ -28,8 +28,8 @@ pub use graph::{Graph, Id, Node, Replayed, Type};
 pub use label::{Label, Labels};
 pub use linalg::{Factorization, Linalg, Lu, Triangle};
 pub use primitive::{
-    Conv, Epilogue, FilterFormat, Number, Pool, Prim, Reduction, Region, Span, Window,
+    Conv, Epilogue, FilterFormat, Link, Number, Pool, Prim, Reduction, Region, Span, Window,
 };
-pub use recorder::{Val, draws, fail, record, set_labels};
+pub use recorder::{Val, draws, fail, record, resume, set_labels};
 pub use selection::{Conflict, RegionPool};
 pub use variates::philox;

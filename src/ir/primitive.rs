@@ -6,6 +6,7 @@ use super::{Conflict, CustomGradient, Func, Linalg, RegionPool};
 use crate::base::shape::Axes;
 use crate::base::{Error, Scalar, Shape};
 
+/// Large parts are boxed, since planning spends its time on copying nodes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Prim {
     /// A value that the caller supplies.
@@ -63,18 +64,21 @@ pub enum Prim {
     /// `([batch, m, k], [batch, k, n])`, then the epilogue's inputs.
     Matmul(Epilogue),
     /// `(x [n, space…, c], filter [o, kernel…, c / groups])`, then the epilogue's inputs.
-    Conv(Conv, Epilogue, FilterFormat),
+    Conv(Box<Conv>, Epilogue, FilterFormat),
+    /// `Conv`s of which each takes the last one's result: `x`, then the other inputs of each in turn.
+    /// The plan layer makes these last of all.
+    Chain(Vec<Link>),
     /// `(head, filter)`: the gradient of `Conv` by its input.
-    ConvInputGrad(Conv),
+    ConvInputGrad(Box<Conv>),
     /// `(head, x)`: the gradient of `Conv` by its filter.
-    ConvFilterGrad(Conv),
+    ConvFilterGrad(Box<Conv>),
     /// `(x, filter, start [o])`: `Conv` of int8 or uint8 data with an int8 filter, whose int32 sums
     /// begin at `start`. The plan layer may append `scale [o]`, `bias [o]`, `[low, high, weight]`
     /// and a residual, and the result is then `sum * scale + bias + residual * weight` within those
     /// bounds, as float32 or rounded to an 8-bit dtype that holds them.
-    IntegerConv(Conv, FilterFormat),
+    IntegerConv(Box<Conv>, FilterFormat),
     /// Over `[n, space…, c]`. Padding takes no part, and windows may hang over the far edge.
-    Pool(Pool, Window),
+    Pool(Pool, Box<Window>),
     /// `(images [n, y, x, c], regions [m, 5])` gives `[m, c]`. A region is an int64 image, top,
     /// bottom, left and right, which kernels clamp. It leaves out its bottom and its right.
     PoolRegions(RegionPool),
@@ -193,6 +197,15 @@ impl Window {
 pub struct Conv {
     pub window: Window,
     pub groups: usize,
+}
+
+/// A [`Prim::Conv`] in a [`Prim::Chain`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Link {
+    pub conv: Conv,
+    pub epilogue: Epilogue,
+    pub format: FilterFormat,
+    pub result: Shape,
 }
 
 /// How a convolution's filter lies in memory. Backends choose other formats while lowering.

@@ -20,16 +20,26 @@ struct Recording {
 }
 
 impl Recording {
+    /// Makes room for `more` nodes, and for at least as many as it has.
     #[cold]
-    fn grow(&mut self) -> Result<()> {
+    fn grow(&mut self, more: usize) -> Result<()> {
         let nodes = self.graph.nodes.len();
         ensure!(nodes < MAX_NODES, "the computation has more than {MAX_NODES} primitive steps");
-        if nodes >= 1 << 12 && !has_room(nodes * BYTES_PER_NODE) {
-            return Err(Error::out_of_memory(format_args!("cannot plan {nodes} primitive steps")));
+        let more = more.max(nodes).clamp(8, (MAX_NODES - nodes).max(8));
+        if more >= 1 << 12 && !has_room(more * BYTES_PER_NODE) {
+            return Err(Error::out_of_memory(format_args!("cannot plan {more} primitive steps")));
         }
-        self.graph.nodes.reserve_exact(nodes.clamp(8, (MAX_NODES - nodes).max(8)));
+        self.graph.nodes.reserve_exact(more);
         Ok(())
     }
+}
+
+/// Spares the recording from growing in steps. A rewriting usually adds a few nodes besides.
+pub(super) fn expect_nodes(count: usize) -> Result<()> {
+    with_recording(|recording| {
+        let room = recording.graph.nodes.capacity() - recording.graph.nodes.len();
+        if count > room { recording.grow(count + count / 8) } else { Ok(()) }
+    })
 }
 
 fn has_room(bytes: usize) -> bool {
@@ -60,7 +70,7 @@ pub fn record(body: impl FnOnce() -> Result<Vec<Val>>) -> Result<Graph> {
 }
 
 /// Like [`record`], appending to a graph whose nodes keep their ids.
-pub(super) fn resume(graph: Graph, body: impl FnOnce() -> Result<Vec<Val>>) -> Result<Graph> {
+pub fn resume(graph: Graph, body: impl FnOnce() -> Result<Vec<Val>>) -> Result<Graph> {
     struct Restore(Option<Recording>);
 
     impl Drop for Restore {
@@ -104,7 +114,7 @@ pub fn draws() -> u32 {
 pub struct Val(Id, PhantomData<*const ()>);
 
 impl Val {
-    pub(super) fn at(id: Id) -> Self {
+    pub fn at(id: Id) -> Self {
         Self(id, PhantomData)
     }
 
@@ -112,32 +122,36 @@ impl Val {
         self.0
     }
 
+    fn read<R>(self, part: impl FnOnce(&Node) -> R) -> R {
+        with_recording(|recording| part(&recording.graph[self.0]))
+    }
+
     pub(super) fn node(self) -> Node {
-        with_recording(|recording| recording.graph[self.0].clone())
+        self.read(Node::clone)
     }
 
     pub fn ty(self) -> Type {
-        with_recording(|recording| recording.graph[self.0].ty.clone())
+        self.read(|node| Type::new(node.ty.dtype, &node.ty.shape))
     }
 
     pub fn dtype(self) -> DType {
-        with_recording(|recording| recording.graph[self.0].ty.dtype)
+        self.read(|node| node.ty.dtype)
     }
 
     pub fn shape(self) -> Shape {
-        self.ty().shape
+        self.read(|node| Shape::from_slice(&node.ty.shape))
     }
 
     pub fn rank(self) -> usize {
-        self.shape().len()
+        self.read(|node| node.ty.shape.len())
     }
 
     pub fn dim(self, axis: usize) -> usize {
-        self.shape()[axis]
+        self.read(|node| node.ty.shape[axis])
     }
 
     pub fn count(self) -> usize {
-        self.ty().count()
+        self.read(|node| node.ty.count())
     }
 
     pub fn input(ty: Type) -> Self {
@@ -159,7 +173,7 @@ impl Val {
         let inputs = inputs.iter().map(|input| input.0).collect();
         let pushed = with_recording(|recording| {
             if recording.graph.nodes.len() == recording.graph.nodes.capacity() {
-                recording.grow()?;
+                recording.grow(1)?;
             }
             let Recording { graph, labels, .. } = recording;
             graph.nodes.push(Node { prim, inputs, ty, labels: labels.clone() });

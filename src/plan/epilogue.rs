@@ -76,7 +76,11 @@ pub fn absorb(graph: Graph, is_weight: &[bool], backend: &dyn Backend) -> Result
         }
         chains.extend(longest.map(|chain| (chain.end, chain)));
     }
-    graph.rewrite(|id, values| chains.get(&id).map(|chain| chain.record(&graph, values)))?.pruned()
+    if chains.is_empty() {
+        return Ok(graph);
+    }
+    let record = |id, values: &Replayed| chains.get(&id).map(|it| it.record(&graph, values));
+    graph.rewrite(record).map(Graph::pruned)
 }
 
 impl Chain {
@@ -143,7 +147,9 @@ impl Chain {
     }
 
     fn record(&self, graph: &Graph, values: &Replayed) -> Val {
-        ir::set_labels(graph.labels(&self.nodes));
+        // A last permutation is often the next layer's, which the kernel does not compute.
+        let last = self.nodes.iter().rposition(|&id| !graph[id].prim.is_view()).unwrap_or(0);
+        ir::set_labels(graph.labels(&self.nodes[..=last]));
         let product = &graph[self.product];
         let (dtype, channels) = (product.ty.dtype, product.ty.shape[self.permutation.len() - 1]);
         let (mut scale, mut bias) = (None::<Val>, None::<Val>);
@@ -171,6 +177,8 @@ impl Chain {
         inputs.extend(
             self.residual.iter().map(|(id, axes)| values.get(*id).permute(axes).cast(dtype)),
         );
-        Val::emit(self.prim(graph), &inputs, product.ty.clone()).permute(&self.permutation)
+        let result = Val::emit(self.prim(graph), &inputs, product.ty.clone());
+        ir::set_labels(graph[self.end].labels.clone());
+        result.permute(&self.permutation)
     }
 }

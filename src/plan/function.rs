@@ -7,12 +7,12 @@ use smallvec::SmallVec;
 
 use super::executable::{Executable, Options};
 use super::weights::{Prepared, Weights};
-use super::{Derivative, epilogue, fusion_is_on, lower, rescale, siblings};
+use super::{Derivative, chains, epilogue, fusion_is_on, lower, rescale, siblings};
 use crate::backend;
 use crate::base::cache::Cache;
 use crate::base::shape::Axes;
 use crate::base::{Context, Device, Result, Scalar, bail};
-use crate::ir::{self, Graph, Prim, Type, Val};
+use crate::ir::{self, Graph, Id, Prim, Type, Val};
 use crate::tensor::Tensor;
 
 pub type Tensors = SmallVec<[Tensor; 2]>;
@@ -205,15 +205,16 @@ impl Function {
     fn plan(&self, requests: &[Request]) -> Result<Arc<Plan>> {
         let backend = backend::for_device(self.device)?;
         let is_weight = self.weights.as_ref().map_or(&[][..], |weights| &weights.inputs);
-        let graph = lower::share_movements(&self.with_requests(requests)?)?;
+        let graph = lower::share_movements(self.with_requests(requests)?);
         let kept = self.graph.outputs.len() - self.results - self.mutated.len();
         let row_major_outputs = graph.outputs.len() - kept;
 
         let graph = epilogue::absorb(rescale::absorb(graph, backend)?, is_weight, backend)?;
         let graph = lower::lower(&siblings::merge(graph, is_weight)?, is_weight, backend)?;
+        let graph = if self.fuses { chains::link(graph, backend)? } else { graph };
         let (prepared, graph) = match &self.weights {
             Some(weights) => weights.split(&graph, self.device, self.fuses)?,
-            None => (None, graph.pruned()?),
+            None => (None, graph),
         };
         let options =
             Options { row_major_outputs, fuses: self.fuses, is_backward: self.is_backward };
@@ -223,22 +224,24 @@ impl Function {
     /// Drops the skipped results and the gradient rules, and adds an input for each sum's old value.
     fn with_requests(&self, requests: &[Request]) -> Result<Graph> {
         let graph = &self.graph;
-        let request = |index: usize| requests.get(index).copied().unwrap_or(Request::Write);
-        let (wanted, outputs): (Vec<_>, Vec<_>) = (0..)
-            .map(request)
-            .zip(graph.outputs.iter().copied())
-            .filter(|(r, _)| *r != Request::Null)
-            .unzip();
-        let requested = ir::record(|| {
-            let values = graph.replay(graph.declare(&graph.inputs), &outputs, |id, values| {
-                matches!(graph[id].prim, Prim::Custom(_)).then(|| values.get(graph[id].inputs[0]))
-            })?;
-            let store = |(value, request): (Val, _)| {
-                if request == Request::Add { Val::input(value.ty()) + value } else { value }
+        let requests = requests.iter().copied().chain(std::iter::repeat(Request::Write));
+        let requested = ir::resume(graph.clone(), || {
+            let store = |(&id, request): (&Id, _)| match request {
+                Request::Null => None,
+                Request::Write => Some(Val::at(id)),
+                Request::Add => {
+                    ir::set_labels(graph[id].labels.clone());
+                    Some(Val::input(graph[id].ty.clone()) + Val::at(id))
+                }
             };
-            Ok(values.into_iter().zip(wanted).map(store).collect())
+            Ok(graph.outputs.iter().zip(requests).filter_map(store).collect())
         })?;
-        requested.pruned()
+        let mut stand_ins = Vec::<Id>::new();
+        for (id, node) in requested.nodes.iter().enumerate() {
+            let has_rule = matches!(node.prim, Prim::Custom(_));
+            stand_ins.push(if has_rule { stand_ins[node.inputs[0]] } else { id });
+        }
+        Ok(requested.redirected(&stand_ins))
     }
 }
 

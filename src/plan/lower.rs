@@ -1,11 +1,12 @@
 //! Lets the backend rewrite each primitive into those that it has kernels for.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::weights;
 use crate::backend::{Backend, Site};
 use crate::base::Result;
-use crate::ir::{Graph, Prim, Val};
+use crate::ir::{Graph, Id, Prim};
 
 /// The products that must share a factor before it is worth rearranging for them.
 const SHARED_BY: usize = 3;
@@ -27,21 +28,23 @@ pub fn lower(graph: &Graph, is_weight: &[bool], backend: &dyn Backend) -> Result
         let weighted = node.inputs.get(1).is_some_and(|&input| reused[input]);
         backend.lower(&Site { prim: &node.prim, ty: &node.ty, weighted }, &values.of(&node.inputs))
     })?;
-    share_movements(&lowered)
+    Ok(share_movements(lowered))
 }
 
 /// Makes equal rearrangements of one value a single node. Equal arithmetic is left alone, since
 /// bodies repeat that on purpose where storing it would cost more.
-pub fn share_movements(graph: &Graph) -> Result<Graph> {
-    let mut known = FxHashMap::default();
-    graph.rewrite(|id, values| {
-        let node = &graph[id];
+pub fn share_movements(graph: Graph) -> Graph {
+    let needed = graph.reachable(&graph.outputs, |_| false);
+    let (mut known, mut stand_ins) = (FxHashMap::default(), Vec::<Id>::new());
+    for (id, node) in graph.nodes.iter().enumerate() {
         let moves = matches!(node.prim, Prim::Number(_) | Prim::Copy | Prim::Concat(_));
-        (moves || node.prim.is_view()).then(|| {
-            let inputs = values.of(&node.inputs);
-            let ids: Vec<_> = inputs.iter().map(|input| input.id()).collect();
-            let emit = || Val::emit(node.prim.clone(), &inputs, node.ty.clone());
-            *known.entry((&node.prim, &node.ty, ids)).or_insert_with(emit)
-        })
-    })
+        stand_ins.push(if needed[id] && (moves || node.prim.is_view()) {
+            let inputs: SmallVec<[_; 1]> = node.inputs.iter().map(|&it| stand_ins[it]).collect();
+            *known.entry((&node.prim, &node.ty, inputs)).or_insert(id)
+        } else {
+            id
+        });
+    }
+    drop(known);
+    graph.redirected(&stand_ins)
 }

@@ -1,10 +1,11 @@
 //! From a graph of primitives to kernels that run: the passes, the schedule and the caches.
 //!
 //! A [`Function`] is a graph on a device. For each pattern of write requests it has a plan, made
-//! by these passes in turn: `rescale`, `epilogue`, `siblings`, `lower`, `weights`, `fusion`,
-//! `schedule`, `rows`, `milestones` and `arena`.
+//! by these passes in turn: `rescale`, `epilogue`, `siblings`, `lower`, `chains`, `weights`,
+//! `fusion`, `schedule`, `rows`, `milestones` and `arena`.
 
 mod arena;
+mod chains;
 mod derivative;
 mod epilogue;
 mod executable;

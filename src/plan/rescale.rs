@@ -64,7 +64,8 @@ pub fn absorb(graph: Graph, backend: &dyn Backend) -> Result<Graph> {
         }
         chains.extend(longest.map(|chain| (chain.end, chain)));
     }
-    graph.rewrite(|id, values| chains.get(&id).map(|chain| chain.record(&graph, values)))?.pruned()
+    let record = |id, values: &Replayed| chains.get(&id).map(|it| it.record(&graph, values));
+    graph.rewrite(record).map(Graph::pruned)
 }
 
 impl Chain {

@@ -30,7 +30,7 @@ pub fn merge(graph: Graph, is_weight: &[bool]) -> Result<Graph> {
             parts.get(&id).copied()
         })
     })?;
-    merged.pruned()
+    Ok(merged.pruned())
 }
 
 /// Each by its first member.

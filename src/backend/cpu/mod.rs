@@ -19,12 +19,12 @@ mod solve;
 mod sort;
 mod transpose;
 
-use self::conv::{depthwise, filter_grad};
+use self::conv::{chain, depthwise, filter_grad};
 use self::slices::{Body, Io, OnSlices, allocating, body, infallible, require_room_each};
 use super::geometry::Geometry;
 use super::{Backend, Kernel, MapTask, Site, Task};
 use crate::base::{DType, Result, bail};
-use crate::ir::{FilterFormat, Linalg, Pool, Prim, Val};
+use crate::ir::{FilterFormat, Linalg, Link, Pool, Prim, Type, Val};
 
 pub struct Cpu;
 
@@ -55,6 +55,10 @@ impl Backend for Cpu {
 
     fn lower(&self, site: &Site, inputs: &[Val]) -> Option<Val> {
         lower::lower(site, inputs)
+    }
+
+    fn chains(&self, input: &Type, links: &[Link]) -> bool {
+        chain::gains(input, links)
     }
 
     fn compile_map(&'static self, task: MapTask) -> Result<Box<dyn Kernel>> {
@@ -108,6 +112,9 @@ impl Backend for Cpu {
             Prim::Conv(_, epilogue, FilterFormat::Depthwise) => {
                 let (geometry, _) = Geometry::of_convolution(&task);
                 dispatch!(float output.dtype, depthwise::forward(geometry, *epilogue))
+            }
+            Prim::Chain(links) => {
+                dispatch!(float output.dtype, chain::kernel(&inputs[0].ty, links))
             }
             Prim::IntegerConv(_, format) => integer::kernel(&task, *format),
             Prim::ConvFilterGrad(_) => {

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use pulp::{Simd, WithSimd};
 
+use super::Operands;
 use super::finish::{Finish, Patch};
 use crate::backend::cpu::real::Real;
 use crate::backend::cpu::{Body, allocating};
 use crate::backend::geometry::Geometry;
 use crate::base::simd::{self, vectorized};
-use crate::engine::Address;
 use crate::engine::parallel;
 use crate::ir::Epilogue;
 
@@ -17,27 +17,29 @@ use crate::ir::Epilogue;
 const TILE: usize = 4;
 
 pub fn forward<T: Real>(geometry: Geometry, epilogue: Epilogue) -> Body {
-    let channels = geometry.input_channels;
     allocating::<Tap<T>>(geometry.taps(), move |io| {
-        let (input, filter, finish) = (io.input::<T>(0), io.input(1), Finish::new(&epilogue, &io));
-        let output = io.output::<T>();
-        geometry.assert_sizes(input.len(), output.len());
-        assert_eq!(filter.len(), geometry.taps() * channels);
-        let work = output.len().saturating_mul(geometry.taps()) / 4;
-        let output = output.as_mut_ptr() as Address;
-        parallel::for_ranges(geometry.pixels(), work, |pixels| {
-            simd::arch().dispatch(Block { geometry, input, filter, finish, output, pixels });
-        });
+        let (input, filter) = (io.input::<T>(0), io.input(1));
+        let finish = Finish::new(&epilogue, &io.inputs);
+        let operands = Operands::whole(&geometry, input, filter, finish, io.output());
+        let work = geometry.pixels().saturating_mul(filter.len()) / 4;
+        // SAFETY: the operands are whole, and the ranges are apart.
+        let compute = |pixels| unsafe { compute(&geometry, operands, pixels) };
+        parallel::for_ranges(geometry.pixels(), work, compute);
     })
 }
 
-/// Blocks write disjoint pixels of the output.
+/// # Safety
+/// As for [`Operands`].
+pub(super) unsafe fn compute<T: Real>(
+    geometry: &Geometry, operands: Operands<T>, pixels: Range<usize>,
+) {
+    assert_eq!(operands.filter.len(), geometry.taps() * geometry.input_channels);
+    simd::arch().dispatch(Block { geometry: *geometry, operands, pixels });
+}
+
 struct Block<'a, T> {
     geometry: Geometry,
-    input: &'a [T],
-    filter: &'a [T],
-    finish: Finish<'a, T>,
-    output: Address,
+    operands: Operands<'a, T>,
     pixels: Range<usize>,
 }
 
@@ -54,8 +56,8 @@ impl<T: Real> WithSimd for Block<'_, T> {
         for run in self.geometry.runs(self.pixels.clone()) {
             taps.clear();
             self.geometry.for_each_tap(run.start, |tap, position| {
-                let (x, w) = (&self.input[position * channels..], &self.filter[tap * channels..]);
-                taps.push([x.as_ptr(), w.as_ptr()]);
+                let x = (self.operands.input as *const T).wrapping_add(position * channels);
+                taps.push([x, self.operands.filter[tap * channels..].as_ptr()]);
             });
             let tiled = run.len() / TILE * TILE;
             for index in (0..tiled).step_by(TILE) {
@@ -77,7 +79,14 @@ impl<T: Real> Block<'_, T> {
         let (step, lanes) = (self.geometry.input_channels, T::lanes::<S>());
         let patch = |channel: usize, channels: usize| {
             let offset = (first + index) * step + channel;
-            Patch { output: self.output as *mut T, offset, channel, step, channels, resumes: false }
+            Patch {
+                output: self.operands.output as _,
+                offset,
+                channel,
+                step,
+                channels,
+                resumes: false,
+            }
         };
         let mut channel = 0;
         while channel + 4 * lanes <= step && (PIXELS == 1 || S::REGISTER_COUNT >= 32) {
@@ -104,8 +113,8 @@ impl<T: Real> Block<'_, T> {
         let (lanes, advance) = (T::lanes::<S>(), self.geometry.stride[2] * patch.step);
         let len = patch.channels.min(lanes);
         let mut sums = [[T::splat(simd, T::ZERO); VECTORS]; PIXELS];
-        // SAFETY: every pixel of a run has its taps inside the input, whose size `forward`
-        // asserted with the others, and the patch is this block's own.
+        // SAFETY: every pixel of a run has its taps inside the input, and the rest is the contract
+        // of `Operands`.
         unsafe {
             for &[x, w] in taps {
                 let (x, w) = (x.add(index * advance + patch.channel), w.add(patch.channel));
@@ -117,7 +126,7 @@ impl<T: Real> Block<'_, T> {
                     }
                 }
             }
-            self.finish.store(simd, patch, sums);
+            self.operands.finish.store(simd, patch, sums);
         }
     }
 }

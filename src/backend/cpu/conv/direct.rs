@@ -7,13 +7,14 @@ use std::ops::Range;
 
 use pulp::{Simd, WithSimd};
 
+use super::Operands;
 use super::finish::{Finish, Patch};
-use super::tile::{self, Segment, Tile};
+use super::tile::{self, Segment, Strip};
 use crate::backend::cpu::matmul::MULTIPLY_ADDS_PER_OPERATION;
 use crate::backend::cpu::real::Real;
 use crate::backend::geometry::Geometry;
 use crate::base::simd::{self, CACHE_LINE};
-use crate::engine::{Address, parallel};
+use crate::engine::parallel;
 
 /// Pixels in a block, all of whose tiles use a slice of a panel while that is in cache.
 pub const BLOCK: usize = 24 * tile::ROWS;
@@ -58,16 +59,31 @@ impl<T: Real> Direct<T> {
         self.filters().div_ceil(self.width)
     }
 
+    fn panels(&self) -> usize {
+        self.groups * self.panels_per_group()
+    }
+
     pub fn run(&self, input: &[T], filter: &[T], finish: Finish<T>, output: &mut [T]) {
-        let (pixels, panels) = (self.geometry.pixels(), self.groups * self.panels_per_group());
-        self.geometry.assert_sizes(input.len(), output.len());
-        assert_eq!(filter.len(), panels * self.rows * self.width);
-        let output = output.as_mut_ptr() as Address;
+        let operands = Operands::whole(&self.geometry, input, filter, finish, output);
+        let pixels = self.geometry.pixels();
         let work = pixels.saturating_mul(filter.len()) / MULTIPLY_ADDS_PER_OPERATION;
-        for_each_block(pixels, panels, work, |pixels, panels| {
-            let block = Block { direct: self, input, filter, finish, output, pixels, panels };
-            simd::arch().dispatch(block);
+        for_each_block(pixels, self.panels(), work, |pixels, panels| {
+            simd::arch().dispatch(Block { direct: self, operands, pixels, panels });
         });
+    }
+
+    /// # Safety
+    /// As for [`Operands`].
+    pub(super) unsafe fn compute(&self, operands: Operands<T>, pixels: Range<usize>) {
+        for block in tile::tiles(pixels.len(), BLOCK) {
+            let pixels = pixels.start + block.start..pixels.start + block.end;
+            simd::arch().dispatch(Block {
+                direct: self,
+                operands,
+                pixels,
+                panels: 0..self.panels(),
+            });
+        }
     }
 }
 
@@ -92,10 +108,10 @@ pub fn for_each_block(
 /// For each pixel and then each tap, the first channel that it reads; `zeros` in the padding.
 #[inline(always)]
 pub fn tap_sources<T>(
-    geometry: &Geometry, pixels: Range<usize>, input: &[T], zeros: &[T],
+    geometry: &Geometry, pixels: Range<usize>, input: *const T, zeros: &[T],
 ) -> Vec<*const T> {
     let Geometry { kernel, stride, pad, input_channels, .. } = *geometry;
-    let source = |position: usize| input.as_ptr().wrapping_add(position * input_channels);
+    let source = |position: usize| input.wrapping_add(position * input_channels);
     if [kernel, stride, pad] == [[1; 3], [1; 3], [0; 3]] && geometry.input == geometry.output {
         return pixels.map(source).collect();
     }
@@ -114,10 +130,7 @@ pub fn tap_sources<T>(
 /// Some panels of some pixels. Blocks write disjoint parts of the output.
 struct Block<'a, T> {
     direct: &'a Direct<T>,
-    input: &'a [T],
-    filter: &'a [T],
-    finish: Finish<'a, T>,
-    output: Address,
+    operands: Operands<'a, T>,
     pixels: Range<usize>,
     panels: Range<usize>,
 }
@@ -128,49 +141,36 @@ impl<T: Real> WithSimd for Block<'_, T> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let direct @ &Direct { ref geometry, width, slice_rows, ref slices, .. } = self.direct;
-        let (taps, step, output) = (geometry.taps(), geometry.output_channels, self.output as _);
-        let sources = tap_sources(geometry, self.pixels.clone(), self.input, &direct.zeros);
-        let tiles = tile::tiles(self.pixels.len(), tile::ROWS);
+        let Operands { input, filter, finish, output } = self.operands;
+        assert_eq!(filter.len(), direct.panels() * direct.rows * width);
+        let (taps, step, output) = (geometry.taps(), geometry.output_channels, output as _);
+        let sources = tap_sources(geometry, self.pixels.clone(), input as _, &direct.zeros);
+        let tiles = self.pixels.len().div_ceil(tile::ROWS);
         // Between them, the tiles of one slice fetch the next.
-        let pace = (width * size_of::<T>()).div_ceil(tiles.len()).min(CACHE_LINE);
+        let pace = (width * size_of::<T>()).div_ceil(tiles).min(CACHE_LINE);
         for panel in self.panels {
             let group = panel / direct.panels_per_group();
             let first = panel % direct.panels_per_group() * width;
             let channel = group * direct.filters() + first;
             let channels = width.min(direct.filters() - first);
             let skipped = group * (geometry.input_channels / direct.groups);
+            let offset = self.pixels.start * step + channel;
             for (slice, segments) in slices.iter().enumerate() {
                 let row = panel * direct.rows + slice * slice_rows;
-                let weights = self.filter[row * width..].as_ptr();
-                let mut ahead = weights.wrapping_add(slice_rows * width);
-                for rows in tiles.clone() {
-                    let offset = (self.pixels.start + rows.start) * step + channel;
-                    let tile = Tile {
-                        sources: &sources[rows.start * taps..],
-                        taps,
-                        skipped,
-                        segments,
-                        weights,
-                        width,
-                        ahead: (ahead, pace),
-                        patch: Patch {
-                            output,
-                            offset,
-                            channel,
-                            step,
-                            channels,
-                            resumes: slice > 0,
-                        },
-                        finish: if slice + 1 < slices.len() {
-                            &Finish::NOTHING
-                        } else {
-                            &self.finish
-                        },
-                    };
-                    // SAFETY: `run` asserted the operands' sizes, and this block is its own.
-                    unsafe { tile.multiply(simd, rows.len()) };
-                    ahead = ahead.wrapping_byte_add(slice_rows * pace);
-                }
+                let weights = filter[row * width..].as_ptr();
+                let strip = Strip {
+                    sources: &sources,
+                    taps,
+                    skipped,
+                    segments,
+                    weights,
+                    width,
+                    ahead: (weights.wrapping_add(slice_rows * width), pace),
+                    patch: Patch { output, offset, channel, step, channels, resumes: slice > 0 },
+                    finish: if slice + 1 < slices.len() { &Finish::NOTHING } else { &finish },
+                };
+                // SAFETY: by the contract of `Operands`.
+                unsafe { strip.multiply(simd) };
             }
         }
     }

@@ -2,7 +2,6 @@
 
 use pulp::Simd;
 
-use crate::backend::cpu::Io;
 use crate::backend::cpu::real::Real;
 use crate::base::simd::unroll;
 use crate::ir::Epilogue;
@@ -32,10 +31,10 @@ pub struct Patch<T> {
 impl<'a, T: Real> Finish<'a, T> {
     pub const NOTHING: Self = Self { bias: None, residual: None, bounds: None };
 
-    pub(super) fn new(epilogue: &Epilogue, io: &Io<'a>) -> Self {
+    pub(super) fn new(epilogue: &Epilogue, inputs: &[&'a [u8]]) -> Self {
         Self {
-            bias: epilogue.bias_input().map(|input| io.input(input)),
-            residual: epilogue.residual_input().map(|input| io.input(input)),
+            bias: epilogue.bias_input().map(|input| bytemuck::cast_slice(inputs[input])),
+            residual: epilogue.residual_input().map(|input| bytemuck::cast_slice(inputs[input])),
             bounds: epilogue.clamp.map(|_| epilogue.bounds().map(T::from_f64)),
         }
     }

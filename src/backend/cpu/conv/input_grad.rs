@@ -111,7 +111,8 @@ fn by_phases(ty: &Type, conv: &Conv, head: Val, filter: Val) -> Val {
             pad: phases.iter().map(|phase| (-phase.origin).max(0) as usize).collect(),
             dilate: phases.iter().map(|phase| phase.dilate).collect(),
         };
-        let prim = Prim::Conv(Conv { window, groups }, Epilogue::default(), FilterFormat::Plain);
+        let prim =
+            Prim::Conv(Conv { window, groups }.into(), Epilogue::default(), FilterFormat::Plain);
         let site =
             Site { prim: &prim, ty: &Type::new(ty.dtype, &positions.shape()), weighted: false };
         gradient

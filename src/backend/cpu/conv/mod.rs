@@ -1,5 +1,6 @@
 //! Convolution of channels-last floats, and its gradients.
 
+pub mod chain;
 pub mod depthwise;
 pub mod direct;
 pub mod filter_grad;
@@ -9,10 +10,32 @@ pub mod pack;
 pub mod tile;
 mod winograd;
 
+use self::finish::Finish;
 use super::real::Real;
 use super::{Body, body, require_room_each};
 use crate::backend::geometry::Geometry;
+use crate::engine::Address;
 use crate::ir::Epilogue;
+
+/// The addresses are where the first pixels would lie. Those that a kernel is asked to compute must
+/// be there, as its own, and so must those that they read.
+#[derive(Clone, Copy)]
+struct Operands<'a, T> {
+    input: Address,
+    filter: &'a [T],
+    finish: Finish<'a, T>,
+    output: Address,
+}
+
+impl<'a, T> Operands<'a, T> {
+    /// With every pixel there.
+    fn whole(
+        geometry: &Geometry, input: &[T], filter: &'a [T], finish: Finish<'a, T>, output: &mut [T],
+    ) -> Self {
+        geometry.assert_sizes(input.len(), output.len());
+        Self { input: input.as_ptr() as _, filter, finish, output: output.as_mut_ptr() as _ }
+    }
+}
 
 /// The kernel for a filter that is packed in panels of `width` output channels.
 pub fn kernel<T: Real>(
@@ -22,7 +45,7 @@ pub fn kernel<T: Real>(
     let winograd = winograd::Winograd::new(geometry, groups, width);
     body(move |io| {
         let (input, filter) = (io.input(0), io.input(1));
-        let finish = finish::Finish::new(&epilogue, &io);
+        let finish = Finish::new(&epilogue, &io.inputs);
         let output = io.output();
         match &winograd {
             Some(winograd) if winograd.run(input, filter, finish, output)? => {}

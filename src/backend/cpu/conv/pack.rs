@@ -17,7 +17,7 @@ pub fn filter(ty: &Type, conv: &Conv, epilogue: Epilogue, inputs: &[Val]) -> Val
         inputs[0] = with_padded_rows(inputs[0], &mut conv);
         FilterFormat::Panels { width }
     };
-    Val::emit(Prim::Conv(conv, epilogue, format), &inputs, ty.clone())
+    Val::emit(Prim::Conv(conv.into(), epilogue, format), &inputs, ty.clone())
 }
 
 /// A filter as `[groups, panels, width, kernel…, c / groups]`.

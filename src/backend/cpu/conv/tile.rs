@@ -25,7 +25,9 @@ pub fn panel_width(dtype: DType, filters: usize) -> usize {
 
     let (bytes, registers) = simd::arch().dispatch(Registers);
     let lanes = if bytes == size_of::<f64>() { 1 } else { bytes / dtype.size() };
-    best_width(filters, lanes, if registers >= 32 { 4 } else { 2 })
+    // With few registers, a third vector costs rows, and only pays if it saves a second panel.
+    let most = if registers >= 32 { 4 } else { 2 + usize::from(filters <= 3 * lanes) };
+    best_width(filters, lanes, most)
 }
 
 /// The width, of up to `most` vectors, that wastes least on `filters` output channels.
@@ -50,7 +52,8 @@ pub struct Segment {
     pub channels: Range<usize>,
 }
 
-pub struct Tile<'a, T> {
+/// Some rows of the output, in one panel. They are computed a tile at a time.
+pub struct Strip<'a, T> {
     /// For each row and then each of `taps`, where its channels start, less `skipped`.
     pub sources: &'a [*const T],
     pub taps: usize,
@@ -65,37 +68,48 @@ pub struct Tile<'a, T> {
     pub finish: &'a Finish<'a, T>,
 }
 
-impl<T: Real> Tile<'_, T> {
+impl<T: Real> Strip<'_, T> {
     /// # Safety
     /// The sources and weights must hold the segments, and the patch must be as for
     /// [`Finish::store`].
     #[inline(always)]
-    pub unsafe fn multiply<S: Simd>(&self, simd: S, rows: usize) {
-        match self.width / T::lanes::<S>() {
-            1 => self.with_vectors::<S, 1>(simd, rows),
-            2 => self.with_vectors::<S, 2>(simd, rows),
-            3 if S::REGISTER_COUNT >= 32 => self.with_vectors::<S, 3>(simd, rows),
-            4 if S::REGISTER_COUNT >= 32 => self.with_vectors::<S, 4>(simd, rows),
+    pub unsafe fn multiply<S: Simd>(self, simd: S) {
+        match (self.width / T::lanes::<S>(), S::REGISTER_COUNT >= 32) {
+            (1, _) => self.in_tiles::<S, 1, ROWS>(simd),
+            (2, _) => self.in_tiles::<S, 2, ROWS>(simd),
+            (3, false) => self.in_tiles::<S, 3, 4>(simd),
+            (3, true) => self.in_tiles::<S, 3, ROWS>(simd),
+            (4, true) => self.in_tiles::<S, 4, ROWS>(simd),
             _ => unreachable!("`panel_width` chose for this instruction set"),
         }
     }
 
+    /// It cuts the rows as [`tiles`] does.
     #[inline(always)]
-    fn with_vectors<S: Simd, const VECTORS: usize>(&self, simd: S, rows: usize) {
-        match rows {
-            1 => simd.vectorize(Multiply::<T, 1, VECTORS>(self)),
-            2 => simd.vectorize(Multiply::<T, 2, VECTORS>(self)),
-            3 => simd.vectorize(Multiply::<T, 3, VECTORS>(self)),
-            4 => simd.vectorize(Multiply::<T, 4, VECTORS>(self)),
-            5 => simd.vectorize(Multiply::<T, 5, VECTORS>(self)),
-            _ => simd.vectorize(Multiply::<T, ROWS, VECTORS>(self)),
+    fn in_tiles<S: Simd, const VECTORS: usize, const MOST: usize>(mut self, simd: S) {
+        let rows = self.sources.len() / self.taps;
+        let count = rows.div_ceil(MOST);
+        let (short, longer) = (rows / count, rows % count);
+        for (rows, count) in [(short + 1, longer), (short, count - longer)] {
+            match rows {
+                _ if count == 0 => {}
+                1 => simd.vectorize(Tiles::<T, 1, VECTORS>(&mut self, count)),
+                2 => simd.vectorize(Tiles::<T, 2, VECTORS>(&mut self, count)),
+                3 => simd.vectorize(Tiles::<T, 3, VECTORS>(&mut self, count)),
+                4 => simd.vectorize(Tiles::<T, 4, VECTORS>(&mut self, count)),
+                5 if MOST > 5 => simd.vectorize(Tiles::<T, 5, VECTORS>(&mut self, count)),
+                _ => simd.vectorize(Tiles::<T, MOST, VECTORS>(&mut self, count)),
+            }
         }
     }
 }
 
-struct Multiply<'a, T, const ROWS: usize, const VECTORS: usize>(&'a Tile<'a, T>);
+/// Computes this many of a strip's tiles, and takes them off it.
+struct Tiles<'s, 'a, T, const ROWS: usize, const VECTORS: usize>(&'s mut Strip<'a, T>, usize);
 
-impl<T: Real, const ROWS: usize, const VECTORS: usize> WithSimd for Multiply<'_, T, ROWS, VECTORS> {
+impl<T: Real, const ROWS: usize, const VECTORS: usize> WithSimd
+    for Tiles<'_, '_, T, ROWS, VECTORS>
+{
     type Output = ();
 
     #[inline(always)]
@@ -104,30 +118,36 @@ impl<T: Real, const ROWS: usize, const VECTORS: usize> WithSimd for Multiply<'_,
         reason = "counted loops unroll, and keep the sums in registers"
     )]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self(tile) = self;
-        let mut sums = [[T::splat(simd, T::ZERO); VECTORS]; ROWS];
-        let mut panel = tile.weights.cast::<[T::Vector<S>; VECTORS]>();
-        let (mut ahead, pace) = tile.ahead;
-        for Segment { tap, channels } in tile.segments {
-            let mut sources = [std::ptr::null(); ROWS];
-            for row in 0..ROWS {
-                sources[row] = tile.sources[row * tile.taps + tap].wrapping_add(tile.skipped);
-            }
-            for channel in channels.clone() {
-                // SAFETY: by the contract of `multiply`.
-                let weights = unsafe { panel.read_unaligned() };
-                simd::prefetch(ahead);
-                (panel, ahead) = (panel.wrapping_add(1), ahead.wrapping_byte_add(pace));
+        let Self(strip, count) = self;
+        let Strip { taps, skipped, segments, ahead: (mut ahead, pace), mut patch, .. } = *strip;
+        let (own, rest) = strip.sources.split_at(count * ROWS * taps);
+        let (weights, finish) = (strip.weights.cast::<[T::Vector<S>; VECTORS]>(), *strip.finish);
+        for tile in (0..count).map(|tile| own.as_ptr().wrapping_add(tile * ROWS * taps)) {
+            let (mut sums, mut panel) = ([[T::splat(simd, T::ZERO); VECTORS]; ROWS], weights);
+            for Segment { tap, channels } in segments {
+                let mut sources = [std::ptr::null(); ROWS];
                 for row in 0..ROWS {
+                    // SAFETY: by the contract of `multiply`.
+                    sources[row] = unsafe { *tile.add(row * taps + tap) };
+                }
+                for channel in skipped + channels.start..skipped + channels.end {
                     // SAFETY: as above.
-                    let x = T::splat(simd, unsafe { *sources[row].add(channel) });
-                    for v in 0..VECTORS {
-                        sums[row][v] = T::multiply_add(simd, [x, weights[v]], sums[row][v]);
+                    let weights = unsafe { panel.read_unaligned() };
+                    simd::prefetch(ahead);
+                    (panel, ahead) = (panel.wrapping_add(1), ahead.wrapping_byte_add(pace));
+                    for row in 0..ROWS {
+                        // SAFETY: as above.
+                        let x = T::splat(simd, unsafe { *sources[row].add(channel) });
+                        for v in 0..VECTORS {
+                            sums[row][v] = T::multiply_add(simd, [x, weights[v]], sums[row][v]);
+                        }
                     }
                 }
             }
+            // SAFETY: as above.
+            unsafe { finish.store(simd, patch, sums) };
+            patch.offset += ROWS * patch.step;
         }
-        // SAFETY: as above.
-        unsafe { tile.finish.store(simd, tile.patch, sums) };
+        (strip.sources, strip.ahead.0, strip.patch) = (rest, ahead, patch);
     }
 }

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use pulp::{Simd, WithSimd};
 
 use super::finish::{Finish, Patch};
-use super::tile::{self, Segment, Tile};
+use super::tile::{self, Segment, Strip};
 use crate::backend::cpu::matmul::MULTIPLY_ADDS_PER_OPERATION;
 use crate::backend::cpu::real::Real;
 use crate::backend::geometry::Geometry;
@@ -242,43 +242,33 @@ impl<T: Real> Block<'_, T> {
         let (width, count) = (self.winograd.width, self.squares.len());
         let sources: [*const T; BLOCK] = from_fn(|i| self.data.as_ptr().wrapping_add(i * SLICE));
         let segments = [Segment { tap: 0, channels: 0..slice.len() }];
-        let (step, tiles) = (POINTS * POINTS * width, tile::tiles(count, tile::ROWS));
+        let (step, tiles) = (POINTS * POINTS * width, count.div_ceil(tile::ROWS));
         let (output, is_last) = (
             self.sums[..count * step].as_mut_ptr(),
             slice.end == self.winograd.geometry.input_channels,
         );
-        let pace = (width * size_of::<T>()).div_ceil(4 * tiles.len()).min(simd::CACHE_LINE);
+        let pace = (width * size_of::<T>()).div_ceil(4 * tiles).min(simd::CACHE_LINE);
         for point in 0..POINTS * POINTS {
             // Every four points fetch one tap of the next slice.
             let next = match is_last {
                 true => self.tap_start(panel + 1, point / 4, 0),
                 false => self.tap_start(panel, point / 4, slice.end),
             };
-            let mut ahead = self.filter.as_ptr().wrapping_add(next + point % 4 * SLICE / 4 * width);
-            for rows in tiles.clone() {
-                let offset = rows.start * step + point * width;
-                let tile = Tile {
-                    sources: &sources[rows.start..],
-                    taps: 1,
-                    skipped: (slice.start * POINTS * POINTS + point * SLICE) * count,
-                    segments: &segments,
-                    weights: self.weights[point * SPACING * width..].as_ptr(),
-                    width,
-                    ahead: (ahead, pace),
-                    patch: Patch {
-                        output,
-                        offset,
-                        channel: 0,
-                        step,
-                        channels: width,
-                        resumes: slice.start > 0,
-                    },
-                    finish: &Finish::NOTHING,
-                };
-                // SAFETY: the scratch arrays have the layouts and sizes that `Block` gives.
-                unsafe { tile.multiply(simd, rows.len()) };
-                ahead = ahead.wrapping_byte_add(SLICE * pace);
-            }
+            let ahead = self.filter.as_ptr().wrapping_add(next + point % 4 * SLICE / 4 * width);
+            let (offset, resumes) = (point * width, slice.start > 0);
+            let strip = Strip {
+                sources: &sources[..count],
+                taps: 1,
+                skipped: (slice.start * POINTS * POINTS + point * SLICE) * count,
+                segments: &segments,
+                weights: self.weights[point * SPACING * width..].as_ptr(),
+                width,
+                ahead: (ahead, pace),
+                patch: Patch { output, offset, channel: 0, step, channels: width, resumes },
+                finish: &Finish::NOTHING,
+            };
+            // SAFETY: the scratch arrays have the layouts and sizes that `Block` gives.
+            unsafe { strip.multiply(simd) };
         }
     }
 

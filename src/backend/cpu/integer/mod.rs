@@ -26,7 +26,11 @@ pub fn pack(ty: &Type, conv: &Conv, inputs: &[Val]) -> Val {
     let (filters, channels) = (filter.dim(0) / conv.groups, filter.dim(last));
     if filters == 1 && channels == 1 {
         inputs[1] = filter.cast(DType::I32).move_axis(0, last).packed();
-        return Val::emit(Prim::IntegerConv(conv, FilterFormat::Depthwise), &inputs, ty.clone());
+        return Val::emit(
+            Prim::IntegerConv(conv.into(), FilterFormat::Depthwise),
+            &inputs,
+            ty.clone(),
+        );
     }
     if x.dtype() == DType::I8 {
         // The kernel adds 128 to signed data, its padding included.
@@ -41,7 +45,7 @@ pub fn pack(ty: &Type, conv: &Conv, inputs: &[Val]) -> Val {
     inputs[0] = with_padded_rows(padded.reshape(&with_last(x, &[conv.groups * depth])), &mut conv);
     let quads = filter.pad_to(last, depth).reshape(&with_last(filter, &[depth / QUAD, QUAD]));
     inputs[1] = in_panels(quads, conv.groups, width).move_axis(2, last + 2).packed();
-    Val::emit(Prim::IntegerConv(conv, FilterFormat::Panels { width }), &inputs, ty.clone())
+    Val::emit(Prim::IntegerConv(conv.into(), FilterFormat::Panels { width }), &inputs, ty.clone())
 }
 
 pub fn kernel(task: &Task, format: FilterFormat) -> Body {
@@ -69,7 +73,7 @@ fn with_panels(task: &Task, width: usize, signed: bool) -> Body {
         let finish = Finish::new(io, geometry.output_channels);
         let work = pixels.saturating_mul(filter.len()) / (QUAD * MULTIPLY_ADDS_PER_OPERATION);
         for_each_block(pixels, groups * panels_per_group, work, |pixels, panels| {
-            let sources = tap_sources(&geometry, pixels.clone(), input, &zeros);
+            let sources = tap_sources(&geometry, pixels.clone(), input.as_ptr(), &zeros);
             let tiles = tiles(pixels.len(), by_rows.len());
             let mut sums = dot::Sums([0; SUMS]);
             for panel in panels {
