@@ -3,7 +3,6 @@
 import ctypes
 import gzip
 import os
-import signal
 import struct
 import subprocess
 import sys
@@ -17,6 +16,7 @@ from support.compare import assert_equal
 from support.data import assert_as_original, encoded, epochs, on_host, picture, write_images
 from support.frontend import MXNetError, mx
 from support.oracle import original
+from support.processes import assert_works_in_a_child
 
 
 def listing():
@@ -162,18 +162,6 @@ def test_freeing_an_iterator_closes_its_files_and_stops_its_threads(augmented):
     assert any(held() <= before for _ in range(10_000))
 
 
-def in_child(check):
-    if (child := os.fork()) == 0:
-        status = 1
-        try:
-            signal.signal(signal.SIGALRM, signal.SIG_DFL)
-            signal.alarm(60)
-            status = 0 if check() else 2
-        finally:
-            os._exit(status)
-    return os.waitpid(child, 0)[1] == 0
-
-
 def test_a_forked_child_goes_on_where_its_parent_was(augmented):
     want = epochs("ImageRecordIter", augmented)[0][2:]
     iterators = [mx.io.ImageRecordIter(**augmented) for _ in range(2)]
@@ -181,10 +169,10 @@ def test_a_forked_child_goes_on_where_its_parent_was(augmented):
 
     def goes_on():
         iterators.pop()
-        return same([on_host(batch) for batch in iterators[0]], want)
+        assert same([on_host(batch) for batch in iterators[0]], want)
 
-    assert in_child(goes_on)
-    assert goes_on()
+    assert_works_in_a_child(goes_on)
+    goes_on()
 
 
 def test_forking_while_another_thread_iterates(augmented):
@@ -203,12 +191,13 @@ def test_forking_while_another_thread_iterates(augmented):
         except MXNetError as error:
             assert "when the process forked" in str(error)
         mx.base.check_call(mx.base._LIB.MXDataIterFree(iterators[0].handle))
-        return mx.io.ImageRecordIter(**augmented).next().data[0].sum() > 0
+        assert mx.io.ImageRecordIter(**augmented).next().data[0].sum() > 0
 
     thread = threading.Thread(target=iterate)
     thread.start()
     try:
-        assert all(in_child(works_or_says_why) for _ in range(30))
+        for _ in range(30):
+            assert_works_in_a_child(works_or_says_why)
     finally:
         stop.set()
         thread.join()

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 import pytest
 
-from support.compare import error_relative_to_largest
+from support.compare import distance, error_relative_to_largest
 from support.frontend import mx, nd
 from support.networks import draw_parameter
 from support.oracle import original, original_as_shipped
@@ -67,10 +67,6 @@ def gradients(name, hybridized, dtype, device="cpu"):
         loss.backward()
         trained = [p for p in network.collect_params().values() if p.grad_req != "null"]
         return np.concatenate([p.grad().asnumpy().ravel()[::7] for p in trained])
-
-
-def distance(got, want):
-    return np.linalg.norm(got - want) / np.linalg.norm(want)
 
 
 @lru_cache(maxsize=None)

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from support import registry
-from support.compare import assert_close, assert_equal
+from support.compare import assert_close, assert_equal, distance
 from support.frontend import MXNetError, mx, nd
 from support.networks import branching_symbol, classifier_block, noise, seeded_parameters
-from support.oracle import Oracle, original_as_shipped
+from support.oracle import in_new_process, original_as_shipped
 from support.published import MODELS, needs_models
 
 sym, quantization = mx.sym, mx.contrib.quantization
@@ -42,10 +42,6 @@ NETWORKS = {
     "attention": (attention_symbol, (7, 3, 10)),
     "recurrent": (recurrent_symbol, (5, 3, 10)),
 }
-
-
-def distance(got, want):
-    return np.linalg.norm(got - want) / np.linalg.norm(want)
 
 
 def predict(text, parameters, shape):
@@ -218,19 +214,10 @@ def test_each_library_runs_the_others_models(network, options, device):
         assert distance(predict(*model), want) < ALLOWANCE * theirs
 
 
-def predict_with_isa(isa, model):
-    """In a process of its own, since the instruction set is chosen once."""
-    worker = Oracle(MXNET_LIBRARY_PATH=mx.base._LIB._name, MXRS_CPU_ISA=isa)
-    try:
-        return worker(predict, *model)
-    finally:
-        worker.stop()
-
-
 @pytest.mark.parametrize("isa", ["avx2", "portable"])
 def test_every_instruction_set_gives_the_same_integers(isa):
     model = in_integers("branching", quantize_mode="full")
-    assert_equal(predict_with_isa(isa, model), predict(*model))
+    assert_equal(in_new_process(predict, *model, MXRS_CPU_ISA=isa), predict(*model))
 
 
 def without_rounding(text):

@@ -11,6 +11,7 @@ import pytest
 from support.data import examples, read_records, write_records
 from support.frontend import MXNetError, mx
 from support.oracle import original
+from support.processes import assert_works_in_a_child
 from support.published import MODELS, needs_models
 
 MAGIC = struct.pack("<I", 0xCED7230A)
@@ -117,12 +118,7 @@ def test_a_failed_write_is_reported_and_leaves_whole_records(tmp_path):
 def test_a_child_that_closes_the_writer_repeats_nothing(tmp_path):
     writer = mx.recordio.MXRecordIO(str(tmp_path / "a.rec"), "w")
     writer.write(b"once")
-    if (child := os.fork()) == 0:
-        try:
-            writer.close()
-        finally:
-            os._exit(0)
-    os.waitpid(child, 0)
+    assert_works_in_a_child(writer.close)
     writer.close()
     assert read_records(tmp_path / "a.rec") == [b"once"]
 
@@ -134,9 +130,7 @@ def test_a_reader_that_waits_for_a_pipe_does_not_hold_off_fork(tmp_path):
     reader.start()
     writer = mx.recordio.MXRecordIO(str(tmp_path / "pipe"), "w")
     for record in RECORDS:
-        if (child := os.fork()) == 0:
-            os._exit(0)
-        os.waitpid(child, 0)
+        assert_works_in_a_child(lambda: None)
         writer.write(record)
     writer.close()
     reader.join()

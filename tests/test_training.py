@@ -8,7 +8,7 @@ import pytest
 
 from support.frontend import mx, nd
 from support.networks import classifier_block, nn, noise
-from support.oracle import Oracle, original_as_shipped
+from support.oracle import ORIGINAL, in_new_process, original_as_shipped
 
 STEPS, WORDS, BATCH = 50, 30, 8
 # Rounding differences grow from step to step.
@@ -164,30 +164,21 @@ def small_model_sizes(hybridized):
     return [megabytes("VmRSS") for _ in steps]
 
 
-def in_new_process(function, argument, **environment):
-    worker = Oracle(**environment)
-    try:
-        return worker(function, argument)
-    finally:
-        worker.stop()
-
-
 each_mode = pytest.mark.parametrize("hybridized", [False, True], ids=["imperative", "hybridized"])
-OURS = {"MXNET_LIBRARY_PATH": mx.base._LIB._name}
 
 
 @pytest.mark.original
 @each_mode
 def test_resnet_trains_in_no_more_memory_than_the_original(hybridized, record_property):
-    ours = in_new_process(resnet_peak, hybridized, **OURS)
-    theirs = in_new_process(resnet_peak, hybridized)
+    ours = in_new_process(resnet_peak, hybridized)
+    theirs = in_new_process(resnet_peak, hybridized, MXNET_LIBRARY_PATH=str(ORIGINAL))
     record_property("peak", f"{ours:.0f} MB (the original: {theirs:.0f} MB)")
     assert ours <= theirs
 
 
 @each_mode
 def test_memory_stays_flat(hybridized, record_property):
-    sizes = in_new_process(small_model_sizes, hybridized, **OURS)
+    sizes = in_new_process(small_model_sizes, hybridized)
     growth = sizes[-1] - sizes[100]
     record_property("growth from step 100 to 1,000", f"{growth:.2f} MB")
     assert growth < 1

@@ -2,10 +2,7 @@
 
 import numpy as np
 
-from support.sample import Input, Sample, constant, positive, tied, uniform, values
-
-# The original has some of these operators in no other dtype.
-SINGLE = ("float32",)
+from support.sample import SINGLE, Input, Sample, constant, positive, tied, uniform, values
 
 
 def draw_boxes(generator, shape):

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from support.sample import FLOAT32_CONSTANTS, Input, Sample, uniform
+from support.sample import FLOAT32_CONSTANTS, WIDE_FLOATS, Input, Sample, uniform
 
-WIDE = ("float32", "float64")
-EXACT = (*WIDE, "uint8", "int32")
+EXACT = (*WIDE_FLOATS, "uint8", "int32")
 
 
 def image(*shape):
@@ -22,7 +21,7 @@ def symmetric(height, width):
     return Input(f"symmetric{height}x{width}", draw)
 
 
-def values_of(operator, data, dtypes=WIDE, **parameters):
+def values_of(operator, data, dtypes=WIDE_FLOATS, **parameters):
     """The original has no gradient for these, or passes the head through unchanged."""
     # It also holds weights and colours in float32.
     tolerance = {"float64": 1e-5}
@@ -86,7 +85,7 @@ SAMPLES = [
     ),
     Sample("_image_normalize", image(3, 4, 5), mean=(1, 2, 3), std=(0.5, 2, 4)),
     Sample("_image_normalize", image(2, 3, 4, 5), mean=0.1, std=0.3, tolerance=FLOAT32_CONSTANTS),
-    fixed("_image_random_brightness", 1.5, dtypes=(*WIDE, "uint8")),
+    fixed("_image_random_brightness", 1.5, dtypes=(*WIDE_FLOATS, "uint8")),
     fixed("_image_random_contrast", 0.25),
     fixed("_image_random_contrast", 1.5, channels=1),
     fixed("_image_random_saturation", 0.25, reference=saturated),
@@ -99,6 +98,8 @@ SAMPLES = [
         reference=lambda x: [x],  # The original writes nothing.
         **dict.fromkeys(["brightness", "contrast", "saturation", "hue"], 0),
     ),
-    values_of("_image_adjust_lighting", image(4, 5, 3), (*WIDE, "uint8"), alpha=(0.9, -2, 3)),
+    values_of(
+        "_image_adjust_lighting", image(4, 5, 3), (*WIDE_FLOATS, "uint8"), alpha=(0.9, -2, 3)
+    ),
     values_of("_image_random_lighting", image(4, 5, 3), alpha_std=0),
 ]

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from support.sample import FLOAT32_CONSTANTS, Sample, uniform
+from support.sample import FLOAT32_CONSTANTS, SINGLE, Sample, uniform
 
 IMAGE = uniform(2, 3, 5, 8)
-SINGLE = ("float32",)
 WINDOW = {"kernel": (2, 3), "stride": (2, 1), "dilate": (1, 2), "pad": (1, 2)}
 
 

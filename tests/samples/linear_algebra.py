@@ -4,9 +4,17 @@ from itertools import product
 
 import numpy as np
 
-from support.sample import FLOATS, Input, Sample, constant, positive, shape_label, uniform, values
-
-WIDE = ("float32", "float64")
+from support.sample import (
+    FLOATS,
+    WIDE_FLOATS,
+    Input,
+    Sample,
+    constant,
+    positive,
+    shape_label,
+    uniform,
+    values,
+)
 
 
 def drawn(name, shape, make):
@@ -49,7 +57,7 @@ def upper(*shape):
     return drawn("upper", shape, lambda x: np.triu(x, 1) + np.diag(np.arange(shape[-1], 0, -1)))
 
 
-def wide(operator, *inputs, dtypes=WIDE, **options):
+def wide(operator, *inputs, dtypes=WIDE_FLOATS, **options):
     return Sample(operator, *inputs, dtypes=dtypes, **options)
 
 

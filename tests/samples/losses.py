@@ -4,6 +4,7 @@ import numpy as np
 
 from support.sample import (
     FLOAT32_CONSTANTS,
+    SINGLE,
     Sample,
     constant,
     index,
@@ -18,7 +19,6 @@ LABEL_MAP = constant([[0, 2, 1, 1], [2, 2, 0, 1]])
 NORMALIZATIONS = ["null", "batch", "valid"]
 REGRESSIONS = ["LinearRegressionOutput", "LogisticRegressionOutput", "MAERegressionOutput"]
 
-SINGLE = ("float32",)
 SCORES = uniform(6, 3, 5)
 TRANSCRIPTS = {
     "first": [[1, 1, 4], [2, 0, 0], [3, 2, 0]],

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from support.sample import FLOAT32_CONSTANTS, Sample, positive, state, uniform, widened
+from support.sample import FLOAT32_CONSTANTS, SINGLE, Sample, positive, state, uniform, widened
 
 DATA = uniform(3, 4, 2, 5)
-SINGLE = ("float32",)
 STATISTICS = [uniform(4), uniform(4), state(uniform(4)), state(positive(4))]
 
 

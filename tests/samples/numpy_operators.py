@@ -7,6 +7,7 @@ import numpy as np
 from support.sample import (
     EVERY_DTYPE,
     NUMBERS,
+    WIDE,
     Sample,
     constant,
     positive,
@@ -19,7 +20,6 @@ call = partial(Sample, numpy=True)
 
 BLOCK = uniform(2, 3, 4)
 AXES = [{}, {"axis": 1}, {"axis": (0, 2), "keepdims": True}, {"axis": -1}]
-WIDE = ("float32", "float64", "int32", "int64")
 
 SAMPLES = [
     *(call("_np_sum", BLOCK, **axes) for axes in [*AXES, {"axis": ()}]),

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from support.sample import INF, NAN, NUMBERS, Input, Sample, shape_label, tied, values
+from support.sample import INF, NAN, NUMBERS, WIDE, Input, Sample, shape_label, tied, values
 
-WIDE = ("float32", "float64", "int32", "int64")
 EDGES = values([[NAN, 1, -INF, 0, -0.0, INF, -NAN, 0, -1], [2, 2, NAN, 2, 3, 1, 1, 3, -0.0]])
 
 

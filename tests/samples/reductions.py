@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from support.sample import FLOATS, INF, NAN, NUMBERS, Sample, positive, tied, uniform, values
+from support.sample import FLOATS, INF, NAN, NUMBERS, WIDE, Sample, positive, tied, uniform, values
 
 AXES = [
     {},
@@ -16,7 +16,6 @@ AXES = [
 ]
 EDGES = values([[1, NAN, 3], [NAN, 2, 2], [INF, 1, INF], [-INF, -INF, -INF], [0, -0.0, 0]])
 GAPPED = values([[[1, NAN], [NAN, NAN], [-2, 0.5]], [[3, NAN], [1.5, -1], [2, 4]]])
-WIDE = ("float32", "float64", "int32", "int64")
 
 
 def product_gradient(head, x):

@@ -36,3 +36,7 @@ def assert_close(got, want, what="", tolerance=None):
 def error_relative_to_largest(got, want):
     assert got.shape == want.shape
     return float(np.abs(got - want).max() / np.abs(want).max())
+
+
+def distance(got, want):
+    return np.linalg.norm(got - want) / np.linalg.norm(want)

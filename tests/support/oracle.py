@@ -65,7 +65,7 @@ original_as_shipped = Oracle(MXNET_MKLDNN_ENABLED="1", MXNET_SUBGRAPH_VERBOSE="0
 
 def in_new_process(function, *arguments, **environment):
     """Like `original`, on the library under test, in a process that then exits as usual."""
-    process = Oracle(MXNET_LIBRARY_PATH=os.environ["MXNET_LIBRARY_PATH"], **environment)
+    process = Oracle(**{"MXNET_LIBRARY_PATH": os.environ["MXNET_LIBRARY_PATH"], **environment})
     try:
         result = process(function, *arguments)
         process.worker.stdin.close()

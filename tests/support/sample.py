@@ -7,6 +7,10 @@ from typing import Callable, NamedTuple
 
 import numpy as np
 
+# The original has some operators in these dtypes only.
+SINGLE = ("float32",)
+WIDE_FLOATS = ("float32", "float64")
+WIDE = (*WIDE_FLOATS, "int32", "int64")
 FLOATS = ("float32", "float64", "float16")
 SIGNED = ("int32", "int64", "int8")
 INTEGERS = (*SIGNED, "uint8")
