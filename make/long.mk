@@ -6,7 +6,7 @@ CALLS ?= 1000000
 FUZZ_SECONDS ?= 600
 SOAK_SECONDS ?= 1200
 FUZZERS := $(basename $(notdir $(wildcard fuzz/fuzz_targets/*.rs)))
-SEEDING := files records sparse text_iterators
+SEEDING := params symbol_json records sparse text_iterators
 
 properties: $(SHARED) $(VENV)/test.installed
 	MXRS_CALLS=$(CALLS) $(IN_TESTS) -m pytest -n auto tests/test_properties.py tests/test_plans.py
