@@ -1,6 +1,8 @@
 """When memory runs out a call fails, and once some is freed the library works again."""
 
+import copy
 import ctypes
+import json
 import resource
 from pathlib import Path
 
@@ -9,7 +11,7 @@ import pytest
 from support import registry
 from support.compare import assert_equal
 from support.frontend import MXNetError, mx, nd
-from support.processes import run_apart
+from support.processes import assert_works_in_a_child, run_apart
 
 LIB = registry.LIB
 
@@ -66,3 +68,45 @@ def outgrow_memory():
 
 def test_working_space_that_does_not_fit():
     run_apart(outgrow_memory)
+
+
+def work_on_large_graphs():
+    depth, x = 150_000, nd.ones(2)
+    step = {"op": "Activation", "name": "a", "attrs": {"act_type": "relu"}}
+    nodes = [{"op": "null", "name": "x", "inputs": []}]
+    nodes += [{**step, "inputs": [[at, 0]]} for at in range(depth)]
+    text = json.dumps({"nodes": nodes, "arg_nodes": [0], "heads": [[depth, 0]]})
+    symbol = mx.sym.load_json(text)
+    # An old file's missing inputs become variables.
+    total = {"op": "add_n", "name": "a", "attrs": {"num_args": "400000"}, "inputs": []}
+    old_text = json.dumps({"nodes": [total], "arg_nodes": [], "heads": [[0, 0]]})
+    x.attach_grad()
+    with mx.autograd.record():
+        for _ in range(depth):
+            x = x * 1
+
+    def is_refused(work):
+        leave_only(20)
+        with pytest.raises(RuntimeError, match="out of memory"):
+            work()
+        assert_equal(nd.ones(2) + 1, [2, 2])
+
+    for work in [
+        lambda: mx.sym.load_json(text),
+        symbol.tojson,
+        symbol.attr_dict,
+        symbol.debug_str,
+        lambda: copy.deepcopy(symbol),
+        lambda: symbol.infer_shape(x=(2,)),
+        lambda: symbol.simple_bind(mx.cpu(), x=(2,)),
+        lambda: symbol.get_backend_symbol("MKLDNN"),
+        lambda: nd.CachedOp(symbol),
+        lambda: mx.sym.load_json(old_text),
+        lambda: mx.autograd.get_symbol(x),
+        x.backward,
+    ]:
+        assert_works_in_a_child(lambda work=work: is_refused(work))
+
+
+def test_a_graph_too_large_for_what_is_left():
+    run_apart(work_on_large_graphs)

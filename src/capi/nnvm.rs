@@ -82,7 +82,7 @@ pub unsafe extern "C" fn NNSymbolListInputNames(
     symbol: SymbolHandle, option: c_int, out_size: *mut nn_uint,
     out_str_array: *mut *mut *const c_char,
 ) -> c_int {
-    api::names(symbol, out_size, out_str_array, |symbol| Ok(symbol.input_names(inputs(option)?)))
+    api::names(symbol, out_size, out_str_array, |symbol| symbol.input_names(inputs(option)?))
 }
 
 /// A new handle to each of the variables that NNSymbolListInputNames names.
@@ -92,7 +92,7 @@ pub unsafe extern "C" fn NNSymbolListInputVariables(
     out_sym_array: *mut *mut SymbolHandle,
 ) -> c_int {
     guard(|| {
-        let variables = get!(Symbol, symbol)?.input_symbols(inputs(option)?);
+        let variables = get!(Symbol, symbol)?.input_symbols(inputs(option)?)?;
         out!(out_size)?.set_number(variables.len())?;
         out!(out_sym_array)?.give(Scratch::new(Kind::Symbols).handles(variables))
     })

@@ -11,7 +11,7 @@ use super::compute::{compute, filled};
 use super::tape::{Backward, Entry, Node, Step};
 use crate::base::shape::Tuple;
 use crate::base::{Result, ResultExt, bail, ensure, env, err, mode};
-use crate::engine::profiler;
+use crate::engine::{heap, profiler};
 use crate::ir::Type;
 use crate::ops::Forwarded;
 use crate::plan::{Derivative, Function, Kept, Request, Target};
@@ -71,6 +71,11 @@ pub fn gradients(heads: &[Head], variables: &[Array], options: Options) -> Resul
     variables.iter().zip(&entries).map(gradient).collect()
 }
 
+/// More than a pass takes for each node of the tape, besides arrays.
+const PASS_BYTES: usize = 512;
+
+/// A variable has no step.
+type Recorded = (Arc<Node>, Option<Arc<Step>>);
 type EntryKey = (u64, usize);
 
 fn key(entry: &Entry) -> EntryKey {
@@ -109,7 +114,7 @@ impl Pass {
             record: options.create_graph,
             training: options.training,
         };
-        let nodes = ancestry(&roots);
+        let nodes = ancestry(&roots)?;
         let asked: Option<FxHashSet<_>> = only.map(|only| only.iter().map(key).collect());
         for (node, step) in &nodes {
             let relevant = match step {
@@ -270,7 +275,7 @@ fn root(output: &Array) -> Result<Entry> {
 }
 
 /// The nodes that the roots come from, oldest first, each with its step if it has one.
-fn ancestry(roots: &[Entry]) -> Vec<(Arc<Node>, Option<Arc<Step>>)> {
+fn ancestry(roots: &[Entry]) -> Result<Vec<Recorded>> {
     let (mut nodes, mut seen) = (Vec::new(), FxHashSet::default());
     let mut pending: Vec<_> = roots.iter().map(|root| root.node.clone()).collect();
     while let Some(node) = pending.pop() {
@@ -280,10 +285,13 @@ fn ancestry(roots: &[Entry]) -> Vec<(Arc<Node>, Option<Arc<Step>>)> {
                 step.iter().flat_map(|step| step.inputs()).map(|(_, input)| input.node.clone()),
             );
             nodes.push((node, step));
+            if nodes.len().is_power_of_two() {
+                heap::require_room::<[u8; PASS_BYTES]>(2 * nodes.len())?;
+            }
         }
     }
     nodes.sort_unstable_by_key(|(node, _)| node.serial);
-    nodes
+    Ok(nodes)
 }
 
 /// The kept tensors, each with its own place on the tape.

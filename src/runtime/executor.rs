@@ -197,17 +197,17 @@ impl Executor {
 
     /// A listing for people. Module reads the number in its last line but one: the size of the
     /// outputs, and of what is kept for the backward pass.
-    pub fn describe(&self) -> String {
+    pub fn describe(&self) -> Result<String> {
         let outputs = self.destinations.iter().flatten().map(|output| output.stored().ty().bytes());
         // An error is left for the forward pass to raise.
         let kept =
             kept_bytes(self.graph(), &self.inputs, Mode { training: true, numpy: self.numpy });
         let bytes = outputs.chain(kept).sum::<usize>();
-        format!(
+        Ok(format!(
             "{}Total {} MB allocated\nTotal 0 TempSpace resource requested\n",
-            self.simplified().describe(),
+            self.simplified().describe()?,
             bytes >> 20
-        )
+        ))
     }
 }
 

@@ -5,8 +5,9 @@ use rustc_hash::FxHashMap;
 use super::Array;
 use super::tape::{Entry, Origin, Source};
 use crate::base::{Result, bail, err};
+use crate::engine::{heap, reserve};
 use crate::ops::registry;
-use crate::symbol::Symbol;
+use crate::symbol::{Symbol, WORKING_BYTES};
 
 /// What was computed to give `array`. Its variables are the arrays that nothing recorded made.
 pub fn symbol_of(array: &Array) -> Result<Symbol> {
@@ -18,8 +19,10 @@ pub fn symbol_of(array: &Array) -> Result<Symbol> {
         if let Some(step) = node.step().filter(|_| !steps.contains_key(&node.serial)) {
             pending.extend(step.sources.iter().filter_map(|source| source.entry.clone()));
             steps.insert(node.serial, step);
+            reserve::require_half()?;
         }
     }
+    heap::require_room::<[u8; WORKING_BYTES]>(steps.len())?;
 
     let (mut made, mut leaves) = (FxHashMap::<u64, Symbol>::default(), FxHashMap::default());
     let mut symbol = |made: &FxHashMap<u64, Symbol>, Source { entry, address }: &Source| {
@@ -48,7 +51,7 @@ fn apply(origin: &Origin, mut inputs: Vec<Symbol>, number: usize) -> Result<Symb
         Origin::Method(_) | Origin::Unknown => {
             bail!("the recorded graph has a step that no symbol stands for")
         }
-        Origin::Graph { symbol, is_inlined: true } => Ok(symbol.with_inputs(&inputs)),
+        Origin::Graph { symbol, is_inlined: true } => symbol.with_inputs(&inputs),
         Origin::Graph { symbol, is_inlined: false } => {
             let node =
                 Symbol::holding(registry::find("_CachedOp")?, &[], std::slice::from_ref(symbol))?;

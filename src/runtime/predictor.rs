@@ -28,7 +28,7 @@ impl Model {
     ) -> Result<Arc<Self>> {
         let mut symbol = json::load(symbol_json)?;
         if !outputs.is_empty() {
-            let internals = symbol.internals();
+            let internals = symbol.internals()?;
             let names = internals.output_names();
             let find = |node: &&str| {
                 let position = names
@@ -41,7 +41,7 @@ impl Model {
             symbol = Symbol { outputs: outputs.iter().map(find).collect::<Result<_>>()? };
         }
 
-        let names = symbol.input_names(crate::symbol::Inputs::All);
+        let names = symbol.input_names(crate::symbol::Inputs::All)?;
         let Saved { arrays, names: keys } = Saved::parse(parameters).about(|| "the parameters")?;
         let used: BTreeSet<_> = names.iter().map(String::as_str).collect();
         let mut weights = BTreeMap::new();

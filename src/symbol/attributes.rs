@@ -101,15 +101,15 @@ impl Symbol {
     }
 
     /// Every node's attributes, with keys of the form `node$key`.
-    pub fn all_attributes(&self) -> Vec<(String, String)> {
+    pub fn all_attributes(&self) -> Result<Vec<(String, String)>> {
         let mut all = Vec::new();
-        for node in self.nodes() {
+        for node in self.nodes()? {
             let data = node.read();
             all.extend(
                 in_both_spellings(&data.attributes)
                     .map(|(key, value)| (format!("{}${key}", data.name), value.into())),
             );
         }
-        all
+        Ok(all)
     }
 }

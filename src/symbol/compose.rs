@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::node::{NodeData, prefixed};
 use super::{AttributeMap, Call, Entry, Inputs, Node, Symbol, attributes};
 use crate::base::{Result, ResultExt, bail, ensure, err};
+use crate::engine::heap;
 use crate::ops::{Attributes, Operator};
 
 impl Symbol {
@@ -85,14 +86,14 @@ impl Symbol {
 
     /// Frontends mark the nodes of a loop's body or of a branch. This puts a variable in the place
     /// of each value that comes from outside the first output's mark, and returns those values.
-    pub fn cut_marked(&self) -> Vec<Self> {
+    pub fn cut_marked(&self) -> Result<Vec<Self>> {
         let mark = |node: &Arc<Node>| node.read().attributes.get("__subgraph_name__").cloned();
         let Some(own) = self.outputs.first().and_then(|first| mark(&first.node)) else {
-            return Vec::new();
+            return Ok(Vec::new());
         };
         let is_inside = |node: &Arc<Node>| mark(node).as_ref() == Some(&own);
         let (mut variables, mut outside) = (FxHashMap::default(), Vec::new());
-        for node in self.nodes().into_iter().filter(is_inside) {
+        for node in self.nodes()?.into_iter().filter(is_inside) {
             let mut inputs = node.read().inputs.clone();
             for input in inputs.iter_mut().filter(|input| !is_inside(&input.node)) {
                 let variable =
@@ -104,7 +105,7 @@ impl Symbol {
             }
             node.write().inputs = inputs;
         }
-        outside
+        Ok(outside)
     }
 
     /// The leading arguments are the operator's graphs.
@@ -133,18 +134,18 @@ impl Symbol {
             refuse_cycle(&entries, std::slice::from_ref(head))?;
         }
         let given = arrange(&call.configured.input_names(), keys, entries)?;
-        head.write().inputs = with_missing_variables(data, call, given);
+        head.write().inputs = with_missing_variables(data, call, given)?;
         Ok(())
     }
 
     fn substitute(&self, keys: Option<&[&str]>, entries: Vec<Entry>) -> Result<Option<Self>> {
-        let given = arrange(&self.input_names(Inputs::All), keys, entries.clone())?;
-        let variables = self.inputs(Inputs::All);
+        let given = arrange(&self.input_names(Inputs::All)?, keys, entries.clone())?;
+        let variables = self.inputs(Inputs::All)?;
         let replacements: FxHashMap<_, _> =
             variables.iter().zip(given).filter_map(|(v, e)| Some((v.id(), e?))).collect();
         let replace = |entry: &Entry| replacements.get(&entry.node.id()).unwrap_or(entry).clone();
         let operators: Vec<_> =
-            self.nodes().into_iter().filter(|node| !node.is_variable()).collect();
+            self.nodes()?.into_iter().filter(|node| !node.is_variable()).collect();
         refuse_cycle(&entries, &operators)?;
         for node in operators {
             node.write().inputs.iter_mut().for_each(|input| *input = replace(input));
@@ -167,7 +168,7 @@ fn single_outputs(arguments: &[&Symbol]) -> Result<Vec<Entry>> {
 
 fn refuse_cycle(arguments: &[Entry], changed: &[Arc<Node>]) -> Result<()> {
     let reached: FxHashSet<_> =
-        Symbol { outputs: arguments.to_vec() }.nodes().iter().map(|n| n.id()).collect();
+        Symbol { outputs: arguments.to_vec() }.nodes()?.iter().map(|n| n.id()).collect();
     ensure!(
         !changed.iter().any(|node| reached.contains(&node.id())),
         "a symbol cannot be its own input"
@@ -203,7 +204,9 @@ fn arrange(
 /// Creates the missing inputs, which inherit the node's attributes, and gives initialisers.
 pub(super) fn with_missing_variables(
     data: &NodeData, call: &Call, given: Vec<Option<Entry>>,
-) -> Vec<Entry> {
+) -> Result<Vec<Entry>> {
+    let missing = given.iter().filter(|entry| entry.is_none()).count();
+    heap::require_room::<u8>(missing.saturating_mul(data.own_bytes()))?;
     let input = |(name, given): (String, Option<Entry>)| {
         let created = || Entry {
             node: Node::variable(&prefixed(&data.name, &name), data.attributes.clone()),
@@ -223,5 +226,5 @@ pub(super) fn with_missing_variables(
         }
         entry
     };
-    call.configured.input_names().into_iter().zip(given).map(input).collect()
+    Ok(call.configured.input_names().into_iter().zip(given).map(input).collect())
 }

@@ -63,7 +63,7 @@ impl Indexed {
             first_slots[&entry.node.id()] + entry.index
         };
         let (mut mutated, mut neighbours) = (Vec::new(), Vec::<SmallVec<_>>::new());
-        for node in symbol.nodes() {
+        for node in symbol.nodes()? {
             let NodeData { call, name, attributes, inputs, .. } = node.read().clone();
             let inputs: Vec<_> = inputs.iter().map(|entry| slot(&first_slots, entry)).collect();
             let mut outputs = 1;

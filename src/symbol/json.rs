@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::node::NodeData;
 use super::{AttributeMap, Entry, Node, Symbol, legacy};
 use crate::base::{MXNET_VERSION, Result, ResultExt, ensure, env, err, mode};
+use crate::engine::{heap, reserve};
 use crate::ops::registry;
 
 #[derive(Serialize, Deserialize)]
@@ -53,13 +54,15 @@ const VARIABLE: &str = "null";
 const OLDEST_VERSION: i64 = 800;
 /// The inputs and outputs of all a file's nodes. A few bytes can claim a million.
 const MAX_VALUES: usize = 1 << 23;
+/// More than the bytes that each one of the text becomes, even without spaces.
+const EXPANSION: usize = 32;
 
 pub fn save(symbol: &Symbol) -> Result<String> {
     save_with(symbol, GraphAttributes::new())
 }
 
 pub(super) fn save_with(symbol: &Symbol, attrs: GraphAttributes) -> Result<String> {
-    let mut graph = SavedGraph { attrs, ..save_graph(symbol) };
+    let mut graph = SavedGraph { attrs, ..save_graph(symbol)? };
     graph.attrs.insert("mxnet_version".into(), json!(["int", MXNET_VERSION]));
     graph.attrs.extend(mode::is_numpy().then(|| ("is_np_shape".into(), json!(["int", 1]))));
     let text =
@@ -67,8 +70,8 @@ pub(super) fn save_with(symbol: &Symbol, attrs: GraphAttributes) -> Result<Strin
     Ok(join_array_lines(&text))
 }
 
-fn save_graph(symbol: &Symbol) -> SavedGraph {
-    let nodes = symbol.nodes();
+fn save_graph(symbol: &Symbol) -> Result<SavedGraph> {
+    let nodes = symbol.nodes()?;
     let positions: FxHashMap<_, _> =
         nodes.iter().enumerate().map(|(position, node)| (node.id(), position)).collect();
     let entry = |entry: &Entry, mutated: bool| {
@@ -87,7 +90,7 @@ fn save_graph(symbol: &Symbol) -> SavedGraph {
         let NodeData { call, name, attributes, inputs, control_deps } = data;
         graph.node_row_ptr.push(graph.node_row_ptr[graph.nodes.len()] + outputs);
         graph.nodes.push(SavedNode {
-            subgraphs: graphs.iter().map(save_graph).collect(),
+            subgraphs: graphs.iter().map(save_graph).collect::<Result<_>>()?,
             op: call.map_or(VARIABLE, |call| call.operator.name()).into(),
             name,
             attrs: attributes,
@@ -101,7 +104,7 @@ fn save_graph(symbol: &Symbol) -> SavedGraph {
                 .collect(),
         });
     }
-    graph
+    Ok(graph)
 }
 
 /// Puts each array of numbers on one line. JSON strings hold no line breaks, so lines are safe to
@@ -131,7 +134,8 @@ pub fn load(bytes: &[u8]) -> Result<Symbol> {
 pub(super) fn load_with(bytes: &[u8]) -> Result<(Symbol, GraphAttributes)> {
     // Some Windows editors start a file with a byte-order mark.
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    let graph: SavedGraph =
+    heap::require_room::<[u8; EXPANSION]>(bytes.len()).about(|| "the symbol JSON")?;
+    let mut graph: SavedGraph =
         serde_json::from_slice(bytes).map_err(|error| match error.is_eof() {
             true => err!("invalid symbol JSON: it is truncated ({error})"),
             false => err!("invalid symbol JSON: {error}"),
@@ -142,7 +146,7 @@ pub(super) fn load_with(bytes: &[u8]) -> Result<(Symbol, GraphAttributes)> {
         env::warn(format_args!("loading a symbol saved by a newer MXNet ({version})"));
     }
     let legacy_shapes = mode::is_numpy() && number("is_np_shape").unwrap_or(0) == 0;
-    let attributes = graph.attrs.clone();
+    let attributes = std::mem::take(&mut graph.attrs);
     Ok((Loader { version, legacy_shapes, values: 0 }.graph(graph)?, attributes))
 }
 
@@ -157,6 +161,7 @@ impl Loader {
     fn graph(&mut self, graph: SavedGraph) -> Result<Symbol> {
         let mut nodes = Vec::with_capacity(graph.nodes.len());
         for saved in graph.nodes {
+            reserve::require_half()?;
             let label = format!("node '{}' of the symbol JSON", saved.name);
             nodes.push(self.node(saved, &nodes).about(|| label)?);
         }

@@ -49,7 +49,7 @@ pub(super) fn upgrade(
         && (data.inputs.len() == names.len() || (version < 900 && data.inputs.len() < names.len()))
     {
         let given = (0..names.len()).map(|position| data.inputs.get(position).cloned()).collect();
-        data.inputs = compose::with_missing_variables(data, &call, given);
+        data.inputs = compose::with_missing_variables(data, &call, given)?;
     }
     for (input, key, value) in for_inputs {
         let entry = names.iter().zip(&data.inputs).find(|(name, _)| **name == input);

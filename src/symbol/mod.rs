@@ -21,11 +21,12 @@ use std::sync::Arc;
 pub use indexed::{Indexed, IndexedNode, Slot};
 pub use inference::{Declared, Inference};
 pub use nested::Nested;
-pub use node::{AttributeMap, Call, Entry, Node};
+pub use node::{AttributeMap, Call, Entry, Node, WORKING_BYTES};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use storage::StoragePlan;
 
 use crate::base::{Result, ensure};
+use crate::engine::{heap, reserve};
 
 /// Some outputs of a graph. Symbols share their nodes, so a change to one shows in all of them.
 #[derive(Clone, Default)]
@@ -79,8 +80,11 @@ impl Symbol {
     }
 
     /// Every node, each after its inputs, depth first. Checkpoints depend on this order.
-    pub fn nodes(&self) -> Vec<Arc<Node>> {
-        let (mut order, mut seen) = (Vec::new(), FxHashSet::default());
+    ///
+    /// All work on a whole graph starts here, so it fails unless there is memory for such work.
+    pub fn nodes(&self) -> Result<Vec<Arc<Node>>> {
+        reserve::require_half()?;
+        let (mut order, mut seen, mut bytes) = (Vec::new(), FxHashSet::default(), 0usize);
         // A graph can be far deeper than the stack. A node comes off this list twice: first to
         // put its inputs on top of it, and then to be listed.
         let mut pending: Vec<_> =
@@ -91,15 +95,19 @@ impl Symbol {
             } else if seen.insert(node.id()) {
                 pending.push((node.clone(), true));
                 let data = node.read();
+                bytes = bytes.saturating_add(data.working_bytes());
+                if seen.len().is_power_of_two() {
+                    heap::require_room::<u8>(bytes)?;
+                }
                 let earlier = data.inputs.iter().chain(&data.control_deps);
                 pending.extend(earlier.rev().map(|entry| (entry.node.clone(), false)));
             }
         }
-        order
+        heap::require_room::<u8>(bytes).map(|()| order)
     }
 
-    pub fn inputs(&self, which: Inputs) -> Vec<Arc<Node>> {
-        let nodes = self.nodes();
+    pub fn inputs(&self, which: Inputs) -> Result<Vec<Arc<Node>>> {
+        let nodes = self.nodes()?;
         let mutated: FxHashSet<_> =
             nodes.iter().flat_map(|node| node.read().mutated_nodes()).collect();
         let wanted = |node: &Arc<Node>| {
@@ -107,15 +115,15 @@ impl Symbol {
                 && (which == Inputs::All
                     || mutated.contains(&node.id()) == (which == Inputs::AuxiliaryStates))
         };
-        nodes.into_iter().filter(wanted).collect()
+        Ok(nodes.into_iter().filter(wanted).collect())
     }
 
-    pub fn input_names(&self, which: Inputs) -> Vec<String> {
-        self.inputs(which).iter().map(|node| node.read().name.clone()).collect()
+    pub fn input_names(&self, which: Inputs) -> Result<Vec<String>> {
+        Ok(self.inputs(which)?.iter().map(|node| node.read().name.clone()).collect())
     }
 
-    pub fn input_symbols(&self, which: Inputs) -> Vec<Self> {
-        self.inputs(which).into_iter().map(Self::of_node).collect()
+    pub fn input_symbols(&self, which: Inputs) -> Result<Vec<Self>> {
+        Ok(self.inputs(which)?.into_iter().map(Self::of_node).collect())
     }
 
     pub fn output_names(&self) -> Vec<String> {
@@ -127,14 +135,9 @@ impl Symbol {
     }
 
     /// The visible outputs of every node.
-    pub fn internals(&self) -> Self {
-        Self {
-            outputs: self
-                .nodes()
-                .into_iter()
-                .flat_map(|node| Self::of_node(node).outputs)
-                .collect(),
-        }
+    pub fn internals(&self) -> Result<Self> {
+        let outputs = self.nodes()?.into_iter().flat_map(|node| Self::of_node(node).outputs);
+        Ok(Self { outputs: outputs.collect() })
     }
 
     /// The inputs of the outputs' nodes.
@@ -145,29 +148,29 @@ impl Symbol {
     }
 
     /// A copy that shares no node with this.
-    pub fn deep_copy(&self) -> Self {
-        self.copy_with(|_, _| None)
+    pub fn deep_copy(&self) -> Result<Self> {
+        self.copy_with(|_, _| Ok(None))
     }
 
     /// A deep copy in which each operator that `bypassed` names passes its inputs straight on.
-    pub fn copy_without(&self, bypassed: impl Fn(&str) -> bool) -> Self {
+    pub fn copy_without(&self, bypassed: impl Fn(&str) -> bool) -> Result<Self> {
         self.copy_with(|_, data| {
-            let skip = !data.inputs.is_empty() && bypassed(data.call.as_ref()?.operator.name());
-            skip.then(|| data.inputs.clone())
+            let skip = !data.inputs.is_empty() && bypassed(data.operator());
+            Ok(skip.then(|| data.inputs.clone()))
         })
     }
 
     /// A deep copy whose variables, in order, are replaced by the first outputs of `inputs`.
-    pub fn with_inputs(&self, inputs: &[Symbol]) -> Self {
+    pub fn with_inputs(&self, inputs: &[Symbol]) -> Result<Self> {
         let mut inputs = inputs.iter().map(|input| input.outputs.clone());
-        self.copy_with(|_, data| data.call.is_none().then(|| inputs.next()).flatten())
+        self.copy_with(|_, data| Ok(data.call.is_none().then(|| inputs.next()).flatten()))
     }
 
     /// A deep copy in which `replace` may give other outputs for a node. It sees the node, and its
     /// data with the inputs copied.
     fn copy_with(
-        &self, mut replace: impl FnMut(&Arc<Node>, &node::NodeData) -> Option<Vec<Entry>>,
-    ) -> Self {
+        &self, mut replace: impl FnMut(&Arc<Node>, &node::NodeData) -> Result<Option<Vec<Entry>>>,
+    ) -> Result<Self> {
         enum Copied {
             Node(Arc<Node>),
             Replaced(Vec<Entry>),
@@ -179,21 +182,21 @@ impl Symbol {
                 Copied::Node(copy) => Entry { node: copy.clone(), index: entry.index },
                 Copied::Replaced(replacements) => replacements[entry.index].clone(),
             };
-        for node in self.nodes() {
+        for node in self.nodes()? {
             let mut data = node.read().clone();
             let earlier = data.inputs.iter_mut().chain(&mut data.control_deps);
             earlier.for_each(|entry| *entry = translate(&copies, entry));
             copies.insert(
                 node.id(),
-                replace(&node, &data)
+                replace(&node, &data)?
                     .map_or_else(|| Copied::Node(Node::new(data)), Copied::Replaced),
             );
         }
-        Self { outputs: self.outputs.iter().map(|entry| translate(&copies, entry)).collect() }
+        Ok(Self { outputs: self.outputs.iter().map(|entry| translate(&copies, entry)).collect() })
     }
 
     /// A listing for people.
-    pub fn describe(&self) -> String {
+    pub fn describe(&self) -> Result<String> {
         let mut lines = Vec::new();
         if !self.head().is_some_and(|node| node.is_variable()) {
             lines.push("Symbol Outputs:".into());
@@ -201,7 +204,7 @@ impl Symbol {
                 self.outputs.iter().enumerate().map(|(i, entry)| format!("\toutput[{i}]={entry}")),
             );
         }
-        for node in self.nodes() {
+        for node in self.nodes()? {
             let data = node.read().clone();
             let Some(call) = &data.call else {
                 lines.push(format!("Variable:{}", data.name));
@@ -220,6 +223,6 @@ impl Symbol {
             lines.extend((!data.attributes.is_empty()).then(|| "Attrs:".into()));
             lines.extend(data.attributes.iter().map(|(key, value)| format!("\t{key}={value}")));
         }
-        lines.join("\n") + "\n"
+        Ok(lines.join("\n") + "\n")
     }
 }

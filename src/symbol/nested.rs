@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::subgraph::Subgraph;
-use super::{Inputs, Symbol, flow, json};
+use super::{Symbol, flow, json};
 use crate::base::{DType, PartialShape, Result, StorageType, bail, ensure};
 use crate::ir::Val;
 use crate::ops::{Args, Configured, Facts, Key, Method, Nesting, Scalars, Storages};
@@ -57,7 +57,10 @@ pub(super) fn load(text: &str) -> Result<Symbol> {
 impl Configured for Nested {
     fn input_names(&self) -> Vec<String> {
         match &self.kind {
-            Nesting::Whole | Nesting::Fused(_) => self.graphs[0].symbol.input_names(Inputs::All),
+            Nesting::Whole | Nesting::Fused(_) => {
+                let graph = &self.graphs[0].graph;
+                graph.variables.iter().map(|&node| graph.nodes[node].name.clone()).collect()
+            }
             Nesting::Flow(flow) => (0..flow.inputs).map(|input| format!("data{input}")).collect(),
         }
     }

@@ -11,6 +11,9 @@ use crate::base::{Result, ResultExt, ensure, sync};
 use crate::ir::Label;
 use crate::ops::{Configured, Nesting, Operator};
 
+/// More than the work on a graph takes for a node without attributes.
+pub const WORKING_BYTES: usize = 1536;
+
 /// The caller's strings, unchanged and without defaults.
 pub type AttributeMap = BTreeMap<String, String>;
 
@@ -85,6 +88,25 @@ pub struct NodeData {
 }
 
 impl NodeData {
+    /// Empty for a variable.
+    pub(super) fn operator(&self) -> &'static str {
+        self.call.as_ref().map_or("", |call| call.operator.name())
+    }
+
+    /// More than copying, indexing or saving it takes.
+    pub(super) fn working_bytes(&self) -> usize {
+        let graphs = self.call.iter().flat_map(|call| &call.nested).flat_map(|it| &it.graphs);
+        let nested: usize = graphs.map(|inner| inner.graph.nodes.len()).sum();
+        nested * WORKING_BYTES + (self.inputs.len() + self.outputs()) * 128 + self.own_bytes()
+    }
+
+    /// The same for a variable with its name and attributes.
+    pub(super) fn own_bytes(&self) -> usize {
+        let pairs = self.attributes.iter().map(|(key, value)| key.len() + value.len());
+        let text = pairs.map(|len| 32 + self.name.len() + len).sum::<usize>() + self.name.len();
+        WORKING_BYTES + 8 * text
+    }
+
     /// Hidden ones included.
     pub fn outputs(&self) -> usize {
         self.call.as_ref().map_or(1, |call| call.outputs)

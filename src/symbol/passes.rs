@@ -62,8 +62,10 @@ impl Graph {
                 self = Self { symbol, attributes, ..Self::default() };
             }
             "PrintGraphIR" => {
-                self =
-                    Self { attributes: text("graphir", self.symbol.describe()), ..Self::default() };
+                self = Self {
+                    attributes: text("graphir", self.symbol.describe()?),
+                    ..Self::default()
+                };
             }
             "InferShape" => {
                 let numpy = mode::is_numpy();

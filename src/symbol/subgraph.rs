@@ -12,7 +12,7 @@ pub struct Subgraph {
 
 impl Subgraph {
     pub(super) fn new(symbol: &Symbol) -> Result<Self> {
-        let symbol = symbol.deep_copy();
+        let symbol = symbol.deep_copy()?;
         Ok(Self { graph: Indexed::new(&symbol)?, symbol })
     }
 

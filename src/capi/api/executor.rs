@@ -19,7 +19,8 @@ pub unsafe extern "C" fn MXExecutorPrint(
     handle: ExecutorHandle, out_str: *mut *const c_char,
 ) -> c_int {
     guard(|| {
-        out!(out_str)?.give(Scratch::new(Kind::Listing).string(&get!(Executor, handle)?.describe()))
+        out!(out_str)?
+            .give(Scratch::new(Kind::Listing).string(&get!(Executor, handle)?.describe()?))
     })
 }
 
@@ -67,7 +68,7 @@ pub unsafe extern "C" fn MXExecutorOutputs(
 pub unsafe extern "C" fn MXExecutorGetOptimizedSymbol(
     handle: ExecutorHandle, out: *mut SymbolHandle,
 ) -> c_int {
-    guard(|| out!(out)?.give(new_handle(get!(Executor, handle)?.simplified().deep_copy())))
+    guard(|| out!(out)?.give(new_handle(get!(Executor, handle)?.simplified().deep_copy()?)))
 }
 
 pub(crate) unsafe fn monitor(

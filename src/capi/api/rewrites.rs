@@ -27,7 +27,7 @@ pub unsafe extern "C" fn MXQuantizeSymbol(
             granularity: text!(quantize_granularity)?,
         };
         let symbol = get!(Symbol, sym_handle)?.quantized(&options)?;
-        let names = symbol.calibrated_outputs();
+        let names = symbol.calibrated_outputs()?;
         out!(out_num_calib_names)?.set_number(names.len())?;
         out!(out_calib_names)?.set(Scratch::new(Kind::Names).strings(names));
         out!(ret_sym_handle)?.give(new_handle(symbol))
@@ -132,7 +132,7 @@ pub unsafe extern "C" fn MXOptimizeForBackend(
             Ok(backend) => backend.apply(symbol)?,
             Err(unknown) => {
                 env::warn(format_args!("{}; the symbol stays as it is", unknown.message()));
-                symbol.deep_copy()
+                symbol.deep_copy()?
             }
         };
         for count in [new_args_cnt, new_aux_cnt] {

@@ -28,10 +28,10 @@ pub(crate) unsafe fn names(
 /// A whole C function that returns keys and values in turn, and counts the pairs.
 unsafe fn attributes(
     symbol: SymbolHandle, out_size: *mut u32, out: *mut *mut *const c_char,
-    list: fn(&Symbol) -> Vec<(String, String)>,
+    list: impl FnOnce(&Symbol) -> Result<Vec<(String, String)>>,
 ) -> c_int {
     guard(|| {
-        let pairs = list(get!(Symbol, symbol)?);
+        let pairs = list(get!(Symbol, symbol)?)?;
         out!(out_size)?.set_number(pairs.len())?;
         out!(out)?.give(
             Scratch::new(Kind::Attributes).strings(pairs.into_iter().flat_map(<[String; 2]>::from)),
@@ -138,14 +138,14 @@ pub unsafe extern "C" fn MXSymbolSaveToJSON(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolPrint(symbol: SymbolHandle, out_str: *mut *const c_char) -> c_int {
     guard(|| {
-        out!(out_str)?.give(Scratch::new(Kind::Listing).string(&get!(Symbol, symbol)?.describe()))
+        out!(out_str)?.give(Scratch::new(Kind::Listing).string(&get!(Symbol, symbol)?.describe()?))
     })
 }
 
 /// A copy that shares no node with the symbol.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolCopy(symbol: SymbolHandle, out: *mut SymbolHandle) -> c_int {
-    derive(symbol, out, |symbol| Ok(symbol.deep_copy()))
+    derive(symbol, out, Symbol::deep_copy)
 }
 
 /// Another handle to the same nodes.
@@ -160,7 +160,7 @@ pub unsafe extern "C" fn MXSymbolRemoveAmpCast(
     sym_handle: SymbolHandle, ret_sym_handle: *mut SymbolHandle,
 ) -> c_int {
     derive(sym_handle, ret_sym_handle, |symbol| {
-        Ok(symbol.copy_without(|name| matches!(name, "amp_cast" | "amp_multicast")))
+        symbol.copy_without(|name| matches!(name, "amp_cast" | "amp_multicast"))
     })
 }
 
@@ -177,7 +177,7 @@ pub unsafe extern "C" fn MXGenAtomicSymbolFromSymbol(
 pub unsafe extern "C" fn MXSymbolGetInternals(
     symbol: SymbolHandle, out: *mut SymbolHandle,
 ) -> c_int {
-    derive(symbol, out, |symbol| Ok(symbol.internals()))
+    derive(symbol, out, Symbol::internals)
 }
 
 /// A group of the inputs of the symbol's last nodes.
@@ -210,7 +210,7 @@ pub unsafe extern "C" fn MXSymbolGetInputSymbols(
     sym: SymbolHandle, inputs: *mut *mut SymbolHandle, input_size: *mut c_int,
 ) -> c_int {
     guard(|| {
-        let variables = get!(Symbol, sym)?.input_symbols(Inputs::All);
+        let variables = get!(Symbol, sym)?.input_symbols(Inputs::All)?;
         out!(input_size)?.set_number(variables.len())?;
         out!(inputs)?.give(Scratch::new(Kind::Symbols).handles(variables))
     })
@@ -224,7 +224,7 @@ pub unsafe extern "C" fn MXSymbolCutSubgraph(
 ) -> c_int {
     guard(|| {
         let (inputs, input_size) = (out!(inputs)?, out!(input_size)?);
-        let outside = get!(Symbol, sym)?.cut_marked();
+        let outside = get!(Symbol, sym)?.cut_marked()?;
         input_size.set_number(outside.len())?;
         inputs.give(Scratch::new(Kind::Symbols).handles(outside))
     })
@@ -269,7 +269,7 @@ pub unsafe extern "C" fn MXSymbolListAttr(
 pub unsafe extern "C" fn MXSymbolListAttrShallow(
     symbol: SymbolHandle, out_size: *mut u32, out: *mut *mut *const c_char,
 ) -> c_int {
-    attributes(symbol, out_size, out, Symbol::own_attributes)
+    attributes(symbol, out_size, out, |symbol| Ok(symbol.own_attributes()))
 }
 
 /// The names of the variables that no operator mutates, depth first.
@@ -277,7 +277,7 @@ pub unsafe extern "C" fn MXSymbolListAttrShallow(
 pub unsafe extern "C" fn MXSymbolListArguments(
     symbol: SymbolHandle, out_size: *mut u32, out_str_array: *mut *mut *const c_char,
 ) -> c_int {
-    names(symbol, out_size, out_str_array, |symbol| Ok(symbol.input_names(Inputs::Arguments)))
+    names(symbol, out_size, out_str_array, |symbol| symbol.input_names(Inputs::Arguments))
 }
 
 /// The names of the variables that an operator mutates, depth first.
@@ -285,7 +285,7 @@ pub unsafe extern "C" fn MXSymbolListArguments(
 pub unsafe extern "C" fn MXSymbolListAuxiliaryStates(
     symbol: SymbolHandle, out_size: *mut u32, out_str_array: *mut *mut *const c_char,
 ) -> c_int {
-    names(symbol, out_size, out_str_array, |symbol| Ok(symbol.input_names(Inputs::AuxiliaryStates)))
+    names(symbol, out_size, out_str_array, |symbol| symbol.input_names(Inputs::AuxiliaryStates))
 }
 
 /// The names of the outputs.

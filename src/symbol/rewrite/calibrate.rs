@@ -9,12 +9,12 @@ use crate::symbol::{Entry, Node, Symbol};
 
 impl Symbol {
     /// The outputs of the float model whose ranges this one can use.
-    pub fn calibrated_outputs(&self) -> Vec<String> {
-        self.nodes().iter().filter_map(measured_output).collect()
+    pub fn calibrated_outputs(&self) -> Result<Vec<String>> {
+        Ok(self.nodes()?.iter().filter_map(measured_output).collect())
     }
 
     pub fn calibrated(&self, ranges: &HashMap<&str, [f32; 2]>) -> Result<Self> {
-        self.try_copy_with(|node, data| {
+        self.copy_with(|node, data| {
             let found = measured_output(node).and_then(|name| ranges.get_key_value(&name[..]));
             let Some((name, &[min, max])) = found else { return Ok(None) };
             let is_finite = min.is_finite() && max.is_finite();

@@ -14,11 +14,6 @@ use crate::symbol::{AttributeMap, Call, Entry, Indexed, Inputs, Node, Symbol};
 const RANGE: [&str; 2] = ["min_calib_range", "max_calib_range"];
 
 impl NodeData {
-    /// Empty for a variable.
-    pub(super) fn operator(&self) -> &'static str {
-        self.call.as_ref().map_or("", |call| call.operator.name())
-    }
-
     /// `None` if it is left at its default.
     pub(super) fn parameter<T: Param>(&self, key: &str) -> Option<T> {
         parsed(&self.attributes, key).ok().flatten()
@@ -69,14 +64,14 @@ pub fn attributes(pairs: &[(&str, &str)]) -> AttributeMap {
 pub struct Users(FxHashMap<usize, Vec<Option<Arc<Node>>>>);
 
 impl Users {
-    pub fn new(symbol: &Symbol) -> Self {
+    pub fn new(symbol: &Symbol) -> Result<Self> {
         let mut users = FxHashMap::<_, Vec<_>>::default();
         let mut note = |read: &[Entry], user: Option<&Arc<Node>>| {
             read.iter().for_each(|at| users.entry(at.node.id()).or_default().push(user.cloned()));
         };
-        symbol.nodes().iter().for_each(|node| note(&node.read().inputs, Some(node)));
+        symbol.nodes()?.iter().for_each(|node| note(&node.read().inputs, Some(node)));
         note(&symbol.outputs, None);
-        Self(users)
+        Ok(Self(users))
     }
 
     /// The one node that reads this, and how often it does.
@@ -103,21 +98,9 @@ pub struct Group {
 impl Symbol {
     /// Fails unless nodes can be regrouped and replaced without regard to anything but their inputs.
     pub(super) fn check_rewritable(&self) -> Result<()> {
-        let is_plain = self.nodes().iter().all(|node| node.read().control_deps.is_empty());
+        let is_plain = self.nodes()?.iter().all(|node| node.read().control_deps.is_empty());
         ensure!(is_plain, "a graph with control dependencies cannot be rewritten");
         Indexed::new(self).map(drop)
-    }
-
-    /// Like `copy_with`, where the replacement may fail.
-    pub(super) fn try_copy_with(
-        &self, mut replace: impl FnMut(&Arc<Node>, &NodeData) -> Result<Option<Vec<Entry>>>,
-    ) -> Result<Self> {
-        let mut failure = None;
-        let copy = self.copy_with(|node, data| match failure {
-            None => replace(node, data).map_err(|error| failure = Some(error)).ok().flatten(),
-            Some(_) => None,
-        });
-        failure.map_or(Ok(copy), Err)
     }
 
     /// Changes the nodes in place, so nothing else may refer to them. No path may leave a group and
@@ -128,7 +111,7 @@ impl Symbol {
             places.extend(group.members.iter().enumerate().map(|(at, n)| (n.id(), (number, at))));
         }
         let group_of = |node: &Node| places.get(&node.id()).map(|&(group, _)| group);
-        let mut outside: Vec<_> = self.nodes();
+        let mut outside: Vec<_> = self.nodes()?;
         let mut exits = vec![BTreeSet::new(); groups.len()];
         let readers = outside.iter().map(|node| (group_of(node), node.read().inputs.clone()));
         for (reader, read) in readers.chain([(None, self.outputs.clone())]) {
@@ -149,7 +132,7 @@ impl Symbol {
             let graph = Self { outputs: exits.into_iter().map(exit).collect() };
             let sources = group.cut(|node| group_of(node) == Some(number));
             let inputs =
-                graph.inputs(Inputs::All).iter().map(|v| sources[&v.id()].clone()).collect();
+                graph.inputs(Inputs::All)?.iter().map(|v| sources[&v.id()].clone()).collect();
             let (name, attributes) = (group.name.clone(), group.attributes.clone());
             let graphs = std::slice::from_ref(&graph);
             let node = Node::new(NodeData::new(group.operator, name, attributes, graphs, inputs)?);

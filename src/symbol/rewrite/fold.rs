@@ -11,8 +11,8 @@ use crate::symbol::node::NodeData;
 use crate::symbol::{Entry, Node, Symbol};
 
 pub fn ranges(symbol: &Symbol) -> Result<Symbol> {
-    let (users, mut folded) = (Users::new(symbol), FxHashSet::default());
-    let symbol = symbol.try_copy_with(|node, data| {
+    let (users, mut folded) = (Users::new(symbol)?, FxHashSet::default());
+    let symbol = symbol.copy_with(|node, data| {
         let converts = matches!(data.operator(), "_contrib_requantize" | "_contrib_dequantize");
         if !converts || !is_one_result(&data.inputs) {
             return Ok(None);
@@ -55,10 +55,10 @@ fn can_give_floats(layer: &NodeData) -> bool {
 
 /// Gives one range to all that only feeds a concatenation, which then rounds nothing again.
 fn align_joined_ranges(symbol: &Symbol) -> Result<()> {
-    let users = Users::new(symbol);
+    let users = Users::new(symbol)?;
     let is_join = |node: &Arc<Node>| node.read().operator() == "_contrib_quantized_concat";
     let mut seen = FxHashSet::default();
-    for join in symbol.nodes().into_iter().rev().filter(is_join) {
+    for join in symbol.nodes()?.into_iter().rev().filter(is_join) {
         let (mut pending, mut sources) = (vec![join], Vec::new());
         while let Some(node) = pending.pop() {
             for Entry { node: input, .. } in node.read().inputs.clone() {

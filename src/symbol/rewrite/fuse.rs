@@ -14,11 +14,11 @@ use crate::symbol::node::NodeData;
 use crate::symbol::{Node, Symbol};
 
 pub fn layers(symbol: &Symbol, for_integers: bool) -> Result<Symbol> {
-    let symbol = without_identities(symbol);
+    let symbol = without_identities(symbol)?;
     let mut fuser =
-        Fuser { users: Users::new(&symbol), claimed: FxHashSet::default(), for_integers };
+        Fuser { users: Users::new(&symbol)?, claimed: FxHashSet::default(), for_integers };
     let (mut groups, mut counts) = (Vec::new(), [0; 3]);
-    for node in symbol.nodes() {
+    for node in symbol.nodes()? {
         let data = node.read().clone();
         let Some(layer) = Layer::ALL.into_iter().find(|l| l.product() == data.operator()) else {
             continue;
@@ -45,12 +45,13 @@ pub fn layers(symbol: &Symbol, for_integers: bool) -> Result<Symbol> {
 }
 
 /// Drops what passes an operator's result on unchanged in prediction.
-fn without_identities(symbol: &Symbol) -> Symbol {
+fn without_identities(symbol: &Symbol) -> Result<Symbol> {
     symbol.copy_with(|_, data| {
         let is_identity = data.operator() == "_copy"
             || (data.operator() == "Dropout" && data.choice("mode", "training") == "training");
+        let is_dropped = is_identity && !data.inputs[0].node.is_variable();
         // Dropout has a hidden output too.
-        (is_identity && !data.inputs[0].node.is_variable()).then(|| vec![data.inputs[0].clone(); 2])
+        Ok(is_dropped.then(|| vec![data.inputs[0].clone(); 2]))
     })
 }
 

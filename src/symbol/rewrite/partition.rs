@@ -24,8 +24,8 @@ pub(super) fn chosen(backend: &str) -> Vec<String> {
 /// A node's level is the most times that a path to it leaves the chosen operators. Only neighbours
 /// of one level are joined, so every path out of a group rises and none comes back.
 pub(super) fn gather(symbol: &Symbol, operators: &[impl AsRef<str>]) -> Result<Symbol> {
-    let symbol = symbol.deep_copy();
-    let nodes = symbol.nodes();
+    let symbol = symbol.deep_copy()?;
+    let nodes = symbol.nodes()?;
     let positions: FxHashMap<_, _> = nodes.iter().map(|node| node.id()).zip(0..).collect();
     let is_chosen = |node: &Arc<Node>| {
         !node.is_variable() && operators.iter().any(|name| name.as_ref() == node.read().operator())

@@ -65,7 +65,7 @@ impl Symbol {
         options.data.keys().try_for_each(|name| graph.inputs_named(name).map(drop))?;
 
         let mut converter = Converter { options, forms: FxHashMap::default() };
-        let mut converted = self.try_copy_with(|_, data| converter.convert(data).map(Some))?;
+        let mut converted = self.copy_with(|_, data| converter.convert(data).map(Some))?;
         for output in &mut converted.outputs {
             *output = converter.cast(output, DType::F32)?;
         }
@@ -216,7 +216,7 @@ fn declare_dtypes(symbol: &Symbol, options: &Options) -> Result<()> {
         }
     }
 
-    for (input, variable) in symbol.inputs(Inputs::All).iter().enumerate() {
+    for (input, variable) in symbol.inputs(Inputs::All)?.iter().enumerate() {
         let (slot, mut data) = (graph.input_slot(input), variable.write());
         let is_declared = options.parameters.is_empty() && data.attributes.contains_key(KEY);
         if is_declared || options.parameters.contains(&&*data.name) {

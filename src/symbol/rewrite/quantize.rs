@@ -47,14 +47,14 @@ impl Symbol {
     pub fn quantized(&self, options: &Options) -> Result<Self> {
         options.check()?;
         self.check_rewritable()?;
-        let nodes = self.nodes();
+        let nodes = self.nodes()?;
         let form = |node: &Arc<Node>| Some((node.id(), options.form(&node.read())?));
         let mut forms: FxHashMap<_, _> = nodes.iter().filter_map(form).collect();
         if options.mode == "smart" {
             keep_between_products(&nodes, &mut forms);
         }
         let mut rewriter = Rewriter { options, integers: FxHashMap::default() };
-        self.try_copy_with(|node, data| {
+        self.copy_with(|node, data| {
             forms.remove(&node.id()).map(|form| rewriter.replace(data, form)).transpose()
         })
     }
@@ -77,8 +77,8 @@ impl Options<'_> {
     }
 
     fn form(&self, node: &NodeData) -> Option<Form> {
-        let is_excluded = |node: &NodeData| self.excluded_nodes.contains(&&node.name[..]);
-        if is_excluded(node) || self.excluded_operators.contains(&node.operator()) {
+        let is_excluded = |name: &str| self.excluded_nodes.contains(&name);
+        if is_excluded(&node.name) || self.excluded_operators.contains(&node.operator()) {
             return None;
         }
         let (mut attributes, mut integers) =
@@ -88,8 +88,8 @@ impl Options<'_> {
             else {
                 return None;
             };
-            let inside = nested.graphs[0].symbol.nodes();
-            if inside.iter().any(|inner| !inner.is_variable() && is_excluded(&inner.read())) {
+            let inside = &nested.graphs[0].graph.nodes;
+            if inside.iter().any(|inner| inner.call.is_some() && is_excluded(&inner.name)) {
                 return None;
             }
             let truth = if fusion.layer == Layer::Convolution { "true" } else { "True" };
