@@ -12,14 +12,17 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any, Callable, Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import libraries
 from .race.jobs import STATE, WIDTH
 
 LENGTHS = range(8, 129)
+# The passes take minutes, in which a shared machine's speed drifts. This length corrects for that.
+YARDSTICK = 7
 # The calls with one length after which it has its plan for good, and on a GPU its CUDA graphs.
 SETTLED_AFTER = 5
 FIRST_RESULT = """
@@ -64,12 +67,17 @@ def changing_lengths(name: str, step: Callable[[int], Any]) -> None:
         step(length).wait_to_read()
         return time.perf_counter() - start
 
+    def total(lengths: Iterable[int], calls: int) -> NDArray[np.float64]:
+        """Of each length's last call, and of a call after it that shows the machine's speed."""
+        pairs = [([seconds(n) for _ in range(calls)][-1], seconds(YARDSTICK)) for n in lengths]
+        return np.asarray(np.sum(pairs, axis=0))
+
     random = np.random.RandomState(0)
-    seconds(LENGTHS.stop)
-    passes = [sum(map(seconds, random.permutation(LENGTHS))) for _ in range(SETTLED_AFTER + 1)]
-    fixed = sum([seconds(length) for _ in range(SETTLED_AFTER + 1)][-1] for length in LENGTHS)
-    ratios = ", ".join(f"{each / fixed:.2f}" for each in passes)
-    milliseconds = 1e3 * fixed / len(LENGTHS)
+    total([YARDSTICK], SETTLED_AFTER)
+    passes = [total(random.permutation(LENGTHS), 1) for _ in range(SETTLED_AFTER + 1)]
+    fixed = total(LENGTHS, SETTLED_AFTER + 1)
+    ratios = ", ".join(f"{np.divide(*(each / fixed)):.2f}" for each in passes)
+    milliseconds = 1e3 * fixed[0] / len(LENGTHS)
     print(f"{name}, each pass over {len(LENGTHS)} lengths: {ratios} times {milliseconds:.3g} ms")
 
 
