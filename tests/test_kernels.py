@@ -88,20 +88,21 @@ def test_convolution_with_an_epilogue(groups):
 
 
 def chained(F, x, layers, arrays):
+    """A layer with an odd number of filters has a residual."""
     y = x
     for filters, groups, *window in layers:
         options = dict(zip(("kernel", "stride", "pad", "dilate"), zip(window, window)))
         operands = next(arrays), next(arrays)
         y = F.Convolution(y.clip(-1, 2), *operands, num_filter=filters, num_group=groups, **options)
-    return y + next(arrays)
+        y = y + next(arrays) if filters % 2 else y
+    return y
 
 
 def check_chains(trace):
     for dtype, (shape, *layers) in itertools.product(("float32", "float64"), CHAINS):
         variables = (mx.sym.var(f"v{at}") for at in itertools.count())
         last = chained(mx.sym, next(variables), layers, variables)
-        result = last.get_children()[0].infer_shape(v0=shape)
-        shapes = enumerate([*result[0], *result[1]])
+        shapes = enumerate(last.infer_shape(v0=shape)[0])
         x, *arrays = [nd.array(noise(*it, seed=at), dtype=dtype) for at, it in shapes]
         with profiled(trace) as profile:
             got = nd.CachedOp(last)(x, *arrays)
