@@ -82,7 +82,7 @@ impl TermKind {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
     Memory,
     /// An element's value is its own offset, counted from this base.
@@ -91,7 +91,7 @@ pub enum Source {
     Number(Number),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct MapOperand {
     pub source: Source,
     pub dtype: DType,
@@ -106,7 +106,7 @@ impl MapOperand {
 }
 
 /// A nest of loops, outermost first. There is at least one, and none is empty.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct MapTask {
     pub expr: Expr,
     pub sizes: Shape,

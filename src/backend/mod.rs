@@ -78,7 +78,7 @@ pub struct Site<'a> {
 /// They are row-major, except for the two factors of a matrix product. Those have rank 3, no
 /// negative stride, and a unit stride on one of the last two axes. A `Scatter` finds its base
 /// already in the output, and a `Check` has only the condition and no output.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Task {
     pub prim: Prim,
     pub inputs: Vec<Operand>,

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::hazards::Hazards;
+use super::kernels::Kernels;
 use super::milestones::Milestones;
 use super::replay::Stretch;
 use super::step::{self, Home, Schedule, Work};
@@ -29,7 +30,7 @@ struct Location(Option<Home>, isize);
 type Addresses = SmallVec<[Address; 8]>;
 
 struct Step {
-    kernel: Box<dyn Kernel>,
+    kernel: Arc<dyn Kernel>,
     inputs: Vec<Location>,
     outputs: Vec<Location>,
     /// A copy that has nothing to do when both sides are the same memory.
@@ -97,14 +98,15 @@ impl Executable {
         };
         let produced = steps.iter().flat_map(|step| &step.outputs).map(|view| view.ty().count());
         let is_long = produced.fold(0, usize::saturating_add) >= LONG_FROM;
+        let mut kernels = Kernels::new(backend);
         let compile = |step::Step { work, inputs, outputs, labels }| {
             let (is_plain_copy, kernel) = match work {
                 Work::Map(loops) => {
                     let task = loops.task(&inputs, &outputs);
                     let copies = task.expr.terms.len() == 1 && outputs.len() == 1;
-                    (copies && inputs[0].coincides_with(&outputs[0]), backend.compile_map(task))
+                    (copies && inputs[0].coincides_with(&outputs[0]), kernels.map(task))
                 }
-                Work::Primitive(task) => (false, backend.compile(task)),
+                Work::Primitive(task) => (false, kernels.primitive(task)),
             };
             let (inputs, outputs) =
                 (inputs.iter().map(locate).collect(), outputs.iter().map(locate).collect());

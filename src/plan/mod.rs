@@ -12,6 +12,7 @@ mod executable;
 mod function;
 mod fusion;
 mod hazards;
+mod kernels;
 mod lower;
 mod milestones;
 mod replay;
