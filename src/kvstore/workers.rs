@@ -61,11 +61,27 @@ impl Step {
     }
 }
 
+#[derive(Default)]
+struct Load {
+    shared_steps: usize,
+    bytes: usize,
+}
+
+impl Load {
+    fn add(&mut self, step: &Step) {
+        self.shared_steps += usize::from(step.what().is_some());
+        self.bytes += step.message().map_or(0, Message::bytes);
+    }
+
+    fn is_full(&self) -> bool {
+        self.shared_steps >= BUCKET_STEPS || self.bytes >= BUCKET_BYTES
+    }
+}
+
 struct Queue {
     link: Link,
     steps: VecDeque<Step>,
-    /// How many of those are shared, and the bytes that they send.
-    load: (usize, usize),
+    load: Load,
     /// Why no step can be shared any more.
     failure: Option<Error>,
     /// Whether the others know of that too.
@@ -87,7 +103,7 @@ pub fn get() -> Result<Option<&'static Workers>> {
         let queue = Queue {
             link: Link::new(mpi),
             steps: VecDeque::new(),
-            load: (0, 0),
+            load: Load::default(),
             failure: None,
             is_agreed: true,
         };
@@ -113,6 +129,9 @@ pub fn settle() -> Result<()> {
 
 /// Tells the others, so that none waits for a step of ours. If they cannot be told, ending without
 /// disconnecting has the launcher stop them.
+///
+/// Exit handlers run in reverse order, so it is registered anew after each library that it needs
+/// has registered its own: MPI, the GPU's driver and NCCL.
 extern "C" fn end() {
     static HAS_ENDED: AtomicBool = AtomicBool::new(false);
     if HAS_ENDED.swap(true, Ordering::Relaxed) {
@@ -145,7 +164,6 @@ impl Workers {
         action: impl FnOnce(Value) -> Result<()> + Send + 'static,
     ) -> Result<()> {
         if message.on_gpu.is_some() {
-            // Handlers run in reverse order, and ours needs the driver.
             static AFTER_THE_DRIVER: Once = Once::new();
             AFTER_THE_DRIVER.call_once(|| engine::at_exit(end));
         }
@@ -180,12 +198,10 @@ impl Workers {
         let numpy = mode::is_numpy();
         let action = move |value| mode::with_numpy(numpy, || computing(false, || action(value)));
         let step = Step { kind, action: Box::new(action) };
-        queue.load.0 += usize::from(step.what().is_some());
-        queue.load.1 += step.message().map_or(0, Message::bytes);
+        queue.load.add(&step);
         queue.steps.push_back(step);
         IS_UNSETTLED.store(true, Ordering::Release);
-        let (steps, bytes) = queue.load;
-        if steps >= BUCKET_STEPS || bytes >= BUCKET_BYTES { queue.settle() } else { Ok(()) }
+        if queue.load.is_full() { queue.settle() } else { Ok(()) }
     }
 
     fn lock(&self) -> Result<MutexGuard<'_, Queue>> {
@@ -212,7 +228,7 @@ impl Queue {
 
         let (_settling, mut outcome) = (Settling, Ok(()));
         IS_SETTLING.set(true);
-        self.load = (0, 0);
+        self.load = Load::default();
         while !self.steps.is_empty() && self.failure.is_none() {
             match self.round() {
                 Ok(ours) => outcome = outcome.and(ours),
@@ -243,7 +259,6 @@ impl Queue {
         let had_ring = self.link.has_ring();
         let mut combined = self.link.exchange(messages)?.into_iter();
         if self.link.has_ring() && !had_ring {
-            // It needs NCCL too.
             engine::at_exit(self::end);
         }
         let mut outcome = Ok(());
