@@ -38,12 +38,19 @@ pub fn best_width(filters: usize, lanes: usize, most: usize) -> usize {
 }
 
 /// Cuts rows into tiles of up to `most`, evenly, since a very short one would wait on its few sums.
+/// Gives the rows of the longer tiles and their number, and then those of the shorter.
+#[inline(always)]
+fn cut(rows: usize, most: usize) -> [(usize, usize); 2] {
+    let count = rows.div_ceil(most);
+    [(rows / count + 1, rows % count), (rows / count, count - rows % count)]
+}
+
+/// The rows of each tile of a [`cut`].
 #[inline(always)]
 pub fn tiles(rows: usize, most: usize) -> impl ExactSizeIterator<Item = Range<usize>> + Clone {
-    let count = rows.div_ceil(most);
-    let (short, longer) = (rows / count, rows % count);
+    let [(_, longer), (short, shorter)] = cut(rows, most);
     let start = move |index: usize| index * short + index.min(longer);
-    (0..count).map(move |index| start(index)..start(index + 1))
+    (0..longer + shorter).map(move |index| start(index)..start(index + 1))
 }
 
 /// A run of one tap's channels.
@@ -84,13 +91,9 @@ impl<T: Real> Strip<'_, T> {
         }
     }
 
-    /// It cuts the rows as [`tiles`] does.
     #[inline(always)]
     fn in_tiles<S: Simd, const VECTORS: usize, const MOST: usize>(mut self, simd: S) {
-        let rows = self.sources.len() / self.taps;
-        let count = rows.div_ceil(MOST);
-        let (short, longer) = (rows / count, rows % count);
-        for (rows, count) in [(short + 1, longer), (short, count - longer)] {
+        for (rows, count) in cut(self.sources.len() / self.taps, MOST) {
             match rows {
                 _ if count == 0 => {}
                 1 => simd.vectorize(Tiles::<T, 1, VECTORS>(&mut self, count)),
