@@ -1,5 +1,6 @@
 //! The element types that kernels compute in.
 
+use std::hint::select_unpredictable;
 use std::ops::{Add, Mul};
 
 use bytemuck::Pod;
@@ -24,13 +25,13 @@ pub trait Wide: Pod + PartialOrd + Send + Sync {
     /// NaN wins.
     #[inline(always)]
     fn larger(self, other: Self) -> Self {
-        if other > self || other.is_nan() { other } else { self }
+        select_unpredictable((other > self) | other.is_nan(), other, self)
     }
 
     /// NaN wins.
     #[inline(always)]
     fn smaller(self, other: Self) -> Self {
-        if other < self || other.is_nan() { other } else { self }
+        select_unpredictable((other < self) | other.is_nan(), other, self)
     }
 }
 

@@ -164,6 +164,8 @@ fn fold_row<T: Copy, A: Wide + From<T>>(row: &[T], neutral: A, combine: impl Fn(
                 lanes[lane] = combine(lanes[lane], chunk[lane].into());
             }
         }
+        // If it saw the halving, the compiler would narrow the loop's vectors to suit that.
+        let mut lanes = std::hint::black_box(lanes);
         for half in [8, 4, 2, 1] {
             (0..half).for_each(|lane| lanes[lane] = combine(lanes[lane], lanes[lane + half]));
         }
