@@ -78,3 +78,11 @@ def seeded_parameters(symbol, data_shape):
     shapes, generator = dict(zip(names, arguments + states)), np.random.default_rng(0)
     del shapes["data"]
     return {name: draw_parameter(generator, name, shapes[name]) for name in sorted(shapes)}
+
+
+def keep_busy(device):
+    """Queues some tens of milliseconds of work, and returns an array that it leaves at 1."""
+    square = nd.full((2048, 2048), 1 / 2048, device, "float64")
+    for _ in range(40):
+        square = nd.dot(square, square)
+    return nd.cast(square[0, :1] * 2048, "float32")
