@@ -13,6 +13,7 @@ mod nvrtc;
 mod product;
 mod recording;
 mod sort;
+mod tuning;
 mod unfused;
 pub mod user;
 
@@ -40,6 +41,7 @@ pub struct Cuda {
     recorder: recording::Recorder,
     /// The way chosen to compute each matrix product and convolution.
     methods: Cache<product::Problem, Arc<product::Choice>>,
+    tuning: tuning::Tuning,
 }
 
 #[derive(Default)]
@@ -64,6 +66,7 @@ pub fn for_gpu(id: usize) -> Result<&'static dyn Backend> {
         linalg: Default::default(),
         recorder: Default::default(),
         methods: Cache::new(2048),
+        tuning: Default::default(),
     }))
 }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::embedded::Embedded;
 use super::unfused::Resilient;
-use super::{Cuda, is_deterministic, recording};
+use super::{Cuda, recording, tuning};
 use crate::backend::{
     Expr, Kernel, Launch, MapOperand, MapResult, MapTask, Source, Task, TermKind,
 };
@@ -16,11 +16,7 @@ use crate::base::{Error, ErrorKind, Result, Scalar, env, err};
 use crate::engine::Address;
 use crate::ir::{Epilogue, Func, Number, Prim};
 
-/// Below this many multiply-adds, timing algorithms would cost more than it could ever save.
-const WORTH_TUNING: usize = 1 << 24;
-/// cuBLASLt guesses better, and its shapes change more often.
-const MATMUL_WORTH_TUNING: usize = 1 << 30;
-/// Below this many, a launch takes longer than the arithmetic, so TF32 would only lose digits.
+/// Below this many multiply-adds, a launch takes longer than the arithmetic, so TF32 would only lose digits.
 const WORTH_TF32: usize = 1 << 22;
 /// What an algorithm may ask for, and then what it may if the device cannot spare that.
 const WORKSPACE_LIMITS: [usize; 2] = [1 << 30, 0];
@@ -102,11 +98,8 @@ impl Product {
     /// # Safety
     /// As for [`Kernel::launch`].
     unsafe fn choose(&self, problem: &Problem, launch: &mut Launch) -> Result<Choice> {
-        let is_large = self.task.multiply_adds() >= WORTH_TUNING;
-        let least = if self.is_matmul() { MATMUL_WORTH_TUNING } else { WORTH_TUNING };
-        let tune = self.task.multiply_adds() >= least
-            && env::get("MXNET_CUDNN_AUTOTUNE_DEFAULT").unwrap_or(1) != 0
-            && !is_deterministic();
+        let tune = self.cuda.tuning.admits(&self.task);
+        let is_large = tuning::is_large(&self.task);
         let worth_fusing = !self.task.epilogue().is_empty() && (self.is_matmul() || is_large);
         let (mut timed, mut shortage) = (Vec::new(), None);
         for fused in [true, false].into_iter().skip(usize::from(!worth_fusing)) {
