@@ -1,12 +1,9 @@
 """The NumPy operators that make arrays from parameters."""
 
-from functools import partial
-
 import numpy as np
 
-from support.sample import EVERY_DTYPE, Sample, constant, uniform
-
-call = partial(Sample, numpy=True)
+from support.references import call
+from support.sample import EVERY_DTYPE, constant, uniform
 
 
 def window(name, length):

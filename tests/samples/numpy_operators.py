@@ -1,22 +1,18 @@
 """The NumPy-style operators that `import mxnet` looks up."""
 
-from functools import partial
-
 import numpy as np
 
+from support.references import call
 from support.sample import (
     EVERY_DTYPE,
     NUMBERS,
     WIDE,
-    Sample,
     constant,
     positive,
     tied,
     uniform,
     values,
 )
-
-call = partial(Sample, numpy=True)
 
 BLOCK = uniform(2, 3, 4)
 AXES = [{}, {"axis": 1}, {"axis": (0, 2), "keepdims": True}, {"axis": -1}]

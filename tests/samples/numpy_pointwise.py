@@ -1,11 +1,10 @@
 """NumPy's functions of each element, and of each pair."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
-from support.references import like_numpy, linear
+from support.references import call, like_numpy, linear
 from support.sample import (
     EVERY_DTYPE,
     FLOAT32_CONSTANTS,
@@ -14,15 +13,12 @@ from support.sample import (
     INTEGERS,
     NAN,
     NUMBERS,
-    Sample,
     constant,
     positive,
     tied,
     uniform,
     values,
 )
-
-call = partial(Sample, numpy=True)
 
 SPECIAL = values([NAN, INF, -INF, 0, -0.0, 1.5, -3])
 HALVES = values([-2.5, -1.5, -0.5, 0.5, 1.5, 2.5, 1.25, 15, 25, -35])

@@ -4,10 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from support.references import like_numpy, linear
-from support.sample import FLOATS, Sample, uniform
-
-call = partial(Sample, numpy=True)
+from support.references import call, like_numpy, linear
+from support.sample import FLOATS, uniform
 
 SUBSCRIPTS = {
     "ij->ji": [(2, 3)],

@@ -6,9 +6,8 @@ from math import gamma, pi
 import numpy as np
 
 from samples.random_numbers import CLASSES, MANY, discrete
-from support.sample import FLOATS, Distribution, Sample, constant, positive, uniform, values
-
-call = partial(Sample, numpy=True)
+from support.references import call
+from support.sample import FLOATS, Distribution, constant, positive, uniform, values
 
 EULER = 0.5772156649
 LAWS = [

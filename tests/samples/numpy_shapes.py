@@ -5,10 +5,8 @@ from functools import partial
 import numpy as np
 
 from samples.numpy_operators import BLOCK
-from support.references import like_numpy, linear
-from support.sample import EVERY_DTYPE, NUMBERS, Sample, constant, tied, uniform, values
-
-call = partial(Sample, numpy=True)
+from support.references import call, like_numpy, linear
+from support.sample import EVERY_DTYPE, NUMBERS, constant, tied, uniform, values
 
 MATRIX = uniform(3, 4)
 MASK = constant([[1, 0, 1, 0], [0, 0, 1, 1], [0, 1, 0, 0]], "bool")

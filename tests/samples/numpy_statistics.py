@@ -1,14 +1,10 @@
 """NumPy's averages, spreads, percentiles and counts."""
 
-from functools import partial
-
 import numpy as np
 
 from samples.numpy_operators import AXES, BLOCK
-from support.references import like_numpy
-from support.sample import INTEGERS, NUMBERS, Sample, constant, positive, tied, uniform, values
-
-call = partial(Sample, numpy=True)
+from support.references import call, like_numpy
+from support.sample import INTEGERS, NUMBERS, constant, positive, tied, uniform, values
 
 EVERYTHING = {"return_index": True, "return_inverse": True, "return_counts": True}
 INTERPOLATIONS = ["linear", "lower", "higher", "midpoint", "nearest"]

@@ -1,16 +1,19 @@
-"""Samples of NumPy operators that are held to NumPy, where the original refuses or is wrong."""
+"""Samples of NumPy operators. Where the original refuses or is wrong, they are held to NumPy."""
+
+from functools import partial
 
 import numpy as np
 
 from support.sample import Sample
 
+call = partial(Sample, numpy=True)
+
 
 def like_numpy(name, function, *inputs, gradient=None, **options):
     """`gradient` is a function of the head gradient and the inputs; without one, none is taken."""
-    return Sample(
+    return call(
         name,
         *inputs,
-        numpy=True,
         gradient=gradient is not None,
         reference=lambda *arrays: [function(*arrays)],
         reference_gradient=gradient,
