@@ -72,7 +72,7 @@ def memory_taken_by_an_array_then_left():
 @pytest.mark.parametrize(
     ("settings", "megabytes"),
     [
-        ({}, [288, 288, 0]),
+        ({}, [260, 260, 0]),
         ({"MXNET_GPU_MEM_POOL_TYPE": "Unpooled"}, [260, 0, 0]),
         ({"MXNET_GPU_MEM_POOL_TYPE": "Round"}, [272, 272, 0]),
         ({"MXNET_GPU_MEM_LARGE_ALLOC_ROUND_SIZE": str(100 << 20)}, [300, 300, 0]),
@@ -82,6 +82,19 @@ def memory_taken_by_an_array_then_left():
 def test_pool_settings(settings, megabytes):
     taken = in_new_process(memory_taken_by_an_array_then_left, **settings)
     assert taken == pytest.approx(megabytes, abs=2)
+
+
+def memory_taken_by_growing_arrays():
+    nd.zeros(1, mx.gpu()).wait_to_read()
+    before, _ = mx.context.gpu_memory_info()
+    for megabytes in range(258, 288, 2):
+        nd.empty(megabytes << 20, mx.gpu(), "uint8")
+    return (before - mx.context.gpu_memory_info()[0]) >> 20
+
+
+@pytest.mark.alone
+def test_nearly_equal_sizes_share_one_block():
+    assert in_new_process(memory_taken_by_growing_arrays) == pytest.approx(288, abs=2)
 
 
 def test_a_wrong_pool_setting_is_named():

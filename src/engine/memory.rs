@@ -122,7 +122,7 @@ impl HostPool {
     }
 
     fn allocate(&self, size: usize) -> Result<Address> {
-        if let Some(address) = lock(&self.pool).take(size) {
+        if let Some((address, _)) = lock(&self.pool).take(size..=size) {
             return Ok(address);
         }
         let address = allocate_host(size, self.alignment())?;

@@ -1,6 +1,7 @@
 //! Keeps freed blocks for reuse: a fresh one costs page faults on the CPU and a stall on a GPU.
 
 use std::collections::{BTreeMap, BinaryHeap};
+use std::ops::RangeInclusive;
 
 use super::Address;
 
@@ -23,11 +24,21 @@ impl Pool {
         bytes.max(1).next_multiple_of((bytes.next_power_of_two() / 16).max(512))
     }
 
-    pub fn take(&mut self, size: usize) -> Option<Address> {
-        let address = self.idle.get_mut(&size)?.pop()?;
-        self.idle_bytes -= size;
-        self.note_live(size);
-        Some(address)
+    /// The smallest idle block of these sizes, and its size.
+    pub fn take(&mut self, sizes: RangeInclusive<usize>) -> Option<(Address, usize)> {
+        self.remove(sizes).inspect(|&(_, size)| self.note_live(size))
+    }
+
+    /// Gives up an idle block that is too small for `size`, although both round to the same.
+    pub fn give_up_outgrown(&mut self, size: usize) -> Option<(Address, usize)> {
+        let is_near = |other: &usize| Self::block_size(*other) == Self::block_size(size);
+        let smallest = self.idle.range(..size).map(|(&other, _)| other).rev().take_while(is_near);
+        self.remove(smallest.last()?..=size - 1)
+    }
+
+    fn remove(&mut self, sizes: RangeInclusive<usize>) -> Option<(Address, usize)> {
+        let block = self.idle.range_mut(sizes).find_map(|(&size, all)| Some((all.pop()?, size)));
+        block.inspect(|(_, size)| self.idle_bytes -= size)
     }
 
     /// Counts a block that was just allocated.
@@ -74,13 +85,27 @@ mod tests {
     fn ever_changing_sizes_do_not_pile_up() {
         let mut pool = Pool::new();
         for (address, size) in (1..200).map(|n| Pool::block_size(n << 16)).enumerate() {
-            let address = pool.take(size).unwrap_or_else(|| {
+            let (address, _) = pool.take(size..=size).unwrap_or_else(|| {
                 pool.note_live(size);
                 pool.trim();
-                address
+                (address, size)
             });
             pool.give(address, size);
             assert!(pool.idle_bytes <= size + size / 4);
         }
+    }
+
+    #[test]
+    fn near_sizes_serve_or_replace_each_other() {
+        let mut pool = Pool::new();
+        for (address, size) in [256, 260, 270, 280].into_iter().enumerate() {
+            pool.note_live(size << 20);
+            pool.give(address, size << 20);
+        }
+        assert_eq!(pool.take(262 << 20..=288 << 20), Some((2, 270 << 20)));
+        assert_eq!(pool.take(282 << 20..=288 << 20), None);
+        let outgrown = [(); 3].map(|()| pool.give_up_outgrown(282 << 20));
+        assert_eq!(outgrown, [Some((1, 260 << 20)), Some((3, 280 << 20)), None]);
+        assert_eq!((pool.idle_bytes, pool.live_bytes), (256 << 20, 270 << 20));
     }
 }

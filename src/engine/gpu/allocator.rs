@@ -10,9 +10,13 @@ use crate::base::{Error, Result, bail, env};
 use crate::engine::Address;
 use crate::engine::pool::Pool;
 
+/// The driver hands out large blocks in multiples of this.
+const DRIVER_PAGE: usize = 2 << 20;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Strategy {
-    /// The pool's own block sizes.
+    /// The pool's own block sizes. A large block is rounded up that far only to replace a nearly
+    /// equal one, so fixed sizes waste nothing and changing ones still share their blocks.
     Naive,
     /// Powers of two up to this size, and its multiples above.
     Round(usize),
@@ -52,15 +56,20 @@ impl Allocator {
         })
     }
 
-    fn block_size(&self, bytes: usize) -> usize {
+    /// The least and the greatest size of a block for that many bytes.
+    fn block_sizes(&self, bytes: usize) -> [usize; 2] {
         let [page, large] = self.granules;
-        let size = match self.strategy {
-            Strategy::Unpooled => return bytes.max(1),
-            Strategy::Naive => Pool::block_size(bytes),
-            Strategy::Round(step) if bytes > step => bytes.next_multiple_of(step),
-            Strategy::Round(_) => bytes.next_power_of_two(),
+        let sizes = match self.strategy {
+            Strategy::Unpooled => return [bytes.max(1); 2],
+            Strategy::Naive => {
+                let rounded = Pool::block_size(bytes);
+                [rounded.min(bytes.max(1).next_multiple_of(DRIVER_PAGE)), rounded]
+            }
+            Strategy::Round(step) if bytes > step => [bytes.next_multiple_of(step); 2],
+            Strategy::Round(_) => [bytes.next_power_of_two(); 2],
         };
-        size.next_multiple_of(if size > large { large } else { 1 }).next_multiple_of(page)
+        let granule = if sizes[0] > large { large } else { 1 };
+        sizes.map(|size| size.next_multiple_of(granule).next_multiple_of(page))
     }
 }
 
@@ -77,10 +86,13 @@ impl Gpu {
     /// A block and its size.
     pub(in crate::engine) fn allocate(&self, bytes: usize) -> Result<(Address, usize)> {
         let Allocator { pool, reserve, .. } = &self.allocator;
-        let size = self.allocator.block_size(bytes);
-        if let Some(address) = lock(pool).take(size) {
-            return Ok((address, size));
+        let [snug, roomy] = self.allocator.block_sizes(bytes);
+        if let Some(block) = lock(pool).take(snug..=roomy) {
+            return Ok(block);
         }
+        let outgrown = (snug < roomy).then(|| lock(pool).give_up_outgrown(snug)).flatten();
+        let size = if outgrown.is_some() { roomy } else { snug };
+        self.free(outgrown.into_iter().collect())?;
         let (free, total) = self.memory()?;
         if free < size.saturating_add(total / 100 * reserve) && size <= total {
             self.empty_cache()?;
@@ -164,11 +176,19 @@ mod tests {
     fn each_strategy_rounds_sizes_its_own_way() {
         let sizes = |strategy, granules| {
             let allocator = Allocator { strategy, granules, reserve: 0, pool: Mutex::default() };
-            [1, 5000, (1 << 21) + 1].map(|bytes| allocator.block_size(bytes))
+            [1, 5000, (1 << 21) + 1].map(|bytes| allocator.block_sizes(bytes))
         };
-        assert_eq!(sizes(Strategy::Naive, [1, 1]), [512, 5120, 9 << 18]);
-        assert_eq!(sizes(Strategy::Naive, [4096, 1 << 21]), [4096, 8192, 1 << 22]);
-        assert_eq!(sizes(Strategy::Round(1 << 20), [1, 1]), [1, 8192, 3 << 20]);
-        assert_eq!(sizes(Strategy::Unpooled, [4096, 1]), [1, 5000, (1 << 21) + 1]);
+        let only = |sizes: [usize; 3]| sizes.map(|size| [size; 2]);
+        assert_eq!(sizes(Strategy::Naive, [1, 1]), only([512, 5120, 9 << 18]));
+        assert_eq!(sizes(Strategy::Naive, [4096, 1 << 21]), only([4096, 8192, 1 << 22]));
+        assert_eq!(sizes(Strategy::Round(1 << 20), [1, 1]), only([1, 8192, 3 << 20]));
+        assert_eq!(sizes(Strategy::Unpooled, [4096, 1]), only([1, 5000, (1 << 21) + 1]));
+    }
+
+    #[test]
+    fn a_large_block_may_be_snug() {
+        let (strategy, pool) = (Strategy::Naive, Mutex::default());
+        let allocator = Allocator { strategy, granules: [1, 1], reserve: 0, pool };
+        assert_eq!(allocator.block_sizes(259 << 20), [260 << 20, 288 << 20]);
     }
 }
