@@ -205,16 +205,16 @@ pub fn standardize(x: Val, axes: &[usize], [mean, inverse_std, gamma, beta]: [Va
         };
         let (normal, g) = normal_and_head();
         let (d_beta, d_gamma) = (g.sum_to(&gamma.shape()), (g * normal).sum_to(&gamma.shape()));
-        let (shift, slope) = if gamma.shape() == mean.shape() {
+        let d_x = if gamma.shape() == mean.shape() {
             // Gamma is constant over the axes, so the two sums above serve again.
-            let scale = gamma / (x.count() / mean.count().max(1));
-            (d_beta * scale, d_gamma * scale)
+            let ((normal, g), count) = (normal_and_head(), x.count() / mean.count().max(1));
+            (g - (d_beta + normal * d_gamma) * (count as f64).recip()) * gamma * inverse_std
         } else {
             let scaled = g * gamma;
-            (scaled.mean(&axes), (scaled * normal).mean(&axes))
+            let (shift, slope) = (scaled.mean(&axes), (scaled * normal).mean(&axes));
+            let (normal, g) = normal_and_head();
+            (g * gamma - shift - normal * slope) * inverse_std
         };
-        let (normal, g) = normal_and_head();
-        let d_x = (g * gamma - shift - normal * slope) * inverse_std;
         vec![Some(d_x.cast(x.dtype())), Some(d_gamma), Some(d_beta)]
     })
 }
