@@ -31,8 +31,8 @@ pub fn lower(graph: &Graph, is_weight: &[bool], backend: &dyn Backend) -> Result
     Ok(share_movements(lowered))
 }
 
-/// Makes equal rearrangements of one value a single node. Equal arithmetic is left alone, since
-/// bodies repeat that on purpose where storing it would cost more.
+/// Makes equal rearrangements of one value a single node, and drops casts that undo each other.
+/// Equal arithmetic is left alone, since bodies repeat that on purpose where storing it would cost more.
 pub fn share_movements(graph: Graph) -> Graph {
     let needed = graph.reachable(&graph.outputs, |_| false);
     let (mut known, mut stand_ins) = (FxHashMap::default(), Vec::<Id>::new());
@@ -42,9 +42,20 @@ pub fn share_movements(graph: Graph) -> Graph {
             let inputs: SmallVec<[_; 1]> = node.inputs.iter().map(|&it| stand_ins[it]).collect();
             *known.entry((&node.prim, &node.ty, inputs)).or_insert(id)
         } else {
-            id
+            before_round_trip(&graph, id).map_or(id, |original| stand_ins[original])
         });
     }
     drop(known);
     graph.redirected(&stand_ins)
+}
+
+/// The value that a node gives back, if that was only widened and narrowed again.
+fn before_round_trip(graph: &Graph, id: Id) -> Option<Id> {
+    let uncast = |id: Id| (graph[id].prim == Prim::Cast).then(|| graph[id].inputs[0]);
+    let (dtype, wide) = (graph[id].ty.dtype, uncast(id)?);
+    let original = uncast(wide)?;
+    // A fused function leaves its half result unrounded, so there the trip does something.
+    let rounds = dtype.is_half() && matches!(graph[original].prim, Prim::Map(_));
+    let is_exact = graph[original].ty.dtype == dtype && graph[wide].ty.dtype == dtype.widened();
+    (is_exact && !rounds).then_some(original)
 }
