@@ -1,11 +1,11 @@
 // Pooling of channels-last data. Each thread takes LANES adjacent channels.
 
 typedef Vector<E, LANES> Channels;
-typedef Vector<int64, LANES> Positions;
+template <class P> using Positions = Vector<P, LANES>;
 
 // With `maxima`, a window's value counts only at the position that they give.
-template <class R, bool BACKWARD>
-INLINE void fold(const Channels* in, const Positions* maxima, Channels* out, const Geometry& g) {
+template <class R, bool BACKWARD, class P = int32>
+INLINE void fold(const Channels* in, Channels* out, const Geometry& g, const Positions<P>* maxima = nullptr) {
   const I width = I(g.input_channels) / LANES;
   FOR_EACH(I, i, (BACKWARD ? I(g.batch) * g.input_area() : g.pixels()) * width) {
     const I pixel = i / width, channels = i % width, here = pixel % g.input_area();
@@ -13,7 +13,7 @@ INLINE void fold(const Channels* in, const Positions* maxima, Channels* out, con
     for (int lane = 0; lane < LANES; ++lane) totals[lane] = R::identity();
     const auto add = [&](I, I other) {
       const Channels x = in[other * width + channels];
-      const Positions places = maxima ? maxima[other * width + channels] : Positions{};
+      const Positions<P> places = maxima ? maxima[other * width + channels] : Positions<P>{};
       for (int lane = 0; lane < LANES; ++lane) {
         if (!maxima || I(places.lane[lane]) == here) totals[lane] = R::combine(totals[lane], widen(x.lane[lane]));
       }
@@ -25,14 +25,7 @@ INLINE void fold(const Channels* in, const Positions* maxima, Channels* out, con
   }
 }
 
-KERNEL pool_max(const Channels* in, Channels* out, Geometry g) { fold<Max<T>, false>(in, nullptr, out, g); }
-KERNEL pool_sum(const Channels* in, Channels* out, Geometry g) { fold<Sum<T>, false>(in, nullptr, out, g); }
-KERNEL pool_spread(const Channels* in, Channels* out, Geometry g) { fold<Sum<T>, true>(in, nullptr, out, g); }
-KERNEL pool_route(const Channels* in, const Positions* maxima, Channels* out, Geometry g) {
-  fold<Sum<T>, true>(in, maxima, out, g);
-}
-
-KERNEL pool_arg_max(const Channels* in, Positions* out, Geometry g) {
+template <class P> INLINE void arg_max(const Channels* in, Positions<P>* out, const Geometry& g) {
   const I width = I(g.input_channels) / LANES, windows = g.output[0] * g.output[1] * g.output[2];
   FOR_EACH(I, i, g.pixels() * width) {
     const I pixel = i / width, channels = i % width, start = pixel / windows * g.input_area();
@@ -50,8 +43,20 @@ KERNEL pool_arg_max(const Channels* in, Positions* out, Geometry g) {
         places[lane] = wins ? position - start : places[lane];
       }
     });
-    Positions result;
+    Positions<P> result;
     for (int lane = 0; lane < LANES; ++lane) result.lane[lane] = places[lane];
     out[i] = result;
   }
 }
+
+KERNEL pool_max(const Channels* in, Channels* out, Geometry g) { fold<Max<T>, false>(in, out, g); }
+KERNEL pool_sum(const Channels* in, Channels* out, Geometry g) { fold<Sum<T>, false>(in, out, g); }
+KERNEL pool_spread(const Channels* in, Channels* out, Geometry g) { fold<Sum<T>, true>(in, out, g); }
+
+#define WITH_POSITIONS(P)                                                                              \
+  KERNEL pool_arg_max_##P(const Channels* in, Positions<P>* out, Geometry g) { arg_max(in, out, g); }  \
+  KERNEL pool_route_##P(const Channels* in, const Positions<P>* maxima, Channels* out, Geometry g) {   \
+    fold<Sum<T>, true>(in, out, g, maxima);                                                            \
+  }
+WITH_POSITIONS(int32)
+WITH_POSITIONS(int64)

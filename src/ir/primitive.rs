@@ -199,6 +199,16 @@ pub struct Conv {
     pub groups: usize,
 }
 
+impl Conv {
+    /// Whether it is a matrix product of the pixels.
+    pub fn is_pointwise(&self) -> bool {
+        let Window { kernel, stride, pad, .. } = &self.window;
+        self.groups == 1
+            && kernel.iter().chain(stride).all(|&n| n == 1)
+            && pad.iter().all(|&n| n == 0)
+    }
+}
+
 /// A [`Prim::Conv`] in a [`Prim::Chain`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Link {

@@ -3,7 +3,7 @@
 use super::conv::{input_grad, pack};
 use super::{Cpu, integer};
 use crate::backend::Site;
-use crate::backend::lowering::widened;
+use crate::backend::lowering::{rows, widened};
 use crate::base::DType;
 use crate::ir::{
     Conv, Epilogue, Factorization, FilterFormat, Linalg, Pool, Prim, Type, Val, Window,
@@ -38,8 +38,7 @@ pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
         }
         Prim::IntegerConv(conv, FilterFormat::Plain) => Some(integer::pack(site.ty, conv, inputs)),
         Prim::ConvInputGrad(conv) => Some(input_grad::lower(site.ty, conv, inputs[0], inputs[1])),
-        Prim::ConvFilterGrad(conv) if is_pointwise(conv) => {
-            let rows = |x: Val| x.reshape(&[x.count() / x.dim(x.rank() - 1), x.dim(x.rank() - 1)]);
+        Prim::ConvFilterGrad(conv) if conv.is_pointwise() => {
             Some(rows(inputs[0]).transposed().matmul(rows(inputs[1])).reshape(&site.ty.shape))
         }
         Prim::Pool(Pool::Route, window) => Some(route(site.ty, window, inputs[0], inputs[1])),
@@ -69,12 +68,6 @@ pub fn is_dense_layer(site: &Site) -> bool {
         && site.weighted
         && site.ty.shape.len() == 2
         && site.ty.dtype.is_float()
-}
-
-fn is_pointwise(Conv { window, groups }: &Conv) -> bool {
-    *groups == 1
-        && window.kernel.iter().chain(&window.stride).all(|&n| n == 1)
-        && window.pad.iter().all(|&n| n == 0)
 }
 
 fn dense_layer(ty: &Type, epilogue: Epilogue, inputs: &[Val]) -> Val {

@@ -186,12 +186,19 @@ fn recipe(task: &Task) -> Result<Recipe> {
             Recipe { items, ..plain(INDEXING, name, [output, &[usize::from(*reverse)]].concat()) }
         }
         Prim::Pool(pool, window) => {
-            let (name, geometry) = match pool {
-                Pool::Max => (c"pool_max", Geometry::new(window, shape(0), output)),
-                Pool::ArgMax => (c"pool_arg_max", Geometry::new(window, shape(0), output)),
-                Pool::Sum => (c"pool_sum", Geometry::new(window, shape(0), output)),
-                Pool::Spread => (c"pool_spread", Geometry::new(window, output, shape(0))),
-                Pool::Route => (c"pool_route", Geometry::new(window, output, shape(0))),
+            let positions = task.inputs.get(1).map_or(&task.output, |maxima| &maxima.ty).dtype;
+            let name = match (pool, positions) {
+                (Pool::Max, _) => c"pool_max",
+                (Pool::Sum, _) => c"pool_sum",
+                (Pool::Spread, _) => c"pool_spread",
+                (Pool::ArgMax, DType::I32) => c"pool_arg_max_int32",
+                (Pool::ArgMax, _) => c"pool_arg_max_int64",
+                (Pool::Route, DType::I32) => c"pool_route_int32",
+                (Pool::Route, _) => c"pool_route_int64",
+            };
+            let geometry = match pool {
+                Pool::Spread | Pool::Route => Geometry::new(window, output, shape(0)),
+                _ => Geometry::new(window, shape(0), output),
             };
             let widest = if task.inputs[0].ty.dtype.size() < 4 { 8 } else { 4 };
             let lanes = if geometry.input_channels.is_multiple_of(widest) { widest } else { 1 };

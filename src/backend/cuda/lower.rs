@@ -1,8 +1,10 @@
 //! Rewrites primitives into the forms that a GPU has kernels for, or better ones.
 
-use super::{Cuda, is_deterministic};
-use crate::backend::{Site, lowering};
-use crate::ir::{Prim, Val};
+use super::{Cuda, is_deterministic, tuning};
+use crate::backend::Site;
+use crate::backend::lowering::{self, rows};
+use crate::base::DType;
+use crate::ir::{Epilogue, Pool, Prim, Type, Val};
 
 /// A smaller input would lose more to the copy that pads its channels than it gained.
 const WORTH_PADDING: usize = 1 << 20;
@@ -17,6 +19,14 @@ pub fn lower(cuda: &Cuda, site: &Site, inputs: &[Val]) -> Option<Val> {
             let widened = add.then(|| lowering::widened(cuda, site, inputs)).flatten();
             widened.or_else(|| is_deterministic().then(|| ordered_scatter(site, inputs)))
         }
+        // These are not timed, and cuBLASLt guesses better than cuDNN.
+        Prim::Conv(conv, epilogue, _)
+            if conv.is_pointwise()
+                && inputs[0].count().saturating_mul(inputs[1].dim(0))
+                    < tuning::LARGE_CONVOLUTION =>
+        {
+            Some(as_matmul(*epilogue, inputs).reshape(&site.ty.shape))
+        }
         // With a fourth channel of zeros, cuDNN loads a pixel at a time.
         Prim::Conv(conv, ..) if conv.groups == 1 && is_large_and_in_colour(inputs[0]) => {
             let [data, filter] = [inputs[0], inputs[1]].map(|x| x.pad_to(x.rank() - 1, 4));
@@ -26,8 +36,30 @@ pub fn lower(cuda: &Cuda, site: &Site, inputs: &[Val]) -> Option<Val> {
         Prim::Conv(..) | Prim::IntegerConv(..) if site.weighted => {
             convolve(inputs[0], inputs[1].packed())
         }
+        // The positions of maxima are most of what these two move, so they are kept narrow.
+        Prim::Pool(Pool::ArgMax, _) if i32::try_from(inputs[0].count()).is_ok() => {
+            let narrow = Type::new(DType::I32, &site.ty.shape);
+            Some(Val::emit(site.prim.clone(), inputs, narrow).cast(site.ty.dtype))
+        }
+        Prim::Pool(Pool::Route, _) if i32::try_from(site.ty.count()).is_ok() => {
+            let inputs = [inputs[0], inputs[1].cast(DType::I32)];
+            Some(Val::emit(site.prim.clone(), &inputs, site.ty.clone()))
+        }
         _ => None,
     }
+}
+
+/// A pointwise convolution, with a row for each pixel.
+fn as_matmul(mut epilogue: Epilogue, inputs: &[Val]) -> Val {
+    let clamp = epilogue.clamp.take();
+    let mut inputs = inputs.to_vec();
+    (inputs[0], inputs[1]) = (rows(inputs[0]), rows(inputs[1]).transposed());
+    if let Some(residual) = epilogue.residual_input() {
+        inputs[residual] = rows(inputs[residual]);
+    }
+    let ty = Type::new(inputs[0].dtype(), &[inputs[0].dim(0), inputs[1].dim(1)]);
+    let product = Val::emit(Prim::Matmul(epilogue), &inputs, ty);
+    clamp.map_or(product, |[low, high]| product.clip(low.to_f64(), high.to_f64()))
 }
 
 fn is_large_and_in_colour(data: Val) -> bool {

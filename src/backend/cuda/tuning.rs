@@ -7,7 +7,7 @@ use crate::base::{DType, env};
 use crate::ir::Prim;
 
 /// Below this many multiply-adds, timing would cost more than it could ever save.
-const LARGE_CONVOLUTION: usize = 1 << 24;
+pub const LARGE_CONVOLUTION: usize = 1 << 24;
 /// cuBLASLt guesses better, and its shapes change more often.
 const LARGE_MATMUL: usize = 1 << 30;
 /// How many matrix products of about one size are timed. Lengths that keep changing would
