@@ -6,7 +6,7 @@ Fusion, layouts, epilogues, in-place writes and memory reuse happen only in the 
 import numpy as np
 import pytest
 
-from support.compare import assert_close
+from support.compare import assert_close, assert_equal
 from support.frontend import mx, nd
 from support.generator import CALLS
 from support.networks import noise
@@ -164,3 +164,52 @@ def test_dense_layers_with_one_input_follow_their_weights(no_bias, device):
             bias = 0 if no_bias else arrays[f"n{width}_bias"]
             assert_close(got, nd.dot(arrays["x"], arrays[f"n{width}_weight"].T) + bias)
         arrays["n8_weight"] += 1
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+@pytest.mark.parametrize("twist", ["none", "unaligned", "crossed", "shared"])
+def test_weights_updated_together_equal_those_updated_apart(twist, dtype, device):
+    """A GPU launches them at once, so none may overwrite what another has yet to read."""
+    start = int(twist == "unaligned")
+    triples = [
+        [nd.array(noise(size + start, seed=3 * at + it), dtype=dtype)[start:] for it in range(3)]
+        for at, size in enumerate([4104, 4104, 8, 5, 64, 2048])
+    ]
+    if twist == "shared":
+        triples[0][1] = triples[1][0]
+    rates = [0.1 * (1 + at) for at in range(len(triples))]
+    copies = [[array.copy() for array in triple] for triple in triples]
+    for triple, rate in zip(copies, rates):
+        nd.sgd_mom_update(*triple, lr=rate, wd=rate / 2, momentum=0.9, out=triple[0])
+
+    weights = [weight for weight, _, _ in triples]
+    if twist == "crossed":
+        weights[:2] = weights[1::-1]
+    settings = {"lrs": rates, "wds": [rate / 2 for rate in rates], "momentum": 0.9}
+    nd.multi_sgd_mom_update(*sum(triples, []), num_weights=len(rates), out=weights, **settings)
+    for weight, (_, _, momentum), (new_weight, _, new_momentum) in zip(weights, triples, copies):
+        assert_equal(weight, new_weight)
+        assert_equal(momentum, new_momentum)
+
+
+@pytest.mark.parametrize(
+    "layout", [(1, 6, 1, 1), (1, 6, 5, 3), (2, 6, 5), (2, 6, 2, 3, 4)], ids=str
+)
+def test_a_pointwise_convolution_keeps_its_epilogue(layout, device):
+    def forward(F, x, weight, bias):
+        y = F.Convolution(x, weight, bias, kernel=(1,) * (len(layout) - 2), num_filter=6)
+        return F.clip(y + x, -0.5, 1)
+
+    shapes = [layout, (6, 6) + (1,) * (len(layout) - 2), (6,)]
+    x, weight, bias = (noise(*shape, seed=at) for at, shape in enumerate(shapes))
+    want = np.moveaxis(np.moveaxis(x, 1, -1) @ weight.reshape(6, 6).T + bias, -1, 1) + x
+    planned = nd.CachedOp(forward(mx.sym, *map(mx.sym.var, "abc")))
+    assert_close(planned(*map(nd.array, (x, weight, bias))), want.clip(-0.5, 1))
+
+
+@pytest.mark.parametrize("dtypes", [("float32", "float16"), ("int32", "int8"), ("int8", "int64")])
+def test_a_cast_there_and_back_loses_what_it_should(dtypes, device):
+    own, other = dtypes
+    values = (noise(50) * 1000).astype("int64").astype(own) * np.array(7, own)
+    planned = nd.CachedOp(mx.sym.var("x").astype(other).astype(own))
+    assert_equal(planned(nd.array(values, dtype=own)), values.astype(other).astype(own))

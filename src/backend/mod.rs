@@ -12,7 +12,7 @@ pub use cuda::user;
 pub use map::{Expr, MapOperand, MapResult, MapTask, Source, Term, TermKind};
 
 use crate::base::shape::Strides;
-use crate::base::{Device, Result, Scalar};
+use crate::base::{Device, Result, Scalar, bail};
 use crate::engine::Address;
 use crate::engine::fault::Fault;
 use crate::engine::random::Ticket;
@@ -43,6 +43,16 @@ pub trait Backend: Sync {
     }
 
     fn compile_map(&'static self, task: MapTask) -> Result<Box<dyn Kernel>>;
+
+    /// Whether these independent maps of one expression run faster as one kernel.
+    fn batches(&self, _: &[MapTask]) -> bool {
+        false
+    }
+
+    /// That kernel. Its inputs are those of each map in turn, and so are its outputs.
+    fn compile_batch(&'static self, _: Vec<MapTask>) -> Result<Box<dyn Kernel>> {
+        bail!("internal error: this backend makes no batches")
+    }
 
     fn compile(&'static self, task: Task) -> Result<Box<dyn Kernel>>;
 

@@ -13,7 +13,7 @@ use super::milestones::Milestones;
 use super::replay::Stretch;
 use super::step::{self, Home, Schedule, Work};
 use super::view::View;
-use super::{Call, Tensors, arena, rows, schedule};
+use super::{Call, Tensors, arena, batches, rows, schedule};
 use crate::backend::{Backend, Kernel, Launch};
 use crate::base::shape::{self, Axes};
 use crate::base::{Result, ensure};
@@ -84,6 +84,9 @@ impl Executable {
         if let (true, Some(longest)) = (fuses, backend.longest_row()) {
             rows::join(&mut schedule, longest);
         }
+        if fuses {
+            batches::gather(&mut schedule, backend);
+        }
         let milestones =
             if is_backward { Milestones::place(&mut schedule) } else { Milestones::default() };
         let (offsets, scratch_bytes) = arena::pack(&schedule)?;
@@ -106,6 +109,7 @@ impl Executable {
                     let copies = task.expr.terms.len() == 1 && outputs.len() == 1;
                     (copies && inputs[0].coincides_with(&outputs[0]), kernels.map(task))
                 }
+                Work::Batch(tasks) => (false, backend.compile_batch(tasks).map(Arc::from)),
                 Work::Primitive(task) => (false, kernels.primitive(task)),
             };
             let (inputs, outputs) =

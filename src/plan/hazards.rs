@@ -31,23 +31,29 @@ impl Hazards {
         let mut outputs = vec![never; schedule.output_orders.len()];
 
         for (now, step) in schedule.steps.iter().enumerate().rev() {
-            let reads = || {
-                step.inputs.iter().filter_map(|view| match home(view)? {
-                    Home::Input(input) => Some((input, view)),
-                    _ => None,
-                })
+            let input = |view: &View| match home(view)? {
+                Home::Input(input) => Some(input),
+                _ => None,
             };
-            reads().for_each(|(input, _)| _ = last_read[input].get_or_insert(now));
-            for written in &step.outputs {
+            let reads_of = |views: &[View], read: usize| {
+                views.iter().filter(|view| input(view) == Some(read)).count()
+            };
+            step.inputs
+                .iter()
+                .filter_map(input)
+                .for_each(|it| _ = last_read[it].get_or_insert(now));
+            for (read, written) in step.members().flat_map(|(a, b)| b.iter().map(move |b| (a, b))) {
                 let Some(Home::Output(output)) = home(written) else { continue };
-                let elementwise = matches!(step.work, Work::Map(_)) && !written.is_broadcast();
-                let safe = |&input: &usize| {
-                    let mut views = reads().filter(|&(other, _)| other == input);
+                let elementwise =
+                    !matches!(step.work, Work::Primitive(_)) && !written.is_broadcast();
+                let safe = |&it: &usize| {
+                    let alike =
+                        |view: &&View| input(view) == Some(it) && view.coincides_with(written);
                     elementwise
-                        && last_read[input] == Some(now)
-                        && views.all(|(_, view)| view.coincides_with(written))
+                        && last_read[it] == Some(now)
+                        && read.iter().filter(alike).count() == reads_of(&step.inputs, it)
                 };
-                let in_place_with = reads().map(|(input, _)| input).filter(safe).collect();
+                let in_place_with = read.iter().filter_map(input).filter(safe).collect();
                 outputs[output] = FirstWrite { step: now, in_place_with };
             }
         }

@@ -2,9 +2,10 @@
 //!
 //! A [`Function`] is a graph on a device. For each pattern of write requests it has a plan, made
 //! by these passes in turn: `rescale`, `epilogue`, `siblings`, `lower`, `chains`, `weights`,
-//! `fusion`, `schedule`, `rows`, `milestones` and `arena`.
+//! `fusion`, `schedule`, `rows`, `batches`, `milestones` and `arena`.
 
 mod arena;
+mod batches;
 mod chains;
 mod derivative;
 mod epilogue;

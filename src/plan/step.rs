@@ -34,7 +34,21 @@ pub struct Step {
 
 pub enum Work {
     Map(Loops),
+    /// Maps that run at the same time. Each has an equal share of the step's views.
+    Batch(Vec<MapTask>),
     Primitive(Task),
+}
+
+impl Step {
+    /// The inputs and outputs of each of a batch's maps, or those of any other step.
+    pub fn members(&self) -> impl Iterator<Item = (&[View], &[View])> {
+        let count = if let Work::Batch(tasks) = &self.work { tasks.len() } else { 1 };
+        (0..count).map(move |member| {
+            let [inputs, outputs] = [&self.inputs, &self.outputs]
+                .map(|views| &views[views.len() / count * member..][..views.len() / count]);
+            (inputs, outputs)
+        })
+    }
 }
 
 /// An expression over a domain, which is the shape of each of the step's views.

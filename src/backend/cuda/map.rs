@@ -13,6 +13,8 @@ use crate::engine::Address;
 
 /// A block then has 32 elements of a row in each thread.
 pub const LONGEST_ROW: usize = 32 * THREADS;
+/// Of a half type, they fill the widest access.
+pub const MOST_LANES: usize = 8;
 /// The fewest steps for each thread that make more threads worthwhile.
 const STEPS: usize = 4;
 /// A smaller reduction across rows is over sooner with one total for each of many threads.
@@ -67,19 +69,12 @@ impl Map {
     unsafe fn launch_alone(
         &self, inputs: &[Address], outputs: &[Address], scalars: &[Scalar],
     ) -> Result<()> {
-        let operands = || self.task.operands().zip(inputs.iter().chain(outputs).copied());
-        let suits = |(operand, address): (&MapOperand, Address)| {
-            !is_vector(operand, self.share.lanes)
-                || address.is_multiple_of((self.share.lanes * operand.dtype.size()).min(16))
-        };
-        let (function, constants) = self.variant(operands().all(suits))?;
-        let word = |(operand, address): (&MapOperand, Address)| match operand.source {
-            Source::Memory => address as u64,
-            Source::Index(first) => first as u64,
-            Source::Number(number) => number_bits(number.resolve(scalars), operand.dtype),
-        };
-        let words: SmallVec<[u64; 32]> =
-            operands().map(word).chain(constants.iter().copied()).collect();
+        let addresses = || inputs.iter().chain(outputs).copied();
+        let (function, constants) =
+            self.variant(is_aligned(&self.task, self.share, addresses()))?;
+        let words: SmallVec<[u64; 32]> = operand_words(&self.task, addresses(), scalars)
+            .chain(constants.iter().copied())
+            .collect();
         // SAFETY: these are the words that the source was printed for.
         unsafe { function.launch(self.grid, &words) }
     }
@@ -109,6 +104,25 @@ impl Kernel for Map {
             finisher.launch_alone(&partials, &totals, &[])
         }
     }
+}
+
+/// Whether each operand that can be read in vectors has an address for them.
+pub fn is_aligned(task: &MapTask, share: Share, addresses: impl Iterator<Item = Address>) -> bool {
+    task.operands().zip(addresses).all(|(operand, address)| {
+        !is_vector(operand, share.lanes)
+            || address.is_multiple_of((share.lanes * operand.dtype.size()).min(16))
+    })
+}
+
+/// A kernel's argument for each operand.
+pub fn operand_words(
+    task: &MapTask, addresses: impl Iterator<Item = Address>, scalars: &[Scalar],
+) -> impl Iterator<Item = u64> {
+    task.operands().zip(addresses).map(|(operand, address)| match operand.source {
+        Source::Memory => address as u64,
+        Source::Index(first) => first as u64,
+        Source::Number(number) => number_bits(number.resolve(scalars), operand.dtype),
+    })
 }
 
 fn number_bits(value: Scalar, dtype: DType) -> u64 {
@@ -146,7 +160,7 @@ fn lanes(task: &MapTask) -> usize {
         inner.is_multiple_of(lanes)
             && task.operands().any(|o| is_vector(o, lanes) && lanes * o.dtype.size() <= 16)
     };
-    [8, 4, 2].into_iter().find(useful).unwrap_or(1)
+    [MOST_LANES, 4, 2].into_iter().find(useful).unwrap_or(1)
 }
 
 /// A reduction is split until there are about `wanted_blocks`.

@@ -34,7 +34,34 @@ pub struct Share {
 
 /// `aligned` promises that each vector operand's address suits a vector. For each row of blocks,
 /// a reduced output has another set of totals.
-pub fn print(task: &MapTask, Share { parts, lanes }: Share, aligned: bool) -> Printed {
+pub fn print(task: &MapTask, share: Share, aligned: bool) -> Printed {
+    print_after(
+        "KERNEL map(const Words words) {\nconst I block = blockIdx.x;",
+        task,
+        share,
+        aligned,
+    )
+}
+
+/// A kernel for several aligned maps like this one. Its arguments are those of each map in turn, and
+/// then each one's first block.
+pub fn print_batch(task: &MapTask, share: Share, maps: usize) -> Printed {
+    let opening = format!(
+        "struct Batch {{ Words words[{maps}]; int64 first_block[{maps}]; }};
+KERNEL map(const Batch batch) {{
+int member = 0;
+#pragma unroll
+for (int next = 1; next < {maps}; ++next) member += blockIdx.x >= batch.first_block[next];
+const Words& words = batch.words[member];
+const I block = blockIdx.x - batch.first_block[member];"
+    );
+    print_after(&opening, task, share, true)
+}
+
+/// The `opening` of the kernel must define `words` and `block`.
+fn print_after(
+    opening: &str, task: &MapTask, Share { parts, lanes }: Share, aligned: bool,
+) -> Printed {
     let mut printer =
         Printer { task, parts, lanes, aligned, constants: Vec::new(), lines: Vec::new() };
     if task.expr.has_totals() {
@@ -50,7 +77,7 @@ pub fn print(task: &MapTask, Share { parts, lanes }: Share, aligned: bool) -> Pr
     let index = index_type(task.operands().map(reach).fold(task.count(), usize::max));
     let words = task.operands().count() + printer.constants.len();
     let source = format!(
-        "typedef {index} I;\nstruct Words {{ int64 at[{words}]; }};\nKERNEL map(const Words words) {{\n{}\n}}\n",
+        "typedef {index} I;\nstruct Words {{ int64 at[{words}]; }};\n{opening}\n{}\n}}\n",
         printer.lines.join("\n")
     );
     Printed { source, constants: printer.constants }
@@ -282,7 +309,7 @@ impl Printer<'_> {
     /// the end takes the first, but stores nothing.
     fn kept_position(&mut self, side: &str) {
         let kept = self.total_steps(false);
-        emit!(self, "const I own = I(blockIdx.x) * blockDim.{side} + threadIdx.{side};");
+        emit!(self, "const I own = block * blockDim.{side} + threadIdx.{side};");
         emit!(self, "const bool is_kept = own < {kept};\nconst I k = is_kept ? own : 0;");
         self.positions("k", false);
     }

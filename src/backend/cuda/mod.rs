@@ -1,5 +1,6 @@
 //! The CUDA backend. Nothing of CUDA is needed until a GPU is first used.
 
+mod batch;
 mod cublas;
 mod cudnn;
 mod embedded;
@@ -131,6 +132,14 @@ impl Backend for Cuda {
 
     fn compile_map(&'static self, task: MapTask) -> Result<Box<dyn Kernel>> {
         Ok(Box::new(unfused::Resilient::new(self, task)?))
+    }
+
+    fn batches(&self, tasks: &[MapTask]) -> bool {
+        batch::admits(tasks)
+    }
+
+    fn compile_batch(&'static self, tasks: Vec<MapTask>) -> Result<Box<dyn Kernel>> {
+        Ok(Box::new(batch::Batch::new(self, tasks)?))
     }
 
     fn compile(&'static self, task: Task) -> Result<Box<dyn Kernel>> {

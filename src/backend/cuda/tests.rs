@@ -1,7 +1,7 @@
 //! Compiles the kernels with NVRTC, which needs no GPU.
 
 use super::map_source::Share;
-use super::{embedded, map, map_source, nvrtc, unfused};
+use super::{batch, embedded, map, map_source, nvrtc, unfused};
 use crate::backend::{Expr, MapOperand, MapResult, MapTask, Source, TermKind};
 use crate::base::DType;
 use crate::engine::library;
@@ -113,4 +113,23 @@ fn rows_and_their_pieces_compile_for_every_dtype() {
     let pieces = unfused::pieces(&task(DType::F16));
     let tasks = DType::ALL.map(task).into_iter().chain(pieces.into_iter().take(4));
     assert_compiles(tasks.map(|task| map_source::print(&task, map::share(&task), true).source));
+}
+
+#[test]
+fn a_batch_has_one_source_and_compiles() {
+    let task = |len: usize, stride: isize| {
+        let mut task = task_of_everything(DType::F16, [false, false]);
+        let operands = task.inputs.iter_mut().chain(&mut task.outputs);
+        operands.for_each(|it| it.strides = [it.strides[1].min(1) * stride][..].into());
+        MapTask { sizes: [len][..].into(), reduced: [false][..].into(), ..task }
+    };
+    assert!(!batch::admits(&[task(8, 1), task(12, 1)]));
+    assert!(!batch::admits(&[task(8, 2), task(8, 2)]));
+    assert!(!batch::admits(&vec![task(8, 1); 100]));
+    let tasks = [task(8, 1), task(1 << 20, 1)];
+    assert!(batch::admits(&tasks));
+    let [short, long] = tasks.map(|task| map_source::print_batch(&task, map::share(&task), 2));
+    assert_eq!((short.constants, long.constants), (vec![1], vec![1 << 17]));
+    assert_eq!(short.source, long.source);
+    assert_compiles([short.source]);
 }
