@@ -26,34 +26,30 @@ struct FirstWrite {
 impl Hazards {
     pub fn new(inputs: usize, schedule: &Schedule) -> Self {
         let home = |view: &View| view.buffer().map(|buffer| schedule.buffers[buffer].home);
+        let input_of = |view: &View| match home(view)? {
+            Home::Input(input) => Some(input),
+            _ => None,
+        };
         let mut last_read = vec![None; inputs];
         let never = FirstWrite { step: usize::MAX, in_place_with: SmallVec::new() };
         let mut outputs = vec![never; schedule.output_orders.len()];
 
         for (now, step) in schedule.steps.iter().enumerate().rev() {
-            let input = |view: &View| match home(view)? {
-                Home::Input(input) => Some(input),
-                _ => None,
-            };
-            let reads_of = |views: &[View], read: usize| {
-                views.iter().filter(|view| input(view) == Some(read)).count()
-            };
-            step.inputs
-                .iter()
-                .filter_map(input)
-                .for_each(|it| _ = last_read[it].get_or_insert(now));
-            for (read, written) in step.members().flat_map(|(a, b)| b.iter().map(move |b| (a, b))) {
+            let reads = || step.inputs.iter().filter_map(input_of);
+            reads().for_each(|input| _ = last_read[input].get_or_insert(now));
+            for (written, sources) in step.writes() {
                 let Some(Home::Output(output)) = home(written) else { continue };
-                let elementwise =
+                let is_elementwise =
                     !matches!(step.work, Work::Primitive(_)) && !written.is_broadcast();
-                let safe = |&it: &usize| {
-                    let alike =
-                        |view: &&View| input(view) == Some(it) && view.coincides_with(written);
-                    elementwise
-                        && last_read[it] == Some(now)
-                        && read.iter().filter(alike).count() == reads_of(&step.inputs, it)
+                let alike = sources.iter().filter(|view| view.coincides_with(written));
+                let alike = || alike.clone().filter_map(input_of);
+                let is_safe = |&input: &usize| {
+                    let is_it = |other: &usize| *other == input;
+                    is_elementwise
+                        && last_read[input] == Some(now)
+                        && alike().filter(is_it).count() == reads().filter(is_it).count()
                 };
-                let in_place_with = read.iter().filter_map(input).filter(safe).collect();
+                let in_place_with = alike().filter(is_safe).collect();
                 outputs[output] = FirstWrite { step: now, in_place_with };
             }
         }

@@ -40,14 +40,12 @@ pub enum Work {
 }
 
 impl Step {
-    /// The inputs and outputs of each of a batch's maps, or those of any other step.
-    pub fn members(&self) -> impl Iterator<Item = (&[View], &[View])> {
-        let count = if let Work::Batch(tasks) = &self.work { tasks.len() } else { 1 };
-        (0..count).map(move |member| {
-            let [inputs, outputs] = [&self.inputs, &self.outputs]
-                .map(|views| &views[views.len() / count * member..][..views.len() / count]);
-            (inputs, outputs)
-        })
+    /// Each output, with the inputs that it is computed from.
+    pub fn writes(&self) -> impl Iterator<Item = (&View, &[View])> {
+        let maps = if let Work::Batch(tasks) = &self.work { tasks.len() } else { 1 };
+        let (inputs, outputs) = (self.inputs.len() / maps, self.outputs.len() / maps);
+        let sources = move |output: usize| &self.inputs[output / outputs * inputs..][..inputs];
+        self.outputs.iter().enumerate().map(move |(output, view)| (view, sources(output)))
     }
 }
 

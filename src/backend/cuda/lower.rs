@@ -4,7 +4,7 @@ use super::{Cuda, is_deterministic, tuning};
 use crate::backend::Site;
 use crate::backend::lowering::{self, rows};
 use crate::base::DType;
-use crate::ir::{Epilogue, Pool, Prim, Type, Val};
+use crate::ir::{Conv, Epilogue, Pool, Prim, Type, Val};
 
 /// A smaller input would lose more to the copy that pads its channels than it gained.
 const WORTH_PADDING: usize = 1 << 20;
@@ -20,11 +20,7 @@ pub fn lower(cuda: &Cuda, site: &Site, inputs: &[Val]) -> Option<Val> {
             widened.or_else(|| is_deterministic().then(|| ordered_scatter(site, inputs)))
         }
         // These are not timed, and cuBLASLt guesses better than cuDNN.
-        Prim::Conv(conv, epilogue, _)
-            if conv.is_pointwise()
-                && inputs[0].count().saturating_mul(inputs[1].dim(0))
-                    < tuning::LARGE_CONVOLUTION =>
-        {
+        Prim::Conv(conv, epilogue, _) if is_small_and_pointwise(conv, inputs) => {
             Some(as_matmul(*epilogue, inputs).reshape(&site.ty.shape))
         }
         // With a fourth channel of zeros, cuDNN loads a pixel at a time.
@@ -47,6 +43,11 @@ pub fn lower(cuda: &Cuda, site: &Site, inputs: &[Val]) -> Option<Val> {
         }
         _ => None,
     }
+}
+
+fn is_small_and_pointwise(conv: &Conv, inputs: &[Val]) -> bool {
+    let multiply_adds = inputs[0].count().saturating_mul(inputs[1].dim(0));
+    conv.is_pointwise() && multiply_adds < tuning::LARGE_CONVOLUTION
 }
 
 /// A pointwise convolution, with a row for each pixel.
