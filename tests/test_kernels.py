@@ -147,6 +147,18 @@ def test_transposition(shape, dtype):
         )
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "float16", "float32"])
+@pytest.mark.parametrize("together", [2, 3, 4, 8])
+def test_transposition_of_a_few_elements_at_a_time(together, dtype):
+    """The array starts one element into its memory, so that they are not aligned."""
+    shape = (3, 70, 41, together)
+    flat = (noise(1 + np.prod(shape)) * 40).astype(dtype)
+    x, array = flat[1:].reshape(shape), nd.array(flat, dtype=dtype)[1:].reshape(shape)
+    for axes, flipped in itertools.product(itertools.permutations(range(3)), range(4)):
+        symbol = mx.sym.var("x").flip(flipped).transpose((*axes, 3))
+        assert_equal(symbol.eval(x=array)[0], np.flip(x, flipped).transpose((*axes, 3)))
+
+
 @pytest.mark.parametrize("dtype", ["int8", "float16", "int32"])
 def test_rows_of_narrow_elements_are_copied(dtype):
     x = (noise(41, 90, 701) * 100).astype(dtype)

@@ -63,7 +63,7 @@ impl Backend for Cpu {
 
     fn compile_map(&'static self, task: MapTask) -> Result<Box<dyn Kernel>> {
         if let Some(layout) = transpose::Layout::new(&task) {
-            return Ok(dispatch!(bytes task.outputs[0].dtype, transpose::kernel(layout)));
+            return Ok(layout.kernel());
         }
         if let Some(copy) = copy::RowCopy::new(&task) {
             return Ok(Box::new(copy));

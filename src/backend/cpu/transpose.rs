@@ -68,18 +68,29 @@ pub struct Layout {
     stack: Run,
     /// Of the first element, once no axis of the source runs backwards.
     origin: [isize; 2],
+    /// What counts as an element: the task's own, or a few that lie together on both sides.
+    element_bytes: usize,
 }
 
 impl Layout {
     /// `None` unless the task is such a copy.
     pub fn new(task: &MapTask) -> Option<Self> {
         let ([from], [to]) = (&task.inputs[..], &task.outputs[..]) else { return None };
-        if !task.is_copy() || from.strides.last()?.abs() <= 1 {
+        let (inner, dtype) = (task.sizes.len() - 1, to.dtype);
+        let stays_whole = |strides: &[isize]| {
+            strides[inner] == 1
+                && strides[..inner].iter().all(|it| it % task.sizes[inner] as isize == 0)
+        };
+        let is_packet = matches!(task.sizes[inner].saturating_mul(dtype.size()), 2 | 4 | 8)
+            && stays_whole(&from.strides)
+            && stays_whole(&to.strides);
+        let (rank, packet) = if is_packet { (inner, task.sizes[inner]) } else { (inner + 1, 1) };
+        if !task.is_copy() || from.strides[..rank].last()?.unsigned_abs() <= packet {
             return None;
         }
         let (mut origin, mut axes) = ([0; 2], Vec::new());
-        for (index, &size) in task.sizes.iter().enumerate().rev() {
-            let mut strides = [from.strides[index], to.strides[index]];
+        for (index, &size) in task.sizes[..rank].iter().enumerate().rev() {
+            let mut strides = [from, to].map(|side| side.strides[index] / packet as isize);
             if strides[FROM] < 0 && strides[TO] != 1 {
                 origin = [FROM, TO].map(|side| origin[side] + (size - 1) as isize * strides[side]);
                 strides = strides.map(|stride| -stride);
@@ -88,19 +99,26 @@ impl Layout {
         }
         let mut runs = [Run(Vec::new()), Run(Vec::new())];
         while runs[TO].extend(&mut axes, TO) | runs[FROM].extend(&mut axes, FROM) {}
-        runs.iter().all(|run| run.len() > 1).then_some(Self { runs, stack: Run(axes), origin })
+        let (stack, element_bytes) = (Run(axes), packet * dtype.size());
+        runs.iter().all(|run| run.len() > 1).then_some(Self { runs, stack, origin, element_bytes })
+    }
+
+    /// Its elements are arrays of bytes, since a packet need not be aligned.
+    pub fn kernel(self) -> Box<dyn Kernel> {
+        match self.element_bytes {
+            1 => Box::new(Transpose::<[u8; 1]>(self, PhantomData)),
+            2 => Box::new(Transpose::<[u8; 2]>(self, PhantomData)),
+            4 => Box::new(Transpose::<[u8; 4]>(self, PhantomData)),
+            _ => Box::new(Transpose::<[u8; 8]>(self, PhantomData)),
+        }
     }
 }
 
 struct Transpose<T>(Layout, PhantomData<T>);
 
-pub fn kernel<T: Copy + Send + Sync + 'static>(layout: Layout) -> Box<dyn Kernel> {
-    Box::new(Transpose::<T>(layout, PhantomData))
-}
-
 impl<T: Copy + Send + Sync> Kernel for Transpose<T> {
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
-        let Layout { runs, stack, origin } = &self.0;
+        let Layout { runs, stack, origin, .. } = &self.0;
         let (source, target) = (launch.inputs[0], launch.outputs[0]);
         let lens = [FROM, TO].map(|side| runs[side].len());
         let block = [TO, FROM].map(|other| (BLOCK * BLOCK / lens[other]).clamp(BLOCK, LONGEST));
