@@ -21,9 +21,3 @@ pub fn widened(backend: &dyn Backend, site: &Site, inputs: &[Val]) -> Option<Val
         lowered(backend, &Site { ty: &ty, ..*site }, &inputs).cast(site.ty.dtype)
     })
 }
-
-/// Channels-last data, or a pointwise filter, as a matrix with a column for each channel.
-pub fn rows(x: Val) -> Val {
-    let channels = x.dim(x.rank() - 1);
-    x.reshape(&[x.count() / channels, channels])
-}

@@ -153,6 +153,12 @@ impl Val {
         Self::product(prim, self, maxima, Type::new(self.dtype(), shape))
     }
 
+    /// A matrix, with all axes but the last as one.
+    pub fn as_rows(self) -> Val {
+        let (shape, last) = (self.shape(), self.rank() - 1);
+        self.reshape(&[shape::count(&shape[..last]), shape[last]])
+    }
+
     /// Channels-last data with its spatial axes as one.
     pub fn as_pixels(self) -> Val {
         let (shape, last) = (self.shape(), self.rank() - 1);

@@ -3,7 +3,7 @@
 use super::conv::{input_grad, pack};
 use super::{Cpu, integer};
 use crate::backend::Site;
-use crate::backend::lowering::{rows, widened};
+use crate::backend::lowering::widened;
 use crate::base::DType;
 use crate::ir::{
     Conv, Epilogue, Factorization, FilterFormat, Linalg, Pool, Prim, Type, Val, Window,
@@ -38,9 +38,9 @@ pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
         }
         Prim::IntegerConv(conv, FilterFormat::Plain) => Some(integer::pack(site.ty, conv, inputs)),
         Prim::ConvInputGrad(conv) => Some(input_grad::lower(site.ty, conv, inputs[0], inputs[1])),
-        Prim::ConvFilterGrad(conv) if conv.is_pointwise() => {
-            Some(rows(inputs[0]).transposed().matmul(rows(inputs[1])).reshape(&site.ty.shape))
-        }
+        Prim::ConvFilterGrad(conv) if conv.is_pointwise() => Some(
+            inputs[0].as_rows().transposed().matmul(inputs[1].as_rows()).reshape(&site.ty.shape),
+        ),
         Prim::Pool(Pool::Route, window) => Some(route(site.ty, window, inputs[0], inputs[1])),
         Prim::Linalg(Linalg::Factor(Factorization::Cholesky | Factorization::Lu)) => None,
         Prim::Linalg(Linalg::Factor(_)) if site.ty.dtype != DType::F64 => {

@@ -1,8 +1,7 @@
 //! Rewrites primitives into the forms that a GPU has kernels for, or better ones.
 
 use super::{Cuda, is_deterministic, tuning};
-use crate::backend::Site;
-use crate::backend::lowering::{self, rows};
+use crate::backend::{Site, lowering};
 use crate::base::DType;
 use crate::ir::{Conv, Epilogue, Pool, Prim, Type, Val};
 
@@ -54,9 +53,9 @@ fn is_small_and_pointwise(conv: &Conv, inputs: &[Val]) -> bool {
 fn as_matmul(mut epilogue: Epilogue, inputs: &[Val]) -> Val {
     let clamp = epilogue.clamp.take();
     let mut inputs = inputs.to_vec();
-    (inputs[0], inputs[1]) = (rows(inputs[0]), rows(inputs[1]).transposed());
+    (inputs[0], inputs[1]) = (inputs[0].as_rows(), inputs[1].as_rows().transposed());
     if let Some(residual) = epilogue.residual_input() {
-        inputs[residual] = rows(inputs[residual]);
+        inputs[residual] = inputs[residual].as_rows();
     }
     let ty = Type::new(inputs[0].dtype(), &[inputs[0].dim(0), inputs[1].dim(1)]);
     let product = Val::emit(Prim::Matmul(epilogue), &inputs, ty);

@@ -30,11 +30,6 @@ fn stacked(steps: impl Iterator<Item = Val>) -> Val {
     Val::concat(&steps.map(|step| step.expand(0)).collect::<Vec<_>>(), 0)
 }
 
-/// Time and batch as one axis.
-fn rows(all: Val) -> Val {
-    all.reshape(&[all.dim(0) * all.dim(1), all.dim(2)])
-}
-
 impl Cell {
     /// The output at every step, and the last states. `live` is 0 past the end of each sequence.
     pub fn run(
@@ -42,7 +37,7 @@ impl Cell {
     ) -> (Val, Vec<Val>) {
         let in_order = |all: Val| if backwards { all.flip(&[0]) } else { all };
         let (steps, batch) = (data.dim(0), data.dim(1));
-        let driven = rows(data).matmul(weights.input.transposed()) + weights.input_bias;
+        let driven = data.as_rows().matmul(weights.input.transposed()) + weights.input_bias;
         let driven = in_order(driven.reshape(&[steps, batch, weights.input.dim(0)]));
 
         let states = unpack(self.unroll(driven, in_order(live), weights, &first), steps, &first);
@@ -87,7 +82,7 @@ impl Cell {
         let (history, heads) = (unpack(packed, steps, first), unpack(head, steps, first));
         let all_at =
             |arrays: &[Val], step| arrays.iter().map(|&all| at(all, step)).collect::<Vec<_>>();
-        let hidden = rows(history[0].narrow(0, 0, steps));
+        let hidden = history[0].narrow(0, 0, steps).as_rows();
         // The products are read as they were kept, and only a second derivative sees them made.
         let made = (hidden.matmul(recurrent.transposed()) + bias).reshape(&driven.shape());
         let kept = packed.narrow(0, packed.count() - made.count(), made.count());
@@ -112,7 +107,7 @@ impl Cell {
         // Only a GRU does more with the two sides of a gate than add them.
         let d_driven =
             if self.kind == Kind::Gru { stacked(d_driven.into_iter().rev()) } else { d_echoes };
-        let d_recurrent = rows(d_echoes).transposed().matmul(hidden);
+        let d_recurrent = d_echoes.as_rows().transposed().matmul(hidden);
         let d_bias = d_echoes.sum(&[0, 1]).flatten();
         Ok([vec![d_driven, d_recurrent, d_bias, d_projection], d_states].concat())
     }
