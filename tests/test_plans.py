@@ -207,6 +207,44 @@ def test_a_pointwise_convolution_keeps_its_epilogue(layout, device):
     assert_close(planned(*map(nd.array, (x, weight, bias))), want.clip(-0.5, 1))
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+@pytest.mark.parametrize("epilogue", ["none", "bias", "all"])
+@pytest.mark.parametrize(
+    "shape, window",
+    [
+        ((2, 8, 9, 7), {"kernel": (3, 3), "pad": (1, 1)}),
+        ((1, 6, 9, 11), {"kernel": (5, 4), "pad": (2, 3), "stride": (2, 3), "dilate": (1, 2)}),
+        ((3, 4, 12), {"kernel": (2,)}),
+        ((2, 12, 4, 5, 6), {"kernel": (3, 2, 3), "pad": (1, 0, 1), "stride": (2, 1, 1)}),
+    ],
+)
+def test_a_depthwise_convolution_of_fixed_weights(shape, window, epilogue, dtype, device):
+    channels = shape[1]
+
+    def forward(F, x, weight, bias, residual):
+        options = {"num_filter": channels, "num_group": channels, **window}
+        if epilogue == "none":
+            return F.Convolution(x, weight, no_bias=True, **options)
+        y = F.Convolution(x, weight, bias, **options)
+        return F.clip(y + residual, -0.5, 1) if epilogue == "all" else y
+
+    names = ["x", "weight", "bias", "residual"]
+    symbol = forward(mx.sym, *map(mx.sym.var, names))
+    shapes = [
+        shape,
+        (channels, 1, *window["kernel"]),
+        (channels,),
+        symbol.infer_shape(x=shape)[1][0],
+    ]
+    # With eighths, every sum is exact.
+    values = [np.round(noise(*it, seed=at) * 4) / 8 for at, it in enumerate(shapes)]
+    values[0].flat[5] = np.nan
+    arrays = {name: nd.array(value, dtype=dtype) for name, value in zip(names, values)}
+    flags = [("data_indices", [0]), ("param_indices", list(range(1, len(symbol.list_inputs()))))]
+    got = nd.CachedOp(symbol, flags)(*map(arrays.get, symbol.list_inputs()))
+    assert_equal(got, forward(nd, *(array.as_in_context(mx.cpu()) for array in arrays.values())))
+
+
 @pytest.mark.parametrize("dtypes", [("float32", "float16"), ("int32", "int8"), ("int8", "int64")])
 def test_a_cast_there_and_back_loses_what_it_should(dtypes, device):
     own, other = dtypes

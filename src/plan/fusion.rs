@@ -4,8 +4,8 @@
 //! that. Open groups cannot depend on each other, so joining them never makes a cycle.
 
 use crate::base::shape::Axes;
-use crate::base::{Shape, env};
-use crate::ir::{Graph, Id, Prim};
+use crate::base::{DType, Shape, env};
+use crate::ir::{Graph, Id, Node, Prim};
 
 /// Keeps a kernel's operands within a GPU's registers and argument space.
 const MAX_NODES: usize = 40;
@@ -49,13 +49,45 @@ fn is_fusable(prim: &Prim) -> bool {
 
 pub fn fuse(graph: &Graph, enabled: bool) -> Fused {
     let inlined = if enabled { find_inlined(graph) } else { vec![false; graph.nodes.len()] };
-    let mut fuser =
-        Fuser { items: Vec::new(), open: Vec::new(), group_of: vec![None; graph.nodes.len()] };
-    for (id, node) in graph.nodes.iter().enumerate().filter(|&(id, _)| !inlined[id]) {
+    let count = graph.nodes.len();
+    let mut fuser = Fuser {
+        graph,
+        enabled,
+        items: Vec::new(),
+        open: Vec::new(),
+        group_of: vec![None; count],
+        postponed: vec![false; count],
+    };
+    for id in (0..count).filter(|&id| !inlined[id]) {
+        if is_widening(graph, id) { fuser.postponed[id] = true } else { fuser.add(id) }
+    }
+    graph.outputs.iter().for_each(|&id| fuser.catch_up(id));
+    fuser.items.extend(fuser.open.into_iter().flatten().map(Item::Group));
+    Fused { items: fuser.items, inlined }
+}
+
+/// Whether it casts a half type to float32.
+fn is_widening(graph: &Graph, id: Id) -> bool {
+    let Node { prim, inputs, ty, .. } = &graph[id];
+    *prim == Prim::Cast && graph[inputs[0]].ty.dtype.is_half() && ty.dtype == DType::F32
+}
+
+struct Fuser<'a> {
+    graph: &'a Graph,
+    enabled: bool,
+    items: Vec<Item>,
+    open: Vec<Option<Group>>,
+    group_of: Vec<Option<usize>>,
+    /// A widening waits for its first reader, so that what is stored until then is narrow.
+    postponed: Vec<bool>,
+}
+
+impl Fuser<'_> {
+    fn add(&mut self, id: Id) {
+        let (graph, node) = (self.graph, &self.graph[id]);
         if !is_fusable(&node.prim) {
-            node.inputs.iter().for_each(|&input| fuser.close(input));
-            fuser.items.push(Item::Node(id));
-            continue;
+            node.inputs.iter().for_each(|&input| self.close(input));
+            return self.items.push(Item::Node(id));
         }
         let mut group = match &node.prim {
             Prim::Reduce(_, axes) => Group {
@@ -66,34 +98,32 @@ pub fn fuse(graph: &Graph, enabled: bool) -> Fused {
             _ => Group { nodes: vec![id], domain: node.ty.shape.clone(), reduced: None },
         };
         for &input in &node.inputs {
-            if !enabled
+            if !self.enabled
                 || !graph[input].prim.is_pointwise()
                 || graph[input].ty.shape != group.domain
             {
-                fuser.close(input);
+                self.close(input);
             }
         }
-        node.inputs.iter().for_each(|&input| fuser.join(&mut group, input));
+        node.inputs.iter().for_each(|&input| self.catch_up(input));
+        node.inputs.iter().for_each(|&input| self.join(&mut group, input));
         group.nodes.sort_unstable();
-        group.nodes.iter().for_each(|&member| fuser.group_of[member] = Some(fuser.open.len()));
-        fuser.open.push(Some(group));
+        group.nodes.iter().for_each(|&member| self.group_of[member] = Some(self.open.len()));
+        self.open.push(Some(group));
     }
-    fuser.items.extend(fuser.open.into_iter().flatten().map(Item::Group));
-    Fused { items: fuser.items, inlined }
-}
 
-struct Fuser {
-    items: Vec<Item>,
-    open: Vec<Option<Group>>,
-    group_of: Vec<Option<usize>>,
-}
+    fn catch_up(&mut self, id: Id) {
+        if std::mem::take(&mut self.postponed[id]) {
+            self.add(id);
+        }
+    }
 
-impl Fuser {
     fn take(&mut self, member: Id) -> Option<Group> {
         self.open[self.group_of[member]?].take()
     }
 
     fn close(&mut self, member: Id) {
+        self.catch_up(member);
         let group = self.take(member);
         self.items.extend(group.map(Item::Group));
     }
@@ -128,4 +158,24 @@ fn find_inlined(graph: &Graph) -> Vec<bool> {
         }
     }
     cost.into_iter().map(|cost| cost.is_some_and(|cost| cost > 0)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::{self, Type, Val};
+
+    #[test]
+    fn a_half_value_is_widened_in_each_pass_that_reads_it() {
+        let graph = ir::record(|| {
+            let x = Val::input(Type::new(DType::F16, &[8, 8])).square();
+            let total = x.widen().sum(&[0]);
+            Ok(vec![x.widen() - total])
+        })
+        .unwrap();
+        let widens = |&id: &Id| is_widening(&graph, id);
+        let items = fuse(&graph, true).items;
+        let counts = items.iter().map(|item| item.nodes().iter().filter(|id| widens(id)).count());
+        assert_eq!(counts.filter(|&count| count > 0).collect::<Vec<_>>(), [1, 1]);
+    }
 }
