@@ -57,6 +57,7 @@ pub fn fuse(graph: &Graph, enabled: bool) -> Fused {
         open: Vec::new(),
         group_of: vec![None; count],
         postponed: vec![false; count],
+        reducer_of: vec![None; count],
     };
     for id in (0..count).filter(|&id| !inlined[id]) {
         if is_widening(graph, id) { fuser.postponed[id] = true } else { fuser.add(id) }
@@ -80,6 +81,8 @@ struct Fuser<'a> {
     group_of: Vec<Option<usize>>,
     /// A widening waits for its first reader, so that what is stored until then is narrow.
     postponed: Vec<bool>,
+    /// For each value, the last reduction whose group reads it.
+    reducer_of: Vec<Option<Id>>,
 }
 
 impl Fuser<'_> {
@@ -107,6 +110,9 @@ impl Fuser<'_> {
         }
         node.inputs.iter().for_each(|&input| self.catch_up(input));
         node.inputs.iter().for_each(|&input| self.join(&mut group, input));
+        if self.enabled && matches!(node.prim, Prim::Reduce(..)) {
+            self.join_siblings(&mut group, id);
+        }
         group.nodes.sort_unstable();
         group.nodes.iter().for_each(|&member| self.group_of[member] = Some(self.open.len()));
         self.open.push(Some(group));
@@ -126,6 +132,21 @@ impl Fuser<'_> {
         self.catch_up(member);
         let group = self.take(member);
         self.items.extend(group.map(Item::Group));
+    }
+
+    /// Like reductions of one array share their pass over it.
+    fn join_siblings(&mut self, group: &mut Group, reduction: Id) {
+        let graph = self.graph;
+        let inputs = group.nodes.iter().flat_map(|&member| &graph[member].inputs);
+        let arrays: Vec<_> = inputs.filter(|&&id| graph[id].ty.shape == group.domain).collect();
+        for &array in arrays {
+            if let Some(sibling) = self.reducer_of[array].replace(reduction)
+                && let Some(other) = self.group_of[sibling].and_then(|at| self.open[at].as_ref())
+                && other.reduced == group.reduced
+            {
+                self.join(group, sibling);
+            }
+        }
     }
 
     /// Moves the open group of `member` into `group`, or closes it if it does not fit.
@@ -177,5 +198,19 @@ mod tests {
         let items = fuse(&graph, true).items;
         let counts = items.iter().map(|item| item.nodes().iter().filter(|id| widens(id)).count());
         assert_eq!(counts.filter(|&count| count > 0).collect::<Vec<_>>(), [1, 1]);
+    }
+
+    #[test]
+    fn like_reductions_of_an_array_share_a_pass() {
+        let graph = ir::record(|| {
+            let x = Val::input(Type::new(DType::F32, &[8, 8]));
+            Ok(vec![x.sum(&[0]), x.square().sum(&[0]), x.sum(&[1])])
+        })
+        .unwrap();
+        let sizes = |enabled| -> Vec<_> {
+            let items = fuse(&graph, enabled).items.into_iter();
+            items.filter(|it| matches!(it, Item::Group(_))).map(|it| it.nodes().len()).collect()
+        };
+        assert_eq!((sizes(true), sizes(false)), (vec![3, 1], vec![1; 4]));
     }
 }
