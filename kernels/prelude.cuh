@@ -13,6 +13,8 @@ struct bfloat16 { unsigned short bits; };
 struct boolean { unsigned char byte; };
 
 #define KERNEL extern "C" __global__ void __launch_bounds__(256)
+// For one with many registers, of which the assembler would save a few by putting its loads off.
+#define ROOMY_KERNEL extern "C" __global__ void __launch_bounds__(256, 2)
 #define INLINE __device__ __forceinline__
 
 // An element in the type that it is computed in.
@@ -85,23 +87,31 @@ template <class T> struct Min {
   static INLINE T combine(T a, T b) { return b < a || b != b ? b : a; }
 };
 
-// Combines the values of `count` threads that lie `step` apart in the block, for each of them.
-// Both are powers of two. Every thread of the block must call it.
-template <class R, class T> INLINE T combine_threads(T value, int count, int step) {
+// Room for N values from each thread of the block.
+template <int N> INLINE int64* exchange() {
+  __shared__ int64 room[N * 256];
+  return room;
+}
+
+// Combines each of N values over `count` threads that lie `step` apart in the block. Both are
+// powers of two. Every thread of the block must call it; those that `want` them get the results.
+template <class R, class T, int N> INLINE void combine_threads(T (&values)[N], int count, int step, bool want) {
   const int span = count * step, stride = max(step, 32);
   for (int apart = step; apart < min(span, 32); apart *= 2) {
-    value = R::combine(value, __shfl_xor_sync(~0u, value, apart));
+    for (int n = 0; n < N; ++n) values[n] = R::combine(values[n], __shfl_xor_sync(~0u, values[n], apart));
   }
-  if (span <= stride) return value;
-  __shared__ T shared[256];
+  if (span <= stride) return;
+  T* shared = (T*)exchange<N>();
   const int thread = threadIdx.y * blockDim.x + threadIdx.x;
   const int first = (thread & -span) + (thread & (stride - 1));
   __syncthreads();
-  shared[thread] = value;
+  for (int n = 0; n < N; ++n) shared[n * 256 + thread] = values[n];
   __syncthreads();
-  value = shared[first];
-  for (int at = stride; at < span; at += stride) value = R::combine(value, shared[first + at]);
-  return value;
+  if (!want) return;
+  for (int n = 0; n < N; ++n) values[n] = shared[n * 256 + first];
+  for (int at = stride; at < span; at += stride) {
+    for (int n = 0; n < N; ++n) values[n] = R::combine(values[n], shared[n * 256 + first + at]);
+  }
 }
 
 // Visits 0 to count - 1, spread over the whole grid.

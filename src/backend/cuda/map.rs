@@ -19,6 +19,8 @@ pub const MOST_LANES: usize = 8;
 const STEPS: usize = 4;
 /// A smaller reduction across rows is over sooner with one total for each of many threads.
 const WORTH_LANES: usize = 1 << 18;
+/// A smaller map needs all the threads that it can get.
+const WORTH_BANDS: usize = 1 << 21;
 
 pub struct Map {
     cuda: &'static Cuda,
@@ -32,6 +34,7 @@ pub struct Map {
 
 impl Map {
     pub fn new(cuda: &'static Cuda, task: MapTask) -> Result<Self> {
+        let task = in_bands(task);
         let (share, processors) = (share(&task), cuda.gpu.multiprocessors);
         let mut map = Self::compiled(cuda, task.clone(), share, 8 * processors)?;
         if let [blocks, splits @ (2..)] = map.grid.blocks {
@@ -134,6 +137,32 @@ fn number_bits(value: Scalar, dtype: DType) -> u64 {
     }
 }
 
+/// Gives each thread a band of rows, if most of what it loads would be the same for all of them.
+/// The band is a loop that counts as reduced, though no result is.
+fn in_bands(mut task: MapTask) -> MapTask {
+    let Some(rows) = task.sizes.len().checked_sub(2) else { return task };
+    let bytes = |is_steady: bool| -> usize {
+        let arrays = task.operands().filter(|it| it.source == Source::Memory);
+        let along_row = arrays.filter(|it| it.strides[rows + 1] != 0);
+        along_row.filter(|it| (it.strides[rows] == 0) == is_steady).map(|it| it.dtype.size()).sum()
+    };
+    if task.reduces()
+        || task.expr.has_totals()
+        || task.count() < WORTH_BANDS
+        || !task.sizes[rows].is_multiple_of(STEPS)
+        || bytes(true) <= bytes(false)
+    {
+        return task;
+    }
+    task.sizes[rows] /= STEPS;
+    task.sizes.insert(rows + 1, STEPS);
+    task.reduced.insert(rows + 1, true);
+    for operand in task.inputs.iter_mut().chain(&mut task.outputs) {
+        operand.strides.insert(rows, operand.strides[rows] * STEPS as isize);
+    }
+    task
+}
+
 pub fn share(task: &MapTask) -> Share {
     let lanes = lanes(task);
     let parts = if task.expr.has_totals() {
@@ -144,7 +173,7 @@ pub fn share(task: &MapTask) -> Share {
         let loads = task.inputs.iter().filter(|input| task.varies_when_reduced(input)).count();
         (16 / loads.max(1)).clamp(1, STEPS)
     } else {
-        1
+        task.count() / shape::count(&task.kept_sizes())
     };
     Share { parts, lanes }
 }
@@ -186,7 +215,7 @@ fn grid(task: &MapTask, Share { parts, lanes }: Share, wanted_blocks: usize) -> 
     let reducers = reduced.div_ceil(STEPS).next_power_of_two().min(THREADS / side_by_side);
     let keepers = THREADS / reducers;
     let blocks = kept.div_ceil(keepers);
-    let splits = (wanted_blocks / blocks).min(reduced / (reducers * 4 * STEPS)).max(1);
+    let splits = (wanted_blocks / blocks).min(reduced / (reducers * 2 * STEPS)).max(1);
     Grid {
         blocks: [blocks, splits],
         threads: if along_rows { [reducers, keepers] } else { [keepers, reducers] },

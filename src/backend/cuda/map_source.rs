@@ -35,12 +35,9 @@ pub struct Share {
 /// `aligned` promises that each vector operand's address suits a vector. For each row of blocks,
 /// a reduced output has another set of totals.
 pub fn print(task: &MapTask, share: Share, aligned: bool) -> Printed {
-    print_after(
-        "KERNEL map(const Words words) {\nconst I block = blockIdx.x;",
-        task,
-        share,
-        aligned,
-    )
+    let kernel = if task.reduces() && share.lanes > 4 { "ROOMY_KERNEL" } else { "KERNEL" };
+    let opening = format!("{kernel} map(const Words words) {{\nconst I block = blockIdx.x;");
+    print_after(&opening, task, share, aligned)
 }
 
 /// A kernel for several aligned maps like this one. Its arguments are those of each map in turn, and
@@ -314,15 +311,20 @@ impl Printer<'_> {
         self.positions("k", false);
     }
 
-    /// The thread's `partial` total, combined with those of the threads that share its position.
-    fn combined(reduction: Reduction, dtype: DType, partial: &str, threads: &str) -> String {
+    /// Defines `combined{i}` as the thread's `partials`, each combined with those of the threads that
+    /// share its position. `among` is the rest of the arguments of `combine_threads`.
+    fn combine(
+        &mut self, i: usize, reduction: Reduction, dtype: DType, partials: &[String], among: &str,
+    ) {
         let wide = type_name(total_dtype(reduction, dtype));
-        format!("combine_threads<{reduction:?}<{wide}>, {wide}>({partial}, {threads})")
+        emit!(self, "{wide} combined{i}[] = {{{}}};", partials.join(", "));
+        emit!(self, "combine_threads<{reduction:?}<{wide}>>(combined{i}, {among});");
     }
 
     fn pointwise(&mut self) {
         self.kept_position("x");
-        emit!(self, "if (!is_kept) return;\nconst I first = 0, spacing = 0, steps = 1;");
+        emit!(self, "if (!is_kept) return;");
+        emit!(self, "const I first = 0, spacing = 1, steps = {};", self.parts);
         self.load();
         self.results("");
     }
@@ -342,11 +344,8 @@ impl Printer<'_> {
                 printer.terms(argument + 1);
                 emit!(printer, "if (inside) {total} = R{i}::combine({total}, t{argument});\n}}");
             });
-            emit!(
-                self,
-                "{total} = {};",
-                Self::combined(reduction, term.dtype, &total, "blockDim.x, 1")
-            );
+            self.combine(i, reduction, term.dtype, &[total], "blockDim.x, 1, true");
+            emit!(self, "total{i} = combined{i}[0];");
         }
         self.results("");
     }
@@ -382,12 +381,14 @@ impl Printer<'_> {
         emit!(self, "}}");
 
         let totals = self.constant(shape::count(&task.kept_sizes()) as isize);
+        emit!(self, "const bool stores = is_kept && threadIdx.{reduces} == 0;");
         for &(i, reduction, term) in &reductions {
             let (dtype, element) = (task.expr.terms[term].dtype, type_name(task.outputs[i].dtype));
-            let total = Self::combined(reduction, dtype, &format!("total{i}[lane]"), threads);
+            let partials: Vec<_> = (0..total_lanes).map(|at| format!("total{i}[{at}]")).collect();
+            self.combine(i, reduction, dtype, &partials, &format!("{threads}, stores"));
             emit!(self, "Vector<{element}, {total_lanes}> out{i};");
-            emit!(self, "{each_lane} out{i}.lane[lane] = narrow<{element}>({total});");
-            emit!(self, "if (is_kept && threadIdx.{reduces} == 0) {{");
+            emit!(self, "{each_lane} out{i}.lane[lane] = narrow<{element}>(combined{i}[lane]);");
+            emit!(self, "if (stores) {{");
             self.store(i, total_lanes, &format!(" + blockIdx.y * {totals}"));
             emit!(self, "}}");
         }
