@@ -49,6 +49,44 @@ def test_a_large_convolution_of_few_channels(dtype):
         assert_close(got, want, tolerance=max(TOLERANCE[dtype], 1e-4))
 
 
+@pytest.mark.parametrize(
+    "shape, window",
+    [
+        ((8, 224, 224), {"kernel": (7, 7), "stride": (2, 2), "pad": (3, 3)}),
+        ((8, 230, 211), {"kernel": (11, 4), "stride": (4, 4), "pad": (2, 0)}),
+        ((8, 211, 230), {"kernel": (3, 5), "stride": (1, 3), "pad": (4, 1)}),
+        ((8, 211, 230), {"kernel": (3, 1), "stride": (2, 2), "dilate": (2, 1)}),
+        ((8, 211, 230), {"kernel": (3, 3), "pad": (1, 1)}),
+        ((8, 50001), {"kernel": (5,), "stride": (3,), "pad": (1,)}),
+        ((4, 9, 100, 101), {"kernel": (3, 5, 2), "stride": (1, 2, 2), "pad": (1, 2, 0)}),
+    ],
+)
+def test_the_filters_gradient_for_large_colour_images(shape, window):
+    def gradient(device):
+        x = nd.array(noise(shape[0], 3, *shape[1:]).round(), device)
+        w = nd.zeros((8, 3, *window["kernel"]), device)
+        w.attach_grad()
+        with mx.autograd.record():
+            y = nd.Convolution(x, w, num_filter=8, no_bias=True, **window)
+        y.backward(nd.array(noise(*y.shape, seed=1).round(), device))
+        return w.grad
+
+    assert_equal(gradient(mx.gpu()), gradient(mx.cpu()))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+@pytest.mark.parametrize("shape", [(32772, 64), (32771, 64), (3, 100000, 7), (2, 1028, 1026)])
+def test_a_large_array_meets_several_values_for_each_column(shape, dtype):
+    x = noise(*shape).round().astype(dtype)
+    columns = [noise(*shape[:-2], 1, shape[-1], seed=at).round().astype(dtype) for at in range(4)]
+    names = [mx.sym.var(name) for name in "xabcd"]
+    formula = names[0]
+    for name, operator in zip(names[1:], ["sub", "mul", "add", "maximum"]):
+        formula = getattr(mx.sym, f"broadcast_{operator}")(formula, name)
+    got = nd.CachedOp(formula)(*(nd.array(it, mx.gpu(), dtype) for it in [x, *columns]))
+    assert_equal(got, np.maximum((x - columns[0]) * columns[1] + columns[2], columns[3]))
+
+
 def crowded_gradients(device_type):
     """Those of operators whose kernels would otherwise add in any order."""
     with mx.Context(device_type):

@@ -171,10 +171,15 @@ pub struct Window {
 }
 
 impl Window {
+    /// Without strides, padding or dilation.
+    pub fn dense(kernel: &[usize]) -> Self {
+        let all = |value| SmallVec::from_elem(value, kernel.len());
+        Self { kernel: kernel.into(), stride: all(1), pad: all(0), dilate: all(1) }
+    }
+
     /// The window that makes a convolution over one axis a matrix product.
     pub fn unit() -> Self {
-        let all = |value| SmallVec::from_elem(value, 1);
-        Self { kernel: all(1), stride: all(1), pad: all(0), dilate: all(1) }
+        Self::dense(&[1])
     }
 
     pub fn rank(&self) -> usize {

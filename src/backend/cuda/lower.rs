@@ -1,12 +1,9 @@
 //! Rewrites primitives into the forms that a GPU has kernels for, or better ones.
 
-use super::{Cuda, is_deterministic, tuning};
+use super::{Cuda, colour, is_deterministic, tuning};
 use crate::backend::{Site, lowering};
 use crate::base::DType;
 use crate::ir::{Conv, Epilogue, Pool, Prim, Type, Val};
-
-/// A smaller input would lose more to the copy that pads its channels than it gained.
-const WORTH_PADDING: usize = 1 << 20;
 
 pub fn lower(cuda: &Cuda, site: &Site, inputs: &[Val]) -> Option<Val> {
     let convolve = |data: Val, filter: Val| {
@@ -22,10 +19,11 @@ pub fn lower(cuda: &Cuda, site: &Site, inputs: &[Val]) -> Option<Val> {
         Prim::Conv(conv, epilogue, _) if is_small_and_pointwise(conv, inputs) => {
             Some(as_matmul(*epilogue, inputs).reshape(&site.ty.shape))
         }
-        // With a fourth channel of zeros, cuDNN loads a pixel at a time.
-        Prim::Conv(conv, ..) if conv.groups == 1 && is_large_and_in_colour(inputs[0]) => {
-            let [data, filter] = [inputs[0], inputs[1]].map(|x| x.pad_to(x.rank() - 1, 4));
-            convolve(data, filter)
+        Prim::Conv(conv, ..) if colour::suits(conv, inputs[0]) => {
+            convolve(colour::padded(inputs[0]), colour::padded(inputs[1]))
+        }
+        Prim::ConvFilterGrad(conv) if colour::suits(conv, inputs[1]) => {
+            colour::filter_grad(&conv.window, inputs[0], inputs[1])
         }
         // The copy makes the filter channels-last once, instead of on every call.
         Prim::Conv(..) | Prim::IntegerConv(..) if site.weighted => {
@@ -60,10 +58,6 @@ fn as_matmul(mut epilogue: Epilogue, inputs: &[Val]) -> Val {
     let ty = Type::new(inputs[0].dtype(), &[inputs[0].dim(0), inputs[1].dim(1)]);
     let product = Val::emit(Prim::Matmul(epilogue), &inputs, ty);
     clamp.map_or(product, |[low, high]| product.clip(low.to_f64(), high.to_f64()))
-}
-
-fn is_large_and_in_colour(data: Val) -> bool {
-    data.dim(data.rank() - 1) == 3 && data.dtype().size() <= 4 && data.count() >= WORTH_PADDING
 }
 
 /// Adds the order of each line of the index, so that one thread makes all the updates of an element.

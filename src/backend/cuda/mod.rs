@@ -1,6 +1,7 @@
 //! The CUDA backend. Nothing of CUDA is needed until a GPU is first used.
 
 mod batch;
+mod colour;
 mod cublas;
 mod cudnn;
 mod embedded;
