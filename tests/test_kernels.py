@@ -179,6 +179,35 @@ def test_casts_on_either_side_of_32_bits(dtype, large):
     assert_equal(whole.astype(dtype), np.trunc(x))
 
 
+@pytest.mark.parametrize("large", [1, 2**31 + 256, -(2**40)])
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int32", "bool"])
+def test_casts_next_to_loads_and_stores(dtype, large):
+    """Each value is stored, and read by another step of the same kernel."""
+    x = (noise(50, 70) * 200).astype("float32")
+    x[20, 3], x[0, 0] = large, 0
+    narrow = x != 0 if dtype == "bool" else x.astype("int64").astype(dtype)
+    floats, integers = mx.sym.var("floats"), mx.sym.var("integers")
+    stored, loaded = (floats * 1).astype(dtype), integers.astype("float32")
+    again, strided = stored.astype("float32") + loaded, floats.transpose().astype(dtype)
+    outputs = [stored, again, loaded.transpose(), strided]
+    results = mx.sym.Group(outputs).eval(floats=nd.array(x), integers=nd.array(narrow, dtype=dtype))
+    as_floats = narrow.astype("float32")
+    for result, expected in zip(results, [narrow, 2 * as_floats, as_floats.T, narrow.T]):
+        assert_equal(result, expected)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int32"])
+def test_an_integer_wraps_before_it_is_stored_or_read(dtype):
+    x = np.iinfo(dtype).max - np.arange(3000).astype(dtype) % 100
+    data = mx.sym.var("data")
+    twice = data + data
+    outputs = [data * data, twice, twice.astype("float32"), (data + data * data).max()]
+    results = mx.sym.Group(outputs).eval(data=nd.array(x, dtype=dtype))
+    wrapped = [x * x, x + x, (x + x).astype("float32"), (x + x * x).max(keepdims=True)]
+    for result, expected in zip(results, wrapped):
+        assert_equal(result, expected)
+
+
 @pytest.mark.parametrize(
     "setting", ["MXRS_CPU_ISA=avx2", "MXRS_CPU_ISA=portable", "OMP_NUM_THREADS=5"]
 )

@@ -48,6 +48,23 @@ impl Expr {
         self.terms.iter().any(|term| matches!(term.kind, TermKind::Total(..)))
     }
 
+    /// Without the terms that no result needs.
+    pub fn pruned(&self) -> Self {
+        let mut is_needed = vec![false; self.terms.len()];
+        self.results.iter().for_each(|result| is_needed[result.term] = true);
+        for (index, term) in self.terms.iter().enumerate().rev() {
+            for &argument in term.kind.arguments() {
+                is_needed[argument] |= is_needed[index];
+            }
+        }
+        let (mut pruned, mut moved) = (Self::default(), vec![0; self.terms.len()]);
+        for (index, term) in self.terms.iter().enumerate().filter(|&(index, _)| is_needed[index]) {
+            moved[index] = pruned.push(term.kind.with_arguments(|old| moved[old]), term.dtype);
+        }
+        let follow = |result: &MapResult| MapResult { term: moved[result.term], ..*result };
+        Self { results: self.results.iter().map(follow).collect(), ..pruned }
+    }
+
     /// Copies the one input to the one output.
     pub fn copy(from: DType, to: DType, reduction: Option<Reduction>) -> Self {
         let mut expr = Self::default();

@@ -2,6 +2,7 @@
 
 use std::convert::identity;
 use std::hint::select_unpredictable;
+use std::slice;
 
 use bytemuck::Pod;
 use half::{bf16, f16};
@@ -152,6 +153,12 @@ pub struct Rows<'a> {
     pub stride: isize,
 }
 
+impl Rows<'_> {
+    fn count(&self) -> usize {
+        self.starts.len() * self.len
+    }
+}
+
 /// Moves rows to or from a register. The rows and the register must be valid, and apart.
 pub type Transfer = unsafe fn(&Rows, Address);
 /// `(from, to, len)`. Both registers must be valid; if their class is the same, so may they be.
@@ -159,12 +166,18 @@ pub type Conversion = unsafe fn(Address, Address, usize);
 /// `(value, register, len)`. The register must be valid.
 pub type Fill = unsafe fn(Scalar, Address, usize);
 
-pub fn loader(dtype: DType) -> Transfer {
-    for_dtype!(dtype, load)
+/// The register is of the dtype's own class, or of float32.
+pub fn loader(dtype: DType, register: Class) -> Transfer {
+    if register == dtype.class() {
+        for_dtype!(dtype, load)
+    } else {
+        for_dtype!(dtype, load_as, f32)
+    }
 }
 
-pub fn storer(dtype: DType) -> Transfer {
-    for_dtype!(dtype, store)
+/// As for [`loader`].
+pub fn storer(dtype: DType, register: Class) -> Transfer {
+    if register == dtype.class() { for_dtype!(dtype, store) } else { for_dtype!(dtype, store_cast) }
 }
 
 pub fn filler(dtype: DType) -> Fill {
@@ -181,26 +194,27 @@ pub fn conversion(from: Class, to: DType) -> Conversion {
 
 unsafe fn register<'a, R>(address: Address, len: usize) -> &'a mut [R] {
     // SAFETY: the callers' contracts promise a valid register.
-    unsafe { std::slice::from_raw_parts_mut(address as *mut R, len) }
+    unsafe { slice::from_raw_parts_mut(address as *mut R, len) }
 }
 
 unsafe fn load<T: Element>(rows: &Rows, to: Address) {
     // SAFETY: by the contract of `Transfer`.
+    unsafe { load_as::<T, T::Register>(rows, to) }
+}
+
+unsafe fn load_as<T: Element, R: Register>(rows: &Rows, to: Address) {
+    // SAFETY: by the contract of `Transfer`.
     vectorized(
         #[inline(always)]
         || unsafe {
-            let to = register::<T::Register>(to, rows.starts.len() * rows.len);
+            let to = register::<R>(to, rows.count());
             for (row, &start) in to.chunks_exact_mut(rows.len).zip(rows.starts) {
                 let from = (rows.base as *const T).offset(start);
+                let at = |offset| R::convert(from.offset(offset).read().widen());
                 match rows.stride {
-                    0 => row.fill(from.read().widen()),
-                    1 => row
-                        .iter_mut()
-                        .enumerate()
-                        .for_each(|(i, to)| *to = from.add(i).read().widen()),
-                    stride => (0..)
-                        .zip(row)
-                        .for_each(|(i, to)| *to = from.offset(i * stride).read().widen()),
+                    0 => row.fill(at(0)),
+                    1 => row.iter_mut().enumerate().for_each(|(i, to)| *to = at(i as isize)),
+                    stride => (0..).zip(row).for_each(|(i, to)| *to = at(i * stride)),
                 }
             }
         },
@@ -211,31 +225,52 @@ unsafe fn store<T: Element>(rows: &Rows, from: Address) {
     // SAFETY: by the contract of `Transfer`.
     vectorized(
         #[inline(always)]
+        || unsafe { write(rows, slice::from_raw_parts(from as _, rows.count()), T::narrow) },
+    );
+}
+
+unsafe fn store_cast<T: Element>(rows: &Rows, from: Address) {
+    // SAFETY: by the contract of `Transfer`; `as_i32` is only given values that fit.
+    vectorized(
+        #[inline(always)]
         || unsafe {
-            let from = std::slice::from_raw_parts(
-                from as *const T::Register,
-                rows.starts.len() * rows.len,
-            );
-            for (row, &start) in from.chunks_exact(rows.len).zip(rows.starts) {
-                let to = (rows.base as *mut T).offset(start);
-                match rows.stride {
-                    1 => row
-                        .iter()
-                        .enumerate()
-                        .for_each(|(i, &from)| to.add(i).write(T::narrow(from))),
-                    stride => (0..)
-                        .zip(row)
-                        .for_each(|(i, &from)| to.offset(i * stride).write(T::narrow(from))),
-                }
+            let values = slice::from_raw_parts(from as *const f32, rows.count());
+            if goes_by_i32::<T, _>(values) {
+                write(rows, values, |x| T::narrow(T::cast_from(i64::from(x.as_i32()))));
+            } else {
+                write(rows, values, |x| T::narrow(T::cast_from(x)));
             }
         },
     );
 }
 
+/// # Safety
+/// The rows must be valid for `T`, and apart from the values.
+#[inline(always)]
+unsafe fn write<T, R: Copy>(rows: &Rows, values: &[R], convert: impl Fn(R) -> T) {
+    for (row, &start) in values.chunks_exact(rows.len).zip(rows.starts) {
+        let to = (rows.base as *mut T).wrapping_offset(start);
+        // SAFETY: by this function's contract.
+        let put = |at, &x| unsafe { to.offset(at).write(convert(x)) };
+        match rows.stride {
+            1 => row.iter().enumerate().for_each(|(i, x)| put(i as isize, x)),
+            stride => (0..).zip(row).for_each(|(i, x)| put(i * stride, x)),
+        }
+    }
+}
+
+/// Most processors convert only 32-bit integers by the vector, so a cast uses those if it can.
+#[inline(always)]
+fn goes_by_i32<T: Element, R: Register>(values: &[R]) -> bool {
+    R::IS_FLOAT != T::Register::IS_FLOAT
+        && !T::TESTS_FOR_ZERO
+        && values.iter().fold(true, |all, value| all & value.fits_i32())
+}
+
 /// The loader of an operand whose elements are their own offsets; the base is the first of them.
 pub unsafe fn load_indices(rows: &Rows, to: Address) {
     // SAFETY: by the contract of `Transfer`.
-    let to = unsafe { register::<i64>(to, rows.starts.len() * rows.len) };
+    let to = unsafe { register::<i64>(to, rows.count()) };
     let Rows { base, starts, len, stride } = *rows;
     vectorized(
         #[inline(always)]
@@ -267,15 +302,11 @@ unsafe fn cast<T: Element, R: Register>(from: Address, to: Address, len: usize) 
     vectorized(
         #[inline(always)]
         || unsafe {
-            if R::IS_FLOAT != T::Register::IS_FLOAT && !T::TESTS_FOR_ZERO {
-                // Most processors convert only 32-bit integers by the vector.
-                let values = std::slice::from_raw_parts(from, len);
-                if values.iter().fold(true, |all, value| all & value.fits_i32()) {
-                    let pairs = register(to as Address, len).iter_mut().zip(values);
-                    return pairs.for_each(|(to, x)| *to = T::cast_from(i64::from(x.as_i32())));
-                }
-            }
-            if from.addr() == to.addr() {
+            if goes_by_i32::<T, R>(slice::from_raw_parts(from, len)) {
+                let values = slice::from_raw_parts(from, len);
+                let pairs = register(to as Address, len).iter_mut().zip(values);
+                pairs.for_each(|(to, x)| *to = T::cast_from(i64::from(x.as_i32())));
+            } else if from.addr() == to.addr() {
                 // With one pointer, the compiler can see that the overlap is harmless.
                 (0..len).for_each(|i| to.add(i).write(T::cast_from(to.add(i).cast::<R>().read())));
             } else {

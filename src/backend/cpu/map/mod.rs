@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use reduce::Totals;
 use smallvec::SmallVec;
-use steps::{Step, assign_registers};
+use steps::{Step, assign_registers, merge_casts};
 
 use crate::backend::{Kernel, Launch, MapOperand, MapResult, MapTask, Source};
 use crate::base::shape::{self, Strides};
@@ -63,6 +63,7 @@ impl Block {
 
 impl Map {
     pub fn new(task: MapTask) -> Self {
+        let task = MapTask { expr: merge_casts(&task), ..task };
         let inner = task.sizes[task.sizes.len() - 1];
         let rows_per_block = (BLOCK / inner).max(1);
         let gapless = shape::contiguous_strides(&task.sizes);

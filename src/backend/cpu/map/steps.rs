@@ -2,7 +2,7 @@
 
 use super::BLOCK;
 use super::convert::{self, Conversion, Fill, Transfer};
-use crate::backend::{MapOperand, MapResult, MapTask, Source, TermKind};
+use crate::backend::{Expr, MapOperand, MapResult, MapTask, Source, TermKind};
 use crate::base::{Class, DType};
 use crate::ir::{Func, Number};
 
@@ -24,6 +24,39 @@ pub struct Step {
     pub output: Option<usize>,
 }
 
+fn is_narrow_integer(dtype: DType) -> bool {
+    dtype.class() == Class::I64 && dtype != DType::I64
+}
+
+fn is_only_stored(task: &MapTask, result: &MapResult, output: &MapOperand) -> bool {
+    result.reduction.is_none() && output.dtype == task.expr.terms[result.term].dtype
+}
+
+/// Leaves casts between narrow integers and float32 to the loads and stores next to them, which
+/// spares a pass through 64-bit registers.
+pub fn merge_casts(task: &MapTask) -> Expr {
+    let (terms, mut merged) = (&task.expr.terms, task.expr.clone());
+    for term in merged.terms.iter_mut().filter(|term| term.dtype == DType::F32) {
+        if let TermKind::Cast(from) = term.kind
+            && let TermKind::Load(input) = terms[from].kind
+            && task.inputs[input].source == Source::Memory
+            && is_narrow_integer(task.inputs[input].dtype)
+        {
+            term.kind = TermKind::Load(input);
+        }
+    }
+    for (result, output) in merged.results.iter_mut().zip(&task.outputs) {
+        if let TermKind::Cast(from) = terms[result.term].kind
+            && terms[from].dtype == DType::F32
+            && is_narrow_integer(output.dtype)
+            && is_only_stored(task, result, output)
+        {
+            result.term = from;
+        }
+    }
+    merged.pruned()
+}
+
 /// Translates the terms, reusing a register once its term has had its last use.
 pub fn assign_registers(task: &MapTask, whole_rows: bool) -> (Vec<Step>, usize) {
     let terms = &task.expr.terms;
@@ -31,7 +64,11 @@ pub fn assign_registers(task: &MapTask, whole_rows: bool) -> (Vec<Step>, usize) 
     for (index, term) in terms.iter().enumerate() {
         term.kind.arguments().iter().for_each(|&argument| last_use[argument] = index);
     }
-    task.expr.results.iter().for_each(|result| last_use[result.term] = usize::MAX);
+    let mut is_read: Vec<_> = last_use.iter().enumerate().map(|(term, &by)| by > term).collect();
+    for (result, output) in task.expr.results.iter().zip(&task.outputs) {
+        is_read[result.term] |= !is_only_stored(task, result, output);
+        last_use[result.term] = usize::MAX;
+    }
 
     let (mut steps, mut free, mut count) = (Vec::<Step>::new(), Vec::new(), 0);
     for (index, term) in terms.iter().enumerate() {
@@ -45,7 +82,9 @@ pub fn assign_registers(task: &MapTask, whole_rows: bool) -> (Vec<Step>, usize) 
                 match source {
                     Source::Number(number) => Instruction::Fill(*number, convert::filler(*dtype)),
                     Source::Index(_) => Instruction::Load(input, convert::load_indices),
-                    Source::Memory => Instruction::Load(input, convert::loader(*dtype)),
+                    Source::Memory => {
+                        Instruction::Load(input, convert::loader(*dtype, term.dtype.class()))
+                    }
                 }
             }
             TermKind::Cast(from) => {
@@ -53,11 +92,9 @@ pub fn assign_registers(task: &MapTask, whole_rows: bool) -> (Vec<Step>, usize) 
             }
             TermKind::Total(..) => unreachable!("the CPU asks for no rows"),
             TermKind::Apply(func, _) => {
-                let narrow = term.dtype.class() == Class::I64 && term.dtype != DType::I64;
-                Instruction::Apply(
-                    func,
-                    narrow.then(|| convert::conversion(Class::I64, term.dtype)),
-                )
+                // A store wraps by itself.
+                let wraps = is_narrow_integer(term.dtype) && is_read[index];
+                Instruction::Apply(func, wraps.then(|| convert::conversion(Class::I64, term.dtype)))
             }
         };
         // With a single block nothing is gained, and an output could not be written directly.

@@ -169,7 +169,8 @@ impl<'a> Worker<'a> {
                 // SAFETY: the term holds this block's values.
                 unsafe { total.absorb(value, &self.starts, block.columns.len()) };
             } else if self.direct(result.term) != Some(output) {
-                let store = convert::storer(map.task.outputs[output].dtype);
+                let class = map.task.expr.terms[result.term].dtype.class();
+                let store = convert::storer(map.task.outputs[output].dtype, class);
                 // SAFETY: as above, and the strides stay inside the output.
                 unsafe { store(&self.rows(map.task.inputs.len() + output, block), value) };
             }
