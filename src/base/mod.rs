@@ -9,6 +9,7 @@ pub mod file;
 pub mod math;
 pub mod mode;
 pub mod partial;
+mod room;
 mod scalar;
 pub mod shape;
 pub mod signals;
@@ -20,6 +21,7 @@ pub use dtype::{Class, DType, StorageType};
 pub use error::{Error, ErrorKind, Result, ResultExt};
 pub(crate) use error::{bail, ensure, err};
 pub use partial::PartialShape;
+pub use room::has_room;
 pub use scalar::Scalar;
 pub use shape::Shape;
 

@@ -5,7 +5,7 @@ use std::io;
 use bytemuck::Zeroable;
 
 use super::{empty_cache, reserve};
-use crate::base::{Device, Error, Result};
+use crate::base::{Device, Error, Result, has_room};
 
 /// Tries again without the pool's idle blocks.
 pub(super) fn attempt<T>(bytes: usize, mut allocate: impl FnMut() -> Option<T>) -> Result<T> {
@@ -36,10 +36,8 @@ pub fn zeros<T: Zeroable>(len: usize) -> Result<Vec<T>> {
 
 /// Comes just before code that allocates `len` elements and has no way to fail.
 pub fn require_room<T>(len: usize) -> Result<()> {
-    if bytes_of::<T>(len) <= reserve::BYTES / 8 {
-        return Ok(());
-    }
-    with_capacity::<T>(len).map(|room| drop(std::hint::black_box(room)))
+    let bytes = bytes_of::<T>(len);
+    attempt(bytes, || (bytes <= reserve::BYTES / 8 || has_room(bytes)).then_some(()))
 }
 
 /// A vector to write to.

@@ -6,7 +6,7 @@ use std::mem::ManuallyDrop;
 use std::panic::{self, AssertUnwindSafe};
 
 use super::{Func, Graph, Id, Labels, Node, Number, Prim, Type};
-use crate::base::{DType, Error, Result, Scalar, Shape, ensure, shape};
+use crate::base::{DType, Error, Result, Scalar, Shape, ensure, has_room, shape};
 
 /// A layer of a network takes tens of nodes, with its gradient.
 const MAX_NODES: usize = 1 << 23;
@@ -40,13 +40,6 @@ pub(super) fn expect_nodes(count: usize) -> Result<()> {
         let room = recording.graph.nodes.capacity() - recording.graph.nodes.len();
         if count > room { recording.grow(count + count / 8) } else { Ok(()) }
     })
-}
-
-fn has_room(bytes: usize) -> bool {
-    let mut room = Vec::<u8>::new();
-    let found = room.try_reserve_exact(bytes).is_ok();
-    std::hint::black_box(room);
-    found
 }
 
 thread_local! {
