@@ -5,12 +5,9 @@ use std::sync::Mutex;
 
 use super::gpu::{self, Gpu};
 use super::pool::Pool;
-use super::{heap, profiler, reserve};
+use super::{Address, heap, profiler, reserve};
 use crate::base::sync::lock;
 use crate::base::{Device, Result};
-
-/// A host or device address.
-pub type Address = usize;
 
 /// A cache line, which is also the widest vector.
 const ALIGNMENT: usize = 64;

@@ -18,11 +18,14 @@ pub mod reserve;
 mod shared;
 mod storage;
 
-pub use memory::{Address, Memory, empty_cache};
+pub use memory::{Memory, empty_cache};
 pub use shared::Segment;
 pub use storage::{Access, Storage};
 
 use crate::base::Result;
+
+/// A host or device address.
+pub type Address = usize;
 
 /// Has `handler` run when the process exits, before those that were registered earlier.
 pub fn at_exit(handler: extern "C" fn()) {

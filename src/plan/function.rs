@@ -7,77 +7,16 @@ use smallvec::SmallVec;
 
 use super::executable::{Executable, Options};
 use super::weights::{Prepared, Weights};
-use super::{Derivative, chains, epilogue, fusion_is_on, lower, rescale, siblings};
+use super::{
+    Call, Derivative, Request, Target, Tensors, chains, epilogue, fusion_is_on, lower, rescale,
+    siblings,
+};
 use crate::backend;
 use crate::base::cache::Cache;
 use crate::base::shape::Axes;
-use crate::base::{Context, Device, Result, Scalar, bail};
+use crate::base::{Context, Device, Result};
 use crate::ir::{self, Graph, Id, Prim, Type, Val};
 use crate::tensor::Tensor;
-
-pub type Tensors = SmallVec<[Tensor; 2]>;
-
-/// How a result, usually a gradient, is to be stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Request {
-    Null,
-    Write,
-    Add,
-}
-
-impl Request {
-    pub fn from_code(code: u32) -> Result<Self> {
-        Ok(match code {
-            0 => Self::Null,
-            1 | 2 => Self::Write,
-            3 => Self::Add,
-            _ => bail!("unknown gradient request {code}"),
-        })
-    }
-
-    pub fn from_name(name: &str) -> Result<Self> {
-        Ok(match name {
-            "null" => Self::Null,
-            "write" => Self::Write,
-            "add" => Self::Add,
-            _ => bail!("unknown gradient request '{name}': it must be null, write or add"),
-        })
-    }
-}
-
-/// Where one result goes.
-#[derive(Clone)]
-pub enum Target {
-    New,
-    Skip,
-    Write(Tensor),
-    Add(Tensor),
-}
-
-impl Target {
-    fn request(&self) -> Request {
-        match self {
-            Self::Skip => Request::Null,
-            Self::New | Self::Write(_) => Request::Write,
-            Self::Add(_) => Request::Add,
-        }
-    }
-
-    pub fn tensor(&self) -> Option<&Tensor> {
-        match self {
-            Self::Write(tensor) | Self::Add(tensor) => Some(tensor),
-            Self::New | Self::Skip => None,
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct Call<'a> {
-    /// Where new tensors go, and whose random generator is used.
-    pub context: Context,
-    pub inputs: &'a [Tensor],
-    pub scalars: &'a [Scalar],
-}
 
 /// The graph's outputs are the results, then the new values of the mutated inputs, then any
 /// values that a [`Derivative`] keeps.

@@ -6,6 +6,7 @@
 
 mod arena;
 mod batches;
+mod call;
 mod chains;
 mod derivative;
 mod epilogue;
@@ -25,7 +26,8 @@ mod step;
 mod view;
 mod weights;
 
+pub use call::{Call, Request, Target, Tensors};
 pub use derivative::{Derivative, Kept};
-pub use function::{Call, Function, Request, Target, Tensors, evaluate};
+pub use function::{Function, evaluate};
 pub use fusion::fusion_is_on;
 pub use weights::{WeightStore, Weights};

@@ -6,19 +6,12 @@ use once_cell::sync::OnceCell;
 
 use super::Cuda;
 use super::module::{Function, Grid, THREADS, index_type, type_name};
+use super::nvrtc::kernels;
 use crate::backend::geometry::Geometry;
 use crate::backend::{Kernel, Launch, Task};
 use crate::base::{DType, Result, bail, shape};
 use crate::engine::fault::Fault;
 use crate::ir::{Pool, Prim, RegionPool};
-
-macro_rules! kernels {
-    ($($file:literal),+) => {
-        concat!($(include_str!(concat!("../../../kernels/", $file))),+)
-    };
-}
-
-pub(super) use kernels;
 
 const CHECK: &str = kernels!("check.cu");
 const RANDOM: &str = kernels!("random.cu");

@@ -7,9 +7,17 @@ use std::{fs, ptr};
 
 use cudarc::nvrtc::sys::{self, nvrtcProgram, nvrtcResult};
 
-use super::embedded::kernels;
 use crate::base::{Error, ErrorKind, Result, ensure, env, err, file};
 use crate::engine::library;
+
+/// The text of these files of `kernels/`.
+macro_rules! kernels {
+    ($($file:literal),+) => {
+        concat!($(include_str!(concat!("../../../kernels/", $file))),+)
+    };
+}
+
+pub(super) use kernels;
 
 const PRELUDE: &str = kernels!("prelude.cuh", "functions.cuh", "variates.cuh");
 

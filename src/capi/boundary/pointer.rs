@@ -1,6 +1,6 @@
 //! Reading and writing through the caller's pointers. The macros name the argument in errors.
 
-use std::ffi::{CStr, OsStr, c_char, c_int};
+use std::ffi::{CStr, CString, OsStr, c_char, c_int};
 use std::fmt::Display;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -42,6 +42,12 @@ impl<T> Out<T> {
         self.set(value);
         Ok(())
     }
+}
+
+/// C cannot hold a NUL inside a string, so it is spelled out.
+pub fn c_string(text: &str) -> CString {
+    CString::new(text)
+        .unwrap_or_else(|_| CString::new(text.replace('\0', "\\0")).unwrap_or_default())
 }
 
 pub fn narrow<T, N: Copy + Display + TryInto<T>>(value: N) -> Result<T> {

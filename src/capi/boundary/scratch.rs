@@ -5,9 +5,9 @@
 
 use std::any::Any;
 use std::cell::RefCell;
-use std::ffi::{CString, c_char, c_void};
+use std::ffi::{c_char, c_void};
 
-use super::{Handle, new_handle};
+use super::{Handle, c_string, new_handle};
 
 #[derive(Clone, Copy)]
 pub enum Kind {
@@ -88,10 +88,4 @@ impl Drop for Scratch {
             std::mem::forget(parts);
         }
     }
-}
-
-/// C cannot hold a NUL inside a string, so it is spelled out.
-pub fn c_string(text: &str) -> CString {
-    CString::new(text)
-        .unwrap_or_else(|_| CString::new(text.replace('\0', "\\0")).unwrap_or_default())
 }
