@@ -123,7 +123,8 @@ fn pooling(p: &Pooling, args: &Args) -> Result<Val> {
     let axes = layout.spatial_axes();
     let (input, output) =
         (shape::permuted(&args[0].shape(), &axes), shape::permuted(args.shape(), &axes));
-    let window = if p.global_pool { window::whole(&input) } else { p.window()? };
+    // An array has the sizes of a global window, so they need no limit.
+    let window = if p.global_pool { Window::dense(&input) } else { p.window()? };
     if p.pool_type == Kind::Max {
         ensure!(!window.kernel.contains(&0), "an empty image has no maximum");
         let maxima = layout.to_channels_last(args[0]).pool(Pool::Max, &window, &output);

@@ -37,12 +37,6 @@ pub fn window(kernel: &[i64], stride: &[i64], pad: &[i64], dilate: &[i64]) -> Re
     })
 }
 
-/// The one window that covers all of a space. An array has these sizes, so they need no limit.
-pub fn whole(space: &[usize]) -> Window {
-    let all = |value| smallvec![value; space.len()];
-    Window { kernel: space.into(), stride: all(1), pad: all(0), dilate: all(1) }
-}
-
 /// Where a layer's arrays have their channels.
 #[derive(Clone, Copy)]
 pub struct Layout {
