@@ -302,8 +302,8 @@ unsafe fn cast<T: Element, R: Register>(from: Address, to: Address, len: usize) 
     vectorized(
         #[inline(always)]
         || unsafe {
-            if goes_by_i32::<T, R>(slice::from_raw_parts(from, len)) {
-                let values = slice::from_raw_parts(from, len);
+            let values = slice::from_raw_parts(from, len);
+            if goes_by_i32::<T, R>(values) {
                 let pairs = register(to as Address, len).iter_mut().zip(values);
                 pairs.for_each(|(to, x)| *to = T::cast_from(i64::from(x.as_i32())));
             } else if from.addr() == to.addr() {
