@@ -4,16 +4,9 @@ use std::io;
 
 use bytemuck::Zeroable;
 
-use super::{empty_cache, reserve};
-use crate::base::{Device, Error, Result, has_room};
-
-/// Tries again without the pool's idle blocks.
-pub(super) fn attempt<T>(bytes: usize, mut allocate: impl FnMut() -> Option<T>) -> Result<T> {
-    let allocated = allocate().or_else(|| empty_cache(Device::Cpu).ok().and_then(|()| allocate()));
-    allocated.ok_or_else(|| {
-        Error::out_of_memory(format_args!("cannot allocate {bytes} bytes on the CPU"))
-    })
-}
+use super::host::attempt;
+use super::reserve;
+use crate::base::{Result, has_room};
 
 fn bytes_of<T>(len: usize) -> usize {
     len.saturating_mul(size_of::<T>())

@@ -1,25 +1,13 @@
 //! A block of memory on a device, returned to its pool when dropped.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::sync::Mutex;
-
 use super::gpu::{self, Gpu};
+use super::host::{self, HostPool, PAGEABLE, PINNED};
 use super::pool::Pool;
-use super::{Address, heap, profiler, reserve};
-use crate::base::sync::lock;
+use super::{Address, profiler, reserve};
 use crate::base::{Device, Result};
 
-/// A cache line, which is also the widest vector.
-const ALIGNMENT: usize = 64;
-/// That of `malloc`, which suits any element.
-const SYSTEM_ALIGNMENT: usize = 16;
 /// Below this size the system allocator is as good as the pool, and pinning gains nothing.
 const POOLED_FROM: usize = 64 << 10;
-const PAGE: usize = 4 << 10;
-const HUGE_PAGE: usize = 2 << 20;
-
-static PAGEABLE: HostPool = HostPool { pool: Mutex::new(Pool::new()), pins: false };
-static PINNED: HostPool = HostPool { pool: Mutex::new(Pool::new()), pins: true };
 
 #[derive(Clone, Copy)]
 enum Home {
@@ -53,7 +41,7 @@ impl Memory {
         reserve::require_whole()?;
         if bytes < POOLED_FROM {
             let size = bytes.max(1);
-            return Ok(Self::counted(Home::System, allocate_host(size, alignment_of(size))?, size));
+            return Ok(Self::counted(Home::System, host::allocate_small(size)?, size));
         }
         let size = Pool::block_size(bytes);
         Ok(Self::counted(Home::Host(pool), pool.allocate(size)?, size))
@@ -87,8 +75,9 @@ impl Drop for Memory {
     fn drop(&mut self) {
         profiler::count_memory(self.device(), -(self.size as i64));
         match self.home {
-            Home::System => free_host(self.address, self.size, alignment_of(self.size)),
-            Home::Host(host) => lock(&host.pool).give(self.address, self.size),
+            // SAFETY: the block came from `allocate_small`, and is ours alone.
+            Home::System => unsafe { host::free_small(self.address, self.size) },
+            Home::Host(pool) => pool.release(self.address, self.size),
             // A forked child leaves its parent's GPUs alone.
             Home::Gpu(gpu) => _ = gpu::get(gpu.id).map(|gpu| gpu.release(self.address, self.size)),
         }
@@ -98,90 +87,8 @@ impl Drop for Memory {
 /// Returns a device's idle blocks to the system.
 pub fn empty_cache(device: Device) -> Result<()> {
     match device {
-        Device::Cpu => [&PAGEABLE, &PINNED].into_iter().for_each(|host| host.shrink(Pool::drain)),
+        Device::Cpu => host::empty_pools(),
         Device::Gpu(id) => gpu::get(id)?.empty_cache()?,
     }
     Ok(())
-}
-
-struct HostPool {
-    pool: Mutex<Pool>,
-    pins: bool,
-}
-
-impl HostPool {
-    fn alignment(&self) -> usize {
-        if self.pins { PAGE } else { ALIGNMENT }
-    }
-
-    fn pinning_gpu(&self) -> Option<&'static Gpu> {
-        gpu::in_use().next().filter(|_| self.pins)
-    }
-
-    fn allocate(&self, size: usize) -> Result<Address> {
-        if let Some((address, _)) = lock(&self.pool).take(size..=size) {
-            return Ok(address);
-        }
-        let address = allocate_host(size, self.alignment())?;
-        // SAFETY: a pooled block is whole pages, and `shrink` unpins it. One that the driver
-        // refuses to pin still works, at the speed of ordinary memory.
-        let _ = self.pinning_gpu().map(|gpu| unsafe { gpu.pin(address, size) });
-        self.shrink(|pool| {
-            pool.note_live(size);
-            pool.trim()
-        });
-        Ok(address)
-    }
-
-    fn shrink(&self, give_up: impl FnOnce(&mut Pool) -> Vec<(Address, usize)>) {
-        let blocks = give_up(&mut lock(&self.pool));
-        for (address, size) in blocks {
-            self.pinning_gpu().inspect(|gpu| gpu.unpin(address));
-            free_host(address, size, self.alignment());
-        }
-    }
-}
-
-/// Small blocks make do with the system's own alignment.
-fn alignment_of(size: usize) -> usize {
-    if size <= 4 * ALIGNMENT { SYSTEM_ALIGNMENT } else { ALIGNMENT }
-}
-
-/// Asking the system for more than its own alignment is slow, and fragments its heap without end.
-/// So such a block lies inside a larger one, whose address is stored just before it.
-fn outer_layout(size: usize, alignment: usize) -> Option<Layout> {
-    let slack = if alignment > SYSTEM_ALIGNMENT { alignment } else { 0 };
-    Layout::from_size_align(size.checked_add(slack)?, SYSTEM_ALIGNMENT).ok()
-}
-
-/// Straight from the system, so that arrays never draw on the reserve.
-fn allocate_host(size: usize, alignment: usize) -> Result<Address> {
-    let outer = heap::attempt(size, || {
-        // SAFETY: every caller passes a size above zero.
-        let block = unsafe { System.alloc(outer_layout(size, alignment)?) };
-        (!block.is_null()).then_some(block as Address)
-    })?;
-    if alignment == SYSTEM_ALIGNMENT {
-        return Ok(outer);
-    }
-    let address = (outer + 1).next_multiple_of(alignment);
-    // SAFETY: at least `SYSTEM_ALIGNMENT` bytes of the outer block come before it.
-    unsafe { (address as *mut Address).sub(1).write(outer) };
-    let (start, end) =
-        (address.next_multiple_of(HUGE_PAGE), (address + size) / HUGE_PAGE * HUGE_PAGE);
-    if start < end {
-        // SAFETY: the range lies inside the block, and the advice does not change its contents.
-        unsafe { libc::madvise(start as *mut _, end - start, libc::MADV_HUGEPAGE) };
-    }
-    Ok(address)
-}
-
-fn free_host(address: Address, size: usize, alignment: usize) {
-    let Some(layout) = outer_layout(size, alignment) else { return };
-    // SAFETY: `allocate_host` returned this block for the same arguments, and nothing refers to it.
-    unsafe {
-        let is_inner = alignment > SYSTEM_ALIGNMENT;
-        let outer = if is_inner { (address as *const Address).sub(1).read() } else { address };
-        System.dealloc(outer as *mut u8, layout);
-    }
 }

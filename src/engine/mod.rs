@@ -7,6 +7,7 @@ pub mod fault;
 pub mod fork;
 pub mod gpu;
 pub mod heap;
+mod host;
 pub mod library;
 mod memory;
 pub mod mpi;

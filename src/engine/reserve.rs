@@ -8,9 +8,9 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::Address;
+use super::{Address, host};
 use crate::base::sync::lock;
-use crate::base::{Device, Error, Result};
+use crate::base::{Error, Result};
 
 /// It is given up in pieces, since the host may take what is left of each.
 const PIECES: usize = 32;
@@ -83,7 +83,7 @@ fn require(pieces: usize) -> Result<()> {
     if HELD.load(Relaxed) >= pieces || refill() >= pieces {
         return Ok(());
     }
-    super::empty_cache(Device::Cpu)?;
+    host::empty_pools();
     (refill() >= pieces)
         .then_some(())
         .ok_or_else(|| Error::out_of_memory("none is left on the CPU"))
