@@ -37,10 +37,9 @@ mod prelude {
         Count, Ints, List, MaybeShape, NoParams, Placement, Runtime,
     };
     pub use super::framework::{
-        Args, Argument, Arguments, Forwarded, Method, Op, Params, Shapes, Storages, rules,
+        Args, Argument, Arguments, Forwarded, Method, Op, Params, Registry, Shapes, Storages, rules,
     };
     pub(crate) use super::framework::{choices, params};
-    pub use super::registry::Registry;
     pub use crate::base::StorageType::{self, Csr, Dense, RowSparse};
     pub use crate::base::partial::{self, Dim, Dims};
     pub use crate::base::shape::{self, Axes, Tuple};

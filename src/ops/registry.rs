@@ -1,17 +1,9 @@
-//! Every operator, by name. Operators live as long as the process: their addresses are handles.
-
-use std::collections::BTreeMap;
+//! Every operator, by name.
 
 use once_cell::sync::Lazy;
 
-use super::Operator;
+use super::framework::{Operator, Registry};
 use crate::base::{Result, err};
-
-#[derive(Default)]
-pub struct Registry {
-    operators: Vec<&'static Operator>,
-    by_name: BTreeMap<&'static str, &'static Operator>,
-}
 
 static REGISTRY: Lazy<Registry> = Lazy::new(|| {
     let mut registry = Registry::default();
@@ -30,21 +22,6 @@ static REGISTRY: Lazy<Registry> = Lazy::new(|| {
     super::vision::register(&mut registry);
     registry
 });
-
-impl Registry {
-    pub fn add(&mut self, operator: impl Into<Operator>) {
-        let operator: &'static Operator = Box::leak(Box::new(operator.into()));
-        self.operators.push(operator);
-        for name in operator.names.split(' ') {
-            assert!(self.by_name.insert(name, operator).is_none(), "{name} is declared twice");
-        }
-    }
-
-    /// An operator that was added earlier.
-    pub fn get(&self, name: &str) -> &'static Operator {
-        self.by_name[name]
-    }
-}
 
 pub fn find(name: &str) -> Result<&'static Operator> {
     REGISTRY.by_name.get(name).copied().ok_or_else(|| err!("operator '{name}' is not registered"))

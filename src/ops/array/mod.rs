@@ -25,7 +25,7 @@ pub mod slicing;
 mod sparse_totals;
 mod summaries;
 
-use super::registry::Registry;
+use super::framework::Registry;
 
 pub fn register(registry: &mut Registry) {
     blocks::register(registry);

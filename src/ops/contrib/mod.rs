@@ -7,7 +7,7 @@ mod neighbours;
 mod sketch;
 mod subgraphs;
 
-use super::registry::Registry;
+use super::framework::Registry;
 
 pub fn register(registry: &mut Registry) {
     attention::register(registry);

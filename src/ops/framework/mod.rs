@@ -9,6 +9,7 @@ mod nesting;
 mod operator;
 mod parameters;
 mod pullback;
+mod registry;
 pub mod rules;
 pub mod values;
 
@@ -22,3 +23,4 @@ pub use parameters::{
 };
 pub(crate) use parameters::{choices, params};
 pub use pullback::pull_back;
+pub use registry::Registry;

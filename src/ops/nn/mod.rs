@@ -17,7 +17,7 @@ mod sequence;
 pub mod softmax;
 pub mod window;
 
-use super::registry::Registry;
+use super::framework::Registry;
 
 pub fn register(registry: &mut Registry) {
     activation::register(registry);

@@ -21,7 +21,7 @@ mod sequences;
 mod statistics;
 mod unary;
 
-use super::registry::Registry;
+use super::framework::Registry;
 
 /// Some are built on classic operators, which must be registered already.
 pub fn register(registry: &mut Registry) {

@@ -14,7 +14,7 @@ mod recurrent;
 pub use products::Product;
 pub use range::{Quantized, Range, eight_bits, range_dtypes, range_shapes};
 
-use super::registry::Registry;
+use super::framework::Registry;
 
 pub(super) fn register(registry: &mut Registry) {
     conversion::register(registry);
