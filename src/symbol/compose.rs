@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::node::{NodeData, prefixed};
-use super::{AttributeMap, Call, Entry, Inputs, Node, Symbol, attributes};
+use super::{AttributeMap, Call, Entry, Inputs, Node, Symbol, attribute_map};
 use crate::base::{Result, ResultExt, bail, ensure, err};
 use crate::engine::heap;
 use crate::ops::{Attributes, Operator};
@@ -20,7 +20,7 @@ impl Symbol {
     pub fn holding(
         operator: &'static Operator, attributes: &Attributes, graphs: &[Symbol],
     ) -> Result<Self> {
-        let attributes = attributes::to_map(attributes).about(|| operator.name())?;
+        let attributes = attribute_map::to_map(attributes).about(|| operator.name())?;
         let call = Call::new(operator, &attributes, graphs).about(|| operator.name())?;
         Ok(Self::of_node(Node::new(NodeData {
             call: Some(call),

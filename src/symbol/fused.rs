@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::attributes::{pairs, parsed};
+use super::attribute_map::{pairs, parsed};
 use super::{Indexed, Nested};
 use crate::base::mode::Mode;
 use crate::base::{DType, PartialShape, Result, ResultExt, StorageType, ensure, err};

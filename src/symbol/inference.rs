@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::attributes::parsed;
+use super::attribute_map::parsed;
 use super::{AttributeMap, Indexed, Slot};
 use crate::base::{DType, PartialShape, Result, ResultExt, bail};
 use crate::ir::Type;

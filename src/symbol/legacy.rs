@@ -1,6 +1,6 @@
 //! Brings a node that an older MXNet saved up to date.
 
-use super::attributes::{HIDDEN_KEYS, hidden};
+use super::attribute_map::{HIDDEN_KEYS, hidden};
 use super::node::NodeData;
 use super::{AttributeMap, Call, Symbol, compose};
 use crate::base::{MXNET_VERSION, PartialShape, Result};

@@ -1,5 +1,6 @@
 //! Symbols: graphs of operators that frontends build, save and bind.
 
+mod attribute_map;
 mod attributes;
 mod compose;
 mod flow;
@@ -18,10 +19,11 @@ mod subgraph;
 
 use std::sync::Arc;
 
+pub use attribute_map::AttributeMap;
 pub use indexed::{Indexed, IndexedNode, Slot};
 pub use inference::{Declared, Inference};
 pub use nested::Nested;
-pub use node::{AttributeMap, Call, Entry, Node, WORKING_BYTES};
+pub use node::{Call, Entry, Node, WORKING_BYTES};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use storage::StoragePlan;
 

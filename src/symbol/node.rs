@@ -1,10 +1,9 @@
 //! A node of a symbol: a variable, or an operator with its inputs.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use super::attributes::pairs;
+use super::attribute_map::{AttributeMap, pairs};
 use super::fused::Fused;
 use super::{Nested, Symbol, nested};
 use crate::base::{Result, ResultExt, ensure, sync};
@@ -13,9 +12,6 @@ use crate::ops::{Configured, Nesting, Operator};
 
 /// More than the work on a graph takes for a node without attributes.
 pub const WORKING_BYTES: usize = 1536;
-
-/// The caller's strings, unchanged and without defaults.
-pub type AttributeMap = BTreeMap<String, String>;
 
 #[derive(Clone)]
 pub struct Call {

@@ -1,6 +1,6 @@
 //! The storage types in a graph. They follow from those of its inputs alone.
 
-use super::attributes::parsed;
+use super::attribute_map::parsed;
 use super::{Indexed, IndexedNode};
 use crate::base::{Result, ResultExt, StorageType};
 use crate::ops::Storages;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::base::{Result, ResultExt, ensure};
 use crate::ops::{Param, registry};
-use crate::symbol::attributes::parsed;
+use crate::symbol::attribute_map::parsed;
 use crate::symbol::node::NodeData;
 use crate::symbol::{AttributeMap, Call, Entry, Indexed, Inputs, Node, Symbol};
 

@@ -1,0 +1,57 @@
+//! A node's attributes as they are stored.
+
+use std::collections::BTreeMap;
+
+use crate::base::{Result, ensure, err};
+use crate::ops::{Attributes, Param};
+
+/// The caller's strings, unchanged and without defaults.
+pub type AttributeMap = BTreeMap<String, String>;
+
+/// These belong to frontends, not to operators. Each is stored as `__key__`, and can be read under
+/// both spellings.
+pub(super) const HIDDEN_KEYS: [&str; 5] =
+    ["ctx_group", "lr_mult", "wd_mult", "force_mirroring", "mirror_stage"];
+
+pub(super) fn hidden(key: &str) -> String {
+    format!("__{key}__")
+}
+
+pub(super) fn stored_key(key: &str) -> String {
+    if HIDDEN_KEYS.contains(&key) { hidden(key) } else { key.into() }
+}
+
+/// With a repeated key the first wins.
+pub(super) fn to_map(attributes: &Attributes) -> Result<AttributeMap> {
+    let entry = |&(key, value): &(&str, &str)| {
+        let for_an_input =
+            HIDDEN_KEYS.iter().any(|hidden| key.len() > hidden.len() && key.ends_with(hidden));
+        ensure!(
+            !for_an_input,
+            "attribute '{key}' is not allowed: set it on the input's own variable instead"
+        );
+        Ok((stored_key(key), value.to_owned()))
+    };
+    attributes.iter().rev().map(entry).collect()
+}
+
+/// As operators take them.
+pub(super) fn pairs(attributes: &AttributeMap) -> Vec<(&str, &str)> {
+    attributes.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect()
+}
+
+/// `None` if the attribute is missing, or is `None`.
+pub(super) fn parsed<T: Param>(attributes: &AttributeMap, key: &str) -> Result<Option<T>> {
+    let parse = |text: &String| {
+        Option::<T>::parse(text).ok_or_else(|| err!("invalid attribute {key}='{text}'"))
+    };
+    attributes.get(key).map_or(Ok(None), parse)
+}
+
+pub(super) fn in_both_spellings(attributes: &AttributeMap) -> impl Iterator<Item = (&str, &str)> {
+    attributes.iter().flat_map(|(key, value)| {
+        let bare = key.strip_prefix("__").and_then(|key| key.strip_suffix("__"));
+        let keys = [key.as_str()].into_iter().chain(bare.filter(|bare| HIDDEN_KEYS.contains(bare)));
+        keys.map(|key| (key, value.as_str()))
+    })
+}
