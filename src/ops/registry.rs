@@ -24,14 +24,13 @@ static REGISTRY: Lazy<Registry> = Lazy::new(|| {
 });
 
 pub fn find(name: &str) -> Result<&'static Operator> {
-    REGISTRY.by_name.get(name).copied().ok_or_else(|| err!("operator '{name}' is not registered"))
+    REGISTRY.find(name).ok_or_else(|| err!("operator '{name}' is not registered"))
 }
 
-/// Names and aliases, sorted.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    REGISTRY.by_name.keys().copied()
+    REGISTRY.names()
 }
 
 pub fn operators() -> &'static [&'static Operator] {
-    &REGISTRY.operators
+    REGISTRY.operators()
 }

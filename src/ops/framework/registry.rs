@@ -7,8 +7,8 @@ use super::Operator;
 
 #[derive(Default)]
 pub struct Registry {
-    pub operators: Vec<&'static Operator>,
-    pub by_name: BTreeMap<&'static str, &'static Operator>,
+    operators: Vec<&'static Operator>,
+    by_name: BTreeMap<&'static str, &'static Operator>,
 }
 
 impl Registry {
@@ -23,5 +23,18 @@ impl Registry {
     /// An operator that was added earlier.
     pub fn get(&self, name: &str) -> &'static Operator {
         self.by_name[name]
+    }
+
+    pub fn find(&self, name: &str) -> Option<&'static Operator> {
+        self.by_name.get(name).copied()
+    }
+
+    /// Names and aliases, sorted.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.by_name.keys().copied()
+    }
+
+    pub fn operators(&self) -> &[&'static Operator] {
+        &self.operators
     }
 }
