@@ -3,7 +3,7 @@
 
 .PHONY: test test-rust test-c test-valgrind test-python test-upstream
 
-PYTEST_FLAGS ?= -n auto --maxprocesses 8 --timeout 300 --timeout-method thread
+PYTEST_FLAGS ?= -n auto --maxprocesses 8 --dist worksteal --timeout 300 --timeout-method thread
 UPSTREAM_INCLUDE = $(wildcard $(VENV)/lib/python3*/site-packages/mxnet/include)
 VALGRIND := valgrind --quiet --error-exitcode=1 --leak-check=full --fair-sched=yes \
 	--show-leak-kinds=definite --errors-for-leak-kinds=definite
@@ -13,11 +13,12 @@ C_SUPPORT := $(wildcard ctests/*.h) $(SHARED)
 C_TESTS := $(C_NAMES:%=target/ctests/ours/%)
 C_VARIANTS := $(C_NAMES:%=target/ctests/upstream/%) target/ctests/static/predict target/ctests/static/gpu
 
-# $(call run-each,PROGRAMS,WRAPPER) runs all of them, each in its own folder, and fails if any did.
-run-each = @status=0; for test in $(1); do \
-	if (cd $$(dirname $$test) && $(2) ./$$(basename $$test)); \
-	then echo "ok      $(firstword $(2)) $$test"; \
-	else echo "FAILED  $(firstword $(2)) $$test"; status=1; fi; done; exit $$status
+# $(call run-each,PROGRAMS,WRAPPER) runs all of them, two at a time, and fails if any did. Each runs
+# in the folder that holds it, so no two may write a file of the same name.
+run-each = @printf '%s\n' $(1) | xargs -P 2 -n 1 sh -c ' \
+	if cd $$(dirname $$0) && $(2) ./$$(basename $$0); \
+	then echo "ok      $(firstword $(2)) $$0"; \
+	else echo "FAILED  $(firstword $(2)) $$0"; exit 1; fi'
 
 target/ctests/ours/%: HEADERS = -I$(INCLUDE_DIR)
 target/ctests/upstream/%: HEADERS = -isystem $(UPSTREAM_INCLUDE)

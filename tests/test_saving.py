@@ -11,6 +11,7 @@ import pytest
 
 from support.compare import assert_equal
 from support.frontend import MXNetError, mx, nd
+from support.oracle import in_new_process
 from support.processes import assert_works_in_a_child
 
 KILLS = 100
@@ -59,13 +60,18 @@ def kill_while_saving(save, path, first):
     os.close(ready)
 
 
-@FORMATS
-def test_a_kill_leaves_a_file_that_loads(tmp_path, save, version_of):
-    path, version = str(tmp_path / "checkpoint"), 0
+def kill_many_saves(save, version_of, path):
+    version = 0
     for _ in range(KILLS):
         kill_while_saving(save, path, version + 1)
         version, before = version_of(path), version
         assert version > before
+
+
+@FORMATS
+def test_a_kill_leaves_a_file_that_loads(tmp_path, save, version_of):
+    """A process that holds every test is slow to fork."""
+    in_new_process(kill_many_saves, save, version_of, str(tmp_path / "checkpoint"))
 
 
 @FORMATS
