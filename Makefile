@@ -50,15 +50,18 @@ operators: $(SHARED) $(VENV)/test.installed
 clean:
 	rm -rf target $(VENV)
 
+# In a folder of its own, so that it can run beside a build.
+CLIPPY := $(CARGO) clippy --release --target-dir target/lint
+
 lint: have-rust $(VENV)/test.installed
 	$(CARGO) fmt --all --check
-	$(CARGO) clippy --release --workspace --all-targets -- -D warnings
+	$(CLIPPY) --workspace --all-targets -- -D warnings
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
 
 # It needs `rustup target add aarch64-unknown-linux-gnu`.
 check-aarch64: have-rust
-	$(CARGO) clippy --release --target aarch64-unknown-linux-gnu -- -D warnings
+	$(CLIPPY) --target aarch64-unknown-linux-gnu -- -D warnings
 
 include make/setup.mk make/install.mk make/demo.mk make/test.mk make/long.mk make/bench.mk

@@ -12,6 +12,8 @@ BUILT = Path(__file__).resolve().parents[1] / "target/release/libmxnet.so"
 # These must be set before the frontend is imported.
 os.environ["MXNET_LIBRARY_PATH"] = os.path.abspath(os.environ.get("MXNET_LIBRARY_PATH", BUILT))
 os.environ["NVIDIA_TF32_OVERRIDE"] = "0"
+# Or the idle threads of NumPy and the original spin on the cores that other tests need.
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_WAIT_POLICY="passive")
 
 from support import oracle  # noqa: E402
 from support.frontend import LIBRARY, mx  # noqa: E402

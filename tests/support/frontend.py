@@ -1,6 +1,7 @@
 """The stock frontend, on the library that MXNET_LIBRARY_PATH names and on no other."""
 
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,14 @@ assert LIBRARY.is_file(), f"{LIBRARY} does not exist: run `cargo build --release
 for alias in (bool, int, float, object):
     vars(np).setdefault(alias.__name__, alias)
 
+# The frontend does without scikit-learn, which would add a quarter to each new process's start.
+sys.modules.setdefault("sklearn", None)
+
 import mxnet as mx  # noqa: E402
 import mxnet.contrib.amp  # noqa: E402, F401
+
+if sys.modules["sklearn"] is None:
+    del sys.modules["sklearn"]
 
 assert Path(mx.base._LIB._name) == LIBRARY, f"the frontend fell back to {mx.base._LIB._name}"
 

@@ -171,7 +171,7 @@ def work(device, start, stop, step):
 
 def survey(device, seeds):
     """Gives each seed with its verdict. A worker that dies is replaced."""
-    quiet = {"MXNET_STORAGE_FALLBACK_LOG_VERBOSE": "0", "OPENBLAS_NUM_THREADS": "1"}
+    quiet = {"MXNET_STORAGE_FALLBACK_LOG_VERBOSE": "0"}
     while seeds:
         arguments = command(work, device, seeds.start, seeds.stop, seeds.step)
         with Popen(arguments, stdout=PIPE, text=True, env={**os.environ, **quiet}) as worker:
