@@ -95,9 +95,11 @@ def test_an_empty_list_round_trips(path):
 
 
 @pytest.mark.parametrize(("version", "numpy"), [(V3, False), (V2, True)])
-def test_params_need_the_shape_semantics_they_were_saved_with(path, version, numpy):
+def test_only_an_empty_array_needs_the_shape_semantics_it_was_saved_with(path, version, numpy):
     path.write_bytes(params_bytes([noise(3)], version))
-    with pytest.raises(MXNetError, match=r"(?i)np.shape|numpy"):
+    assert_equal(load_arrays(path, numpy)[0], noise(3))
+    path.write_bytes(params_bytes([noise(3), noise(2, 0)], version))
+    with pytest.raises(MXNetError, match=r"array 1.*\(2, 0\).*np_shape"):
         load_arrays(path, numpy)
 
 

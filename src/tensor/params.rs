@@ -103,6 +103,22 @@ pub fn parse_array(bytes: &[u8]) -> Result<Option<Value>> {
     Reader::new(bytes).array()
 }
 
+/// The two shape semantics differ over scalars and sizes of 0, and agree on every other array.
+fn check_semantics(magic: u32, shape: &[usize]) -> Result<()> {
+    match (magic == V3_MAGIC, mode::numpy_scope()) {
+        _ if !shape.is_empty() && !shape.contains(&0) => Ok(()),
+        (true, NumpyScope::Off) => bail!(
+            "its shape {} was saved with NumPy shape semantics; load it under np_shape(True) or set_np()",
+            Tuple(shape)
+        ),
+        (false, NumpyScope::Thread) => bail!(
+            "its shape {} was saved without NumPy shape semantics; load it under np_shape(False)",
+            Tuple(shape)
+        ),
+        _ => Ok(()),
+    }
+}
+
 struct Reader<'a> {
     left: &'a [u8],
     /// Of the csr arrays so far whose indptr was left out.
@@ -169,21 +185,11 @@ impl<'a> Reader<'a> {
 
     fn array(&mut self) -> Result<Option<Value>> {
         let magic = self.i32()? as u32;
-        match (magic == V3_MAGIC, mode::numpy_scope()) {
-            (true, NumpyScope::Off) => bail!(
-                "the array was saved with NumPy shape semantics; load it under np_shape(True) or set_np()"
-            ),
-            (false, NumpyScope::Thread) => {
-                bail!(
-                    "the array was saved without NumPy shape semantics; load it under np_shape(False)"
-                )
-            }
-            _ => {}
-        }
         let code = if magic == V2_MAGIC || magic == V3_MAGIC { self.i32()? } else { -1 };
         let storage = if code == -1 { StorageType::Dense } else { StorageType::from_code(code)? };
         let values_shape = if storage == StorageType::Dense { None } else { self.shape(magic)? };
         let Some(shape) = self.shape(magic)? else { return Ok(None) };
+        check_semantics(magic, &shape)?;
         let context = match Context::from_codes(self.i32()?, self.i32()?)? {
             Context::Gpu(id) if (id as usize) < gpu::count() => Context::Gpu(id),
             _ => Context::HOST,
