@@ -1,6 +1,7 @@
 """Image files give the pixels that were saved in them."""
 
 import io
+import re
 import resource
 import struct
 import zlib
@@ -115,11 +116,28 @@ def decoded_or_none(content):
 
 
 @pytest.mark.parametrize("content", FILES.values(), ids=FILES)
-def test_a_file_cut_short_never_gives_wrong_pixels(content):
+def test_a_file_cut_short_never_gives_wrong_pixels_in_silence(content, capfd):
     whole = decoded(content, {})
     for length in range(1, len(content), 7):
-        got = decoded_or_none(content[:length])
-        assert got is None or (got == whole).all(), length
+        got, is_told = decoded_or_none(content[:length]), "cut short" in capfd.readouterr().err
+        assert got is None or (got == whole).all() or is_told, length
+
+
+@pytest.mark.parametrize("damage", ["no end", "short scan", "cut"])
+def test_a_damaged_jpeg_gives_what_is_there_and_its_record_is_named(damage, tmp_path, capfd):
+    whole, path = encoded(picture(96, 64), "JPEG", quality=98), str(tmp_path / "pets.rec")
+    half = whole[: len(whole) // 2]
+    damaged = {"no end": whole[:-2], "short scan": half + whole[-2:], "cut": half}[damage]
+    writer = mx.recordio.MXRecordIO(path, "w")
+    for number, content in enumerate([whole, damaged, whole], 40):
+        writer.write(mx.recordio.pack(mx.recordio.IRHeader(0, 0, number, 0), content))
+    writer.close()
+    batches = mx.io.ImageRecordIter(path_imgrec=path, data_shape=(3, 96, 64), batch_size=3)
+    first, got, last = next(batches).data[0].asnumpy().transpose(0, 2, 3, 1)
+    assert re.search(r"pets.rec.* id 41: the JPEG is damaged", capfd.readouterr().err)
+    assert_equal(first, last)
+    assert_equal(got[:24], first[:24])
+    assert_equal(got[-24:], first[-24:] if damage == "no end" else np.full((24, 64, 3), 128))
 
 
 @pytest.mark.parametrize("content", FILES.values(), ids=FILES)

@@ -59,8 +59,12 @@ fn decode(mean: &NDArray, scalars: &[f32], bytes: &[u8], output: &NDArray) -> Re
     ensure!(scalars.iter().all(|&scalar| scalar >= 0.0), "no scalar may be negative");
     let [index, x0, y0, x1, y1, channels] = std::array::from_fn(|at| scalars[at] as usize);
     ensure!(matches!(channels, 1 | 3), "c must be 1 or 3, not {channels}");
-    let mut image =
-        Picture::decode(bytes, if channels == 1 { Colors::Grey } else { Colors::Rgb }, false)?;
+    let mut image = Picture::decode(
+        bytes,
+        if channels == 1 { Colors::Grey } else { Colors::Rgb },
+        false,
+        &"_imdecode",
+    )?;
     image.levels_mut().chunks_exact_mut(channels).for_each(<[u8]>::reverse);
     let [height, width] = image.size();
     let [x0, y0, x1, y1] = if y1 == y0 { [0, 0, width, height] } else { [x0, y0, x1, y1] };

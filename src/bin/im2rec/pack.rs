@@ -97,9 +97,10 @@ impl Packing {
 
     /// The bytes that stand for an image in the file.
     fn record(&self, entry: &Entry) -> Result<Vec<u8>> {
-        let mut image = std::fs::read(self.path_of(entry))?;
+        let path = self.path_of(entry);
+        let mut image = std::fs::read(&path)?;
         if let Some(transform) = &self.transform {
-            image = transform.apply(&image, &mut Random::for_example(0, 0, 0, entry.id))?;
+            image = transform.apply(&image, &path, &mut Random::for_example(0, 0, 0, entry.id))?;
         }
         let (label, labels) = match self.labelling {
             Labelling::All if entry.labels.len() > 1 => (0.0, entry.labels.clone()),

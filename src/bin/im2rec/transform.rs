@@ -1,5 +1,7 @@
 //! Decoding an image, changing it and encoding it again.
 
+use std::path::Path;
+
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ExtendedColorType, ImageEncoder};
 use jpeg_encoder::{ChromaSubsamplingMethod, ColorType, Encoder, SamplingFactor};
@@ -25,8 +27,9 @@ pub struct Transform {
 }
 
 impl Transform {
-    pub fn apply(&self, file: &[u8], random: &mut Random) -> Result<Vec<u8>> {
-        let mut image = Picture::decode(file, self.colors, self.colors != Colors::AsStored)?;
+    pub fn apply(&self, file: &[u8], path: &Path, random: &mut Random) -> Result<Vec<u8>> {
+        let upright = self.colors != Colors::AsStored;
+        let mut image = Picture::decode(file, self.colors, upright, &path.display())?;
         if self.square {
             let size @ [height, width] = image.size();
             let side = height.min(width);

@@ -87,13 +87,15 @@ impl Images {
     fn prepare(&self, at: Position, record: &Record) -> Result<Prepared> {
         let (header, file) = record.parse()?;
         let [depth, height, width] = self.shape;
+        let colors = match depth {
+            1 => Colors::Grey,
+            3 => Colors::Rgb,
+            _ => Colors::AsStored,
+        };
+        let name = format!("{}, id {}", record.place(), header.id);
         let prepare = || {
             let mut label = self.labels.of(&header)?;
-            let mut image = match depth {
-                1 => Picture::decode(file, Colors::Grey, true)?,
-                3 => Picture::decode(file, Colors::Rgb, true)?,
-                _ => Picture::decode(file, Colors::AsStored, false)?,
-            };
+            let mut image = Picture::decode(file, colors, colors != Colors::AsStored, &name)?;
             let own = image.depth();
             ensure!(own == depth, "the image has {own} channels, but data_shape has {depth}");
             let mut random = Random::for_example(self.seed, self.part.index, at.pass, at.place);
@@ -112,7 +114,7 @@ impl Images {
             let image = image.padded([0, 0], [height - rows, width - columns], 0)?;
             Ok(Prepared { id: header.id, image, row, random })
         };
-        prepare().about(|| format!("{}, id {}", record.place(), header.id))
+        prepare().about(|| &name)
     }
 
     /// The mean of one pass of augmented images, channel by channel.

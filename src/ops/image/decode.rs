@@ -32,15 +32,15 @@ pub fn register(registry: &mut Registry) {
             .inputs(&["buf"])
             .inputs_listed_as("NDArray")
             .opaque(|p, a| {
-                let image = decode(&a.inputs[0].to_bytes()?, p.flag, p.to_rgb)?;
+                let image = decode(&a.inputs[0].to_bytes()?, p.flag, p.to_rgb, "imdecode")?;
                 Ok(Forwarded::constant([image.on(a.context)?]))
             }),
     );
     registry.add(
         decoder::<Read>("_cvimread _npi_cvimread", "Reads an image file.").inputs(&[]).opaque(
             |p, _| {
-                let image =
-                    file::read(Path::new(&p.filename), |bytes| decode(bytes, p.flag, p.to_rgb))?;
+                let parse = |bytes: &[u8]| decode(bytes, p.flag, p.to_rgb, &p.filename);
+                let image = file::read(Path::new(&p.filename), parse)?;
                 Ok(Forwarded::constant([image]))
             },
         ),
@@ -54,13 +54,13 @@ fn decoder<P: Params>(names: &'static str, help: &'static str) -> Op<P> {
     })
 }
 
-fn decode(bytes: &[u8], flag: i32, to_rgb: bool) -> Result<Tensor> {
+fn decode(bytes: &[u8], flag: i32, to_rgb: bool, name: &str) -> Result<Tensor> {
     /// OpenCV's flag for leaving an image as it is stored.
     const IGNORE_ORIENTATION: i32 = 128;
     // MXNet takes the shape of a JFIF file from its header, and so cannot turn it.
     let upright = flag & IGNORE_ORIENTATION == 0 && bytes.get(6..11) != Some(b"JFIF\0");
     let colors = if flag == 0 { Colors::Grey } else { Colors::Rgb };
-    let mut picture = Picture::decode(bytes, colors, upright)?;
+    let mut picture = Picture::decode(bytes, colors, upright, &name)?;
     let ([height, width], depth) = (picture.size(), picture.depth());
     if !to_rgb {
         picture.levels_mut().chunks_exact_mut(depth).for_each(<[u8]>::reverse);

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::io::Cursor;
-use std::panic::catch_unwind;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use image::metadata::Orientation;
 use image::{ColorType, ImageDecoder, ImageFormat, ImageReader, Limits};
@@ -12,7 +12,7 @@ use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
 use super::{Picture, level, luma};
-use crate::base::{Error, Result, ensure, err};
+use crate::base::{Error, Result, ensure, env, err};
 
 /// What each pixel is decoded to.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,14 +24,15 @@ pub enum Colors {
 }
 
 impl Picture {
-    /// The bytes tell the format. `upright` turns a JPEG as its EXIF orientation says.
-    pub fn decode(bytes: &[u8], colors: Colors, upright: bool) -> Result<Self> {
+    /// The bytes tell the format. `upright` turns a JPEG as its EXIF orientation says. A JPEG
+    /// whose scan is damaged gives what can be read of it, with a warning that starts with `name`.
+    pub fn decode(bytes: &[u8], colors: Colors, upright: bool, name: &dyn Display) -> Result<Self> {
         ensure!(!bytes.is_empty(), "the image is empty");
         let format = image::guess_format(bytes).map_err(undecodable)?;
-        let stored = catch_unwind(|| match format {
-            ImageFormat::Jpeg => jpeg(bytes, colors == Colors::Grey, upright),
+        let stored = catch_unwind(AssertUnwindSafe(|| match format {
+            ImageFormat::Jpeg => jpeg(bytes, colors == Colors::Grey, upright, name),
             _ => other(bytes, format, colors),
-        });
+        }));
         stored.unwrap_or_else(|_| Err(undecodable("it is damaged")))?.in_colors(colors)
     }
 
@@ -80,28 +81,48 @@ impl Picture {
 }
 
 fn undecodable(cause: impl Display) -> Error {
-    err!("cannot decode the image: {}", cause.to_string().trim().trim_matches('"'))
+    err!("cannot decode the image: {}", plainly(cause))
 }
 
-/// The `image` crate would fill in grey for whatever a JPEG lacks.
-fn jpeg(bytes: &[u8], grey: bool, upright: bool) -> Result<Picture> {
-    let options = DecoderOptions::default().set_max_width(usize::MAX).set_max_height(usize::MAX);
-    let open = |options| JpegDecoder::new_with_options(ZCursor::new(bytes), options);
-    // Stray bytes between headers are common and harm no pixel, so only the scans are strict.
-    let mut decoder = open(options.set_strict_mode(false));
-    decoder.decode_headers().map_err(undecodable)?;
-    let output = match decoder.input_colorspace() {
-        Some(ColorSpace::Luma) => ColorSpace::Luma,
-        Some(ColorSpace::YCbCr) if grey => ColorSpace::Luma,
-        _ => ColorSpace::RGB,
-    };
-    decoder.set_options(options.set_strict_mode(true).jpeg_set_out_colorspace(output));
+fn plainly(cause: impl Display) -> String {
+    cause.to_string().trim().trim_matches('"').into()
+}
 
+/// The `image` crate would not say that it had filled in grey for whatever a JPEG lacks.
+fn jpeg(bytes: &[u8], grey: bool, upright: bool, name: &dyn Display) -> Result<Picture> {
+    /// An image of up to this many pixels may lack nearly all of them.
+    const ALWAYS_TRIED: usize = 1 << 26;
+    let options = DecoderOptions::default().set_max_width(usize::MAX).set_max_height(usize::MAX);
+    let open = |is_strict: bool| {
+        // Stray bytes between headers are common and harm no pixel, so only the scans are strict.
+        let lenient = options.set_strict_mode(false);
+        let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), lenient);
+        decoder.decode_headers().map_err(undecodable)?;
+        let output = match decoder.input_colorspace() {
+            Some(ColorSpace::Luma) => ColorSpace::Luma,
+            Some(ColorSpace::YCbCr) if grey => ColorSpace::Luma,
+            _ => ColorSpace::RGB,
+        };
+        decoder.set_options(options.set_strict_mode(is_strict).jpeg_set_out_colorspace(output));
+        Ok::<_, Error>((decoder, output.num_components()))
+    };
+
+    let (mut decoder, depth) = open(true)?;
     let (width, height) = decoder.dimensions().unwrap_or_default();
-    let mut picture = Picture::black([height, width], output.num_components())?;
+    let mut picture = Picture::black([height, width], depth)?;
     // A block of 8 by 8 pixels takes a bit at least, and the decoder allocates for every block.
-    ensure!(width * height <= 512 * bytes.len(), "cannot decode the image: most of it is missing");
-    decoder.decode_into(&mut picture.levels).map_err(undecodable)?;
+    ensure!(
+        width * height <= ALWAYS_TRIED.max(512 * bytes.len()),
+        "cannot decode the image: most of it is missing"
+    );
+    if let Err(damage) = decoder.decode_into(&mut picture.levels) {
+        decoder = open(false)?.0;
+        decoder.decode_into(&mut picture.levels).map_err(undecodable)?;
+        env::warn(format_args!(
+            "{name}: the JPEG is damaged or cut short ({}); what can be read of it is used",
+            plainly(damage)
+        ));
+    }
     let exif = decoder.exif().filter(|_| upright);
     let orientation = exif.and_then(|exif| Orientation::from_exif_chunk(exif));
     picture.turned(orientation.unwrap_or(Orientation::NoTransforms))
