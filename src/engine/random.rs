@@ -3,7 +3,6 @@
 //! Numbers come from Philox, a pure function of a seed and a counter, so the state is only those
 //! two, and every device produces the same stream from them.
 
-use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Mutex};
 
 use super::fault::Marks;
@@ -24,13 +23,13 @@ struct Generator {
 }
 
 struct Generators {
-    /// The seed of contexts that have none of their own.
-    common_seed: Option<u32>,
+    /// The seed of contexts that have none of their own. As in MXNet it starts at 0, so that unseeded
+    /// runs repeat and unseeded workers start alike.
+    common_seed: u32,
     all: Vec<Generator>,
 }
 
-static GENERATORS: Mutex<Generators> =
-    Mutex::new(Generators { common_seed: None, all: Vec::new() });
+static GENERATORS: Mutex<Generators> = Mutex::new(Generators { common_seed: 0, all: Vec::new() });
 
 impl Generator {
     fn new(context: Context, seed: u64) -> Self {
@@ -40,7 +39,7 @@ impl Generator {
 
 /// Seeds every context. Contexts with different ids then draw different numbers.
 pub fn seed_all(seed: u32) {
-    *lock(&GENERATORS) = Generators { common_seed: Some(seed), all: Vec::new() };
+    *lock(&GENERATORS) = Generators { common_seed: seed, all: Vec::new() };
 }
 
 /// Seeds one context. Contexts seeded alike draw the same numbers.
@@ -56,9 +55,8 @@ pub(super) fn draw(context: Context) -> (Ticket, Arc<Marks>) {
     let Generators { common_seed, all } = &mut *lock(&GENERATORS);
     let index =
         all.iter().position(|generator| generator.context == context).unwrap_or_else(|| {
-            let seed = *common_seed.get_or_insert_with(|| RandomState::new().hash_one(0) as u32);
             let id = u64::from(context.codes().1 as u32);
-            all.push(Generator::new(context, id << 32 | u64::from(seed)));
+            all.push(Generator::new(context, id << 32 | u64::from(*common_seed)));
             all.len() - 1
         });
     all[index].last.run += 1;
