@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from support import registry
 from support.compare import assert_close, assert_equal
 from support.frontend import MXNetError, mx, nd
 from support.networks import noise
@@ -207,6 +208,22 @@ def test_batch_norm_updates_its_statistics_once_in_forward():
     assert_close(nd.concat(mean, variance, dim=0), [5, 2.5])
 
 
+@pytest.mark.parametrize("route", ["imperative", "hybridized", "bound"])
+@pytest.mark.parametrize("name", ["BatchNorm", "BatchNorm_v1", "_contrib_SyncBatchNorm"])
+def test_training_mode_alone_moves_statistics_only_on_a_gpu(name, route, device):
+    arrays = [nd.array([[[[8]]], [[[12]]]]), nd.ones(1), nd.zeros(1), nd.zeros(1), nd.ones(1)]
+    options = {"momentum": 0.5, "eps": 0, **({"key": "layer"} if "Sync" in name else {})}
+    symbol = registry.compose(name, list(map(mx.sym.var, "abcde")), options)
+    forward = {
+        "imperative": lambda: registry.invoke(name, arrays, options)[0],
+        "hybridized": lambda: nd.CachedOp(symbol)(*arrays),
+        "bound": lambda: symbol.bind(device, arrays[:3], aux_states=arrays[3:]).forward(True)[0],
+    }
+    with autograd.train_mode():
+        assert_close(forward[route]().reshape(-1), [-1, 1])
+    assert_close(nd.concat(*arrays[3:], dim=0), [0, 1] if device == mx.cpu() else [5, 2.5])
+
+
 def test_writing_into_a_recorded_array_is_refused():
     x = variable([1])
     with autograd.record():
@@ -279,13 +296,66 @@ def test_constants_may_change_in_place_until_a_recorded_call_reads_them():
         mask += 1
 
 
-def test_a_head_gradients_surplus_rows_are_ignored():
-    x = nd.ones((2, 1))
-    x.attach_grad()
-    with mx.autograd.record():
+@pytest.mark.parametrize("hybridized", [False, True])
+def test_a_trunk_that_was_freed_is_an_error_that_changes_nothing(hybridized):
+    x, weight = variable([1], "add"), variable([10], "add")
+    double = nd.CachedOp(mx.sym.var("a") * 2) if hybridized else lambda a: a * 2
+    with autograd.record():
+        trunk = double(x)
+        first, second = double(trunk), trunk * weight
+    first.backward()
+    with pytest.raises(MXNetError, match="freed.*retain_graph"):
+        second.backward()
+    assert_equal(nd.concat(x.grad, weight.grad, dim=0), [4, 0])
+
+
+def test_a_state_from_an_earlier_iteration_is_a_constant():
+    weight, state = variable([2]), nd.ones(1)
+    for before in [1, 2, 4]:
+        with autograd.record():
+            state = state * weight
+        state.backward()
+        assert_equal(weight.grad, [before])
+
+
+def test_a_gradient_may_be_a_factor_of_the_graph():
+    x, weight = variable([1]), variable([1])
+    x.grad[:] = 7
+    with autograd.record():
+        y = weight * x.grad + x * 3
+    y.backward()
+    assert_equal(nd.concat(x.grad, weight.grad, dim=0), [3, 7])
+
+
+def test_a_sparse_gradient_that_two_tables_share_gets_both():
+    tables, gradient = [nd.ones((4, 1)), nd.ones((4, 1))], nd.zeros((4, 1), stype="row_sparse")
+    autograd.mark_variables(tables, [gradient] * 2, "add")
+    with autograd.record():
+        rows = [
+            nd.Embedding(nd.array([at, 3]), table, 4, 1, sparse_grad=True)
+            for at, table in enumerate(tables)
+        ]
+    autograd.backward(rows)
+    assert_equal(gradient, [[1], [1], [0], [2]])
+
+
+def test_a_variable_that_is_asked_for_twice_gets_two_arrays():
+    x = variable([3])
+    with autograd.record():
+        y = x * x
+    first, second = autograd.grad(y, [x, x])
+    first += 1
+    assert_equal(second, [6])
+
+
+def test_a_head_gradient_with_surplus_rows_is_refused():
+    x = variable([[1], [1]])
+    with autograd.record():
         doubled = x * 2
-    doubled.backward(nd.array([[1], [2], [3]]))
-    assert x.grad.asnumpy().tolist() == [[2], [4]]
+    with pytest.raises(MXNetError, match=r"head gradient 0.*\(3, 1\).*\(2, 1\)"):
+        doubled.backward(nd.ones((3, 1)))
+    doubled.backward(nd.array([1, 2]))
+    assert_equal(x.grad, [[2], [4]])
 
 
 def test_a_head_gradient_that_a_loss_ignores_may_have_any_shape():

@@ -118,12 +118,10 @@ impl<'a> Application<'a> {
         let Some(origin) = self.record else {
             return outputs.into_iter().map(Array::from).collect();
         };
-        let source =
-            |input: &Array| Source { entry: input.entry.clone(), address: input.value.address() };
         let step = Step {
             context: self.context,
             origin: origin(),
-            sources: self.inputs.iter().map(source).collect(),
+            sources: self.inputs.iter().map(Source::of).collect(),
             wanted: (0..wanted.len()).filter(|&position| wanted[position]).collect(),
             outputs: outputs.iter().map(|output| output.ty().clone()).collect(),
             backward,

@@ -1,16 +1,17 @@
 //! The backward pass over the tape.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Once};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Array;
 use super::application::Application;
 use super::compute::{compute, filled};
+use super::destinations::Destinations;
 use super::tape::{Backward, Entry, Node, Step};
 use crate::base::shape::Tuple;
-use crate::base::{Result, ResultExt, bail, ensure, env, err, mode};
+use crate::base::{Result, ResultExt, bail, ensure, err, mode};
 use crate::engine::{heap, profiler};
 use crate::ir::Type;
 use crate::ops::Forwarded;
@@ -30,24 +31,30 @@ pub struct Options {
 /// An output, with its gradient; ones if there is none.
 pub type Head = (Array, Option<Array>);
 
-/// Stores each variable's gradient as its request says.
+/// Stores each variable's gradient as its request says. Memory that several variables share gets the
+/// sum of their gradients, on top of its old contents unless one of them asks to write.
 pub fn backward(heads: &[Head], options: Options) -> Result<()> {
     let pass = Pass::run(heads, None, options)?;
-    for entry in &pass.variables {
-        let Some(variable) = entry.as_variable() else { continue };
-        let (gradient, request) = (&variable.gradient, variable.request);
-        match pass.totals.get(&key(entry)) {
-            Some(total) if total.stored => {}
-            Some(total) if request == Request::Add => {
-                gradient.accumulate(&total.array.value.cast(gradient.dtype())?)?
+    let variables = pass.variables.iter().filter_map(|entry| Some((entry, entry.as_variable()?)));
+    let mut additions = Vec::new();
+    for (entry, variable) in variables {
+        let gradient = &variable.gradient;
+        match (pass.totals.get(&key(entry)), variable.request) {
+            (Some(Total { stored: true, .. }), _) | (None, Request::Add) => {}
+            (Some(total), Request::Add) => additions.push((gradient, total)),
+            (Some(total), _) if pass.destinations.is_private(entry) => {
+                gradient.assign(&total.array.value)?
             }
-            Some(total) => gradient.assign(&total.array.value)?,
-            None if request == Request::Add => {}
-            None => gradient.assign(&zeros_like(gradient)?)?,
+            (total, _) => {
+                gradient.assign(&zeros_like(gradient)?)?;
+                additions.extend(total.map(|total| (gradient, total)));
+            }
         }
         variable.fresh.store(true, Relaxed);
     }
-    Ok(())
+    additions
+        .into_iter()
+        .try_for_each(|(to, total)| to.accumulate(&total.array.value.cast(to.dtype())?))
 }
 
 /// The gradients of some variables as new arrays. No variable's own gradient changes.
@@ -60,12 +67,13 @@ pub fn gradients(heads: &[Head], variables: &[Array], options: Options) -> Resul
         entry.ok_or_else(|| err!("cannot differentiate with respect to variable {position}: it does not require a gradient"))
     };
     let entries: Vec<_> = variables.iter().enumerate().map(entry).collect::<Result<_>>()?;
-    let pass = Pass::run(heads, Some(&entries), options)?;
-    let gradient = |(variable, entry): (&Array, &Entry)| match pass.totals.get(&key(entry)) {
-        Some(Total { array, owned: true, .. }) => Ok(array.clone()),
-        Some(Total { array, .. }) => {
-            Ok(Array { value: array.value.copied_to(array.value.context())?, ..array.clone() })
+    let mut pass = Pass::run(heads, Some(&entries), options)?;
+    let gradient = |(variable, entry): (&Array, &Entry)| match pass.totals.get_mut(&key(entry)) {
+        Some(total) if total.owned => {
+            total.owned = false;
+            Ok(total.array.clone())
         }
+        Some(total) => total.array.copied(),
         None => filled(variable.value.context(), variable.value.ty(), 0).map(Array::from),
     };
     variables.iter().zip(&entries).map(gradient).collect()
@@ -97,8 +105,8 @@ struct Pass {
     variables: Vec<Entry>,
     /// The nodes from which one of them can be reached.
     relevant: FxHashSet<u64>,
-    /// Whether gradients may be written straight into the variables' own arrays.
-    stores: bool,
+    /// The variables' own arrays, if the pass is to store gradients there.
+    destinations: Destinations,
     record: bool,
     training: bool,
 }
@@ -110,7 +118,7 @@ impl Pass {
             totals: FxHashMap::default(),
             variables: Vec::new(),
             relevant: FxHashSet::default(),
-            stores: only.is_none() && !options.create_graph,
+            destinations: Destinations::default(),
             record: options.create_graph,
             training: options.training,
         };
@@ -135,12 +143,18 @@ impl Pass {
             only.is_some() || !pass.variables.is_empty(),
             "no input of the recorded graph requires a gradient"
         );
+        if only.is_none() {
+            let steps = nodes.iter().filter_map(|(_, step)| step.as_deref());
+            pass.destinations = Destinations::new(&pass.variables, steps);
+        }
 
         for (position, (root, (output, gradient))) in roots.iter().zip(heads).enumerate() {
             // Programs pass head gradients of any shape to outputs that ignore them.
             let gradient = gradient.as_ref().filter(|_| root.reads_gradient());
             let head = head_gradient(&output.value, gradient)
                 .about(|| format!("head gradient {position}"))?;
+            let is_at_risk = pass.destinations.overlap(&head.value);
+            let head = if is_at_risk { head.copied()? } else { head };
             pass.add(root, head, gradient.is_none())?;
         }
         for (node, step) in nodes.into_iter().rev() {
@@ -194,7 +208,7 @@ impl Pass {
                 let fits = array.device() == step.context.device() && array.dtype() == ty.dtype;
                 array.as_dense().filter(|_| fits).cloned()
             };
-            let variable = entry.as_variable().filter(|_| self.stores);
+            let variable = entry.as_variable().filter(|_| self.destinations.is_private(entry));
             match (self.totals.get(&key(entry)), variable) {
                 _ if self.record => Target::New,
                 _ if !self.relevant.contains(&entry.node.serial) => Target::Skip,
@@ -274,13 +288,19 @@ fn root(output: &Array) -> Result<Entry> {
     })
 }
 
-/// The nodes that the roots come from, oldest first, each with its step if it has one.
+/// The nodes that the roots come from, oldest first, each with its step if it has one. An array whose
+/// graph was freed before a step read it is a constant to that step, and so is not among them.
 fn ancestry(roots: &[Entry]) -> Result<Vec<Recorded>> {
     let (mut nodes, mut seen) = (Vec::new(), FxHashSet::default());
     let mut pending: Vec<_> = roots.iter().map(|root| root.node.clone()).collect();
     while let Some(node) = pending.pop() {
         if seen.insert(node.serial) {
             let step = node.step();
+            ensure!(
+                step.is_some() || node.is_variable(),
+                "an earlier backward pass has freed part of this graph: pass retain_graph=True to \
+                 that one, or differentiate all the outputs in one call"
+            );
             pending.extend(
                 step.iter().flat_map(|step| step.inputs()).map(|(_, input)| input.node.clone()),
             );
@@ -318,24 +338,14 @@ fn head_gradient(output: &Value, given: Option<&Array>) -> Result<Array> {
         return Ok(given.clone());
     }
     let (from, to) = (given.value.shape(), output.shape());
-    let (found, needed) = (given.value.ty().count(), output.ty().count());
-    let has_more_rows = found > needed && !to.is_empty() && from.get(1..) == to.get(1..);
     ensure!(
-        found == needed || has_more_rows,
+        given.value.ty().count() == output.ty().count(),
         "it has shape {}, but its output has {}",
         Tuple(from),
         Tuple(to)
     );
-    if has_more_rows {
-        static WARNING: Once = Once::new();
-        WARNING.call_once(|| {
-            env::warn("a head gradient has more rows than its output; the rest are ignored")
-        });
-    }
     let (context, record) = (given.value.context(), given.entry.is_some());
-    compute(context, std::slice::from_ref(given), record, |x| {
-        x[0].flatten().narrow(0, 0, needed).cast(output.dtype()).reshape(to)
-    })
+    compute(context, std::slice::from_ref(given), record, |x| x[0].cast(output.dtype()).reshape(to))
 }
 
 fn zeros_like(array: &Value) -> Result<Value> {

@@ -14,7 +14,7 @@ pub fn symbol_of(array: &Array) -> Result<Symbol> {
     let root = array.entry.clone().filter(Entry::is_live);
     let root = root.ok_or_else(|| err!("the array is not in a recorded graph"))?;
     let mut steps = std::collections::BTreeMap::new();
-    let mut pending = vec![root.clone()];
+    let mut pending = vec![root];
     while let Some(Entry { node, .. }) = pending.pop() {
         if let Some(step) = node.step().filter(|_| !steps.contains_key(&node.serial)) {
             pending.extend(step.sources.iter().filter_map(|source| source.entry.clone()));
@@ -25,7 +25,7 @@ pub fn symbol_of(array: &Array) -> Result<Symbol> {
     heap::require_room::<[u8; WORKING_BYTES]>(steps.len())?;
 
     let (mut made, mut leaves) = (FxHashMap::<u64, Symbol>::default(), FxHashMap::default());
-    let mut symbol = |made: &FxHashMap<u64, Symbol>, Source { entry, address }: &Source| {
+    let mut symbol = |made: &FxHashMap<u64, Symbol>, Source { entry, addresses }: &Source| {
         let count = leaves.len();
         match entry
             .as_ref()
@@ -33,7 +33,7 @@ pub fn symbol_of(array: &Array) -> Result<Symbol> {
         {
             Some(output) => output,
             None => Ok(leaves
-                .entry(*address)
+                .entry(addresses.start)
                 .or_insert_with(|| Symbol::variable(&format!("var{count}")))
                 .clone()),
         }
@@ -43,7 +43,7 @@ pub fn symbol_of(array: &Array) -> Result<Symbol> {
             step.sources.iter().map(|source| symbol(&made, source)).collect::<Result<_>>()?;
         made.insert(*serial, apply(&step.origin, inputs, number)?);
     }
-    symbol(&made, &Source { entry: Some(root), address: array.value.address() })
+    symbol(&made, &Source::of(array))
 }
 
 fn apply(origin: &Origin, mut inputs: Vec<Symbol>, number: usize) -> Result<Symbol> {

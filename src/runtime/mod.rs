@@ -4,6 +4,7 @@ mod application;
 pub mod backward;
 mod cached_op;
 mod compute;
+mod destinations;
 mod executor;
 mod flow;
 pub mod foreign;

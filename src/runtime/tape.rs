@@ -1,5 +1,6 @@
 //! The autograd tape: what recorded calls leave behind for the backward pass.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
@@ -32,6 +33,11 @@ impl Array {
     /// to the device where it belongs.
     pub(super) fn on(&self, context: Context) -> Result<Self> {
         Ok(Self { value: self.value.on(context)?, entry: self.entry.clone() })
+    }
+
+    /// The array in memory of its own, with the same entry.
+    pub(super) fn copied(&self) -> Result<Self> {
+        Ok(Self { value: self.value.copied_to(self.value.context())?, entry: self.entry.clone() })
     }
 }
 
@@ -84,12 +90,29 @@ impl Step {
             .iter()
             .filter_map(|&position| Some((position, self.sources[position].entry.as_ref()?)))
     }
+
+    /// The memory that its backward pass may read, besides the gradients of its outputs.
+    pub fn reads(&self) -> impl Iterator<Item = Range<Address>> {
+        let (kept, sources): (&[Tensor], &[Source]) = match &self.backward {
+            Backward::Nothing => (&[], &[]),
+            Backward::Derived { kept, .. } => (kept, &[]),
+            Backward::Opaque(_) => (&[], &self.sources),
+        };
+        let inputs = sources.iter().map(|source| source.addresses.clone());
+        kept.iter().map(Tensor::addresses).chain(inputs)
+    }
 }
 
-/// An input of a step. The address tells apart the arrays that no step made.
+/// An input of a step. Their addresses tell apart the arrays that no step made.
 pub(super) struct Source {
     pub entry: Option<Entry>,
-    pub address: Address,
+    pub addresses: Range<Address>,
+}
+
+impl Source {
+    pub fn of(array: &Array) -> Self {
+        Self { entry: array.entry.clone(), addresses: array.value.addresses() }
+    }
 }
 
 /// What a step was, for turning the tape into a symbol.
@@ -135,6 +158,10 @@ impl Node {
 
     pub fn of(step: Step) -> Arc<Self> {
         Self::new(!step.wanted.is_empty(), Kind::Step(Mutex::new(Some(Arc::new(step)))))
+    }
+
+    pub fn is_variable(&self) -> bool {
+        matches!(self.kind, Kind::Variable(_))
     }
 
     pub fn step(&self) -> Option<Arc<Step>> {
@@ -197,7 +224,7 @@ impl Entry {
 
     /// False once its graph has been released; the array is then a constant again.
     pub fn is_live(&self) -> bool {
-        self.as_variable().is_some() || self.node.step().is_some()
+        self.node.is_variable() || self.node.step().is_some()
     }
 }
 

@@ -1,5 +1,6 @@
 //! An array of any storage type.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use super::{Sparse, Tensor};
@@ -104,6 +105,14 @@ impl Value {
         match self {
             Self::Dense(tensor) => tensor.address(),
             Self::Sparse(cell) => Arc::as_ptr(cell) as Address,
+        }
+    }
+
+    /// The memory that a write to it may change. A sparse array shares none with any other.
+    pub fn addresses(&self) -> Range<Address> {
+        match self {
+            Self::Dense(tensor) => tensor.addresses(),
+            Self::Sparse(_) => self.address()..self.address() + 1,
         }
     }
 
