@@ -71,6 +71,22 @@ KERNEL sum_segments(const E* table, const E* weights, const int64* rows, const i
   }
 }
 
+// The images are [a, h, w], and the results [a, m, n].
+KERNEL resample(const E* images, const T* rows, const T* columns, E* out, int64 a, int64 h, int64 w,
+                int64 m, int64 n) {
+  FOR_EACH(I, i, a * m * n) {
+    const I line = i / I(n);
+    const T y = rows[line % I(m)], x = columns[i % I(n)], down = y - int64(y), across = x - int64(x);
+    const I top = max(0LL, min(int64(y), h - 1)), left = max(0LL, min(int64(x), w - 1));
+    const I bottom = min(top + 1, I(h - 1)), right = min(left + 1, I(w - 1));
+    const auto mixed = [&](I row) {
+      const E* from = images + (line / I(m) * I(h) + row) * I(w);
+      return widen(from[left]) * (1 - across) + widen(from[right]) * across;
+    };
+    out[i] = narrow<E>(mixed(top) * (1 - down) + mixed(bottom) * down);
+  }
+}
+
 // A thread for each line: right when there are many lines, or short ones.
 KERNEL scan_by_thread(const E* in, E* out, int64 a, int64 n, int64 b, int64 reverse) {
   FOR_EACH(I, line, a * b) {

@@ -32,9 +32,15 @@ INLINE float widen(float16 x) {
   return wide;
 }
 
-// The reverse, as the CPU does it: floats truncate and saturate to int64, with NaN as 0, and then wrap.
+// The reverse, as the CPU does it. Floats truncate, and integers wrap. NaN and what is out of range give
+// the lowest int64, or for any narrower integer the lowest int32.
 template <class E> struct Narrow {
-  template <class T> static INLINE E from(T x) { return E(x != x ? 0 : int64(x)); }
+  static INLINE E from(int64 x) { return E(x); }
+  static INLINE E from(int32 x) { return E(x); }
+  template <class T> static INLINE E from(T x) {
+    if (sizeof(E) == 8) return E(fabs(x) < T(0x1p63) ? int64(x) : -0x7FFFFFFFFFFFFFFF - 1);
+    return E(fabs(x) < T(0x1p31) ? int32(x) : -0x7FFFFFFF - 1);
+  }
 };
 template <> struct Narrow<float> {
   template <class T> static INLINE float from(T x) { return float(x); }

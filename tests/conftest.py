@@ -11,6 +11,7 @@ BUILT = Path(__file__).resolve().parents[1] / "target/release/libmxnet.so"
 
 # These must be set before the frontend is imported.
 os.environ["MXNET_LIBRARY_PATH"] = os.path.abspath(os.environ.get("MXNET_LIBRARY_PATH", BUILT))
+# With TF32 a GPU's results could not be held to the CPU's. test_gpu_tf32.py tests the default.
 os.environ["NVIDIA_TF32_OVERRIDE"] = "0"
 # Or the idle threads of NumPy and the original spin on the cores that other tests need.
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_WAIT_POLICY="passive")

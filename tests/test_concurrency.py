@@ -118,3 +118,20 @@ def test_forking_while_other_threads_compute():
             done.set()
 
     in_threads(work, mx.cpu())
+
+
+@pytest.mark.parametrize("update", ["add", "add to dense", "lazy step", "lazy step of dense"])
+def test_sparse_updates_from_many_threads_lose_nothing(update, device):
+    total = nd.zeros((THREADS + 1, 64), stype="default" if "dense" in update else "row_sparse")
+
+    def work(number):
+        rows = nd.sparse.row_sparse_array((np.ones((2, 64)), [number, THREADS]), shape=total.shape)
+        rows = rows.astype("float32")
+        for _ in range(100):
+            if "lazy" in update:
+                nd.sgd_update(total, rows, lr=-1, lazy_update=True, out=total)
+            else:
+                nd.elemwise_add(total, rows, out=total)
+
+    in_threads(work, device)
+    assert_equal(total, np.outer([100] * THREADS + [100 * THREADS], np.ones(64)))

@@ -76,6 +76,18 @@ def test_a_store_works_through_nccl(through_nccl, program):
 
 
 @pytest.mark.gpu
+def test_nccl_sums_half_types_in_float32(launch):
+    assert "without NCCL" not in launch(3, distributed.on_gpus, "sum_halves")
+
+
+@pytest.mark.gpu
+def test_a_sum_that_nccl_cannot_finish_is_an_error(launch):
+    options = {"status": range(1, 256), "timeout": 100, "MXRS_KVSTORE_TIMEOUT": 15}
+    log = launch(2, distributed.on_gpus, "lose_a_worker_during_a_sum", **options)
+    assert "the sum was given up" in log
+
+
+@pytest.mark.gpu
 def test_workers_that_share_a_gpu_are_told_that_they_go_without_nccl(launch, tmp_path):
     log = launch(2, distributed.train, "gpu", str(tmp_path), ("store update",))
     assert log.count("travel through the host, without NCCL") == 1

@@ -33,7 +33,7 @@ def test_sizes_are_64_bit():
 
 @pytest.mark.parametrize("dtype", ["float16", "float32"])
 def test_a_large_convolution_of_few_channels(dtype):
-    """Padding its channels must not spread the infinity. cuDNN can lose a negative one."""
+    """Padding its channels must not spread the infinity."""
 
     def results(device):
         x, w = (nd.array(noise(*it), device, dtype) for it in [(8, 3, 224, 224), (16, 3, 7, 7)])
@@ -42,8 +42,8 @@ def test_a_large_convolution_of_few_channels(dtype):
         with mx.autograd.record():
             y = nd.Convolution(x, w, **options)
         y.backward(y / 1024)
-        x[3, 2, 50, 51] = np.inf
-        return y, w.grad, nd.contrib.isfinite(nd.Convolution(x, w.abs(), **options))
+        x[3, 2, 50, 51] = -np.inf
+        return y, w.grad, nd.contrib.isfinite(nd.Convolution(x, w, **options))
 
     for got, want in zip(results(mx.gpu()), results(mx.cpu())):
         assert_close(got, want, tolerance=max(TOLERANCE[dtype], 1e-4))

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -125,17 +126,6 @@ def test_convolution_passes_nan_through_its_clamp(dtype):
     assert_equal(got, values.clip(0, 6).repeat(37, axis=1))
 
 
-@pytest.mark.parametrize("value", [np.nan, np.inf, 3e38])
-def test_convolution_keeps_a_huge_value_to_the_results_that_read_it(value):
-    x = np.ones((1, 64, 16, 16), "float32")
-    x[0, 5, 6, 9] = value
-    w = nd.full((64, 64, 3, 3), 0.5)
-    y = nd.Convolution(nd.array(x), w, kernel=(3, 3), num_filter=64, no_bias=True).asnumpy()
-    want = np.full(y.shape, 288, "float32")
-    want[..., 4:7, 7:10] = np.float32(value) / 2
-    assert_equal(y, want)
-
-
 @pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "float64"])
 @pytest.mark.parametrize("shape", [(70, 67, 3, 3), (2, 3, 130, 41), (9, 8, 1, 600)])
 def test_transposition(shape, dtype):
@@ -185,7 +175,8 @@ def test_casts_next_to_loads_and_stores(dtype, large):
     """Each value is stored, and read by another step of the same kernel."""
     x = (noise(50, 70) * 200).astype("float32")
     x[20, 3], x[0, 0] = large, 0
-    narrow = x != 0 if dtype == "bool" else x.astype("int64").astype(dtype)
+    whole = np.where(np.abs(x) < 2**31, x, -(2**31)).astype("int64")
+    narrow = x != 0 if dtype == "bool" else whole.astype(dtype)
     floats, integers = mx.sym.var("floats"), mx.sym.var("integers")
     stored, loaded = (floats * 1).astype(dtype), integers.astype("float32")
     again, strided = stored.astype("float32") + loaded, floats.transpose().astype(dtype)
@@ -212,7 +203,8 @@ def test_an_integer_wraps_before_it_is_stored_or_read(dtype):
     "setting", ["MXRS_CPU_ISA=avx2", "MXRS_CPU_ISA=portable", "OMP_NUM_THREADS=5"]
 )
 def test_other_processors(setting):
-    command = [sys.executable, "-m", "pytest", __file__, "-k", "test_convolution"]
+    files = [__file__, Path(__file__).with_name("test_receptive_fields.py")]
+    command = [sys.executable, "-m", "pytest", *files, "-k", "test_convolution or (zeros and cpu)"]
     settings = {**os.environ, **dict([setting.split("=")])}
     run = subprocess.run(command, env=settings, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout

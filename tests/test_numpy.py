@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from support.compare import assert_close, assert_equal
-from support.frontend import MXNetError, mx
+from support.frontend import MXNetError, mx, nd
 from support.oracle import original
 
 xp = mx.np
@@ -168,3 +168,28 @@ def test_a_scalar_can_be_squeezed_and_be_the_result_of_a_reshape():
     with mx.np_shape():
         assert mx.np.array(3).squeeze(axis=-1).shape == ()
     assert mx.npx.reshape(mx.np.ones((1, 1)), (-3, -3)).shape == ()
+
+
+@pytest.mark.parametrize("hybridized", [False, True])
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int32", "int64"])
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "x * s", "s * x", "x + s", "x - s", "s - x", "x ** s", "s ** x", "x % s",
+        "np.maximum(x, s)", "np.minimum(s, x)", "np.clip(x, 0, s - 2)", "np.copysign(s, x)",
+        "np.where(x > 0, x, s)", "np.where(x > 0, s, x)",
+    ],
+)  # fmt: skip
+def test_a_fraction_is_not_truncated_beside_integers(formula, dtype, hybridized, device):
+    """A whole scalar comes first, so that its plan is there to be mistaken for the other's."""
+    values = np.array([0, 1, 3]).astype(dtype)
+    for scalar in [2, 2.5]:
+        with mx.np_shape(True):
+            x = mx.sym.var("x").as_np_ndarray() if hybridized else mx.np.array(values, dtype)
+            got = eval(formula, {"np": mx.sym.np if hybridized else mx.np, "x": x, "s": scalar})
+            got = nd.CachedOp(got)(mx.np.array(values, dtype)) if hybridized else got
+        want = eval(formula, {"np": np, "x": values.astype("float64"), "s": scalar})
+        if scalar == 2.5:
+            assert_close(got, want)
+        elif not hybridized:
+            assert got.dtype.kind != "f"

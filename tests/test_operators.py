@@ -9,7 +9,7 @@ import pytest
 from samples import SAMPLES
 from support import harness, inference, registry
 from support.compare import assert_close, assert_equal
-from support.frontend import mx
+from support.frontend import mx, nd
 from support.harness import CASES, STALE, assert_same, run
 from support.oracle import original
 
@@ -217,3 +217,23 @@ def test_backward_reuses_the_draw(case, route):
     output = result.outputs[0]
     head = case.head(0, output.shape, output.dtype)
     assert_close(result.gradients[0], head * output / result.inputs[0])
+
+
+def monitored_input(case):
+    names = []
+    with mx.np_shape(case.sample.numpy):
+        operator = nd.CachedOp(harness.symbol_of(case.sample), [("inline_limit", 0)])
+        operator._register_op_hook(lambda name, *_: names.append(name.decode()), True)
+        operator(*map(harness.to_device, case.inputs()))
+        nd.waitall()
+    return names[0].rpartition("_")[2]
+
+
+def is_plain_and_unary(sample):
+    return len(sample.inputs) == 1 and sample.inputs[0].label != "scalar" and not sample.reference
+
+
+@pytest.mark.original
+@each({it.sample.operator: it for it in STATIC[::-1] if is_plain_and_unary(it.sample)}.values())
+def test_a_monitor_names_a_lone_input_as_the_original_does(case):
+    assert monitored_input(case) == original(monitored_input, case)

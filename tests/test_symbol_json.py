@@ -160,3 +160,43 @@ def test_the_original_runs_a_model_we_saved(tmp_path):
 def test_we_run_a_model_the_original_saved(tmp_path):
     scores = original(export_model, str(tmp_path / "net"))
     assert_close(import_model(str(tmp_path / "net")), scores)
+
+
+@pytest.mark.parametrize(
+    ("given", "saved"),
+    [
+        ("(-1, np.int64(6))", "(-1, 6)"),
+        ("((np.int32(1), 2), [np.float32(0.5), None], np.True_,)", "((1, 2), [0.5, None], True,)"),
+        ("np.float64(-inf)", "-inf"),
+        ("made by np.int64(6)", "made by np.int64(6)"),
+        ("np.mean(x)", "np.mean(x)"),
+    ],
+)
+def test_numpys_scalars_are_saved_as_plain_numbers(given, saved):
+    text = mx.sym.var("x", __note__=given).tojson()
+    assert json.loads(text)["nodes"][0]["attrs"] == {"__note__": saved}
+    assert mx.sym.load_json(text.replace(saved, given)).tojson() == text
+
+
+def expanding_json(kind):
+    long, many = "x" * 1_000_000, 1_000_000
+    node = {"op": "null", "name": long, "inputs": []}
+    heads = [[0, 0]] * (100_000 if kind == "heads" else 1)
+    if kind == "variables":
+        node.update(op="add_n", name="sum", attrs={"num_args": str(many // 100), "__note__": long})
+    elif kind == "outputs":
+        node.update(op="SliceChannel", attrs={"num_outputs": str(many)})
+    elif kind == "attributes":
+        node.update(attrs={str(key): "" for key in range(100_000)})
+    elif kind == "nested":
+        split = {**node, "op": "SliceChannel", "name": "split", "attrs": {"num_outputs": str(many)}}
+        inner = json.dumps({"nodes": [split], "arg_nodes": [], "heads": heads})
+        node.update(op="_CachedOp", name="outer", attrs={"subgraph": inner})
+    nodes = [node] * (1000 if kind == "nested" else 1)
+    return json.dumps({"nodes": nodes, "arg_nodes": [], "heads": heads})
+
+
+@pytest.mark.parametrize("kind", ["variables", "outputs", "heads", "attributes", "nested"])
+def test_a_file_that_would_expand_without_end_is_refused(kind):
+    with pytest.raises(MXNetError, match="times its size|more than .* inputs and outputs"):
+        mx.sym.load_json(expanding_json(kind))

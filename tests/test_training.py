@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from support.compare import assert_close, assert_equal
 from support.frontend import mx, nd
 from support.networks import classifier_block, nn, noise
 from support.oracle import ORIGINAL, in_new_process, original_as_shipped
@@ -182,3 +183,23 @@ def test_memory_stays_flat(hybridized, record_property):
     growth = sizes[-1] - sizes[100]
     record_property("growth from step 100 to 1,000", f"{growth:.2f} MB")
     assert growth < 1
+
+
+@pytest.mark.parametrize("hybridized", [False, True])
+@pytest.mark.parametrize("kind", ["GRU", "RNN", "LSTM"])
+def test_a_recurrent_layer_stops_at_each_sequences_length(kind, hybridized, device):
+    layer = getattr(mx.gluon.rnn, kind)(3, bidirectional=True, use_sequence_length=True)
+    layer.initialize(mx.init.Uniform(1))
+    layer.hybridize(hybridized)
+    data = nd.random.uniform(shape=(4, 2, 5))
+    padded = layer(data, sequence_length=nd.array([2, 4], dtype="int32"))
+    alone = layer(data[:2, :1], sequence_length=nd.array([2], dtype="int32"))
+    assert_close(padded[:2, :1], alone)
+
+
+def unseeded_draws():
+    return nd.random.uniform(shape=5).asnumpy()
+
+
+def test_unseeded_runs_repeat():
+    assert_equal(in_new_process(unseeded_draws), in_new_process(unseeded_draws))

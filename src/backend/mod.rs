@@ -9,6 +9,7 @@ mod map;
 use std::sync::Arc;
 
 pub use cuda::user;
+pub use cuda::widen::widen_on;
 pub use map::{Expr, MapOperand, MapResult, MapTask, Source, Term, TermKind};
 
 use crate::base::shape::Strides;

@@ -4,6 +4,8 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::LocalKey;
 
+use super::Device;
+
 thread_local! {
     static RECORDING: Cell<bool> = const { Cell::new(false) };
     static TRAINING: Cell<bool> = const { Cell::new(false) };
@@ -17,11 +19,24 @@ static NUMPY_EVERYWHERE: AtomicBool = AtomicBool::new(false);
 pub struct Mode {
     pub training: bool,
     pub numpy: bool,
+    /// Whether running statistics, such as BatchNorm's, stay as they are even in training.
+    pub holds_statistics: bool,
 }
 
 impl Mode {
-    pub fn current() -> Self {
-        Self { training: is_training(), numpy: is_numpy() }
+    /// That of a call on this thread.
+    pub fn current(device: Device) -> Self {
+        Self::new(is_training(), is_numpy()).on(device, is_recording())
+    }
+
+    pub fn new(training: bool, numpy: bool) -> Self {
+        Self { training, numpy, holds_statistics: false }
+    }
+
+    /// MXNet's CPU kernels move running statistics in their backward pass, so there a pass that is not
+    /// recorded leaves them alone.
+    pub fn on(self, device: Device, is_recorded: bool) -> Self {
+        Self { holds_statistics: self.training && device == Device::Cpu && !is_recorded, ..self }
     }
 }
 

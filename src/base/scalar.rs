@@ -2,6 +2,8 @@
 
 use std::hash::{Hash, Hasher};
 
+use super::simd::truncate;
+
 #[derive(Clone, Copy, Debug)]
 pub enum Scalar {
     Float(f64),
@@ -16,18 +18,22 @@ impl Scalar {
         }
     }
 
-    /// Floats truncate and saturate.
-    pub fn to_i64(self) -> i64 {
+    /// The value for an array of integers of `size` bytes, before it wraps to those. It converts as in
+    /// [`truncate`].
+    pub fn to_integer(self, size: usize) -> i64 {
         match self {
-            Self::Float(value) => value as i64,
-            Self::Int(value) => value,
+            // Frontends pass scalars as doubles, which rounds the largest int64 up to this.
+            Self::Float(value) if value == i64::MAX as f64 && size == size_of::<i64>() => i64::MAX,
+            Self::Int(value) if size == size_of::<i64>() => value,
+            _ => truncate(self.to_f64(), size),
         }
     }
 
-    fn bits(self) -> (bool, u64) {
+    /// Two words that tell it from any other.
+    pub fn words(self) -> [u64; 2] {
         match self {
-            Self::Float(value) => (false, value.to_bits()),
-            Self::Int(value) => (true, value as u64),
+            Self::Float(value) => [0, value.to_bits()],
+            Self::Int(value) => [1, value as u64],
         }
     }
 }
@@ -35,7 +41,7 @@ impl Scalar {
 /// Equality is by bits, so that scalars can key caches.
 impl PartialEq for Scalar {
     fn eq(&self, other: &Self) -> bool {
-        self.bits() == other.bits()
+        self.words() == other.words()
     }
 }
 
@@ -43,7 +49,7 @@ impl Eq for Scalar {}
 
 impl Hash for Scalar {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.bits().hash(state);
+        self.words().hash(state);
     }
 }
 

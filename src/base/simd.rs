@@ -69,3 +69,13 @@ macro_rules! unroll {
 }
 
 pub(crate) use unroll;
+
+/// The whole part of a float, for an integer of `size` bytes. As on x86-64, NaN and what is out of range
+/// give the lowest int64, or for any narrower integer the lowest int32. It is written to vectorise.
+#[inline(always)]
+pub fn truncate(x: f64, size: usize) -> i64 {
+    let lowest = if size == size_of::<i64>() { i64::MIN } else { i32::MIN.into() } as f64;
+    let fitting = std::hint::select_unpredictable(x.abs() < -lowest, x, lowest);
+    // SAFETY: the value is in range.
+    unsafe { fitting.to_int_unchecked() }
+}

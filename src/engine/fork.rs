@@ -70,6 +70,7 @@ extern "C" fn resume() {
 extern "C" fn resume_in_child() {
     if FORKING.with_borrow(|forking| forking.is_some()) {
         super::parallel::forget_workers();
+        super::host::forget_sweeper();
         super::gpu::forget_devices();
         super::profiler::forget();
     }

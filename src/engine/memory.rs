@@ -1,7 +1,7 @@
 //! A block of memory on a device, returned to its pool when dropped.
 
 use super::gpu::{self, Gpu};
-use super::host::{self, HostPool, PAGEABLE, PINNED};
+use super::host::{self, Block, HostPool, PAGEABLE, PINNED};
 use super::pool::Pool;
 use super::{Address, profiler, reserve};
 use crate::base::{Device, Result};
@@ -9,10 +9,12 @@ use crate::base::{Device, Result};
 /// Below this size the system allocator is as good as the pool, and pinning gains nothing.
 const POOLED_FROM: usize = 64 << 10;
 
-#[derive(Clone, Copy)]
 enum Home {
-    System,
-    Host(&'static HostPool),
+    System {
+        _block: Block,
+    },
+    /// The block is missing only while it is dropped.
+    Pool(&'static HostPool, Option<Block>),
     Gpu(&'static Gpu),
 }
 
@@ -27,7 +29,7 @@ impl Memory {
     pub fn new(device: Device, bytes: usize) -> Result<Self> {
         let Device::Gpu(id) = device else { return Self::on_host(&PAGEABLE, bytes) };
         let gpu = gpu::get(id)?;
-        gpu.allocate(bytes).map(|(address, size)| Self::counted(Home::Gpu(gpu), address, size))
+        gpu.allocate(bytes).map(|(address, size)| Self::counted(address, size, Home::Gpu(gpu)))
     }
 
     /// Host memory that GPUs copy at full speed; without a GPU, ordinary memory.
@@ -40,14 +42,14 @@ impl Memory {
     fn on_host(pool: &'static HostPool, bytes: usize) -> Result<Self> {
         reserve::require_whole()?;
         if bytes < POOLED_FROM {
-            let size = bytes.max(1);
-            return Ok(Self::counted(Home::System, host::allocate_small(size)?, size));
+            let block = host::allocate_small(bytes)?;
+            return Ok(Self::counted(block.address(), bytes, Home::System { _block: block }));
         }
-        let size = Pool::block_size(bytes);
-        Ok(Self::counted(Home::Host(pool), pool.allocate(size)?, size))
+        let block = pool.allocate(Pool::block_size(bytes))?;
+        Ok(Self::counted(block.address(), block.size(), Home::Pool(pool, Some(block))))
     }
 
-    fn counted(home: Home, address: Address, size: usize) -> Self {
+    fn counted(address: Address, size: usize, home: Home) -> Self {
         let memory = Self { home, address, size };
         profiler::count_memory(memory.device(), size as i64);
         memory
@@ -60,27 +62,43 @@ impl Memory {
     pub fn address(&self) -> Address {
         self.address
     }
-
-    /// The block as a kernel's scratch space, which it must write before it reads.
-    pub fn as_host_slice<T: bytemuck::Pod>(&mut self) -> &mut [T] {
-        assert_eq!(self.device(), Device::Cpu);
-        // SAFETY: the block is ours alone, aligned for any element, and any bits are a valid `T`.
-        unsafe {
-            std::slice::from_raw_parts_mut(self.address as *mut T, self.size / size_of::<T>())
-        }
-    }
 }
 
 impl Drop for Memory {
     fn drop(&mut self) {
         profiler::count_memory(self.device(), -(self.size as i64));
-        match self.home {
-            // SAFETY: the block came from `allocate_small`, and is ours alone.
-            Home::System => unsafe { host::free_small(self.address, self.size) },
-            Home::Host(pool) => pool.release(self.address, self.size),
+        match &mut self.home {
+            Home::System { .. } => {}
+            Home::Pool(pool, block) => block.take().into_iter().for_each(|it| pool.release(it)),
             // A forked child leaves its parent's GPUs alone.
             Home::Gpu(gpu) => _ = gpu::get(gpu.id).map(|gpu| gpu.release(self.address, self.size)),
         }
+    }
+}
+
+/// Host memory that can be used as a slice. Its contents are unspecified when it is new.
+pub struct Scratch(Memory);
+
+impl Scratch {
+    pub fn new(bytes: usize) -> Result<Self> {
+        let memory = Memory::new(Device::Cpu, bytes)?;
+        if let Home::System { .. } = memory.home {
+            // SAFETY: the block is that long, and ours alone.
+            unsafe { (memory.address as *mut u8).write_bytes(0, memory.size) };
+        }
+        Ok(Self(memory))
+    }
+
+    pub fn address(&self) -> Address {
+        self.0.address
+    }
+
+    /// It may be longer than was asked for.
+    pub fn as_slice<T: bytemuck::Pod>(&mut self) -> &mut [T] {
+        // SAFETY: the block is ours alone, and either `new` or its pool has initialised it.
+        let bytes =
+            unsafe { std::slice::from_raw_parts_mut(self.0.address as *mut u8, self.0.size) };
+        bytemuck::cast_slice_mut(&mut bytes[..self.0.size / size_of::<T>() * size_of::<T>()])
     }
 }
 

@@ -19,7 +19,7 @@ pub mod reserve;
 mod shared;
 mod storage;
 
-pub use memory::{Memory, empty_cache};
+pub use memory::{Memory, Scratch, empty_cache};
 pub use shared::Segment;
 pub use storage::{Access, Storage};
 

@@ -38,7 +38,8 @@ pub struct Mpi {
     is_ours: bool,
     pub rank: usize,
     pub size: usize,
-    patience: Duration,
+    /// How long a worker waits for the others.
+    pub patience: Duration,
 }
 
 impl Mpi {

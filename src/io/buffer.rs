@@ -5,8 +5,8 @@ use std::slice::ChunksExactMut;
 use bytemuck::Pod;
 use half::{bf16, f16};
 
-use crate::base::{Context, DType, Device, Result, shape};
-use crate::engine::{Memory, fork};
+use crate::base::{Context, DType, Result, shape};
+use crate::engine::{Scratch, fork};
 use crate::ir::Type;
 use crate::tensor::Tensor;
 use crate::tensor::picture::level;
@@ -15,7 +15,7 @@ use crate::tensor::picture::level;
 pub struct Buffer {
     ty: Type,
     /// Missing only while it is dropped.
-    memory: Option<Memory>,
+    memory: Option<Scratch>,
 }
 
 impl Buffer {
@@ -23,7 +23,7 @@ impl Buffer {
     pub fn new(dtype: DType, count: usize, example: &[usize]) -> Result<Self> {
         let ty = Type::new(dtype, &[&[count], example].concat());
         shape::checked_count(&ty.shape)?;
-        let memory = fork::inside(|| Memory::new(Device::Cpu, ty.bytes()))?;
+        let memory = fork::inside(|| Scratch::new(ty.bytes()))?;
         Ok(Self { ty, memory: Some(memory) })
     }
 
@@ -38,13 +38,13 @@ impl Buffer {
         Ok(buffer)
     }
 
-    fn memory(&mut self) -> &mut Memory {
+    fn memory(&mut self) -> &mut Scratch {
         self.memory.as_mut().expect("it has not been dropped")
     }
 
     pub fn bytes(&mut self) -> &mut [u8] {
         let len = self.ty.bytes();
-        &mut self.memory().as_host_slice()[..len]
+        &mut self.memory().as_slice()[..len]
     }
 
     pub fn examples(&mut self) -> ChunksExactMut<'_, u8> {

@@ -83,7 +83,7 @@ impl Val {
         Func::Clip.apply(&[self, low.into_val(self.dtype()), high.into_val(self.dtype())])
     }
 
-    /// Floats truncate towards zero, integers wrap, and anything nonzero is true.
+    /// Floats [`truncate`](crate::base::simd::truncate), integers wrap, and anything nonzero is true.
     pub fn cast(self, dtype: DType) -> Val {
         if self.dtype() == dtype {
             return self;

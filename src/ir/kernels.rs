@@ -58,6 +58,22 @@ impl Val {
             .reshape(&shape)
     }
 
+    /// See [`Prim::Resample`]. The images may have any leading axes.
+    pub fn resample(self, rows: Val, columns: Val) -> Val {
+        let shape = self.shape();
+        let [leading @ .., height, width] = &shape[..] else {
+            fail(err!("an image needs two dimensions"));
+        };
+        let resampled = [leading, &[rows.count(), columns.count()]].concat();
+        if self.count() == 0 && shape::count(&resampled) > 0 {
+            fail(err!("cannot take elements from an empty axis"));
+        }
+        let images = self.reshape(&[shape::count(leading), *height, *width]);
+        let [rows, columns] = [rows, columns].map(|at| at.flatten().cast(self.dtype().widened()));
+        let ty = Type::new(self.dtype(), &[images.dim(0), rows.count(), columns.count()]);
+        Val::emit(Prim::Resample, &[images, rows, columns], ty).reshape(&resampled)
+    }
+
     fn checked_index(self, index: Val) -> Val {
         let fits = |axis| index.dim(axis) == 1 || index.dim(axis) == self.dim(axis);
         if !fits(0) || !fits(2) {

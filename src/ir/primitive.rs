@@ -48,6 +48,9 @@ pub enum Prim {
     /// terms between two offsets, the weighted sum of their rows, in order. Rows and offsets are
     /// int64. A row outside the table counts as zero, and offsets are clamped.
     SumSegments,
+    /// `(images [a, h, w], rows [m], columns [n])` gives `[a, m, n]`: each image interpolated linearly
+    /// at those positions, which are floats of the widened dtype. Kernels clamp them to the image.
+    Resample,
     /// `[rows, n]` gives `[rows, k]`: the int64 positions of each row's first k elements in sorted
     /// order. Equal elements keep their order, and NaN is the largest.
     ArgSort {

@@ -4,12 +4,13 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
+use super::collective::Ring;
 use super::message::{self, Message};
 use super::nccl;
 use crate::base::{Result, ensure};
 use crate::engine::gpu;
 use crate::engine::mpi::Mpi;
-use crate::tensor::{Ring, Tensor, Value};
+use crate::tensor::{Tensor, Value};
 
 pub struct Link {
     pub mpi: Mpi,
@@ -27,6 +28,10 @@ impl Link {
 
     pub fn has_ring(&self) -> bool {
         matches!(self.ring, Some(Some(_)))
+    }
+
+    pub fn is_broken(&self) -> bool {
+        self.ring.iter().flatten().any(Ring::is_broken)
     }
 
     /// Takes what each of this worker's steps does, and sends. Gives a turn for each of those that
@@ -62,8 +67,8 @@ impl Link {
         direct.sort_by_key(|(turn, ..)| *turn);
         let terms: Vec<_> = direct.iter().map(|(.., term)| *term).collect();
         let mut results = vec![None; messages.len()];
-        for ((_, at, _), sum) in direct.iter().zip(self.sums_on_gpus(&terms)?) {
-            results[*at] = Some(Value::from(sum));
+        for ((_, at, term), sum) in direct.iter().zip(self.sums_on_gpus(&terms)?) {
+            results[*at] = Some(Value::from(sum).cast(term.dtype())?);
         }
 
         let rest = messages.into_iter().zip(&results).filter(|(_, result)| result.is_none());

@@ -1,11 +1,13 @@
 //! KVStore: sums gradients from several devices and workers, updates a stored value, and hands that
 //! back. Every worker of a distributed job keeps the whole store, and makes the same updates.
 
+mod collective;
 mod compression;
 mod launch;
 mod link;
 mod message;
 mod nccl;
+mod watchdog;
 mod workers;
 
 use std::collections::{BTreeMap, BTreeSet};

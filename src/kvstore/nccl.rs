@@ -4,13 +4,14 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
+use super::collective::{self, Ring};
 use crate::base::sync::lock;
 use crate::base::{Device, Error, Result, env, err};
 use crate::engine::gpu::nccl::{Communicator, Venue};
 use crate::engine::gpu::{self, Gpu};
 use crate::engine::mpi::Mpi;
 use crate::engine::{fork, library};
-use crate::tensor::{Ring, Tensor, Value};
+use crate::tensor::{Tensor, Value};
 
 /// The array and its GPU, if it is of the kind that NCCL sums.
 pub fn accepts(value: &Value) -> Option<(&Tensor, &'static Gpu)> {
@@ -30,9 +31,10 @@ pub fn sum(values: &[Value]) -> Result<Option<Value>> {
         let Some((_, gpu)) = accepts(value).filter(|_| value.ty() == values[0].ty()) else {
             return Ok(None);
         };
+        let value = value.cast(value.dtype().widened())?;
         match by_device.iter_mut().find(|(known, _)| known.ordinal == gpu.ordinal) {
             Some((_, terms)) => terms.push(value.on(terms[0].context())?),
-            None => by_device.push((gpu, vec![value.clone()])),
+            None => by_device.push((gpu, vec![value])),
         }
     }
     let term = |(_, terms): &(_, Vec<Value>)| match &terms[..] {
@@ -45,7 +47,8 @@ pub fn sum(values: &[Value]) -> Result<Option<Value>> {
     let members = groups
         .entry(gpus.iter().map(|gpu| gpu.id).collect())
         .or_insert_with(|| or_warn(Communicator::among(&gpus), "the GPUs copy their gradients"));
-    members.as_mut().map(|members| Ok(Tensor::reduced(&terms, members)?.into())).transpose()
+    let sum = members.as_mut().map(|members| collective::reduced(&terms, members)).transpose()?;
+    sum.map(|sum| Value::from(sum).cast(values[0].dtype())).transpose()
 }
 
 /// Every worker must call it. Either all of them get a ring, or none does.
@@ -59,7 +62,8 @@ pub fn connect(mpi: &mut Mpi, gpu: &'static Gpu) -> Result<Option<Ring>> {
             let of_first = mpi.broadcast(0, venue.0.into())?;
             venue.0.copy_from_slice(&of_first);
             let own = fork::outside(|| Communicator::join(gpu, venue, mpi.rank, mpi.size));
-            unanimous(mpi, own.and_then(Ring::new))?
+            let ring = own.and_then(|own| Ring::new(own, mpi.patience));
+            unanimous(mpi, ring)?
         }
         Err(error) => Err(error),
     };

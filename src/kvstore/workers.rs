@@ -147,6 +147,9 @@ extern "C" fn end() {
         if queue.failure.is_none() {
             // The others must not end before our GPU has all that they sent.
             let _ = queue.link.has_ring().then(engine::wait_all);
+            if queue.link.is_broken() {
+                return;
+            }
             queue.steps.push_back(Step::meeting(ENDING));
             queue.settle().unwrap_or_else(|error| env::warn(error.message()));
         }

@@ -18,7 +18,7 @@ mod vision;
 
 pub use array::reshape::resolve_codes;
 pub use framework::dtypes::NumericDType;
-pub use framework::values::{Ints, List, Placement};
+pub use framework::values::{Ints, List, Placement, without_numpy};
 pub use framework::{
     Args, Argument, Arguments, Attributes, Configured, Control, Fact, Facts, Flow, Forwarded,
     Fusion, Key, Layer, Method, Nesting, Operator, Param, Params, Pullback, Scalars, Storages,
@@ -34,7 +34,7 @@ mod prelude {
     pub use super::framework::dtypes::{AnyDType, DTypeIn, FloatDType, NumericDType, StorageName};
     pub use super::framework::rules::DTypes;
     pub use super::framework::values::{
-        Count, Ints, List, MaybeShape, NoParams, Placement, Runtime,
+        Beside, Count, Ints, List, MaybeShape, NoParams, Placement, Runtime,
     };
     pub use super::framework::{
         Args, Argument, Arguments, Forwarded, Method, Op, Params, Registry, Shapes, Storages, rules,

@@ -286,6 +286,6 @@ impl Executable {
 /// All that the launches of repeatable kernels depend on.
 fn replay_key(call: &Call, outputs: &[Tensor], scratch: Address) -> Vec<u64> {
     let addresses = call.inputs.iter().chain(outputs).map(Tensor::address).chain([scratch]);
-    let scalars = call.scalars.iter().flat_map(|it| [it.to_f64().to_bits(), it.to_i64() as u64]);
+    let scalars = call.scalars.iter().flat_map(|scalar| scalar.words());
     addresses.map(|address| address as u64).chain(scalars).collect()
 }

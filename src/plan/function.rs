@@ -5,6 +5,7 @@ use std::sync::Arc;
 use once_cell::sync::OnceCell;
 use smallvec::SmallVec;
 
+use super::epilogue::Folds;
 use super::executable::{Executable, Options};
 use super::weights::{Prepared, Weights};
 use super::{
@@ -30,13 +31,25 @@ pub struct Function {
     weights: Option<Weights>,
     /// The plan that writes every result, which nearly every call wants.
     plain: OnceCell<Arc<Plan>>,
-    others: Cache<Vec<Request>, Arc<Plan>>,
+    /// By their requests, and by the products whose scale stays out of their weights.
+    others: Cache<(Vec<Request>, Vec<Id>), Arc<Plan>>,
     derivatives: Cache<Vec<bool>, Arc<Derivative>>,
 }
 
 struct Plan {
     prepared: Option<Arc<Prepared>>,
+    /// The float16 products that have taken in a scale, and what tells whether each has done so faithfully.
+    folds: Option<(Vec<Id>, Arc<Prepared>)>,
     main: Executable,
+}
+
+impl Plan {
+    /// The products that cannot take in their scale, with these weights.
+    fn unfaithful_folds(&self, call: &Call) -> Result<Vec<Id>> {
+        let Some((products, check)) = &self.folds else { return Ok(Vec::new()) };
+        let verdicts = products.iter().zip(check.values(call)?[0].to_bytes()?);
+        Ok(verdicts.filter(|&(_, verdict)| verdict == 0).map(|(&product, _)| product).collect())
+    }
 }
 
 impl Function {
@@ -101,14 +114,18 @@ impl Function {
     /// Runs with a target for each result, or with none to make them all new. Returns the results
     /// that were not skipped, then the kept values.
     pub fn run(&self, call: &Call, targets: &[Target]) -> Result<Tensors> {
-        let other_plan;
-        let plan = if targets.iter().all(|target| target.request() == Request::Write) {
+        let (for_requests, for_weights);
+        let mut plan = if targets.iter().all(|target| target.request() == Request::Write) {
             self.plain_plan()?
         } else {
-            let requests: Vec<_> = targets.iter().map(Target::request).collect();
-            other_plan = self.others.get_or_make(&requests[..], || self.plan(&requests))?;
-            &other_plan
+            for_requests = self.other_plan(targets, Vec::new())?;
+            &for_requests
         };
+        let unscaled = plan.unfaithful_folds(call)?;
+        if !unscaled.is_empty() {
+            for_weights = self.other_plan(targets, unscaled)?;
+            plan = &for_weights;
+        }
 
         let mut destinations = SmallVec::<[_; 4]>::new();
         let stored = targets.iter().filter(|target| target.request() != Request::Null);
@@ -138,17 +155,30 @@ impl Function {
     }
 
     fn plain_plan(&self) -> Result<&Arc<Plan>> {
-        self.plain.get_or_try_init(|| self.plan(&vec![Request::Write; self.results]))
+        self.plain.get_or_try_init(|| self.plan(&[], &[]))
     }
 
-    fn plan(&self, requests: &[Request]) -> Result<Arc<Plan>> {
+    fn other_plan(&self, targets: &[Target], unscaled: Vec<Id>) -> Result<Arc<Plan>> {
+        let key = (targets.iter().map(Target::request).collect(), unscaled);
+        self.others.get_or_make(&key, || self.plan(&key.0, &key.1))
+    }
+
+    /// Results past the `requests` are written.
+    fn plan(&self, requests: &[Request], unscaled: &[Id]) -> Result<Arc<Plan>> {
         let backend = backend::for_device(self.device)?;
         let is_weight = self.weights.as_ref().map_or(&[][..], |weights| &weights.inputs);
         let graph = lower::share_movements(self.with_requests(requests)?);
         let kept = self.graph.outputs.len() - self.results - self.mutated.len();
         let row_major_outputs = graph.outputs.len() - kept;
 
-        let graph = epilogue::absorb(rescale::absorb(graph, backend)?, is_weight, backend)?;
+        let graph = rescale::absorb(graph, backend)?;
+        let (graph, folds) = epilogue::absorb(graph, is_weight, unscaled, backend)?;
+        let checked = |(Folds { products, check }, weights): (Folds, &Weights)| {
+            let check = weights.prepare(&check, &check.outputs, self.device, self.fuses, true);
+            check.map(|check| (products, check))
+        };
+        let folds = folds.filter(|_| unscaled.is_empty()).zip(self.weights.as_ref());
+        let folds = folds.map(checked).transpose()?;
         let graph = lower::lower(&siblings::merge(graph, is_weight)?, is_weight, backend)?;
         let graph = if self.fuses { chains::link(graph, backend)? } else { graph };
         let (prepared, graph) = match &self.weights {
@@ -157,7 +187,7 @@ impl Function {
         };
         let options =
             Options { row_major_outputs, fuses: self.fuses, is_backward: self.is_backward };
-        Ok(Arc::new(Plan { prepared, main: Executable::new(&graph, options, backend)? }))
+        Ok(Arc::new(Plan { prepared, folds, main: Executable::new(&graph, options, backend)? }))
     }
 
     /// Drops the skipped results and the gradient rules, and adds an input for each sum's old value.

@@ -8,7 +8,7 @@ use super::{Call, Tensors};
 use crate::backend;
 use crate::base::cache::Cache;
 use crate::base::sync::lock;
-use crate::base::{Device, Result};
+use crate::base::{Context, Device, Result};
 use crate::engine::profiler;
 use crate::ir::{Graph, Id, Label, Number, Prim};
 
@@ -59,16 +59,23 @@ impl Weights {
             return Ok((None, main));
         }
 
-        let read = graph.reachable(&ahead, |_| false);
+        Ok((Some(self.prepare(graph, &ahead, device, fuses, false)?), main))
+    }
+
+    /// What computes some stable `values` of a graph, and keeps them on its device or `on_host`.
+    pub(super) fn prepare(
+        &self, graph: &Graph, values: &[Id], device: Device, fuses: bool, on_host: bool,
+    ) -> Result<Arc<Prepared>> {
+        let read = graph.reachable(values, |_| false);
         let (positions, sources): (Vec<usize>, Vec<Id>) =
             graph.inputs.iter().copied().enumerate().filter(|&(_, id)| read[id]).unzip();
-        let key = (graph.extract(&sources, &ahead)?, positions, device);
-        let prepared = self.store.0.get_or_make(&key, || {
-            let options = Options { row_major_outputs: ahead.len(), fuses, is_backward: false };
+        let key = (graph.extract(&sources, values)?, positions, device);
+        self.store.0.get_or_make(&key, || {
+            let options = Options { row_major_outputs: values.len(), fuses, is_backward: false };
             let executable = Executable::new(&key.0, options, backend::for_device(device)?)?;
-            Ok(Arc::new(Prepared { executable, inputs: key.1.clone(), last: Mutex::default() }))
-        })?;
-        Ok((Some(prepared), main))
+            let (inputs, last) = (key.1.clone(), Mutex::default());
+            Ok(Arc::new(Prepared { executable, inputs, on_host, last }))
+        })
     }
 }
 
@@ -76,6 +83,7 @@ pub(super) struct Prepared {
     executable: Executable,
     /// Positions among the function's inputs.
     inputs: Vec<usize>,
+    on_host: bool,
     last: Mutex<Option<(Vec<[u64; 3]>, Tensors)>>,
 }
 
@@ -94,7 +102,10 @@ impl Prepared {
         let destinations = vec![None; self.executable.output_orders.len()];
         let label = || Label { node: Some("weights".into()), ..Label::new("_prepare_weights") };
         let run = || self.executable.run(&Call { inputs: &inputs, ..*call }, &destinations);
-        let values = profiler::operator(label, run)?;
+        let mut values = profiler::operator(label, run)?;
+        if self.on_host {
+            values = values.iter().map(|value| value.on(Context::HOST)).collect::<Result<_>>()?;
+        }
         *last = stamps.map(|stamps| (stamps, values.clone()));
         Ok(values)
     }

@@ -72,12 +72,13 @@ impl CachedOp {
             let destinations = destinations(handles, outputs, record)?;
             let placed =
                 inputs.first().map(|input| &input.value).or(destinations.iter().flatten().next());
+            let context = placed.map_or(self.default_context, |it| it.context().for_results());
             let hook = lock(&self.hook).clone();
             self.program.run(&Run {
-                context: placed.map_or(self.default_context, |array| array.context().for_results()),
+                context,
                 inputs: &inputs,
                 destinations: &destinations,
-                mode: Mode::current(),
+                mode: Mode::current(context.device()),
                 record,
                 monitor: hook.as_ref(),
             })

@@ -95,7 +95,7 @@ impl Executor {
             .filter_map(|node| node.call.as_ref())
             .any(|call| call.operator.refuses_gradient)
         {
-            kept_bytes(graph, &inputs, Mode { training: true, numpy })?;
+            kept_bytes(graph, &inputs, Mode::new(true, numpy))?;
         }
         let storage = graph.infer_storage(inputs.iter().map(|x| x.value.storage_type()))?.values;
         let allocate = |(position, &slot): (usize, &usize)| {
@@ -169,7 +169,7 @@ impl Executor {
             context: self.context,
             inputs: &self.inputs,
             destinations: &self.destinations,
-            mode: Mode { training, numpy: self.numpy },
+            mode: Mode::new(training, self.numpy).on(self.context.device(), self.has_gradients()),
             record: self.has_gradients(),
             monitor: monitor.as_ref(),
         })?;
@@ -200,8 +200,7 @@ impl Executor {
     pub fn describe(&self) -> Result<String> {
         let outputs = self.destinations.iter().flatten().map(|output| output.stored().ty().bytes());
         // An error is left for the forward pass to raise.
-        let kept =
-            kept_bytes(self.graph(), &self.inputs, Mode { training: true, numpy: self.numpy });
+        let kept = kept_bytes(self.graph(), &self.inputs, Mode::new(true, self.numpy));
         let bytes = outputs.chain(kept).sum::<usize>();
         Ok(format!(
             "{}Total {} MB allocated\nTotal 0 TempSpace resource requested\n",

@@ -60,7 +60,7 @@ fn run(
     for (position, handle) in handles.iter().enumerate() {
         inputs.push(handle.array().about(|| format!("input {position}"))?);
     }
-    let (mode, record) = (Mode::current(), records(&inputs));
+    let record = records(&inputs);
     let destinations = destinations(handles, outputs, record)?;
 
     let context = choose_context(operator, attributes, &inputs, &destinations)?;
@@ -87,7 +87,7 @@ fn run(
         let overwritten =
             |input: &&mut Array| destinations.iter().flatten().any(|to| to.overlaps(&input.value));
         for input in inputs.iter_mut().filter(overwritten) {
-            input.value = input.value.copied_to(context)?;
+            *input = input.copied()?;
         }
     }
 
@@ -101,6 +101,7 @@ fn run(
         scalars: &scalars,
         record: record.then_some(&origin),
     };
+    let mode = Mode::current(context.device());
     Operation { operator, configured: &*configured, mode, functions: &FUNCTIONS }.run(
         &call,
         &destinations,

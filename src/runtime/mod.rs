@@ -49,7 +49,8 @@ fn extend_key<'a>(
         Device::Cpu => 0,
         Device::Gpu(id) => 1 + id as u64,
     };
-    key.push(device << 2 | u64::from(mode.training) << 1 | u64::from(mode.numpy));
+    let flags = [mode.training, mode.numpy, mode.holds_statistics];
+    key.push(flags.into_iter().fold(device, |word, flag| word << 1 | u64::from(flag)));
     for array in arrays {
         let ty = array.map(Value::ty);
         key.push(ty.map_or(u64::MAX, |ty| (ty.shape.len() as u64) << 8 | ty.dtype as u64));

@@ -13,8 +13,9 @@ use crate::base::mode::Mode;
 use crate::base::sync::lock;
 use crate::base::{DType, PartialShape, Result, StorageType, ensure, env};
 use crate::ir::{self, Label, Labels, Type, Val};
-use crate::ops::{self, Arguments, Configured, Fact, Forwarded, Key, Operator, Storages};
+use crate::ops::{self, Arguments, Configured, Fact, Forwarded, Key, Method, Operator, Storages};
 use crate::plan::Function;
+use crate::sparse;
 use crate::tensor::{Tensor, Value};
 
 pub type Functions = Cache<Key, Arc<Function>>;
@@ -41,6 +42,19 @@ impl Operation<'_> {
         if method.warns {
             warn_of_fallback(self.operator.name(), &inputs);
         }
+        let run = || self.run_method(&method, call, destinations, types);
+        // Only an operator that is not pure can call a frontend.
+        if !self.operator.is_pure {
+            return run();
+        }
+        let mutates = !self.configured.mutated_inputs().is_empty();
+        sparse::in_turn(mutates || destinations.iter().any(Option::is_some), run)
+    }
+
+    fn run_method(
+        &self, method: &Method, call: &Application, destinations: &[Option<Value>],
+        types: Option<&[Option<Type>]>,
+    ) -> Result<Arrays> {
         let mut results = match &method.kernel {
             None => self.run_body(call, destinations)?,
             Some(kernel) => self.run_kernel(kernel, call, destinations, types)?,

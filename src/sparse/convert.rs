@@ -1,7 +1,7 @@
 //! Converting between storage types, and writing one array into another.
 
 use super::keys::table_shape;
-use super::{compute, nonzero_positions, update};
+use super::{compute, in_turn, nonzero_positions, update};
 use crate::base::shape::{Axes, Tuple};
 use crate::base::{Context, DType, Result, StorageType, ensure};
 use crate::ir::{Type, Val};
@@ -91,7 +91,9 @@ impl Value {
             (Self::Dense(to), _) => to.copy_from(&source.on(to.context())?.to_dense()?)?,
             (Self::Sparse(_), _) if self.is(&source) => {}
             (Self::Sparse(to), _) => {
-                to.set(source.stored_as(self.storage_type())?.sparse()?.copied_to(self.context())?);
+                let contents = source.stored_as(self.storage_type())?.sparse()?;
+                let copy = in_turn(false, || contents.copied_to(self.context()))?;
+                in_turn(true, || to.set(copy));
             }
         }
         Ok(())

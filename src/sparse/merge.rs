@@ -1,7 +1,7 @@
 //! Bringing arrays with different patterns together.
 
 use super::positions::rows_from_offsets;
-use super::{Groups, compute, update};
+use super::{Groups, compute, in_turn, update};
 use crate::base::{DType, Result, StorageType};
 use crate::ir::Val;
 use crate::plan::evaluate;
@@ -68,12 +68,14 @@ impl Value {
     pub fn accumulate(&self, term: &Self) -> Result<()> {
         match (self, term) {
             (Self::Dense(total), Self::Dense(term)) => update([total, term], |[a, b]| a + b),
-            (Self::Dense(total), Self::Sparse(_)) => {
+            (Self::Dense(total), Self::Sparse(_)) => in_turn(true, || {
                 let term = term.sparse()?;
                 let [sums] = compute([&self.read_at(&term)?, &term.values], |[a, b]| [a + b])?;
                 term.with_values(sums).write_into(total)
+            }),
+            (Self::Sparse(_), _) => {
+                in_turn(true, || self.assign(&Self::sum(&[self.clone(), term.clone()])?))
             }
-            (Self::Sparse(_), _) => self.assign(&Self::sum(&[self.clone(), term.clone()])?),
         }
     }
 }

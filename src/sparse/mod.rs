@@ -10,10 +10,12 @@ mod merge;
 mod positions;
 mod product;
 mod select;
+mod turns;
 
 pub use merge::Union;
 pub use positions::{Groups, nonzero_positions, offsets_from_rows, rows_from_offsets};
 pub use select::checked_rows;
+pub use turns::in_turn;
 
 use crate::base::Result;
 use crate::ir::Val;

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use crate::base::{Result, ensure, err};
-use crate::ops::{Attributes, Param};
+use crate::ops::{Attributes, Param, without_numpy};
 
-/// The caller's strings, unchanged and without defaults.
+/// The caller's strings, without defaults, and unchanged but for [`with_plain_numbers`].
 pub type AttributeMap = BTreeMap<String, String>;
 
 /// These belong to frontends, not to operators. Each is stored as `__key__`, and can be read under
@@ -30,9 +30,28 @@ pub(super) fn to_map(attributes: &Attributes) -> Result<AttributeMap> {
             !for_an_input,
             "attribute '{key}' is not allowed: set it on the input's own variable instead"
         );
-        Ok((stored_key(key), value.to_owned()))
+        Ok((stored_key(key), with_plain_numbers(value.into())))
     };
     attributes.iter().rev().map(entry).collect()
+}
+
+/// NumPy 2 prints the tuple `(-1, 6)` as `(-1, np.int64(6))` if it holds one of its scalars, which MXNet
+/// cannot read. Text that is anything but numbers in brackets stays as it is.
+pub(super) fn with_plain_numbers(text: String) -> String {
+    fn plain(item: &str) -> Option<&str> {
+        let bare = without_numpy(item);
+        let is_literal = matches!(bare, "" | "None" | "True" | "False");
+        (is_literal || bare.parse::<f64>().is_ok()).then_some(bare)
+    }
+    let item = |item: &str| {
+        let inner = item.trim_start_matches([' ', '(', '[']);
+        // The item's own brackets are balanced, and any others close the tuples around it.
+        let own = inner.find('(').and_then(|_| inner.find(')')).map_or(0, |close| close + 1);
+        let end = own.max(inner.trim_end_matches([' ', ')', ']']).len());
+        Some([&item[..item.len() - inner.len()], plain(&inner[..end])?, &inner[end..]].concat())
+    };
+    let items = || text.split(',').map(item).collect::<Option<Vec<_>>>();
+    text.contains("np.").then(items).flatten().map_or(text, |items| items.join(","))
 }
 
 /// As operators take them.

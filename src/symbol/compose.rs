@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::node::{NodeData, prefixed};
-use super::{AttributeMap, Call, Entry, Inputs, Node, Symbol, attribute_map};
+use super::{AttributeMap, Call, Entry, Inputs, Node, Symbol, allowance, attribute_map};
 use crate::base::{Result, ResultExt, bail, ensure, err};
 use crate::engine::heap;
 use crate::ops::{Attributes, Operator};
@@ -123,8 +123,8 @@ impl Symbol {
         Ok(())
     }
 
-    fn connect(
-        &self, data: &NodeData, call: &Call, keys: Option<&[&str]>, entries: Vec<Entry>,
+    fn connect<'a>(
+        &self, data: &NodeData, call: &Call, keys: Option<&[&'a str]>, entries: Vec<Entry>,
     ) -> Result<()> {
         let head = &self.outputs[0].node;
         // Only a node that something else already refers to can come to depend on itself.
@@ -133,7 +133,10 @@ impl Symbol {
         {
             refuse_cycle(&entries, std::slice::from_ref(head))?;
         }
-        let given = arrange(&call.configured.input_names(), keys, entries)?;
+        let names = call.configured.input_names();
+        let meant = |keys: &[&'a str]| keys.iter().map(|key| call.input_for(key, &names)).collect();
+        let keys: Option<Vec<_>> = keys.map(meant);
+        let given = arrange(&names, keys.as_deref(), entries)?;
         head.write().inputs = with_missing_variables(data, call, given)?;
         Ok(())
     }
@@ -206,6 +209,7 @@ pub(super) fn with_missing_variables(
     data: &NodeData, call: &Call, given: Vec<Option<Entry>>,
 ) -> Result<Vec<Entry>> {
     let missing = given.iter().filter(|entry| entry.is_none()).count();
+    allowance::spend_bytes(missing, data.own_bytes())?;
     heap::require_room::<u8>(missing.saturating_mul(data.own_bytes()))?;
     let input = |(name, given): (String, Option<Entry>)| {
         let created = || Entry {

@@ -7,10 +7,11 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::attribute_map::with_plain_numbers;
 use super::node::NodeData;
-use super::{AttributeMap, Entry, Node, Symbol, legacy};
+use super::{AttributeMap, Entry, Node, Symbol, allowance, legacy};
 use crate::base::{MXNET_VERSION, Result, ResultExt, ensure, env, err, mode};
-use crate::engine::{heap, reserve};
+use crate::engine::reserve;
 use crate::ops::registry;
 
 #[derive(Serialize, Deserialize)]
@@ -52,10 +53,6 @@ struct SavedNode {
 const VARIABLE: &str = "null";
 /// What a graph without a version was saved by.
 const OLDEST_VERSION: i64 = 800;
-/// The inputs and outputs of all a file's nodes. A few bytes can claim a million.
-const MAX_VALUES: usize = 1 << 23;
-/// More than the bytes that each one of the text becomes, even without spaces.
-const EXPANSION: usize = 32;
 
 pub fn save(symbol: &Symbol) -> Result<String> {
     save_with(symbol, GraphAttributes::new())
@@ -134,7 +131,10 @@ pub fn load(bytes: &[u8]) -> Result<Symbol> {
 pub(super) fn load_with(bytes: &[u8]) -> Result<(Symbol, GraphAttributes)> {
     // Some Windows editors start a file with a byte-order mark.
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    heap::require_room::<[u8; EXPANSION]>(bytes.len()).about(|| "the symbol JSON")?;
+    allowance::within(bytes.len(), || parse(bytes))
+}
+
+fn parse(bytes: &[u8]) -> Result<(Symbol, GraphAttributes)> {
     let mut graph: SavedGraph =
         serde_json::from_slice(bytes).map_err(|error| match error.is_eof() {
             true => err!("invalid symbol JSON: it is truncated ({error})"),
@@ -147,30 +147,34 @@ pub(super) fn load_with(bytes: &[u8]) -> Result<(Symbol, GraphAttributes)> {
     }
     let legacy_shapes = mode::is_numpy() && number("is_np_shape").unwrap_or(0) == 0;
     let attributes = std::mem::take(&mut graph.attrs);
-    Ok((Loader { version, legacy_shapes, values: 0 }.graph(graph)?, attributes))
+    Ok((Loader { version, legacy_shapes }.graph(graph)?, attributes))
 }
 
 struct Loader {
     version: i64,
     legacy_shapes: bool,
-    /// The inputs and outputs of the nodes so far.
-    values: usize,
 }
 
 impl Loader {
-    fn graph(&mut self, graph: SavedGraph) -> Result<Symbol> {
-        let mut nodes = Vec::with_capacity(graph.nodes.len());
+    fn graph(&self, graph: SavedGraph) -> Result<Symbol> {
+        let (mut nodes, mut name_lens) = (Vec::with_capacity(graph.nodes.len()), Vec::new());
         for saved in graph.nodes {
             reserve::require_half()?;
             let label = format!("node '{}' of the symbol JSON", saved.name);
-            nodes.push(self.node(saved, &nodes).about(|| label)?);
+            let node = self.node(saved, &nodes).about(|| &label)?;
+            name_lens.push(admit(&node.read()).about(|| &label)?);
+            nodes.push(node);
         }
-        let outputs =
-            graph.heads.iter().map(|head| load_entry(head, &nodes)).collect::<Result<_>>();
+        let head = |head: &SavedEntry| {
+            let entry = load_entry(head, &nodes)?;
+            allowance::spend_bytes(1, name_lens[head[0]]).map(|()| entry)
+        };
+        let outputs = graph.heads.iter().map(head).collect::<Result<_>>();
         Ok(Symbol { outputs: outputs.about(|| "the heads of the symbol JSON")? })
     }
 
-    fn node(&mut self, saved: SavedNode, earlier: &[Arc<Node>]) -> Result<Arc<Node>> {
+    fn node(&self, saved: SavedNode, earlier: &[Arc<Node>]) -> Result<Arc<Node>> {
+        let attributes = saved.param.into_iter().chain(saved.attr).chain(saved.attrs);
         let operator = (saved.op != VARIABLE).then(|| registry::find(&saved.op)).transpose()?;
         let control_deps =
             saved.control_deps.iter().map(|&node| load_entry(&vec![node, 0], earlier));
@@ -178,7 +182,7 @@ impl Loader {
             control_deps: control_deps.collect::<Result<_>>()?,
             call: None,
             name: saved.name,
-            attributes: saved.param.into_iter().chain(saved.attr).chain(saved.attrs).collect(),
+            attributes: attributes.map(|(key, value)| (key, with_plain_numbers(value))).collect(),
             inputs: saved
                 .inputs
                 .iter()
@@ -206,13 +210,18 @@ impl Loader {
             "{} takes {expected} inputs, but {given} are given",
             saved.op
         );
-        self.values += expected + data.outputs();
-        ensure!(
-            self.values <= MAX_VALUES,
-            "the nodes have more than {MAX_VALUES} inputs and outputs"
-        );
+        allowance::spend_values(expected + data.outputs())?;
         Ok(Node::new(data))
     }
+}
+
+/// Counts the names under which a node's outputs and attributes are listed. Gives the length of the
+/// longest output's.
+fn admit(node: &NodeData) -> Result<usize> {
+    let parts = node.call.iter().flat_map(|call| call.configured.output_names());
+    let longest = node.name.len() + parts.map(|part| part.len() + 1).max().unwrap_or(0);
+    allowance::spend_bytes(node.outputs(), longest)?;
+    allowance::spend_bytes(node.attributes.len(), node.name.len()).map(|()| longest)
 }
 
 fn load_entry(saved: &SavedEntry, earlier: &[Arc<Node>]) -> Result<Entry> {

@@ -1,5 +1,6 @@
 //! Symbols: graphs of operators that frontends build, save and bind.
 
+mod allowance;
 mod attribute_map;
 mod attributes;
 mod compose;

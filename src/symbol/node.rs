@@ -57,6 +57,14 @@ impl Call {
         self.nested.as_ref().map_or(0, |nested| nested.kind.graphs() - nested.graphs.len())
     }
 
+    /// The input that a caller means by `key`, among the `names` that this call has.
+    pub(super) fn input_for<'a>(&self, key: &'a str, names: &[String]) -> &'a str {
+        match self.operator.input_alias {
+            Some([alias, name]) if key == alias && !names.iter().any(|known| known == key) => name,
+            _ => key,
+        }
+    }
+
     pub fn graphs(&self) -> Vec<Symbol> {
         let graphs = self.nested.iter().flat_map(|nested| &nested.graphs);
         graphs.map(|graph| graph.symbol.clone()).collect()

@@ -1,13 +1,11 @@
 //! Arrays as data: typed, row-major ranges of storages, sparse arrays of those, and their files.
 
-mod collective;
 pub mod params;
 pub mod picture;
 mod sparse;
 mod transfer;
 mod value;
 
-pub use collective::Ring;
 pub use sparse::{Pattern, Sparse};
 pub use value::Value;
 

@@ -4,15 +4,10 @@ import numpy as np
 
 from support.sample import Sample, uniform
 
-# cuDNN's Winograd transforms round more than a direct sum does.
-WINOGRAD = {"float32": 1e-4}
-
 
 def layer(name, shape, weight, filters, bias, parameters):
     inputs = [uniform(*shape), uniform(*weight)] + [uniform(filters)] * bias
-    return Sample(
-        name, *inputs, num_filter=filters, no_bias=not bias, tolerance=WINOGRAD, **parameters
-    )
+    return Sample(name, *inputs, num_filter=filters, no_bias=not bias, **parameters)
 
 
 def convolution(shape, filters, kernel, bias=True, **parameters):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from support.sample import FLOAT32_CONSTANTS, SINGLE, Sample, uniform
+from support.sample import FLOAT32_CONSTANTS, SINGLE, Sample, tied, uniform
 
 IMAGE = uniform(2, 3, 5, 8)
 WINDOW = {"kernel": (2, 3), "stride": (2, 1), "dilate": (1, 2), "pad": (1, 2)}
@@ -100,8 +100,11 @@ SAMPLES = [
         num_group=2,
     ),
     *(
-        Sample("Pooling_v1", IMAGE, pool_type=kind, dtypes=SINGLE, **window)
-        for kind in ("max", "avg", "sum")
+        Sample("Pooling_v1", data, pool_type=kind, dtypes=SINGLE, **window)
+        for kind, data in [
+            ("max", tied(2, 3, 6, 6)),
+            *((it, IMAGE) for it in ("max", "avg", "sum")),
+        ]
         for window in (
             {"kernel": (2, 2), "pad": (1, 1)},
             {"kernel": (2, 3), "stride": (2, 2), "pooling_convention": "full"},

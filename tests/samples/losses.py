@@ -12,6 +12,7 @@ from support.sample import (
     state,
     tied,
     uniform,
+    values,
 )
 
 LABELS = constant([2, 0, 1, 2])
@@ -82,6 +83,13 @@ SAMPLES = [
     Sample("CTCLoss", uniform(2, 2, 4), index([[1, 1], [1, 2]]), dtypes=SINGLE, gradient=False),
     Sample(
         "softmax_cross_entropy", uniform(4, 5), constant([0, 4, 2, 2]), tolerance=FLOAT32_CONSTANTS
+    ),
+    # The first label's probability is below the floor.
+    Sample(
+        "softmax_cross_entropy",
+        values([[-30, 0, 9], [1, 2, 3]]),
+        constant([0, 1]),
+        tolerance=FLOAT32_CONSTANTS,
     ),
     *(
         Sample(

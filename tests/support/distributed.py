@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from pathlib import Path
@@ -204,3 +205,35 @@ def wait_for_a_stuck_worker():
     store = mx.kv.create("dist_sync")
     time.sleep(600 * store.rank)
     store._barrier()
+
+
+def sum_halves():
+    """Rounded after each term, 2048 + 1 + 1 would stay 2048; and 60000 + 60000 would overflow."""
+    store = mx.kv.create("dist_device_sync")
+    for key, dtype in enumerate(["float16", mx.contrib.amp.amp.bfloat16]):
+        own = nd.amp_cast(nd.arange(5000) % 128 * (store.rank + 1), dtype=dtype)
+        store.init(key, own)
+        store.pushpull(key, own)
+        want = nd.amp_cast(nd.arange(5000) % 128 * 6, dtype=dtype)
+        assert_equal(*(nd.amp_cast(it, dtype="float32") for it in (own, want)))
+    terms = [[2048, 1, 1], [1, 2048, 1], [1, 1, 2048], [6e4, 6e4, -6e4], [6e4, -6e4, 6e4]]
+    own = nd.array(np.array(terms * 999)[:, store.rank], dtype="float16")
+    store.init(9, own)
+    store.pushpull(9, own)
+    assert_equal(own, [2050, 2050, 2050, 6e4, 6e4] * 999)
+
+
+def lose_a_worker_during_a_sum():
+    """A stopped worker is as silent as one behind a failed network."""
+    store, array = mx.kv.create("dist_device_sync"), nd.ones(1 << 27)
+    store.init(0, nd.ones(1))
+    store.pushpull(0, nd.ones(1))
+    store.init(1, array)
+    store.pushpull(1, array)
+    doubled = array * 2
+    if store.rank:
+        os.kill(os.getpid(), signal.SIGSTOP)
+    for read in (doubled, array):
+        with pytest.raises(MXNetError, match="a sum over the workers failed"):
+            read.asnumpy()
+    sys.exit("the sum was given up")

@@ -28,7 +28,7 @@ class Oracle:
         self.worker = self.worker or subprocess.Popen(
             [sys.executable, "-m", __name__],
             cwd=Path(__file__).parents[1],
-            env={**os.environ, **self.environment},
+            env={k: v for k, v in {**os.environ, **self.environment}.items() if v is not None},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
@@ -64,7 +64,10 @@ original_as_shipped = Oracle(MXNET_MKLDNN_ENABLED="1", MXNET_SUBGRAPH_VERBOSE="0
 
 
 def in_new_process(function, *arguments, **environment):
-    """Like `original`, on the library under test, in a process that then exits as usual."""
+    """Like `original`, on the library under test, in a process that then exits as usual.
+
+    A variable that is None is unset.
+    """
     process = Oracle(**{"MXNET_LIBRARY_PATH": os.environ["MXNET_LIBRARY_PATH"], **environment})
     try:
         result = process(function, *arguments)

@@ -19,6 +19,7 @@ pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
             | Prim::Pool(..)
             | Prim::Scan { .. }
             | Prim::SumSegments
+            | Prim::Resample
             | Prim::Scatter { add: true }
     );
     let is_native = matches!(site.prim, Prim::Pool(Pool::Max, _))

@@ -12,6 +12,7 @@ mod matmul;
 mod pool;
 mod random;
 mod real;
+mod resample;
 mod segments;
 mod selection;
 mod slices;
@@ -102,6 +103,7 @@ impl Backend for Cpu {
             Prim::SumSegments => {
                 dispatch!(wide output.dtype, segments::sum(shape(0), shape(1)[0], output.shape[0]))
             }
+            Prim::Resample => dispatch!(float output.dtype, resample::kernel(shape(0))),
             Prim::Matmul(_) => {
                 dispatch!(float output.dtype, matmul::kernel(&inputs[0], &inputs[1]))
             }

@@ -22,8 +22,10 @@ const MATMUL: &str = kernels!("matmul.cu");
 pub const LINALG: &str = kernels!("linalg.cu");
 pub const SELECTION: &str = kernels!("selection.cu");
 pub const SORT: &str = kernels!("sort.cu");
+pub const WIDEN: &str = kernels!("widen.cu");
 #[cfg(test)]
-pub const FILES: [&str; 9] = [CHECK, RANDOM, INDEXING, POOL, CONV, MATMUL, LINALG, SELECTION, SORT];
+pub const FILES: [&str; 10] =
+    [CHECK, RANDOM, INDEXING, POOL, CONV, MATMUL, LINALG, SELECTION, SORT, WIDEN];
 
 /// A file with the definitions that it is written in terms of.
 pub fn specialize(file: &str, dtype: DType, extent: usize, lanes: usize) -> String {
@@ -168,6 +170,7 @@ fn recipe(task: &Task) -> Result<Recipe> {
         Prim::SumSegments => {
             plain(INDEXING, c"sum_segments", [shape(0), shape(1), &output[..1]].concat())
         }
+        Prim::Resample => plain(INDEXING, c"resample", [shape(0), &output[1..]].concat()),
         Prim::Scan { reverse } => {
             let lines = output[0] * output[2];
             let by_block = output[1] > 2 * THREADS && lines < 64 * THREADS;

@@ -133,7 +133,7 @@ fn number_bits(value: Scalar, dtype: DType) -> u64 {
         Class::F32 => (value.to_f64() as f32).to_bits().into(),
         Class::F64 => value.to_f64().to_bits(),
         Class::I64 if dtype == DType::Bool => (value.to_f64() != 0.0).into(),
-        Class::I64 => value.to_i64() as u64,
+        Class::I64 => value.to_integer(dtype.size()) as u64,
     }
 }
 

@@ -18,6 +18,7 @@ mod sort;
 mod tuning;
 mod unfused;
 pub mod user;
+pub mod widen;
 
 use std::sync::{Arc, Mutex};
 
@@ -55,7 +56,7 @@ impl Workspace {
     }
 }
 
-pub fn for_gpu(id: usize) -> Result<&'static dyn Backend> {
+pub fn for_gpu(id: usize) -> Result<&'static Cuda> {
     static BACKENDS: OnceCell<Vec<OnceCell<Cuda>>> = OnceCell::new();
     let gpu = gpu::get(id)?;
     let backends = BACKENDS.get_or_init(|| (0..gpu::count()).map(|_| OnceCell::new()).collect());
@@ -87,9 +88,9 @@ impl Cuda {
         Ok(self.cublas.get_or_try_init(|| self.optional(cublas::Cublas::new))?.as_ref())
     }
 
-    fn cudnn(&self) -> Result<Option<&cudnn::Cudnn>> {
+    fn cudnn(&'static self) -> Result<Option<&'static cudnn::Cudnn>> {
         let open = || match env::flag("MXRS_USE_CUDNN", true) {
-            true => self.optional(|| cudnn::Cudnn::new(self.gpu)),
+            true => self.optional(|| cudnn::Cudnn::new(self)),
             false => Ok(None),
         };
         Ok(self.cudnn.get_or_try_init(open)?.as_ref())

@@ -9,7 +9,7 @@ use cudarc::driver::sys;
 use super::{Cuda, nvrtc, recording};
 use crate::base::{DType, Result, ensure};
 use crate::engine::Address;
-use crate::engine::gpu::{Gpu, check, query};
+use crate::engine::gpu::{Gpu, Stream, check, query};
 
 /// The threads of every block.
 pub const THREADS: usize = 256;
@@ -43,6 +43,12 @@ impl Grid {
     /// For a kernel that loops over `count` items with `FOR_EACH`.
     pub fn covering(count: usize) -> Self {
         Self { blocks: [count.div_ceil(THREADS).clamp(1, 1 << 20), 1], threads: [THREADS, 1] }
+    }
+
+    pub fn shape(self) -> Result<Shape> {
+        ensure!(self.blocks[0] <= i32::MAX as usize, "the array is too large for one GPU kernel");
+        let [blocks, threads] = [self.blocks, self.threads].map(|[x, y]| [x as u32, y as u32, 1]);
+        Ok(Shape { blocks, threads, shared_bytes: 0 })
     }
 }
 
@@ -113,11 +119,8 @@ impl Function {
     /// # Safety
     /// As for [`launch_in`](Self::launch_in).
     pub unsafe fn launch(&self, grid: Grid, words: &[u64]) -> Result<()> {
-        ensure!(grid.blocks[0] <= i32::MAX as usize, "the array is too large for one GPU kernel");
-        let [blocks, threads] = [grid.blocks, grid.threads].map(|[x, y]| [x as u32, y as u32, 1]);
-        let shape = Shape { blocks, threads, shared_bytes: 0 };
         // SAFETY: the contract is this function's own.
-        unsafe { self.launch_in(shape, bytemuck::cast_slice(words)) }
+        unsafe { self.launch_in(grid.shape()?, bytemuck::cast_slice(words)) }
     }
 
     /// The same, for a kernel that loops over `items` and takes only addresses and sizes.
@@ -134,6 +137,13 @@ impl Function {
     /// # Safety
     /// `arguments` must be its own, laid out as a struct, and the device must be current.
     pub unsafe fn launch_in(&self, shape: Shape, arguments: &[u8]) -> Result<()> {
+        // SAFETY: the contract is this function's own.
+        unsafe { self.launch_on(recording::stream(self.module.gpu), shape, arguments) }
+    }
+
+    /// # Safety
+    /// As for [`launch_in`](Self::launch_in).
+    pub unsafe fn launch_on(&self, stream: &Stream, shape: Shape, arguments: &[u8]) -> Result<()> {
         /// The markers of the driver's `extra` list, which takes all the arguments as one block.
         const BUFFER: usize = 1;
         const BUFFER_SIZE: usize = 2;
@@ -143,8 +153,7 @@ impl Function {
         let (gpu, function, size) = (self.module.gpu, self.handle as _, arguments.len());
         let mut extra =
             [BUFFER, arguments.as_ptr() as usize, BUFFER_SIZE, ptr::from_ref(&size) as usize, 0];
-        let (stream, extra) =
-            (recording::stream(gpu).raw(), extra.as_mut_ptr().cast::<*mut c_void>());
+        let (stream, extra) = (stream.raw(), extra.as_mut_ptr().cast::<*mut c_void>());
         // SAFETY: by the contract above; the driver copies the arguments before it returns.
         gpu.making_room(|| unsafe {
             if shared_bytes > PLAIN_SHARED_BYTES {

@@ -6,6 +6,7 @@ use once_cell::sync::OnceCell;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::cudnn::Cudnn;
 use super::embedded::Embedded;
 use super::unfused::Resilient;
 use super::{Cuda, recording, tuning};
@@ -79,11 +80,19 @@ impl Product {
     }
 
     /// The algorithms worth trying, the likeliest first.
-    fn candidates(&self, problem: &Problem, fused: bool, tune: bool) -> Result<Vec<Choice>> {
+    ///
+    /// # Safety
+    /// `output` must be free for the result.
+    unsafe fn candidates(
+        &self, problem: &Problem, fused: bool, tune: bool, output: Address,
+    ) -> Result<Vec<Choice>> {
         let algorithms = if self.is_matmul() {
             self.cuda.cublas()?.map(|it| it.algorithms(self.cuda.gpu, problem, fused, tune))
         } else {
-            self.cuda.cudnn()?.map(|it| it.algorithms(problem, fused, tune))
+            // SAFETY: the contract is this function's own.
+            let find =
+                |cudnn: &'static Cudnn| unsafe { cudnn.algorithms(problem, fused, tune, output) };
+            self.cuda.cudnn()?.map(find).transpose()?
         };
         Ok(algorithms
             .into_iter()
@@ -103,7 +112,8 @@ impl Product {
         let worth_fusing = !self.task.epilogue().is_empty() && (self.is_matmul() || is_large);
         let (mut timed, mut shortage) = (Vec::new(), None);
         for fused in [true, false].into_iter().skip(usize::from(!worth_fusing)) {
-            for choice in self.candidates(problem, fused, tune)? {
+            // SAFETY: the contract is this function's own.
+            for choice in unsafe { self.candidates(problem, fused, tune, launch.outputs[0])? } {
                 // SAFETY: the contract is this function's own, and each run writes only the output.
                 let mut run = || unsafe { self.run(&choice, launch) };
                 match run() {

@@ -52,7 +52,7 @@ impl Allocator {
                 granule("MXNET_GPU_MEM_LARGE_ALLOC_ROUND_SIZE")?,
             ],
             reserve: env::within("MXNET_GPU_MEM_POOL_RESERVE", 5, 0..=100)?,
-            pool: Mutex::new(Pool::new()),
+            pool: Mutex::default(),
         })
     }
 
@@ -97,9 +97,7 @@ impl Gpu {
         if free < size.saturating_add(total / 100 * reserve) && size <= total {
             self.empty_cache()?;
         }
-        let address = self.making_room(|| self.allocate_unpooled(size))?;
-        lock(pool).note_live(size);
-        Ok((address, size))
+        Ok((self.making_room(|| self.allocate_unpooled(size))?, size))
     }
 
     pub(in crate::engine) fn release(&self, address: Address, size: usize) {

@@ -67,10 +67,8 @@ pub struct Terms {
 impl Terms {
     fn code(&self) -> Result<c_int> {
         Ok(match self.dtype {
-            DType::F16 => 6,
             DType::F32 => 7,
             DType::F64 => 8,
-            DType::BF16 => 9,
             other => bail!("internal error: {other} reached NCCL"),
         })
     }
@@ -99,6 +97,24 @@ impl Communicator {
                 gpus.len() as c_int => c_int, ordinals.as_ptr() => *const c_int)?;
         }
         Ok(gpus.iter().zip(handles).map(|(&gpu, handle)| Self { gpu, handle }).collect())
+    }
+
+    /// Raises what has gone wrong behind the queued sums, such as a lost connection.
+    pub fn check(&self) -> Result<()> {
+        const IN_PROGRESS: c_int = 7;
+        let mut status = 0;
+        // SAFETY: this is NCCL's prototype, and it may be called while other threads use the handle.
+        unsafe { call!(ncclCommGetAsyncError, self.handle => Handle, &mut status => *mut c_int)? };
+        if status == IN_PROGRESS { Ok(()) } else { check("NCCL", status) }
+    }
+
+    /// Has the queued sums end, whatever they have got to.
+    ///
+    /// # Safety
+    /// No further call may be made on the communicator.
+    pub unsafe fn abort(&self) -> Result<()> {
+        // SAFETY: by the contract above; this is NCCL's prototype.
+        unsafe { call!(ncclCommAbort, self.handle => Handle) }
     }
 
     /// Queues a sum that every member gets.

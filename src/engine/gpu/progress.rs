@@ -2,11 +2,11 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::{Event, Gpu};
-use crate::base::Result;
 use crate::base::sync::lock;
+use crate::base::{Error, Result};
 
 const CHECKPOINTS: usize = 64;
 
@@ -17,6 +17,8 @@ pub(super) struct Progress {
     finished: AtomicU64,
     /// Each event follows all the work up to its number. The oldest is first.
     checkpoints: Mutex<VecDeque<(u64, Arc<Event>)>>,
+    /// Why no work that has finished since can be trusted.
+    failure: OnceLock<Error>,
 }
 
 impl Gpu {
@@ -61,21 +63,33 @@ impl Gpu {
 
     /// Returns once the work with this number has finished.
     pub(in crate::engine) fn wait_for(&self, serial: u64) -> Result<()> {
-        let finished = &self.progress.finished;
-        if finished.load(SeqCst) >= serial {
+        if self.progress.finished.load(SeqCst) >= serial {
             return Ok(());
         }
         let Some((covered, event)) = self.checkpoint_after(serial) else {
             return self.synchronize();
         };
         self.bind()?;
-        event.wait().map(|()| _ = finished.fetch_max(covered, SeqCst))
+        event.wait().and_then(|()| self.finish(covered))
     }
 
     /// Returns once all the queued work has finished.
     pub fn synchronize(&self) -> Result<()> {
         let queued = self.last_serial();
         self.bind()?;
-        self.compute.synchronize().map(|()| _ = self.progress.finished.fetch_max(queued, SeqCst))
+        self.compute.synchronize().and_then(|()| self.finish(queued))
+    }
+
+    fn finish(&self, serial: u64) -> Result<()> {
+        self.require_sound().map(|()| _ = self.progress.finished.fetch_max(serial, SeqCst))
+    }
+
+    /// From now on, every wait for work that is not yet known to have finished raises this error.
+    pub fn condemn(&self, error: Error) {
+        self.progress.failure.get_or_init(|| error);
+    }
+
+    pub fn require_sound(&self) -> Result<()> {
+        self.progress.failure.get().cloned().map_or(Ok(()), Err)
     }
 }

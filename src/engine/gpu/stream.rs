@@ -88,6 +88,15 @@ impl Stream {
         let status = unsafe { sys::cuMemcpyAsync(to as u64, from as u64, bytes, self.raw()) };
         check(status, "copy memory")
     }
+
+    /// Queues the writing of `count` copies of a word.
+    ///
+    /// # Safety
+    /// The range must be valid on the device, and stay so until the stream has passed.
+    pub unsafe fn fill(&self, to: Address, word: u32, count: usize) -> Result<()> {
+        // SAFETY: by the contract above.
+        check(unsafe { sys::cuMemsetD32Async(to as u64, word, count, self.raw()) }, "fill memory")
+    }
 }
 
 impl Event {
@@ -95,7 +104,7 @@ impl Event {
         self.0 as sys::CUevent
     }
 
-    pub(super) fn is_reached(&self) -> bool {
+    pub fn is_reached(&self) -> bool {
         // SAFETY: the event is live.
         unsafe { sys::cuEventQuery(self.raw()) == CUresult::CUDA_SUCCESS }
     }

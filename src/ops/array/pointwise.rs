@@ -161,7 +161,7 @@ const COMPARISONS: &[Forms] = &[
 params! {
     pub struct WithScalar {
         /// The other operand.
-        scalar: Runtime<Scalar> = Runtime::new(Scalar::Int(1)),
+        scalar: Beside<Scalar> = Beside::new(Scalar::Int(1)),
         /// Whether it is an integer. If not, an integer array gives a float64 result.
         is_int: bool = true,
     }
@@ -173,9 +173,9 @@ params! {
 
     struct Clip {
         /// The lower bound.
-        a_min: Runtime<f32>,
+        a_min: Beside<f32>,
         /// The upper bound.
-        a_max: Runtime<f32>,
+        a_max: Beside<f32>,
     }
 }
 
@@ -255,13 +255,13 @@ pub fn register(registry: &mut Registry) {
     );
     registry.add(
         Op::<Clip>::new("clip _npi_clip _sparse_clip", "Limits each element to an interval.")
-            .body(|p, x| {
-                // A bound outside a narrow integer type's range must not wrap into it.
-                let dtype = x.dtype();
-                x[0].cast(if dtype.is_float() { dtype } else { DType::I64 })
-                    .clip(p.a_min, p.a_max)
-                    .cast(dtype)
+            .dtypes(|p, t| match t.input(0) {
+                Some(dtype) if t.numpy && !dtype.is_float() && p.has_fraction() => {
+                    t.set_output(0, DType::F64)
+                }
+                _ => rules::same(p, t),
             })
+            .body(|p, x| p.apply(x[0].cast(x.dtype())))
             .sparse(|p, s| {
                 where_any_is_stored(s).filter(|_| p.a_min.peek() <= 0.0 && 0.0 <= p.a_max.peek())
             }),
@@ -313,7 +313,10 @@ fn with_scalar(
     names: &'static str, help: &'static str, prepare: Unary,
     function: impl Fn(Val, Val) -> Val + Send + Sync + 'static, keeps_zeros: fn(f64) -> bool,
 ) -> Op<WithScalar> {
-    let op = Op::<WithScalar>::new(names, help).dtypes(scalar_dtypes).sparse(move |p, s| {
+    // `mx.np` shares a few of these with `mx.nd`, and only the mode tells who is calling.
+    let is_shared = names.contains("_npi_");
+    let dtypes = move |p: &WithScalar, t: &mut DTypes| p.dtypes(is_shared && t.numpy, t);
+    let op = Op::<WithScalar>::new(names, help).dtypes(dtypes).sparse(move |p, s| {
         if keeps_zeros(p.scalar.peek()) { where_any_is_stored(s) } else { dense_result(s) }
     });
     op.body(move |p, x| {
@@ -326,11 +329,32 @@ fn straight_through(x: Val, function: Func) -> Val {
     function.apply(&[x]).with_gradient(&[x], |_, _, g| vec![Some(g)])
 }
 
-fn scalar_dtypes(p: &WithScalar, t: &mut DTypes) -> Result<()> {
-    match t.input(0) {
-        Some(dtype) if !dtype.is_float() && !p.is_int => t.set_output(0, DType::F64),
-        Some(DType::Bool) => t.set_output(0, DType::I64),
-        _ => rules::same(p, t),
+impl WithScalar {
+    /// Python never says that its scalar is not an integer. `mx.nd` then truncates the scalar, but
+    /// under NumPy's rules its value decides.
+    pub fn dtypes(&self, by_value: bool, t: &mut DTypes) -> Result<()> {
+        let is_int = self.is_int && (!by_value || self.scalar.is_whole());
+        match t.input(0) {
+            Some(dtype) if !dtype.is_float() && !is_int => t.set_output(0, DType::F64),
+            Some(DType::Bool) => t.set_output(0, DType::I64),
+            _ => rules::same(self, t),
+        }
+    }
+}
+
+impl Clip {
+    fn has_fraction(&self) -> bool {
+        self.a_min.is_fraction() || self.a_max.is_fraction()
+    }
+
+    fn apply(&self, x: Val) -> Val {
+        let (low, high, dtype) = (self.a_min, self.a_max, x.dtype());
+        if dtype.is_float() {
+            return x.clip(low, high);
+        }
+        // A bound that the integers cannot hold is one that they never reach.
+        let real = x.cast(DType::F64);
+        real.greater(high).select(high.val(dtype), real.less(low).select(low.val(dtype), x))
     }
 }
 

@@ -3,7 +3,7 @@
 use super::over::{Over, reduction, search};
 use super::sparse_totals::Total;
 use crate::ops::framework::dtypes::SignedDType;
-use crate::ops::framework::idioms::in_floats;
+use crate::ops::framework::idioms::{LENGTH_SCALES, in_floats, length_from};
 use crate::ops::prelude::*;
 
 type Reducer = fn(Val, &[usize]) -> Val;
@@ -118,8 +118,11 @@ fn norm(p: &Norm, x: Val, axes: &[usize]) -> Val {
     if p.ord == 1 {
         return x.cast(x.dtype().widened()).abs().sum(axes);
     }
-    // Squares overflow long before a norm does, so they are taken in float64.
-    let length = x.cast(DType::F64).square().sum(axes).sqrt();
+    // Squares overflow long before a norm does, so they are taken in float64, or at several scales.
+    let length = match x.dtype() {
+        DType::F64 => length_from(LENGTH_SCALES.map(|scale| (x * scale).square().sum(axes))),
+        _ => x.cast(DType::F64).square().sum(axes).sqrt(),
+    };
     length.with_gradient(&[x], |x, length, g| {
         let scale = length.select(g / length, 0).cast(x[0].dtype().widened());
         vec![Some((x[0].cast(scale.dtype()) * scale).cast(x[0].dtype()))]

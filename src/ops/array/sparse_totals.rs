@@ -1,6 +1,7 @@
 //! The reductions that need to look only at a sparse array's entries.
 
 use super::over::Over;
+use crate::ops::framework::idioms::{LENGTH_SCALES, length_from};
 use crate::ops::prelude::*;
 use crate::sparse::compute;
 use crate::tensor::{Sparse, Value};
@@ -37,6 +38,14 @@ impl Total {
 
     fn compute(self, a: &Arguments<Value>, axes: &[usize]) -> Result<Value> {
         let (array, ty) = (&a.inputs[0], a.ty()?);
+        if self == Self::Length && array.dtype() == DType::F64 {
+            let [shrunk, plain, grown] = LENGTH_SCALES.map(|scale| {
+                array.map(|x| (x * scale).square())?.sparse()?.sum(axes, &ty.shape)?.to_dense()
+            });
+            let sums = [&shrunk?, &plain?, &grown?];
+            let [length] = compute(sums, |sums| [length_from(sums).cast(ty.dtype)])?;
+            return Ok(length.into());
+        }
         let terms = array.map(|x| {
             let x = x.cast(if x.dtype().is_float() { DType::F64 } else { x.dtype().widened() });
             match self {

@@ -60,7 +60,7 @@ pub struct Op<P> {
     adjust_arguments: fn(&mut Vec<Argument>),
     count_parameter: Option<&'static str>,
     crosses_devices: bool,
-    numbers_monitored_inputs: bool,
+    input_alias: Option<[&'static str; 2]>,
     initializers: &'static [(&'static str, &'static str)],
     is_random: bool,
     refuses_gradient: bool,
@@ -96,7 +96,7 @@ impl<P: Params> Op<P> {
             adjust_arguments: |_| {},
             count_parameter: None,
             crosses_devices: false,
-            numbers_monitored_inputs: false,
+            input_alias: None,
             initializers: &[],
             is_random: false,
             refuses_gradient: false,
@@ -201,9 +201,9 @@ impl<P: Params> Op<P> {
         self
     }
 
-    /// See [`Operator::numbers_monitored_inputs`].
-    pub fn numbers_monitored_inputs(mut self) -> Self {
-        self.numbers_monitored_inputs = true;
+    /// See [`Operator::input_alias`].
+    pub fn input_alias(mut self, alias: &'static str, input: &'static str) -> Self {
+        self.input_alias = Some([alias, input]);
         self
     }
 
@@ -312,7 +312,7 @@ impl<P: Params> Op<P> {
             arguments,
             count_parameter: self.count_parameter,
             crosses_devices: self.crosses_devices,
-            numbers_monitored_inputs: self.numbers_monitored_inputs,
+            input_alias: self.input_alias,
             initializers: self.initializers,
             is_pure: matches!(self.body, Some(Body::Recorded(_))) && !self.is_random,
             refuses_gradient: self.refuses_gradient,
@@ -455,11 +455,7 @@ fn dry_run(operator: &dyn Configured, facts: &mut Shapes) -> Result<()> {
     let graph = ir::record(|| {
         let inputs: Vec<_> =
             shapes.iter().map(|shape| Val::input(Type::new(DType::F32, shape))).collect();
-        operator.body(&Args {
-            inputs: &inputs,
-            outputs: &[],
-            mode: Mode { training: false, numpy: facts.numpy },
-        })
+        operator.body(&Args { inputs: &inputs, outputs: &[], mode: Mode::new(false, facts.numpy) })
     })?;
     (0..facts.outputs.len())
         .try_for_each(|i| facts.set_output_or_scalar(i, &graph[graph.outputs[i]].ty.shape[..]))

@@ -50,3 +50,15 @@ pub fn reflected(positions: Val, len: usize, repeats_edge: bool) -> Val {
     let phase = positions.modulo(far_end + usize::from(repeats_edge));
     phase.minimum(-phase + far_end)
 }
+
+/// What float64 values are multiplied by before they are squared, so that for any of them the squares
+/// neither overflow nor vanish at one of these scales: 2^-600, 1 and 2^600.
+pub const LENGTH_SCALES: [f64; 3] =
+    [f64::from_bits((1023 - 600) << 52), 1.0, f64::from_bits((1023 + 600) << 52)];
+
+/// A Euclidean length, from its sums of squares at each of the [`LENGTH_SCALES`].
+pub fn length_from([shrunk, plain, grown]: [Val; 3]) -> Val {
+    let [shrinking, _, growing] = LENGTH_SCALES;
+    let bounded = plain.less(shrinking).select(grown.sqrt() / growing, plain.sqrt());
+    plain.greater(growing).select(shrunk.sqrt() / shrinking, bounded)
+}

@@ -20,8 +20,8 @@ pub struct Operator {
     pub count_parameter: Option<&'static str>,
     /// Whether its input may be on another device than its output.
     pub crosses_devices: bool,
-    /// Whether monitors know its inputs as `input0` and so on, instead of by name.
-    pub numbers_monitored_inputs: bool,
+    /// A keyword, and the input that it stands for in a call that has no input of that name.
+    pub input_alias: Option<[&'static str; 2]>,
     /// For each input that has one, the initialiser that a variable created for it is given.
     pub initializers: &'static [(&'static str, &'static str)],
     /// Whether its results follow from its inputs and parameters alone.

@@ -1,5 +1,7 @@
 //! The types of parameter values, and how each frontend spells them.
 
+use std::ops::Deref;
+
 use smallvec::SmallVec;
 
 use super::{Key, Param, Scalars, params};
@@ -16,11 +18,16 @@ params! {
     }
 }
 
-/// Strips spaces, and what NumPy 2 prints around a scalar, as in `np.int64(3)`.
-fn bare(text: &str) -> &str {
+/// Strips spaces, and what NumPy 2 prints around a scalar, as in `np.int64(3)` and `np.True_`.
+pub fn without_numpy(text: &str) -> &str {
     let text = text.trim();
-    let unwrapped = || Some(text.strip_prefix("np.")?.strip_suffix(')')?.split_once('(')?.1);
-    unwrapped().unwrap_or(text)
+    match text.strip_prefix("np.") {
+        Some(truth @ ("True_" | "False_")) => truth.trim_end_matches('_'),
+        Some(call) => {
+            call.strip_suffix(')').and_then(|it| it.split_once('(')).map_or(text, |it| it.1)
+        }
+        None => text,
+    }
 }
 
 macro_rules! integers {
@@ -33,7 +40,7 @@ macro_rules! integers {
             }
 
             fn parse(text: &str) -> Option<Self> {
-                let text = bare(text);
+                let text = without_numpy(text);
                 text.strip_suffix('L').unwrap_or(text).parse().ok()
             }
 
@@ -84,7 +91,7 @@ macro_rules! floats {
             }
 
             fn parse(text: &str) -> Option<Self> {
-                let text = bare(text);
+                let text = without_numpy(text);
                 let value: Self = text.parse().ok().or_else(|| text.strip_suffix(['f', 'F'])?.parse().ok())?;
                 let overflowed = value.is_infinite() && text.contains(|c: char| c.is_ascii_digit());
                 (!overflowed).then_some(value)
@@ -122,7 +129,7 @@ impl Param for Scalar {
     }
 
     fn key(&self, key: &mut Key) {
-        key.extend([self.to_f64().to_bits(), self.to_i64() as u64]);
+        key.extend(self.words());
     }
 }
 
@@ -335,6 +342,62 @@ impl<T: Param + Copy + Into<Scalar>> Param for Runtime<T> {
     fn bind(&mut self, scalars: &mut Scalars) {
         self.slot = Some(scalars.len());
         scalars.push(self.value.into());
+    }
+}
+
+/// A run-time scalar that meets an array. Whether it is whole enters the key, since that can decide the
+/// result's dtype.
+#[derive(Clone, Copy)]
+pub struct Beside<T>(Runtime<T>);
+
+impl<T: Copy + Into<Scalar>> Beside<T> {
+    pub const fn new(value: T) -> Self {
+        Self(Runtime::new(value))
+    }
+
+    /// NaN and the infinities are not.
+    pub fn is_whole(self) -> bool {
+        self.0.peek().fract() == 0.0
+    }
+
+    pub fn is_fraction(self) -> bool {
+        self.0.peek().is_finite() && !self.is_whole()
+    }
+}
+
+impl<T> Deref for Beside<T> {
+    type Target = Runtime<T>;
+
+    fn deref(&self) -> &Runtime<T> {
+        &self.0
+    }
+}
+
+impl<T: Copy + Into<Scalar>> Operand for Beside<T> {
+    fn into_val(self, dtype: DType) -> Val {
+        self.val(dtype)
+    }
+}
+
+impl<T: Param + Copy + Into<Scalar>> Param for Beside<T> {
+    fn kind() -> String {
+        T::kind()
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        Param::parse(text).map(Self)
+    }
+
+    fn show(&self) -> String {
+        self.0.show()
+    }
+
+    fn key(&self, key: &mut Key) {
+        key.push(u64::from(self.is_whole()) << 1 | u64::from(self.is_fraction()));
+    }
+
+    fn bind(&mut self, scalars: &mut Scalars) {
+        self.0.bind(scalars);
     }
 }
 

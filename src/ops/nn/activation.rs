@@ -34,7 +34,6 @@ const SELU_SCALE: f64 = 1.050_700_987_355_480_5;
 pub fn register(registry: &mut Registry) {
     registry.add(
         Op::<Activation>::new("Activation _npx_activation", "Applies an activation function.")
-            .numbers_monitored_inputs()
             .body(|p, x| match p.act_type {
                 Kind::Relu => x[0].rectified(),
                 Kind::Sigmoid => Func::Sigmoid.apply(x),

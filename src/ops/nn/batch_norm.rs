@@ -169,8 +169,11 @@ fn batch_norm(p: Settings, args: &Args) -> Result<Vec<Val>> {
     let [new_mean, new_var] = [blend(moving_mean, mean), blend(moving_var, variance)];
     let y = standardize(x, &axes, [mean, inverse_std, gamma, beta]);
     let spread = if p.gives_variance { variance } else { inverse_std };
-    let [mean, spread, new_mean, new_var] = [mean, spread, new_mean, new_var].map(Val::flatten);
-    Ok(vec![y, mean.stop_gradient(), spread.stop_gradient(), new_mean, new_var])
+    let [mean, spread] = [mean, spread].map(|statistic| statistic.flatten().stop_gradient());
+    Ok(match args.mode.holds_statistics {
+        true => vec![y, mean, spread, args[3], args[4]],
+        false => vec![y, mean, spread, new_mean.flatten(), new_var.flatten()],
+    })
 }
 
 /// The mean and the variance. Elements are measured from the mean of a sample of them, which is

@@ -180,7 +180,10 @@ pub fn register(registry: &mut Registry) {
             s.set_input(1, [units])
         })
         .dtypes(rules::same_float)
-        .body(|p, x| vec![x[0], if x.mode.training { p.average(x).cast(x.dtype()) } else { x[1] }])
+        .body(|p, x| {
+            let moves = x.mode.training && !x.mode.holds_statistics;
+            vec![x[0], if moves { p.average(x).cast(x.dtype()) } else { x[1] }]
+        })
         .gradient(|p, x, y, g| {
             let (average, target) = (p.average(x), f64::from(p.sparseness_target));
             let slope = (1.0 - target) / (1.0 - average) - target / average;

@@ -60,7 +60,7 @@ fn positions(window: &Window, image: &[usize]) -> Result<Vec<usize>> {
 }
 
 /// One axis at a time, `[n, c, space…]` becomes `[n, c, taps…, positions…]`.
-fn columns(image: Val, window: &Window, positions: &[usize]) -> Val {
+pub fn columns(image: Val, window: &Window, positions: &[usize]) -> Val {
     let mut taps = window::zero_padded(image, window);
     for (axis, &len) in positions.iter().enumerate() {
         let tap = |tap: usize| {

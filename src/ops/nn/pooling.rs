@@ -1,7 +1,9 @@
 //! Pooling.
 
+use super::patches::columns;
 use super::window::{self, Layout};
 use crate::ir::{Pool, Window};
+use crate::ops::framework::pull_back;
 use crate::ops::prelude::*;
 
 choices! {
@@ -189,13 +191,43 @@ impl PoolingV1 {
     }
 }
 
+/// Every maximum of a window gets the window's whole gradient, where `Pooling` gives it to the first.
 fn pooling_v1(p: &PoolingV1, args: &Args) -> Result<Val> {
     if p.global_pool {
-        return pooling(&p.modern(), args);
+        let pooled = pooling(&p.modern(), args)?;
+        let shared = |x: &[Val], y, g: Val| vec![Some(g * x[0].equal(y))];
+        return Ok(if p.pool_type == KindV1::Max {
+            pooled.with_gradient(args, shared)
+        } else {
+            pooled
+        });
     }
-    let window = p.modern().window()?;
+    let padded = window::zero_padded(args[0], &p.modern().window()?);
     let unpadded = Pooling { pad: Ints::new(), ..p.modern() };
-    let pooled =
-        pooling(&unpadded, &Args { inputs: &[window::zero_padded(args[0], &window)], ..*args })?;
-    Ok(if p.pool_type == KindV1::Avg { pooled / shape::count(&window.kernel) } else { pooled })
+    let (window, pooled) =
+        (unpadded.window()?, pooling(&unpadded, &Args { inputs: &[padded], ..*args })?);
+    Ok(match p.pool_type {
+        KindV1::Sum => pooled,
+        KindV1::Avg => pooled / shape::count(&window.kernel),
+        KindV1::Max => pooled.with_gradient(&[padded], move |x, y, g| {
+            vec![Some(to_every_maximum(x[0], y, g, &window))]
+        }),
+    })
+}
+
+/// Adds each window's gradient `g` at every position where the image has the window's maximum `y`.
+fn to_every_maximum(image: Val, y: Val, g: Val, window: &Window) -> Val {
+    let (whole, positions) = (Region::whole(&image.shape()), y.shape()[2..].to_vec());
+    // The last windows may hang over the edge.
+    let reach = |axis: usize| (positions[axis] - 1) * window.stride[axis] + window.kernel[axis];
+    let grow = |x: Val, axis: usize| x.pad_to(axis + 2, reach(axis).max(x.dim(axis + 2)));
+    let image = (0..window.rank()).fold(image.widen(), grow);
+    let (taps, count) = (shape::count(&window.kernel), shape::count(&positions));
+    let by_tap = |x: Val, taps| x.widen().reshape(&[y.dim(0), y.dim(1), taps, count]);
+    let shares =
+        by_tap(columns(image, window, &positions), taps).equal(by_tap(y, 1)) * by_tap(g, 1);
+    let (shape, positions) = (shares.shape(), &positions);
+    let unfold = |x: &[Val]| vec![columns(x[0], window, positions).reshape(&shape)];
+    let sums = pull_back(&[image], &[shares], unfold).unwrap_or_else(|error| fail(error))[0];
+    sums.slice(&whole).cast(y.dtype())
 }

@@ -87,7 +87,7 @@ pub fn register(registry: &mut Registry) {
             set_space(s, [height, width].map(|size| Some(size as usize)))
         })
         .dtypes(rules::same_float)
-        .body(|_, x| resized(x, averaged)),
+        .body(|_, x| pooled(x)),
     );
     registry.add(
         Op::<BilinearResize>::new(
@@ -106,7 +106,10 @@ pub fn register(registry: &mut Registry) {
             set_space(s, space)
         })
         .dtypes(rules::same_float)
-        .body(|p, x| resized(x, |image, axis, to| interpolated(image, axis, to, p.align_corners))),
+        .body(|p, x| {
+            let [rows, columns] = SPACE.map(|axis| p.positions(x[0], axis, x.shape()[axis]));
+            if x[0].shape()[..] == *x.shape() { x[0] } else { x[0].resample(rows, columns) }
+        }),
     );
 }
 
@@ -116,12 +119,12 @@ fn set_space(s: &mut Shapes, [height, width]: [Dim; 2]) -> Result<()> {
     s.set_output(0, [s.input(0).dim(0), s.input(0).dim(1), height, width])
 }
 
-/// Applies `resize(image, axis, size)` along each axis whose size changes.
-fn resized(x: &Args, resize: impl Fn(Val, usize, usize) -> Val) -> Val {
+/// Averages along each axis whose size changes.
+fn pooled(x: &Args) -> Val {
     // Each step along the width reads single elements, so it is taken where there are fewer rows.
     let order = if x.shape()[2] > x[0].dim(2) { [3, 2] } else { SPACE };
     let changed = order.into_iter().filter(|&axis| x[0].dim(axis) != x.shape()[axis]);
-    changed.fold(x[0].widen(), |image, axis| resize(image, axis, x.shape()[axis])).cast(x.dtype())
+    changed.fold(x[0].widen(), |image, axis| averaged(image, axis, x.shape()[axis])).cast(x.dtype())
 }
 
 impl UpSampling {
@@ -210,16 +213,14 @@ impl BilinearResize {
         ensure!(size > 0, "the result's {name} must be positive");
         Ok(size)
     }
-}
 
-fn interpolated(image: Val, axis: usize, to: usize, align_corners: bool) -> Val {
-    let (from, position) = (image.dim(axis) as f64, Val::iota(to).cast(image.dtype()));
-    let source = match to {
-        0 | 1 => position,
-        _ if align_corners => position * ((from - 1.0) / (to - 1) as f64),
-        _ => ((position + 0.5) * (from / to as f64) - 0.5).maximum(0),
-    };
-    let (low, share) = (source.cast(DType::I64), (source - source.floor()).along(axis, 4));
-    // Indices are clamped, so the last position is its own upper neighbour.
-    image.take(axis, low) * (1.0 - share) + image.take(axis, low + 1) * share
+    /// Where in the image each of `to` results lies along an axis.
+    fn positions(&self, image: Val, axis: usize, to: usize) -> Val {
+        let (from, result) = (image.dim(axis) as f64, Val::iota(to).cast(image.dtype().widened()));
+        match to {
+            0 | 1 => result,
+            _ if self.align_corners => result * ((from - 1.0) / (to - 1) as f64),
+            _ => ((result + 0.5) * (from / to as f64) - 0.5).maximum(0),
+        }
+    }
 }

@@ -72,7 +72,6 @@ pub fn register(registry: &mut Registry) {
             "SoftmaxActivation",
             "Softmax over the channels or over the last axis.",
         )
-        .numbers_monitored_inputs()
         .dtypes(rules::same_float)
         .body(|p, x| {
             let axis = shape::axis(if p.mode == Extent::Channel { 1 } else { -1 }, x[0].rank())?;
@@ -93,6 +92,9 @@ pub fn register(registry: &mut Registry) {
         .dtypes(rules::same_float)
         .body(|_, x| {
             let picked = log_softmax(x[0].widen(), 1).expand(2).gather(x[1].along(0, 3));
+            // As in MXNet, a probability counts as at least 1e-8, but not for the gradient.
+            let floored = picked.maximum(f64::from(1e-8_f32).ln());
+            let picked = floored.with_gradient(&[picked], |_, _, g| vec![Some(g)]);
             -picked.flatten().sum(&[0]).cast(x.dtype())
         }),
     );

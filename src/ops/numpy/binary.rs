@@ -90,9 +90,9 @@ fn working_dtype(a: DType, b: DType, result: DType) -> DType {
 }
 
 fn scalar_dtypes(yields: Yields, p: &WithScalar, t: &mut DTypes) -> Result<()> {
-    match (yields, t.input(0)) {
-        (Yields::Same, Some(dtype)) if !dtype.is_float() && !p.is_int => t.set_output(0, F64),
-        (Yields::Same, Some(Bool)) => t.set_output(0, I64),
+    match yields {
+        Yields::Same if t.input(0).is_some() => p.dtypes(true, t),
+        Yields::Integer if !p.scalar.is_whole() => bail!("it needs an integer scalar"),
         _ => yields.infer(0..1, t),
     }
 }

@@ -9,7 +9,7 @@ const ZERO: Runtime<Scalar> = Runtime::new(Scalar::Int(0));
 params! {
     struct OneScalar {
         /// The other choice.
-        scalar: Runtime<Scalar> = ZERO,
+        scalar: Beside<Scalar> = Beside::new(Scalar::Int(0)),
     }
 
     struct TwoScalars {
@@ -56,7 +56,8 @@ pub fn register(registry: &mut Registry) {
             "The scalar where the condition is nonzero, and x elsewhere.",
             &["condition", "x"],
         )
-        .body(|p, x| x[0].select(p.scalar.val(x.dtype()), x[1])),
+        .dtypes(OneScalar::dtypes)
+        .body(|p, x| x[0].select(p.scalar.val(x.dtype()), x[1].cast(x.dtype()))),
     );
     registry.add(
         choice::<OneScalar>(
@@ -64,7 +65,8 @@ pub fn register(registry: &mut Registry) {
             "y where the condition is nonzero, and the scalar elsewhere.",
             &["condition", "y"],
         )
-        .body(|p, x| x[0].select(x[1], p.scalar)),
+        .dtypes(OneScalar::dtypes)
+        .body(|p, x| x[0].select(x[1].cast(x.dtype()), p.scalar)),
     );
     registry.add(
         Op::<TwoScalars>::new("_npi_where_scalar2", "One of two scalars for each condition.")
@@ -101,6 +103,17 @@ pub fn register(registry: &mut Registry) {
         })
         .body(|p, x| assign(x[0], x[1], x[2].cast(x.dtype()), p.start_axis)),
     );
+}
+
+impl OneScalar {
+    fn dtypes(&self, t: &mut DTypes) -> Result<()> {
+        match t.input(1) {
+            Some(dtype) if !dtype.is_float() && !self.scalar.is_whole() => {
+                t.set_output(0, DType::F64)
+            }
+            _ => Yields::Same.infer(1..2, t),
+        }
+    }
 }
 
 /// The values have one axis in place of the mask's, and broadcast.

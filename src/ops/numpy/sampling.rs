@@ -35,6 +35,7 @@ const EXPONENTIAL: Distribution = Distribution {
     draw: |p, shape| exponential(shape) * p[0],
     valid: |p| p[0].greater_equal(0),
     requirement: "scale must not be negative",
+    is_half_open: false,
 };
 
 const RAYLEIGH: Distribution = Distribution {
@@ -49,6 +50,7 @@ const WEIBULL: Distribution = Distribution {
     draw: |p, shape| (exponential(shape).log() / p[0]).exp(),
     valid: |p| p[0].greater(0),
     requirement: "a must be positive",
+    is_half_open: false,
 };
 
 const PARETO: Distribution = Distribution {
@@ -69,6 +71,7 @@ const BERNOULLI: Distribution = Distribution {
     draw: |p, shape| Val::uniform(p[0].dtype(), shape).less(p[0]),
     valid: |p| p[0].greater_equal(0) * p[0].less_equal(1),
     requirement: "prob must be between 0 and 1",
+    is_half_open: false,
 };
 
 /// Uniform float32 numbers on (0, 1), whose logarithm is finite.
@@ -272,6 +275,6 @@ fn draw(p: &impl Request, of: &Distribution, parameters: &[Val], size: Size) -> 
         Tuple(&joint),
         Tuple(&shape)
     );
-    let drawn = (of.draw)(parameters, &shape).cast(p.dtype());
+    let drawn = of.sample(parameters, &shape, p.dtype());
     Ok(drawn.checked((of.valid)(parameters), Error::new(ErrorKind::Value, of.requirement)))
 }

@@ -12,6 +12,20 @@ pub struct Distribution {
     /// Nonzero where the parameters meet the `requirement`.
     pub valid: fn(&[Val]) -> Val,
     pub requirement: &'static str,
+    /// Whether the two parameters bound its samples, of which none may reach the second.
+    pub is_half_open: bool,
+}
+
+impl Distribution {
+    pub fn sample(&self, parameters: &[Val], shape: &[usize], dtype: DType) -> Val {
+        let drawn = (self.draw)(parameters, shape).cast(dtype);
+        if !self.is_half_open {
+            return drawn;
+        }
+        // Rounding gives each bound half of a value's share, and the lower one takes both halves.
+        let [low, high] = [0, 1].map(|bound| parameters[bound].cast(dtype));
+        drawn.equal(high).select(low, drawn)
+    }
 }
 
 pub const UNIFORM: Distribution = Distribution {
@@ -20,6 +34,7 @@ pub const UNIFORM: Distribution = Distribution {
     draw: |p, shape| Val::uniform(p[0].dtype(), shape) * (p[1] - p[0]) + p[0],
     valid: |p| p[0].less_equal(p[1]),
     requirement: "low must not be above high",
+    is_half_open: true,
 };
 
 pub const NORMAL: Distribution = Distribution {
@@ -28,6 +43,7 @@ pub const NORMAL: Distribution = Distribution {
     draw: |p, shape| standard_normal(p[0].dtype(), shape) * p[1] + p[0],
     valid: |p| p[1].greater_equal(0),
     requirement: "scale must not be negative",
+    is_half_open: false,
 };
 
 pub const EXPONENTIAL: Distribution = Distribution {
@@ -36,6 +52,7 @@ pub const EXPONENTIAL: Distribution = Distribution {
     draw: |p, shape| -(-Val::uniform(p[0].dtype(), shape)).log1p() / p[0],
     valid: |p| p[0].greater(0),
     requirement: "lam must be positive",
+    is_half_open: false,
 };
 
 pub const GAMMA: Distribution = Distribution {
@@ -44,6 +61,7 @@ pub const GAMMA: Distribution = Distribution {
     draw: |p, shape| gamma(p[0], p[1], shape),
     valid: |p| p[0].minimum(p[1]).greater(0),
     requirement: "alpha and beta must be positive",
+    is_half_open: false,
 };
 
 pub const POISSON: Distribution = Distribution {
@@ -52,6 +70,7 @@ pub const POISSON: Distribution = Distribution {
     draw: |p, shape| p[0].draw(Func::PoissonVariate, shape),
     valid: |p| p[0].greater_equal(0),
     requirement: "lam must not be negative",
+    is_half_open: false,
 };
 
 pub const NEGATIVE_BINOMIAL: Distribution = Distribution {
@@ -60,6 +79,7 @@ pub const NEGATIVE_BINOMIAL: Distribution = Distribution {
     draw: |p, shape| gamma(p[0], (1.0 - p[1]) / p[1], shape).draw(Func::PoissonVariate, shape),
     valid: |p| p[0].minimum(p[1]).greater_equal(0) * p[1].less_equal(1),
     requirement: "k must not be negative, and p must be between 0 and 1",
+    is_half_open: false,
 };
 
 pub const GENERALIZED_NEGATIVE_BINOMIAL: Distribution = Distribution {
@@ -71,6 +91,7 @@ pub const GENERALIZED_NEGATIVE_BINOMIAL: Distribution = Distribution {
     },
     valid: |p| p[0].minimum(p[1]).greater_equal(0),
     requirement: "mu and alpha must not be negative",
+    is_half_open: false,
 };
 
 /// The Box-Muller transform.

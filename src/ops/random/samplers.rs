@@ -102,7 +102,7 @@ fn set_float_dtype(given: OrInferred<FloatDType>, t: &mut DTypes) -> Result<()> 
 }
 
 fn from_scalars(of: &Distribution, parameters: &[Val], x: &Args) -> Val {
-    let drawn = (of.draw)(parameters, x.shape()).cast(x.dtype());
+    let drawn = of.sample(parameters, x.shape(), x.dtype());
     drawn.checked((of.valid)(parameters), err!("{}", of.requirement))
 }
 
@@ -130,7 +130,7 @@ fn from_arrays(names: &'static str, of: &'static Distribution) -> Op<FromArrays>
         })
         .body(|_, x| {
             let prepared = |input: &Val| leading(input.cast(x.dtype().widened()), x.shape().len());
-            (of.draw)(&x.iter().map(prepared).collect::<Vec<_>>(), x.shape()).cast(x.dtype())
+            of.sample(&x.iter().map(prepared).collect::<Vec<_>>(), x.shape(), x.dtype())
         })
         .zero_gradient()
 }

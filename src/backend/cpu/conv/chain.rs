@@ -13,8 +13,8 @@ use crate::backend::cpu::matmul::MULTIPLY_ADDS_PER_OPERATION;
 use crate::backend::cpu::real::Real;
 use crate::backend::cpu::{Body, body, require_room_each};
 use crate::backend::geometry::Geometry;
-use crate::base::{Device, Result};
-use crate::engine::{Address, Memory, parallel};
+use crate::base::Result;
+use crate::engine::{Address, Scratch, parallel};
 use crate::ir::{Epilogue, FilterFormat, Link, Type};
 
 /// A thread's share of a result stays in its cache anyway, unless it has this many bytes.
@@ -165,7 +165,7 @@ unsafe fn compute<T: Real>(
 
 /// Some rows of a layer's result.
 struct Held {
-    memory: Memory,
+    memory: Scratch,
     row_bytes: usize,
     rows: Range<usize>,
 }
@@ -173,13 +173,13 @@ struct Held {
 impl Held {
     fn new<T>((layer, &span): (&Geometry, &usize)) -> Result<Self> {
         let row_bytes = row_len(layer) * size_of::<T>();
-        let memory = Memory::new(Device::Cpu, span.min(layer.output[1]) * row_bytes)?;
+        let memory = Scratch::new(span.min(layer.output[1]) * row_bytes)?;
         Ok(Self { memory, row_bytes, rows: 0..0 })
     }
 
     /// Keeps those of the `wanted` rows that it has, and gives the rest, which are to be computed.
     fn slide_to(&mut self, wanted: Range<usize>) -> Range<usize> {
-        let bytes = self.memory.as_host_slice::<u8>();
+        let bytes = self.memory.as_slice::<u8>();
         assert!(wanted.len() * self.row_bytes <= bytes.len());
         let mut next = wanted.start;
         if self.rows.contains(&wanted.start) {

@@ -63,12 +63,31 @@ impl<T: Real> Direct<T> {
         self.groups * self.panels_per_group()
     }
 
-    pub fn run(&self, input: &[T], filter: &[T], finish: Finish<T>, output: &mut [T]) {
+    /// Computes these ranges of the output's pixels, which must not overlap.
+    pub(super) fn run(
+        &self, ranges: &[Range<usize>], input: &[T], filter: &[T], finish: Finish<T>,
+        output: &mut [T],
+    ) {
         let operands = Operands::whole(&self.geometry, input, filter, finish, output);
-        let pixels = self.geometry.pixels();
+        assert!(ranges.iter().all(|range| range.end <= self.geometry.pixels()));
+        let pixels: usize = ranges.iter().map(Range::len).sum();
         let work = pixels.saturating_mul(filter.len()) / MULTIPLY_ADDS_PER_OPERATION;
-        for_each_block(pixels, self.panels(), work, |pixels, panels| {
-            simd::arch().dispatch(Block { direct: self, operands, pixels, panels });
+        let compute = |pixels, panels| {
+            simd::arch().dispatch(Block { direct: self, operands, pixels, panels })
+        };
+        if let [Range { start, .. }] = ranges {
+            return for_each_block(pixels, self.panels(), work, |pixels, panels| {
+                compute(start + pixels.start..start + pixels.end, panels)
+            });
+        }
+        // The ranges are short, so a panel stays in cache while it serves many of them.
+        let tasks = self.panels() * ranges.len();
+        parallel::for_ranges(tasks, work, |tasks| {
+            for (panel, range) in tasks.map(|task| (task / ranges.len(), task % ranges.len())) {
+                let Range { start, end } = ranges[range];
+                let blocks = tile::tiles(end - start, BLOCK);
+                blocks.for_each(|it| compute(start + it.start..start + it.end, panel..panel + 1));
+            }
         });
     }
 

@@ -6,8 +6,8 @@ use super::depthwise;
 use crate::backend::cpu::real::Real;
 use crate::backend::cpu::{Body, body, matmul};
 use crate::backend::geometry::Geometry;
-use crate::base::{Device, Result};
-use crate::engine::{Memory, parallel};
+use crate::base::Result;
+use crate::engine::{Scratch, parallel};
 
 /// The unfolded input is built this many elements at a time, to stay in the last-level cache.
 const UNFOLDED: usize = 1 << 20;
@@ -28,14 +28,14 @@ fn by_unfolding<T: Real>(
     let head = ArrayView2::from_shape((pixels, geometry.output_channels), head)
         .expect("the plan sized it");
     let piece = (UNFOLDED / width).max(256).min(pixels);
-    let mut scratch = Memory::new(Device::Cpu, piece * width * size_of::<T>())?;
+    let mut scratch = Scratch::new(piece * width * size_of::<T>())?;
 
     for (group, out) in out.chunks_exact_mut(filters * width).enumerate() {
         let mut out =
             ArrayViewMut2::from_shape((filters, width), out).expect("chunks have this size");
         for first in (0..pixels).step_by(piece) {
             let count = piece.min(pixels - first);
-            let unfolded = &mut scratch.as_host_slice::<T>()[..count * width];
+            let unfolded = &mut scratch.as_slice::<T>()[..count * width];
             parallel::for_rows(unfolded, width, width, |offset, rows| {
                 for (pixel, row) in (first + offset..).zip(rows.chunks_exact_mut(width)) {
                     row.fill(T::ZERO);

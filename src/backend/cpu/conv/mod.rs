@@ -3,6 +3,7 @@
 pub mod chain;
 pub mod depthwise;
 pub mod direct;
+mod evenness;
 pub mod filter_grad;
 mod finish;
 pub mod input_grad;
@@ -47,13 +48,12 @@ pub fn kernel<T: Real>(
         let (input, filter) = (io.input(0), io.input(1));
         let finish = Finish::new(&epilogue, &io.inputs);
         let output = io.output();
-        match &winograd {
-            Some(winograd) if winograd.run(input, filter, finish, output)? => {}
-            _ => {
-                require_room_each::<*const T>(direct::BLOCK * geometry.taps())?;
-                direct.run(input, filter, finish, output);
-            }
-        }
+        let left = match &winograd {
+            Some(winograd) => winograd.run(input, filter, finish, output)?,
+            None => std::iter::once(0..geometry.pixels()).collect(),
+        };
+        require_room_each::<*const T>(direct::BLOCK * geometry.taps())?;
+        direct.run(&left, input, filter, finish, output);
         Ok(())
     })
 }

@@ -3,6 +3,7 @@
 //! Data and filter are evaluated at six points along each axis, multiplied point by point (over
 //! all channels, that is 36 matrix products), and interpolated. The filter is transformed a slice
 //! at a time as it is used, so it takes no more memory or bandwidth than the direct method's.
+//! Squares whose values are too uneven for this are computed directly.
 
 use std::array::from_fn;
 use std::ops::Range;
@@ -10,18 +11,19 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use pulp::{Simd, WithSimd};
 
+use super::evenness;
 use super::finish::{Finish, Patch};
 use super::tile::{self, Segment, Strip};
 use crate::backend::cpu::matmul::MULTIPLY_ADDS_PER_OPERATION;
 use crate::backend::cpu::real::Real;
 use crate::backend::geometry::Geometry;
 use crate::base::simd::{self, unroll};
-use crate::base::{Device, Result, env};
-use crate::engine::{Address, Memory, parallel};
+use crate::base::{Result, env};
+use crate::engine::{Address, Scratch, heap, parallel};
 
 /// The side of a square of results, and of the data that it reads.
-const SIDE: usize = 4;
-const POINTS: usize = 6;
+pub const SIDE: usize = 4;
+pub const POINTS: usize = 6;
 /// The points are 0, ±A, ±B and infinity. These round less than the usual 1 and 2.
 const A: f64 = 0.625;
 const B: f64 = 1.5;
@@ -30,6 +32,12 @@ const BLOCK: usize = 6 * tile::ROWS;
 const SLICE: usize = 32;
 /// The rows from one point's weights to the next's. The odd one keeps them in different cache sets.
 const SPACING: usize = SLICE + 1;
+
+/// The direct method takes the whole layer if more than one square in this many is uneven.
+const UNEVEN_ONE_IN: usize = 4;
+
+/// An image, and the row and column of a square's first result.
+pub type Square = [usize; 3];
 
 pub struct Winograd {
     geometry: Geometry,
@@ -60,20 +68,44 @@ impl Winograd {
         self.geometry.batch * self.grid[0] * self.grid[1]
     }
 
-    /// A square's image, and the row and column of its first result.
-    fn locate(&self, square: usize) -> [usize; 3] {
-        let (rest, column) = (square / self.grid[1], square % self.grid[1]);
-        [rest / self.grid[0], rest % self.grid[0] * SIDE, column * SIDE]
-    }
-
-    /// False if a sum is not finite. The transforms spread such a value to results that never
-    /// read it, so the output must then be computed directly.
+    /// Computes what it can, and gives the ranges of pixels that are left to the direct method.
     pub fn run<T: Real>(
         &self, input: &[T], filter: &[T], finish: Finish<T>, output: &mut [T],
-    ) -> Result<bool> {
-        let (squares, panels) =
-            (self.squares(), self.geometry.output_channels.div_ceil(self.width));
+    ) -> Result<Vec<Range<usize>>> {
         self.geometry.assert_sizes(input.len(), output.len());
+        let mut even = heap::with_capacity(self.squares())?;
+        even.extend((0..self.squares()).map(|square| {
+            let (rest, column) = (square / self.grid[1], square % self.grid[1]);
+            [rest / self.grid[0], rest % self.grid[0] * SIDE, column * SIDE]
+        }));
+        let mut verdicts = evenness::judge(&self.geometry, &even, input)?.into_iter();
+        let uneven: Vec<_> = even.extract_if(.., |_| verdicts.next() == Some(false)).collect();
+        let is_worthwhile = uneven.len() * UNEVEN_ONE_IN <= self.squares();
+        Ok(match is_worthwhile && self.compute(&even, input, filter, finish, output)? {
+            true => self.pixels_of(&uneven),
+            false => std::iter::once(0..self.geometry.pixels()).collect(),
+        })
+    }
+
+    /// Each row of each run of neighbouring squares.
+    fn pixels_of(&self, squares: &[Square]) -> Vec<Range<usize>> {
+        let [_, height, width] = self.geometry.output;
+        let runs = squares.chunk_by(|&[image, top, left], next| *next == [image, top, left + SIDE]);
+        let rows = |run: &[Square]| {
+            let [image, top, left] = run[0];
+            let len = (run.len() * SIDE).min(width - left);
+            let starts =
+                (top..height.min(top + SIDE)).map(move |y| (image * height + y) * width + left);
+            starts.map(move |start| start..start + len)
+        };
+        runs.flat_map(rows).collect()
+    }
+
+    /// False if a sum is not finite, because a weight is not or a transform has overflowed.
+    fn compute<T: Real>(
+        &self, listed: &[Square], input: &[T], filter: &[T], finish: Finish<T>, output: &mut [T],
+    ) -> Result<bool> {
+        let (squares, panels) = (listed.len(), self.geometry.output_channels.div_ceil(self.width));
         assert_eq!(filter.len(), panels * 9 * self.geometry.input_channels * self.width);
         let work = (SIDE * squares).saturating_mul(filter.len()) / MULTIPLY_ADDS_PER_OPERATION;
         let threads = parallel::threads_for(work);
@@ -87,10 +119,10 @@ impl Winograd {
         let (output, is_finite) = (output.as_mut_ptr() as Address, AtomicBool::new(true));
         let sizes = self.scratch_sizes(squares.div_ceil(blocks));
         let bytes = sizes.iter().sum::<usize>() * size_of::<T>();
-        let scratch = (0..threads).map(|_| Memory::new(Device::Cpu, bytes));
+        let scratch = (0..threads).map(|_| Scratch::new(bytes));
         let scratch = scratch.collect::<Result<Vec<_>>>()?;
         parallel::in_shares_with(scratch, 0..blocks * shares, |scratch, task| {
-            let (data, rest) = scratch.as_host_slice().split_at_mut(sizes[0]);
+            let (data, rest) = scratch.as_slice().split_at_mut(sizes[0]);
             let (weights, sums) = rest.split_at_mut(sizes[1]);
             let block = Block {
                 winograd: self,
@@ -98,7 +130,7 @@ impl Winograd {
                 filter,
                 finish,
                 output,
-                squares: parallel::part(task / shares, blocks, squares),
+                squares: &listed[parallel::part(task / shares, blocks, squares)],
                 panels: parallel::part(task % shares, shares, panels),
                 data,
                 weights,
@@ -129,7 +161,7 @@ struct Block<'a, T> {
     filter: &'a [T],
     finish: Finish<'a, T>,
     output: Address,
-    squares: Range<usize>,
+    squares: &'a [Square],
     panels: Range<usize>,
     /// `[slice, point, square, channel]`
     data: &'a mut [T],
@@ -167,8 +199,7 @@ impl<T: Real> Block<'_, T> {
         let Geometry { input: [_, height, width], pad, input_channels, .. } =
             self.winograd.geometry;
         let (simd, lanes, count) = (math.0, T::lanes::<S>(), self.squares.len());
-        for (index, square) in self.squares.clone().enumerate() {
-            let [image, top, left] = self.winograd.locate(square);
+        for (index, &[image, top, left]) in self.squares.iter().enumerate() {
             // A position before the edge wraps round, and so fails the one comparison too.
             let pixels: [[Option<&[T]>; POINTS]; POINTS] = from_fn(|column| {
                 from_fn(|row| {
@@ -282,8 +313,7 @@ impl<T: Real> Block<'_, T> {
         // Zero times each result, which stays zero unless one is not finite.
         let mut probes = [zero; SIDE];
         let all_sums = self.sums.chunks_exact(POINTS * POINTS * panel_width);
-        for (square, sums) in self.squares.clone().zip(all_sums) {
-            let [image, top, left] = self.winograd.locate(square);
+        for (&[image, top, left], sums) in self.squares.iter().zip(all_sums) {
             for channel in filters.clone().step_by(lanes) {
                 let mut columns = [[zero; SIDE]; POINTS];
                 for (column, values) in columns.iter_mut().enumerate() {

@@ -1,13 +1,12 @@
 //! Moving elements between arrays and a map's registers, and between dtypes.
 
 use std::convert::identity;
-use std::hint::select_unpredictable;
 use std::slice;
 
 use bytemuck::Pod;
 use half::{bf16, f16};
 
-use crate::base::simd::vectorized;
+use crate::base::simd::{truncate, vectorized};
 use crate::base::{Class, DType, Scalar};
 use crate::engine::Address;
 
@@ -23,7 +22,11 @@ trait Element: Pod {
     /// Converts as a cast does, keeping the result in a register's type.
     #[inline(always)]
     fn cast_from<R: Register>(value: R) -> Self::Register {
-        Self::narrow(Self::Register::convert(value)).widen()
+        let converted = match R::IS_FLOAT && !Self::Register::IS_FLOAT {
+            true => Self::Register::convert(truncate(value.as_f64(), size_of::<Self>())),
+            false => Self::Register::convert(value),
+        };
+        Self::narrow(converted).widen()
     }
 }
 
@@ -41,7 +44,7 @@ trait Register: Pod + PartialEq {
 }
 
 macro_rules! register {
-    ($($type:ty: $convert:ident, $to_integer:expr, $to_i32:expr);+) => {$(
+    ($($type:ty: $convert:ident, $to_i32:expr);+) => {$(
         impl Register for $type {
             const IS_FLOAT: bool = 0.5 as $type != 0 as $type;
 
@@ -56,27 +59,17 @@ macro_rules! register {
             #[inline(always)]
             fn as_f64(self) -> f64 { self as f64 }
             #[inline(always)]
-            fn as_i64(self) -> i64 { $to_integer(self) }
+            fn as_i64(self) -> i64 { self as i64 }
         }
     )+};
 }
 
 register! {
     // SAFETY: by the contract of `as_i32`.
-    f32: as_f32, |x| truncate(f64::from(x)), |x: f32| unsafe { x.to_int_unchecked() };
+    f32: as_f32, |x: f32| unsafe { x.to_int_unchecked() };
     // SAFETY: as above.
-    f64: as_f64, truncate, |x: f64| unsafe { x.to_int_unchecked() };
-    i64: as_i64, identity, |x| x as i32
-}
-
-/// `x as i64`, in a form that vectorises.
-#[inline(always)]
-fn truncate(x: f64) -> i64 {
-    const END: f64 = -(i64::MIN as f64);
-    let fits = x.abs() < END;
-    // SAFETY: the value is in range.
-    let exact = unsafe { select_unpredictable(fits, x, 0.0).to_int_unchecked() };
-    select_unpredictable(x >= END, i64::MAX, select_unpredictable(x <= -END, i64::MIN, exact))
+    f64: as_f64, |x: f64| unsafe { x.to_int_unchecked() };
+    i64: as_i64, |x| x as i32
 }
 
 macro_rules! element {
@@ -285,8 +278,8 @@ pub unsafe fn load_indices(rows: &Rows, to: Address) {
 
 unsafe fn fill<T: Element>(value: Scalar, to: Address, len: usize) {
     let value = match value {
-        Scalar::Float(value) => T::cast_from(value),
-        Scalar::Int(value) => T::cast_from(value),
+        Scalar::Float(value) if T::Register::IS_FLOAT || T::TESTS_FOR_ZERO => T::cast_from(value),
+        _ => T::cast_from(value.to_integer(size_of::<T>())),
     };
     // SAFETY: by the contract of `Fill`.
     let to = unsafe { register(to, len) };

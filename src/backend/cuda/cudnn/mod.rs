@@ -2,6 +2,7 @@
 
 mod descriptor;
 mod graph;
+mod probe;
 
 use std::ptr;
 use std::sync::Arc;
@@ -13,9 +14,9 @@ use cudarc::cudnn::sys::{
 use descriptor::*;
 
 use super::product::{Algorithm, Problem};
-use super::recording;
-use crate::base::{DType, Result, ensure, err};
-use crate::engine::gpu::Gpu;
+use super::{Cuda, recording};
+use crate::base::cache::Cache;
+use crate::base::{DType, ErrorKind, Result, ensure, err};
 use crate::engine::{Address, library};
 use crate::ir::Epilogue;
 
@@ -25,12 +26,22 @@ const TIMED: usize = 8;
 /// An engine that compiles a kernel takes about a second to set up, so few of those are timed.
 const TIMED_IF_COMPILED: usize = 1;
 
-/// A handle on a device, which lives as long as the process.
-#[derive(Clone, Copy)]
-pub struct Cudnn(Address, &'static Gpu);
+/// It lives as long as the process.
+pub struct Cudnn {
+    handle: Address,
+    cuda: &'static Cuda,
+    /// Whether each engine that has been probed is faithful.
+    verdicts: Cache<probe::Use, bool>,
+}
+
+/// What cuDNN says of an engine that computes as exactly as is asked.
+struct Engine {
+    index: i64,
+    compiles: bool,
+}
 
 struct Plan {
-    cudnn: Cudnn,
+    cudnn: &'static Cudnn,
     plan: Arc<Descriptor>,
     workspace_bytes: usize,
     /// How many of the task's inputs the graph reads.
@@ -38,7 +49,7 @@ struct Plan {
 }
 
 impl Cudnn {
-    pub fn new(gpu: &'static Gpu) -> Result<Self> {
+    pub fn new(cuda: &'static Cuda) -> Result<Self> {
         // cuDNN opens these by name, and ends the process if it cannot.
         library::CUBLASLT.load().and(library::NVRTC.load()).and_then(|()| library::CUDNN.load())?;
         let mut handle = ptr::null_mut();
@@ -48,30 +59,64 @@ impl Cudnn {
             ensure!(version >= 90000, "cuDNN 9 is needed, but the version found is {version}");
             check(sys::cudnnCreate(&mut handle))?;
         }
-        Ok(Self(handle as Address, gpu))
+        Ok(Self { handle: handle as Address, cuda, verdicts: Cache::new(1024) })
     }
 
-    fn handle(self) -> sys::cudnnHandle_t {
-        self.0 as sys::cudnnHandle_t
+    fn handle(&self) -> sys::cudnnHandle_t {
+        self.handle as sys::cudnnHandle_t
     }
 
     /// The likeliest algorithm, or several to time; none if cuDNN refuses the problem.
-    pub fn algorithms(
-        self, problem: &Problem, fused: bool, several: bool,
-    ) -> Vec<Box<dyn Algorithm>> {
+    ///
+    /// # Safety
+    /// `output` must be free for the problem's result.
+    pub unsafe fn algorithms(
+        &'static self, problem: &Problem, fused: bool, several: bool, output: Address,
+    ) -> Result<Vec<Box<dyn Algorithm>>> {
         let epilogue = if fused { problem.task.epilogue() } else { Epilogue::default() };
-        let Ok(graph) = graph::build(self.handle(), problem, epilogue) else { return Vec::new() };
+        let Ok(graph) = graph::build(self.handle(), problem, epilogue) else {
+            return Ok(Vec::new());
+        };
         let inputs = if fused { problem.task.inputs.len() } else { 2 };
         let (mut plans, mut compiled) = (Vec::<Box<dyn Algorithm>>::new(), 0);
         for heuristic in [Heuristic::CUDNN_HEUR_MODE_A, Heuristic::CUDNN_HEUR_MODE_FALLBACK] {
             for config in suggestions(&graph, heuristic).unwrap_or_default() {
-                let Ok(Some(compiles)) = assess(&config, problem) else { continue };
-                if compiles && compiled == TIMED_IF_COMPILED {
+                let Ok(Some(Engine { index, compiles })) = assess(&config, problem) else {
+                    continue;
+                };
+                let usage = probe::Use::new(index, problem, epilogue);
+                let verdict = self.verdicts.get(&usage);
+                if verdict == Some(false) || compiles && compiled == TIMED_IF_COMPILED {
                     continue;
                 }
                 let fits = |plan: &Plan| plan.workspace_bytes <= problem.workspace_limit;
                 let Some(plan) = self.plan(&config, inputs).ok().filter(fits) else { continue };
                 compiled += usize::from(compiles);
+                if verdict.is_none()
+                    && problem.task.output.dtype != DType::F64
+                    && crate::base::env::flag("MXRS_PROBE", true)
+                {
+                    // SAFETY: the contract is this function's own.
+                    match unsafe { probe::is_faithful(self.cuda, &plan, problem, epilogue, output) }
+                    {
+                        Ok(None) => {}
+                        Ok(Some(true)) => self.verdicts.insert(usage, true),
+                        Ok(Some(false)) => {
+                            if crate::base::env::flag("MXRS_SAY", false) {
+                                eprintln!(
+                                    "BAN {index} {:?} {epilogue:?} {:?} {:?}",
+                                    problem.task.prim,
+                                    problem.task.inputs[0].ty,
+                                    problem.task.inputs[1].ty
+                                );
+                            }
+                            self.verdicts.insert(usage, false);
+                            continue;
+                        }
+                        Err(error) if error.kind() == ErrorKind::OutOfMemory => return Err(error),
+                        Err(_) => continue,
+                    }
+                }
                 plans.push(Box::new(plan));
                 if !several || plans.len() == TIMED {
                     break;
@@ -81,10 +126,10 @@ impl Cudnn {
                 break;
             }
         }
-        plans
+        Ok(plans)
     }
 
-    fn plan(self, config: &Arc<Descriptor>, inputs: usize) -> Result<Plan> {
+    fn plan(&'static self, config: &Arc<Descriptor>, inputs: usize) -> Result<Plan> {
         let plan = Descriptor::new(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR)?
             .with(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, self.handle())?
             .part(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, config)?
@@ -105,8 +150,8 @@ fn suggestions(graph: &Arc<Descriptor>, heuristic: Heuristic) -> Result<Vec<Arc<
         .children(CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, CONSIDERED)
 }
 
-/// Whether the engine compiles a kernel; `None` if it computes less exactly than is allowed.
-fn assess(config: &Arc<Descriptor>, problem: &Problem) -> Result<Option<bool>> {
+/// `None` if the engine's notes say that it computes less exactly than is allowed.
+fn assess(config: &Arc<Descriptor>, problem: &Problem) -> Result<Option<Engine>> {
     let engines =
         config.children(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_BACKEND_ENGINE_DESCRIPTOR, 1)?;
     let engine = engines.first().ok_or_else(|| err!("a configuration has no engine"))?;
@@ -117,8 +162,12 @@ fn assess(config: &Arc<Descriptor>, problem: &Problem) -> Result<Option<bool>> {
     let banned = [
         (Numerics::CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS, true),
         (Numerics::CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION, true),
-        // A transform spreads one NaN or infinity over results that never read it.
+        // A transform spreads a large value's rounding over results that never read it.
         (Numerics::CUDNN_NUMERICAL_NOTE_FFT, true),
+        (Numerics::CUDNN_NUMERICAL_NOTE_WINOGRAD, true),
+        (Numerics::CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_4x4, true),
+        (Numerics::CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_6x6, true),
+        (Numerics::CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_13x13, true),
         (
             Numerics::CUDNN_NUMERICAL_NOTE_TENSOR_CORE,
             problem.task.output.dtype == DType::F32 && !problem.tf32,
@@ -128,9 +177,9 @@ fn assess(config: &Arc<Descriptor>, problem: &Problem) -> Result<Option<bool>> {
     let allowed = !banned
         .into_iter()
         .any(|(note, banned)| banned && numerics.contains(&NumericalNote(note as u32)));
-    Ok(allowed.then(|| {
-        behavior.contains(&BehaviorNote(Behavior::CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION as u32))
-    }))
+    let index = engine.read(CUDNN_ATTR_ENGINE_GLOBAL_INDEX, &mut [0i64])?.iter().sum();
+    let compiling = BehaviorNote(Behavior::CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION as u32);
+    Ok(allowed.then_some(Engine { index, compiles: behavior.contains(&compiling) }))
 }
 
 impl Algorithm for Plan {
@@ -148,7 +197,8 @@ impl Algorithm for Plan {
             )?
             .with(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, workspace)?
             .finish()?;
-        let (handle, stream) = (self.cudnn.handle(), recording::stream(self.cudnn.1).raw().cast());
+        let (handle, stream) =
+            (self.cudnn.handle(), recording::stream(self.cudnn.cuda.gpu).raw().cast());
         // SAFETY: by the trait's contract the addresses hold what the graph describes, and streams
         // live as long as the process.
         unsafe {

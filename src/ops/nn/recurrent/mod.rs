@@ -48,6 +48,8 @@ pub fn register(registry: &mut Registry) {
             .inputs(INPUTS)
             .input_count(|p| 2 + p.states() + usize::from(p.use_sequence_length))
             .input_name(|p, index| INPUTS[if index < 2 + p.states() { index } else { 4 }].into())
+            // Gluon passes the lengths right after the states, however many those are.
+            .input_alias("state_cell", "sequence_length")
             .outputs(&["output", "state_output", "statecell_output"])
             .output_count(|p| if p.state_outputs { 1 + p.states() } else { 1 })
             .check(check)

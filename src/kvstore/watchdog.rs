@@ -1,0 +1,89 @@
+//! Ends the sums that NCCL would wait on for ever, as it does when the network fails under one.
+
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use crate::base::sync::lock;
+use crate::base::{Result, ensure, err};
+use crate::engine::fork;
+use crate::engine::gpu::nccl::Communicator;
+use crate::engine::gpu::{Event, Stream};
+
+const POLL_PERIOD: Duration = Duration::from_millis(1);
+/// How long a call of NCCL's is given to return, before its communicator is aborted under it.
+const GRACE: Duration = Duration::from_secs(5);
+
+/// The end of some sums, known once they are all queued.
+type End = Arc<OnceLock<Result<Event>>>;
+
+pub struct Watchdog {
+    shared: Arc<Shared>,
+    ends: SyncSender<End>,
+}
+
+struct Shared {
+    communicator: Communicator,
+    /// Held while NCCL is called.
+    in_use: Mutex<()>,
+}
+
+impl Watchdog {
+    pub fn start(communicator: Communicator, patience: Duration) -> Result<Self> {
+        // A host that ran further ahead could fill NCCL's queue, and wait inside it.
+        let (ends, queued) = sync_channel(2);
+        let shared = Arc::new(Shared { communicator, in_use: Mutex::default() });
+        let watched = shared.clone();
+        let thread = std::thread::Builder::new().name("mxrs-nccl".into());
+        thread.spawn(move || watched.watch(queued, patience))?;
+        Ok(Self { shared, ends })
+    }
+
+    /// Has `send` queue sums on the stream, which are then watched.
+    pub fn watching(
+        &self, stream: &Stream, send: impl FnOnce(&Communicator) -> Result<()>,
+    ) -> Result<()> {
+        let (Shared { communicator, in_use }, end) = (&*self.shared, End::default());
+        // The thread ends only after a failure, which is raised next.
+        let _ = self.ends.send(end.clone());
+        let _turn = lock(in_use);
+        let sent = communicator.gpu.require_sound().and_then(|()| send(communicator));
+        end.get_or_init(|| stream.mark());
+        communicator.gpu.require_sound().and(sent)
+    }
+}
+
+impl Shared {
+    /// An aborted sum leaves rubbish, which the queued work goes on to read. So the GPU is condemned.
+    fn watch(&self, queued: Receiver<End>, patience: Duration) {
+        let Err(error) = queued.iter().try_for_each(|end| self.wait(&end, patience)) else {
+            return;
+        };
+        self.communicator.gpu.condemn(err!("a sum over the workers failed: {}", error.message()));
+        drop(queued);
+        let start = Instant::now();
+        while self.in_use.try_lock().is_err() && start.elapsed() < GRACE {
+            std::thread::sleep(POLL_PERIOD);
+        }
+        // SAFETY: no call starts on a condemned GPU, and NCCL lets one that is stuck be aborted.
+        let _ = unsafe { self.communicator.abort() };
+    }
+
+    fn wait(&self, end: &End, patience: Duration) -> Result<()> {
+        let start = Instant::now();
+        let has_ended = || -> Result<bool> {
+            self.communicator.gpu.bind()?;
+            let end = end.get().map(|end| end.as_ref().map_err(Clone::clone)).transpose()?;
+            Ok(end.is_some_and(Event::is_reached) || self.communicator.check().map(|()| false)?)
+        };
+        while !fork::inside(has_ended)? {
+            ensure!(
+                start.elapsed() < patience,
+                "the others have not answered for {} s (MXRS_KVSTORE_TIMEOUT)",
+                patience.as_secs()
+            );
+            std::thread::sleep(POLL_PERIOD);
+        }
+        Ok(())
+    }
+}
