@@ -4,6 +4,7 @@
 # make test   the Rust, C and Python tests (also test-rust, test-c, test-valgrind, test-python)
 # make test-upstream   all of MXNet's own tests, from its source in MXNET_SOURCE
 # make properties   a million generated operator calls (CALLS)
+# make programs   a hundred thousand generated autograd programs (PROGRAMS)
 # make fuzz   fuzz each parser for ten minutes (FUZZ_SECONDS)
 # make soak   serve from eight threads for twenty minutes (SOAK_SECONDS, DEVICE)
 # make depth   time graphs that are 100,000 nodes deep

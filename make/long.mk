@@ -1,8 +1,9 @@
 # The long runs of docs/reliability.md.
 
-.PHONY: properties fuzz soak
+.PHONY: properties programs fuzz soak
 
 CALLS ?= 1000000
+PROGRAMS ?= 100000
 FUZZ_SECONDS ?= 600
 SOAK_SECONDS ?= 1200
 FUZZERS := $(basename $(notdir $(wildcard fuzz/fuzz_targets/*.rs)))
@@ -10,6 +11,9 @@ SEEDING := params symbol_json records sparse text_iterators
 
 properties: $(SHARED) $(VENV)/test.installed
 	MXRS_CALLS=$(CALLS) $(IN_TESTS) -m pytest -n auto tests/test_properties.py tests/test_plans.py
+
+programs: $(SHARED) $(VENV)/test.installed
+	MXRS_PROGRAMS=$(PROGRAMS) $(IN_TESTS) -m pytest -n auto tests/test_autograd_programs.py
 
 fuzz/corpus: | $(SHARED) $(VENV)/test.installed
 	$(IN_TESTS) -m pytest --basetemp target/seeds $(SEEDING:%=tests/test_%.py)
