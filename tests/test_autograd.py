@@ -358,6 +358,16 @@ def test_a_head_gradient_with_surplus_rows_is_refused():
     assert_equal(x.grad, [[2], [4]])
 
 
+def test_only_a_concat_of_one_array_takes_surplus_rows():
+    x = variable([[1], [1]])
+    with autograd.record():
+        one, two = nd.concat(x, dim=0), nd.concat(x, x, dim=0)
+    with pytest.raises(MXNetError, match="head gradient 0"):
+        two.backward(nd.ones((5, 1)))
+    one.backward(nd.array([[1], [2], [3]]))
+    assert_equal(x.grad, [[1], [2]])
+
+
 def test_a_head_gradient_that_a_loss_ignores_may_have_any_shape():
     x = nd.ones(2)
     x.attach_grad()

@@ -84,7 +84,7 @@ def test_nccl_sums_half_types_in_float32(launch):
 def test_a_sum_that_nccl_cannot_finish_is_an_error(launch):
     options = {"status": range(1, 256), "timeout": 100, "MXRS_KVSTORE_TIMEOUT": 15}
     log = launch(2, distributed.on_gpus, "lose_a_worker_during_a_sum", **options)
-    assert "the sum was given up" in log
+    assert "the sum was given up" in log, log
 
 
 @pytest.mark.gpu

@@ -77,9 +77,6 @@ def work_on_large_graphs():
     nodes += [{**step, "inputs": [[at, 0]]} for at in range(depth)]
     text = json.dumps({"nodes": nodes, "arg_nodes": [0], "heads": [[depth, 0]]})
     symbol = mx.sym.load_json(text)
-    # An old file's missing inputs become variables.
-    total = {"op": "add_n", "name": "a", "attrs": {"num_args": "400000"}, "inputs": []}
-    old_text = json.dumps({"nodes": [total], "arg_nodes": [], "heads": [[0, 0]]})
     x.attach_grad()
     with mx.autograd.record():
         for _ in range(depth):
@@ -101,7 +98,7 @@ def work_on_large_graphs():
         lambda: symbol.simple_bind(mx.cpu(), x=(2,)),
         lambda: symbol.get_backend_symbol("MKLDNN"),
         lambda: nd.CachedOp(symbol),
-        lambda: mx.sym.load_json(old_text),
+        lambda: mx.sym.add_n(num_args=400_000),  # Its missing inputs become variables.
         lambda: mx.autograd.get_symbol(x),
         x.backward,
     ]:

@@ -229,6 +229,7 @@ def lose_a_worker_during_a_sum():
     store.init(0, nd.ones(1))
     store.pushpull(0, nd.ones(1))
     store.init(1, array)
+    (array * 2).wait_to_read()  # Or loading its kernel would wait for the sum.
     store.pushpull(1, array)
     doubled = array * 2
     if store.rank:

@@ -92,29 +92,17 @@ impl Cudnn {
                 let fits = |plan: &Plan| plan.workspace_bytes <= problem.workspace_limit;
                 let Some(plan) = self.plan(&config, inputs).ok().filter(fits) else { continue };
                 compiled += usize::from(compiles);
-                if verdict.is_none()
-                    && problem.task.output.dtype != DType::F64
-                    && crate::base::env::flag("MXRS_PROBE", true)
-                {
+                if verdict.is_none() && problem.task.output.dtype != DType::F64 {
                     // SAFETY: the contract is this function's own.
-                    match unsafe { probe::is_faithful(self.cuda, &plan, problem, epilogue, output) }
-                    {
-                        Ok(None) => {}
-                        Ok(Some(true)) => self.verdicts.insert(usage, true),
-                        Ok(Some(false)) => {
-                            if crate::base::env::flag("MXRS_SAY", false) {
-                                eprintln!(
-                                    "BAN {index} {:?} {epilogue:?} {:?} {:?}",
-                                    problem.task.prim,
-                                    problem.task.inputs[0].ty,
-                                    problem.task.inputs[1].ty
-                                );
-                            }
-                            self.verdicts.insert(usage, false);
-                            continue;
-                        }
+                    let probed =
+                        unsafe { probe::is_faithful(self.cuda, &plan, problem, epilogue, output) };
+                    let verdict = match probed {
                         Err(error) if error.kind() == ErrorKind::OutOfMemory => return Err(error),
                         Err(_) => continue,
+                        Ok(verdict) => verdict,
+                    };
+                    if verdict.inspect(|&it| self.verdicts.insert(usage, it)) == Some(false) {
+                        continue;
                     }
                 }
                 plans.push(Box::new(plan));
