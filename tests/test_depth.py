@@ -76,8 +76,13 @@ def test_a_wide_graph():
     assert_equal(executor.grad_arrays[0], nd.full(DEPTH, 2))
 
 
-def test_a_small_file_cannot_claim_endless_outputs():
+@pytest.mark.parametrize(
+    ("padding", "cause"),
+    [(0, "exceed 32 times its size"), (8 << 20, "more than 8388608 inputs and outputs")],
+)
+def test_a_file_cannot_claim_endless_outputs(padding, cause):
     split = {"op": "split", "name": "s", "attrs": {"num_outputs": "1000000"}, "inputs": [[0, 0]]}
     nodes = [{"op": "null", "name": "x", "inputs": []}] + [split] * 1000
-    with pytest.raises(MXNetError, match="more than 8388608 inputs and outputs"):
-        mx.sym.load_json(json.dumps({"nodes": nodes, "arg_nodes": [0], "heads": [[1, 0]]}))
+    with pytest.raises(MXNetError, match=cause):
+        graph = {"nodes": nodes, "arg_nodes": [0], "heads": [[1, 0]]}
+        mx.sym.load_json(json.dumps(graph) + " " * padding)

@@ -217,7 +217,7 @@ def test_damage_between_two_parts_is_not_passed_over(tmp_path):
         examples("ImageRecordIter", path_imgrec=path, data_shape=(3, 4, 4), num_parts=2)
 
 
-@pytest.mark.parametrize("file", [b"", b"words", encoded(picture(40, 40), "JPEG")[:-50]], ids=len)
+@pytest.mark.parametrize("file", [b"", b"words", encoded(picture(40, 40), "JPEG")[:150]], ids=len)
 def test_a_damaged_image_is_named_after_the_batches_before_it(file, tmp_path):
     path = write_images(tmp_path / "a.rec", [encoded(picture(4, 4)), file])
     iterator = mx.io.ImageRecordIter(path_imgrec=path, data_shape=(3, 4, 4), batch_size=1)

@@ -92,7 +92,11 @@ def test_gpu_equals_cpu(case, route):
 def test_forward_alone_gives_the_same_values(case, route, device):
     """With nothing to save for backward, the library may choose other kernels."""
     alone = run(case, route, device=device.device_type, requests={})
-    assert_same(case, alone, run(case)._replace(gradients={}))
+    recorded = run(case)._replace(gradients={})
+    keeps_statistics = any(part in case.sample.operator for part in ("BatchNorm", "KLSparseReg"))
+    if keeps_statistics and device.device_type == "cpu":
+        recorded = recorded._replace(inputs=case.inputs())
+    assert_same(case, alone, recorded)
 
 
 # Inference
@@ -222,7 +226,8 @@ def test_backward_reuses_the_draw(case, route):
 def monitored_input(case):
     names = []
     with mx.np_shape(case.sample.numpy):
-        operator = nd.CachedOp(harness.symbol_of(case.sample), [("inline_limit", 0)])
+        blocked = mx.sym.BlockGrad(harness.symbol_of(case.sample)[0])  # Or it needs a gradient.
+        operator = nd.CachedOp(blocked, [("inline_limit", 0)])
         operator._register_op_hook(lambda name, *_: names.append(name.decode()), True)
         operator(*map(harness.to_device, case.inputs()))
         nd.waitall()

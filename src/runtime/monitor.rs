@@ -10,7 +10,8 @@ use crate::symbol::{Indexed, IndexedNode, Slot};
 use crate::tensor::Value;
 
 /// MXNet reports an operator's inputs by name only if the operator declares their names, and otherwise
-/// by number. All declare them but those whose one input is `data`, of which only these do.
+/// by number. All declare them but `_npi_multinomial` and those whose one input is `data`, of which only
+/// these do.
 const DECLARE_DATA: &str = "\
     Custom Dropout GridGenerator L2Normalization LRN LeakyReLU MakeLoss Pad Pooling Pooling_v1 \
     SequenceLast SequenceMask SequenceReverse SliceChannel SwapAxis _CachedOp _CrossDeviceCopy \
@@ -56,7 +57,10 @@ impl Monitor {
             return;
         };
         let mut names = call.configured.input_names();
-        if names == ["data"] && !DECLARE_DATA.split(' ').any(|name| name == call.operator.name()) {
+        let is_listed = DECLARE_DATA.split(' ').any(|name| name == call.operator.name());
+        if names == ["data"] && !is_listed
+            || names == ["a"] && call.operator.name() == "_npi_multinomial"
+        {
             names = vec!["input0".into()];
         }
         for (name, slot) in node.qualified(names).iter().zip(&node.inputs) {

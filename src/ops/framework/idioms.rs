@@ -62,3 +62,8 @@ pub fn length_from([shrunk, plain, grown]: [Val; 3]) -> Val {
     let bounded = plain.less(shrinking).select(grown.sqrt() / growing, plain.sqrt());
     plain.greater(growing).select(shrunk.sqrt() / shrinking, bounded)
 }
+
+/// A float as an int64 from 0 to `most`. A cast alone would make one that is too large negative.
+pub fn clipped_index(x: Val, most: usize) -> Val {
+    x.widen().clip(0, 2f64.powi(62)).cast(DType::I64).clip(0, most)
+}

@@ -227,7 +227,7 @@ impl Layer {
 impl Frames {
     /// A point for each pixel of a bin.
     fn points_by_size(&self) -> [Val; 2] {
-        let points = |size| Func::Ceil.apply(&[size]).cast(DType::I64).clip(0, MAX_POINTS + 1);
+        let points = |size| clipped_index(Func::Ceil.apply(&[size]), MAX_POINTS as usize + 1);
         self.bin.map(|size| self.image.greater_equal(0).select(points(size), 0))
     }
 }

@@ -73,9 +73,8 @@ impl Bins {
     ) -> Self {
         let ranges = [0, 1].map(|axis| {
             let bin = steps(bins[axis], axis + 1, 4, DType::I64);
-            [edge(axis, bin).floor(), Func::Ceil.apply(&[edge(axis, bin + 1)])].map(|edge| {
-                image.greater_equal(0).select(edge.cast(DType::I64).clip(0, size[axis]), 0)
-            })
+            [edge(axis, bin).floor(), Func::Ceil.apply(&[edge(axis, bin + 1)])]
+                .map(|edge| image.greater_equal(0).select(clipped_index(edge, size[axis]), 0))
         });
         Self { image, ranges }
     }
