@@ -3,6 +3,7 @@
 //! The calling thread issues all work: at once on the CPU, and onto the device's stream on a GPU.
 //! It holds the locks of the storages involved while it does, which orders their accesses.
 
+pub mod cores;
 pub mod fault;
 pub mod fork;
 pub mod gpu;

@@ -191,10 +191,14 @@ impl Mpi {
         self.handle("byte", 0x4c00_010d)
     }
 
+    /// A host that names one of Open MPI's handles has its own copy, which is then the one in use.
     fn handle(&self, in_open_mpi: &str, in_mpich: Handle) -> Handle {
-        // SAFETY: only the symbol's address is taken.
-        let address = unsafe { self.symbol::<*const c_void>(&format!("ompi_mpi_{in_open_mpi}")) };
-        address.map_or(in_mpich, |address| address as Handle)
+        let name = format!("ompi_mpi_{in_open_mpi}");
+        // SAFETY: only the symbols' addresses are taken.
+        unsafe {
+            let Ok(own) = self.symbol::<*const c_void>(&name) else { return in_mpich };
+            Library::this().get::<*const c_void>(name.as_bytes()).map_or(own, |it| *it) as Handle
+        }
     }
 
     /// # Safety

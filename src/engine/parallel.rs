@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder, Yield};
 
+use super::cores;
 use crate::base::env;
 use crate::base::sync::lock;
 
@@ -29,8 +30,7 @@ thread_local! {
 
 pub fn threads() -> usize {
     if THREADS.load(Ordering::Relaxed) == 0 {
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        let wanted = env::get("OMP_NUM_THREADS").filter(|&n| n > 0).unwrap_or_else(cores);
+        let wanted = env::get("OMP_NUM_THREADS").filter(|&n| n > 0).unwrap_or_else(cores::count);
         set_threads(wanted.min(env::get("MXNET_OMP_MAX_THREADS").unwrap_or(MAX_THREADS)));
     }
     THREADS.load(Ordering::Relaxed)
@@ -59,7 +59,8 @@ fn workers() -> Option<Arc<ThreadPool>> {
     let count = threads() - 1;
     let mut workers = lock(&WORKERS);
     if workers.is_none() && count > 0 {
-        let builder = ThreadPoolBuilder::new().num_threads(count);
+        let builder =
+            ThreadPoolBuilder::new().num_threads(count).start_handler(|_| cores::unbind());
         // If the system refuses more threads, the caller does all of the work.
         *workers = builder.thread_name(|i| format!("mxrs-{i}")).build().ok().map(Arc::new);
     }

@@ -7,11 +7,7 @@ use std::thread::{self, Builder, JoinHandle};
 
 use crate::base::sync::lock;
 use crate::base::{Result, ResultExt};
-use crate::engine::{fork, heap, reserve};
-
-pub fn cores() -> usize {
-    thread::available_parallelism().map_or(1, usize::from)
-}
+use crate::engine::{cores, fork, heap, reserve};
 
 /// Runs the tasks on up to `threads` threads, and gives their results in order, or the first error.
 pub fn map<T, R: Send>(
@@ -31,7 +27,14 @@ pub fn map<T, R: Send>(
     };
     thread::scope(|scope| {
         // If the system refuses more threads, the caller does all of the work.
-        let spawn = |_| Builder::new().spawn_scoped(scope, drain).ok();
+        let spawn = |_| {
+            Builder::new()
+                .spawn_scoped(scope, || {
+                    cores::unbind();
+                    drain()
+                })
+                .ok()
+        };
         let helpers: Vec<_> = (1..threads.min(count)).filter_map(spawn).collect();
         drain();
         for helper in helpers {
@@ -54,7 +57,10 @@ pub struct Prefetched<T> {
 impl<T: Send + 'static> Prefetched<T> {
     pub fn new(ahead: usize, mut items: impl Iterator<Item = T> + Send + 'static) -> Result<Self> {
         let (sender, receiver) = sync_channel(ahead);
-        let produce = move || drop(items.try_for_each(|item| sender.send(item)));
+        let produce = move || {
+            cores::unbind();
+            drop(items.try_for_each(|item| sender.send(item)))
+        };
         let thread = Builder::new().name("mxrs-loader".into()).spawn(produce);
         let thread = thread.about(|| "cannot start a thread")?;
         Ok(Self { running: Some((receiver, thread)), process: std::process::id() })

@@ -41,8 +41,9 @@ impl fmt::Display for Key {
     }
 }
 
-/// Takes a key, the sum that was pushed, and the stored value to update. No lock is held.
-pub type Updater = Arc<dyn Fn(&Key, &Value, &Value) -> Result<()> + Send + Sync>;
+/// Takes a key, how many were initialised before it, the sum that was pushed, and the stored value to
+/// update. No lock is held.
+pub type Updater = Arc<dyn Fn(&Key, usize, &Value, &Value) -> Result<()> + Send + Sync>;
 
 /// How many distributed stores exist.
 static DISTRIBUTED: AtomicUsize = AtomicUsize::new(0);
@@ -71,6 +72,8 @@ impl Drop for KVStore {
 #[derive(Default)]
 struct State {
     values: BTreeMap<Key, Value>,
+    /// Counts the keys in the order in which they were initialised.
+    positions: BTreeMap<Key, usize>,
     /// The keys of which a pull has been ignored.
     ignored: BTreeSet<Key>,
     updater: Option<Updater>,
@@ -149,7 +152,11 @@ impl KVStore {
             let (own, storage) = (key.clone(), value.storage_type());
             let store = move |value: Value| {
                 let (value, mut state) = (value.stored_as(storage)?.copied_to(home)?, lock(&state));
-                state.check_new(&own).map(|()| _ = state.values.insert(own, value))
+                state.check_new(&own)?;
+                let position = state.positions.len();
+                state.positions.insert(own.clone(), position);
+                state.values.insert(own, value);
+                Ok(())
             };
             self.combine("initialises", key, value.clone(), Combination::First, store)?;
         }
@@ -284,8 +291,9 @@ fn update(state: &Mutex<State>, key: &Key, sum: Value, widens: bool) -> Result<(
     let widened = |value: Value| if widens { value.cast(DType::F32) } else { Ok(value) };
     let (stored, sum) = (widened(state.value(key)?.on(sum.context())?)?, widened(sum)?);
     state.values.insert(key.clone(), stored.clone());
+    let position = state.positions[key];
     drop(state);
-    updater(key, &sum, &stored)
+    updater(key, position, &sum, &stored)
 }
 
 fn source(state: &Mutex<State>, key: &Key, destination: &Value) -> Result<Value> {

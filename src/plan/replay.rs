@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use crate::backend::Kernel;
 use crate::base::cache::Cache;
-use crate::base::env;
 
 /// The fewest steps that are worth a recording.
 const SHORTEST: usize = 6;
@@ -32,7 +31,7 @@ impl Stretch {
     pub fn find(part: Range<usize>, is_repeatable: impl Fn(usize) -> bool) -> Vec<Self> {
         let (mut stretches, mut start) = (Vec::new(), part.start);
         for end in part.clone().filter(|&step| !is_repeatable(step)).chain([part.end]) {
-            if end - start >= SHORTEST && env::flag("MXRS_CUDA_GRAPHS", true) {
+            if end - start >= SHORTEST {
                 stretches.push(Self { steps: start..end, states: Cache::new(SETS_OF_ADDRESSES) });
             }
             start = end + 1;

@@ -17,6 +17,7 @@ use super::recording;
 use crate::backend::Operand;
 use crate::base::{DType, Result, ensure, err};
 use crate::engine::gpu::Gpu;
+use crate::engine::library::nvidia;
 use crate::engine::{Address, library};
 use crate::ir::Epilogue;
 
@@ -88,7 +89,13 @@ impl Cublas {
     pub fn new() -> Result<Self> {
         library::CUBLASLT.load()?;
         // SAFETY: the library is loaded, and the pointer is valid.
-        Owned::new(|handle| unsafe { sys::cublasLtCreate(handle) }, sys::cublasLtDestroy).map(Self)
+        unsafe {
+            Owned::new(
+                |it| nvidia!(sys::cublasLtCreate(it)),
+                |it| nvidia!(sys::cublasLtDestroy(it)),
+            )
+            .map(Self)
+        }
     }
 
     /// The library's own first choice, or several to time; with the epilogue if `fused`.
@@ -123,10 +130,12 @@ impl Cublas {
         // that cuBLASLt documents for its attribute.
         unsafe {
             let description = Owned::new(
-                |d| sys::cublasLtMatmulDescCreate(d, compute, scale),
-                sys::cublasLtMatmulDescDestroy,
+                |d| nvidia!(sys::cublasLtMatmulDescCreate(d, compute, scale)),
+                |it| nvidia!(sys::cublasLtMatmulDescDestroy(it)),
             )?;
-            let describe = sys::cublasLtMatmulDescSetAttribute;
+            let describe = |it, key, value, size| {
+                nvidia!(sys::cublasLtMatmulDescSetAttribute(it, key, value, size))
+            };
             let [(first, flip_first), (second, flip_second), (result, _)] =
                 [layout(b)?, layout(a)?, layout(&result)?];
             description.set(
@@ -154,10 +163,12 @@ impl Cublas {
             }
 
             let preference = Owned::new(
-                |p| sys::cublasLtMatmulPreferenceCreate(p),
-                sys::cublasLtMatmulPreferenceDestroy,
+                |p| nvidia!(sys::cublasLtMatmulPreferenceCreate(p)),
+                |it| nvidia!(sys::cublasLtMatmulPreferenceDestroy(it)),
             )?;
-            let prefer = sys::cublasLtMatmulPreferenceSetAttribute;
+            let prefer = |it, key, value, size| {
+                nvidia!(sys::cublasLtMatmulPreferenceSetAttribute(it, key, value, size))
+            };
             preference.set(
                 prefer,
                 Preference::CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
@@ -180,7 +191,7 @@ impl Cublas {
                 preference.set(prefer, operand, *alignment as u32)?;
             }
             let (mut found, mut count) = (vec![std::mem::zeroed::<Found>(); TIMED], 0);
-            check(sys::cublasLtMatmulAlgoGetHeuristic(
+            check(nvidia!(sys::cublasLtMatmulAlgoGetHeuristic(
                 self.0.0,
                 description.0,
                 first.0,
@@ -191,7 +202,7 @@ impl Cublas {
                 TIMED as i32,
                 found.as_mut_ptr(),
                 &mut count,
-            ))?;
+            )))?;
             found.truncate(count as usize);
             let (handle, layouts) = (self.0.0 as Address, [first, second, result]);
             let is_double = dtype == DType::F64;
@@ -221,17 +232,19 @@ fn layout(Operand { ty, strides }: &Operand) -> Result<(Layout, bool)> {
     // SAFETY: the library is loaded, and each value has its attribute's documented type.
     unsafe {
         let create = |layout| {
-            sys::cublasLtMatrixLayoutCreate(
+            nvidia!(sys::cublasLtMatrixLayoutCreate(
                 layout,
                 element,
                 inner.0 as u64,
                 outer.0 as u64,
                 leading as i64,
-            )
+            ))
         };
-        let layout = Owned::new(create, sys::cublasLtMatrixLayoutDestroy)?;
+        let layout = Owned::new(create, |it| nvidia!(sys::cublasLtMatrixLayoutDestroy(it)))?;
         if stack.0 > 1 {
-            let set = sys::cublasLtMatrixLayoutSetAttribute;
+            let set = |it, key, value, size| {
+                nvidia!(sys::cublasLtMatrixLayoutSetAttribute(it, key, value, size))
+            };
             layout.set(set, Stack::CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, stack.0 as i32)?;
             layout.set(set, Stack::CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, stack.1 as i64)?;
         }
@@ -256,7 +269,9 @@ impl Algorithm for Suggestion {
         // SAFETY: by the trait's contract the addresses hold what the layouts describe.
         unsafe {
             if let Some(bias) = matmul.epilogue.bias_input() {
-                let set = sys::cublasLtMatmulDescSetAttribute;
+                let set = |it, key, value, size| {
+                    nvidia!(sys::cublasLtMatmulDescSetAttribute(it, key, value, size))
+                };
                 matmul.description.set(
                     set,
                     Setting::CUBLASLT_MATMUL_DESC_BIAS_POINTER,
@@ -264,13 +279,13 @@ impl Algorithm for Suggestion {
                 )?;
             }
             #[rustfmt::skip]
-            let status = sys::cublasLtMatmul(
+            let status = nvidia!(sys::cublasLtMatmul(
                 matmul.handle as _, matmul.description.0,
                 ptr::from_ref(&alpha).cast(), inputs[1] as _, first.0, inputs[0] as _, second.0,
                 ptr::from_ref(&beta).cast(), residual.unwrap_or(output) as _, result.0,
                 output as _, result.0,
                 &found.algo, workspace as _, found.workspaceSize, stream.raw().cast(),
-            );
+            ));
             check(status)
         }
     }

@@ -170,7 +170,7 @@ impl Backend for Cuda {
     }
 
     fn record(&'static self, launches: &mut dyn FnMut() -> Result<()>) -> Option<Box<dyn Kernel>> {
-        Some(Box::new(self.graph_of(launches).ok()?))
+        recording::is_wanted().then(|| Some(Box::new(self.graph_of(launches).ok()?) as _))?
     }
 }
 

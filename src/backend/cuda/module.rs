@@ -10,6 +10,7 @@ use super::{Cuda, nvrtc, recording};
 use crate::base::{DType, Result, ensure};
 use crate::engine::Address;
 use crate::engine::gpu::{Gpu, Stream, check, query};
+use crate::engine::library::nvidia;
 
 /// The threads of every block.
 pub const THREADS: usize = 256;
@@ -23,7 +24,7 @@ impl Drop for Module {
     fn drop(&mut self) {
         if self.gpu.synchronize().is_ok() {
             // SAFETY: no function of the module is left, and its queued launches have finished.
-            unsafe { sys::cuModuleUnload(self.handle as sys::CUmodule) };
+            unsafe { nvidia!(sys::cuModuleUnload(self.handle as sys::CUmodule)) };
         }
     }
 }
@@ -74,7 +75,8 @@ impl Module {
     pub fn load(gpu: &'static Gpu, image: &[u8]) -> Result<Arc<Self>> {
         gpu.bind()?;
         // SAFETY: NVRTC's images say how long they are, or end in a NUL.
-        let load = |module| unsafe { sys::cuModuleLoadData(module, image.as_ptr().cast()) };
+        let load =
+            |module| unsafe { nvidia!(sys::cuModuleLoadData(module, image.as_ptr().cast())) };
         let handle = gpu.making_room(|| query(ptr::null_mut(), "load a kernel", load))?;
         Ok(Arc::new(Self { gpu, handle: handle as Address }))
     }
@@ -84,7 +86,7 @@ impl Module {
         self.gpu.bind()?;
         // SAFETY: the module is loaded, and the name is a C string.
         let find = |function| unsafe {
-            sys::cuModuleGetFunction(function, self.handle as sys::CUmodule, name.as_ptr())
+            nvidia!(sys::cuModuleGetFunction(function, self.handle as sys::CUmodule, name.as_ptr()))
         };
         let handle = self.gpu.making_room(|| query(ptr::null_mut(), "find a kernel", find))?;
         Ok(Function { handle: handle as Address, module: self })
@@ -104,12 +106,12 @@ impl Function {
     pub fn resident_blocks(&self) -> Result<usize> {
         // SAFETY: the function is loaded, and `query` passes a valid pointer.
         let ask = |blocks| unsafe {
-            sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(
+            nvidia!(sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(
                 blocks,
                 self.handle as _,
                 THREADS as _,
                 0,
-            )
+            ))
         };
         Ok(query(0, "size a kernel's grid", ask)? as usize)
     }
@@ -159,13 +161,13 @@ impl Function {
             if shared_bytes > PLAIN_SHARED_BYTES {
                 let limit =
                     sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-                let status = sys::cuFuncSetAttribute(function, limit, shared_bytes as i32);
+                let status = nvidia!(sys::cuFuncSetAttribute(function, limit, shared_bytes as i32));
                 check(status, "give a kernel that much shared memory")?;
             }
             #[rustfmt::skip]
-            let status = sys::cuLaunchKernel(
+            let status = nvidia!(sys::cuLaunchKernel(
                 function, bx, by, bz, tx, ty, tz, shared_bytes, stream, ptr::null_mut(), extra,
-            );
+            ));
             check(status, "launch a kernel")
         })
     }

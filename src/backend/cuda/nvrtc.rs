@@ -1,6 +1,6 @@
 //! Compiles CUDA C++ with NVRTC, and keeps the results on disk.
 
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CStr, CString};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use std::{fs, ptr};
@@ -8,7 +8,7 @@ use std::{fs, ptr};
 use cudarc::nvrtc::sys::{self, nvrtcProgram, nvrtcResult};
 
 use crate::base::{Error, ErrorKind, Result, ensure, env, err, file};
-use crate::engine::library;
+use crate::engine::library::{self, nvidia};
 
 /// The text of these files of `kernels/`.
 macro_rules! kernels {
@@ -67,7 +67,7 @@ pub fn version() -> Result<(i32, i32)> {
     library::NVRTC.load()?;
     let (mut major, mut minor) = (0, 0);
     // SAFETY: the library is loaded, and both pointers are valid.
-    check(unsafe { sys::nvrtcVersion(&mut major, &mut minor) }).map(|()| (major, minor))
+    check(unsafe { nvidia!(sys::nvrtcVersion(&mut major, &mut minor)) }).map(|()| (major, minor))
 }
 
 /// What the driver can load for a GPU of this architecture, from the cache if it is there.
@@ -116,24 +116,19 @@ struct Program(nvrtcProgram);
 impl Drop for Program {
     fn drop(&mut self) {
         // SAFETY: the program was created, and is not used again.
-        unsafe { sys::nvrtcDestroyProgram(&mut self.0) };
+        unsafe { nvidia!(sys::nvrtcDestroyProgram(&mut self.0)) };
     }
 }
 
-type Size = unsafe fn(nvrtcProgram, *mut usize) -> nvrtcResult;
-type Fetch = unsafe fn(nvrtcProgram, *mut c_char) -> nvrtcResult;
-
-impl Program {
-    fn output(&self, size: Size, fetch: Fetch) -> Result<Vec<u8>> {
+/// Fetches one of a program's texts, by the pair of functions that give its size and its bytes.
+macro_rules! output {
+    ($program:expr, $size:ident, $fetch:ident) => {{
         let mut len = 0;
-        // SAFETY: the two functions are a pair, so the buffer is as long as the second needs.
-        unsafe {
-            check(size(self.0, &mut len))?;
-            let mut bytes = vec![0u8; len];
-            check(fetch(self.0, bytes.as_mut_ptr().cast()))?;
-            Ok(bytes)
-        }
-    }
+        check(nvidia!(sys::$size($program.0, &mut len)))?;
+        let mut bytes = vec![0u8; len];
+        check(nvidia!(sys::$fetch($program.0, bytes.as_mut_ptr().cast())))?;
+        bytes
+    }};
 }
 
 /// Machine code; or, for a GPU that this NVRTC does not know, PTX for the driver to finish.
@@ -156,26 +151,33 @@ pub fn compile(source: &Source, architecture: u32) -> Result<Compiled> {
     // SAFETY: the strings end in NUL and outlive the calls; a mangled name lives with its program.
     unsafe {
         let (mut raw, text, none) = (ptr::null_mut(), source.text.as_ptr(), ptr::null());
-        check(sys::nvrtcCreateProgram(&mut raw, text, c"kernel.cu".as_ptr(), 0, none, none))?;
+        check(nvidia!(sys::nvrtcCreateProgram(
+            &mut raw,
+            text,
+            c"kernel.cu".as_ptr(),
+            0,
+            none,
+            none
+        )))?;
         let program = Program(raw);
         for export in &source.exports {
-            check(sys::nvrtcAddNameExpression(raw, export.as_ptr()))?;
+            check(nvidia!(sys::nvrtcAddNameExpression(raw, export.as_ptr())))?;
         }
-        let status = sys::nvrtcCompileProgram(raw, options.len() as i32, options.as_ptr());
+        let status = nvidia!(sys::nvrtcCompileProgram(raw, options.len() as i32, options.as_ptr()));
         if status != nvrtcResult::NVRTC_SUCCESS {
-            let log = program.output(sys::nvrtcGetProgramLogSize, sys::nvrtcGetProgramLog)?;
+            let log = output!(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog);
             let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
             let message = format!("a GPU kernel failed to compile ({status:?}):\n{log}");
             return Err(Error::new(ErrorKind::Compiler, message));
         }
         let mangle = |export: &CString| {
             let mut name = ptr::null();
-            check(sys::nvrtcGetLoweredName(raw, export.as_ptr(), &mut name))?;
+            check(nvidia!(sys::nvrtcGetLoweredName(raw, export.as_ptr(), &mut name)))?;
             Ok(CStr::from_ptr(name).to_owned())
         };
         let image = match is_native {
-            true => program.output(sys::nvrtcGetCUBINSize, sys::nvrtcGetCUBIN)?,
-            false => program.output(sys::nvrtcGetPTXSize, sys::nvrtcGetPTX)?,
+            true => output!(program, nvrtcGetCUBINSize, nvrtcGetCUBIN),
+            false => output!(program, nvrtcGetPTXSize, nvrtcGetPTX),
         };
         Ok(Compiled { image, names: source.exports.iter().map(mangle).collect::<Result<_>>()? })
     }
@@ -185,9 +187,9 @@ fn known_architectures() -> Result<Vec<u32>> {
     let mut count = 0;
     // SAFETY: the library is loaded, and the list is as long as it says.
     unsafe {
-        check(sys::nvrtcGetNumSupportedArchs(&mut count))?;
+        check(nvidia!(sys::nvrtcGetNumSupportedArchs(&mut count)))?;
         let mut known = vec![0u32; count as usize];
-        check(sys::nvrtcGetSupportedArchs(known.as_mut_ptr().cast()))?;
+        check(nvidia!(sys::nvrtcGetSupportedArchs(known.as_mut_ptr().cast())))?;
         Ok(known)
     }
 }

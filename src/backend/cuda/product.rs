@@ -3,7 +3,7 @@
 //! The choice is made at the first launch, when there are operands to time the candidates on.
 
 use once_cell::sync::OnceCell;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use super::cudnn::Cudnn;
@@ -13,6 +13,7 @@ use super::{Cuda, recording, tuning};
 use crate::backend::{
     Expr, Kernel, Launch, MapOperand, MapResult, MapTask, Source, Task, TermKind,
 };
+use crate::base::shape::Tuple;
 use crate::base::{Error, ErrorKind, Result, Scalar, env, err};
 use crate::engine::Address;
 use crate::ir::{Epilogue, Func, Number, Prim};
@@ -110,7 +111,7 @@ impl Product {
         let tune = self.cuda.tuning.admits(&self.task);
         let is_large = tuning::is_large(&self.task);
         let worth_fusing = !self.task.epilogue().is_empty() && (self.is_matmul() || is_large);
-        let (mut timed, mut shortage) = (Vec::new(), None);
+        let (mut timed, mut shortage, mut failure) = (Vec::new(), None, None);
         for fused in [true, false].into_iter().skip(usize::from(!worth_fusing)) {
             // SAFETY: the contract is this function's own.
             for choice in unsafe { self.candidates(problem, fused, tune, launch.outputs[0])? } {
@@ -120,7 +121,7 @@ impl Product {
                     Ok(()) if tune => timed.push((self.time(&mut run)?, choice)),
                     Ok(()) => return Ok(choice),
                     Err(error) if error.kind() == ErrorKind::OutOfMemory => shortage = Some(error),
-                    Err(_) => {}
+                    Err(error) => failure = Some(error),
                 }
             }
             if self.is_matmul() && !timed.is_empty() {
@@ -134,7 +135,32 @@ impl Product {
         match timed.into_iter().min_by_key(|(time, _)| *time) {
             Some((_, fastest)) => Ok(fastest),
             None if self.cuda.gpu.is_nearly_full() => Err(Error::out_of_memory("no algorithm ran")),
-            None => shortage.map_or(Ok(OWN_KERNEL), Err),
+            None => {
+                shortage.map_or(Ok(OWN_KERNEL), Err).inspect(|_| self.warn_of_stand_in(failure))
+            }
+        }
+    }
+
+    /// A library that is missing or turned off has been spoken of, and none multiplies integers.
+    fn warn_of_stand_in(&self, failure: Option<Error>) {
+        static WARNING: Once = Once::new();
+        let (name, is_open) = match self.is_matmul() {
+            true => ("cuBLASLt", matches!(self.cuda.cublas(), Ok(Some(_)))),
+            false => ("cuDNN", matches!(self.cuda.cudnn(), Ok(Some(_)))),
+        };
+        let output = &self.task.output;
+        if is_open && tuning::is_large(&self.task) && output.dtype.is_float() {
+            let (cause, fix) = match &failure {
+                Some(error) if error.kind() == ErrorKind::OutOfMemory => {
+                    (error.message(), "use a smaller batch")
+                }
+                Some(error) => (error.message(), "check its version with python -m mxrs"),
+                None => ("it has no algorithm for it on this GPU", "try float32 or float16"),
+            };
+            WARNING.call_once(|| env::warn(format_args!(
+                "a slow kernel stands in for {name} in a product of {} with result {}, since {cause}: {fix}",
+                output.dtype, Tuple(&output.shape)
+            )));
         }
     }
 
@@ -186,6 +212,7 @@ impl Kernel for Product {
                 // A stand-in must not be recorded, or it would outlast the shortage that it is for.
                 return self.run(choices[0].get().ok_or_else(|| err!("none is chosen"))?, launch);
             }
+            let mut failure = None;
             for (choice, workspace_limit) in choices.iter().zip(WORKSPACE_LIMITS) {
                 let choice = choice.get_or_try_init(|| {
                     let task = self.task.clone();
@@ -193,10 +220,12 @@ impl Kernel for Product {
                     let choose = || self.choose(&problem, launch).map(Arc::new);
                     self.cuda.methods.get_or_make(&problem, choose)
                 });
-                if choice.and_then(|choice| self.run(choice, launch)).is_ok() {
-                    return Ok(());
+                match choice.and_then(|choice| self.run(choice, launch)) {
+                    Ok(()) => return Ok(()),
+                    Err(error) => failure = Some(error),
                 }
             }
+            self.warn_of_stand_in(failure);
             self.run(&OWN_KERNEL, launch)
         }
     }

@@ -12,8 +12,9 @@ use once_cell::sync::OnceCell;
 use super::Cuda;
 use crate::backend::{Kernel, Launch};
 use crate::base::sync::lock;
-use crate::base::{Device, Result, ensure};
-use crate::engine::gpu::{Gpu, Stream, check, query};
+use crate::base::{Device, Result, ensure, env};
+use crate::engine::gpu::{self, Gpu, Stream, check, query};
+use crate::engine::library::nvidia;
 use crate::engine::{Address, Memory};
 
 /// Launches that need more are not recorded, since a graph's workspace is never freed.
@@ -26,6 +27,15 @@ thread_local! {
 /// Where this thread's launches go.
 pub fn stream(gpu: &Gpu) -> &Stream {
     CAPTURING.get().unwrap_or(&gpu.compute)
+}
+
+/// During a capture, any other thread's wait for the whole device fails. So by default there is none
+/// where something else uses CUDA.
+pub fn is_wanted() -> bool {
+    let asked = ["MXRS_CUDA_GRAPHS", "MXNET_ENABLE_CUDA_GRAPHS"]
+        .into_iter()
+        .find(|name| env::get::<String>(name).is_some());
+    asked.map_or_else(|| !gpu::is_shared(), |name| env::flag(name, true))
 }
 
 pub fn is_on() -> bool {
@@ -61,8 +71,9 @@ struct Capture(&'static Stream);
 impl Capture {
     fn begin(stream: &'static Stream) -> Result<Self> {
         // SAFETY: the stream is live. The relaxed mode lets any thread allocate meanwhile.
-        let status =
-            unsafe { sys::cuStreamBeginCapture_v2(stream.raw(), CU_STREAM_CAPTURE_MODE_RELAXED) };
+        let status = unsafe {
+            nvidia!(sys::cuStreamBeginCapture_v2(stream.raw(), CU_STREAM_CAPTURE_MODE_RELAXED))
+        };
         check(status, "record its work")?;
         CAPTURING.set(Some(stream));
         Ok(Self(stream))
@@ -72,11 +83,11 @@ impl Capture {
         CAPTURING.set(None);
         // SAFETY: `query` passes valid pointers, and the executable graph does not need the other.
         unsafe {
-            let end = |graph| sys::cuStreamEndCapture(self.0.raw(), graph);
+            let end = |graph| nvidia!(sys::cuStreamEndCapture(self.0.raw(), graph));
             let graph = query(ptr::null_mut(), "record its work", end)?;
-            let instantiate = |it| sys::cuGraphInstantiateWithFlags(it, graph, 0);
+            let instantiate = |it| nvidia!(sys::cuGraphInstantiateWithFlags(it, graph, 0));
             let executable = query(ptr::null_mut(), "make a graph", instantiate);
-            sys::cuGraphDestroy(graph);
+            nvidia!(sys::cuGraphDestroy(graph));
             Ok(executable? as Address)
         }
     }
@@ -86,7 +97,7 @@ impl Drop for Capture {
     fn drop(&mut self) {
         if is_on() {
             // SAFETY: the graph has just been made, and nothing else knows of it.
-            let _ = self.end().map(|graph| unsafe { sys::cuGraphExecDestroy(graph as _) });
+            let _ = self.end().map(|graph| unsafe { nvidia!(sys::cuGraphExecDestroy(graph as _)) });
         }
     }
 }
@@ -110,7 +121,8 @@ impl Cuda {
 impl Kernel for Graph {
     unsafe fn launch(&self, _: &mut Launch) -> Result<()> {
         // SAFETY: the contract holds for each of the recorded launches.
-        let status = unsafe { sys::cuGraphLaunch(self.executable as _, self.gpu.compute.raw()) };
+        let status =
+            unsafe { nvidia!(sys::cuGraphLaunch(self.executable as _, self.gpu.compute.raw())) };
         check(status, "launch a graph")
     }
 }
@@ -118,9 +130,9 @@ impl Kernel for Graph {
 impl Drop for Graph {
     fn drop(&mut self) {
         // A forked child leaves its parent's GPUs alone.
-        if crate::engine::gpu::get(self.gpu.id).and_then(Gpu::bind).is_ok() {
+        if gpu::get(self.gpu.id).and_then(Gpu::bind).is_ok() {
             // SAFETY: it is not launched again, and the driver lets a queued launch finish.
-            unsafe { sys::cuGraphExecDestroy(self.executable as _) };
+            unsafe { nvidia!(sys::cuGraphExecDestroy(self.executable as _)) };
         }
     }
 }

@@ -21,8 +21,10 @@ fn assert_compiles(sources: impl IntoIterator<Item = String>) {
             missing.message()
         ));
     }
+    // CI runs these with each version: the older for the oldest GPU, and the newer for the newest.
+    let architecture = if library::major().number() == 12 { library::OLDEST_GPU } else { 121 };
     for source in sources {
-        let image = nvrtc::compile(&nvrtc::Source::ours(&source).unwrap(), 90);
+        let image = nvrtc::compile(&nvrtc::Source::ours(&source).unwrap(), architecture);
         let image = image.unwrap_or_else(|error| panic!("{error}\n{source}")).image;
         assert!(image.starts_with(b"\x7fELF"));
     }

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use lexopt::{Arg, Parser, ValueExt};
-use mxnet::io::{Part, Resampling, threads};
+use mxnet::engine::cores;
+use mxnet::io::{Part, Resampling};
 use mxnet::tensor::picture::Colors;
 
 use crate::Result;
@@ -161,7 +162,7 @@ fn packing(
     root: &Path, labelling: Labelling, transform: Transform, settings: &Settings,
 ) -> Result<Packing> {
     let unchanged = settings.is_on("pass-through")? || settings.is_on("unchanged")?;
-    let threads = settings.count("num-thread", threads::cores())?.min(threads::cores());
+    let threads = settings.count("num-thread", cores::count())?.min(cores::count());
     Ok(Packing {
         root: root.into(),
         labelling,

@@ -68,12 +68,12 @@ where
             let dim = |&dim: &i64| {
                 if dim < 0 { Ok(D::try_from(dim).unwrap_or_default()) } else { narrow(dim) }
             };
-            let sizes = |dims: &Option<Vec<i64>>| {
-                Ok(scratch
-                    .array(dims.iter().flatten().map(dim).collect::<Result<Vec<D>>>()?)
-                    .cast_const())
-            };
-            let pointers = shapes.iter().map(sizes).collect::<Result<Vec<_>>>()?;
+            // As in MXNet they lie end to end, and DJL reads all of them from the first pointer.
+            let sizes = shapes.iter().flatten().flatten().map(dim).collect::<Result<Vec<D>>>()?;
+            let pointers = shapes.iter().scan(scratch.array(sizes).cast_const(), |next, dims| {
+                let len = dims.as_ref().map_or(0, Vec::len);
+                Some(std::mem::replace(next, next.wrapping_add(len)))
+            });
             out!(size)?.set_number(shapes.len())?;
             out!(ndim)?.set(scratch.array(shapes.iter().map(rank)));
             out!(data)?.set(scratch.array(pointers));

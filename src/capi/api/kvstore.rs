@@ -81,7 +81,7 @@ pub unsafe extern "C" fn MXKVStoreSetGradientCompression(
 
 /// Sets the function that takes a key, a pushed sum and the stored value, and updates the last.
 /// It is called inside the push, or with other workers by the next call of another kind, and
-/// frees both handles.
+/// frees both handles. A key that is a name comes as its number in the order of initialisation.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStoreSetUpdater(
     handle: KVStoreHandle, updater: MXKVStoreUpdater, updater_handle: *mut c_void,
@@ -96,17 +96,18 @@ pub unsafe extern "C" fn MXKVStoreSetUpdaterEx(
     updater_handle: *mut c_void,
 ) -> c_int {
     let context = updater_handle as usize;
-    let update = move |key: &Key, pushed: &Value, stored: &Value| {
+    let update = move |key: &Key, position: usize, pushed: &Value, stored: &Value| {
         let (array, context) =
             (|value: &Value| new_handle(NDArray::from(value.clone())), context as *mut c_void);
         match (key, updater, str_updater) {
-            (Key::Number(key), Some(update), _) => {
-                let (pushed, stored) = (array(pushed), array(stored));
-                fork::outside(|| update(*key, pushed, stored, context));
-            }
             (Key::Name(key), _, Some(update)) => {
                 let (key, pushed, stored) = (c_string(key), array(pushed), array(stored));
                 fork::outside(|| update(key.as_ptr(), pushed, stored, context));
+            }
+            (_, Some(update), _) => {
+                let key = if let Key::Number(key) = key { *key } else { narrow(position)? };
+                let (pushed, stored) = (array(pushed), array(stored));
+                fork::outside(|| update(key, pushed, stored, context));
             }
             _ => bail!("the store has no updater for this kind of key"),
         }

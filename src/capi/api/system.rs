@@ -40,6 +40,7 @@ pub unsafe extern "C" fn mxrs_report(out: *mut *const c_char) -> c_int {
                 Ok(_) => format!("GPUs: {}", gpu::count()),
                 Err(error) => format!("GPUs: none ({})", error.message()),
             },
+            format!("CUDA: {}", library::major().number()),
         ];
         lines.extend(library::TOOLKIT.map(CudaLibrary::describe));
         out!(out)?.give(Scratch::new(Kind::Report).string(&lines.join("\n")))

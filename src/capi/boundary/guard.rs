@@ -9,7 +9,7 @@ use std::time::Instant;
 use super::c_string;
 use crate::base::{Result, err};
 use crate::engine::profiler::{self, Subject};
-use crate::engine::{fork, reserve};
+use crate::engine::{fork, gpu, reserve};
 use crate::kvstore;
 
 thread_local! {
@@ -30,7 +30,8 @@ pub enum Needs {
     Everything,
 }
 
-/// Returns 0, or -1 with the thread's last error set.
+/// Returns 0, or -1 with the thread's last error set. `errno` and the current CUDA context stay as
+/// they were.
 pub fn guard(body: impl FnOnce() -> Result<()>) -> c_int {
     guard_for(Needs::Everything, body)
 }
@@ -54,6 +55,8 @@ fn profiled(closure: &str, body: &mut dyn FnMut() -> Result<()>) -> Result<()> {
 
 /// Not generic, so that it is compiled once instead of for each function.
 fn guard_dyn(closure: &str, needs: Needs, body: &mut dyn FnMut() -> Result<()>) -> c_int {
+    // SAFETY: the location is this thread's own, and lives as long as it does.
+    let (errno, old_errno) = unsafe { (libc::__errno_location(), *libc::__errno_location()) };
     let run = || {
         fork::inside(|| {
             if needs >= Needs::Memory {
@@ -72,13 +75,11 @@ fn guard_dyn(closure: &str, needs: Needs, body: &mut dyn FnMut() -> Result<()>) 
             .or_else(|| panic.downcast_ref().copied());
         Err(err!("internal error (a bug in mxrs): {}", text.unwrap_or("a panic")))
     });
-    outcome.map_or_else(
-        |error| {
-            set_last_error(&error.to_string());
-            -1
-        },
-        |()| 0,
-    )
+    let status = outcome.inspect_err(|error| set_last_error(&error.to_string())).map_or(-1, |()| 0);
+    gpu::restore_context();
+    // SAFETY: as above. Go takes any change for a failure.
+    unsafe { *errno = old_errno };
+    status
 }
 
 pub fn set_last_error(message: &str) {

@@ -8,6 +8,7 @@ use super::{Gpu, check, query};
 use crate::base::sync::lock;
 use crate::base::{Error, Result, bail, env};
 use crate::engine::Address;
+use crate::engine::library::nvidia;
 use crate::engine::pool::Pool;
 
 /// The driver hands out large blocks in multiples of this.
@@ -79,7 +80,7 @@ impl Gpu {
         self.bind()?;
         let mut total = 0;
         // SAFETY: both pointers are valid.
-        let report = |free| unsafe { sys::cuMemGetInfo_v2(free, &mut total) };
+        let report = |free| unsafe { nvidia!(sys::cuMemGetInfo_v2(free, &mut total)) };
         Ok((query(0, "report its memory", report)?, total))
     }
 
@@ -129,7 +130,7 @@ impl Gpu {
     pub(super) fn allocate_unpooled(&self, size: usize) -> Result<Address> {
         let mut address = 0;
         // SAFETY: the pointer is valid.
-        let status = unsafe { sys::cuMemAlloc_v2(&mut address, size) };
+        let status = unsafe { nvidia!(sys::cuMemAlloc_v2(&mut address, size)) };
         if status == CUresult::CUDA_ERROR_OUT_OF_MEMORY {
             let (id, (free, _)) = (self.id, self.memory()?);
             let detail =
@@ -144,7 +145,7 @@ impl Gpu {
             self.synchronize()?;
         }
         // SAFETY: the blocks came from `cuMemAlloc`, and the work that used them has finished.
-        let free = |(address, _)| unsafe { sys::cuMemFree_v2(address as u64) };
+        let free = |(address, _)| unsafe { nvidia!(sys::cuMemFree_v2(address as u64)) };
         blocks.into_iter().try_for_each(|block| check(free(block), "free memory"))
     }
 
@@ -156,13 +157,16 @@ impl Gpu {
         self.bind()?;
         let for_every_gpu = sys::CU_MEMHOSTREGISTER_PORTABLE;
         // SAFETY: by the contract above.
-        check(unsafe { sys::cuMemHostRegister_v2(address as _, size, for_every_gpu) }, "pin memory")
+        check(
+            unsafe { nvidia!(sys::cuMemHostRegister_v2(address as _, size, for_every_gpu)) },
+            "pin memory",
+        )
     }
 
     /// Memory that was never pinned is left alone.
     pub(in crate::engine) fn unpin(&self, address: Address) {
         // SAFETY: the driver only looks the address up.
-        let _ = self.bind().map(|()| unsafe { sys::cuMemHostUnregister(address as _) });
+        let _ = self.bind().map(|()| unsafe { nvidia!(sys::cuMemHostUnregister(address as _)) });
     }
 }
 

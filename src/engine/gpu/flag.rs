@@ -10,6 +10,7 @@ use super::{Gpu, query};
 use crate::base::sync::lock;
 use crate::base::{Result, err};
 use crate::engine::Address;
+use crate::engine::library::nvidia;
 
 const WORDS_PER_PAGE: usize = 1024;
 
@@ -30,7 +31,7 @@ impl Gpu {
             // SAFETY: the page is never freed, and it is zeroed before it is seen as atomics.
             idle.extend(unsafe {
                 let (bytes, mapped) = (4 * WORDS_PER_PAGE, sys::CU_MEMHOSTALLOC_DEVICEMAP);
-                let pin = |page| sys::cuMemHostAlloc(page, bytes, mapped);
+                let pin = |page| nvidia!(sys::cuMemHostAlloc(page, bytes, mapped));
                 let page = query(ptr::null_mut(), "pin memory", pin)?.cast::<AtomicU32>();
                 page.write_bytes(0, WORDS_PER_PAGE);
                 std::slice::from_raw_parts(page, WORDS_PER_PAGE)

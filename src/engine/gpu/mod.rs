@@ -5,6 +5,7 @@
 //! copies to and from the host while that one computes.
 
 mod allocator;
+mod context;
 mod flag;
 pub mod nccl;
 mod progress;
@@ -15,6 +16,7 @@ use std::ptr;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+pub use context::{is_shared, restore_context};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 pub use flag::Flag;
 use once_cell::sync::OnceCell;
@@ -22,6 +24,7 @@ pub use stream::{Event, Stream};
 
 use super::{Address, library};
 use crate::base::{Error, Result, ResultExt, ensure, env, err};
+use crate::engine::library::nvidia;
 
 pub struct Gpu {
     /// As in `gpu(0)`.
@@ -37,6 +40,7 @@ pub struct Gpu {
     progress: progress::Progress,
     allocator: allocator::Allocator,
     staging: Mutex<transfer::Staging>,
+    sources: Mutex<transfer::Sources>,
     flags: flag::IdleFlags,
 }
 
@@ -68,8 +72,8 @@ fn devices() -> Result<&'static Devices> {
         library::DRIVER.load()?;
         // SAFETY: the driver is loaded, and `query` passes a valid pointer.
         let count = unsafe {
-            check(sys::cuInit(0), "start")?;
-            query(0, "count devices", |count| sys::cuDeviceGetCount(count))?
+            check(nvidia!(sys::cuInit(0)), "start")?;
+            query(0, "count devices", |count| nvidia!(sys::cuDeviceGetCount(count)))?
         };
         Ok(ordinals(count as usize)?.into_iter().map(|at| (at, OnceCell::new())).collect())
     };
@@ -120,21 +124,26 @@ pub(super) fn forget_devices() {
 impl Gpu {
     fn open(id: usize, ordinal: usize) -> Result<Self> {
         let allocator = allocator::Allocator::from_environment()?;
+        let architecture = library::architecture(ordinal as i32)
+            .ok_or_else(|| err!("the GPU failed to describe itself"))?;
+        library::require_supported(architecture)?;
         // SAFETY: the driver has started, and `query` passes valid pointers.
         unsafe {
-            let device = query(0, "open", |device| sys::cuDeviceGet(device, ordinal as i32))?;
+            let device =
+                query(0, "open", |device| nvidia!(sys::cuDeviceGet(device, ordinal as i32)))?;
             let attribute = |which| {
-                query(0, "describe itself", |v| sys::cuDeviceGetAttribute(v, which, device))
+                query(0, "describe itself", |v| {
+                    nvidia!(sys::cuDeviceGetAttribute(v, which, device))
+                })
             };
-            let context =
-                query(ptr::null_mut(), "open", |c| sys::cuDevicePrimaryCtxRetain(c, device))?;
-            check(sys::cuCtxSetCurrent(context), "open")?;
-            let major = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
-            let minor = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+            let context = query(ptr::null_mut(), "open", |c| {
+                nvidia!(sys::cuDevicePrimaryCtxRetain(c, device))
+            })?;
+            context::make_current(context)?;
             Ok(Self {
                 id,
                 ordinal,
-                architecture: (10 * major + minor) as u32,
+                architecture,
                 multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?
                     as usize,
                 compute: Stream::new()?,
@@ -143,14 +152,14 @@ impl Gpu {
                 progress: Default::default(),
                 allocator,
                 staging: Mutex::default(),
+                sources: Mutex::default(),
                 flags: Default::default(),
             })
         }
     }
 
-    /// Makes this the calling thread's device, which other libraries may have changed.
+    /// Makes this the calling thread's device, until the C function that it is in returns.
     pub fn bind(&self) -> Result<()> {
-        // SAFETY: the context is retained for the life of the process.
-        check(unsafe { sys::cuCtxSetCurrent(self.context as sys::CUcontext) }, "become current")
+        context::make_current(self.context as sys::CUcontext)
     }
 }

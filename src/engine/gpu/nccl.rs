@@ -1,4 +1,4 @@
-//! The few collectives of NCCL that the stores need. cudarc does not look for it under its name.
+//! The few collectives of NCCL that the stores need.
 
 use std::ffi::{CStr, c_char, c_int};
 

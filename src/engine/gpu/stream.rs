@@ -9,6 +9,7 @@ use once_cell::sync::OnceCell;
 use super::{check, query};
 use crate::base::{Result, err};
 use crate::engine::Address;
+use crate::engine::library::{DRIVER, nvidia};
 
 /// It lives as long as the process.
 pub struct Stream(Address);
@@ -35,8 +36,9 @@ impl Stream {
 
     fn with(flags: CUstream_flags, priority: i32) -> Result<Self> {
         // SAFETY: `query` passes a valid pointer.
-        let create =
-            |stream| unsafe { sys::cuStreamCreateWithPriority(stream, flags as u32, priority) };
+        let create = |stream| unsafe {
+            nvidia!(sys::cuStreamCreateWithPriority(stream, flags as u32, priority))
+        };
         Ok(Self(query(ptr::null_mut(), "create a stream", create)? as Address))
     }
 
@@ -46,12 +48,12 @@ impl Stream {
 
     pub(super) fn synchronize(&self) -> Result<()> {
         // SAFETY: the stream is live.
-        check(unsafe { sys::cuStreamSynchronize(self.raw()) }, "finish its work")
+        check(unsafe { nvidia!(sys::cuStreamSynchronize(self.raw())) }, "finish its work")
     }
 
     pub(super) fn is_idle(&self) -> bool {
         // SAFETY: the stream is live.
-        unsafe { sys::cuStreamQuery(self.raw()) == CUresult::CUDA_SUCCESS }
+        unsafe { nvidia!(sys::cuStreamQuery(self.raw())) == CUresult::CUDA_SUCCESS }
     }
 
     /// The end of what is queued so far.
@@ -67,16 +69,20 @@ impl Stream {
     fn record(&self, flags: CUevent_flags) -> Result<Event> {
         // SAFETY: `query` passes a valid pointer, and the stream and the new event are live.
         unsafe {
-            let create = |event| sys::cuEventCreate(event, flags as u32);
+            let create = |event| nvidia!(sys::cuEventCreate(event, flags as u32));
             let event = Event(query(ptr::null_mut(), "create an event", create)? as Address);
-            check(sys::cuEventRecord(event.raw(), self.raw()), "record an event").map(|()| event)
+            check(nvidia!(sys::cuEventRecord(event.raw(), self.raw())), "record an event")
+                .map(|()| event)
         }
     }
 
     /// Holds later work back until the event, which may be another device's. The host goes on.
     pub fn follow(&self, event: &Event) -> Result<()> {
         // SAFETY: the stream and the event are live.
-        check(unsafe { sys::cuStreamWaitEvent(self.raw(), event.raw(), 0) }, "order its work")
+        check(
+            unsafe { nvidia!(sys::cuStreamWaitEvent(self.raw(), event.raw(), 0)) },
+            "order its work",
+        )
     }
 
     /// Queues a copy between any two of the host and the GPUs.
@@ -85,7 +91,8 @@ impl Stream {
     /// Both ranges must be valid and apart, and stay so until the stream has passed the copy.
     pub unsafe fn copy(&self, to: Address, from: Address, bytes: usize) -> Result<()> {
         // SAFETY: by the contract above; with unified addressing the driver knows each side.
-        let status = unsafe { sys::cuMemcpyAsync(to as u64, from as u64, bytes, self.raw()) };
+        let status =
+            unsafe { nvidia!(sys::cuMemcpyAsync(to as u64, from as u64, bytes, self.raw())) };
         check(status, "copy memory")
     }
 
@@ -95,7 +102,10 @@ impl Stream {
     /// The range must be valid on the device, and stay so until the stream has passed.
     pub unsafe fn fill(&self, to: Address, word: u32, count: usize) -> Result<()> {
         // SAFETY: by the contract above.
-        check(unsafe { sys::cuMemsetD32Async(to as u64, word, count, self.raw()) }, "fill memory")
+        check(
+            unsafe { nvidia!(sys::cuMemsetD32Async(to as u64, word, count, self.raw())) },
+            "fill memory",
+        )
     }
 }
 
@@ -106,12 +116,12 @@ impl Event {
 
     pub fn is_reached(&self) -> bool {
         // SAFETY: the event is live.
-        unsafe { sys::cuEventQuery(self.raw()) == CUresult::CUDA_SUCCESS }
+        unsafe { nvidia!(sys::cuEventQuery(self.raw())) == CUresult::CUDA_SUCCESS }
     }
 
     pub fn wait(&self) -> Result<()> {
         // SAFETY: the event is live.
-        check(unsafe { sys::cuEventSynchronize(self.raw()) }, "finish its work")
+        check(unsafe { nvidia!(sys::cuEventSynchronize(self.raw())) }, "finish its work")
     }
 
     /// Waits for this timed mark, and gives the device's time since an earlier one.
@@ -120,7 +130,7 @@ impl Event {
         // cudarc binds only the newer name of this function, which drivers before 12.8 lack.
         static ELAPSED: OnceCell<Option<Elapsed>> = OnceCell::new();
         // SAFETY: every driver exports the function with this signature.
-        let find = || unsafe { Some(*sys::culib().get(b"cuEventElapsedTime\0").ok()?) };
+        let find = || unsafe { DRIVER.symbol("cuEventElapsedTime").ok() };
         let elapsed = ELAPSED.get_or_init(find).ok_or_else(|| err!("the driver has no timer"))?;
         self.wait()?;
         // SAFETY: the events are live, and `query` passes a valid pointer.
@@ -133,6 +143,6 @@ impl Event {
 impl Drop for Event {
     fn drop(&mut self) {
         // SAFETY: the event is not used again; the driver keeps it for whatever still waits on it.
-        unsafe { sys::cuEventDestroy_v2(self.raw()) };
+        unsafe { nvidia!(sys::cuEventDestroy_v2(self.raw())) };
     }
 }

@@ -2,15 +2,20 @@
 //!
 //! Each function's contract is that both ranges are valid, and that the caller holds their locks.
 
+use std::collections::VecDeque;
+
 use cudarc::driver::sys;
 
-use super::{Event, Gpu};
+use super::{Event, Gpu, Stream};
 use crate::base::sync::lock;
 use crate::base::{Result, env};
 use crate::engine::Address;
+use crate::engine::library::nvidia;
 
-/// The driver queues an upload of this size with its data, so nothing has to be waited for.
-const CARRIED_BY_DRIVER: usize = 32 << 10;
+/// An upload of up to this size is queued from a copy of its bytes, so nothing has to be waited for.
+const ONLY_QUEUED: usize = 32 << 10;
+/// How many of those share the event after which their copies are freed.
+const SOURCES_PER_EVENT: usize = 32;
 /// Limits on the blocks of one device.
 const STAGING_BLOCKS: usize = 32;
 const STAGING_BYTES: usize = 1 << 30;
@@ -29,6 +34,27 @@ struct Block {
     address: Address,
     size: usize,
     emptied: Event,
+}
+
+/// The bytes of queued uploads, which the driver may read until it gets to them.
+#[derive(Default)]
+pub(super) struct Sources {
+    latest: Vec<Vec<u8>>,
+    /// The oldest is first.
+    earlier: VecDeque<(Event, Vec<Vec<u8>>)>,
+}
+
+impl Sources {
+    fn keep(&mut self, source: Vec<u8>, stream: &Stream) -> Result<()> {
+        self.latest.push(source);
+        if self.latest.len() >= SOURCES_PER_EVENT {
+            while self.earlier.front().is_some_and(|(passed, _)| passed.is_reached()) {
+                self.earlier.pop_front();
+            }
+            self.earlier.push_back((stream.mark()?, std::mem::take(&mut self.latest)));
+        }
+        Ok(())
+    }
 }
 
 impl Staging {
@@ -59,12 +85,12 @@ impl Gpu {
     /// See the module.
     pub unsafe fn upload(&self, to: Address, from: Address, bytes: usize) -> Result<()> {
         self.bind()?;
-        if bytes <= CARRIED_BY_DRIVER {
-            // SAFETY: by the contract. The driver has taken pageable bytes by the time it returns,
-            // which it does not promise of the caller's, since they may be pinned.
+        if bytes <= ONLY_QUEUED {
+            // SAFETY: by the contract, and the copy is kept until the stream has passed.
             return unsafe {
-                let pageable = std::slice::from_raw_parts(from as *const u8, bytes).to_vec();
-                self.compute.copy(to, pageable.as_ptr() as Address, bytes)
+                let source = std::slice::from_raw_parts(from as *const u8, bytes).to_vec();
+                self.compute.copy(to, source.as_ptr() as Address, bytes)?;
+                lock(&self.sources).keep(source, &self.compute)
             };
         }
         let (mut staging, size) = (lock(&self.staging), bytes.next_power_of_two());
@@ -125,7 +151,7 @@ impl Gpu {
             peers.push(peer.ordinal);
             if env::flag("MXNET_ENABLE_GPU_P2P", true) {
                 // SAFETY: this device is current, and the peer's context is retained.
-                unsafe { sys::cuCtxEnablePeerAccess(peer.context as sys::CUcontext, 0) };
+                unsafe { nvidia!(sys::cuCtxEnablePeerAccess(peer.context as sys::CUcontext, 0)) };
             }
         }
     }

@@ -7,7 +7,7 @@ use super::source::{Record, Source};
 use super::{Augmenter, augment, detection};
 use crate::base::shape::Tuple;
 use crate::base::{Context, DType, Result, ResultExt, bail, ensure};
-use crate::engine::{fork, heap, parallel};
+use crate::engine::{cores, fork, heap, parallel};
 use crate::io::batches::{Batch, Dataset, Examples, Position};
 use crate::io::buffer::Buffer;
 use crate::io::options::{Batching, Consumer, Delivery, example_shape, pick, positive};
@@ -63,7 +63,7 @@ impl Images {
         let augmenters = augmenters.collect::<Result<_>>()?;
         let threads = match (delivery.ctx, positive("preprocess_threads", p.preprocess_threads)?) {
             (Consumer::Cpu, _) => parallel::threads(),
-            (Consumer::Gpu, wanted) => wanted.min(threads::cores()),
+            (Consumer::Gpu, wanted) => wanted.min(cores::count()),
         };
         let part = Part::new(p.part_index, p.num_parts)?;
         let source = Source::new(p, part, order.shuffle.then_some(order.seed))?;

@@ -38,7 +38,7 @@ pub fn register(registry: &mut Registry) {
             .body(|p, x| {
                 let (logits, axis) = p.logits(x)?;
                 let Some(length) = x.get(1) else {
-                    return Ok(softmax(logits, axis).cast(x.dtype()));
+                    return Ok(as_result(softmax(logits, axis), x));
                 };
                 let mut lines = logits.shape();
                 lines[axis] = 1;
@@ -48,7 +48,7 @@ pub fn register(registry: &mut Registry) {
                     logits,
                     if logits.dtype() == DType::F64 { f64::MIN } else { f32::MIN.into() },
                 );
-                Ok(inside.select(softmax(masked, axis), 0).cast(x.dtype()))
+                Ok(as_result(inside.select(softmax(masked, axis), 0), x))
             }),
     );
     let softmin: fn(Val, usize) -> Val = |x, axis| softmax(-x, axis);
@@ -63,7 +63,7 @@ pub fn register(registry: &mut Registry) {
                     Ok(())
                 })
                 .body(move |p, x| {
-                    p.logits(x).map(|(logits, axis)| function(logits, axis).cast(x.dtype()))
+                    p.logits(x).map(|(logits, axis)| as_result(function(logits, axis), x))
                 }),
         );
     }
@@ -103,6 +103,8 @@ pub fn register(registry: &mut Registry) {
 impl Softmax {
     fn logits(&self, x: &Args) -> Result<(Val, usize)> {
         let logits = if x.dtype() == DType::F64 { x[0].cast(DType::F64) } else { x[0].widen() };
+        // A scalar is a line of one.
+        let logits = if logits.rank() == 0 { logits.flatten() } else { logits };
         Ok((
             self.temperature.map_or(logits, |temperature| logits / temperature),
             shape::axis(self.axis, logits.rank())?,
@@ -110,9 +112,16 @@ impl Softmax {
     }
 }
 
+fn as_result(lines: Val, x: &Args) -> Val {
+    lines.cast(x.dtype()).reshape(&x[0].shape())
+}
+
 fn shapes(p: &Softmax, s: &mut Shapes) -> Result<()> {
     let Some(mut dims) = s.unify([0], [0])?.dims().cloned() else { return Ok(()) };
-    dims.remove(shape::axis(p.axis, dims.len())?);
+    let axis = shape::axis(p.axis, dims.len().max(1))?;
+    if !dims.is_empty() {
+        dims.remove(axis);
+    }
     s.set_input(1, if dims.is_empty() { smallvec![Some(1)] } else { dims })
 }
 

@@ -9,6 +9,7 @@ pub use cudarc::cudnn::sys::cudnnBackendDescriptorType_t::{self as Class, *};
 use cudarc::cudnn::sys::{self, cudnnStatus_t};
 
 use crate::base::{Result, ensure};
+use crate::engine::library::nvidia;
 
 pub fn check(status: cudnnStatus_t) -> Result<()> {
     ensure!(status == cudnnStatus_t::CUDNN_STATUS_SUCCESS, "cuDNN failed: {status:?}");
@@ -68,7 +69,7 @@ unsafe impl Sync for Descriptor {}
 impl Drop for Descriptor {
     fn drop(&mut self) {
         // SAFETY: the descriptor was created, and is not used again.
-        unsafe { sys::cudnnBackendDestroyDescriptor(self.raw) };
+        unsafe { nvidia!(sys::cudnnBackendDestroyDescriptor(self.raw)) };
     }
 }
 
@@ -77,7 +78,7 @@ impl Descriptor {
     pub fn new(class: Class) -> Result<Self> {
         let mut raw = ptr::null_mut();
         // SAFETY: the pointer is valid.
-        check(unsafe { sys::cudnnBackendCreateDescriptor(class, &mut raw) })?;
+        check(unsafe { nvidia!(sys::cudnnBackendCreateDescriptor(class, &mut raw)) })?;
         Ok(Self { raw, parts: Vec::new() })
     }
 
@@ -88,13 +89,13 @@ impl Descriptor {
     pub fn list<V: Value>(self, name: Name, values: &[V]) -> Result<Self> {
         // SAFETY: the values have the stated type and count, which cuDNN checks against the name.
         check(unsafe {
-            sys::cudnnBackendSetAttribute(
+            nvidia!(sys::cudnnBackendSetAttribute(
                 self.raw,
                 name,
                 V::KIND,
                 values.len() as i64,
                 values.as_ptr().cast(),
-            )
+            ))
         })?;
         Ok(self)
     }
@@ -114,7 +115,7 @@ impl Descriptor {
 
     pub fn finish(self) -> Result<Arc<Self>> {
         // SAFETY: the descriptor is live.
-        check(unsafe { sys::cudnnBackendFinalize(self.raw) })?;
+        check(unsafe { nvidia!(sys::cudnnBackendFinalize(self.raw)) })?;
         Ok(Arc::new(self))
     }
 
@@ -123,14 +124,14 @@ impl Descriptor {
         let (room, mut count) = (values.len(), 0);
         // SAFETY: there is room for as many values of this type as cuDNN is told.
         check(unsafe {
-            sys::cudnnBackendGetAttribute(
+            nvidia!(sys::cudnnBackendGetAttribute(
                 self.raw,
                 name,
                 V::KIND,
                 room as i64,
                 &mut count,
                 values.as_mut_ptr().cast(),
-            )
+            ))
         })?;
         Ok(&values[..room.min(count as usize)])
     }

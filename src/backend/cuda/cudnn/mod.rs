@@ -17,6 +17,7 @@ use super::product::{Algorithm, Problem};
 use super::{Cuda, recording};
 use crate::base::cache::Cache;
 use crate::base::{DType, ErrorKind, Result, ensure, err};
+use crate::engine::library::nvidia;
 use crate::engine::{Address, library};
 use crate::ir::Epilogue;
 
@@ -55,9 +56,20 @@ impl Cudnn {
         let mut handle = ptr::null_mut();
         // SAFETY: the library is loaded, and the pointer is valid.
         unsafe {
-            let version = sys::cudnnGetVersion();
+            let version = nvidia!(sys::cudnnGetVersion());
             ensure!(version >= 90000, "cuDNN 9 is needed, but the version found is {version}");
-            check(sys::cudnnCreate(&mut handle))?;
+            let built_for = nvidia!(sys::cudnnGetCudartVersion()) / 1000;
+            let major = library::major().number();
+            ensure!(
+                built_for == major,
+                "cuDNN is for CUDA {built_for}, not {major}: {}",
+                library::CUDNN.remedy()
+            );
+            ensure!(
+                version < 91100 || cuda.gpu.architecture >= 75,
+                "cuDNN dropped this GPU in version 9.11: pip install 'nvidia-cudnn-cu12<9.11'"
+            );
+            check(nvidia!(sys::cudnnCreate(&mut handle)))?;
         }
         Ok(Self { handle: handle as Address, cuda, verdicts: Cache::new(1024) })
     }
@@ -191,11 +203,11 @@ impl Algorithm for Plan {
         // live as long as the process.
         unsafe {
             let mut current = ptr::null_mut();
-            check(sys::cudnnGetStream(handle, &mut current))?;
+            check(nvidia!(sys::cudnnGetStream(handle, &mut current)))?;
             if current != stream {
-                check(sys::cudnnSetStream(handle, stream))?;
+                check(nvidia!(sys::cudnnSetStream(handle, stream)))?;
             }
-            check(sys::cudnnBackendExecute(handle, self.plan.raw(), operands.raw()))
+            check(nvidia!(sys::cudnnBackendExecute(handle, self.plan.raw(), operands.raw())))
         }
     }
 }

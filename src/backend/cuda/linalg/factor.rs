@@ -6,6 +6,7 @@ use cudarc::cusolver::sys::{self, cublasFillMode_t, cusolverEigMode_t};
 use super::{Cuda, Helpers, Stack};
 use crate::backend::{Kernel, Launch};
 use crate::base::{DType, Result, bail};
+use crate::engine::library::nvidia;
 use crate::engine::{Address, Memory};
 use crate::ir::{Factorization, Type};
 
@@ -90,17 +91,17 @@ impl Factor {
         unsafe {
             if self.helpers.prefers_batches(n) {
                 return self.helpers.in_batches([a], |start, count, [a]| {
-                    call!(dtype => sys::cusolverDnSpotrfBatched | sys::cusolverDnDpotrfBatched,
+                    call!(dtype => sys::cusolverDnSpotrfBatched | cusolverDnDpotrfBatched,
                         handle, LOWER, n, a, n, status.at(start), count)
                 });
             }
             self.each(
                 |len| {
-                    call!(dtype => sys::cusolverDnSpotrf_bufferSize | sys::cusolverDnDpotrf_bufferSize,
+                    call!(dtype => sys::cusolverDnSpotrf_bufferSize | cusolverDnDpotrf_bufferSize,
                         handle, LOWER, n, a.first, n, len)
                 },
                 |i, work, len| {
-                    call!(dtype => sys::cusolverDnSpotrf | sys::cusolverDnDpotrf,
+                    call!(dtype => sys::cusolverDnSpotrf | cusolverDnDpotrf,
                         handle, LOWER, n, a.at(i), n, work, len, status.at(i))
                 },
             )
@@ -116,17 +117,17 @@ impl Factor {
             if self.helpers.prefers_batches(n) {
                 let handle = self.helpers.cuda.blas()?;
                 self.helpers.in_batches([a], |start, count, [a]| {
-                    call!(dtype => blas::cublasSgetrfBatched | blas::cublasDgetrfBatched,
+                    call!(dtype => blas::cublasSgetrfBatched | cublasDgetrfBatched,
                         handle, n, a, n, swaps.at(start), status.at(start), count)
                 })?;
             } else {
                 self.each(
                     |len| {
-                        call!(dtype => sys::cusolverDnSgetrf_bufferSize | sys::cusolverDnDgetrf_bufferSize,
+                        call!(dtype => sys::cusolverDnSgetrf_bufferSize | cusolverDnDgetrf_bufferSize,
                             handle, n, n, a.first, n, len)
                     },
                     |i, work, _| {
-                        call!(dtype => sys::cusolverDnSgetrf | sys::cusolverDnDgetrf,
+                        call!(dtype => sys::cusolverDnSgetrf | cusolverDnDgetrf,
                             handle, n, n, a.at(i), n, work, swaps.at(i), status.at(i))
                     },
                 )?;
@@ -146,22 +147,22 @@ impl Factor {
         unsafe {
             self.each(
                 |len| {
-                    call!(dtype => sys::cusolverDnSgeqrf_bufferSize | sys::cusolverDnDgeqrf_bufferSize,
+                    call!(dtype => sys::cusolverDnSgeqrf_bufferSize | cusolverDnDgeqrf_bufferSize,
                         handle, m, n, a.first, m, len)
                 },
                 |i, work, len| {
-                    call!(dtype => sys::cusolverDnSgeqrf | sys::cusolverDnDgeqrf,
+                    call!(dtype => sys::cusolverDnSgeqrf | cusolverDnDgeqrf,
                         handle, m, n, a.at(i), m, tau.at(i), work, len, status.at(i))
                 },
             )?;
             self.helpers.run(c"leading_rows", columns * n, &[a.first, r.first, m, n, columns])?;
             self.each(
                 |len| {
-                    call!(dtype => sys::cusolverDnSorgqr_bufferSize | sys::cusolverDnDorgqr_bufferSize,
+                    call!(dtype => sys::cusolverDnSorgqr_bufferSize | cusolverDnDorgqr_bufferSize,
                         handle, m, n, n, a.first, m, tau.first, len)
                 },
                 |i, work, len| {
-                    call!(dtype => sys::cusolverDnSorgqr | sys::cusolverDnDorgqr,
+                    call!(dtype => sys::cusolverDnSorgqr | cusolverDnDorgqr,
                         handle, m, n, n, a.at(i), m, tau.at(i), work, len, status.at(i))
                 },
             )
@@ -175,11 +176,11 @@ impl Factor {
         unsafe {
             self.each(
                 |len| {
-                    call!(dtype => sys::cusolverDnSsyevd_bufferSize | sys::cusolverDnDsyevd_bufferSize,
+                    call!(dtype => sys::cusolverDnSsyevd_bufferSize | cusolverDnDsyevd_bufferSize,
                         handle, vectors, LOWER, n, a.first, n, w.first, len)
                 },
                 |i, work, len| {
-                    call!(dtype => sys::cusolverDnSsyevd | sys::cusolverDnDsyevd,
+                    call!(dtype => sys::cusolverDnSsyevd | cusolverDnDsyevd,
                         handle, vectors, LOWER, n, a.at(i), n, w.at(i), work, len, status.at(i))
                 },
             )
@@ -194,12 +195,12 @@ impl Factor {
         unsafe {
             self.each(
                 |len| {
-                    call!(dtype => sys::cusolverDnSgesvd_bufferSize | sys::cusolverDnDgesvd_bufferSize,
+                    call!(dtype => sys::cusolverDnSgesvd_bufferSize | cusolverDnDgesvd_bufferSize,
                         handle, m, n, len)
                 },
                 |i, work, len| {
                     cuda.gpu.compute.copy(spoiled, a.at(i), a.matrix_bytes)?;
-                    call!(dtype => sys::cusolverDnSgesvd | sys::cusolverDnDgesvd,
+                    call!(dtype => sys::cusolverDnSgesvd | cusolverDnDgesvd,
                         handle, thin, thin, m, n, spoiled, m, s.at(i), a.at(i), m, vt.at(i), n, work, len, unconverged, status.at(i))
                 },
             )

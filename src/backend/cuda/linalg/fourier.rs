@@ -7,7 +7,7 @@ use cudarc::cufft::sys::{self, cufftHandle, cufftType};
 use super::{Cuda, Status};
 use crate::backend::{Kernel, Launch};
 use crate::base::{DType, Result};
-use crate::engine::library;
+use crate::engine::library::{self, nvidia};
 use crate::ir::Type;
 
 pub struct Fourier {
@@ -28,15 +28,15 @@ impl Fourier {
         let (mut plan, direction) = (0, if inverse { 1 } else { -1 });
         // SAFETY: the library is loaded, the device is current, and the pointers are valid.
         unsafe {
-            sys::cufftCreate(&mut plan).check()?;
+            nvidia!(sys::cufftCreate(&mut plan)).check()?;
             let mut kernel = Self { cuda, plan, workspace_bytes: 0, direction, ty: ty.clone() };
-            sys::cufftSetAutoAllocation(plan, 0).check()?;
+            nvidia!(sys::cufftSetAutoAllocation(plan, 0)).check()?;
             let bytes = &mut kernel.workspace_bytes;
-            sys::cufftMakePlanMany64(
+            nvidia!(sys::cufftMakePlanMany64(
                 plan, 1, &mut n, gapless, 1, 0, gapless, 1, 0, kind, rows, bytes,
-            )
+            ))
             .check()?;
-            sys::cufftSetStream(plan, cuda.gpu.compute.raw().cast()).check()?;
+            nvidia!(sys::cufftSetStream(plan, cuda.gpu.compute.raw().cast())).check()?;
             Ok(kernel)
         }
     }
@@ -46,7 +46,7 @@ impl Drop for Fourier {
     fn drop(&mut self) {
         if self.cuda.gpu.synchronize().is_ok() {
             // SAFETY: the plan was created, and its queued transforms have finished.
-            unsafe { sys::cufftDestroy(self.plan) };
+            unsafe { nvidia!(sys::cufftDestroy(self.plan)) };
         }
     }
 }
@@ -62,8 +62,8 @@ impl Kernel for Fourier {
         // SAFETY: by the trait's contract both operands have the size that was planned for.
         unsafe {
             self.cuda.gpu.compute.copy(data, launch.inputs[0], bytes)?;
-            sys::cufftSetWorkArea(self.plan, workspace.address() as _).check()?;
-            call!(dtype => sys::cufftExecC2C | sys::cufftExecZ2Z,
+            nvidia!(sys::cufftSetWorkArea(self.plan, workspace.address() as _)).check()?;
+            call!(dtype => sys::cufftExecC2C | cufftExecZ2Z,
                 self.plan, data, data, self.direction)?;
             if is_aligned { Ok(()) } else { self.cuda.gpu.compute.copy(output, data, bytes) }
         }

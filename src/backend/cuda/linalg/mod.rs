@@ -3,10 +3,10 @@
 /// Calls the float32 or the float64 form of a routine, and gives its status as a `Result`.
 /// Addresses and sizes are cast to whatever the routine takes.
 macro_rules! call {
-    ($dtype:expr => $single:path | $double:path, $($argument:expr),+ $(,)?) => {
+    ($dtype:expr => $module:ident::$single:ident | $double:ident, $($argument:expr),+ $(,)?) => {
         super::Status::check(match $dtype {
-            crate::base::DType::F64 => $double($($argument as _),+),
-            _ => $single($($argument as _),+),
+            crate::base::DType::F64 => nvidia!($module::$double($($argument as _),+)),
+            _ => nvidia!($module::$single($($argument as _),+)),
         })
     };
 }
@@ -28,6 +28,7 @@ use super::module::Function;
 use super::{Cuda, embedded};
 use crate::backend::{self, Kernel, Launch, Task};
 use crate::base::{Device, Result, ensure};
+use crate::engine::library::nvidia;
 use crate::engine::{Address, Memory, library};
 use crate::ir::{Factorization, Linalg, Type};
 
@@ -84,8 +85,8 @@ impl Cuda {
             let mut handle = ptr::null_mut();
             // SAFETY: the library is loaded, the device is current, and the stream never ends.
             unsafe {
-                blas::cublasCreate_v2(&mut handle).check()?;
-                blas::cublasSetStream_v2(handle, self.gpu.compute.raw().cast()).check()?;
+                nvidia!(blas::cublasCreate_v2(&mut handle)).check()?;
+                nvidia!(blas::cublasSetStream_v2(handle, self.gpu.compute.raw().cast())).check()?;
             }
             Ok(handle as Address)
         };
@@ -99,8 +100,9 @@ impl Cuda {
             let mut handle = ptr::null_mut();
             // SAFETY: the library is loaded, the device is current, and the stream never ends.
             unsafe {
-                solver::cusolverDnCreate(&mut handle).check()?;
-                solver::cusolverDnSetStream(handle, self.gpu.compute.raw().cast()).check()?;
+                nvidia!(solver::cusolverDnCreate(&mut handle)).check()?;
+                nvidia!(solver::cusolverDnSetStream(handle, self.gpu.compute.raw().cast()))
+                    .check()?;
             }
             Ok(handle as Address)
         };

@@ -11,6 +11,7 @@ use super::{Cuda, Helpers, Stack};
 use crate::backend::{Kernel, Launch};
 use crate::base::{DType, Result};
 use crate::engine::Address;
+use crate::engine::library::nvidia;
 use crate::ir::{Triangle, Type};
 
 pub struct Solve {
@@ -45,12 +46,12 @@ impl Kernel for Solve {
             self.helpers.cuda.gpu.compute.copy(x.first, launch.inputs[1], self.result.bytes())?;
             if self.helpers.prefers_batches(n.max(k)) {
                 return self.helpers.in_batches([a, x], |_, count, [a, x]| {
-                    call!(dtype => sys::cublasStrsmBatched | sys::cublasDtrsmBatched,
+                    call!(dtype => sys::cublasStrsmBatched | cublasDtrsmBatched,
                         handle, side, fill, plain, diagonal, k, n, one, a, n, x, k, count)
                 });
             }
             (0..batch).try_for_each(|i| {
-                call!(dtype => sys::cublasStrsm_v2 | sys::cublasDtrsm_v2,
+                call!(dtype => sys::cublasStrsm_v2 | cublasDtrsm_v2,
                     handle, side, fill, plain, diagonal, k, n, one, a.at(i), n, x.at(i), k)
             })
         }
