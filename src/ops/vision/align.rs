@@ -4,6 +4,7 @@ use std::f64::consts::PI;
 
 use super::interpolation::{Taps, table};
 use super::{height_and_width, regions, steps};
+use crate::ops::framework::idioms::clipped_index;
 use crate::ops::prelude::*;
 use crate::plan::evaluate;
 use crate::sparse::rows_from_offsets;

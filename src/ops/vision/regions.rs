@@ -3,6 +3,7 @@
 use super::interpolation::table;
 use super::{height_and_width, stack, steps, unstack};
 use crate::ir::RegionPool;
+use crate::ops::framework::idioms::clipped_index;
 use crate::ops::prelude::*;
 
 params! {
