@@ -22,7 +22,8 @@ def cases(file, is_wanted=lambda _: True):
 
 @pytest.mark.parametrize(
     ("file", "case"),
-    cases("known_faults.py") + cases("more_faults.py", lambda case: case[0] == "results"),
+    cases("known_faults.py")
+    + cases("more_faults.py", lambda case: case[0] in ("results", "hosts")),
 )
 def test_a_known_fault_is_absent(file, case, request):
     command = [sys.executable, "-c", RUN, SHARED / file, "run", case]
