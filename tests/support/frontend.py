@@ -4,14 +4,8 @@ import os
 import sys
 from pathlib import Path
 
-import numpy as np
-
 LIBRARY = Path(os.environ["MXNET_LIBRARY_PATH"])
 assert LIBRARY.is_file(), f"{LIBRARY} does not exist: run `cargo build --release`"
-
-# NumPy 1.24 dropped these aliases, which the frontend uses.
-for alias in (bool, int, float, object):
-    vars(np).setdefault(alias.__name__, alias)
 
 # The frontend does without scikit-learn, which would add a quarter to each new process's start.
 sys.modules.setdefault("sklearn", None)

@@ -1,14 +1,13 @@
-"""Adapts each module of the frontend as it is imported, and changes no file or other module."""
+"""Adapts each module of the frontend as it is imported, and changes none of its files."""
 
 from __future__ import annotations
 
-import builtins
 import sys
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import ModuleType
-from typing import Any, Sequence
+from typing import Sequence
 
-from . import is_enabled, legacy, library_path
+from . import is_enabled
 
 
 def find_spec(
@@ -28,20 +27,9 @@ def find_spec(
 
 class Loader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
-        # A module's import statements call the `__import__` of its own builtins.
-        vars(module)["__builtins__"] = {**vars(builtins), "__import__": legacy.import_module}
+        # A program that only looks for mxnet does not get this far, and so loads no NumPy.
+        from .adaptations import adapt
+
+        adapt(module, early=True)
         super().exec_module(module)
-        if module.__name__ == "mxnet.libinfo":
-            choose_library(module)
-        elif module.__name__ == "mxnet.recordio":
-            legacy.replace_tostring(module.pack, module.pack_img)
-
-
-def choose_library(libinfo: Any) -> None:
-    """Unlike setting the frontend's variable, this does not reach other programs."""
-    find_other = libinfo.find_lib_path
-
-    def find_lib_path(prefix: str = "libmxnet") -> Any:
-        return [str(library_path())] if prefix == "libmxnet" else find_other(prefix)
-
-    libinfo.find_lib_path = find_lib_path
+        adapt(module, early=False)
