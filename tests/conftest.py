@@ -2,18 +2,23 @@
 
 import gc
 import os
+import runpy
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
 BUILT = Path(__file__).resolve().parents[1] / "target/release/libmxnet.so"
+SITE = Path(__file__).resolve().parent / "support/site"
 
 # These must be set before the frontend is imported.
 os.environ["MXNET_LIBRARY_PATH"] = os.path.abspath(os.environ.get("MXNET_LIBRARY_PATH", BUILT))
 os.environ["NVIDIA_TF32_OVERRIDE"] = "0"
 # Or the idle threads of NumPy and the original spin on the cores that other tests need.
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_WAIT_POLICY="passive")
+# The checkout's package adapts the frontend, here and in the programs that tests start.
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(SITE), os.environ.get("PYTHONPATH")]))
+runpy.run_path(str(SITE / "sitecustomize.py"))
 
 from support import oracle  # noqa: E402
 from support.frontend import LIBRARY, mx  # noqa: E402
