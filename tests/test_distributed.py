@@ -1,48 +1,22 @@
 """Distributed stores, under each MPI that is installed. MXRS_WORKERS says how many train."""
 
 import os
-import shutil
 import sys
+from functools import partial
 
 import pytest
 
 from support import distributed
-from support.compare import assert_equal, error_relative_to_largest
-from support.frontend import nd
-from support.processes import command
+from support.launching import ANYWHERE, LAUNCHERS, assert_as_one_worker, launch_with
 from support.programs import run
 
 WORKERS = int(os.environ.get("MXRS_WORKERS", 2))
-ANYWHERE = {
-    "OMPI_ALLOW_RUN_AS_ROOT": 1,
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
-    "OMPI_MCA_rmaps_base_oversubscribe": 1,
-    "OMP_NUM_THREADS": 1,
-    "NCCL_SOCKET_IFNAME": "lo",
-    "NCCL_NET": "Socket",
-}
-# Debian installs the two side by side.
-LAUNCHERS = list(filter(shutil.which, ["mpirun.openmpi", "mpirun.mpich"])) or ["mpirun"]
 CREATE = "import mxnet; print('workers:', mxnet.kv.create('dist_sync').num_workers)"
 
 
 @pytest.fixture(params=LAUNCHERS)
 def launch(request):
-    def start(workers, *program, **options):
-        return run(request.param, "-n", workers, *command(*program), **ANYWHERE, **options)
-
-    return start
-
-
-def assert_as_one_worker(together, alone, workers):
-    results = sorted(alone.glob("*-0"))
-    assert results
-    for path in results:
-        each = [nd.load(str(together / f"{path.name[:-1]}{rank}")) for rank in range(workers)]
-        for name, want in nd.load(str(path)).items():
-            assert error_relative_to_largest(each[0][name].asnumpy(), want.asnumpy()) < 1e-4
-            for weights in each[1:]:
-                assert_equal(weights[name], each[0][name])
+    return partial(launch_with, request.param)
 
 
 def test_workers_train_as_one_would_on_the_whole_batch(launch, device, tmp_path):
