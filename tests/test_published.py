@@ -1,6 +1,7 @@
-"""Every published symbol gives the original's outputs, from seeded weights."""
+"""Every published symbol gives the original's outputs, from seeded weights.
 
-import re
+The int8 ones have tests of their own.
+"""
 
 import numpy as np
 import pytest
@@ -9,21 +10,7 @@ from support.compare import error_relative_to_largest
 from support.frontend import mx
 from support.networks import draw_parameter
 from support.oracle import original
-from support.published import MODELS, needs_models
-
-
-def input_shapes():
-    """By the symbol's file. The int8 ones have tests of their own."""
-    lines = (MODELS / "SOURCES.tsv").read_text().splitlines() if MODELS.is_dir() else []
-    rows = [line.split("\t") for line in lines]
-    return {
-        row[0]: {
-            name: tuple(map(int, re.findall(r"\d+", sizes)))
-            for name, sizes in re.findall(r"(\w+)=(\S+)", row[5])
-        }
-        for row in rows
-        if row[0].endswith(".json") and "=" in row[5] and "int8" not in row[0]
-    }
+from support.published import MODELS, input_shapes, needs_models
 
 
 def outputs(file):
@@ -40,7 +27,7 @@ def outputs(file):
 
 @needs_models
 @pytest.mark.original
-@pytest.mark.parametrize("file", input_shapes())
+@pytest.mark.parametrize("file", [file for file in input_shapes() if "int8" not in file])
 def test_outputs(file, device, record_property):
     got, want = outputs(file), original(outputs, file)
     assert len(got) == len(want)

@@ -1,15 +1,20 @@
-"""Reports what `import mxnet` loads and what that finds. It fails unless mxrs is what loads."""
+"""Reports what `import mxnet` loads and what that finds. It fails unless mxrs is what loads.
+
+`python -m mxrs compare --help` tells how to compare mxrs with the original on a saved model.
+"""
 
 from __future__ import annotations
 
 import ctypes
 import platform
 import sys
+from argparse import ArgumentParser
 from importlib.util import find_spec
 
 import numpy
 
 from . import is_enabled
+from .compare import command as compare
 
 
 def check() -> str | None:
@@ -22,7 +27,11 @@ def check() -> str | None:
     if not any(type(finder).__name__ == "MxrsFinder" for finder in sys.meta_path):
         return "Python has not read mxrs.pth: install mxrs in site-packages, and do not use -S"
 
-    import mxnet
+    try:
+        import mxnet
+    except (ImportError, OSError) as error:
+        # The hook refuses a frontend that does not work, and says what to install.
+        return f"`import mxnet` fails: {error}"
 
     library, report = mxnet.base._LIB, ctypes.c_char_p()
     print(f"Frontend: MXNet {mxnet.__version__} in {mxnet.__path__[0]}")
@@ -31,10 +40,11 @@ def check() -> str | None:
         return "That is not mxrs: unset MXNET_LIBRARY_PATH"
     mxnet.base.check_call(library.mxrs_report(ctypes.byref(report)))
     print((report.value or b"").decode())
-    if mxnet.__version__ != "1.9.1":
-        return "The frontend is of another version: pip install --no-deps mxnet==1.9.1"
     return None
 
 
 if __name__ == "__main__":
+    if sys.argv[1:2] == ["compare"]:
+        sys.exit(compare.main(sys.argv[2:]))
+    ArgumentParser("python -m mxrs", description=__doc__).parse_args()
     sys.exit(check())
