@@ -13,24 +13,29 @@ from support.programs import ROOT, run
 WHICH = "import mxnet; print(mxnet.base._LIB._name)"
 # Python itself may load an encoding to read a .pth file.
 MODULES = "import sys; print(sorted(it for it in sys.modules if 'encodings' not in it))"
-# What uses the names that NumPy has dropped.
-OLD_IDIOMS = """
-import sys, numpy
-names = set(vars(numpy))
-import mxnet as mx
-assert not {"PZERO", "int", "msort"} & set(vars(numpy)) - names
-assert sys.modules["numpy"] is numpy and "distutils" not in sys.modules
-
-header, _ = mx.recordio.unpack(mx.recordio.pack(mx.recordio.IRHeader(0, [1, 2], 3, 0), b""))
-assert list(header.label) == [1, 2]
-mx.npx.set_np()
-x = mx.np.array([[3, 1], [0, 2]])
-assert x[x > 1].tolist() == [3, 2] and isinstance(numpy.prod(x), mx.np.ndarray)
-assert mx.np.pad(x, ((0, 0), (1, 0)), mode="edge").shape == (2, 3)
-assert mx.np.msort(x).tolist() == [[0, 1], [3, 2]]
-assert mx.np.trapz(x).tolist() == [2, 1] and mx.np.in1d(x, x[0]).sum() == 2
-assert mx.np.empty_like(x).shape == (2, 2)
+# It prints whether `import mxnet` brought back a removed name, and checks that no other changed.
+RESTORED = """
+import collections, contextlib, importlib.util, numpy
+importlib.util.find_spec("mxnet")
+assert not hasattr(collections, "Iterable")
+before = {name: value for name, value in vars(numpy).items() if name != "__all__"}
+with contextlib.suppress(AttributeError):
+    import mxnet
+assert all(vars(numpy)[name] is value for name, value in before.items())
+print(hasattr(collections, "Iterable"))
 """
+# These files test what depends on the versions of Python, NumPy and onnx.
+ADAPTED = ["tests/test_adaptations.py", "tests/test_protocols.py", "tests/test_onnx.py"]
+# Each older frontend, with its release on PyPI.
+OLDER = {
+    "1.4.1": "1.4.1",
+    "1.5.1": "1.5.1.post0",
+    "1.6.0": "1.6.0",
+    "1.7.0": "1.7.0.post2",
+    "1.8.0": "1.8.0.post0",
+}
+
+pytestmark = pytest.mark.long
 
 
 def find_python(version):
@@ -48,6 +53,25 @@ def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
     run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, ROOT)
     return next(folder.glob("mxrs-*-py3-none-manylinux_*.whl"))
+
+
+def check_the_newest_packages(python):
+    python("-m", "pip", "install", "--no-compile", "onnx", "onnxruntime", "pytest")
+    library = python("-c", WHICH).splitlines()[-1]
+    python("-m", "pytest", *ADAPTED, cwd=ROOT, MXNET_LIBRARY_PATH=library)
+
+
+def check_other_frontends(python, folder):
+    def install(release):
+        options = "--no-compile", "--no-deps", "--target", folder / release
+        python("-m", "pip", "install", *options, f"mxnet=={release}")
+        return folder / release
+
+    program = ROOT / "tests/support/older_frontend.py"
+    for version, release in OLDER.items():
+        python("-P", program, version, PYTHONPATH=install(release))
+    refusal = python("-c", WHICH, PYTHONPATH=install("2.0.0b1"), status=[1])
+    assert "pip install --no-deps mxnet==1.9.1" in refusal
 
 
 @pytest.mark.parametrize("version, numpy", [("3.11", "numpy==1.23.5"), ("3.13", "numpy>=2")])
@@ -69,10 +93,15 @@ def test_from_installing_to_uninstalling(version, numpy, wheel, tmp_path):
     report = python("-m", "mxrs")
     assert all(word in report for word in ["mxrs/libmxnet.so", "CPU: ", "GPUs: ", "cuDNN"])
     assert "mxrs/libmxnet.so" in python(ROOT / "examples/digits/train.py", tmp_path)
-    python("-c", OLD_IDIOMS)
+    assert python("-c", RESTORED).endswith("True")
+    assert python("-c", RESTORED, MXRS_DISABLE=1).endswith("False")
     assert "RecordIO" in run(tmp_path / "bin/im2rec", "--help")
     assert loaded(MXNET_LIBRARY_PATH="/absent/libmxnet.so") == "mxrs"
     assert "MXRS_DISABLE" in python("-m", "mxrs", status=[1], MXRS_DISABLE=1)
+
+    if version == "3.13":
+        check_the_newest_packages(python)
+        check_other_frontends(python, tmp_path)
 
     original_imports = version == "3.11"
     assert not original_imports or loaded(MXRS_DISABLE=1) == "mxnet"

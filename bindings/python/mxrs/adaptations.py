@@ -8,7 +8,7 @@ from typing import Any, Callable, NamedTuple
 
 import numpy
 
-from . import library, numpy_changes, onnx_export, protocols, removed, versions
+from . import library, numpy_changes, onnx_export, onnx_import, protocols, removed, versions
 
 
 class Adaptation(NamedTuple):
@@ -126,6 +126,16 @@ ADAPTATIONS = [
         "It gives onnx float16 constants as numbers, since their bits would be taken for numbers.",
         "mxnet.onnx.mx2onnx._op_translations.*",
         onnx_export.keep_float16,
+    ),
+    Adaptation(
+        "The importer reads today's files, and refuses the nodes that it would misread.",
+        "mxnet.contrib.onnx.onnx2mx.import_onnx",
+        onnx_import.accept_current_graphs,
+    ),
+    Adaptation(
+        "Its poolings honour ceil_mode and count_include_pad.",
+        "mxnet.contrib.onnx.onnx2mx._translation_utils",
+        onnx_import.pool_exactly,
     ),
     # Older frontends.
     Adaptation(

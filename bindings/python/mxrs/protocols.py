@@ -65,7 +65,7 @@ class Export:
         view: Any = numpy.asarray(self)
         try:
             capsule = view.__dlpack__(max_version=max_version)
-        except TypeError:
+        except TypeError:  # NumPy 2.1 added that argument.
             capsule = view.__dlpack__()
         name = capsule_name(capsule)
         theirs = Tensor.from_address(capsule_pointer(capsule, name) + HEADER_SIZES[name])

@@ -16,7 +16,7 @@ import sys
 import threading
 import time
 import warnings
-from functools import partial
+from functools import partial, update_wrapper
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType, SimpleNamespace
 from typing import Any, Callable, Mapping, NamedTuple, NoReturn
@@ -65,8 +65,8 @@ def restore_numpy(_: ModuleType) -> None:
 
 
 def restore_python(_: ModuleType) -> None:
-    abstract = collections.abc.__all__
-    add_missing(collections, {name: vars(collections.abc).get(name) for name in abstract})
+    abstract = set(collections.abc.__all__) - {"Buffer", "ByteString"}
+    add_missing(collections, {name: getattr(collections.abc, name) for name in abstract})
     add_missing(base64, {"encodestring": base64.encodebytes, "decodestring": base64.decodebytes})
     add_missing(configparser, {"SafeConfigParser": configparser.ConfigParser})
     add_missing(configparser.RawConfigParser, {"readfp": configparser.RawConfigParser.read_file})
@@ -95,11 +95,11 @@ def has(owner: object, name: str) -> bool:
 def renamed() -> dict[str, object]:
     names: dict[str, object] = {"NINF": -numpy.inf, "NZERO": -0.0, "PZERO": 0.0}
     for name, spellings in RENAMED.items():
-        value = getattr(numpy, name, None)
+        value: Any = getattr(numpy, name, None)
         # A function gets an identity of its own, since the frontend keeps a table by function.
         is_function = callable(value) and not isinstance(value, type)
         for spelling in spellings.split():
-            names[spelling] = partial(getattr(numpy, name)) if is_function else value
+            names[spelling] = update_wrapper(partial(value), value) if is_function else value
     exceptions = getattr(numpy, "exceptions", None)
     return {**names, **{it: getattr(exceptions, it, None) for it in MOVED_TO_EXCEPTIONS.split()}}
 
