@@ -8,9 +8,9 @@ import zipfile
 import numpy as np
 import pytest
 from mxrs.compare import Problem, command
-from mxrs.compare.differences import OF_OUTPUTS, Difference
+from mxrs.compare.differences import OF_OUTPUTS, Difference, gradient_differences
 from mxrs.compare.model import Model
-from mxrs.compare.recording import SYMBOL
+from mxrs.compare.recording import SYMBOL, writing
 
 from support.frontend import mx, nd
 from support.networks import classifier_symbol, noise, seeded_parameters
@@ -103,6 +103,15 @@ def test_a_difference_in_gradients_alone(compare, tmp_path):
     assert "first node" not in report
 
 
+@pytest.mark.parametrize("nudged, is_past", [(1.04, True), (1.06, False), (np.nan, True)])
+def test_a_gradient_may_differ_as_far_as_rounding_moves_the_originals(nudged, is_past, tmp_path):
+    with writing(tmp_path / "ours") as ours, writing(tmp_path / "theirs") as theirs:
+        ours.add("gradients", [("weight", np.array([1.05]))])
+        theirs.add("gradients", [("weight", np.array([1.0]))])
+        theirs.add("nudged", [("weight", np.array([nudged]))])
+        assert [row.is_past for row in gradient_differences(ours, theirs, 0.01)] == [is_past]
+
+
 @pytest.mark.original
 def test_a_failed_recording_leaves_the_earlier_one(compare, saved, tmp_path):
     (tmp_path / "answers.zip").write_text("earlier")
@@ -139,6 +148,13 @@ def test_bad_command_lines(compare, saved):
         (["--check", saved[1], "--gradients"], "when recording"),
     ]:
         assert message in compare(*arguments, status=2)
+
+
+def test_a_symbol_that_an_editor_has_saved_and_a_model_without_weights(tmp_path):
+    (tmp_path / "net.json").write_text(mx.sym.var("x").tanh().tojson(), "utf-8-sig")
+    nd.save(str(tmp_path / "net.params"), {})
+    model = Model(str(tmp_path / "net.json"), str(tmp_path / "net.params"))
+    assert (model.variables, model.weights) == (["x"], {})
 
 
 def test_bad_models_and_inputs(saved, tmp_path):

@@ -65,7 +65,10 @@ class Run:
             }
 
     def record_gradients(self, recording: Recording, inputs: List[str]) -> None:
-        """The weights', in a training pass, for a fixed random mixture of the outputs."""
+        """The weights', in a training pass, for a fixed random mixture of the outputs.
+
+        A second pass shows how far rounding alone moves them. It leaves the weights nudged.
+        """
         symbol = mx.sym.load_json(json.dumps(without_dropout(self.model.graph)))
         arguments = [(name, self.values[name]) for name in symbol.list_arguments()]
         gradients = {
@@ -82,21 +85,26 @@ class Run:
                 for it in executor.forward(is_train=True)
             ]
             executor.backward(heads)
-            recording.add("gradients", on_host(list(gradients), list(gradients.values())))
+            names, arrays = list(gradients), list(gradients.values())
+            recording.add("gradients", on_host(names, arrays))
 
             def train() -> None:
                 executor.forward(is_train=True)
                 executor.backward(heads)
 
             recording.about["seconds"]["Training"] = seconds(train)
+            for name in names:
+                nudge(self.values[name], generator)
+            train()
+            recording.add("nudged", on_host(names, arrays))
 
 
 @contextmanager
 def unfused() -> Iterator[None]:
-    """From 1.5 on, the original fuses layers when it binds. It fails on those that are outputs."""
+    """From 1.6 on, the original fuses layers when it binds. It fails on those that are outputs."""
     variable = "MXNET_SUBGRAPH_BACKEND"
     before = os.environ.get(variable, "")
-    os.environ[variable] = "NONE" if mx.__version__ >= "1.5" else ""
+    os.environ[variable] = "NONE" if mx.__version__ >= "1.6" else ""
     try:
         yield
     finally:
@@ -107,6 +115,13 @@ def on_host(names: List[str], arrays: List[Array]) -> Iterator[Tuple[str, Array]
     for name, array in zip(names, arrays):
         is_bfloat16 = numpy.dtype(array.dtype).kind == "V"
         yield name, (array.astype("float32") if is_bfloat16 else array).asnumpy()
+
+
+def nudge(weight: Array, generator: Any) -> None:
+    """By a few times the rounding error of a deep network's results."""
+    reach = max(1e-5, 4 * numpy.finfo(weight.dtype).eps)
+    factors = 1 + generator.uniform(-reach, reach, weight.shape)
+    mx.nd.array(weight.asnumpy() * factors, dtype=weight.dtype).copyto(weight)
 
 
 def without_dropout(graph: Dict[str, Any]) -> Dict[str, Any]:

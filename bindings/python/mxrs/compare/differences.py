@@ -13,6 +13,7 @@ from . import Problem
 from .recording import Array, Recording
 
 LARGEST_INDEX = 2**20
+ALL_ZERO = "zero in both"
 
 
 def worst_element(got: Array, want: Array) -> float:
@@ -52,8 +53,7 @@ OF_OUTPUTS = {
     "float16": Measure(whole_array, 1e-2),
     "int8": Measure(whole_array, 1e-1),
 }
-# A value at a ReLU's corner may fall on either side, which moves all the gradients before it.
-GRADIENT_TOLERANCE = 5e-2
+GRADIENT_TOLERANCE = 1e-2
 
 
 class Difference(NamedTuple):
@@ -74,6 +74,8 @@ class Difference(NamedTuple):
             return cls(name, numpy.inf, True, f"{unlike} of {want.size} differ in NaN or infinity")
         if not are_finite.any():
             return cls(name, 0, False, "neither has a finite value")
+        if not got.any() and not want.any():
+            return cls(name, 0, False, ALL_ZERO)
         got, want = got[are_finite], want[are_finite]
         error, at = measure.error(got, want), numpy.abs(got - want).argmax()
         is_past = error > measure.tolerance
@@ -92,15 +94,23 @@ def gradient_differences(ours: Recording, theirs: Recording, tolerance: float) -
     """A gradient that should be zero, such as that of a bias before BatchNorm, is rounding noise.
 
     So none counts as smaller than a share of its layer's largest, or a lesser one of the model's.
+    Rounding also moves values across a ReLU's corner, and with them all the gradients before it. So
+    ours may differ as far as the original's own do when the weights are nudged.
     """
     largest: dict[str, float] = defaultdict(float)
     for name, array in theirs.arrays("gradients"):
         largest[layer_of(name)] = max(largest[layer_of(name)], root_mean_square(array))
     of_model, rows = max(largest.values()), []
-    for name, got, want in pairs(ours, "gradients", theirs, "gradients"):
+    for at, (name, got, want) in enumerate(pairs(ours, "gradients", theirs, "gradients")):
         floor = max(1e-2 * largest[layer_of(name)], 1e-4 * of_model)
         measure = Measure(partial(whole_array, floor=floor), tolerance)
-        rows.append(Difference.between(name, got, want, measure))
+        row = Difference.between(name, got, want, measure)
+        noise = Difference.between(name, theirs.array("nudged", at), want, measure).error
+        if row.is_past and row.error <= noise < numpy.inf:
+            row = row._replace(
+                is_past=False, remark=f"rounding moves the original's by {noise:.1e}"
+            )
+        rows.append(row)
     return rows
 
 

@@ -35,7 +35,8 @@ def listed(names: Iterable[str]) -> str:
 class Model:
     def __init__(self, symbol_file: str, params_file: Optional[str]) -> None:
         try:
-            self.graph = json.loads(Path(symbol_file).read_bytes())
+            text = Path(symbol_file).read_text("utf-8-sig")
+            self.graph = json.loads(text)
         except ValueError as error:
             raise Problem(f"{symbol_file} is not a symbol's JSON: {error}") from error
         if not isinstance(self.graph, dict) or "nodes" not in self.graph:
@@ -43,13 +44,13 @@ class Model:
         if self.graph.get("attrs", {}).get("is_np_shape", ["int", 0])[1]:
             mx.set_np_shape(True)
         with explained(f"{symbol_file} does not load"):
-            self.symbol = mx.sym.load(symbol_file)
+            self.symbol = mx.sym.load_json(text)
         self.variables: List[str] = self.symbol.list_inputs()
         self.weights = self.read_weights(params_file) if params_file else {}
 
     def read_weights(self, path: str) -> Dict[str, Array]:
         with explained(f"{path} does not load"):
-            saved = mx.nd.load(path)
+            saved = mx.nd.load(path) or {}
         if not isinstance(saved, dict):
             raise Problem(f"{path} holds arrays without names")
         named = {re.sub("^(arg|aux):", "", name): array for name, array in saved.items()}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .differences import Difference, Measure, differences, gradient_differences
+from .differences import ALL_ZERO, Difference, Measure, differences, gradient_differences
 from .recording import Recording
 
 GRADIENTS_SHOWN = 10
@@ -42,10 +42,12 @@ def outputs_agree(ours: Recording, theirs: Recording, measure: Measure) -> bool:
 
 def gradients_agree(ours: Recording, theirs: Recording, tolerance: float) -> bool:
     rows = gradient_differences(ours, theirs, tolerance)
-    worst = sorted(rows, key=lambda row: -row.error)[:GRADIENTS_SHOWN]
+    worst = sorted(rows, key=lambda row: (row.is_past, row.error), reverse=True)[:GRADIENTS_SHOWN]
     print_table("Gradient", worst, tolerance)
-    if rest := len(rows) - len(worst):
-        print(f"The other {rest} differ by less.")
+    if len(rows) > len(worst):
+        print(f"These are the worst of {len(rows)}.")
+    if 2 * (zeros := sum(row.remark == ALL_ZERO for row in rows)) > len(rows):
+        print(f"\nNote: {zeros} of {len(rows)} are zero, which shows little. Try a larger batch.")
     if past := [row.name for row in rows if row.is_past]:
         print(
             f"\n{len(past)} of {len(rows)} gradients differ. The last in the graph is {past[-1]}."
