@@ -2,6 +2,7 @@
 # make install   the libraries, headers and im2rec, with files for pkg-config and CMake (PREFIX, DESTDIR)
 # make scala   the Scala bindings, as target/scala/mxrs.jar (JNA)
 # make test   the Rust, C and Python tests (also test-rust, test-c, test-valgrind, test-python)
+# make test-long   the tests that are too slow for that
 # make test-upstream   all of MXNet's own tests, from its source in MXNET_SOURCE
 # make properties   a million generated operator calls (CALLS)
 # make fuzz   fuzz each parser for ten minutes (FUZZ_SECONDS)
@@ -27,7 +28,9 @@ WARNINGS := -Wall -Wextra -Werror
 COMPILE_C := $(CC) -std=c99 -g -O1 $(WARNINGS) -pthread
 COMPILE_CXX := $(CXX) -std=c++11 -g -O1 $(WARNINGS)
 LINK_SHARED := -L$(LIB_DIR) -Wl,-rpath,$(LIB_DIR) -lmxnet -lm
-IN_TESTS = MXNET_LIBRARY_PATH=$(SHARED) PYTHONPATH=$(CURDIR)/tests $(VENV)/bin/python
+# The folder `site` turns the checkout's Python package on.
+ADAPTED := PYTHONPATH=$(CURDIR)/tests:$(CURDIR)/tests/support/site
+IN_TESTS = MXNET_LIBRARY_PATH=$(SHARED) $(ADAPTED) $(VENV)/bin/python
 
 # $(call need,COMMAND,WHAT) stops with the thing to install when COMMAND is missing.
 need = @command -v $(firstword $(1)) >/dev/null || { echo "Install $(2), then run make again." >&2; exit 1; }

@@ -3,7 +3,7 @@
 .PHONY: demo
 
 DEMO := target/demo/venv/bin/python
-DEMO_PYTHON ?= $(if $(filter file,$(origin PYTHON)),$(call python-up-to,13),$(PYTHON))
+DEMO_PYTHON ?= $(if $(filter file,$(origin PYTHON)),$(call python-between,8,13),$(PYTHON))
 DEMO_PIP := $(DEMO) -m pip install --quiet --disable-pip-version-check
 # NVIDIA's libraries, for the CUDA that the driver has.
 DEMO_EXTRA = $(shell nvidia-smi 2>/dev/null | sed -n 's/.*CUDA Version: \(1[23]\).*/[cuda\1]/p')

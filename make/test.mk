@@ -1,14 +1,18 @@
 # Tests. Each C test is built against our headers and against the original's; two are also
 # linked statically.
 
-.PHONY: test test-rust test-c test-valgrind test-python test-upstream
+.PHONY: test test-long test-rust test-c test-valgrind test-python test-upstream
 
+PYTEST := MXNET_LIBRARY_PATH=$(SHARED) $(VENV)/bin/python -m pytest
 PYTEST_FLAGS ?= -n auto --maxprocesses 8 --dist worksteal --timeout 300 --timeout-method thread
 UPSTREAM_INCLUDE = $(wildcard $(VENV)/lib/python3*/site-packages/mxnet/include)
 VALGRIND := valgrind --quiet --error-exitcode=1 --leak-check=full --fair-sched=yes \
 	--show-leak-kinds=definite --errors-for-leak-kinds=definite
 
-C_NAMES := $(basename $(notdir $(wildcard ctests/*.c ctests/*.cc)))
+HAS_CXX := $(shell command -v $(firstword $(CXX)))
+HAS_VALGRIND := $(shell command -v valgrind)
+
+C_NAMES := $(basename $(notdir $(wildcard ctests/*.c $(if $(HAS_CXX),ctests/*.cc))))
 C_SUPPORT := $(wildcard ctests/*.h) $(SHARED)
 C_TESTS := $(C_NAMES:%=target/ctests/ours/%)
 C_VARIANTS := $(C_NAMES:%=target/ctests/upstream/%) target/ctests/static/predict target/ctests/static/gpu
@@ -28,7 +32,7 @@ target/ctests/$(1)/%: ctests/%.c $(C_SUPPORT) | $(2)
 	@mkdir -p $$(@D)
 	@$(COMPILE_C) $$(HEADERS) $$< -o $$@ $(LINK_SHARED)
 
-target/ctests/$(1)/%: ctests/%.cc $(C_SUPPORT) | $(2) have-cxx
+target/ctests/$(1)/%: ctests/%.cc $(C_SUPPORT) | $(2)
 	@mkdir -p $$(@D)
 	@$(COMPILE_CXX) $$(HEADERS) $$< -o $$@ $(LINK_SHARED)
 endef
@@ -39,26 +43,30 @@ target/ctests/static/%: ctests/%.c $(C_SUPPORT) $(STATIC)
 	@mkdir -p $(@D)
 	@$(COMPILE_C) -I$(INCLUDE_DIR) $< -o $@ $(STATIC) -ldl -lm
 
-test: have-rust have-cxx have-valgrind test-rust test-c test-valgrind test-python
+test: test-rust test-c test-valgrind test-python
 
 # The unit tests share the library's dependencies, but optimising them too would take minutes.
 UNIT_TESTS := $(CARGO) test --release --lib --config profile.release.package.mxrs.opt-level=0
 
-test-rust: have-rust $(VENV)/test.installed $(VENV)/nvrtc13.installed
+test-rust: have-rust $(VENV)/test.installed
 	$(CARGO) test --release --test headers
 	VIRTUAL_ENV=$(VENV) $(UNIT_TESTS)
-	PYTHONPATH=$(VENV)/nvrtc13 MXRS_EXPECT_NVRTC=13 $(UNIT_TESTS) backend::cuda
 
 test-c: $(C_TESTS) $(C_VARIANTS)
 	$(call run-each,$^)
+	$(if $(HAS_CXX),,@echo "SKIPPED $(wildcard ctests/*.cc): $(CXX) is not installed")
 
-test-valgrind: have-valgrind $(C_TESTS)
-	$(call run-each,$(C_TESTS),$(VALGRIND))
+test-valgrind: $(C_TESTS)
+	$(if $(HAS_VALGRIND),$(call run-each,$^,$(VALGRIND)),@echo "SKIPPED $@: valgrind is not installed")
 
 test-python: $(SHARED) $(VENV)/test.installed
-	MXNET_LIBRARY_PATH=$(SHARED) $(VENV)/bin/python -m pytest -m "not alone" $(PYTEST_FLAGS)
-	MXNET_LIBRARY_PATH=$(SHARED) $(VENV)/bin/python -m pytest -m alone tests/test_gpu_*.py
+	$(PYTEST) -m "not alone and not long" $(PYTEST_FLAGS)
+	$(PYTEST) -m alone tests/test_gpu_*.py
+
+test-long: $(SHARED) $(VENV)/test.installed $(VENV)/nvrtc13.installed
+	PYTHONPATH=$(VENV)/nvrtc13 MXRS_EXPECT_NVRTC=13 $(UNIT_TESTS) backend::cuda
+	$(PYTEST) -m "not alone and long" $(PYTEST_FLAGS)
 
 test-upstream: $(SHARED) $(VENV)/test.installed
-	$(VENV)/bin/python ../shared/upstream-suite/run.py --tests $(MXNET_SOURCE)/tests \
+	$(IN_TESTS) ../shared/upstream-suite/run.py --tests $(MXNET_SOURCE)/tests \
 		--lib $(SHARED) --timeout 1500 $(UPSTREAM_FLAGS)

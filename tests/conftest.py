@@ -43,9 +43,9 @@ def pytest_collection_modifyitems(items):
             )
             left_out.remove(item)
         items[:] = [item for item in items if item not in left_out]
-    if not oracle.ORIGINAL.exists():
+    if reason := oracle.why_absent():
         for item in filter(lambda item: item.get_closest_marker("original"), items):
-            item.add_marker(pytest.mark.skip(reason="the original library is not installed"))
+            item.add_marker(pytest.mark.skip(reason=reason))
     # Or each collection of garbage would walk over every test.
     gc.freeze()
 

@@ -1,5 +1,6 @@
 """Each example gives Python's answers. Those in C and C++ are built against an installed copy."""
 
+import shutil
 import sys
 
 import pytest
@@ -44,6 +45,7 @@ def test_c_through_pkg_config(package, prefix, trained, tmp_path):
     assert_works(tmp_path / "classify", trained, package != "mxnet")
 
 
+@pytest.mark.skipif(not shutil.which("c++"), reason="c++ is not installed")
 def test_cpp_through_cmake(prefix, trained, tmp_path):
     run("cmake", "-S", DIGITS, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", tmp_path)

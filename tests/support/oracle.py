@@ -15,6 +15,14 @@ from pathlib import Path
 ORIGINAL = Path(find_spec("mxnet").origin).with_name("libmxnet.so")
 
 
+def why_absent():
+    """The original may be installed and not load, as it does without libquadmath."""
+    load = f"import ctypes; ctypes.CDLL({str(ORIGINAL)!r})"
+    ended = subprocess.run([sys.executable, "-c", load], capture_output=True, text=True)
+    if ended.returncode:
+        return f"the original library does not load: {ended.stderr.rpartition('Error: ')[2]}"
+
+
 class WorkerFailed(Exception):
     pass
 
