@@ -18,8 +18,8 @@ target/bench/limits: benches/limits.c
 
 bench: target/bench/limits target/bench/overhead $(VENV)/test.installed $(PEERS)
 	target/bench/limits
-	$(VENV)/bin/python -m benches.race $(DEVICE) $(JOBS) --library $(SHARED) --peers $(PEERS)
-	$(VENV)/bin/python -m benches.latency $(DEVICE) --library $(SHARED)
+	$(ADAPTED) $(VENV)/bin/python -m benches.race $(DEVICE) $(JOBS) --library $(SHARED) --peers $(PEERS)
+	$(ADAPTED) $(VENV)/bin/python -m benches.latency $(DEVICE) --library $(SHARED)
 	target/bench/overhead $(DEVICE)
 
 sweep: $(SHARED) $(VENV)/test.installed

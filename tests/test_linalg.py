@@ -137,7 +137,7 @@ def test_fourier_transforms_of_long_and_misaligned_rows(dtype):
         x = normal(3, n).astype(dtype)
         shifted = nd.zeros(6 * n + 1, dtype=dtype)[1:].reshape(3, 2 * n)
         nd.contrib.fft(nd.array(x, dtype=dtype), out=shifted)
-        assert_rebuilds(shifted.asnumpy(), np.fft.fft(x).view("float64"))
+        assert_rebuilds(shifted.asnumpy(), np.fft.fft(x.astype("float64")).view("float64"))
         assert_rebuilds(nd.contrib.ifft(shifted).asnumpy(), x * n)
 
 

@@ -168,7 +168,7 @@ def test_a_forked_child_leaves_the_trace_alone(profiling):
 
 def test_the_environment_starts_it_and_exit_saves_it(tmp_path):
     settings = {"MXNET_PROFILER_AUTOSTART": "1", "MXNET_PROFILER_MODE": "1"}
-    settings["PYTHONPATH"] = os.pathsep.join(sys.path)
+    settings["PYTHONPATH"] = os.pathsep.join([os.environ["PYTHONPATH"], *sys.path])
     program = "from support.frontend import nd; nd.sqrt(nd.ones(1))"
     subprocess.check_call(
         [sys.executable, "-c", program], cwd=tmp_path, env={**os.environ, **settings}

@@ -78,7 +78,7 @@ def solve_gradient(head, a, b):
 
 
 def fft(x):
-    return np.ascontiguousarray(np.fft.fft(x)).view("float64").astype(x.dtype)
+    return np.ascontiguousarray(np.fft.fft(x.astype("float64"))).view("float64").astype(x.dtype)
 
 
 def ifft(x):
@@ -184,7 +184,7 @@ DECOMPOSITIONS = [
     array(
         "_npi_eig",
         upper(2, 3, 3),
-        reference=lambda x: with_signs_fixed(np.linalg.eig(x)),
+        reference=lambda x: with_signs_fixed(map(np.real, np.linalg.eig(x))),
         gradient=False,
     ),
 ]

@@ -1,5 +1,7 @@
 """Small networks for tests that are not about any one operator."""
 
+import math
+
 import numpy as np
 
 from support.frontend import mx, nd
@@ -13,7 +15,7 @@ def noise(*shape, seed=0):
 
 def draw_parameter(generator, name, shape):
     if name.endswith("weight"):
-        return generator.standard_normal(shape, "float32") * (2 / np.prod(shape[1:])) ** 0.5
+        return generator.standard_normal(shape, "float32") * (2 / math.prod(shape[1:])) ** 0.5
     low, high = {"gamma": (0.5, 1), "var": (0.5, 1.5)}.get(name.split("_")[-1], (-0.2, 0.2))
     return generator.uniform(low, high, shape).astype("float32")
 

@@ -119,7 +119,7 @@ def on_host(names: List[str], arrays: List[Array]) -> Iterator[Tuple[str, Array]
 
 def nudge(weight: Array, generator: Any) -> None:
     """By a few times the rounding error of a deep network's results."""
-    reach = max(1e-5, 4 * numpy.finfo(weight.dtype).eps)
+    reach = max(1e-5, 4 * float(numpy.finfo(weight.dtype).eps))
     factors = 1 + generator.uniform(-reach, reach, weight.shape)
     mx.nd.array(weight.asnumpy() * factors, dtype=weight.dtype).copyto(weight)
 
