@@ -123,6 +123,7 @@ def train_digits(device_type, half, hybridize):
     return right.mean().asscalar(), np.dtype(net[0](images[:1]).dtype).itemsize
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("hybridize", [False, True])
 @pytest.mark.parametrize("half", TOLERANCE)
 def test_training_reaches_the_accuracy_of_float32(device, half, hybridize, record_property):

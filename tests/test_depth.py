@@ -23,6 +23,7 @@ def on_a_small_stack(work):
         threading.stack_size(usual)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kind", deep.LAYERS)
 def test_a_deep_graph(kind):
     assert on_a_small_stack(lambda: list(deep.stages(kind, DEPTH)))[-1] == "free"

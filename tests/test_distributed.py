@@ -67,6 +67,7 @@ def test_workers_that_differ_are_told_how(launch):
     assert "worker 1 has ended" in launch(2, distributed.disagree)
 
 
+@pytest.mark.long
 def test_a_job_ends_with_its_worker_and_resumes(launch, tmp_path):
     checkpoints, kinds = tmp_path / "together/store update", ("store update",)
     checkpoints.mkdir(parents=True)
@@ -77,6 +78,7 @@ def test_a_job_ends_with_its_worker_and_resumes(launch, tmp_path):
     assert_as_one_worker(tmp_path / "together", tmp_path / "alone", 2)
 
 
+@pytest.mark.long
 def test_a_job_ends_when_a_worker_is_stuck(launch):
     options = {"status": range(1, 256), "timeout": 60, "MXRS_KVSTORE_TIMEOUT": 1}
     assert "not answered for 1 s" in launch(2, distributed.wait_for_a_stuck_worker, **options)

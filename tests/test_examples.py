@@ -61,5 +61,6 @@ def test_julia(trained):
     assert AGREED in run_julia(DIGITS / "classify.jl", trained)
 
 
+@pytest.mark.long
 def test_rust(trained):
     assert AGREED in run("cargo", "run", "--release", "--example", "classify", trained)

@@ -45,6 +45,7 @@ def spoil_each_parameter(name):
                 assert "internal error" not in str(error)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", ITERATORS)
 def test_an_absurd_parameter_gives_a_batch_or_an_error(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -14,6 +14,7 @@ ABSENT = pytest.param(None, marks=pytest.mark.skip(reason="../shared/known_fault
 RUN = "import runpy, sys, support.frontend; runpy.run_path(sys.argv.pop(1), run_name='__main__')"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("case", runpy.run_path(SCRIPT)["CASES"] if SCRIPT.exists() else [ABSENT])
 def test_a_known_fault_is_absent(case, request):
     command = [sys.executable, "-c", RUN, SCRIPT, "run", case]

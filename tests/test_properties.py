@@ -9,6 +9,7 @@ from support.properties import ACCEPTED, REFUSED, survey
 PARTS = 11
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("part", range(PARTS))
 def test_a_call_gives_a_result_or_a_clear_error(part, device):
     verdicts = dict(survey(device.device_type, range(part, CALLS, PARTS)))

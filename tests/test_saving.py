@@ -68,6 +68,7 @@ def kill_many_saves(save, version_of, path):
         assert version > before
 
 
+@pytest.mark.long
 @FORMATS
 def test_a_kill_leaves_a_file_that_loads(tmp_path, save, version_of):
     """A process that holds every test is slow to fork."""

@@ -167,6 +167,7 @@ def small_model_sizes(hybridized):
 each_mode = pytest.mark.parametrize("hybridized", [False, True], ids=["imperative", "hybridized"])
 
 
+@pytest.mark.long
 @pytest.mark.original
 @each_mode
 def test_resnet_trains_in_no_more_memory_than_the_original(hybridized, record_property):

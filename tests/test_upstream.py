@@ -24,8 +24,10 @@ FILES = """
 FAILING = {"test_arcsinh"}
 
 
+@pytest.mark.long
 @pytest.mark.skipif(not RUNNER.is_file(), reason="../shared/upstream-suite is absent")
 @pytest.mark.skipif(not (SOURCE / "tests").is_dir(), reason="MXNET_SOURCE has no tests folder")
+@pytest.mark.skipif(sys.version_info < (3, 10), reason="the runner needs Python 3.10")
 @pytest.mark.parametrize("file", FILES.split())
 def test_upstream(file, tmp_path):
     report = tmp_path / "report.tsv"
