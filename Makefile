@@ -1,8 +1,8 @@
 # make demo   train a small network in Python, then serve it from C
 # make install   the libraries, headers and im2rec, with files for pkg-config and CMake (PREFIX, DESTDIR)
 # make scala   the Scala bindings, as target/scala/mxrs.jar (JNA)
-# make test   the Rust, C and Python tests (also test-rust, test-c, test-valgrind, test-python)
-# make test-long   the tests that are too slow for that
+# make test   the Rust, C and Python tests (also test-rust, test-c, test-python)
+# make test-long   the tests that are too slow for that (also test-valgrind)
 # make test-upstream   all of MXNet's own tests, from its source in MXNET_SOURCE
 # make properties   a million generated operator calls (CALLS)
 # make fuzz   fuzz each parser for ten minutes (FUZZ_SECONDS)

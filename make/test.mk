@@ -43,7 +43,8 @@ target/ctests/static/%: ctests/%.c $(C_SUPPORT) $(STATIC)
 	@mkdir -p $(@D)
 	@$(COMPILE_C) -I$(INCLUDE_DIR) $< -o $@ $(STATIC) -ldl -lm
 
-test: test-rust test-c test-valgrind test-python
+test: test-rust test-c test-python
+	@echo "SKIPPED Valgrind and the slow tests: make test-long runs them"
 
 # The unit tests share the library's dependencies, but optimising them too would take minutes.
 UNIT_TESTS := $(CARGO) test --release --lib --config profile.release.package.mxrs.opt-level=0
@@ -63,7 +64,7 @@ test-python: $(SHARED) $(VENV)/test.installed
 	$(PYTEST) -m "not alone and not long" $(PYTEST_FLAGS)
 	$(PYTEST) -m alone tests/test_gpu_*.py
 
-test-long: $(SHARED) $(VENV)/test.installed $(VENV)/nvrtc13.installed
+test-long: test-valgrind $(VENV)/test.installed $(VENV)/nvrtc13.installed
 	PYTHONPATH=$(VENV)/nvrtc13 MXRS_EXPECT_NVRTC=13 $(UNIT_TESTS) backend::cuda
 	$(PYTEST) -m "not alone and long" $(PYTEST_FLAGS)
 
