@@ -63,7 +63,9 @@ static void a_dependency_updates_its_state(void) {
   for (int i = 2; i < 6; i++) inputs[i] = array(SHAPE(1), FLOATS(1));
   OK(MXCreateCachedOp(loaded, &cached));
   OK(MXAutogradSetIsTraining(1, &previous));
+  OK(MXAutogradSetIsRecording(1, &previous));
   OK(MXInvokeCachedOp(cached, 6, inputs, &count, &outputs));
+  OK(MXAutogradSetIsRecording(0, &previous));
   CHECK(count == 1 && holds(outputs[0], FLOATS(0)) && holds(inputs[4], FLOATS(3)));
   free_arrays(1, outputs);
   free_arrays(6, inputs);

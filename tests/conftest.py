@@ -2,12 +2,14 @@
 
 import gc
 import os
+import runpy
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
 BUILT = Path(__file__).resolve().parents[1] / "target/release/libmxnet.so"
+SITE = Path(__file__).resolve().parent / "support/site"
 
 # These must be set before the frontend is imported.
 os.environ["MXNET_LIBRARY_PATH"] = os.path.abspath(os.environ.get("MXNET_LIBRARY_PATH", BUILT))
@@ -15,6 +17,9 @@ os.environ["MXNET_LIBRARY_PATH"] = os.path.abspath(os.environ.get("MXNET_LIBRARY
 os.environ["NVIDIA_TF32_OVERRIDE"] = "0"
 # Or the idle threads of NumPy and the original spin on the cores that other tests need.
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_WAIT_POLICY="passive")
+# The checkout's package adapts the frontend, here and in the programs that tests start.
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(SITE), os.environ.get("PYTHONPATH")]))
+runpy.run_path(str(SITE / "sitecustomize.py"))
 
 from support import oracle  # noqa: E402
 from support.frontend import LIBRARY, mx  # noqa: E402
@@ -39,9 +44,9 @@ def pytest_collection_modifyitems(items):
             )
             left_out.remove(item)
         items[:] = [item for item in items if item not in left_out]
-    if not oracle.ORIGINAL.exists():
+    if reason := oracle.why_absent():
         for item in filter(lambda item: item.get_closest_marker("original"), items):
-            item.add_marker(pytest.mark.skip(reason="the original library is not installed"))
+            item.add_marker(pytest.mark.skip(reason=reason))
     # Or each collection of garbage would walk over every test.
     gc.freeze()
 

@@ -38,8 +38,8 @@ def test_gradients_are_those_of_float64(seeds, device):
 @pytest.mark.original
 @pytest.mark.parametrize("seeds", PARTS, ids=str)
 def test_gradients_are_the_originals(seeds):
-    """In the original a constant joins the graph that reads it, so a few passes that only one of the
-    two refuses are left out, with the rest of their programs."""
+    """In the original a constant joins the graph that reads it, so a few passes that only one
+    of the two refuses are left out, with the rest of their programs."""
     programs, compared, left_out = [generate(seed, is_plain=True) for seed in seeds], 0, 0
     for program, ours, theirs in zip(programs, outcomes(programs), original(outcomes, programs)):
         for got, want in zip(ours, theirs):

@@ -20,6 +20,7 @@ def cases(file, is_wanted=lambda _: True):
     return [(file, name) for name, case in found.items() if is_wanted(case)]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("file", "case"),
     cases("known_faults.py")

@@ -71,8 +71,8 @@ class Program(NamedTuple):
 
 
 def generate(seed, is_plain=False):
-    """A plain one avoids what the original gets wrong: aliased arrays, requests to add, and graphs in
-    which an input's gradient is an output's unchanged."""
+    """A plain one avoids what the original gets wrong: aliased arrays, requests to add, and
+    graphs in which an input's gradient is an output's unchanged."""
     draw = random.Random(seed)
     numbers = lambda count: [draw.randint(-8, 8) / 8 for _ in range(count)]  # noqa: E731
     is_aliased, is_bound = draw.random() < 0.5 and not is_plain, draw.random() < 0.25
