@@ -91,15 +91,17 @@ def test_a_thread_that_openmp_has_bound_does_not_confine_ours():
     assert cores == [1, len(os.sched_getaffinity(0))]
 
 
+# In Open MPI's header, MPI_COMM_WORLD is the address of this variable.
 USES_MPI = """
-#include <mpi.h>
 #include <stdio.h>
 #include <mxnet/c_api.h>
+extern char ompi_mpi_comm_world;
+int MPI_Init(int *, char ***), MPI_Comm_rank(void *, int *), MPI_Finalize(void);
 int main(void) {
   KVStoreHandle store;
   int rank, workers;
   MPI_Init(NULL, NULL);
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_rank(&ompi_mpi_comm_world, &rank);
   if (MXKVStoreCreate("dist_sync", &store) || MXKVStoreBarrier(store)) return 1;
   if (MXKVStoreGetGroupSize(store, &workers) || MXKVStoreFree(store)) return 1;
   printf("%d of %d\\n", rank, workers);
@@ -108,11 +110,11 @@ int main(void) {
 """
 
 
-@pytest.mark.skipif(not shutil.which("mpicc.openmpi"), reason="Open MPI's compiler is absent")
+@pytest.mark.skipif(not shutil.which("mpirun.openmpi"), reason="Open MPI is absent")
 def test_a_c_program_may_use_open_mpi_itself(tmp_path):
     (tmp_path / "libmxnet.so").symlink_to(LIBRARY)
     flags = [f"-I{Path(__file__).parents[1]}/include", f"-L{tmp_path}", f"-Wl,-rpath,{tmp_path}"]
-    build = ["mpicc.openmpi", "-xc", "-", "-o", tmp_path / "host", *flags, "-lmxnet"]
+    build = ["cc", "-xc", "-", "-o", tmp_path / "host", *flags, "-lmxnet", "-l:libmpi.so.40"]
     subprocess.run(build, input=USES_MPI, text=True, check=True)
     anywhere = ["--allow-run-as-root", "--oversubscribe"]
     printed = run("mpirun.openmpi", *anywhere, "-n", 2, tmp_path / "host")

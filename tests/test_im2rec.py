@@ -139,7 +139,7 @@ def test_parts_hold_each_image_once(im2rec, tmp_path):
 
 def test_an_unreadable_image_is_named_and_the_rest_packed(im2rec, tmp_path):
     (tmp_path / "root" / NAMES[1]).unlink()
-    (tmp_path / "root" / NAMES[2]).write_bytes(encoded(pixels_of(2), "JPEG")[:-30])
+    (tmp_path / "root" / NAMES[2]).write_bytes(encoded(pixels_of(2), "JPEG")[:150])
     errors = im2rec("given root", status=1).stderr
     assert NAMES[1] in errors and NAMES[2] in errors and "left out 2" in errors
     assert "no image could be read" in im2rec("given elsewhere", status=1).stderr

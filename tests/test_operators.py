@@ -226,7 +226,8 @@ def test_backward_reuses_the_draw(case, route):
 def monitored_input(case):
     names = []
     with mx.np_shape(case.sample.numpy):
-        blocked = mx.sym.BlockGrad(harness.symbol_of(case.sample)[0])  # Or it needs a gradient.
+        # The original refuses a graph that would need a gradient which an operator lacks.
+        blocked = mx.sym.Group(list(map(mx.sym.BlockGrad, harness.symbol_of(case.sample))))
         operator = nd.CachedOp(blocked, [("inline_limit", 0)])
         operator._register_op_hook(lambda name, *_: names.append(name.decode()), True)
         operator(*map(harness.to_device, case.inputs()))
