@@ -38,7 +38,7 @@ class Types:
     def __init__(self, text: str) -> None:
         aliases = map(declaration, re.findall(r"(?m)^typedef ([\w *]+);", text))
         self.aliases = {alias.name: alias for alias in aliases}
-        self.callbacks = set(re.findall(r"typedef \w+ \(\*(\w+)\)", text))
+        self.callbacks = set(re.findall(r"typedef \w+ \(\*?(\w+)\)", text))
         self.structs = set(re.findall(r"typedef struct (\w+)", text))
 
     def of(self, declared: Declaration) -> Type:
@@ -81,7 +81,8 @@ def julia(types: Types, listed: list[Function]) -> str:
 
 def files() -> dict[Path, str]:
     text, folder = all_headers(), Path(__file__).parent
-    types, listed = Types(text), list(functions(text))
+    # Two headers declare MXGetLastError.
+    types, listed = Types(text), list({it.name: it for it in functions(text)}.values())
     return {
         folder / "scala/src/LibMxnet.scala": scala(types, listed),
         folder / "julia/src/functions.jl": julia(types, listed),

@@ -1,6 +1,8 @@
 //! The C ABI. Each function converts its arguments, makes one call, and returns a status.
 //!
-//! `api`, `predict` and `nnvm` each become a header; `build.rs` runs cbindgen on them.
+//! `api`, `predict` and `nnvm` each become a header; `build.rs` runs cbindgen on them. A header
+//! opens with the text in `rules/`, and the first paragraph of each file's own comment heads that
+//! file's section. So those, and the comments on public items, are written for C programmers.
 //!
 //! # Safety
 //! Every function here has the same contract, which is C's: a pointer is NULL or points to as many
@@ -13,6 +15,7 @@
 
 pub mod api;
 mod boundary;
+mod common;
 pub mod nnvm;
 pub mod packed;
 pub mod predict;

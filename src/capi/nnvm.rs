@@ -1,4 +1,4 @@
-//! The functions of `nnvm/c_api.h`. Most are other names for those of `mxnet/c_api.h`.
+//! Operators, symbols and graphs.
 
 use std::ffi::c_uint;
 use std::sync::Mutex;
@@ -13,15 +13,16 @@ use crate::symbol::{Inputs, Symbol};
 pub type nn_uint = c_uint;
 /// The same as an AtomicSymbolCreator.
 pub type OpHandle = *mut c_void;
+/// A symbol with attributes for passes to read and write. NNGraphFree frees it.
 pub type GraphHandle = *mut c_void;
 
-/// Sets this thread's last error.
+/// Sets this thread's last error to a copy of `msg`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn NNAPISetLastError(msg: *const c_char) {
     set_last_error(&to_bytes(msg, "msg").map(String::from_utf8_lossy).unwrap_or_default());
 }
 
-/// The operator with this name or alias.
+/// The operator whose name or alias is `op_name`. An unknown name is an error.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn NNGetOpHandle(op_name: *const c_char, op_out: *mut OpHandle) -> c_int {
     guard(|| out!(op_out)?.give(api::operator_handle(registry::find(text!(op_name)?)?)))
@@ -48,7 +49,7 @@ pub unsafe extern "C" fn NNGetOpInfo(
     )
 }
 
-/// Sets several attributes at once.
+/// MXSymbolSetAttr, for each of the `keys` with the value beside it in `values`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn NNSymbolSetAttrs(
     symbol: SymbolHandle, num_param: nn_uint, keys: *mut *const c_char, values: *mut *const c_char,
@@ -56,7 +57,7 @@ pub unsafe extern "C" fn NNSymbolSetAttrs(
     guard(|| get!(Symbol, symbol)?.set_attributes(&pairs!(keys, values, num_param)?))
 }
 
-/// MXSymbolListAttr for option 0, and MXSymbolListAttrShallow for 1.
+/// MXSymbolListAttr if `recursive_option` is 0, and otherwise MXSymbolListAttrShallow.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn NNSymbolListAttrs(
     symbol: SymbolHandle, recursive_option: c_int, out_size: *mut nn_uint,
@@ -76,7 +77,8 @@ fn inputs(option: c_int) -> Result<Inputs> {
     })
 }
 
-/// The names of all variables (option 0), the arguments (1) or the auxiliary states (2).
+/// The names of all variables (`option` 0), the arguments (1) or the auxiliary states (2), depth
+/// first.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn NNSymbolListInputNames(
     symbol: SymbolHandle, option: c_int, out_size: *mut nn_uint,
@@ -108,7 +110,7 @@ impl Handle for Mutex<Graph> {
     const NAME: &str = "Graph";
 }
 
-/// A graph, which is a symbol with attributes for passes to read and write.
+/// A graph of a symbol, without attributes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn NNGraphCreate(symbol: SymbolHandle, graph: *mut GraphHandle) -> c_int {
     guard(|| out!(graph)?.give(new_handle(Mutex::new(Graph::new(get!(Symbol, symbol)?.clone())))))
@@ -126,7 +128,7 @@ pub unsafe extern "C" fn NNGraphGetSymbol(graph: GraphHandle, symbol: *mut Symbo
     guard(|| out!(symbol)?.give(new_handle(lock(get!(Mutex<Graph>, graph)?).symbol.clone())))
 }
 
-/// Sets an attribute, from JSON of a type and a value such as `["int", 3]`.
+/// Sets the attribute `key` from `json_value`, which is a type and a value such as `["int", 3]`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn NNGraphSetJSONAttr(
     handle: GraphHandle, key: *const c_char, json_value: *const c_char,
@@ -134,7 +136,7 @@ pub unsafe extern "C" fn NNGraphSetJSONAttr(
     guard(|| lock(get!(Mutex<Graph>, handle)?).set_attribute(text!(key)?, text!(json_value)?))
 }
 
-/// An attribute as JSON; NULL, with `success` 0, if it is not set.
+/// The attribute `key` as JSON, with `*success` 1; or NULL and 0 if it is not set.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn NNGraphGetJSONAttr(
     handle: GraphHandle, key: *const c_char, json_out: *mut *const c_char, success: *mut c_int,
@@ -147,7 +149,7 @@ pub unsafe extern "C" fn NNGraphGetJSONAttr(
     })
 }
 
-/// Sets an attribute to the outputs of a symbol.
+/// Sets the attribute `key` to the outputs of the symbol `list`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn NNGraphSetNodeEntryListAttr_(
     handle: GraphHandle, key: *const c_char, list: SymbolHandle,
@@ -158,7 +160,9 @@ pub unsafe extern "C" fn NNGraphSetNodeEntryListAttr_(
     })
 }
 
-/// A new graph, from these passes in turn.
+/// A new graph `*dst`, from applying the `pass_names` to `src` in turn. The passes are SaveJSON,
+/// LoadJSON, LoadLegacyJSON, PrintGraphIR, InferShape and InferType, and OrderMutation and
+/// CorrectLayout, which change nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn NNGraphApplyPasses(
     src: GraphHandle, num_pass: nn_uint, pass_names: *mut *const c_char, dst: *mut GraphHandle,

@@ -1,4 +1,4 @@
-//! The functions of `mxnet/c_predict_api.h`: inference with a saved model, through float arrays.
+//! Predictors, and lists of saved arrays.
 
 use std::ffi::CString;
 use std::ptr::{null, null_mut};
@@ -13,9 +13,9 @@ use crate::runtime::{Model, Predictor};
 use crate::tensor::params::Saved;
 use crate::tensor::{Tensor, Value};
 
-/// Each thread may use one at the same time as others use theirs.
+/// A model with its inputs and outputs. MXPredFree frees it.
 pub type PredictorHandle = *mut c_void;
-/// The arrays of a .params file, as floats.
+/// The arrays of a .params file, as floats. MXNDListFree frees it.
 pub type NDListHandle = *mut c_void;
 /// Receives a value's name, a new handle to it that the callee frees, and the caller's context.
 pub type PredMonitorCallback =
@@ -74,8 +74,11 @@ impl Request {
     }
 }
 
-/// Loads a model for inputs of the given shapes. Input `i` has the sizes from
-/// `input_shape_indptr[i]` to `input_shape_indptr[i + 1]` of `input_shape_data`.
+/// Loads a model for inputs of the given shapes. `symbol_json_str` is the text of its -symbol.json
+/// file, and `param_bytes` the `param_size` bytes of its .params file; neither is needed after the
+/// call. `input_keys` names the `num_input_nodes` inputs, such as "data". Their shapes have the
+/// sizes `input_shape_data` and the offsets `input_shape_indptr`. A variable that is neither an
+/// input nor in the file is zero, with a warning unless its name ends in "label".
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXPredCreate(
     symbol_json_str: *const c_char, param_bytes: *const c_void, param_size: c_int, dev_type: c_int,
@@ -99,7 +102,7 @@ pub unsafe extern "C" fn MXPredCreate(
     )
 }
 
-/// MXPredCreate, with the dtypes of some inputs.
+/// MXPredCreate, where each input in `dtype_names` has the mxrs_dtype beside it in `dtypes`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXPredCreateEx(
     symbol_json_str: *const c_char, param_bytes: *const c_void, param_size: c_int, dev_type: c_int,
@@ -120,7 +123,8 @@ pub unsafe extern "C" fn MXPredCreateEx(
     })
 }
 
-/// MXPredCreate, with the named nodes as the outputs.
+/// MXPredCreate, with other outputs: `output_keys` names `num_output_nodes` nodes of the graph, as
+/// "fc1" or "fc1_output".
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXPredCreatePartialOut(
     symbol_json_str: *const c_char, param_bytes: *const c_void, param_size: c_int, dev_type: c_int,
@@ -134,7 +138,8 @@ pub unsafe extern "C" fn MXPredCreatePartialOut(
     guard(|| request.create(&[], &texts!(output_keys, num_output_nodes)?, 1, out))
 }
 
-/// MXPredCreate for `num_threads` predictors, which share their weights.
+/// MXPredCreate for `num_threads` predictors, which share their weights. `out` must have room for
+/// that many handles.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXPredCreateMultiThread(
     symbol_json_str: *const c_char, param_bytes: *const c_void, param_size: c_int, dev_type: c_int,
@@ -148,7 +153,8 @@ pub unsafe extern "C" fn MXPredCreateMultiThread(
     guard(|| request.create(&[], &[], count!(num_threads)?, out))
 }
 
-/// A new predictor of the same model for other input shapes. The old one stays usable.
+/// A new predictor of the same model for other input shapes, which are given as for MXPredCreate.
+/// It shares its weights with `handle`, which stays usable and must be freed too.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXPredReshape(
     num_input_nodes: u32, input_keys: *mut *const c_char, input_shape_indptr: *const u32,
@@ -161,7 +167,9 @@ pub unsafe extern "C" fn MXPredReshape(
     })
 }
 
-/// An output's shape, valid until it is asked for again or the predictor is freed.
+/// The shape of output `index`, counted from 0: `*shape_data` has `*shape_ndim` sizes. They are
+/// valid until they are asked for again or the predictor is freed. A shape that depends on the
+/// inputs' values is known only after MXPredForward.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXPredGetOutputShape(
     handle: PredictorHandle, index: u32, shape_data: *mut *mut u32, shape_ndim: *mut u32,
@@ -176,7 +184,7 @@ pub unsafe extern "C" fn MXPredGetOutputShape(
     })
 }
 
-/// The code of an output's dtype.
+/// The mxrs_dtype of output `out_index`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXPredGetOutputType(
     handle: PredictorHandle, out_index: u32, out_dtype: *mut c_int,
@@ -187,7 +195,8 @@ pub unsafe extern "C" fn MXPredGetOutputType(
     })
 }
 
-/// Copies `size` elements into an input. They have the input's dtype, which is float by default.
+/// Copies `data` into the input named `key`. `size` counts elements, not bytes, and must be the
+/// input's count. They are floats, unless the input has another dtype: then cast the pointer.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXPredSetInput(
     handle: PredictorHandle, key: *const c_char, data: *const f32, size: u32,
@@ -200,13 +209,13 @@ pub unsafe extern "C" fn MXPredSetInput(
     })
 }
 
-/// Computes the outputs.
+/// Computes the outputs from the inputs as they were last set.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXPredForward(handle: PredictorHandle) -> c_int {
     guard(|| get!(Served, handle)?.predictor.executor().forward(false))
 }
 
-/// Step 0 computes the outputs, and leaves no steps.
+/// MXPredForward if `step` is 0; any other step does nothing. `*step_left` is always 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXPredPartialForward(
     handle: PredictorHandle, step: c_int, step_left: *mut c_int,
@@ -218,7 +227,8 @@ pub unsafe extern "C" fn MXPredPartialForward(
     })
 }
 
-/// Waits for an output and copies its `size` elements out, in the dtype of MXPredGetOutputType.
+/// Waits for output `index` and copies it into `data`. `size` counts elements, not bytes, and must
+/// be the output's count. They have the dtype that MXPredGetOutputType gives.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXPredGetOutput(
     handle: PredictorHandle, index: u32, data: *mut f32, size: u32,
@@ -230,7 +240,9 @@ pub unsafe extern "C" fn MXPredGetOutput(
     })
 }
 
-/// Reports each operator's outputs, and with `monitor_all` its inputs. NULL removes the monitor.
+/// Makes each forward pass call `callback` with each operator's outputs, and with `monitor_all` its
+/// inputs too. `callback_handle` is the context that it receives, and may be NULL. A NULL
+/// `callback` removes the monitor.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXPredSetMonitorCallback(
     handle: PredictorHandle, callback: PredMonitorCallback, callback_handle: *mut c_void,
@@ -259,7 +271,8 @@ impl Handle for Vec<Listed> {
     const NAME: &str = "NDList";
 }
 
-/// Reads the bytes of a .params file, such as a mean image.
+/// Reads the `nd_file_size` bytes of a .params file, such as a mean image, and converts its arrays
+/// to floats. `*out_length` is the number of arrays.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDListCreate(
     nd_file_bytes: *const c_char, nd_file_size: c_int, out: *mut NDListHandle, out_length: *mut u32,
@@ -281,7 +294,8 @@ pub unsafe extern "C" fn MXNDListCreate(
     })
 }
 
-/// One array's name, values and shape, valid until the list is freed.
+/// Array `index` of a list: its name, which may be empty, its elements, and the `*out_ndim` sizes
+/// of its shape. All are valid until the list is freed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDListGet(
     handle: NDListHandle, index: u32, out_key: *mut *const c_char, out_data: *mut *const f32,

@@ -11,13 +11,14 @@ use crate::runtime::NDArray;
 use crate::runtime::backward::{self, Head, Options};
 use crate::runtime::tape::Entry;
 
-/// Turns this thread's recording on or off, and gives the previous setting.
+/// Turns this thread's recording of operator calls on or off. `*prev` is the previous setting.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXAutogradSetIsRecording(is_recording: c_int, prev: *mut c_int) -> c_int {
     guard(|| out!(prev)?.give(mode::set_recording(is_recording != 0).into()))
 }
 
-/// Turns this thread's training mode on or off, and gives the previous setting.
+/// Turns this thread's training mode on or off, which operators such as Dropout follow. `*prev` is
+/// the previous setting.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXAutogradSetIsTraining(is_training: c_int, prev: *mut c_int) -> c_int {
     guard(|| out!(prev)?.give(mode::set_training(is_training != 0).into()))
@@ -35,7 +36,8 @@ pub unsafe extern "C" fn MXAutogradIsTraining(curr: *mut bool) -> c_int {
     guard(|| out!(curr)?.give(mode::is_training()))
 }
 
-/// Makes arrays variables. Each has an array for its gradient, and a request: 0 null, 1 write, 3 add.
+/// Makes the arrays in `var_handles` variables, whose gradients a backward pass computes. Each has
+/// an mxrs_request in `reqs_array`, and an array for its gradient in `grad_handles`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXAutogradMarkVariables(
     num_var: u32, var_handles: *mut NDArrayHandle, reqs_array: *mut u32,
@@ -51,7 +53,7 @@ pub unsafe extern "C" fn MXAutogradMarkVariables(
     })
 }
 
-/// MXAutogradBackward, with head gradients of one.
+/// MXAutogradBackward, with head gradients of one and without `retain_graph`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXAutogradComputeGradient(
     num_output: u32, output_handles: *mut NDArrayHandle,
@@ -59,8 +61,9 @@ pub unsafe extern "C" fn MXAutogradComputeGradient(
     MXAutogradBackward(num_output, output_handles, null_mut(), 0)
 }
 
-/// Stores the gradients of the variables behind the outputs. A NULL head gradient, or a NULL list
-/// of them, stands for ones.
+/// Differentiates the recorded `output_handles`, into the gradient arrays of the variables behind
+/// them. `ograd_handles` has each output's head gradient; a NULL one, or a NULL list, stands for
+/// ones. `retain_graph` keeps what was recorded for another backward pass.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXAutogradBackward(
     num_output: u32, output_handles: *mut NDArrayHandle, ograd_handles: *mut NDArrayHandle,
@@ -80,8 +83,10 @@ pub unsafe extern "C" fn MXAutogradBackward(
     )
 }
 
-/// MXAutogradBackward; or, given variables, returns their gradients as new arrays instead. With
-/// `create_graph` the pass is itself recorded. `is_train` is the mode that callbacks see.
+/// MXAutogradBackward, where `create_graph` records the pass itself, for higher derivatives, and
+/// `is_train` is the mode that callbacks see. If `num_variables` is not 0, the gradients of
+/// `var_handles` are returned instead of stored: `*grad_handles` lists a new array for each, and
+/// `*grad_stypes` its mxrs_storage_type. Otherwise those two may be NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXAutogradBackwardEx(
     num_output: u32, output_handles: *mut NDArrayHandle, ograd_handles: *mut NDArrayHandle,
@@ -126,7 +131,7 @@ pub unsafe extern "C" fn MXAutogradBackwardEx(
     })
 }
 
-/// A variable's gradient array, or NULL for any other array.
+/// A new handle to a variable's gradient array, or NULL for any other array.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayGetGrad(handle: NDArrayHandle, out: *mut NDArrayHandle) -> c_int {
     guard(|| {
@@ -146,7 +151,8 @@ pub unsafe extern "C" fn MXNDArrayDetach(handle: NDArrayHandle, out: *mut NDArra
     })
 }
 
-/// Marks a variable's gradient as fresh or stale. A backward pass makes it fresh.
+/// Marks a variable's gradient as fresh, or as stale if `state` is 0. A backward pass makes it
+/// fresh.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArraySetGradState(handle: NDArrayHandle, state: c_int) -> c_int {
     guard(|| {

@@ -1,4 +1,5 @@
-//! Creating executors.
+//! Creating executors. Lists of arguments and their gradients are in the order of
+//! MXSymbolListArguments, and auxiliary states in that of MXSymbolListAuxiliaryStates.
 
 use std::collections::BTreeMap;
 use std::ptr::{null, null_mut};
@@ -11,8 +12,9 @@ use crate::runtime::{BindRequest, Binding, Executor, NDArray, Reshaping};
 use crate::symbol::Symbol;
 use crate::tensor::Value;
 
-/// Binds a symbol to arrays, in the orders in which it lists its arguments and auxiliary states.
-/// An argument whose gradient is NULL gets none.
+/// Binds a symbol to arrays, which the executor uses in place. `in_args`, `arg_grad_store` and
+/// `grad_req_type` each have `len` entries: an argument, the array for its gradient, and an
+/// mxrs_request. An argument whose gradient array is NULL gets no gradient.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXExecutorBind(
     symbol_handle: SymbolHandle, dev_type: c_int, dev_id: c_int, len: u32,
@@ -37,7 +39,8 @@ pub unsafe extern "C" fn MXExecutorBind(
     )
 }
 
-/// MXExecutorBind, with a device for each `ctx_group`. Other operators run on the executor's own.
+/// MXExecutorBind, where the nodes whose attribute `ctx_group` is `map_keys[i]` run on the device
+/// `map_dev_types[i]`, `map_dev_ids[i]`. Other nodes run on the executor's own.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXExecutorBindX(
     symbol_handle: SymbolHandle, dev_type: c_int, dev_id: c_int, num_map_keys: u32,
@@ -68,7 +71,8 @@ pub unsafe extern "C" fn MXExecutorBindX(
     })
 }
 
-/// MXExecutorBindX. All executors on a device share their working memory, `shared_exec` or not.
+/// MXExecutorBindX. All executors on a device share their working memory, so `shared_exec` is
+/// ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXExecutorBindEX(
     symbol_handle: SymbolHandle, dev_type: c_int, dev_id: c_int, num_map_keys: u32,
@@ -240,9 +244,22 @@ unsafe fn shared_buffer(
         .map(Some)
 }
 
-/// Binds a symbol to new, zeroed arrays, from the shapes of some arguments. Requests are the words
-/// null, write and add. Arguments named in `shared_names`, and auxiliary states, come from
-/// `shared_exec`; other arguments are views of the buffer's arrays where those are large enough.
+/// Binds a symbol to new, zeroed arrays. It returns them in `in_args`, `arg_grads` (as long as
+/// `in_args`, with NULL where there is no gradient) and `aux_states`.
+///
+/// The variables in `shape_names` have the shapes with the sizes `shape_data` and the offsets
+/// `shape_idx`. Those in `dtype_names` have the `dtypes`, and those in `stype_names` the storage
+/// types `stypes`. The rest is inferred. The `g2c_...` lists are the `map_...` of MXExecutorBindX.
+///
+/// `req_types` has the words "null", "write" or "add", for the arguments in `req_names`, or by
+/// position if that is NULL. If `num_reqs` is 0, its one word is for all arguments. If it is NULL
+/// there are no gradients.
+///
+/// `shared_exec` is NULL, or the executor that supplies the auxiliary states and the arguments in
+/// `shared_names`. Other arguments are views of the `*buffer_len` named `buffer_arrays` where those
+/// are large enough. The updated buffer comes back as new handles, in `buffer_len`,
+/// `new_buffer_names` and `new_buffer_arrays`. A NULL `buffer_len` or a negative length means no
+/// buffer, and then its four lists may be NULL.
 #[rustfmt::skip]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXExecutorSimpleBind(
@@ -326,8 +343,10 @@ unsafe fn reshape(
         .give(get!(Executor, shared_exec)?.reshaped(shapes, rules)?, &mut Scratch::new(Kind::Bound))
 }
 
-/// An executor like `shared_exec`, on its device, for other shapes. Its arrays are views of that
-/// one's where they fit.
+/// An executor like `shared_exec` for other shapes. Shapes are given, and arrays returned, as for
+/// MXExecutorSimpleBind; the arrays are views of the old ones where they fit. `partial_shaping`
+/// lets inputs that are not named change shape, and `allow_up_sizing` lets an input outgrow its
+/// array and get a new one. The devices stay, so `dev_type`, `dev_id` and `map_...` are ignored.
 #[rustfmt::skip]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXExecutorReshape(

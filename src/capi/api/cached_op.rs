@@ -14,7 +14,9 @@ pub unsafe extern "C" fn MXCreateCachedOp(handle: SymbolHandle, out: *mut Cached
     MXCreateCachedOpEx(handle, 0, std::ptr::null_mut(), std::ptr::null_mut(), out)
 }
 
-/// MXCreateCachedOp, with flags. `param_indices` lists the inputs that seldom change.
+/// MXCreateCachedOp, with flags in `keys` and `vals`. "param_indices" lists the positions of the
+/// inputs that seldom change, as "[1, 2]", and "data_indices" those of the others. MXNet's other
+/// flags, such as "static_alloc", are accepted but not needed for speed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXCreateCachedOpEx(
     handle: SymbolHandle, num_flags: c_int, keys: *mut *const c_char, vals: *mut *const c_char,
@@ -28,7 +30,7 @@ pub unsafe extern "C" fn MXCreateCachedOpEx(
     })
 }
 
-/// MXCreateCachedOpEx; the result is thread-safe either way.
+/// MXCreateCachedOpEx. The result is always thread-safe, so `thread_safe` is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXCreateCachedOpEX(
     handle: SymbolHandle, num_flags: c_int, keys: *mut *const c_char, vals: *mut *const c_char,
@@ -43,8 +45,8 @@ pub unsafe extern "C" fn MXFreeCachedOp(handle: CachedOpHandle) -> c_int {
     free::<CachedOp>(handle)
 }
 
-/// Calls it with its arguments and auxiliary states in the graph's order. Outputs are as for
-/// MXImperativeInvoke.
+/// Calls a CachedOp. `inputs` has its arguments and auxiliary states together, in the order that
+/// NNSymbolListInputNames gives with option 0. `outputs` is as for MXImperativeInvoke.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXInvokeCachedOp(
     handle: CachedOpHandle, num_inputs: c_int, inputs: *mut NDArrayHandle, num_outputs: *mut c_int,
@@ -53,7 +55,7 @@ pub unsafe extern "C" fn MXInvokeCachedOp(
     MXInvokeCachedOpEx(handle, num_inputs, inputs, num_outputs, outputs, std::ptr::null_mut())
 }
 
-/// MXInvokeCachedOp, which also gives each output's storage type.
+/// MXInvokeCachedOp, which also lists each output's mxrs_storage_type, unless `out_stypes` is NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXInvokeCachedOpEx(
     handle: CachedOpHandle, num_inputs: c_int, inputs: *mut NDArrayHandle, num_outputs: *mut c_int,
@@ -67,7 +69,8 @@ pub unsafe extern "C" fn MXInvokeCachedOpEx(
     })
 }
 
-/// Reports each operator's outputs, and with `monitor_all` its inputs. NULL removes the hook.
+/// Makes each call report each operator's outputs to `callback`, and with `monitor_all` its inputs
+/// too. A NULL `callback` removes the hook.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXCachedOpRegisterOpHook(
     handle: CachedOpHandle, callback: CachedOpMonitorCallback, monitor_all: bool,

@@ -55,7 +55,8 @@ struct Exported {
     _tensor: Tensor,
 }
 
-/// Exports an array without waiting for it. Its memory lives until the deleter is called.
+/// Exports a dense array without waiting for it. Its memory lives until the tensor's deleter is
+/// called.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayToDLPack(
     handle: NDArrayHandle, out_dlpack: *mut DLManagedTensorHandle,
@@ -118,7 +119,8 @@ impl Drop for Imported {
     }
 }
 
-/// Takes over a row-major tensor. If that fails, it is still the caller's.
+/// An array over the memory of the row-major tensor `dlpack`. The library calls the tensor's
+/// deleter when it is done with it. On failure the tensor is still the caller's.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayFromDLPack(
     dlpack: DLManagedTensorHandle, out_handle: *mut NDArrayHandle,

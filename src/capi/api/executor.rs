@@ -13,7 +13,7 @@ pub unsafe extern "C" fn MXExecutorFree(handle: ExecutorHandle) -> c_int {
     free::<Executor>(handle)
 }
 
-/// A listing for people.
+/// A listing of the executor's nodes and its memory, for people to read.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXExecutorPrint(
     handle: ExecutorHandle, out_str: *mut *const c_char,
@@ -24,13 +24,15 @@ pub unsafe extern "C" fn MXExecutorPrint(
     })
 }
 
-/// Computes the outputs from the bound arrays.
+/// Computes the outputs from the bound arrays. `is_train` chooses the training behaviour of
+/// operators such as Dropout and BatchNorm.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXExecutorForward(handle: ExecutorHandle, is_train: c_int) -> c_int {
     guard(|| get!(Executor, handle)?.forward(is_train != 0))
 }
 
-/// Computes the gradients of the last forward pass. A missing or NULL head gradient is all ones.
+/// Computes the gradients of the last forward pass, into the bound gradient arrays. `head_grads`
+/// lists the gradients of the first `len` outputs. A missing or NULL one is all ones.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXExecutorBackward(
     handle: ExecutorHandle, len: u32, head_grads: *mut NDArrayHandle,
@@ -38,7 +40,7 @@ pub unsafe extern "C" fn MXExecutorBackward(
     MXExecutorBackwardEx(handle, len, head_grads, 1)
 }
 
-/// MXExecutorBackward, with the mode that callbacks see.
+/// MXExecutorBackward, where `is_train` is the mode that custom operators' callbacks see.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXExecutorBackwardEx(
     handle: ExecutorHandle, len: u32, head_grads: *mut NDArrayHandle, is_train: c_int,
@@ -51,7 +53,7 @@ pub unsafe extern "C" fn MXExecutorBackwardEx(
     })
 }
 
-/// New handles to the outputs, which each forward pass rewrites.
+/// The outputs: `*out` lists `*out_size` new handles, to arrays that each forward pass rewrites.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXExecutorOutputs(
     handle: ExecutorHandle, out_size: *mut u32, out: *mut *mut NDArrayHandle,
@@ -63,7 +65,7 @@ pub unsafe extern "C" fn MXExecutorOutputs(
     })
 }
 
-/// The symbol that the executor runs.
+/// A copy of the symbol that the executor runs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXExecutorGetOptimizedSymbol(
     handle: ExecutorHandle, out: *mut SymbolHandle,
@@ -83,8 +85,9 @@ pub(crate) unsafe fn monitor(
     Some(Monitor { callback: Arc::new(report), detail, sees_gradients: true })
 }
 
-/// Reports each operator's outputs, and in the backward pass its inputs' gradients. NULL
-/// removes the monitor.
+/// Makes the executor call `callback` with each operator's outputs, and in the backward pass with
+/// its inputs' gradients. `callback_handle` is the context that it receives, and may be NULL. A
+/// NULL `callback` removes the monitor.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXExecutorSetMonitorCallback(
     handle: ExecutorHandle, callback: ExecutorMonitorCallback, callback_handle: *mut c_void,

@@ -7,8 +7,8 @@ use crate::engine::heap;
 use crate::runtime::NDArray;
 use crate::tensor::params::{self, Saved};
 
-/// Writes arrays to a .params file, with names unless `keys` is NULL. On failure an existing file
-/// stays as it was.
+/// Writes the arrays `args` to the .params file `fname`. `keys` has a name for each, or is NULL. On
+/// failure an existing file stays as it was.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArraySave(
     fname: *const c_char, num_args: u32, args: *mut NDArrayHandle, keys: *mut *const c_char,
@@ -37,7 +37,8 @@ unsafe fn give_loaded(
     out!(out_arr)?.give(scratch.handles(saved.arrays.into_iter().map(NDArray::or_placeholder)))
 }
 
-/// Reads a .params file of any version. There are as many names as arrays, or none.
+/// Reads the .params file `fname`, of any version. `*out_arr` lists `*out_size` arrays.
+/// `*out_names` lists `*out_name_size` names: one for each array, or none.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayLoad(
     fname: *const c_char, out_size: *mut u32, out_arr: *mut *mut NDArrayHandle,
@@ -49,7 +50,7 @@ pub unsafe extern "C" fn MXNDArrayLoad(
     })
 }
 
-/// MXNDArrayLoad, from a file's bytes.
+/// MXNDArrayLoad, from the `size` bytes of a file in `ndarray_buffer`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayLoadFromBuffer(
     ndarray_buffer: *const c_void, size: usize, out_size: *mut u32,
@@ -61,7 +62,7 @@ pub unsafe extern "C" fn MXNDArrayLoadFromBuffer(
     })
 }
 
-/// One array's bytes in the file format, valid until this thread's next such call.
+/// One array as a .params file would store it: `*out_buf` has `*out_size` bytes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArraySaveRawBytes(
     handle: NDArrayHandle, out_size: *mut usize, out_buf: *mut *const c_char,
@@ -75,7 +76,7 @@ pub unsafe extern "C" fn MXNDArraySaveRawBytes(
     })
 }
 
-/// The reverse of MXNDArraySaveRawBytes.
+/// An array from the `size` bytes in `buf` that MXNDArraySaveRawBytes gave.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayLoadFromRawBytes(
     buf: *const c_void, size: usize, out: *mut NDArrayHandle,

@@ -1,4 +1,4 @@
-//! The legacy functions.
+//! The legacy functions: a few operators that old frontends call in a way of their own.
 
 use std::ptr;
 
@@ -21,7 +21,7 @@ fn function_of(fun: FunctionHandle) -> Result<&'static LegacyFunction> {
     function.ok_or_else(|| err!("argument 'fun' is NULL or not a legacy function's handle"))
 }
 
-/// The legacy functions.
+/// The legacy functions. The list lasts as long as the process.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXListFunctions(
     out_size: *mut u32, out_array: *mut *mut FunctionHandle,
@@ -44,7 +44,8 @@ pub unsafe extern "C" fn MXGetFunction(name: *const c_char, out: *mut FunctionHa
     })
 }
 
-/// A legacy function's name, help and arguments. `return_type` may be NULL.
+/// A legacy function's name, help and arguments, as MXSymbolGetAtomicSymbolInfo gives an
+/// operator's. `return_type` may be NULL; otherwise `*return_type` is set to an empty string.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXFuncGetInfo(
     fun: FunctionHandle, name: *mut *const c_char, description: *mut *const c_char,
@@ -69,8 +70,9 @@ pub unsafe extern "C" fn MXFuncGetInfo(
     })
 }
 
-/// How many arrays a legacy function reads, how many scalars it takes, and how many arrays it
-/// writes. Bit 2 of the mask says that it can fill a placeholder.
+/// How many arrays a legacy function reads (`num_use_vars`), how many scalars it takes, and how
+/// many arrays it writes (`num_mutate_vars`). `*type_mask` is 1, for arrays before scalars, plus 4
+/// if it can fill a placeholder.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXFuncDescribe(
     fun: FunctionHandle, num_use_vars: *mut u32, num_scalars: *mut u32, num_mutate_vars: *mut u32,
@@ -86,7 +88,8 @@ pub unsafe extern "C" fn MXFuncDescribe(
     })
 }
 
-/// Calls a legacy function, with as many arrays and scalars as MXFuncDescribe says.
+/// Calls a legacy function, which reads `use_vars` and `scalar_args` and writes `mutate_vars`.
+/// MXFuncDescribe gives the lengths of the three lists.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXFuncInvoke(
     fun: FunctionHandle, use_vars: *mut NDArrayHandle, scalar_args: *mut f32,
@@ -95,7 +98,8 @@ pub unsafe extern "C" fn MXFuncInvoke(
     MXFuncInvokeEx(fun, use_vars, scalar_args, mutate_vars, 0, ptr::null_mut(), ptr::null_mut())
 }
 
-/// MXFuncInvoke, with parameters. `_imdecode` takes the bytes of its image as the first value.
+/// MXFuncInvoke, with parameters. Only `_imdecode` has one: `param_vals[0]` is the bytes of its
+/// image. `param_keys` is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXFuncInvokeEx(
     fun: FunctionHandle, use_vars: *mut NDArrayHandle, scalar_args: *mut f32,

@@ -103,8 +103,11 @@ unsafe fn infer_types(
     })
 }
 
-/// Infers the shapes of the arguments, outputs and auxiliary states from those of some arguments,
-/// given by name or with NULL keys by position. `complete` says whether all are known.
+/// Infers shapes from those of `num_args` arguments, which have the sizes `arg_shape_data` and the
+/// offsets `arg_ind_ptr`. `keys` names those arguments, or is NULL if they are the first ones. It
+/// returns three lists: `in_...` for the arguments, `out_...` for the outputs and `aux_...` for the
+/// auxiliary states. Each has `*..._size` shapes, of which shape `i` has `(*..._ndim)[i]` sizes at
+/// `(*..._data)[i]`. A size or rank of 0 is unknown. `*complete` says whether all are known.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolInferShape(
     sym: SymbolHandle, num_args: u32, keys: *mut *const c_char, arg_ind_ptr: *const u32,
@@ -121,7 +124,7 @@ pub unsafe extern "C" fn MXSymbolInferShape(
     infer_shapes(sym, num_args, keys, (arg_ind_ptr, arg_shape_data), lists, complete, false)
 }
 
-/// MXSymbolInferShape, with signed sizes: in NumPy mode -1 is unknown.
+/// MXSymbolInferShape, with signed sizes: in NumPy mode a size or rank of -1 is unknown.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolInferShapeEx(
     sym: SymbolHandle, num_args: u32, keys: *mut *const c_char, arg_ind_ptr: *const u32,
@@ -157,7 +160,7 @@ pub unsafe extern "C" fn MXSymbolInferShapeEx64(
     infer_shapes(sym, num_args, keys, (arg_ind_ptr, arg_shape_data), lists, complete, false)
 }
 
-/// MXSymbolInferShape, which always reports `complete`.
+/// MXSymbolInferShape, which sets `*complete` to 1 even if some shapes are unknown.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolInferShapePartial(
     sym: SymbolHandle, num_args: u32, keys: *mut *const c_char, arg_ind_ptr: *const u32,
@@ -210,7 +213,8 @@ pub unsafe extern "C" fn MXSymbolInferShapePartialEx64(
     infer_shapes(sym, num_args, keys, (arg_ind_ptr, arg_shape_data), lists, complete, true)
 }
 
-/// Infers dtypes as MXSymbolInferShape infers shapes. The code -1 is unknown.
+/// Infers dtypes as MXSymbolInferShape infers shapes. `arg_type_data` and the three returned lists
+/// hold an mxrs_dtype for each array, which may be MXRS_DTYPE_UNKNOWN.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolInferType(
     sym: SymbolHandle, num_args: u32, keys: *mut *const c_char, arg_type_data: *const c_int,
@@ -226,7 +230,7 @@ pub unsafe extern "C" fn MXSymbolInferType(
     infer_types(sym, num_args, keys, arg_type_data, lists, complete, false)
 }
 
-/// MXSymbolInferType, which always reports `complete`.
+/// MXSymbolInferType, which sets `*complete` to 1 even if some dtypes are unknown.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolInferTypePartial(
     sym: SymbolHandle, num_args: u32, keys: *mut *const c_char, arg_type_data: *const c_int,

@@ -23,7 +23,7 @@ fn kind_of(creator: DataIterCreator) -> Result<&'static IteratorKind> {
     kind.ok_or_else(|| err!("argument 'creator' is NULL or not an iterator's creator"))
 }
 
-/// The kinds of data iterator.
+/// The kinds of data iterator. The list lasts as long as the process.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXListDataIters(
     out_size: *mut u32, out_array: *mut *mut DataIterCreator,
@@ -36,7 +36,8 @@ pub unsafe extern "C" fn MXListDataIters(
     })
 }
 
-/// A kind of data iterator's name, help and parameters.
+/// The name and help of a kind of iterator, and the name, type and help of each of its `*num_args`
+/// parameters.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXDataIterGetIterInfo(
     creator: DataIterCreator, name: *mut *const c_char, description: *mut *const c_char,
@@ -52,7 +53,8 @@ pub unsafe extern "C" fn MXDataIterGetIterInfo(
     })
 }
 
-/// Creates an iterator, which stands before its first batch. Unknown keys are ignored.
+/// An iterator of the kind `creator`, with the parameters in `keys` and `vals`; unknown keys are
+/// ignored. It stands before its first batch.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXDataIterCreateIter(
     creator: DataIterCreator, num_param: u32, keys: *mut *const c_char, vals: *mut *const c_char,
@@ -70,13 +72,13 @@ pub unsafe extern "C" fn MXDataIterFree(handle: DataIterHandle) -> c_int {
     free::<Iterator>(handle)
 }
 
-/// Moves to the next batch. `*out` is 0 if the epoch is over.
+/// Moves to the next batch, and sets `*out` to 1; or to 0 if the epoch is over.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXDataIterNext(handle: DataIterHandle, out: *mut c_int) -> c_int {
     guard(|| out!(out)?.give(get!(Iterator, handle)?.with(DataIter::advance)?.into()))
 }
 
-/// Starts the next epoch.
+/// Starts the next epoch. MXDataIterNext then moves to its first batch.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXDataIterBeforeFirst(handle: DataIterHandle) -> c_int {
     guard(|| get!(Iterator, handle)?.with(DataIter::reset))
@@ -104,7 +106,8 @@ pub unsafe extern "C" fn MXDataIterGetLabel(
     })
 }
 
-/// The id or row of each example in the batch. The array is valid until the next batch.
+/// The id or row of each example in the batch: `*out_index` lists `*out_size` of them, and is valid
+/// until the next batch.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXDataIterGetIndex(
     handle: DataIterHandle, out_index: *mut *mut u64, out_size: *mut u64,

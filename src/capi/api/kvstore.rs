@@ -1,5 +1,6 @@
-//! Key-value stores. Each function that takes numbers as keys has an `Ex` twin that takes names.
-//! Work takes effect in the order of the calls, so priorities have none.
+//! Key-value stores. `keys` and `vals` are lists side by side, in which a key may repeat, as it
+//! does for each GPU's copy of an array. A function that takes numbers as keys has an `Ex` twin
+//! that takes names. Work takes effect in the order of the calls, so `priority` is ignored.
 
 use std::ffi::CString;
 use std::sync::Arc;
@@ -55,8 +56,8 @@ unsafe fn act<K: RawKey>(
     })
 }
 
-/// `local` sums on the host, and `device` and `nccl` where the gradients are. `dist_sync` and
-/// `dist_device_sync` also sum over the workers that mpirun has started.
+/// A store of a `kind`. "local" sums on the host, and "device" and "nccl" where the gradients are.
+/// "dist_sync" and "dist_device_sync" also sum over the workers that mpirun has started.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStoreCreate(kind: *const c_char, out: *mut KVStoreHandle) -> c_int {
     guard(|| {
@@ -71,7 +72,8 @@ pub unsafe extern "C" fn MXKVStoreFree(handle: KVStoreHandle) -> c_int {
     guard_for(Needs::Nothing, kvstore::settle) | free::<Store>(handle)
 }
 
-/// Makes a `device` or distributed store compress what is pushed: `type` is 2bit, with a `threshold`.
+/// Makes a "device" or distributed store compress what is pushed. The parameters in `keys` and
+/// `vals` are "type", which is "2bit", and "threshold".
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStoreSetGradientCompression(
     handle: KVStoreHandle, num_params: u32, keys: *mut *const c_char, vals: *mut *const c_char,
@@ -79,9 +81,10 @@ pub unsafe extern "C" fn MXKVStoreSetGradientCompression(
     guard(|| get!(Store, handle)?.store.set_compression(&pairs!(keys, vals, num_params)?))
 }
 
-/// Sets the function that takes a key, a pushed sum and the stored value, and updates the last.
-/// It is called inside the push, or with other workers by the next call of another kind, and
-/// frees both handles. A key that is a name comes as its number in the order of initialisation.
+/// Sets the function that updates a stored value from a pushed sum; NULL removes it.
+/// `updater_handle` is the context that it receives, and may be NULL. It is called inside the push,
+/// or with other workers by the next call of another kind. A key that is a name comes as its number
+/// in the order of initialisation.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStoreSetUpdater(
     handle: KVStoreHandle, updater: MXKVStoreUpdater, updater_handle: *mut c_void,
@@ -89,7 +92,7 @@ pub unsafe extern "C" fn MXKVStoreSetUpdater(
     MXKVStoreSetUpdaterEx(handle, updater, None, updater_handle)
 }
 
-/// MXKVStoreSetUpdater, with a second function for keys that are names.
+/// MXKVStoreSetUpdater, with `str_updater` for keys that are names. Either function may be NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStoreSetUpdaterEx(
     handle: KVStoreHandle, updater: MXKVStoreUpdater, str_updater: MXKVStoreStrUpdater,
@@ -128,7 +131,7 @@ pub unsafe extern "C" fn MXKVStoreGetType(
     guard(|| out!(kind)?.give(get!(Store, handle)?.kind.as_ptr()))
 }
 
-/// This process's number among the workers.
+/// This process's number among the workers, counted from 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStoreGetRank(handle: KVStoreHandle, ret: *mut c_int) -> c_int {
     guard(|| out!(ret)?.set_number(get!(Store, handle)?.store.rank()))
@@ -140,7 +143,8 @@ pub unsafe extern "C" fn MXKVStoreGetGroupSize(handle: KVStoreHandle, ret: *mut 
     guard(|| out!(ret)?.set_number(get!(Store, handle)?.store.worker_count()))
 }
 
-/// The number of workers that have died: 0, since a death ends the job.
+/// Sets `*number` to the number of workers that have died: 0, since a death ends the job. `node_id`
+/// and `timeout_sec` are ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStoreGetNumDeadNode(
     handle: KVStoreHandle, _node_id: c_int, number: *mut c_int, _timeout_sec: c_int,
@@ -162,7 +166,7 @@ pub unsafe extern "C" fn MXKVStoreSetBarrierBeforeExit(
     guard(|| get!(Store, handle).map(drop))
 }
 
-/// Serves a store's workers. No store has servers, so it returns at once.
+/// Would serve a store's workers. No store has servers, so it returns without calling `controller`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStoreRunServer(
     handle: KVStoreHandle, _controller: MXKVStoreServerController, _controller_handle: *mut c_void,
@@ -170,8 +174,8 @@ pub unsafe extern "C" fn MXKVStoreRunServer(
     guard(|| get!(Store, handle).map(drop))
 }
 
-/// Sends a command to a store's servers, of which there are none. Command 0 would give them an
-/// optimiser, so a distributed store refuses it.
+/// Would send a command to a store's servers, of which there are none. A `cmd_id` of 0 would give
+/// them an optimiser, so a distributed store refuses it. `cmd_body` is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStoreSendCommmandToServers(
     handle: KVStoreHandle, cmd_id: c_int, _cmd_body: *const c_char,
@@ -185,7 +189,8 @@ pub unsafe extern "C" fn MXKVStoreSendCommmandToServers(
     })
 }
 
-/// Sets the environment variables of distributed training, such as DMLC_ROLE.
+/// Sets the environment variables `keys`, such as DMLC_ROLE, to `vals`. No other thread may be
+/// reading the environment.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXInitPSEnv(
     num_vars: u32, keys: *mut *const c_char, vals: *mut *const c_char,
@@ -218,7 +223,8 @@ pub unsafe extern "C" fn MXKVStoreIsSchedulerNode(ret: *mut c_int) -> c_int {
     guard(|| out!(ret)?.give((kvstore::role() == "scheduler").into()))
 }
 
-/// Stores a copy of each array under a new key.
+/// Stores a copy of each of the `num` arrays in `vals` under its key, which must be new. In a
+/// distributed store, every worker gets the values of worker 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStoreInit(
     handle: KVStoreHandle, num: u32, keys: *const c_int, vals: *mut NDArrayHandle,
@@ -234,7 +240,8 @@ pub unsafe extern "C" fn MXKVStoreInitEx(
     act(handle, &[(KVStore::init, num, keys, vals)])
 }
 
-/// Sums the arrays of each key, and updates or replaces its value with the sum.
+/// Sums the arrays in `vals` for each key. The sum goes to the updater, or without one replaces the
+/// key's value.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStorePush(
     handle: KVStoreHandle, num: u32, keys: *const c_int, vals: *mut NDArrayHandle, _priority: c_int,
@@ -251,7 +258,7 @@ pub unsafe extern "C" fn MXKVStorePushEx(
     act(handle, &[(KVStore::push, num, keys, vals)])
 }
 
-/// Copies each key's value into its array, unless that is sparse.
+/// Copies each key's value into its array in `vals`. Sparse arrays are skipped.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStorePull(
     handle: KVStoreHandle, num: u32, keys: *const c_int, vals: *mut NDArrayHandle, _priority: c_int,
@@ -268,7 +275,7 @@ pub unsafe extern "C" fn MXKVStorePullEx(
     act(handle, &[(KVStore::pull_dense, num, keys, vals)])
 }
 
-/// MXKVStorePull; without `ignore_sparse`, into sparse arrays too.
+/// MXKVStorePull, which skips sparse arrays only if `ignore_sparse` is true.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStorePullWithSparse(
     handle: KVStoreHandle, num: u32, keys: *const c_int, vals: *mut NDArrayHandle,
@@ -306,8 +313,8 @@ unsafe fn pull_rows<K: RawKey>(
     })
 }
 
-/// Copies some rows of each key's row-sparse value into a row-sparse array. Row numbers may repeat,
-/// and come in any order.
+/// Copies some rows of each key's row-sparse value into its row-sparse array in `vals`. `row_ids`
+/// has an array of row numbers for each key. They may repeat, and come in any order.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStorePullRowSparse(
     handle: KVStoreHandle, num: u32, keys: *const c_int, vals: *mut NDArrayHandle,
@@ -325,7 +332,8 @@ pub unsafe extern "C" fn MXKVStorePullRowSparseEx(
     pull_rows(handle, num, keys, vals, row_ids)
 }
 
-/// MXKVStoreInit, then MXKVStorePull.
+/// MXKVStoreInit of the `vnum` `vkeys` from `vals`, then MXKVStorePull of the `onum` `okeys` into
+/// `outs`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStoreBroadcast(
     handle: KVStoreHandle, vnum: u32, vkeys: *const c_int, onum: u32, okeys: *const c_int,
@@ -344,7 +352,8 @@ pub unsafe extern "C" fn MXKVStoreBroadcastEx(
     act(handle, &[(KVStore::init, vnum, vkeys, vals), (KVStore::pull_dense, onum, okeys, outs)])
 }
 
-/// MXKVStorePush, then MXKVStorePull.
+/// MXKVStorePush of the `vnum` `vkeys` from `vals`, then MXKVStorePull of the `onum` `okeys` into
+/// `outs`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXKVStorePushPull(
     handle: KVStoreHandle, vnum: u32, vkeys: *const c_int, onum: u32, okeys: *const c_int,

@@ -23,7 +23,9 @@ mod shared;
 mod sparse;
 mod symbol;
 mod system;
+mod tvm;
 mod types;
+mod unexported;
 
 pub use autograd::*;
 pub use binding::*;
@@ -48,4 +50,8 @@ pub use shared::*;
 pub use sparse::*;
 pub use symbol::*;
 pub use system::*;
+pub use tvm::*;
 pub use types::*;
+pub use unexported::*;
+
+pub use super::common::*;

@@ -1,4 +1,5 @@
-//! Creating arrays, reading their properties, copying their contents, and views.
+//! Creating arrays, reading their properties, copying their contents, and views. A view shares the
+//! memory of the dense array that it is made from.
 
 use super::{NDArrayHandle, dim_t, replace_part};
 use crate::base::shape::Tuple;
@@ -20,7 +21,8 @@ unsafe fn create(ty: Type, dev_type: c_int, dev_id: c_int, out: *mut NDArrayHand
     out!(out)?.give(new_handle(NDArray::from(tensor)))
 }
 
-/// A float32 array whose contents are unspecified. Memory is always allocated at once.
+/// A dense float32 array with the `ndim` sizes in `shape`, whose contents are unspecified.
+/// `delay_alloc` is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayCreate(
     shape: *const u32, ndim: u32, dev_type: c_int, dev_id: c_int, _delay_alloc: c_int,
@@ -29,7 +31,7 @@ pub unsafe extern "C" fn MXNDArrayCreate(
     guard(|| create(to_type(shape, ndim, DType::F32.code())?, dev_type, dev_id, out))
 }
 
-/// MXNDArrayCreate, with a dtype.
+/// MXNDArrayCreate, with an mxrs_dtype.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayCreateEx(
     shape: *const u32, ndim: u32, dev_type: c_int, dev_id: c_int, _delay_alloc: c_int,
@@ -72,7 +74,8 @@ pub(crate) fn sized(tensor: &Tensor, size: usize) -> Result<usize> {
     Ok(tensor.ty().bytes())
 }
 
-/// Overwrites the array with `size` elements of its dtype.
+/// Overwrites a dense array with `data`, which may be reused once the call returns. `size` counts
+/// elements of the array's dtype, not bytes, and must be the array's count.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArraySyncCopyFromCPU(
     handle: NDArrayHandle, data: *const c_void, size: usize,
@@ -83,7 +86,8 @@ pub unsafe extern "C" fn MXNDArraySyncCopyFromCPU(
     })
 }
 
-/// Waits for the array, and copies its `size` elements out.
+/// Waits for a dense array, and copies it into `data`. `size` counts elements of the array's dtype,
+/// not bytes, and must be the array's count.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArraySyncCopyToCPU(
     handle: NDArrayHandle, data: *mut c_void, size: usize,
@@ -94,8 +98,9 @@ pub unsafe extern "C" fn MXNDArraySyncCopyToCPU(
     })
 }
 
-/// Copies one array into another of its dtype and element count, and waits. In a sparse array it
-/// replaces auxiliary array `i`, or with -1 the values. Of a sparse source the values are copied.
+/// Copies `handle_src`, or its values if it is sparse, into `handle_dst`, and waits. A dense
+/// destination must have the same dtype and element count, and `i` is -1. In a sparse one the copy
+/// replaces auxiliary array `i`, or with -1 the values.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArraySyncCopyFromNDArray(
     handle_dst: NDArrayHandle, handle_src: NDArrayHandle, i: c_int,
@@ -112,25 +117,25 @@ pub unsafe extern "C" fn MXNDArraySyncCopyFromNDArray(
     })
 }
 
-/// Waits until the array can be read, and raises its deferred error.
+/// Waits until the array can be read, and fails if it has a deferred error.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayWaitToRead(handle: NDArrayHandle) -> c_int {
     guard(|| get!(NDArray, handle)?.try_value().map_or(Ok(()), |value| value.stored().wait()))
 }
 
-/// Waits until the array can be written, and raises its deferred error.
+/// Waits until the array can be written, and fails if it has a deferred error.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayWaitToWrite(handle: NDArrayHandle) -> c_int {
     MXNDArrayWaitToRead(handle)
 }
 
-/// Waits for all work, raises the first deferred error, and clears the rest.
+/// Waits for all work. It fails with the first deferred error, and clears the rest.
 #[unsafe(no_mangle)]
 pub extern "C" fn MXNDArrayWaitAll() -> c_int {
     guard(engine::wait_all)
 }
 
-/// A view of a range of the first axis.
+/// A view of the first axis from `slice_begin` up to but not including `slice_end`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArraySlice(
     handle: NDArrayHandle, slice_begin: u32, slice_end: u32, out: *mut NDArrayHandle,
@@ -149,7 +154,8 @@ pub unsafe extern "C" fn MXNDArraySlice64(
     })
 }
 
-/// A view of one position of the first axis.
+/// A view of position `idx` of the first axis, without that axis. Outside NumPy mode an element of
+/// a vector has shape (1).
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayAt(
     handle: NDArrayHandle, idx: u32, out: *mut NDArrayHandle,
@@ -165,7 +171,8 @@ pub unsafe extern "C" fn MXNDArrayAt64(
     guard(|| out!(out)?.give(new_handle(get!(NDArray, handle)?.row(size!(idx)?)?)))
 }
 
-/// A view in another shape, where 0 copies a size and -1 is inferred.
+/// A view with the `ndim` sizes in `dims`, where 0 copies the array's size on that axis and -1 is
+/// inferred. A smaller shape views the leading elements, but is an error while recording.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayReshape(
     handle: NDArrayHandle, ndim: c_int, dims: *mut c_int, out: *mut NDArrayHandle,
@@ -176,7 +183,8 @@ pub unsafe extern "C" fn MXNDArrayReshape(
     })
 }
 
-/// A view in another shape, with all the special values of the Reshape operator.
+/// MXNDArrayReshape, with 64-bit sizes, which may be any special value of the Reshape operator.
+/// With `reverse` those are matched to the array's axes from the right.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayReshape64(
     handle: NDArrayHandle, ndim: c_int, dims: *mut dim_t, reverse: bool, out: *mut NDArrayHandle,
@@ -205,7 +213,7 @@ unsafe fn get_shape<N: TryFrom<i64>, D: TryFrom<usize> + 'static>(
     })
 }
 
-/// The array's shape, valid until this thread next asks for one.
+/// The array's shape: `*out_pdata` has `*out_dim` sizes. A placeholder has none.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayGetShape(
     handle: NDArrayHandle, out_dim: *mut u32, out_pdata: *mut *const u32,
@@ -229,8 +237,9 @@ pub unsafe extern "C" fn MXNDArrayGetShapeEx64(
     get_shape(handle, out_dim, out_pdata, -1)
 }
 
-/// The address of the elements, on the array's device. A dense array's never moves; a
-/// sparse array's values move when it is written, and a placeholder's address is NULL.
+/// The address of the elements, on the array's device. Call MXNDArrayWaitToRead or
+/// MXNDArrayWaitToWrite before using it. A dense array's never moves; a sparse array's values move
+/// when it is written, and a placeholder's address is NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayGetData(
     handle: NDArrayHandle, out_pdata: *mut *mut c_void,
@@ -242,7 +251,7 @@ pub unsafe extern "C" fn MXNDArrayGetData(
     })
 }
 
-/// The code of the array's dtype; -1 for a placeholder.
+/// The array's mxrs_dtype, which is unknown for a placeholder.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayGetDType(handle: NDArrayHandle, out_dtype: *mut c_int) -> c_int {
     guard(|| {
@@ -255,7 +264,7 @@ pub(crate) fn storage_code(array: &NDArray) -> c_int {
     array.storage_type().map_or(-1, StorageType::code)
 }
 
-/// The code of the array's storage type; -1 for a placeholder.
+/// The array's mxrs_storage_type, which is undefined for a placeholder.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayGetStorageType(
     handle: NDArrayHandle, out_storage_type: *mut c_int,
@@ -263,7 +272,7 @@ pub unsafe extern "C" fn MXNDArrayGetStorageType(
     guard_for(Needs::Memory, || out!(out_storage_type)?.give(storage_code(get!(NDArray, handle)?)))
 }
 
-/// The array's device; (0, 0) for a placeholder.
+/// The array's mxrs_device_type and device number; both are 0 for a placeholder.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayGetContext(
     handle: NDArrayHandle, out_dev_type: *mut c_int, out_dev_id: *mut c_int,

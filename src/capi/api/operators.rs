@@ -49,7 +49,7 @@ pub(crate) fn operator_of(creator: AtomicSymbolCreator) -> Result<&'static Opera
     Ok(lookup(creator)?.0)
 }
 
-/// Every operator's name and aliases, sorted.
+/// The names and aliases of all operators, sorted. The list lasts as long as the process.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXListAllOpNames(
     out_size: *mut u32, out_array: *mut *mut *const c_char,
@@ -60,7 +60,7 @@ pub unsafe extern "C" fn MXListAllOpNames(
     })
 }
 
-/// Every operator's handle.
+/// The handles of all operators. The list lasts as long as the process.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolListAtomicSymbolCreators(
     out_size: *mut u32, out_array: *mut *mut AtomicSymbolCreator,
@@ -71,7 +71,7 @@ pub unsafe extern "C" fn MXSymbolListAtomicSymbolCreators(
     })
 }
 
-/// An operator's canonical name.
+/// An operator's canonical name, which lasts as long as the process.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolGetAtomicSymbolName(
     creator: AtomicSymbolCreator, name: *mut *const c_char,
@@ -92,8 +92,9 @@ pub(crate) unsafe fn give_arguments(
     out!(arg_descriptions)?.give(scratch.strings(arguments.iter().map(|argument| &argument.help)))
 }
 
-/// An operator's name, help and arguments. `key_var_num_args` names the parameter that counts its
-/// inputs, or is empty. `return_type` may be NULL.
+/// An operator's name and help, and the name, type and help of each of its `*num_args` inputs and
+/// parameters. `*key_var_num_args` names the parameter that counts its inputs, or is empty.
+/// `return_type` may be NULL; otherwise `*return_type` is set to NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolGetAtomicSymbolInfo(
     creator: AtomicSymbolCreator, name: *mut *const c_char, description: *mut *const c_char,
@@ -141,8 +142,10 @@ pub(crate) unsafe fn with_outputs(
     Ok(())
 }
 
-/// Calls an operator. If `*outputs` is NULL it returns new arrays, each of which the caller frees;
-/// otherwise the results go into the `*num_outputs` arrays given there.
+/// Calls the operator `creator` on `inputs`, with the parameters in `param_keys` and `param_vals`.
+/// If `*outputs` is NULL, it is set to a list of `*num_outputs` new arrays. Otherwise the results
+/// go into the `*num_outputs` arrays that it lists, which may be inputs or placeholders. So set it
+/// to NULL again before each call that is to make new arrays.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXImperativeInvoke(
     creator: AtomicSymbolCreator, num_inputs: c_int, inputs: *mut NDArrayHandle,
@@ -162,7 +165,8 @@ pub unsafe extern "C" fn MXImperativeInvoke(
     )
 }
 
-/// MXImperativeInvoke, which also gives each output's storage type.
+/// MXImperativeInvoke, which also lists each output's mxrs_storage_type, unless `out_stypes` is
+/// NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXImperativeInvokeEx(
     creator: AtomicSymbolCreator, num_inputs: c_int, inputs: *mut NDArrayHandle,

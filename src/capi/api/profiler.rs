@@ -1,7 +1,5 @@
-//! Setting up and running the profiler, and reading its totals.
-//!
-//! Each function with `Process` in its name is its twin with a choice of process. That must be 0,
-//! the worker, since no store has servers.
+//! Setting up and running the profiler, and reading its totals. mxrs has no server processes, so
+//! `profile_process` must be 0, the worker, and `kvstore` is ignored and may be NULL.
 
 use std::ptr::null_mut;
 use std::time::Duration;
@@ -57,7 +55,9 @@ impl Configuration {
     }
 }
 
-/// Says what to record and where, and starts a new trace.
+/// Says what to record and where, and starts a new trace. The `keys` are "filename", "profile_all",
+/// "profile_symbolic", "profile_imperative", "profile_memory", "profile_api", "aggregate_stats",
+/// "continuous_dump" and "dump_period", which is in seconds.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSetProfilerConfig(
     num_params: c_int, keys: *const *const c_char, vals: *const *const c_char,
@@ -65,6 +65,7 @@ pub unsafe extern "C" fn MXSetProfilerConfig(
     MXSetProcessProfilerConfig(num_params, keys, vals, null_mut())
 }
 
+/// MXSetProfilerConfig.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSetProcessProfilerConfig(
     num_params: c_int, keys: *const *const c_char, vals: *const *const c_char,
@@ -79,12 +80,13 @@ pub unsafe extern "C" fn MXSetProcessProfilerConfig(
     })
 }
 
-/// 1 runs the profiler, and 0 stops it.
+/// Runs the profiler if `state` is 1, and stops it if 0.
 #[unsafe(no_mangle)]
 pub extern "C" fn MXSetProfilerState(state: c_int) -> c_int {
     MXSetProcessProfilerState(state, 0, null_mut())
 }
 
+/// MXSetProfilerState.
 #[unsafe(no_mangle)]
 pub extern "C" fn MXSetProcessProfilerState(
     state: c_int, profile_process: c_int, _kvstore: KVStoreHandle,
@@ -95,12 +97,13 @@ pub extern "C" fn MXSetProcessProfilerState(
     })
 }
 
-/// Pauses a running profiler, or with 0 resumes it.
+/// Pauses a running profiler, or resumes it if `paused` is 0.
 #[unsafe(no_mangle)]
 pub extern "C" fn MXProfilePause(paused: c_int) -> c_int {
     MXProcessProfilePause(paused, 0, null_mut())
 }
 
+/// MXProfilePause.
 #[unsafe(no_mangle)]
 pub extern "C" fn MXProcessProfilePause(
     paused: c_int, profile_process: c_int, _kvstore: KVStoreHandle,
@@ -114,6 +117,7 @@ pub extern "C" fn MXDumpProfile(finished: c_int) -> c_int {
     MXDumpProcessProfile(finished, 0, null_mut())
 }
 
+/// MXDumpProfile.
 #[unsafe(no_mangle)]
 pub extern "C" fn MXDumpProcessProfile(
     finished: c_int, profile_process: c_int, _kvstore: KVStoreHandle,
@@ -121,7 +125,7 @@ pub extern "C" fn MXDumpProcessProfile(
     guard(|| require_worker(profile_process).and_then(|()| profiler::dump(finished != 0)))
 }
 
-/// The totals as a table, if `aggregate_stats` is set.
+/// The totals as a table, if "aggregate_stats" is set. `reset` then clears them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXAggregateProfileStatsPrint(
     out_str: *mut *const c_char, reset: c_int,
@@ -129,7 +133,9 @@ pub unsafe extern "C" fn MXAggregateProfileStatsPrint(
     MXAggregateProfileStatsPrintEx(out_str, reset, 0, 0, 0)
 }
 
-/// `format` is 0 for a table or 1 for JSON. `sort_by` counts total, mean, least, greatest and count.
+/// MXAggregateProfileStatsPrint, where `format` is 0 for a table or 1 for JSON. `sort_by` is 0 for
+/// the total, 1 the mean, 2 the least, 3 the greatest or 4 the count, and `ascending` puts the
+/// smallest first.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXAggregateProfileStatsPrintEx(
     out_str: *mut *const c_char, reset: c_int, format: c_int, sort_by: c_int, ascending: c_int,

@@ -52,7 +52,7 @@ unsafe fn create(
     out!(out)?.give(new_handle(object))
 }
 
-/// A group of spans, counters and markers, which is a track of the trace.
+/// A group of spans, counters and markers, which is a track of the trace. `domain` is its name.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXProfileCreateDomain(
     domain: *const c_char, out: *mut ProfileHandle,
@@ -115,17 +115,19 @@ pub unsafe extern "C" fn MXProfileDurationStop(handle: ProfileHandle) -> c_int {
     })
 }
 
+/// Sets a counter to `value`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXProfileSetCounter(handle: ProfileHandle, value: u64) -> c_int {
     guard(|| get!(Object, handle)?.count(|_| value as i64))
 }
 
+/// Adds `value`, which may be negative, to a counter.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXProfileAdjustCounter(handle: ProfileHandle, value: i64) -> c_int {
     guard(|| get!(Object, handle)?.count(|old| old.wrapping_add(value)))
 }
 
-/// Marks this moment. `scope` is global, process, thread, task or marker.
+/// Marks this moment in a domain. `scope` is "global", "process", "thread", "task" or "marker".
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXProfileSetMarker(
     domain: ProfileHandle, name: *const c_char, scope: *const c_char,

@@ -1,4 +1,6 @@
-//! Reading and writing RecordIO files. Any of it can wait for a pipe, so none holds off `fork`.
+//! Reading and writing RecordIO files. A `uri` is the path of a local file.
+//!
+//! Any of it can wait for a pipe, so none holds off `fork`.
 
 use super::RecordIOHandle;
 use crate::capi::boundary::*;
@@ -39,7 +41,7 @@ pub unsafe extern "C" fn MXRecordIOWriterFree(handle: RecordIOHandle) -> c_int {
     if finished == 0 { free::<Writer>(handle) } else { finished }
 }
 
-/// Appends a record of fewer than 2^29 bytes.
+/// Appends the `size` bytes in `buf` as a record. They must be fewer than 2^29.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXRecordIOWriterWriteRecord(
     handle: RecordIOHandle, buf: *const c_char, size: usize,
@@ -50,7 +52,7 @@ pub unsafe extern "C" fn MXRecordIOWriterWriteRecord(
     })
 }
 
-/// The offset that the next record will have.
+/// The offset in bytes that the next record will have.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXRecordIOWriterTell(handle: RecordIOHandle, pos: *mut usize) -> c_int {
     guard(|| out!(pos)?.set_number(get!(Writer, handle)?.with(|writer| Ok(writer.position()))?))
@@ -74,7 +76,8 @@ pub unsafe extern "C" fn MXRecordIOReaderFree(handle: RecordIOHandle) -> c_int {
     free::<Reader>(handle)
 }
 
-/// The next record, which is valid until the one after. `*buf` is NULL at the end of the file.
+/// The next record: `*buf` has `*size` bytes, which are valid until the reader's next read. `*buf`
+/// is NULL at the end of the file.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXRecordIOReaderReadRecord(
     handle: RecordIOHandle, buf: *mut *const c_char, size: *mut usize,
@@ -91,13 +94,13 @@ pub unsafe extern "C" fn MXRecordIOReaderReadRecord(
     })
 }
 
-/// Moves to the record at an offset.
+/// Moves to the record at the offset `pos`, which one of the Tell functions gave.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXRecordIOReaderSeek(handle: RecordIOHandle, pos: usize) -> c_int {
     guard(|| get!(Reader, handle)?.with(|(reader, _)| reader.seek(pos as u64)))
 }
 
-/// The offset of the next record.
+/// The offset in bytes of the next record.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXRecordIOReaderTell(handle: RecordIOHandle, pos: *mut usize) -> c_int {
     guard(|| {

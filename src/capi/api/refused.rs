@@ -1,4 +1,4 @@
-//! The functions that always fail, each with its reason and what to use instead.
+//! Functions that always fail, with a message that gives the reason.
 
 use std::ffi::c_uint;
 

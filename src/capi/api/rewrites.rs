@@ -6,8 +6,12 @@ use crate::capi::boundary::*;
 use crate::symbol::Symbol;
 use crate::symbol::rewrite::{Backend, precision, quantize};
 
-/// A symbol that computes in 8-bit integers, and the names of the float outputs whose ranges it
-/// wants. It is the same for every device, and can always be calibrated.
+/// A symbol that computes in 8-bit integers, but for the nodes in `excluded_sym_names` and the
+/// operators in `excluded_op_names`. `offline_params` names the parameters that will be given
+/// already quantised. `quantized_dtype` is "int8", "uint8" or "auto"; `quantize_mode` is "full" or
+/// "smart"; `quantize_granularity` is "tensor-wise" or "channel-wise". `*out_calib_names` lists the
+/// float outputs whose ranges MXSetCalibTableToQuantizedSymbol wants. `dev_type` and
+/// `calib_quantize` are ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXQuantizeSymbol(
     sym_handle: SymbolHandle, ret_sym_handle: *mut SymbolHandle, _dev_type: *const c_int,
@@ -34,7 +38,8 @@ pub unsafe extern "C" fn MXQuantizeSymbol(
     })
 }
 
-/// A copy of a quantised symbol that has these ranges, where it would measure them.
+/// A copy of a quantised symbol that uses fixed ranges where it would measure them. The output
+/// `layer_names[i]` ranges from `low_quantiles[i]` to `high_quantiles[i]`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSetCalibTableToQuantizedSymbol(
     qsym_handle: SymbolHandle, num_layers: u32, layer_names: *mut *const c_char,
@@ -48,8 +53,13 @@ pub unsafe extern "C" fn MXSetCalibTableToQuantizedSymbol(
     })
 }
 
-/// A copy of a symbol with casts for mixed precision. The values that make conditional operator
-/// `i` float32 are those from `ind_ptr[i]` to `ind_ptr[i + 1]`.
+/// A copy of a symbol with casts for mixed precision. The operators in `target_dtype_op_names`
+/// compute in the 16-bit `*target_dtype`, those in `fp32_op_names` in float32, and those in
+/// `widest_dtype_op_names` in their widest input's dtype. `conditional_fp32_op_names[i]` computes
+/// in float32 if its parameter `conditional_param_names[i]` is among the `conditional_param_vals`
+/// from `ind_ptr[i]` up to `ind_ptr[i + 1]`. `excluded_symbols` names nodes that stay in float32.
+/// The inputs `arg_names` have the dtypes `arg_type_data`. With `cast_optional_params`, the
+/// `model_param_names` are stored in 16 bits where that saves a cast.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXReducePrecisionSymbol(
     sym_handle: SymbolHandle, ret_sym_handle: *mut SymbolHandle, num_args: u32,
@@ -98,7 +108,7 @@ pub unsafe extern "C" fn MXReducePrecisionSymbol(
     })
 }
 
-/// A copy of a symbol, as a backend rewrites it.
+/// A copy of a symbol, as the named `backend` rewrites it. An unknown name is an error.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXGenBackendSubgraph(
     sym_handle: SymbolHandle, backend: *const c_char, ret_sym_handle: *mut SymbolHandle,
@@ -109,8 +119,9 @@ pub unsafe extern "C" fn MXGenBackendSubgraph(
     })
 }
 
-/// Like MXGenBackendSubgraph, but an unknown backend gives a warning and a plain copy. No backend
-/// reads the arrays, their types or the options, or makes new arrays.
+/// MXGenBackendSubgraph, but an unknown `backend_name` gives a warning and a plain copy. No backend
+/// reads the device, the arrays, their types or the options, or makes new arrays. So those lists
+/// may be NULL, and `new_args_cnt` and `new_aux_cnt`, unless NULL, receive 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXOptimizeForBackend(
     sym_handle: SymbolHandle, backend_name: *const c_char, _dev_type: c_int,

@@ -17,7 +17,8 @@ impl Handle for UserKernel {
     const NAME: &str = "CudaKernel";
 }
 
-/// Compiles CUDA C++ with NVRTC. `exports` names the kernels that are not `extern "C"`.
+/// Compiles the CUDA C++ in `source` with NVRTC, which is given the command-line `options`.
+/// `exports` names the kernels that are not `extern "C"`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXRtcCudaModuleCreate(
     source: *const c_char, num_options: c_int, options: *mut *const c_char, num_exports: c_int,
@@ -40,7 +41,8 @@ pub unsafe extern "C" fn MXRtcCudaModuleFree(handle: CudaModuleHandle) -> c_int 
     free::<Arc<UserModule>>(handle)
 }
 
-/// A module's kernel, with the dtype of each parameter, whether it is an array, and whether const.
+/// The module's kernel `name`. For each of its `num_args` parameters, `is_ndarray` says whether it
+/// is an array, `is_const` whether the kernel only reads it, and `arg_types` has its mxrs_dtype.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXRtcCudaKernelCreate(
     handle: CudaModuleHandle, name: *const c_char, num_args: c_int, is_ndarray: *mut c_int,
@@ -64,7 +66,9 @@ pub unsafe extern "C" fn MXRtcCudaKernelFree(handle: CudaKernelHandle) -> c_int 
     free::<UserKernel>(handle)
 }
 
-/// Queues a kernel. Each of `args` is an array's handle, or the address of a number.
+/// Queues a kernel on GPU `dev_id`. `args` has for each parameter an array's handle, or the address
+/// of a number. `grid_dim_...` count blocks, `block_dim_...` count the threads of a block, and
+/// `shared_mem` is a block's dynamic shared memory in bytes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXRtcCudaKernelCall(
     handle: CudaKernelHandle, dev_id: c_int, args: *mut *mut c_void, grid_dim_x: u32,

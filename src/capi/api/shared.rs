@@ -7,9 +7,10 @@ use crate::ir::Type;
 use crate::runtime::NDArray;
 use crate::tensor::Tensor;
 
-/// Waits for an array, and gives this process's id and a file descriptor of the array's memory, to
-/// be duplicated for another process. An array that does not start a block on `cpu_shared` is
-/// copied into one, which lasts until this thread's next such call.
+/// Waits for an array, and gives this process's id in `shared_pid` and a file descriptor of the
+/// array's memory in `shared_id`. The array owns that: duplicate it for another process. An array
+/// that does not start a block on `cpu_shared` is copied into one, which lasts until this thread's
+/// next such call.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayGetSharedMemHandle(
     handle: NDArrayHandle, shared_pid: *mut c_int, shared_id: *mut c_int,
@@ -30,7 +31,8 @@ unsafe fn open(descriptor: c_int, ty: Type, out: *mut NDArrayHandle) -> Result<(
     out!(out)?.give(new_handle(NDArray::from(Tensor::from_shared(descriptor, ty)?)))
 }
 
-/// An array over the memory of the descriptor `shared_id`, which on success is the array's to close.
+/// An array of this shape and dtype over the memory of the descriptor `shared_id`, which on success
+/// is the array's to close. `shared_pid` is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayCreateFromSharedMem(
     _shared_pid: c_int, shared_id: c_int, shape: *const u32, ndim: u32, dtype: c_int,

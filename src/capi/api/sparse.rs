@@ -21,8 +21,10 @@ unsafe fn create(
     out!(out)?.give(new_handle(NDArray::from(Value::from(Sparse::zeros(context, storage, &ty)?))))
 }
 
-/// A row-sparse (1) or CSR (2) array of zeros, whose auxiliary arrays are int64. They take their
-/// shapes from what MXNDArraySyncCopyFromNDArray puts into them.
+/// An array of zeros, whose `storage_type` is MXRS_STORAGE_ROW_SPARSE or MXRS_STORAGE_CSR.
+/// `aux_type` lists the dtypes of its `num_aux` auxiliary arrays, which must be int64. Those take
+/// their shapes from MXNDArraySyncCopyFromNDArray, so `aux_ndims` and `aux_shape` are ignored. The
+/// other arguments are as for MXNDArrayCreateEx.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayCreateSparseEx(
     storage_type: c_int, shape: *const u32, ndim: u32, dev_type: c_int, dev_id: c_int,
@@ -73,7 +75,7 @@ pub(crate) fn replace_part(array: &Value, i: Option<usize>, part: &Tensor) -> Re
     Ok(())
 }
 
-/// The code of an auxiliary array's dtype.
+/// The mxrs_dtype of auxiliary array `i`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayGetAuxType(
     handle: NDArrayHandle, i: u32, out_type: *mut c_int,
@@ -87,7 +89,7 @@ unsafe fn give_copy(part: &Tensor, out: *mut NDArrayHandle) -> Result<()> {
     out!(out)?.give(new_handle(NDArray::from(part.copied_to(part.context())?)))
 }
 
-/// A copy of an auxiliary array.
+/// A copy of auxiliary array `i`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXNDArrayGetAuxNDArray(
     handle: NDArrayHandle, i: u32, out: *mut NDArrayHandle,

@@ -46,7 +46,7 @@ unsafe fn give_optional(
     out!(out)?.give(text.map_or(std::ptr::null(), |text| Scratch::new(kind).string(&text)))
 }
 
-/// An operator with its parameters, to be given inputs by MXSymbolCompose.
+/// The operator `creator` with its parameters, to be given inputs by MXSymbolCompose.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolCreateAtomicSymbol(
     creator: AtomicSymbolCreator, num_param: u32, keys: *mut *const c_char,
@@ -59,7 +59,7 @@ pub unsafe extern "C" fn MXSymbolCreateAtomicSymbol(
     })
 }
 
-/// A variable.
+/// A variable, which is a named input of a graph.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolCreateVariable(
     name: *const c_char, out: *mut SymbolHandle,
@@ -67,7 +67,7 @@ pub unsafe extern "C" fn MXSymbolCreateVariable(
     guard(|| out!(out)?.give(new_handle(Symbol::variable(text!(name)?))))
 }
 
-/// A symbol with the outputs of all of these.
+/// A symbol with the outputs of all the `symbols`, in order.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolCreateGroup(
     num_symbols: u32, symbols: *mut SymbolHandle, out: *mut SymbolHandle,
@@ -75,8 +75,9 @@ pub unsafe extern "C" fn MXSymbolCreateGroup(
     guard(|| out!(out)?.give(new_handle(Symbol::group(get_all!(Symbol, symbols, num_symbols)?))))
 }
 
-/// Gives an atomic symbol its inputs, by name or with NULL keys by position, and creates a variable
-/// for each missing one. On any other symbol it replaces variables. The symbol changes in place.
+/// Gives an atomic symbol its inputs `args`, by the names in `keys`, or by position if that is
+/// NULL, and creates a variable for each missing one. On any other symbol it replaces variables.
+/// `name` names the node, and may be NULL. `sym` changes in place.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolCompose(
     sym: SymbolHandle, name: *const c_char, num_args: u32, keys: *mut *const c_char,
@@ -99,7 +100,7 @@ pub unsafe extern "C" fn MXSymbolFree(symbol: SymbolHandle) -> c_int {
     free::<Symbol>(symbol)
 }
 
-/// Reads a symbol that any version of MXNet saved.
+/// Reads the JSON file `fname`, which any version of MXNet may have saved.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolCreateFromFile(
     fname: *const c_char, out: *mut SymbolHandle,
@@ -115,7 +116,7 @@ pub unsafe extern "C" fn MXSymbolCreateFromJSON(
     guard(|| out!(out)?.give(new_handle(json::load(to_bytes(json, "json")?)?)))
 }
 
-/// Writes the symbol as JSON. On failure an existing file stays as it was.
+/// Writes the symbol as JSON to the file `fname`. On failure an existing file stays as it was.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolSaveToFile(symbol: SymbolHandle, fname: *const c_char) -> c_int {
     guard(|| {
@@ -124,7 +125,7 @@ pub unsafe extern "C" fn MXSymbolSaveToFile(symbol: SymbolHandle, fname: *const 
     })
 }
 
-/// The symbol as JSON, valid until this thread's next such call.
+/// The symbol as JSON.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolSaveToJSON(
     symbol: SymbolHandle, out_json: *mut *const c_char,
@@ -134,7 +135,7 @@ pub unsafe extern "C" fn MXSymbolSaveToJSON(
     })
 }
 
-/// A listing for people.
+/// A listing of the symbol's nodes, for people to read.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolPrint(symbol: SymbolHandle, out_str: *mut *const c_char) -> c_int {
     guard(|| {
@@ -188,7 +189,7 @@ pub unsafe extern "C" fn MXSymbolGetChildren(
     derive(symbol, out, |symbol| Ok(symbol.children()))
 }
 
-/// One of the symbol's outputs.
+/// A symbol of output `index` alone, counted from 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolGetOutput(
     symbol: SymbolHandle, index: u32, out: *mut SymbolHandle,
@@ -204,7 +205,7 @@ pub unsafe extern "C" fn MXSymbolGetNumOutputs(
     guard(|| out!(output_count)?.set_number(get!(Symbol, symbol)?.outputs.len()))
 }
 
-/// A new handle to each of the symbol's variables.
+/// The symbol's variables: `*inputs` lists `*input_size` new handles.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolGetInputSymbols(
     sym: SymbolHandle, inputs: *mut *mut SymbolHandle, input_size: *mut c_int,
@@ -216,8 +217,9 @@ pub unsafe extern "C" fn MXSymbolGetInputSymbols(
     })
 }
 
-/// Replaces by variables whatever enters the nodes that share the first output's `__subgraph_name__`,
-/// and gives a new handle to each value that was replaced.
+/// Replaces by variables whatever enters the nodes that share the first output's
+/// `__subgraph_name__`. `*inputs` lists `*input_size` new handles, to the values that were
+/// replaced.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolCutSubgraph(
     sym: SymbolHandle, inputs: *mut *mut SymbolHandle, input_size: *mut c_int,
@@ -230,7 +232,7 @@ pub unsafe extern "C" fn MXSymbolCutSubgraph(
     })
 }
 
-/// The symbol's name. A group of different nodes has none, and gives `success` 0.
+/// The symbol's name, with `*success` 1. A group of different nodes gives NULL and 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolGetName(
     symbol: SymbolHandle, out: *mut *const c_char, success: *mut c_int,
@@ -238,7 +240,7 @@ pub unsafe extern "C" fn MXSymbolGetName(
     guard(|| give_optional(get!(Symbol, symbol)?.name(), Kind::Name, out, success))
 }
 
-/// An attribute of the symbol's node; NULL with `success` 0 if there is none.
+/// The attribute `key` of the symbol's node, with `*success` 1; or NULL and 0 if there is none.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolGetAttr(
     symbol: SymbolHandle, key: *const c_char, out: *mut *const c_char, success: *mut c_int,
@@ -248,7 +250,7 @@ pub unsafe extern "C" fn MXSymbolGetAttr(
     })
 }
 
-/// Sets an attribute, which shows in every symbol that shares the node.
+/// Sets the attribute `key` of the symbol's node. It shows in every symbol that shares the node.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolSetAttr(
     symbol: SymbolHandle, key: *const c_char, value: *const c_char,
@@ -256,7 +258,8 @@ pub unsafe extern "C" fn MXSymbolSetAttr(
     guard(|| get!(Symbol, symbol)?.set_attributes(&[(text!(key)?, text!(value)?)]))
 }
 
-/// The attributes of all nodes as `out_size` pairs of strings, with keys of the form `node$key`.
+/// The attributes of all nodes. `*out` has keys and values in turn, and `*out_size` counts the
+/// pairs. Keys have the form `node$key`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolListAttr(
     symbol: SymbolHandle, out_size: *mut u32, out: *mut *mut *const c_char,
@@ -264,7 +267,7 @@ pub unsafe extern "C" fn MXSymbolListAttr(
     attributes(symbol, out_size, out, Symbol::all_attributes)
 }
 
-/// The attributes of the symbol's own node, as `out_size` pairs of strings.
+/// MXSymbolListAttr for the symbol's own node, with plain keys.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolListAttrShallow(
     symbol: SymbolHandle, out_size: *mut u32, out: *mut *mut *const c_char,
@@ -272,7 +275,7 @@ pub unsafe extern "C" fn MXSymbolListAttrShallow(
     attributes(symbol, out_size, out, |symbol| Ok(symbol.own_attributes()))
 }
 
-/// The names of the variables that no operator mutates, depth first.
+/// The names of the arguments, which are the variables that no operator mutates, depth first.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolListArguments(
     symbol: SymbolHandle, out_size: *mut u32, out_str_array: *mut *mut *const c_char,
@@ -280,7 +283,8 @@ pub unsafe extern "C" fn MXSymbolListArguments(
     names(symbol, out_size, out_str_array, |symbol| symbol.input_names(Inputs::Arguments))
 }
 
-/// The names of the variables that an operator mutates, depth first.
+/// The names of the auxiliary states, which are the variables that an operator mutates, depth
+/// first.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSymbolListAuxiliaryStates(
     symbol: SymbolHandle, out_size: *mut u32, out_str_array: *mut *mut *const c_char,

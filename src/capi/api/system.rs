@@ -1,4 +1,4 @@
-//! Errors, versions, modes, devices and the state of the process.
+//! Versions, modes, devices and the state of the process.
 
 use std::cell::Cell;
 use std::ffi::CStr;
@@ -12,12 +12,6 @@ use crate::capi::boundary::*;
 use crate::engine::library::{self, CudaLibrary};
 use crate::engine::{self, gpu, parallel, profiler, random};
 
-/// The message of this thread's last failure. Other functions return 0, or -1 on failure.
-#[unsafe(no_mangle)]
-pub extern "C" fn MXGetLastError() -> *const c_char {
-    last_error()
-}
-
 /// The MXNet version whose ABI this is: 10901.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXGetVersion(out: *mut c_int) -> c_int {
@@ -25,7 +19,7 @@ pub unsafe extern "C" fn MXGetVersion(out: *mut c_int) -> c_int {
 }
 
 /// Lines for people: the version of mxrs, the CPU's features, the GPUs, and each of NVIDIA's
-/// libraries or how to get it. They are valid until this thread's next such call. MXNet lacks this.
+/// libraries or how to get it. MXNet lacks this function.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mxrs_report(out: *mut *const c_char) -> c_int {
     guard(|| {
@@ -47,7 +41,7 @@ pub unsafe extern "C" fn mxrs_report(out: *mut *const c_char) -> c_int {
     })
 }
 
-/// What this build can do. The table lives as long as the process.
+/// What this build can do: `*features` has `*size` entries, and lasts as long as the process.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXLibInfoFeatures(
     features: *mut *const LibFeature, size: *mut usize,
@@ -91,7 +85,7 @@ fn feature_list() -> [(&'static CStr, bool); 32] {
     ]
 }
 
-/// Seeds the generators of all devices.
+/// Seeds the random generators of all devices.
 #[unsafe(no_mangle)]
 pub extern "C" fn MXRandomSeed(seed: c_int) -> c_int {
     guard(|| {
@@ -100,7 +94,7 @@ pub extern "C" fn MXRandomSeed(seed: c_int) -> c_int {
     })
 }
 
-/// Seeds one device's generator.
+/// Seeds one device's random generator.
 #[unsafe(no_mangle)]
 pub extern "C" fn MXRandomSeedContext(seed: c_int, dev_type: c_int, dev_id: c_int) -> c_int {
     guard(|| {
@@ -108,7 +102,8 @@ pub extern "C" fn MXRandomSeedContext(seed: c_int, dev_type: c_int, dev_id: c_in
     })
 }
 
-/// Waits for queued work, and saves the profile. The library stays usable, but calls no more delete callbacks.
+/// Waits for queued work, and saves the profile. The library stays usable, but calls no more delete
+/// callbacks.
 #[unsafe(no_mangle)]
 pub extern "C" fn MXNotifyShutdown() -> c_int {
     guard(|| {
@@ -126,7 +121,7 @@ pub extern "C" fn MXSetNumOMPThreads(thread_num: c_int) -> c_int {
     guard(|| count!(thread_num).map(parallel::set_threads))
 }
 
-/// Stores a number and returns the previous one. Work is issued at once, so it has no effect.
+/// Stores `bulk_size` for this thread, and gives the previous one. It has no other effect.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXEngineSetBulkSize(
     bulk_size: c_int, prev_bulk_size: *mut c_int,
@@ -141,7 +136,7 @@ pub unsafe extern "C" fn MXGetGPUCount(out: *mut c_int) -> c_int {
     guard(|| out!(out)?.set_number(gpu::count()))
 }
 
-/// A GPU's free and total memory, in bytes that must fit an int.
+/// MXGetGPUMemoryInformation64, which fails if a size does not fit an int, as from 2 GiB up.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXGetGPUMemoryInformation(
     dev: c_int, free_mem: *mut c_int, total_mem: *mut c_int,
@@ -152,7 +147,7 @@ pub unsafe extern "C" fn MXGetGPUMemoryInformation(
     })
 }
 
-/// A GPU's free and total memory, in bytes.
+/// The free and total memory of GPU number `dev`, in bytes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXGetGPUMemoryInformation64(
     dev: c_int, free_mem: *mut u64, total_mem: *mut u64,
@@ -169,13 +164,15 @@ pub extern "C" fn MXStorageEmptyCache(dev_type: c_int, dev_id: c_int) -> c_int {
     guard(|| engine::empty_cache(Context::from_codes(dev_type, dev_id)?.device()))
 }
 
-/// Where NumPy shape semantics apply: 0 nowhere, 1 on this thread, 2 on all threads.
+/// Where NumPy mode is on: 0 not on this thread, 1 on this thread, 2 on all threads. In that mode
+/// rank 0 is a scalar and size 0 is an empty axis; outside it both mean unknown.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXIsNumpyShape(curr: *mut c_int) -> c_int {
     guard(|| out!(curr)?.give(mode::numpy_scope() as c_int))
 }
 
-/// Sets that, and reports whether they applied to this thread before.
+/// Turns NumPy mode on for this thread (1), on for all threads (2), or off for both (0). `*prev` is
+/// 1 if it applied to this thread before, and otherwise 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXSetIsNumpyShape(is_np_shape: c_int, prev: *mut c_int) -> c_int {
     guard(|| {

@@ -1,33 +1,43 @@
-//! The types that `mxnet/c_api.h` declares.
+//! Handles, and the types of callbacks.
 
-use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::ffi::{c_char, c_int, c_void};
 
-pub type mx_uint = u32;
-pub type mx_float = f32;
+use super::NDArrayHandle;
+
+/// The size of an axis.
 pub type dim_t = i64;
 
-/// An array. The caller frees each handle once, with MXNDArrayFree.
-pub type NDArrayHandle = *mut c_void;
-/// A legacy function. The library owns it.
-pub type FunctionHandle = *const c_void;
 /// An operator. The library owns it, and aliases share one.
 pub type AtomicSymbolCreator = *mut c_void;
-pub type CachedOpHandle = *mut c_void;
+/// A graph of operators, with some of its values as outputs. MXSymbolFree frees it.
 pub type SymbolHandle = *mut c_void;
-pub type AtomicSymbolHandle = *mut c_void;
+/// A symbol that is bound to arrays. MXExecutorFree frees it.
 pub type ExecutorHandle = *mut c_void;
+/// A symbol that is called like an operator. MXFreeCachedOp frees it.
+pub type CachedOpHandle = *mut c_void;
 /// A kind of data iterator. The library owns it.
 pub type DataIterCreator = *mut c_void;
+/// A data iterator. MXDataIterFree frees it.
 pub type DataIterHandle = *mut c_void;
+/// A key-value store. MXKVStoreFree frees it.
 pub type KVStoreHandle = *mut c_void;
+/// An open file of records. MXRecordIOReaderFree or MXRecordIOWriterFree frees it.
 pub type RecordIOHandle = *mut c_void;
-pub type RtcHandle = *mut c_void;
+/// Compiled CUDA code. MXRtcCudaModuleFree frees it.
 pub type CudaModuleHandle = *mut c_void;
+/// One kernel of a module. MXRtcCudaKernelFree frees it.
 pub type CudaKernelHandle = *mut c_void;
+/// A domain, span or counter of the profiler. MXProfileDestroyHandle frees it.
 pub type ProfileHandle = *mut c_void;
+/// The address of a DLManagedTensor. Its own deleter frees it.
 pub type DLManagedTensorHandle = *mut c_void;
+/// A legacy function. The library owns it.
+pub type FunctionHandle = *const c_void;
 
-/// What the refused MXEnginePush functions take.
+/// No function takes one.
+pub type AtomicSymbolHandle = *mut c_void;
+/// Only functions that always fail take this type or the next six.
+pub type RtcHandle = *mut c_void;
 pub type ContextHandle = *const c_void;
 pub type EngineFnPropertyHandle = *const c_void;
 pub type EngineVarHandle = *mut c_void;
@@ -42,75 +52,20 @@ pub type ExecutorMonitorCallback =
 pub type CachedOpMonitorCallback =
     Option<unsafe extern "C" fn(*const c_char, *const c_char, NDArrayHandle)>;
 
+/// Receives a key, the pushed sum, the stored value, and the caller's context. It updates the
+/// stored value in place, and frees both handles.
+pub type MXKVStoreUpdater =
+    Option<unsafe extern "C" fn(c_int, NDArrayHandle, NDArrayHandle, *mut c_void)>;
+/// MXKVStoreUpdater, with a name as the key.
+pub type MXKVStoreStrUpdater =
+    Option<unsafe extern "C" fn(*const c_char, NDArrayHandle, NDArrayHandle, *mut c_void)>;
+/// It would receive a server's commands, but mxrs has no servers and never calls it.
+pub type MXKVStoreServerController =
+    Option<unsafe extern "C" fn(c_int, *const c_char, *mut c_void)>;
+
+/// One entry of the table that MXLibInfoFeatures returns.
 #[repr(C)]
 pub struct LibFeature {
     pub name: *const c_char,
     pub enabled: bool,
 }
-
-pub type MXGenericCallback = Option<unsafe extern "C" fn() -> c_int>;
-
-/// A frontend's callbacks, each with its context.
-#[repr(C)]
-pub struct MXCallbackList {
-    pub num_callbacks: c_int,
-    pub callbacks: *mut MXGenericCallback,
-    pub contexts: *mut *mut c_void,
-}
-
-#[repr(C)]
-pub enum CustomOpCallbacks {
-    kCustomOpDelete,
-    kCustomOpForward,
-    kCustomOpBackward,
-}
-
-#[repr(C)]
-pub enum CustomOpPropCallbacks {
-    kCustomOpPropDelete,
-    kCustomOpPropListArguments,
-    kCustomOpPropListOutputs,
-    kCustomOpPropListAuxiliaryStates,
-    kCustomOpPropInferShape,
-    kCustomOpPropDeclareBackwardDependency,
-    kCustomOpPropCreateOperator,
-    kCustomOpPropInferType,
-    kCustomOpPropInferStorageType,
-    kCustomOpPropBackwardInferStorageType,
-}
-
-#[repr(C)]
-pub enum CustomFunctionCallbacks {
-    kCustomFunctionBackward,
-    kCustomFunctionDelete,
-}
-
-pub type CustomOpCreateFunc = Option<
-    unsafe extern "C" fn(
-        *const c_char,
-        c_int,
-        *mut *mut c_uint,
-        *const c_int,
-        *const c_int,
-        *mut MXCallbackList,
-        *mut c_void,
-    ) -> c_int,
->;
-pub type CustomOpPropCreator = Option<
-    unsafe extern "C" fn(
-        *const c_char,
-        c_int,
-        *mut *const c_char,
-        *mut *const c_char,
-        *mut MXCallbackList,
-    ) -> c_int,
->;
-
-/// Receives a key, the pushed sum, the stored value, and the caller's context.
-pub type MXKVStoreUpdater =
-    Option<unsafe extern "C" fn(c_int, NDArrayHandle, NDArrayHandle, *mut c_void)>;
-pub type MXKVStoreStrUpdater =
-    Option<unsafe extern "C" fn(*const c_char, NDArrayHandle, NDArrayHandle, *mut c_void)>;
-/// Receives a command's number and text, and the caller's context.
-pub type MXKVStoreServerController =
-    Option<unsafe extern "C" fn(c_int, *const c_char, *mut c_void)>;

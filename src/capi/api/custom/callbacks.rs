@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::base::PartialShape;
-use crate::capi::api::{MXCallbackList, MXGenericCallback, NDArrayHandle};
+use crate::capi::api::{CustomOpDelFunc, MXCallbackList, MXGenericCallback, NDArrayHandle};
 use crate::capi::boundary::*;
 use crate::engine::fork;
 use crate::runtime::NDArray;
@@ -62,11 +62,12 @@ impl Callbacks {
 
 impl Drop for Callbacks {
     fn drop(&mut self) {
-        type Delete = unsafe extern "C" fn(*mut c_void) -> c_int;
         if !SHUT_DOWN.load(Relaxed) {
             // SAFETY: the slot has this type by the ABI. There is nobody to tell of a failure.
             let _ = unsafe {
-                self.call(self.delete, "free an object", |delete: Delete, context| delete(context))
+                self.call(self.delete, "free an object", |delete: CustomOpDelFunc, context| {
+                    delete(context)
+                })
             };
         }
     }

@@ -3,26 +3,19 @@
 use super::callbacks::{Callbacks, WRITE, handle_to};
 use crate::base::mode;
 use crate::capi::api::CustomFunctionCallbacks::*;
-use crate::capi::api::{MXCallbackList, NDArrayHandle};
+use crate::capi::api::{CustomFunctionBwdFunc, MXCallbackList, NDArrayHandle};
 use crate::capi::boundary::*;
 use crate::runtime::NDArray;
 use crate::runtime::foreign::{self, Gradients};
 use crate::tensor::Value;
 
-/// Records that the outputs were computed from the inputs, with a callback for their gradients.
+/// Records that `outputs` were computed from `inputs`, with the CustomFunctionCallbacks in
+/// `callbacks` for their gradients. It fails unless this thread is recording.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXCustomFunctionRecord(
     num_inputs: c_int, inputs: *mut NDArrayHandle, num_outputs: c_int, outputs: *mut NDArrayHandle,
     callbacks: *mut MXCallbackList,
 ) -> c_int {
-    type Backward = unsafe extern "C" fn(
-        c_int,
-        c_int,
-        *mut NDArrayHandle,
-        *const c_int,
-        c_int,
-        *mut c_void,
-    ) -> c_int;
     guard(|| {
         let list = callbacks.as_ref().ok_or_else(|| err!("argument 'callbacks' is NULL"))?;
         let callbacks = Callbacks::new(list, kCustomFunctionDelete as usize)?;
@@ -42,7 +35,7 @@ pub unsafe extern "C" fn MXCustomFunctionRecord(
         let pullback = move |heads: &[Option<Value>]| {
             gradients.compute(heads, |heads, results| {
                 let (training, requests) = (mode::is_training(), vec![WRITE; results.len()]);
-                let call = |backward: Backward, context| {
+                let call = |backward: CustomFunctionBwdFunc, context| {
                     let mut handles: Vec<_> = heads.iter().chain(results).map(handle_to).collect();
                     let (arrays, requests) = (handles.as_mut_ptr(), requests.as_ptr());
                     backward(num_outputs, num_inputs, arrays, requests, training.into(), context)

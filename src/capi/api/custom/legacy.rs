@@ -15,7 +15,7 @@ use crate::ops::{self, Arguments, Attributes, Configured, Facts, Forwarded, Meth
 use crate::runtime::foreign::{Gradients, computing, deferred};
 use crate::tensor::Value;
 
-/// The leading slots of either table.
+/// The leading slots of either table, which is a `NativeOpInfo` or an `NDArrayOpInfo`.
 #[derive(Clone, Copy)]
 enum Slot {
     Forward,

@@ -6,12 +6,12 @@ use std::sync::{Arc, Mutex};
 
 use super::callbacks::{Callbacks, ShapeLists, WRITE, exchange_shapes, to_names};
 use super::frontend::{Frontend, Signature, new_outputs};
+use super::types::*;
 use crate::base::cache::Cache;
 use crate::base::sync::lock;
 use crate::base::{Context, DType, PartialShape, StorageType, mode};
 use crate::capi::api::CustomOpCallbacks::*;
 use crate::capi::api::CustomOpPropCallbacks::*;
-use crate::capi::api::{CustomOpCreateFunc, CustomOpPropCreator, NDArrayHandle};
 use crate::capi::boundary::*;
 use crate::engine::profiler;
 use crate::ir::Type;
@@ -30,7 +30,8 @@ enum Tag {
     State = 4,
 }
 
-/// Defines an operator for Custom, whose `op_type` names it. A later one replaces an earlier one.
+/// Defines what the operator Custom does when its parameter `op_type` has this value. `creator` is
+/// called whenever such a call's parameters are parsed. A later definition replaces an earlier one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXCustomOpRegister(
     op_type: *const c_char, creator: CustomOpPropCreator,
@@ -80,12 +81,11 @@ struct Instance {
 
 impl CustomOperator {
     unsafe fn new(op_type: &str, properties: Callbacks) -> Result<Self> {
-        type List = unsafe extern "C" fn(*mut *mut *const c_char, *mut c_void) -> c_int;
         let names = |slot| -> Result<Vec<String>> {
             let mut list = null_mut();
-            let call = |names: List, context| names(&mut list, context);
+            let call = |names: CustomOpListFunc, context| names(&mut list, context);
             properties.call(slot as usize, "list the operator's arrays", call)?;
-            to_names(list)
+            to_names(list.cast())
         };
         let signature = Signature::new(
             names(kCustomOpPropListArguments)?,
@@ -131,20 +131,12 @@ impl CustomOperator {
 
     /// Which of the output gradients, the arguments and the outputs the backward pass reads.
     unsafe fn dependencies(&self) -> Result<Vec<bool>> {
-        type Declare = unsafe extern "C" fn(
-            *const c_int,
-            *const c_int,
-            *const c_int,
-            *mut c_int,
-            *mut *mut c_int,
-            *mut c_void,
-        ) -> c_int;
         let (outputs, arguments) = (self.signature.outputs.len(), self.signature.arguments.len());
         let ids: Vec<c_int> = (0..narrow(2 * outputs + arguments)?).collect();
         let [heads, inputs, results] =
             [0, outputs, outputs + arguments].map(|first| ids[first..].as_ptr());
         let (mut count, mut needed) = (0, null_mut());
-        let declare = |declare: Declare, context| {
+        let declare = |declare: CustomOpBwdDepFunc, context| {
             declare(heads, inputs, results, &mut count, &mut needed, context)
         };
         self.properties.call(
@@ -163,12 +155,12 @@ impl Frontend for CustomOperator {
     }
 
     fn infer_shapes(&self, known: &[PartialShape], numpy: bool) -> Result<Vec<PartialShape>> {
-        type Infer = unsafe extern "C" fn(c_int, *mut c_int, *mut *mut c_int, *mut c_void) -> c_int;
         // SAFETY: the slot has this type, and on success each entry points at as many sizes as its rank.
         unsafe {
             exchange_shapes(known, numpy, |ranks, sizes| {
-                let infer =
-                    |infer: Infer, context| infer(known.len() as c_int, ranks, sizes, context);
+                let infer = |infer: CustomOpInferShapeFunc, context| {
+                    infer(known.len() as c_int, ranks, sizes, context)
+                };
                 self.properties.call(kCustomOpPropInferShape as usize, "infer shapes", infer)
             })
         }
@@ -257,9 +249,9 @@ impl CustomOperator {
 
     /// Shows codes of dtypes or storage types to a slot, which may replace them.
     unsafe fn exchange_codes(&self, slot: usize, what: &str, codes: &mut [c_int]) -> Result<()> {
-        type Infer = unsafe extern "C" fn(c_int, *mut c_int, *mut c_void) -> c_int;
         let (count, codes) = (codes.len() as c_int, codes.as_mut_ptr());
-        self.properties.call(slot, what, |infer: Infer, context| infer(count, codes, context))
+        self.properties
+            .call(slot, what, |infer: CustomOpInferTypeFunc, context| infer(count, codes, context))
     }
 
     unsafe fn output_storage(&self, inputs: &[StorageType]) -> Result<Vec<StorageType>> {
@@ -280,7 +272,6 @@ impl CustomOperator {
     unsafe fn gradient_storage(
         &self, heads: usize, kept: &Tagged, states: &Tagged,
     ) -> Result<Vec<StorageType>> {
-        type Infer = unsafe extern "C" fn(c_int, *mut c_int, *mut c_int, *mut c_void) -> c_int;
         let (slot, count) =
             (kCustomOpPropBackwardInferStorageType as usize, self.signature.arguments.len());
         if !self.properties.has(slot) {
@@ -297,7 +288,7 @@ impl CustomOperator {
         let all = [&read[..], &vec![(Tag::InputGradient, dense); count], &known(states)].concat();
         let (mut tags, mut codes): (Vec<_>, Vec<_>) =
             all.into_iter().map(|(tag, code)| (tag as c_int, code)).unzip();
-        let infer = |infer: Infer, context| {
+        let infer = |infer: CustomOpBackwardInferStorageTypeFunc, context| {
             infer(codes.len() as c_int, codes.as_mut_ptr(), tags.as_mut_ptr(), context)
         };
         self.properties.call(slot, "infer the gradients' storage types", infer)?;
@@ -316,15 +307,7 @@ fn tagged(tag: Tag, arrays: &[Value]) -> Tagged {
 unsafe fn compute(
     instance: &Callbacks, slot: usize, what: &str, arrays: Tagged, results: usize, training: bool,
 ) -> Result<()> {
-    type Compute = unsafe extern "C" fn(
-        c_int,
-        *mut NDArrayHandle,
-        *mut c_int,
-        *const c_int,
-        c_int,
-        *mut c_void,
-    ) -> c_int;
-    let call = |compute: Compute, context| {
+    let call = |compute: CustomOpFBFunc, context| {
         let handle = |(tag, array): (Tag, Option<Value>)| {
             (tag as c_int, new_handle(NDArray::or_placeholder(array)))
         };
