@@ -173,9 +173,16 @@ def test_we_run_a_model_the_original_saved(tmp_path):
     ],
 )
 def test_numpys_scalars_are_saved_as_plain_numbers(given, saved):
-    text = mx.sym.var("x", __note__=given).tojson()
-    assert json.loads(text)["nodes"][0]["attrs"] == {"__note__": saved}
+    text = mx.sym.var("x", __shape__=given).tojson()
+    assert json.loads(text)["nodes"][0]["attrs"] == {"__shape__": saved}
     assert mx.sym.load_json(text.replace(saved, given)).tojson() == text
+
+
+def test_a_parameter_is_made_plain_and_an_annotation_is_not():
+    text = "(-1, np.int64(6))"
+    symbol = mx.sym.reshape(mx.sym.var("x"), shape=text, attr={"__note__": text})
+    for each in (symbol, mx.sym.load_json(symbol.tojson())):
+        assert (each.attr("shape"), each.attr("__note__")) == ("(-1, 6)", text)
 
 
 def expanding_json(kind):

@@ -10,19 +10,20 @@ use crate::symbol::{Indexed, IndexedNode, Slot};
 use crate::tensor::Value;
 
 /// MXNet reports an operator's inputs by name only if the operator declares their names, and otherwise
-/// by number. All declare them but `_npi_multinomial` and those whose one input is `data`, of which only
-/// these do.
+/// by number. Of those whose one input is `data`, only these do.
 const DECLARE_DATA: &str = "\
     Custom Dropout GridGenerator L2Normalization LRN LeakyReLU MakeLoss Pad Pooling Pooling_v1 \
     SequenceLast SequenceMask SequenceReverse SliceChannel SwapAxis _CachedOp _CrossDeviceCopy \
     _NDArray _Native _contrib_BilinearResize2D _contrib_MultiBoxPrior _contrib_fft _contrib_ifft \
     _contrib_index_array _contrib_quadratic _contrib_quantize_asym _contrib_quantize_v2 \
-    _image_normalize _image_to_tensor _np_all _np_any _np_diag _np_diagflat _np_diagonal \
+    _histogram _image_normalize _image_to_tensor _np_all _np_any _np_diag _np_diagflat _np_diagonal \
     _np_roll _np_trace _npi_bincount _npi_diag_indices_from _npi_dsplit _npi_equal_scalar \
     _npi_flip _npi_greater_equal_scalar _npi_greater_scalar _npi_hsplit _npi_less_equal_scalar \
     _npi_less_scalar _npi_nan_to_num _npi_not_equal_scalar _npi_pad _npi_rot90 _npi_tril \
     _npi_unique _ravel_multi_index _split_v2 _unravel_index all_finite col2im depth_to_space \
     diag im2col log_softmax moments repeat reverse softmax space_to_depth squeeze tile";
+/// All others do, but these.
+const DECLARE_NONE: [&str; 3] = ["_cvcopyMakeBorder", "_cvimresize", "_npi_multinomial"];
 
 /// A value that a monitored run has reached.
 pub struct Observed<'a> {
@@ -57,10 +58,9 @@ impl Monitor {
             return;
         };
         let mut names = call.configured.input_names();
-        let is_listed = DECLARE_DATA.split(' ').any(|name| name == call.operator.name());
-        if names == ["data"] && !is_listed
-            || names == ["a"] && call.operator.name() == "_npi_multinomial"
-        {
+        let operator = call.operator.name();
+        let is_unnamed = names == ["data"] && !DECLARE_DATA.split(' ').any(|name| name == operator);
+        if is_unnamed || names.len() == 1 && DECLARE_NONE.contains(&operator) {
             names = vec!["input0".into()];
         }
         for (name, slot) in node.qualified(names).iter().zip(&node.inputs) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::base::{Result, ensure, err};
-use crate::ops::{Attributes, Param, without_numpy};
+use crate::ops::{Attributes, Operator, Param, without_numpy};
 
 /// The caller's strings, without defaults, and unchanged but for [`with_plain_numbers`].
 pub type AttributeMap = BTreeMap<String, String>;
@@ -30,14 +30,27 @@ pub(super) fn to_map(attributes: &Attributes) -> Result<AttributeMap> {
             !for_an_input,
             "attribute '{key}' is not allowed: set it on the input's own variable instead"
         );
-        Ok((stored_key(key), with_plain_numbers(value.into())))
+        Ok((stored_key(key), value.to_owned()))
     };
     attributes.iter().rev().map(entry).collect()
 }
 
 /// NumPy 2 prints the tuple `(-1, 6)` as `(-1, np.int64(6))` if it holds one of its scalars, which MXNet
-/// cannot read. Text that is anything but numbers in brackets stays as it is.
-pub(super) fn with_plain_numbers(text: String) -> String {
+/// cannot read. A user's annotations, and the arguments of a user's operator, are text and stay as they are.
+pub(super) fn with_plain_numbers(
+    mut attributes: AttributeMap, operator: Option<&Operator>,
+) -> AttributeMap {
+    let has_parameters = operator.is_some_and(|operator| operator.name() != "Custom");
+    for (key, value) in &mut attributes {
+        if key == "__shape__" || has_parameters && !key.starts_with("__") {
+            *value = plain_numbers(std::mem::take(value));
+        }
+    }
+    attributes
+}
+
+/// Text that is anything but numbers in brackets stays as it is.
+fn plain_numbers(text: String) -> String {
     fn plain(item: &str) -> Option<&str> {
         let bare = without_numpy(item);
         let is_literal = matches!(bare, "" | "None" | "True" | "False");

@@ -1,6 +1,6 @@
 //! Reading and setting the attributes of a symbol's nodes.
 
-use super::attribute_map::{in_both_spellings, stored_key, to_map};
+use super::attribute_map::{in_both_spellings, stored_key, to_map, with_plain_numbers};
 use super::{AttributeMap, Call, Symbol};
 use crate::base::{Result, ResultExt, ensure, err};
 use crate::ops::Attributes;
@@ -26,7 +26,8 @@ impl Symbol {
         let node =
             self.head().ok_or_else(|| err!("attributes cannot be set on a group of symbols"))?;
         let mut data = node.write();
-        let mut changes = to_map(attributes)?;
+        let operator = data.call.as_ref().map(|call| call.operator);
+        let mut changes = with_plain_numbers(to_map(attributes)?, operator);
         let name = changes.remove("name").unwrap_or_else(|| data.name.clone());
         let merged: AttributeMap = data.attributes.clone().into_iter().chain(changes).collect();
         if let Some(old) = &data.call {

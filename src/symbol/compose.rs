@@ -21,6 +21,7 @@ impl Symbol {
         operator: &'static Operator, attributes: &Attributes, graphs: &[Symbol],
     ) -> Result<Self> {
         let attributes = attribute_map::to_map(attributes).about(|| operator.name())?;
+        let attributes = attribute_map::with_plain_numbers(attributes, Some(operator));
         let call = Call::new(operator, &attributes, graphs).about(|| operator.name())?;
         Ok(Self::of_node(Node::new(NodeData {
             call: Some(call),

@@ -182,7 +182,7 @@ impl Loader {
             control_deps: control_deps.collect::<Result<_>>()?,
             call: None,
             name: saved.name,
-            attributes: attributes.map(|(key, value)| (key, with_plain_numbers(value))).collect(),
+            attributes: with_plain_numbers(attributes.collect(), operator),
             inputs: saved
                 .inputs
                 .iter()
