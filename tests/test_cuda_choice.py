@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from support import programs
 from support.frontend import LIBRARY
 
 SITES = {12: Path(sysconfig.get_path("purelib")), 13: Path(sys.prefix, "nvrtc13")}
@@ -43,7 +44,7 @@ DECOY = "#include <stdlib.h>\n__attribute__((constructor)) static void refuse(vo
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory):
+def folder(tmp_path_factory):
     """The unversioned names are decoys, which end the process that opens one."""
     folder = tmp_path_factory.mktemp("driver")
     build = ["cc", "-shared", "-fPIC", "-o"]
@@ -51,7 +52,11 @@ def run(tmp_path_factory):
     subprocess.run([*build, folder / "libcuda.so.1", "-Wl,-soname,libcuda.so.1", mock], check=True)
     for name in ["libcuda.so", "libnvrtc.so"]:
         subprocess.run([*build, folder / name, "-xc", "-"], input=DECOY, text=True, check=True)
+    return folder
 
+
+@pytest.fixture
+def run(folder):
     def start(program, driver=13000, gpus="90 90", installed=(13, 12), first=""):
         environment = {
             "MOCK_DRIVER": str(driver),
@@ -107,3 +112,9 @@ for gpu in [1, 0, 1]:
     print(gigabytes(gpu), (driver.cuCtxGetCurrent(ctypes.byref(current)), current.value)[1])
 """
     assert run(program) == f"2 {context}\n1 {context}\n2 {context}\n"
+
+
+def test_the_packages_check_fails_on_a_gpu_that_cannot_compute(folder):
+    mock = {"LD_LIBRARY_PATH": folder, "MOCK_DRIVER": 13000, "MOCK_GPUS": 52}
+    printed = programs.run(sys.executable, "-m", "mxrs", status=[1], **mock)
+    assert "gpu(0) cannot compute" in printed and "mxrs needs 6.0" in printed

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import sys
 import threading
 import time
 
@@ -12,6 +13,7 @@ from support.compare import assert_equal
 from support.frontend import mx, nd
 from support.networks import classifier_block, keep_busy, noise
 from support.oracle import in_new_process
+from support.programs import run
 
 pytestmark = pytest.mark.gpu
 
@@ -90,3 +92,7 @@ def test_pytorchs_device_stays_current():
     pytest.importorskip("torch", reason="PyTorch is not installed")
     before, after = in_new_process(work_on_another_gpu_than_pytorchs)
     assert before == after
+
+
+def test_the_packages_check_computes():
+    assert "gpu(0) ran a kernel and a convolution" in run(sys.executable, "-m", "mxrs")

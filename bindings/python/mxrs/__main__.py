@@ -1,4 +1,5 @@
-"""Reports what `import mxnet` loads and what that finds. It fails unless mxrs is what loads.
+"""Reports what `import mxnet` loads and what that finds. It fails unless mxrs is what loads,
+and computes on each GPU.
 
 `python -m mxrs compare --help` tells how to compare mxrs with the original on a saved model.
 """
@@ -10,6 +11,7 @@ import platform
 import sys
 from argparse import ArgumentParser
 from importlib.util import find_spec
+from typing import Any
 
 import numpy
 
@@ -40,7 +42,21 @@ def check() -> str | None:
         return "That is not mxrs: unset MXNET_LIBRARY_PATH"
     mxnet.base.check_call(library.mxrs_report(ctypes.byref(report)))
     print((report.value or b"").decode())
+    for device in map(mxnet.gpu, range(mxnet.context.num_gpus())):
+        try:
+            if not computes_on(mxnet.nd, device):
+                return f"{device} gives wrong results"
+        except (mxnet.MXNetError, MemoryError) as error:
+            return f"{device} cannot compute: {error}"
+        print(f"{device} ran a kernel and a convolution")
     return None
+
+
+def computes_on(nd: Any, device: Any) -> bool:
+    """The convolution is large enough to be cuDNN's, and its sums are exact."""
+    images, filters = nd.ones((8, 64, 32, 32), device) * 2, nd.ones((64, 64, 3, 3), device)
+    sums = nd.Convolution(images, filters, kernel=(3, 3), num_filter=64, no_bias=True)
+    return bool((sums.asnumpy() == 2 * 64 * 3 * 3).all())
 
 
 if __name__ == "__main__":
