@@ -141,22 +141,28 @@ class Reference:
             else np.array(leaf.values)
             for leaf in self.leaves
         ]
-        # A step is known by its first value. It has the inputs that were live when it read them.
+        # A step is known by its first value. It has the inputs that needed a gradient when it read
+        # them. It is freed from the start unless it read a variable, or a step that was not.
         self.step_of, self.steps, self.freed = {}, {}, set()
 
-    def is_live(self, value):
+    def is_in_a_graph(self, value):
+        if value < len(self.leaves):
+            return self.leaves[value].request is not None
+        return self.step_of[value] not in self.freed
+
+    def needs_gradient(self, value):
         if value < len(self.leaves):
             return self.leaves[value].request in ("write", "add")
-        return self.step_of[value] not in self.freed
+        return self.is_in_a_graph(value) and bool(self.steps[self.step_of[value]][1])
 
     def record(self, step):
         first = len(self.values)
-        live = list(filter(self.is_live, inputs_of(step, first)))
+        live = list(filter(self.needs_gradient, inputs_of(step, first)))
         self.steps[first] = step, live
         for name, operands in step.operators:
             self.step_of[len(self.values)] = first
             self.values.append(OPERATORS[name][1](*(self.values[at] for at in operands)))
-        if not live:
+        if not any(map(self.is_in_a_graph, inputs_of(step, first))):
             self.freed.add(first)
 
     def backward(self, call):
@@ -167,7 +173,7 @@ class Reference:
             elif self.step_of[value] not in reached:
                 reached.add(self.step_of[value])
                 pending += self.steps[self.step_of[value]][1]
-        if reached & self.freed:
+        if reached & self.freed or not variables:
             return REFUSED
         totals = np.zeros((len(self.values), LENGTH))
         for output, head in zip(call.outputs, call.heads):
