@@ -13,11 +13,12 @@ static void backends(void) {
   int new_arguments = -1, new_states = -1;
   OK(MXGenBackendSubgraph(network, "MKLDNN", &fused));
   CHECK(gives(fused, "sg_mkldnn_fully_connected_eltwise_0_output"));
-  OK(MXOptimizeForBackend(network, "MKLDNN", 1, &optimized, 0, NULL, 0, NULL, 0, NULL, NULL, 0,
-                          NULL, NULL, NULL, 0, NULL, NULL, 0, NULL, NULL, true, &new_arguments,
+  /* A caller built for MXNet 1.7 leaves rubbish in the later arguments. */
+  OK(MXOptimizeForBackend(network, "MKLDNN", 1, &optimized, 0, NULL, 0, NULL, 0, NULL, NULL, ~0u,
+                          NULL, NULL, NULL, ~0u, NULL, NULL, ~0u, NULL, NULL, true, &new_arguments,
                           NULL, NULL, &new_states, NULL, NULL));
   CHECK(gives(optimized, "sg_mkldnn_fully_connected_eltwise_0_output"));
-  CHECK(new_arguments == 0 && new_states == 0 && gives(network, "act_output"));
+  CHECK(new_arguments == -1 && new_states == -1 && gives(network, "act_output"));
   FAILS(MXGenBackendSubgraph(network, "other", &fused), "no backend 'other'");
   free_symbols(INPUTS(network, fused, optimized));
 }

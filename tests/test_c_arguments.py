@@ -27,7 +27,7 @@ LENIENT = {
     "CreateSparse": "aux_ndims|aux_shape",
     "ExecutorReshape": "map_.*",
     "FuncInvoke": "use_vars|param_keys|param_vals",
-    "OptimizeForBackend": "in_.*|input_.*|new_.*|keys|vals",
+    "OptimizeForBackend": "in_.*|(num_)?input_.*|new_.*|keys|vals",
     "QuantizeSymbol": "dev_type",
     "SendCommmand": "cmd_body",
     "SetBulkSize|SetEnv": "bulk_size|value",

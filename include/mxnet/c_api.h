@@ -2144,7 +2144,8 @@ int MXGenBackendSubgraph(SymbolHandle sym_handle,
 /**
  * MXGenBackendSubgraph, but an unknown `backend_name` gives a warning and a plain copy. No backend
  * reads the device, the arrays, their types or the options, or makes new arrays. So those lists
- * may be NULL, and `new_args_cnt` and `new_aux_cnt`, unless NULL, receive 0.
+ * may be NULL, and as in MXNet `new_args_cnt` and `new_aux_cnt` are not written: start them at 0.
+ * Nothing after `vals` is touched, since DJL passes the shorter list of MXNet 1.7.
  */
 int MXOptimizeForBackend(SymbolHandle sym_handle,
                          const char *backend_name,

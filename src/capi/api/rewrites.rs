@@ -121,23 +121,23 @@ pub unsafe extern "C" fn MXGenBackendSubgraph(
 
 /// MXGenBackendSubgraph, but an unknown `backend_name` gives a warning and a plain copy. No backend
 /// reads the device, the arrays, their types or the options, or makes new arrays. So those lists
-/// may be NULL, and `new_args_cnt` and `new_aux_cnt`, unless NULL, receive 0.
+/// may be NULL, and as in MXNet `new_args_cnt` and `new_aux_cnt` are not written: start them at 0.
+/// Nothing after `vals` is touched, since DJL passes the shorter list of MXNet 1.7.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXOptimizeForBackend(
     sym_handle: SymbolHandle, backend_name: *const c_char, _dev_type: c_int,
     ret_sym_handle: *mut SymbolHandle, args_len: u32, _in_args_handle: *mut NDArrayHandle,
     aux_len: u32, _in_aux_handle: *mut NDArrayHandle, num_options: u32, _keys: *mut *const c_char,
-    _vals: *mut *const c_char, num_input_shapes: u32, _input_shape_names: *mut *const c_char,
-    _input_shape_data: *const i64, _input_shape_idx: *const u32, num_input_dtypes: u32,
-    _input_dtype_names: *mut *const c_char, _input_dtypes: *const c_int, num_input_stypes: u32,
+    _vals: *mut *const c_char, _num_input_shapes: u32, _input_shape_names: *mut *const c_char,
+    _input_shape_data: *const i64, _input_shape_idx: *const u32, _num_input_dtypes: u32,
+    _input_dtype_names: *mut *const c_char, _input_dtypes: *const c_int, _num_input_stypes: u32,
     _input_stype_names: *mut *const c_char, _input_stypes: *const c_int, _skip_infer: bool,
-    new_args_cnt: *mut c_int, _new_args_handle: *mut *mut NDArrayHandle,
-    _new_arg_names_handle: *mut *mut *mut c_char, new_aux_cnt: *mut c_int,
+    _new_args_cnt: *mut c_int, _new_args_handle: *mut *mut NDArrayHandle,
+    _new_arg_names_handle: *mut *mut *mut c_char, _new_aux_cnt: *mut c_int,
     _new_aux_handle: *mut *mut NDArrayHandle, _new_aux_names_handle: *mut *mut *mut c_char,
 ) -> c_int {
     guard(|| {
         count!(args_len).and(count!(aux_len)).and(count!(num_options))?;
-        count!(num_input_shapes).and(count!(num_input_dtypes)).and(count!(num_input_stypes))?;
         let symbol = get!(Symbol, sym_handle)?;
         let rewritten = match Backend::named(text!(backend_name)?) {
             Ok(backend) => backend.apply(symbol)?,
@@ -146,9 +146,6 @@ pub unsafe extern "C" fn MXOptimizeForBackend(
                 symbol.deep_copy()?
             }
         };
-        for count in [new_args_cnt, new_aux_cnt] {
-            Out::optional(count).iter().for_each(|count| count.set(0));
-        }
         out!(ret_sym_handle)?.give(new_handle(rewritten))
     })
 }
