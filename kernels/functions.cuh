@@ -1,4 +1,4 @@
-// Helpers of the scalar functions. src/ir/special.rs explains the special ones.
+// Helpers of the scalar functions. crates/ir/src/special.rs explains the special ones.
 
 template <class T> INLINE T with_sign_of(T rest, T divisor) {
   return rest != 0 && (rest < 0) != (divisor < 0) ? rest + divisor : rest;

@@ -1,4 +1,4 @@
-// Uniform numbers of type E from Philox4x32-10: the same ones as src/backend/cpu/random.rs gives.
+// Uniform numbers of type E from Philox4x32-10: the same ones as crates/cpu/src/random.rs gives.
 
 KERNEL uniform(E* out, int64 count, uint64 stream, uint64 seed, uint64 run) {
   const int per_counter = 16 / sizeof(E);

@@ -1,6 +1,6 @@
 // Greedy selection, and pooling over regions.
 
-// The items that one block decides on. src/backend/cuda/greedy.rs agrees.
+// The items that one block decides on. crates/cuda/src/greedy.rs agrees.
 #define TILE 256
 
 // A box (group, left, top, right, bottom), or a cell (row, column).

@@ -1,7 +1,7 @@
 // A merge sort of each row of [rows, n], of which only the first k positions are wanted. Sorted runs
 // start at multiples of their length in the row, and only their first k entries are kept.
 
-// The length of the first runs, and what one thread merges. src/backend/cuda/sort.rs agrees.
+// The length of the first runs, and what one thread merges. crates/cuda/src/sort.rs agrees.
 #define RUN 16
 
 // No two entries of a row are equal, which makes the sort stable.

@@ -1,4 +1,4 @@
-// Philox4x32-10, and the same draws as src/ir/variates.rs makes, where they are explained.
+// Philox4x32-10, and the same draws as crates/ir/src/variates.rs makes, where they are explained.
 
 INLINE uint4 philox(uint4 counter, uint2 key) {
   for (int round = 0; round < 10; ++round) {

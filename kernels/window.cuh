@@ -1,4 +1,4 @@
-// A sliding window over three spatial axes, as in src/backend/geometry.rs. Pixels and positions
+// A sliding window over three spatial axes, as in crates/backend/src/geometry.rs. Pixels and positions
 // count over the whole batch, and I holds any of them.
 struct Geometry {
   int64 batch, input[3], output[3], input_channels, output_channels;

@@ -47,7 +47,8 @@ test: test-rust test-c test-python
 	@echo "SKIPPED Valgrind and the slow tests: make test-long runs them"
 
 # The unit tests share the library's dependencies, but optimising them too would take minutes.
-UNIT_TESTS := $(CARGO) test --release --lib --config profile.release.package.mxrs.opt-level=0
+UNIT_TESTS := $(CARGO) test --release --lib --workspace --exclude mxrs-fuzz \
+	--config profile.release.opt-level=0 --config 'profile.release.package."*".opt-level=3'
 
 test-rust: have-rust $(VENV)/test.installed
 	$(CARGO) test --release --test headers
@@ -65,7 +66,7 @@ test-python: $(SHARED) $(VENV)/test.installed
 	$(PYTEST) -m alone tests/test_gpu_*.py
 
 test-long: test-valgrind $(VENV)/test.installed $(VENV)/nvrtc13.installed
-	PYTHONPATH=$(VENV)/nvrtc13 MXRS_EXPECT_NVRTC=13 $(UNIT_TESTS) backend::cuda
+	PYTHONPATH=$(VENV)/nvrtc13 MXRS_EXPECT_NVRTC=13 $(UNIT_TESTS) compile
 	$(PYTEST) -m "not alone and long" $(PYTEST_FLAGS)
 
 test-upstream: $(SHARED) $(VENV)/test.installed

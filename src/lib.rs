@@ -1,7 +1,7 @@
 //! A drop-in `libmxnet`: the C ABI of Apache MXNet 1.9.1 over a Rust CPU and GPU engine.
 //!
-//! The modules are layers, listed here from the top. Each imports only from those below it;
-//! `docs/architecture.md` describes how they fit together.
+//! The modules are layers, listed here from the top. Each imports only from those below it, and from
+//! the crates in `crates/`. `docs/architecture.md` describes how they fit together.
 
 pub mod capi;
 
@@ -13,18 +13,7 @@ pub mod runtime;
 
 pub mod symbol;
 
-pub mod ops;
-
-pub mod sparse;
-
-pub mod plan;
-
-pub mod backend;
-
-pub mod tensor;
-
-pub mod engine;
-
-pub mod ir;
-
-pub mod base;
+pub use base;
+pub use engine;
+pub use ops;
+pub use tensor;

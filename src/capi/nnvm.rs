@@ -3,10 +3,11 @@
 use std::ffi::c_uint;
 use std::sync::Mutex;
 
+use base::sync::lock;
+use ops::registry;
+
 use super::api::{self, SymbolHandle};
 use super::boundary::*;
-use crate::base::sync::lock;
-use crate::ops::registry;
 use crate::symbol::passes::Graph;
 use crate::symbol::{Inputs, Symbol};
 

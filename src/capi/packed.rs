@@ -1,10 +1,11 @@
 //! Packed functions, which take and return tagged values. No header declares them. They are the
 //! only route of `mx.np.zeros` and of imperative `mx.np.tensordot`.
 
+use base::ResultExt;
+use base::shape::Tuple;
+use ops::registry;
+
 use super::boundary::*;
-use crate::base::ResultExt;
-use crate::base::shape::Tuple;
-use crate::ops::registry;
 use crate::runtime::{self, NDArray};
 
 const INTEGER: c_int = 0;

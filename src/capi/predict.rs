@@ -4,14 +4,14 @@ use std::ffi::CString;
 use std::ptr::{null, null_mut};
 use std::sync::Mutex;
 
+use base::sync::lock;
+use base::{Context, DType, ResultExt, Type};
+use tensor::params::Saved;
+use tensor::{Tensor, Value};
+
 use super::api::{NDArrayHandle, monitor, named_codes, named_shapes, sized};
 use super::boundary::*;
-use crate::base::sync::lock;
-use crate::base::{Context, DType, ResultExt};
-use crate::ir::Type;
 use crate::runtime::{Model, Predictor};
-use crate::tensor::params::Saved;
-use crate::tensor::{Tensor, Value};
 
 /// A model with its inputs and outputs. MXPredFree frees it.
 pub type PredictorHandle = *mut c_void;

@@ -3,10 +3,11 @@
 use std::iter::Peekable;
 use std::sync::Arc;
 
+use base::{Result, err};
+use engine::{heap, reserve};
+use tensor::Value;
+
 use super::options::Batching;
-use crate::base::{Result, err};
-use crate::engine::{heap, reserve};
-use crate::tensor::Value;
 
 pub type Examples<E> = Box<dyn Iterator<Item = Result<E>> + Send>;
 

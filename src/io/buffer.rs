@@ -2,14 +2,12 @@
 
 use std::slice::ChunksExactMut;
 
+use base::{Context, DType, Result, Type, shape};
 use bytemuck::Pod;
+use engine::{Scratch, gate};
 use half::{bf16, f16};
-
-use crate::base::{Context, DType, Result, shape};
-use crate::engine::{Scratch, fork};
-use crate::ir::Type;
-use crate::tensor::Tensor;
-use crate::tensor::picture::level;
+use tensor::Tensor;
+use tensor::picture::level;
 
 /// Its contents are unspecified when it is new.
 pub struct Buffer {
@@ -23,7 +21,7 @@ impl Buffer {
     pub fn new(dtype: DType, count: usize, example: &[usize]) -> Result<Self> {
         let ty = Type::new(dtype, &[&[count], example].concat());
         shape::checked_count(&ty.shape)?;
-        let memory = fork::inside(|| Scratch::new(ty.bytes()))?;
+        let memory = gate::inside(|| Scratch::new(ty.bytes()))?;
         Ok(Self { ty, memory: Some(memory) })
     }
 
@@ -61,7 +59,7 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        fork::inside(|| self.memory = None);
+        gate::inside(|| self.memory = None);
     }
 }
 

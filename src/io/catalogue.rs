@@ -2,10 +2,11 @@
 
 use std::ffi::CStr;
 
+use base::{DType, Result, ResultExt};
+use ops::{Argument, Attributes};
+
 use super::images::{self, Generation};
 use super::{DataIter, csv, libsvm, mnist};
-use crate::base::{DType, Result, ResultExt};
-use crate::ops::{Argument, Attributes};
 
 pub struct IteratorKind {
     pub name: &'static CStr,

@@ -1,5 +1,8 @@
 //! CSVIter.
 
+use base::{Context, DType, Result, ResultExt, Shape, bail, ensure};
+use engine::parallel;
+use ops::{Argument, Attributes, Ints, Params, params};
 use smallvec::smallvec;
 
 use super::batches::{Batch, Dataset, Examples, Position};
@@ -8,9 +11,6 @@ use super::files::{Part, with_options};
 use super::options::{Batching, Delivery, example_shape, given, pick};
 use super::text::{Row, Table};
 use super::{DataIter, number, threads};
-use crate::base::{Context, DType, Result, ResultExt, Shape, bail, ensure};
-use crate::engine::parallel;
-use crate::ops::{Argument, Attributes, Ints, Params, params};
 
 params! {
     struct Sources {

@@ -2,9 +2,9 @@
 
 use std::sync::{Mutex, TryLockError};
 
-use crate::base::sync::lock;
-use crate::base::{Result, ensure};
-use crate::engine::fork;
+use base::sync::lock;
+use base::{Result, ensure};
+use engine::gate;
 
 pub struct Exclusive<T> {
     /// Missing only while it is dropped.
@@ -17,10 +17,10 @@ impl<T> Exclusive<T> {
         Self { value: Some(Mutex::new(value)), process: std::process::id() }
     }
 
-    /// `body` runs outside the library, so it must take the library's locks in `fork::inside`.
+    /// `body` runs outside the library, so it must take the library's locks in `gate::inside`.
     pub fn with<R>(&self, body: impl FnOnce(&mut T) -> Result<R>) -> Result<R> {
         let value = self.value.as_ref().expect("it has not been dropped");
-        fork::outside(|| {
+        gate::outside(|| {
             // The thread that holds the lock may not exist in this process.
             ensure!(
                 !is_held(value) || self.process == std::process::id(),

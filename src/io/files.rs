@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::base::{Result, ResultExt, bail, ensure, file};
+use base::{Result, ResultExt, bail, ensure, file};
 
 pub type Stream = BufReader<File>;
 

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use base::{Result, ResultExt, ensure, err, simd};
+use engine::gate;
+
 use super::batches::{Batch, Dataset, Groups, Position, Progress};
 use super::options::{Batching, Delivery};
 use super::threads::Prefetched;
-use crate::base::{Result, ResultExt, ensure, err, simd};
-use crate::engine::fork;
 
 const MAX_BATCH_SIZE: u32 = 1 << 24;
 const MAX_PREFETCH: u64 = 256;
@@ -52,7 +53,7 @@ impl DataIter {
             return Ok(false);
         }
         let (batch, progress) = self.receive().about(|| self.name)?;
-        fork::inside(|| self.batch = Some(batch));
+        gate::inside(|| self.batch = Some(batch));
         self.progress = progress;
         Ok(true)
     }

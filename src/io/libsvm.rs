@@ -1,6 +1,11 @@
 //! LibSVMIter.
 
+use base::shape::{self, Tuple};
+use base::{Context, DType, Result, ResultExt, Type, bail, ensure};
+use engine::{heap, parallel};
+use ops::{Argument, Attributes, Ints, Params, params};
 use smallvec::smallvec;
+use tensor::{Pattern, Sparse, Value};
 
 use super::batches::{Batch, Dataset, Examples, Position};
 use super::buffer::Buffer;
@@ -9,13 +14,6 @@ use super::number::{self, quoted};
 use super::options::{Batching, Delivery, example_shape, given, pick};
 use super::text::{Row, Table};
 use super::{DataIter, threads};
-use crate::base::shape::{self, Tuple};
-use crate::base::{Context, DType, Result, ResultExt, bail, ensure};
-use crate::engine::heap;
-use crate::engine::parallel;
-use crate::ir::Type;
-use crate::ops::{Argument, Attributes, Ints, Params, params};
-use crate::tensor::{Pattern, Sparse, Value};
 
 params! {
     struct Sources {

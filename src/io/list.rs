@@ -4,10 +4,11 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use base::{Result, ResultExt, bail, ensure};
+
 use super::files::Part;
 use super::number::{self, bare, words};
 use super::text::Text;
-use crate::base::{Result, ResultExt, bail, ensure};
 
 /// A line of a list.
 pub struct Entry {

@@ -1,5 +1,9 @@
 //! MNISTIter.
 
+use base::shape::{self, Tuple};
+use base::{Context, DType, Result, Shape, bail, ensure, file};
+use engine::heap;
+use ops::{Argument, Attributes, Params, params};
 use smallvec::smallvec;
 
 use super::batches::{Batch, Dataset, Examples, Position};
@@ -7,10 +11,6 @@ use super::buffer::{Buffer, store};
 use super::files::Part;
 use super::options::{Batching, Delivery, pick, positive};
 use super::{DataIter, Random};
-use crate::base::shape::{self, Tuple};
-use crate::base::{Context, DType, Result, Shape, bail, ensure, file};
-use crate::engine::heap;
-use crate::ops::{Argument, Attributes, Params, params};
 
 params! {
     struct Sources {

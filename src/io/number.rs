@@ -1,9 +1,8 @@
 //! Numbers as text files spell them. Whatever a dtype cannot hold is an error.
 
+use base::{DType, Error, Result, err};
 use bytemuck::Pod;
 use half::{bf16, f16};
-
-use crate::base::{DType, Error, Result, err};
 
 /// The field without the spaces and quotes around it.
 pub fn bare(field: &[u8]) -> &[u8] {

@@ -1,8 +1,8 @@
 //! The parameters that every iterator has, and checks that several make.
 
-use crate::base::shape::{self, Tuple};
-use crate::base::{DType, Result, Shape, ensure};
-use crate::ops::{Argument, Attributes, NumericDType, Params, choices, params};
+use base::shape::{self, Tuple};
+use base::{DType, Result, Shape, ensure};
+use ops::{Argument, Attributes, NumericDType, Params, choices, params};
 
 choices! {
     pub enum Consumer { Cpu = "cpu", Gpu = "gpu" }

@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use crate::ir::philox;
+use ir::philox;
 
 pub struct Random {
     key: [u32; 2],

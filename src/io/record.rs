@@ -9,9 +9,10 @@ use std::io::{self, BufRead, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use base::{Result, ResultExt, ensure, err, signals};
+use engine::heap;
+
 use super::files::{self, Stream};
-use crate::base::{Result, ResultExt, ensure, err, signals};
-use crate::engine::heap;
 
 const MAGIC: [u8; 4] = 0xCED7_230A_u32.to_le_bytes();
 const LENGTH_BITS: u32 = 29;

@@ -5,10 +5,11 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use base::{Result, ResultExt, ensure, err};
+use engine::heap;
+
 use super::batches::{Examples, chained};
 use super::files::{self, Files, Part, Span};
-use crate::base::{Result, ResultExt, ensure, err};
-use crate::engine::heap;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 

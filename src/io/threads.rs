@@ -5,9 +5,9 @@ use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::thread::{self, Builder, JoinHandle};
 
-use crate::base::sync::lock;
-use crate::base::{Result, ResultExt};
-use crate::engine::{cores, fork, heap, reserve};
+use base::sync::lock;
+use base::{Result, ResultExt};
+use engine::{cores, gate, heap, reserve};
 
 /// Runs the tasks on up to `threads` threads, and gives their results in order, or the first error.
 pub fn map<T, R: Send>(
@@ -76,7 +76,7 @@ impl<T> Prefetched<T> {
     fn stop(&mut self) -> thread::Result<()> {
         let Some((receiver, thread)) = self.running.take() else { return Ok(()) };
         // The thread may be waiting for a fork, which must not wait for us.
-        fork::outside(|| {
+        gate::outside(|| {
             drop(receiver);
             thread.join()
         })

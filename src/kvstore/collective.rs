@@ -3,14 +3,14 @@
 
 use std::time::Duration;
 
+use base::{Context, Device, Result, Type, ensure};
+use cuda::widen::widen_on;
+use engine::gpu::nccl::{self, Communicator, Terms};
+use engine::gpu::{Event, Gpu, Stream};
+use engine::{Access, Address, Memory};
+use tensor::Tensor;
+
 use super::watchdog::Watchdog;
-use crate::backend::widen_on;
-use crate::base::{Context, Device, Result, ensure};
-use crate::engine::gpu::nccl::{self, Communicator, Terms};
-use crate::engine::gpu::{Event, Gpu, Stream};
-use crate::engine::{Access, Address, Memory};
-use crate::ir::Type;
-use crate::tensor::Tensor;
 
 /// Tensors travel together until they come to this many bytes.
 const BUCKET_BYTES: usize = 4 << 20;

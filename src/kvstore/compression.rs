@@ -3,12 +3,13 @@
 
 use std::collections::BTreeMap;
 
+use base::{Result, ResultExt, bail, ensure};
+use ops::{Attributes, Params, params};
+use plan::evaluate;
+use tensor::{Tensor, Value};
+
 use super::Key;
-use crate::base::{Result, ResultExt, bail, ensure};
-use crate::ops::{Attributes, Params, params};
-use crate::plan::evaluate;
 use crate::runtime::filled;
-use crate::tensor::{Tensor, Value};
 
 params! {
     struct Settings {

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use crate::base::{Result, ensure, env};
-use crate::engine::mpi::Mpi;
+use base::{Result, ensure, env};
+use engine::mpi::Mpi;
 
 const OPEN_MPI: &[&str] = &["libmpi.so.40"];
 const MPICH: &[&str] = &["libmpich.so.12", "libmpi.so.12"];

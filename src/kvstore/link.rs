@@ -2,15 +2,15 @@
 
 use std::hash::BuildHasher;
 
+use base::{Result, ensure};
+use engine::gpu;
+use engine::mpi::Mpi;
 use rustc_hash::FxBuildHasher;
+use tensor::{Tensor, Value};
 
 use super::collective::Ring;
 use super::message::{self, Message};
 use super::nccl;
-use crate::base::{Result, ensure};
-use crate::engine::gpu;
-use crate::engine::mpi::Mpi;
-use crate::tensor::{Tensor, Value};
 
 pub struct Link {
     pub mpi: Mpi,

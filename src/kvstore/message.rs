@@ -1,11 +1,11 @@
 //! Arrays as the bytes that workers exchange, and the collectives that combine them.
 
+use base::{Class, Context, DType, Result, StorageType, Type};
+use engine::heap;
+use engine::mpi::Mpi;
+use tensor::{Pattern, Sparse, Tensor, Value};
+
 use super::nccl;
-use crate::base::{Class, Context, DType, Result, StorageType};
-use crate::engine::heap;
-use crate::engine::mpi::Mpi;
-use crate::ir::Type;
-use crate::tensor::{Pattern, Sparse, Tensor, Value};
 
 const HOST: Context = Context::HOST;
 const CODES_PER_BYTE: usize = 4;

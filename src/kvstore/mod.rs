@@ -12,19 +12,19 @@ mod workers;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
+use base::sync::lock;
+use base::{Context, DType, Result, ResultExt, StorageType, ensure, env, err};
 use compression::Compression;
 pub use launch::role;
 use message::{Combination, Message};
+use ops::Attributes;
+use tensor::{Tensor, Value};
 use workers::Workers;
 pub use workers::settle;
-
-use crate::base::sync::lock;
-use crate::base::{Context, DType, Result, ResultExt, StorageType, ensure, env, err};
-use crate::ops::Attributes;
-use crate::tensor::{Tensor, Value};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Key {

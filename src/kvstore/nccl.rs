@@ -4,14 +4,15 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
+use base::sync::lock;
+use base::{Device, Error, Result, env, err};
+use engine::gpu::nccl::{Communicator, Venue};
+use engine::gpu::{self, Gpu};
+use engine::mpi::Mpi;
+use engine::{gate, library};
+use tensor::{Tensor, Value};
+
 use super::collective::{self, Ring};
-use crate::base::sync::lock;
-use crate::base::{Device, Error, Result, env, err};
-use crate::engine::gpu::nccl::{Communicator, Venue};
-use crate::engine::gpu::{self, Gpu};
-use crate::engine::mpi::Mpi;
-use crate::engine::{fork, library};
-use crate::tensor::{Tensor, Value};
 
 /// The array and its GPU, if it is of the kind that NCCL sums.
 pub fn accepts(value: &Value) -> Option<(&Tensor, &'static Gpu)> {
@@ -61,7 +62,7 @@ pub fn connect(mpi: &mut Mpi, gpu: &'static Gpu) -> Result<Option<Ring>> {
         Ok(mut venue) => {
             let of_first = mpi.broadcast(0, venue.0.into())?;
             venue.0.copy_from_slice(&of_first);
-            let own = fork::outside(|| Communicator::join(gpu, venue, mpi.rank, mpi.size));
+            let own = gate::outside(|| Communicator::join(gpu, venue, mpi.rank, mpi.size));
             let ring = own.and_then(|own| Ring::new(own, mpi.patience));
             unanimous(mpi, ring)?
         }

@@ -4,11 +4,11 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use crate::base::sync::lock;
-use crate::base::{Result, ensure, err};
-use crate::engine::fork;
-use crate::engine::gpu::nccl::Communicator;
-use crate::engine::gpu::{Event, Stream};
+use base::sync::lock;
+use base::{Result, ensure, err};
+use engine::gate;
+use engine::gpu::nccl::Communicator;
+use engine::gpu::{Event, Stream};
 
 const POLL_PERIOD: Duration = Duration::from_millis(1);
 /// How long a call of NCCL's is given to return, before its communicator is aborted under it.
@@ -76,7 +76,7 @@ impl Shared {
             let end = end.get().map(|end| end.as_ref().map_err(Clone::clone)).transpose()?;
             Ok(end.is_some_and(Event::is_reached) || self.communicator.check().map(|()| false)?)
         };
-        while !fork::inside(has_ended)? {
+        while !gate::inside(has_ended)? {
             ensure!(
                 start.elapsed() < patience,
                 "the others have not answered for {} s (MXRS_KVSTORE_TIMEOUT)",

@@ -9,15 +9,16 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, Once, OnceLock};
 
+use base::sync::lock;
+use base::{Error, Result, ensure, env, err, mode};
+use engine::gate;
+use engine::mpi::Mpi;
+use tensor::Value;
+
 use super::launch;
 use super::link::Link;
 use super::message::Message;
-use crate::base::sync::lock;
-use crate::base::{Error, Result, ensure, env, err, mode};
-use crate::engine::mpi::Mpi;
-use crate::engine::{self, fork};
 use crate::runtime::foreign::computing;
-use crate::tensor::Value;
 
 /// The queue is full with this many bytes on the host, or this many steps that the workers share.
 const BUCKET_BYTES: usize = 4 << 20;
@@ -110,7 +111,7 @@ pub fn get() -> Result<Option<&'static Workers>> {
         Workers { rank, count, process, queue: Mutex::new(queue) }
     };
     // MPI may start a process, and waits for the other workers.
-    let workers = fork::outside(|| WORKERS.get_or_init(|| Ok(launch::connect()?.map(start))));
+    let workers = gate::outside(|| WORKERS.get_or_init(|| Ok(launch::connect()?.map(start))));
     workers.as_ref().map(Option::as_ref).map_err(Error::clone)
 }
 
@@ -214,7 +215,7 @@ impl Workers {
         );
         ensure!(!IS_SETTLING.get(), "an updater cannot use a distributed store, except to pull");
         // Its holder may be in an updater, and waiting for a fork.
-        Ok(fork::outside(|| lock(&self.queue)))
+        Ok(gate::outside(|| lock(&self.queue)))
     }
 }
 

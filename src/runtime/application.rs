@@ -1,12 +1,12 @@
 //! A call on arrays: running it, and while recording putting it on the tape.
 
+use base::{Context, Result, Scalar, mode};
+use ops::Forwarded;
+use plan::{Call, Function, Kept, Target, Tensors};
 use smallvec::SmallVec;
+use tensor::{Tensor, Value};
 
 use super::tape::{Array, Arrays, Backward, Entry, Node, Origin, Source, Step};
-use crate::base::{Context, Result, Scalar, mode};
-use crate::ops::Forwarded;
-use crate::plan::{Call, Function, Kept, Target, Tensors};
-use crate::tensor::{Tensor, Value};
 
 /// Whether a frontend's call on these arrays goes on the tape. One on constants alone does not.
 pub fn records(inputs: &[Array]) -> bool {

@@ -3,20 +3,19 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use base::shape::Tuple;
+use base::{Result, ResultExt, Type, bail, ensure, err, mode};
+use engine::{heap, profiler};
+use ops::Forwarded;
+use plan::{Derivative, Function, Kept, Request, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
+use tensor::{Tensor, Value};
 
 use super::Array;
 use super::application::Application;
 use super::compute::{compute, filled};
 use super::destinations::Destinations;
 use super::tape::{Backward, Entry, Node, Origin, Step};
-use crate::base::shape::Tuple;
-use crate::base::{Result, ResultExt, bail, ensure, err, mode};
-use crate::engine::{heap, profiler};
-use crate::ir::Type;
-use crate::ops::Forwarded;
-use crate::plan::{Derivative, Function, Kept, Request, Target};
-use crate::tensor::{Tensor, Value};
 
 #[derive(Clone, Copy, Default)]
 pub struct Options {

@@ -2,15 +2,16 @@
 
 use std::sync::Mutex;
 
+use base::mode::Mode;
+use base::sync::lock;
+use base::{Context, Result, ResultExt};
+use ops::{Attributes, Ints, Params, params};
+
 use super::application::records;
 use super::invoke::{deliver, destinations};
 use super::program::{Program, Run};
 use super::tape::Arrays;
 use super::{Monitor, NDArray};
-use crate::base::mode::Mode;
-use crate::base::sync::lock;
-use crate::base::{Context, Result, ResultExt};
-use crate::ops::{Attributes, Ints, Params, params};
 use crate::symbol::Symbol;
 
 params! {

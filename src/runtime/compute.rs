@@ -1,11 +1,12 @@
 //! The small computations that the runtime needs for itself.
 
+use base::{Context, Result, Type};
+use ir::Val;
+use plan::{Function, evaluate};
+use tensor::Tensor;
+
 use super::Array;
 use super::application::Application;
-use crate::base::{Context, Result};
-use crate::ir::{Type, Val};
-use crate::plan::{Function, evaluate};
-use crate::tensor::Tensor;
 
 /// Runs a function of arrays that has one result, and if asked records it.
 pub fn compute(

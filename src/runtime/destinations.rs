@@ -4,11 +4,11 @@
 
 use std::ops::Range;
 
+use engine::Address;
 use rustc_hash::FxHashSet;
+use tensor::Value;
 
 use super::tape::{Entry, Step};
-use crate::engine::Address;
-use crate::tensor::Value;
 
 /// The gradient arrays of a pass's variables.
 #[derive(Default)]

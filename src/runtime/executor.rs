@@ -2,19 +2,19 @@
 
 use std::sync::{Arc, Mutex};
 
+use base::mode::{self, Mode};
+use base::sync::lock;
+use base::{Context, DType, Result, StorageType, Type, ensure};
+use plan::Request;
+use tensor::Value;
+
 use super::backward::{self, Options};
 use super::program::{Program, Run};
 use super::rehearsal::kept_bytes;
 use super::tape::{Arrays, Entry};
 use super::types::Types;
 use super::{Array, Monitor, NDArray, require_on};
-use crate::base::mode::{self, Mode};
-use crate::base::sync::lock;
-use crate::base::{Context, DType, Result, StorageType, ensure};
-use crate::ir::Type;
-use crate::plan::Request;
 use crate::symbol::{Indexed, Symbol};
-use crate::tensor::Value;
 
 /// The arrays of one input.
 #[derive(Clone)]

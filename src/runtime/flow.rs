@@ -1,16 +1,16 @@
 //! Runs loops and branches. Each step is a run of its own, so the tape gives the gradients.
 
+use base::mode::Mode;
+use base::shape::Tuple;
+use base::{Context, DType, Result, StorageType, Type, bail, ensure};
+use ops::{Control, Flow, Forwarded};
+use tensor::{Tensor, Value};
+
 use super::Array;
 use super::application::Application;
 use super::program::{Program, Run};
 use super::tape::Arrays;
 use super::types::Types;
-use crate::base::mode::Mode;
-use crate::base::shape::Tuple;
-use crate::base::{Context, DType, Result, StorageType, bail, ensure};
-use crate::ir::Type;
-use crate::ops::{Control, Flow, Forwarded};
-use crate::tensor::{Tensor, Value};
 
 /// One call of a control-flow operator.
 pub struct Steps<'a> {

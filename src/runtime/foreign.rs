@@ -1,14 +1,14 @@
 //! What computing in a frontend's callbacks needs from the runtime.
 
+use base::{Context, Result, StorageType, Type, mode};
+use engine::Access;
+use engine::fault::Fault;
+use ops::{Forwarded, Pullback};
+use tensor::{Tensor, Value};
+
 use super::NDArray;
 use super::application::Application;
 use super::invoke::deliver;
-use crate::base::{Context, Result, StorageType, mode};
-use crate::engine::Access;
-use crate::engine::fault::Fault;
-use crate::ir::Type;
-use crate::ops::{Forwarded, Pullback};
-use crate::tensor::{Tensor, Value};
 
 /// Runs a frontend's forward or backward pass: in the given mode, and never recording.
 pub fn computing<R>(training: bool, callback: impl FnOnce() -> R) -> R {

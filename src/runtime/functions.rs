@@ -1,12 +1,13 @@
 //! The legacy functions, which came before operators. Each writes into an array that it is given.
 
+use base::{Context, DType, Result, ResultExt, Type, ensure};
+use ir::Val;
+use ops::{Operator, registry};
+use plan::evaluate;
+use tensor::picture::{Colors, Picture};
+use tensor::{Tensor, Value};
+
 use super::{NDArray, invoke};
-use crate::base::{Context, DType, Result, ResultExt, ensure};
-use crate::ir::{Type, Val};
-use crate::ops::{Operator, registry};
-use crate::plan::evaluate;
-use crate::tensor::picture::{Colors, Picture};
-use crate::tensor::{Tensor, Value};
 
 pub struct LegacyFunction {
     /// That of an operator too, which lists its arguments.

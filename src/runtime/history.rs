@@ -1,12 +1,12 @@
 //! Turns the tape behind an array into a symbol.
 
+use base::{Result, bail, err};
+use engine::{heap, reserve};
+use ops::registry;
 use rustc_hash::FxHashMap;
 
 use super::Array;
 use super::tape::{Entry, Origin, Source};
-use crate::base::{Result, bail, err};
-use crate::engine::{heap, reserve};
-use crate::ops::registry;
 use crate::symbol::{Symbol, WORKING_BYTES};
 
 /// What was computed to give `array`. Its variables are the arrays that nothing recorded made.

@@ -1,17 +1,16 @@
 //! An imperative call: from a frontend's strings and handles to one operator on arrays.
 
+use base::mode::{self, Mode};
+use base::{Context, Label, Result, ResultExt};
+use engine::profiler;
+use ops::{Attributes, Operator, Placement, Scalars};
 use smallvec::SmallVec;
+use tensor::Value;
 
 use super::application::{Application, records};
 use super::operation::{Functions, Operation};
 use super::tape::{Arrays, Origin};
 use super::{Array, NDArray, require_on};
-use crate::base::mode::{self, Mode};
-use crate::base::{Context, Result, ResultExt};
-use crate::engine::profiler;
-use crate::ir::Label;
-use crate::ops::{self, Attributes, Operator, Placement, Scalars};
-use crate::tensor::Value;
 
 /// Runs an operator. Results go into `outputs`, or without any into new arrays, which are returned.
 pub fn invoke(

@@ -23,6 +23,8 @@ pub mod tape;
 mod trace;
 mod types;
 
+use base::mode::Mode;
+use base::{Context, Device, Result, ensure};
 pub use cached_op::CachedOp;
 pub use compute::filled;
 pub use executor::{Binding, Executor};
@@ -31,14 +33,11 @@ pub use history::symbol_of;
 pub use invoke::invoke;
 pub use monitor::{Detail, Monitor, Observed};
 pub use ndarray::NDArray;
+use ops::Key;
 pub use predictor::{Model, Predictor};
 pub use simple_bind::{BindRequest, Reshaping};
 pub use tape::Array;
-
-use crate::base::mode::Mode;
-use crate::base::{Context, Device, Result, ensure};
-use crate::ops::Key;
-use crate::tensor::Value;
+use tensor::Value;
 
 /// Adds what decides a plan besides the operator or graph: the device, the mode and the types.
 fn extend_key<'a>(

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use base::Context;
+use ops::Forwarded;
+use tensor::Value;
+
 use super::Array;
 use super::application::Application;
-use crate::base::Context;
-use crate::ops::Forwarded;
 use crate::symbol::{Indexed, IndexedNode, Slot};
-use crate::tensor::Value;
 
 /// MXNet reports an operator's inputs by name only if the operator declares their names, and otherwise
 /// by number. Of those whose one input is `data`, only these do.

@@ -3,14 +3,15 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
+use base::shape::{self, Tuple};
+use base::sync::lock;
+use base::{Result, Shape, StorageType, ensure, err, mode};
+use ops::registry;
+use plan::{Function, Request};
+use tensor::{Tensor, Value};
+
 use super::application::{Application, records};
 use super::tape::{Array, Entry, Origin, Reader};
-use crate::base::shape::{self, Tuple};
-use crate::base::sync::lock;
-use crate::base::{Result, Shape, StorageType, ensure, err, mode};
-use crate::ops::registry;
-use crate::plan::{Function, Request};
-use crate::tensor::{Tensor, Value};
 
 #[derive(Clone)]
 enum Content {
@@ -167,7 +168,7 @@ impl NDArray {
     pub fn reshaped(&self, codes: &[i64], reverse: bool) -> Result<Self> {
         let source = self.array()?;
         let from = source.value.shape();
-        let resolved = crate::ops::resolve_codes(
+        let resolved = ops::resolve_codes(
             codes,
             &from.iter().copied().map(Some).collect::<Vec<_>>(),
             reverse,

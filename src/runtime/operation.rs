@@ -3,20 +3,19 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
+use base::cache::Cache;
+use base::mode::Mode;
+use base::sync::lock;
+use base::{DType, Label, Labels, PartialShape, Result, StorageType, Type, ensure, env};
+use ir::Val;
+use ops::{Arguments, Configured, Fact, Forwarded, Key, Method, Operator, Storages};
+use plan::Function;
 use smallvec::SmallVec;
+use tensor::{Tensor, Value, sparse};
 
 use super::application::Application;
 use super::tape::Arrays;
 use super::{Array, extend_key};
-use crate::base::cache::Cache;
-use crate::base::mode::Mode;
-use crate::base::sync::lock;
-use crate::base::{DType, PartialShape, Result, StorageType, ensure, env};
-use crate::ir::{self, Label, Labels, Type, Val};
-use crate::ops::{self, Arguments, Configured, Fact, Forwarded, Key, Method, Operator, Storages};
-use crate::plan::Function;
-use crate::sparse;
-use crate::tensor::{Tensor, Value};
 
 pub type Functions = Cache<Key, Arc<Function>>;
 

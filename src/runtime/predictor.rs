@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use base::shape::Tuple;
+use base::{Context, DType, PartialShape, Result, ResultExt, Type, ensure, env, err};
+use tensor::params::Saved;
+use tensor::{Tensor, Value};
+
 use super::compute::filled;
 use super::program::Program;
 use super::simple_bind::infer_inputs;
 use super::{Binding, Executor};
-use crate::base::shape::Tuple;
-use crate::base::{Context, DType, PartialShape, Result, ResultExt, ensure, env, err};
-use crate::ir::Type;
 use crate::symbol::{Symbol, json};
-use crate::tensor::params::Saved;
-use crate::tensor::{Tensor, Value};
 
 /// A graph with its weights on a device. Its predictors share both, and their plans.
 pub struct Model {

@@ -2,7 +2,14 @@
 
 use std::sync::Arc;
 
+use base::cache::Cache;
+use base::mode::Mode;
+use base::{Context, Result, ResultExt, StorageType, Type, ensure};
+use engine::profiler;
+use ops::{Flow, Key, Nesting};
+use plan::{Function, WeightStore, Weights, fusion_is_on};
 use rustc_hash::FxHashMap;
+use tensor::Value;
 
 use super::application::Application;
 use super::flow::Steps;
@@ -12,15 +19,7 @@ use super::tape::{Arrays, Origin};
 use super::trace::trace;
 use super::types::{LazyTypes, Types};
 use super::{Array, Monitor, extend_key, require_on};
-use crate::base::cache::Cache;
-use crate::base::mode::Mode;
-use crate::base::{Context, Result, ResultExt, StorageType, ensure};
-use crate::engine::profiler;
-use crate::ir::Type;
-use crate::ops::{Flow, Key, Nesting};
-use crate::plan::{Function, WeightStore, Weights, fusion_is_on};
 use crate::symbol::{Indexed, IndexedNode, Nested, Slot, Symbol};
-use crate::tensor::Value;
 
 /// Enough for every length of a language model's sentences.
 const SHAPES_KEPT: usize = 512;

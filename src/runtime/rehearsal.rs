@@ -1,12 +1,12 @@
 //! Differentiates a graph without running it.
 
-use super::Array;
-use super::segments;
+use base::Result;
+use base::mode::Mode;
+use plan::Derivative;
+
 use super::trace::trace;
 use super::types::Types;
-use crate::base::Result;
-use crate::base::mode::Mode;
-use crate::plan::Derivative;
+use super::{Array, segments};
 use crate::symbol::Indexed;
 
 /// The bytes that a recorded forward pass keeps for its backward pass, apart from those of steps

@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
+use base::{Context, StorageType};
 use rustc_hash::FxHashSet;
 
-use crate::base::{Context, StorageType};
 use crate::symbol::{Call, Indexed, IndexedNode, Slot, StoragePlan};
 
 pub struct Segment {

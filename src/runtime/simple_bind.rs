@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use base::shape::Tuple;
+use base::{Context, DType, PartialShape, Result, ResultExt, StorageType, Type, ensure, mode};
+use plan::Request;
+use tensor::Value;
+
 use super::executor::reused;
 use super::program::{Program, group_context};
 use super::{Binding, Executor};
-use crate::base::shape::Tuple;
-use crate::base::{Context, DType, PartialShape, Result, ResultExt, StorageType, ensure, mode};
-use crate::ir::Type;
-use crate::plan::Request;
 use crate::symbol::{Indexed, Symbol};
-use crate::tensor::Value;
 
 type Named<'a, T> = Vec<(&'a str, T)>;
 

@@ -1,19 +1,19 @@
 //! The autograd tape: what recorded calls leave behind for the backward pass.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
+use base::sync::lock;
+use base::{Context, Label, Result, Type};
+use engine::Address;
+use ops::{Operator, Pullback, Scalars};
+use plan::{Derivative, Request};
 use smallvec::SmallVec;
+use tensor::{Tensor, Value};
 
-use crate::base::sync::lock;
-use crate::base::{Context, Result};
-use crate::engine::Address;
-use crate::ir::{Label, Type};
-use crate::ops::{Operator, Pullback, Scalars};
-use crate::plan::{Derivative, Request};
 use crate::symbol::Symbol;
-use crate::tensor::{Tensor, Value};
 
 /// An [`NDArray`](super::NDArray)'s contents at one moment.
 #[derive(Clone)]

@@ -1,13 +1,12 @@
 //! Records a segment of a graph as primitives.
 
+use base::mode::Mode;
+use base::{Result, ResultExt, err};
+use ir::{Graph, Val};
 use rustc_hash::FxHashMap;
 
 use super::segments::Segment;
 use super::types::Types;
-use crate::base::mode::Mode;
-use crate::base::{Result, ResultExt, err};
-use crate::ir::{self, Graph, Val};
-use crate::ops;
 use crate::symbol::{Indexed, Slot};
 
 /// The record, and the segment's inputs that it mutates; their new values follow its outputs.

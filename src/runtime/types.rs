@@ -1,8 +1,8 @@
 //! The type of each slot of a graph in one run.
 
+use base::{DType, PartialShape, Result, Type};
+
 use super::Array;
-use crate::base::{DType, PartialShape, Result};
-use crate::ir::Type;
 use crate::symbol::{Indexed, Inference, Slot};
 
 /// The types that follow from a graph's inputs, and from steps whose rules left them open. A dtype

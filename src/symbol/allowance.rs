@@ -5,8 +5,8 @@
 
 use std::cell::Cell;
 
-use crate::base::{Result, ResultExt, ensure};
-use crate::engine::heap;
+use base::{Result, ResultExt, ensure};
+use engine::heap;
 
 /// The inputs and outputs of all a file's nodes.
 const MAX_VALUES: usize = 1 << 23;

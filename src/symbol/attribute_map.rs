@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::base::{Result, ensure, err};
-use crate::ops::{Attributes, Operator, Param, without_numpy};
+use base::{Result, ensure, err};
+use ops::{Attributes, Operator, Param, without_numpy};
 
 /// The caller's strings, without defaults, and unchanged but for [`with_plain_numbers`].
 pub type AttributeMap = BTreeMap<String, String>;

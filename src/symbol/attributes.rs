@@ -1,9 +1,10 @@
 //! Reading and setting the attributes of a symbol's nodes.
 
+use base::{Result, ResultExt, ensure, err};
+use ops::Attributes;
+
 use super::attribute_map::{in_both_spellings, stored_key, to_map, with_plain_numbers};
 use super::{AttributeMap, Call, Symbol};
-use crate::base::{Result, ResultExt, ensure, err};
-use crate::ops::Attributes;
 
 impl Symbol {
     pub fn attribute(&self, key: &str) -> Option<String> {

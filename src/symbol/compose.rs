@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use base::{Result, ResultExt, bail, ensure, err};
+use engine::heap;
+use ops::{Attributes, Operator};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::node::{NodeData, prefixed};
-use super::{AttributeMap, Call, Entry, Inputs, Node, Symbol, allowance, attribute_map};
-use crate::base::{Result, ResultExt, bail, ensure, err};
-use crate::engine::heap;
-use crate::ops::{Attributes, Operator};
+use super::{AttributeMap, Call, Entry, Inputs, Node, Symbol, allowance, attribute_map, json};
 
 impl Symbol {
     /// An operator that has no inputs until it is composed.
@@ -22,7 +22,12 @@ impl Symbol {
     ) -> Result<Self> {
         let attributes = attribute_map::to_map(attributes).about(|| operator.name())?;
         let attributes = attribute_map::with_plain_numbers(attributes, Some(operator));
-        let call = Call::new(operator, &attributes, graphs).about(|| operator.name())?;
+        let call = match graphs {
+            [] => json::graph_in_attributes(operator, &attributes)
+                .and_then(|graph| Call::new(operator, &attributes, graph.as_slice())),
+            _ => Call::new(operator, &attributes, graphs),
+        };
+        let call = call.about(|| operator.name())?;
         Ok(Self::of_node(Node::new(NodeData {
             call: Some(call),
             attributes,

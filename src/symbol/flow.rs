@@ -1,8 +1,9 @@
 //! The rules of control flow, which follow from those of its graphs.
 
+use base::{DType, PartialShape, Result, ensure};
+use ops::{Control, Fact, Facts, Flow};
+
 use super::subgraph::Subgraph;
-use crate::base::{DType, PartialShape, Result, ensure};
-use crate::ops::{Control, Fact, Facts, Flow};
 
 pub(super) fn check_graphs(flow: &Flow, graphs: &[Subgraph]) -> Result<()> {
     for (number, (Subgraph { graph, .. }, sources)) in graphs.iter().zip(&flow.sources).enumerate()

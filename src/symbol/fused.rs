@@ -3,13 +3,14 @@
 
 use std::sync::Arc;
 
+use base::mode::Mode;
+use base::{DType, PartialShape, Result, ResultExt, StorageType, Type, ensure, err};
+use ir::Val;
+use ops::quantized::{Product, Quantized, Range, eight_bits, range_dtypes, range_shapes};
+use ops::{Args, Configured, Facts, Fusion, Key, Layer, Method, Scalars, Storages};
+
 use super::attribute_map::{pairs, parsed};
 use super::{Indexed, Nested};
-use crate::base::mode::Mode;
-use crate::base::{DType, PartialShape, Result, ResultExt, StorageType, ensure, err};
-use crate::ir::{Type, Val};
-use crate::ops::quantized::{Product, Quantized, Range, eight_bits, range_dtypes, range_shapes};
-use crate::ops::{self, Args, Configured, Facts, Fusion, Key, Layer, Method, Scalars, Storages};
 
 pub(super) struct Fused {
     fusion: Fusion,

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
+use base::{Result, ensure, err};
 use once_cell::sync::OnceCell;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::node::{NodeData, prefixed};
 use super::{AttributeMap, Call, Entry, Symbol};
-use crate::base::{Result, ensure, err};
 
 /// The position of a node's output among those of all nodes.
 pub type Slot = usize;

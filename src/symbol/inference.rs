@@ -2,11 +2,11 @@
 
 use std::collections::VecDeque;
 
+use base::{DType, PartialShape, Result, ResultExt, Type, bail};
+use ops::{Fact, Ints};
+
 use super::attribute_map::parsed;
 use super::{AttributeMap, Indexed, Slot};
-use crate::base::{DType, PartialShape, Result, ResultExt, bail};
-use crate::ir::Type;
-use crate::ops::{self, Fact, Ints};
 
 /// A fact that a variable's attributes can declare.
 pub trait Declared: Fact {

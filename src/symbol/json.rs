@@ -1,18 +1,20 @@
 //! The JSON form of a symbol.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use base::{MXNET_VERSION, Result, ResultExt, ensure, env, err, mode};
+use engine::reserve;
+use ops::{Nesting, Operator, registry};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::attribute_map::with_plain_numbers;
+use super::attribute_map::{pairs, with_plain_numbers};
+use super::nested::check_depth;
 use super::node::NodeData;
 use super::{AttributeMap, Entry, Node, Symbol, allowance, legacy};
-use crate::base::{MXNET_VERSION, Result, ResultExt, ensure, env, err, mode};
-use crate::engine::reserve;
-use crate::ops::registry;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -196,7 +198,10 @@ impl Loader {
             "a name or attribute holds a NUL character"
         );
         let graphs = saved.subgraphs.into_iter().map(|graph| self.graph(graph));
-        let graphs = graphs.collect::<Result<Vec<_>>>()?;
+        let mut graphs = graphs.collect::<Result<Vec<_>>>()?;
+        if let (Some(operator), []) = (operator, &graphs[..]) {
+            graphs.extend(graph_in_attributes(operator, &data.attributes).about(|| &saved.op)?);
+        }
         legacy::upgrade(&mut data, operator, &graphs, self.version).about(|| &saved.op)?;
         if self.legacy_shapes {
             legacy::convert_shape_to_numpy(&mut data.attributes);
@@ -231,4 +236,24 @@ fn load_entry(saved: &SavedEntry, earlier: &[Arc<Node>]) -> Result<Entry> {
         (index < node.read().outputs()).then(|| Entry { node: node.clone(), index })
     };
     entry().ok_or_else(|| err!("{saved:?} is not an output of an earlier node"))
+}
+
+/// The graph of a `_CachedOp` that a frontend has created itself, and so could only pass as text. The
+/// attributes of that graph's nodes may hold graphs too.
+pub(super) fn graph_in_attributes(
+    operator: &Operator, attributes: &AttributeMap,
+) -> Result<Option<Symbol>> {
+    thread_local! {
+        static DEPTH: Cell<usize> = const { Cell::new(0) };
+    }
+    let (Some(nesting), Some(text)) = (operator.nesting, attributes.get("subgraph")) else {
+        return Ok(None);
+    };
+    if nesting(&pairs(attributes))? != Nesting::Whole {
+        return Ok(None);
+    }
+    let outer = DEPTH.replace(DEPTH.get() + 1);
+    let loaded = check_depth(outer + 1).and_then(|()| load(text.as_bytes()));
+    DEPTH.set(outer);
+    loaded.map(Some).about(|| "parameter 'subgraph'")
 }

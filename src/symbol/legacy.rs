@@ -1,10 +1,11 @@
 //! Brings a node that an older MXNet saved up to date.
 
+use base::{MXNET_VERSION, PartialShape, Result};
+use ops::{Ints, Operator, Param};
+
 use super::attribute_map::{HIDDEN_KEYS, hidden};
 use super::node::NodeData;
 use super::{AttributeMap, Call, Symbol, compose};
-use crate::base::{MXNET_VERSION, PartialShape, Result};
-use crate::ops::{Ints, Operator, Param};
 
 /// Takes out attributes like `weight_lr_mult`, as `(input, key, value)`, and hides the bare ones.
 fn extract_hidden(

@@ -21,15 +21,14 @@ mod subgraph;
 use std::sync::Arc;
 
 pub use attribute_map::AttributeMap;
+use base::{Result, ensure};
+use engine::{heap, reserve};
 pub use indexed::{Indexed, IndexedNode, Slot};
 pub use inference::{Declared, Inference};
 pub use nested::Nested;
 pub use node::{Call, Entry, Node, WORKING_BYTES};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use storage::StoragePlan;
-
-use crate::base::{Result, ensure};
-use crate::engine::{heap, reserve};
 
 /// Some outputs of a graph. Symbols share their nodes, so a change to one shows in all of them.
 #[derive(Clone, Default)]

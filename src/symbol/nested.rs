@@ -1,12 +1,11 @@
 //! Operators that hold graphs of their own. Their rules follow from those graphs.
 
-use std::cell::Cell;
+use base::{DType, PartialShape, Result, StorageType, bail, ensure};
+use ir::Val;
+use ops::{Args, Configured, Facts, Key, Method, Nesting, Scalars, Storages};
 
 use super::subgraph::Subgraph;
-use super::{Symbol, flow, json};
-use crate::base::{DType, PartialShape, Result, StorageType, bail, ensure};
-use crate::ir::Val;
-use crate::ops::{Args, Configured, Facts, Key, Method, Nesting, Scalars, Storages};
+use super::{Symbol, flow};
 
 /// Graphs within graphs are handled by recursion, and their JSON has to stay readable.
 const MAX_DEPTH: usize = 16;
@@ -38,20 +37,9 @@ impl Nested {
     }
 }
 
-fn check_depth(depth: usize) -> Result<()> {
+pub(super) fn check_depth(depth: usize) -> Result<()> {
     ensure!(depth <= MAX_DEPTH, "graphs cannot be nested more than {MAX_DEPTH} deep");
     Ok(())
-}
-
-/// Loads a graph that an attribute holds as text, as may the attributes of its own nodes.
-pub(super) fn load(text: &str) -> Result<Symbol> {
-    thread_local! {
-        static DEPTH: Cell<usize> = const { Cell::new(0) };
-    }
-    let outer = DEPTH.replace(DEPTH.get() + 1);
-    let loaded = check_depth(outer + 1).and_then(|()| json::load(text.as_bytes()));
-    DEPTH.set(outer);
-    loaded
 }
 
 impl Configured for Nested {

@@ -3,12 +3,12 @@
 use std::fmt;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
+use base::{Label, Result, ensure, sync};
+use ops::{Configured, Nesting, Operator};
+
 use super::attribute_map::{AttributeMap, pairs};
 use super::fused::Fused;
-use super::{Nested, Symbol, nested};
-use crate::base::{Result, ResultExt, ensure, sync};
-use crate::ir::Label;
-use crate::ops::{Configured, Nesting, Operator};
+use super::{Nested, Symbol};
 
 /// More than the work on a graph takes for a node without attributes.
 pub const WORKING_BYTES: usize = 1536;
@@ -33,12 +33,7 @@ impl Call {
             ensure!(graphs.is_empty(), "it cannot hold graphs");
             return Ok(Self::of(operator, operator.configure(&pairs)?.into(), None));
         };
-        let (kind, mut graphs) = (nesting(&pairs)?, graphs.to_vec());
-        // A frontend that creates a `_CachedOp` itself can only pass its graph as text.
-        if let (Nesting::Whole, [], Some(text)) = (&kind, &graphs[..], attributes.get("subgraph")) {
-            graphs.push(nested::load(text).about(|| "parameter 'subgraph'")?);
-        }
-        let nested = Arc::new(Nested::new(kind, &graphs)?);
+        let nested = Arc::new(Nested::new(nesting(&pairs)?, graphs)?);
         let configured: Arc<dyn Configured> = match nested.kind {
             Nesting::Fused(fusion) => Arc::new(Fused::new(fusion, nested.clone())?),
             _ => nested.clone(),

@@ -1,10 +1,10 @@
 //! NNVM's graph: a symbol with attributes, and the passes that read and write those.
 
+use base::{DType, PartialShape, Result, ResultExt, bail, ensure, err, mode};
 use serde_json::{Value, json};
 
 use super::json::{self, GraphAttributes};
 use super::{Declared, Indexed, Symbol};
-use crate::base::{DType, PartialShape, Result, ResultExt, bail, ensure, err, mode};
 
 #[derive(Clone, Default)]
 pub struct Graph {

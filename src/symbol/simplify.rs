@@ -2,11 +2,11 @@
 
 use std::collections::hash_map::Entry::{Occupied, Vacant};
 
+use base::{Result, env};
+use ops::Nesting;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Entry, Indexed, Inputs, Node, Symbol};
-use crate::base::{Result, env};
-use crate::ops::Nesting;
 
 impl Symbol {
     /// An equivalent symbol, and its index. The index has this symbol's inputs, in their order.

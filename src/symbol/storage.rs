@@ -1,9 +1,10 @@
 //! The storage types in a graph. They follow from those of its inputs alone.
 
+use base::{Result, ResultExt, StorageType};
+use ops::Storages;
+
 use super::attribute_map::parsed;
 use super::{Indexed, IndexedNode};
-use crate::base::{Result, ResultExt, StorageType};
-use crate::ops::Storages;
 
 pub struct StoragePlan {
     /// For each slot.

@@ -1,8 +1,9 @@
 //! A graph inside a node.
 
+use base::Result;
+use ops::Fact;
+
 use super::{Indexed, Inference, Symbol};
-use crate::base::Result;
-use crate::ops::Fact;
 
 /// Nothing else refers to its nodes, so they never change.
 pub struct Subgraph {

@@ -3,10 +3,11 @@
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::Relaxed;
 
+use base::mode;
+use plan::Request;
+
 use super::{NDArrayHandle, SymbolHandle, storage_code};
-use crate::base::mode;
 use crate::capi::boundary::*;
-use crate::plan::Request;
 use crate::runtime::NDArray;
 use crate::runtime::backward::{self, Head, Options};
 use crate::runtime::tape::Entry;

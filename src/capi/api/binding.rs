@@ -4,13 +4,14 @@
 use std::collections::BTreeMap;
 use std::ptr::{null, null_mut};
 
+use base::{Context, DType, PartialShape, ResultExt, StorageType, mode};
+use plan::Request;
+use tensor::Value;
+
 use super::{ExecutorHandle, NDArrayHandle, SymbolHandle};
-use crate::base::{Context, DType, PartialShape, ResultExt, StorageType, mode};
 use crate::capi::boundary::*;
-use crate::plan::Request;
 use crate::runtime::{BindRequest, Binding, Executor, NDArray, Reshaping};
 use crate::symbol::Symbol;
-use crate::tensor::Value;
 
 /// Binds a symbol to arrays, which the executor uses in place. `in_args`, `arg_grad_store` and
 /// `grad_req_type` each have `len` entries: an argument, the array for its gradient, and an

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use engine::gate;
+
 use super::{CachedOpHandle, CachedOpMonitorCallback, NDArrayHandle, SymbolHandle, with_outputs};
 use crate::capi::boundary::*;
-use crate::engine::fork;
 use crate::runtime::{CachedOp, Detail, Monitor, NDArray, Observed};
 use crate::symbol::Symbol;
 
@@ -80,7 +81,7 @@ pub unsafe extern "C" fn MXCachedOpRegisterOpHook(
             let report = move |Observed { name, operator, value }: Observed| {
                 let (name, operator, array) =
                     (c_string(name), c_string(operator), new_handle(NDArray::from(value.clone())));
-                fork::outside(|| callback(name.as_ptr(), operator.as_ptr(), array));
+                gate::outside(|| callback(name.as_ptr(), operator.as_ptr(), array));
             };
             let detail = if monitor_all { Detail::Inputs } else { Detail::Outputs };
             Monitor { callback: Arc::new(report), detail, sees_gradients: false }

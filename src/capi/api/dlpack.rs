@@ -3,14 +3,14 @@
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::Relaxed;
 
+use base::shape::{self, Tuple};
+use base::{Context, DType, Device, Shape, Type};
+use engine::{gate, gpu};
+use tensor::Tensor;
+
 use super::{DLManagedTensorHandle, NDArrayHandle};
-use crate::base::shape::{self, Tuple};
-use crate::base::{Context, DType, Device, Shape};
 use crate::capi::boundary::*;
-use crate::engine::{fork, gpu};
-use crate::ir::Type;
 use crate::runtime::NDArray;
-use crate::tensor::Tensor;
 
 /// `DLManagedTensor`, with its nested structs laid flat.
 #[derive(Clone, Copy)]
@@ -113,7 +113,7 @@ impl Drop for Imported {
         unsafe {
             let _copy = self.copied.then(|| Box::from_raw(self.managed));
             if let Some(delete) = (*self.managed).deleter.filter(|_| !SHUT_DOWN.load(Relaxed)) {
-                fork::outside(|| delete(self.managed));
+                gate::outside(|| delete(self.managed));
             }
         }
     }
@@ -186,7 +186,7 @@ pub unsafe extern "C" fn MXNDArrayCallDLPackDeleter(dlpack: DLManagedTensorHandl
         managed
             .as_ref()
             .and_then(|managed| managed.deleter)
-            .inspect(|delete| fork::outside(|| delete(managed)));
+            .inspect(|delete| gate::outside(|| delete(managed)));
         Ok(())
     })
 }

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use engine::gate;
+
 use super::{ExecutorHandle, ExecutorMonitorCallback, NDArrayHandle, SymbolHandle};
 use crate::capi::boundary::*;
-use crate::engine::fork;
 use crate::runtime::{Detail, Executor, Monitor, NDArray, Observed};
 
 /// Frees an executor. Its arrays live on while other handles refer to them.
@@ -79,7 +80,7 @@ pub(crate) unsafe fn monitor(
     let (callback, context) = (callback?, callback_handle as usize);
     let report = move |Observed { name, value, .. }: Observed| {
         let (name, array) = (c_string(name), new_handle(NDArray::from(value.clone())));
-        fork::outside(|| callback(name.as_ptr(), array, context as *mut c_void));
+        gate::outside(|| callback(name.as_ptr(), array, context as *mut c_void));
     };
     let detail = if inputs { Detail::Variables } else { Detail::Outputs };
     Some(Monitor { callback: Arc::new(report), detail, sees_gradients: true })

@@ -1,11 +1,12 @@
 //! Saving and loading arrays.
 
+use base::file;
+use engine::heap;
+use tensor::params::{self, Saved};
+
 use super::NDArrayHandle;
-use crate::base::file;
 use crate::capi::boundary::*;
-use crate::engine::heap;
 use crate::runtime::NDArray;
-use crate::tensor::params::{self, Saved};
 
 /// Writes the arrays `args` to the .params file `fname`. `keys` has a name for each, or is NULL. On
 /// failure an existing file stays as it was.

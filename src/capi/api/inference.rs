@@ -2,10 +2,11 @@
 
 use std::fmt::Display;
 
+use base::{DType, PartialShape, mode};
+use ops::Fact;
+
 use super::SymbolHandle;
-use crate::base::{DType, PartialShape, mode};
 use crate::capi::boundary::*;
-use crate::ops::Fact;
 use crate::symbol::{Declared, Indexed, Symbol};
 
 /// The facts of the arguments, the outputs and the auxiliary states, from those of some arguments.

@@ -5,15 +5,16 @@
 use std::ffi::CString;
 use std::sync::Arc;
 
+use engine::gate;
+use tensor::Value;
+
 use super::{
     KVStoreHandle, MXKVStoreServerController, MXKVStoreStrUpdater, MXKVStoreUpdater, NDArrayHandle,
     set_env,
 };
 use crate::capi::boundary::*;
-use crate::engine::fork;
 use crate::kvstore::{self, KVStore, Key};
 use crate::runtime::NDArray;
-use crate::tensor::Value;
 
 struct Store {
     store: KVStore,
@@ -105,12 +106,12 @@ pub unsafe extern "C" fn MXKVStoreSetUpdaterEx(
         match (key, updater, str_updater) {
             (Key::Name(key), _, Some(update)) => {
                 let (key, pushed, stored) = (c_string(key), array(pushed), array(stored));
-                fork::outside(|| update(key.as_ptr(), pushed, stored, context));
+                gate::outside(|| update(key.as_ptr(), pushed, stored, context));
             }
             (_, Some(update), _) => {
                 let key = if let Key::Number(key) = key { *key } else { narrow(position)? };
                 let (pushed, stored) = (array(pushed), array(stored));
-                fork::outside(|| update(key, pushed, stored, context));
+                gate::outside(|| update(key, pushed, stored, context));
             }
             _ => bail!("the store has no updater for this kind of key"),
         }

@@ -1,14 +1,13 @@
 //! Creating arrays, reading their properties, copying their contents, and views. A view shares the
 //! memory of the dense array that it is made from.
 
+use base::shape::Tuple;
+use base::{Context, DType, StorageType, Type, mode};
+use tensor::{Tensor, Value};
+
 use super::{NDArrayHandle, dim_t, replace_part};
-use crate::base::shape::Tuple;
-use crate::base::{Context, DType, StorageType, mode};
 use crate::capi::boundary::*;
-use crate::engine;
-use crate::ir::Type;
 use crate::runtime::NDArray;
-use crate::tensor::{Tensor, Value};
 
 /// A placeholder, with no shape, dtype or device until an operator writes it.
 #[unsafe(no_mangle)]

@@ -3,13 +3,14 @@
 use std::ffi::CString;
 
 use once_cell::sync::Lazy;
+use ops::{Argument, Operator, registry};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{AtomicSymbolCreator, NDArrayHandle, storage_code};
 use crate::capi::boundary::*;
-use crate::ops::{Argument, Operator, registry};
-use crate::runtime::{self, NDArray, tape::Arrays};
+use crate::runtime::tape::Arrays;
+use crate::runtime::{self, NDArray};
 
 /// The registry in C's terms, for the life of the process. Addresses are kept as numbers.
 struct Catalogue {

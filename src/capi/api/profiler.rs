@@ -4,11 +4,12 @@
 use std::ptr::null_mut;
 use std::time::Duration;
 
+use base::ResultExt;
+use engine::profiler::{self, Format, Order, Settings, Subject};
+use ops::{Params, choices, params};
+
 use super::KVStoreHandle;
-use crate::base::ResultExt;
 use crate::capi::boundary::*;
-use crate::engine::profiler::{self, Format, Order, Settings, Subject};
-use crate::ops::{Params, choices, params};
 
 choices! {
     enum Process { Server = "server", Worker = "worker" }

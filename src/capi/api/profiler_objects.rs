@@ -3,10 +3,11 @@
 use std::sync::Mutex;
 use std::time::Instant;
 
+use base::sync::lock;
+use engine::profiler::{self, Reach};
+
 use super::ProfileHandle;
-use crate::base::sync::lock;
 use crate::capi::boundary::*;
-use crate::engine::profiler::{self, Reach};
 
 struct Object {
     domain: String,

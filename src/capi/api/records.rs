@@ -2,9 +2,10 @@
 //!
 //! Any of it can wait for a pipe, so none holds off `fork`.
 
+use engine::gate;
+
 use super::RecordIOHandle;
 use crate::capi::boundary::*;
-use crate::engine::fork;
 use crate::io::{Exclusive, record};
 
 type Writer = Exclusive<record::Writer>;
@@ -26,7 +27,7 @@ pub unsafe extern "C" fn MXRecordIOWriterCreate(
 ) -> c_int {
     guard(|| {
         let (out, path) = (out!(out)?, to_path(uri, "uri")?);
-        out.give(new_handle(Writer::new(fork::outside(|| record::Writer::create(path))?)))
+        out.give(new_handle(Writer::new(gate::outside(|| record::Writer::create(path))?)))
     })
 }
 
@@ -65,7 +66,7 @@ pub unsafe extern "C" fn MXRecordIOReaderCreate(
 ) -> c_int {
     guard(|| {
         let (out, path) = (out!(out)?, to_path(uri, "uri")?);
-        let reader = fork::outside(|| record::Reader::open(path))?;
+        let reader = gate::outside(|| record::Reader::open(path))?;
         out.give(new_handle(Reader::new((reader, Vec::new()))))
     })
 }

@@ -1,7 +1,8 @@
 //! Quantising a symbol, mixing its precision, and rewriting it for a backend.
 
+use base::{DType, env};
+
 use super::{NDArrayHandle, SymbolHandle};
-use crate::base::{DType, env};
 use crate::capi::boundary::*;
 use crate::symbol::Symbol;
 use crate::symbol::rewrite::{Backend, precision, quantize};

@@ -3,9 +3,10 @@
 use std::ffi::CString;
 use std::sync::Arc;
 
+use base::{DType, ResultExt};
+use cuda::user::{Argument, Parameter, Shape, Source, UserKernel, UserModule};
+
 use super::{CudaKernelHandle, CudaModuleHandle};
-use crate::backend::user::{Argument, Parameter, Shape, Source, UserKernel, UserModule};
-use crate::base::{DType, ResultExt};
 use crate::capi::boundary::*;
 use crate::runtime::NDArray;
 

@@ -1,11 +1,11 @@
 //! Handing arrays to other processes, through shared memory.
 
+use base::{Context, Type};
+use tensor::Tensor;
+
 use super::NDArrayHandle;
-use crate::base::Context;
 use crate::capi::boundary::*;
-use crate::ir::Type;
 use crate::runtime::NDArray;
-use crate::tensor::Tensor;
 
 /// Waits for an array, and gives this process's id in `shared_pid` and a file descriptor of the
 /// array's memory in `shared_id`. The array owns that: duplicate it for another process. An array

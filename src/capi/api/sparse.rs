@@ -1,12 +1,12 @@
 //! Creating sparse arrays, and reading their parts. Auxiliary array 0 of a row-sparse array is its
 //! indices; those of a CSR array are its indptr and then its indices.
 
+use base::{Context, DType, StorageType, Type};
+use tensor::{Pattern, Sparse, Tensor, Value};
+
 use super::NDArrayHandle;
-use crate::base::{Context, DType, StorageType};
 use crate::capi::boundary::*;
-use crate::ir::Type;
 use crate::runtime::NDArray;
-use crate::tensor::{Pattern, Sparse, Tensor, Value};
 
 unsafe fn create(
     storage_type: c_int, ty: Type, [dev_type, dev_id]: [c_int; 2], aux_types: &[c_int],

@@ -1,8 +1,9 @@
 //! Building symbols, looking into them, and saving them.
 
+use base::file;
+
 use super::custom::legacy;
 use super::{AtomicSymbolCreator, SymbolHandle, operator_of};
-use crate::base::file;
 use crate::capi::boundary::*;
 use crate::symbol::{Inputs, Symbol, json};
 

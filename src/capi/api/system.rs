@@ -3,14 +3,14 @@
 use std::cell::Cell;
 use std::ffi::CStr;
 
+use base::mode::{self, NumpyScope};
+use base::{Context, MXNET_VERSION, simd};
+use engine::library::{self, CudaLibrary};
+use engine::{gpu, parallel, profiler, random};
 use once_cell::sync::Lazy;
 
 use super::LibFeature;
-use crate::base::mode::{self, NumpyScope};
-use crate::base::{Context, MXNET_VERSION, simd};
 use crate::capi::boundary::*;
-use crate::engine::library::{self, CudaLibrary};
-use crate::engine::{self, gpu, parallel, profiler, random};
 
 /// The MXNet version whose ABI this is: 10901.
 #[unsafe(no_mangle)]

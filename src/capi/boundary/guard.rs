@@ -6,10 +6,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
+use base::{Result, err};
+use engine::profiler::{self, Subject};
+use engine::{fork, gpu, reserve};
+
 use super::c_string;
-use crate::base::{Result, err};
-use crate::engine::profiler::{self, Subject};
-use crate::engine::{fork, gpu, reserve};
 use crate::kvstore;
 
 thread_local! {
@@ -58,7 +59,7 @@ fn guard_dyn(closure: &str, needs: Needs, body: &mut dyn FnMut() -> Result<()>) 
     // SAFETY: the location is this thread's own, and lives as long as it does.
     let (errno, old_errno) = unsafe { (libc::__errno_location(), *libc::__errno_location()) };
     let run = || {
-        fork::inside(|| {
+        fork::guarded(|| {
             if needs >= Needs::Memory {
                 reserve::require_half()?;
             }

@@ -2,8 +2,9 @@
 
 use std::ffi::{c_int, c_void};
 
+use base::{Result, ensure};
+
 use super::guard::{Needs, guard_for};
-use crate::base::{Result, ensure};
 use crate::runtime::{CachedOp, Executor, NDArray};
 use crate::symbol::Symbol;
 
@@ -101,4 +102,5 @@ macro_rules! get_all {
     };
 }
 
-pub(crate) use {get, get_all};
+pub(crate) use get;
+pub(crate) use get_all;

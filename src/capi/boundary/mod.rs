@@ -7,11 +7,10 @@ mod scratch;
 
 pub use std::ffi::{c_char, c_int, c_void};
 
+pub use base::Result;
+pub(crate) use base::{bail, ensure, err};
 pub use guard::{Needs, SHUT_DOWN, guard, guard_for, last_error, set_last_error};
 pub use handle::{Handle, free, new_handle, replace};
 pub(crate) use handle::{get, get_all};
 pub use pointer::*;
 pub use scratch::{Kind, Scratch};
-
-pub use crate::base::Result;
-pub(crate) use crate::base::{bail, ensure, err};

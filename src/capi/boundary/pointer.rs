@@ -5,9 +5,8 @@ use std::fmt::Display;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use crate::base::shape::{MAX_RANK, Tuple};
-use crate::base::{DType, Result, Shape, ensure, err};
-use crate::ir::Type;
+use base::shape::{MAX_RANK, Tuple};
+use base::{DType, Result, Shape, Type, ensure, err};
 
 /// The longest list that a caller may pass. Nothing is read from one that claims to be longer.
 const MAX_COUNT: usize = 1 << 20;
@@ -182,4 +181,10 @@ macro_rules! pairs {
     };
 }
 
-pub(crate) use {count, list, out, pairs, size, text, texts};
+pub(crate) use count;
+pub(crate) use list;
+pub(crate) use out;
+pub(crate) use pairs;
+pub(crate) use size;
+pub(crate) use text;
+pub(crate) use texts;

@@ -1,11 +1,12 @@
 //! The augmenter for classification, `aug_default`.
 
+use base::{Result, ensure, err};
+use ops::{Attributes, Ints, params};
+use tensor::picture::{Picture, Size};
+
 use super::{Augmenter, Resampling, color};
-use crate::base::{Result, ensure, err};
 use crate::io::Random;
 use crate::io::options::pick;
-use crate::ops::{Attributes, Ints, params};
-use crate::tensor::picture::{Picture, Size};
 
 const UNLIMITED_SIZE: f32 = 1e10;
 

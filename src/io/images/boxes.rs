@@ -1,7 +1,7 @@
 //! A detection label: a header that starts with its own length and an object's, then the objects.
 //! An object is a class, its left, top, right and bottom as shares of the image, and anything else.
 
-use crate::base::{Result, ensure};
+use base::{Result, ensure};
 
 /// Each field holds x and then y.
 #[derive(Clone, Copy)]

@@ -1,7 +1,7 @@
 //! Changing an image's colours. Grey counts as a colour, and transparency stays.
 
-use crate::base::simd::vectorized;
-use crate::tensor::picture::{Picture, level, luma};
+use base::simd::vectorized;
+use tensor::picture::{Picture, level, luma};
 
 type Rgb = [f32; 3];
 

@@ -1,19 +1,20 @@
 //! From records to batches: decoding, augmenting and normalising each image.
 
+use base::shape::Tuple;
+use base::{Context, DType, Result, ResultExt, bail, ensure};
+use engine::{cores, gate, heap, parallel};
+use ops::Attributes;
+use tensor::picture::{Colors, Picture, Size};
+
 use super::labels::Labels;
 use super::normalize::Normalizer;
 use super::options::{Order, Sources};
 use super::source::{Record, Source};
 use super::{Augmenter, augment, detection};
-use crate::base::shape::Tuple;
-use crate::base::{Context, DType, Result, ResultExt, bail, ensure};
-use crate::engine::{cores, fork, heap, parallel};
 use crate::io::batches::{Batch, Dataset, Examples, Position};
 use crate::io::buffer::Buffer;
 use crate::io::options::{Batching, Consumer, Delivery, example_shape, pick, positive};
 use crate::io::{DataIter, Part, Random, threads};
-use crate::ops::Attributes;
-use crate::tensor::picture::{Colors, Picture, Size};
 
 fn augmenter(name: &str, attributes: &Attributes, size: Size) -> Result<Box<dyn Augmenter>> {
     Ok(match name.trim() {
@@ -68,7 +69,7 @@ impl Images {
         let part = Part::new(p.part_index, p.num_parts)?;
         let source = Source::new(p, part, order.shuffle.then_some(order.seed))?;
         let mut images = Self {
-            labels: fork::outside(|| labels(&source))?,
+            labels: gate::outside(|| labels(&source))?,
             source,
             shape: [depth, height, width],
             augmenters,
@@ -79,7 +80,7 @@ impl Images {
             threads,
         };
         let mean =
-            images.normalizer.mean_image(images.shape, || fork::outside(|| images.mean()))?;
+            images.normalizer.mean_image(images.shape, || gate::outside(|| images.mean()))?;
         images.normalizer.mean = mean;
         DataIter::new(images, batching, &delivery)
     }

@@ -1,13 +1,13 @@
 //! The augmenter for detection, `det_aug_default`, which moves the boxes with the image.
 
+use base::{Result, ensure};
+use ops::{Ints, List, choices, params};
 use smallvec::smallvec;
+use tensor::picture::{Picture, Size};
 
 use super::boxes::{self, Object, Rectangle};
 use super::{Augmenter, Resampling, color};
-use crate::base::{Result, ensure};
 use crate::io::Random;
-use crate::ops::{Ints, List, choices, params};
-use crate::tensor::picture::{Picture, Size};
 
 choices! {
     pub enum Keep { Centre = "center", Overlap = "overlap" }

@@ -1,6 +1,6 @@
 //! What comes before the image file in a record.
 
-use crate::base::{Result, err};
+use base::{Result, err};
 
 /// The count of the labels that follow, one label, and two ids.
 const FIXED: usize = 24;

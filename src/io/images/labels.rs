@@ -1,13 +1,13 @@
 //! An image's label: where it comes from, and its row in a batch.
 
+use base::{Result, ResultExt, ensure, err};
+use engine::heap;
 use rustc_hash::FxHashMap;
+use tensor::picture::Picture;
 
 use super::Header;
 use super::source::Source;
-use crate::base::{Result, ResultExt, ensure, err};
-use crate::engine::heap;
 use crate::io::{Part, list};
-use crate::tensor::picture::Picture;
 
 /// A padded row starts with the image's channels, height and width, and the label's length.
 const PREFIX: usize = 4;

@@ -12,21 +12,21 @@ mod options;
 mod resampling;
 mod source;
 
+use augment::Augmentation;
+use base::{DType, Result};
+use dataset::Images;
+use detection::BoxAugmentation;
 pub use header::Header;
+use labels::Labels;
+use normalize::{BoxNormalization, Normalization, Normalizer};
+use ops::{Argument, Attributes, Params};
+use options::{BoxSources, Order, Sources};
 pub use resampling::Resampling;
+use source::Source;
+use tensor::picture::Picture;
 
 use super::options::{Batching, Delivery, adapted, given, pick, positive};
 use super::{DataIter, Random};
-use crate::base::{DType, Result};
-use crate::ops::{Argument, Attributes, Params};
-use crate::tensor::picture::Picture;
-use augment::Augmentation;
-use dataset::Images;
-use detection::BoxAugmentation;
-use labels::Labels;
-use normalize::{BoxNormalization, Normalization, Normalizer};
-use options::{BoxSources, Order, Sources};
-use source::Source;
 
 /// MXNet has two implementations of its classification iterators, which differ in small ways.
 #[derive(Clone, Copy, PartialEq)]

@@ -2,17 +2,17 @@
 
 use std::path::Path;
 
-use crate::base::shape::Tuple;
-use crate::base::simd::vectorized;
-use crate::base::{Context, DType, Result, bail, ensure, file};
+use base::shape::Tuple;
+use base::simd::vectorized;
+use base::{Context, DType, Result, Type, bail, ensure, file};
+use ops::{Attributes, params};
+use tensor::Tensor;
+use tensor::params::Saved;
+use tensor::picture::Picture;
+
 use crate::io::Random;
 use crate::io::buffer::store;
 use crate::io::options::pick;
-use crate::ir::Type;
-use crate::ops::{Attributes, params};
-use crate::tensor::Tensor;
-use crate::tensor::params::Saved;
-use crate::tensor::picture::Picture;
 
 params! {
     pub struct Normalization {

@@ -1,6 +1,6 @@
 //! The parameters that say where images come from.
 
-use crate::ops::{Ints, params};
+use ops::{Ints, params};
 
 params! {
     pub struct Sources {

@@ -1,8 +1,9 @@
 //! The parameter `inter_method`.
 
-use crate::base::{Result, bail};
+use base::{Result, bail};
+use tensor::picture::{Interpolation, Picture, Size};
+
 use crate::io::Random;
-use crate::tensor::picture::{Interpolation, Picture, Size};
 
 #[derive(Clone, Copy)]
 pub enum Resampling {

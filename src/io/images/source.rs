@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use base::{Result, ResultExt, ensure};
+
 use super::Header;
 use super::options::Sources;
-use crate::base::{Result, ResultExt, ensure};
 use crate::io::batches::{Examples, chained};
 use crate::io::files::{Files, Part, Span};
 use crate::io::options::given;

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use base::{Result, ensure};
+
 use super::quantize::PREFIX;
-use crate::base::{Result, ensure};
 use crate::symbol::{Entry, Node, Symbol};
 
 impl Symbol {

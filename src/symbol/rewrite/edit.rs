@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use base::{Result, ResultExt, ensure};
+use ops::{Param, registry};
 use rustc_hash::FxHashMap;
 
-use crate::base::{Result, ResultExt, ensure};
-use crate::ops::{Param, registry};
 use crate::symbol::attribute_map::parsed;
 use crate::symbol::node::NodeData;
 use crate::symbol::{AttributeMap, Call, Entry, Indexed, Inputs, Node, Symbol};

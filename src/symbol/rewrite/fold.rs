@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use base::Result;
+use ops::Layer;
 use rustc_hash::FxHashSet;
 
 use super::edit::Users;
-use crate::base::Result;
-use crate::ops::Layer;
 use crate::symbol::node::NodeData;
 use crate::symbol::{Entry, Node, Symbol};
 

@@ -5,11 +5,11 @@
 
 use std::sync::Arc;
 
+use base::Result;
+use ops::{Ints, Layer};
 use rustc_hash::FxHashSet;
 
 use super::edit::{Group, Users, attributes};
-use crate::base::Result;
-use crate::ops::{Ints, Layer};
 use crate::symbol::node::NodeData;
 use crate::symbol::{Node, Symbol};
 

@@ -9,8 +9,9 @@ pub mod partition;
 pub mod precision;
 pub mod quantize;
 
+use base::{Result, ResultExt, err};
+
 use super::Symbol;
-use crate::base::{Result, ResultExt, err};
 
 #[derive(Clone, Copy)]
 enum Kind {

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
+use base::Result;
+use base::sync::lock;
 use rustc_hash::FxHashMap;
 
 use super::edit::Group;
-use crate::base::Result;
-use crate::base::sync::lock;
 use crate::symbol::{AttributeMap, Node, Symbol};
 
 /// The operators of each backend.

@@ -1,11 +1,10 @@
 //! Mixed precision: puts casts around the operators that gain from a half type, and around those
 //! that need float32.
 
+use base::{DType, Result, ensure};
 use rustc_hash::FxHashMap;
 
 use super::edit::attributes;
-use crate::base::{DType, Result, ensure};
-use crate::ops;
 use crate::symbol::node::NodeData;
 use crate::symbol::{Entry, Indexed, Inference, Inputs, Node, Symbol};
 

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use base::{Result, ensure};
+use ops::{Fusion, Layer, Nesting};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edit::attributes;
-use crate::base::{Result, ensure};
-use crate::ops::{Fusion, Layer, Nesting};
 use crate::symbol::fused::integer_inputs;
 use crate::symbol::node::NodeData;
 use crate::symbol::{AttributeMap, Entry, Node, Symbol};

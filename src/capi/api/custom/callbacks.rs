@@ -3,12 +3,13 @@
 use std::fmt::Display;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::base::PartialShape;
+use base::PartialShape;
+use engine::gate;
+use tensor::Value;
+
 use crate::capi::api::{CustomOpDelFunc, MXCallbackList, MXGenericCallback, NDArrayHandle};
 use crate::capi::boundary::*;
-use crate::engine::fork;
 use crate::runtime::NDArray;
-use crate::tensor::Value;
 
 /// Our own copy of a list. Dropping it calls the frontend's delete callback.
 pub struct Callbacks {
@@ -35,7 +36,7 @@ impl Callbacks {
         };
         // When a Python callback raises, its status is arbitrary, but the list stays empty.
         ensure!(
-            fork::outside(|| fill(&mut list))? != 0 && list.num_callbacks > 0,
+            gate::outside(|| fill(&mut list))? != 0 && list.num_callbacks > 0,
             "the frontend failed to {what}"
         );
         Self::new(&list, delete)
@@ -54,7 +55,7 @@ impl Callbacks {
         let (callback, context) =
             entry.ok_or_else(|| err!("the frontend gave no callback to {what}"))?;
         let status =
-            fork::outside(|| call(std::mem::transmute_copy(&callback), context as *mut c_void));
+            gate::outside(|| call(std::mem::transmute_copy(&callback), context as *mut c_void));
         ensure!(status != 0, "the frontend failed to {what}");
         Ok(())
     }

@@ -1,9 +1,9 @@
 //! What Custom and the legacy operators have in common.
 
-use crate::base::{DType, PartialShape, Result, StorageType, bail, ensure};
-use crate::ir::Val;
-use crate::ops::{self, Args, Arguments, Configured, Fact, Facts, Key, Method, Scalars, Storages};
-use crate::tensor::Value;
+use base::{DType, PartialShape, Result, StorageType, bail, ensure};
+use ir::Val;
+use ops::{Args, Arguments, Configured, Fact, Facts, Key, Method, Scalars, Storages};
+use tensor::Value;
 
 /// The names of an operator's arrays.
 #[derive(Clone)]
@@ -45,34 +45,37 @@ pub trait Frontend: Send + Sync {
     fn method_for(&self, inputs: &[StorageType]) -> Result<Method<'_>>;
 }
 
-impl<F: Frontend> Configured for F {
+/// A [`Frontend`] operator as the runtime calls it.
+pub struct Hosted<F>(pub F);
+
+impl<F: Frontend> Configured for Hosted<F> {
     fn input_names(&self) -> Vec<String> {
-        [&self.signature().arguments[..], &self.signature().states].concat()
+        [&self.0.signature().arguments[..], &self.0.signature().states].concat()
     }
 
     fn output_names(&self) -> Vec<String> {
-        self.signature().outputs.clone()
+        self.0.signature().outputs.clone()
     }
 
     fn visible_outputs(&self) -> usize {
-        self.signature().outputs.len()
+        self.0.signature().outputs.len()
     }
 
     fn mutated_inputs(&self) -> Vec<usize> {
-        (self.signature().arguments.len()..).take(self.signature().states.len()).collect()
+        (self.0.signature().arguments.len()..).take(self.0.signature().states.len()).collect()
     }
 
     fn shapes(&self, facts: &mut Facts<PartialShape>) -> Result<()> {
         let numpy = facts.numpy;
-        self.signature().infer(facts, |known| self.infer_shapes(known, numpy))
+        self.0.signature().infer(facts, |known| self.0.infer_shapes(known, numpy))
     }
 
     fn dtypes(&self, facts: &mut Facts<Option<DType>>) -> Result<()> {
-        self.infer_dtypes(facts)
+        self.0.infer_dtypes(facts)
     }
 
     fn method(&self, storages: &Storages) -> Result<Option<Method<'_>>> {
-        self.method_for(storages.inputs).map(Some)
+        self.0.method_for(storages.inputs).map(Some)
     }
 
     fn body(&self, _: &Args) -> Result<Vec<Val>> {

@@ -1,13 +1,14 @@
 //! Autograd functions whose backward pass a frontend does, through a callback.
 
+use base::mode;
+use tensor::Value;
+
 use super::callbacks::{Callbacks, WRITE, handle_to};
-use crate::base::mode;
 use crate::capi::api::CustomFunctionCallbacks::*;
 use crate::capi::api::{CustomFunctionBwdFunc, MXCallbackList, NDArrayHandle};
 use crate::capi::boundary::*;
 use crate::runtime::NDArray;
 use crate::runtime::foreign::{self, Gradients};
-use crate::tensor::Value;
 
 /// Records that `outputs` were computed from `inputs`, with the CustomFunctionCallbacks in
 /// `callbacks` for their gradients. It fails unless this thread is recording.

@@ -6,14 +6,15 @@
 use std::ptr::null_mut;
 use std::sync::Arc;
 
+use base::{DType, PartialShape, ResultExt, StorageType};
+use engine::gate;
+use ops::{Arguments, Attributes, Configured, Facts, Forwarded, Method};
+use tensor::Value;
+
 use super::callbacks::{ShapeLists, exchange_shapes, handle_to, to_names};
-use super::frontend::{Frontend, Signature, new_outputs};
-use crate::base::{DType, PartialShape, ResultExt, StorageType};
+use super::frontend::{Frontend, Hosted, Signature, new_outputs};
 use crate::capi::boundary::*;
-use crate::engine::fork;
-use crate::ops::{self, Arguments, Attributes, Configured, Facts, Forwarded, Method};
 use crate::runtime::foreign::{Gradients, computing, deferred};
-use crate::tensor::Value;
 
 /// The leading slots of either table, which is a `NativeOpInfo` or an `NDArrayOpInfo`.
 #[derive(Clone, Copy)]
@@ -55,7 +56,8 @@ pub unsafe fn adopt(operator: &str, attributes: &Attributes) -> Result<()> {
     let (arguments, outputs) = (table.names(Slot::ListArguments)?, table.names(Slot::ListOutputs)?);
     let signature = Signature::new(arguments, outputs, Vec::new()).about(|| operator)?;
     let legacy = LegacyOperator { table, signature };
-    let definition = move |_: &Attributes| Ok(Box::new(legacy.clone()) as Box<dyn Configured>);
+    let definition =
+        move |_: &Attributes| Ok(Box::new(Hosted(legacy.clone())) as Box<dyn Configured>);
     ops::define_custom(&format!("{operator} {info}"), Arc::new(definition));
     Ok(())
 }
@@ -87,7 +89,7 @@ macro_rules! call {
         type Reporting = unsafe extern "C" fn($($type,)+ usize) -> bool;
         type Silent = unsafe extern "C" fn($($type,)+ usize);
         let (function, context) = $table.slots[$slot as usize];
-        let succeeded = fork::outside(|| match $table.takes_handles {
+        let succeeded = gate::outside(|| match $table.takes_handles {
             true => std::mem::transmute::<usize, Reporting>(function)($($argument,)+ context),
             false => {
                 std::mem::transmute::<usize, Silent>(function)($($argument,)+ context);

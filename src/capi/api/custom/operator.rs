@@ -4,21 +4,21 @@ use std::ffi::CString;
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex};
 
+use base::cache::Cache;
+use base::sync::lock;
+use base::{Context, DType, PartialShape, StorageType, Type, mode};
+use engine::profiler;
+use ops::{Arguments, Attributes, Configured, Facts, Forwarded, Method};
+use tensor::Value;
+
 use super::callbacks::{Callbacks, ShapeLists, WRITE, exchange_shapes, to_names};
-use super::frontend::{Frontend, Signature, new_outputs};
+use super::frontend::{Frontend, Hosted, Signature, new_outputs};
 use super::types::*;
-use crate::base::cache::Cache;
-use crate::base::sync::lock;
-use crate::base::{Context, DType, PartialShape, StorageType, mode};
 use crate::capi::api::CustomOpCallbacks::*;
 use crate::capi::api::CustomOpPropCallbacks::*;
 use crate::capi::boundary::*;
-use crate::engine::profiler;
-use crate::ir::Type;
-use crate::ops::{self, Arguments, Attributes, Configured, Facts, Forwarded, Method};
 use crate::runtime::NDArray;
 use crate::runtime::foreign::{Gradients, computing, deferred};
-use crate::tensor::Value;
 
 /// Tells a callback what each array is.
 #[derive(Clone, Copy)]
@@ -54,7 +54,7 @@ pub unsafe extern "C" fn MXCustomOpRegister(
             };
             let properties =
                 Callbacks::filled_by("create the operator", kCustomOpPropDelete as usize, create)?;
-            Ok(Box::new(CustomOperator::new(&op_type.to_string_lossy(), properties)?)
+            Ok(Box::new(Hosted(CustomOperator::new(&op_type.to_string_lossy(), properties)?))
                 as Box<dyn Configured>)
         };
         ops::define_custom(name, Arc::new(configure));

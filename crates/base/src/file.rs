@@ -1,0 +1,94 @@
+//! Reading and writing whole files, with errors that name them.
+
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use rustix::fs::{Access, AtFlags, CWD, access, linkat};
+
+use super::{Result, ResultExt, signals};
+
+/// Hands the file's bytes to `parse`.
+pub fn read<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+    let load = || parse(&fs::read(local(path))?);
+    load().about(|| format!("cannot load '{}'", path.display()))
+}
+
+/// Writes a file so that a failure leaves its previous contents whole.
+pub fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    signals::writing(|| replace(local(path), fill))
+        .about(|| format!("cannot save '{}'", path.display()))
+}
+
+/// The path without a leading `file://`.
+pub fn local(path: &Path) -> &Path {
+    path.to_str().and_then(|text| text.strip_prefix("file://")).map_or(path, Path::new)
+}
+
+fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let existing = fs::metadata(path).ok();
+    match &existing {
+        // A pipe or a device cannot be replaced.
+        Some(found) if !found.is_file() => return fill_file(&File::create(path)?, fill),
+        // Renaming would take no notice that the file is read-only.
+        Some(_) => access(path, Access::WRITE_OK).map_err(std::io::Error::from)?,
+        None => {}
+    }
+    let target = behind_links(path);
+    let folder = target.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let draft = folder.join(draft_name());
+    let commit = || -> Result<()> {
+        let (needs_name, file) = match open_nameless(folder) {
+            Some(file) => (true, file),
+            None => (false, File::create_new(&draft)?),
+        };
+        if let Some(existing) = existing {
+            file.set_permissions(existing.permissions())?;
+        }
+        fill_file(&file, fill)?;
+        file.sync_all()?;
+        if needs_name {
+            linkat(CWD, link_to(&file), CWD, &draft, AtFlags::SYMLINK_FOLLOW)
+                .map_err(std::io::Error::from)?;
+        }
+        Ok(fs::rename(&draft, &target)?)
+    };
+    commit().inspect_err(|_| drop(fs::remove_file(&draft)))?;
+    // This makes the new name outlast a power cut. Not every file system offers it.
+    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    Ok(())
+}
+
+/// Writing there keeps the links pointing at the new contents. It need not exist yet.
+fn behind_links(path: &Path) -> PathBuf {
+    const MOST_LINKS: usize = 40;
+    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).last().unwrap_or_default()
+}
+
+/// A file of which nothing is left if the process is killed, where the system has such files.
+fn open_nameless(folder: &Path) -> Option<File> {
+    let file = File::options().write(true).custom_flags(libc::O_TMPFILE).open(folder).ok()?;
+    link_to(&file).exists().then_some(file)
+}
+
+fn link_to(file: &File) -> PathBuf {
+    format!("/proc/self/fd/{}", file.as_raw_fd()).into()
+}
+
+fn fill_file(file: &File, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let mut writer = BufWriter::new(file);
+    fill(&mut writer)?;
+    Ok(writer.flush()?)
+}
+
+fn draft_name() -> String {
+    static DRAFTS: AtomicU64 = AtomicU64::new(0);
+    let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+    let (process, serial) = (std::process::id(), DRAFTS.fetch_add(1, Relaxed));
+    format!(".mxrs-{process}-{serial}-{now}.tmp")
+}

@@ -1,0 +1,81 @@
+//! Run-time choice of the instruction set.
+
+use once_cell::sync::Lazy;
+use pulp::Arch;
+
+static ARCH: Lazy<Arch> = Lazy::new(|| {
+    // `MXRS_CPU_ISA` caps the choice, so that one machine can test every path.
+    match super::env::get::<String>("MXRS_CPU_ISA").as_deref() {
+        Some("portable") => Arch::Scalar,
+        #[cfg(target_arch = "x86_64")]
+        Some("avx2") => pulp::x86::V3::try_new().map_or(Arch::Scalar, Arch::V3),
+        _ => Arch::new(),
+    }
+});
+
+/// The widest of AVX-512, AVX2 and NEON that this processor has.
+#[inline]
+pub fn arch() -> Arch {
+    *ARCH
+}
+
+pub fn arch_name() -> &'static str {
+    match arch() {
+        #[cfg(target_arch = "x86_64")]
+        Arch::V4(_) => "AVX-512",
+        #[cfg(target_arch = "x86_64")]
+        Arch::V3(_) => "AVX2",
+        #[cfg(target_arch = "aarch64")]
+        Arch::Neon(_) => "NEON",
+        _ => "portable code",
+    }
+}
+
+/// Runs `body` compiled for [`arch`]. Only code inlined into it benefits, so mark the closure and
+/// what it calls `#[inline(always)]`.
+#[inline(always)]
+pub fn vectorized<R>(body: impl FnOnce() -> R) -> R {
+    arch().dispatch(body)
+}
+
+pub const CACHE_LINE: usize = 64;
+
+/// Hints that a line will be read soon. The address need not be valid.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has the instruction, and it never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(address.cast(), std::arch::x86_64::_MM_HINT_T1);
+    }
+}
+
+/// Loops over up to six constant indices with no loop left, which the compiler does not promise of
+/// `for`. An array stays in registers only if every index into it is constant.
+#[macro_export]
+macro_rules! unroll {
+    ($outer:ident in $rows:ident, $inner:ident in $columns:ident, $body:block) => {
+        unroll!($outer in $rows, { unroll!($inner in $columns, $body) })
+    };
+    ($index:ident in $count:ident, $body:block) => {
+        unroll!($index in $count, $body, 0 1 2 3 4 5)
+    };
+    ($index:ident in $count:ident, $body:block, $($value:literal)+) => {{
+        const { assert!($count <= 6) };
+        $(if const { $value < $count } {
+            let $index: usize = $value;
+            $body
+        })+
+    }};
+}
+
+/// The whole part of a float, for an integer of `size` bytes. As on x86-64, NaN and what is out of range
+/// give the lowest int64, or for any narrower integer the lowest int32. It is written to vectorise.
+#[inline(always)]
+pub fn truncate(x: f64, size: usize) -> i64 {
+    let lowest = if size == size_of::<i64>() { i64::MIN } else { i32::MIN.into() } as f64;
+    let fitting = std::hint::select_unpredictable(x.abs() < -lowest, x, lowest);
+    // SAFETY: the value is in range.
+    unsafe { fitting.to_int_unchecked() }
+}

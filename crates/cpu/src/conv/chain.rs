@@ -1,0 +1,199 @@
+//! Several convolutions in a row, computed a band of rows at a time.
+//!
+//! A thread takes each band through all the layers, and keeps of the results in between only the
+//! rows that it is about to read. Those stay in its cache, where the whole images would not.
+
+use std::ops::Range;
+
+use backend::geometry::Geometry;
+use base::{Result, Type};
+use engine::{Address, Scratch, parallel};
+use ir::{Epilogue, FilterFormat, Link};
+
+use super::direct::{self, Direct};
+use super::finish::Finish;
+use super::winograd::Winograd;
+use super::{Operands, depthwise};
+use crate::matmul::MULTIPLY_ADDS_PER_OPERATION;
+use crate::real::Real;
+use crate::{Body, body, require_room_each};
+
+/// A thread's share of a result stays in its cache anyway, unless it has this many bytes.
+const LEAST_BYTES: usize = 128 << 10;
+/// What a thread's cache holds: the rows of one band, and the filters.
+const CACHE_BYTES: usize = 512 << 10;
+/// Finding a chain is quadratic in its length, and computing it recursive.
+const MOST_LAYERS: usize = 16;
+/// Several bands for each thread even out the ones that start late.
+const BANDS_EACH: usize = 4;
+
+fn geometries(input: &Type, links: &[Link]) -> Vec<Geometry> {
+    let inputs = [&input.shape].into_iter().chain(links.iter().map(|link| &link.result));
+    inputs.zip(links).map(|(x, link)| Geometry::new(&link.conv.window, x, &link.result)).collect()
+}
+
+/// The elements in a row of a layer's result.
+fn row_len(layer: &Geometry) -> usize {
+    layer.output[2] * layer.output_channels
+}
+
+/// For each layer but the last, how many rows of its result it takes to make `rows` of the last's.
+fn spans(layers: &[Geometry], rows: usize) -> Vec<usize> {
+    let mut spans = vec![rows; layers.len()];
+    for (at, layer) in layers.iter().enumerate().skip(1).rev() {
+        spans[at - 1] = (spans[at] - 1) * layer.stride[1] + layer.extent(1);
+    }
+    spans.pop();
+    spans
+}
+
+/// The elements that a thread holds for bands of `rows`.
+fn footprint(layers: &[Geometry], rows: usize) -> usize {
+    let each = layers.iter().zip(spans(layers, rows));
+    each.map(|(layer, span)| span.min(layer.output[1]) * row_len(layer)).sum()
+}
+
+/// The rows of a layer's result that fall to one thread.
+fn share(layer: &Geometry) -> usize {
+    (layer.batch * layer.output[1]).div_ceil(parallel::threads())
+}
+
+fn weights((layer, link): (&Geometry, &Link)) -> usize {
+    layer.taps() * layer.input_channels / link.conv.groups * layer.output_channels
+}
+
+/// Whether one kernel is faster than one for each layer.
+pub fn gains(input: &Type, links: &[Link]) -> bool {
+    let (layers, size) = (geometries(input, links), input.dtype.size());
+    let is_direct = |(layer, link): (&Geometry, &Link)| {
+        link.conv.window.rank() == 2 && Winograd::new(*layer, link.conv.groups, 1).is_none()
+    };
+    if links.len() > MOST_LAYERS || !layers.iter().zip(links).all(is_direct) {
+        return false;
+    }
+    let held = footprint(&layers, 1) + layers.iter().zip(links).map(weights).sum::<usize>();
+    // Two threads both compute the rows where their shares meet.
+    let is_worth_it = |(layer, span): (&Geometry, usize)| {
+        share(layer) * row_len(layer) * size >= LEAST_BYTES
+            && span <= share(layer) + share(layer) / 8
+    };
+    let spans = spans(&layers, share(&layers[layers.len() - 1]));
+    held * size <= CACHE_BYTES && layers.iter().zip(spans).all(is_worth_it)
+}
+
+/// Into how many bands to cut an image.
+fn bands<T>(layers: &[Geometry]) -> usize {
+    let last = &layers[layers.len() - 1];
+    let fits = |rows: &usize| footprint(layers, *rows) * size_of::<T>() <= CACHE_BYTES / 2;
+    let tallest = last.output[1].min(share(last) / BANDS_EACH);
+    last.output[1].div_ceil((1..=tallest).take_while(fits).last().unwrap_or(1))
+}
+
+pub fn kernel<T: Real>(input: &Type, links: &[Link]) -> Body {
+    let shapes = geometries(input, links);
+    let (first, last, bands) = (shapes[0], shapes[shapes.len() - 1], bands::<T>(&shapes));
+    let spans = spans(&shapes, last.output[1].div_ceil(bands));
+    let (mut layers, mut skipped, mut work) = (Vec::new(), 0, 0usize);
+    for (&geometry, link @ &Link { epilogue, format, .. }) in shapes.iter().zip(links) {
+        let direct = match format {
+            FilterFormat::Panels { width } => Some(Direct::new(geometry, link.conv.groups, width)),
+            _ => None,
+        };
+        layers.push(Layer::<T> { geometry, direct, epilogue, skipped });
+        skipped += 1 + usize::from(epilogue.bias) + usize::from(epilogue.residual);
+        work = work.saturating_add(geometry.pixels().saturating_mul(weights((&geometry, link))));
+    }
+    let taps = shapes.iter().map(Geometry::taps).fold(0, usize::max);
+
+    body(move |io| {
+        require_room_each::<*const T>(direct::BLOCK * taps)?;
+        let (inputs, x, y) = (io.inputs.clone(), io.input::<T>(0), io.output::<T>());
+        assert_eq!(x.len(), first.batch * first.input_area() * first.input_channels);
+        assert_eq!(y.len(), last.pixels() * last.output_channels);
+        let ends = [x.as_ptr() as Address, y.as_mut_ptr() as Address];
+        let threads = parallel::threads_for(work / MULTIPLY_ADDS_PER_OPERATION);
+        let held = (0..threads).map(|_| shapes.iter().zip(&spans).map(Held::new::<T>).collect());
+        let held = held.collect::<Result<Vec<Vec<_>>>>()?;
+        parallel::in_shares_with(held, 0..last.batch * bands, |held, band| {
+            let top = band / bands * last.output[1];
+            let rows = parallel::part(band % bands, bands, last.output[1]);
+            // SAFETY: the ends have the sizes asserted above, and this band is the thread's own.
+            unsafe { compute(&layers, &inputs, held, ends, top + rows.start..top + rows.end) };
+        });
+        Ok(())
+    })
+}
+
+struct Layer<T> {
+    geometry: Geometry,
+    /// `None` if it is depthwise.
+    direct: Option<Direct<T>>,
+    epilogue: Epilogue,
+    /// How much later its inputs come among the chain's than they would among its own.
+    skipped: usize,
+}
+
+/// Computes the last layer's `rows`, which lie in one image and count over the whole batch.
+///
+/// # Safety
+/// As for [`Operands`], of the first layer's input and those rows of the last one's output.
+unsafe fn compute<T: Real>(
+    layers: &[Layer<T>], inputs: &[&[u8]], held: &mut [Held], [mut input, output]: [Address; 2],
+    rows: Range<usize>,
+) {
+    let (Layer { geometry, direct, epilogue, skipped }, earlier) =
+        layers.split_last().expect("a chain has layers");
+    if let Some((own, held)) = held.split_last_mut() {
+        let missing = own.slide_to(geometry.rows_read(&rows));
+        if !missing.is_empty() {
+            // SAFETY: `slide_to` has made room for them.
+            unsafe { compute(earlier, inputs, held, [input, own.origin()], missing) };
+        }
+        input = own.origin();
+    }
+    let filter = bytemuck::cast_slice(inputs[skipped + 1]);
+    let finish = Finish::new(epilogue, &inputs[*skipped..]);
+    let operands = Operands { input, filter, finish, output };
+    let pixels = rows.start * geometry.output[2]..rows.end * geometry.output[2];
+    // SAFETY: the rows that these pixels read are there by now.
+    unsafe {
+        match direct {
+            Some(direct) => direct.compute(operands, pixels),
+            None => depthwise::compute(geometry, operands, pixels),
+        }
+    }
+}
+
+/// Some rows of a layer's result.
+struct Held {
+    memory: Scratch,
+    row_bytes: usize,
+    rows: Range<usize>,
+}
+
+impl Held {
+    fn new<T>((layer, &span): (&Geometry, &usize)) -> Result<Self> {
+        let row_bytes = row_len(layer) * size_of::<T>();
+        let memory = Scratch::new(span.min(layer.output[1]) * row_bytes)?;
+        Ok(Self { memory, row_bytes, rows: 0..0 })
+    }
+
+    /// Keeps those of the `wanted` rows that it has, and gives the rest, which are to be computed.
+    fn slide_to(&mut self, wanted: Range<usize>) -> Range<usize> {
+        let bytes = self.memory.as_slice::<u8>();
+        assert!(wanted.len() * self.row_bytes <= bytes.len());
+        let mut next = wanted.start;
+        if self.rows.contains(&wanted.start) {
+            next = self.rows.end.min(wanted.end);
+            let offset = |row: usize| (row - self.rows.start) * self.row_bytes;
+            bytes.copy_within(offset(wanted.start)..offset(next), 0);
+        }
+        self.rows = wanted;
+        next..self.rows.end
+    }
+
+    /// Where the first row of all would lie.
+    fn origin(&self) -> Address {
+        self.memory.address().wrapping_sub(self.rows.start * self.row_bytes)
+    }
+}

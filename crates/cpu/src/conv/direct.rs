@@ -1,0 +1,196 @@
+//! Direct convolution with a filter packed in panels.
+//!
+//! It is a matrix product whose left side is never built: a tile of output pixels keeps its sums
+//! in registers, and for each tap reads its pixels' channels where they lie, or zeros for padding.
+
+use std::ops::Range;
+
+use backend::geometry::Geometry;
+use base::simd::{self, CACHE_LINE};
+use engine::parallel;
+use pulp::{Simd, WithSimd};
+
+use super::Operands;
+use super::finish::{Finish, Patch};
+use super::tile::{self, Segment, Strip};
+use crate::matmul::MULTIPLY_ADDS_PER_OPERATION;
+use crate::real::Real;
+
+/// Pixels in a block, all of whose tiles use a slice of a panel while that is in cache.
+pub const BLOCK: usize = 24 * tile::ROWS;
+/// The size of that slice.
+const SLICE_BYTES: usize = 128 << 10;
+
+pub struct Direct<T> {
+    geometry: Geometry,
+    groups: usize,
+    width: usize,
+    /// The rows of a panel, and of each of its slices.
+    rows: usize,
+    slice_rows: usize,
+    slices: Vec<Vec<Segment>>,
+    /// Long enough to stand in for a tap of any group.
+    zeros: Vec<T>,
+}
+
+impl<T: Real> Direct<T> {
+    pub fn new(mut geometry: Geometry, groups: usize, width: usize) -> Self {
+        let depth = geometry.merge_rows(groups);
+        let rows = geometry.taps() * depth;
+        let slice_rows = rows.div_ceil((rows * width * size_of::<T>()).div_ceil(SLICE_BYTES));
+        let segments = |first: usize| {
+            let end = rows.min(first + slice_rows);
+            let of_tap = |tap: usize| {
+                let start = tap * depth;
+                Segment { tap, channels: first.max(start) - start..end.min(start + depth) - start }
+            };
+            (first / depth..end.div_ceil(depth)).map(of_tap).collect()
+        };
+        let slices = (0..rows).step_by(slice_rows).map(segments).collect();
+        let zeros = vec![T::ZERO; depth * groups];
+        Self { geometry, groups, width, rows, slice_rows, slices, zeros }
+    }
+
+    fn filters(&self) -> usize {
+        self.geometry.output_channels / self.groups
+    }
+
+    fn panels_per_group(&self) -> usize {
+        self.filters().div_ceil(self.width)
+    }
+
+    fn panels(&self) -> usize {
+        self.groups * self.panels_per_group()
+    }
+
+    /// Computes these ranges of the output's pixels, which must not overlap.
+    pub(super) fn run(
+        &self, ranges: &[Range<usize>], input: &[T], filter: &[T], finish: Finish<T>,
+        output: &mut [T],
+    ) {
+        let operands = Operands::whole(&self.geometry, input, filter, finish, output);
+        assert!(ranges.iter().all(|range| range.end <= self.geometry.pixels()));
+        let pixels: usize = ranges.iter().map(Range::len).sum();
+        let work = pixels.saturating_mul(filter.len()) / MULTIPLY_ADDS_PER_OPERATION;
+        let compute = |pixels, panels| {
+            simd::arch().dispatch(Block { direct: self, operands, pixels, panels })
+        };
+        if let [Range { start, .. }] = ranges {
+            return for_each_block(pixels, self.panels(), work, |pixels, panels| {
+                compute(start + pixels.start..start + pixels.end, panels)
+            });
+        }
+        // The ranges are short, so a panel stays in cache while it serves many of them.
+        let tasks = self.panels() * ranges.len();
+        parallel::for_ranges(tasks, work, |tasks| {
+            for (panel, range) in tasks.map(|task| (task / ranges.len(), task % ranges.len())) {
+                let Range { start, end } = ranges[range];
+                let blocks = tile::tiles(end - start, BLOCK);
+                blocks.for_each(|it| compute(start + it.start..start + it.end, panel..panel + 1));
+            }
+        });
+    }
+
+    /// # Safety
+    /// As for [`Operands`].
+    pub(super) unsafe fn compute(&self, operands: Operands<T>, pixels: Range<usize>) {
+        for block in tile::tiles(pixels.len(), BLOCK) {
+            let pixels = pixels.start + block.start..pixels.start + block.end;
+            simd::arch().dispatch(Block {
+                direct: self,
+                operands,
+                pixels,
+                panels: 0..self.panels(),
+            });
+        }
+    }
+}
+
+/// Calls `run(pixels, panels)` on blocks that cover the output, on the threads that `work` is worth.
+pub fn for_each_block(
+    pixels: usize, panels: usize, work: usize, run: impl Fn(Range<usize>, Range<usize>) + Sync,
+) {
+    let threads = parallel::threads_for(work);
+    let tasks = if threads == 1 { 1 } else { 8 * threads };
+    // Few pixels are split by panel instead, which also spares each thread reading every weight.
+    let for_threads = tasks.div_ceil(panels).min(pixels.div_ceil(4 * tile::ROWS));
+    let blocks = pixels.div_ceil(BLOCK).max(for_threads);
+    let shares = tasks.div_ceil(blocks).min(panels);
+    parallel::in_shares(threads, 0..blocks * shares, |task| {
+        run(
+            parallel::part(task / shares, blocks, pixels),
+            parallel::part(task % shares, shares, panels),
+        );
+    });
+}
+
+/// For each pixel and then each tap, the first channel that it reads; `zeros` in the padding.
+#[inline(always)]
+pub fn tap_sources<T>(
+    geometry: &Geometry, pixels: Range<usize>, input: *const T, zeros: &[T],
+) -> Vec<*const T> {
+    let Geometry { kernel, stride, pad, input_channels, .. } = *geometry;
+    let source = |position: usize| input.wrapping_add(position * input_channels);
+    if [kernel, stride, pad] == [[1; 3], [1; 3], [0; 3]] && geometry.input == geometry.output {
+        return pixels.map(source).collect();
+    }
+    let (first, taps) = (pixels.start, geometry.taps());
+    let mut sources = vec![zeros.as_ptr(); pixels.len() * taps];
+    for run in geometry.runs(pixels) {
+        geometry.for_each_tap(run.start, |tap, position| {
+            for i in 0..run.len() {
+                sources[(run.start + i - first) * taps + tap] = source(position + i * stride[2]);
+            }
+        });
+    }
+    sources
+}
+
+/// Some panels of some pixels. Blocks write disjoint parts of the output.
+struct Block<'a, T> {
+    direct: &'a Direct<T>,
+    operands: Operands<'a, T>,
+    pixels: Range<usize>,
+    panels: Range<usize>,
+}
+
+impl<T: Real> WithSimd for Block<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let direct @ &Direct { ref geometry, width, slice_rows, ref slices, .. } = self.direct;
+        let Operands { input, filter, finish, output } = self.operands;
+        assert_eq!(filter.len(), direct.panels() * direct.rows * width);
+        let (taps, step, output) = (geometry.taps(), geometry.output_channels, output as _);
+        let sources = tap_sources(geometry, self.pixels.clone(), input as _, &direct.zeros);
+        let tiles = self.pixels.len().div_ceil(tile::ROWS);
+        // Between them, the tiles of one slice fetch the next.
+        let pace = (width * size_of::<T>()).div_ceil(tiles).min(CACHE_LINE);
+        for panel in self.panels {
+            let group = panel / direct.panels_per_group();
+            let first = panel % direct.panels_per_group() * width;
+            let channel = group * direct.filters() + first;
+            let channels = width.min(direct.filters() - first);
+            let skipped = group * (geometry.input_channels / direct.groups);
+            let offset = self.pixels.start * step + channel;
+            for (slice, segments) in slices.iter().enumerate() {
+                let row = panel * direct.rows + slice * slice_rows;
+                let weights = filter[row * width..].as_ptr();
+                let strip = Strip {
+                    sources: &sources,
+                    taps,
+                    skipped,
+                    segments,
+                    weights,
+                    width,
+                    ahead: (weights.wrapping_add(slice_rows * width), pace),
+                    patch: Patch { output, offset, channel, step, channels, resumes: slice > 0 },
+                    finish: if slice + 1 < slices.len() { &Finish::NOTHING } else { &finish },
+                };
+                // SAFETY: by the contract of `Operands`.
+                unsafe { strip.multiply(simd) };
+            }
+        }
+    }
+}

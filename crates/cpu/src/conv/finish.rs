@@ -1,0 +1,118 @@
+//! Applies a convolution's epilogue to its sums while they are in registers.
+
+use base::unroll;
+use ir::Epilogue;
+use pulp::Simd;
+
+use crate::real::Real;
+
+/// An epilogue with its operands.
+#[derive(Clone, Copy)]
+pub struct Finish<'a, T> {
+    bias: Option<&'a [T]>,
+    residual: Option<&'a [T]>,
+    bounds: Option<[T; 2]>,
+}
+
+/// Where some sums lie in the output.
+#[derive(Clone, Copy)]
+pub struct Patch<T> {
+    pub output: *mut T,
+    /// Of the first sum in the output, and its channel.
+    pub offset: usize,
+    pub channel: usize,
+    /// The distance between rows, and the channels in each.
+    pub step: usize,
+    pub channels: usize,
+    /// Whether the output holds earlier terms of the same sums.
+    pub resumes: bool,
+}
+
+impl<'a, T: Real> Finish<'a, T> {
+    pub const NOTHING: Self = Self { bias: None, residual: None, bounds: None };
+
+    pub(super) fn new(epilogue: &Epilogue, inputs: &[&'a [u8]]) -> Self {
+        Self {
+            bias: epilogue.bias_input().map(|input| bytemuck::cast_slice(inputs[input])),
+            residual: epilogue.residual_input().map(|input| bytemuck::cast_slice(inputs[input])),
+            bounds: epilogue.clamp.map(|_| epilogue.bounds().map(T::from_f64)),
+        }
+    }
+
+    /// Finishes the sums and stores them.
+    ///
+    /// # Safety
+    /// The patch must lie in the output, and no other thread may use it.
+    #[inline(always)]
+    pub unsafe fn store<S: Simd, const ROWS: usize, const VECTORS: usize>(
+        &self, simd: S, patch: Patch<T>, sums: [[T::Vector<S>; VECTORS]; ROWS],
+    ) {
+        let lanes = T::lanes::<S>();
+        if patch.channels == VECTORS * lanes {
+            // SAFETY: the contract is this function's own.
+            return unsafe { self.store_vectors(simd, patch, sums, lanes) };
+        }
+        // Only this copy is indexed at run time, so the sums themselves can stay in registers.
+        let copy = sums;
+        // SAFETY: as above.
+        unsafe { self.store_partly(simd, patch, copy.as_flattened(), VECTORS) };
+    }
+
+    /// [`store`](Self::store) for a patch that does not fill its rows of `vectors`.
+    #[inline(never)]
+    unsafe fn store_partly<S: Simd>(
+        &self, simd: S, patch: Patch<T>, sums: &[T::Vector<S>], vectors: usize,
+    ) {
+        let lanes = T::lanes::<S>();
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                for (row, sums) in sums.chunks(vectors).enumerate() {
+                    for (first, &sum) in (0..patch.channels).step_by(lanes).zip(sums) {
+                        let offset = patch.offset + row * patch.step + first;
+                        let part = Patch { offset, channel: patch.channel + first, ..patch };
+                        let len = lanes.min(patch.channels - first);
+                        // SAFETY: the contract is this function's own.
+                        unsafe { self.store_vectors(simd, part, [[sum]], len) };
+                    }
+                }
+            },
+        );
+    }
+
+    /// [`store`](Self::store) for `len` lanes of each vector.
+    #[inline(always)]
+    unsafe fn store_vectors<S: Simd, const ROWS: usize, const VECTORS: usize>(
+        &self, simd: S, patch: Patch<T>, mut sums: [[T::Vector<S>; VECTORS]; ROWS], len: usize,
+    ) {
+        let (lanes, output) = (T::lanes::<S>(), patch.output.wrapping_add(patch.offset));
+        macro_rules! add {
+            ($first:expr, $step:expr) => {
+                unroll!(row in ROWS, v in VECTORS, {
+                    let addend = T::read(simd, $first.add(row * $step + v * lanes), len);
+                    sums[row][v] = T::add_vectors(simd, sums[row][v], addend);
+                })
+            };
+        }
+        // SAFETY: the bias has the output's channels, and the residual its shape.
+        unsafe {
+            if patch.resumes {
+                add!(output, patch.step);
+            }
+            if let Some(bias) = self.bias {
+                add!(bias.as_ptr().add(patch.channel), 0);
+            }
+            if let Some(residual) = self.residual {
+                add!(residual.as_ptr().add(patch.offset), patch.step);
+            }
+            if let Some(bounds) = self.bounds {
+                unroll!(row in ROWS, v in VECTORS, {
+                    sums[row][v] = T::clamp_vector(simd, sums[row][v], bounds);
+                });
+            }
+            unroll!(row in ROWS, v in VECTORS, {
+                T::write(simd, output.add(row * patch.step + v * lanes), len, sums[row][v]);
+            });
+        }
+    }
+}

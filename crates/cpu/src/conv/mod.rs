@@ -1,0 +1,60 @@
+//! Convolution of channels-last floats, and its gradients.
+
+pub mod chain;
+pub mod depthwise;
+pub mod direct;
+mod evenness;
+pub mod filter_grad;
+mod finish;
+pub mod input_grad;
+pub mod pack;
+pub mod tile;
+mod winograd;
+
+use backend::geometry::Geometry;
+use engine::Address;
+use ir::Epilogue;
+
+use self::finish::Finish;
+use super::real::Real;
+use super::{Body, body, require_room_each};
+
+/// The addresses are where the first pixels would lie. Those that a kernel is asked to compute must
+/// be there, as its own, and so must those that they read.
+#[derive(Clone, Copy)]
+struct Operands<'a, T> {
+    input: Address,
+    filter: &'a [T],
+    finish: Finish<'a, T>,
+    output: Address,
+}
+
+impl<'a, T> Operands<'a, T> {
+    /// With every pixel there.
+    fn whole(
+        geometry: &Geometry, input: &[T], filter: &'a [T], finish: Finish<'a, T>, output: &mut [T],
+    ) -> Self {
+        geometry.assert_sizes(input.len(), output.len());
+        Self { input: input.as_ptr() as _, filter, finish, output: output.as_mut_ptr() as _ }
+    }
+}
+
+/// The kernel for a filter that is packed in panels of `width` output channels.
+pub fn kernel<T: Real>(
+    geometry: Geometry, groups: usize, width: usize, epilogue: Epilogue,
+) -> Body {
+    let direct = direct::Direct::<T>::new(geometry, groups, width);
+    let winograd = winograd::Winograd::new(geometry, groups, width);
+    body(move |io| {
+        let (input, filter) = (io.input(0), io.input(1));
+        let finish = Finish::new(&epilogue, &io.inputs);
+        let output = io.output();
+        let left = match &winograd {
+            Some(winograd) => winograd.run(input, filter, finish, output)?,
+            None => std::iter::once(0..geometry.pixels()).collect(),
+        };
+        require_room_each::<*const T>(direct::BLOCK * geometry.taps())?;
+        direct.run(&left, input, filter, finish, output);
+        Ok(())
+    })
+}

@@ -1,0 +1,43 @@
+//! Lays a convolution's operands out as its kernels read them.
+
+use base::Type;
+use ir::{Conv, Epilogue, FilterFormat, Prim, Region, Span, Val};
+
+use super::tile::panel_width;
+
+/// Records the convolution of floats with a packed filter.
+pub fn filter(ty: &Type, conv: &Conv, epilogue: Epilogue, inputs: &[Val]) -> Val {
+    let (mut conv, mut inputs) = (conv.clone(), inputs.to_vec());
+    let (filter, rank) = (inputs[1], conv.window.rank());
+    let (filters, channels) = (filter.dim(0) / conv.groups, filter.dim(rank + 1));
+    let format = if filters == 1 && channels == 1 {
+        inputs[1] = filter.move_axis(0, rank + 1).packed();
+        FilterFormat::Depthwise
+    } else {
+        let width = panel_width(ty.dtype, filters);
+        inputs[1] = in_panels(filter, conv.groups, width).move_axis(2, rank + 3).packed();
+        inputs[0] = with_padded_rows(inputs[0], &mut conv);
+        FilterFormat::Panels { width }
+    };
+    Val::emit(Prim::Conv(conv.into(), epilogue, format), &inputs, ty.clone())
+}
+
+/// A filter as `[groups, panels, width, kernel…, c / groups]`.
+pub fn in_panels(filter: Val, groups: usize, width: usize) -> Val {
+    let (filters, rest) = (filter.dim(0) / groups, &filter.shape()[1..]);
+    let grouped = filter.reshape(&[&[groups, filters], rest].concat());
+    let padded = grouped.pad_to(1, filters.next_multiple_of(width));
+    padded.reshape(&[&[groups, filters.div_ceil(width), width], rest].concat())
+}
+
+/// With few channels, real zeros at the ends of each row let a kernel read a row of taps as one.
+pub fn with_padded_rows(x: Val, conv: &mut Conv) -> Val {
+    let rank = conv.window.rank();
+    if conv.groups > 1 || x.dim(rank + 1) >= 16 || conv.window.dilate[rank - 1] > 1 {
+        return x;
+    }
+    let (mut shape, pad) = (x.shape(), std::mem::take(&mut conv.window.pad[rank - 1]));
+    shape[rank] += 2 * pad;
+    let inside = Region::along(&shape, rank, Span::range(pad, x.dim(rank)));
+    Val::zeros(x.dtype(), &shape).assign(&inside, x)
+}

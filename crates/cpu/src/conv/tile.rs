@@ -1,0 +1,156 @@
+//! The micro-kernel: a few rows times a panel of a filter, summed in registers.
+
+use std::ops::Range;
+
+use base::{DType, simd};
+use pulp::{Simd, WithSimd};
+
+use super::finish::{Finish, Patch};
+use crate::real::Real;
+
+/// The most rows in a tile. With four vectors each, their sums take 24 of 32 registers.
+pub const ROWS: usize = 6;
+
+/// The panel width for `filters` output channels of floats.
+pub fn panel_width(dtype: DType, filters: usize) -> usize {
+    struct Registers;
+
+    impl WithSimd for Registers {
+        type Output = (usize, usize);
+
+        fn with_simd<S: Simd>(self, _: S) -> (usize, usize) {
+            (size_of::<S::f64s>(), S::REGISTER_COUNT)
+        }
+    }
+
+    let (bytes, registers) = simd::arch().dispatch(Registers);
+    let lanes = if bytes == size_of::<f64>() { 1 } else { bytes / dtype.size() };
+    // With few registers, a third vector costs rows, and only pays if it saves a second panel.
+    let most = if registers >= 32 { 4 } else { 2 + usize::from(filters <= 3 * lanes) };
+    best_width(filters, lanes, most)
+}
+
+/// The width, of up to `most` vectors, that wastes least on `filters` output channels.
+pub fn best_width(filters: usize, lanes: usize, most: usize) -> usize {
+    let widths = (1..=most).map(|vectors| vectors * lanes);
+    // Each panel also costs about half a vector's time, to load the pixels again.
+    widths.min_by_key(|width| filters.div_ceil(*width) * (2 * width + lanes)).unwrap_or(lanes)
+}
+
+/// Cuts rows into tiles of up to `most`, evenly, since a very short one would wait on its few sums.
+/// Gives the rows of the longer tiles and their number, and then those of the shorter.
+#[inline(always)]
+fn cut(rows: usize, most: usize) -> [(usize, usize); 2] {
+    let count = rows.div_ceil(most);
+    [(rows / count + 1, rows % count), (rows / count, count - rows % count)]
+}
+
+/// The rows of each tile of a [`cut`].
+#[inline(always)]
+pub fn tiles(rows: usize, most: usize) -> impl ExactSizeIterator<Item = Range<usize>> + Clone {
+    let [(_, longer), (short, shorter)] = cut(rows, most);
+    let start = move |index: usize| index * short + index.min(longer);
+    (0..longer + shorter).map(move |index| start(index)..start(index + 1))
+}
+
+/// A run of one tap's channels.
+pub struct Segment {
+    pub tap: usize,
+    pub channels: Range<usize>,
+}
+
+/// Some rows of the output, in one panel. They are computed a tile at a time.
+pub struct Strip<'a, T> {
+    /// For each row and then each of `taps`, where its channels start, less `skipped`.
+    pub sources: &'a [*const T],
+    pub taps: usize,
+    pub skipped: usize,
+    pub segments: &'a [Segment],
+    /// `width` weights for each channel of each segment.
+    pub weights: *const T,
+    pub width: usize,
+    /// Memory to fetch into the cache meanwhile, and how many bytes of it for each channel.
+    pub ahead: (*const T, usize),
+    pub patch: Patch<T>,
+    pub finish: &'a Finish<'a, T>,
+}
+
+impl<T: Real> Strip<'_, T> {
+    /// # Safety
+    /// The sources and weights must hold the segments, and the patch must be as for
+    /// [`Finish::store`].
+    #[inline(always)]
+    pub unsafe fn multiply<S: Simd>(self, simd: S) {
+        match (self.width / T::lanes::<S>(), S::REGISTER_COUNT >= 32) {
+            (1, _) => self.in_tiles::<S, 1, ROWS>(simd),
+            (2, _) => self.in_tiles::<S, 2, ROWS>(simd),
+            (3, false) => self.in_tiles::<S, 3, 4>(simd),
+            (3, true) => self.in_tiles::<S, 3, ROWS>(simd),
+            (4, true) => self.in_tiles::<S, 4, ROWS>(simd),
+            _ => unreachable!("`panel_width` chose for this instruction set"),
+        }
+    }
+
+    #[inline(always)]
+    fn in_tiles<S: Simd, const VECTORS: usize, const MOST: usize>(mut self, simd: S) {
+        for (rows, count) in cut(self.sources.len() / self.taps, MOST) {
+            match rows {
+                _ if count == 0 => {}
+                1 => simd.vectorize(Tiles::<T, 1, VECTORS>(&mut self, count)),
+                2 => simd.vectorize(Tiles::<T, 2, VECTORS>(&mut self, count)),
+                3 => simd.vectorize(Tiles::<T, 3, VECTORS>(&mut self, count)),
+                4 => simd.vectorize(Tiles::<T, 4, VECTORS>(&mut self, count)),
+                5 if MOST > 5 => simd.vectorize(Tiles::<T, 5, VECTORS>(&mut self, count)),
+                _ => simd.vectorize(Tiles::<T, MOST, VECTORS>(&mut self, count)),
+            }
+        }
+    }
+}
+
+/// Computes this many of a strip's tiles, and takes them off it.
+struct Tiles<'s, 'a, T, const ROWS: usize, const VECTORS: usize>(&'s mut Strip<'a, T>, usize);
+
+impl<T: Real, const ROWS: usize, const VECTORS: usize> WithSimd
+    for Tiles<'_, '_, T, ROWS, VECTORS>
+{
+    type Output = ();
+
+    #[inline(always)]
+    #[expect(
+        clippy::needless_range_loop,
+        reason = "counted loops unroll, and keep the sums in registers"
+    )]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self(strip, count) = self;
+        let Strip { taps, skipped, segments, ahead: (mut ahead, pace), mut patch, .. } = *strip;
+        let (own, rest) = strip.sources.split_at(count * ROWS * taps);
+        let (weights, finish) = (strip.weights.cast::<[T::Vector<S>; VECTORS]>(), *strip.finish);
+        for tile in (0..count).map(|tile| own.as_ptr().wrapping_add(tile * ROWS * taps)) {
+            let (mut sums, mut panel) = ([[T::splat(simd, T::ZERO); VECTORS]; ROWS], weights);
+            for Segment { tap, channels } in segments {
+                let mut sources = [std::ptr::null(); ROWS];
+                for row in 0..ROWS {
+                    // SAFETY: by the contract of `multiply`.
+                    sources[row] = unsafe { *tile.add(row * taps + tap) };
+                }
+                for channel in skipped + channels.start..skipped + channels.end {
+                    // SAFETY: as above.
+                    let weights = unsafe { panel.read_unaligned() };
+                    simd::prefetch(ahead);
+                    (panel, ahead) = (panel.wrapping_add(1), ahead.wrapping_byte_add(pace));
+                    for row in 0..ROWS {
+                        // SAFETY: as above.
+                        let x = T::splat(simd, unsafe { *sources[row].add(channel) });
+                        for v in 0..VECTORS {
+                            sums[row][v] = T::multiply_add(simd, [x, weights[v]], sums[row][v]);
+                        }
+                    }
+                }
+            }
+            // SAFETY: as above.
+            unsafe { finish.store(simd, patch, sums) };
+            patch.offset += ROWS * patch.step;
+        }
+        (strip.sources, strip.ahead.0, strip.patch) = (rest, ahead, patch);
+    }
+}

@@ -1,0 +1,205 @@
+//! Matrix factorisations, on the `faer` crate. Threads share a stack, a matrix at a time.
+
+use std::sync::OnceLock;
+
+use base::{DType, Result, Type};
+use engine::{heap, parallel};
+use faer::diag::DiagMut;
+use faer::dyn_stack::{MemStack, StackReq};
+use faer::linalg::cholesky::llt::factor as llt;
+use faer::linalg::evd::{self, ComputeEigenvectors};
+use faer::linalg::householder;
+use faer::linalg::lu::partial_pivoting::factor as lu;
+use faer::linalg::qr::no_pivoting::factor as qr;
+use faer::linalg::svd::{self, ComputeSvdVectors};
+use faer::traits::RealField;
+use faer::{Conj, MatMut, MatRef, Par};
+use ir::Factorization;
+use smallvec::SmallVec;
+
+use super::matmul::MULTIPLY_ADDS_PER_OPERATION;
+use super::real::Real;
+use super::{Body, body};
+
+/// Fills the factors of one matrix, and says whether that was possible.
+type Method<T> = fn(MatRef<T>, &mut [MatMut<T>]) -> Result<bool>;
+
+/// The orthogonal factorisations have only float64 kernels. In float32 `faer` would take columns
+/// for dependent that are far from it, and would be twice as long to compile.
+pub fn kernel(kind: Factorization, input: &Type) -> Body {
+    let shape = [input.shape[0], input.shape[2], input.shape[1]];
+    match (kind, input.dtype) {
+        (Factorization::Cholesky, DType::F32) => stacked::<f32>(kind, shape, cholesky),
+        (Factorization::Cholesky, _) => stacked::<f64>(kind, shape, cholesky),
+        (Factorization::Lu, DType::F32) => stacked::<f32>(kind, shape, pivoted_lu),
+        (Factorization::Lu, _) => stacked::<f64>(kind, shape, pivoted_lu),
+        (Factorization::Qr, _) => stacked(kind, shape, |a, out| scaled(a, out, thin_qr)),
+        (Factorization::SymmetricEigen, _) => {
+            stacked(kind, shape, |a, out| scaled(a, out, symmetric_eigen))
+        }
+        (Factorization::Eigen | Factorization::Eigenvalues, _) => {
+            stacked(kind, shape, |a, out| scaled(a, out, real_eigen))
+        }
+        (Factorization::Svd, _) => stacked(kind, shape, |a, out| scaled(a, out, thin_svd)),
+    }
+}
+
+fn stacked<T: Real>(kind: Factorization, [batch, m, n]: [usize; 3], method: Method<T>) -> Body {
+    let sizes = kind.factors(m, n);
+    let work = (batch * m * n).saturating_mul(64 + n / MULTIPLY_ADDS_PER_OPERATION);
+    body(move |io| {
+        let (input, mut rest) = (io.input::<T>(0), io.output::<T>());
+        let mut stacks = Vec::new();
+        for &[rows, columns] in &sizes {
+            let stack = rest.split_off_mut(..batch * rows * columns).expect("the plan sized it");
+            let view = move |factor| MatMut::from_column_major_slice_mut(factor, rows, columns);
+            stacks.push(stack.chunks_exact_mut(rows * columns).map(view));
+        }
+        let tasks = input.chunks_exact(m * n).map(|matrix| {
+            let factors: SmallVec<[_; 3]> = stacks.iter_mut().filter_map(Iterator::next).collect();
+            (MatRef::from_column_major_slice(matrix, m, n), factors)
+        });
+        let failure = OnceLock::new();
+        parallel::for_each(parallel::threads_for(work).min(batch), tasks, |(a, mut factors)| {
+            match method(a, &mut factors) {
+                Ok(true) => {}
+                Ok(false) => factors[0][(0, 0)] = T::from_f64(f64::NAN),
+                Err(error) => drop(failure.set(error)),
+            }
+        });
+        failure.into_inner().map_or(Ok(()), Err)
+    })
+}
+
+fn with_scratch<R>(size: StackReq, run: impl FnOnce(&mut MemStack) -> R) -> Result<R> {
+    let mut bytes = heap::with_capacity::<u8>(size.unaligned_bytes_required())?;
+    Ok(run(MemStack::new(bytes.spare_capacity_mut())))
+}
+
+fn cholesky<T: RealField>(a: MatRef<T>, factors: &mut [MatMut<T>]) -> Result<bool> {
+    let mut l = factors[0].as_mut();
+    l.copy_from(a);
+    let size = llt::cholesky_in_place_scratch::<T>(a.nrows(), Par::Seq, Default::default());
+    with_scratch(size, |stack| {
+        llt::cholesky_in_place(l, Default::default(), Par::Seq, stack, Default::default()).is_ok()
+    })
+}
+
+fn pivoted_lu<T: Real + RealField>(a: MatRef<T>, factors: &mut [MatMut<T>]) -> Result<bool> {
+    let (n, mut both) = (a.nrows(), factors[0].as_mut());
+    both.copy_from(a);
+    let (mut order, mut inverse) = (vec![0usize; n], vec![0; n]);
+    let size = lu::lu_in_place_scratch::<usize, T>(n, n, Par::Seq, Default::default());
+    let swaps = with_scratch(size, |stack| {
+        let (info, _) =
+            lu::lu_in_place(both, &mut order, &mut inverse, Par::Seq, stack, Default::default());
+        info.transposition_count
+    })?;
+    for (row, &source) in order.iter().enumerate() {
+        factors[1][(row, 0)] = <T as Real>::from_f64(source as f64);
+    }
+    factors[2][(0, 0)] = <T as Real>::from_f64(if swaps % 2 == 0 { 1.0 } else { -1.0 });
+    Ok(true)
+}
+
+/// Factors the matrix at a scale near 1, which `faer`'s thresholds assume and where squares neither
+/// overflow nor vanish. The second factor takes the scale back, or else the only one.
+fn scaled(a: MatRef<f64>, factors: &mut [MatMut<f64>], method: Method<f64>) -> Result<bool> {
+    let elements = || a.col_iter().flat_map(|column| column.iter());
+    let largest = elements().fold(f64::MIN_POSITIVE, |largest, x| largest.max(x.abs()));
+    let scale = libm::scalbn(1.0, libm::ilogb(largest));
+    let mut unit = heap::zeros(a.nrows() * a.ncols())?;
+    unit.iter_mut().zip(elements()).for_each(|(unit, x)| *unit = x / scale);
+    let done = method(MatRef::from_column_major_slice(&unit, a.nrows(), a.ncols()), factors)?;
+    factors[1.min(factors.len() - 1)]
+        .as_mut()
+        .col_iter_mut()
+        .flat_map(|column| column.iter_mut())
+        .for_each(|x| *x *= scale);
+    Ok(done)
+}
+
+fn thin_qr(a: MatRef<f64>, factors: &mut [MatMut<f64>]) -> Result<bool> {
+    let [q, r] = factors else { unreachable!("QR has two factors") };
+    let (m, n) = a.shape();
+    let block = qr::recommended_block_size::<f64>(m, n);
+    let (mut reflectors, mut coefficients) = (heap::zeros(m * n)?, heap::zeros(block * n)?);
+    let mut reflectors = MatMut::from_column_major_slice_mut(&mut reflectors, m, n);
+    let mut coefficients = MatMut::from_column_major_slice_mut(&mut coefficients, block, n);
+    reflectors.copy_from(a);
+    q.fill(0.0);
+    q.as_mut().diagonal_mut().fill(1.0);
+    let size = qr::qr_in_place_scratch::<f64>(m, n, block, Par::Seq, Default::default()).or(
+        householder::apply_block_householder_sequence_on_the_left_in_place_scratch::<f64>(
+            m, block, n,
+        ),
+    );
+    with_scratch(size, |stack| {
+        qr::qr_in_place(
+            reflectors.as_mut(),
+            coefficients.as_mut(),
+            Par::Seq,
+            stack,
+            Default::default(),
+        );
+        householder::apply_block_householder_sequence_on_the_left_in_place_with_conj(
+            reflectors.as_ref(),
+            coefficients.as_ref(),
+            Conj::No,
+            q.as_mut(),
+            Par::Seq,
+            stack,
+        );
+    })?;
+    r.copy_from(reflectors.as_ref().subrows(0, n));
+    Ok(true)
+}
+
+/// A factor of one row, as the diagonal matrix that `faer` takes it for.
+fn diagonal<'a>(row: &'a mut MatMut<f64>) -> DiagMut<'a, f64> {
+    row.as_mut().row_mut(0).transpose_mut().as_diagonal_mut()
+}
+
+fn symmetric_eigen(a: MatRef<f64>, factors: &mut [MatMut<f64>]) -> Result<bool> {
+    let [v, w] = factors else { unreachable!("there are vectors and values") };
+    let wanted = ComputeEigenvectors::Yes;
+    let size =
+        evd::self_adjoint_evd_scratch::<f64>(a.nrows(), wanted, Par::Seq, Default::default());
+    with_scratch(size, |stack| {
+        evd::self_adjoint_evd(a, diagonal(w), Some(v.as_mut()), Par::Seq, stack, Default::default())
+            .is_ok()
+    })
+}
+
+fn real_eigen(a: MatRef<f64>, factors: &mut [MatMut<f64>]) -> Result<bool> {
+    let (w, vectors) = factors.split_last_mut().expect("there are values");
+    let (n, v) = (a.nrows(), vectors.first_mut().map(MatMut::as_mut));
+    let wanted = if v.is_some() { ComputeEigenvectors::Yes } else { ComputeEigenvectors::No };
+    let mut imaginary = heap::zeros(n)?;
+    let mut params: evd::EvdParams = faer::Auto::<f64>::auto();
+    // Below this the blocked iteration is the slower, though `faer` would start it at 75.
+    params.schur.blocking_threshold = 500;
+    let size = evd::evd_scratch::<f64>(n, ComputeEigenvectors::No, wanted, Par::Seq, params.into());
+    let converged = with_scratch(size, |stack| {
+        let (real, imaginary) = (diagonal(w), DiagMut::from_slice_mut(&mut imaginary));
+        evd::evd_real(a, real, imaginary, None, v, Par::Seq, stack, params.into()).is_ok()
+    })?;
+    // Rounding can split a repeated eigenvalue into a pair with tiny imaginary parts.
+    let rounding = 8.0 * n as f64 * f64::EPSILON;
+    Ok(converged && imaginary.iter().all(|part| part.abs() <= rounding))
+}
+
+fn thin_svd(a: MatRef<f64>, factors: &mut [MatMut<f64>]) -> Result<bool> {
+    let [u, s, vt] = factors else { unreachable!("an SVD has three factors") };
+    let ((m, n), thin) = (a.shape(), ComputeSvdVectors::Thin);
+    let size = svd::svd_scratch::<f64>(m, n, thin, thin, Par::Seq, Default::default());
+    let converged = with_scratch(size, |stack| {
+        let (u, v) = (Some(u.as_mut()), Some(vt.as_mut()));
+        svd::svd(a, diagonal(s), u, v, Par::Seq, stack, Default::default()).is_ok()
+    })?;
+    // Transposing afterwards is far cheaper than computing V along strided columns.
+    for (i, j) in (0..n).flat_map(|j| (0..j).map(move |i| (i, j))) {
+        (vt[(i, j)], vt[(j, i)]) = (vt[(j, i)], vt[(i, j)]);
+    }
+    Ok(converged)
+}

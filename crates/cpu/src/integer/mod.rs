@@ -1,0 +1,105 @@
+//! Convolution of 8-bit integers, laid out as that of floats is. A tile of sums is made by dot
+//! products of four channels, and finished while it is in the nearest cache.
+
+mod depthwise;
+mod dot;
+mod finish;
+
+use backend::Task;
+use backend::geometry::Geometry;
+use base::shape::{self, Shape};
+use base::{DType, Type};
+use dot::{Isa, QUAD, SUMS, Tile};
+use finish::{Finish, Patch};
+use ir::{Conv, FilterFormat, Prim, Val};
+
+use super::conv::direct::{BLOCK, for_each_block, tap_sources};
+use super::conv::pack::{in_panels, with_padded_rows};
+use super::conv::tile::tiles;
+use super::matmul::MULTIPLY_ADDS_PER_OPERATION;
+use super::{Body, allocating};
+
+/// Records the convolution with its operands as the kernels want them.
+pub fn pack(ty: &Type, conv: &Conv, inputs: &[Val]) -> Val {
+    let (mut conv, mut inputs) = (conv.clone(), inputs.to_vec());
+    let (x, filter, last) = (inputs[0], inputs[1], conv.window.rank() + 1);
+    let (filters, channels) = (filter.dim(0) / conv.groups, filter.dim(last));
+    if filters == 1 && channels == 1 {
+        inputs[1] = filter.cast(DType::I32).move_axis(0, last).packed();
+        return Val::emit(
+            Prim::IntegerConv(conv.into(), FilterFormat::Depthwise),
+            &inputs,
+            ty.clone(),
+        );
+    }
+    if x.dtype() == DType::I8 {
+        // The kernel adds 128 to signed data, its padding included.
+        let totals = filter.cast(DType::I32).sum(&shape::identity(last + 1)[1..]);
+        inputs[2] = inputs[2] - totals.flatten() * 128;
+    }
+    let (width, depth) = (Isa::best().panel_width(filters), channels.next_multiple_of(QUAD));
+    let with_last = |x: Val, sizes: &[usize]| -> Shape {
+        x.shape()[..last].iter().chain(sizes).copied().collect()
+    };
+    let padded = x.reshape(&with_last(x, &[conv.groups, channels])).pad_to(last + 1, depth);
+    inputs[0] = with_padded_rows(padded.reshape(&with_last(x, &[conv.groups * depth])), &mut conv);
+    let quads = filter.pad_to(last, depth).reshape(&with_last(filter, &[depth / QUAD, QUAD]));
+    inputs[1] = in_panels(quads, conv.groups, width).move_axis(2, last + 2).packed();
+    Val::emit(Prim::IntegerConv(conv.into(), FilterFormat::Panels { width }), &inputs, ty.clone())
+}
+
+pub fn kernel(task: &Task, format: FilterFormat) -> Body {
+    match (format, task.inputs[0].ty.dtype == DType::I8) {
+        (FilterFormat::Panels { width }, signed) => with_panels(task, width, signed),
+        (_, true) => depthwise::kernel::<i8>(task),
+        (_, false) => depthwise::kernel::<u8>(task),
+    }
+}
+
+fn with_panels(task: &Task, width: usize, signed: bool) -> Body {
+    let (mut geometry, groups) = Geometry::of_convolution(task);
+    let depth = geometry.merge_rows(groups);
+    let (pixels, taps, channels) = (geometry.pixels(), geometry.taps(), geometry.input_channels);
+    let filters = geometry.output_channels / groups;
+    let (panels_per_group, panel_len) = (filters.div_ceil(width), taps * depth * width);
+    // Long enough to stand in for a tap of any group.
+    let zeros = vec![0u8; depth * groups];
+    let by_rows = Isa::best().micro_kernels(width, signed);
+    let write = finish::writer(task);
+    allocating::<*const u8>(BLOCK * taps, move |io| {
+        let (input, filter, start) = (io.input::<u8>(0), io.input::<i8>(1), io.input::<i32>(2));
+        assert_eq!(input.len(), geometry.batch * geometry.input_area() * channels);
+        assert_eq!(filter.len(), groups * panels_per_group * panel_len);
+        let finish = Finish::new(io, geometry.output_channels);
+        let work = pixels.saturating_mul(filter.len()) / (QUAD * MULTIPLY_ADDS_PER_OPERATION);
+        for_each_block(pixels, groups * panels_per_group, work, |pixels, panels| {
+            let sources = tap_sources(&geometry, pixels.clone(), input.as_ptr(), &zeros);
+            let tiles = tiles(pixels.len(), by_rows.len());
+            let mut sums = dot::Sums([0; SUMS]);
+            for panel in panels {
+                let (group, first) = (panel / panels_per_group, panel % panels_per_group * width);
+                let own = group * filters + first..group * filters + filters.min(first + width);
+                let mut tile = Tile {
+                    sources: &[],
+                    taps,
+                    first_channel: group * (channels / groups),
+                    depth,
+                    panel: &filter[panel * panel_len..][..panel_len],
+                    start: [0; _],
+                };
+                tile.start[..own.len()].copy_from_slice(&start[own.clone()]);
+                for rows in tiles.clone() {
+                    tile.sources = &sources[rows.start * taps..rows.end * taps];
+                    let pixels = pixels.start + rows.start..pixels.start + rows.end;
+                    let patch = |sums| Patch { sums, width, pixels, filters: own.clone() };
+                    // SAFETY: each source is followed by `depth` values of every group, as was
+                    // asserted of the input, and no other block has these pixels of this panel.
+                    unsafe {
+                        by_rows[rows.len() - 1](&tile, &mut sums);
+                        write(&finish, &patch(&sums.0));
+                    }
+                }
+            }
+        });
+    })
+}

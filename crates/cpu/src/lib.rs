@@ -1,0 +1,153 @@
+//! The CPU backend.
+
+mod conv;
+mod copy;
+mod factor;
+mod fourier;
+mod indexing;
+mod integer;
+mod lower;
+mod map;
+mod matmul;
+mod pool;
+mod random;
+mod real;
+mod resample;
+mod segments;
+mod selection;
+mod slices;
+mod solve;
+mod sort;
+mod transpose;
+
+use backend::geometry::Geometry;
+use backend::{Backend, Kernel, MapTask, Site, Task};
+use base::{DType, Result, Type, bail};
+use ir::{FilterFormat, Linalg, Link, Pool, Prim, Val};
+
+use self::conv::{chain, depthwise, filter_grad};
+use self::slices::{Body, Io, OnSlices, allocating, body, infallible, require_room_each};
+
+pub struct Cpu;
+
+/// Calls a kernel constructor with the element type that a dtype or an element size stands for.
+macro_rules! dispatch {
+    ($key:expr, [$($case:pat => $type:ty),+], $module:ident::$function:ident $arguments:tt) => {
+        match $key {
+            $($case => $module::$function::<$type> $arguments,)+
+            other => bail!("the CPU has no kernel for {other}"),
+        }
+    };
+    (float $dtype:expr, $($call:tt)+) => {
+        dispatch!($dtype, [DType::F32 => f32, DType::F64 => f64], $($call)+)
+    };
+    (wide $dtype:expr, $($call:tt)+) => {
+        dispatch!($dtype, [DType::F32 => f32, DType::F64 => f64, DType::I64 => i64], $($call)+)
+    };
+    (bytes $dtype:expr, $($call:tt)+) => {
+        dispatch!($dtype.size(), [1 => u8, 2 => u16, 4 => u32, 8 => u64], $($call)+)
+    };
+}
+
+impl Backend for Cpu {
+    fn absorbs(&self, product: &Site) -> bool {
+        matches!(product.prim, Prim::Conv(..) | Prim::IntegerConv(..))
+            || lower::is_dense_layer(product)
+    }
+
+    fn lower(&self, site: &Site, inputs: &[Val]) -> Option<Val> {
+        lower::lower(site, inputs)
+    }
+
+    fn chains(&self, input: &Type, links: &[Link]) -> bool {
+        chain::gains(input, links)
+    }
+
+    fn compile_map(&'static self, task: MapTask) -> Result<Box<dyn Kernel>> {
+        if let Some(layout) = transpose::Layout::new(&task) {
+            return Ok(layout.kernel());
+        }
+        if let Some(copy) = copy::RowCopy::new(&task) {
+            return Ok(Box::new(copy));
+        }
+        Ok(Box::new(map::Map::new(task)))
+    }
+
+    fn compile(&'static self, task: Task) -> Result<Box<dyn Kernel>> {
+        let Task { prim, inputs, output } = &task;
+        let shape = |input: usize| &inputs[input].ty.shape[..];
+        let body = match prim {
+            Prim::Check(error) => {
+                let error = error.clone();
+                body(move |io| if io.input::<u8>(0) == [0] { Err(error.clone()) } else { Ok(()) })
+            }
+            Prim::Random { stream } => dispatch!(float output.dtype, random::uniform(*stream)),
+            Prim::Scan { reverse } => {
+                dispatch!(wide output.dtype, indexing::scan(shape(0), *reverse))
+            }
+            Prim::ArgSort { descending } => {
+                dispatch!(wide inputs[0].ty.dtype, sort::kernel(shape(0)[1], output.shape[1], *descending))
+            }
+            Prim::Greedy(conflict) => {
+                dispatch!(float output.dtype, selection::greedy(shape(1), *conflict))
+            }
+            Prim::PoolRegions(pool) => {
+                dispatch!(float inputs[0].ty.dtype, selection::pool_regions(shape(0), *pool))
+            }
+            Prim::Gather => dispatch!(bytes output.dtype, indexing::gather(shape(0), shape(1))),
+            Prim::Scatter { add: true } => {
+                dispatch!(wide output.dtype, indexing::scatter_add(&output.shape, shape(0)))
+            }
+            Prim::Scatter { add: false } => {
+                dispatch!(bytes output.dtype, indexing::scatter_set(&output.shape, shape(0)))
+            }
+            Prim::SumSegments => {
+                dispatch!(wide output.dtype, segments::sum(shape(0), shape(1)[0], output.shape[0]))
+            }
+            Prim::Resample => dispatch!(float output.dtype, resample::kernel(shape(0))),
+            Prim::Matmul(_) => {
+                dispatch!(float output.dtype, matmul::kernel(&inputs[0], &inputs[1]))
+            }
+            Prim::Conv(_, epilogue, FilterFormat::Panels { width }) => {
+                let (geometry, groups) = Geometry::of_convolution(&task);
+                dispatch!(float output.dtype, conv::kernel(geometry, groups, *width, *epilogue))
+            }
+            Prim::Conv(_, epilogue, FilterFormat::Depthwise) => {
+                let (geometry, _) = Geometry::of_convolution(&task);
+                dispatch!(float output.dtype, depthwise::forward(geometry, *epilogue))
+            }
+            Prim::Chain(links) => {
+                dispatch!(float output.dtype, chain::kernel(&inputs[0].ty, links))
+            }
+            Prim::IntegerConv(_, format) => integer::kernel(&task, *format),
+            Prim::ConvFilterGrad(_) => {
+                let (geometry, groups) = Geometry::of_convolution(&task);
+                dispatch!(float output.dtype, filter_grad::kernel(geometry, groups))
+            }
+            Prim::Pool(Pool::Spread, window) => {
+                dispatch!(wide output.dtype, pool::spread(Geometry::new(window, &output.shape, shape(0))))
+            }
+            Prim::Pool(kind, window) => {
+                let geometry = Geometry::new(window, shape(0), &output.shape);
+                match inputs[0].ty.dtype {
+                    DType::I8 => pool::maximum::<i8>(geometry),
+                    DType::U8 => pool::maximum::<u8>(geometry),
+                    dtype => dispatch!(wide dtype, pool::kernel(geometry, *kind)),
+                }
+            }
+            Prim::Linalg(Linalg::Factor(kind)) => factor::kernel(*kind, &inputs[0].ty),
+            Prim::Linalg(Linalg::Solve(triangle)) => {
+                dispatch!(float output.dtype, solve::kernel(*triangle, &output.shape))
+            }
+            Prim::Linalg(Linalg::Fourier { inverse }) => {
+                dispatch!(float output.dtype, fourier::kernel(shape(0)[1], *inverse))
+            }
+            other => bail!("internal error: {other:?} reached the CPU backend"),
+        };
+        Ok(Box::new(OnSlices::new(&task, body)))
+    }
+
+    fn issue(&self, _: bool, launches: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        launches()
+    }
+}

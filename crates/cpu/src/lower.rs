@@ -1,0 +1,79 @@
+//! Rewrites primitives into the forms that the CPU has kernels for.
+
+use backend::Site;
+use backend::lowering::widened;
+use base::{DType, Type};
+use ir::{Conv, Epilogue, Factorization, FilterFormat, Linalg, Pool, Prim, Val, Window};
+
+use super::conv::{input_grad, pack};
+use super::{Cpu, integer};
+
+pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
+    let computes = matches!(
+        site.prim,
+        Prim::Matmul(_)
+            | Prim::Conv(..)
+            | Prim::ConvInputGrad(_)
+            | Prim::ConvFilterGrad(_)
+            | Prim::Pool(..)
+            | Prim::Scan { .. }
+            | Prim::SumSegments
+            | Prim::Resample
+            | Prim::Scatter { add: true }
+    );
+    let is_native = matches!(site.prim, Prim::Pool(Pool::Max, _))
+        && matches!(site.ty.dtype, DType::I8 | DType::U8);
+    if computes
+        && !is_native
+        && let Some(result) = widened(&Cpu, site, inputs)
+    {
+        return Some(result);
+    }
+    match site.prim {
+        Prim::Matmul(epilogue) if is_dense_layer(site) => {
+            Some(dense_layer(site.ty, *epilogue, inputs))
+        }
+        Prim::Conv(conv, epilogue, FilterFormat::Plain) => {
+            Some(pack::filter(site.ty, conv, *epilogue, inputs))
+        }
+        Prim::IntegerConv(conv, FilterFormat::Plain) => Some(integer::pack(site.ty, conv, inputs)),
+        Prim::ConvInputGrad(conv) => Some(input_grad::lower(site.ty, conv, inputs[0], inputs[1])),
+        Prim::ConvFilterGrad(conv) if conv.is_pointwise() => Some(
+            inputs[0].as_rows().transposed().matmul(inputs[1].as_rows()).reshape(&site.ty.shape),
+        ),
+        Prim::Pool(Pool::Route, window) => Some(route(site.ty, window, inputs[0], inputs[1])),
+        Prim::Linalg(Linalg::Factor(Factorization::Cholesky | Factorization::Lu)) => None,
+        Prim::Linalg(Linalg::Factor(_)) if site.ty.dtype != DType::F64 => {
+            let ty = Type::new(DType::F64, &site.ty.shape);
+            Some(Val::emit(site.prim.clone(), &[inputs[0].cast(ty.dtype)], ty).cast(site.ty.dtype))
+        }
+        _ => None,
+    }
+}
+
+fn route(ty: &Type, window: &Window, values: Val, maxima: Val) -> Val {
+    let may_be_empty = (0..window.rank()).any(|axis| {
+        let (last_start, pad) =
+            ((values.dim(axis + 1) - 1) * window.stride[axis], window.pad[axis]);
+        pad >= window.kernel[axis] || last_start >= ty.shape[axis + 1] + pad
+    });
+    let values = if may_be_empty { maxima.greater_equal(0).select(values, 0) } else { values };
+    let zeros = Val::zeros(ty.dtype, &ty.shape).as_pixels();
+    zeros.scatter(maxima.as_pixels(), values.as_pixels(), true).reshape(&ty.shape)
+}
+
+/// A product with fixed weights, which are worth packing as a convolution's are.
+pub fn is_dense_layer(site: &Site) -> bool {
+    matches!(site.prim, Prim::Matmul(_))
+        && site.weighted
+        && site.ty.shape.len() == 2
+        && site.ty.dtype.is_float()
+}
+
+fn dense_layer(ty: &Type, epilogue: Epilogue, inputs: &[Val]) -> Val {
+    let window = Window::unit();
+    let mut inputs = inputs.to_vec();
+    (inputs[0], inputs[1]) = (inputs[0].expand(0), inputs[1].transposed().expand(1));
+    let as_image = Type::new(ty.dtype, &[1, ty.shape[0], ty.shape[1]]);
+    pack::filter(&as_image, &Conv { window, groups: 1 }, epilogue, &inputs).reshape(&ty.shape)
+}

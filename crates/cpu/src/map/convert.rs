@@ -1,0 +1,309 @@
+//! Moving elements between arrays and a map's registers, and between dtypes.
+
+use std::convert::identity;
+use std::slice;
+
+use base::simd::{truncate, vectorized};
+use base::{Class, DType, Scalar};
+use bytemuck::Pod;
+use engine::Address;
+use half::{bf16, f16};
+
+/// An array's element, and the type that it is computed in.
+trait Element: Pod {
+    type Register: Register;
+    /// Whether a cast to it depends on more than a number's whole part.
+    const TESTS_FOR_ZERO: bool = false;
+
+    fn widen(self) -> Self::Register;
+    fn narrow(value: Self::Register) -> Self;
+
+    /// Converts as a cast does, keeping the result in a register's type.
+    #[inline(always)]
+    fn cast_from<R: Register>(value: R) -> Self::Register {
+        let converted = match R::IS_FLOAT && !Self::Register::IS_FLOAT {
+            true => Self::Register::convert(truncate(value.as_f64(), size_of::<Self>())),
+            false => Self::Register::convert(value),
+        };
+        Self::narrow(converted).widen()
+    }
+}
+
+trait Register: Pod + PartialEq {
+    const IS_FLOAT: bool;
+
+    fn fits_i32(self) -> bool;
+    /// # Safety
+    /// It must fit.
+    unsafe fn as_i32(self) -> i32;
+    fn convert<R: Register>(value: R) -> Self;
+    fn as_f32(self) -> f32;
+    fn as_f64(self) -> f64;
+    fn as_i64(self) -> i64;
+}
+
+macro_rules! register {
+    ($($type:ty: $convert:ident, $to_i32:expr);+) => {$(
+        impl Register for $type {
+            const IS_FLOAT: bool = 0.5 as $type != 0 as $type;
+
+            #[inline(always)]
+            fn fits_i32(self) -> bool { (self > i32::MIN as $type) & (self < i32::MAX as $type) }
+            #[inline(always)]
+            unsafe fn as_i32(self) -> i32 { $to_i32(self) }
+            #[inline(always)]
+            fn convert<R: Register>(value: R) -> Self { value.$convert() }
+            #[inline(always)]
+            fn as_f32(self) -> f32 { self as f32 }
+            #[inline(always)]
+            fn as_f64(self) -> f64 { self as f64 }
+            #[inline(always)]
+            fn as_i64(self) -> i64 { self as i64 }
+        }
+    )+};
+}
+
+register! {
+    // SAFETY: by the contract of `as_i32`.
+    f32: as_f32, |x: f32| unsafe { x.to_int_unchecked() };
+    // SAFETY: as above.
+    f64: as_f64, |x: f64| unsafe { x.to_int_unchecked() };
+    i64: as_i64, |x| x as i32
+}
+
+macro_rules! element {
+    ($($type:ty => $register:ty, $narrow:expr;)+) => {$(
+        impl Element for $type {
+            type Register = $register;
+
+            #[inline(always)]
+            fn widen(self) -> $register { self.into() }
+            #[inline(always)]
+            fn narrow(value: $register) -> Self { $narrow(value) }
+        }
+    )+};
+}
+
+element! {
+    f32 => f32, identity;
+    f64 => f64, identity;
+    i64 => i64, identity;
+    f16 => f32, f16::from_f32;
+    bf16 => f32, bf16::from_f32;
+    i32 => i64, |value| value as i32;
+    i8 => i64, |value| value as i8;
+    u8 => i64, |value| value as u8;
+}
+
+/// A byte that is true unless it is zero.
+#[derive(Clone, Copy, Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
+struct Truth(u8);
+
+impl Element for Truth {
+    type Register = i64;
+    const TESTS_FOR_ZERO: bool = true;
+
+    #[inline(always)]
+    fn widen(self) -> i64 {
+        (self.0 != 0).into()
+    }
+
+    #[inline(always)]
+    fn narrow(value: i64) -> Self {
+        Self((value != 0).into())
+    }
+
+    #[inline(always)]
+    fn cast_from<R: Register>(value: R) -> i64 {
+        (value != R::zeroed()).into()
+    }
+}
+
+macro_rules! for_dtype {
+    ($dtype:expr, $function:ident $(, $extra:ty)?) => {
+        match $dtype {
+            DType::F32 => $function::<f32 $(, $extra)?>,
+            DType::F64 => $function::<f64 $(, $extra)?>,
+            DType::F16 => $function::<f16 $(, $extra)?>,
+            DType::BF16 => $function::<bf16 $(, $extra)?>,
+            DType::I64 => $function::<i64 $(, $extra)?>,
+            DType::I32 => $function::<i32 $(, $extra)?>,
+            DType::I8 => $function::<i8 $(, $extra)?>,
+            DType::U8 => $function::<u8 $(, $extra)?>,
+            DType::Bool => $function::<Truth $(, $extra)?>,
+        }
+    };
+}
+
+/// Equally long rows of an array, which lie one after another in a register.
+pub struct Rows<'a> {
+    pub base: Address,
+    /// Where each row starts, in elements from the base.
+    pub starts: &'a [isize],
+    pub len: usize,
+    pub stride: isize,
+}
+
+impl Rows<'_> {
+    fn count(&self) -> usize {
+        self.starts.len() * self.len
+    }
+}
+
+/// Moves rows to or from a register. The rows and the register must be valid, and apart.
+pub type Transfer = unsafe fn(&Rows, Address);
+/// `(from, to, len)`. Both registers must be valid; if their class is the same, so may they be.
+pub type Conversion = unsafe fn(Address, Address, usize);
+/// `(value, register, len)`. The register must be valid.
+pub type Fill = unsafe fn(Scalar, Address, usize);
+
+/// The register is of the dtype's own class, or of float32.
+pub fn loader(dtype: DType, register: Class) -> Transfer {
+    if register == dtype.class() {
+        for_dtype!(dtype, load)
+    } else {
+        for_dtype!(dtype, load_as, f32)
+    }
+}
+
+/// As for [`loader`].
+pub fn storer(dtype: DType, register: Class) -> Transfer {
+    if register == dtype.class() { for_dtype!(dtype, store) } else { for_dtype!(dtype, store_cast) }
+}
+
+pub fn filler(dtype: DType) -> Fill {
+    for_dtype!(dtype, fill)
+}
+
+pub fn conversion(from: Class, to: DType) -> Conversion {
+    match from {
+        Class::F32 => for_dtype!(to, cast, f32),
+        Class::F64 => for_dtype!(to, cast, f64),
+        Class::I64 => for_dtype!(to, cast, i64),
+    }
+}
+
+unsafe fn register<'a, R>(address: Address, len: usize) -> &'a mut [R] {
+    // SAFETY: the callers' contracts promise a valid register.
+    unsafe { slice::from_raw_parts_mut(address as *mut R, len) }
+}
+
+unsafe fn load<T: Element>(rows: &Rows, to: Address) {
+    // SAFETY: by the contract of `Transfer`.
+    unsafe { load_as::<T, T::Register>(rows, to) }
+}
+
+unsafe fn load_as<T: Element, R: Register>(rows: &Rows, to: Address) {
+    // SAFETY: by the contract of `Transfer`.
+    vectorized(
+        #[inline(always)]
+        || unsafe {
+            let to = register::<R>(to, rows.count());
+            for (row, &start) in to.chunks_exact_mut(rows.len).zip(rows.starts) {
+                let from = (rows.base as *const T).offset(start);
+                let at = |offset| R::convert(from.offset(offset).read().widen());
+                match rows.stride {
+                    0 => row.fill(at(0)),
+                    1 => row.iter_mut().enumerate().for_each(|(i, to)| *to = at(i as isize)),
+                    stride => (0..).zip(row).for_each(|(i, to)| *to = at(i * stride)),
+                }
+            }
+        },
+    );
+}
+
+unsafe fn store<T: Element>(rows: &Rows, from: Address) {
+    // SAFETY: by the contract of `Transfer`.
+    vectorized(
+        #[inline(always)]
+        || unsafe { write(rows, slice::from_raw_parts(from as _, rows.count()), T::narrow) },
+    );
+}
+
+unsafe fn store_cast<T: Element>(rows: &Rows, from: Address) {
+    // SAFETY: by the contract of `Transfer`; `as_i32` is only given values that fit.
+    vectorized(
+        #[inline(always)]
+        || unsafe {
+            let values = slice::from_raw_parts(from as *const f32, rows.count());
+            if goes_by_i32::<T, _>(values) {
+                write(rows, values, |x| T::narrow(T::cast_from(i64::from(x.as_i32()))));
+            } else {
+                write(rows, values, |x| T::narrow(T::cast_from(x)));
+            }
+        },
+    );
+}
+
+/// # Safety
+/// The rows must be valid for `T`, and apart from the values.
+#[inline(always)]
+unsafe fn write<T, R: Copy>(rows: &Rows, values: &[R], convert: impl Fn(R) -> T) {
+    for (row, &start) in values.chunks_exact(rows.len).zip(rows.starts) {
+        let to = (rows.base as *mut T).wrapping_offset(start);
+        // SAFETY: by this function's contract.
+        let put = |at, &x| unsafe { to.offset(at).write(convert(x)) };
+        match rows.stride {
+            1 => row.iter().enumerate().for_each(|(i, x)| put(i as isize, x)),
+            stride => (0..).zip(row).for_each(|(i, x)| put(i * stride, x)),
+        }
+    }
+}
+
+/// Most processors convert only 32-bit integers by the vector, so a cast uses those if it can.
+#[inline(always)]
+fn goes_by_i32<T: Element, R: Register>(values: &[R]) -> bool {
+    R::IS_FLOAT != T::Register::IS_FLOAT
+        && !T::TESTS_FOR_ZERO
+        && values.iter().fold(true, |all, value| all & value.fits_i32())
+}
+
+/// The loader of an operand whose elements are their own offsets; the base is the first of them.
+pub unsafe fn load_indices(rows: &Rows, to: Address) {
+    // SAFETY: by the contract of `Transfer`.
+    let to = unsafe { register::<i64>(to, rows.count()) };
+    let Rows { base, starts, len, stride } = *rows;
+    vectorized(
+        #[inline(always)]
+        || {
+            for (row, &start) in to.chunks_exact_mut(len).zip(starts) {
+                let first = base as isize + start;
+                (0..).zip(row).for_each(|(i, to)| *to = (first + i * stride) as i64);
+            }
+        },
+    );
+}
+
+unsafe fn fill<T: Element>(value: Scalar, to: Address, len: usize) {
+    let value = match value {
+        Scalar::Float(value) if T::Register::IS_FLOAT || T::TESTS_FOR_ZERO => T::cast_from(value),
+        _ => T::cast_from(value.to_integer(size_of::<T>())),
+    };
+    // SAFETY: by the contract of `Fill`.
+    let to = unsafe { register(to, len) };
+    vectorized(
+        #[inline(always)]
+        || to.fill(value),
+    );
+}
+
+unsafe fn cast<T: Element, R: Register>(from: Address, to: Address, len: usize) {
+    let (from, to) = (from as *const R, to as *mut T::Register);
+    // SAFETY: by the contract of `Conversion`.
+    vectorized(
+        #[inline(always)]
+        || unsafe {
+            let values = slice::from_raw_parts(from, len);
+            if goes_by_i32::<T, R>(values) {
+                let pairs = register(to as Address, len).iter_mut().zip(values);
+                pairs.for_each(|(to, x)| *to = T::cast_from(i64::from(x.as_i32())));
+            } else if from.addr() == to.addr() {
+                // With one pointer, the compiler can see that the overlap is harmless.
+                (0..len).for_each(|i| to.add(i).write(T::cast_from(to.add(i).cast::<R>().read())));
+            } else {
+                (0..len).for_each(|i| to.add(i).write(T::cast_from(from.add(i).read())));
+            }
+        },
+    );
+}

@@ -1,0 +1,178 @@
+//! Runs a fused expression block by block, each term as one vectorised slice kernel.
+//!
+//! A block is small enough for its registers to stay in the first-level cache. It is a run of
+//! whole rows of the innermost loop, or a piece of one row.
+
+mod convert;
+mod reduce;
+mod steps;
+mod worker;
+
+use std::ops::Range;
+
+use backend::{Kernel, Launch, MapOperand, MapResult, MapTask, Source};
+use base::shape::{self, Strides};
+use base::{Result, Scalar};
+use engine::{Address, parallel};
+use reduce::Totals;
+use smallvec::SmallVec;
+use steps::{Step, assign_registers, merge_casts};
+
+const BLOCK: usize = 1024;
+
+/// The offsets of a block's rows.
+type Starts = SmallVec<[isize; 32]>;
+
+pub struct Map {
+    task: MapTask,
+    steps: Vec<Step>,
+    registers: usize,
+    /// For each input and then each output, whether a block of it can be used where it lies.
+    in_place: Vec<bool>,
+    /// Likewise, whether it lies as the loops run, so that no block has to be searched for.
+    gapless: Vec<bool>,
+    total_strides: Strides,
+    rows: usize,
+    rows_per_block: usize,
+    blocks_per_row: usize,
+    blocks: usize,
+    work: usize,
+    /// For each reduced output, the copy from its totals.
+    finishers: Vec<Option<Map>>,
+}
+
+/// The addresses and scalars of one launch.
+#[derive(Clone, Copy)]
+struct Arguments<'a> {
+    inputs: &'a [Address],
+    outputs: &'a [Address],
+    scalars: &'a [Scalar],
+}
+
+struct Block {
+    rows: Range<usize>,
+    columns: Range<usize>,
+}
+
+impl Block {
+    fn len(&self) -> usize {
+        self.rows.len() * self.columns.len()
+    }
+}
+
+impl Map {
+    pub fn new(task: MapTask) -> Self {
+        let task = MapTask { expr: merge_casts(&task), ..task };
+        let inner = task.sizes[task.sizes.len() - 1];
+        let rows_per_block = (BLOCK / inner).max(1);
+        let gapless = shape::contiguous_strides(&task.sizes);
+        let in_place = |operand: &MapOperand| {
+            let adjacent = operand.strides == gapless
+                || rows_per_block == 1 && operand.strides.last() == Some(&1);
+            adjacent && operand.source == Source::Memory && operand.dtype == operand.dtype.widened()
+        };
+        let (steps, registers) = assign_registers(&task, inner <= BLOCK);
+        let finisher = |(result, output): (&MapResult, &MapOperand)| {
+            result.reduction.map(|_| Self::new(Totals::finisher(&task, output)))
+        };
+        let (rows, blocks_per_row) = (task.count() / inner, inner.div_ceil(BLOCK));
+        Self {
+            work: task.count() * steps.len() / 4,
+            steps,
+            registers,
+            in_place: task.operands().map(in_place).collect(),
+            gapless: task.operands().map(|operand| operand.strides == gapless).collect(),
+            total_strides: task.total_strides(),
+            rows,
+            rows_per_block,
+            blocks_per_row,
+            blocks: rows.div_ceil(rows_per_block) * blocks_per_row,
+            finishers: task.expr.results.iter().zip(&task.outputs).map(finisher).collect(),
+            task,
+        }
+    }
+
+    fn block(&self, index: usize) -> Block {
+        let (run, piece) = divide(index, self.blocks_per_row);
+        let (row, column) = (run * self.rows_per_block, piece * BLOCK);
+        let inner = self.task.sizes[self.task.sizes.len() - 1];
+        Block {
+            rows: row..self.rows.min(row + self.rows_per_block),
+            columns: column..inner.min(column + BLOCK),
+        }
+    }
+
+    /// The offset of one column in each of some rows.
+    fn starts(
+        &self, strides: &[isize], mut rows: Range<usize>, column: usize, starts: &mut Starts,
+    ) {
+        let (sizes, outer) = (&self.task.sizes, strides.len() - 1);
+        // Rows are evenly spaced until the loop around them wraps.
+        let (size, step) = outer.checked_sub(1).map_or((1, 0), |axis| (sizes[axis], strides[axis]));
+        starts.clear();
+        while !rows.is_empty() {
+            let (mut offset, mut rest) = (column as isize * strides[outer], rows.start);
+            for axis in (0..outer).rev() {
+                let position;
+                (rest, position) = divide(rest, sizes[axis]);
+                offset += position as isize * strides[axis];
+            }
+            let run = (size - divide(rows.start, size).1).min(rows.len());
+            starts.extend((0..run as isize).map(|i| offset + i * step));
+            rows.start += run;
+        }
+    }
+}
+
+/// The quotient and remainder. A division takes as long as a short kernel, and most are trivial.
+fn divide(number: usize, divisor: usize) -> (usize, usize) {
+    match divisor {
+        1 => (number, 0),
+        _ if number < divisor => (0, number),
+        _ => (number / divisor, number % divisor),
+    }
+}
+
+impl Kernel for Map {
+    unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
+        let arguments =
+            Arguments { inputs: launch.inputs, outputs: launch.outputs, scalars: launch.scalars };
+        let (blocks, threads) = (self.blocks, parallel::threads_for(self.work).min(self.blocks));
+        // SAFETY: the contract is this function's own, and pieces write different elements.
+        let run = |blocks| unsafe { worker::run(self, blocks, arguments) };
+
+        let totals = if threads == 1 {
+            run(0..blocks)?
+        } else {
+            // Each piece of a reduction has totals of its own, so it gets fewer pieces.
+            let reduces = self.finishers.iter().any(Option::is_some);
+            let pieces = blocks.min(if reduces { threads } else { 4 * threads });
+            let mut partials: Vec<_> = (0..pieces).map(|_| Ok(Vec::new())).collect();
+            parallel::in_shares(threads, partials.iter_mut().enumerate(), |(i, partial)| {
+                *partial = run(parallel::part(i, pieces, blocks));
+            });
+            let mut totals: Vec<Totals> = partials.remove(0)?;
+            for partial in partials {
+                totals.iter_mut().zip(partial?).try_for_each(|(total, next)| total.merge(next))?;
+            }
+            totals
+        };
+
+        let finishers = self
+            .finishers
+            .iter()
+            .zip(launch.outputs)
+            .filter_map(|(f, &to)| Some((f.as_ref()?, to)));
+        for (total, (finisher, output)) in totals.iter().zip(finishers) {
+            let mut copy = Launch {
+                inputs: &[total.address()],
+                outputs: &[output],
+                queued: launch.queued,
+                ..*launch
+            };
+            // SAFETY: the totals are whole and gapless, as the finisher expects.
+            unsafe { finisher.launch(&mut copy)? };
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,119 @@
+//! An expression as instructions on registers.
+
+use backend::{Expr, MapOperand, MapResult, MapTask, Source, TermKind};
+use base::{Class, DType};
+use ir::{Func, Number};
+
+use super::BLOCK;
+use super::convert::{self, Conversion, Fill, Transfer};
+
+pub enum Instruction {
+    Fill(Number, Fill),
+    Load(usize, Transfer),
+    Cast(usize, Conversion),
+    /// The conversion wraps the result to a narrow integer type.
+    Apply(Func, Option<Conversion>),
+}
+
+pub struct Step {
+    pub instruction: Instruction,
+    pub register: usize,
+    /// The same in every block, so it is computed only for the first.
+    pub invariant: bool,
+    pub is_result: bool,
+    /// The first output that stores it.
+    pub output: Option<usize>,
+}
+
+fn is_narrow_integer(dtype: DType) -> bool {
+    dtype.class() == Class::I64 && dtype != DType::I64
+}
+
+fn is_only_stored(task: &MapTask, result: &MapResult, output: &MapOperand) -> bool {
+    result.reduction.is_none() && output.dtype == task.expr.terms[result.term].dtype
+}
+
+/// Leaves casts between narrow integers and float32 to the loads and stores next to them, which
+/// spares a pass through 64-bit registers.
+pub fn merge_casts(task: &MapTask) -> Expr {
+    let (terms, mut merged) = (&task.expr.terms, task.expr.clone());
+    for term in merged.terms.iter_mut().filter(|term| term.dtype == DType::F32) {
+        if let TermKind::Cast(from) = term.kind
+            && let TermKind::Load(input) = terms[from].kind
+            && task.inputs[input].source == Source::Memory
+            && is_narrow_integer(task.inputs[input].dtype)
+        {
+            term.kind = TermKind::Load(input);
+        }
+    }
+    for (result, output) in merged.results.iter_mut().zip(&task.outputs) {
+        if let TermKind::Cast(from) = terms[result.term].kind
+            && terms[from].dtype == DType::F32
+            && is_narrow_integer(output.dtype)
+            && is_only_stored(task, result, output)
+        {
+            result.term = from;
+        }
+    }
+    merged.pruned()
+}
+
+/// Translates the terms, reusing a register once its term has had its last use.
+pub fn assign_registers(task: &MapTask, whole_rows: bool) -> (Vec<Step>, usize) {
+    let terms = &task.expr.terms;
+    let mut last_use: Vec<_> = (0..terms.len()).collect();
+    for (index, term) in terms.iter().enumerate() {
+        term.kind.arguments().iter().for_each(|&argument| last_use[argument] = index);
+    }
+    let mut is_read: Vec<_> = last_use.iter().enumerate().map(|(term, &by)| by > term).collect();
+    for (result, output) in task.expr.results.iter().zip(&task.outputs) {
+        is_read[result.term] |= !is_only_stored(task, result, output);
+        last_use[result.term] = usize::MAX;
+    }
+
+    let (mut steps, mut free, mut count) = (Vec::<Step>::new(), Vec::new(), 0);
+    for (index, term) in terms.iter().enumerate() {
+        let mut invariant = term.kind.arguments().iter().all(|&argument| steps[argument].invariant);
+        let instruction = match term.kind {
+            TermKind::Load(input) => {
+                let MapOperand { source, dtype, strides } = &task.inputs[input];
+                invariant = strides[..strides.len() - usize::from(whole_rows)]
+                    .iter()
+                    .all(|&step| step == 0);
+                match source {
+                    Source::Number(number) => Instruction::Fill(*number, convert::filler(*dtype)),
+                    Source::Index(_) => Instruction::Load(input, convert::load_indices),
+                    Source::Memory => {
+                        Instruction::Load(input, convert::loader(*dtype, term.dtype.class()))
+                    }
+                }
+            }
+            TermKind::Cast(from) => {
+                Instruction::Cast(from, convert::conversion(terms[from].dtype.class(), term.dtype))
+            }
+            TermKind::Total(..) => unreachable!("the CPU asks for no rows"),
+            TermKind::Apply(func, _) => {
+                // A store wraps by itself.
+                let wraps = is_narrow_integer(term.dtype) && is_read[index];
+                Instruction::Apply(func, wraps.then(|| convert::conversion(Class::I64, term.dtype)))
+            }
+        };
+        // With a single block nothing is gained, and an output could not be written directly.
+        invariant &= task.count() > BLOCK;
+        let register = if invariant { None } else { free.pop() }.unwrap_or_else(|| {
+            count += 1;
+            count - 1
+        });
+        for &argument in term.kind.arguments() {
+            let Step { register, invariant, .. } = steps[argument];
+            if last_use[argument] == index && !invariant && !free.contains(&register) {
+                free.push(register);
+            }
+        }
+        let stores = |result: &MapResult| result.term == index && result.reduction.is_none();
+        let output = task.expr.results.iter().position(stores);
+        let is_result = last_use[index] == usize::MAX;
+        steps.push(Step { instruction, register, invariant, is_result, output });
+    }
+    (steps, count)
+}

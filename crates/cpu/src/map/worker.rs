@@ -1,0 +1,203 @@
+//! One thread's part in a launch: a range of blocks.
+
+use std::cell::Cell;
+use std::ops::Range;
+use std::slice;
+
+use backend::{MapOperand, Source};
+use base::{Class, DType, Result};
+use engine::Address;
+use ir::{Func, SliceKernel};
+use smallvec::SmallVec;
+
+use super::convert::{self, Rows};
+use super::reduce::Totals;
+use super::steps::{Instruction, Step};
+use super::{Arguments, BLOCK, Block, Map, Starts};
+
+/// Room for a block of any class. The padding keeps registers from sharing cache sets.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Register {
+    _lanes: [u64; BLOCK + 8],
+}
+
+thread_local! {
+    static REGISTERS: Cell<Vec<Register>> = const { Cell::new(Vec::new()) };
+}
+
+struct Worker<'a> {
+    map: &'a Map,
+    arguments: Arguments<'a>,
+    first_register: Address,
+    /// An output that is also an input is written only after the whole expression has read it.
+    aliased: bool,
+    /// For each term, where its values for the current block are.
+    values: SmallVec<[Address; 16]>,
+    starts: Starts,
+}
+
+/// Computes a range of blocks, and returns the totals of each reduced output.
+///
+/// # Safety
+/// As for [`Kernel::launch`](backend::Kernel::launch).
+pub(super) unsafe fn run(
+    map: &Map, blocks: Range<usize>, arguments: Arguments,
+) -> Result<Vec<Totals>> {
+    let mut registers = REGISTERS.try_with(Cell::take).unwrap_or_default();
+    if registers.len() < map.registers {
+        registers.resize(map.registers, Register { _lanes: [0; BLOCK + 8] });
+    }
+    let mut worker = Worker::new(map, arguments, registers.as_mut_ptr() as Address);
+    let (expr, rows) =
+        (&map.task.expr, || map.block(blocks.start).rows.start..map.block(blocks.end - 1).rows.end);
+    let reduced = expr.results.iter().filter_map(|result| Some((result.reduction?, result.term)));
+    let mut totals: Vec<_> = reduced
+        .map(|(kind, term)| Totals::new(&map.task, kind, expr.terms[term].dtype, &rows()))
+        .collect::<Result<_>>()?;
+
+    // SAFETY: the contract is this function's own.
+    unsafe {
+        // No block is larger than the first, so what is computed for that one serves them all.
+        worker.compute(&map.block(0), true);
+        for block in blocks.map(|index| map.block(index)) {
+            worker.compute(&block, false);
+            worker.deliver(&block, &mut totals);
+        }
+    }
+    let _ = REGISTERS.try_with(|kept| kept.set(registers));
+    Ok(totals)
+}
+
+impl<'a> Worker<'a> {
+    fn new(map: &'a Map, arguments: Arguments<'a>, first_register: Address) -> Self {
+        let aliased = arguments.outputs.iter().any(|output| arguments.inputs.contains(output));
+        let values = SmallVec::from_elem(0, map.steps.len());
+        Self { map, arguments, first_register, aliased, values, starts: Starts::new() }
+    }
+
+    /// The output that a term is computed straight into.
+    fn direct(&self, term: usize) -> Option<usize> {
+        let Step { output, invariant, .. } = self.map.steps[term];
+        let suits = |output: &usize| self.map.in_place[self.map.task.inputs.len() + output];
+        output.filter(|output| !self.aliased && !invariant && suits(output))
+    }
+
+    /// The inputs come first among the operands, and then the outputs.
+    fn operand(&self, position: usize) -> (&'a MapOperand, Address) {
+        match position.checked_sub(self.map.task.inputs.len()) {
+            Some(output) => (&self.map.task.outputs[output], self.arguments.outputs[output]),
+            None => (&self.map.task.inputs[position], self.arguments.inputs[position]),
+        }
+    }
+
+    /// An operand's part of a block; one long row if its rows are adjacent.
+    fn rows(&mut self, position: usize, block: &Block) -> Rows<'_> {
+        let (MapOperand { source, strides, .. }, address) = self.operand(position);
+        let base = if let Source::Index(first) = source { *first as Address } else { address };
+        let (mut rows, mut len) = (block.rows.clone(), block.columns.len());
+        if self.map.gapless[position] || self.map.in_place[position] {
+            (rows, len) = (rows.start..rows.start + 1, block.len());
+        }
+        self.map.starts(strides, rows, block.columns.start, &mut self.starts);
+        Rows { base, starts: &self.starts, len, stride: strides[strides.len() - 1] }
+    }
+
+    /// Where an operand that can be used in place has the block.
+    fn locate(&mut self, position: usize, block: &Block) -> Address {
+        let (operand, address) = self.operand(position);
+        let (size, sizes) = (operand.dtype.size(), &self.map.task.sizes);
+        if self.map.gapless[position] {
+            return address
+                + (block.rows.start * sizes[sizes.len() - 1] + block.columns.start) * size;
+        }
+        let Rows { base, starts, .. } = self.rows(position, block);
+        base.wrapping_add_signed(starts[0] * size as isize)
+    }
+
+    /// Computes the invariant terms, or the others.
+    unsafe fn compute(&mut self, block: &Block, invariant: bool) {
+        let (map, len) = (self.map, block.len());
+        for (index, step) in
+            map.steps.iter().enumerate().filter(|(_, step)| step.invariant == invariant)
+        {
+            let direct = self.direct(index);
+            let mut to = match direct {
+                Some(output) => self.locate(map.task.inputs.len() + output, block),
+                None => self.first_register + step.register * size_of::<Register>(),
+            };
+            // A result is read again after other results have been stored, perhaps over it.
+            let may_borrow = direct.is_none() && !(self.aliased && step.is_result);
+            // SAFETY: registers hold a block of any class, no term shares one with its arguments,
+            // and by the contract of `run` the strides stay inside the operands.
+            unsafe {
+                match step.instruction {
+                    Instruction::Fill(number, fill) => {
+                        fill(number.resolve(self.arguments.scalars), to, len)
+                    }
+                    Instruction::Load(input, _) if may_borrow && map.in_place[input] => {
+                        to = self.locate(input, block)
+                    }
+                    Instruction::Load(input, load) => load(&self.rows(input, block), to),
+                    Instruction::Cast(argument, convert) => convert(self.values[argument], to, len),
+                    Instruction::Apply(func, wrap) => {
+                        let term = &map.task.expr.terms[index];
+                        let arguments = term.kind.arguments();
+                        let argument =
+                            |i: usize| self.values[arguments[i.min(arguments.len() - 1)]];
+                        apply(func, term.dtype, [0, 1, 2].map(argument), to, len);
+                        wrap.inspect(|wrap| wrap(to, to, len));
+                    }
+                }
+            }
+            self.values[index] = to;
+        }
+    }
+
+    /// Stores or totals the results that were not computed into place.
+    unsafe fn deliver(&mut self, block: &Block, totals: &mut [Totals]) {
+        let (map, mut totals) = (self.map, totals.iter_mut());
+        for (output, result) in map.task.expr.results.iter().enumerate() {
+            let value = self.values[result.term];
+            if let Some(total) = result.reduction.and_then(|_| totals.next()) {
+                map.starts(
+                    &map.total_strides,
+                    block.rows.clone(),
+                    block.columns.start,
+                    &mut self.starts,
+                );
+                // SAFETY: the term holds this block's values.
+                unsafe { total.absorb(value, &self.starts, block.columns.len()) };
+            } else if self.direct(result.term) != Some(output) {
+                let class = map.task.expr.terms[result.term].dtype.class();
+                let store = convert::storer(map.task.outputs[output].dtype, class);
+                // SAFETY: as above, and the strides stay inside the output.
+                unsafe { store(&self.rows(map.task.inputs.len() + output, block), value) };
+            }
+        }
+    }
+}
+
+/// # Safety
+/// Each address must hold `len` values of the dtype's class, and `to` must be apart from the rest.
+unsafe fn apply(func: Func, dtype: DType, arguments: [Address; 3], to: Address, len: usize) {
+    unsafe fn call<T>(kernel: SliceKernel<T>, arguments: [Address; 3], to: Address, len: usize) {
+        // SAFETY: by the contract of `apply`.
+        unsafe {
+            let arguments = arguments.map(|at| slice::from_raw_parts(at as *const T, len));
+            kernel(arguments, slice::from_raw_parts_mut(to as *mut T, len));
+        }
+    }
+
+    let kernels = &func.row().cpu;
+    // SAFETY: by this function's contract.
+    unsafe {
+        match dtype.class() {
+            Class::F32 => call(kernels.f32, arguments, to, len),
+            Class::F64 => call(kernels.f64, arguments, to, len),
+            Class::I64 => {
+                call(kernels.i64.expect("recording casts such integers"), arguments, to, len)
+            }
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! The primitives whose kernels are written out in `kernels/`.
+
+use std::ffi::CStr;
+
+use backend::geometry::Geometry;
+use backend::{Kernel, Launch, Task};
+use base::{DType, Result, bail, shape};
+use engine::fault::Fault;
+use ir::{Pool, Prim, RegionPool};
+use once_cell::sync::OnceCell;
+
+use super::Cuda;
+use super::module::{Function, Grid, THREADS, index_type, type_name};
+use super::nvrtc::kernels;
+
+const CHECK: &str = kernels!("check.cu");
+const RANDOM: &str = kernels!("random.cu");
+const INDEXING: &str = kernels!("indexing.cu");
+const POOL: &str = kernels!("window.cuh", "pool.cu");
+const CONV: &str = kernels!("window.cuh", "conv.cu");
+const MATMUL: &str = kernels!("matmul.cu");
+pub const LINALG: &str = kernels!("linalg.cu");
+pub const SELECTION: &str = kernels!("selection.cu");
+pub const SORT: &str = kernels!("sort.cu");
+pub const WIDEN: &str = kernels!("widen.cu");
+#[cfg(test)]
+pub const FILES: [&str; 10] =
+    [CHECK, RANDOM, INDEXING, POOL, CONV, MATMUL, LINALG, SELECTION, SORT, WIDEN];
+
+/// A file with the definitions that it is written in terms of.
+pub fn specialize(file: &str, dtype: DType, extent: usize, lanes: usize) -> String {
+    let (element, register, index) =
+        (type_name(dtype), type_name(dtype.widened()), index_type(extent));
+    format!(
+        "typedef {element} E;\ntypedef {register} T;\ntypedef {index} I;\n#define LANES {lanes}\n{file}"
+    )
+}
+
+/// Which kernel computes a task. Its arguments are the operands' addresses, then `constants`.
+struct Recipe {
+    file: &'static str,
+    name: &'static CStr,
+    /// The number of work items, of which a thread takes `lanes`.
+    items: usize,
+    lanes: usize,
+    constants: Vec<usize>,
+}
+
+pub struct Embedded {
+    cuda: &'static Cuda,
+    prim: Prim,
+    recipe: Recipe,
+    dtype: DType,
+    extent: usize,
+    /// With one lane, for operands that are not aligned, and with all of them.
+    functions: [OnceCell<Function>; 2],
+}
+
+impl Embedded {
+    /// A product's epilogue is left to the caller.
+    pub fn new(cuda: &'static Cuda, task: &Task) -> Result<Self> {
+        let dtype =
+            if matches!(task.prim, Prim::Pool(..) | Prim::PoolRegions(_) | Prim::IntegerConv(..)) {
+                task.inputs[0].ty.dtype
+            } else {
+                task.output.dtype
+            };
+        let reach = task
+            .inputs
+            .iter()
+            .map(|input| input.ty.count().max(input.extent() / input.ty.dtype.size()));
+        // A window's stride and padding may far exceed the arrays, and kernels add a few of them.
+        let recipe = recipe(task)?;
+        let constants = recipe.constants.iter().map(|constant| constant.saturating_mul(4));
+        let extent = reach.chain(constants).fold(task.output.count(), usize::max);
+        let kernel = Self {
+            cuda,
+            prim: task.prim.clone(),
+            recipe,
+            dtype,
+            extent,
+            functions: Default::default(),
+        };
+        kernel.function(kernel.recipe.lanes)?;
+        Ok(kernel)
+    }
+
+    fn function(&self, lanes: usize) -> Result<&Function> {
+        let source = || specialize(self.recipe.file, self.dtype, self.extent, lanes);
+        self.functions[usize::from(lanes > 1)]
+            .get_or_try_init(|| self.cuda.function(&source(), self.recipe.name))
+    }
+}
+
+impl Kernel for Embedded {
+    unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
+        let has_epilogue = matches!(self.prim, Prim::Matmul(_) | Prim::Conv(..));
+        let inputs = if has_epilogue { &launch.inputs[..2] } else { launch.inputs };
+        let addresses = || inputs.iter().chain(launch.outputs);
+        let lanes = if addresses().all(|address| address.is_multiple_of(16)) {
+            self.recipe.lanes
+        } else {
+            1
+        };
+        let mut words: Vec<_> =
+            addresses().chain(&self.recipe.constants).map(|&word| word as u64).collect();
+        let mut grid = Grid::covering(self.recipe.items / lanes);
+        let flag = matches!(self.prim, Prim::Check(_)).then(|| self.cuda.gpu.flag()).transpose()?;
+        if let Some(flag) = &flag {
+            words.push(flag.address() as u64);
+            grid.threads = [1, 1];
+        } else if let Prim::Random { .. } = self.prim {
+            words.extend([launch.ticket.seed, launch.ticket.run]);
+        }
+        // SAFETY: `recipe` lists the arguments that each kernel declares.
+        unsafe { self.function(lanes)?.launch(grid, &words)? };
+        if let (Some(flag), Prim::Check(error)) = (flag, &self.prim) {
+            let probe = move || Some(flag.read()).filter(|&word| word != 0).map(|word| word != 1);
+            launch.queued.push(Fault::queued(Box::new(probe), error.clone()));
+        }
+        Ok(())
+    }
+
+    fn is_repeatable(&self) -> bool {
+        !matches!(self.prim, Prim::Check(_) | Prim::Random { .. })
+    }
+}
+
+fn geometry_words(g: &Geometry) -> Vec<usize> {
+    let channels = [g.input_channels, g.output_channels];
+    [&[g.batch][..], &g.input, &g.output, &channels, &g.kernel, &g.stride, &g.pad, &g.dilate]
+        .concat()
+}
+
+fn recipe(task: &Task) -> Result<Recipe> {
+    let (output, shape) = (&task.output.shape[..], |input: usize| &task.inputs[input].ty.shape[..]);
+    let plain = |file, name, constants| Recipe {
+        file,
+        name,
+        items: task.output.count(),
+        lanes: 1,
+        constants,
+    };
+    let conv = |name| {
+        let (geometry, groups) = Geometry::of_convolution(task);
+        plain(CONV, name, [geometry_words(&geometry), vec![groups]].concat())
+    };
+    Ok(match &task.prim {
+        Prim::Check(_) => plain(CHECK, c"check", Vec::new()),
+        Prim::Random { stream } => {
+            let count = task.output.count();
+            Recipe {
+                items: count.div_ceil(4),
+                ..plain(RANDOM, c"uniform", vec![count, *stream as usize])
+            }
+        }
+        Prim::Gather => plain(INDEXING, c"gather", [shape(0), shape(1)].concat()),
+        Prim::Scatter { add } => {
+            let name = match (add, task.inputs.len()) {
+                (true, 2) => c"scatter_add",
+                (false, 2) => c"scatter_set",
+                (true, _) => c"scatter_add_in_order",
+                (false, _) => c"scatter_set_in_order",
+            };
+            Recipe {
+                items: shape::count(shape(1)),
+                ..plain(INDEXING, name, [output, shape(0)].concat())
+            }
+        }
+        Prim::SumSegments => {
+            plain(INDEXING, c"sum_segments", [shape(0), shape(1), &output[..1]].concat())
+        }
+        Prim::Resample => plain(INDEXING, c"resample", [shape(0), &output[1..]].concat()),
+        Prim::Scan { reverse } => {
+            let lines = output[0] * output[2];
+            let by_block = output[1] > 2 * THREADS && lines < 64 * THREADS;
+            let (name, items) = if by_block {
+                (c"scan_by_block", lines * THREADS)
+            } else {
+                (c"scan_by_thread", lines)
+            };
+            Recipe { items, ..plain(INDEXING, name, [output, &[usize::from(*reverse)]].concat()) }
+        }
+        Prim::Pool(pool, window) => {
+            let positions = task.inputs.get(1).map_or(&task.output, |maxima| &maxima.ty).dtype;
+            let name = match (pool, positions) {
+                (Pool::Max, _) => c"pool_max",
+                (Pool::Sum, _) => c"pool_sum",
+                (Pool::Spread, _) => c"pool_spread",
+                (Pool::ArgMax, DType::I32) => c"pool_arg_max_int32",
+                (Pool::ArgMax, _) => c"pool_arg_max_int64",
+                (Pool::Route, DType::I32) => c"pool_route_int32",
+                (Pool::Route, _) => c"pool_route_int64",
+            };
+            let geometry = match pool {
+                Pool::Spread | Pool::Route => Geometry::new(window, output, shape(0)),
+                _ => Geometry::new(window, shape(0), output),
+            };
+            let widest = if task.inputs[0].ty.dtype.size() < 4 { 8 } else { 4 };
+            let lanes = if geometry.input_channels.is_multiple_of(widest) { widest } else { 1 };
+            Recipe { lanes, ..plain(POOL, name, geometry_words(&geometry)) }
+        }
+        Prim::PoolRegions(pool) => {
+            let name = if *pool == RegionPool::Sum { c"region_sum" } else { c"region_arg_max" };
+            plain(SELECTION, name, [shape(0), &output[..1]].concat())
+        }
+        Prim::Conv(..) => conv(c"conv"),
+        Prim::IntegerConv(..) => conv(c"integer_conv"),
+        Prim::ConvInputGrad(_) => conv(c"conv_input_grad"),
+        Prim::ConvFilterGrad(_) => conv(c"conv_filter_grad"),
+        Prim::Matmul(_) => {
+            let strides = task.inputs[..2]
+                .iter()
+                .flat_map(|factor| &factor.strides)
+                .map(|&stride| stride as usize);
+            plain(
+                MATMUL,
+                c"matmul",
+                shape(0).iter().copied().chain([shape(1)[2]]).chain(strides).collect(),
+            )
+        }
+        other => bail!("internal error: {other:?} reached the CUDA backend"),
+    })
+}

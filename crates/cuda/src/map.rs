@@ -1,0 +1,258 @@
+//! Chooses a map's lanes and grid, and launches it. A long reduction is split over many blocks,
+//! and a second kernel combines their totals, always in the same order.
+
+use backend::{Expr, Kernel, Launch, MapOperand, MapResult, MapTask, Source, TermKind};
+use base::{Class, DType, Result, Scalar, shape};
+use engine::Address;
+use once_cell::sync::OnceCell;
+use smallvec::SmallVec;
+
+use super::Cuda;
+use super::map_source::{self, Share, is_vector, total_dtype};
+use super::module::{Function, Grid, THREADS};
+
+/// A block then has 32 elements of a row in each thread.
+pub const LONGEST_ROW: usize = 32 * THREADS;
+/// Of a half type, they fill the widest access.
+pub const MOST_LANES: usize = 8;
+/// The fewest steps for each thread that make more threads worthwhile.
+const STEPS: usize = 4;
+/// A smaller reduction across rows is over sooner with one total for each of many threads.
+const WORTH_LANES: usize = 1 << 18;
+/// A smaller map needs all the threads that it can get.
+const WORTH_BANDS: usize = 1 << 21;
+
+pub struct Map {
+    cuda: &'static Cuda,
+    task: MapTask,
+    share: Share,
+    grid: Grid,
+    /// For aligned operands, and for the rest, which are rare enough to compile on demand.
+    variants: [OnceCell<(Function, Vec<u64>)>; 2],
+    finisher: Option<Box<Map>>,
+}
+
+impl Map {
+    pub fn new(cuda: &'static Cuda, task: MapTask) -> Result<Self> {
+        let task = in_bands(task);
+        let (share, processors) = (share(&task), cuda.gpu.multiprocessors);
+        let mut map = Self::compiled(cuda, task.clone(), share, 8 * processors)?;
+        if let [blocks, splits @ (2..)] = map.grid.blocks {
+            // Blocks that had to wait for others would leave most of the device idle at the end.
+            let resident = map.variant(true)?.0.resident_blocks()? * processors;
+            map.grid.blocks[1] = (resident / blocks).clamp(2, splits);
+            let finisher = finisher(&task, map.grid.blocks[1]);
+            let share = self::share(&finisher);
+            map.finisher = Some(Box::new(Self::compiled(cuda, finisher, share, 0)?));
+        }
+        Ok(map)
+    }
+
+    fn compiled(
+        cuda: &'static Cuda, mut task: MapTask, share: Share, wanted_blocks: usize,
+    ) -> Result<Self> {
+        let grid = grid(&task, share, wanted_blocks);
+        if grid.blocks[1] > 1 {
+            store_partial_totals(&mut task);
+        }
+        let map = Self { cuda, task, share, grid, variants: Default::default(), finisher: None };
+        map.variant(true)?;
+        Ok(map)
+    }
+
+    fn variant(&self, aligned: bool) -> Result<&(Function, Vec<u64>)> {
+        self.variants[usize::from(aligned)].get_or_try_init(|| {
+            let printed = map_source::print(&self.task, self.share, aligned);
+            Ok((self.cuda.function(&printed.source, c"map")?, printed.constants))
+        })
+    }
+
+    /// # Safety
+    /// As for [`Kernel::launch`].
+    unsafe fn launch_alone(
+        &self, inputs: &[Address], outputs: &[Address], scalars: &[Scalar],
+    ) -> Result<()> {
+        let addresses = || inputs.iter().chain(outputs).copied();
+        let (function, constants) =
+            self.variant(is_aligned(&self.task, self.share, addresses()))?;
+        let words: SmallVec<[u64; 32]> = operand_words(&self.task, addresses(), scalars)
+            .chain(constants.iter().copied())
+            .collect();
+        // SAFETY: these are the words that the source was printed for.
+        unsafe { function.launch(self.grid, &words) }
+    }
+}
+
+impl Kernel for Map {
+    unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
+        let Some(finisher) = &self.finisher else {
+            // SAFETY: the contract is this function's own.
+            return unsafe { self.launch_alone(launch.inputs, launch.outputs, launch.scalars) };
+        };
+        let bytes = (finisher.task.count() * size_of::<f64>()).next_multiple_of(256);
+        let workspace = self.cuda.workspace(bytes * finisher.task.inputs.len())?;
+        let (mut outputs, mut partials, mut totals) =
+            (launch.outputs.to_vec(), Vec::new(), Vec::new());
+        for (output, _) in outputs
+            .iter_mut()
+            .zip(&self.task.expr.results)
+            .filter(|(_, result)| result.reduction.is_some())
+        {
+            partials.push(workspace.address() + partials.len() * bytes);
+            totals.push(std::mem::replace(output, partials[partials.len() - 1]));
+        }
+        // SAFETY: as above, with the workspace standing between the two kernels.
+        unsafe {
+            self.launch_alone(launch.inputs, &outputs, launch.scalars)?;
+            finisher.launch_alone(&partials, &totals, &[])
+        }
+    }
+}
+
+/// Whether each operand that can be read in vectors has an address for them.
+pub fn is_aligned(task: &MapTask, share: Share, addresses: impl Iterator<Item = Address>) -> bool {
+    task.operands().zip(addresses).all(|(operand, address)| {
+        !is_vector(operand, share.lanes)
+            || address.is_multiple_of((share.lanes * operand.dtype.size()).min(16))
+    })
+}
+
+/// A kernel's argument for each operand.
+pub fn operand_words(
+    task: &MapTask, addresses: impl Iterator<Item = Address>, scalars: &[Scalar],
+) -> impl Iterator<Item = u64> {
+    task.operands().zip(addresses).map(|(operand, address)| match operand.source {
+        Source::Memory => address as u64,
+        Source::Index(first) => first as u64,
+        Source::Number(number) => number_bits(number.resolve(scalars), operand.dtype),
+    })
+}
+
+fn number_bits(value: Scalar, dtype: DType) -> u64 {
+    match dtype.class() {
+        Class::F32 => (value.to_f64() as f32).to_bits().into(),
+        Class::F64 => value.to_f64().to_bits(),
+        Class::I64 if dtype == DType::Bool => (value.to_f64() != 0.0).into(),
+        Class::I64 => value.to_integer(dtype.size()) as u64,
+    }
+}
+
+/// Gives each thread a band of rows, if most of what it loads would be the same for all of them.
+/// The band is a loop that counts as reduced, though no result is.
+fn in_bands(mut task: MapTask) -> MapTask {
+    let Some(rows) = task.sizes.len().checked_sub(2) else { return task };
+    let bytes = |is_steady: bool| -> usize {
+        let arrays = task.operands().filter(|it| it.source == Source::Memory);
+        let along_row = arrays.filter(|it| it.strides[rows + 1] != 0);
+        along_row.filter(|it| (it.strides[rows] == 0) == is_steady).map(|it| it.dtype.size()).sum()
+    };
+    if task.reduces()
+        || task.expr.has_totals()
+        || task.count() < WORTH_BANDS
+        || !task.sizes[rows].is_multiple_of(STEPS)
+        || bytes(true) <= bytes(false)
+    {
+        return task;
+    }
+    task.sizes[rows] /= STEPS;
+    task.sizes.insert(rows + 1, STEPS);
+    task.reduced.insert(rows + 1, true);
+    for operand in task.inputs.iter_mut().chain(&mut task.outputs) {
+        operand.strides.insert(rows, operand.strides[rows] * STEPS as isize);
+    }
+    task
+}
+
+pub fn share(task: &MapTask) -> Share {
+    let lanes = lanes(task);
+    let parts = if task.expr.has_totals() {
+        let steps = task.count() / shape::count(&task.kept_sizes()) / lanes;
+        steps.div_ceil(THREADS).next_power_of_two().max(STEPS)
+    } else if task.reduces() {
+        // Some sixteen loads in flight use all the bandwidth, and more would spill registers.
+        let loads = task.inputs.iter().filter(|input| task.varies_when_reduced(input)).count();
+        (16 / loads.max(1)).clamp(1, STEPS)
+    } else {
+        task.count() / shape::count(&task.kept_sizes())
+    };
+    Share { parts, lanes }
+}
+
+/// Enough for 16-byte accesses, if they divide the innermost loop and some operand can use them.
+fn lanes(task: &MapTask) -> usize {
+    let last = task.sizes.len() - 1;
+    if task.reduces() && !task.reduced[last] && task.count() < WORTH_LANES {
+        return 1;
+    }
+    let inner = task.sizes[last];
+    let useful = |&lanes: &usize| {
+        inner.is_multiple_of(lanes)
+            && task.operands().any(|o| is_vector(o, lanes) && lanes * o.dtype.size() <= 16)
+    };
+    [MOST_LANES, 4, 2].into_iter().find(useful).unwrap_or(1)
+}
+
+/// A reduction is split until there are about `wanted_blocks`.
+fn grid(task: &MapTask, Share { parts, lanes }: Share, wanted_blocks: usize) -> Grid {
+    let along_rows = task.reduced[task.reduced.len() - 1];
+    let mut kept = shape::count(&task.kept_sizes());
+    let mut reduced = task.count() / kept;
+    *if along_rows { &mut reduced } else { &mut kept } /= lanes;
+    if task.expr.has_totals() {
+        let threads = reduced.div_ceil(parts).next_power_of_two();
+        let rows = THREADS / threads;
+        return Grid { blocks: [kept.div_ceil(rows), 1], threads: [threads, rows] };
+    }
+    if !task.reduces() {
+        return Grid { blocks: [kept.div_ceil(THREADS), 1], threads: [THREADS, 1] };
+    }
+    // Across rows, a warp should read one stretch of memory, unless no more blocks can be had.
+    let side_by_side = if along_rows {
+        1
+    } else {
+        kept.next_power_of_two().min(if wanted_blocks == 0 { 4 } else { 32 })
+    };
+    let reducers = reduced.div_ceil(STEPS).next_power_of_two().min(THREADS / side_by_side);
+    let keepers = THREADS / reducers;
+    let blocks = kept.div_ceil(keepers);
+    let splits = (wanted_blocks / blocks).min(reduced / (reducers * 2 * STEPS)).max(1);
+    Grid {
+        blocks: [blocks, splits],
+        threads: if along_rows { [reducers, keepers] } else { [keepers, reducers] },
+    }
+}
+
+/// Redirects the task's reduced outputs to `[split, kept…]` totals.
+fn store_partial_totals(task: &mut MapTask) {
+    let totals = task.total_strides();
+    for (result, output) in task.expr.results.iter().zip(&mut task.outputs) {
+        if let Some(reduction) = result.reduction {
+            *output = MapOperand::memory(total_dtype(reduction, output.dtype), totals.clone());
+        }
+    }
+}
+
+/// The task that reduces those totals into the real outputs.
+fn finisher(task: &MapTask, splits: usize) -> MapTask {
+    let (kept, totals) = (task.kept_sizes(), task.total_strides());
+    let outer =
+        |first: isize, rest: &[isize]| [first].into_iter().chain(rest.iter().copied()).collect();
+    let mut finisher = MapTask {
+        expr: Expr::default(),
+        sizes: [splits].into_iter().chain(kept.iter().copied()).collect(),
+        reduced: (0..=kept.len()).map(|axis| axis == 0).collect(),
+        inputs: Vec::new(),
+        outputs: Vec::new(),
+    };
+    for (result, output) in task.expr.results.iter().zip(&task.outputs) {
+        let Some(reduction) = result.reduction else { continue };
+        let dtype = total_dtype(reduction, output.dtype);
+        let term = finisher.expr.push(TermKind::Load(finisher.inputs.len()), dtype);
+        finisher.expr.results.push(MapResult { term, ..*result });
+        finisher
+            .inputs
+            .push(MapOperand::memory(dtype, outer(shape::count(&kept) as isize, &totals)));
+        finisher.outputs.push(MapOperand::memory(output.dtype, outer(0, &output.strides)));
+    }
+    finisher.nested(&shape::identity(kept.len() + 1))
+}

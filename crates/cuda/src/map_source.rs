@@ -1,0 +1,397 @@
+//! Prints a map as CUDA C++.
+//!
+//! A thread takes one kept position, and a share of the reduced ones if there are any. It loads a
+//! few parts of that share before it computes any, and each part has several lanes of the innermost
+//! loop. Sizes, strides and numbers are arguments, so one kernel serves every shape with the same
+//! pattern of broadcasts.
+
+use backend::{MapOperand, MapTask, Source, TermKind};
+use base::{Class, DType, shape};
+use ir::Reduction;
+
+use super::module::{index_type, type_name};
+
+/// The kernel's arguments are one word for each operand, and then `constants`.
+pub struct Printed {
+    pub source: String,
+    pub constants: Vec<u64>,
+}
+
+/// Whether the operand's lanes are adjacent, and start on a multiple of their number everywhere.
+pub fn is_vector(operand: &MapOperand, lanes: usize) -> bool {
+    let Some((&inner, outer)) = operand.strides.split_last() else { return false };
+    operand.source == Source::Memory
+        && lanes > 1
+        && inner == 1
+        && outer.iter().all(|step| step % lanes as isize == 0)
+}
+
+/// What a thread holds at a time.
+#[derive(Clone, Copy)]
+pub struct Share {
+    pub parts: usize,
+    pub lanes: usize,
+}
+
+/// `aligned` promises that each vector operand's address suits a vector. For each row of blocks,
+/// a reduced output has another set of totals.
+pub fn print(task: &MapTask, share: Share, aligned: bool) -> Printed {
+    let kernel = if task.reduces() && share.lanes > 4 { "ROOMY_KERNEL" } else { "KERNEL" };
+    let opening = format!("{kernel} map(const Words words) {{\nconst I block = blockIdx.x;");
+    print_after(&opening, task, share, aligned)
+}
+
+/// A kernel for several aligned maps like this one. Its arguments are those of each map in turn, and
+/// then each one's first block.
+pub fn print_batch(task: &MapTask, share: Share, maps: usize) -> Printed {
+    let opening = format!(
+        "struct Batch {{ Words words[{maps}]; int64 first_block[{maps}]; }};
+KERNEL map(const Batch batch) {{
+int member = 0;
+#pragma unroll
+for (int next = 1; next < {maps}; ++next) member += blockIdx.x >= batch.first_block[next];
+const Words& words = batch.words[member];
+const I block = blockIdx.x - batch.first_block[member];"
+    );
+    print_after(&opening, task, share, true)
+}
+
+/// The `opening` of the kernel must define `words` and `block`.
+fn print_after(
+    opening: &str, task: &MapTask, Share { parts, lanes }: Share, aligned: bool,
+) -> Printed {
+    let mut printer =
+        Printer { task, parts, lanes, aligned, constants: Vec::new(), lines: Vec::new() };
+    if task.expr.has_totals() {
+        printer.rows();
+    } else if task.reduces() {
+        printer.reduction();
+    } else {
+        printer.pointwise();
+    }
+    let reach = |operand: &MapOperand| -> usize {
+        task.sizes.iter().zip(&operand.strides).map(|(&n, step)| n * step.unsigned_abs()).sum()
+    };
+    let index = index_type(task.operands().map(reach).fold(task.count(), usize::max));
+    let words = task.operands().count() + printer.constants.len();
+    let source = format!(
+        "typedef {index} I;\nstruct Words {{ int64 at[{words}]; }};\n{opening}\n{}\n}}\n",
+        printer.lines.join("\n")
+    );
+    Printed { source, constants: printer.constants }
+}
+
+/// What the totals of threads and of blocks are combined in. Most of a sum's error would come of
+/// those last few additions, and they cost next to nothing in float64.
+pub fn total_dtype(reduction: Reduction, dtype: DType) -> DType {
+    if reduction == Reduction::Sum && dtype.is_float() { DType::F64 } else { dtype.widened() }
+}
+
+fn register_type(dtype: DType) -> &'static str {
+    type_name(dtype.widened())
+}
+
+struct Printer<'a> {
+    task: &'a MapTask,
+    parts: usize,
+    lanes: usize,
+    aligned: bool,
+    constants: Vec<u64>,
+    lines: Vec<String>,
+}
+
+macro_rules! emit {
+    ($printer:ident, $($text:tt)+) => {{
+        let text = format!($($text)+);
+        $printer.lines.push(text);
+    }};
+}
+
+impl Printer<'_> {
+    fn constant(&mut self, value: isize) -> String {
+        self.constants.push(value as u64);
+        format!("I(words.at[{}])", self.task.operands().count() + self.constants.len() - 1)
+    }
+
+    fn inner(&self) -> usize {
+        self.task.sizes.len() - 1
+    }
+
+    /// How many steps a loop has; the innermost takes its lanes at once.
+    fn steps(&self, axis: usize) -> usize {
+        self.task.sizes[axis] / if axis == self.inner() { self.lanes } else { 1 }
+    }
+
+    fn axes(&self, reduced: bool) -> Vec<usize> {
+        (0..self.task.sizes.len()).filter(|&axis| self.task.reduced[axis] == reduced).collect()
+    }
+
+    fn total_steps(&mut self, reduced: bool) -> String {
+        self.constant(
+            self.axes(reduced).into_iter().map(|axis| self.steps(axis)).product::<usize>() as isize,
+        )
+    }
+
+    /// Splits a flat position into `p0`, `p1`, … for the kept or the reduced loops.
+    fn positions(&mut self, flat: &str, reduced: bool) {
+        let axes = self.axes(reduced);
+        emit!(self, "I {flat}_rest = {flat};");
+        for (nesting, &axis) in axes.iter().enumerate().rev() {
+            let scale = if axis == self.inner() { self.lanes } else { 1 };
+            if nesting == 0 {
+                emit!(self, "const I p{axis} = {flat}_rest * {scale};");
+            } else {
+                let steps = self.constant(self.steps(axis) as isize);
+                emit!(
+                    self,
+                    "const I p{axis} = {flat}_rest % {steps} * {scale}; {flat}_rest /= {steps};"
+                );
+            }
+        }
+    }
+
+    /// An operand's offset at the current position, and the distance between its lanes.
+    fn offset(&mut self, operand: &MapOperand) -> (String, String) {
+        let strides: Vec<_> =
+            (operand.strides.iter())
+                .map(|&stride| {
+                    if matches!(stride, 0 | 1) { stride.to_string() } else { self.constant(stride) }
+                })
+                .collect();
+        let terms = strides.iter().enumerate().filter(|(_, stride)| *stride != "0");
+        let offset =
+            terms.fold("0".to_owned(), |sum, (axis, stride)| format!("{sum} + p{axis} * {stride}"));
+        (offset, strides[self.inner()].clone())
+    }
+
+    /// Runs `body` at each part's position. The parts lie `spacing` apart from `first` on; one that
+    /// is not `inside` the `steps` repeats another, so that it can load like the rest.
+    ///
+    /// Positions count down: what the kernel before wrote last is still in the cache, and the one
+    /// after finds there what this one read last.
+    fn each_part(&mut self, body: impl FnOnce(&mut Self)) {
+        emit!(self, "#pragma unroll\nfor (int part = 0; part < {}; ++part) {{", self.parts);
+        emit!(self, "const bool inside = first + part * spacing < steps;");
+        emit!(self, "const I r = inside ? steps - 1 - first - part * spacing : 0;");
+        self.positions("r", true);
+        body(self);
+        emit!(self, "}}");
+    }
+
+    /// Reads every input before any output is written, which lets an output be an input too.
+    fn load(&mut self) {
+        let (task, parts, lanes) = (self.task, self.parts, self.lanes);
+        let inputs = || {
+            task.inputs.iter().enumerate().filter(|(_, it)| !matches!(it.source, Source::Number(_)))
+        };
+        for (i, operand) in inputs() {
+            emit!(self, "Vector<{}, {lanes}> in{i}[{parts}];", type_name(operand.dtype));
+        }
+        self.each_part(|printer| inputs().for_each(|(i, operand)| printer.load_part(i, operand)));
+    }
+
+    fn load_part(&mut self, i: usize, operand: &MapOperand) {
+        let (element, lanes) = (type_name(operand.dtype), self.lanes);
+        let (offset, step) = self.offset(operand);
+        let each_lane =
+            format!("for (int lane = 0; lane < {lanes}; ++lane) in{i}[part].lane[lane]");
+        if operand.source != Source::Memory {
+            return emit!(self, "{each_lane} = words.at[{i}] + ({offset} + lane * {step});");
+        }
+        emit!(self, "const {element}* from{i} = (const {element}*)words.at[{i}] + ({offset});");
+        if self.aligned && is_vector(operand, lanes) {
+            emit!(self, "in{i}[part] = *(const Vector<{element}, {lanes}>*)from{i};");
+        } else {
+            emit!(self, "{each_lane} = from{i}[lane * {step}];");
+        }
+    }
+
+    /// The value of input `i` in the current part and lane.
+    fn input(&self, i: usize) -> String {
+        let MapOperand { source, dtype, .. } = self.task.inputs[i];
+        let (element, word) = (type_name(dtype), format!("words.at[{i}]"));
+        match (source, dtype.class()) {
+            (Source::Number(_), Class::F32) => {
+                format!("widen(narrow<{element}>(__int_as_float(int({word}))))")
+            }
+            (Source::Number(_), Class::F64) => format!("__longlong_as_double({word})"),
+            (Source::Number(_), Class::I64) => format!("widen(narrow<{element}>({word}))"),
+            _ => format!("widen(in{i}[part].lane[lane])"),
+        }
+    }
+
+    /// Stores `out{i}`, of which `lanes` count.
+    fn store(&mut self, i: usize, lanes: usize, extra_offset: &str) {
+        let operand = &self.task.outputs[i];
+        let (element, word) = (type_name(operand.dtype), self.task.inputs.len() + i);
+        let (offset, step) = self.offset(operand);
+        emit!(self, "{element}* to{i} = ({element}*)words.at[{word}] + ({offset}{extra_offset});");
+        if self.aligned && is_vector(operand, lanes) {
+            emit!(self, "*(Vector<{element}, {lanes}>*)to{i} = out{i};");
+        } else {
+            emit!(
+                self,
+                "for (int lane = 0; lane < {lanes}; ++lane) to{i}[lane * {step}] = out{i}.lane[lane];"
+            );
+        }
+    }
+
+    /// Opens a loop over the lanes, and computes the first `count` terms in it.
+    fn terms(&mut self, count: usize) {
+        emit!(self, "#pragma unroll\nfor (int lane = 0; lane < {}; ++lane) {{", self.lanes);
+        for (i, term) in self.task.expr.terms[..count].iter().enumerate() {
+            let (register, element) = (register_type(term.dtype), type_name(term.dtype));
+            match &term.kind {
+                TermKind::Load(input) => {
+                    emit!(self, "const {register} t{i} = {};", self.input(*input))
+                }
+                TermKind::Total(..) => emit!(self, "const {register} t{i} = total{i};"),
+                TermKind::Cast(from) => {
+                    emit!(self, "const {register} t{i} = widen(narrow<{element}>(t{from}));")
+                }
+                TermKind::Apply(func, arguments) => {
+                    let named: Vec<_> = ["a", "b", "c"]
+                        .iter()
+                        .zip(arguments)
+                        .map(|(name, t)| format!("{name} = t{t}"))
+                        .collect();
+                    let value = match func.row().cuda_int.filter(|_| !term.dtype.is_float()) {
+                        Some(formula) => format!("widen(narrow<{element}>(T({formula})))"),
+                        None => func.row().cuda_float.into(),
+                    };
+                    emit!(
+                        self,
+                        "{register} t{i}; {{ typedef {register} T; const T {}; t{i} = {value}; }}",
+                        named.join(", ")
+                    );
+                }
+            }
+        }
+    }
+
+    /// Computes the results for each part, and stores them or adds them to their totals.
+    fn results(&mut self, total_lane: &str) {
+        let (task, lanes) = (self.task, self.lanes);
+        let results = || task.expr.results.iter().zip(&task.outputs).enumerate();
+        let stored = || results().filter(|(_, (result, _))| result.reduction.is_none());
+        self.each_part(|printer| {
+            for (i, (_, output)) in stored() {
+                emit!(printer, "Vector<{}, {lanes}> out{i};", type_name(output.dtype));
+            }
+            printer.terms(task.expr.terms.len());
+            for (i, (result, output)) in results() {
+                let (term, element) = (result.term, type_name(output.dtype));
+                let total = format!("total{i}[{total_lane}]");
+                match result.reduction {
+                    Some(_) => {
+                        emit!(printer, "if (inside) {total} = R{i}::combine({total}, t{term});")
+                    }
+                    None => emit!(printer, "out{i}.lane[lane] = narrow<{element}>(t{term});"),
+                }
+            }
+            emit!(printer, "}}");
+            for (i, (_, output)) in stored() {
+                let is_for_row = task.expr.has_totals() && !task.varies_when_reduced(output);
+                emit!(
+                    printer,
+                    "if (inside && is_kept{}) {{",
+                    if is_for_row { " && r == 0" } else { "" }
+                );
+                printer.store(i, lanes, "");
+                emit!(printer, "}}");
+            }
+        });
+    }
+
+    /// Finds the thread's kept position from its index along one side of the block. A thread past
+    /// the end takes the first, but stores nothing.
+    fn kept_position(&mut self, side: &str) {
+        let kept = self.total_steps(false);
+        emit!(self, "const I own = block * blockDim.{side} + threadIdx.{side};");
+        emit!(self, "const bool is_kept = own < {kept};\nconst I k = is_kept ? own : 0;");
+        self.positions("k", false);
+    }
+
+    /// Defines `combined{i}` as the thread's `partials`, each combined with those of the threads that
+    /// share its position. `among` is the rest of the arguments of `combine_threads`.
+    fn combine(
+        &mut self, i: usize, reduction: Reduction, dtype: DType, partials: &[String], among: &str,
+    ) {
+        let wide = type_name(total_dtype(reduction, dtype));
+        emit!(self, "{wide} combined{i}[] = {{{}}};", partials.join(", "));
+        emit!(self, "combine_threads<{reduction:?}<{wide}>>(combined{i}, {among});");
+    }
+
+    fn pointwise(&mut self) {
+        self.kept_position("x");
+        emit!(self, "if (!is_kept) return;");
+        emit!(self, "const I first = 0, spacing = 1, steps = {};", self.parts);
+        self.load();
+        self.results("");
+    }
+
+    /// The threads along x hold one row. Each total takes a pass over their registers.
+    fn rows(&mut self) {
+        self.kept_position("y");
+        let steps = self.total_steps(true);
+        emit!(self, "const I first = threadIdx.x, spacing = blockDim.x, steps = {steps};");
+        self.load();
+        for (i, term) in self.task.expr.terms.iter().enumerate() {
+            let TermKind::Total(reduction, argument) = term.kind else { continue };
+            let (register, total) = (register_type(term.dtype), format!("total{i}"));
+            emit!(self, "typedef {reduction:?}<{register}> R{i};");
+            emit!(self, "{register} {total} = R{i}::identity();");
+            self.each_part(|printer| {
+                printer.terms(argument + 1);
+                emit!(printer, "if (inside) {total} = R{i}::combine({total}, t{argument});\n}}");
+            });
+            self.combine(i, reduction, term.dtype, &[total], "blockDim.x, 1, true");
+            emit!(self, "total{i} = combined{i}[0];");
+        }
+        self.results("");
+    }
+
+    fn reduction(&mut self) {
+        let task = self.task;
+        let results = task.expr.results.iter().enumerate();
+        let reductions: Vec<_> =
+            results.filter_map(|(i, result)| Some((i, result.reduction?, result.term))).collect();
+        // Neighbouring threads take neighbouring elements, whichever kind of loop is innermost.
+        let along_rows = task.reduced[self.inner()];
+        let (keeps, reduces, threads) = if along_rows {
+            ("y", "x", "blockDim.x, 1")
+        } else {
+            ("x", "y", "blockDim.y, blockDim.x")
+        };
+        let (total_lanes, total_lane) = if along_rows { (1, "0") } else { (self.lanes, "lane") };
+        let each_lane = format!("#pragma unroll\nfor (int lane = 0; lane < {total_lanes}; ++lane)");
+        self.kept_position(keeps);
+        for &(i, reduction, term) in &reductions {
+            let register = register_type(task.expr.terms[term].dtype);
+            emit!(self, "typedef {reduction:?}<{register}> R{i};");
+            emit!(self, "{register} total{i}[{total_lanes}];");
+            emit!(self, "{each_lane} total{i}[lane] = R{i}::identity();");
+        }
+        let steps = self.total_steps(true);
+        emit!(self, "const I spacing = gridDim.y * blockDim.{reduces}, steps = {steps};");
+        emit!(self, "I first = blockIdx.y * blockDim.{reduces} + threadIdx.{reduces};");
+        emit!(self, "#pragma unroll 1");
+        emit!(self, "for (; is_kept && first < steps; first += {} * spacing) {{", self.parts);
+        self.load();
+        self.results(total_lane);
+        emit!(self, "}}");
+
+        let totals = self.constant(shape::count(&task.kept_sizes()) as isize);
+        emit!(self, "const bool stores = is_kept && threadIdx.{reduces} == 0;");
+        for &(i, reduction, term) in &reductions {
+            let (dtype, element) = (task.expr.terms[term].dtype, type_name(task.outputs[i].dtype));
+            let partials: Vec<_> = (0..total_lanes).map(|at| format!("total{i}[{at}]")).collect();
+            self.combine(i, reduction, dtype, &partials, &format!("{threads}, stores"));
+            emit!(self, "Vector<{element}, {total_lanes}> out{i};");
+            emit!(self, "{each_lane} out{i}.lane[lane] = narrow<{element}>(combined{i}[lane]);");
+            emit!(self, "if (stores) {{");
+            self.store(i, total_lanes, &format!(" + blockIdx.y * {totals}"));
+            emit!(self, "}}");
+        }
+    }
+}

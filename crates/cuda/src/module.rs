@@ -1,0 +1,173 @@
+//! Compiled kernels on a device, and launching them.
+
+use std::ffi::{CStr, c_void};
+use std::ptr;
+use std::sync::Arc;
+
+use base::{DType, Result, ensure};
+use cudarc::driver::sys;
+use engine::gpu::{Gpu, Stream, check, query};
+use engine::{Address, nvidia};
+
+use super::{Cuda, nvrtc, recording};
+
+/// The threads of every block.
+pub const THREADS: usize = 256;
+
+pub struct Module {
+    gpu: &'static Gpu,
+    handle: Address,
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        if self.gpu.synchronize().is_ok() {
+            // SAFETY: no function of the module is left, and its queued launches have finished.
+            unsafe { nvidia!(sys::cuModuleUnload(self.handle as sys::CUmodule)) };
+        }
+    }
+}
+
+pub struct Function {
+    module: Arc<Module>,
+    handle: Address,
+}
+
+#[derive(Clone, Copy)]
+pub struct Grid {
+    pub blocks: [usize; 2],
+    pub threads: [usize; 2],
+}
+
+impl Grid {
+    /// For a kernel that loops over `count` items with `FOR_EACH`.
+    pub fn covering(count: usize) -> Self {
+        Self { blocks: [count.div_ceil(THREADS).clamp(1, 1 << 20), 1], threads: [THREADS, 1] }
+    }
+
+    pub fn shape(self) -> Result<Shape> {
+        ensure!(self.blocks[0] <= i32::MAX as usize, "the array is too large for one GPU kernel");
+        let [blocks, threads] = [self.blocks, self.threads].map(|[x, y]| [x as u32, y as u32, 1]);
+        Ok(Shape { blocks, threads, shared_bytes: 0 })
+    }
+}
+
+/// The type's name in `prelude.cuh`.
+pub fn type_name(dtype: DType) -> &'static str {
+    if dtype == DType::Bool { "boolean" } else { dtype.name() }
+}
+
+/// The integer type for offsets up to `extent`. The narrow one leaves room to step past the end.
+pub fn index_type(extent: usize) -> &'static str {
+    if extent < 1 << 30 { "int32" } else { "int64" }
+}
+
+impl Cuda {
+    pub(super) fn function(&self, source: &str, name: &CStr) -> Result<Function> {
+        let load = || Module::load(self.gpu, &nvrtc::image(source, self.gpu.architecture)?);
+        self.modules.get_or_make(source, load)?.function(name)
+    }
+}
+
+impl Module {
+    /// The image must be NVRTC's output.
+    pub fn load(gpu: &'static Gpu, image: &[u8]) -> Result<Arc<Self>> {
+        gpu.bind()?;
+        // SAFETY: NVRTC's images say how long they are, or end in a NUL.
+        let load =
+            |module| unsafe { nvidia!(sys::cuModuleLoadData(module, image.as_ptr().cast())) };
+        let handle = gpu.making_room(|| query(ptr::null_mut(), "load a kernel", load))?;
+        Ok(Arc::new(Self { gpu, handle: handle as Address }))
+    }
+
+    /// It leaves the device current.
+    pub fn function(self: Arc<Self>, name: &CStr) -> Result<Function> {
+        self.gpu.bind()?;
+        // SAFETY: the module is loaded, and the name is a C string.
+        let find = |function| unsafe {
+            nvidia!(sys::cuModuleGetFunction(function, self.handle as sys::CUmodule, name.as_ptr()))
+        };
+        let handle = self.gpu.making_room(|| query(ptr::null_mut(), "find a kernel", find))?;
+        Ok(Function { handle: handle as Address, module: self })
+    }
+}
+
+/// A launch in the driver's own terms.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub blocks: [u32; 3],
+    pub threads: [u32; 3],
+    pub shared_bytes: u32,
+}
+
+impl Function {
+    /// How many of its blocks one multiprocessor runs at a time.
+    pub fn resident_blocks(&self) -> Result<usize> {
+        // SAFETY: the function is loaded, and `query` passes a valid pointer.
+        let ask = |blocks| unsafe {
+            nvidia!(sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                blocks,
+                self.handle as _,
+                THREADS as _,
+                0,
+            ))
+        };
+        Ok(query(0, "size a kernel's grid", ask)? as usize)
+    }
+
+    /// Queues one of our kernels, whose arguments are all eight bytes wide.
+    ///
+    /// # Safety
+    /// As for [`launch_in`](Self::launch_in).
+    pub unsafe fn launch(&self, grid: Grid, words: &[u64]) -> Result<()> {
+        // SAFETY: the contract is this function's own.
+        unsafe { self.launch_in(grid.shape()?, bytemuck::cast_slice(words)) }
+    }
+
+    /// The same, for a kernel that loops over `items` and takes only addresses and sizes.
+    ///
+    /// # Safety
+    /// As for [`launch_in`](Self::launch_in).
+    pub unsafe fn launch_over(&self, items: usize, arguments: &[usize]) -> Result<()> {
+        // SAFETY: the contract is this function's own.
+        unsafe { self.launch(Grid::covering(items), bytemuck::cast_slice(arguments)) }
+    }
+
+    /// Queues the kernel on the device's stream.
+    ///
+    /// # Safety
+    /// `arguments` must be its own, laid out as a struct, and the device must be current.
+    pub unsafe fn launch_in(&self, shape: Shape, arguments: &[u8]) -> Result<()> {
+        // SAFETY: the contract is this function's own.
+        unsafe { self.launch_on(recording::stream(self.module.gpu), shape, arguments) }
+    }
+
+    /// # Safety
+    /// As for [`launch_in`](Self::launch_in).
+    pub unsafe fn launch_on(&self, stream: &Stream, shape: Shape, arguments: &[u8]) -> Result<()> {
+        /// The markers of the driver's `extra` list, which takes all the arguments as one block.
+        const BUFFER: usize = 1;
+        const BUFFER_SIZE: usize = 2;
+        /// A kernel must ask for more shared memory than this.
+        const PLAIN_SHARED_BYTES: u32 = 48 << 10;
+        let Shape { blocks: [bx, by, bz], threads: [tx, ty, tz], shared_bytes } = shape;
+        let (gpu, function, size) = (self.module.gpu, self.handle as _, arguments.len());
+        let mut extra =
+            [BUFFER, arguments.as_ptr() as usize, BUFFER_SIZE, ptr::from_ref(&size) as usize, 0];
+        let (stream, extra) = (stream.raw(), extra.as_mut_ptr().cast::<*mut c_void>());
+        // SAFETY: by the contract above; the driver copies the arguments before it returns.
+        gpu.making_room(|| unsafe {
+            if shared_bytes > PLAIN_SHARED_BYTES {
+                let limit =
+                    sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+                let status = nvidia!(sys::cuFuncSetAttribute(function, limit, shared_bytes as i32));
+                check(status, "give a kernel that much shared memory")?;
+            }
+            #[rustfmt::skip]
+            let status = nvidia!(sys::cuLaunchKernel(
+                function, bx, by, bz, tx, ty, tz, shared_bytes, stream, ptr::null_mut(), extra,
+            ));
+            check(status, "launch a kernel")
+        })
+    }
+}

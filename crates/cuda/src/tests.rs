@@ -1,0 +1,135 @@
+//! Compiles the kernels with NVRTC, which needs no GPU.
+
+use backend::{Expr, MapOperand, MapResult, MapTask, Source, TermKind};
+use base::DType;
+use engine::library;
+use ir::{Func, Number, Reduction};
+
+use super::map_source::Share;
+use super::{batch, embedded, map, map_source, nvrtc, unfused};
+
+const REDUCTIONS: [Reduction; 4] =
+    [Reduction::Sum, Reduction::Prod, Reduction::Max, Reduction::Min];
+
+fn assert_compiles(sources: impl IntoIterator<Item = String>) {
+    if let Some(expected) = base::env::get("MXRS_EXPECT_NVRTC") {
+        assert_eq!(nvrtc::version().map(|(major, _)| major), Ok(expected));
+    }
+    if let Err(missing) = library::NVRTC.load() {
+        // The test harness captures `eprintln!`, but a skip must be seen.
+        return base::env::warn(format_args!("SKIPPED compiling kernels: {}", missing.message()));
+    }
+    // CI runs these with each version: the older for the oldest GPU, and the newer for the newest.
+    let architecture = if library::major().number() == 12 { library::OLDEST_GPU } else { 121 };
+    for source in sources {
+        let image = nvrtc::compile(&nvrtc::Source::ours(&source).unwrap(), architecture);
+        let image = image.unwrap_or_else(|error| panic!("{error}\n{source}")).image;
+        assert!(image.starts_with(b"\x7fELF"));
+    }
+}
+
+#[test]
+fn embedded_kernels_compile_for_every_dtype() {
+    let variants = DType::ALL.into_iter().zip([(1, 4), (1 << 40, 1)].into_iter().cycle());
+    assert_compiles(variants.flat_map(|(dtype, (extent, lanes))| {
+        embedded::FILES.map(|file| embedded::specialize(file, dtype, extent, lanes))
+    }));
+}
+
+/// Applies every scalar function and cast to every kind of operand, and reduces in every way.
+fn task_of_everything(dtype: DType, reduced: [bool; 2]) -> MapTask {
+    let operand = |source, dtype, strides: [isize; 2]| MapOperand {
+        source,
+        dtype,
+        strides: strides[..].into(),
+    };
+    let inputs = vec![
+        operand(Source::Memory, dtype, [64, 1]),
+        operand(Source::Number(Number::Slot(0)), dtype, [0, 0]),
+        operand(Source::Index(0), DType::I64, [1, 3]),
+    ];
+    let mut expr = Expr::default();
+    let [mut term, number, index] =
+        [0, 1, 2].map(|input| expr.push(TermKind::Load(input), inputs[input].dtype));
+    let index = expr.push(TermKind::Cast(index), dtype);
+    for &func in Func::ALL.iter().filter(|func| dtype.is_float() || func.row().cuda_int.is_some()) {
+        term = expr
+            .push(TermKind::Apply(func, [term, number, index][..func.row().arity].into()), dtype);
+    }
+    for other in DType::ALL.into_iter().chain([dtype]) {
+        term = expr.push(TermKind::Cast(term), other);
+    }
+    let mut outputs = vec![operand(Source::Memory, dtype, [64, 1])];
+    expr.results.push(MapResult { term, reduction: None });
+    for reduction in REDUCTIONS {
+        if reduced.contains(&true) {
+            expr.results.push(MapResult { term, reduction: Some(reduction) });
+            outputs.push(operand(
+                Source::Memory,
+                dtype,
+                reduced.map(|reduced| isize::from(!reduced)),
+            ));
+        }
+    }
+    MapTask { expr, sizes: [5, 64][..].into(), reduced: reduced[..].into(), inputs, outputs }
+}
+
+#[test]
+fn the_pieces_of_a_map_compile() {
+    let pieces = unfused::pieces(&task_of_everything(DType::F16, [true, false]));
+    assert!(pieces.iter().all(|piece| piece.expr.terms.len() <= 4));
+    // The loads and first functions, and the last casts and the results.
+    let sample = pieces[..5].iter().chain(&pieces[pieces.len() - 7..]);
+    assert_compiles(sample.map(|task| map_source::print(task, map::share(task), false).source));
+}
+
+#[test]
+fn maps_compile_for_every_function_and_dtype() {
+    let patterns = [[false, false], [true, false], [false, true]];
+    let tasks = DType::ALL
+        .into_iter()
+        .zip(patterns.into_iter().cycle())
+        .map(|(dtype, reduced)| task_of_everything(dtype, reduced));
+    let share = Share { parts: 1, lanes: 2 };
+    assert_compiles(tasks.map(|task| map_source::print(&task, share, true).source));
+}
+
+#[test]
+fn rows_and_their_pieces_compile_for_every_dtype() {
+    let task = |dtype: DType| {
+        let mut expr = Expr::default();
+        let x = expr.push(TermKind::Load(0), dtype);
+        let mut term = x;
+        for reduction in REDUCTIONS {
+            let total = expr.push(TermKind::Total(reduction, term), dtype.widened());
+            let total = expr.push(TermKind::Cast(total), dtype);
+            term = expr.push(TermKind::Apply(Func::Sub, [x, total][..].into()), dtype);
+        }
+        expr.results.extend([term, term - 1].map(|term| MapResult { term, reduction: None }));
+        let [whole, totals] = [[64, 1], [1, 0]].map(|it| MapOperand::memory(dtype, it[..].into()));
+        let (sizes, reduced) = ([5, 64][..].into(), [false, true][..].into());
+        MapTask { expr, sizes, reduced, inputs: vec![whole.clone()], outputs: vec![whole, totals] }
+    };
+    let pieces = unfused::pieces(&task(DType::F16));
+    let tasks = DType::ALL.map(task).into_iter().chain(pieces.into_iter().take(4));
+    assert_compiles(tasks.map(|task| map_source::print(&task, map::share(&task), true).source));
+}
+
+#[test]
+fn a_batch_has_one_source_and_compiles() {
+    let task = |len: usize, stride: isize| {
+        let mut task = task_of_everything(DType::F16, [false, false]);
+        let operands = task.inputs.iter_mut().chain(&mut task.outputs);
+        operands.for_each(|it| it.strides = [it.strides[1].min(1) * stride][..].into());
+        MapTask { sizes: [len][..].into(), reduced: [false][..].into(), ..task }
+    };
+    assert!(!batch::admits(&[task(8, 1), task(12, 1)]));
+    assert!(!batch::admits(&[task(8, 2), task(8, 2)]));
+    assert!(!batch::admits(&vec![task(8, 1); 100]));
+    let tasks = [task(8, 1), task(1 << 20, 1)];
+    assert!(batch::admits(&tasks));
+    let [short, long] = tasks.map(|task| map_source::print_batch(&task, map::share(&task), 2));
+    assert_eq!((short.constants, long.constants), (vec![1], vec![1 << 17]));
+    assert_eq!(short.source, long.source);
+    assert_compiles([short.source]);
+}

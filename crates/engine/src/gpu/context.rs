@@ -1,0 +1,58 @@
+//! Shares the calling thread, and CUDA, with the host program and its other libraries.
+
+use std::cell::Cell;
+use std::ptr;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use base::Result;
+use cudarc::driver::sys::{self, CUcontext};
+
+use super::{check, query};
+use crate::library::{self};
+use crate::nvidia;
+
+/// Parts of the paths of libraries that mxrs never loads, and that other users of CUDA do.
+const OTHER_USERS: [&str; 5] = ["/libcudart.", "/libcudart-", "/cupy", "xla_cuda", "/pycuda/"];
+
+thread_local! {
+    /// What was current before this call of the library first chose a device.
+    static OF_HOST: Cell<Option<CUcontext>> = const { Cell::new(None) };
+}
+
+static HAS_SEEN_HOST: AtomicBool = AtomicBool::new(false);
+
+/// Until [`restore_context`].
+pub(super) fn make_current(context: CUcontext) -> Result<()> {
+    // SAFETY: a context exists, so the driver is loaded, and `query` passes a valid pointer.
+    unsafe {
+        let get = |current| nvidia!(sys::cuCtxGetCurrent(current));
+        let current = query(ptr::null_mut(), "become current", get)?;
+        if OF_HOST.get().is_none() {
+            OF_HOST.set(Some(current));
+            if !current.is_null() {
+                HAS_SEEN_HOST.store(true, Relaxed);
+            }
+        }
+        match current == context {
+            true => Ok(()),
+            false => check(nvidia!(sys::cuCtxSetCurrent(context)), "become current"),
+        }
+    }
+}
+
+/// Gives the thread back the context that the host had made current, or none.
+pub fn restore_context() {
+    if let Some(context) = OF_HOST.take() {
+        // SAFETY: the driver gave it as this thread's own, earlier in this call.
+        unsafe { nvidia!(sys::cuCtxSetCurrent(context)) };
+    }
+}
+
+/// Whether there is any sign that something else in the process uses CUDA.
+pub fn is_shared() -> bool {
+    let is_other = |path: &String| OTHER_USERS.iter().any(|part| path.contains(part));
+    HAS_SEEN_HOST.load(Relaxed)
+        || library::DRIVER.was_loaded()
+        || library::mapped_files().iter().any(is_other)
+}

@@ -1,0 +1,97 @@
+//! How far the compute stream has got, so that a wait for one array need not be a wait for all.
+
+use std::collections::VecDeque;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use base::sync::lock;
+use base::{Error, Result};
+
+use super::{Event, Gpu};
+
+const CHECKPOINTS: usize = 64;
+
+/// Pieces of work have serial numbers, from 1.
+#[derive(Default)]
+pub(super) struct Progress {
+    queued: AtomicU64,
+    finished: AtomicU64,
+    /// Each event follows all the work up to its number. The oldest is first.
+    checkpoints: Mutex<VecDeque<(u64, Arc<Event>)>>,
+    /// Why no work that has finished since can be trusted.
+    failure: OnceLock<Error>,
+}
+
+impl Gpu {
+    /// A number for the work that was just queued.
+    pub(crate) fn next_serial(&self) -> u64 {
+        self.progress.queued.fetch_add(1, SeqCst) + 1
+    }
+
+    pub(crate) fn last_serial(&self) -> u64 {
+        self.progress.queued.load(SeqCst)
+    }
+
+    /// Lets the work so far be waited for without what is queued next. It costs about as much as a
+    /// launch, so it is only worth making before long work.
+    pub fn checkpoint(&self) -> Result<()> {
+        let (mut checkpoints, queued) = (lock(&self.progress.checkpoints), self.last_serial());
+        if self.progress.finished.load(SeqCst) < queued {
+            self.bind()?;
+            checkpoints.push_back((queued, Arc::new(self.compute.mark()?)));
+            if checkpoints.len() > CHECKPOINTS {
+                checkpoints.pop_front();
+            }
+        }
+        Ok(())
+    }
+
+    /// A checkpoint in the middle of some work, and a number for the part before it.
+    pub fn milestone(&self) -> Result<u64> {
+        let serial = self.next_serial();
+        self.checkpoint().map(|()| serial)
+    }
+
+    fn checkpoint_after(&self, serial: u64) -> Option<(u64, Arc<Event>)> {
+        lock(&self.progress.checkpoints).iter().find(|(covered, _)| *covered >= serial).cloned()
+    }
+
+    /// The first event that follows the work with this number. The device must be current.
+    pub fn event_after(&self, serial: u64) -> Result<Arc<Event>> {
+        let made = || self.compute.mark().map(Arc::new);
+        self.checkpoint_after(serial).map_or_else(made, |(_, event)| Ok(event))
+    }
+
+    /// Returns once the work with this number has finished.
+    pub(crate) fn wait_for(&self, serial: u64) -> Result<()> {
+        if self.progress.finished.load(SeqCst) >= serial {
+            return Ok(());
+        }
+        let Some((covered, event)) = self.checkpoint_after(serial) else {
+            return self.synchronize();
+        };
+        self.bind()?;
+        event.wait().and_then(|()| self.finish(covered))
+    }
+
+    /// Returns once all the queued work has finished.
+    pub fn synchronize(&self) -> Result<()> {
+        let queued = self.last_serial();
+        self.bind()?;
+        self.compute.synchronize().and_then(|()| self.finish(queued))
+    }
+
+    fn finish(&self, serial: u64) -> Result<()> {
+        self.require_sound().map(|()| _ = self.progress.finished.fetch_max(serial, SeqCst))
+    }
+
+    /// From now on, every wait for work that is not yet known to have finished raises this error.
+    pub fn condemn(&self, error: Error) {
+        self.progress.failure.get_or_init(|| error);
+    }
+
+    pub fn require_sound(&self) -> Result<()> {
+        self.progress.failure.get().cloned().map_or(Ok(()), Err)
+    }
+}

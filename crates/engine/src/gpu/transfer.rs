@@ -1,0 +1,157 @@
+//! Copies between a GPU and the host or another GPU, none of which stalls the compute stream.
+//!
+//! Each function's contract is that both ranges are valid, and that the caller holds their locks.
+
+use std::collections::VecDeque;
+
+use base::sync::lock;
+use base::{Result, env};
+use cudarc::driver::sys;
+
+use super::{Event, Gpu, Stream};
+use crate::{Address, nvidia};
+
+/// An upload of up to this size is queued from a copy of its bytes, so nothing has to be waited for.
+const ONLY_QUEUED: usize = 32 << 10;
+/// How many of those share the event after which their copies are freed.
+const SOURCES_PER_EVENT: usize = 32;
+/// Limits on the blocks of one device.
+const STAGING_BLOCKS: usize = 32;
+const STAGING_BYTES: usize = 1 << 30;
+
+/// Where uploads land while the compute stream is busy. Their destination may not be free until
+/// the work before them has run, so that stream moves them on when it gets there.
+#[derive(Default)]
+pub(super) struct Staging {
+    /// The least recently used is first.
+    blocks: Vec<Block>,
+    /// The ordinals of the devices with which direct access has been asked for.
+    peers: Vec<usize>,
+}
+
+struct Block {
+    address: Address,
+    size: usize,
+    emptied: Event,
+}
+
+/// The bytes of queued uploads, which the driver may read until it gets to them.
+#[derive(Default)]
+pub(super) struct Sources {
+    latest: Vec<Vec<u8>>,
+    /// The oldest is first.
+    earlier: VecDeque<(Event, Vec<Vec<u8>>)>,
+}
+
+impl Sources {
+    fn keep(&mut self, source: Vec<u8>, stream: &Stream) -> Result<()> {
+        self.latest.push(source);
+        if self.latest.len() >= SOURCES_PER_EVENT {
+            while self.earlier.front().is_some_and(|(passed, _)| passed.is_reached()) {
+                self.earlier.pop_front();
+            }
+            self.earlier.push_back((stream.mark()?, std::mem::take(&mut self.latest)));
+        }
+        Ok(())
+    }
+}
+
+impl Staging {
+    pub fn drain(&mut self) -> Vec<(Address, usize)> {
+        self.blocks.drain(..).map(|block| (block.address, block.size)).collect()
+    }
+
+    /// A block that the copy stream may write, if one can be had.
+    fn take(&mut self, gpu: &Gpu, size: usize) -> Option<Address> {
+        let held: usize = self.blocks.iter().map(|block| block.size).sum();
+        let is_full = self.blocks.len() == STAGING_BLOCKS || held + size > STAGING_BYTES;
+        let oldest = self.blocks.iter().position(|block| block.size == size);
+        if let Some(oldest) = oldest.filter(|&at| is_full || self.blocks[at].emptied.is_reached()) {
+            gpu.copies.follow(&self.blocks[oldest].emptied).ok()?;
+            return Some(self.blocks.remove(oldest).address);
+        }
+        if is_full {
+            gpu.free(self.drain()).ok()?;
+        }
+        gpu.allocate_unpooled(size).ok()
+    }
+}
+
+impl Gpu {
+    /// The host's bytes have been read when this returns.
+    ///
+    /// # Safety
+    /// See the module.
+    pub unsafe fn upload(&self, to: Address, from: Address, bytes: usize) -> Result<()> {
+        self.bind()?;
+        if bytes <= ONLY_QUEUED {
+            // SAFETY: by the contract, and the copy is kept until the stream has passed.
+            return unsafe {
+                let source = std::slice::from_raw_parts(from as *const u8, bytes).to_vec();
+                self.compute.copy(to, source.as_ptr() as Address, bytes)?;
+                lock(&self.sources).keep(source, &self.compute)
+            };
+        }
+        let (mut staging, size) = (lock(&self.staging), bytes.next_power_of_two());
+        let is_worthwhile = size <= STAGING_BYTES && !self.compute.is_idle();
+        let block = is_worthwhile.then(|| staging.take(self, size)).flatten();
+        // SAFETY: by the contract, and a staging block is at least as long and ours alone.
+        unsafe {
+            let Some(address) = block else {
+                drop(staging);
+                return self.compute.copy(to, from, bytes).and_then(|()| self.synchronize());
+            };
+            self.copies.copy(address, from, bytes)?;
+            self.copies.synchronize()?;
+            self.compute.copy(to, address, bytes)?;
+            staging.blocks.push(Block { address, size, emptied: self.compute.mark()? });
+        }
+        Ok(())
+    }
+
+    /// The work that writes the source must have finished. So has the copy when this returns.
+    ///
+    /// # Safety
+    /// See the module.
+    pub unsafe fn download(&self, to: Address, from: Address, bytes: usize) -> Result<()> {
+        self.bind()?;
+        // SAFETY: by the contract.
+        unsafe { self.copies.copy(to, from, bytes) }.and_then(|()| self.copies.synchronize())
+    }
+
+    /// Queues a copy from this or another GPU, in order with the work of both.
+    ///
+    /// # Safety
+    /// See the module.
+    pub unsafe fn fetch(
+        &self, to: Address, source: &Gpu, from: Address, bytes: usize,
+    ) -> Result<()> {
+        source.bind()?;
+        if source.id != self.id {
+            let written = source.compute.mark()?;
+            self.bind()?;
+            self.reach(source);
+            self.compute.follow(&written)?;
+        }
+        // SAFETY: by the contract; the source's stream does not reuse the range before the copy.
+        unsafe { self.compute.copy(to, from, bytes)? };
+        if source.id != self.id {
+            let copied = self.compute.mark()?;
+            source.bind()?;
+            source.compute.follow(&copied)?;
+        }
+        Ok(())
+    }
+
+    /// Where the hardware refuses direct access, the driver copies through the host.
+    fn reach(&self, peer: &Gpu) {
+        let peers = &mut lock(&self.staging).peers;
+        if peer.ordinal != self.ordinal && !peers.contains(&peer.ordinal) {
+            peers.push(peer.ordinal);
+            if env::flag("MXNET_ENABLE_GPU_P2P", true) {
+                // SAFETY: this device is current, and the peer's context is retained.
+                unsafe { nvidia!(sys::cuCtxEnablePeerAccess(peer.context as sys::CUcontext, 0)) };
+            }
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! A block of host memory, returned to the system when dropped.
+//!
+//! Blocks come straight from the system's allocator or from the kernel, so that arrays never draw on
+//! the reserve.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+
+use memmap2::{Advice, MmapMut};
+
+use crate::{Address, gpu};
+
+/// A cache line, which is also the widest vector.
+const ALIGNMENT: usize = 64;
+/// That of `malloc`, which suits any element.
+const SYSTEM_ALIGNMENT: usize = 16;
+/// A block of this size has a mapping of its own, since `free` might never hand it back to the kernel.
+const MAPPED_FROM: usize = 1 << 20;
+
+pub struct Block {
+    address: Address,
+    size: usize,
+    source: Source,
+}
+
+enum Source {
+    /// The start of an allocation of [`outer_layout`], within which the block lies.
+    Heap(Address),
+    Mapped {
+        _pages: MmapMut,
+        is_pinned: bool,
+    },
+}
+
+impl Block {
+    /// Its bytes are uninitialised.
+    pub fn uninit(size: usize) -> Option<Self> {
+        // SAFETY: the layout's size is above zero.
+        Self::on_heap(size, |layout| unsafe { System.alloc(layout) })
+    }
+
+    pub fn zeroed(size: usize) -> Option<Self> {
+        if size >= MAPPED_FROM {
+            return Self::mapped(size, false);
+        }
+        // SAFETY: the layout's size is above zero.
+        Self::on_heap(size, |layout| unsafe { System.alloc_zeroed(layout) })
+    }
+
+    /// Zeros that GPUs copy at full speed. A block that the driver refuses to pin still works, at the
+    /// speed of ordinary memory.
+    pub fn pinned(size: usize) -> Option<Self> {
+        let block = Self::mapped(size, true)?;
+        // SAFETY: the block is a mapping of its own, which `drop` unpins first.
+        let _ = gpu::in_use().next().map(|gpu| unsafe { gpu.pin(block.address, size) });
+        Some(block)
+    }
+
+    fn on_heap(size: usize, allocate: impl FnOnce(Layout) -> *mut u8) -> Option<Self> {
+        let outer = Some(allocate(outer_layout(size)?) as Address).filter(|&outer| outer != 0)?;
+        let address = outer.next_multiple_of(alignment_of(size));
+        Some(Self { address, size, source: Source::Heap(outer) })
+    }
+
+    fn mapped(size: usize, is_pinned: bool) -> Option<Self> {
+        let mut pages = MmapMut::map_anon(size).ok()?;
+        // Without huge pages it is only slower.
+        let _ = pages.advise(Advice::HugePage);
+        let address = pages.as_mut_ptr() as Address;
+        Some(Self { address, size, source: Source::Mapped { _pages: pages, is_pinned } })
+    }
+
+    pub fn address(&self) -> Address {
+        self.address
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        match self.source {
+            Source::Heap(outer) => {
+                let Some(layout) = outer_layout(self.size) else { return };
+                // SAFETY: `on_heap` got it from the system with this layout, and it is ours alone.
+                unsafe { System.dealloc(outer as *mut u8, layout) };
+            }
+            Source::Mapped { is_pinned, .. } => {
+                gpu::in_use().next().filter(|_| is_pinned).inspect(|gpu| gpu.unpin(self.address));
+            }
+        }
+    }
+}
+
+/// Small blocks make do with the system's own alignment.
+fn alignment_of(size: usize) -> usize {
+    if size <= 4 * ALIGNMENT { SYSTEM_ALIGNMENT } else { ALIGNMENT }
+}
+
+/// Asking the system for more than its own alignment is slow, and fragments its heap without end. So
+/// such a block lies inside a larger one.
+fn outer_layout(size: usize) -> Option<Layout> {
+    let slack = alignment_of(size) - SYSTEM_ALIGNMENT;
+    Layout::from_size_align(size.checked_add(slack)?.max(1), SYSTEM_ALIGNMENT).ok()
+}

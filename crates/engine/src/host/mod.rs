@@ -1,0 +1,125 @@
+//! Host memory: small blocks straight from the system, and large ones through pools.
+
+mod block;
+mod shelves;
+
+use std::sync::Mutex;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::{Duration, Instant};
+
+use base::sync::lock;
+use base::{Error, Result};
+pub use block::Block;
+use shelves::{Moment, Shelves};
+
+use super::gate;
+
+/// Idle blocks are looked over after this many allocations, and in an idle program this often.
+const SWEEP_ALLOCATIONS: u64 = 16;
+const SWEEP_PERIOD: Duration = Duration::from_millis(250);
+
+pub static PAGEABLE: HostPool = HostPool::new(Block::zeroed);
+/// It is swept only when it is used, since unpinning calls the GPU's driver.
+pub static PINNED: HostPool = HostPool::new(Block::pinned);
+
+/// Of any size. It serves as a clock, so it may miss some when threads race.
+static ALLOCATIONS: AtomicU64 = AtomicU64::new(0);
+/// Whether a thread is sweeping [`PAGEABLE`], which one does while that has idle blocks.
+static HAS_SWEEPER: AtomicBool = AtomicBool::new(false);
+
+/// Its blocks start as zeros, so their bytes are always initialised.
+pub struct HostPool {
+    shelves: Mutex<Shelves<Block>>,
+    fresh: fn(usize) -> Option<Block>,
+}
+
+impl HostPool {
+    const fn new(fresh: fn(usize) -> Option<Block>) -> Self {
+        Self { shelves: Mutex::new(Shelves::new()), fresh }
+    }
+
+    pub fn allocate(&self, size: usize) -> Result<Block> {
+        count_allocation();
+        if let Some(block) = self.with_shelves(|shelves| shelves.take(size, now())) {
+            return Ok(block);
+        }
+        let block = attempt(size, || (self.fresh)(size))?;
+        self.with_shelves(|shelves| shelves.add(size));
+        Ok(block)
+    }
+
+    /// Takes back a block that it gave.
+    pub fn release(&'static self, block: Block) {
+        let size = block.size();
+        let is_kept = self.with_shelves(|shelves| shelves.put(block, size, now())).is_none();
+        if !std::ptr::eq(self, &PAGEABLE) {
+            self.sweep();
+        } else if is_kept && !HAS_SWEEPER.swap(true, Relaxed) {
+            let builder = std::thread::Builder::new().name("mxrs-memory".into());
+            HAS_SWEEPER
+                .fetch_and(builder.stack_size(256 << 10).spawn(keep_sweeping).is_ok(), Relaxed);
+        }
+    }
+
+    fn sweep(&self) {
+        self.with_shelves(|shelves| shelves.expire(now()));
+    }
+
+    /// Blocks that `action` returns are freed after the lock is released.
+    fn with_shelves<R>(&self, action: impl FnOnce(&mut Shelves<Block>) -> R) -> R {
+        action(&mut lock(&self.shelves))
+    }
+}
+
+fn now() -> Moment {
+    Moment { allocations: ALLOCATIONS.load(Relaxed), time: Instant::now() }
+}
+
+fn count_allocation() {
+    let count = ALLOCATIONS.load(Relaxed) + 1;
+    ALLOCATIONS.store(count, Relaxed);
+    if count.is_multiple_of(SWEEP_ALLOCATIONS) && HAS_SWEEPER.load(Relaxed) {
+        PAGEABLE.sweep();
+    }
+}
+
+fn keep_sweeping() {
+    let goes_on = || {
+        PAGEABLE.sweep();
+        PAGEABLE.with_shelves(|shelves| {
+            HAS_SWEEPER.store(!shelves.is_empty(), Relaxed);
+            !shelves.is_empty()
+        })
+    };
+    while gate::inside(goes_on) {
+        std::thread::sleep(SWEEP_PERIOD);
+    }
+}
+
+/// A forked child starts a thread of its own.
+pub(super) fn forget_sweeper() {
+    HAS_SWEEPER.store(false, Relaxed);
+}
+
+/// Its bytes are uninitialised.
+pub fn allocate_small(size: usize) -> Result<Block> {
+    count_allocation();
+    attempt(size, || Block::uninit(size))
+}
+
+/// Returns the pools' idle blocks to the system.
+pub fn empty_pools() {
+    [&PAGEABLE, &PINNED].into_iter().for_each(|pool| _ = pool.with_shelves(Shelves::drain));
+}
+
+/// Tries again without the pools' idle blocks.
+pub fn attempt<T>(bytes: usize, mut allocate: impl FnMut() -> Option<T>) -> Result<T> {
+    let allocated = allocate().or_else(|| {
+        empty_pools();
+        allocate()
+    });
+    allocated.ok_or_else(|| {
+        Error::out_of_memory(format_args!("cannot allocate {bytes} bytes on the CPU"))
+    })
+}

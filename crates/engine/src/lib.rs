@@ -1,0 +1,44 @@
+//! Devices, their memory, and the ordering of work on it.
+//!
+//! The calling thread issues all work: at once on the CPU, and onto the device's stream on a GPU.
+//! It holds the locks of the storages involved while it does, which orders their accesses.
+
+pub mod cores;
+pub mod fault;
+pub mod fork;
+pub mod gate;
+pub mod gpu;
+pub mod heap;
+mod host;
+pub mod library;
+mod memory;
+pub mod mpi;
+pub mod parallel;
+mod pool;
+pub mod profiler;
+pub mod random;
+pub mod reserve;
+mod shared;
+mod storage;
+mod tensor;
+
+use base::Result;
+pub use memory::{Memory, Scratch, empty_cache};
+pub use shared::Segment;
+pub use storage::{Access, Storage};
+pub use tensor::Tensor;
+
+/// A host or device address.
+pub type Address = usize;
+
+/// Has `handler` run when the process exits, before those that were registered earlier.
+pub fn at_exit(handler: extern "C" fn()) {
+    // SAFETY: the handler takes no arguments, and this library is never unloaded.
+    unsafe { libc::atexit(handler) };
+}
+
+/// Waits for every device, and raises the first deferred error while clearing them all.
+pub fn wait_all() -> Result<()> {
+    gpu::in_use().try_for_each(gpu::Gpu::synchronize)?;
+    fault::raise_outstanding()
+}

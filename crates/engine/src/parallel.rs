@@ -1,0 +1,181 @@
+//! Spreads a kernel's work over the calling thread and a shared pool of workers.
+
+use std::cell::Cell;
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use base::env;
+use base::sync::lock;
+use rayon_core::{ThreadPool, ThreadPoolBuilder, Yield};
+
+use super::cores;
+
+/// The number of threads that one kernel may use; 0 until first asked for.
+static THREADS: AtomicUsize = AtomicUsize::new(0);
+static WORKERS: Mutex<Option<Arc<ThreadPool>>> = Mutex::new(None);
+
+const MAX_THREADS: usize = 1024;
+/// The least work, in simple operations, that pays for handing it to another thread.
+const GRAIN: usize = 1 << 15;
+/// How long a thread waits before it sleeps. Waking it costs more than a small kernel, and this
+/// outlasts what a frontend does between two calls.
+const AWAKE: Duration = Duration::from_millis(2);
+
+thread_local! {
+    static LINGERING: Cell<bool> = const { Cell::new(false) };
+}
+
+pub fn threads() -> usize {
+    if THREADS.load(Ordering::Relaxed) == 0 {
+        let wanted = env::get("OMP_NUM_THREADS").filter(|&n| n > 0).unwrap_or_else(cores::count);
+        set_threads(wanted.min(env::get("MXNET_OMP_MAX_THREADS").unwrap_or(MAX_THREADS)));
+    }
+    THREADS.load(Ordering::Relaxed)
+}
+
+pub fn set_threads(count: usize) {
+    let count = count.clamp(1, MAX_THREADS);
+    if THREADS.swap(count, Ordering::Relaxed) != count {
+        lock(&WORKERS).take();
+    }
+}
+
+/// How many threads `work` simple operations are worth.
+pub fn threads_for(work: usize) -> usize {
+    if work < 2 * GRAIN { 1 } else { (work / GRAIN).min(threads()) }
+}
+
+/// In a forked child the workers no longer exist. Children are usually one of many loaders, so
+/// they compute on a single thread unless told otherwise.
+pub(super) fn forget_workers() {
+    std::mem::forget(lock(&WORKERS).take());
+    THREADS.store(1, Ordering::Relaxed);
+}
+
+fn workers() -> Option<Arc<ThreadPool>> {
+    let count = threads() - 1;
+    let mut workers = lock(&WORKERS);
+    if workers.is_none() && count > 0 {
+        let builder =
+            ThreadPoolBuilder::new().num_threads(count).start_handler(|_| cores::unbind());
+        // If the system refuses more threads, the caller does all of the work.
+        *workers = builder.thread_name(|i| format!("mxrs-{i}")).build().ok().map(Arc::new);
+    }
+    workers.clone()
+}
+
+/// Calls `run` on every task, on up to `threads` threads.
+pub fn for_each<T>(
+    threads: usize, mut tasks: impl Iterator<Item = T> + Send, run: impl Fn(T) + Sync,
+) {
+    if threads <= 1 {
+        return tasks.by_ref().for_each(run);
+    }
+    let tasks = Mutex::new(tasks);
+    let next = || lock(&tasks).next();
+    together(threads, &|_| std::iter::from_fn(next).for_each(&run));
+}
+
+/// [`for_each`] for a few tasks in the order of their data. Each thread starts on the same share
+/// of them in every call, and so finds in its own cache what it wrote in the last.
+pub fn in_shares<T: Send>(threads: usize, tasks: impl Iterator<Item = T>, run: impl Fn(T) + Sync) {
+    in_shares_with(vec![(); threads], tasks, |(), task| run(task));
+}
+
+/// [`in_shares`] on as many threads as there are states, each of which keeps one to itself.
+pub fn in_shares_with<S: Send, T: Send>(
+    mut states: Vec<S>, tasks: impl Iterator<Item = T>, run: impl Fn(&mut S, T) + Sync,
+) {
+    if let [state] = &mut states[..] {
+        return tasks.for_each(|task| run(state, task));
+    }
+    let (threads, mut tasks) = (states.len(), tasks.collect::<Vec<_>>().into_iter());
+    let count = tasks.len();
+    let share = |thread| tasks.by_ref().take(part(thread, threads, count).len()).collect();
+    let shares: Vec<Mutex<VecDeque<T>>> = (0..threads).map(share).map(Mutex::new).collect();
+    let states: Vec<_> = states.into_iter().map(Mutex::new).collect();
+    together(threads, &|thread| {
+        let own = || lock(&shares[thread]).pop_front();
+        let stolen = || (1..threads).find_map(|i| lock(&shares[(thread + i) % threads]).pop_back());
+        let mut state = lock(&states[thread]);
+        std::iter::from_fn(|| own().or_else(stolen)).for_each(|task| run(&mut state, task));
+    });
+}
+
+/// One of `parts` nearly equal ranges that cover `0..total`.
+pub fn part(index: usize, parts: usize, total: usize) -> Range<usize> {
+    index * total / parts..(index + 1) * total / parts
+}
+
+/// The threads for `work`, and the length of a piece of `count` items. Several pieces for each
+/// thread even out the ones that start late.
+fn pieces(count: usize, work: usize) -> (usize, usize) {
+    let threads = threads_for(work);
+    (threads, if threads == 1 { count } else { count.div_ceil(4 * threads) }.max(1))
+}
+
+/// Calls `run` on ranges that cover `0..count`, which together cost `work`.
+pub fn for_ranges(count: usize, work: usize, run: impl Fn(Range<usize>) + Sync) {
+    let (threads, piece) = pieces(count, work);
+    in_shares(threads, (0..count).step_by(piece), |first| run(first..count.min(first + piece)));
+}
+
+/// Calls `run(index of the first row, rows)` on pieces of `data`, whose rows have `row` elements
+/// and cost `work_per_row` each.
+pub fn for_rows<T: Send>(
+    data: &mut [T], row: usize, work_per_row: usize, run: impl Fn(usize, &mut [T]) + Sync,
+) {
+    let rows = data.len().div_ceil(row);
+    let (threads, piece) = pieces(rows, rows.saturating_mul(work_per_row));
+    in_shares(threads, data.chunks_mut(piece * row).enumerate(), |(i, rows)| run(i * piece, rows));
+}
+
+/// Runs `drain` on this thread and on others at once, each with its own number below `threads`.
+fn together(threads: usize, drain: &(dyn Fn(usize) + Sync)) {
+    struct Busy<'a>(&'a AtomicUsize);
+
+    impl Drop for Busy<'_> {
+        fn drop(&mut self) {
+            self.0.fetch_sub(1, Ordering::Release);
+        }
+    }
+
+    let Some(workers) = workers() else { return drain(0) };
+    let helpers = (threads - 1).min(workers.current_num_threads());
+    let busy = &AtomicUsize::new(helpers);
+    workers.in_place_scope(|scope| {
+        for thread in 1..=helpers {
+            scope.spawn(move |_| {
+                let _part = Busy(busy);
+                drain(thread);
+                if !LINGERING.get() {
+                    rayon_core::spawn(linger);
+                }
+            });
+        }
+        drain(0);
+        // The scope would wait asleep.
+        let start = Instant::now();
+        while busy.load(Ordering::Acquire) > 0 && start.elapsed() < AWAKE {
+            std::thread::yield_now();
+        }
+    });
+}
+
+/// Keeps a worker looking for work until there has been none for a while.
+fn linger() {
+    if LINGERING.replace(true) {
+        return;
+    }
+    let mut last = Instant::now();
+    while last.elapsed() < AWAKE {
+        match rayon_core::yield_now() {
+            Some(Yield::Executed) => last = Instant::now(),
+            _ => std::thread::yield_now(),
+        }
+    }
+    LINGERING.set(false);
+}

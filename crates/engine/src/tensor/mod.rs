@@ -1,0 +1,143 @@
+//! A dense array as data: a typed, row-major range of a storage.
+
+mod transfer;
+
+use std::ops::Range;
+use std::os::fd::RawFd;
+use std::sync::Arc;
+
+use base::shape::{self, Tuple};
+use base::{Context, DType, Device, Result, Type, ensure};
+
+use crate::{Address, Segment, Storage};
+
+/// Clones share their storage. It is one pointer, since a call passes it on many times.
+#[derive(Clone)]
+pub struct Tensor(Arc<Placed>);
+
+struct Placed {
+    storage: Arc<Storage>,
+    /// In bytes.
+    offset: usize,
+    ty: Type,
+}
+
+impl Tensor {
+    /// Its contents are unspecified.
+    pub fn new(context: Context, ty: Type) -> Result<Self> {
+        shape::checked_count(&ty.shape)?;
+        Ok(Self::at(Storage::new(context, ty.bytes())?, 0, ty))
+    }
+
+    fn at(storage: Arc<Storage>, offset: usize, ty: Type) -> Self {
+        Self(Arc::new(Placed { storage, offset, ty }))
+    }
+
+    /// A tensor over memory from outside the library; see [`Storage::borrowed`].
+    ///
+    /// # Safety
+    /// The address must hold an aligned array of this type until `owner` is dropped.
+    pub unsafe fn borrowed(
+        context: Context, ty: Type, address: Address, owner: Box<dyn Send + Sync>,
+    ) -> Self {
+        // SAFETY: by the contract above; views never reach past the array that they come from.
+        Self::at(unsafe { Storage::borrowed(context, address, owner) }, 0, ty)
+    }
+
+    /// A tensor at the start of another process's shared memory.
+    ///
+    /// # Safety
+    /// As for [`Segment::open`].
+    pub unsafe fn from_shared(descriptor: RawFd, ty: Type) -> Result<Self> {
+        shape::checked_count(&ty.shape)?;
+        // SAFETY: by the contract above.
+        let segment = unsafe { Segment::open(descriptor, ty.bytes())? };
+        Ok(Self::at(Storage::shared(Context::Shared(0), segment), 0, ty))
+    }
+
+    /// The shared memory that it lies at the start of.
+    pub fn segment(&self) -> Option<&Segment> {
+        self.0.storage.segment().filter(|_| self.0.offset == 0)
+    }
+
+    pub fn ty(&self) -> &Type {
+        &self.0.ty
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        &self.0.ty.shape
+    }
+
+    pub fn dtype(&self) -> DType {
+        self.0.ty.dtype
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.ty.count()
+    }
+
+    pub fn context(&self) -> Context {
+        self.0.storage.context()
+    }
+
+    pub fn device(&self) -> Device {
+        self.context().device()
+    }
+
+    pub fn storage(&self) -> &Storage {
+        &self.0.storage
+    }
+
+    /// See [`Storage::address`].
+    pub fn address(&self) -> Address {
+        self.0.storage.address() + self.0.offset
+    }
+
+    /// See [`Storage::expose`].
+    pub fn expose(&self) -> Address {
+        self.0.storage.expose() + self.0.offset
+    }
+
+    pub fn addresses(&self) -> Range<Address> {
+        self.address()..self.address() + self.0.ty.bytes()
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let (ours, theirs) = (self.addresses(), other.addresses());
+        ours.start < theirs.end && theirs.start < ours.end
+    }
+
+    /// Identifies the present contents; see [`Storage::stamp`].
+    pub fn stamp(&self) -> Option<[u64; 3]> {
+        self.0.storage.stamp().map(|[id, version]| [id, version, self.0.offset as u64])
+    }
+
+    /// A view of the leading elements, which need not be all of them.
+    pub fn reshaped(&self, shape: &[usize]) -> Result<Self> {
+        ensure!(
+            shape::checked_count(shape)? <= self.count(),
+            "cannot reshape an array of shape {} to the larger shape {}",
+            Tuple(self.shape()),
+            Tuple(shape)
+        );
+        Ok(Self::at(self.0.storage.clone(), self.0.offset, Type::new(self.dtype(), shape)))
+    }
+
+    /// A view of a range of the first axis.
+    pub fn rows(&self, range: Range<usize>) -> Result<Self> {
+        let Range { start, end } = range;
+        ensure!(
+            self.shape().first().is_some_and(|&rows| start <= end && end <= rows),
+            "the slice {start}:{end} is out of range for an array of shape {}",
+            Tuple(self.shape())
+        );
+        let skipped = start * shape::count(&self.shape()[1..]) * self.dtype().size();
+        let mut ty = self.0.ty.clone();
+        ty.shape[0] = end - start;
+        Ok(Self::at(self.0.storage.clone(), self.0.offset + skipped, ty))
+    }
+
+    pub fn wait(&self) -> Result<()> {
+        self.0.storage.wait()
+    }
+}

@@ -1,0 +1,130 @@
+//! The derivative of each primitive, written in primitives, so that it can be differentiated again.
+
+use base::{DType, err, shape};
+
+use super::{Pool, Prim, Reduction, RegionPool, Val, fail, linalg, selection};
+
+/// Each input's share of the gradient `g` of the result `y`. Missing shares are zero.
+pub(super) fn shares(prim: &Prim, inputs: &[Val], y: Val, g: Val) -> Vec<Option<Val>> {
+    let Some(&x) = inputs.first() else { return Vec::new() };
+    let leading = |gradients: &[Val]| gradients.iter().copied().map(Some).collect();
+    match prim {
+        Prim::Input | Prim::Number(_) | Prim::Iota | Prim::Random { .. } => Vec::new(),
+        Prim::Map(func) => {
+            let gradients = (func.row().derivative)(inputs, y, g).into_iter().zip(inputs);
+            gradients.map(|(gradient, input)| Some(gradient.sum_to(&input.shape()))).collect()
+        }
+        Prim::Cast if x.dtype() == DType::Bool || y.dtype() == DType::Bool => Vec::new(),
+        Prim::Cast => leading(&[g.cast(x.dtype())]),
+        Prim::Reduce(Reduction::Sum, _) => leading(&[g.broadcast_to(&x.shape())]),
+        Prim::Reduce(Reduction::Max | Reduction::Min, _) => leading(&[g * x.equal(y)]),
+        Prim::Reduce(Reduction::Prod, axes) => leading(&[g * product_of_others(x, axes)]),
+
+        Prim::Reshape => leading(&[g.reshape(&x.shape())]),
+        Prim::Permute(axes) => leading(&[g.permute(&shape::inverse(axes))]),
+        Prim::Broadcast => leading(&[g.sum_to(&x.shape())]),
+        Prim::Copy | Prim::Check(_) => leading(&[g]),
+        Prim::Slice(region) => leading(&[x.full_like(0).assign(region, g)]),
+        Prim::Assign(region) => {
+            leading(&[g.assign(region, Val::constant(0, g.dtype())), g.slice(region)])
+        }
+        Prim::Concat(axis) => {
+            let mut start = 0;
+            let share = |part: &Val| {
+                start += part.dim(*axis);
+                Some(g.narrow(*axis, start - part.dim(*axis), part.dim(*axis)))
+            };
+            inputs.iter().map(share).collect()
+        }
+
+        Prim::Scan { reverse } => leading(&[g.cumsum(1, !reverse)]),
+        Prim::ArgSort { .. } | Prim::Greedy(_) | Prim::IntegerConv(..) => Vec::new(),
+        Prim::Chain(_) => unreachable!("chains are made after differentiation"),
+        Prim::Gather => leading(&[x.full_like(0).scatter(inputs[1], g, true)]),
+        Prim::SumSegments => fail(err!("a sparse product cannot be differentiated")),
+        Prim::Resample => {
+            let rows = spread(g.widen(), 1, inputs[1], x.dim(1));
+            leading(&[spread(rows, 2, inputs[2], x.dim(2)).cast(x.dtype())])
+        }
+        Prim::Scatter { add } => {
+            let zero = Val::constant(0, g.dtype());
+            let base = if *add { g } else { g.scatter(inputs[1], zero, false) };
+            vec![Some(base), None, Some(g.gather(inputs[1]))]
+        }
+
+        Prim::Matmul(epilogue) | Prim::Conv(_, epilogue, _) if !epilogue.is_empty() => {
+            fail(err!("a fused product cannot be differentiated"))
+        }
+        Prim::Matmul(_) => leading(&[g.matmul(inputs[1].transposed()), x.transposed().matmul(g)]),
+        Prim::Conv(conv, ..) => {
+            let filter = inputs[1];
+            leading(&[
+                g.conv_input_grad(filter, conv, &x.shape()),
+                g.conv_filter_grad(x, conv, &filter.shape()),
+            ])
+        }
+        Prim::ConvInputGrad(conv) => {
+            let (head, filter) = (x, inputs[1]);
+            leading(&[g.conv(filter, conv), head.conv_filter_grad(g, conv, &filter.shape())])
+        }
+        Prim::ConvFilterGrad(conv) => {
+            let (head, input) = (x, inputs[1]);
+            leading(&[input.conv(g, conv), head.conv_input_grad(g, conv, &input.shape())])
+        }
+        Prim::Pool(pool, window) => {
+            let space = &x.shape()[1..=window.rank()];
+            match pool {
+                Pool::Max => {
+                    let maxima = x.pool(Pool::ArgMax, window, &g.shape()[1..=window.rank()]);
+                    leading(&[g.route(maxima, window, &x.shape())])
+                }
+                Pool::Route => {
+                    let picked = g.as_pixels().gather(inputs[1].as_pixels()).reshape(&x.shape());
+                    leading(&[inputs[1].greater_equal(0).select(picked, 0)])
+                }
+                Pool::ArgMax => Vec::new(),
+                Pool::Sum => leading(&[g.pool(Pool::Spread, window, space)]),
+                Pool::Spread => leading(&[g.pool(Pool::Sum, window, space)]),
+            }
+        }
+        Prim::PoolRegions(RegionPool::ArgMax) => Vec::new(),
+        Prim::PoolRegions(RegionPool::Sum) => {
+            leading(&[selection::spread_over_regions(g, inputs[1], &x.shape())])
+        }
+        Prim::Linalg(prim) => leading(&linalg::shares(*prim, inputs, y, g)),
+
+        Prim::Custom(custom) => {
+            [None].into_iter().chain((custom.rule)(&inputs[1..], y, g)).collect()
+        }
+    }
+}
+
+/// Adds the first input's share to its `total` so far, for primitives that read only a part of it.
+/// Many reads of one array then cost what they touch, not the whole array each.
+pub(super) fn add_in_place(prim: &Prim, inputs: &[Val], total: Val, g: Val) -> Option<Val> {
+    match prim {
+        Prim::Slice(region) => Some(total.assign(region, total.slice(region) + g)),
+        Prim::Gather => Some(total.scatter(inputs[1], g, true)),
+        _ => None,
+    }
+}
+
+/// The transpose of interpolating at `positions` along an axis of `len`.
+fn spread(g: Val, axis: usize, positions: Val, len: usize) -> Val {
+    let [outer, _, inner] = shape::around(&g.shape(), axis);
+    let (lines, positions) = (g.reshape(&[outer, g.dim(axis), inner]), positions.along(1, 3));
+    let (low, share) = (positions.cast(DType::I64), positions - positions.floor());
+    let sums =
+        Val::zeros(g.dtype(), &[outer, len, inner]).scatter(low, lines * (1.0 - share), true);
+    let mut shape = g.shape();
+    shape[axis] = len;
+    sums.scatter(low + 1, lines * share, true).reshape(&shape)
+}
+
+/// For each factor, the product of the others; dividing alone would fail at a zero.
+fn product_of_others(x: Val, axes: &[usize]) -> Val {
+    let zero = x.equal(0);
+    let nonzero = x + zero;
+    let other_zeros = zero.widen().sum(axes) - zero.widen();
+    other_zeros.select(x.full_like(0), nonzero.reduce(Reduction::Prod, axes) / nonzero)
+}

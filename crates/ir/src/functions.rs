@@ -1,0 +1,437 @@
+//! The scalar functions. A row gives one's CPU form, its CUDA form and its derivative.
+//!
+//! In a row, the arguments are `a`, `b` and `c`; `y` is the result and `g` its gradient. `float`
+//! serves float32 and float64 (`T`); a function without an `int` form sends integers through
+//! float64. Piecewise functions have rows of their own because each has its own convention at ties.
+
+use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10};
+use std::hint::select_unpredictable;
+
+use base::math::Special;
+use base::simd::vectorized;
+use libm::Libm;
+
+use super::{Val, special, variates};
+
+/// Fills the output from as many argument slices of its length as the function takes.
+pub type SliceKernel<T> = fn([&[T]; 3], &mut [T]);
+
+pub struct SliceKernels {
+    pub f32: SliceKernel<f32>,
+    pub f64: SliceKernel<f64>,
+    pub i64: Option<SliceKernel<i64>>,
+}
+
+pub struct Row {
+    pub arity: usize,
+    pub cpu: SliceKernels,
+    /// CUDA expressions of `a`, `b` and `c`, whose type is `T`.
+    pub cuda_float: &'static str,
+    pub cuda_int: Option<&'static str>,
+    /// `(arguments, result, head)` gives the gradients of the leading arguments; the rest are zero.
+    pub derivative: fn(&[Val], Val, Val) -> Vec<Val>,
+}
+
+macro_rules! slice_kernel {
+    ($type:ty, ($($argument:ident),+) => $value:expr) => {
+        |[$($argument,)+ ..]: [&[$type]; 3], out: &mut [$type]| {
+            type T = $type;
+            vectorized(#[inline(always)] || {
+                $(let $argument = &$argument[..out.len()];)+
+                for (i, out) in out.iter_mut().enumerate() {
+                    $(let $argument = $argument[i];)+
+                    *out = { let value: T = $value; value };
+                }
+            })
+        }
+    };
+}
+
+macro_rules! optional {
+    () => {
+        None
+    };
+    ($value:expr) => {
+        Some($value)
+    };
+}
+
+macro_rules! functions {
+    ($(
+        $name:ident $arguments:tt {
+            float: $float:expr, $cuda_float:literal;
+            $(int: $int:expr, $cuda_int:literal;)?
+            $(grad($y:pat, $g:pat): $($gradient:expr),+;)?
+        }
+    )+) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Func {
+            $($name),+
+        }
+
+        impl Func {
+            pub const ALL: &[Func] = &[$(Func::$name),+];
+        }
+
+        static ROWS: &[Row] = &[$(Row {
+            arity: arity!$arguments,
+            cpu: SliceKernels {
+                f32: slice_kernel!(f32, $arguments => $float),
+                f64: slice_kernel!(f64, $arguments => $float),
+                i64: optional!($(slice_kernel!(i64, $arguments => $int))?),
+            },
+            cuda_float: $cuda_float,
+            cuda_int: optional!($($cuda_int)?),
+            derivative: derivative!($arguments $(, $y, $g => $($gradient),+)?),
+        }),+];
+    };
+}
+
+macro_rules! arity {
+    ($($argument:ident),+) => { [$(stringify!($argument)),+].len() };
+}
+
+macro_rules! derivative {
+    ($arguments:tt) => { |_, _, _| Vec::new() };
+    (($($argument:ident),+), $y:pat, $g:pat => $($gradient:expr),+) => {
+        |arguments, $y, $g| {
+            #[allow(unused_variables)]
+            let &[$($argument),+] = arguments else { return Vec::new() };
+            vec![$($gradient),+]
+        }
+    };
+}
+
+impl Func {
+    pub fn row(self) -> &'static Row {
+        &ROWS[self as usize]
+    }
+}
+
+functions! {
+    Neg(a) {
+        float: -a, "-a";
+        int: a.wrapping_neg(), "-a";
+        grad(_, g): -g;
+    }
+    Abs(a) {
+        float: a.abs(), "fabs(a)";
+        int: a.wrapping_abs(), "a < 0 ? -a : a";
+        grad(_, g): g * a.sign();
+    }
+    Sign(a) {
+        float: T::from(a > 0.0) - T::from(a < 0.0), "(a > 0) - (a < 0)";
+        int: a.signum(), "(a > 0) - (a < 0)";
+    }
+    Square(a) {
+        float: a * a, "a * a";
+        int: a.wrapping_mul(a), "a * a";
+        grad(_, g): g * (a * 2);
+    }
+    Sqrt(a) {
+        float: a.sqrt(), "sqrt(a)";
+        grad(y, g): g * (0.5 / y);
+    }
+    Rsqrt(a) {
+        float: 1.0 / a.sqrt(), "1 / sqrt(a)";
+        grad(y, g): g * (y * -0.5 / a);
+    }
+    Cbrt(a) {
+        float: a.cbrt(), "cube_root(a)";
+        grad(y, g): g / (y.square() * 3);
+    }
+    Exp(a) {
+        float: a.exponential(), "exp(a)";
+        grad(y, g): g * y;
+    }
+    Expm1(a) {
+        float: a.exponential_m1(), "expm1(a)";
+        grad(_, g): g * a.exp();
+    }
+    Log(a) {
+        float: a.logarithm(), "log(a)";
+        grad(_, g): g / a;
+    }
+    Log1p(a) {
+        float: a.logarithm_1p(), "log1p(a)";
+        grad(_, g): g / (a + 1);
+    }
+    Log2(a) {
+        float: a.log2(), "binary_log(a)";
+        grad(_, g): g / (a * LN_2);
+    }
+    Log10(a) {
+        float: a.log10(), "decimal_log(a)";
+        grad(_, g): g / (a * LN_10);
+    }
+    Sin(a) {
+        float: a.sin(), "sin(a)";
+        grad(_, g): g * a.cos();
+    }
+    Cos(a) {
+        float: a.cos(), "cos(a)";
+        grad(_, g): -g * a.sin();
+    }
+    Tan(a) {
+        float: a.tan(), "tan(a)";
+        grad(y, g): g * (y.square() + 1);
+    }
+    Arcsin(a) {
+        float: a.asin(), "asin(a)";
+        grad(_, g): g * ((1.0 - a) * (1.0 + a)).rsqrt();
+    }
+    Arccos(a) {
+        float: a.acos(), "acos(a)";
+        grad(_, g): -g * ((1.0 - a) * (1.0 + a)).rsqrt();
+    }
+    Arctan(a) {
+        float: a.atan(), "atan(a)";
+        grad(_, g): g / (a.square() + 1);
+    }
+    Sinh(a) {
+        float: a.sinh(), "sinh(a)";
+        grad(_, g): g * Func::Cosh.apply(&[a]);
+    }
+    Cosh(a) {
+        float: a.cosh(), "cosh(a)";
+        grad(_, g): g * Func::Sinh.apply(&[a]);
+    }
+    Tanh(a) {
+        float: a.hyperbolic_tangent(), "tanh(a)";
+        grad(y, g): g * (1.0 - y.square());
+    }
+    Arcsinh(a) {
+        float: Libm::<T>::asinh(a), "asinh(a)";
+        grad(_, g): g / a.hypot(1);
+    }
+    Arccosh(a) {
+        float: if a < 1.0 { T::NAN } else { Libm::<T>::acosh(a) }, "acosh(a)";
+        grad(_, g): g * ((a - 1).rsqrt() * (a + 1).rsqrt());
+    }
+    Arctanh(a) {
+        float: Libm::<T>::atanh(a), "atanh(a)";
+        grad(_, g): g / ((1.0 - a) * (1.0 + a));
+    }
+    Erf(a) {
+        float: a.error_function(), "erf(a)";
+        grad(_, g): g * ((-a.square()).exp() * FRAC_2_SQRT_PI);
+    }
+    Erfinv(a) {
+        float: a.inverse_error_function(), "erfinv(a)";
+        grad(y, g): g * (y.square().exp() / FRAC_2_SQRT_PI);
+    }
+    Gamma(a) {
+        float: Libm::<T>::tgamma(a), "gamma_function(a)";
+        grad(y, g): g * (y * a.polygamma(0));
+    }
+    LogGamma(a) {
+        float: Libm::<T>::lgamma(a), "lgamma(a)";
+        grad(_, g): g * a.polygamma(0);
+    }
+    Polygamma(a, b) {
+        float: special::polygamma(a as _, b as _) as T, "polygamma(a, b)";
+        grad(_, g): g * a.polygamma(b + 1);
+    }
+    Sigmoid(a) {
+        float: 1.0 / (1.0 + (-a).exponential()), "1 / (1 + exp(-a))";
+        grad(y, g): g * (y * (1.0 - y));
+    }
+    Softplus(a) {
+        float: a.max(0.0) + (-a.abs()).exponential().logarithm_1p(),
+            "fmax(a, T(0)) + log1p(exp(-fabs(a)))";
+        grad(_, g): g * a.sigmoid();
+    }
+    Softsign(a) {
+        float: a / (1.0 + a.abs()), "a / (1 + fabs(a))";
+        grad(_, g): g / (a.abs() + 1).square();
+    }
+    Relu(a) {
+        float: if a < 0.0 { 0.0 } else { a }, "a < 0 ? 0 : a";
+        int: a.max(0), "a < 0 ? 0 : a";
+        grad(y, g): g * Func::Step.apply(&[y]);
+    }
+    Step(a) {
+        float: if a.is_nan() { a } else { T::from(a > 0.0) }, "a != a ? a : T(a > 0)";
+        int: T::from(a > 0), "a > 0";
+    }
+    Elu(a, b) {
+        float: if a > 0.0 { a } else { b * a.exponential_m1() }, "a > 0 ? a : b * expm1(a)";
+        grad(y, g): y.greater(0).select(g, g * (y + b));
+    }
+    Floor(a) {
+        float: a.floor(), "floor(a)";
+        int: a, "a";
+    }
+    Ceil(a) {
+        float: a.ceil(), "ceil(a)";
+        int: a, "a";
+    }
+    Trunc(a) {
+        float: a.trunc(), "trunc(a)";
+        int: a, "a";
+    }
+    RoundHalfAway(a) {
+        float: a.round(), "round(a)";
+        int: a, "a";
+    }
+    RoundHalfEven(a) {
+        float: a.round_ties_even(), "rint(a)";
+        int: a, "a";
+    }
+    RoundHalfDown(a) {
+        float: if a - a.floor() <= 0.5 { a.floor() } else { a.ceil() },
+            "a - floor(a) <= T(0.5) ? floor(a) : ceil(a)";
+        int: a, "a";
+    }
+
+    Add(a, b) {
+        float: a + b, "a + b";
+        int: a.wrapping_add(b), "a + b";
+        grad(_, g): g, g;
+    }
+    Sub(a, b) {
+        float: a - b, "a - b";
+        int: a.wrapping_sub(b), "a - b";
+        grad(_, g): g, -g;
+    }
+    Mul(a, b) {
+        float: a * b, "a * b";
+        int: a.wrapping_mul(b), "a * b";
+        grad(_, g): g * b, g * a;
+    }
+    Div(a, b) {
+        float: a / b, "a / b";
+        int: if b == 0 { 0 } else { a.wrapping_div(b) }, "b == 0 ? 0 : a / b";
+        grad(_, g): g / b, -g * (a / b / b);
+    }
+    Mod(a, b) {
+        float: match a % b {
+            _ if b == 0.0 => 0.0,
+            rest if rest != 0.0 && (rest < 0.0) != (b < 0.0) => rest + b,
+            rest => rest,
+        }, "b == 0 ? 0 : with_sign_of(fmod(a, b), b)";
+        int: match a.checked_rem(b).unwrap_or(0) {
+            rest if rest != 0 && (rest < 0) != (b < 0) => rest + b,
+            rest => rest,
+        }, "b == 0 ? 0 : with_sign_of(a % b, b)";
+        grad(_, g): if_float(g), if_float(-g * (a / b).floor());
+    }
+    Pow(a, b) {
+        float: a.power(b), "pow(a, b)";
+        int: integer_power(a, b), "integer_power(a, b)";
+        grad(y, g): g * (a.pow(b - 1) * b), g * (y * a.log());
+    }
+    Hypot(a, b) {
+        float: a.hypot(b), "hypot(a, b)";
+        grad(y, g): g * (a / y), g * (b / y);
+    }
+    Arctan2(a, b) {
+        float: a.atan2(b), "atan2(a, b)";
+        grad(_, g): g * (b / a.hypot(b) / a.hypot(b)), -g * (a / a.hypot(b) / a.hypot(b));
+    }
+    CopySign(a, b) {
+        float: a.copysign(b), "copysign(a, b)";
+        int: if (a < 0) == (b < 0) { a } else { a.wrapping_neg() }, "(a < 0) == (b < 0) ? a : -a";
+        grad(y, g): y.equal(a).select(g, -g);
+    }
+    Max(a, b) {
+        float: if a > b || a.is_nan() { a } else { b }, "a > b || a != a ? a : b";
+        int: a.max(b), "a > b ? a : b";
+        grad(_, g): g * a.greater_equal(b), g * a.less(b);
+    }
+    Min(a, b) {
+        float: if a < b || a.is_nan() { a } else { b }, "a < b || a != a ? a : b";
+        int: a.min(b), "a < b ? a : b";
+        grad(_, g): g * a.less_equal(b), g * a.greater(b);
+    }
+    Eq(a, b) {
+        float: T::from(a == b), "a == b";
+        int: T::from(a == b), "a == b";
+    }
+    Ne(a, b) {
+        float: T::from(a != b), "a != b";
+        int: T::from(a != b), "a != b";
+    }
+    Lt(a, b) {
+        float: T::from(a < b), "a < b";
+        int: T::from(a < b), "a < b";
+    }
+    Le(a, b) {
+        float: T::from(a <= b), "a <= b";
+        int: T::from(a <= b), "a <= b";
+    }
+    Gt(a, b) {
+        float: T::from(a > b), "a > b";
+        int: T::from(a > b), "a > b";
+    }
+    Ge(a, b) {
+        float: T::from(a >= b), "a >= b";
+        int: T::from(a >= b), "a >= b";
+    }
+
+    // Functions of integers, to which floats are truncated.
+    BitAnd(a, b) {
+        float: (a as i64 & b as i64) as T, "int64(a) & int64(b)";
+        int: a & b, "a & b";
+    }
+    BitOr(a, b) {
+        float: (a as i64 | b as i64) as T, "int64(a) | int64(b)";
+        int: a | b, "a | b";
+    }
+    BitXor(a, b) {
+        float: (a as i64 ^ b as i64) as T, "int64(a) ^ int64(b)";
+        int: a ^ b, "a ^ b";
+    }
+    Gcd(a, b) {
+        float: common_divisor(a as i64, b as i64) as T, "common_divisor(a, b)";
+        int: common_divisor(a, b), "common_divisor(a, b)";
+    }
+
+    // Random draws from a parameter and a seed; see `Val::draw`.
+    VariateBelow(a, b) {
+        float: variates::below(a as u64, b as u64) as T, "variate_below(a, b)";
+        int: variates::below(a as u64, b as u64) as T, "variate_below(a, b)";
+    }
+    GammaVariate(a, b) {
+        float: variates::gamma(a as _, b as u64) as T, "gamma_variate(a, b)";
+    }
+    PoissonVariate(a, b) {
+        float: variates::poisson(a as _, b as u64) as T, "poisson_variate(a, b)";
+    }
+
+    Select(a, b, c) {
+        float: select_unpredictable(a != 0.0, b, c), "a != 0 ? b : c";
+        int: select_unpredictable(a != 0, b, c), "a != 0 ? b : c";
+        grad(_, g): a.full_like(0), a.select(g, 0), a.select(g.full_like(0), g);
+    }
+    Clip(a, b, c) {
+        float: if a > c { c } else if a < b { b } else { a }, "a > c ? c : a < b ? b : a";
+        int: if a > c { c } else { a.max(b) }, "a > c ? c : a < b ? b : a";
+        grad(_, g): a.greater(c).maximum(a.less(b)).select(g.full_like(0), g);
+    }
+}
+
+/// As in MXNet, the remainder of integers has no gradient.
+fn if_float(gradient: Val) -> Val {
+    if gradient.dtype().is_float() { gradient } else { gradient.full_like(0) }
+}
+
+/// The greatest one, by Euclid's algorithm.
+fn common_divisor(a: i64, b: i64) -> i64 {
+    let (mut a, mut b) = (a.unsigned_abs(), b.unsigned_abs());
+    while b != 0 {
+        (a, b) = (b, a % b);
+    }
+    a as i64
+}
+
+/// Wraps on overflow; a negative exponent gives the truncated reciprocal.
+fn integer_power(base: i64, exponent: i64) -> i64 {
+    if exponent < 0 && base.unsigned_abs() != 1 {
+        return 0;
+    }
+    let bits = exponent.unsigned_abs();
+    (0..u64::BITS - bits.leading_zeros()).rev().fold(1, |power: i64, bit| {
+        power.wrapping_mul(power).wrapping_mul(if bits >> bit & 1 == 1 { base } else { 1 })
+    })
+}

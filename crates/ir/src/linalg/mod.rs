@@ -1,0 +1,144 @@
+//! The primitives of linear algebra. They work on stacks of float32 or float64 matrices, of rank 3.
+
+mod derivative;
+mod lu;
+mod structure;
+
+use base::{Error, Type, err};
+pub(super) use derivative::shares;
+pub use lu::Lu;
+
+use super::{Prim, Val};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Linalg {
+    /// Factors finite matrices. As LAPACK does, it takes and gives them column-major: the input is
+    /// `[batch, columns, rows]`, and the result is a vector of each factor's stack in turn.
+    ///
+    /// The other half of a triangular factor may hold anything. Where a matrix cannot be factored,
+    /// its first factor starts with NaN.
+    Factor(Factorization),
+    /// `(a [batch, n, n], b [batch, n, k])` gives the x of `a x = b`, for a triangular `a`.
+    Solve(Triangle),
+    /// The unscaled Fourier transform of each row of `[rows, n, 2]`, with complex numbers as pairs.
+    Fourier { inverse: bool },
+}
+
+/// The factors of a matrix `A`, which has no more columns than rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Factorization {
+    /// The lower triangular `L` with `A = L Lᵀ`.
+    Cholesky,
+    /// `L` and `U` in one matrix, a column with the row of `A` that each row of `L U` equals, and
+    /// that order's sign. A singular matrix leaves a zero on the diagonal, and anything after it.
+    Lu,
+    /// `Q` with orthonormal columns and the upper triangular `R`, with `A = Q R`.
+    Qr,
+    /// Orthonormal `V` and an ascending row `w`, with `A = V diag(w) Vᵀ`.
+    SymmetricEigen,
+    /// `V` and a row `w`, both real, with `A V = V diag(w)`. The columns have any length, so
+    /// only float64 will do.
+    Eigen,
+    /// That `w` alone, in any order. It has no gradient.
+    Eigenvalues,
+    /// `U`, a descending row `s` and `Vᵀ`, with `A = U diag(s) Vᵀ`.
+    Svd,
+}
+
+/// The half of a matrix that is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Triangle {
+    pub lower: bool,
+    /// Whether ones stand in for the diagonal.
+    pub unit: bool,
+}
+
+impl Triangle {
+    pub const LOWER: Self = Self { lower: true, unit: false };
+    pub const UPPER: Self = Self { lower: false, unit: false };
+
+    pub fn transposed(self) -> Self {
+        Self { lower: !self.lower, ..self }
+    }
+}
+
+impl Factorization {
+    /// The rows and columns of each factor of an `m` by `n` matrix.
+    pub fn factors(self, m: usize, n: usize) -> Vec<[usize; 2]> {
+        match self {
+            Self::Cholesky => vec![[n, n]],
+            Self::Lu => vec![[n, n], [n, 1], [1, 1]],
+            Self::Qr => vec![[m, n], [n, n]],
+            Self::SymmetricEigen | Self::Eigen => vec![[n, n], [1, n]],
+            Self::Eigenvalues => vec![[1, n]],
+            Self::Svd => vec![[m, n], [1, n], [n, n]],
+        }
+    }
+
+    /// The factors of `matrices`, as views of the primitive's result.
+    fn unpack(self, packed: Val, matrices: Val) -> Vec<Val> {
+        let (batch, mut end) = (matrices.dim(0), 0);
+        let view = |[rows, columns]: [usize; 2]| {
+            let len = batch * rows * columns;
+            end += len;
+            packed.narrow(0, end - len, len).reshape(&[batch, columns, rows]).transposed()
+        };
+        self.factors(matrices.dim(1), matrices.dim(2)).into_iter().map(view).collect()
+    }
+
+    fn failure(self) -> Option<Error> {
+        match self {
+            Self::Lu | Self::Qr => None,
+            Self::Cholesky => Some(err!("a matrix is not positive definite")),
+            Self::Eigen | Self::Eigenvalues => {
+                Some(err!("a matrix has eigenvalues that are not real"))
+            }
+            Self::SymmetricEigen | Self::Svd => Some(err!("the decomposition did not converge")),
+        }
+    }
+}
+
+impl Val {
+    /// The `N` factors of each matrix. Those of a matrix with a NaN or an infinity are all NaN, and
+    /// any other matrix that cannot be factored raises a deferred error.
+    pub fn factor<const N: usize>(self, kind: Factorization) -> [Val; N] {
+        let (batch, sizes) = (self.dim(0), kind.factors(self.dim(1), self.dim(2)));
+        if self.count() == 0 {
+            let ones =
+                |[rows, columns]: [usize; 2]| Val::full(1, self.dtype(), &[batch, rows, columns]);
+            return std::array::from_fn(|at| ones(sizes[at]));
+        }
+        // The libraries promise nothing for NaN, so they are given the identity matrix instead.
+        let one_or_nan = ((self * 0.0).sum(&[1, 2]) + 1).stop_gradient();
+        let finite = one_or_nan.equal(1).select(self, self.identity()).standing_for(self);
+        let len = sizes.iter().map(|[rows, columns]| batch * rows * columns).sum();
+        let (prim, ty) = (Prim::Linalg(Linalg::Factor(kind)), Type::new(self.dtype(), &[len]));
+        let mut packed = Val::emit(prim, &[finite.transposed()], ty);
+        if let Some(failure) = kind.failure() {
+            let corner = kind.unpack(packed, self)[0].narrow(1, 0, 1).narrow(2, 0, 1);
+            packed = packed.checked(corner.equal(corner), failure);
+        }
+        let factors = kind.unpack(packed, self);
+        std::array::from_fn(|at| factors[at] * one_or_nan)
+    }
+
+    /// The x of `self x = b`.
+    pub fn solve(self, triangle: Triangle, b: Val) -> Val {
+        Val::emit(Prim::Linalg(Linalg::Solve(triangle)), &[self, b], b.ty())
+    }
+
+    /// The x of `selfᵀ x = b`.
+    pub fn solve_transposed(self, triangle: Triangle, b: Val) -> Val {
+        self.transposed().solve(triangle.transposed(), b)
+    }
+
+    /// See [`Linalg::Fourier`].
+    pub fn fourier(self, inverse: bool) -> Val {
+        Val::emit(Prim::Linalg(Linalg::Fourier { inverse }), &[self], self.ty())
+    }
+
+    /// This value, with its gradient handed to `original` as it is.
+    pub fn standing_for(self, original: Val) -> Val {
+        self.with_gradient(&[original], |_, _, g| vec![Some(g)])
+    }
+}

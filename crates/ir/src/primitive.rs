@@ -1,0 +1,284 @@
+//! The primitives. Each has one result, whose type stands in its node.
+
+use base::shape::Axes;
+use base::{Error, Scalar, Shape};
+use smallvec::SmallVec;
+
+use super::{Conflict, CustomGradient, Func, Linalg, RegionPool};
+
+/// Large parts are boxed, since planning spends its time on copying nodes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Prim {
+    /// A value that the caller supplies.
+    Input,
+    /// A value of rank 0 that takes no memory.
+    Number(Number),
+    /// 0, 1, 2, … as int64; it takes no memory either.
+    Iota,
+
+    /// A scalar function of inputs of one dtype, which broadcast against each other.
+    Map(Func),
+    Cast,
+    /// Reduces the axes to size 1.
+    Reduce(Reduction, Axes),
+
+    Reshape,
+    Permute(Axes),
+    Broadcast,
+    Slice(Region),
+    /// The same value, laid out row-major in memory of its own.
+    Copy,
+    Concat(usize),
+    /// `(base, part)`: the base with a region replaced.
+    Assign(Region),
+
+    /// Running sums along the middle axis of `[a, n, b]`.
+    Scan {
+        reverse: bool,
+    },
+    /// `(data [a, n, b], index [a or 1, m, b or 1])` gives `[a, m, b]`. Indices are int64, and
+    /// kernels clamp them, so that none can reach outside the data.
+    Gather,
+    /// `(base [a, n, b], index, updates [a, m, b])`: the reverse of `Gather`. A backend's
+    /// lowering may add an input.
+    Scatter {
+        add: bool,
+    },
+    /// `(table [k, b], weights [n], rows [n], offsets [m + 1])` gives `[m, b]`: for each range of
+    /// terms between two offsets, the weighted sum of their rows, in order. Rows and offsets are
+    /// int64. A row outside the table counts as zero, and offsets are clamped.
+    SumSegments,
+    /// `(images [a, h, w], rows [m], columns [n])` gives `[a, m, n]`: each image interpolated linearly
+    /// at those positions, which are floats of the widened dtype. Kernels clamp them to the image.
+    Resample,
+    /// `[rows, n]` gives `[rows, k]`: the int64 positions of each row's first k elements in sorted
+    /// order. Equal elements keep their order, and NaN is the largest.
+    ArgSort {
+        descending: bool,
+    },
+    /// `(eligible [lists, n], items [lists, fields, n])` gives `[lists, n]`: 1 for each eligible
+    /// item that conflicts with no earlier one that has a 1, and otherwise 0.
+    Greedy(Conflict),
+    /// Uniform on [0, 1). Each such node of a graph reads its own Philox stream.
+    Random {
+        stream: u32,
+    },
+
+    /// `([batch, m, k], [batch, k, n])`, then the epilogue's inputs.
+    Matmul(Epilogue),
+    /// `(x [n, space…, c], filter [o, kernel…, c / groups])`, then the epilogue's inputs.
+    Conv(Box<Conv>, Epilogue, FilterFormat),
+    /// `Conv`s of which each takes the last one's result: `x`, then the other inputs of each in turn.
+    /// The plan layer makes these last of all.
+    Chain(Vec<Link>),
+    /// `(head, filter)`: the gradient of `Conv` by its input.
+    ConvInputGrad(Box<Conv>),
+    /// `(head, x)`: the gradient of `Conv` by its filter.
+    ConvFilterGrad(Box<Conv>),
+    /// `(x, filter, start [o])`: `Conv` of int8 or uint8 data with an int8 filter, whose int32 sums
+    /// begin at `start`. The plan layer may append `scale [o]`, `bias [o]`, `[low, high, weight]`
+    /// and a residual, and the result is then `sum * scale + bias + residual * weight` within those
+    /// bounds, as float32 or rounded to an 8-bit dtype that holds them.
+    IntegerConv(Box<Conv>, FilterFormat),
+    /// Over `[n, space…, c]`. Padding takes no part, and windows may hang over the far edge.
+    Pool(Pool, Box<Window>),
+    /// `(images [n, y, x, c], regions [m, 5])` gives `[m, c]`. A region is an int64 image, top,
+    /// bottom, left and right, which kernels clamp. It leaves out its bottom and its right.
+    PoolRegions(RegionPool),
+    Linalg(Linalg),
+
+    /// `(value, ok)`: the value, unless the rank-0 `ok` is zero, which raises a deferred error.
+    Check(Error),
+    /// `(value, arguments…)`: the value, whose gradient goes to the arguments by a given rule.
+    Custom(CustomGradient),
+}
+
+impl Prim {
+    /// Whether the result is its first input's memory under other strides.
+    pub fn is_view(&self) -> bool {
+        matches!(self, Self::Reshape | Self::Permute(_) | Self::Broadcast | Self::Slice(_))
+    }
+
+    pub fn is_pointwise(&self) -> bool {
+        matches!(self, Self::Map(_) | Self::Cast)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Number {
+    Const(Scalar),
+    /// A run-time scalar: its position in the list that comes with each run.
+    Slot(usize),
+}
+
+impl Number {
+    pub fn resolve(self, scalars: &[Scalar]) -> Scalar {
+        match self {
+            Self::Const(value) => value,
+            Self::Slot(slot) => scalars[slot],
+        }
+    }
+}
+
+/// `Max` and `Min` propagate NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reduction {
+    Sum,
+    Prod,
+    Max,
+    Min,
+}
+
+/// The positions `start`, `start + step`, … along one axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Span {
+    pub start: usize,
+    pub len: usize,
+    pub step: isize,
+}
+
+impl Span {
+    pub fn range(start: usize, len: usize) -> Self {
+        Self { start, len, step: 1 }
+    }
+}
+
+/// A span for each axis.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Region(pub Vec<Span>);
+
+impl Region {
+    pub fn whole(shape: &[usize]) -> Self {
+        Self(shape.iter().map(|&len| Span::range(0, len)).collect())
+    }
+
+    /// All of `shape` but for one axis.
+    pub fn along(shape: &[usize], axis: usize, span: Span) -> Self {
+        let mut region = Self::whole(shape);
+        region.0[axis] = span;
+        region
+    }
+
+    pub fn shape(&self) -> Shape {
+        self.0.iter().map(|span| span.len).collect()
+    }
+}
+
+/// A sliding window over one to three spatial axes. `pad` is the padding before each.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Window {
+    pub kernel: SmallVec<[usize; 3]>,
+    pub stride: SmallVec<[usize; 3]>,
+    pub pad: SmallVec<[usize; 3]>,
+    pub dilate: SmallVec<[usize; 3]>,
+}
+
+impl Window {
+    /// Without strides, padding or dilation.
+    pub fn dense(kernel: &[usize]) -> Self {
+        let all = |value| SmallVec::from_elem(value, kernel.len());
+        Self { kernel: kernel.into(), stride: all(1), pad: all(0), dilate: all(1) }
+    }
+
+    /// The window that makes a convolution over one axis a matrix product.
+    pub fn unit() -> Self {
+        Self::dense(&[1])
+    }
+
+    pub fn rank(&self) -> usize {
+        self.kernel.len()
+    }
+
+    /// The distance that the dilated kernel covers along an axis.
+    pub fn extent(&self, axis: usize) -> usize {
+        self.dilate[axis] * (self.kernel[axis] - 1) + 1
+    }
+
+    /// How many windows fit along an axis of `size`, padded on both sides.
+    pub fn positions(&self, axis: usize, size: usize) -> Option<usize> {
+        let slack = (size + 2 * self.pad[axis]).checked_sub(self.extent(axis))?;
+        Some(slack / self.stride[axis] + 1)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Conv {
+    pub window: Window,
+    pub groups: usize,
+}
+
+impl Conv {
+    /// Whether it is a matrix product of the pixels.
+    pub fn is_pointwise(&self) -> bool {
+        let Window { kernel, stride, pad, .. } = &self.window;
+        self.groups == 1
+            && kernel.iter().chain(stride).all(|&n| n == 1)
+            && pad.iter().all(|&n| n == 0)
+    }
+}
+
+/// A [`Prim::Conv`] in a [`Prim::Chain`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Link {
+    pub conv: Conv,
+    pub epilogue: Epilogue,
+    pub format: FilterFormat,
+    pub result: Shape,
+}
+
+/// How a convolution's filter lies in memory. Backends choose other formats while lowering.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FilterFormat {
+    Plain,
+    /// `[groups, panels, kernel…, c / groups, width]`: output channels in zero-padded panels.
+    /// For integers the last two axes are `[c / groups / 4, width, 4]`.
+    Panels {
+        width: usize,
+    },
+    /// `[kernel…, c]`, for a depthwise convolution.
+    Depthwise,
+}
+
+/// What a product does to its result while that is still in registers, in this order. The plan
+/// layer adds epilogues after differentiation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Epilogue {
+    /// Adds a vector along the last axis.
+    pub bias: bool,
+    /// Adds an array of the result's shape.
+    pub residual: bool,
+    /// Lower and upper bounds; NaN passes through.
+    pub clamp: Option<[Scalar; 2]>,
+}
+
+impl Epilogue {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// The bias's position among the product's inputs.
+    pub fn bias_input(&self) -> Option<usize> {
+        self.bias.then_some(2)
+    }
+
+    /// The residual's position among the product's inputs.
+    pub fn residual_input(&self) -> Option<usize> {
+        self.residual.then_some(2 + usize::from(self.bias))
+    }
+
+    pub fn bounds(&self) -> [f64; 2] {
+        self.clamp.map_or([f64::NEG_INFINITY, f64::INFINITY], |bounds| bounds.map(Scalar::to_f64))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Pool {
+    Max,
+    /// The flat spatial position of each window's first maximum, as int64; -1 for an empty window.
+    ArgMax,
+    Sum,
+    /// The transpose of `Sum`: each value is added to every position of its window.
+    Spread,
+    /// Each value is added at the position that the second input, a result of `ArgMax`, gives.
+    Route,
+}

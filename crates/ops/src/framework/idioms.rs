@@ -1,0 +1,69 @@
+//! Small compositions that bodies of several families share.
+
+use base::DType;
+use ir::{Region, Span, Val};
+
+/// Half types as float32, and integers as float64.
+pub fn as_floats(x: Val) -> Val {
+    if x.dtype().is_float() { x.widen() } else { x.cast(DType::F64) }
+}
+
+/// Computes on [`as_floats`], and converts back.
+pub fn in_floats(x: Val, function: impl FnOnce(Val) -> Val) -> Val {
+    function(as_floats(x)).cast(x.dtype())
+}
+
+pub fn is_finite(x: Val) -> Val {
+    x.abs().less(f64::INFINITY)
+}
+
+/// A vector of one or more numbers.
+pub fn vector(numbers: impl IntoIterator<Item = impl Into<f64>>, dtype: DType) -> Val {
+    let elements: Vec<_> = numbers.into_iter().map(|n| Val::full(n.into(), dtype, &[1])).collect();
+    Val::concat(&elements, 0)
+}
+
+/// Adds leading axes.
+pub fn with_rank(x: Val, rank: usize) -> Val {
+    (x.rank()..rank).fold(x, |x, _| x.expand(0))
+}
+
+/// Stretches an axis of size 1.
+pub fn stretched(x: Val, axis: usize, len: usize) -> Val {
+    let mut shape = x.shape();
+    shape[axis] = len;
+    x.broadcast_to(&shape)
+}
+
+/// `x` in a border of one value, with a width before and after each axis.
+pub fn padded(x: Val, widths: &[[usize; 2]], value: f64) -> Val {
+    let sized = || x.shape().into_iter().zip(widths);
+    let shape: Vec<_> = sized().map(|(size, [before, after])| before + size + after).collect();
+    let inside = sized().map(|(size, &[before, _])| Span::range(before, size));
+    Val::full(value, x.dtype(), &shape).assign(&Region(inside.collect()), x)
+}
+
+/// The positions among `len` that mirror images at both ends show at any others.
+pub fn reflected(positions: Val, len: usize, repeats_edge: bool) -> Val {
+    // The images repeat, and within each period the second half runs backwards.
+    let far_end = 2 * len.saturating_sub(1) + usize::from(repeats_edge);
+    let phase = positions.modulo(far_end + usize::from(repeats_edge));
+    phase.minimum(-phase + far_end)
+}
+
+/// What float64 values are multiplied by before they are squared, so that for any of them the squares
+/// neither overflow nor vanish at one of these scales: 2^-600, 1 and 2^600.
+pub const LENGTH_SCALES: [f64; 3] =
+    [f64::from_bits((1023 - 600) << 52), 1.0, f64::from_bits((1023 + 600) << 52)];
+
+/// A Euclidean length, from its sums of squares at each of the [`LENGTH_SCALES`].
+pub fn length_from([shrunk, plain, grown]: [Val; 3]) -> Val {
+    let [shrinking, _, growing] = LENGTH_SCALES;
+    let bounded = plain.less(shrinking).select(grown.sqrt() / growing, plain.sqrt());
+    plain.greater(growing).select(shrunk.sqrt() / shrinking, bounded)
+}
+
+/// A float as an int64 from 0 to `most`. A cast alone would make one that is too large negative.
+pub fn clipped_index(x: Val, most: usize) -> Val {
+    x.widen().clip(0, 2f64.powi(62)).cast(DType::I64).clip(0, most)
+}

@@ -1,0 +1,138 @@
+//! Connectionist temporal classification (Graves et al., 2006), in log space.
+//!
+//! A label sequence is a chain of states, with a blank around each label. At each step a path
+//! stays, moves on by one, or skips a blank between two different labels.
+
+use super::sequence::{at, checked_lengths};
+use super::softmax::log_softmax;
+use crate::framework::idioms::padded;
+use crate::prelude::*;
+
+choices! {
+    enum Blank { First = "first", Last = "last" }
+}
+
+params! {
+    struct CtcLoss {
+        /// Takes the number of steps of each example from an input.
+        use_data_lengths: bool = false,
+        /// Takes the number of labels of each example from an input, instead of from the padding.
+        use_label_lengths: bool = false,
+        /// The class that is the blank. Labels are padded with 0 if it is first, and -1 if last.
+        blank_label: Blank = Blank::First,
+    }
+}
+
+const INPUTS: &[&str] = &["data", "label", "data_lengths", "label_lengths"];
+/// Stands for the logarithm of 0. Unlike -inf, it leaves no NaN in differences.
+const NEVER: f64 = -1e30;
+
+pub fn register(registry: &mut Registry) {
+    registry.add(
+        Op::<CtcLoss>::new(
+            "CTCLoss _contrib_CTCLoss _contrib_ctc_loss ctc_loss",
+            "The CTC loss of each example, from scores of shape (time, batch, class). It is 0 if the labels cannot fit.",
+        )
+        .inputs(INPUTS)
+        .input_count(|p| 2 + usize::from(p.use_data_lengths) + usize::from(p.use_label_lengths))
+        .input_name(|p, index| INPUTS[if index == 2 && !p.use_data_lengths { 3 } else { index }].into())
+        .outputs(&["out", "grad"])
+        .visible_outputs(|_| 1)
+        .shapes(|_, s| {
+            s.set_input(0, PartialShape::of_rank(3))?;
+            let batch = s.unify([0], [1])?.dim(1);
+            s.set_input(1, [batch, None])?;
+            s.set_output(0, [batch])?;
+            s.unify(2..4, [0]).map(drop)
+        })
+        .dtypes(|_, t| {
+            let dtype = t.unify([0], 0..2)?;
+            rules::require_float(dtype)?;
+            (1..4).try_for_each(|input| rules::default_input(t, input, dtype))
+        })
+        .body(ctc_loss),
+    );
+}
+
+impl CtcLoss {
+    /// Each example's class in each state, and its last state.
+    fn chain(&self, x: &Args) -> (Val, Val) {
+        let (labels, classes) = (x[1].cast(DType::I64), x[0].dim(2));
+        let (batch, most) = (labels.dim(0), labels.dim(1));
+        let (blank, padding) =
+            if self.blank_label == Blank::First { (0, 0) } else { (classes - 1, -1) };
+        let count = match self.use_label_lengths {
+            true => checked_lengths("label_lengths", x[x.len() - 1], most).expand(1),
+            false => labels.equal(padding).cumsum(1, false).equal(0).sum(&[1]),
+        };
+        let labels = labels.positions(1).less(count).select(labels, blank);
+        let known = labels.greater_equal(0) * labels.less(classes);
+        let labels = labels.checked(known, err!("each label must be one of the {classes} classes"));
+
+        let shape = [batch, 2 * most + 1];
+        let odd = Region::along(&shape, 1, Span { start: 1, len: most, step: 2 });
+        (Val::full(blank, DType::I64, &shape).assign(&odd, labels), count * 2)
+    }
+}
+
+fn ctc_loss(p: &CtcLoss, x: &Args) -> Result<Vec<Val>> {
+    let [steps, batch, classes] = [0, 1, 2].map(|axis| x[0].dim(axis));
+    ensure!(steps > 0 && classes > 0, "data needs at least one step and one class");
+    let (chain, last) = p.chain(x);
+    let states = chain.dim(1);
+    let length = match p.use_data_lengths {
+        true => checked_lengths("data_lengths", x[2], steps).expand(1),
+        false => Val::full(steps, DType::I64, &[batch, 1]),
+    };
+    let live = x[0].positions(0).less(length);
+
+    let scores = log_softmax(x[0].widen(), 2);
+    let lines = |all: Val| all.reshape(&[steps * batch, all.dim(2), 1]);
+    let class = lines(chain.broadcast_to(&[steps, batch, states]));
+    let emitted = lines(scores).gather(class).reshape(&[steps, batch, states]);
+
+    // Backwards, it is the same walk with time and the chain reversed.
+    let (before, _) = walk(emitted, live, chain, last.full_like(0));
+    let (after, end) =
+        walk(emitted.flip(&[0, 2]), live.flip(&[0]), chain.flip(&[1]), -last + (states - 1));
+    let likelihood = end.narrow(1, states - 1, 1);
+    let possible = likelihood.less(NEVER / 2.0).equal(0);
+
+    let visits = (before + emitted + after.flip(&[0, 2]) - likelihood).exp();
+    let target =
+        lines(scores).full_like(0).scatter(class, lines(visits), true).reshape(&scores.shape());
+    let slope = (live * possible.cast(DType::I64)).select(scores.exp() - target, 0);
+    let saved =
+        slope.with_gradient(&[x[0]], |_, _, _| fail(err!("its gradient is not differentiable")));
+    let loss = possible
+        .select(-likelihood, 0)
+        .flatten()
+        .with_gradient(&[x[0], saved], |saved, _, head| {
+            vec![Some((saved[1] * head.along(1, 3)).cast(saved[0].dtype()))]
+        });
+    Ok(vec![loss.cast(x.dtype()), slope.stop_gradient().cast(x.dtype())])
+}
+
+/// The log probability of arriving in each state at each step, from state `start`; and that of
+/// arriving after the last step. An example rests wherever `live` is 0.
+fn walk(emitted: Val, live: Val, chain: Val, start: Val) -> (Val, Val) {
+    let shifted = |row: Val, by: usize, fill: f64| {
+        padded(row, &[[0, 0], [by, 0]], fill).narrow(1, 0, row.dim(1))
+    };
+    let may_skip = chain.not_equal(shifted(chain, 2, -1.0)).cast(emitted.dtype());
+    let advance = |mass: Val| {
+        let ways = [mass, shifted(mass, 1, NEVER), may_skip.select(shifted(mass, 2, NEVER), NEVER)];
+        let most = ways[0].maximum(ways[1]).maximum(ways[2]);
+        let [stay, step, skip] = ways.map(|way| (way - most).exp());
+        most + (stay + step + skip).log()
+    };
+
+    let mut mass = chain.positions(1).equal(start).select(Val::constant(0, emitted.dtype()), NEVER);
+    let mut arrivals = Vec::new();
+    for step in 0..emitted.dim(0) {
+        let arrival = advance(mass);
+        mass = at(live, step).select((arrival + at(emitted, step)).maximum(NEVER), mass);
+        arrivals.push(arrival.expand(0));
+    }
+    (Val::concat(&arrivals, 0), advance(mass))
+}

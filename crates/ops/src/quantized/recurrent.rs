@@ -1,0 +1,84 @@
+//! An LSTM whose matrix products are of 8-bit integers.
+
+use base::Type;
+use base::mode::Mode;
+use ir::Prim;
+use rustc_hash::FxHashMap;
+
+use super::counterpart::{Counterpart, Like, add};
+use super::products::{by_channel, stacked};
+use super::range::{Quantized, Range};
+use crate::prelude::*;
+use crate::{Attributes, lookup};
+
+#[derive(Clone)]
+struct Lstm;
+
+impl Counterpart for Lstm {
+    const NAME: &str = "RNN";
+
+    fn read(attributes: &Attributes) -> Result<Self> {
+        let mode: String = lookup(attributes, "mode", None)?;
+        ensure!(mode == "lstm", "mode must be lstm, not {mode}");
+        let has_lengths = lookup(attributes, "use_sequence_length", Some(false))?;
+        ensure!(!has_lengths, "use_sequence_length is not supported");
+        Ok(Self)
+    }
+}
+
+/// In a symbol the scale and the shift are named as a range would be.
+const INPUTS: [&str; 6] = ["data", "parameters", "state", "state_cell", "min_data", "max_data"];
+
+pub fn register(registry: &mut Registry) {
+    add(
+        registry,
+        Op::<Like<Lstm>>::new("_contrib_quantized_rnn", "LSTM layers over asymmetric uint8 data.")
+            .inputs(&["data", "parameters", "state", "state_cell", "data_scale", "data_shift"])
+            .input_name(|_, input| INPUTS[input].into())
+            // The last name is misspelt in MXNet, and symbols are read by it.
+            .outputs(&["output", "state_output", "statecell_ouput"])
+            .output_count(|p| p.float.output_names().len())
+            .zero_gradient()
+            .shapes(|p, s| {
+                p.shapes(s, s.outputs.len())?;
+                (4..6).try_for_each(|input| s.set_input(input, [Some(1)]))
+            })
+            .dtypes(|_, t| {
+                t.set_input(0, DType::U8)?;
+                t.set_input(1, DType::F32)?;
+                t.unify(1..6, 0..t.outputs.len()).map(drop)
+            })
+            .body(layers),
+    );
+}
+
+/// Replays the float layers with each product in integers. The data is used as it comes, and every
+/// other factor is quantised in its own range.
+fn layers(p: &Like<Lstm>, x: &Args) -> Result<Vec<Val>> {
+    let types: Vec<_> = x[..4].iter().map(|x| Type::new(DType::F32, &x.shape())).collect();
+    let graph = ir::record(|| {
+        let inputs: Vec<_> = types.into_iter().map(Val::input).collect();
+        p.float.body(&Args { inputs: &inputs, mode: Mode { training: false, ..x.mode }, ..*x })
+    })?;
+    let (scale, shift, zero) = (x[4], x[5], Val::constant(0, DType::I32));
+    let real = (x[0].cast(DType::F32) - shift) / scale;
+    let known = graph.inputs.iter().copied().zip([real, x[1], x[2], x[3]]);
+    let mut weights = FxHashMap::default();
+    graph.replay(known, &graph.outputs, |id, values| {
+        let (Prim::Matmul(_), &[left, right]) = (&graph[id].prim, &graph[id].inputs[..]) else {
+            return None;
+        };
+        let (weight, steps) =
+            *weights.entry(right).or_insert_with(|| by_channel(values.get(right).transposed()));
+        let times = |rows: Val| {
+            let sums = stacked(rows.expand(1), weight.expand(0), zero);
+            sums.reshape(&graph[id].ty.shape).cast(DType::F32)
+        };
+        if graph[left].prim == Prim::Reshape && graph[left].inputs[0] == graph.inputs[0] {
+            let offsets = weight.cast(DType::F32).sum(&[1]).flatten() * shift;
+            return Some((times(x[0].reshape(&graph[left].ty.shape)) - offsets) * (steps / scale));
+        }
+        let rows = Quantized::new(values.get(left), Range::of(values.get(left)), DType::I8);
+        Some(times(rows.values) * (steps * rows.step()))
+    })
+}

@@ -1,0 +1,61 @@
+//! Lets the backend rewrite each primitive into those that it has kernels for.
+
+use backend::{Backend, Site};
+use base::Result;
+use ir::{Graph, Id, Prim};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::weights;
+
+/// The products that must share a factor before it is worth rearranging for them.
+const SHARED_BY: usize = 3;
+
+/// For each node, whether it is worth rearranging as the second factor of a product.
+pub fn reused_factors(graph: &Graph, is_weight: &[bool]) -> Vec<bool> {
+    let mut uses = vec![0; graph.nodes.len()];
+    for node in graph.nodes.iter().filter(|node| matches!(node.prim, Prim::Matmul(_))) {
+        uses[node.inputs[1]] += 1;
+    }
+    let stable = weights::stable_nodes(graph, is_weight).into_iter().zip(uses);
+    stable.map(|(stable, uses)| stable && !is_weight.is_empty() || uses >= SHARED_BY).collect()
+}
+
+pub fn lower(graph: &Graph, is_weight: &[bool], backend: &dyn Backend) -> Result<Graph> {
+    let reused = reused_factors(graph, is_weight);
+    let lowered = graph.rewrite(|id, values| {
+        let node = &graph[id];
+        let weighted = node.inputs.get(1).is_some_and(|&input| reused[input]);
+        backend.lower(&Site { prim: &node.prim, ty: &node.ty, weighted }, &values.of(&node.inputs))
+    })?;
+    Ok(share_movements(lowered))
+}
+
+/// Makes equal rearrangements of one value a single node, and drops casts that undo each other.
+/// Equal arithmetic is left alone, since bodies repeat that on purpose where storing it would cost more.
+pub fn share_movements(graph: Graph) -> Graph {
+    let needed = graph.reachable(&graph.outputs, |_| false);
+    let (mut known, mut stand_ins) = (FxHashMap::default(), Vec::<Id>::new());
+    for (id, node) in graph.nodes.iter().enumerate() {
+        let moves = matches!(node.prim, Prim::Number(_) | Prim::Copy | Prim::Concat(_));
+        stand_ins.push(if needed[id] && (moves || node.prim.is_view()) {
+            let inputs: SmallVec<[_; 1]> = node.inputs.iter().map(|&it| stand_ins[it]).collect();
+            *known.entry((&node.prim, &node.ty, inputs)).or_insert(id)
+        } else {
+            before_round_trip(&graph, id).map_or(id, |original| stand_ins[original])
+        });
+    }
+    drop(known);
+    graph.redirected(&stand_ins)
+}
+
+/// The value that a node gives back, if that was only widened and narrowed again.
+fn before_round_trip(graph: &Graph, id: Id) -> Option<Id> {
+    let uncast = |id: Id| (graph[id].prim == Prim::Cast).then(|| graph[id].inputs[0]);
+    let (dtype, wide) = (graph[id].ty.dtype, uncast(id)?);
+    let original = uncast(wide)?;
+    // A fused function leaves its half result unrounded, so there the trip does something.
+    let rounds = dtype.is_half() && matches!(graph[original].prim, Prim::Map(_));
+    let is_exact = graph[original].ty.dtype == dtype && graph[wide].ty.dtype == dtype.widened();
+    (is_exact && !rounds).then_some(original)
+}

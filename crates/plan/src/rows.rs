@@ -1,0 +1,142 @@
+//! Joins a reduction along rows with the maps that go on to use its totals. Softmax and
+//! normalisation then read a row once, and keep it in registers.
+
+use backend::{Expr, MapResult, TermKind};
+use base::shape;
+use rustc_hash::FxHashSet;
+
+use super::step::{Buffer, Home, Loops, Schedule, Step, Work};
+use super::view::View;
+
+/// The kernel repeats every term for each element that a thread holds.
+const MAX_TERMS: usize = 64;
+
+/// Rows of more than `longest` elements are left alone.
+pub fn join(schedule: &mut Schedule, longest: usize) {
+    let mut steps: Vec<Step> = Vec::new();
+    // For each buffer, the last step that writes it, and the last that uses it at all.
+    let [mut written, mut used] = [(); 2].map(|()| vec![None; schedule.buffers.len()]);
+    for step in std::mem::take(&mut schedule.steps) {
+        let [inputs, outputs]: [Vec<_>; 2] =
+            [&step.inputs, &step.outputs].map(|it| it.iter().filter_map(View::buffer).collect());
+        // A step can move up to the one that makes its last input, if none since uses its outputs.
+        let source = inputs.iter().filter_map(|&input| written[input]).max();
+        let source = source.filter(|_| outputs.iter().all(|&output| used[output] < source));
+        let position =
+            match source.and_then(|at: usize| Some((at, joined(&steps[at], &step, longest)?))) {
+                Some((at, both)) => {
+                    steps[at] = both;
+                    at
+                }
+                None => {
+                    steps.push(step);
+                    steps.len() - 1
+                }
+            };
+        outputs.iter().for_each(|&output| written[output] = Some(position));
+        inputs.iter().chain(&outputs).for_each(|&it| used[it] = used[it].max(Some(position)));
+    }
+    drop_unread_results(&mut steps, &schedule.buffers);
+    schedule.steps = steps;
+}
+
+/// Those that only the joined steps read.
+fn drop_unread_results(steps: &mut [Step], buffers: &[Buffer]) {
+    let read: FxHashSet<_> =
+        steps.iter().flat_map(|step| &step.inputs).filter_map(View::buffer).collect();
+    let is_needed = |view: &View| {
+        view.buffer().is_some_and(|it| read.contains(&it) || buffers[it].home != Home::Scratch)
+    };
+    for Step { work, outputs, .. } in steps {
+        if let Work::Map(Loops { expr, .. }) = work
+            && expr.has_totals()
+            && outputs.iter().any(is_needed)
+        {
+            let stores = expr.results.drain(..).zip(outputs.drain(..));
+            (expr.results, *outputs) = stores.filter(|(_, view)| is_needed(view)).unzip();
+        }
+    }
+}
+
+fn joined(first: &Step, second: &Step, longest: usize) -> Option<Step> {
+    let (Work::Map(rows), Work::Map(next)) = (&first.work, &second.work) else { return None };
+    let (domain, next_domain) = (&first.outputs[0].shape, &second.outputs[0].shape);
+    let mut kept = domain.clone();
+    rows.reduced.iter().for_each(|&axis| kept[axis] = 1);
+    let runs_along_rows = |loops: &Loops| {
+        let moving = loops.order.iter().filter(|&&axis| domain[axis] > 1);
+        moving.is_sorted_by_key(|axis| rows.reduced.contains(axis))
+    };
+    let has_same_rows = next_domain == domain
+        && runs_along_rows(next)
+        && (next.reduced.is_empty() || next.reduced == rows.reduced);
+    let fits = (2..=longest).contains(&(shape::count(domain) / shape::count(&kept)))
+        && runs_along_rows(rows)
+        && (has_same_rows || *next_domain == kept && next.reduced.is_empty())
+        && rows.expr.terms.len() + next.expr.terms.len() <= MAX_TERMS;
+    if !fits {
+        return None;
+    }
+
+    let mut both = Joined::default();
+    for (loops, step) in [(rows, first), (next, second)] {
+        let spread = |views: &[View]| views.iter().map(|view| view.broadcast(domain)).collect();
+        let [inputs, outputs]: [Vec<_>; 2] = [spread(&step.inputs), spread(&step.outputs)];
+        both.append(&loops.expr, &inputs, outputs)?;
+    }
+    let Joined { expr, inputs, outputs, .. } = both;
+    let labels = [&first.labels[..], &second.labels].concat();
+    Some(Step { work: Work::Map(Loops { expr, ..rows.clone() }), inputs, outputs, labels })
+}
+
+#[derive(Default)]
+struct Joined {
+    expr: Expr,
+    inputs: Vec<View>,
+    /// The term of each input.
+    loads: Vec<usize>,
+    outputs: Vec<View>,
+}
+
+impl Joined {
+    fn append(&mut self, expr: &Expr, inputs: &[View], outputs: Vec<View>) -> Option<()> {
+        let mut terms = Vec::new();
+        for term in &expr.terms {
+            terms.push(match &term.kind {
+                TermKind::Load(input) => self.read(&inputs[*input])?,
+                kind => self.expr.push(kind.with_arguments(|old| terms[old]), term.dtype),
+            });
+        }
+        for (result, output) in expr.results.iter().zip(&outputs) {
+            let mut term = terms[result.term];
+            if let Some(reduction) = result.reduction {
+                term = self.expr.push(TermKind::Total(reduction, term), output.dtype.widened());
+            }
+            self.expr.results.push(MapResult { term, reduction: None });
+        }
+        self.outputs.extend(outputs);
+        Some(())
+    }
+
+    /// `None` for what has been written, unless it is read just where it was written.
+    fn read(&mut self, view: &View) -> Option<usize> {
+        let is_same = |other: &View| {
+            other.place == view.place && other.dtype == view.dtype && other.coincides_with(view)
+        };
+        if let Some(output) = self.outputs.iter().position(is_same) {
+            // It is rounded as the store rounds it.
+            return Some(
+                self.expr.push(TermKind::Cast(self.expr.results[output].term), view.dtype),
+            );
+        }
+        if self.outputs.iter().any(|output| output.place == view.place) {
+            return None;
+        }
+        let input = self.inputs.iter().position(is_same).unwrap_or_else(|| {
+            self.loads.push(self.expr.push(TermKind::Load(self.inputs.len()), view.dtype));
+            self.inputs.push(view.clone());
+            self.inputs.len() - 1
+        });
+        Some(self.loads[input])
+    }
+}

@@ -1,0 +1,410 @@
+//! Gives every value a place in memory, and turns the fused graph into a list of steps.
+//!
+//! Layout follows the data: a map lays its results out like its inputs, so the channels-last
+//! order that a convolution leaves lasts until something needs another.
+
+use backend::{Expr, MapResult, Operand, Task, TermKind};
+use base::shape::{self, Axes};
+use base::{Labels, Type};
+use ir::{Graph, Id, Prim, Region, Span};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::arena;
+use super::fusion::{self, Group, Item};
+use super::step::{Buffer, Home, Loops, Schedule, Step, Work};
+use super::view::{Place, View};
+
+/// The first `row_major_outputs` outputs are laid out row-major; the rest stay as they come.
+pub fn schedule(graph: &Graph, row_major_outputs: usize, fuses: bool) -> Schedule {
+    let fused = fusion::fuse(graph, fuses);
+    let mut wants_row_major = vec![false; graph.nodes.len()];
+    graph.outputs[..row_major_outputs].iter().for_each(|&id| wants_row_major[id] = true);
+    let mut scheduler = Scheduler {
+        graph,
+        inlined: &fused.inlined,
+        wants_row_major,
+        lifetimes: Lifetimes::new(graph, &fused.items),
+        now: 0,
+        labels: Vec::new(),
+        views: vec![None; graph.nodes.len()],
+        buffers: Vec::new(),
+        parts: mere_parts(graph),
+        relocated: FxHashMap::default(),
+        steps: Vec::new(),
+    };
+    for (index, &id) in graph.inputs.iter().enumerate() {
+        scheduler.buffers.push(Buffer { home: Home::Input(index), bytes: graph[id].ty.bytes() });
+        scheduler.views[id] = Some(View::row_major(Place::Buffer(index), &graph[id].ty));
+    }
+    for (now, item) in fused.items.iter().enumerate() {
+        scheduler.now = now;
+        scheduler.labels = item.nodes().iter().map(|&id| graph[id].labels.clone()).collect();
+        match item {
+            Item::Node(id) => scheduler.views[*id] = Some(scheduler.node(*id)),
+            Item::Group(group) => scheduler.group(group),
+        }
+    }
+    let deliver = |(index, &id)| scheduler.deliver(index, id, index < row_major_outputs);
+    let output_orders = graph.outputs.iter().enumerate().map(deliver).collect();
+    let Scheduler { buffers, relocated, mut steps, .. } = scheduler;
+    for view in steps.iter_mut().flat_map(|step| step.inputs.iter_mut().chain(&mut step.outputs)) {
+        while let Some(&(whole, offset)) = view.buffer().and_then(|part| relocated.get(&part)) {
+            (view.place, view.offset) = (Place::Buffer(whole), view.offset + offset);
+        }
+    }
+    Schedule { buffers, steps, output_orders }
+}
+
+/// When each value is last read, as a position among the items.
+struct Lifetimes {
+    /// The node whose memory a value is a view of.
+    root: Vec<Id>,
+    /// For a root, through any of its views.
+    last_read: Vec<usize>,
+}
+
+impl Lifetimes {
+    fn new(graph: &Graph, items: &[Item]) -> Self {
+        let mut root: Vec<Id> = (0..graph.nodes.len()).collect();
+        for (id, node) in graph.nodes.iter().enumerate() {
+            if node.prim.is_view() || matches!(node.prim, Prim::Check(_)) {
+                root[id] = root[node.inputs[0]];
+            }
+        }
+        let mut last_read = vec![0; graph.nodes.len()];
+        for (now, item) in items.iter().enumerate() {
+            item.nodes()
+                .iter()
+                .flat_map(|&id| &graph[id].inputs)
+                .for_each(|&input| last_read[root[input]] = now);
+        }
+        graph.outputs.iter().for_each(|&id| last_read[root[id]] = usize::MAX);
+        Self { root, last_read }
+    }
+
+    fn outlives(&self, id: Id, now: usize) -> bool {
+        self.last_read[self.root[id]] > now
+    }
+}
+
+struct Scheduler<'a> {
+    graph: &'a Graph,
+    inlined: &'a [bool],
+    wants_row_major: Vec<bool>,
+    lifetimes: Lifetimes,
+    now: usize,
+    /// For the steps that are being added.
+    labels: Vec<Labels>,
+    views: Vec<Option<View>>,
+    buffers: Vec<Buffer>,
+    parts: FxHashMap<Id, (Id, Region)>,
+    /// For a buffer that has become part of another, that one and its offset there.
+    relocated: FxHashMap<usize, (usize, isize)>,
+    steps: Vec<Step>,
+}
+
+impl Scheduler<'_> {
+    fn view(&self, id: Id) -> View {
+        self.views[id].clone().expect("a value is placed before it is read")
+    }
+
+    fn allocate(&mut self, ty: &Type, order: &[usize]) -> View {
+        self.buffers.push(Buffer { home: Home::Scratch, bytes: ty.bytes() });
+        View::new(Place::Buffer(self.buffers.len() - 1), ty, order)
+    }
+
+    fn allocate_row_major(&mut self, ty: &Type) -> View {
+        self.allocate(ty, &shape::identity(ty.shape.len()))
+    }
+
+    /// The order for a node's result: that of its inputs, unless it is to be delivered row-major.
+    fn order_for(&self, id: Id, inputs: &[View]) -> Axes {
+        let rank = self.graph[id].ty.shape.len();
+        if self.wants_row_major[id] { shape::identity(rank) } else { common_order(inputs, rank) }
+    }
+
+    fn copy(&mut self, from: View, to: &View) {
+        let expr = Expr::copy(from.dtype, to.dtype, None);
+        self.map(expr, &to.order(), &[], vec![from], vec![to.clone()]);
+    }
+
+    fn copied(&mut self, view: View, order: &[usize]) -> View {
+        let copy = self.allocate(&view.ty(), order);
+        self.copy(view, &copy);
+        copy
+    }
+
+    fn copied_row_major(&mut self, view: View) -> View {
+        let order = shape::identity(view.shape.len());
+        self.copied(view, &order)
+    }
+
+    fn in_row_major_memory(&mut self, view: View) -> View {
+        if view.buffer().is_some() && view.is_row_major() {
+            view
+        } else {
+            self.copied_row_major(view)
+        }
+    }
+
+    fn reshaped(&mut self, view: View, to: &[usize]) -> View {
+        view.reshape(to).unwrap_or_else(|| {
+            View::row_major(self.copied_row_major(view.clone()).place, &Type::new(view.dtype, to))
+        })
+    }
+
+    /// Whether the view is all of a scratch buffer, with its axes in `order`.
+    fn fills_scratch(&self, view: &View, order: &[usize]) -> bool {
+        let own = view.buffer().filter(|buffer| !self.relocated.contains_key(buffer));
+        let buffer = own.map(|buffer| &self.buffers[buffer]);
+        buffer.is_some_and(|b| b.home == Home::Scratch && b.bytes == view.ty().bytes())
+            && view.is_gapless_in(order)
+    }
+
+    /// The memory of a concatenation, whose order is set by whoever asks first.
+    fn whole(&mut self, id: Id, order: &[usize]) -> View {
+        if self.views[id].is_none() {
+            self.views[id] = Some(self.allocate(&self.graph[id].ty, order));
+        }
+        self.view(id)
+    }
+
+    /// Where a map puts a result. One that is only concatenated goes straight to its place.
+    fn result_memory(&mut self, id: Id, order: &[usize]) -> View {
+        let part = self.parts.remove(&id);
+        let (owner, row_major) =
+            (part.as_ref().map_or(id, |part| part.0), shape::identity(order.len()));
+        let order = if self.wants_row_major[owner] { &row_major } else { order };
+        match part {
+            Some((whole, region)) => self.whole(whole, order).slice(&region),
+            None => self.allocate(&self.graph[id].ty, order),
+        }
+    }
+
+    /// Has a value computed in `place` to begin with, if it can lie there just as it does now.
+    fn relocate(&mut self, value: &View, place: &View) -> bool {
+        let order = value.order();
+        let fits = self.fills_scratch(value, &order)
+            && place.is_gapless_in(&order)
+            && (place.offset as usize * place.dtype.size()).is_multiple_of(arena::ALIGNMENT);
+        if let (true, Some(buffer), Some(whole)) = (fits, value.buffer(), place.buffer()) {
+            self.relocated.insert(buffer, (whole, place.offset));
+        }
+        fits
+    }
+
+    /// The first input as memory that the node may overwrite: itself if nothing else needs it.
+    fn writable(&mut self, id: Id, inputs: &[View], order: &[usize]) -> View {
+        let base = inputs[0].clone();
+        let needed = self.lifetimes.outlives(self.graph[id].inputs[0], self.now)
+            || inputs[1..].iter().any(|other| other.place == base.place);
+        if !needed && self.fills_scratch(&base, order) { base } else { self.copied(base, order) }
+    }
+
+    fn node(&mut self, id: Id) -> View {
+        let node = &self.graph[id];
+        let inputs: Vec<_> = node.inputs.iter().map(|&input| self.view(input)).collect();
+        let ty = &node.ty;
+        match &node.prim {
+            Prim::Input => self.view(id),
+            Prim::Number(number) => View::row_major(Place::Number(*number), ty),
+            Prim::Iota => View::row_major(Place::Index, ty),
+            Prim::Reshape => self.reshaped(inputs[0].clone(), &ty.shape),
+            Prim::Permute(axes) => inputs[0].permute(axes),
+            Prim::Broadcast => inputs[0].broadcast(&ty.shape),
+            Prim::Slice(region) => inputs[0].slice(region),
+            Prim::Copy => self.writable(id, &inputs, &shape::identity(ty.shape.len())),
+            Prim::Concat(_) => {
+                let whole = self.whole(id, &self.order_for(id, &inputs));
+                for (part, (input, region)) in inputs.into_iter().zip(regions(self.graph, id)) {
+                    let place = whole.slice(&region);
+                    let is_there = part.place == place.place && part.coincides_with(&place);
+                    let is_spent = !self.lifetimes.outlives(input, self.now);
+                    if !(is_there || is_spent && self.relocate(&part, &place)) {
+                        self.copy(part, &place);
+                    }
+                }
+                whole
+            }
+            Prim::Assign(region) => {
+                let whole = self.writable(id, &inputs, &self.order_for(id, &inputs[..1]));
+                self.copy(inputs[1].clone(), &whole.slice(region));
+                whole
+            }
+            Prim::Scatter { .. } => {
+                let whole = self.writable(id, &inputs, &[0, 1, 2]);
+                let operands =
+                    inputs[1..].iter().map(|view| self.in_row_major_memory(view.clone())).collect();
+                self.primitive(node.prim.clone(), operands, Some(&whole));
+                whole
+            }
+            Prim::Check(error) => {
+                let condition = self.in_row_major_memory(inputs[1].clone());
+                let error = node.labels.blame(error.clone());
+                self.primitive(Prim::Check(error), vec![condition], None);
+                inputs[0].clone()
+            }
+            prim => {
+                let is_factor = |position| position < 2 && matches!(prim, Prim::Matmul(_));
+                let prepare = |(position, view)| {
+                    if is_factor(position) {
+                        self.matrix_stack(view)
+                    } else {
+                        self.in_row_major_memory(view)
+                    }
+                };
+                let operands = inputs.into_iter().enumerate().map(prepare).collect();
+                let result = self.allocate_row_major(ty);
+                self.primitive(prim.clone(), operands, Some(&result));
+                result
+            }
+        }
+    }
+
+    fn matrix_stack(&mut self, view: View) -> View {
+        let (stack, matrix) = view.shape.split_at(view.shape.len() - 2);
+        let shape = [shape::count(stack), matrix[0], matrix[1]];
+        let view = self.reshaped(view, &shape);
+        if view.buffer().is_some() && view.is_matrix_stack() {
+            view
+        } else {
+            self.copied_row_major(view)
+        }
+    }
+
+    fn primitive(&mut self, prim: Prim, inputs: Vec<View>, output: Option<&View>) {
+        let operands =
+            inputs.iter().map(|view| Operand { ty: view.ty(), strides: view.strides.clone() });
+        let ty = output.or(inputs.first()).expect("a primitive has an operand").ty();
+        let work = Work::Primitive(Task { prim, inputs: operands.collect(), output: ty });
+        self.push(work, inputs, output.into_iter().cloned().collect());
+    }
+
+    fn push(&mut self, work: Work, inputs: Vec<View>, outputs: Vec<View>) {
+        self.steps.push(Step { work, inputs, outputs, labels: self.labels.clone() });
+    }
+
+    /// Every view has the shape of the whole domain.
+    fn map(
+        &mut self, expr: Expr, order: &[usize], reduced: &[usize], inputs: Vec<View>,
+        outputs: Vec<View>,
+    ) {
+        if shape::count(&outputs[0].shape) > 0 {
+            let loops = Loops { expr, order: order.into(), reduced: reduced.into() };
+            self.push(Work::Map(loops), inputs, outputs);
+        }
+    }
+
+    fn group(&mut self, group: &Group) {
+        let mut builder = ExprBuilder {
+            scheduler: self,
+            group,
+            terms: FxHashMap::default(),
+            expr: Expr::default(),
+            inputs: Vec::new(),
+        };
+        let mut results = Vec::new();
+        for &id in &group.nodes {
+            let result = builder.result(id);
+            if builder.scheduler.lifetimes.outlives(id, builder.scheduler.now) {
+                builder.expr.results.push(result);
+                results.push(id);
+            }
+        }
+        let ExprBuilder { expr, inputs, .. } = builder;
+
+        let mut order = common_order(&inputs, group.domain.len());
+        let mut outputs = Vec::new();
+        for id in results {
+            let result = self.result_memory(id, &order);
+            outputs.push(result.broadcast(&group.domain));
+            self.views[id] = Some(result);
+        }
+        if group.reduced.is_none() {
+            // Scattered reads cost less than scattered writes.
+            order = outputs[0].order();
+        }
+        self.map(expr, &order, group.reduced.as_deref().unwrap_or_default(), inputs, outputs);
+    }
+
+    /// Puts a value into an output, by making the output its buffer where that is possible.
+    fn deliver(&mut self, index: usize, id: Id, row_major: bool) -> Axes {
+        self.labels = vec![self.graph[id].labels.clone()];
+        let mut view = self.view(id);
+        let order = if row_major { shape::identity(view.shape.len()) } else { view.order() };
+        if !self.fills_scratch(&view, &order) {
+            view = self.copied(view, &order);
+        }
+        self.buffers[view.buffer().expect("it fills one")].home = Home::Output(index);
+        order
+    }
+}
+
+/// Each input of a concatenation, with its region in the result; nothing for any other node.
+fn regions(graph: &Graph, id: Id) -> Vec<(Id, Region)> {
+    let Prim::Concat(axis) = graph[id].prim else { return Vec::new() };
+    let mut start = 0;
+    let region = |&input: &Id| {
+        let span = Span::range(start, graph[input].ty.shape[axis]);
+        start += span.len;
+        (input, Region::along(&graph[id].ty.shape, axis, span))
+    };
+    graph[id].inputs.iter().map(region).collect()
+}
+
+/// The values that nothing but one concatenation reads, each with that and its region there.
+fn mere_parts(graph: &Graph) -> FxHashMap<Id, (Id, Region)> {
+    let (users, is_output) = (graph.users(), graph.output_flags());
+    let of_node = |id| regions(graph, id).into_iter().map(move |(part, at)| (part, (id, at)));
+    let parts = (0..graph.nodes.len()).flat_map(of_node);
+    parts.filter(|&(part, _)| users[part].len() == 1 && !is_output[part]).collect()
+}
+
+/// Any input that is not row-major decides: it was put in its order for a reason.
+fn common_order(inputs: &[View], rank: usize) -> Axes {
+    let full = inputs.iter().filter(|view| view.buffer().is_some() && !view.is_broadcast());
+    full.map(View::order).find(|order| !order.is_sorted()).unwrap_or_else(|| shape::identity(rank))
+}
+
+/// Writes a group's nodes as terms, with a load for each value that comes from outside.
+struct ExprBuilder<'a> {
+    scheduler: &'a Scheduler<'a>,
+    group: &'a Group,
+    terms: FxHashMap<Id, usize>,
+    expr: Expr,
+    inputs: Vec<View>,
+}
+
+impl ExprBuilder<'_> {
+    fn result(&mut self, id: Id) -> MapResult {
+        let node = &self.scheduler.graph[id];
+        match node.prim {
+            Prim::Reduce(kind, _) => {
+                MapResult { term: self.term(node.inputs[0]), reduction: Some(kind) }
+            }
+            _ => MapResult { term: self.term(id), reduction: None },
+        }
+    }
+
+    fn term(&mut self, id: Id) -> usize {
+        if let Some(&term) = self.terms.get(&id) {
+            return term;
+        }
+        let node = &self.scheduler.graph[id];
+        let kind = if self.scheduler.inlined[id] || self.group.nodes.contains(&id) {
+            let arguments: SmallVec<[usize; 3]> =
+                node.inputs.iter().map(|&input| self.term(input)).collect();
+            match node.prim {
+                Prim::Map(func) => TermKind::Apply(func, arguments),
+                _ => TermKind::Cast(arguments[0]),
+            }
+        } else {
+            self.inputs.push(self.scheduler.view(id).broadcast(&self.group.domain));
+            TermKind::Load(self.inputs.len() - 1)
+        };
+        let term = self.expr.push(kind, node.ty.dtype);
+        self.terms.insert(id, term);
+        term
+    }
+}

@@ -1,0 +1,72 @@
+//! Makes one product of the dense layers that share their input, such as attention's queries, keys
+//! and values. Their weights must be fixed, so that they are joined only once.
+
+use std::collections::BTreeMap;
+
+use base::{Result, Type};
+use ir::{Graph, Id, Prim, Replayed, Val};
+use rustc_hash::FxHashMap;
+
+use super::weights;
+
+/// Widths that are multiples of this keep every part aligned for vectors.
+const WIDTH_STEP: usize = 8;
+
+pub fn merge(graph: Graph, is_weight: &[bool]) -> Result<Graph> {
+    let families = families(&graph, is_weight);
+    if families.is_empty() {
+        return Ok(graph);
+    }
+    let merged = ir::record(|| {
+        // The first of a family is recorded with the weights of the later ones.
+        let mut known = graph.declare(&graph.inputs);
+        let fixed = families.values().flatten().flat_map(|&id| &graph[id].inputs[1..]);
+        let fixed: Vec<_> = fixed.copied().collect();
+        let values = graph.replay(known.clone(), &fixed, |_, _| None)?;
+        known.extend(fixed.into_iter().zip(values));
+        let mut parts = FxHashMap::default();
+        graph.replay(known, &graph.outputs, |id, values| {
+            parts.extend(families.get(&id).into_iter().flat_map(|it| joined(&graph, it, values)));
+            parts.get(&id).copied()
+        })
+    })?;
+    Ok(merged.pruned())
+}
+
+/// Each by its first member.
+fn families(graph: &Graph, is_weight: &[bool]) -> BTreeMap<Id, Vec<Id>> {
+    let mut by_input = FxHashMap::<_, Vec<Id>>::default();
+    if is_weight.contains(&true) {
+        let stable = weights::stable_nodes(graph, is_weight);
+        for (id, node) in graph.nodes.iter().enumerate() {
+            if let (Prim::Matmul(epilogue), &[_, width]) = (&node.prim, &node.ty.shape[..])
+                && !epilogue.residual
+                && width.is_multiple_of(WIDTH_STEP)
+                && !stable[id]
+                && node.inputs[1..].iter().all(|&input| stable[input])
+            {
+                by_input.entry((node.inputs[0], epilogue)).or_default().push(id);
+            }
+        }
+    }
+    by_input.into_values().filter(|it| it.len() > 1).map(|it| (it[0], it)).collect()
+}
+
+/// Each member with its part of the one product.
+fn joined(graph: &Graph, family: &[Id], values: &Replayed) -> Vec<(Id, Val)> {
+    ir::set_labels(graph.labels(family));
+    let first = &graph[family[0]];
+    let each = |input: usize| family.iter().map(move |&id| values.get(graph[id].inputs[input]));
+    // A row for each result, as dense layers store them.
+    let matrix = Val::concat(&each(1).map(Val::transposed).collect::<Vec<_>>(), 0);
+    let mut inputs = vec![values.get(first.inputs[0]), matrix.transposed()];
+    inputs.extend((first.inputs.len() > 2).then(|| Val::concat(&each(2).collect::<Vec<_>>(), 0)));
+    let ty = Type::new(first.ty.dtype, &[first.ty.shape[0], matrix.dim(0)]);
+    let (whole, mut end) = (Val::emit(first.prim.clone(), &inputs, ty), 0);
+    let part = |&id: &Id| {
+        let width = graph[id].ty.shape[1];
+        end += width;
+        (id, whole.narrow(1, end - width, width))
+    };
+    family.iter().map(part).collect()
+}

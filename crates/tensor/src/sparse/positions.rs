@@ -1,0 +1,74 @@
+//! Lists of int64 positions: finding them, grouping them, and their two forms in CSR.
+
+use base::{DType, Result};
+use ir::Val;
+
+use super::{compute, read_count};
+use crate::Tensor;
+
+/// The flat positions of the nonzero elements.
+pub fn nonzero_positions(mask: &Tensor) -> Result<Tensor> {
+    let [numbers, count] = compute([mask], |[mask]| {
+        let hit = mask.flatten().not_equal(0).cast(DType::I64);
+        // Each hit's number, counting from 1, and 0 for the rest.
+        [hit.cumsum(0, false) * hit, hit.sum(&[0])]
+    })?;
+    let count = read_count(&count)?;
+    let [positions] = compute([&numbers], |[numbers]| {
+        let slots = Val::zeros(DType::I64, &[count + 1]);
+        [slots.put_rows(numbers, numbers.positions(0), false).narrow(0, 1, count)]
+    })?;
+    Ok(positions)
+}
+
+/// The positions of a list's equal keys, brought together.
+pub struct Groups {
+    /// The distinct keys, ascending.
+    pub keys: Tensor,
+    /// The positions in the list, one group after another.
+    pub members: Tensor,
+    /// Where each group starts among the members, and where the last one ends.
+    pub offsets: Tensor,
+}
+
+impl Groups {
+    /// The keys may have any shape and dtype.
+    pub fn of(keys: &Tensor) -> Result<Self> {
+        let count = keys.count();
+        let [members, sorted, is_start] = compute([keys], |[keys]| {
+            let keys = keys.flatten().cast(DType::I64);
+            let members = keys.expand(0).arg_sort(count, false).flatten();
+            let sorted = keys.take(0, members);
+            let changes = neighbours(sorted, |earlier, later| later.not_equal(earlier));
+            // The first member starts a group, and so does the end.
+            let ends = |count: usize| Val::full(1, DType::I64, &[count]);
+            [members, sorted, Val::concat(&[ends(count.min(1)), changes, ends(1)], 0)]
+        })?;
+        let offsets = nonzero_positions(&is_start)?;
+        let [keys] = compute([&sorted, &offsets], |[sorted, offsets]| {
+            [sorted.take(0, offsets.narrow(0, 0, offsets.count() - 1))]
+        })?;
+        Ok(Self { keys, members, offsets })
+    }
+}
+
+/// A function of each element of a vector and the next.
+pub(super) fn neighbours(vector: Val, function: impl FnOnce(Val, Val) -> Val) -> Val {
+    let pairs = vector.count().saturating_sub(1);
+    function(vector.narrow(0, 0, pairs), vector.narrow(0, vector.count() - pairs, pairs))
+}
+
+/// The row of each of so many entries, from the offsets at which the rows start.
+pub fn rows_from_offsets(offsets: Val, entries: usize) -> Val {
+    histogram_sums(offsets.narrow(0, 1, offsets.count() - 1), entries + 1).narrow(0, 0, entries)
+}
+
+/// The reverse of [`rows_from_offsets`], for ascending rows.
+pub fn offsets_from_rows(rows: Val, count: usize) -> Val {
+    histogram_sums(rows + 1, count + 1)
+}
+
+/// For each number below `end`, how many of the `numbers` are not above it.
+fn histogram_sums(numbers: Val, end: usize) -> Val {
+    Val::zeros(DType::I64, &[end]).put_rows(numbers, numbers.full_like(1), true).cumsum(0, false)
+}

@@ -1,0 +1,91 @@
+//! Products with a CSR matrix, and sums. Each result is added up in a fixed order.
+
+use base::{Result, StorageType, Type};
+use ir::Val;
+
+use super::{Groups, compute};
+use crate::{Sparse, Tensor, Value};
+
+impl Sparse {
+    /// This CSR matrix times a dense or row-sparse array, or its transpose times that. The latter
+    /// is row-sparse, with a row for each column that has entries.
+    pub fn times(&self, transposed: bool, other: &Value) -> Result<Value> {
+        if !transposed {
+            let sums = sum_rows(other, &self.values, &self.pattern.indices, self.offsets()?)?;
+            return Ok(sums.into());
+        }
+        let Groups { keys, members, offsets } = Groups::of(&self.pattern.indices)?;
+        let [weights, rows] =
+            compute([&self.values, &self.rows()?, &members], |[a, b, members]| {
+                [a.take(0, members), b.take(0, members)]
+            })?;
+        let sums = sum_rows(other, &weights, &rows, &offsets)?;
+        let shape = [&self.ty.shape[1..], &other.shape()[1..]].concat();
+        Self::from_keys(StorageType::RowSparse, &shape, &keys, sums).map(Value::from)
+    }
+
+    /// A dense matrix times this CSR one, which gives CSR, or times its transpose.
+    pub fn times_from_left(&self, transposed: bool, matrix: &Tensor) -> Result<Value> {
+        let flipped = |matrix: &Tensor| compute([matrix], |[x]| [x.transposed()]).map(|[x]| x);
+        let product = self.times(!transposed, &flipped(matrix)?.into())?;
+        if let Value::Dense(product) = &product {
+            return flipped(product).map(Value::from);
+        }
+        let (product, rows) = (product.sparse()?, matrix.shape()[0]);
+        let inputs = [&product.values, &product.pattern.indices];
+        let [values, columns, offsets] = compute(inputs, |[values, columns]| {
+            let all_columns = columns.broadcast_to(&[rows, columns.count()]).flatten();
+            [values.transposed().flatten(), all_columns, Val::iota(rows + 1) * columns.count()]
+        })?;
+        Ok(Self::csr(self.ty.shape[1], values, columns, offsets, true).into())
+    }
+
+    /// The row-sparse array of `size` rows to which each of `rows` is added at its int64 position.
+    pub fn from_scattered(size: usize, positions: &Tensor, rows: &Tensor) -> Result<Self> {
+        let Groups { keys, members, offsets } = Groups::of(positions)?;
+        let [sums] = compute([rows, &members, &offsets], |[rows, members, offsets]| {
+            [rows.sum_segments(Val::full(1, rows.dtype(), &members.shape()), members, offsets)]
+        })?;
+        let shape = [&[size], &rows.shape()[1..]].concat();
+        Self::from_keys(StorageType::RowSparse, &shape, &keys, sums)
+    }
+
+    /// The sums along ascending axes, as an array of `shape`. They are row-sparse where this array
+    /// is, and keeps its rows.
+    pub fn sum(&self, axes: &[usize], shape: &[usize]) -> Result<Value> {
+        let (values, indices) = (&self.values, &self.pattern.indices);
+        let [sums] = match (&self.pattern.offsets, axes) {
+            (Some(_), []) => [self.to_dense()?],
+            (Some(_), [0]) => {
+                [Self::from_scattered(self.ty.shape[1], indices, values)?.to_dense()?]
+            }
+            (Some(offsets), [1]) => compute([values, offsets], |[values, offsets]| {
+                [values.sum_segments(values.full_like(1), values.positions(0), offsets)]
+            })?,
+            (Some(_), _) => compute([values], |[values]| [values.sum(&[0])])?,
+            (None, _) => compute([values], |[values]| [values.sum(axes)])?,
+        };
+        if self.pattern.offsets.is_some() || axes.contains(&0) {
+            return sums.reshaped(shape).map(Value::from);
+        }
+        let entries = Self::values_shape(StorageType::RowSparse, shape, self.entries())?;
+        let (ty, values) = (Type::new(sums.dtype(), shape), sums.reshaped(&entries)?);
+        Ok(Self { ty, values, pattern: self.pattern.clone() }.into())
+    }
+}
+
+/// [`Val::sum_segments`] of a dense or row-sparse array.
+fn sum_rows(array: &Value, weights: &Tensor, rows: &Tensor, offsets: &Tensor) -> Result<Tensor> {
+    let (table, rows) = match array.storage_type() {
+        StorageType::RowSparse => {
+            let sparse = array.sparse()?;
+            let found = sparse.find(rows)?;
+            (sparse.values, found)
+        }
+        _ => (array.to_dense()?, rows.clone()),
+    };
+    let [sums] = compute([weights, &table, &rows, offsets], |[weights, table, rows, offsets]| {
+        [table.sum_segments(weights, rows, offsets)]
+    })?;
+    Ok(sums)
+}
