@@ -27,12 +27,12 @@ template <class X> INLINE int dot4(const X* x, const int8* filter, int total) {
   return total;
 }
 
-KERNEL integer_conv(const E* x, const int8* filter, const int32* start, int32* out, Geometry g, int64 groups) {
+KERNEL integer_conv(const E* x, const int8* filter, int32* out, Geometry g, int64 groups) {
   const I channels = g.input_channels / groups, filters = g.output_channels / groups;
   const bool by_words = (uint64(x) | uint64(filter) | channels) % 4 == 0;
   FOR_EACH(I, i, g.pixels() * I(g.output_channels)) {
     const I o = i % I(g.output_channels);
-    int total = start[o];
+    int total = 0;
     g.for_each_tap(i / I(g.output_channels), [&](I tap, I position) {
       const E* values = x + position * I(g.input_channels) + o / filters * channels;
       const int8* weights = filter + (o * g.taps() + tap) * channels;

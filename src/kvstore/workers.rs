@@ -35,7 +35,7 @@ thread_local! {
 
 type Action = Box<dyn FnOnce(Option<Value>) -> Result<()> + Send>;
 
-struct Step {
+struct Exchange {
     kind: Kind,
     /// Takes the combination of the workers' messages.
     action: Action,
@@ -48,7 +48,7 @@ enum Kind {
     Own(Value),
 }
 
-impl Step {
+impl Exchange {
     fn meeting(what: &str) -> Self {
         Self { kind: Kind::Shared(what.into(), None), action: Box::new(|_| Ok(())) }
     }
@@ -69,7 +69,7 @@ struct Load {
 }
 
 impl Load {
-    fn add(&mut self, step: &Step) {
+    fn add(&mut self, step: &Exchange) {
         self.shared_steps += usize::from(step.what().is_some());
         self.bytes += step.message().map_or(0, Message::bytes);
     }
@@ -81,7 +81,7 @@ impl Load {
 
 struct Queue {
     link: Link,
-    steps: VecDeque<Step>,
+    steps: VecDeque<Exchange>,
     load: Load,
     /// Why no step can be shared any more.
     failure: Option<Error>,
@@ -151,7 +151,7 @@ extern "C" fn end() {
             if queue.link.is_broken() {
                 return;
             }
-            queue.steps.push_back(Step::meeting(ENDING));
+            queue.steps.push_back(Exchange::meeting(ENDING));
             queue.settle().unwrap_or_else(|error| env::warn(error.message()));
         }
         if queue.is_agreed {
@@ -172,7 +172,7 @@ impl Workers {
             AFTER_THE_DRIVER.call_once(|| engine::at_exit(end));
         }
         let action = Box::new(move |combined: Option<Value>| combined.map_or(Ok(()), action));
-        self.enqueue(Step { kind: Kind::Shared(what, Some(message)), action })
+        self.enqueue(Exchange { kind: Kind::Shared(what, Some(message)), action })
     }
 
     /// Has `action` write an array after the steps that are queued.
@@ -182,26 +182,26 @@ impl Workers {
         if IS_SETTLING.get() || !IS_UNSETTLED.load(Ordering::Acquire) {
             return action();
         }
-        self.enqueue(Step { kind: Kind::Own(written), action: Box::new(|_| action()) })
+        self.enqueue(Exchange { kind: Kind::Own(written), action: Box::new(|_| action()) })
     }
 
     pub fn barrier(&self) -> Result<()> {
-        self.enqueue(Step::meeting("waits at a barrier")).and_then(|()| settle())
+        self.enqueue(Exchange::meeting("waits at a barrier")).and_then(|()| settle())
     }
 
     pub fn settle_writes_to(&self, array: &Value) -> Result<()> {
         let mut queue = self.lock()?;
-        let writes = |step: &Step| matches!(&step.kind, Kind::Own(it) if it.overlaps(array));
+        let writes = |step: &Exchange| matches!(&step.kind, Kind::Own(it) if it.overlaps(array));
         if queue.steps.iter().any(writes) { queue.settle() } else { Ok(()) }
     }
 
-    fn enqueue(&self, Step { kind, action }: Step) -> Result<()> {
+    fn enqueue(&self, Exchange { kind, action }: Exchange) -> Result<()> {
         let mut queue = self.lock()?;
         queue.failure.clone().map_or(Ok(()), Err)?;
         // Whichever thread settles it, the action runs with this one's shape semantics.
         let numpy = mode::is_numpy();
         let action = move |value| mode::with_numpy(numpy, || computing(false, || action(value)));
-        let step = Step { kind, action: Box::new(action) };
+        let step = Exchange { kind, action: Box::new(action) };
         queue.load.add(&step);
         queue.steps.push_back(step);
         IS_UNSETTLED.store(true, Ordering::Release);
@@ -254,7 +254,7 @@ impl Queue {
         let end = shared.nth(turns.len()).unwrap_or(self.steps.len());
 
         let (mut turns, mut messages, mut actions) = (turns.into_iter(), Vec::new(), Vec::new());
-        for Step { kind, action } in self.steps.drain(..end) {
+        for Exchange { kind, action } in self.steps.drain(..end) {
             let sent =
                 if let Kind::Shared(_, message) = kind { message.zip(turns.next()) } else { None };
             actions.push((action, sent.is_some()));

@@ -2,11 +2,11 @@
 
 use base::{Context, Result, Scalar, mode};
 use ops::Forwarded;
-use plan::{Call, Function, Kept, Target, Tensors};
+use plan::{Call, Function, SavedTensor, Target, Tensors};
 use smallvec::SmallVec;
 use tensor::{Tensor, Value};
 
-use super::tape::{Array, Arrays, Backward, Entry, Node, Origin, Source, Step};
+use super::tape::{Array, Arrays, Backward, Entry, Invocation, Node, Origin, Source};
 
 /// Whether a frontend's call on these arrays goes on the tape. One on constants alone does not.
 pub fn records(inputs: &[Array]) -> bool {
@@ -93,12 +93,12 @@ impl<'a> Application<'a> {
             wanted.contains(&true).then(|| function.derivative(&wanted)).transpose()?;
         let outputs = run(derivative.as_ref().map_or(function, |derivative| &derivative.forward))?;
         let backward = derivative.map_or(Backward::Nothing, |derivative| {
-            let keep = |&kept: &Kept| match kept {
-                Kept::Input(position) => inputs[position].clone(),
-                Kept::Output(position) => outputs[position].clone(),
+            let save = |&saved: &SavedTensor| match saved {
+                SavedTensor::Input(position) => inputs[position].clone(),
+                SavedTensor::Output(position) => outputs[position].clone(),
             };
-            let kept = derivative.kept.iter().map(keep).collect();
-            Backward::Derived { kept, derivative, scalars: self.scalars.into() }
+            let saved = derivative.saved.iter().map(save).collect();
+            Backward::Derived { saved, derivative, scalars: self.scalars.into() }
         });
         let outputs = outputs.into_iter().map(Value::from).collect();
         Ok(self.push(&wanted, function.result_types().len(), outputs, backward))
@@ -118,7 +118,7 @@ impl<'a> Application<'a> {
         let Some(origin) = self.record else {
             return outputs.into_iter().map(Array::from).collect();
         };
-        let step = Step {
+        let step = Invocation {
             context: self.context,
             origin: origin(),
             sources: self.inputs.iter().map(Source::of).collect(),

@@ -7,7 +7,7 @@ use base::shape::Tuple;
 use base::{Result, ResultExt, Type, bail, ensure, err, mode};
 use engine::{heap, profiler};
 use ops::Forwarded;
-use plan::{Derivative, Function, Kept, Request, Target};
+use plan::{Derivative, Function, Request, SavedTensor, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tensor::{Tensor, Value};
 
@@ -15,7 +15,7 @@ use super::Array;
 use super::application::Application;
 use super::compute::{compute, filled};
 use super::destinations::Destinations;
-use super::tape::{Backward, Entry, Node, Origin, Step};
+use super::tape::{Backward, Entry, Invocation, Node, Origin};
 
 #[derive(Clone, Copy, Default)]
 pub struct Options {
@@ -82,7 +82,7 @@ pub fn gradients(heads: &[Head], variables: &[Array], options: Options) -> Resul
 const PASS_BYTES: usize = 512;
 
 /// A variable has no step.
-type Recorded = (Arc<Node>, Option<Arc<Step>>);
+type Recorded = (Arc<Node>, Option<Arc<Invocation>>);
 type EntryKey = (u64, usize);
 
 fn key(entry: &Entry) -> EntryKey {
@@ -167,14 +167,14 @@ impl Pass {
         Ok(pass)
     }
 
-    fn pull_back(&mut self, node: &Arc<Node>, step: &Step) -> Result<()> {
+    fn pull_back(&mut self, node: &Arc<Node>, step: &Invocation) -> Result<()> {
         let take = |index| self.totals.remove(&(node.serial, index)).map(|total| total.array);
         let heads: Vec<_> = (0..step.outputs.len()).map(take).collect();
         match &step.backward {
             _ if heads.iter().all(Option::is_none) => Ok(()),
             Backward::Nothing => Ok(()),
-            Backward::Derived { derivative, kept, scalars } => {
-                let mut inputs = kept_arrays(node, step, derivative, kept);
+            Backward::Derived { derivative, saved, scalars } => {
+                let mut inputs = saved_arrays(node, step, derivative, saved);
                 let function =
                     derivative.backward(&heads.iter().map(Option::is_some).collect::<Vec<_>>())?;
                 inputs.extend(heads.into_iter().flatten());
@@ -200,7 +200,9 @@ impl Pass {
     }
 
     /// Where it can, the function writes or adds each gradient straight into its total.
-    fn run_derived(&mut self, step: &Step, call: &Application, function: &Function) -> Result<()> {
+    fn run_derived(
+        &mut self, step: &Invocation, call: &Application, function: &Function,
+    ) -> Result<()> {
         let mut claimed = FxHashSet::default();
         let target = |((_, entry), ty): ((usize, &Entry), &Type)| {
             let usable = |array: &Value| {
@@ -243,7 +245,7 @@ impl Pass {
     }
 
     /// In a recorded pass, an opaque step's gradient must refuse to be differentiated, not give 0.
-    fn not_differentiable(&self, step: &Step, input: &Entry, gradient: Value) -> Array {
+    fn not_differentiable(&self, step: &Invocation, input: &Entry, gradient: Value) -> Array {
         let inputs = [Array { value: gradient.clone(), entry: Some(input.clone()) }];
         let refuse =
             |_: &[Option<Value>]| bail!("an operator in this graph has no higher-order gradient");
@@ -313,19 +315,19 @@ fn ancestry(roots: &[Entry]) -> Result<Vec<Recorded>> {
     Ok(nodes)
 }
 
-/// The kept tensors, each with its own place on the tape.
-fn kept_arrays(
-    node: &Arc<Node>, step: &Step, derivative: &Derivative, kept: &[Tensor],
+/// The saved tensors, each with its own place on the tape.
+fn saved_arrays(
+    node: &Arc<Node>, step: &Invocation, derivative: &Derivative, saved: &[Tensor],
 ) -> Vec<Array> {
-    let entry = |kept: &Kept| match *kept {
-        Kept::Output(index) => Some(Entry { node: node.clone(), index }),
-        Kept::Input(position) => step.sources[position].entry.clone(),
+    let entry = |saved: &SavedTensor| match *saved {
+        SavedTensor::Output(index) => Some(Entry { node: node.clone(), index }),
+        SavedTensor::Input(position) => step.sources[position].entry.clone(),
     };
     derivative
-        .kept
+        .saved
         .iter()
-        .zip(kept)
-        .map(|(kept, tensor)| Array { value: tensor.clone().into(), entry: entry(kept) })
+        .zip(saved)
+        .map(|(saved, tensor)| Array { value: tensor.clone().into(), entry: entry(saved) })
         .collect()
 }
 

@@ -9,7 +9,8 @@ use ops::{Attributes, Ints, Params, params};
 
 use super::application::records;
 use super::invoke::{deliver, destinations};
-use super::program::{Program, Run};
+use super::program::Program;
+use super::run::Run;
 use super::tape::Arrays;
 use super::{Monitor, NDArray};
 use crate::symbol::Symbol;

@@ -8,7 +8,7 @@ use engine::Address;
 use rustc_hash::FxHashSet;
 use tensor::Value;
 
-use super::tape::{Entry, Step};
+use super::tape::{Entry, Invocation};
 
 /// The gradient arrays of a pass's variables.
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub(super) struct Destinations {
 }
 
 impl Destinations {
-    pub fn new<'a>(variables: &[Entry], steps: impl Iterator<Item = &'a Step>) -> Self {
+    pub fn new<'a>(variables: &[Entry], steps: impl Iterator<Item = &'a Invocation>) -> Self {
         let locate =
             |entry: &Entry| Some((entry.as_variable()?.gradient.addresses(), entry.node.serial));
         let mut arrays: Vec<_> = variables.iter().filter_map(locate).collect();
@@ -39,7 +39,7 @@ impl Destinations {
                 }
             }
         }
-        steps.flat_map(Step::reads).for_each(|read| owners[all.touched_by(&read)].fill(None));
+        steps.flat_map(Invocation::reads).for_each(|read| owners[all.touched_by(&read)].fill(None));
         Self { private: owners.into_iter().flatten().collect(), ..all }
     }
 

@@ -1,5 +1,7 @@
 //! A symbol bound to arrays. Its backward pass uses a tape of its own.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use base::mode::{self, Mode};
@@ -9,8 +11,9 @@ use plan::Request;
 use tensor::Value;
 
 use super::backward::{self, Options};
-use super::program::{Program, Run};
-use super::rehearsal::kept_bytes;
+use super::program::Program;
+use super::rehearsal::{check_gradients, saved_bytes};
+use super::run::Run;
 use super::tape::{Arrays, Entry};
 use super::types::Types;
 use super::{Array, Monitor, NDArray, require_on};
@@ -34,9 +37,22 @@ pub struct Executor {
     pub(super) destinations: Vec<Option<Value>>,
     outputs: Vec<NDArray>,
     numpy: bool,
-    /// The last forward pass, if it was recorded.
-    recorded: Mutex<Option<Arrays>>,
+    last_forward: Mutex<Forward>,
+    /// Whether a backward pass followed the last forward pass in inference mode.
+    differentiates_inference: AtomicBool,
     monitor: Mutex<Option<Monitor>>,
+}
+
+#[derive(Clone, Default)]
+enum Forward {
+    #[default]
+    None,
+    /// It ran as inference, and has to be repeated if a backward pass follows.
+    Unrecorded,
+    Recorded {
+        outputs: Arrays,
+        training: bool,
+    },
 }
 
 impl Executor {
@@ -95,7 +111,7 @@ impl Executor {
             .filter_map(|node| node.call.as_ref())
             .any(|call| call.operator.refuses_gradient)
         {
-            kept_bytes(graph, &inputs, Mode::new(true, numpy))?;
+            check_gradients(graph, &inputs, Mode::new(true, numpy))?;
         }
         let storage = graph.infer_storage(inputs.iter().map(|x| x.value.storage_type()))?.values;
         let allocate = |(position, &slot): (usize, &usize)| {
@@ -120,7 +136,8 @@ impl Executor {
             destinations,
             outputs,
             numpy,
-            recorded: Mutex::default(),
+            last_forward: Mutex::default(),
+            differentiates_inference: AtomicBool::new(false),
             monitor: Mutex::default(),
         })
     }
@@ -157,28 +174,53 @@ impl Executor {
         self.inputs.iter().any(|input| input.entry.is_some())
     }
 
+    /// Inference is not recorded, so that it is as fast as on an executor without gradients, unless it
+    /// could not be repeated or a backward pass is likely to follow.
     pub fn forward(&self, training: bool) -> Result<()> {
-        self.run(training).map(drop)
+        // The last pass's values are released before this one needs the memory.
+        *lock(&self.last_forward) = Forward::None;
+        let monitor = lock(&self.monitor).clone();
+        let mut run = Run { monitor: monitor.as_ref(), ..self.run(training) };
+        if run.record && !training && !self.differentiates_inference.swap(false, Relaxed) {
+            run.record = !self.program.is_repeatable(&Run { record: false, ..run })?;
+        }
+        let outputs = self.program.run(&run)?;
+        let results = outputs.iter().map(|output| output.value.clone().into());
+        self.outputs.iter().zip(results).for_each(|(output, result)| output.receive(result));
+        *lock(&self.last_forward) =
+            if run.record { Forward::Recorded { outputs, training } } else { Forward::Unrecorded };
+        Ok(())
     }
 
-    fn run(&self, training: bool) -> Result<Arrays> {
-        // The last pass's values are released before this one needs the memory.
-        lock(&self.recorded).take();
-        let monitor = lock(&self.monitor).clone();
-        let results = self.program.run(&Run {
+    fn run(&self, training: bool) -> Run<'_> {
+        Run {
             context: self.context,
             inputs: &self.inputs,
             destinations: &self.destinations,
             mode: Mode::new(training, self.numpy).on(self.context.device(), self.has_gradients()),
             record: self.has_gradients(),
-            monitor: monitor.as_ref(),
-        })?;
-        self.outputs
-            .iter()
-            .zip(&results)
-            .for_each(|(output, result)| output.receive(result.value.clone().into()));
-        *lock(&self.recorded) = Some(results.clone());
-        Ok(results)
+            monitor: None,
+        }
+    }
+
+    /// The outputs of the last forward pass, on the tape. If there was none, it runs in this mode.
+    fn recorded_outputs(&self, training: bool) -> Result<Arrays> {
+        let last = lock(&self.last_forward).clone();
+        match last {
+            Forward::Recorded { outputs, training } => {
+                self.differentiates_inference.fetch_or(!training, Relaxed);
+                return Ok(outputs);
+            }
+            Forward::Unrecorded => {
+                let outputs = self.program.run(&Run { destinations: &[], ..self.run(false) })?;
+                *lock(&self.last_forward) = Forward::Recorded { outputs, training: false };
+            }
+            Forward::None => {
+                self.differentiates_inference.fetch_or(!training, Relaxed);
+                self.forward(training)?;
+            }
+        }
+        self.recorded_outputs(training)
     }
 
     /// Runs the forward pass if there has been none. Outputs past the given head gradients have
@@ -187,8 +229,7 @@ impl Executor {
         if !self.has_gradients() {
             return Ok(());
         }
-        let recorded = lock(&self.recorded).clone();
-        let outputs = recorded.map_or_else(|| self.run(training), Ok)?;
+        let outputs = self.recorded_outputs(training)?;
         let gradients =
             heads.iter().map(|head| head.clone().map(Array::from)).chain(std::iter::repeat(None));
         let heads: Vec<_> = outputs.into_iter().zip(gradients).collect();
@@ -196,12 +237,14 @@ impl Executor {
     }
 
     /// A listing for people. Module reads the number in its last line but one: the size of the
-    /// outputs, and of what is kept for the backward pass.
+    /// outputs, and of what is saved for the backward pass.
     pub fn describe(&self) -> Result<String> {
         let outputs = self.destinations.iter().flatten().map(|output| output.stored().ty().bytes());
-        // An error is left for the forward pass to raise.
-        let kept = kept_bytes(self.graph(), &self.inputs, Mode::new(true, self.numpy));
-        let bytes = outputs.chain(kept).sum::<usize>();
+        let bytes = outputs.sum::<usize>().saturating_add(saved_bytes(
+            self.graph(),
+            &self.inputs,
+            self.numpy,
+        )?);
         Ok(format!(
             "{}Total {} MB allocated\nTotal 0 TempSpace resource requested\n",
             self.simplified().describe()?,

@@ -3,6 +3,7 @@
 use base::mode::{self, Mode};
 use base::{Context, Label, Result, ResultExt};
 use engine::profiler;
+use once_cell::sync::Lazy;
 use ops::{Attributes, Operator, Placement, Scalars};
 use smallvec::SmallVec;
 use tensor::Value;
@@ -49,7 +50,7 @@ fn run(
     operator: &'static Operator, attributes: &Attributes, handles: &[&NDArray],
     outputs: &[&NDArray],
 ) -> Result<Arrays> {
-    static FUNCTIONS: Functions = Functions::selective(4096);
+    static FUNCTIONS: Lazy<Functions> = Lazy::new(|| Functions::new(32 << 20));
 
     let count = operator.count_parameter.map(|key| (key, handles.len().to_string()));
     let counted = count.as_ref().map(|(key, count)| [attributes, &[(*key, count)]].concat());

@@ -17,6 +17,7 @@ mod operation;
 mod predictor;
 mod program;
 mod rehearsal;
+mod run;
 mod segments;
 mod simple_bind;
 pub mod tape;

@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
-use base::cache::Cache;
 use base::mode::Mode;
 use base::sync::lock;
 use base::{DType, Label, Labels, PartialShape, Result, StorageType, Type, ensure, env};
 use ir::Val;
 use ops::{Arguments, Configured, Fact, Forwarded, Key, Method, Operator, Storages};
-use plan::Function;
+use plan::{Function, PlanCache};
 use smallvec::SmallVec;
 use tensor::{Tensor, Value, sparse};
 
@@ -17,7 +16,7 @@ use super::application::Application;
 use super::tape::Arrays;
 use super::{Array, extend_key};
 
-pub type Functions = Cache<Key, Arc<Function>>;
+pub type Functions = PlanCache<Key, Arc<Function>>;
 
 pub struct Operation<'a> {
     pub operator: &'static Operator,
@@ -80,7 +79,7 @@ impl Operation<'_> {
         let inputs = call.inputs.iter().map(|input| Some(&input.value));
         let arrays = inputs.chain(destinations.iter().map(Option::as_ref));
         extend_key(&mut key, call.context, self.mode, arrays);
-        let trace = || self.trace(call, destinations).map(Arc::new);
+        let trace = || Ok(self.trace(call, destinations)?.sized(call.record.is_some()));
         call.run_into(&*self.functions.get_or_make(&key, trace)?, destinations)
     }
 
@@ -166,10 +165,10 @@ impl Operation<'_> {
         let types: Option<Vec<_>> = self.output_types(call, destinations)?.into_iter().collect();
         let types = types.ok_or_else(ops::unknown_shape)?;
         let mut mutated = Vec::new();
-        let mut graph = ir::record(|| {
+        let mut graph = ir::trace(|| {
             let inputs: Vec<_> =
                 call.inputs.iter().map(|input| Val::input(input.value.ty().clone())).collect();
-            let recorded = ops::record(self.configured, &inputs, &types, self.mode)?;
+            let recorded = ops::trace(self.configured, &inputs, &types, self.mode)?;
             mutated.extend(recorded.mutations.iter().map(|(input, _)| input));
             Ok(recorded.outputs[..results]
                 .iter()
@@ -179,7 +178,7 @@ impl Operation<'_> {
         })?;
         // Errors up to here are named by the caller; later ones have only the node to go by.
         let labels = Labels::from(Label::new(self.operator.name()));
-        graph.nodes.iter_mut().for_each(|node| node.labels = labels.clone());
+        graph.relabel(&|_| labels.clone());
         Ok(Function::new(graph, mutated, call.context.device()))
     }
 }

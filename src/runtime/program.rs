@@ -1,39 +1,34 @@
 //! Runs a whole symbol. A CachedOp, an Executor and a predictor are each one of these.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use base::cache::Cache;
 use base::mode::Mode;
 use base::{Context, Result, ResultExt, StorageType, Type, ensure};
 use engine::profiler;
 use ops::{Flow, Key, Nesting};
-use plan::{Function, WeightStore, Weights, fusion_is_on};
+use plan::{Function, PlanCache, WeightStore, Weights, fusion_is_on};
 use rustc_hash::FxHashMap;
 use tensor::Value;
 
 use super::application::Application;
-use super::flow::Steps;
+use super::flow::{Stepwise, Subprogram, trace_loop};
 use super::operation::{Functions, Operation};
+use super::run::Run;
 use super::segments::{self, Segment};
 use super::tape::{Arrays, Origin};
-use super::trace::trace;
+use super::trace::trace_segment;
 use super::types::{LazyTypes, Types};
-use super::{Array, Monitor, extend_key, require_on};
+use super::{Array, extend_key, require_on};
 use crate::symbol::{Indexed, IndexedNode, Nested, Slot, Symbol};
 
-/// Enough for every length of a language model's sentences.
-const SHAPES_KEPT: usize = 512;
-
-pub struct Run<'a> {
-    pub context: Context,
-    /// Arguments and auxiliary states, in the graph's order.
-    pub inputs: &'a [Array],
-    /// None at all, or for each output an existing array or `None`.
-    pub destinations: &'a [Option<Value>],
-    pub mode: Mode,
-    pub record: bool,
-    pub monitor: Option<&'a Monitor>,
-}
+/// What the plans of one symbol may take: enough for a few hundred shapes of a large network. A symbol with
+/// very many nodes may have more.
+const PLAN_BYTES: usize = 256 << 20;
+const PLAN_BYTES_PER_NODE: usize = 64 << 10;
+/// What an operator that runs by a method may keep of the plans of its body.
+const METHOD_PLAN_BYTES: usize = 256 << 10;
 
 pub struct Program {
     symbol: Symbol,
@@ -55,25 +50,37 @@ pub struct Program {
     nested: FxHashMap<Slot, (Flow, Vec<Program>)>,
     /// By the inputs' storage types, and by whether the run is monitored.
     cuts: Cache<Key, Arc<Cut>>,
+    /// A number for each cut and types of the graph's inputs, on which shapes anywhere in it may depend.
+    signatures: PlanCache<Key, u64>,
+    /// By that number, the segment's position and the types of its own inputs.
+    plans: PlanCache<Key, Prepared>,
 }
 
 struct Cut {
     /// Those of the graph's outputs.
     storage_types: Vec<StorageType>,
     segments: Vec<Segment>,
-    /// By the types of the graph's inputs, on which shapes anywhere in it may depend; then for each
-    /// segment by the types of its own.
-    prepared: Cache<Key, Arc<Vec<Cache<Key, Prepared>>>>,
+    serial: u64,
 }
 
 #[derive(Clone)]
 enum Prepared {
-    Recorded(Arc<Function>),
+    Traced(Arc<Function>),
     Method(Arc<Method>),
 }
 
-/// The types of an operator's outputs, where the rules give them, and the plans of its body.
-type Method = (Vec<Option<Type>>, Functions);
+struct Method {
+    /// The types of the operator's outputs, where the rules give them.
+    outputs: Vec<Option<Type>>,
+    functions: Functions,
+    /// For a loop, the whole of it, if that can be traced.
+    traced_loop: Option<Arc<Function>>,
+}
+
+fn next_serial() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
 
 impl Program {
     /// `weights` numbers the inputs that seldom change. Without it, those are taken to be the
@@ -91,6 +98,8 @@ impl Program {
         let (symbol, placement) = (symbol.clone(), vec![None; graph.nodes.len()]);
         Ok(Self {
             nested: nested_programs(&graph, &is_weight)?,
+            signatures: PlanCache::new(PLAN_BYTES / 16),
+            plans: PlanCache::new(PLAN_BYTES.max(graph.nodes.len() * PLAN_BYTES_PER_NODE)),
             symbol,
             simplified,
             graph,
@@ -125,9 +134,8 @@ impl Program {
         let graph = &self.graph;
         let mut values = self.place_inputs(run)?;
         let cut = self.cut(run)?;
-        let Cut { segments, prepared, storage_types } = &*cut;
-        let empty = || Ok(Arc::new(segments.iter().map(|_| Cache::new(16)).collect()));
-        let prepared = prepared.get_or_make(&key_of(run, run.inputs), empty)?;
+        let Cut { segments, storage_types, .. } = &*cut;
+        let signature = self.signature(&cut, run)?;
 
         let mut types = LazyTypes::default();
         let mut results = Arrays::new();
@@ -138,15 +146,14 @@ impl Program {
                 |&slot: &Slot| values[slot].as_ref().expect("a segment follows those it reads");
             let inputs = segment.inputs.iter().map(|slot| value(slot).on(context));
             let mut inputs = inputs.collect::<Result<Vec<_>>>()?;
-            let key = if position == 0 { Key::new() } else { key_of(run, &inputs) };
-            let prepared = prepared[position].get_or_make(&key, || {
+            let mut key = Key::from_slice(&[signature, position as u64]);
+            if position > 0 {
+                extend_key(&mut key, context, run.mode, inputs.iter().map(|it| Some(&it.value)));
+            }
+            let prepared = self.plans.get_or_make(&key, || {
                 self.check_states(segment, context, &values)?;
-                self.prepare(
-                    segment,
-                    types.get(graph, run.inputs, run.mode.numpy)?,
-                    context,
-                    run.mode,
-                )
+                let types = types.get(graph, run.inputs, run.mode.numpy)?;
+                self.prepare(segment, types, &Run { context, inputs: &inputs, ..*run })
             })?;
 
             let monitored = run.monitor.zip(segment.operators(graph).next());
@@ -166,10 +173,10 @@ impl Program {
                 Prepared::Method(prepared) => self
                     .run_method(segment, &prepared, &call, run.mode)
                     .inspect(|results| types.learn(&segment.outputs, results))?,
-                Prepared::Recorded(function) if is_last => {
+                Prepared::Traced(function) if is_last => {
                     call.run_into(&function, &dense_destinations(run, storage_types, &function)?)?
                 }
-                Prepared::Recorded(function) => call.run(&function, &[])?,
+                Prepared::Traced(function) => call.run(&function, &[])?,
             };
             monitored.inspect(|(monitor, (node, _))| monitor.report_outputs(node, &results));
 
@@ -187,6 +194,28 @@ impl Program {
             }
         }
         Ok(results)
+    }
+
+    /// Whether running again on the same arrays would give the same results, and change nothing else.
+    /// It may be false though that is so.
+    pub fn is_repeatable(&self, run: &Run) -> Result<bool> {
+        let cut = self.cut(run)?;
+        let [segment @ Segment { context: None, .. }] = &cut.segments[..] else { return Ok(false) };
+        let prepared =
+            self.plans.get_or_make(&Key::from_slice(&[self.signature(&cut, run)?, 0]), || {
+                self.prepare(
+                    segment,
+                    &Types::infer(&self.graph, run.inputs, &[], run.mode.numpy)?,
+                    run,
+                )
+            })?;
+        Ok(matches!(prepared, Prepared::Traced(function) if function.is_repeatable()))
+    }
+
+    fn signature(&self, cut: &Cut, run: &Run) -> Result<u64> {
+        let mut key = Key::from_slice(&[cut.serial, run.record.into()]);
+        extend_key(&mut key, run.context, run.mode, run.inputs.iter().map(|it| Some(&it.value)));
+        self.signatures.get_or_make(&key, || Ok((next_serial(), 128 + size_of_val(&key[..]))))
     }
 
     /// Checks the run's arrays, and gives each slot's value at the start.
@@ -207,8 +236,9 @@ impl Program {
     }
 
     fn run_method(
-        &self, segment: &Segment, (outputs, functions): &Method, call: &Application, mode: Mode,
+        &self, segment: &Segment, method: &Method, call: &Application, mode: Mode,
     ) -> Result<Arrays> {
+        let Method { outputs, functions, traced_loop } = method;
         let (node, step) = segment.operators(&self.graph).next().expect("it is one operator");
         let label = || step.labelled(&node.name);
         let origin = || Origin::Method(label());
@@ -216,9 +246,10 @@ impl Program {
         let operation =
             Operation { operator: step.operator, configured: &*step.configured, mode, functions };
         let run = || operation.run(call, &vec![None; outputs.len()], Some(outputs));
-        let results = match self.nested.get(&node.outputs.start) {
-            Some((flow, programs)) => Steps { flow, programs, call, mode }.run(),
-            None => profiler::operator(label, run),
+        let results = match (traced_loop, self.nested.get(&node.outputs.start)) {
+            (Some(function), _) => call.run(function, &[]),
+            (None, Some((flow, programs))) => Stepwise { flow, programs, call, mode }.run(),
+            (None, None) => profiler::operator(label, run),
         };
         results.about(label)
     }
@@ -241,7 +272,7 @@ impl Program {
                     .map(|&slot| storage.values[slot])
                     .collect(),
                 segments: segments::cut(&self.graph, &storage, &self.placement, stepwise),
-                prepared: Cache::selective(SHAPES_KEPT),
+                serial: next_serial(),
             }))
         })
     }
@@ -263,21 +294,51 @@ impl Program {
         Ok(())
     }
 
-    fn prepare(
-        &self, segment: &Segment, types: &Types, context: Context, mode: Mode,
-    ) -> Result<Prepared> {
-        if segment.has_method {
-            let outputs = segment.outputs.iter().map(|&slot| types.get(slot)).collect();
-            return Ok(Prepared::Method(Arc::new((outputs, Functions::new(16)))));
+    /// What runs a segment, with about the bytes that this takes. The run has the segment's own context.
+    fn prepare(&self, segment: &Segment, types: &Types, run: &Run) -> Result<(Prepared, usize)> {
+        if !segment.has_method {
+            let (traced, mutated) = trace_segment(&self.graph, segment, types, run.mode)?;
+            let (function, bytes) = self.function(segment, traced, mutated, run);
+            return Ok((Prepared::Traced(function), bytes));
         }
-        let (record, mutated) = trace(&self.graph, segment, types, mode)?;
+        let traced =
+            self.trace_loop(segment, run).map(|it| self.function(segment, it, Vec::new(), run));
+        let (traced_loop, bytes) = traced.unzip();
+        let outputs = segment.outputs.iter().map(|&slot| types.get(slot)).collect();
+        let method = Method { outputs, functions: Functions::new(METHOD_PLAN_BYTES), traced_loop };
+        Ok((Prepared::Method(Arc::new(method)), bytes.unwrap_or(METHOD_PLAN_BYTES / 16)))
+    }
+
+    /// If tracing fails, the loop runs step by step, and reports any error when it comes to it.
+    fn trace_loop(&self, segment: &Segment, run: &Run) -> Option<ir::Graph> {
+        let (node, call) = segment.operators(&self.graph).next()?;
+        let (flow, programs) = self.nested.get(&node.outputs.start)?;
+        let dense = |input: &Array| input.value.as_dense().map(|tensor| tensor.ty().clone());
+        let types = run.inputs.iter().map(dense).collect::<Option<_>>()?;
+        trace_loop(flow, programs, types, call.labelled(&node.name).into(), run.mode, run.record)
+            .ok()
+    }
+
+    fn function(
+        &self, segment: &Segment, traced: ir::Graph, mutated: Vec<usize>, run: &Run,
+    ) -> (Arc<Function>, usize) {
         let is_fixed = |(input, &slot): (usize, &Slot)| {
             self.is_weight[slot] && mutated.binary_search(&input).is_err()
         };
         let inputs = segment.inputs.iter().enumerate().map(is_fixed).collect();
         let weights = Weights { inputs, store: self.weights.clone() };
-        let function = Function::new(record, mutated, context.device());
-        Ok(Prepared::Recorded(Arc::new(function.with_weights(weights).with_fusion(self.fuses))))
+        let function = Function::new(traced, mutated, run.context.device());
+        function.with_weights(weights).with_fusion(self.fuses).sized(run.record)
+    }
+}
+
+impl Subprogram for Program {
+    fn graph(&self) -> &Indexed {
+        &self.graph
+    }
+
+    fn run(&self, run: &Run) -> Result<Arrays> {
+        Program::run(self, run)
     }
 }
 
@@ -312,12 +373,6 @@ fn nested_programs(
 pub(super) fn group_context(node: &IndexedNode, groups: &[(&str, Context)]) -> Option<Context> {
     let group = node.attributes.get("__ctx_group__")?;
     groups.iter().find(|(name, _)| name == group).map(|&(_, context)| context)
-}
-
-fn key_of(run: &Run, arrays: &[Array]) -> Key {
-    let mut key = Key::new();
-    extend_key(&mut key, run.context, run.mode, arrays.iter().map(|array| Some(&array.value)));
-    key
 }
 
 /// The run's destinations for the results of its last segment.

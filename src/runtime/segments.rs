@@ -8,7 +8,7 @@ use std::ops::Range;
 use base::{Context, StorageType};
 use rustc_hash::FxHashSet;
 
-use crate::symbol::{Call, Indexed, IndexedNode, Slot, StoragePlan};
+use crate::symbol::{Callee, Indexed, IndexedNode, Slot, StoragePlan};
 
 pub struct Segment {
     /// Positions in the graph; the variables among them do not count.
@@ -26,7 +26,7 @@ pub struct Segment {
 impl Segment {
     pub fn operators<'a>(
         &self, graph: &'a Indexed,
-    ) -> impl Iterator<Item = (&'a IndexedNode, &'a Call)> + use<'a> {
+    ) -> impl Iterator<Item = (&'a IndexedNode, &'a Callee)> + use<'a> {
         graph.nodes[self.nodes.clone()].iter().filter_map(|node| Some((node, node.call.as_ref()?)))
     }
 }

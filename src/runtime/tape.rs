@@ -61,7 +61,7 @@ pub(super) struct Node {
 enum Kind {
     Variable(Variable),
     /// Empty once a backward pass has released it.
-    Step(Mutex<Option<Arc<Step>>>),
+    Invocation(Mutex<Option<Arc<Invocation>>>),
 }
 
 pub struct Variable {
@@ -73,7 +73,7 @@ pub struct Variable {
     pub is_spent: AtomicBool,
 }
 
-pub(super) struct Step {
+pub(super) struct Invocation {
     pub context: Context,
     pub origin: Origin,
     pub sources: Vec<Source>,
@@ -83,7 +83,7 @@ pub(super) struct Step {
     pub backward: Backward,
 }
 
-impl Step {
+impl Invocation {
     /// Each input that needs a gradient, with its position.
     pub fn inputs(&self) -> impl Iterator<Item = (usize, &Entry)> {
         self.wanted
@@ -93,13 +93,13 @@ impl Step {
 
     /// The memory that its backward pass may read, besides the gradients of its outputs.
     pub fn reads(&self) -> impl Iterator<Item = Range<Address>> {
-        let (kept, sources): (&[Tensor], &[Source]) = match &self.backward {
+        let (saved, sources): (&[Tensor], &[Source]) = match &self.backward {
             Backward::Nothing => (&[], &[]),
-            Backward::Derived { kept, .. } => (kept, &[]),
+            Backward::Derived { saved, .. } => (saved, &[]),
             Backward::Opaque(_) => (&[], &self.sources),
         };
         let inputs = sources.iter().map(|source| source.addresses.clone());
-        kept.iter().map(Tensor::addresses).chain(inputs)
+        saved.iter().map(Tensor::addresses).chain(inputs)
     }
 }
 
@@ -144,7 +144,7 @@ pub(super) enum Backward {
     Nothing,
     Derived {
         derivative: Arc<Derivative>,
-        kept: Vec<Tensor>,
+        saved: Vec<Tensor>,
         scalars: Scalars,
     },
     Opaque(Pullback<Value>),
@@ -156,20 +156,20 @@ impl Node {
         Arc::new(Self { serial: SERIAL.fetch_add(1, Relaxed), needs_gradient, kind })
     }
 
-    pub fn of(step: Step) -> Arc<Self> {
-        Self::new(!step.wanted.is_empty(), Kind::Step(Mutex::new(Some(Arc::new(step)))))
+    pub fn of(step: Invocation) -> Arc<Self> {
+        Self::new(!step.wanted.is_empty(), Kind::Invocation(Mutex::new(Some(Arc::new(step)))))
     }
 
     pub fn is_variable(&self) -> bool {
         matches!(self.kind, Kind::Variable(_))
     }
 
-    pub fn step(&self) -> Option<Arc<Step>> {
-        if let Kind::Step(step) = &self.kind { lock(step).clone() } else { None }
+    pub fn step(&self) -> Option<Arc<Invocation>> {
+        if let Kind::Invocation(step) = &self.kind { lock(step).clone() } else { None }
     }
 
     pub fn release(&self) {
-        let Kind::Step(step) = &self.kind else { return };
+        let Kind::Invocation(step) = &self.kind else { return };
         let released = lock(step).take();
         let sources = released.iter().flat_map(|step| &step.sources);
         for variable in sources.filter_map(|source| source.entry.as_ref()?.as_variable()) {
@@ -178,7 +178,7 @@ impl Node {
     }
 
     fn take_inputs(&mut self) -> Vec<Entry> {
-        let Kind::Step(step) = &mut self.kind else { return Vec::new() };
+        let Kind::Invocation(step) = &mut self.kind else { return Vec::new() };
         let step = step.get_mut().unwrap_or_else(PoisonError::into_inner).take();
         step.and_then(Arc::into_inner)
             .into_iter()

@@ -16,10 +16,16 @@ impl<'a> Types<'a> {
     pub fn infer(
         graph: &'a Indexed, inputs: &[Array], learnt: &[(Slot, Type)], numpy: bool,
     ) -> Result<Self> {
+        Self::from_types(graph, inputs.iter().map(|array| array.value.ty()), learnt, numpy)
+    }
+
+    pub fn from_types<'t>(
+        graph: &'a Indexed, inputs: impl Iterator<Item = &'t Type>, learnt: &'t [(Slot, Type)],
+        numpy: bool,
+    ) -> Result<Self> {
         let mut shapes = vec![PartialShape::default(); graph.slots];
         let mut dtypes = vec![None; graph.slots];
-        let given =
-            inputs.iter().enumerate().map(|(at, array)| (graph.input_slot(at), array.value.ty()));
+        let given = inputs.enumerate().map(|(at, ty)| (graph.input_slot(at), ty));
         for (slot, ty) in given.chain(learnt.iter().map(|(slot, ty)| (*slot, ty))) {
             (shapes[slot], dtypes[slot]) = (ty.shape.clone().into(), Some(ty.dtype));
         }

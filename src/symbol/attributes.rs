@@ -4,7 +4,7 @@ use base::{Result, ResultExt, ensure, err};
 use ops::Attributes;
 
 use super::attribute_map::{in_both_spellings, stored_key, to_map, with_plain_numbers};
-use super::{AttributeMap, Call, Symbol};
+use super::{AttributeMap, Callee, Symbol};
 
 impl Symbol {
     pub fn attribute(&self, key: &str) -> Option<String> {
@@ -32,8 +32,9 @@ impl Symbol {
         let name = changes.remove("name").unwrap_or_else(|| data.name.clone());
         let merged: AttributeMap = data.attributes.clone().into_iter().chain(changes).collect();
         if let Some(old) = &data.call {
-            let new = Call::new(old.operator, &merged, &old.graphs()).about(|| old.label(&name))?;
-            let arity = |call: &Call| (call.configured.input_names().len(), call.outputs);
+            let new =
+                Callee::new(old.operator, &merged, &old.graphs()).about(|| old.label(&name))?;
+            let arity = |call: &Callee| (call.configured.input_names().len(), call.outputs);
             ensure!(
                 arity(old) == arity(&new),
                 "{}: attributes cannot change its number of inputs or outputs",

@@ -8,7 +8,7 @@ use ops::{Attributes, Operator};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::node::{NodeData, prefixed};
-use super::{AttributeMap, Call, Entry, Inputs, Node, Symbol, allowance, attribute_map, json};
+use super::{AttributeMap, Callee, Entry, Inputs, Node, Symbol, allowance, attribute_map, json};
 
 impl Symbol {
     /// An operator that has no inputs until it is composed.
@@ -24,8 +24,8 @@ impl Symbol {
         let attributes = attribute_map::with_plain_numbers(attributes, Some(operator));
         let call = match graphs {
             [] => json::graph_in_attributes(operator, &attributes)
-                .and_then(|graph| Call::new(operator, &attributes, graph.as_slice())),
-            _ => Call::new(operator, &attributes, graphs),
+                .and_then(|graph| Callee::new(operator, &attributes, graph.as_slice())),
+            _ => Callee::new(operator, &attributes, graphs),
         };
         let call = call.about(|| operator.name())?;
         Ok(Self::of_node(Node::new(NodeData {
@@ -116,21 +116,21 @@ impl Symbol {
 
     /// The leading arguments are the operator's graphs.
     fn nest(
-        &self, data: &NodeData, call: &Call, keys: Option<&[&str]>, arguments: &[&Symbol],
+        &self, data: &NodeData, call: &Callee, keys: Option<&[&str]>, arguments: &[&Symbol],
     ) -> Result<()> {
         let count = call.missing_graphs();
         let split = arguments.split_at_checked(count).filter(|_| keys.is_none());
         let (graphs, inputs) = split
             .ok_or_else(|| err!("it takes {count} graphs and then its inputs, by position"))?;
         let graphs: Vec<_> = graphs.iter().copied().cloned().collect();
-        let call = Call::new(call.operator, &data.attributes, &graphs)?;
+        let call = Callee::new(call.operator, &data.attributes, &graphs)?;
         self.connect(data, &call, None, single_outputs(inputs)?)?;
         self.outputs[0].node.write().call = Some(call);
         Ok(())
     }
 
     fn connect<'a>(
-        &self, data: &NodeData, call: &Call, keys: Option<&[&'a str]>, entries: Vec<Entry>,
+        &self, data: &NodeData, call: &Callee, keys: Option<&[&'a str]>, entries: Vec<Entry>,
     ) -> Result<()> {
         let head = &self.outputs[0].node;
         // Only a node that something else already refers to can come to depend on itself.
@@ -212,7 +212,7 @@ fn arrange(
 
 /// Creates the missing inputs, which inherit the node's attributes, and gives initialisers.
 pub(super) fn with_missing_variables(
-    data: &NodeData, call: &Call, given: Vec<Option<Entry>>,
+    data: &NodeData, call: &Callee, given: Vec<Option<Entry>>,
 ) -> Result<Vec<Entry>> {
     let missing = given.iter().filter(|entry| entry.is_none()).count();
     allowance::spend_bytes(missing, data.own_bytes())?;

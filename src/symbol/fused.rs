@@ -121,7 +121,7 @@ impl Fused {
             }
             let operands: Vec<_> = node.inputs.iter().map(|&slot| values[slot]).collect();
             let mode = Mode { training: false, ..x.mode };
-            let recorded = ops::record(&*call.configured, &operands, &types, mode);
+            let recorded = ops::trace(&*call.configured, &operands, &types, mode);
             values.extend(recorded.about(|| node.label())?.outputs);
         }
         Ok(values[graph.outputs[0]])

@@ -8,14 +8,14 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::node::{NodeData, prefixed};
-use super::{AttributeMap, Call, Entry, Symbol};
+use super::{AttributeMap, Callee, Entry, Symbol};
 
 /// The position of a node's output among those of all nodes.
 pub type Slot = usize;
 
 pub struct IndexedNode {
     /// `None` for a variable.
-    pub call: Option<Call>,
+    pub call: Option<Callee>,
     pub name: String,
     pub attributes: AttributeMap,
     pub inputs: Vec<Slot>,
@@ -67,7 +67,7 @@ impl Indexed {
             let NodeData { call, name, attributes, inputs, .. } = node.read().clone();
             let inputs: Vec<_> = inputs.iter().map(|entry| slot(&first_slots, entry)).collect();
             let mut outputs = 1;
-            if let Some(call @ Call { configured, .. }) = &call {
+            if let Some(call @ Callee { configured, .. }) = &call {
                 ensure!(
                     inputs.len() == configured.input_names().len() && call.missing_graphs() == 0,
                     "{} has not been composed",

@@ -5,7 +5,7 @@ use ops::{Ints, Operator, Param};
 
 use super::attribute_map::{HIDDEN_KEYS, hidden};
 use super::node::NodeData;
-use super::{AttributeMap, Call, Symbol, compose};
+use super::{AttributeMap, Callee, Symbol, compose};
 
 /// Takes out attributes like `weight_lr_mult`, as `(input, key, value)`, and hides the bare ones.
 fn extract_hidden(
@@ -42,7 +42,7 @@ pub(super) fn upgrade(
         // -1 then meant the flattened array.
         data.attributes.retain(|key, value| key != "axis" || value != "-1");
     }
-    let call = Call::new(operator, &data.attributes, graphs)?;
+    let call = Callee::new(operator, &data.attributes, graphs)?;
     let names = call.configured.input_names();
 
     // Before 0.9.0 auxiliary states were not saved, and before 0.9.4 nor were initialisers.

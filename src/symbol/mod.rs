@@ -26,7 +26,7 @@ use engine::{heap, reserve};
 pub use indexed::{Indexed, IndexedNode, Slot};
 pub use inference::{Declared, Inference};
 pub use nested::Nested;
-pub use node::{Call, Entry, Node, WORKING_BYTES};
+pub use node::{Callee, Entry, Node, WORKING_BYTES};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use storage::StoragePlan;
 

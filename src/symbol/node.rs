@@ -14,7 +14,7 @@ use super::{Nested, Symbol};
 pub const WORKING_BYTES: usize = 1536;
 
 #[derive(Clone)]
-pub struct Call {
+pub struct Callee {
     pub operator: &'static Operator,
     pub configured: Arc<dyn Configured>,
     /// The same as `configured`, for an operator that holds graphs.
@@ -23,7 +23,7 @@ pub struct Call {
     pub outputs: usize,
 }
 
-impl Call {
+impl Callee {
     /// Most operators hold no `graphs`.
     pub fn new(
         operator: &'static Operator, attributes: &AttributeMap, graphs: &[Symbol],
@@ -78,7 +78,7 @@ impl Call {
 #[derive(Clone, Default)]
 pub struct NodeData {
     /// `None` for a variable.
-    pub call: Option<Call>,
+    pub call: Option<Callee>,
     pub name: String,
     pub attributes: AttributeMap,
     pub inputs: Vec<Entry>,
@@ -116,7 +116,7 @@ impl NodeData {
     }
 
     pub(super) fn graphs(&self) -> Vec<Symbol> {
-        self.call.iter().flat_map(Call::graphs).collect()
+        self.call.iter().flat_map(Callee::graphs).collect()
     }
 
     pub(super) fn mutated_inputs(&self) -> Vec<usize> {

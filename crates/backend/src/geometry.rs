@@ -44,7 +44,7 @@ impl Geometry {
     pub fn of_convolution(task: &Task) -> (Self, usize) {
         let (shape, result) = (|input: usize| &task.inputs[input].ty.shape, &task.output.shape);
         let (conv, input, output) = match &task.prim {
-            Prim::Conv(conv, ..) | Prim::IntegerConv(conv, _) => (conv, shape(0), result),
+            Prim::Conv(conv, _) => (conv, shape(0), result),
             Prim::ConvInputGrad(conv) => (conv, result, shape(0)),
             Prim::ConvFilterGrad(conv) => (conv, shape(1), shape(0)),
             other => unreachable!("{other:?} is not a convolution"),

@@ -1,15 +1,30 @@
-//! Rewrites that more than one backend uses to get by with fewer kernels.
+//! A primitive as a backend lowers it, and the rewrites that more than one backend uses.
 
 use base::{DType, Type};
-use ir::Val;
+use ir::{Prim, Val};
 
-use super::{Backend, Site};
+use super::{Backend, Epilogue};
 
-/// Records the primitive, as the backend lowers it.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub prim: &'a Prim,
+    pub epilogue: Epilogue,
+    pub ty: &'a Type,
+    /// Whether rearranging its second input is paid once for many uses: that comes from weights
+    /// alone, or several products share it.
+    pub weighted: bool,
+}
+
+impl Site<'_> {
+    /// Traces it as it is, on these inputs.
+    pub fn emit(&self, inputs: &[Val]) -> Val {
+        Val::emit(self.epilogue.after(self.prim.clone()), inputs, self.ty.clone())
+    }
+}
+
+/// Traces the primitive, as the backend lowers it.
 pub fn lowered(backend: &dyn Backend, site: &Site, inputs: &[Val]) -> Val {
-    backend
-        .lower(site, inputs)
-        .unwrap_or_else(|| Val::emit(site.prim.clone(), inputs, site.ty.clone()))
+    backend.lower(site, inputs).unwrap_or_else(|| site.emit(inputs))
 }
 
 /// Computes in the widened dtype, if that differs from the first input's.

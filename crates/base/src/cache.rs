@@ -1,7 +1,7 @@
 //! The bounded, thread-safe cache behind every memoised thing.
 
 use std::borrow::Borrow;
-use std::hash::{BuildHasher, Hash};
+use std::hash::Hash;
 use std::sync::Mutex;
 
 use lru::LruCache;
@@ -10,63 +10,52 @@ use rustc_hash::FxBuildHasher;
 use super::Result;
 use super::sync::lock;
 
-type Lru<K, V> = LruCache<K, V, FxBuildHasher>;
-
-/// Keeps the most recently used entries. Values are cheap to clone, typically an `Arc`.
+/// Keeps the most recently used entries whose sizes fit its capacity, and always the last one. An
+/// entry's size is 1 unless it is given. Values are cheap to clone, typically an `Arc`.
 pub struct Cache<K, V> {
-    /// The capacities of `recent` and `proven`.
-    capacities: [usize; 2],
+    capacity: usize,
     entries: Mutex<Option<Entries<K, V>>>,
 }
 
 struct Entries<K, V> {
-    recent: Lru<K, V>,
-    /// Those that were needed again after they had left `recent`.
-    proven: Lru<K, V>,
-    /// The hashes of the keys that have left it.
-    departed: Lru<u64, ()>,
+    sized: LruCache<K, (V, usize), FxBuildHasher>,
+    total: usize,
 }
 
 impl<K: Hash + Eq, V: Clone> Cache<K, V> {
     pub const fn new(capacity: usize) -> Self {
-        Self { capacities: [capacity, 0], entries: Mutex::new(None) }
-    }
-
-    /// For keys that may never recur, such as shapes: those take only a sixteenth of the room. The
-    /// price is that values beyond that many are made twice.
-    pub const fn selective(capacity: usize) -> Self {
-        Self { capacities: [capacity / 16, capacity], entries: Mutex::new(None) }
+        Self { capacity, entries: Mutex::new(None) }
     }
 
     pub fn get<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> Option<V>
     where
         K: Borrow<Q>,
     {
-        let mut entries = lock(&self.entries);
-        let Entries { recent, proven, .. } = entries.as_mut()?;
-        recent.get(key).or_else(|| proven.get(key)).cloned()
+        lock(&self.entries).as_mut()?.sized.get(key).map(|(value, _)| value.clone())
     }
 
     pub fn insert(&self, key: K, value: V) {
+        self.insert_sized(key, value, 1);
+    }
+
+    fn insert_sized(&self, key: K, value: V, size: usize) {
         // What leaves the cache is dropped after the lock is released.
-        let _displaced = {
-            let mut entries = lock(&self.entries);
-            let Entries { recent, proven, departed } = entries.get_or_insert_with(|| Entries {
-                recent: empty(),
-                proven: empty(),
-                departed: empty(),
-            });
-            let [few, many] = self.capacities;
-            if departed.pop(&FxBuildHasher.hash_one(&key)).is_some() || proven.contains(&key) {
-                put(proven, many, key, value)
-            } else {
-                let displaced = put(recent, few, key, value);
-                if let (Some((key, _)), 1..) = (&displaced.1, many) {
-                    put(departed, many, FxBuildHasher.hash_one(key), ());
-                }
-                displaced
+        let mut displaced = Vec::new();
+        let mut entries = lock(&self.entries);
+        let Entries { sized, total } = entries.get_or_insert_with(|| Entries {
+            sized: LruCache::unbounded_with_hasher(FxBuildHasher),
+            total: 0,
+        });
+        *total += size;
+        let mut leaving = sized.put(key, (value, size));
+        loop {
+            *total -= leaving.as_ref().map_or(0, |(_, size)| *size);
+            displaced.extend(leaving);
+            if *total <= self.capacity || sized.len() == 1 {
+                break;
             }
-        };
+            leaving = sized.pop_lru().map(|(_, entry)| entry);
+        }
     }
 
     /// No lock is held during `make`, so two threads may both make a missing value.
@@ -75,40 +64,46 @@ impl<K: Hash + Eq, V: Clone> Cache<K, V> {
         K: Borrow<Q>,
         Q: Hash + Eq + ToOwned<Owned = K> + ?Sized,
     {
+        self.get_or_make_sized(key, || Ok((make()?, 1)))
+    }
+
+    /// The same, with a `make` that also gives the value's size.
+    pub fn get_or_make_sized<Q>(
+        &self, key: &Q, make: impl FnOnce() -> Result<(V, usize)>,
+    ) -> Result<V>
+    where
+        K: Borrow<Q>,
+        Q: Hash + Eq + ToOwned<Owned = K> + ?Sized,
+    {
         if let Some(value) = self.get(key) {
             return Ok(value);
         }
-        let value = make()?;
-        self.insert(key.to_owned(), value.clone());
+        let (value, size) = make()?;
+        self.insert_sized(key.to_owned(), value.clone(), size);
         Ok(value)
     }
-}
 
-fn empty<K: Hash + Eq, V>() -> Lru<K, V> {
-    Lru::unbounded_with_hasher(FxBuildHasher)
-}
-
-/// Returns the key's old value, and the entry that had to leave.
-fn put<K: Hash + Eq, V>(
-    entries: &mut Lru<K, V>, capacity: usize, key: K, value: V,
-) -> (Option<V>, Option<(K, V)>) {
-    (entries.put(key, value), (entries.len() > capacity).then(|| entries.pop_lru()).flatten())
+    pub fn clear(&self) {
+        let _dropped_after_the_lock = lock(&self.entries).take();
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::Cache;
 
-    fn misses(cache: &Cache<usize, ()>, keys: std::ops::Range<usize>) -> usize {
-        keys.filter(|key| cache.get(key).is_none()).map(|key| cache.insert(key, ())).count()
-    }
-
     #[test]
-    fn a_selective_cache_keeps_what_recurs() {
-        let cache = Cache::selective(160);
-        assert_eq!([(); 4].map(|()| misses(&cache, 0..150)), [150, 140, 0, 0]);
-        assert_eq!(misses(&cache, 1000..2000), 1000);
-        assert_eq!((1000..2000).filter(|key| cache.get(key).is_some()).count(), 10);
-        assert_eq!(misses(&cache, 0..140), 0);
+    fn the_least_recently_used_entries_make_room() {
+        let cache = Cache::new(100);
+        let add = |key: usize, size| cache.get_or_make_sized(&key, || Ok(((), size))).unwrap();
+        let held = || (0..5).filter(|key| cache.get(key).is_some()).collect::<Vec<_>>();
+        [(0, 40), (1, 30), (2, 30), (0, 40), (3, 30)]
+            .into_iter()
+            .for_each(|(key, size)| add(key, size));
+        assert_eq!(held(), [0, 2, 3]);
+        add(4, 1000);
+        assert_eq!(held(), [4]);
+        cache.clear();
+        assert_eq!(held(), []);
     }
 }

@@ -13,6 +13,7 @@ mod pool;
 mod random;
 mod real;
 mod resample;
+mod rows;
 mod segments;
 mod selection;
 mod slices;
@@ -21,10 +22,12 @@ mod sort;
 mod transpose;
 
 use backend::geometry::Geometry;
-use backend::{Backend, Kernel, MapTask, Site, Task};
+use backend::{Backend, Job, Kernel, MapTask, Site, Task};
 use base::{DType, Result, Type, bail};
-use ir::{FilterFormat, Linalg, Link, Pool, Prim, Val};
+use engine::Address;
+use ir::{Accumulator, Composite, Graph, Linalg, Pool, Prim, Val};
 
+use self::conv::pack::{FilterFormat, Packed};
 use self::conv::{chain, depthwise, filter_grad};
 use self::slices::{Body, Io, OnSlices, allocating, body, infallible, require_room_each};
 
@@ -50,31 +53,55 @@ macro_rules! dispatch {
 }
 
 impl Backend for Cpu {
+    fn has_kernel(&self, composite: &Composite, operands: &[&Type]) -> bool {
+        rows::suits(composite, operands)
+    }
+
     fn absorbs(&self, product: &Site) -> bool {
-        matches!(product.prim, Prim::Conv(..) | Prim::IntegerConv(..))
-            || lower::is_dense_layer(product)
+        matches!(product.prim, Prim::Conv(..)) || lower::is_dense_layer(product)
     }
 
     fn lower(&self, site: &Site, inputs: &[Val]) -> Option<Val> {
         lower::lower(site, inputs)
     }
 
-    fn chains(&self, input: &Type, links: &[Link]) -> bool {
-        chain::gains(input, links)
+    fn fuse_graph(&self, graph: Graph) -> Result<Graph> {
+        conv::linking::link(graph)
     }
 
-    fn compile_map(&'static self, task: MapTask) -> Result<Box<dyn Kernel>> {
+    fn compile(&'static self, jobs: Vec<Job>) -> Result<Vec<Box<dyn Kernel>>> {
+        let compile = |job| match job {
+            Job::Map(task) => Ok(Self::map(task)),
+            Job::Primitive(task) => Self::primitive(&task),
+            Job::Batch(_) => bail!("internal error: the CPU makes no batches"),
+        };
+        jobs.into_iter().map(compile).collect()
+    }
+
+    fn issue(&self, _: bool, launches: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        launches()
+    }
+
+    unsafe fn read_flags(&self, address: Address, flags: &mut [u8]) -> Result<()> {
+        // SAFETY: the contract is this function's own.
+        unsafe { flags.as_mut_ptr().copy_from(address as *const u8, flags.len()) };
+        Ok(())
+    }
+}
+
+impl Cpu {
+    fn map(task: MapTask) -> Box<dyn Kernel> {
         if let Some(layout) = transpose::Layout::new(&task) {
-            return Ok(layout.kernel());
+            return layout.kernel();
         }
         if let Some(copy) = copy::RowCopy::new(&task) {
-            return Ok(Box::new(copy));
+            return Box::new(copy);
         }
-        Ok(Box::new(map::Map::new(task)))
+        Box::new(map::Map::new(task))
     }
 
-    fn compile(&'static self, task: Task) -> Result<Box<dyn Kernel>> {
-        let Task { prim, inputs, output } = &task;
+    pub fn primitive(task: &Task) -> Result<Box<dyn Kernel>> {
+        let Task { prim, inputs, output, .. } = task;
         let shape = |input: usize| &inputs[input].ty.shape[..];
         let body = match prim {
             Prim::Check(error) => {
@@ -82,7 +109,7 @@ impl Backend for Cpu {
                 body(move |io| if io.input::<u8>(0) == [0] { Err(error.clone()) } else { Ok(()) })
             }
             Prim::Random { stream } => dispatch!(float output.dtype, random::uniform(*stream)),
-            Prim::Scan { reverse } => {
+            Prim::CumSum { reverse } => {
                 dispatch!(wide output.dtype, indexing::scan(shape(0), *reverse))
             }
             Prim::ArgSort { descending } => {
@@ -105,23 +132,19 @@ impl Backend for Cpu {
                 dispatch!(wide output.dtype, segments::sum(shape(0), shape(1)[0], output.shape[0]))
             }
             Prim::Resample => dispatch!(float output.dtype, resample::kernel(shape(0))),
-            Prim::Matmul(_) => {
+            Prim::Matmul => {
                 dispatch!(float output.dtype, matmul::kernel(&inputs[0], &inputs[1]))
             }
-            Prim::Conv(_, epilogue, FilterFormat::Panels { width }) => {
-                let (geometry, groups) = Geometry::of_convolution(&task);
-                dispatch!(float output.dtype, conv::kernel(geometry, groups, *width, *epilogue))
-            }
-            Prim::Conv(_, epilogue, FilterFormat::Depthwise) => {
-                let (geometry, _) = Geometry::of_convolution(&task);
-                dispatch!(float output.dtype, depthwise::forward(geometry, *epilogue))
-            }
-            Prim::Chain(links) => {
-                dispatch!(float output.dtype, chain::kernel(&inputs[0].ty, links))
-            }
-            Prim::IntegerConv(_, format) => integer::kernel(&task, *format),
+            Prim::Composite(composite) => rows::kernel(composite, &output.shape),
+            Prim::Lowered(operation) => match (operation.get(), operation.get()) {
+                (Some(packed), _) => Self::convolution(packed, task)?,
+                (_, Some(chain::Chain(links))) => {
+                    dispatch!(float output.dtype, chain::kernel(&inputs[0].ty, links))
+                }
+                _ => bail!("internal error: {prim} reached the CPU backend"),
+            },
             Prim::ConvFilterGrad(_) => {
-                let (geometry, groups) = Geometry::of_convolution(&task);
+                let (geometry, groups) = Geometry::of_convolution(task);
                 dispatch!(float output.dtype, filter_grad::kernel(geometry, groups))
             }
             Prim::Pool(Pool::Spread, window) => {
@@ -142,12 +165,24 @@ impl Backend for Cpu {
             Prim::Linalg(Linalg::Fourier { inverse }) => {
                 dispatch!(float output.dtype, fourier::kernel(shape(0)[1], *inverse))
             }
-            other => bail!("internal error: {other:?} reached the CPU backend"),
+            other => bail!("internal error: {other} reached the CPU backend"),
         };
-        Ok(Box::new(OnSlices::new(&task, body)))
+        Ok(Box::new(OnSlices::new(task, body)))
     }
 
-    fn issue(&self, _: bool, launches: &mut dyn FnMut() -> Result<()>) -> Result<()> {
-        launches()
+    fn convolution(packed: &Packed, task: &Task) -> Result<Body> {
+        let &Packed { ref conv, accumulator, epilogue, format } = packed;
+        let prim = Prim::Conv(conv.clone().into(), accumulator);
+        let task = &Task { prim, epilogue, ..task.clone() };
+        let (geometry, dtype) = (Geometry::of_convolution(task).0, task.output.dtype);
+        Ok(match (accumulator, format) {
+            (Accumulator::Int32, _) => integer::kernel(task, format),
+            (_, FilterFormat::Panels { width }) => {
+                dispatch!(float dtype, conv::kernel(geometry, conv.groups, width, epilogue))
+            }
+            (_, FilterFormat::Depthwise) => {
+                dispatch!(float dtype, depthwise::forward(geometry, epilogue))
+            }
+        })
     }
 }

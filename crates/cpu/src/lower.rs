@@ -1,9 +1,9 @@
 //! Rewrites primitives into the forms that the CPU has kernels for.
 
-use backend::Site;
 use backend::lowering::widened;
+use backend::{Epilogue, Site};
 use base::{DType, Type};
-use ir::{Conv, Epilogue, Factorization, FilterFormat, Linalg, Pool, Prim, Val, Window};
+use ir::{Accumulator, Conv, Factorization, Linalg, Pool, Prim, Val, Window};
 
 use super::conv::{input_grad, pack};
 use super::{Cpu, integer};
@@ -11,12 +11,12 @@ use super::{Cpu, integer};
 pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
     let computes = matches!(
         site.prim,
-        Prim::Matmul(_)
-            | Prim::Conv(..)
+        Prim::Matmul
+            | Prim::Conv(_, Accumulator::Same)
             | Prim::ConvInputGrad(_)
             | Prim::ConvFilterGrad(_)
             | Prim::Pool(..)
-            | Prim::Scan { .. }
+            | Prim::CumSum { .. }
             | Prim::SumSegments
             | Prim::Resample
             | Prim::Scatter { add: true }
@@ -30,13 +30,13 @@ pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
         return Some(result);
     }
     match site.prim {
-        Prim::Matmul(epilogue) if is_dense_layer(site) => {
-            Some(dense_layer(site.ty, *epilogue, inputs))
+        Prim::Matmul if is_dense_layer(site) => Some(dense_layer(site.ty, site.epilogue, inputs)),
+        Prim::Conv(conv, Accumulator::Same) => {
+            Some(pack::filter(site.ty, conv, site.epilogue, inputs))
         }
-        Prim::Conv(conv, epilogue, FilterFormat::Plain) => {
-            Some(pack::filter(site.ty, conv, *epilogue, inputs))
+        Prim::Conv(conv, Accumulator::Int32) => {
+            Some(integer::pack(site.ty, conv, site.epilogue, inputs))
         }
-        Prim::IntegerConv(conv, FilterFormat::Plain) => Some(integer::pack(site.ty, conv, inputs)),
         Prim::ConvInputGrad(conv) => Some(input_grad::lower(site.ty, conv, inputs[0], inputs[1])),
         Prim::ConvFilterGrad(conv) if conv.is_pointwise() => Some(
             inputs[0].as_rows().transposed().matmul(inputs[1].as_rows()).reshape(&site.ty.shape),
@@ -64,7 +64,7 @@ fn route(ty: &Type, window: &Window, values: Val, maxima: Val) -> Val {
 
 /// A product with fixed weights, which are worth packing as a convolution's are.
 pub fn is_dense_layer(site: &Site) -> bool {
-    matches!(site.prim, Prim::Matmul(_))
+    matches!(site.prim, Prim::Matmul)
         && site.weighted
         && site.ty.shape.len() == 2
         && site.ty.dtype.is_float()

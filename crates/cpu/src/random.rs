@@ -10,7 +10,7 @@ use super::{Body, infallible};
 /// Each counter gives 16 bytes of output: four float32 numbers or two float64 ones.
 pub fn uniform<T: Real>(stream: u32) -> Body {
     infallible(move |io| {
-        let (seed, run) = (io.ticket.seed, io.ticket.run);
+        let (seed, run) = (io.rng.seed, io.rng.offset);
         let per_counter = 16 / size_of::<T>();
         let fill = |first: usize, out: &mut [T]| {
             vectorized(

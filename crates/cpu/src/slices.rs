@@ -3,7 +3,7 @@
 use backend::{Kernel, Launch, Operand, Task};
 use base::Result;
 use bytemuck::Pod;
-use engine::random::Ticket;
+use engine::random::RngOffset;
 use engine::{heap, parallel};
 use smallvec::SmallVec;
 
@@ -11,7 +11,8 @@ use smallvec::SmallVec;
 pub struct Io<'a> {
     pub inputs: SmallVec<[&'a [u8]; 4]>,
     pub output: &'a mut [u8],
-    pub ticket: Ticket,
+    pub further_outputs: Vec<&'a mut [u8]>,
+    pub rng: RngOffset,
 }
 
 impl<'a> Io<'a> {
@@ -51,13 +52,14 @@ pub fn require_room_each<T>(len: usize) -> Result<()> {
 pub struct OnSlices {
     body: Body,
     input_bytes: Vec<usize>,
-    output_bytes: usize,
+    output_bytes: Vec<usize>,
 }
 
 impl OnSlices {
     pub fn new(task: &Task, body: Body) -> Self {
         let input_bytes = task.inputs.iter().map(Operand::extent).collect();
-        Self { body, input_bytes, output_bytes: task.output.bytes() }
+        let outputs = [&task.output].into_iter().chain(&task.further_outputs);
+        Self { body, input_bytes, output_bytes: outputs.map(|ty| ty.bytes()).collect() }
     }
 }
 
@@ -65,16 +67,15 @@ impl Kernel for OnSlices {
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
         use std::slice::{from_raw_parts, from_raw_parts_mut};
         let inputs = launch.inputs.iter().zip(&self.input_bytes);
-        // SAFETY: by `launch`'s contract the operands have these extents, and the output is apart.
-        let (inputs, output) = unsafe {
+        let outputs = launch.outputs.iter().zip(&self.output_bytes);
+        // SAFETY: by `launch`'s contract the operands have these extents, and the outputs are apart.
+        let (inputs, mut outputs) = unsafe {
             (
                 inputs.map(|(&at, &len)| from_raw_parts(at as *const u8, len)).collect(),
-                launch
-                    .outputs
-                    .first()
-                    .map(|&at| from_raw_parts_mut(at as *mut u8, self.output_bytes)),
+                outputs.map(|(&at, &len)| from_raw_parts_mut(at as *mut u8, len)),
             )
         };
-        (self.body)(Io { inputs, output: output.unwrap_or_default(), ticket: launch.ticket })
+        let output = outputs.next().unwrap_or_default();
+        (self.body)(Io { inputs, output, further_outputs: outputs.collect(), rng: launch.rng })
     }
 }

@@ -1,6 +1,6 @@
 //! Launches several maps that differ only in their lengths as one kernel.
 
-use backend::{Kernel, Launch, MapOperand, MapTask};
+use backend::{Kernel, Launch, MapOperand, MapTask, Schedule, Step, Work};
 use base::{ErrorKind, Result};
 use once_cell::sync::OnceCell;
 
@@ -8,12 +8,48 @@ use super::Cuda;
 use super::map::{self, is_aligned, operand_words};
 use super::map_source::{self, Share};
 use super::module::{Function, Grid, THREADS};
-use super::unfused::Resilient;
+use super::unfused::FusedMap;
 
 /// A longer map takes far more time than its launch.
 const LONGEST: usize = 1 << 22;
 /// What the arguments of a kernel may hold.
 const MOST_WORDS: usize = 512;
+
+/// Gathers the like maps of one operator, such as an optimiser's updates of several weights, into one step.
+pub fn gather(schedule: &mut Schedule) {
+    schedule.steps.dedup_by(|next, step| {
+        let Some(tasks) = together(step, next).filter(|it| admits(it)) else {
+            return false;
+        };
+        step.work = Work::Batch(tasks);
+        step.inputs.append(&mut next.inputs);
+        step.outputs.append(&mut next.outputs);
+        step.labels.append(&mut next.labels);
+        true
+    });
+}
+
+/// The maps of both steps, if they could run at the same time.
+fn together(step: &Step, next: &Step) -> Option<Vec<MapTask>> {
+    let Work::Map(added) = &next.work else { return None };
+    let disturbs = |writer: &Step, other: &Step| {
+        let mut used = other.inputs.iter().chain(&other.outputs);
+        used.any(|view| writer.outputs.iter().any(|written| written.place == view.place))
+    };
+    if step.labels.first() != next.labels.first() || disturbs(step, next) || disturbs(next, step) {
+        return None;
+    }
+    let mut tasks = match &step.work {
+        Work::Map(nest) if nest.expr == added.expr => {
+            vec![nest.clone().task(&step.inputs, &step.outputs)]
+        }
+        Work::Batch(tasks) if tasks[0].expr == added.expr => tasks.clone(),
+        _ => return None,
+    };
+    tasks.push(added.clone().task(&next.inputs, &next.outputs));
+    // A copy may turn out to have nothing to do.
+    Some(tasks).filter(|tasks| !tasks[0].is_copy())
+}
 
 /// The maps must be flat and fill their lanes, so that they all have one source.
 pub fn admits(tasks: &[MapTask]) -> bool {
@@ -42,7 +78,7 @@ pub struct Batch {
     /// `None` if it did not compile.
     function: Option<Function>,
     /// For then, and for operands that are not aligned.
-    separate: OnceCell<Vec<Resilient>>,
+    separate: OnceCell<Vec<FusedMap>>,
 }
 
 impl Batch {
@@ -83,8 +119,7 @@ impl Kernel for Batch {
                 function.launch(Grid { blocks: [blocks, 1], threads: [THREADS, 1] }, &words)
             };
         }
-        let compile =
-            || self.tasks.iter().map(|it| Resilient::new(self.cuda, it.clone())).collect();
+        let compile = || self.tasks.iter().map(|it| FusedMap::new(self.cuda, it.clone())).collect();
         let maps: &Vec<_> = self.separate.get_or_try_init(compile)?;
         maps.iter().zip(operands).try_for_each(|(map, (inputs, outputs))| {
             // SAFETY: each map is given its own share of the operands.

@@ -6,7 +6,7 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::Arc;
 
-use backend::Operand;
+use backend::{Epilogue, Operand, Role};
 use base::{DType, Result, ensure, err};
 use cudarc::cublaslt::sys::{
     self, cublasComputeType_t as Compute, cublasLtMatmulDescAttributes_t as Setting,
@@ -15,10 +15,9 @@ use cudarc::cublaslt::sys::{
 };
 use engine::gpu::Gpu;
 use engine::{Address, library, nvidia};
-use ir::Epilogue;
 
+use super::capture;
 use super::product::{Algorithm, Problem};
-use super::recording;
 
 /// What NVIDIA recommends for recent GPUs.
 const WORKSPACE_LIMIT: u64 = 32 << 20;
@@ -101,7 +100,7 @@ impl Cublas {
     pub fn algorithms(
         &self, gpu: &'static Gpu, problem: &Problem, fused: bool, several: bool,
     ) -> Vec<Box<dyn Algorithm>> {
-        let epilogue = if fused { problem.task.epilogue() } else { Epilogue::default() };
+        let epilogue = if fused { problem.task.epilogue } else { Epilogue::default() };
         let Ok((matmul, mut found)) = self.plan(gpu, problem, epilogue) else { return Vec::new() };
         found.truncate(if several { TIMED } else { 1 });
         let matmul = Arc::new(matmul);
@@ -258,16 +257,16 @@ impl Algorithm for Suggestion {
 
     unsafe fn run(&self, inputs: &[Address], output: Address, workspace: Address) -> Result<()> {
         let Self(matmul, found) = self;
-        let residual = matmul.epilogue.residual_input().map(|input| inputs[input]);
+        let residual = matmul.epilogue.position(Role::Residual).map(|input| inputs[input]);
         // A float32 scale is the first half of its word.
         let scale = |value: f64| {
             if matmul.is_double { value.to_bits() } else { (value as f32).to_bits().into() }
         };
         let (alpha, beta) = (scale(1.0), scale(residual.map_or(0.0, |_| 1.0)));
-        let ([first, second, result], stream) = (&matmul.layouts, recording::stream(matmul.gpu));
+        let ([first, second, result], stream) = (&matmul.layouts, capture::stream(matmul.gpu));
         // SAFETY: by the trait's contract the addresses hold what the layouts describe.
         unsafe {
-            if let Some(bias) = matmul.epilogue.bias_input() {
+            if let Some(bias) = matmul.epilogue.position(Role::Bias) {
                 let set = |it, key, value, size| {
                     nvidia!(sys::cublasLtMatmulDescSetAttribute(it, key, value, size))
                 };

@@ -6,12 +6,13 @@ use backend::geometry::Geometry;
 use backend::{Kernel, Launch, Task};
 use base::{DType, Result, bail, shape};
 use engine::fault::Fault;
-use ir::{Pool, Prim, RegionPool};
+use ir::{Accumulator, Pool, Prim, RegionPool};
 use once_cell::sync::OnceCell;
 
 use super::Cuda;
 use super::module::{Function, Grid, THREADS, index_type, type_name};
 use super::nvrtc::kernels;
+use crate::lower::OrderedScatter;
 
 const CHECK: &str = kernels!("check.cu");
 const RANDOM: &str = kernels!("random.cu");
@@ -59,12 +60,11 @@ pub struct Embedded {
 impl Embedded {
     /// A product's epilogue is left to the caller.
     pub fn new(cuda: &'static Cuda, task: &Task) -> Result<Self> {
-        let dtype =
-            if matches!(task.prim, Prim::Pool(..) | Prim::PoolRegions(_) | Prim::IntegerConv(..)) {
-                task.inputs[0].ty.dtype
-            } else {
-                task.output.dtype
-            };
+        let dtype = if matches!(task.prim, Prim::Pool(..) | Prim::PoolRegions(_) | Prim::Conv(..)) {
+            task.inputs[0].ty.dtype
+        } else {
+            task.output.dtype
+        };
         let reach = task
             .inputs
             .iter()
@@ -94,7 +94,7 @@ impl Embedded {
 
 impl Kernel for Embedded {
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
-        let has_epilogue = matches!(self.prim, Prim::Matmul(_) | Prim::Conv(..));
+        let has_epilogue = matches!(self.prim, Prim::Matmul | Prim::Conv(..));
         let inputs = if has_epilogue { &launch.inputs[..2] } else { launch.inputs };
         let addresses = || inputs.iter().chain(launch.outputs);
         let lanes = if addresses().all(|address| address.is_multiple_of(16)) {
@@ -110,7 +110,7 @@ impl Kernel for Embedded {
             words.push(flag.address() as u64);
             grid.threads = [1, 1];
         } else if let Prim::Random { .. } = self.prim {
-            words.extend([launch.ticket.seed, launch.ticket.run]);
+            words.extend([launch.rng.seed, launch.rng.offset]);
         }
         // SAFETY: `recipe` lists the arguments that each kernel declares.
         unsafe { self.function(lanes)?.launch(grid, &words)? };
@@ -145,6 +145,10 @@ fn recipe(task: &Task) -> Result<Recipe> {
         let (geometry, groups) = Geometry::of_convolution(task);
         plain(CONV, name, [geometry_words(&geometry), vec![groups]].concat())
     };
+    let scatter = |name| Recipe {
+        items: shape::count(shape(1)),
+        ..plain(INDEXING, name, [output, shape(0)].concat())
+    };
     Ok(match &task.prim {
         Prim::Check(_) => plain(CHECK, c"check", Vec::new()),
         Prim::Random { stream } => {
@@ -155,23 +159,17 @@ fn recipe(task: &Task) -> Result<Recipe> {
             }
         }
         Prim::Gather => plain(INDEXING, c"gather", [shape(0), shape(1)].concat()),
-        Prim::Scatter { add } => {
-            let name = match (add, task.inputs.len()) {
-                (true, 2) => c"scatter_add",
-                (false, 2) => c"scatter_set",
-                (true, _) => c"scatter_add_in_order",
-                (false, _) => c"scatter_set_in_order",
-            };
-            Recipe {
-                items: shape::count(shape(1)),
-                ..plain(INDEXING, name, [output, shape(0)].concat())
-            }
-        }
+        Prim::Scatter { add } => scatter(if *add { c"scatter_add" } else { c"scatter_set" }),
+        Prim::Lowered(operation) => match operation.get() {
+            Some(OrderedScatter { add: true }) => scatter(c"scatter_add_in_order"),
+            Some(OrderedScatter { add: false }) => scatter(c"scatter_set_in_order"),
+            None => bail!("internal error: {} reached the CUDA backend", task.prim),
+        },
         Prim::SumSegments => {
             plain(INDEXING, c"sum_segments", [shape(0), shape(1), &output[..1]].concat())
         }
         Prim::Resample => plain(INDEXING, c"resample", [shape(0), &output[1..]].concat()),
-        Prim::Scan { reverse } => {
+        Prim::CumSum { reverse } => {
             let lines = output[0] * output[2];
             let by_block = output[1] > 2 * THREADS && lines < 64 * THREADS;
             let (name, items) = if by_block {
@@ -204,11 +202,11 @@ fn recipe(task: &Task) -> Result<Recipe> {
             let name = if *pool == RegionPool::Sum { c"region_sum" } else { c"region_arg_max" };
             plain(SELECTION, name, [shape(0), &output[..1]].concat())
         }
-        Prim::Conv(..) => conv(c"conv"),
-        Prim::IntegerConv(..) => conv(c"integer_conv"),
+        Prim::Conv(_, Accumulator::Same) => conv(c"conv"),
+        Prim::Conv(_, Accumulator::Int32) => conv(c"integer_conv"),
         Prim::ConvInputGrad(_) => conv(c"conv_input_grad"),
         Prim::ConvFilterGrad(_) => conv(c"conv_filter_grad"),
-        Prim::Matmul(_) => {
+        Prim::Matmul => {
             let strides = task.inputs[..2]
                 .iter()
                 .flat_map(|factor| &factor.strides)
@@ -219,6 +217,6 @@ fn recipe(task: &Task) -> Result<Recipe> {
                 shape(0).iter().copied().chain([shape(1)[2]]).chain(strides).collect(),
             )
         }
-        other => bail!("internal error: {other:?} reached the CUDA backend"),
+        other => bail!("internal error: {other} reached the CUDA backend"),
     })
 }

@@ -1,6 +1,7 @@
 //! The CUDA backend. Nothing of CUDA is needed until a GPU is first used.
 
 mod batch;
+mod capture;
 mod colour;
 mod cublas;
 mod cudnn;
@@ -13,7 +14,8 @@ mod map_source;
 mod module;
 mod nvrtc;
 mod product;
-mod recording;
+mod replay;
+mod rows;
 mod sort;
 mod tuning;
 mod unfused;
@@ -22,13 +24,13 @@ pub mod widen;
 
 use std::sync::{Arc, Mutex};
 
-use backend::{Backend, Kernel, MapTask, Site, Task};
+use backend::{Backend, Job, Kernel, Schedule, Sequence, Site, Task};
 use base::cache::Cache;
 use base::sync::lock;
 use base::{Device, Error, Result, env};
 use engine::gpu::{self, Gpu};
 use engine::{Address, Memory};
-use ir::{Prim, Val};
+use ir::{Accumulator, Prim, Val};
 use once_cell::sync::OnceCell;
 
 pub struct Cuda {
@@ -40,7 +42,7 @@ pub struct Cuda {
     cublas: OnceCell<Option<cublas::Cublas>>,
     cudnn: OnceCell<Option<cudnn::Cudnn>>,
     linalg: linalg::Handles,
-    recorder: recording::Recorder,
+    capturer: capture::Capturer,
     /// The way chosen to compute each matrix product and convolution.
     methods: Cache<product::Problem, Arc<product::Choice>>,
     tuning: tuning::Tuning,
@@ -66,19 +68,40 @@ pub fn for_gpu(id: usize) -> Result<&'static Cuda> {
         cublas: OnceCell::new(),
         cudnn: OnceCell::new(),
         linalg: Default::default(),
-        recorder: Default::default(),
+        capturer: Default::default(),
         methods: Cache::new(2048),
         tuning: Default::default(),
     }))
 }
 
 impl Cuda {
+    fn kernel(&'static self, job: Job) -> Result<Box<dyn Kernel>> {
+        match job {
+            Job::Map(task) => Ok(Box::new(unfused::FusedMap::new(self, task)?)),
+            Job::Batch(tasks) => Ok(Box::new(batch::Batch::new(self, tasks)?)),
+            Job::Primitive(task) => self.primitive(task),
+        }
+    }
+
+    fn primitive(&'static self, task: Task) -> Result<Box<dyn Kernel>> {
+        Ok(match task.prim {
+            Prim::Matmul
+            | Prim::Conv(_, Accumulator::Same)
+            | Prim::ConvInputGrad(_)
+            | Prim::ConvFilterGrad(_) => Box::new(product::Product::new(self, task)),
+            Prim::ArgSort { descending } => Box::new(sort::Sort::new(self, &task, descending)?),
+            Prim::Greedy(conflict) => Box::new(greedy::Greedy::new(self, &task, conflict)?),
+            Prim::Linalg(prim) => linalg::kernel(self, prim, task)?,
+            _ => Box::new(embedded::Embedded::new(self, &task)?),
+        })
+    }
+
     /// Memory for one launch. It may be dropped as soon as that is queued.
     fn workspace(&self, bytes: usize) -> Result<Workspace> {
         let device = Device::Gpu(self.gpu.id);
         Ok(Workspace(match bytes {
             0 => None,
-            _ if recording::is_on() => Some(self.recorder.workspace(device, bytes)?),
+            _ if capture::is_on() => Some(self.capturer.workspace(device, bytes)?),
             _ => Some(Arc::new(Memory::new(device, bytes)?)),
         }))
     }
@@ -117,8 +140,8 @@ impl Backend for Cuda {
     fn absorbs(&self, product: &Site) -> bool {
         match product.prim {
             // cuBLASLt's own ReLU turns NaN into 0.
-            Prim::Matmul(epilogue) => epilogue.clamp.is_none(),
-            Prim::IntegerConv(..) => false,
+            Prim::Matmul => product.epilogue.clamp.is_none(),
+            Prim::Conv(_, Accumulator::Int32) => false,
             _ => true,
         }
     }
@@ -127,49 +150,36 @@ impl Backend for Cuda {
         lower::lower(self, site, inputs)
     }
 
-    fn longest_row(&self) -> Option<usize> {
-        Some(map::LONGEST_ROW)
+    fn fuse_schedule(&self, schedule: &mut Schedule) {
+        rows::join(schedule, map::LONGEST_ROW);
+        batch::gather(schedule);
     }
 
-    fn compile_map(&'static self, task: MapTask) -> Result<Box<dyn Kernel>> {
-        Ok(Box::new(unfused::Resilient::new(self, task)?))
+    fn compile(&'static self, jobs: Vec<Job>) -> Result<Vec<Box<dyn Kernel>>> {
+        jobs.into_iter().map(|job| self.kernel(job)).collect()
     }
 
-    fn batches(&self, tasks: &[MapTask]) -> bool {
-        batch::admits(tasks)
-    }
-
-    fn compile_batch(&'static self, tasks: Vec<MapTask>) -> Result<Box<dyn Kernel>> {
-        Ok(Box::new(batch::Batch::new(self, tasks)?))
-    }
-
-    fn compile(&'static self, task: Task) -> Result<Box<dyn Kernel>> {
-        Ok(match task.prim {
-            Prim::Matmul(_) | Prim::Conv(..) | Prim::ConvInputGrad(_) | Prim::ConvFilterGrad(_) => {
-                Box::new(product::Product::new(self, task))
-            }
-            Prim::ArgSort { descending } => Box::new(sort::Sort::new(self, &task, descending)?),
-            Prim::Greedy(conflict) => Box::new(greedy::Greedy::new(self, &task, conflict)?),
-            Prim::Linalg(prim) => linalg::kernel(self, prim, task)?,
-            _ => Box::new(embedded::Embedded::new(self, &task)?),
-        })
+    fn link(&'static self, sequence: Arc<Sequence>) -> Arc<dyn Kernel> {
+        replay::link(self, sequence)
     }
 
     fn issue(&self, is_long: bool, launches: &mut dyn FnMut() -> Result<()>) -> Result<()> {
         let _turn = lock(&self.issuing);
         if is_long {
-            self.gpu.checkpoint()?;
+            self.gpu.record_event()?;
         }
         self.gpu.bind()?;
         launches()
     }
 
-    fn milestone(&self) -> Result<Option<u64>> {
-        self.gpu.milestone().map(Some)
+    fn record_event(&self) -> Result<Option<u64>> {
+        self.gpu.record_partial_event().map(Some)
     }
 
-    fn record(&'static self, launches: &mut dyn FnMut() -> Result<()>) -> Option<Box<dyn Kernel>> {
-        recording::is_wanted().then(|| Some(Box::new(self.graph_of(launches).ok()?) as _))?
+    unsafe fn read_flags(&self, address: Address, flags: &mut [u8]) -> Result<()> {
+        self.gpu.synchronize()?;
+        // SAFETY: the contract is this function's own, and the stream has finished.
+        unsafe { self.gpu.download(flags.as_mut_ptr() as Address, address, flags.len()) }
     }
 }
 

@@ -1,35 +1,33 @@
 //! Rewrites primitives into the forms that a GPU has kernels for, or better ones.
 
-use backend::{Site, lowering};
+use std::fmt;
+
+use backend::{Epilogue, Role, Site, lowering};
 use base::{DType, Type};
-use ir::{Conv, Epilogue, Pool, Prim, Val};
+use ir::{Accumulator, Conv, Lowered, Pool, Prim, Val};
 
 use super::{Cuda, colour, is_deterministic, tuning};
 
 pub fn lower(cuda: &Cuda, site: &Site, inputs: &[Val]) -> Option<Val> {
-    let convolve = |data: Val, filter: Val| {
-        let inputs = [&[data, filter], &inputs[2..]].concat();
-        Some(Val::emit(site.prim.clone(), &inputs, site.ty.clone()))
-    };
+    let convolve =
+        |data: Val, filter: Val| Some(site.emit(&[&[data, filter], &inputs[2..]].concat()));
     match site.prim {
         Prim::Scatter { add } => {
             let widened = add.then(|| lowering::widened(cuda, site, inputs)).flatten();
-            widened.or_else(|| is_deterministic().then(|| ordered_scatter(site, inputs)))
+            widened.or_else(|| is_deterministic().then(|| ordered_scatter(*add, inputs)))
         }
         // These are not timed, and cuBLASLt guesses better than cuDNN.
-        Prim::Conv(conv, epilogue, _) if is_small_and_pointwise(conv, inputs) => {
-            Some(as_matmul(*epilogue, inputs).reshape(&site.ty.shape))
+        Prim::Conv(conv, Accumulator::Same) if is_small_and_pointwise(conv, inputs) => {
+            Some(as_matmul(site.epilogue, inputs).reshape(&site.ty.shape))
         }
-        Prim::Conv(conv, ..) if colour::suits(conv, inputs[0]) => {
+        Prim::Conv(conv, Accumulator::Same) if colour::suits(conv, inputs[0]) => {
             convolve(colour::padded(inputs[0]), colour::padded(inputs[1]))
         }
         Prim::ConvFilterGrad(conv) if colour::suits(conv, inputs[1]) => {
             colour::filter_grad(&conv.window, inputs[0], inputs[1])
         }
         // The copy makes the filter channels-last once, instead of on every call.
-        Prim::Conv(..) | Prim::IntegerConv(..) if site.weighted => {
-            convolve(inputs[0], inputs[1].packed())
-        }
+        Prim::Conv(..) if site.weighted => convolve(inputs[0], inputs[1].packed()),
         // The positions of maxima are most of what these two move, so they are kept narrow.
         Prim::Pool(Pool::ArgMax, _) if i32::try_from(inputs[0].count()).is_ok() => {
             let narrow = Type::new(DType::I32, &site.ty.shape);
@@ -53,19 +51,32 @@ fn as_matmul(mut epilogue: Epilogue, inputs: &[Val]) -> Val {
     let clamp = epilogue.clamp.take();
     let mut inputs = inputs.to_vec();
     (inputs[0], inputs[1]) = (inputs[0].as_rows(), inputs[1].as_rows().transposed());
-    if let Some(residual) = epilogue.residual_input() {
+    if let Some(residual) = epilogue.position(Role::Residual) {
         inputs[residual] = inputs[residual].as_rows();
     }
     let ty = Type::new(inputs[0].dtype(), &[inputs[0].dim(0), inputs[1].dim(1)]);
-    let product = Val::emit(Prim::Matmul(epilogue), &inputs, ty);
+    let product = Val::emit(epilogue.after(Prim::Matmul), &inputs, ty);
     clamp.map_or(product, |[low, high]| product.clip(low.to_f64(), high.to_f64()))
 }
 
-/// Adds the order of each line of the index, so that one thread makes all the updates of an element.
-fn ordered_scatter(site: &Site, inputs: &[Val]) -> Val {
+/// A scatter with a fourth operand, the order of each line of the index. With that, one thread can make
+/// all the updates of an element.
+#[derive(PartialEq, Eq, Hash)]
+pub struct OrderedScatter {
+    pub add: bool,
+}
+
+impl fmt::Display for OrderedScatter {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "ordered_{}", Prim::Scatter { add: self.add })
+    }
+}
+
+fn ordered_scatter(add: bool, inputs: &[Val]) -> Val {
     let (index, last) = (inputs[1], inputs[0].dim(1) - 1);
     let lines = index.clip(0, last).permute(&[0, 2, 1]);
     let lines = lines.reshape(&[index.dim(0) * index.dim(2), index.dim(1)]);
     let inputs = [inputs, &[lines.arg_sort(index.dim(1), false)]].concat();
-    Val::emit(site.prim.clone(), &inputs, site.ty.clone())
+    let operation = Lowered::new(OrderedScatter { add }).updating_first_operand();
+    Val::emit(Prim::Lowered(operation), &inputs, inputs[0].ty())
 }

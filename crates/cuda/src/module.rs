@@ -9,7 +9,7 @@ use cudarc::driver::sys;
 use engine::gpu::{Gpu, Stream, check, query};
 use engine::{Address, nvidia};
 
-use super::{Cuda, nvrtc, recording};
+use super::{Cuda, capture, nvrtc};
 
 /// The threads of every block.
 pub const THREADS: usize = 256;
@@ -139,7 +139,7 @@ impl Function {
     /// `arguments` must be its own, laid out as a struct, and the device must be current.
     pub unsafe fn launch_in(&self, shape: Shape, arguments: &[u8]) -> Result<()> {
         // SAFETY: the contract is this function's own.
-        unsafe { self.launch_on(recording::stream(self.module.gpu), shape, arguments) }
+        unsafe { self.launch_on(capture::stream(self.module.gpu), shape, arguments) }
     }
 
     /// # Safety

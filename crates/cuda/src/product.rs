@@ -5,17 +5,19 @@
 use std::sync::{Arc, Once};
 use std::time::Duration;
 
-use backend::{Expr, Kernel, Launch, MapOperand, MapResult, MapTask, Source, Task, TermKind};
+use backend::{
+    Epilogue, Expr, Kernel, Launch, MapOperand, MapResult, MapTask, Source, Task, TermKind,
+};
 use base::shape::Tuple;
 use base::{Error, ErrorKind, Result, Scalar, env, err};
 use engine::Address;
-use ir::{Epilogue, Func, Number, Prim};
+use ir::{Func, Number, Prim};
 use once_cell::sync::OnceCell;
 
 use super::cudnn::Cudnn;
 use super::embedded::Embedded;
-use super::unfused::Resilient;
-use super::{Cuda, recording, tuning};
+use super::unfused::FusedMap;
+use super::{Cuda, capture, tuning};
 
 /// Below this many multiply-adds, a launch takes longer than the arithmetic, so TF32 would only lose digits.
 const WORTH_TF32: usize = 1 << 22;
@@ -49,7 +51,7 @@ pub struct Choice {
 
 impl Choice {
     fn has_large_workspace(&self) -> bool {
-        self.algorithm.as_ref().is_some_and(|it| it.workspace_bytes() > recording::WORKSPACE_LIMIT)
+        self.algorithm.as_ref().is_some_and(|it| it.workspace_bytes() > capture::WORKSPACE_LIMIT)
     }
 }
 
@@ -62,7 +64,7 @@ pub struct Product {
     /// By the logarithm of the alignment, and then by the workspace's limit.
     choices: [[OnceCell<Arc<Choice>>; WORKSPACE_LIMITS.len()]; 5],
     own: OnceCell<Embedded>,
-    epilogue: OnceCell<Resilient>,
+    epilogue: OnceCell<FusedMap>,
 }
 
 impl Product {
@@ -76,7 +78,7 @@ impl Product {
     }
 
     fn is_matmul(&self) -> bool {
-        matches!(self.task.prim, Prim::Matmul(_))
+        matches!(self.task.prim, Prim::Matmul)
     }
 
     /// The algorithms worth trying, the likeliest first.
@@ -109,7 +111,7 @@ impl Product {
     unsafe fn choose(&self, problem: &Problem, launch: &mut Launch) -> Result<Choice> {
         let tune = self.cuda.tuning.admits(&self.task);
         let is_large = tuning::is_large(&self.task);
-        let worth_fusing = !self.task.epilogue().is_empty() && (self.is_matmul() || is_large);
+        let worth_fusing = !self.task.epilogue.is_empty() && (self.is_matmul() || is_large);
         let (mut timed, mut shortage, mut failure) = (Vec::new(), None, None);
         for fused in [true, false].into_iter().skip(usize::from(!worth_fusing)) {
             // SAFETY: the contract is this function's own.
@@ -173,7 +175,7 @@ impl Product {
     /// # Safety
     /// As for [`Kernel::launch`].
     unsafe fn run(&self, choice: &Choice, launch: &mut Launch) -> Result<()> {
-        let (output, epilogue) = (launch.outputs[0], self.task.epilogue());
+        let (output, epilogue) = (launch.outputs[0], self.task.epilogue);
         // SAFETY: by the contract above; the epilogue's map may read the output that it writes.
         unsafe {
             match &choice.algorithm {
@@ -190,7 +192,7 @@ impl Product {
                 return Ok(());
             }
             let map = self.epilogue.get_or_try_init(|| {
-                Resilient::new(self.cuda, epilogue_task(&self.task, &epilogue))
+                FusedMap::new(self.cuda, epilogue_task(&self.task, &epilogue))
             })?;
             let bounds = if epilogue.clamp.is_some() { &[0, 0][..] } else { &[] };
             let inputs = [&[output], &launch.inputs[2..], bounds].concat();
@@ -207,7 +209,7 @@ impl Kernel for Product {
         let choices = &self.choices[addresses.trailing_zeros() as usize];
         // SAFETY: the contract is this function's own, and each attempt writes only the output.
         unsafe {
-            if recording::is_on() {
+            if capture::is_on() {
                 // A stand-in must not be recorded, or it would outlast the shortage that it is for.
                 return self.run(choices[0].get().ok_or_else(|| err!("none is chosen"))?, launch);
             }

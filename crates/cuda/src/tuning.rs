@@ -32,7 +32,7 @@ impl Tuning {
         env::get("MXNET_CUDNN_AUTOTUNE_DEFAULT").unwrap_or(1) != 0
             && !is_deterministic()
             && is_large(task)
-            && (!matches!(task.prim, Prim::Matmul(_)) || self.count_alike(task) <= TIMED_ALIKE)
+            && (!matches!(task.prim, Prim::Matmul) || self.count_alike(task) <= TIMED_ALIKE)
     }
 
     /// With this one.
@@ -48,7 +48,7 @@ impl Tuning {
 }
 
 pub fn is_large(task: &Task) -> bool {
-    let least = if let Prim::Matmul(_) = task.prim { LARGE_MATMUL } else { LARGE_CONVOLUTION };
+    let least = if let Prim::Matmul = task.prim { LARGE_MATMUL } else { LARGE_CONVOLUTION };
     task.multiply_adds() >= least
 }
 
@@ -65,7 +65,9 @@ mod tests {
             strides: contiguous_strides(shape),
         };
         Task {
-            prim: Prim::Matmul(Default::default()),
+            prim: Prim::Matmul,
+            epilogue: Default::default(),
+            further_outputs: Vec::new(),
             inputs: vec![operand(&[1, rows, 1024]), operand(&[1, 1024, 1024])],
             output: Type::new(DType::F32, &[rows, 1024]),
         }

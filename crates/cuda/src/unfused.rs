@@ -10,8 +10,8 @@ use once_cell::sync::OnceCell;
 use super::map::Map;
 use super::{Cuda, Workspace};
 
-/// A map that survives the compiler.
-pub struct Resilient {
+/// A fused map, with a fallback for when it does not compile.
+pub struct FusedMap {
     cuda: &'static Cuda,
     task: MapTask,
     fused: Option<Map>,
@@ -19,7 +19,7 @@ pub struct Resilient {
     unfused: OnceCell<Vec<Map>>,
 }
 
-impl Resilient {
+impl FusedMap {
     pub fn new(cuda: &'static Cuda, task: MapTask) -> Result<Self> {
         let fused = Map::new(cuda, task.clone());
         let mut map = Self { cuda, task, fused: None, unfused: OnceCell::new() };
@@ -79,7 +79,7 @@ impl Resilient {
     }
 }
 
-impl Kernel for Resilient {
+impl Kernel for FusedMap {
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
         // SAFETY: the contract is this function's own. A fused kernel that fails has queued nothing.
         unsafe {

@@ -12,14 +12,14 @@ use super::fault::Marks;
 
 /// Selects the random numbers of one run of a plan.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Ticket {
+pub struct RngOffset {
     pub seed: u64,
-    pub run: u64,
+    pub offset: u64,
 }
 
 struct Generator {
     context: Context,
-    last: Ticket,
+    last: RngOffset,
     marks: Arc<Marks>,
 }
 
@@ -34,7 +34,7 @@ static GENERATORS: Mutex<Generators> = Mutex::new(Generators { common_seed: 0, a
 
 impl Generator {
     fn new(context: Context, seed: u64) -> Self {
-        Self { context, last: Ticket { seed, run: 0 }, marks: Arc::default() }
+        Self { context, last: RngOffset { seed, offset: 0 }, marks: Arc::default() }
     }
 }
 
@@ -52,7 +52,7 @@ pub fn seed(context: Context, seed: u32) {
 
 /// Advances the context's generator, and gives its marks too: like an array that is written, it
 /// carries deferred errors from one sampler to the next.
-pub(super) fn draw(context: Context) -> (Ticket, Arc<Marks>) {
+pub(super) fn draw(context: Context) -> (RngOffset, Arc<Marks>) {
     let Generators { common_seed, all } = &mut *lock(&GENERATORS);
     let index =
         all.iter().position(|generator| generator.context == context).unwrap_or_else(|| {
@@ -60,6 +60,6 @@ pub(super) fn draw(context: Context) -> (Ticket, Arc<Marks>) {
             all.push(Generator::new(context, id << 32 | u64::from(*common_seed)));
             all.len() - 1
         });
-    all[index].last.run += 1;
+    all[index].last.offset += 1;
     (all[index].last, all[index].marks.clone())
 }

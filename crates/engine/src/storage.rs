@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::fault::{self, Fault, Marks};
 use super::gpu::{self, Gpu};
-use super::random::{self, Ticket};
+use super::random::{self, RngOffset};
 use super::{Address, Memory, Segment};
 
 enum Owner {
@@ -188,10 +188,10 @@ impl<'a> Access<'a> {
     }
 
     /// Adds the context's random generator to what is written.
-    pub fn draw(&mut self, context: Context) -> Ticket {
-        let (ticket, marks) = random::draw(context);
+    pub fn draw(&mut self, context: Context) -> RngOffset {
+        let (rng, marks) = random::draw(context);
         self.generator = Some(marks);
-        ticket
+        rng
     }
 
     /// Passes the deferred errors of every storage on to the written ones. Returns whether one has

@@ -1,4 +1,4 @@
-//! Recording pointwise arithmetic and reductions.
+//! Tracing pointwise arithmetic and reductions.
 
 use std::ops;
 
@@ -25,7 +25,7 @@ impl<T: Into<Scalar>> Operand for T {
 }
 
 impl Func {
-    /// Records the function. One with no integer form goes through float64 for integers.
+    /// Traces the function. One with no integer form goes through float64 for integers.
     pub fn apply(self, arguments: &[Val]) -> Val {
         let dtype = arguments[0].dtype();
         if let Some(other) = arguments.iter().find(|argument| argument.dtype() != dtype) {

@@ -4,8 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::recorder::labels;
-use super::{Prim, Val, set_labels};
+use super::{Prim, Val};
 
 /// `(arguments, result, head)` gives a gradient for each argument; missing ones are zero.
 type Rule = dyn Fn(&[Val], Val, Val) -> Vec<Option<Val>> + Send + Sync;
@@ -13,8 +12,6 @@ type Rule = dyn Fn(&[Val], Val, Val) -> Vec<Option<Val>> + Send + Sync;
 #[derive(Clone)]
 pub struct CustomGradient {
     pub(super) rule: Arc<Rule>,
-    /// The rule for the ReLU of the value, if that costs less than the two in turn.
-    rectified: Option<Arc<Rule>>,
 }
 
 impl Val {
@@ -24,42 +21,12 @@ impl Val {
         self, arguments: &[Val],
         rule: impl Fn(&[Val], Val, Val) -> Vec<Option<Val>> + Send + Sync + 'static,
     ) -> Self {
-        self.custom(arguments, CustomGradient { rule: Arc::new(rule), rectified: None })
-    }
-
-    /// The same, with a `rule(arguments, head, is_rectified)` that can also take the head of a ReLU
-    /// that follows.
-    pub fn with_rectifiable_gradient(
-        self, arguments: &[Val],
-        rule: impl Fn(&[Val], Val, bool) -> Vec<Option<Val>> + Clone + Send + Sync + 'static,
-    ) -> Self {
-        let [rule, rectified] = [false, true].map(|is_rectified| -> Arc<Rule> {
-            let rule = rule.clone();
-            Arc::new(move |arguments, _, head| rule(arguments, head, is_rectified))
-        });
-        self.custom(arguments, CustomGradient { rule, rectified: Some(rectified) })
+        let prim = Prim::Custom(CustomGradient { rule: Arc::new(rule) });
+        Self::emit(prim, &[&[self], arguments].concat(), self.ty())
     }
 
     pub fn stop_gradient(self) -> Self {
         self.with_gradient(&[], |_, _, _| Vec::new())
-    }
-
-    /// ReLU as a layer: it shares one gradient with the layer before, if that offers to.
-    pub fn rectified(self) -> Self {
-        let (before, result) = (self.node(), self.relu());
-        let Prim::Custom(CustomGradient { rectified: Some(rule), .. }) = before.prim else {
-            return result;
-        };
-        let arguments: Vec<_> = before.inputs[1..].iter().copied().map(Val::at).collect();
-        let own = labels();
-        set_labels(before.labels.iter().chain(own.iter()).cloned().collect());
-        let result = result.custom(&arguments, CustomGradient { rule, rectified: None });
-        set_labels(own);
-        result
-    }
-
-    fn custom(self, arguments: &[Val], gradient: CustomGradient) -> Self {
-        Self::emit(Prim::Custom(gradient), &[&[self], arguments].concat(), self.ty())
     }
 }
 

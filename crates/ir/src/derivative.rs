@@ -2,10 +2,10 @@
 
 use base::{DType, err, shape};
 
-use super::{Pool, Prim, Reduction, RegionPool, Val, fail, linalg, selection};
+use super::{Accumulator, Pool, Prim, Reduction, RegionPool, Val, fail, linalg, selection};
 
-/// Each input's share of the gradient `g` of the result `y`. Missing shares are zero.
-pub(super) fn shares(prim: &Prim, inputs: &[Val], y: Val, g: Val) -> Vec<Option<Val>> {
+/// The gradient of each input, given the gradient `g` of the result `y`. Missing ones are zero.
+pub(super) fn vjp(prim: &Prim, inputs: &[Val], y: Val, g: Val) -> Vec<Option<Val>> {
     let Some(&x) = inputs.first() else { return Vec::new() };
     let leading = |gradients: &[Val]| gradients.iter().copied().map(Some).collect();
     match prim {
@@ -30,16 +30,15 @@ pub(super) fn shares(prim: &Prim, inputs: &[Val], y: Val, g: Val) -> Vec<Option<
         }
         Prim::Concat(axis) => {
             let mut start = 0;
-            let share = |part: &Val| {
+            let gradient = |part: &Val| {
                 start += part.dim(*axis);
                 Some(g.narrow(*axis, start - part.dim(*axis), part.dim(*axis)))
             };
-            inputs.iter().map(share).collect()
+            inputs.iter().map(gradient).collect()
         }
 
-        Prim::Scan { reverse } => leading(&[g.cumsum(1, !reverse)]),
-        Prim::ArgSort { .. } | Prim::Greedy(_) | Prim::IntegerConv(..) => Vec::new(),
-        Prim::Chain(_) => unreachable!("chains are made after differentiation"),
+        Prim::CumSum { reverse } => leading(&[g.cumsum(1, !reverse)]),
+        Prim::ArgSort { .. } | Prim::Greedy(_) | Prim::Conv(_, Accumulator::Int32) => Vec::new(),
         Prim::Gather => leading(&[x.full_like(0).scatter(inputs[1], g, true)]),
         Prim::SumSegments => fail(err!("a sparse product cannot be differentiated")),
         Prim::Resample => {
@@ -52,11 +51,8 @@ pub(super) fn shares(prim: &Prim, inputs: &[Val], y: Val, g: Val) -> Vec<Option<
             vec![Some(base), None, Some(g.gather(inputs[1]))]
         }
 
-        Prim::Matmul(epilogue) | Prim::Conv(_, epilogue, _) if !epilogue.is_empty() => {
-            fail(err!("a fused product cannot be differentiated"))
-        }
-        Prim::Matmul(_) => leading(&[g.matmul(inputs[1].transposed()), x.transposed().matmul(g)]),
-        Prim::Conv(conv, ..) => {
+        Prim::Matmul => leading(&[g.matmul(inputs[1].transposed()), x.transposed().matmul(g)]),
+        Prim::Conv(conv, Accumulator::Same) => {
             let filter = inputs[1];
             leading(&[
                 g.conv_input_grad(filter, conv, &x.shape()),
@@ -91,15 +87,19 @@ pub(super) fn shares(prim: &Prim, inputs: &[Val], y: Val, g: Val) -> Vec<Option<
         Prim::PoolRegions(RegionPool::Sum) => {
             leading(&[selection::spread_over_regions(g, inputs[1], &x.shape())])
         }
-        Prim::Linalg(prim) => leading(&linalg::shares(*prim, inputs, y, g)),
+        Prim::Linalg(prim) => leading(&linalg::vjp(*prim, inputs, y, g)),
 
         Prim::Custom(custom) => {
             [None].into_iter().chain((custom.rule)(&inputs[1..], y, g)).collect()
         }
+        Prim::Composite(composite) => leading(&composite.vjp(inputs, &[y], &[Some(g)])),
+        Prim::Loop(_) | Prim::Result(_) | Prim::Lowered(_) => {
+            fail(err!("internal error: {prim} is not a primitive with one result"))
+        }
     }
 }
 
-/// Adds the first input's share to its `total` so far, for primitives that read only a part of it.
+/// Adds the first input's gradient to its `total` so far, for primitives that read only a part of it.
 /// Many reads of one array then cost what they touch, not the whole array each.
 pub(super) fn add_in_place(prim: &Prim, inputs: &[Val], total: Val, g: Val) -> Option<Val> {
     match prim {

@@ -1,8 +1,12 @@
 //! Reverse-mode differentiation of a graph.
 
-use base::{Result, err};
+use std::collections::BTreeMap;
 
-use super::{Graph, Id, Prim, Val, derivative, fail, resume, set_labels};
+use base::{Labels, Result, err};
+use rustc_hash::FxHashMap;
+
+use super::tracer::labels;
+use super::{Graph, Id, Prim, Region, Span, Val, derivative, fail, resume, set_labels};
 
 /// A forward graph with its backward pass appended. Forward nodes keep their ids, and the outputs
 /// are the gradients.
@@ -12,51 +16,169 @@ pub struct Joint {
     pub heads: Vec<Id>,
 }
 
-/// Differentiates `seeds` with respect to the inputs that `wanted` marks.
-pub fn differentiate(forward: &Graph, seeds: &[Id], wanted: &[bool]) -> Result<Joint> {
-    let targets =
-        || forward.inputs.iter().zip(wanted).filter(|(_, wanted)| **wanted).map(|(id, _)| *id);
-    let mut depends = vec![false; forward.nodes.len()];
-    targets().for_each(|id| depends[id] = true);
-    for (id, node) in forward.nodes.iter().enumerate() {
-        depends[id] |= node.inputs.iter().any(|&input| depends[input]);
+impl Graph {
+    /// The graph as [`differentiate`] takes it: its composites are found, its loops save what their
+    /// derivatives read, and every result has a node.
+    pub fn differentiable(self) -> Result<Self> {
+        let graph = self.with_composites()?;
+        if graph.nodes.iter().all(|node| node.prim.results().is_none()) {
+            return Ok(graph);
+        }
+        graph.expand(|id, values, _| {
+            let operands = || values.of(&graph[id].inputs);
+            let results = match &graph[id].prim {
+                Prim::Loop(looped) => {
+                    looped.saving().unwrap_or_else(|it| fail(it)).emit(&operands())
+                }
+                Prim::Composite(composite) => composite.clone().apply(&operands()),
+                _ => return None,
+            };
+            Some(results.into_iter().map(Some).collect())
+        })
     }
+}
 
+/// Differentiates `seeds` with respect to the inputs that `wanted` marks. The graph must come from
+/// [`Graph::differentiable`].
+pub fn differentiate(forward: &Graph, seeds: &[Id], wanted: &[bool]) -> Result<Joint> {
+    let (depends, results) = (forward.dependents(wanted), forward.results());
     let mut heads = Vec::new();
     let graph = resume(forward.clone(), || {
-        let mut totals: Vec<Option<Val>> = vec![None; forward.nodes.len()];
+        let mut totals =
+            Totals { sums: vec![None; forward.nodes.len()], tiles: Default::default() };
         for &seed in seeds {
             let head = Val::input(forward[seed].ty.clone());
             heads.push(head.id());
-            accumulate(&mut totals[seed], head);
+            totals.add(seed, head);
         }
         for (id, node) in forward.nodes.iter().enumerate().rev() {
-            let Some(g) = totals[id].filter(|_| depends[id] && node.prim != Prim::Input) else {
-                continue;
-            };
-            set_labels(node.labels.clone());
-            let inputs: Vec<_> = node.inputs.iter().map(|&input| Val::at(input)).collect();
-            let first = &mut totals[node.inputs[0]];
-            if let Some(total) =
-                first.and_then(|total| derivative::add_in_place(&node.prim, &inputs, total, g))
-            {
-                *first = Some(total);
+            // The gradient of a result is taken by the node that it is a result of.
+            if !depends[id] || matches!(node.prim, Prim::Input | Prim::Result(_)) {
                 continue;
             }
-            let shares = derivative::shares(&node.prim, &inputs, Val::at(id), g);
-            for (input, share) in inputs.iter().zip(shares) {
-                let Some(share) = share.filter(|_| depends[input.id()]) else { continue };
-                if share.ty() != input.ty() {
+            let inputs: Vec<_> = node.inputs.iter().map(|&input| Val::at(input)).collect();
+            let gradients = if let Some(results) = results.get(&id) {
+                let heads: Vec<_> = results.iter().map(|result| totals.take((*result)?)).collect();
+                let wanted: Vec<_> = node.inputs.iter().map(|&input| depends[input]).collect();
+                set_labels(node.labels.clone());
+                vjp_of_several(&node.prim, &inputs, results, &heads, &wanted)?
+            } else {
+                let Some(g) = totals.take(id) else { continue };
+                set_labels(node.labels.clone());
+                if totals.add_to_part(&node.prim, &inputs, g) {
+                    continue;
+                }
+                derivative::vjp(&node.prim, &inputs, Val::at(id), g)
+            };
+            for (input, gradient) in inputs.iter().zip(gradients) {
+                let Some(gradient) = gradient.filter(|_| depends[input.id()]) else { continue };
+                if gradient.ty() != input.ty() {
                     fail(err!("internal error: a gradient's type differs from its input's"));
                 }
-                accumulate(&mut totals[input.id()], share);
+                totals.add(input.id(), gradient);
             }
         }
-        Ok(targets().map(|id| totals[id].unwrap_or_else(|| Val::at(id).full_like(0))).collect())
+        let targets = forward.inputs.iter().zip(wanted).filter(|(_, wanted)| **wanted);
+        Ok(targets
+            .map(|(&id, _)| totals.take(id).unwrap_or_else(|| Val::at(id).full_like(0)))
+            .collect())
     })?;
     Ok(Joint { graph, heads })
 }
 
-fn accumulate(total: &mut Option<Val>, share: Val) {
-    *total = Some(total.map_or(share, |total| total + share));
+fn vjp_of_several(
+    prim: &Prim, inputs: &[Val], results: &[Option<Id>], heads: &[Option<Val>], wanted: &[bool],
+) -> Result<Vec<Option<Val>>> {
+    if heads.iter().all(Option::is_none) {
+        return Ok(Vec::new());
+    }
+    match prim {
+        Prim::Loop(looped) => {
+            // An empty result has no node.
+            let empty = |index| looped.result_type(index).map(|ty| Val::zeros(ty.dtype, &ty.shape));
+            let value = |(index, id): (_, &Option<Id>)| id.map(Val::at).or_else(|| empty(index));
+            let results: Vec<_> = results.iter().enumerate().filter_map(value).collect();
+            looped.vjp(inputs, &results, heads, wanted)
+        }
+        Prim::Composite(composite) => {
+            let results: Vec<_> = results.iter().flatten().map(|&id| Val::at(id)).collect();
+            Ok(composite.vjp(inputs, &results, heads).into_iter().map(Some).collect())
+        }
+        _ => Ok(Vec::new()),
+    }
+}
+
+/// The gradient that has reached each forward node so far.
+struct Totals {
+    sums: Vec<Option<Val>>,
+    tiles: FxHashMap<Id, Tiles>,
+}
+
+/// The gradients of slices along one axis that do not overlap, by their starts. They are concatenated
+/// when all are known, so that each is computed in its place.
+struct Tiles {
+    axis: usize,
+    parts: BTreeMap<usize, Val>,
+    labels: Labels,
+}
+
+impl Totals {
+    fn add(&mut self, id: Id, gradient: Val) {
+        self.sums[id] = Some(self.sums[id].map_or(gradient, |sum| sum + gradient));
+    }
+
+    /// Takes the gradient of a primitive that reads only a part of its first input, if it can do so
+    /// without a pass over the whole input.
+    fn add_to_part(&mut self, prim: &Prim, inputs: &[Val], g: Val) -> bool {
+        if let Prim::Slice(region) = prim
+            && self.add_tile(inputs[0], region, g)
+        {
+            return true;
+        }
+        let sum = &mut self.sums[inputs[0].id()];
+        let added = sum.and_then(|sum| derivative::add_in_place(prim, inputs, sum, g));
+        *sum = added.or(*sum);
+        added.is_some()
+    }
+
+    fn add_tile(&mut self, whole: Val, region: &Region, g: Val) -> bool {
+        let spans = region.0.iter().zip(whole.shape()).enumerate();
+        let mut cuts = spans.filter(|(_, (span, size))| **span != Span::range(0, *size));
+        let (Some((axis, (&Span { start, len, step: 1 }, _))), None) = (cuts.next(), cuts.next())
+        else {
+            return false;
+        };
+        let new = || Tiles { axis, parts: BTreeMap::new(), labels: labels() };
+        let tiles = self.tiles.entry(whole.id()).or_insert_with(new);
+        let before = tiles.parts.range(..start + len).next_back();
+        tiles.axis == axis
+            && before.is_none_or(|(at, part)| at + part.dim(axis) <= start)
+            && tiles.parts.insert(start, g).is_none()
+    }
+
+    fn take(&mut self, id: Id) -> Option<Val> {
+        let Some(Tiles { axis, parts, labels }) = self.tiles.remove(&id) else {
+            return self.sums[id];
+        };
+        set_labels(labels);
+        let whole = Val::at(id);
+        let covered: usize = parts.values().map(|part| part.dim(axis)).sum();
+        if let Some(sum) = self.sums[id].filter(|_| covered < whole.dim(axis)) {
+            let add = |sum: Val, (start, part): (usize, Val)| {
+                let region =
+                    Region::along(&whole.shape(), axis, Span::range(start, part.dim(axis)));
+                sum.assign(&region, sum.slice(&region) + part)
+            };
+            return Some(parts.into_iter().fold(sum, add));
+        }
+        let (mut pieces, mut end) = (Vec::new(), 0);
+        for (start, part) in parts {
+            let gap = whole.narrow(axis, end, start - end).full_like(0);
+            pieces.extend([gap, part]);
+            end = start + part.dim(axis);
+        }
+        pieces.push(whole.narrow(axis, end, whole.dim(axis) - end).full_like(0));
+        self.add(id, Val::concat(&pieces, axis));
+        self.sums[id]
+    }
 }

@@ -1,12 +1,14 @@
-//! A finished record, and the ways to walk and rewrite it.
+//! A finished trace, and the ways to walk and rewrite it.
 
 use std::ops::Index;
+use std::sync::Arc;
 
 use base::{Labels, Result, Type, ensure};
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::recorder::expect_nodes;
-use super::{Number, Prim, Val, record, set_labels};
+use super::tracer::expect_nodes;
+use super::{Number, Prim, Val, set_labels, trace};
 
 /// A node's position in its graph. Nodes come after their inputs.
 pub type Id = usize;
@@ -75,7 +77,7 @@ impl Graph {
         flags
     }
 
-    /// Records again, into the current recording, what `outputs` need beyond the `known` values.
+    /// Traces again, into the current trace, what `outputs` need beyond the `known` values.
     ///
     /// `replace` sees each node with the new values of all earlier ones, and may stand in for it.
     pub fn replay(
@@ -88,10 +90,10 @@ impl Graph {
         expect_nodes(needed.iter().filter(|&&is_needed| is_needed).count())?;
         for (id, node) in self.nodes.iter().enumerate() {
             if needed[id] && values.0[id].is_none() {
-                ensure!(node.prim != Prim::Input, "a value that is needed here was not kept");
+                ensure!(node.prim != Prim::Input, "a value that is needed here was not saved");
                 set_labels(node.labels.clone());
                 let copy =
-                    || Val::emit(node.prim.clone(), &values.of(&node.inputs), node.ty.clone());
+                    || Val::push(node.prim.clone(), &values.of(&node.inputs), node.ty.clone());
                 values.0[id] = Some(replace(id, &values).unwrap_or_else(copy));
             }
         }
@@ -100,17 +102,141 @@ impl Graph {
 
     /// A graph with the same inputs and outputs, with some nodes replaced and dead ones dropped.
     pub fn rewrite(&self, replace: impl FnMut(Id, &Replayed) -> Option<Val>) -> Result<Self> {
-        record(|| self.replay(self.declare(&self.inputs), &self.outputs, replace))
+        trace(|| self.replay(self.declare(&self.inputs), &self.outputs, replace))
+    }
+
+    /// Like [`rewrite`](Self::rewrite), for nodes that may have several results. `replace` is told
+    /// which of those are read, and gives at least them.
+    pub fn expand(
+        &self, mut replace: impl FnMut(Id, &Replayed, &[bool]) -> Option<Vec<Option<Val>>>,
+    ) -> Result<Self> {
+        let (readers, mut replaced) = (self.results(), FxHashMap::default());
+        self.rewrite(|id, values| {
+            if let Prim::Result(index) = self[id].prim {
+                return replaced
+                    .get(&self[id].inputs[0])
+                    .and_then(|all: &Vec<Option<Val>>| all[index]);
+            }
+            let Some(readers) = readers.get(&id) else { return replace(id, values, &[true])?[0] };
+            let is_read: Vec<_> = readers.iter().map(Option::is_some).collect();
+            let results = replace(id, values, &is_read)?;
+            // Only its results read the node, so any value can stand for it.
+            let stand_in = results.iter().flatten().next().copied();
+            replaced.insert(id, results);
+            stand_in
+        })
+    }
+
+    /// For each node that has several results, the node of each, if the graph has one.
+    pub fn results(&self) -> FxHashMap<Id, Vec<Option<Id>>> {
+        let mut results = FxHashMap::default();
+        for (id, node) in self.nodes.iter().enumerate() {
+            if let Prim::Result(index) = node.prim {
+                let count = self[node.inputs[0]].prim.results().unwrap_or(0);
+                results.entry(node.inputs[0]).or_insert_with(|| vec![None; count])[index] =
+                    Some(id);
+            }
+        }
+        results
+    }
+
+    /// The node whose memory this one is a view of, or else itself.
+    pub fn viewed(&self, mut id: Id) -> Id {
+        while self[id].prim.is_view() {
+            id = self[id].inputs[0];
+        }
+        id
+    }
+
+    /// Changes the labels of every node, in loops too.
+    pub fn relabel(&mut self, change: &impl Fn(&Labels) -> Labels) {
+        let mut last = (Labels::default(), change(&Labels::default()));
+        for node in &mut self.nodes {
+            if node.labels != last.0 {
+                last = (node.labels.clone(), change(&node.labels));
+            }
+            node.labels = last.1.clone();
+            if let Prim::Loop(looped) = &mut node.prim {
+                Arc::make_mut(looped).body.relabel(change);
+            }
+        }
+    }
+
+    /// Loops draw theirs before they start.
+    pub fn draws_random_numbers(&self) -> bool {
+        self.nodes.iter().any(|node| matches!(node.prim, Prim::Random { .. }))
+    }
+
+    /// The number of its nodes, with those in loops.
+    pub fn size(&self) -> usize {
+        let size = |node: &Node| if let Prim::Loop(it) = &node.prim { it.body.size() } else { 1 };
+        self.nodes.iter().map(size).sum()
+    }
+
+    /// All that `outputs` depend on, as a graph of its own, and the inputs that it has from this one.
+    /// It takes time in proportion to that part alone.
+    pub fn ancestry(&self, outputs: &[Id]) -> (Self, Vec<Id>) {
+        let (mut seen, mut pending) = (FxHashSet::default(), outputs.to_vec());
+        while let Some(id) = pending.pop() {
+            if seen.insert(id) {
+                pending.extend(&self[id].inputs);
+            }
+        }
+        let mut ids: Vec<_> = seen.into_iter().collect();
+        ids.sort_unstable();
+        let moved = |id: &Id| ids.partition_point(|other| other < id);
+        let copy = |&id: &Id| Node {
+            inputs: self[id].inputs.iter().map(moved).collect(),
+            ..self[id].clone()
+        };
+        let sources: Vec<_> =
+            ids.iter().copied().filter(|&id| self[id].prim == Prim::Input).collect();
+        let part = Self {
+            nodes: ids.iter().map(copy).collect(),
+            inputs: sources.iter().map(moved).collect(),
+            outputs: outputs.iter().map(moved).collect(),
+        };
+        (part, sources)
+    }
+
+    /// Marks what depends on the inputs that `marked` selects.
+    pub fn dependents(&self, marked: &[bool]) -> Vec<bool> {
+        let mut depends = vec![false; self.nodes.len()];
+        self.inputs.iter().zip(marked).for_each(|(&id, &is_marked)| depends[id] = is_marked);
+        for (id, node) in self.nodes.iter().enumerate() {
+            depends[id] |= node.inputs.iter().any(|&input| depends[input]);
+        }
+        depends
+    }
+
+    /// Has everything read the values under the gradient rules, which only differentiation needs.
+    pub fn without_gradient_rules(self) -> Self {
+        let mut stand_ins = Vec::<Id>::new();
+        for (id, node) in self.nodes.iter().enumerate() {
+            let has_rule = matches!(node.prim, Prim::Custom(_));
+            stand_ins.push(if has_rule { stand_ins[node.inputs[0]] } else { id });
+        }
+        self.redirected(&stand_ins)
     }
 
     /// The part that computes `outputs` from `inputs`, which may be any nodes.
     pub fn extract(&self, inputs: &[Id], outputs: &[Id]) -> Result<Self> {
-        record(|| self.replay(self.declare(inputs), outputs, |_, _| None))
+        trace(|| self.replay(self.declare(inputs), outputs, |_, _| None))
     }
 
-    /// Adds an input to the current recording for each of these nodes.
+    /// Adds an input to the current trace for each of these nodes.
     pub fn declare(&self, nodes: &[Id]) -> Vec<(Id, Val)> {
         nodes.iter().map(|&id| (id, Val::input(self[id].ty.clone()))).collect()
+    }
+
+    /// Makes further inputs of these nodes, and drops what only they needed.
+    pub fn with_inputs(mut self, nodes: impl IntoIterator<Item = Id>) -> Self {
+        for id in nodes {
+            (self.nodes[id].prim, self.nodes[id].inputs) = (Prim::Input, SmallVec::new());
+            self.nodes[id].labels = Labels::default();
+            self.inputs.push(id);
+        }
+        self.pruned()
     }
 
     /// Has each node's readers read the one that `stand_ins` names instead, which is no later and

@@ -1,33 +1,41 @@
-//! The record of primitives that an operator's body leaves, and its derivatives.
+//! The graph of primitives that an operator's body leaves, and its derivatives.
 //!
-//! Inside [`record`], methods and arithmetic on [`Val`] append nodes to a [`Graph`]. Nothing is
-//! computed here: the plan layer turns a graph into kernels.
+//! Inside [`trace`], methods and arithmetic on [`Val`] append nodes to a [`Graph`]. Nothing is
+//! computed here: the crate `plan` turns a graph into kernels.
 
 mod arithmetic;
+mod builders;
+mod composite;
 mod custom;
 mod derivative;
 mod functions;
 mod gradient;
 mod graph;
-mod kernels;
 mod linalg;
+mod loops;
+mod lowered;
 mod movement;
 mod ordering;
 mod primitive;
-mod recorder;
+pub mod print;
+mod pullback;
 mod selection;
 mod special;
+mod tracer;
 mod variates;
+mod verify;
 
 pub use arithmetic::Operand;
+pub use composite::Composite;
 pub use custom::CustomGradient;
 pub use functions::{Func, SliceKernel, SliceKernels};
 pub use gradient::{Joint, differentiate};
 pub use graph::{Graph, Id, Node, Replayed};
 pub use linalg::{Factorization, Linalg, Lu, Triangle};
-pub use primitive::{
-    Conv, Epilogue, FilterFormat, Link, Number, Pool, Prim, Reduction, Region, Span, Window,
-};
-pub use recorder::{Val, draws, fail, record, resume, set_labels};
+pub use loops::{Loop, Scan};
+pub use lowered::Lowered;
+pub use primitive::{Accumulator, Conv, Number, Pool, Prim, Reduction, Region, Span, Window};
+pub use pullback::pull_back;
 pub use selection::{Conflict, RegionPool};
+pub use tracer::{Val, draws, fail, resume, set_labels, trace, trace_function};
 pub use variates::philox;

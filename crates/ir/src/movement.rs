@@ -1,4 +1,4 @@
-//! Recording views, concatenation and assignment.
+//! Tracing views, concatenation and assignment.
 
 use base::shape::{self, Tuple};
 use base::{Shape, Type, err};
@@ -147,11 +147,7 @@ impl Val {
     /// Kernels trust strides, so no region may reach outside its array.
     fn check_region(self, region: &Region) {
         let shape = self.shape();
-        let inside = |(span, &size): (&Span, &usize)| {
-            let last = span.start as i128 + (span.len as i128 - 1) * span.step as i128;
-            span.len == 0 || (span.start < size && (0..size as i128).contains(&last))
-        };
-        if region.0.len() != shape.len() || !region.0.iter().zip(&shape).all(inside) {
+        if !region.lies_in(&shape) {
             fail(err!("a slice reaches outside an array of shape {}", Tuple(&shape)));
         }
     }

@@ -1,4 +1,4 @@
-//! Recording sorts and searches. They work on the rows of a matrix.
+//! Tracing sorts and searches. They work on the rows of a matrix.
 
 use base::{DType, Type, err};
 

@@ -1,10 +1,13 @@
-//! The primitives. Each has one result, whose type stands in its node.
+//! The primitives. Most have one result, whose type stands in their node. One with several results has
+//! a [`Prim::Result`] node for each.
+
+use std::sync::Arc;
 
 use base::shape::Axes;
 use base::{Error, Scalar, Shape};
 use smallvec::SmallVec;
 
-use super::{Conflict, CustomGradient, Func, Linalg, RegionPool};
+use super::{Composite, Conflict, CustomGradient, Func, Linalg, Loop, Lowered, RegionPool};
 
 /// Large parts are boxed, since planning spends its time on copying nodes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -33,14 +36,13 @@ pub enum Prim {
     Assign(Region),
 
     /// Running sums along the middle axis of `[a, n, b]`.
-    Scan {
+    CumSum {
         reverse: bool,
     },
     /// `(data [a, n, b], index [a or 1, m, b or 1])` gives `[a, m, b]`. Indices are int64, and
     /// kernels clamp them, so that none can reach outside the data.
     Gather,
-    /// `(base [a, n, b], index, updates [a, m, b])`: the reverse of `Gather`. A backend's
-    /// lowering may add an input.
+    /// `(base [a, n, b], index, updates [a, m, b])`: the reverse of `Gather`.
     Scatter {
         add: bool,
     },
@@ -64,22 +66,14 @@ pub enum Prim {
         stream: u32,
     },
 
-    /// `([batch, m, k], [batch, k, n])`, then the epilogue's inputs.
-    Matmul(Epilogue),
-    /// `(x [n, space…, c], filter [o, kernel…, c / groups])`, then the epilogue's inputs.
-    Conv(Box<Conv>, Epilogue, FilterFormat),
-    /// `Conv`s of which each takes the last one's result: `x`, then the other inputs of each in turn.
-    /// The plan layer makes these last of all.
-    Chain(Vec<Link>),
+    /// `([batch…, m, k], [batch…, k, n])`.
+    Matmul,
+    /// `(x [n, space…, c], filter [o, kernel…, c / groups])`.
+    Conv(Box<Conv>, Accumulator),
     /// `(head, filter)`: the gradient of `Conv` by its input.
     ConvInputGrad(Box<Conv>),
     /// `(head, x)`: the gradient of `Conv` by its filter.
     ConvFilterGrad(Box<Conv>),
-    /// `(x, filter, start [o])`: `Conv` of int8 or uint8 data with an int8 filter, whose int32 sums
-    /// begin at `start`. The plan layer may append `scale [o]`, `bias [o]`, `[low, high, weight]`
-    /// and a residual, and the result is then `sum * scale + bias + residual * weight` within those
-    /// bounds, as float32 or rounded to an 8-bit dtype that holds them.
-    IntegerConv(Box<Conv>, FilterFormat),
     /// Over `[n, space…, c]`. Padding takes no part, and windows may hang over the far edge.
     Pool(Pool, Box<Window>),
     /// `(images [n, y, x, c], regions [m, 5])` gives `[m, c]`. A region is an int64 image, top,
@@ -91,6 +85,14 @@ pub enum Prim {
     Check(Error),
     /// `(value, arguments…)`: the value, whose gradient goes to the arguments by a given rule.
     Custom(CustomGradient),
+
+    Composite(Box<Composite>),
+    Loop(Arc<Loop>),
+    /// One of the results of its input.
+    Result(usize),
+
+    /// An operation of the kernel level. Only the passes after differentiation make these.
+    Lowered(Lowered),
 }
 
 impl Prim {
@@ -101,6 +103,15 @@ impl Prim {
 
     pub fn is_pointwise(&self) -> bool {
         matches!(self, Self::Map(_) | Self::Cast)
+    }
+
+    /// The number of its [`Prim::Result`]s; `None` if the node itself is its one result.
+    pub fn results(&self) -> Option<usize> {
+        match self {
+            Self::Composite(composite) => composite.results(),
+            Self::Loop(looped) => Some(looped.states + looped.body.outputs.len()),
+            _ => None,
+        }
     }
 }
 
@@ -162,6 +173,14 @@ impl Region {
     pub fn shape(&self) -> Shape {
         self.0.iter().map(|span| span.len).collect()
     }
+
+    pub fn lies_in(&self, shape: &[usize]) -> bool {
+        let inside = |(span, &size): (&Span, &usize)| {
+            let last = span.start as i128 + (span.len as i128 - 1) * span.step as i128;
+            span.len == 0 || (span.start < size && (0..size as i128).contains(&last))
+        };
+        self.0.len() == shape.len() && self.0.iter().zip(shape).all(inside)
+    }
 }
 
 /// A sliding window over one to three spatial axes. `pad` is the padding before each.
@@ -217,58 +236,13 @@ impl Conv {
     }
 }
 
-/// A [`Prim::Conv`] in a [`Prim::Chain`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Link {
-    pub conv: Conv,
-    pub epilogue: Epilogue,
-    pub format: FilterFormat,
-    pub result: Shape,
-}
-
-/// How a convolution's filter lies in memory. Backends choose other formats while lowering.
+/// What a convolution sums its products in, which is the dtype of its result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum FilterFormat {
-    Plain,
-    /// `[groups, panels, kernel…, c / groups, width]`: output channels in zero-padded panels.
-    /// For integers the last two axes are `[c / groups / 4, width, 4]`.
-    Panels {
-        width: usize,
-    },
-    /// `[kernel…, c]`, for a depthwise convolution.
-    Depthwise,
-}
-
-/// What a product does to its result while that is still in registers, in this order. The plan
-/// layer adds epilogues after differentiation.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Epilogue {
-    /// Adds a vector along the last axis.
-    pub bias: bool,
-    /// Adds an array of the result's shape.
-    pub residual: bool,
-    /// Lower and upper bounds; NaN passes through.
-    pub clamp: Option<[Scalar; 2]>,
-}
-
-impl Epilogue {
-    pub fn is_empty(&self) -> bool {
-        *self == Self::default()
-    }
-
-    /// The bias's position among the product's inputs.
-    pub fn bias_input(&self) -> Option<usize> {
-        self.bias.then_some(2)
-    }
-
-    /// The residual's position among the product's inputs.
-    pub fn residual_input(&self) -> Option<usize> {
-        self.residual.then_some(2 + usize::from(self.bias))
-    }
-
-    pub fn bounds(&self) -> [f64; 2] {
-        self.clamp.map_or([f64::NEG_INFINITY, f64::INFINITY], |bounds| bounds.map(Scalar::to_f64))
-    }
+pub enum Accumulator {
+    /// The dtype of both operands.
+    Same,
+    /// For int8 or uint8 data and an int8 filter.
+    Int32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

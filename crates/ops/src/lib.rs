@@ -22,7 +22,7 @@ pub use framework::values::{Ints, List, Placement, without_numpy};
 pub use framework::{
     Args, Argument, Arguments, Attributes, Configured, Control, Fact, Facts, Flow, Forwarded,
     Fusion, Key, Layer, Method, Nesting, Operator, Param, Params, Pullback, Scalars, Storages,
-    describe, infer, lookup, record, reject_unknown, unknown_shape,
+    describe, infer, lookup, reject_unknown, trace, unknown_shape,
 };
 pub use nn::custom::define as define_custom;
 

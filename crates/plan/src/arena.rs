@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use backend::{Home, Schedule};
 use base::{Error, Result};
-
-use super::step::{Home, Schedule};
 
 /// Satisfies the widest vector loads and NVIDIA's libraries.
 pub const ALIGNMENT: usize = 256;

@@ -1,31 +1,32 @@
-//! Splits a differentiated function into a forward pass that keeps what is needed, and backward
+//! Splits a differentiated function into a forward pass that saves what is needed, and backward
 //! passes that read it.
 //!
-//! Kept values count as further results of the forward pass. A backward pass that is itself
+//! Saved values count as further results of the forward pass. A backward pass that is itself
 //! recorded sends gradients into them, which is all that gradients of gradients take.
 
 use std::sync::Arc;
 
 use base::cache::Cache;
 use base::shape::{self, Axes};
-use base::{DType, Result, Type};
+use base::{DType, Labels, Result, Type};
 use ir::{Graph, Id, Joint, Prim, Val};
 
 use super::Function;
 
 /// Where a backward pass finds one of the values that it reads.
 #[derive(Clone, Copy, Debug)]
-pub enum Kept {
+pub enum SavedTensor {
     Input(usize),
     /// A position in what [`Derivative::forward`] returns.
     Output(usize),
 }
 
 pub struct Derivative {
-    /// Returns the original's results, then the values kept only for the backward pass.
+    /// Returns the original's results, then the values saved only for the backward pass.
     pub forward: Function,
-    pub kept: Vec<Kept>,
-    /// For each result, whether the backward pass reads its gradient. A loss's it does not.
+    pub saved: Vec<SavedTensor>,
+    /// For each result, whether the backward pass reads its gradient. It is false for loss
+    /// layers, which ignore their head gradient.
     pub reads_head: Vec<bool>,
     wanted: Vec<bool>,
     /// What `forward` returns, each with the order of its axes in the tensor.
@@ -35,9 +36,9 @@ pub struct Derivative {
 
 /// What a backward pass reads.
 struct Needs {
-    /// The results, then the values kept only for the backward pass.
+    /// The results, then the values saved only for the backward pass.
     returned: Vec<Id>,
-    kept: Vec<Kept>,
+    saved: Vec<SavedTensor>,
     reads_head: Vec<bool>,
 }
 
@@ -47,37 +48,39 @@ impl Needs {
         let Joint { graph: joint, heads } = ir::differentiate(graph, &returned, wanted)?;
 
         let mut known = vec![None; graph.nodes.len()];
-        returned.iter().enumerate().for_each(|(index, &id)| known[id] = Some(Kept::Output(index)));
+        returned
+            .iter()
+            .enumerate()
+            .for_each(|(index, &id)| known[id] = Some(SavedTensor::Output(index)));
         for (index, &id) in graph.inputs.iter().enumerate() {
-            // A mutated input will have lost its value by then, so that is kept as a copy.
-            known[id] = (!mutated.contains(&index)).then_some(Kept::Input(index));
+            // A mutated input will have lost its value by then, so that is saved as a copy.
+            known[id] = (!mutated.contains(&index)).then_some(SavedTensor::Input(index));
         }
-        let is_kept =
+        let is_saved =
             |id: Id| id < graph.nodes.len() && (known[id].is_some() || !is_free(graph, id));
-        let needed = joint.reachable(&joint.outputs, is_kept);
-        let keep = |id: Id| {
+        let needed = joint.reachable(&joint.outputs, is_saved);
+        let save = |id: Id| {
             known[id].unwrap_or_else(|| {
                 returned.push(id);
-                Kept::Output(returned.len() - 1)
+                SavedTensor::Output(returned.len() - 1)
             })
         };
-        let kept =
-            (0..graph.nodes.len()).filter(|&id| needed[id] && is_kept(id)).map(keep).collect();
-        Ok(Self { returned, kept, reads_head: heads.iter().map(|&head| needed[head]).collect() })
+        let saved =
+            (0..graph.nodes.len()).filter(|&id| needed[id] && is_saved(id)).map(save).collect();
+        Ok(Self { returned, saved, reads_head: heads.iter().map(|&head| needed[head]).collect() })
     }
 }
 
 impl Derivative {
-    /// The size of the values that are kept only for the backward pass. No plan is made.
-    pub fn kept_bytes(graph: &Graph, mutated: &[usize], wanted: &[bool]) -> Result<usize> {
+    /// Fails if an operator on the way to the `wanted` inputs has no gradient. No plan is made.
+    pub fn check(graph: Graph, mutated: &[usize], wanted: &[bool]) -> Result<()> {
         let results = graph.outputs.len() - mutated.len();
-        let returned = Needs::of(graph, results, mutated, wanted)?.returned;
-        Ok(returned[results..].iter().map(|&id| graph[id].ty.bytes()).sum())
+        Needs::of(&graph.differentiable()?, results, mutated, wanted).map(drop)
     }
 
     pub(super) fn new(function: &Function, wanted: &[bool]) -> Result<Self> {
-        let graph = &function.graph;
-        let Needs { returned, kept, reads_head } =
+        let graph = &function.graph.clone().differentiable()?;
+        let Needs { returned, saved, reads_head } =
             Needs::of(graph, function.results, &function.mutated, wanted)?;
         let mut forward = Function::new(graph.clone(), function.mutated.clone(), function.device)
             .with_fusion(function.fuses);
@@ -86,12 +89,12 @@ impl Derivative {
             .iter()
             .map(|&id| shape::identity(graph[id].ty.shape.len()));
         let others =
-            if returned.len() > function.results { forward.kept_orders()? } else { Vec::new() };
+            if returned.len() > function.results { forward.saved_orders()? } else { Vec::new() };
         let orders = row_major.chain(others);
         let outputs = returned.iter().copied().zip(orders).collect();
         Ok(Self {
             forward,
-            kept,
+            saved,
             reads_head,
             wanted: wanted.to_vec(),
             outputs,
@@ -99,7 +102,7 @@ impl Derivative {
         })
     }
 
-    /// The function from the kept values, then a gradient for each output that `heads` marks, to
+    /// The function from the saved values, then a gradient for each output that `heads` marks, to
     /// the gradients of the wanted inputs.
     pub fn backward(&self, heads: &[bool]) -> Result<Arc<Function>> {
         self.backwards.get_or_make(heads, || {
@@ -118,17 +121,19 @@ impl Derivative {
                 Val::input(Type::new(ty.dtype, &shape::permuted(&ty.shape, order)))
                     .permute(&shape::inverse(order))
             };
-            let mut backward = ir::record(|| {
-                let kept = self.kept.iter().map(|&kept| match kept {
-                    Kept::Input(index) => graph.declare(&graph.inputs[index..=index])[0],
-                    Kept::Output(index) => (self.outputs[index].0, declare(&self.outputs[index])),
+            let mut backward = ir::trace(|| {
+                let saved = self.saved.iter().map(|&saved| match saved {
+                    SavedTensor::Input(index) => graph.declare(&graph.inputs[index..=index])[0],
+                    SavedTensor::Output(index) => {
+                        (self.outputs[index].0, declare(&self.outputs[index]))
+                    }
                 });
                 let known: Vec<_> =
-                    kept.chain(joint.heads.iter().copied().zip(seeded().map(declare))).collect();
+                    saved.chain(joint.heads.iter().copied().zip(seeded().map(declare))).collect();
                 joint.graph.replay(known, &joint.graph.outputs, |_, _| None)
             })?;
             // The forward nodes that it repeats are its own work too.
-            backward.nodes.iter_mut().for_each(|node| node.labels = node.labels.backward());
+            backward.relabel(&Labels::backward);
             let mut function = Function::new(backward, Vec::new(), self.forward.device);
             function.is_backward = true;
             Ok(Arc::new(function.with_fusion(self.forward.fuses)))

@@ -6,20 +6,25 @@ use base::cache::Cache;
 use base::shape::Axes;
 use base::{Context, Device, Result, Type};
 use engine::Tensor;
-use ir::{Graph, Id, Prim, Val};
-use once_cell::sync::OnceCell;
+use ir::{Graph, Id, Val};
+use once_cell::sync::{Lazy, OnceCell};
 use smallvec::SmallVec;
 
-use super::epilogue::Folds;
-use super::executable::{Executable, Options};
-use super::weights::{Prepared, Weights};
-use super::{
-    Call, Derivative, Request, Target, Tensors, chains, epilogue, fusion_is_on, lower, rescale,
-    siblings,
-};
+use crate::epilogue::Folds;
+use crate::executable::Executable;
+use crate::passes::Compiler;
+use crate::routine::Outputs;
+use crate::weights::{Prepared, Weights};
+use crate::{Call, Derivative, PlanCache, Request, Target, Tensors, dump, fusion_is_on, requests};
+
+/// About what a function takes with its plan, and what each node of its graph adds to that.
+const BYTES: usize = 2 << 10;
+const BYTES_PER_NODE: usize = 400;
+/// Its derivative and the plans of that multiply its size by about this.
+const GROWTH_IN_TRAINING: usize = 5;
 
 /// The graph's outputs are the results, then the new values of the mutated inputs, then any
-/// values that a [`Derivative`] keeps.
+/// values that a [`Derivative`] saves.
 pub struct Function {
     pub(super) graph: Graph,
     pub(super) device: Device,
@@ -36,7 +41,7 @@ pub struct Function {
 }
 
 struct Plan {
-    prepared: Option<Arc<Prepared>>,
+    prepared: Vec<Arc<Prepared>>,
     /// The float16 products that have taken in a scale, and what tells whether each has done so faithfully.
     folds: Option<(Vec<Id>, Arc<Prepared>)>,
     main: Executable,
@@ -46,7 +51,9 @@ impl Plan {
     /// The products that cannot take in their scale, with these weights.
     fn unfaithful_folds(&self, call: &Call) -> Result<Vec<Id>> {
         let Some((products, check)) = &self.folds else { return Ok(Vec::new()) };
-        let verdicts = products.iter().zip(check.values(call)?[0].to_bytes()?);
+        let mut verdicts = Vec::new();
+        check.append_values(call, &mut verdicts)?;
+        let verdicts = products.iter().zip(verdicts[0].to_bytes()?);
         Ok(verdicts.filter(|&(_, verdict)| verdict == 0).map(|(&product, _)| product).collect())
     }
 }
@@ -68,17 +75,31 @@ impl Function {
         }
     }
 
-    /// The function that `body` records on inputs of these types. Equal records share their plans.
+    /// The function that `body` traces on inputs of these types. Equal traces share their plans.
     pub fn of<'a>(
         device: Device, inputs: impl Iterator<Item = &'a Type>,
         body: impl FnOnce(&[Val]) -> Vec<Val>,
     ) -> Result<Arc<Self>> {
-        static FUNCTIONS: Cache<(Graph, Device), Arc<Function>> = Cache::selective(2048);
-        let key = (
-            ir::record(|| Ok(body(&inputs.cloned().map(Val::input).collect::<Vec<_>>())))?,
-            device,
-        );
-        FUNCTIONS.get_or_make(&key, || Ok(Arc::new(Self::new(key.0.clone(), Vec::new(), device))))
+        static FUNCTIONS: Lazy<PlanCache<(Graph, Device), Arc<Function>>> =
+            Lazy::new(|| PlanCache::new(8 << 20));
+        let key =
+            (ir::trace(|| Ok(body(&inputs.cloned().map(Val::input).collect::<Vec<_>>())))?, device);
+        FUNCTIONS
+            .get_or_make(&key, || Ok(Self::new(key.0.clone(), Vec::new(), device).sized(false)))
+    }
+
+    /// It is ready for a [`PlanCache`], with about the bytes that it will take.
+    pub fn sized(self, is_differentiated: bool) -> (Arc<Self>, usize) {
+        let growth = if is_differentiated { GROWTH_IN_TRAINING } else { 1 };
+        let bytes = (BYTES + self.graph.size() * BYTES_PER_NODE) * growth;
+        (Arc::new(self), bytes)
+    }
+
+    /// Whether a second run on the same inputs would give the same results.
+    pub fn is_repeatable(&self) -> bool {
+        let changes = |(&id, &input): (&Id, &usize)| id != self.graph.inputs[input];
+        !self.graph.draws_random_numbers()
+            && !self.graph.outputs[self.results..].iter().zip(&self.mutated).any(changes)
     }
 
     /// What depends on these inputs alone is computed once, until one of them changes.
@@ -105,13 +126,13 @@ impl Function {
         self.derivatives.get_or_make(wanted, || Derivative::new(self, wanted).map(Arc::new))
     }
 
-    /// The order of each kept value's axes in the tensor that holds it.
-    pub(super) fn kept_orders(&self) -> Result<Vec<Axes>> {
+    /// The order of each saved value's axes in the tensor that holds it.
+    pub(super) fn saved_orders(&self) -> Result<Vec<Axes>> {
         Ok(self.plain_plan()?.main.output_orders[self.results + self.mutated.len()..].to_vec())
     }
 
     /// Runs with a target for each result, or with none to make them all new. Returns the results
-    /// that were not skipped, then the kept values.
+    /// that were not skipped, then the saved values.
     pub fn run(&self, call: &Call, targets: &[Target]) -> Result<Tensors> {
         let (for_requests, for_weights);
         let mut plan = if targets.iter().all(|target| target.request() == Request::Write) {
@@ -138,9 +159,7 @@ impl Function {
         let sums = targets.iter().filter(|target| target.request() == Request::Add);
         let mut extra = Vec::new();
         sums.filter_map(Target::tensor).for_each(|sum| extra.push(sum.clone()));
-        if let Some(prepared) = &plan.prepared {
-            extra.extend(prepared.values(call)?);
-        }
+        plan.prepared.iter().try_for_each(|prepared| prepared.append_values(call, &mut extra))?;
         let mut written = if extra.is_empty() {
             plan.main.run(call, &destinations)?
         } else {
@@ -164,52 +183,30 @@ impl Function {
 
     /// Results past the `requests` are written.
     fn plan(&self, requests: &[Request], unscaled: &[Id]) -> Result<Arc<Plan>> {
-        let backend = crate::backend_for(self.device)?;
+        let compiler = Compiler::new(self.device, self.fuses)?;
         let is_weight = self.weights.as_ref().map_or(&[][..], |weights| &weights.inputs);
-        let graph = lower::share_movements(self.with_requests(requests)?);
-        let kept = self.graph.outputs.len() - self.results - self.mutated.len();
-        let row_major_outputs = graph.outputs.len() - kept;
+        let graph =
+            compiler.simplify(dump::after("tracing", requests::apply(&self.graph, requests)?)?)?;
+        let saved = self.graph.outputs.len() - self.results - self.mutated.len();
+        let outputs =
+            Outputs { row_major: graph.outputs.len() - saved, are_gradients: self.is_backward };
 
-        let graph = rescale::absorb(graph, backend)?;
-        let (graph, folds) = epilogue::absorb(graph, is_weight, unscaled, backend)?;
+        let (graph, folds) = compiler.lower(graph, is_weight, unscaled)?;
         let checked = |(Folds { products, check }, weights): (Folds, &Weights)| {
-            let check = weights.prepare(&check, &check.outputs, self.device, self.fuses, true);
-            check.map(|check| (products, check))
+            let positions =
+                (0..check.inputs.len()).map(|input| (check.inputs[input], input)).collect();
+            weights
+                .prepare(&check, &check.outputs, &positions, compiler, true)
+                .map(|it| (products, it))
         };
         let folds = folds.filter(|_| unscaled.is_empty()).zip(self.weights.as_ref());
         let folds = folds.map(checked).transpose()?;
-        let graph = lower::lower(&siblings::merge(graph, is_weight)?, is_weight, backend)?;
-        let graph = if self.fuses { chains::link(graph, backend)? } else { graph };
         let (prepared, graph) = match &self.weights {
-            Some(weights) => weights.split(&graph, self.device, self.fuses)?,
-            None => (None, graph),
+            Some(weights) => weights.split(graph, compiler)?,
+            None => (Vec::new(), graph),
         };
-        let options =
-            Options { row_major_outputs, fuses: self.fuses, is_backward: self.is_backward };
-        Ok(Arc::new(Plan { prepared, folds, main: Executable::new(&graph, options, backend)? }))
-    }
-
-    /// Drops the skipped results and the gradient rules, and adds an input for each sum's old value.
-    fn with_requests(&self, requests: &[Request]) -> Result<Graph> {
-        let graph = &self.graph;
-        let requests = requests.iter().copied().chain(std::iter::repeat(Request::Write));
-        let requested = ir::resume(graph.clone(), || {
-            let store = |(&id, request): (&Id, _)| match request {
-                Request::Null => None,
-                Request::Write => Some(Val::at(id)),
-                Request::Add => {
-                    ir::set_labels(graph[id].labels.clone());
-                    Some(Val::input(graph[id].ty.clone()) + Val::at(id))
-                }
-            };
-            Ok(graph.outputs.iter().zip(requests).filter_map(store).collect())
-        })?;
-        let mut stand_ins = Vec::<Id>::new();
-        for (id, node) in requested.nodes.iter().enumerate() {
-            let has_rule = matches!(node.prim, Prim::Custom(_));
-            stand_ins.push(if has_rule { stand_ins[node.inputs[0]] } else { id });
-        }
-        Ok(requested.redirected(&stand_ins))
+        let graph = dump::after("splitting off the weights", graph)?;
+        Ok(Arc::new(Plan { prepared, folds, main: Executable::new(&graph, outputs, compiler)? }))
     }
 }
 

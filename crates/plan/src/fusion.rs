@@ -190,7 +190,7 @@ mod tests {
 
     #[test]
     fn a_half_value_is_widened_in_each_pass_that_reads_it() {
-        let graph = ir::record(|| {
+        let graph = ir::trace(|| {
             let x = Val::input(Type::new(DType::F16, &[8, 8])).square();
             let total = x.widen().sum(&[0]);
             Ok(vec![x.widen() - total])
@@ -204,7 +204,7 @@ mod tests {
 
     #[test]
     fn like_reductions_of_an_array_share_a_pass() {
-        let graph = ir::record(|| {
+        let graph = ir::trace(|| {
             let x = Val::input(Type::new(DType::F32, &[8, 8]));
             Ok(vec![x.sum(&[0]), x.square().sum(&[0]), x.sum(&[1])])
         })

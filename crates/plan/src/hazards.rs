@@ -1,17 +1,15 @@
 //! Decides whether a plan can write an output where the caller wants it, or has to go through a
 //! new tensor.
 
+use backend::{Home, Schedule, View, Work};
 use engine::Tensor;
 use smallvec::SmallVec;
-
-use super::step::{Home, Schedule, Work};
-use super::view::View;
 
 /// Up to this many pairs of arrays, comparing them all is quicker than sorting.
 const FEW_PAIRS: usize = 256;
 
 pub struct Hazards {
-    /// For each input, a step.
+    /// For each input, the last step that reads it.
     last_read: Vec<Option<usize>>,
     outputs: Vec<FirstWrite>,
 }
@@ -40,7 +38,7 @@ impl Hazards {
             for (written, sources) in step.writes() {
                 let Some(Home::Output(output)) = home(written) else { continue };
                 let is_elementwise =
-                    !matches!(step.work, Work::Primitive(_)) && !written.is_broadcast();
+                    matches!(step.work, Work::Map(_) | Work::Batch(_)) && !written.is_broadcast();
                 let alike = sources.iter().filter(|view| view.coincides_with(written));
                 let alike = || alike.clone().filter_map(input_of);
                 let is_safe = |&input: &usize| {

@@ -1,42 +1,35 @@
-//! From a graph of primitives to kernels that run: the passes, the schedule and the caches.
+//! The compiler: from a graph of primitives to kernels that run.
 //!
-//! A [`Function`] is a graph on a device. For each pattern of write requests it has a plan, made
-//! by these passes in turn: `rescale`, `epilogue`, `siblings`, `lower`, `chains`, `weights`,
-//! `fusion`, `schedule`, `rows`, `batches`, `milestones` and `arena`.
+//! A [`Function`] is a graph on a device. For each pattern of write requests it has a plan. `passes`
+//! takes the graph to the kernel level, `weights` splits off what is computed only once, `scheduler`
+//! turns the rest into steps over buffers, and `routine` compiles those.
 
 mod arena;
-mod batches;
+mod cache;
 mod call;
-mod chains;
 mod derivative;
+mod dump;
 mod epilogue;
+mod events;
 mod executable;
+mod expression;
 mod function;
 mod fusion;
 mod hazards;
-mod kernels;
+mod loops;
 mod lower;
-mod milestones;
-mod replay;
-mod rescale;
-mod rows;
-mod schedule;
+mod passes;
+mod requests;
+mod routine;
+mod scheduler;
 mod siblings;
-mod step;
-mod view;
+#[cfg(test)]
+mod tests;
 mod weights;
 
-use backend::Backend;
-use base::{Device, Result};
+pub use cache::{PlanCache, forget_plans};
 pub use call::{Call, Request, Target, Tensors};
-pub use derivative::{Derivative, Kept};
+pub use derivative::{Derivative, SavedTensor};
 pub use function::{Function, evaluate};
 pub use fusion::fusion_is_on;
 pub use weights::{WeightStore, Weights};
-
-fn backend_for(device: Device) -> Result<&'static dyn Backend> {
-    Ok(match device {
-        Device::Cpu => &cpu::Cpu,
-        Device::Gpu(id) => cuda::for_gpu(id)?,
-    })
-}

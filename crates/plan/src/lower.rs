@@ -1,12 +1,14 @@
 //! Lets the backend rewrite each primitive into those that it has kernels for.
 
-use backend::{Backend, Site};
+use backend::{Fused, Site};
 use base::Result;
 use ir::{Graph, Id, Prim};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::weights;
+use crate::loops;
+use crate::passes::Compiler;
 
 /// The products that must share a factor before it is worth rearranging for them.
 const SHARED_BY: usize = 3;
@@ -14,19 +16,30 @@ const SHARED_BY: usize = 3;
 /// For each node, whether it is worth rearranging as the second factor of a product.
 pub fn reused_factors(graph: &Graph, is_weight: &[bool]) -> Vec<bool> {
     let mut uses = vec![0; graph.nodes.len()];
-    for node in graph.nodes.iter().filter(|node| matches!(node.prim, Prim::Matmul(_))) {
+    for node in graph.nodes.iter().filter(|node| *Fused::parts(&node.prim).0 == Prim::Matmul) {
         uses[node.inputs[1]] += 1;
     }
     let stable = weights::stable_nodes(graph, is_weight).into_iter().zip(uses);
     stable.map(|(stable, uses)| stable && !is_weight.is_empty() || uses >= SHARED_BY).collect()
 }
 
-pub fn lower(graph: &Graph, is_weight: &[bool], backend: &dyn Backend) -> Result<Graph> {
+pub fn lower(graph: &Graph, is_weight: &[bool], compiler: Compiler) -> Result<Graph> {
     let reused = reused_factors(graph, is_weight);
-    let lowered = graph.rewrite(|id, values| {
-        let node = &graph[id];
+    let lowered = graph.expand(|id, values, is_read| {
+        let (node, operands) = (&graph[id], values.of(&graph[id].inputs));
+        if let Prim::Loop(looped) = &node.prim {
+            let inputs = looped.invariants().into_iter().zip(&node.inputs);
+            let is_reused = |(is_invariant, &input): (bool, &Id)| {
+                is_invariant && (reused[input] || looped.steps >= SHARED_BY)
+            };
+            let is_reused: Vec<_> = inputs.map(is_reused).collect();
+            let results = loops::lower(looped, &operands, is_read, &is_reused, compiler);
+            return Some(results.unwrap_or_else(|error| ir::fail(error)));
+        }
+        let (prim, epilogue) = Fused::parts(&node.prim);
         let weighted = node.inputs.get(1).is_some_and(|&input| reused[input]);
-        backend.lower(&Site { prim: &node.prim, ty: &node.ty, weighted }, &values.of(&node.inputs))
+        let site = Site { prim, epilogue, ty: &node.ty, weighted };
+        compiler.backend.lower(&site, &operands).map(|value| vec![Some(value)])
     })?;
     Ok(share_movements(lowered))
 }

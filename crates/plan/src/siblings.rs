@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use backend::Fused;
 use base::{Result, Type};
 use ir::{Graph, Id, Prim, Replayed, Val};
 use rustc_hash::FxHashMap;
@@ -17,7 +18,7 @@ pub fn merge(graph: Graph, is_weight: &[bool]) -> Result<Graph> {
     if families.is_empty() {
         return Ok(graph);
     }
-    let merged = ir::record(|| {
+    let merged = ir::trace(|| {
         // The first of a family is recorded with the weights of the later ones.
         let mut known = graph.declare(&graph.inputs);
         let fixed = families.values().flatten().flat_map(|&id| &graph[id].inputs[1..]);
@@ -33,13 +34,14 @@ pub fn merge(graph: Graph, is_weight: &[bool]) -> Result<Graph> {
     Ok(merged.pruned())
 }
 
-/// Each by its first member.
+/// The products of each family, by its first member.
 fn families(graph: &Graph, is_weight: &[bool]) -> BTreeMap<Id, Vec<Id>> {
     let mut by_input = FxHashMap::<_, Vec<Id>>::default();
     if is_weight.contains(&true) {
         let stable = weights::stable_nodes(graph, is_weight);
         for (id, node) in graph.nodes.iter().enumerate() {
-            if let (Prim::Matmul(epilogue), &[_, width]) = (&node.prim, &node.ty.shape[..])
+            if let ((Prim::Matmul, epilogue), &[_, width]) =
+                (Fused::parts(&node.prim), &node.ty.shape[..])
                 && !epilogue.residual
                 && width.is_multiple_of(WIDTH_STEP)
                 && !stable[id]

@@ -1,25 +1,27 @@
-//! Computes what depends only on a model's weights once: folded scales, packed filters. The result
-//! is kept against the weights' versions, so that writing to one takes effect on the next call.
+//! Computes what depends only on a model's weights once: folded scales, packed filters. Each part is
+//! kept against the versions of its own weights, so writing to one redoes only what depends on it.
 
-use std::sync::{Arc, Mutex};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, Weak};
 
-use base::cache::Cache;
 use base::sync::lock;
 use base::{Context, Device, Label, Result};
-use engine::profiler;
+use engine::{Tensor, profiler};
 use ir::{Graph, Id, Number, Prim};
+use rustc_hash::FxHashMap;
 
-use super::executable::{Executable, Options};
-use super::{Call, Tensors};
+use crate::executable::Executable;
+use crate::passes::Compiler;
+use crate::routine::Outputs;
+use crate::{Call, Tensors};
+
+/// What is computed, from which of the function's inputs, and where.
+type Key = (Graph, Vec<usize>, Device);
 
 /// Lets the plans of one model, which differ in their data's shapes, share their prepared weights.
-pub struct WeightStore(Cache<(Graph, Vec<usize>, Device), Arc<Prepared>>);
-
-impl Default for WeightStore {
-    fn default() -> Self {
-        Self(Cache::new(16))
-    }
-}
+/// Those live as long as any plan that uses them.
+#[derive(Default)]
+pub struct WeightStore(Mutex<FxHashMap<Key, Weak<Prepared>>>);
 
 pub struct Weights {
     /// Which of a function's inputs are expected to stay the same from call to call.
@@ -43,40 +45,68 @@ pub fn stable_nodes(graph: &Graph, is_weight: &[bool]) -> Vec<bool> {
 }
 
 impl Weights {
-    /// Takes the stable part out of a graph, whose results become inputs after the graph's own.
+    /// Takes the stable parts out of a graph, whose results become inputs after the graph's own.
     pub(super) fn split(
-        &self, graph: &Graph, device: Device, fuses: bool,
-    ) -> Result<(Option<Arc<Prepared>>, Graph)> {
-        let stable = stable_nodes(graph, &self.inputs);
+        &self, graph: Graph, compiler: Compiler,
+    ) -> Result<(Vec<Arc<Prepared>>, Graph)> {
+        let stable = stable_nodes(&graph, &self.inputs);
         // Views cost nothing, and would only take more memory if they were stored.
         let is_work =
             |id: Id| stable[id] && !graph[id].inputs.is_empty() && !graph[id].prim.is_view();
         let needed = graph.reachable(&graph.outputs, is_work);
-        let ahead: Vec<Id> =
-            (0..graph.nodes.len()).filter(|&id| needed[id] && is_work(id)).collect();
-        let main = graph.extract(&[&graph.inputs[..], &ahead].concat(), &graph.outputs)?;
-        if ahead.is_empty() {
-            return Ok((None, main));
+        let (owners, mut parts) = (connected(&graph, is_work), BTreeMap::<Id, Vec<Id>>::new());
+        for id in (0..graph.nodes.len()).filter(|&id| needed[id] && is_work(id)) {
+            parts.entry(owners[id]).or_default().push(id);
         }
-
-        Ok((Some(self.prepare(graph, &ahead, device, fuses, false)?), main))
+        let positions = graph.inputs.iter().copied().zip(0..).collect();
+        let prepare = |part: &Vec<Id>| self.prepare(&graph, part, &positions, compiler, false);
+        let prepared = parts.values().map(prepare).collect::<Result<_>>()?;
+        Ok((prepared, graph.with_inputs(parts.into_values().flatten())))
     }
 
     /// What computes some stable `values` of a graph, and keeps them on its device or `on_host`.
+    /// `positions` has that of each of the graph's inputs.
     pub(super) fn prepare(
-        &self, graph: &Graph, values: &[Id], device: Device, fuses: bool, on_host: bool,
+        &self, graph: &Graph, values: &[Id], positions: &FxHashMap<Id, usize>, compiler: Compiler,
+        on_host: bool,
     ) -> Result<Arc<Prepared>> {
-        let read = graph.reachable(values, |_| false);
-        let (positions, sources): (Vec<usize>, Vec<Id>) =
-            graph.inputs.iter().copied().enumerate().filter(|&(_, id)| read[id]).unzip();
-        let key = (graph.extract(&sources, values)?, positions, device);
-        self.store.0.get_or_make(&key, || {
-            let options = Options { row_major_outputs: values.len(), fuses, is_backward: false };
-            let executable = Executable::new(&key.0, options, crate::backend_for(device)?)?;
-            let (inputs, last) = (key.1.clone(), Mutex::default());
-            Ok(Arc::new(Prepared { executable, inputs, on_host, last }))
-        })
+        let (part, sources) = graph.ancestry(values);
+        let key = (part, sources.iter().map(|id| positions[id]).collect(), compiler.device);
+        if let Some(prepared) = lock(&self.store.0).get(&key).and_then(Weak::upgrade) {
+            return Ok(prepared);
+        }
+        let outputs = Outputs { row_major: values.len(), are_gradients: false };
+        let executable = Executable::new(&key.0, outputs, compiler)?;
+        let (inputs, last) = (key.1.clone(), Mutex::default());
+        let prepared = Arc::new(Prepared { executable, inputs, on_host, last });
+        let mut store = lock(&self.store.0);
+        if store.len() == store.capacity() {
+            store.retain(|_, prepared| prepared.strong_count() > 0);
+            let alive = store.len();
+            store.reserve(alive);
+        }
+        store.insert(key, Arc::downgrade(&prepared));
+        Ok(prepared)
     }
+}
+
+/// For each node that is work, the last node of all the work that it is connected with.
+fn connected(graph: &Graph, is_work: impl Fn(Id) -> bool) -> Vec<Id> {
+    let mut owners: Vec<_> = (0..graph.nodes.len()).collect();
+    for id in (0..graph.nodes.len()).filter(|&id| is_work(id)) {
+        let sources = graph[id].inputs.iter().map(|&input| graph.viewed(input));
+        for mut member in sources.filter(|&source| is_work(source)) {
+            // Each owner is later than what it owns, so the way up ends at this node.
+            while member != id {
+                let owner = std::mem::replace(&mut owners[member], id);
+                member = if owner == member { id } else { owner };
+            }
+        }
+    }
+    for id in (0..owners.len()).rev() {
+        owners[id] = owners[owners[id]];
+    }
+    owners
 }
 
 pub(super) struct Prepared {
@@ -84,20 +114,23 @@ pub(super) struct Prepared {
     /// Positions among the function's inputs.
     inputs: Vec<usize>,
     on_host: bool,
+    /// The stamps of those inputs, and the values that were computed from them.
     last: Mutex<Option<(Vec<[u64; 3]>, Tensors)>>,
 }
 
 impl Prepared {
-    pub fn values(&self, call: &Call) -> Result<Tensors> {
+    pub fn append_values(&self, call: &Call, all: &mut Vec<Tensor>) -> Result<()> {
         let weights = || self.inputs.iter().map(|&position| &call.inputs[position]);
-        // Read before computing: a write in between then only makes the next call compute again.
-        let stamps: Option<Vec<_>> = weights().map(|weight| weight.stamp()).collect();
         let mut last = lock(&self.last);
-        if let Some((_, values)) = last.as_ref().filter(|(known, _)| Some(known) == stamps.as_ref())
+        if let Some((stamps, values)) = &*last
+            && weights().zip(stamps).all(|(weight, &stamp)| weight.stamp() == Some(stamp))
         {
-            return Ok(values.clone());
+            all.extend_from_slice(values);
+            return Ok(());
         }
         *last = None;
+        // Read before computing: a write in between then only makes the next call compute again.
+        let stamps: Option<Vec<_>> = weights().map(|weight| weight.stamp()).collect();
         let inputs: Vec<_> = weights().cloned().collect();
         let destinations = vec![None; self.executable.output_orders.len()];
         let label = || Label { node: Some("weights".into()), ..Label::new("_prepare_weights") };
@@ -106,7 +139,8 @@ impl Prepared {
         if self.on_host {
             values = values.iter().map(|value| value.on(Context::HOST)).collect::<Result<_>>()?;
         }
-        *last = stamps.map(|stamps| (stamps, values.clone()));
-        Ok(values)
+        all.extend_from_slice(&values);
+        *last = stamps.map(|stamps| (stamps, values));
+        Ok(())
     }
 }

@@ -161,7 +161,11 @@ pub unsafe extern "C" fn MXGetGPUMemoryInformation64(
 /// Returns a device's pooled memory to the system.
 #[unsafe(no_mangle)]
 pub extern "C" fn MXStorageEmptyCache(dev_type: c_int, dev_id: c_int) -> c_int {
-    guard(|| engine::empty_cache(Context::from_codes(dev_type, dev_id)?.device()))
+    guard(|| {
+        let device = Context::from_codes(dev_type, dev_id)?.device();
+        plan::forget_plans();
+        engine::empty_cache(device)
+    })
 }
 
 /// Where NumPy mode is on: 0 not on this thread, 1 on this thread, 2 on all threads. In that mode

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::symbol::attribute_map::parsed;
 use crate::symbol::node::NodeData;
-use crate::symbol::{AttributeMap, Call, Entry, Indexed, Inputs, Node, Symbol};
+use crate::symbol::{AttributeMap, Callee, Entry, Indexed, Inputs, Node, Symbol};
 
 const RANGE: [&str; 2] = ["min_calib_range", "max_calib_range"];
 
@@ -45,7 +45,7 @@ impl NodeData {
         operator: &str, name: String, attributes: AttributeMap, graphs: &[Symbol],
         inputs: Vec<Entry>,
     ) -> Result<Self> {
-        let call = Call::new(registry::find(operator)?, &attributes, graphs);
+        let call = Callee::new(registry::find(operator)?, &attributes, graphs);
         let call = Some(call.about(|| format!("{operator} '{name}'"))?);
         Ok(Self { call, name, attributes, inputs, control_deps: Vec::new() })
     }

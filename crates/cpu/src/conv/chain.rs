@@ -3,15 +3,18 @@
 //! A thread takes each band through all the layers, and keeps of the results in between only the
 //! rows that it is about to read. Those stay in its cache, where the whole images would not.
 
+use std::fmt;
 use std::ops::Range;
 
+use backend::Epilogue;
 use backend::geometry::Geometry;
-use base::{Result, Type};
+use base::{Result, Shape, Type};
 use engine::{Address, Scratch, parallel};
-use ir::{Epilogue, FilterFormat, Link};
+use ir::print::joined;
 
 use super::direct::{self, Direct};
 use super::finish::Finish;
+use super::pack::{FilterFormat, Packed};
 use super::winograd::Winograd;
 use super::{Operands, depthwise};
 use crate::matmul::MULTIPLY_ADDS_PER_OPERATION;
@@ -27,9 +30,29 @@ const MOST_LAYERS: usize = 16;
 /// Several bands for each thread even out the ones that start late.
 const BANDS_EACH: usize = 4;
 
+/// Convolutions of which each takes the last one's result. Its operands are the first one's data, and
+/// then the other operands of each in turn.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Chain(pub Vec<Link>);
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Link {
+    pub packed: Packed,
+    pub result: Shape,
+}
+
+impl fmt::Display for Chain {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "chain({})", joined(self.0.iter().map(|link| &link.packed), ", "))
+    }
+}
+
 fn geometries(input: &Type, links: &[Link]) -> Vec<Geometry> {
     let inputs = [&input.shape].into_iter().chain(links.iter().map(|link| &link.result));
-    inputs.zip(links).map(|(x, link)| Geometry::new(&link.conv.window, x, &link.result)).collect()
+    inputs
+        .zip(links)
+        .map(|(x, link)| Geometry::new(&link.packed.conv.window, x, &link.result))
+        .collect()
 }
 
 /// The elements in a row of a layer's result.
@@ -59,14 +82,15 @@ fn share(layer: &Geometry) -> usize {
 }
 
 fn weights((layer, link): (&Geometry, &Link)) -> usize {
-    layer.taps() * layer.input_channels / link.conv.groups * layer.output_channels
+    layer.taps() * layer.input_channels / link.packed.conv.groups * layer.output_channels
 }
 
 /// Whether one kernel is faster than one for each layer.
 pub fn gains(input: &Type, links: &[Link]) -> bool {
     let (layers, size) = (geometries(input, links), input.dtype.size());
     let is_direct = |(layer, link): (&Geometry, &Link)| {
-        link.conv.window.rank() == 2 && Winograd::new(*layer, link.conv.groups, 1).is_none()
+        link.packed.conv.window.rank() == 2
+            && Winograd::new(*layer, link.packed.conv.groups, 1).is_none()
     };
     if links.len() > MOST_LAYERS || !layers.iter().zip(links).all(is_direct) {
         return false;
@@ -94,13 +118,16 @@ pub fn kernel<T: Real>(input: &Type, links: &[Link]) -> Body {
     let (first, last, bands) = (shapes[0], shapes[shapes.len() - 1], bands::<T>(&shapes));
     let spans = spans(&shapes, last.output[1].div_ceil(bands));
     let (mut layers, mut skipped, mut work) = (Vec::new(), 0, 0usize);
-    for (&geometry, link @ &Link { epilogue, format, .. }) in shapes.iter().zip(links) {
+    for (&geometry, link) in shapes.iter().zip(links) {
+        let Packed { epilogue, format, .. } = link.packed;
         let direct = match format {
-            FilterFormat::Panels { width } => Some(Direct::new(geometry, link.conv.groups, width)),
+            FilterFormat::Panels { width } => {
+                Some(Direct::new(geometry, link.packed.conv.groups, width))
+            }
             _ => None,
         };
         layers.push(Layer::<T> { geometry, direct, epilogue, skipped });
-        skipped += 1 + usize::from(epilogue.bias) + usize::from(epilogue.residual);
+        skipped += 1 + epilogue.roles().count();
         work = work.saturating_add(geometry.pixels().saturating_mul(weights((&geometry, link))));
     }
     let taps = shapes.iter().map(Geometry::taps).fold(0, usize::max);

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
+use backend::Epilogue;
 use backend::geometry::Geometry;
 use base::simd::{self, vectorized};
 use engine::parallel;
-use ir::Epilogue;
 use pulp::{Simd, WithSimd};
 
 use super::Operands;

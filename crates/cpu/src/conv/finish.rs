@@ -1,7 +1,7 @@
 //! Applies a convolution's epilogue to its sums while they are in registers.
 
+use backend::{Epilogue, Role};
 use base::unroll;
-use ir::Epilogue;
 use pulp::Simd;
 
 use crate::real::Real;
@@ -32,9 +32,11 @@ impl<'a, T: Real> Finish<'a, T> {
     pub const NOTHING: Self = Self { bias: None, residual: None, bounds: None };
 
     pub(super) fn new(epilogue: &Epilogue, inputs: &[&'a [u8]]) -> Self {
+        let operand =
+            |role| epilogue.position(role).map(|input| bytemuck::cast_slice(inputs[input]));
         Self {
-            bias: epilogue.bias_input().map(|input| bytemuck::cast_slice(inputs[input])),
-            residual: epilogue.residual_input().map(|input| bytemuck::cast_slice(inputs[input])),
+            bias: operand(Role::Bias),
+            residual: operand(Role::Residual),
             bounds: epilogue.clamp.map(|_| epilogue.bounds().map(T::from_f64)),
         }
     }

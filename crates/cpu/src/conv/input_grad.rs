@@ -3,7 +3,7 @@
 use backend::Site;
 use backend::lowering::lowered;
 use base::{Type, shape};
-use ir::{Conv, Epilogue, FilterFormat, Prim, Region, Span, Val, Window};
+use ir::{Accumulator, Conv, Prim, Region, Span, Val, Window};
 use smallvec::smallvec;
 
 use crate::Cpu;
@@ -111,10 +111,13 @@ fn by_phases(ty: &Type, conv: &Conv, head: Val, filter: Val) -> Val {
             pad: phases.iter().map(|phase| (-phase.origin).max(0) as usize).collect(),
             dilate: phases.iter().map(|phase| phase.dilate).collect(),
         };
-        let prim =
-            Prim::Conv(Conv { window, groups }.into(), Epilogue::default(), FilterFormat::Plain);
-        let site =
-            Site { prim: &prim, ty: &Type::new(ty.dtype, &positions.shape()), weighted: false };
+        let prim = Prim::Conv(Conv { window, groups }.into(), Accumulator::Same);
+        let site = Site {
+            prim: &prim,
+            epilogue: Default::default(),
+            ty: &Type::new(ty.dtype, &positions.shape()),
+            weighted: false,
+        };
         gradient
             .assign(&positions, lowered(&Cpu, &site, &[head.slice(&heads), filter.slice(&taps)]))
     })

@@ -7,13 +7,14 @@ mod evenness;
 pub mod filter_grad;
 mod finish;
 pub mod input_grad;
+pub mod linking;
 pub mod pack;
 pub mod tile;
 mod winograd;
 
+use backend::Epilogue;
 use backend::geometry::Geometry;
 use engine::Address;
-use ir::Epilogue;
 
 use self::finish::Finish;
 use super::real::Real;

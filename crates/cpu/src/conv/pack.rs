@@ -1,11 +1,46 @@
 //! Lays a convolution's operands out as its kernels read them.
 
+use std::fmt;
+
+use backend::Epilogue;
 use base::Type;
-use ir::{Conv, Epilogue, FilterFormat, Prim, Region, Span, Val};
+use ir::{Accumulator, Conv, Lowered, Prim, Region, Span, Val};
 
 use super::tile::panel_width;
 
-/// Records the convolution of floats with a packed filter.
+/// A convolution whose filter lies as a kernel reads it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Packed {
+    pub conv: Conv,
+    pub accumulator: Accumulator,
+    pub epilogue: Epilogue,
+    pub format: FilterFormat,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum FilterFormat {
+    /// `[groups, panels, kernel…, c / groups, width]`: output channels in zero-padded panels.
+    /// For integers the last two axes are `[c / groups / 4, width, 4]`.
+    Panels { width: usize },
+    /// `[kernel…, c]`, for a depthwise convolution.
+    Depthwise,
+}
+
+impl Packed {
+    pub fn emit(self, inputs: &[Val], ty: &Type) -> Val {
+        Val::emit(Prim::Lowered(Lowered::new(self)), inputs, ty.clone())
+    }
+}
+
+impl fmt::Display for Packed {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let kind = if self.format == FilterFormat::Depthwise { "depthwise" } else { "packed" };
+        let prim = Prim::Conv(self.conv.clone().into(), self.accumulator);
+        write!(f, "{kind}_{prim}{}", self.epilogue)
+    }
+}
+
+/// Traces the convolution of floats with a packed filter.
 pub fn filter(ty: &Type, conv: &Conv, epilogue: Epilogue, inputs: &[Val]) -> Val {
     let (mut conv, mut inputs) = (conv.clone(), inputs.to_vec());
     let (filter, rank) = (inputs[1], conv.window.rank());
@@ -19,7 +54,7 @@ pub fn filter(ty: &Type, conv: &Conv, epilogue: Epilogue, inputs: &[Val]) -> Val
         inputs[0] = with_padded_rows(inputs[0], &mut conv);
         FilterFormat::Panels { width }
     };
-    Val::emit(Prim::Conv(conv.into(), epilogue, format), &inputs, ty.clone())
+    Packed { conv, accumulator: Accumulator::Same, epilogue, format }.emit(&inputs, ty)
 }
 
 /// A filter as `[groups, panels, width, kernel…, c / groups]`.

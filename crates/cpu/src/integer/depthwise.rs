@@ -18,10 +18,10 @@ const PATCH: usize = 4096;
 pub fn kernel<T: Pod + Into<i32> + Sync>(task: &Task) -> Body {
     let (geometry, write) = (Geometry::of_convolution(task).0, finish::writer(task));
     let (pixels, channels) = (geometry.pixels(), geometry.input_channels);
-    let rows = PATCH.div_ceil(channels);
+    let (rows, epilogue) = (PATCH.div_ceil(channels), task.epilogue);
     allocating::<i32>(rows * channels + 8 * geometry.taps(), move |io| {
         let (input, filter, start) = (io.input::<T>(0), io.input::<i32>(1), io.input::<i32>(2));
-        let finish = Finish::new(io, channels);
+        let finish = Finish::new(io, epilogue, channels);
         let threads = parallel::threads_for(pixels * channels * geometry.taps() / 4);
         parallel::for_each(threads, (0..pixels).step_by(rows), |first| {
             let pixels = first..pixels.min(first + rows);

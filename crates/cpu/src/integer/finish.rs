@@ -1,8 +1,8 @@
-//! Turns int32 sums into the result of [`Prim::IntegerConv`](ir::Prim::IntegerConv).
+//! Applies the epilogue of an integer convolution to its int32 sums.
 
 use std::ops::Range;
 
-use backend::Task;
+use backend::{Epilogue, Role, Task};
 use base::DType;
 use base::simd::vectorized;
 use bytemuck::Pod;
@@ -24,13 +24,13 @@ pub struct Finish<'a> {
 }
 
 impl<'a> Finish<'a> {
-    pub fn new(io: Io<'a>, channels: usize) -> Self {
-        let floats = |input| if input < io.inputs.len() { io.input::<f32>(input) } else { &[] };
+    pub fn new(io: Io<'a>, epilogue: Epilogue, channels: usize) -> Self {
+        let floats = |role| epilogue.position(role).map_or(&[][..], |input| io.input::<f32>(input));
         Self {
-            scale: floats(3),
-            bias: floats(4),
-            numbers: floats(5),
-            residual: io.inputs.get(6).copied().unwrap_or_default(),
+            scale: floats(Role::Scale),
+            bias: floats(Role::Bias),
+            numbers: floats(Role::Limits),
+            residual: epilogue.position(Role::Residual).map_or(&[], |input| io.inputs[input]),
             channels,
             output: io.output.as_mut_ptr() as Address,
         }
@@ -50,7 +50,7 @@ pub type Writer = unsafe fn(&Finish, &Patch);
 
 pub fn writer(task: &Task) -> Writer {
     fn by_residual<T: Output>(task: &Task) -> Writer {
-        match task.inputs.get(6).map(|residual| residual.ty.dtype) {
+        match task.epilogue.position(Role::Residual).map(|input| task.inputs[input].ty.dtype) {
             None => rescale::<T, u8, false>,
             Some(DType::U8) => rescale::<T, u8, true>,
             Some(DType::I8) => rescale::<T, i8, true>,

@@ -5,32 +5,33 @@ mod depthwise;
 mod dot;
 mod finish;
 
-use backend::Task;
 use backend::geometry::Geometry;
+use backend::{Epilogue, Task};
 use base::shape::{self, Shape};
 use base::{DType, Type};
 use dot::{Isa, QUAD, SUMS, Tile};
 use finish::{Finish, Patch};
-use ir::{Conv, FilterFormat, Prim, Val};
+use ir::{Accumulator, Conv, Val};
 
 use super::conv::direct::{BLOCK, for_each_block, tap_sources};
-use super::conv::pack::{in_panels, with_padded_rows};
+use super::conv::pack::{FilterFormat, Packed, in_panels, with_padded_rows};
 use super::conv::tile::tiles;
 use super::matmul::MULTIPLY_ADDS_PER_OPERATION;
 use super::{Body, allocating};
 
 /// Records the convolution with its operands as the kernels want them.
-pub fn pack(ty: &Type, conv: &Conv, inputs: &[Val]) -> Val {
+pub fn pack(ty: &Type, conv: &Conv, epilogue: Epilogue, inputs: &[Val]) -> Val {
     let (mut conv, mut inputs) = (conv.clone(), inputs.to_vec());
+    if !epilogue.start {
+        inputs.insert(2, Val::zeros(DType::I32, &[inputs[1].dim(0)]).packed());
+    }
+    let (accumulator, epilogue) = (Accumulator::Int32, Epilogue { start: true, ..epilogue });
     let (x, filter, last) = (inputs[0], inputs[1], conv.window.rank() + 1);
     let (filters, channels) = (filter.dim(0) / conv.groups, filter.dim(last));
     if filters == 1 && channels == 1 {
         inputs[1] = filter.cast(DType::I32).move_axis(0, last).packed();
-        return Val::emit(
-            Prim::IntegerConv(conv.into(), FilterFormat::Depthwise),
-            &inputs,
-            ty.clone(),
-        );
+        return Packed { conv, accumulator, epilogue, format: FilterFormat::Depthwise }
+            .emit(&inputs, ty);
     }
     if x.dtype() == DType::I8 {
         // The kernel adds 128 to signed data, its padding included.
@@ -45,7 +46,7 @@ pub fn pack(ty: &Type, conv: &Conv, inputs: &[Val]) -> Val {
     inputs[0] = with_padded_rows(padded.reshape(&with_last(x, &[conv.groups * depth])), &mut conv);
     let quads = filter.pad_to(last, depth).reshape(&with_last(filter, &[depth / QUAD, QUAD]));
     inputs[1] = in_panels(quads, conv.groups, width).move_axis(2, last + 2).packed();
-    Val::emit(Prim::IntegerConv(conv.into(), FilterFormat::Panels { width }), &inputs, ty.clone())
+    Packed { conv, accumulator, epilogue, format: FilterFormat::Panels { width } }.emit(&inputs, ty)
 }
 
 pub fn kernel(task: &Task, format: FilterFormat) -> Body {
@@ -65,12 +66,12 @@ fn with_panels(task: &Task, width: usize, signed: bool) -> Body {
     // Long enough to stand in for a tap of any group.
     let zeros = vec![0u8; depth * groups];
     let by_rows = Isa::best().micro_kernels(width, signed);
-    let write = finish::writer(task);
+    let (write, epilogue) = (finish::writer(task), task.epilogue);
     allocating::<*const u8>(BLOCK * taps, move |io| {
         let (input, filter, start) = (io.input::<u8>(0), io.input::<i8>(1), io.input::<i32>(2));
         assert_eq!(input.len(), geometry.batch * geometry.input_area() * channels);
         assert_eq!(filter.len(), groups * panels_per_group * panel_len);
-        let finish = Finish::new(io, geometry.output_channels);
+        let finish = Finish::new(io, epilogue, geometry.output_channels);
         let work = pixels.saturating_mul(filter.len()) / (QUAD * MULTIPLY_ADDS_PER_OPERATION);
         for_each_block(pixels, groups * panels_per_group, work, |pixels, panels| {
             let sources = tap_sources(&geometry, pixels.clone(), input.as_ptr(), &zeros);

@@ -16,7 +16,7 @@ use base::{Result, Scalar};
 use engine::{Address, parallel};
 use reduce::Totals;
 use smallvec::SmallVec;
-use steps::{Step, assign_registers, merge_casts};
+use steps::{Assignment, assign_registers, merge_casts};
 
 const BLOCK: usize = 1024;
 
@@ -25,7 +25,7 @@ type Starts = SmallVec<[isize; 32]>;
 
 pub struct Map {
     task: MapTask,
-    steps: Vec<Step>,
+    steps: Vec<Assignment>,
     registers: usize,
     /// For each input and then each output, whether a block of it can be used where it lies.
     in_place: Vec<bool>,

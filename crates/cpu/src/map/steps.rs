@@ -15,7 +15,7 @@ pub enum Instruction {
     Apply(Func, Option<Conversion>),
 }
 
-pub struct Step {
+pub struct Assignment {
     pub instruction: Instruction,
     pub register: usize,
     /// The same in every block, so it is computed only for the first.
@@ -59,7 +59,7 @@ pub fn merge_casts(task: &MapTask) -> Expr {
 }
 
 /// Translates the terms, reusing a register once its term has had its last use.
-pub fn assign_registers(task: &MapTask, whole_rows: bool) -> (Vec<Step>, usize) {
+pub fn assign_registers(task: &MapTask, whole_rows: bool) -> (Vec<Assignment>, usize) {
     let terms = &task.expr.terms;
     let mut last_use: Vec<_> = (0..terms.len()).collect();
     for (index, term) in terms.iter().enumerate() {
@@ -71,7 +71,7 @@ pub fn assign_registers(task: &MapTask, whole_rows: bool) -> (Vec<Step>, usize) 
         last_use[result.term] = usize::MAX;
     }
 
-    let (mut steps, mut free, mut count) = (Vec::<Step>::new(), Vec::new(), 0);
+    let (mut steps, mut free, mut count) = (Vec::<Assignment>::new(), Vec::new(), 0);
     for (index, term) in terms.iter().enumerate() {
         let mut invariant = term.kind.arguments().iter().all(|&argument| steps[argument].invariant);
         let instruction = match term.kind {
@@ -105,7 +105,7 @@ pub fn assign_registers(task: &MapTask, whole_rows: bool) -> (Vec<Step>, usize) 
             count - 1
         });
         for &argument in term.kind.arguments() {
-            let Step { register, invariant, .. } = steps[argument];
+            let Assignment { register, invariant, .. } = steps[argument];
             if last_use[argument] == index && !invariant && !free.contains(&register) {
                 free.push(register);
             }
@@ -113,7 +113,7 @@ pub fn assign_registers(task: &MapTask, whole_rows: bool) -> (Vec<Step>, usize) 
         let stores = |result: &MapResult| result.term == index && result.reduction.is_none();
         let output = task.expr.results.iter().position(stores);
         let is_result = last_use[index] == usize::MAX;
-        steps.push(Step { instruction, register, invariant, is_result, output });
+        steps.push(Assignment { instruction, register, invariant, is_result, output });
     }
     (steps, count)
 }

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::convert::{self, Rows};
 use super::reduce::Totals;
-use super::steps::{Instruction, Step};
+use super::steps::{Assignment, Instruction};
 use super::{Arguments, BLOCK, Block, Map, Starts};
 
 /// Room for a block of any class. The padding keeps registers from sharing cache sets.
@@ -78,7 +78,7 @@ impl<'a> Worker<'a> {
 
     /// The output that a term is computed straight into.
     fn direct(&self, term: usize) -> Option<usize> {
-        let Step { output, invariant, .. } = self.map.steps[term];
+        let Assignment { output, invariant, .. } = self.map.steps[term];
         let suits = |output: &usize| self.map.in_place[self.map.task.inputs.len() + output];
         output.filter(|output| !self.aliased && !invariant && suits(output))
     }

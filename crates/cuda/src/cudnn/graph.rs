@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use backend::geometry::Geometry;
+use backend::{Epilogue, Role};
 use base::{DType, Result, bail, ensure};
 use cudarc::cudnn::sys::{
     cudnnConvolutionMode_t, cudnnDataType_t as DataType, cudnnHandle_t, cudnnNanPropagation_t,
     cudnnPointwiseMode_t as Pointwise,
 };
-use ir::{Epilogue, Prim};
+use ir::Prim;
 
 use super::descriptor::*;
 use crate::product::Problem;
@@ -158,8 +159,8 @@ pub fn build(
     // cuDNN's precompiled kernels match the order residual, bias, activation.
     let mut stages = Vec::new();
     for (input, extent) in [
-        (epilogue.residual_input(), result),
-        (epilogue.bias_input(), (1, [1; 3], g.output_channels)),
+        (epilogue.position(Role::Residual), result),
+        (epilogue.position(Role::Bias), (1, [1; 3], g.output_channels)),
     ] {
         stages
             .extend(input.map(|input| builder.tensor(input as i64, extent).map(Some)).transpose()?);

@@ -7,6 +7,7 @@ mod probe;
 use std::ptr;
 use std::sync::Arc;
 
+use backend::Epilogue;
 use base::cache::Cache;
 use base::{DType, ErrorKind, Result, ensure, err};
 use cudarc::cudnn::sys::{
@@ -15,10 +16,9 @@ use cudarc::cudnn::sys::{
 };
 use descriptor::*;
 use engine::{Address, library, nvidia};
-use ir::Epilogue;
 
 use super::product::{Algorithm, Problem};
-use super::{Cuda, recording};
+use super::{Cuda, capture};
 
 /// How many of the heuristic's suggestions are looked at, and how many of those are timed.
 const CONSIDERED: usize = 32;
@@ -84,7 +84,7 @@ impl Cudnn {
     pub unsafe fn algorithms(
         &'static self, problem: &Problem, fused: bool, several: bool, output: Address,
     ) -> Result<Vec<Box<dyn Algorithm>>> {
-        let epilogue = if fused { problem.task.epilogue() } else { Epilogue::default() };
+        let epilogue = if fused { problem.task.epilogue } else { Epilogue::default() };
         let Ok(graph) = graph::build(self.handle(), problem, epilogue) else {
             return Ok(Vec::new());
         };
@@ -197,7 +197,7 @@ impl Algorithm for Plan {
             .with(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, workspace)?
             .finish()?;
         let (handle, stream) =
-            (self.cudnn.handle(), recording::stream(self.cudnn.cuda.gpu).raw().cast());
+            (self.cudnn.handle(), capture::stream(self.cudnn.cuda.gpu).raw().cast());
         // SAFETY: by the trait's contract the addresses hold what the graph describes, and streams
         // live as long as the process.
         unsafe {

@@ -5,14 +5,15 @@
 
 use std::mem::{Discriminant, discriminant};
 
+use backend::Epilogue;
 use backend::geometry::Geometry;
 use base::{DType, Result};
 use engine::Address;
 use half::{bf16, f16};
-use ir::{Epilogue, Prim};
+use ir::Prim;
 
 use crate::product::{Algorithm, Problem};
-use crate::{Cuda, recording};
+use crate::{Cuda, capture};
 
 /// How many of the results are looked at.
 const SAMPLE: usize = 1 << 18;
@@ -71,7 +72,7 @@ pub unsafe fn is_faithful(
     let [high, low, nan]: [Result<_>; 3] =
         [f32::INFINITY, f32::NEG_INFINITY, f32::NAN].map(results_for);
     drop((data, ones, workspace));
-    if 4 * data_words.max(other_words) > recording::WORKSPACE_LIMIT {
+    if 4 * data_words.max(other_words) > capture::WORKSPACE_LIMIT {
         gpu.empty_cache()?;
     }
 

@@ -19,7 +19,7 @@ use std::ffi::CStr;
 use std::fmt::Debug;
 use std::ptr;
 
-use backend::{Backend, Kernel, Launch, Task};
+use backend::{Kernel, Launch, Task};
 use base::{Device, Result, Type, ensure};
 use cudarc::cublas::sys as blas;
 use cudarc::cufft::sys as fft;
@@ -188,7 +188,7 @@ struct OnHost {
 impl OnHost {
     fn new(cuda: &'static Cuda, task: Task) -> Result<Self> {
         let bytes = [task.inputs[0].ty.bytes(), task.output.bytes()];
-        Ok(Self { cuda, kernel: cpu::Cpu.compile(task)?, bytes })
+        Ok(Self { cuda, kernel: cpu::Cpu::primitive(&task)?, bytes })
     }
 }
 

@@ -10,7 +10,7 @@ use base::{Error, Result};
 
 use super::{Event, Gpu};
 
-const CHECKPOINTS: usize = 64;
+const EVENTS: usize = 64;
 
 /// Pieces of work have serial numbers, from 1.
 #[derive(Default)]
@@ -18,7 +18,7 @@ pub(super) struct Progress {
     queued: AtomicU64,
     finished: AtomicU64,
     /// Each event follows all the work up to its number. The oldest is first.
-    checkpoints: Mutex<VecDeque<(u64, Arc<Event>)>>,
+    events: Mutex<VecDeque<(u64, Arc<Event>)>>,
     /// Why no work that has finished since can be trusted.
     failure: OnceLock<Error>,
 }
@@ -35,32 +35,32 @@ impl Gpu {
 
     /// Lets the work so far be waited for without what is queued next. It costs about as much as a
     /// launch, so it is only worth making before long work.
-    pub fn checkpoint(&self) -> Result<()> {
-        let (mut checkpoints, queued) = (lock(&self.progress.checkpoints), self.last_serial());
+    pub fn record_event(&self) -> Result<()> {
+        let (mut events, queued) = (lock(&self.progress.events), self.last_serial());
         if self.progress.finished.load(SeqCst) < queued {
             self.bind()?;
-            checkpoints.push_back((queued, Arc::new(self.compute.mark()?)));
-            if checkpoints.len() > CHECKPOINTS {
-                checkpoints.pop_front();
+            events.push_back((queued, Arc::new(self.compute.mark()?)));
+            if events.len() > EVENTS {
+                events.pop_front();
             }
         }
         Ok(())
     }
 
-    /// A checkpoint in the middle of some work, and a number for the part before it.
-    pub fn milestone(&self) -> Result<u64> {
+    /// An event in the middle of some work, and a number for the part before it.
+    pub fn record_partial_event(&self) -> Result<u64> {
         let serial = self.next_serial();
-        self.checkpoint().map(|()| serial)
+        self.record_event().map(|()| serial)
     }
 
-    fn checkpoint_after(&self, serial: u64) -> Option<(u64, Arc<Event>)> {
-        lock(&self.progress.checkpoints).iter().find(|(covered, _)| *covered >= serial).cloned()
+    fn recorded_after(&self, serial: u64) -> Option<(u64, Arc<Event>)> {
+        lock(&self.progress.events).iter().find(|(covered, _)| *covered >= serial).cloned()
     }
 
     /// The first event that follows the work with this number. The device must be current.
     pub fn event_after(&self, serial: u64) -> Result<Arc<Event>> {
         let made = || self.compute.mark().map(Arc::new);
-        self.checkpoint_after(serial).map_or_else(made, |(_, event)| Ok(event))
+        self.recorded_after(serial).map_or_else(made, |(_, event)| Ok(event))
     }
 
     /// Returns once the work with this number has finished.
@@ -68,7 +68,7 @@ impl Gpu {
         if self.progress.finished.load(SeqCst) >= serial {
             return Ok(());
         }
-        let Some((covered, event)) = self.checkpoint_after(serial) else {
+        let Some((covered, event)) = self.recorded_after(serial) else {
             return self.synchronize();
         };
         self.bind()?;

@@ -7,7 +7,7 @@ use super::{Factorization, Linalg, Lu, Triangle};
 use crate::Val;
 
 /// The inputs' gradients, given the result `y` and its gradient `g`.
-pub fn shares(prim: Linalg, inputs: &[Val], y: Val, g: Val) -> Vec<Val> {
+pub fn vjp(prim: Linalg, inputs: &[Val], y: Val, g: Val) -> Vec<Val> {
     match prim {
         Linalg::Fourier { inverse } => vec![g.fourier(!inverse)],
         Linalg::Solve(triangle) => {

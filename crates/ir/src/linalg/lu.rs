@@ -76,8 +76,8 @@ impl Lu {
         let log = regular.select(pivots.abs().log().sum(&[1]), f64::NEG_INFINITY);
         let log = log.with_gradient(&self.arguments(), |arguments, _, g| {
             let lu = Self::from_arguments(arguments);
-            let share = lu.inverse().transposed() * g.expand(2).cast(lu.matrices.dtype());
-            vec![Some(lu.is_regular().expand(2).select(share, 0))]
+            let gradient = lu.inverse().transposed() * g.expand(2).cast(lu.matrices.dtype());
+            vec![Some(lu.is_regular().expand(2).select(gradient, 0))]
         });
         [regular.select(sign, 0).stop_gradient(), log]
     }

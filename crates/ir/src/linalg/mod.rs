@@ -5,7 +5,7 @@ mod lu;
 mod structure;
 
 use base::{Error, Type, err};
-pub(super) use derivative::shares;
+pub(super) use derivative::vjp;
 pub use lu::Lu;
 
 use super::{Prim, Val};

@@ -38,13 +38,13 @@ impl<T: Values> Values for Result<T> {
 type Property<P, T> = Box<dyn Fn(&P) -> T + Send + Sync>;
 type Naming<P> = Box<dyn Fn(&P, usize) -> String + Send + Sync>;
 type Rule<P, T> = Box<dyn Fn(&P, &mut Facts<T>) -> Result<()> + Send + Sync>;
-type Recording<P> = Box<dyn Fn(&P, &Args) -> Result<Vec<Val>> + Send + Sync>;
+type Tracing<P> = Box<dyn Fn(&P, &Args) -> Result<Vec<Val>> + Send + Sync>;
 type Forward<P> = Box<dyn Fn(&P, &Arguments) -> Result<Forwarded> + Send + Sync>;
 type SparseRule<P> = Box<dyn for<'a> Fn(&'a P, &Storages) -> Option<Method<'a>> + Send + Sync>;
 type GradientRule<P> = Arc<dyn Fn(&P, &[Val], Val, Val) -> Vec<Option<Val>> + Send + Sync>;
 
 enum Body<P> {
-    Recorded(Recording<P>),
+    Traced(Tracing<P>),
     Opaque(Forward<P>),
 }
 
@@ -257,7 +257,7 @@ impl<P: Params> Op<P> {
     pub fn body<V: Values>(
         mut self, body: impl Fn(&P, &Args) -> V + Send + Sync + 'static,
     ) -> Self {
-        self.body = Some(Body::Recorded(Box::new(move |p, args| body(p, args).into_values())));
+        self.body = Some(Body::Traced(Box::new(move |p, args| body(p, args).into_values())));
         self
     }
 
@@ -315,7 +315,7 @@ impl<P: Params> Op<P> {
             crosses_devices: self.crosses_devices,
             input_alias: self.input_alias,
             initializers: self.initializers,
-            is_pure: matches!(self.body, Some(Body::Recorded(_))) && !self.is_random,
+            is_pure: matches!(self.body, Some(Body::Traced(_))) && !self.is_random,
             refuses_gradient: self.refuses_gradient,
             nesting: None,
             parse,
@@ -346,7 +346,7 @@ impl<P: Params> Op<P> {
     ) -> Operator {
         let op: &'static Self = Box::leak(Box::new(self));
         let parse = move |attributes: &Attributes| {
-            let call = Call { op, params: parse(attributes)? };
+            let call = Parsed { op, params: parse(attributes)? };
             (op.check)(&call.params)?;
             let (inputs, outputs) = (call.input_count(), (op.output_count)(&call.params));
             ensure!(inputs > 0 || op.input_name.is_none(), "it needs at least one input");
@@ -364,12 +364,12 @@ impl<P: Params> Op<P> {
     }
 }
 
-struct Call<P: 'static> {
+struct Parsed<P: 'static> {
     op: &'static Op<P>,
     params: P,
 }
 
-impl<P> Call<P> {
+impl<P> Parsed<P> {
     fn input_count(&self) -> usize {
         self.op
             .input_count
@@ -378,7 +378,7 @@ impl<P> Call<P> {
     }
 }
 
-impl<P: Params> Configured for Call<P> {
+impl<P: Params> Configured for Parsed<P> {
     fn input_names(&self) -> Vec<String> {
         let name = |index: usize| match &self.op.input_name {
             Some(name) => name(&self.params, index),
@@ -430,7 +430,7 @@ impl<P: Params> Configured for Call<P> {
     }
 
     fn body(&self, args: &Args) -> Result<Vec<Val>> {
-        let Some(Body::Recorded(body)) = &self.op.body else {
+        let Some(Body::Traced(body)) = &self.op.body else {
             bail!("internal error: it has no body")
         };
         let draws = ir::draws();
@@ -462,7 +462,7 @@ fn dry_run(operator: &dyn Configured, facts: &mut Shapes) -> Result<()> {
     else {
         return Ok(());
     };
-    let graph = ir::record(|| {
+    let graph = ir::trace(|| {
         let inputs: Vec<_> =
             shapes.iter().map(|shape| Val::input(Type::new(DType::F32, shape))).collect();
         operator.body(&Args { inputs: &inputs, outputs: &[], mode: Mode::new(false, facts.numpy) })

@@ -8,7 +8,6 @@ mod method;
 mod nesting;
 mod operator;
 mod parameters;
-mod pullback;
 mod registry;
 pub mod rules;
 pub mod values;
@@ -17,9 +16,8 @@ pub use declaration::Op;
 pub use facts::{Fact, Facts, Shapes, infer};
 pub use method::{Arguments, Forwarded, Method, Pullback, Storages, unknown_shape};
 pub use nesting::{Control, Flow, Fusion, Layer, Nesting};
-pub use operator::{Args, Configured, Operator, record};
+pub use operator::{Args, Configured, Operator, trace};
 pub use parameters::{
     Argument, Attributes, Key, Param, Params, Scalars, describe, lookup, reject_unknown,
 };
-pub use pullback::pull_back;
 pub use registry::Registry;

@@ -55,9 +55,9 @@ pub trait Configured: Send + Sync {
     fn shapes(&self, facts: &mut Shapes) -> Result<()>;
     fn dtypes(&self, facts: &mut Facts<Option<DType>>) -> Result<()>;
 
-    /// How a call on such arrays runs; `None` if its body is simply recorded.
+    /// How a call on such arrays runs; `None` if its body is simply traced.
     fn method(&self, storages: &Storages) -> Result<Option<Method<'_>>>;
-    /// Its outputs, then the new values of its mutated inputs. Call it through [`record`].
+    /// Its outputs, then the new values of its mutated inputs. Call it through [`trace`].
     fn body(&self, args: &Args) -> Result<Vec<Val>>;
 
     fn key(&self, key: &mut Key);
@@ -92,16 +92,16 @@ impl Args<'_> {
     }
 }
 
-pub struct Recorded {
+pub struct Traced {
     pub outputs: Vec<Val>,
     /// Each input that the call changes, with its new value.
     pub mutations: Vec<(usize, Val)>,
 }
 
 /// Records an operator's body, and holds it to the types that its rules inferred.
-pub fn record(
+pub fn trace(
     operator: &dyn Configured, inputs: &[Val], types: &[Type], mode: Mode,
-) -> Result<Recorded> {
+) -> Result<Traced> {
     let mut outputs = operator.body(&Args { inputs, outputs: types, mode })?;
     let mutated = operator.mutated_inputs();
     ensure!(
@@ -124,7 +124,7 @@ pub fn record(
         );
     }
     let updates = mutated.into_iter().zip(outputs.split_off(types.len()));
-    Ok(Recorded {
+    Ok(Traced {
         outputs,
         mutations: updates.filter(|(input, value)| value.id() != inputs[*input].id()).collect(),
     })

@@ -35,7 +35,7 @@ pub fn register(registry: &mut Registry) {
     registry.add(
         Op::<Activation>::new("Activation _npx_activation", "Applies an activation function.")
             .body(|p, x| match p.act_type {
-                Kind::Relu => x[0].rectified(),
+                Kind::Relu => x[0].relu(),
                 Kind::Sigmoid => Func::Sigmoid.apply(x),
                 Kind::Softrelu => Func::Softplus.apply(x),
                 Kind::Softsign => Func::Softsign.apply(x),

@@ -1,6 +1,7 @@
 //! Batch normalisation and its variants.
 
-use super::normalization::standardize;
+use ir::Composite;
+
 use crate::prelude::*;
 
 params! {
@@ -87,7 +88,7 @@ pub fn register(registry: &mut Registry) {
             "Normalises each channel by its statistics over the batch.",
             identity,
         ),
-        ("_contrib_BatchNormWithReLU", "BatchNorm, then ReLU.", Val::rectified),
+        ("_contrib_BatchNormWithReLU", "BatchNorm, then ReLU.", Val::relu),
     ] {
         registry.add(
             declare(names, help, |p: &BatchNorm| p.axis)
@@ -165,9 +166,15 @@ fn batch_norm(p: Settings, args: &Args) -> Result<Vec<Val>> {
     let (mean, variance) = moments_in_one_pass(x, &axes);
     let inverse_std = (variance + p.eps).rsqrt();
     let blend = |old: Val, new: Val| old * p.momentum + new * (1.0 - f64::from(p.momentum));
-    // Recorded before the first use of the statistics, these share their kernel.
+    // Traced before the first use of the statistics, these share their kernel.
     let [new_mean, new_var] = [blend(moving_mean, mean), blend(moving_var, variance)];
-    let y = standardize(x, &axes, [mean, inverse_std, gamma, beta]);
+    let y = Composite::Standardize { axes, rectified: false }.apply(&[
+        x,
+        gamma,
+        beta,
+        mean,
+        inverse_std,
+    ])[0];
     let spread = if p.gives_variance { variance } else { inverse_std };
     let [mean, spread] = [mean, spread].map(|statistic| statistic.flatten().stop_gradient());
     Ok(match args.mode.holds_statistics {

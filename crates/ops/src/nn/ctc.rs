@@ -3,9 +3,9 @@
 //! A label sequence is a chain of states, with a blank around each label. At each step a path
 //! stays, moves on by one, or skips a blank between two different labels.
 
-use super::sequence::{at, checked_lengths};
-use super::softmax::log_softmax;
-use crate::framework::idioms::padded;
+use ir::{Scan, pull_back};
+
+use super::sequence::checked_lengths;
 use crate::prelude::*;
 
 choices! {
@@ -79,60 +79,86 @@ fn ctc_loss(p: &CtcLoss, x: &Args) -> Result<Vec<Val>> {
     let [steps, batch, classes] = [0, 1, 2].map(|axis| x[0].dim(axis));
     ensure!(steps > 0 && classes > 0, "data needs at least one step and one class");
     let (chain, last) = p.chain(x);
-    let states = chain.dim(1);
     let length = match p.use_data_lengths {
         true => checked_lengths("data_lengths", x[2], steps).expand(1),
         false => Val::full(steps, DType::I64, &[batch, 1]),
     };
-    let live = x[0].positions(0).less(length);
+    let operands = [x[0], chain, last, length];
+    let [loss, slope] = loss_and_slope(&operands).map(Val::stop_gradient);
+    // A second derivative walks the chain again, so that the first need not save its steps.
+    let loss = loss.with_gradient(&[&operands[..], &[slope]].concat(), |saved, _, head| {
+        let slope = saved[4].with_gradient(&saved[..4], |operands, _, head| {
+            let gradients = pull_back(operands, &[head], |it| vec![loss_and_slope(it)[1]]);
+            vec![Some(gradients.unwrap_or_else(|error| fail(error))[0])]
+        });
+        vec![Some((slope * head.along(1, 3)).cast(saved[0].dtype()))]
+    });
+    Ok(vec![loss.cast(x.dtype()), slope.cast(x.dtype())])
+}
 
-    let scores = log_softmax(x[0].widen(), 2);
+/// From the data, the chains, their last states and the examples' lengths: each example's loss, and its
+/// gradient by the data.
+fn loss_and_slope(operands: &[Val]) -> [Val; 2] {
+    let data = operands[0];
+    let [chain, last, length] = [1, 2, 3].map(|at| operands[at].stop_gradient());
+    let (steps, batch, states) = (data.dim(0), data.dim(1), chain.dim(1));
+    let live = data.positions(0).less(length);
+
+    let scores = data.widen().log_softmax(2);
     let lines = |all: Val| all.reshape(&[steps * batch, all.dim(2), 1]);
     let class = lines(chain.broadcast_to(&[steps, batch, states]));
     let emitted = lines(scores).gather(class).reshape(&[steps, batch, states]);
 
-    // Backwards, it is the same walk with time and the chain reversed.
-    let (before, _) = walk(emitted, live, chain, last.full_like(0));
-    let (after, end) =
-        walk(emitted.flip(&[0, 2]), live.flip(&[0]), chain.flip(&[1]), -last + (states - 1));
-    let likelihood = end.narrow(1, states - 1, 1);
+    // Backwards, it is the same walk with time and the chain reversed. One loop makes both.
+    let (arrivals, end) = walk(
+        Val::concat(&[emitted, emitted.flip(&[0, 2])], 1),
+        Val::concat(&[live, live.flip(&[0])], 1).cast(scores.dtype()),
+        Val::concat(&[chain, chain.flip(&[1])], 0),
+        Val::concat(&[last.full_like(0), -last + (states - 1)], 0),
+    );
+    let [before, after] = [0, batch].map(|start| arrivals.narrow(1, start, batch));
+    let likelihood = end.narrow(0, batch, batch).narrow(1, states - 1, 1);
     let possible = likelihood.less(NEVER / 2.0).equal(0);
 
-    let visits = (before + emitted + after.flip(&[0, 2]) - likelihood).exp();
+    let counts = live * possible.cast(DType::I64);
+    let visits = counts.select(before + emitted + after.flip(&[0, 2]) - likelihood, NEVER).exp();
     let target =
         lines(scores).full_like(0).scatter(class, lines(visits), true).reshape(&scores.shape());
-    let slope = (live * possible.cast(DType::I64)).select(scores.exp() - target, 0);
-    let saved =
-        slope.with_gradient(&[x[0]], |_, _, _| fail(err!("its gradient is not differentiable")));
-    let loss = possible
-        .select(-likelihood, 0)
-        .flatten()
-        .with_gradient(&[x[0], saved], |saved, _, head| {
-            vec![Some((saved[1] * head.along(1, 3)).cast(saved[0].dtype()))]
-        });
-    Ok(vec![loss.cast(x.dtype()), slope.stop_gradient().cast(x.dtype())])
+    [possible.select(-likelihood, 0).flatten(), counts.select(scores.exp() - target, 0)]
 }
 
 /// The log probability of arriving in each state at each step, from state `start`; and that of
 /// arriving after the last step. An example rests wherever `live` is 0.
 fn walk(emitted: Val, live: Val, chain: Val, start: Val) -> (Val, Val) {
-    let shifted = |row: Val, by: usize, fill: f64| {
-        padded(row, &[[0, 0], [by, 0]], fill).narrow(1, 0, row.dim(1))
+    // Two states that are never reached come before each chain, so that a step only reads slices.
+    let padded = |row: Val, fill: f64| {
+        Val::concat(&[Val::full(fill, row.dtype(), &[row.dim(0), 2]), row], 1)
     };
-    let may_skip = chain.not_equal(shifted(chain, 2, -1.0)).cast(emitted.dtype());
-    let advance = |mass: Val| {
-        let ways = [mass, shifted(mass, 1, NEVER), may_skip.select(shifted(mass, 2, NEVER), NEVER)];
-        let most = ways[0].maximum(ways[1]).maximum(ways[2]);
+    let shifted = |padded: Val, by: usize| padded.narrow(1, 2 - by, padded.dim(1) - 2);
+    let advance = |mass: Val, may_skip: Val| {
+        let [stay, step, skip] = [0, 1, 2].map(|by| shifted(mass, by));
+        let ways = [stay, step, may_skip.select(skip, NEVER)];
+        let most = ways[0].maximum(ways[1]).maximum(ways[2]).stop_gradient();
         let [stay, step, skip] = ways.map(|way| (way - most).exp());
-        most + (stay + step + skip).log()
+        (most + (stay + step + skip).log(), ways[0])
     };
 
-    let mut mass = chain.positions(1).equal(start).select(Val::constant(0, emitted.dtype()), NEVER);
-    let mut arrivals = Vec::new();
-    for step in 0..emitted.dim(0) {
-        let arrival = advance(mass);
-        mass = at(live, step).select((arrival + at(emitted, step)).maximum(NEVER), mass);
-        arrivals.push(arrival.expand(0));
-    }
-    (Val::concat(&arrivals, 0), advance(mass))
+    let may_skip = chain.not_equal(shifted(padded(chain, -1.0), 2)).cast(emitted.dtype());
+    let first = chain.positions(1).equal(start).select(Val::constant(0, emitted.dtype()), NEVER);
+    let scan = Scan {
+        steps: emitted.dim(0),
+        states: &[padded(first, NEVER)],
+        sliced: &[emitted, live],
+        invariants: &[may_skip],
+        ..Scan::default()
+    };
+    let walked = scan.run(|mass, rows, may_skip| {
+        let (arrival, resting) = advance(mass[0], may_skip[0]);
+        Ok(vec![
+            padded(rows[1].select((arrival + rows[0]).maximum(NEVER), resting), NEVER),
+            arrival,
+        ])
+    });
+    let (last, stacked) = walked.unwrap_or_else(|error| fail(error));
+    (stacked[1], advance(last[0], may_skip).0)
 }

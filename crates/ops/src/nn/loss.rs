@@ -1,6 +1,5 @@
 //! Output layers. Each returns a prediction, but its gradient is that of a loss.
 
-use super::softmax::softmax;
 use crate::prelude::*;
 use crate::sparse::pointwise::{dense_result, where_any_is_stored};
 
@@ -72,7 +71,7 @@ pub fn register(registry: &mut Registry) {
         .shapes(softmax_output_shapes)
         .dtypes(rules::same_float)
         .body(|p, x| {
-            softmax(x[0].widen().reshape(&p.lines(x.shape())), 1).cast(x.dtype()).reshape(x.shape())
+            x[0].widen().reshape(&p.lines(x.shape())).softmax(1).cast(x.dtype()).reshape(x.shape())
         })
         .gradient(|p, x, y, g| {
             let gradient = cross_entropy_gradient(p, y.widen(), x[1].widen()) * p.grad_scale;

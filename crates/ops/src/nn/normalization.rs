@@ -1,6 +1,6 @@
 //! The layers that normalise each example by itself.
 
-use ir::Pool;
+use ir::{Composite, Pool};
 
 use super::window;
 use crate::prelude::*;
@@ -73,8 +73,7 @@ pub fn register(registry: &mut Registry) {
         .body(|p, x| {
             let axis = shape::axis(p.axis, x[0].rank())?;
             let [gamma, beta] = [x[1], x[2]].map(|vector| vector.widen().along(axis, x[0].rank()));
-            let (mean, variance) = moments(x[0], &[axis]);
-            let y = standardize(x[0], &[axis], [mean, (variance + p.eps).rsqrt(), gamma, beta]);
+            let [y, mean, variance] = normalize([x[0], gamma, beta], axis, p.eps);
             Ok(vec![y, mean.cast(x.dtype()), (variance + p.eps).sqrt().cast(x.dtype())])
         }),
     );
@@ -175,47 +174,14 @@ fn by_groups(x: &Args, eps: f32, spread: impl Fn(Val) -> Val) -> Vec<Val> {
     let (batch, groups) = (x[0].dim(0), x[1].count());
     let data = x[0].reshape(&[batch, groups, x[0].count() / (batch * groups).max(1)]);
     let [gamma, beta] = [x[1], x[2]].map(|vector| vector.widen().along(1, 3));
-    let (mean, variance) = moments(data, &[2]);
-    let y = standardize(data, &[2], [mean, (variance + eps).rsqrt(), gamma, beta]);
+    let [y, mean, variance] = normalize([data, gamma, beta], 2, eps);
     let statistics =
         [mean, spread(variance)].map(|value| value.cast(x.dtype()).reshape(&[batch, groups]));
     vec![y.reshape(x.shape()), statistics[0], statistics[1]]
 }
 
-/// The mean and the variance, in two passes so that a large mean does not cancel the variance.
-pub fn moments(x: Val, axes: &[usize]) -> (Val, Val) {
-    let mean = x.widen().mean(axes);
-    (mean, (x.widen() - mean).square().mean(axes))
-}
-
-/// Normalises `x` by its own `mean` and `inverse_std` over `axes`, then scales and shifts it.
-///
-/// The gradient is the usual closed form, which keeps nothing large but `x`, and takes two passes.
-/// Those can take in a ReLU that follows, without reading its result.
-pub fn standardize(x: Val, axes: &[usize], [mean, inverse_std, gamma, beta]: [Val; 4]) -> Val {
-    let axes = Axes::from_slice(axes);
-    let y = ((x.widen() - mean) * inverse_std * gamma + beta).cast(x.dtype());
-    let arguments = [x, gamma, beta, mean, inverse_std];
-    y.with_rectifiable_gradient(&arguments, move |saved, head, is_rectified| {
-        let &[x, gamma, beta, mean, inverse_std] = saved else { return Vec::new() };
-        // Each pass records these anew: computing them again costs less than storing them.
-        let normal_and_head = || {
-            let normal = (x.widen() - mean) * inverse_std;
-            let passes = || Func::Step.apply(&[(normal * gamma + beta).cast(x.dtype())]);
-            (normal, if is_rectified { head * passes() } else { head }.widen())
-        };
-        let (normal, g) = normal_and_head();
-        let (d_beta, d_gamma) = (g.sum_to(&gamma.shape()), (g * normal).sum_to(&gamma.shape()));
-        let d_x = if gamma.shape() == mean.shape() {
-            // Gamma is constant over the axes, so the two sums above serve again.
-            let ((normal, g), count) = (normal_and_head(), x.count() / mean.count().max(1));
-            (g - (d_beta + normal * d_gamma) * (count as f64).recip()) * gamma * inverse_std
-        } else {
-            let scaled = g * gamma;
-            let (shift, slope) = (scaled.mean(&axes), (scaled * normal).mean(&axes));
-            let (normal, g) = normal_and_head();
-            (g * gamma - shift - normal * slope) * inverse_std
-        };
-        vec![Some(d_x.cast(x.dtype())), Some(d_gamma), Some(d_beta)]
-    })
+/// Normalises data along an axis, then scales and shifts it. The mean and the variance follow the result.
+fn normalize(operands: [Val; 3], axis: usize, eps: f32) -> [Val; 3] {
+    let results = Composite::Normalize { axes: smallvec![axis], eps: eps.into() }.apply(&operands);
+    [results[0], results[1], results[2]]
 }

@@ -1,9 +1,8 @@
 //! Sliding windows as the columns of a matrix, and back.
 
-use ir::Window;
+use ir::{Window, pull_back};
 
 use super::window;
-use crate::framework::pull_back;
 use crate::prelude::*;
 
 params! {

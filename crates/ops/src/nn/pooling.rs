@@ -1,10 +1,9 @@
 //! Pooling.
 
-use ir::{Pool, Window};
+use ir::{Pool, Window, pull_back};
 
 use super::patches::columns;
 use super::window::{self, Layout};
-use crate::framework::pull_back;
 use crate::prelude::*;
 
 choices! {

@@ -38,7 +38,7 @@ pub fn register(registry: &mut Registry) {
             .body(|p, x| {
                 let (logits, axis) = p.logits(x)?;
                 let Some(length) = x.get(1) else {
-                    return Ok(as_result(softmax(logits, axis), x));
+                    return Ok(as_result(logits.softmax(axis), x));
                 };
                 let mut lines = logits.shape();
                 lines[axis] = 1;
@@ -48,13 +48,17 @@ pub fn register(registry: &mut Registry) {
                     logits,
                     if logits.dtype() == DType::F64 { f64::MIN } else { f32::MIN.into() },
                 );
-                Ok(as_result(inside.select(softmax(masked, axis), 0), x))
+                Ok(as_result(inside.select(masked.softmax(axis), 0), x))
             }),
     );
-    let softmin: fn(Val, usize) -> Val = |x, axis| softmax(-x, axis);
+    let softmin: fn(Val, usize) -> Val = |x, axis| (-x).softmax(axis);
     for (names, help, function) in [
         ("softmin", "Softmax of the negated data.", softmin),
-        ("log_softmax _npx_log_softmax", "The logarithm of softmax, computed stably.", log_softmax),
+        (
+            "log_softmax _npx_log_softmax",
+            "The logarithm of softmax, computed stably.",
+            Val::log_softmax,
+        ),
     ] {
         registry.add(
             declare(names, help)
@@ -75,7 +79,7 @@ pub fn register(registry: &mut Registry) {
         .dtypes(rules::same_float)
         .body(|p, x| {
             let axis = shape::axis(if p.mode == Extent::Channel { 1 } else { -1 }, x[0].rank())?;
-            Ok(softmax(x[0].widen(), axis).cast(x.dtype()))
+            Ok(x[0].widen().softmax(axis).cast(x.dtype()))
         }),
     );
     registry.add(
@@ -91,7 +95,7 @@ pub fn register(registry: &mut Registry) {
         })
         .dtypes(rules::same_float)
         .body(|_, x| {
-            let picked = log_softmax(x[0].widen(), 1).expand(2).gather(x[1].along(0, 3));
+            let picked = x[0].widen().log_softmax(1).expand(2).gather(x[1].along(0, 3));
             // As in MXNet, a probability counts as at least 1e-8, but not for the gradient.
             let floored = picked.maximum(f64::from(1e-8_f32).ln());
             let picked = floored.with_gradient(&[picked], |_, _, g| vec![Some(g)]);
@@ -123,21 +127,4 @@ fn shapes(p: &Softmax, s: &mut Shapes) -> Result<()> {
         dims.remove(axis);
     }
     s.set_input(1, if dims.is_empty() { smallvec![Some(1)] } else { dims })
-}
-
-/// The maximum is subtracted against overflow; an empty line has none.
-fn shifted(x: Val, axis: usize) -> Val {
-    if x.count() == 0 { x } else { x - x.max(&[axis]) }
-}
-
-pub fn softmax(x: Val, axis: usize) -> Val {
-    let weights = shifted(x, axis).exp();
-    (weights / weights.sum(&[axis]))
-        .with_gradient(&[x], move |_, y, g| vec![Some(y * (g - (g * y).sum(&[axis])))])
-}
-
-pub fn log_softmax(x: Val, axis: usize) -> Val {
-    let shifted = shifted(x, axis);
-    let y = shifted - shifted.exp().sum(&[axis]).log();
-    y.with_gradient(&[x], move |_, y, g| vec![Some(g - y.exp() * g.sum(&[axis]))])
 }

@@ -1,10 +1,10 @@
 //! Opaque steps that are ordinary recordings, once the data has told a size.
 
 use base::Context;
+use ir::pull_back;
 use plan::evaluate;
 use tensor::Tensor;
 
-use crate::framework::pull_back;
 use crate::prelude::*;
 
 /// Runs `body` now. The operator's input number `position` is the first of the two arrays, and is

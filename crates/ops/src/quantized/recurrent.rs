@@ -2,8 +2,7 @@
 
 use base::Type;
 use base::mode::Mode;
-use ir::Prim;
-use rustc_hash::FxHashMap;
+use ir::{Graph, Id, Loop, Prim};
 
 use super::counterpart::{Counterpart, Like, add};
 use super::products::{by_channel, stacked};
@@ -56,29 +55,45 @@ pub fn register(registry: &mut Registry) {
 /// other factor is quantised in its own range.
 fn layers(p: &Like<Lstm>, x: &Args) -> Result<Vec<Val>> {
     let types: Vec<_> = x[..4].iter().map(|x| Type::new(DType::F32, &x.shape())).collect();
-    let graph = ir::record(|| {
+    let graph = ir::trace(|| {
         let inputs: Vec<_> = types.into_iter().map(Val::input).collect();
         p.float.body(&Args { inputs: &inputs, mode: Mode { training: false, ..x.mode }, ..*x })
     })?;
-    let (scale, shift, zero) = (x[4], x[5], Val::constant(0, DType::I32));
+    let (graph, scale, shift) = (with_integer_products(&graph, Some(graph.inputs[0]))?, x[4], x[5]);
     let real = (x[0].cast(DType::F32) - shift) / scale;
     let known = graph.inputs.iter().copied().zip([real, x[1], x[2], x[3]]);
-    let mut weights = FxHashMap::default();
     graph.replay(known, &graph.outputs, |id, values| {
-        let (Prim::Matmul(_), &[left, right]) = (&graph[id].prim, &graph[id].inputs[..]) else {
-            return None;
-        };
-        let (weight, steps) =
-            *weights.entry(right).or_insert_with(|| by_channel(values.get(right).transposed()));
-        let times = |rows: Val| {
-            let sums = stacked(rows.expand(1), weight.expand(0), zero);
-            sums.reshape(&graph[id].ty.shape).cast(DType::F32)
-        };
-        if graph[left].prim == Prim::Reshape && graph[left].inputs[0] == graph.inputs[0] {
-            let offsets = weight.cast(DType::F32).sum(&[1]).flatten() * shift;
-            return Some((times(x[0].reshape(&graph[left].ty.shape)) - offsets) * (steps / scale));
-        }
-        let rows = Quantized::new(values.get(left), Range::of(values.get(left)), DType::I8);
-        Some(times(rows.values) * (steps * rows.step()))
+        let node = Some(&graph[id]).filter(|node| node.prim == Prim::Matmul)?;
+        let (weight, steps) = by_channel(values.get(node.inputs[1]).transposed());
+        let offsets = weight.cast(DType::F32).sum(&[1]).flatten() * shift;
+        let rows = x[0].reshape(&graph[node.inputs[0]].ty.shape);
+        Some((times(rows, weight) - offsets) * (steps / scale))
     })
+}
+
+/// The products with the `data` stay as they are.
+fn with_integer_products(graph: &Graph, data: Option<Id>) -> Result<Graph> {
+    graph.expand(|id, values, is_read| {
+        let operands = values.of(&graph[id].inputs);
+        match &graph[id].prim {
+            Prim::Loop(looped) => {
+                let body = with_integer_products(&looped.body, None);
+                let results =
+                    body.and_then(|body| Loop { body, ..**looped }.apply(&operands, is_read));
+                Some(results.unwrap_or_else(|error| fail(error)))
+            }
+            Prim::Matmul if Some(graph.viewed(graph[id].inputs[0])) != data => {
+                let (weight, steps) = by_channel(operands[1].transposed());
+                let rows = Quantized::new(operands[0], Range::of(operands[0]), DType::I8);
+                Some(vec![Some(times(rows.values, weight) * (steps * rows.step()))])
+            }
+            _ => None,
+        }
+    })
+}
+
+/// The sums of 8-bit rows with each row of the weight, as floats.
+fn times(rows: Val, weight: Val) -> Val {
+    let sums = stacked(rows.expand(1), weight.expand(0), Val::constant(0, DType::I32));
+    sums.reshape(&[rows.dim(0), weight.dim(0)]).cast(DType::F32)
 }

@@ -6,7 +6,6 @@ use super::rectangles::{Centred, Corners, Format, joined, numbers};
 use super::suppression::{best_first, marked_first, survivors};
 use super::{Floats, require_shape, sizes, steps};
 use crate::framework::idioms::vector;
-use crate::nn::softmax::softmax;
 use crate::prelude::*;
 
 params! {
@@ -183,7 +182,7 @@ fn background(p: &Target, predictions: Val, positive: Val, overlap: Val) -> Val 
         return positive.full_like(1);
     }
     let eligible = (1.0 - positive) * overlap.less(p.negative_mining_thresh);
-    let probability = softmax(predictions, 1).narrow(1, 0, 1).transposed();
+    let probability = predictions.softmax(1).narrow(1, 0, 1).transposed();
     let order = best_first(-probability, eligible, eligible.dim(1));
     let wanted = (positive.sum(&[1]) * p.negative_mining_ratio).cast(DType::I64);
     let is_taken = order.positions(1).less(wanted.maximum(p.minimum_negative_samples));

@@ -1,8 +1,8 @@
 //! The fused recurrent layer: its parameters, their packing, and the stack of layers.
 
-mod unroll;
+mod cell;
 
-use unroll::{Cell, Weights};
+use cell::{Cell, Weights};
 
 use super::dropout;
 use super::sequence::{at, checked_lengths};
@@ -173,15 +173,11 @@ fn layers(p: &Rnn, x: &Args) -> Result<Vec<Val>> {
         clip: p.lstm_state_clip_min.zip(p.lstm_state_clip_max),
         clip_nan: p.lstm_state_clip_nan,
         projects: p.projection_size.is_some(),
-        masked: p.use_sequence_length,
     };
-    let live = match x.get(2 + p.states()) {
-        Some(&given) => data
-            .positions(0)
-            .less(checked_lengths("sequence_length", given, data.dim(0)).along(1, 3)),
-        None => Val::full(1, DType::I64, &[data.dim(0), 1, 1]),
-    };
-    let live = live.cast(data.dtype());
+    let live = x.get(2 + p.states()).map(|&given| {
+        let lengths = checked_lengths("sequence_length", given, data.dim(0));
+        data.positions(0).less(lengths.along(1, 3)).cast(data.dtype())
+    });
 
     let mut finals = vec![Vec::new(); p.states()];
     for (layer, weights) in p.unpack(x[1], data.dim(2)).chunks(p.directions()).enumerate() {
@@ -191,8 +187,9 @@ fn layers(p: &Rnn, x: &Args) -> Result<Vec<Val>> {
         let mut outputs = Vec::new();
         for (direction, weights) in weights.iter().enumerate() {
             let pass = layer * p.directions() + direction;
-            let first = x[2..2 + p.states()].iter().map(|all| at(*all, pass).widen());
-            let (output, last) = cell.run(data, live, weights, first.collect(), direction == 1);
+            let first: Vec<_> =
+                x[2..2 + p.states()].iter().map(|all| at(*all, pass).widen()).collect();
+            let (output, last) = cell.run(data, live, weights, &first, direction == 1)?;
             outputs.push(output);
             finals.iter_mut().zip(last).for_each(|(all, state)| all.push(state.expand(0)));
         }

@@ -1,12 +1,9 @@
 //! Joins a reduction along rows with the maps that go on to use its totals. Softmax and
 //! normalisation then read a row once, and keep it in registers.
 
-use backend::{Expr, MapResult, TermKind};
+use backend::{Buffer, Expr, Home, MapResult, Nest, Schedule, Step, TermKind, View, Work};
 use base::shape;
 use rustc_hash::FxHashSet;
-
-use super::step::{Buffer, Home, Loops, Schedule, Step, Work};
-use super::view::View;
 
 /// The kernel repeats every term for each element that a thread holds.
 const MAX_TERMS: usize = 64;
@@ -48,7 +45,7 @@ fn drop_unread_results(steps: &mut [Step], buffers: &[Buffer]) {
         view.buffer().is_some_and(|it| read.contains(&it) || buffers[it].home != Home::Scratch)
     };
     for Step { work, outputs, .. } in steps {
-        if let Work::Map(Loops { expr, .. }) = work
+        if let Work::Map(Nest { expr, .. }) = work
             && expr.has_totals()
             && outputs.iter().any(is_needed)
         {
@@ -63,8 +60,8 @@ fn joined(first: &Step, second: &Step, longest: usize) -> Option<Step> {
     let (domain, next_domain) = (&first.outputs[0].shape, &second.outputs[0].shape);
     let mut kept = domain.clone();
     rows.reduced.iter().for_each(|&axis| kept[axis] = 1);
-    let runs_along_rows = |loops: &Loops| {
-        let moving = loops.order.iter().filter(|&&axis| domain[axis] > 1);
+    let runs_along_rows = |nest: &Nest| {
+        let moving = nest.order.iter().filter(|&&axis| domain[axis] > 1);
         moving.is_sorted_by_key(|axis| rows.reduced.contains(axis))
     };
     let has_same_rows = next_domain == domain
@@ -79,14 +76,14 @@ fn joined(first: &Step, second: &Step, longest: usize) -> Option<Step> {
     }
 
     let mut both = Joined::default();
-    for (loops, step) in [(rows, first), (next, second)] {
+    for (nest, step) in [(rows, first), (next, second)] {
         let spread = |views: &[View]| views.iter().map(|view| view.broadcast(domain)).collect();
         let [inputs, outputs]: [Vec<_>; 2] = [spread(&step.inputs), spread(&step.outputs)];
-        both.append(&loops.expr, &inputs, outputs)?;
+        both.append(&nest.expr, &inputs, outputs)?;
     }
     let Joined { expr, inputs, outputs, .. } = both;
     let labels = [&first.labels[..], &second.labels].concat();
-    Some(Step { work: Work::Map(Loops { expr, ..rows.clone() }), inputs, outputs, labels })
+    Some(Step { work: Work::Map(Nest { expr, ..rows.clone() }), inputs, outputs, labels })
 }
 
 #[derive(Default)]

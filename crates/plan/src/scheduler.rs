@@ -3,25 +3,28 @@
 //! Layout follows the data: a map lays its results out like its inputs, so the channels-last
 //! order that a convolution leaves lasts until something needs another.
 
-use backend::{Expr, MapResult, Operand, Task, TermKind};
+use std::sync::Arc;
+
+use backend::{Buffer, Expr, Fused, Home, Nest, Operand, Place, Schedule, Step, Task, View, Work};
 use base::shape::{self, Axes};
-use base::{Labels, Type};
-use ir::{Graph, Id, Prim, Region, Span};
+use base::{DType, Labels, Result, Type};
+use ir::{Graph, Id, Loop, Number, Prim, Region, Span};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::arena;
 use super::fusion::{self, Group, Item};
-use super::step::{Buffer, Home, Loops, Schedule, Step, Work};
-use super::view::{Place, View};
+use crate::loops::LoopKernel;
+use crate::passes::Compiler;
 
 /// The first `row_major_outputs` outputs are laid out row-major; the rest stay as they come.
-pub fn schedule(graph: &Graph, row_major_outputs: usize, fuses: bool) -> Schedule {
-    let fused = fusion::fuse(graph, fuses);
+pub fn schedule(graph: &Graph, row_major_outputs: usize, compiler: Compiler) -> Result<Schedule> {
+    let fused = fusion::fuse(graph, compiler.fuses);
     let mut wants_row_major = vec![false; graph.nodes.len()];
     graph.outputs[..row_major_outputs].iter().for_each(|&id| wants_row_major[id] = true);
     let mut scheduler = Scheduler {
         graph,
+        compiler,
+        results: graph.results(),
         inlined: &fused.inlined,
         wants_row_major,
         lifetimes: Lifetimes::new(graph, &fused.items),
@@ -41,6 +44,7 @@ pub fn schedule(graph: &Graph, row_major_outputs: usize, fuses: bool) -> Schedul
         scheduler.now = now;
         scheduler.labels = item.nodes().iter().map(|&id| graph[id].labels.clone()).collect();
         match item {
+            Item::Node(id) if graph[*id].prim.results().is_some() => scheduler.several(*id)?,
             Item::Node(id) => scheduler.views[*id] = Some(scheduler.node(*id)),
             Item::Group(group) => scheduler.group(group),
         }
@@ -53,7 +57,7 @@ pub fn schedule(graph: &Graph, row_major_outputs: usize, fuses: bool) -> Schedul
             (view.place, view.offset) = (Place::Buffer(whole), view.offset + offset);
         }
     }
-    Schedule { buffers, steps, output_orders }
+    Ok(Schedule { buffers, steps, output_orders })
 }
 
 /// When each value is last read, as a position among the items.
@@ -90,6 +94,8 @@ impl Lifetimes {
 
 struct Scheduler<'a> {
     graph: &'a Graph,
+    compiler: Compiler,
+    results: FxHashMap<Id, Vec<Option<Id>>>,
     inlined: &'a [bool],
     wants_row_major: Vec<bool>,
     lifetimes: Lifetimes,
@@ -107,6 +113,10 @@ struct Scheduler<'a> {
 impl Scheduler<'_> {
     fn view(&self, id: Id) -> View {
         self.views[id].clone().expect("a value is placed before it is read")
+    }
+
+    fn inputs(&self, id: Id) -> Vec<View> {
+        self.graph[id].inputs.iter().map(|&input| self.view(input)).collect()
     }
 
     fn allocate(&mut self, ty: &Type, order: &[usize]) -> View {
@@ -204,10 +214,10 @@ impl Scheduler<'_> {
 
     fn node(&mut self, id: Id) -> View {
         let node = &self.graph[id];
-        let inputs: Vec<_> = node.inputs.iter().map(|&input| self.view(input)).collect();
+        let inputs = if let Prim::Result(_) = node.prim { Vec::new() } else { self.inputs(id) };
         let ty = &node.ty;
         match &node.prim {
-            Prim::Input => self.view(id),
+            Prim::Input | Prim::Result(_) => self.view(id),
             Prim::Number(number) => View::row_major(Place::Number(*number), ty),
             Prim::Iota => View::row_major(Place::Index, ty),
             Prim::Reshape => self.reshaped(inputs[0].clone(), &ty.shape),
@@ -232,21 +242,21 @@ impl Scheduler<'_> {
                 self.copy(inputs[1].clone(), &whole.slice(region));
                 whole
             }
-            Prim::Scatter { .. } => {
+            prim if updates_first_operand(prim) => {
                 let whole = self.writable(id, &inputs, &[0, 1, 2]);
                 let operands =
                     inputs[1..].iter().map(|view| self.in_row_major_memory(view.clone())).collect();
-                self.primitive(node.prim.clone(), operands, Some(&whole));
+                self.primitive(prim, operands, vec![whole.clone()]);
                 whole
             }
             Prim::Check(error) => {
                 let condition = self.in_row_major_memory(inputs[1].clone());
                 let error = node.labels.blame(error.clone());
-                self.primitive(Prim::Check(error), vec![condition], None);
+                self.primitive(&Prim::Check(error), vec![condition], Vec::new());
                 inputs[0].clone()
             }
             prim => {
-                let is_factor = |position| position < 2 && matches!(prim, Prim::Matmul(_));
+                let is_factor = |position| position < 2 && *Fused::parts(prim).0 == Prim::Matmul;
                 let prepare = |(position, view)| {
                     if is_factor(position) {
                         self.matrix_stack(view)
@@ -256,7 +266,7 @@ impl Scheduler<'_> {
                 };
                 let operands = inputs.into_iter().enumerate().map(prepare).collect();
                 let result = self.allocate_row_major(ty);
-                self.primitive(prim.clone(), operands, Some(&result));
+                self.primitive(prim, operands, vec![result.clone()]);
                 result
             }
         }
@@ -273,12 +283,63 @@ impl Scheduler<'_> {
         }
     }
 
-    fn primitive(&mut self, prim: Prim, inputs: Vec<View>, output: Option<&View>) {
-        let operands =
-            inputs.iter().map(|view| Operand { ty: view.ty(), strides: view.strides.clone() });
-        let ty = output.or(inputs.first()).expect("a primitive has an operand").ty();
-        let work = Work::Primitive(Task { prim, inputs: operands.collect(), output: ty });
-        self.push(work, inputs, output.into_iter().cloned().collect());
+    fn primitive(&mut self, prim: &Prim, inputs: Vec<View>, outputs: Vec<View>) {
+        let operand = |view: &View| Operand { ty: view.ty(), strides: view.strides.clone() };
+        let (prim, epilogue) = Fused::parts(prim);
+        let task = Task {
+            prim: prim.clone(),
+            epilogue,
+            inputs: inputs.iter().map(operand).collect(),
+            output: outputs.first().or(inputs.first()).expect("a primitive has an operand").ty(),
+            further_outputs: outputs.iter().skip(1).map(View::ty).collect(),
+        };
+        self.push(Work::Primitive(task), inputs, outputs);
+    }
+
+    /// Places the results of a node that has several.
+    fn several(&mut self, id: Id) -> Result<()> {
+        let (graph, results) = (self.graph, self.results.remove(&id).unwrap_or_default());
+        let inputs = self.inputs(id).into_iter();
+        let inputs: Vec<_> = inputs.map(|view| self.in_row_major_memory(view)).collect();
+        match &graph[id].prim {
+            Prim::Loop(looped) => self.looped(looped, inputs, &results)?,
+            prim @ Prim::Composite(composite) => {
+                let operands: Vec<_> =
+                    graph[id].inputs.iter().map(|&input| &graph[input].ty).collect();
+                let types = composite.result_types(&operands).expect("it has been verified");
+                let outputs: Vec<_> = types.iter().map(|ty| self.allocate_row_major(ty)).collect();
+                for (result, output) in results.into_iter().zip(&outputs) {
+                    result.into_iter().for_each(|id| self.views[id] = Some(output.clone()));
+                }
+                self.primitive(prim, inputs, outputs);
+            }
+            other => unreachable!("{other} has one result"),
+        }
+        Ok(())
+    }
+
+    fn looped(&mut self, looped: &Loop, inputs: Vec<View>, results: &[Option<Id>]) -> Result<()> {
+        let is_read: Vec<_> = results.iter().map(Option::is_some).collect();
+        let (kernel, mut outputs) = (LoopKernel::new(looped, &is_read, self.compiler)?, Vec::new());
+        for &id in results.iter().flatten() {
+            let ty = &self.graph[id].ty;
+            let result = self.allocate_row_major(ty);
+            if looped.guard.is_some() {
+                let zero = Place::Number(Number::Const(0.into()));
+                self.copy(
+                    View::row_major(zero, &Type::new(ty.dtype, &[])).broadcast(&ty.shape),
+                    &result,
+                );
+            }
+            self.views[id] = Some(result.clone());
+            outputs.push(result);
+        }
+        outputs.push(self.allocate_row_major(&Type::new(DType::U8, &[kernel.scratch_bytes])));
+        // The operators inside it share its time in a profile.
+        let inside = looped.body.nodes.iter().map(|node| node.labels.clone());
+        self.labels.extend(inside.filter(|labels| !labels.is_empty()));
+        self.push(Work::Loop(Arc::new(kernel)), inputs, outputs);
+        Ok(())
     }
 
     fn push(&mut self, work: Work, inputs: Vec<View>, outputs: Vec<View>) {
@@ -291,28 +352,17 @@ impl Scheduler<'_> {
         outputs: Vec<View>,
     ) {
         if shape::count(&outputs[0].shape) > 0 {
-            let loops = Loops { expr, order: order.into(), reduced: reduced.into() };
-            self.push(Work::Map(loops), inputs, outputs);
+            let nest = Nest { expr, order: order.into(), reduced: reduced.into() };
+            self.push(Work::Map(nest), inputs, outputs);
         }
     }
 
     fn group(&mut self, group: &Group) {
-        let mut builder = ExprBuilder {
-            scheduler: self,
-            group,
-            terms: FxHashMap::default(),
-            expr: Expr::default(),
-            inputs: Vec::new(),
-        };
-        let mut results = Vec::new();
-        for &id in &group.nodes {
-            let result = builder.result(id);
-            if builder.scheduler.lifetimes.outlives(id, builder.scheduler.now) {
-                builder.expr.results.push(result);
-                results.push(id);
-            }
-        }
-        let ExprBuilder { expr, inputs, .. } = builder;
+        let is_needed_later = |&id: &Id| self.lifetimes.outlives(id, self.now);
+        let results: Vec<_> = group.nodes.iter().copied().filter(is_needed_later).collect();
+        let (expr, loaded) = group.expression(self.graph, self.inlined, &results);
+        let inputs: Vec<_> =
+            loaded.into_iter().map(|id| self.view(id).broadcast(&group.domain)).collect();
 
         let mut order = common_order(&inputs, group.domain.len());
         let mut outputs = Vec::new();
@@ -341,6 +391,12 @@ impl Scheduler<'_> {
     }
 }
 
+/// Whether the primitive's kernel finds its first operand in its result's memory.
+fn updates_first_operand(prim: &Prim) -> bool {
+    matches!(prim, Prim::Scatter { .. })
+        || matches!(prim, Prim::Lowered(it) if it.updates_first_operand)
+}
+
 /// Each input of a concatenation, with its region in the result; nothing for any other node.
 fn regions(graph: &Graph, id: Id) -> Vec<(Id, Region)> {
     let Prim::Concat(axis) = graph[id].prim else { return Vec::new() };
@@ -365,46 +421,4 @@ fn mere_parts(graph: &Graph) -> FxHashMap<Id, (Id, Region)> {
 fn common_order(inputs: &[View], rank: usize) -> Axes {
     let full = inputs.iter().filter(|view| view.buffer().is_some() && !view.is_broadcast());
     full.map(View::order).find(|order| !order.is_sorted()).unwrap_or_else(|| shape::identity(rank))
-}
-
-/// Writes a group's nodes as terms, with a load for each value that comes from outside.
-struct ExprBuilder<'a> {
-    scheduler: &'a Scheduler<'a>,
-    group: &'a Group,
-    terms: FxHashMap<Id, usize>,
-    expr: Expr,
-    inputs: Vec<View>,
-}
-
-impl ExprBuilder<'_> {
-    fn result(&mut self, id: Id) -> MapResult {
-        let node = &self.scheduler.graph[id];
-        match node.prim {
-            Prim::Reduce(kind, _) => {
-                MapResult { term: self.term(node.inputs[0]), reduction: Some(kind) }
-            }
-            _ => MapResult { term: self.term(id), reduction: None },
-        }
-    }
-
-    fn term(&mut self, id: Id) -> usize {
-        if let Some(&term) = self.terms.get(&id) {
-            return term;
-        }
-        let node = &self.scheduler.graph[id];
-        let kind = if self.scheduler.inlined[id] || self.group.nodes.contains(&id) {
-            let arguments: SmallVec<[usize; 3]> =
-                node.inputs.iter().map(|&input| self.term(input)).collect();
-            match node.prim {
-                Prim::Map(func) => TermKind::Apply(func, arguments),
-                _ => TermKind::Cast(arguments[0]),
-            }
-        } else {
-            self.inputs.push(self.scheduler.view(id).broadcast(&self.group.domain));
-            TermKind::Load(self.inputs.len() - 1)
-        };
-        let term = self.expr.push(kind, node.ty.dtype);
-        self.terms.insert(id, term);
-        term
-    }
 }

@@ -1,4 +1,4 @@
-//! Runs loops and branches. Each step is a run of its own, so the tape gives the gradients.
+//! Runs a loop or a branch one step at a time. Each step is a run of its own, so the tape gives the gradients.
 
 use base::mode::Mode;
 use base::shape::Tuple;
@@ -6,22 +6,23 @@ use base::{Context, DType, Result, StorageType, Type, bail, ensure};
 use ops::{Control, Flow, Forwarded};
 use tensor::{Tensor, Value};
 
-use super::Array;
-use super::application::Application;
-use super::program::{Program, Run};
-use super::tape::Arrays;
-use super::types::Types;
+use super::{Subprogram, row_type};
+use crate::runtime::Array;
+use crate::runtime::application::Application;
+use crate::runtime::run::Run;
+use crate::runtime::tape::Arrays;
+use crate::runtime::types::Types;
 
 /// One call of a control-flow operator.
-pub struct Steps<'a> {
+pub struct Stepwise<'a, P> {
     pub flow: &'a Flow,
     /// For each of its graphs.
-    pub programs: &'a [Program],
+    pub programs: &'a [P],
     pub call: &'a Application<'a>,
     pub mode: Mode,
 }
 
-impl Steps<'_> {
+impl<P: Subprogram> Stepwise<'_, P> {
     pub fn run(&self) -> Result<Arrays> {
         let inputs = self.call.inputs;
         let results = match self.flow.control {
@@ -98,23 +99,19 @@ impl Steps<'_> {
         let (mut inputs, body) = (self.call.inputs.to_vec(), self.programs.len() - 1);
         if let Control::Foreach { sliced } = self.flow.control {
             for input in &mut inputs[..sliced] {
-                *input = Tensor::new(self.call.context, self.row_type(input.value.ty()))?.into();
+                *input =
+                    Tensor::new(self.call.context, row_type(input.value.ty(), self.mode))?.into();
             }
         }
-        let graph = &self.programs[body].graph;
+        let graph = self.programs[body].graph();
         let types = Types::infer(graph, &self.variables(body, &inputs), &[], self.mode.numpy);
         let ty = types.ok().and_then(|types| types.get(graph.outputs[output]));
         Ok(ty.unwrap_or_else(|| Type::new(DType::F32, &[1])))
     }
 
-    fn row_type(&self, ty: &Type) -> Type {
-        let row = &ty.shape[1..];
-        Type::new(ty.dtype, if row.is_empty() && !self.mode.numpy { &[1] } else { row })
-    }
-
     fn rows(&self, array: &Array) -> Result<Arrays> {
         let (whole, context) = (array.value.to_dense()?, self.call.context);
-        let (ty, row) = (whole.ty().clone(), self.row_type(whole.ty()));
+        let (ty, row) = (whole.ty().clone(), row_type(whole.ty(), self.mode));
         let rows = views_of_rows(&whole, ty.shape[0], &row.shape)?.into();
         let gradient = move |heads: &[Option<Value>]| Ok(vec![Some(stacked(context, &ty, heads)?)]);
         Ok(self.on_tape(std::slice::from_ref(array), rows, gradient))

@@ -1,26 +1,37 @@
-//! The recording in progress on this thread, and the handle to a value in it.
+//! The trace in progress on this thread, and the handle to a value in it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::panic::{self, AssertUnwindSafe};
 
 use base::{DType, Error, Labels, Result, Scalar, Shape, Type, ensure, has_room, shape};
 
-use super::{Func, Graph, Id, Node, Number, Prim};
+use super::{Func, Graph, Id, Node, Number, Prim, verify};
 
 /// A layer of a network takes tens of nodes, with its gradient.
 const MAX_NODES: usize = 1 << 23;
 /// About what a node takes by the time that it is planned.
 const BYTES_PER_NODE: usize = 1 << 10;
 
-struct Recording {
+struct Trace {
     graph: Graph,
     labels: Labels,
     random_streams: u32,
+    /// Tells it from the thread's other traces.
+    serial: u32,
 }
 
-impl Recording {
+impl Trace {
+    fn id_of(&self, value: Val) -> Id {
+        assert!(value.serial == self.serial, "a value is used outside the trace that made it");
+        value.id as Id
+    }
+
+    fn value(&self, id: Id) -> Val {
+        Val { id: id as u32, serial: self.serial, thread: PhantomData }
+    }
+
     /// Makes room for `more` nodes, and for at least as many as it has.
     #[cold]
     fn grow(&mut self, more: usize) -> Result<()> {
@@ -35,93 +46,108 @@ impl Recording {
     }
 }
 
-/// Spares the recording from growing in steps. A rewriting usually adds a few nodes besides.
+/// Spares the trace from growing in steps. A rewriting usually adds a few nodes besides.
 pub(super) fn expect_nodes(count: usize) -> Result<()> {
-    with_recording(|recording| {
-        let room = recording.graph.nodes.capacity() - recording.graph.nodes.len();
-        if count > room { recording.grow(count + count / 8) } else { Ok(()) }
+    with_trace(|trace| {
+        let room = trace.graph.nodes.capacity() - trace.graph.nodes.len();
+        if count > room { trace.grow(count + count / 8) } else { Ok(()) }
     })
 }
 
 thread_local! {
     /// Without a destructor, so that it still works while its thread is being torn down.
-    static CURRENT: RefCell<ManuallyDrop<Option<Recording>>> =
+    static CURRENT: RefCell<ManuallyDrop<Option<Trace>>> =
         const { RefCell::new(ManuallyDrop::new(None)) };
+    static LAST_SERIAL: Cell<u32> = const { Cell::new(0) };
 }
 
-fn with_recording<R>(action: impl FnOnce(&mut Recording) -> R) -> R {
-    CURRENT
-        .with_borrow_mut(|current| action(current.as_mut().expect("a Val lives inside `record`")))
+fn with_trace<R>(action: impl FnOnce(&mut Trace) -> R) -> R {
+    CURRENT.with_borrow_mut(|current| action(current.as_mut().expect("a Val lives inside `trace`")))
 }
 
-fn swap_recording(new: Option<Recording>) -> Option<Recording> {
+fn swap_trace(new: Option<Trace>) -> Option<Trace> {
     ManuallyDrop::into_inner(CURRENT.replace(ManuallyDrop::new(new)))
 }
 
-/// Records the graph whose outputs `body` returns. Recordings nest.
-pub fn record(body: impl FnOnce() -> Result<Vec<Val>>) -> Result<Graph> {
+/// Traces the graph whose outputs `body` returns. Traces nest.
+pub fn trace(body: impl FnOnce() -> Result<Vec<Val>>) -> Result<Graph> {
     resume(Graph::default(), body)
 }
 
-/// Like [`record`], appending to a graph whose nodes keep their ids.
+/// Like [`trace`], appending to a graph whose nodes keep their ids.
 pub fn resume(graph: Graph, body: impl FnOnce() -> Result<Vec<Val>>) -> Result<Graph> {
-    struct Restore(Option<Recording>);
+    struct Restore(Option<Trace>);
 
     impl Drop for Restore {
         fn drop(&mut self) {
-            swap_recording(self.0.take());
+            swap_trace(self.0.take());
         }
     }
 
-    let recording = Recording { graph, labels: Labels::default(), random_streams: 0 };
-    let _outer = Restore(swap_recording(Some(recording)));
+    let serial = LAST_SERIAL.get().wrapping_add(1);
+    LAST_SERIAL.set(serial);
+    let trace = Trace { graph, labels: Labels::default(), random_streams: 0, serial };
+    let _outer = Restore(swap_trace(Some(trace)));
     let outputs = panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|payload| {
         Err(*payload.downcast().unwrap_or_else(|panic| panic::resume_unwind(panic)))
     })?;
-    let graph = with_recording(|recording| std::mem::take(&mut recording.graph));
-    Ok(Graph { outputs: outputs.into_iter().map(Val::id).collect(), ..graph })
+    Ok(with_trace(|trace| Graph {
+        outputs: outputs.into_iter().map(|output| trace.id_of(output)).collect(),
+        ..std::mem::take(&mut trace.graph)
+    }))
 }
 
-/// Makes [`record`] return an error at once. It unwinds the body, which has no effect but its
-/// record, so that bodies can be plain arithmetic.
+/// Inside a trace, traces `function` apart, on inputs of these types. It must not capture a `Val`.
+pub fn trace_function(
+    types: impl IntoIterator<Item = Type>, function: impl FnOnce(&[Val]) -> Result<Vec<Val>>,
+) -> Result<Graph> {
+    let (types, labels): (Vec<_>, _) = (types.into_iter().collect(), labels());
+    trace(|| {
+        set_labels(labels);
+        function(&types.into_iter().map(Val::input).collect::<Vec<_>>())
+    })
+}
+
+/// Makes [`trace`] return an error at once. It unwinds the body, which has no effect but its
+/// trace, so that bodies can be plain arithmetic.
 #[cold]
 pub fn fail(error: Error) -> ! {
-    panic::resume_unwind(Box::new(with_recording(|recording| recording.labels.blame(error))))
+    panic::resume_unwind(Box::new(with_trace(|trace| trace.labels.blame(error))))
 }
 
 /// Names the operator that the next nodes belong to.
 pub fn set_labels(labels: Labels) {
-    with_recording(|recording| recording.labels = labels);
+    with_trace(|trace| trace.labels = labels);
 }
 
 pub(super) fn labels() -> Labels {
-    with_recording(|recording| recording.labels.clone())
+    with_trace(|trace| trace.labels.clone())
 }
 
-/// How often the recording has drawn random numbers so far.
+/// How often the trace has drawn random numbers so far.
 pub fn draws() -> u32 {
-    with_recording(|recording| recording.random_streams)
+    with_trace(|trace| trace.random_streams)
 }
 
-/// An array in the current recording. It means nothing outside the [`record`] call that made it.
+/// An array in the current trace. Using it in any other is a panic.
 #[derive(Clone, Copy, Debug)]
-pub struct Val(Id, PhantomData<*const ()>);
+pub struct Val {
+    id: u32,
+    serial: u32,
+    thread: PhantomData<*const ()>,
+}
 
 impl Val {
     pub fn at(id: Id) -> Self {
-        Self(id, PhantomData)
+        with_trace(|trace| trace.value(id))
     }
 
     pub fn id(self) -> Id {
-        self.0
+        self.id as Id
     }
 
     fn read<R>(self, part: impl FnOnce(&Node) -> R) -> R {
-        with_recording(|recording| part(&recording.graph[self.0]))
-    }
-
-    pub(super) fn node(self) -> Node {
-        self.read(Node::clone)
+        with_trace(|trace| part(&trace.graph[trace.id_of(self)]))
     }
 
     pub fn ty(self) -> Type {
@@ -150,28 +176,37 @@ impl Val {
 
     pub fn input(ty: Type) -> Self {
         let value = Self::push(Prim::Input, &[], ty);
-        with_recording(|recording| recording.graph.inputs.push(value.0));
+        with_trace(|trace| trace.graph.inputs.push(value.id()));
         value
     }
 
-    /// Appends a node as it is given. Kernels never see an empty result: that is a constant.
+    /// Appends a node, after verifying it. Kernels never see an empty result: that is a constant.
     pub fn emit(prim: Prim, inputs: &[Val], ty: Type) -> Self {
-        match shape::checked_count(&ty.shape) {
-            Ok(0) if !matches!(prim, Prim::Check(_)) => Self::zeros(ty.dtype, &ty.shape),
+        let value = match shape::checked_count(&ty.shape) {
+            Ok(0) if !matches!(prim, Prim::Check(_)) => return Self::zeros(ty.dtype, &ty.shape),
             Ok(_) => Self::push(prim, inputs, ty),
             Err(error) => fail(error),
-        }
+        };
+        let verified = with_trace(|trace| verify::node(&trace.graph, value.id()));
+        verified.map_or_else(|error| fail(error), |()| value)
+    }
+
+    /// Appends a primitive that has several results, of these types, and returns them.
+    pub fn emit_several(prim: Prim, inputs: &[Val], types: Vec<Type>) -> Vec<Self> {
+        let node = Self::emit(prim, inputs, Type::new(DType::Bool, &[]));
+        let result = |(index, ty)| Self::emit(Prim::Result(index), &[node], ty);
+        types.into_iter().enumerate().map(result).collect()
     }
 
     pub(super) fn push(prim: Prim, inputs: &[Val], ty: Type) -> Self {
-        let inputs = inputs.iter().map(|input| input.0).collect();
-        let pushed = with_recording(|recording| {
-            if recording.graph.nodes.len() == recording.graph.nodes.capacity() {
-                recording.grow(1)?;
+        let pushed = with_trace(|trace| {
+            if trace.graph.nodes.len() == trace.graph.nodes.capacity() {
+                trace.grow(1)?;
             }
-            let Recording { graph, labels, .. } = recording;
+            let inputs = inputs.iter().map(|&input| trace.id_of(input)).collect();
+            let Trace { graph, labels, .. } = trace;
             graph.nodes.push(Node { prim, inputs, ty, labels: labels.clone() });
-            Ok(Self::at(graph.nodes.len() - 1))
+            Ok(trace.value(trace.graph.nodes.len() - 1))
         });
         pushed.unwrap_or_else(|error| fail(error))
     }
@@ -202,9 +237,9 @@ impl Val {
 
     /// Fresh uniform numbers on [0, 1), as float64 if `dtype` is, and float32 otherwise.
     pub fn uniform(dtype: DType, shape: &[usize]) -> Self {
-        let stream = with_recording(|recording| {
-            recording.random_streams += 1;
-            recording.random_streams - 1
+        let stream = with_trace(|trace| {
+            trace.random_streams += 1;
+            trace.random_streams - 1
         });
         let dtype = if dtype == DType::F64 { dtype } else { DType::F32 };
         Self::emit(Prim::Random { stream }, &[], Type::new(dtype, shape))

@@ -1,15 +1,15 @@
-//! Recording the primitives that have kernels of their own.
+//! Tracing the primitives that have kernels of their own.
 
 use base::shape::{self, Tuple};
 use base::{DType, Shape, Type, err};
 
-use super::{Conv, Epilogue, FilterFormat, Pool, Prim, Val, Window, fail};
+use super::{Accumulator, Conv, Pool, Prim, Val, Window, fail};
 
 impl Val {
     /// Running sums along an axis, from its far end if `reverse`.
     pub fn cumsum(self, axis: usize, reverse: bool) -> Val {
         let rows = self.reshape(&shape::around(&self.shape(), axis));
-        Val::emit(Prim::Scan { reverse }, &[rows], rows.ty()).reshape(&self.shape())
+        Val::emit(Prim::CumSum { reverse }, &[rows], rows.ty()).reshape(&self.shape())
     }
 
     /// See [`Prim::Gather`].
@@ -94,31 +94,24 @@ impl Val {
             fail(err!("cannot multiply matrices {} and {}", Tuple(&a), Tuple(&b)));
         }
         let ty = Type::new(self.dtype(), &[stack, &[*m, *n]].concat());
-        Val::product(Prim::Matmul(Epilogue::default()), self, other, ty)
+        Val::product(Prim::Matmul, self, other, ty)
     }
 
     /// Convolves channels-last data with a filter of shape `[o, kernel…, c / groups]`.
     pub fn conv(self, filter: Val, conv: &Conv) -> Val {
         let ty = Type { dtype: self.dtype(), shape: self.convolved_shape(filter, &conv.window) };
-        let prim = Prim::Conv(conv.clone().into(), Epilogue::default(), FilterFormat::Plain);
+        let prim = Prim::Conv(conv.clone().into(), Accumulator::Same);
         Val::product(prim, self, filter, ty)
     }
 
-    /// See [`Prim::IntegerConv`]. `start` is broadcast to the filters.
+    /// Convolves 8-bit integers. The int32 sums begin at `start`, which is broadcast to the filters.
     pub fn integer_conv(self, filter: Val, start: Val, conv: &Conv) -> Val {
         if !matches!((self.dtype(), filter.dtype()), (DType::I8 | DType::U8, DType::I8)) {
             fail(err!("cannot multiply {} by {} as integers", self.dtype(), filter.dtype()));
         }
         let ty = Type { dtype: DType::I32, shape: self.convolved_shape(filter, &conv.window) };
         let start = start.cast(ty.dtype).broadcast_to(&[filter.dim(0)]);
-        if self.count() == 0 || filter.count() == 0 {
-            return start.broadcast_to(&ty.shape);
-        }
-        Val::emit(
-            Prim::IntegerConv(conv.clone().into(), FilterFormat::Plain),
-            &[self, filter, start],
-            ty,
-        )
+        Val::product(Prim::Conv(conv.clone().into(), Accumulator::Int32), self, filter, ty) + start
     }
 
     fn convolved_shape(self, filter: Val, window: &Window) -> Shape {

@@ -1,23 +1,22 @@
-//! Has a backward pass finish each gradient as soon as it can, and say when some are finished. Other
+//! Has a backward pass finish each gradient as soon as it can, and places events after some. Other
 //! workers can then be sent those while the rest are computed.
 
-use super::step::{Home, Schedule};
-use super::view::View;
+use backend::{Home, Schedule, View};
 
-/// Each milestone interrupts the replay of the steps, so they are few, and only for much data.
+/// Each event interrupts the replay of the steps, so they are few, and only for much data.
 const MOST: usize = 16;
 const LEAST_BYTES: usize = 4 << 20;
 
 #[derive(Default)]
-pub struct Milestones {
-    /// How many steps come before each.
+pub struct Events {
+    /// How many steps come before each event.
     pub steps: Vec<usize>,
-    /// The outputs in the order in which they are finished, each with the first milestone after
+    /// The outputs in the order in which they are finished, each with the first event after
     /// that. The plan's end counts as one more.
     pub outputs: Vec<(usize, usize)>,
 }
 
-impl Milestones {
+impl Events {
     pub fn place(schedule: &mut Schedule) -> Self {
         hoist_deliveries(schedule);
         // For each output, the steps that it takes and its bytes.
@@ -33,17 +32,17 @@ impl Milestones {
         let mut order: Vec<_> = (0..costs.len()).collect();
         order.sort_by_key(|&output| costs[output].0);
 
-        let (mut milestones, mut gathered) = (Self::default(), 0);
+        let (mut events, mut gathered) = (Self::default(), 0);
         for outputs in order.chunk_by(|&a, &b| costs[a].0 == costs[b].0) {
-            let (steps, next) = (costs[outputs[0]].0, milestones.steps.len());
-            milestones.outputs.extend(outputs.iter().map(|&output| (output, next)));
+            let (steps, next) = (costs[outputs[0]].0, events.steps.len());
+            events.outputs.extend(outputs.iter().map(|&output| (output, next)));
             gathered += outputs.iter().map(|&output| costs[output].1).sum::<usize>();
             if gathered >= least && steps < schedule.steps.len() {
-                milestones.steps.push(steps);
+                events.steps.push(steps);
                 gathered = 0;
             }
         }
-        milestones
+        events
     }
 }
 

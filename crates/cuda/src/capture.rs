@@ -1,4 +1,4 @@
-//! Records launches as a CUDA graph, which then costs the host one call and leaves no gaps.
+//! Captures launches as a CUDA graph, which then costs the host one call and leaves no gaps.
 //!
 //! They are captured on a stream of their own, so other threads can go on using the device's.
 
@@ -17,7 +17,7 @@ use once_cell::sync::OnceCell;
 
 use super::Cuda;
 
-/// Launches that need more are not recorded, since a graph's workspace is never freed.
+/// Launches that need more are not captured, since a graph's workspace is never freed.
 pub const WORKSPACE_LIMIT: usize = 64 << 20;
 
 thread_local! {
@@ -43,13 +43,13 @@ pub fn is_on() -> bool {
 }
 
 #[derive(Default)]
-pub struct Recorder {
+pub struct Capturer {
     stream: OnceCell<Stream>,
     /// With their sizes. All graphs share them, since they run one after the other.
     workspaces: Mutex<Vec<(usize, Arc<Memory>)>>,
 }
 
-impl Recorder {
+impl Capturer {
     /// A block that lives as long as the process, and that no other launch is holding.
     pub fn workspace(&self, device: Device, bytes: usize) -> Result<Arc<Memory>> {
         ensure!(bytes <= WORKSPACE_LIMIT, "the workspace is too large to keep");
@@ -74,7 +74,7 @@ impl Capture {
         let status = unsafe {
             nvidia!(sys::cuStreamBeginCapture_v2(stream.raw(), CU_STREAM_CAPTURE_MODE_RELAXED))
         };
-        check(status, "record its work")?;
+        check(status, "capture its work")?;
         CAPTURING.set(Some(stream));
         Ok(Self(stream))
     }
@@ -84,7 +84,7 @@ impl Capture {
         // SAFETY: `query` passes valid pointers, and the executable graph does not need the other.
         unsafe {
             let end = |graph| nvidia!(sys::cuStreamEndCapture(self.0.raw(), graph));
-            let graph = query(ptr::null_mut(), "record its work", end)?;
+            let graph = query(ptr::null_mut(), "capture its work", end)?;
             let instantiate = |it| nvidia!(sys::cuGraphInstantiateWithFlags(it, graph, 0));
             let executable = query(ptr::null_mut(), "make a graph", instantiate);
             nvidia!(sys::cuGraphDestroy(graph));
@@ -112,7 +112,7 @@ impl Cuda {
     pub(super) fn graph_of(
         &'static self, launches: &mut dyn FnMut() -> Result<()>,
     ) -> Result<Graph> {
-        let capture = Capture::begin(self.recorder.stream.get_or_try_init(Stream::detached)?)?;
+        let capture = Capture::begin(self.capturer.stream.get_or_try_init(Stream::detached)?)?;
         launches()?;
         Ok(Graph { gpu: self.gpu, executable: capture.end()? })
     }
@@ -120,7 +120,7 @@ impl Cuda {
 
 impl Kernel for Graph {
     unsafe fn launch(&self, _: &mut Launch) -> Result<()> {
-        // SAFETY: the contract holds for each of the recorded launches.
+        // SAFETY: the contract holds for each of the captured launches.
         let status =
             unsafe { nvidia!(sys::cuGraphLaunch(self.executable as _, self.gpu.compute.raw())) };
         check(status, "launch a graph")

@@ -1,19 +1,17 @@
-//! Makes one kernel of convolutions that feed only each other, where the backend gains by it.
+//! The pass that makes a chain of convolutions that feed only each other, where that is faster.
 
-use backend::Backend;
 use base::Result;
-use ir::{Graph, Id, Link, Prim, Val};
+use ir::{Accumulator, Graph, Id, Lowered, Prim, Val};
 use rustc_hash::FxHashMap;
 
-pub fn link(graph: Graph, backend: &dyn Backend) -> Result<Graph> {
-    let link = |id: Id| match &graph[id].prim {
-        Prim::Conv(conv, epilogue, format) => Some(Link {
-            conv: (**conv).clone(),
-            epilogue: *epilogue,
-            format: *format,
-            result: graph[id].ty.shape.clone(),
-        }),
-        _ => None,
+use super::chain::{self, Chain, Link};
+use super::pack::Packed;
+
+pub fn link(graph: Graph) -> Result<Graph> {
+    let link = |id: Id| {
+        let Prim::Lowered(operation) = &graph[id].prim else { return None };
+        let packed = operation.get::<Packed>().filter(|it| it.accumulator == Accumulator::Same)?;
+        Some(Link { packed: packed.clone(), result: graph[id].ty.shape.clone() })
     };
     let convolutions: Vec<_> = (0..graph.nodes.len()).filter(|&id| link(id).is_some()).collect();
     if convolutions.len() < 2 {
@@ -21,7 +19,7 @@ pub fn link(graph: Graph, backend: &dyn Backend) -> Result<Graph> {
     }
     let (users, is_output) = (graph.users(), graph.output_flags());
     let source = |id: Id| graph[id].inputs[0];
-    // Each by its last member.
+    // The nodes and the links of each chain, by its last node.
     let mut chains = FxHashMap::<Id, (Vec<Id>, Vec<Link>)>::default();
     for id in convolutions {
         let is_private = users[source(id)].len() == 1 && !is_output[source(id)];
@@ -29,7 +27,7 @@ pub fn link(graph: Graph, backend: &dyn Backend) -> Result<Graph> {
             chains.get(&source(id)).filter(|_| is_private).cloned().unwrap_or_default();
         nodes.push(id);
         links.extend(link(id));
-        if nodes.len() > 1 && backend.chains(&graph[source(nodes[0])].ty, &links) {
+        if nodes.len() > 1 && chain::gains(&graph[source(nodes[0])].ty, &links) {
             chains.remove(&source(id));
         } else {
             (nodes, links) = (vec![id], links.split_off(links.len() - 1));
@@ -45,7 +43,11 @@ pub fn link(graph: Graph, backend: &dyn Backend) -> Result<Graph> {
         ir::set_labels(graph.labels(nodes));
         let others = nodes.iter().flat_map(|&id| graph[id].inputs[1..].iter().copied());
         let inputs: Vec<_> = [source(nodes[0])].into_iter().chain(others).collect();
-        Some(Val::emit(Prim::Chain(links.clone()), &values.of(&inputs), graph[id].ty.clone()))
+        Some(Val::emit(
+            Prim::Lowered(Lowered::new(Chain(links.clone()))),
+            &values.of(&inputs),
+            graph[id].ty.clone(),
+        ))
     });
     linked.map(Graph::pruned)
 }

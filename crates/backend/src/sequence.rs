@@ -1,0 +1,75 @@
+//! Kernels that run one after the other, as one kernel.
+
+use std::sync::Arc;
+
+use base::{Labels, Result};
+use engine::Address;
+use smallvec::SmallVec;
+
+use crate::{Home, Kernel, Launch};
+
+/// Where an operand starts, in bytes from the start of its home. One that is not in memory has no home.
+#[derive(Clone, Copy)]
+pub struct Location(pub Option<Home>, pub isize);
+
+/// A kernel, with the places of its operands.
+pub struct Command {
+    pub kernel: Arc<dyn Kernel>,
+    pub inputs: Vec<Location>,
+    pub outputs: Vec<Location>,
+    /// Whether it is a copy, which has nothing to do when both sides are the same memory.
+    pub is_plain_copy: bool,
+    /// Those of each primitive that it computes.
+    pub labels: Vec<Labels>,
+}
+
+/// Its inputs and outputs are those of its schedule, and its last output is the scratch memory.
+pub struct Sequence(pub Vec<Command>);
+
+impl Command {
+    /// Whether the launch has nothing to do.
+    pub fn is_idle(&self, whole: &Launch) -> bool {
+        self.is_plain_copy && self.inputs[0].resolve(whole) == self.outputs[0].resolve(whole)
+    }
+
+    /// # Safety
+    /// As for [`Kernel::launch`] of the whole sequence, whose earlier commands must have been launched.
+    pub unsafe fn launch(&self, whole: &mut Launch) -> Result<()> {
+        if self.is_idle(whole) {
+            return Ok(());
+        }
+        let mut addresses = SmallVec::<[Address; 16]>::new();
+        self.inputs.iter().chain(&self.outputs).for_each(|it| addresses.push(it.resolve(whole)));
+        let (inputs, outputs) = addresses.split_at(self.inputs.len());
+        let mut launch = Launch { inputs, outputs, queued: whole.queued, ..*whole };
+        // SAFETY: the schedule has placed the operands as the kernel expects them.
+        unsafe { self.kernel.launch(&mut launch) }.map_err(|error| self.labels[0].blame(error))
+    }
+}
+
+impl Location {
+    fn resolve(self, whole: &Launch) -> Address {
+        let base = match self.0 {
+            Some(Home::Input(index)) => whole.inputs[index],
+            Some(Home::Output(index)) => whole.outputs[index],
+            Some(Home::Scratch) => whole.outputs[whole.outputs.len() - 1],
+            None => 0,
+        };
+        base.wrapping_add_signed(self.1)
+    }
+}
+
+impl Kernel for Sequence {
+    unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
+        // SAFETY: the contract is this function's own.
+        self.0.iter().try_for_each(|command| unsafe { command.launch(launch) })
+    }
+
+    fn is_repeatable(&self) -> bool {
+        self.0.iter().all(|command| command.kernel.is_repeatable())
+    }
+
+    fn launches(&self) -> usize {
+        self.0.iter().map(|command| command.kernel.launches()).fold(0, usize::saturating_add)
+    }
+}

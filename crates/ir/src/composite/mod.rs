@@ -1,0 +1,139 @@
+//! Composites: operations that are written in primitives, but stay one node for as long as that helps.
+//!
+//! A composite's body is its definition. A backend that has a kernel for the kind takes the node whole,
+//! and for any other the body is inlined. Its gradient is a closed form, which saves little.
+
+mod normalization;
+mod patterns;
+
+use std::fmt;
+
+use base::shape::Axes;
+use base::{Scalar, Type};
+
+use super::print::joined;
+use super::verify::broadcasts;
+use super::{Prim, Val, fail};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Composite {
+    Softmax {
+        axis: usize,
+    },
+    LogSoftmax {
+        axis: usize,
+    },
+    /// `(x, gamma, beta)` gives `x` normalised over the axes, scaled and shifted; then its mean, its
+    /// variance and its inverse standard deviation. All but `x` and the first result are widened.
+    Normalize {
+        axes: Axes,
+        eps: Scalar,
+    },
+    /// `(x, gamma, beta, mean, inverse_std)`: the first result of `Normalize`, for a caller that has
+    /// found the statistics of `x` itself. If it is `rectified`, a ReLU follows.
+    Standardize {
+        axes: Axes,
+        rectified: bool,
+    },
+}
+
+impl Composite {
+    pub fn apply(self, operands: &[Val]) -> Vec<Val> {
+        if operands[0].count() == 0 {
+            return self.body(operands);
+        }
+        let types: Vec<_> = operands.iter().map(|operand| operand.ty()).collect();
+        let Some(mut types) = self.result_types(&types.iter().collect::<Vec<_>>()) else {
+            fail(base::err!("internal error: {self} does not fit its operands"))
+        };
+        match self.results() {
+            Some(_) => Val::emit_several(Prim::Composite(self.into()), operands, types),
+            None => vec![Val::emit(Prim::Composite(self.into()), operands, types.remove(0))],
+        }
+    }
+
+    /// Traces its results in primitives.
+    pub fn body(&self, operands: &[Val]) -> Vec<Val> {
+        let x = operands[0];
+        // The maximum is subtracted against overflow; an empty line has none.
+        let shifted = |axis| if x.count() == 0 { x } else { x - x.max(&[axis]) };
+        match *self {
+            Self::Softmax { axis } => {
+                let weights = shifted(axis).exp();
+                vec![weights / weights.sum(&[axis])]
+            }
+            Self::LogSoftmax { axis } => {
+                let shifted = shifted(axis);
+                vec![shifted - shifted.exp().sum(&[axis]).log()]
+            }
+            Self::Normalize { ref axes, eps } => normalization::normalize(operands, axes, eps),
+            Self::Standardize { rectified, .. } => {
+                let y = normalization::standardize(operands);
+                vec![if rectified { y.relu() } else { y }]
+            }
+        }
+    }
+
+    /// The gradients of its leading operands, given those of some of its results.
+    pub(super) fn vjp(&self, operands: &[Val], results: &[Val], heads: &[Option<Val>]) -> Vec<Val> {
+        let y = results[0];
+        let g = heads[0].unwrap_or_else(|| y.full_like(0));
+        match *self {
+            Self::Softmax { axis } => vec![y * (g - (g * y).sum(&[axis]))],
+            Self::LogSoftmax { axis } => vec![g - y.exp() * g.sum(&[axis])],
+            Self::Normalize { ref axes, .. } => {
+                normalization::normalize_vjp(operands, axes, results, g, &heads[1..])
+            }
+            Self::Standardize { ref axes, rectified } => {
+                normalization::standardize_vjp(operands, axes, g, rectified)
+            }
+        }
+    }
+
+    pub(super) fn results(&self) -> Option<usize> {
+        matches!(self, Self::Normalize { .. }).then_some(4)
+    }
+
+    /// `None` if it does not take such operands.
+    pub fn result_types(&self, operands: &[&Type]) -> Option<Vec<Type>> {
+        let (&x, others) = operands.split_first()?;
+        let (axes, expected) = match self {
+            Self::Softmax { axis } | Self::LogSoftmax { axis } => (std::slice::from_ref(axis), 0),
+            Self::Normalize { axes, .. } => (&axes[..], 2),
+            Self::Standardize { axes, .. } => (&axes[..], 4),
+        };
+        let mut statistic = Type::new(x.dtype.widened(), &x.shape);
+        axes.iter().try_for_each(|&axis| statistic.shape.get_mut(axis).map(|size| *size = 1))?;
+        let fits =
+            |other: &&Type| other.dtype == statistic.dtype && broadcasts(&other.shape, &x.shape);
+        (others.len() == expected && others.iter().all(fits)).then(|| {
+            let statistics =
+                std::iter::repeat_n(statistic.clone(), self.results().unwrap_or(1) - 1);
+            [x.clone()].into_iter().chain(statistics).collect()
+        })
+    }
+}
+
+impl fmt::Display for Composite {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Softmax { axis } => write!(f, "softmax({axis})"),
+            Self::LogSoftmax { axis } => write!(f, "log_softmax({axis})"),
+            Self::Normalize { axes, .. } => write!(f, "normalize({})", joined(axes, ",")),
+            Self::Standardize { axes, rectified } => {
+                let suffix = if *rectified { "_relu" } else { "" };
+                write!(f, "standardize{suffix}({})", joined(axes, ","))
+            }
+        }
+    }
+}
+
+impl Val {
+    pub fn softmax(self, axis: usize) -> Val {
+        Composite::Softmax { axis }.apply(&[self])[0]
+    }
+
+    pub fn log_softmax(self, axis: usize) -> Val {
+        Composite::LogSoftmax { axis }.apply(&[self])[0]
+    }
+}

@@ -1,0 +1,64 @@
+//! The bodies and the gradients of the normalisations.
+
+use base::Scalar;
+
+use crate::{Func, Val};
+
+/// The variance takes a second pass, so that a large mean does not cancel it.
+pub(super) fn normalize(operands: &[Val], axes: &[usize], eps: Scalar) -> Vec<Val> {
+    let x = operands[0];
+    let mean = x.widen().mean(axes);
+    let variance = (x.widen() - mean).square().mean(axes);
+    let inverse_std = (variance + eps).rsqrt();
+    vec![standardize(&[operands, &[mean, inverse_std]].concat()), mean, variance, inverse_std]
+}
+
+pub(super) fn standardize(operands: &[Val]) -> Val {
+    let [x, gamma, beta, mean, inverse_std] = std::array::from_fn(|at| operands[at]);
+    ((x.widen() - mean) * inverse_std * gamma + beta).cast(x.dtype())
+}
+
+/// Only a second derivative, or a caller that uses the statistics, gives `statistics_heads`.
+pub(super) fn normalize_vjp(
+    operands: &[Val], axes: &[usize], results: &[Val], head: Val, statistics_heads: &[Option<Val>],
+) -> Vec<Val> {
+    let (x, mean, inverse_std) = (operands[0], results[1], results[3]);
+    let mut gradients =
+        standardize_vjp(&[operands, &[mean, inverse_std]].concat(), axes, head, false);
+    let of_mean = statistics_heads[0].map(|g| g.broadcast_to(&x.shape()));
+    let of_variance = statistics_heads[1].map(|g| g * 2 * (x.widen() - mean));
+    let of_inverse_std =
+        statistics_heads[2].map(|g| -g * inverse_std.square() * inverse_std * (x.widen() - mean));
+    let terms = [of_mean, of_variance, of_inverse_std].into_iter().flatten();
+    if let Some(sum) = terms.reduce(|sum, term| sum + term) {
+        gradients[0] = gradients[0] + (sum / (x.count() / mean.count())).cast(x.dtype());
+    }
+    gradients
+}
+
+/// The usual closed form, which saves nothing large but `x`, and takes two passes. Those can take in
+/// a ReLU that follows, without reading its result.
+pub(super) fn standardize_vjp(
+    operands: &[Val], axes: &[usize], head: Val, rectified: bool,
+) -> Vec<Val> {
+    let [x, gamma, beta, mean, inverse_std] = std::array::from_fn(|at| operands[at]);
+    // Each pass traces these anew: computing them again costs less than storing them.
+    let normal_and_head = || {
+        let normal = (x.widen() - mean) * inverse_std;
+        let passes = || Func::Step.apply(&[(normal * gamma + beta).cast(x.dtype())]);
+        (normal, if rectified { head * passes() } else { head }.widen())
+    };
+    let (normal, g) = normal_and_head();
+    let (d_beta, d_gamma) = (g.sum_to(&gamma.shape()), (g * normal).sum_to(&gamma.shape()));
+    let d_x = if gamma.shape() == mean.shape() {
+        // Gamma is constant over the axes, so the two sums above serve again.
+        let ((normal, g), count) = (normal_and_head(), x.count() / mean.count());
+        (g - (d_beta + normal * d_gamma) * (count as f64).recip()) * gamma * inverse_std
+    } else {
+        let scaled = g * gamma;
+        let (shift, slope) = (scaled.mean(axes), (scaled * normal).mean(axes));
+        let (normal, g) = normal_and_head();
+        (g * gamma - shift - normal * slope) * inverse_std
+    };
+    vec![d_x.cast(x.dtype()), d_gamma, d_beta]
+}

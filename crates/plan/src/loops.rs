@@ -1,0 +1,174 @@
+//! Compiles a loop's body once, and runs it for each step. No plan depends on the number of steps.
+
+use backend::{Backend, Kernel, Launch, Sequence};
+use base::{Result, Type};
+use engine::Address;
+use ir::{Graph, Id, Loop, Val};
+
+use crate::arena::ALIGNMENT;
+use crate::passes::Compiler;
+use crate::routine::{Outputs, Routine};
+
+/// Traces the loop with its body at the kernel level. `is_reused` marks the operands that are worth
+/// rearranging, and that is then done before the loop.
+pub fn lower(
+    looped: &Loop, operands: &[Val], is_read: &[bool], is_reused: &[bool], compiler: Compiler,
+) -> Result<Vec<Option<Val>>> {
+    let body = compiler.simplify(looped.body.clone())?;
+    let body = match compiler.lower(body.clone(), is_reused, &[])? {
+        // Nothing could check these folds between the steps.
+        (_, Some(folds)) => compiler.lower(body, is_reused, &folds.products)?.0,
+        (lowered, None) => lowered,
+    };
+    Loop { body, ..*looped }.apply(operands, is_read)
+}
+
+/// Its outputs are the results that are read, and then the memory that it works in.
+pub struct LoopKernel {
+    backend: &'static dyn Backend,
+    body: Sequence,
+    steps: usize,
+    reverse: bool,
+    guard: Option<usize>,
+    /// The size of a row of each sliced operand.
+    row_bytes: Vec<usize>,
+    /// Where each output of the body goes.
+    destinations: Vec<Destination>,
+    /// For each state, if its last value is read: the position of that output, and a copy to it.
+    deliveries: Vec<Option<(usize, Sequence)>>,
+    /// The body's own scratch memory comes first.
+    pub scratch_bytes: usize,
+}
+
+enum Destination {
+    /// The rows of one of the kernel's outputs.
+    Rows { output: usize, bytes: usize },
+    /// Two places in the scratch memory, which the steps write in turn.
+    Alternating([usize; 2]),
+}
+
+impl LoopKernel {
+    pub fn new(looped: &Loop, is_read: &[bool], compiler: Compiler) -> Result<Self> {
+        let &Loop { ref body, states, sliced, steps, reverse, guard } = looped;
+        let routine = compile(body, compiler)?;
+        let mut scratch_bytes = routine.scratch_bytes;
+        let position = |result: usize| is_read[..result].iter().filter(|&&it| it).count();
+        let destination = |(index, &id): (usize, &Id)| {
+            let bytes = body[id].ty.bytes();
+            if is_read[states + index] {
+                return Destination::Rows { output: position(states + index), bytes };
+            }
+            Destination::Alternating([(); 2].map(|()| {
+                let start = scratch_bytes;
+                scratch_bytes += bytes.next_multiple_of(ALIGNMENT);
+                start
+            }))
+        };
+        let destinations = body.outputs.iter().enumerate().map(destination).collect();
+        let delivery = |state: usize| {
+            let deliver = || Ok((position(state), copier(&body[body.inputs[state]].ty, compiler)?));
+            is_read[state].then(deliver).transpose()
+        };
+        Ok(Self {
+            backend: compiler.backend,
+            body: Sequence(routine.commands),
+            steps,
+            reverse,
+            guard,
+            row_bytes: body.inputs[states..][..sliced]
+                .iter()
+                .map(|&id| body[id].ty.bytes())
+                .collect(),
+            destinations,
+            deliveries: (0..states).map(delivery).collect::<Result<_>>()?,
+            scratch_bytes,
+        })
+    }
+
+    /// How many of the first rows run, as far as that is known before the first.
+    ///
+    /// # Safety
+    /// As for [`Kernel::launch`].
+    unsafe fn rows(&self, operands: &[Address]) -> Result<usize> {
+        let Some(guard) = self.guard.filter(|&guard| guard >= self.deliveries.len()) else {
+            return Ok(self.steps);
+        };
+        let mut flags = engine::heap::zeros(self.steps)?;
+        // SAFETY: a sliced guard has a flag for each step.
+        unsafe { self.backend.read_flags(operands[guard], &mut flags)? };
+        Ok(flags.partition_point(|&flag| flag != 0))
+    }
+
+    /// Whether a state that guards the loop has ended it.
+    ///
+    /// # Safety
+    /// The addresses must be those of the states.
+    unsafe fn has_ended(&self, states: &[Address]) -> Result<bool> {
+        let Some(&address) = self.guard.and_then(|guard| states.get(guard)) else {
+            return Ok(false);
+        };
+        let mut flag = [0];
+        // SAFETY: a state that guards is one boolean.
+        unsafe { self.backend.read_flags(address, &mut flag) }.map(|()| flag == [0])
+    }
+}
+
+fn compile(graph: &Graph, compiler: Compiler) -> Result<Routine> {
+    Routine::new(graph, Outputs { row_major: graph.outputs.len(), are_gradients: false }, compiler)
+}
+
+fn copier(ty: &Type, compiler: Compiler) -> Result<Sequence> {
+    let identity = ir::trace(|| Ok(vec![Val::input(ty.clone())]))?;
+    Ok(Sequence(compile(&identity, compiler)?.commands))
+}
+
+impl Kernel for LoopKernel {
+    unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
+        let (states, scratch) = (self.deliveries.len(), launch.outputs[launch.outputs.len() - 1]);
+        let (operands, results) = (launch.inputs, launch.outputs);
+        let (mut inputs, mut outputs) =
+            (operands.to_vec(), vec![scratch; self.destinations.len() + 1]);
+        // SAFETY: every row lies within its array, and a step writes neither the row nor the half of the
+        // scratch memory that it reads its states from.
+        unsafe {
+            let rows = self.rows(operands)?;
+            for step in 0..rows {
+                if self.has_ended(&inputs[..states])? {
+                    break;
+                }
+                let row = if self.reverse { rows - 1 - step } else { step };
+                for (input, bytes) in (states..).zip(&self.row_bytes) {
+                    inputs[input] = operands[input] + row * bytes;
+                }
+                for (address, destination) in outputs.iter_mut().zip(&self.destinations) {
+                    *address = match *destination {
+                        Destination::Rows { output, bytes } => results[output] + row * bytes,
+                        Destination::Alternating(places) => scratch + places[step % 2],
+                    };
+                }
+                let queued = &mut *launch.queued;
+                self.body.launch(&mut Launch {
+                    inputs: &inputs,
+                    outputs: &outputs,
+                    queued,
+                    ..*launch
+                })?;
+                inputs[..states].copy_from_slice(&outputs[..states]);
+            }
+            for (&last, delivery) in inputs.iter().zip(&self.deliveries) {
+                let Some((output, copy)) = delivery else { continue };
+                let (inputs, outputs) = (&[last], &[results[*output], scratch]);
+                copy.launch(&mut Launch { inputs, outputs, queued: launch.queued, ..*launch })?;
+            }
+        }
+        Ok(())
+    }
+
+    fn is_repeatable(&self) -> bool {
+        self.guard.is_none() && self.body.is_repeatable()
+    }
+
+    fn launches(&self) -> usize {
+        self.steps.saturating_mul(self.body.launches())
+    }
+}

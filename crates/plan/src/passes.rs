@@ -1,0 +1,76 @@
+//! The passes that take a graph to the kernel level, in their order.
+
+use backend::Backend;
+use base::{Device, Result};
+use ir::{Graph, Id, Prim, Val, fail};
+
+use crate::epilogue::{self, Folds};
+use crate::{dump, lower, siblings};
+
+/// What a plan is made for.
+#[derive(Clone, Copy)]
+pub struct Compiler {
+    pub backend: &'static dyn Backend,
+    pub device: Device,
+    pub fuses: bool,
+}
+
+impl Compiler {
+    pub fn new(device: Device, fuses: bool) -> Result<Self> {
+        let backend: &dyn Backend = match device {
+            Device::Cpu => &cpu::Cpu,
+            Device::Gpu(id) => cuda::for_gpu(id)?,
+        };
+        Ok(Self { backend, device, fuses })
+    }
+
+    /// Leaves only the nodes that something has to compute, at the graph level.
+    pub fn simplify(self, graph: Graph) -> Result<Graph> {
+        let graph = dump::after("matching", graph.without_gradient_rules().with_composites()?)?;
+        dump::after("simplifying", lower::share_movements(self.inline(graph)?))
+    }
+
+    /// `is_weight` marks the inputs that stay the same from run to run. The products that are `unscaled`
+    /// take in no scale.
+    pub fn lower(
+        self, graph: Graph, is_weight: &[bool], unscaled: &[Id],
+    ) -> Result<(Graph, Option<Folds>)> {
+        let (graph, folds) = epilogue::absorb(graph, is_weight, unscaled, self.backend)?;
+        let graph = dump::after("absorbing epilogues", graph)?;
+        let graph = dump::after("merging siblings", siblings::merge(graph, is_weight)?)?;
+        let graph = dump::after("lowering", lower::lower(&graph, is_weight, self)?)?;
+        let graph = if self.fuses { self.backend.fuse_graph(graph)? } else { graph };
+        Ok((dump::after("the backend's passes", graph)?, folds))
+    }
+
+    /// Replaces each composite that the backend has no kernel for with its body, and drops from each
+    /// loop what its results do not need.
+    fn inline(self, graph: Graph) -> Result<Graph> {
+        let is_whole = |id: Id| match &graph[id].prim {
+            Prim::Composite(composite) => {
+                let operands: Vec<_> = graph[id].inputs.iter().map(|&it| &graph[it].ty).collect();
+                self.fuses && self.backend.has_kernel(composite, &operands)
+            }
+            prim => !matches!(prim, Prim::Loop(_)),
+        };
+        if (0..graph.nodes.len()).all(is_whole) {
+            return Ok(graph);
+        }
+        graph.expand(|id, values, is_read| {
+            let operands = || values.of(&graph[id].inputs);
+            match &graph[id].prim {
+                Prim::Composite(composite) if !is_whole(id) => {
+                    Some(composite.body(&operands()).into_iter().map(Some).collect())
+                }
+                Prim::Loop(looped) => {
+                    let simplified = || -> Result<Vec<Option<Val>>> {
+                        let body = looped.body.clone().without_gradient_rules();
+                        ir::Loop { body, ..**looped }.apply(&operands(), is_read)
+                    };
+                    Some(simplified().unwrap_or_else(|error| fail(error)))
+                }
+                _ => None,
+            }
+        })
+    }
+}
