@@ -21,7 +21,7 @@ os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_WAIT_POLICY="passive")
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(SITE), os.environ.get("PYTHONPATH")]))
 runpy.run_path(str(SITE / "sitecustomize.py"))
 
-from support import oracle  # noqa: E402
+from support import mocks, oracle  # noqa: E402
 from support.frontend import LIBRARY, mx  # noqa: E402
 
 assert LIBRARY != oracle.ORIGINAL, "MXNET_LIBRARY_PATH names the original library"
@@ -68,3 +68,8 @@ def device(request):
     """Runs a test once per device, with that device as the default."""
     with mx.Context(request.param) as context:
         yield context
+
+
+@pytest.fixture(scope="session")
+def mock_machine(tmp_path_factory):
+    return mocks.Machine(tmp_path_factory.mktemp("mocks"))

@@ -1,25 +1,20 @@
 """Which of NVIDIA's libraries are chosen, against a mock driver and the real NVRTC 12 and 13."""
 
 import os
-import shutil
 import subprocess
 import sys
-import sysconfig
-from pathlib import Path
 
 import pytest
 
-from support import programs
+from support import mocks, programs
 from support.frontend import LIBRARY
+from support.mocks import NVRTC, SITES
 
-SITES = {12: Path(sysconfig.get_path("purelib")), 13: Path(sys.prefix, "nvrtc13")}
-NVRTC = {
-    major: next(site.glob(f"nvidia/*/lib/libnvrtc.so.{major}"), None)
-    for major, site in SITES.items()
-}
-pytestmark = pytest.mark.skipif(
-    not (all(NVRTC.values()) and shutil.which("cc")), reason="NVRTC 12, NVRTC 13 or cc is absent"
-)
+pytestmark = [
+    # Only `make test-long` installs NVRTC 13.
+    pytest.mark.long,
+    pytest.mark.skipif(not all(NVRTC.values()), reason="NVRTC 12 or NVRTC 13 is absent"),
+]
 
 START = f"""
 import ctypes
@@ -47,9 +42,8 @@ DECOY = "#include <stdlib.h>\n__attribute__((constructor)) static void refuse(vo
 def folder(tmp_path_factory):
     """The unversioned names are decoys, which end the process that opens one."""
     folder = tmp_path_factory.mktemp("driver")
+    mocks.build("libcuda.so.1", folder)
     build = ["cc", "-shared", "-fPIC", "-o"]
-    mock = Path(__file__).parent / "support/mock_driver.c"
-    subprocess.run([*build, folder / "libcuda.so.1", "-Wl,-soname,libcuda.so.1", mock], check=True)
     for name in ["libcuda.so", "libnvrtc.so"]:
         subprocess.run([*build, folder / name, "-xc", "-"], input=DECOY, text=True, check=True)
     return folder

@@ -3,7 +3,9 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-enum { SUCCESS = 0, INVALID_DEVICE = 101, INVALID_CONTEXT = 201, MAJOR = 75, MINOR = 76 };
+#include "stubs.h"
+
+enum { INVALID_DEVICE = 101, INVALID_CONTEXT = 201, MAJOR = 75, MINOR = 76 };
 
 static _Thread_local uintptr_t current;
 
