@@ -15,6 +15,8 @@ SITE = Path(__file__).resolve().parent / "support/site"
 os.environ["MXNET_LIBRARY_PATH"] = os.path.abspath(os.environ.get("MXNET_LIBRARY_PATH", BUILT))
 # With TF32 a GPU's results could not be held to the CPU's. test_gpu_tf32.py tests the default.
 os.environ["NVIDIA_TF32_OVERRIDE"] = "0"
+# Each pass of the compiler is then checked.
+os.environ["MXRS_VERIFY_IR"] = "1"
 # Or the idle threads of NumPy and the original spin on the cores that other tests need.
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_WAIT_POLICY="passive")
 # The checkout's package adapts the frontend, here and in the programs that tests start.

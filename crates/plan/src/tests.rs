@@ -1,1 +1,136 @@
+//! The passes, from a traced graph to the text of what they leave.
 
+use base::{DType, Device, Type};
+use ir::{Composite, Conv, Graph, Scan, Val, Window};
+
+use crate::passes::Compiler;
+use crate::{Request, requests, scheduler};
+
+fn traced(shapes: &[&[usize]], body: impl FnOnce(&[Val]) -> Vec<Val>) -> Graph {
+    let input = |shape: &&[usize]| Val::input(Type::new(DType::F32, shape));
+    ir::trace(|| Ok(body(&shapes.iter().map(input).collect::<Vec<_>>()))).unwrap()
+}
+
+fn cpu() -> Compiler {
+    Compiler::new(Device::Cpu, true).unwrap()
+}
+
+/// The steps that compute a graph on the CPU.
+fn steps(graph: Graph, is_weight: &[bool]) -> String {
+    let (graph, _) = cpu().lower(cpu().simplify(graph).unwrap(), is_weight, &[]).unwrap();
+    scheduler::schedule(&graph, graph.outputs.len(), cpu()).unwrap().to_string()
+}
+
+/// The gradients of the first output by every input.
+fn gradients(graph: Graph) -> Graph {
+    let graph = graph.differentiable().unwrap();
+    let joint = ir::differentiate(&graph, &graph.outputs[..1], &vec![true; graph.inputs.len()]);
+    cpu().simplify(joint.unwrap().graph).unwrap().pruned()
+}
+
+#[track_caller]
+fn assert_prints(printed: impl ToString, expected: &str) {
+    let printed = printed.to_string();
+    let lines = |text: &str| text.trim().lines().map(|it| it.trim().to_owned()).collect::<Vec<_>>();
+    assert!(lines(&printed) == lines(expected), "it prints\n{printed}");
+}
+
+#[test]
+fn a_spelled_out_softmax_is_matched() {
+    let spelled = |x: &[Val]| {
+        let weights = (x[0] - x[0].max(&[1])).exp();
+        [weights / weights.sum(&[1]), weights]
+    };
+    let graph = traced(&[&[2, 40]], |x| spelled(x)[..1].to_vec());
+    assert_prints(graph.with_composites().unwrap(), "@");
+    let with_weights = traced(&[&[2, 40]], |x| spelled(x).to_vec());
+    assert_eq!(with_weights.clone().with_composites().unwrap(), with_weights);
+}
+
+#[test]
+fn a_relu_joins_the_normalisation_before_it() {
+    let graph = traced(&[&[4, 3], &[1, 3]], |x| {
+        let standardize = Composite::Standardize { axes: [0][..].into(), rectified: false };
+        vec![standardize.apply(&[x[0], x[1], x[1], x[1], x[1]])[0].relu()]
+    });
+    assert_prints(graph.with_composites().unwrap(), "@");
+}
+
+#[test]
+fn a_composite_is_inlined_unless_the_backend_has_a_kernel() {
+    let along = |axis| steps(traced(&[&[40, 40]], |x| vec![x[0].softmax(axis)]), &[]);
+    assert_prints(along(1), "@");
+    assert_prints(along(0), "@");
+}
+
+#[test]
+fn a_convolution_takes_in_a_scale_only_with_fixed_weights() {
+    let graph = traced(&[&[1, 5, 16], &[16, 1, 16], &[16]], |x| {
+        let y = x[0].conv(x[1], &Conv { window: Window::unit(), groups: 1 });
+        vec![(y * x[2] + x[0]).relu()]
+    });
+    assert_prints(steps(graph.clone(), &[false, true, true]), "@");
+    assert_prints(steps(graph, &[]), "@");
+}
+
+#[test]
+fn an_integer_convolution_takes_in_its_requantisation() {
+    let graph = ir::trace(|| {
+        let input = |dtype, shape: &[usize]| Val::input(Type::new(dtype, shape));
+        let (x, filter) = (input(DType::U8, &[1, 5, 8]), input(DType::I8, &[4, 1, 8]));
+        let conv = Conv { window: Window::unit(), groups: 1 };
+        let sums = x.integer_conv(filter, input(DType::I32, &[4]), &conv);
+        let scaled = (sums.cast(DType::F32) * input(DType::F32, &[4])).clip(0, 255);
+        Ok(vec![ir::Func::RoundHalfEven.apply(&[scaled]).cast(DType::U8)])
+    });
+    let (graph, _) = crate::epilogue::absorb(graph.unwrap(), &[], &[], cpu().backend).unwrap();
+    assert_prints(graph.line(graph.outputs[0]), "@");
+}
+
+#[test]
+fn dense_layers_with_one_input_become_one_product() {
+    let graph = traced(&[&[2, 4], &[4, 8], &[4, 16]], |x| vec![x[0].matmul(x[1]), x[0].matmul(x[2])]);
+    assert_prints(crate::siblings::merge(graph, &[false, true, true]).unwrap(), "@");
+}
+
+#[test]
+fn the_gradients_of_slices_are_concatenated() {
+    let graph = traced(&[&[2, 4]], |x| vec![x[0].narrow(1, 0, 2) * x[0].narrow(1, 2, 2)]);
+    assert_prints(steps(gradients(graph), &[]), "@");
+}
+
+#[test]
+fn a_scatter_onto_zeros_is_added_in_place() {
+    let graph = traced(&[&[1, 3, 1], &[1, 3, 2]], |x| {
+        vec![Val::zeros(DType::F32, &[1, 100, 2]).scatter(x[0], x[1], true)]
+    });
+    assert_prints(requests::apply(&graph, &[Request::Add]).unwrap().pruned(), "@");
+}
+
+/// `state = tanh(row × a + state × exp(b))`, beside a count of the steps that nothing reads.
+fn recurrence(x: &[Val]) -> Vec<Val> {
+    let states = [x[1], Val::zeros(DType::I64, &[])];
+    let scan = Scan { steps: 7, states: &states, sliced: &x[..1], invariants: &x[2..], ..Scan::default() };
+    let step = |states: &[Val], rows: &[Val], weights: &[Val]| {
+        let sum = rows[0].matmul(weights[0]) + states[0].matmul(weights[1].exp());
+        Ok(vec![sum.tanh(), states[1] + 1])
+    };
+    vec![scan.run(step).unwrap().1[0]]
+}
+
+const RECURRENCE: &[&[usize]] = &[&[7, 2, 4], &[2, 3], &[4, 3], &[3, 3]];
+
+#[test]
+fn a_loop_keeps_only_what_depends_on_its_state() {
+    assert_prints(cpu().simplify(traced(RECURRENCE, recurrence)).unwrap().pruned(), "@");
+}
+
+#[test]
+fn a_loops_derivative_multiplies_out_the_gradients_of_its_weights_once() {
+    let graph = gradients(traced(RECURRENCE, recurrence));
+    let bodies = graph.nodes.iter().filter_map(|node| match &node.prim {
+        ir::Prim::Loop(looped) if looped.reverse => Some(format!("{looped}\n{}", looped.body)),
+        _ => None,
+    });
+    assert_prints(bodies.collect::<String>(), "@");
+}
