@@ -46,8 +46,8 @@ impl Memory {
             let block = host::allocate_small(bytes)?;
             return Ok(Self::counted(block.address(), bytes, Home::System { _block: block }));
         }
-        let block = pool.allocate(Pool::block_size(bytes))?;
-        Ok(Self::counted(block.address(), block.size(), Home::Pool(pool, Some(block))))
+        let block = pool.allocate(bytes)?;
+        Ok(Self::counted(block.address(), Pool::block_size(bytes), Home::Pool(pool, Some(block))))
     }
 
     fn counted(address: Address, size: usize, home: Home) -> Self {

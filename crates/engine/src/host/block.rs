@@ -14,7 +14,7 @@ const ALIGNMENT: usize = 64;
 /// That of `malloc`, which suits any element.
 const SYSTEM_ALIGNMENT: usize = 16;
 /// A block of this size has a mapping of its own, since `free` might never hand it back to the kernel.
-const MAPPED_FROM: usize = 1 << 20;
+pub const MAPPED_FROM: usize = 1 << 20;
 
 pub struct Block {
     address: Address,

@@ -14,14 +14,17 @@ pub use block::Block;
 use shelves::{Moment, Shelves};
 
 use super::gate;
+use super::pool::Pool;
 
 /// Idle blocks are looked over after this many allocations, and in an idle program this often.
 const SWEEP_ALLOCATIONS: u64 = 16;
 const SWEEP_PERIOD: Duration = Duration::from_millis(250);
 
-pub static PAGEABLE: HostPool = HostPool::new(Block::zeroed);
+const ROUNDED_UP_TO: usize = 256 << 20;
+
+pub static PAGEABLE: HostPool = HostPool::new(Block::zeroed, pageable_size);
 /// It is swept only when it is used, since unpinning calls the GPU's driver.
-pub static PINNED: HostPool = HostPool::new(Block::pinned);
+pub static PINNED: HostPool = HostPool::new(Block::pinned, Pool::block_size);
 
 /// Of any size. It serves as a clock, so it may miss some when threads race.
 static ALLOCATIONS: AtomicU64 = AtomicU64::new(0);
@@ -32,19 +35,32 @@ static HAS_SWEEPER: AtomicBool = AtomicBool::new(false);
 pub struct HostPool {
     shelves: Mutex<Shelves<Block>>,
     fresh: fn(usize) -> Option<Block>,
+    /// The size of the blocks that serve a request.
+    block_size: fn(usize) -> usize,
+}
+
+/// Pages cost nothing until they are written, so one mapping can serve all sizes up to a power of two.
+/// A program whose shapes keep changing then finds its old pages again. A very large request stays near its
+/// size, since the system may refuse twice the addresses.
+fn pageable_size(bytes: usize) -> usize {
+    match bytes {
+        block::MAPPED_FROM..=ROUNDED_UP_TO => bytes.next_power_of_two(),
+        _ => Pool::block_size(bytes),
+    }
 }
 
 impl HostPool {
-    const fn new(fresh: fn(usize) -> Option<Block>) -> Self {
-        Self { shelves: Mutex::new(Shelves::new()), fresh }
+    const fn new(fresh: fn(usize) -> Option<Block>, block_size: fn(usize) -> usize) -> Self {
+        Self { shelves: Mutex::new(Shelves::new()), fresh, block_size }
     }
 
-    pub fn allocate(&self, size: usize) -> Result<Block> {
+    pub fn allocate(&self, bytes: usize) -> Result<Block> {
+        let size = (self.block_size)(bytes);
         count_allocation();
         if let Some(block) = self.with_shelves(|shelves| shelves.take(size, now())) {
             return Ok(block);
         }
-        let block = attempt(size, || (self.fresh)(size))?;
+        let block = attempt(bytes, || (self.fresh)(size))?;
         self.with_shelves(|shelves| shelves.add(size));
         Ok(block)
     }
