@@ -21,6 +21,7 @@ bench: target/bench/limits target/bench/overhead $(VENV)/test.installed $(PEERS)
 	$(ADAPTED) $(VENV)/bin/python -m benches.race $(DEVICE) $(JOBS) --library $(SHARED) --peers $(PEERS)
 	$(ADAPTED) $(VENV)/bin/python -m benches.latency $(DEVICE) --library $(SHARED)
 	target/bench/overhead $(DEVICE)
+	$(if $(filter cpu,$(DEVICE)),$(ADAPTED) $(VENV)/bin/python -m benches.loops --library $(SHARED))
 
 sweep: $(SHARED) $(VENV)/test.installed
 	$(IN_TESTS) -m benches.sweep

@@ -1,4 +1,4 @@
-"""`RNN`, `CTCLoss`, `foreach` and `while_loop` run as one loop node, with derivatives of any order."""
+"""`RNN`, `CTCLoss`, `foreach` and `while_loop` as one loop node, and its derivatives."""
 
 import numpy as np
 import pytest
@@ -48,10 +48,15 @@ def assert_derivatives_follow_differences(function, inputs, orders):
             way = noise(*array.shape, seed=99).astype("float64")
             moved = (array + nd.array(way * sign * step, dtype="float64") for sign in (1, -1))
             after, before = (
-                derivatives(function, [*inputs[:at], it, *inputs[at + 1 :]], order)[0] for it in moved
+                derivatives(function, [*inputs[:at], it, *inputs[at + 1 :]], order)[0]
+                for it in moved
             )
             np.testing.assert_allclose(
-                (gradient * way).sum(), (after - before) / (2 * step), 1e-5, 1e-6, err_msg=f"{order}"
+                (gradient * way).sum(),
+                (after - before) / (2 * step),
+                1e-5,
+                1e-6,
+                err_msg=f"{order}",
             )
 
 
@@ -65,7 +70,9 @@ def test_rnn_has_three_derivatives(mode, has_lengths):
     lengths = [nd.array([4, 2], dtype="int32")] if has_lengths else []
 
     def layers(*inputs):
-        return nd.RNN(*inputs, *lengths, state_outputs=True, use_sequence_length=has_lengths, **options)
+        return nd.RNN(
+            *inputs, *lengths, state_outputs=True, use_sequence_length=has_lengths, **options
+        )
 
     assert_derivatives_follow_differences(layers, [it / 2 for it in doubles(*shapes)], 3)
 
@@ -208,3 +215,23 @@ def test_a_loop_that_ends_early_takes_no_memory_for_its_other_steps():
         (y,) = planned(x)
     y.backward()
     assert_equal(x.grad, np.full(256, 32))
+
+
+def test_a_condition_is_not_tested_after_the_last_step_that_is_allowed():
+    def program(F, at, flags):
+        def goes_on(at):
+            return F.take(flags, at, mode="raise") > 0
+
+        return F.contrib.while_loop(goes_on, lambda at: ([], [at + 1]), [at], max_iterations=3)[1]
+
+    assert_equal(hybridized(program, 2)(nd.zeros(1), nd.ones(3))[0], [3])
+
+
+def test_a_loop_that_never_runs_gives_its_weights_no_gradient():
+    def program(F, x, weight):
+        def step(x):
+            return [], [x + 1 / weight]
+
+        return F.contrib.while_loop(lambda x: x < 0, step, [x], max_iterations=2)[1]
+
+    assert derivatives(hybridized(program, 2), [nd.ones(1), nd.zeros(1)], 1)[1][1] == 0

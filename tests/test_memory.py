@@ -83,3 +83,24 @@ def resize(side):
 @pytest.mark.parametrize("side", [100, 2000])
 def test_resizing_takes_little_more_than_its_result(side):
     run_apart(resize, side)
+
+
+def loop_over_large_values(kind):
+    """No step's large value is needed by the next."""
+    steps = {
+        "draws": lambda row: mx.sym.random.uniform(shape=(100, 5000)),
+        "product": lambda row: mx.sym.dot(row, mx.sym.var("weight")),
+    }
+
+    def step(row, _):
+        return mx.sym.max(steps[kind](row)) + mx.sym.sum(row), []
+
+    symbol = mx.sym.contrib.foreach(step, mx.sym.var("rows"), [])[0]
+    arrays, before = {"rows": nd.ones((200, 100, 2)), "weight": nd.ones((2, 5000))}, resident()
+    symbol.eval(**arrays)[0].wait_to_read()
+    assert resident("VmHWM") < before + 100
+
+
+@pytest.mark.parametrize("kind", ["draws", "product"])
+def test_a_loop_holds_large_values_for_one_step_at_a_time(kind):
+    run_apart(loop_over_large_values, kind)

@@ -142,7 +142,9 @@ def test_a_gradient_that_is_added_to_a_table_leaves_its_other_rows_alone(lookup)
     functions = {
         "Embedding": lambda: nd.Embedding(rows, table, 50, 4),
         "take": lambda: nd.take(table, rows),
-        "twice": lambda: nd.CachedOp(looked_up / 2 + mx.sym.take(*looked_up.get_children(), mode="wrap") / 2)(table, rows),
+        "twice": lambda: nd.CachedOp(
+            looked_up / 2 + mx.sym.take(*looked_up.get_children(), mode="wrap") / 2
+        )(table, rows),
     }
     for _ in range(2):
         with mx.autograd.record():
@@ -152,3 +154,14 @@ def test_a_gradient_that_is_added_to_a_table_leaves_its_other_rows_alone(lookup)
     want[3], want[7] = 4, 2
     assert_equal(table.grad, want)
     assert_equal(np.signbit(table.grad.asnumpy()), want == 0)
+
+
+def test_the_gradient_after_inference_is_for_the_inputs_that_it_had(device):
+    x, gradient = nd.array([0, 1]), nd.zeros(2)
+    executor = mx.sym.var("x").exp().bind(device, [x], [gradient])
+    executor.forward(is_train=False)
+    x[:] = [2, 3]
+    executor.forward(is_train=False)
+    x[:] = 5
+    executor.backward(nd.ones(2))
+    assert_close(gradient, np.exp([2, 3]))

@@ -14,6 +14,7 @@ use super::backward::{self, Options};
 use super::program::Program;
 use super::rehearsal::{check_gradients, saved_bytes};
 use super::run::Run;
+use super::snapshot::Snapshot;
 use super::tape::{Arrays, Entry};
 use super::types::Types;
 use super::{Array, Monitor, NDArray, require_on};
@@ -43,16 +44,25 @@ pub struct Executor {
     monitor: Mutex<Option<Monitor>>,
 }
 
+/// Inference may copy this many bytes of inputs, or as many as recording it would save.
+const SNAPSHOT_BYTES: usize = 256 << 20;
+
 #[derive(Clone, Default)]
 enum Forward {
     #[default]
     None,
-    /// It ran as inference, and has to be repeated if a backward pass follows.
-    Unrecorded,
+    /// It ran as inference, and has to be repeated on these inputs if a backward pass follows.
+    Unrecorded(Snapshot),
     Recorded {
         outputs: Arrays,
         training: bool,
     },
+}
+
+impl Forward {
+    fn into_snapshot(self) -> Option<Snapshot> {
+        if let Self::Unrecorded(snapshot) = self { Some(snapshot) } else { None }
+    }
 }
 
 impl Executor {
@@ -178,18 +188,31 @@ impl Executor {
     /// could not be repeated or a backward pass is likely to follow.
     pub fn forward(&self, training: bool) -> Result<()> {
         // The last pass's values are released before this one needs the memory.
-        *lock(&self.last_forward) = Forward::None;
+        let mut snapshot = std::mem::take(&mut *lock(&self.last_forward)).into_snapshot();
         let monitor = lock(&self.monitor).clone();
         let mut run = Run { monitor: monitor.as_ref(), ..self.run(training) };
-        if run.record && !training && !self.differentiates_inference.swap(false, Relaxed) {
-            run.record = !self.program.is_repeatable(&Run { record: false, ..run })?;
+        if run.record
+            && !training
+            && !self.differentiates_inference.swap(false, Relaxed)
+            && (snapshot.is_some() || self.has_room_for_snapshot()?)
+            && self.program.is_repeatable(&Run { record: false, ..run })?
+        {
+            snapshot.get_or_insert_default().update(&self.inputs)?;
+            run.record = false;
+        } else {
+            snapshot = None;
         }
         let outputs = self.program.run(&run)?;
         let results = outputs.iter().map(|output| output.value.clone().into());
         self.outputs.iter().zip(results).for_each(|(output, result)| output.receive(result));
         *lock(&self.last_forward) =
-            if run.record { Forward::Recorded { outputs, training } } else { Forward::Unrecorded };
+            snapshot.map_or(Forward::Recorded { outputs, training }, Forward::Unrecorded);
         Ok(())
+    }
+
+    fn has_room_for_snapshot(&self) -> Result<bool> {
+        let bytes: usize = self.inputs.iter().map(|input| input.value.ty().bytes()).sum();
+        Ok(bytes <= SNAPSHOT_BYTES || bytes <= saved_bytes(self.graph(), &self.inputs, self.numpy)?)
     }
 
     fn run(&self, training: bool) -> Run<'_> {
@@ -211,8 +234,12 @@ impl Executor {
                 self.differentiates_inference.fetch_or(!training, Relaxed);
                 return Ok(outputs);
             }
-            Forward::Unrecorded => {
-                let outputs = self.program.run(&Run { destinations: &[], ..self.run(false) })?;
+            Forward::Unrecorded(Snapshot { arrays, .. }) => {
+                let outputs = self.program.run(&Run {
+                    inputs: &arrays,
+                    destinations: &[],
+                    ..self.run(false)
+                })?;
                 *lock(&self.last_forward) = Forward::Recorded { outputs, training: false };
             }
             Forward::None => {

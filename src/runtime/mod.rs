@@ -20,6 +20,7 @@ mod rehearsal;
 mod run;
 mod segments;
 mod simple_bind;
+mod snapshot;
 pub mod tape;
 mod trace;
 mod types;

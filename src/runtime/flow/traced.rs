@@ -8,11 +8,12 @@ use ops::{Control, Flow};
 use super::{Subprogram, row_type};
 use crate::runtime::trace::trace_inline;
 
-/// A loop node saves its values, and draws its random numbers, for as many steps as it might take. A
-/// `while_loop` that would need more bytes than this for those may take far fewer, so it is not traced.
+/// A loop node draws its random numbers, and saves its values, for all the steps that it might take. Where
+/// running step by step needs no such memory, it is allowed only this much.
 const MOST_RESERVED_BYTES: usize = 64 << 20;
 
-/// It fails if the graphs cannot be traced, or the states change their types from step to step.
+/// It fails if the graphs cannot be traced, if the states change their types from step to step, or if the
+/// node would do more than running step by step does.
 pub fn trace_loop(
     flow: &Flow, programs: &[impl Subprogram], inputs: Vec<Type>, labels: Labels, mode: Mode,
     is_recorded: bool,
@@ -62,12 +63,18 @@ pub fn trace_loop(
         })?;
         Ok([&stacked[last.len()..], &last[flags..]].concat())
     })?;
-    if let Control::While { limit } = flow.control
-        && (is_recorded || traced.draws_random_numbers())
-    {
-        let reserved = bytes_per_step(&traced).saturating_mul(limit);
-        ensure!(reserved <= MOST_RESERVED_BYTES, "it may take too many steps");
-    }
+    let drawn = traced.nodes.iter().filter(|node| matches!(node.prim, Prim::Random { .. }));
+    let drawn = drawn.map(|node| node.ty.bytes()).fold(0, usize::saturating_add);
+    let reserved = match (flow.control, is_recorded) {
+        (Control::While { limit }, true) => bytes_per_step(&traced).saturating_mul(limit),
+        (_, true) => 0,
+        (_, false) => drawn,
+    };
+    ensure!(reserved <= MOST_RESERVED_BYTES, "it would take too much memory");
+    // Outside the node there is only the first test of a condition. The node tests it after its last
+    // step too, where no check may fail.
+    let has_checks = traced.nodes.iter().any(|node| matches!(node.prim, Prim::Check(_)));
+    ensure!(!has_checks, "its condition may raise an error");
     Ok(traced)
 }
 

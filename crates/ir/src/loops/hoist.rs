@@ -6,12 +6,31 @@ use super::Loop;
 use crate::tracer::labels;
 use crate::{Id, Prim, Val, set_labels};
 
+/// A product is made for all steps at once only if its result is below this size, or within this many
+/// times that of the sliced array.
+const HOISTED_BYTES: usize = 64 << 20;
+const HOISTED_GROWTH: usize = 8;
+
 impl Loop {
     /// Traces the loop, and returns the results that are read.
     ///
     /// What those do not need is dropped. What depends on the invariants alone is computed before the
     /// loop, and so are the random numbers and the products with the sliced arrays, for all steps at once.
     pub fn apply(&self, operands: &[Val], is_read: &[bool]) -> Result<Vec<Option<Val>>> {
+        self.simplified(operands, is_read, true)
+    }
+
+    /// The same, for a loop that may yet be differentiated. If that is guarded, its invariants stay inside:
+    /// outside they would get a gradient even if no step runs, and zero times infinity is no number.
+    pub(super) fn apply_differentiably(
+        &self, operands: &[Val], is_read: &[bool],
+    ) -> Result<Vec<Option<Val>>> {
+        self.simplified(operands, is_read, self.guard.is_none())
+    }
+
+    fn simplified(
+        &self, operands: &[Val], is_read: &[bool], hoists_invariants: bool,
+    ) -> Result<Vec<Option<Val>>> {
         let (body, own_labels) = (&self.body, labels());
         let live = self.live_outputs(is_read);
         let outputs: Vec<_> = live.iter().map(|&output| body.outputs[output]).collect();
@@ -20,7 +39,7 @@ impl Loop {
         let is_invariant = self.invariant_nodes();
         let is_hoisted = |id: Id| match is_invariant[id] {
             // A view costs nothing where it is, and would have to be copied to be passed in.
-            true => !body[id].inputs.is_empty() && !body[id].prim.is_view(),
+            true => hoists_invariants && !body[id].inputs.is_empty() && !body[id].prim.is_view(),
             false => {
                 matches!(body[id].prim, Prim::Random { .. })
                     || self.sliced_factor(id, &is_invariant).is_some()
@@ -113,7 +132,11 @@ impl Loop {
         while body[rows].prim == Prim::Reshape {
             rows = body[rows].inputs[0];
         }
+        let is_small = node.ty.bytes().saturating_mul(self.steps) <= HOISTED_BYTES
+            || node.ty.bytes() / HOISTED_GROWTH <= body[rows].ty.bytes();
         let mut slices = self.states..self.states + self.sliced;
-        slices.find(|&input| body.inputs[input] == rows).filter(|_| is_invariant[weight])
+        slices
+            .find(|&input| body.inputs[input] == rows)
+            .filter(|_| is_invariant[weight] && is_small)
     }
 }

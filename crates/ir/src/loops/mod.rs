@@ -56,8 +56,8 @@ impl Scan<'_> {
         })?;
         let is_read = vec![true; states + body.outputs.len()];
         let guard = self.is_conditional.then_some(0);
-        let results =
-            Loop { body, states, sliced, steps, reverse, guard }.apply(&operands, &is_read)?;
+        let results = Loop { body, states, sliced, steps, reverse, guard }
+            .apply_differentiably(&operands, &is_read)?;
         let mut last: Vec<_> = results.into_iter().flatten().collect();
         let stacked = last.split_off(states);
         Ok((last, stacked))

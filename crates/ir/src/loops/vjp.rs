@@ -117,7 +117,7 @@ impl Loop {
         };
         let is_read = [(true, states.len()), (false, states.len()), (true, rows.len())];
         let is_read: Vec<_> = is_read.into_iter().flat_map(|(flag, n)| vec![flag; n]).collect();
-        let pulled = reverse.apply(&arguments, &is_read)?;
+        let pulled = reverse.apply_differentiably(&arguments, &is_read)?;
         let read = |index: usize| pulled[index].expect("it was asked for");
 
         stacks.extend(rows.into_iter().zip((2 * states.len()..).map(read)));
