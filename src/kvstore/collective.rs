@@ -1,5 +1,5 @@
-//! Summing tensors that lie on different GPUs, with NCCL. Half types are summed as float32, since NCCL
-//! would round after every term.
+//! Summing tensors that lie on different GPUs, with NCCL. Half types are summed as float32, since
+//! NCCL would round after every term.
 
 use std::time::Duration;
 
@@ -21,7 +21,8 @@ fn widened(term: &Tensor) -> Type {
     Type::new(term.dtype().widened(), term.shape())
 }
 
-/// The sum, on the first GPU, of one tensor on each member's. They are of one type, float32 or float64.
+/// The sum, on the first GPU, of one tensor on each member's. They are of one type, float32 or
+/// float64.
 pub fn reduced(terms: &[Tensor], members: &mut [Communicator]) -> Result<Tensor> {
     let first = &terms[0];
     let devices = members.iter().map(|member| Device::Gpu(member.gpu.id));
@@ -34,8 +35,8 @@ pub fn reduced(terms: &[Tensor], members: &mut [Communicator]) -> Result<Tensor>
     let access = Access::new(terms.iter().map(Tensor::storage), [sum.storage()]);
     if !access.inherit_faults() {
         let (to, count, dtype) = (sum.address(), sum.count(), sum.dtype());
-        // SAFETY: the types and devices have been checked, the access is held, and compute streams keep
-        // order with the arrays' other uses.
+        // SAFETY: the types and devices have been checked, the access is held, and compute streams
+        // keep order with the arrays' other uses.
         let reduce = |(member, term): (&Communicator, &Tensor)| unsafe {
             member.reduce(Terms { from: term.address(), to, count, dtype })
         };
@@ -142,8 +143,8 @@ impl Ring {
                 }
                 bucket.push(Terms { from, to, count: term.count(), dtype });
             }
-            // SAFETY: the terms have been written by then, each place is as long as its widened term,
-            // and the caller keeps the compute stream from both until this one has passed.
+            // SAFETY: the terms have been written by then, each place is as long as its widened
+            // term, and the caller keeps the compute stream from both until this one has passed.
             let reduce = |terms| unsafe { communicator.all_reduce(terms, &self.stream) };
             nccl::together(|| bucket.into_iter().try_for_each(reduce))?;
             start = end;

@@ -41,8 +41,8 @@ impl fmt::Display for Key {
     }
 }
 
-/// Takes a key, how many were initialised before it, the sum that was pushed, and the stored value to
-/// update. No lock is held.
+/// Takes a key, how many were initialised before it, the sum that was pushed, and the stored value
+/// to update. No lock is held.
 pub type Updater = Arc<dyn Fn(&Key, usize, &Value, &Value) -> Result<()> + Send + Sync>;
 
 /// How many distributed stores exist.

@@ -54,7 +54,8 @@ impl Watchdog {
 }
 
 impl Shared {
-    /// An aborted sum leaves rubbish, which the queued work goes on to read. So the GPU is condemned.
+    /// An aborted sum leaves rubbish, which the queued work goes on to read. So the GPU is
+    /// condemned.
     fn watch(&self, queued: Receiver<End>, patience: Duration) {
         let Err(error) = queued.iter().try_for_each(|end| self.wait(&end, patience)) else {
             return;

@@ -1,4 +1,4 @@
-//! A call on arrays: running it, and while recording putting it on the tape.
+//! One call on arrays: runs it, and while autograd is recording puts it on the tape.
 
 use base::{Context, Result, Scalar, mode};
 use ops::Forwarded;
@@ -8,7 +8,7 @@ use tensor::{Tensor, Value};
 
 use super::tape::{Array, Arrays, Backward, Entry, Invocation, Node, Origin, Source};
 
-/// Whether a frontend's call on these arrays goes on the tape. One on constants alone does not.
+/// Whether a frontend's call on these arrays goes on the tape. A call on constants alone does not.
 pub fn records(inputs: &[Array]) -> bool {
     mode::is_recording()
         && inputs.iter().filter_map(|input| input.entry.as_ref()).any(Entry::is_live)
@@ -19,17 +19,18 @@ pub struct Application<'a> {
     pub context: Context,
     pub inputs: &'a [Array],
     pub scalars: &'a [Scalar],
-    /// If the call is to be recorded, what it was.
+    /// Set if the call is to be recorded on the tape. It describes the call.
     pub record: Option<&'a dyn Fn() -> Origin>,
 }
 
 impl<'a> Application<'a> {
-    /// A call of the runtime's own, which no symbol stands for.
+    /// A call that the runtime makes for itself, and that no symbol stands for.
     pub fn unnamed(context: Context, inputs: &'a [Array], record: bool) -> Self {
         Self { context, inputs, scalars: &[], record: record.then_some(&|| Origin::Unknown) }
     }
 
-    /// A recorded call must write every result. Sparse inputs take part as dense copies.
+    /// Runs the function. A recorded call must write every result. Sparse inputs are copied to
+    /// dense.
     pub fn run(&self, function: &Function, targets: &[Target]) -> Result<Arrays> {
         let tensors = self.dense_inputs()?;
         let call = Call { context: self.context, inputs: &tensors, scalars: self.scalars };
@@ -42,7 +43,8 @@ impl<'a> Application<'a> {
         Ok(results)
     }
 
-    /// There is a destination for each result, or for none. `None` stands for a new array.
+    /// Runs the function with a destination for each result, or with no destinations at all. `None`
+    /// stands for a new array.
     pub fn run_into(&self, function: &Function, destinations: &[Option<Value>]) -> Result<Arrays> {
         let target = |destination: &Option<Value>| match destination {
             Some(Value::Dense(tensor)) => Target::Write(tensor.clone()),
@@ -64,7 +66,7 @@ impl<'a> Application<'a> {
         Ok(self.differentiable(function, &self.dense_inputs()?, run)?.remove(0))
     }
 
-    /// Takes what a method's kernel gave.
+    /// Wraps the outputs of a method's kernel, and records its pullback if the call is recorded.
     pub fn adopt(&self, Forwarded { outputs, pullback }: Forwarded<Value>) -> Arrays {
         let backward = Backward::Opaque(pullback.unwrap_or_else(|| Box::new(|_| Ok(Vec::new()))));
         self.push(&self.wanted(), outputs.len(), outputs, backward)

@@ -27,11 +27,11 @@ pub struct Options {
     pub training: bool,
 }
 
-/// An output, with its gradient; ones if there is none.
+/// An output with its head gradient. A missing head gradient stands for ones.
 pub type Head = (Array, Option<Array>);
 
-/// Stores each variable's gradient as its request says. Memory that several variables share gets the
-/// sum of their gradients, on top of its old contents unless one of them asks to write.
+/// Stores each variable's gradient as its request says. Memory that several variables share gets
+/// the sum of their gradients, on top of its old contents unless one of them asks to write.
 pub fn backward(heads: &[Head], options: Options) -> Result<()> {
     let pass = Pass::run(heads, None, options)?;
     let variables = pass.variables.iter().filter_map(|entry| Some((entry, entry.as_variable()?)));
@@ -78,10 +78,11 @@ pub fn gradients(heads: &[Head], variables: &[Array], options: Options) -> Resul
     variables.iter().zip(&entries).map(gradient).collect()
 }
 
-/// More than a pass takes for each node of the tape, besides arrays.
+/// An upper bound on the bytes that a backward pass needs for each node of the tape, besides
+/// arrays.
 const PASS_BYTES: usize = 512;
 
-/// A variable has no step.
+/// A node of the tape with its invocation, which is `None` for a variable.
 type Recorded = (Arc<Node>, Option<Arc<Invocation>>);
 type EntryKey = (u64, usize);
 
@@ -100,11 +101,11 @@ struct Total {
 
 struct Pass {
     totals: FxHashMap<EntryKey, Total>,
-    /// Those that the pass is for.
+    /// The variables whose gradients the pass computes.
     variables: Vec<Entry>,
-    /// The nodes from which one of them can be reached.
+    /// The serial numbers of the nodes that depend on one of those variables.
     relevant: FxHashSet<u64>,
-    /// The variables' own arrays, if the pass is to store gradients there.
+    /// The variables' gradient arrays, if the pass is to store gradients in them.
     destinations: Destinations,
     record: bool,
     training: bool,
@@ -199,7 +200,8 @@ impl Pass {
         }
     }
 
-    /// Where it can, the function writes or adds each gradient straight into its total.
+    /// Runs a backward function. Where possible it writes or adds each gradient straight into its
+    /// total.
     fn run_derived(
         &mut self, step: &Invocation, call: &Application, function: &Function,
     ) -> Result<()> {
@@ -289,8 +291,8 @@ fn root(output: &Array) -> Result<Entry> {
     })
 }
 
-/// The nodes that the roots come from, oldest first, each with its step if it has one. An array whose
-/// graph was freed before a step read it is a constant to that step, and so is not among them.
+/// The nodes that the roots depend on, oldest first, each with its invocation if it has one. An
+/// array whose graph was freed before a call read it is a constant to that call, and is left out.
 fn ancestry(roots: &[Entry]) -> Result<Vec<Recorded>> {
     let (mut nodes, mut seen) = (Vec::new(), FxHashSet::default());
     let mut pending: Vec<_> = roots.iter().map(|root| root.node.clone()).collect();
@@ -315,7 +317,7 @@ fn ancestry(roots: &[Entry]) -> Result<Vec<Recorded>> {
     Ok(nodes)
 }
 
-/// The saved tensors, each with its own place on the tape.
+/// The saved tensors as arrays, each with its entry on the tape.
 fn saved_arrays(
     node: &Arc<Node>, step: &Invocation, derivative: &Derivative, saved: &[Tensor],
 ) -> Vec<Array> {
@@ -331,7 +333,8 @@ fn saved_arrays(
         .collect()
 }
 
-/// MXNet's `test_foreach`, in its case without states, passes a row too many to a `concat` of one array.
+/// Whether the root accepts a head gradient with too many rows. MXNet's `test_foreach`, in its case
+/// without states, passes one row too many to a `concat` of one array.
 fn takes_surplus_rows(root: &Entry) -> bool {
     root.node.step().is_some_and(|step| match &step.origin {
         Origin::Operators(chain) => step.sources.len() == 1 && chain[0].0.name() == "Concat",

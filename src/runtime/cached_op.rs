@@ -33,7 +33,7 @@ params! {
 
 pub struct CachedOp {
     program: Program,
-    /// For a graph without inputs: the `ctx` of its first operator that has one.
+    /// The context for a graph without inputs: the `ctx` of its first operator that has one.
     default_context: Context,
     hook: Mutex<Option<Monitor>>,
 }

@@ -8,7 +8,7 @@ use tensor::Tensor;
 use super::Array;
 use super::application::Application;
 
-/// Runs a function of arrays that has one result, and if asked records it.
+/// Runs a function of arrays that has one result, and if `record` is set puts the call on the tape.
 pub fn compute(
     context: Context, inputs: &[Array], record: bool, body: impl FnOnce(&[Val]) -> Val,
 ) -> Result<Array> {

@@ -13,7 +13,7 @@ use super::tape::{Entry, Invocation};
 /// The gradient arrays of a pass's variables.
 #[derive(Default)]
 pub(super) struct Destinations {
-    /// The memory that they cover, in order of address. Arrays that overlap make one range.
+    /// The memory that the arrays cover, in order of address. Arrays that overlap make one range.
     ranges: Vec<Range<Address>>,
     /// The serial numbers of the variables whose array the pass touches for no other purpose.
     private: FxHashSet<u64>,
@@ -52,7 +52,7 @@ impl Destinations {
         !self.touched_by(&array.addresses()).is_empty()
     }
 
-    /// The positions of the ranges that overlap another.
+    /// The positions in `ranges` of those that overlap `other`.
     fn touched_by(&self, other: &Range<Address>) -> Range<usize> {
         let first = self.ranges.partition_point(|range| range.end <= other.start);
         first..first + self.ranges[first..].partition_point(|range| range.start < other.end)

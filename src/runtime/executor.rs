@@ -19,21 +19,21 @@ use super::types::Types;
 use super::{Array, Monitor, NDArray, require_on};
 use crate::symbol::{Indexed, Symbol};
 
-/// The arrays of one input.
+/// The arrays that are bound to one input of the symbol.
 #[derive(Clone)]
 pub struct Binding {
     pub value: Value,
-    /// Never with [`Request::Null`].
+    /// The gradient array and its request, which is never [`Request::Null`].
     pub gradient: Option<(Value, Request)>,
 }
 
 pub struct Executor {
     pub(super) program: Arc<Program>,
     pub(super) context: Context,
-    /// In the graph's order.
+    /// The arguments and auxiliary states, in the order of the graph's inputs.
     pub(super) bindings: Vec<Binding>,
     inputs: Vec<Array>,
-    /// `None` where the shape depends on the data.
+    /// The array for each output; `None` where the output's shape depends on the data.
     pub(super) destinations: Vec<Option<Value>>,
     outputs: Vec<NDArray>,
     numpy: bool,
@@ -47,7 +47,7 @@ pub struct Executor {
 enum Forward {
     #[default]
     None,
-    /// It ran as inference, and has to be repeated if a backward pass follows.
+    /// The last pass was not recorded on the tape, so it is repeated if a backward pass follows.
     Unrecorded,
     Recorded {
         outputs: Arrays,
@@ -80,7 +80,8 @@ impl Executor {
         Self::new(program.clone(), context, bindings.collect(), &[])
     }
 
-    /// Each output is a view of the old one in its place, if that is large enough.
+    /// Each output becomes a view of the array at its position in `old_outputs`, if that is large
+    /// enough.
     pub(super) fn new(
         program: Arc<Program>, context: Context, bindings: Vec<Binding>,
         old_outputs: &[Option<Value>],
@@ -161,7 +162,7 @@ impl Executor {
         self.bindings.iter().zip(names).map(|(bound, name)| (name, bound.value.dtype())).collect()
     }
 
-    /// Each forward pass rewrites them.
+    /// The output arrays, which each forward pass overwrites.
     pub fn outputs(&self) -> &[NDArray] {
         &self.outputs
     }
@@ -174,8 +175,8 @@ impl Executor {
         self.inputs.iter().any(|input| input.entry.is_some())
     }
 
-    /// Inference is not recorded, so that it is as fast as on an executor without gradients, unless it
-    /// could not be repeated or a backward pass is likely to follow.
+    /// Runs the forward pass. Inference is not recorded on the tape, so that it is as fast as on an
+    /// executor without gradients, unless it could not be repeated or a backward pass is likely.
     pub fn forward(&self, training: bool) -> Result<()> {
         // The last pass's values are released before this one needs the memory.
         *lock(&self.last_forward) = Forward::None;
@@ -203,7 +204,8 @@ impl Executor {
         }
     }
 
-    /// The outputs of the last forward pass, on the tape. If there was none, it runs in this mode.
+    /// The outputs of the last forward pass, with their tape entries. If there has been no forward
+    /// pass, one runs in the given mode.
     fn recorded_outputs(&self, training: bool) -> Result<Arrays> {
         let last = lock(&self.last_forward).clone();
         match last {
@@ -236,8 +238,8 @@ impl Executor {
         backward::backward(&heads, Options { retain_graph: true, create_graph: false, training })
     }
 
-    /// A listing for people. Module reads the number in its last line but one: the size of the
-    /// outputs, and of what is saved for the backward pass.
+    /// A description for people. Module parses the number in its last line but one, which is the
+    /// size of the outputs and of the saved tensors.
     pub fn describe(&self) -> Result<String> {
         let outputs = self.destinations.iter().flatten().map(|output| output.stored().ty().bytes());
         let bytes = outputs.sum::<usize>().saturating_add(saved_bytes(
@@ -253,7 +255,8 @@ impl Executor {
     }
 }
 
-/// An old array as one of this type: itself, or a view of its start if it is dense and large enough.
+/// Reuses an old array for this type: the array itself if it is sparse and matches, or a view of
+/// its start if it is dense and large enough.
 pub(super) fn reused(old: &Value, storage: StorageType, ty: &Type) -> Option<Value> {
     match old {
         _ if old.storage_type() != storage || old.dtype() != ty.dtype => None,

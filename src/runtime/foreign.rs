@@ -1,4 +1,4 @@
-//! What computing in a frontend's callbacks needs from the runtime.
+//! The runtime's support for operators and functions that a frontend computes in callbacks.
 
 use base::{Context, Result, StorageType, Type, mode};
 use engine::Access;
@@ -10,13 +10,13 @@ use super::NDArray;
 use super::application::Application;
 use super::invoke::deliver;
 
-/// Runs a frontend's forward or backward pass: in the given mode, and never recording.
+/// Runs a frontend's forward or backward callback in the given mode, with autograd recording off.
 pub fn computing<R>(training: bool, callback: impl FnOnce() -> R) -> R {
     mode::without_recording(|| mode::with_training(training, callback))
 }
 
-/// Runs a callback as a kernel is run: not at all after a failure upstream, and with its own
-/// failure deferred to the next wait on what it writes.
+/// Runs a callback with a kernel's error handling: it is skipped if an array that it reads has
+/// failed, and its own failure is deferred to the next wait on an array that it writes.
 pub fn deferred(reads: &[Value], writes: &[Value], callback: impl FnOnce() -> Result<()>) {
     let stored = |arrays: &[Value]| arrays.iter().map(Value::stored).collect::<Vec<_>>();
     let (reads, before) = (stored(reads), stored(writes));
@@ -32,7 +32,7 @@ pub struct Gradients {
     context: Context,
     inputs: Vec<Type>,
     outputs: Vec<Type>,
-    /// For the leading inputs' gradients; the rest are dense.
+    /// The storage types of the leading inputs' gradients; the rest are dense.
     pub storage_types: Vec<StorageType>,
 }
 
@@ -43,7 +43,8 @@ impl Gradients {
         Self { context, inputs, outputs, storage_types: Vec::new() }
     }
 
-    /// Calls `backward` with every output's gradient, dense, and zeros for each input's.
+    /// Calls `backward` with a dense gradient for every output, and a zeroed array for each input's
+    /// gradient. Returns the latter.
     pub fn compute(
         &self, heads: &[Option<Value>], backward: impl FnOnce(&[Value], &[Value]) -> Result<()>,
     ) -> Result<Vec<Option<Value>>> {
@@ -65,7 +66,7 @@ impl Gradients {
     }
 }
 
-/// Records that a frontend computed `outputs`, of which there is at least one, from `handles`.
+/// Records on the tape that a frontend computed `outputs`, at least one, from `handles`.
 pub fn record_function(
     handles: &[&NDArray], outputs: &[&NDArray], pullback: Pullback<Value>,
 ) -> Result<()> {

@@ -10,7 +10,7 @@ use tensor::{Tensor, Value};
 use super::{NDArray, invoke};
 
 pub struct LegacyFunction {
-    /// That of an operator too, which lists its arguments.
+    /// Also the name of an operator, whose declaration lists the function's arguments.
     pub name: &'static str,
     pub inputs: usize,
     pub scalars: usize,
@@ -37,7 +37,7 @@ impl LegacyFunction {
         if self.name == DECODE { Ok(decodes) } else { Ok(self.operator()?.help) }
     }
 
-    /// How many bytes its one parameter has, if it takes one.
+    /// The size in bytes of the function's one binary parameter, if it takes one.
     pub fn payload_size(&self, scalars: &[f32]) -> Option<usize> {
         (self.name == DECODE).then(|| scalars[6] as usize)
     }
@@ -54,8 +54,8 @@ impl LegacyFunction {
     }
 }
 
-/// Writes a region of an image, less its mean, as planes of blue, green and red. In a batch it
-/// goes to the place that the first scalar names.
+/// Writes a region of an image, minus a mean, as planes of blue, green and red. If the output is a
+/// batch, the first scalar gives the image's position in it.
 fn decode(mean: &NDArray, scalars: &[f32], bytes: &[u8], output: &NDArray) -> Result<()> {
     ensure!(scalars.iter().all(|&scalar| scalar >= 0.0), "no scalar may be negative");
     let [index, x0, y0, x1, y1, channels] = std::array::from_fn(|at| scalars[at] as usize);

@@ -9,7 +9,7 @@ use super::Array;
 use super::tape::{Entry, Origin, Source};
 use crate::symbol::{Symbol, WORKING_BYTES};
 
-/// What was computed to give `array`. Its variables are the arrays that nothing recorded made.
+/// The symbol that computes `array`. Its variables are the arrays that no recorded call produced.
 pub fn symbol_of(array: &Array) -> Result<Symbol> {
     let root = array.entry.clone().filter(Entry::is_live);
     let root = root.ok_or_else(|| err!("the array is not in a recorded graph"))?;

@@ -1,4 +1,4 @@
-//! Showing a graph's values to a callback while it runs.
+//! Monitors, which show a graph's values to a callback while the graph runs.
 
 use std::sync::Arc;
 
@@ -10,8 +10,8 @@ use super::Array;
 use super::application::Application;
 use crate::symbol::{Indexed, IndexedNode, Slot};
 
-/// MXNet reports an operator's inputs by name only if the operator declares their names, and otherwise
-/// by number. Of those whose one input is `data`, only these do.
+/// MXNet reports an operator's inputs by name only if the operator declares their names, and
+/// otherwise by number. Of the operators whose one input is `data`, only these declare it.
 const DECLARE_DATA: &str = "\
     Custom Dropout GridGenerator L2Normalization LRN LeakyReLU MakeLoss Pad Pooling Pooling_v1 \
     SequenceLast SequenceMask SequenceReverse SliceChannel SwapAxis _CachedOp _CrossDeviceCopy \
@@ -23,7 +23,7 @@ const DECLARE_DATA: &str = "\
     _npi_less_scalar _npi_nan_to_num _npi_not_equal_scalar _npi_pad _npi_rot90 _npi_tril \
     _npi_unique _ravel_multi_index _split_v2 _unravel_index all_finite col2im depth_to_space \
     diag im2col log_softmax moments repeat reverse softmax space_to_depth squeeze tile";
-/// All others do, but these.
+/// Operators whose one input has another name declare that name, except for these.
 const DECLARE_NONE: [&str; 3] = ["_cvcopyMakeBorder", "_cvimresize", "_npi_multinomial"];
 
 /// A value that a monitored run has reached.
@@ -42,7 +42,7 @@ pub enum Detail {
     Variables,
 }
 
-/// Called on the running thread, with no lock held.
+/// A callback that observes values. It is called on the running thread, with no lock held.
 #[derive(Clone)]
 pub struct Monitor {
     pub callback: Arc<dyn Fn(Observed) + Send + Sync>,
@@ -80,7 +80,8 @@ impl Monitor {
         }
     }
 
-    /// The arrays that hold `slots`, behind a step of the tape that reports their gradients.
+    /// Returns the arrays that hold `slots`, passed through a tape node that reports their
+    /// gradients.
     pub(super) fn watch_gradients(
         &self, node: &IndexedNode, context: Context, slots: &[Slot], arrays: &[Array],
     ) -> Vec<Array> {

@@ -16,7 +16,8 @@ use super::tape::{Array, Entry, Origin, Reader};
 #[derive(Clone)]
 enum Content {
     Ready(Value),
-    /// Filled later, for every copy of the handle at once. Its storage type may be known before.
+    /// A value that is filled in later, for every copy of the handle at once. Its storage type may
+    /// be known in advance.
     Placeholder(Arc<Mutex<Option<Value>>>, Option<StorageType>),
 }
 
@@ -80,7 +81,7 @@ impl NDArray {
         }
     }
 
-    /// `None` for a placeholder.
+    /// The array's value, or `None` for a placeholder that has not been filled.
     pub fn try_value(&self) -> Option<Value> {
         lock(&self.0).content.value()
     }
@@ -121,8 +122,8 @@ impl NDArray {
         let _previous = lock(&self.0).entry.replace(entry);
     }
 
-    /// Takes note of a result that was written here: a placeholder now has its contents, and a
-    /// recorded result its entry.
+    /// Accepts a result that was written to this array: a placeholder gets its contents, and the
+    /// array gets the result's tape entry if there is one.
     pub fn receive(&self, Array { value, entry }: Array) {
         if let Content::Placeholder(shared, _) = &lock(&self.0).content {
             *lock(shared) = Some(value);
@@ -130,7 +131,7 @@ impl NDArray {
         entry.into_iter().for_each(|entry| self.set_entry(entry));
     }
 
-    /// Takes note that the call which gave `result` has read this array.
+    /// Notes that the recorded call which produced `result` has read this array.
     pub(super) fn read_for(&self, result: &Entry) {
         lock(&self.0).reader = Reader::of(result);
     }
@@ -141,7 +142,7 @@ impl NDArray {
         let is_input = recorded_inputs.iter().any(|&input| std::ptr::eq(input, self));
         ensure!(
             !(is_input || reader.is_live() || entry.is_some_and(|entry| entry.is_live())),
-            // Programs look for the first sentence.
+            // Users' programs match the first sentence of this message, so it must not change.
             "Inplace operations (+=, -=, x[:]=, etc) are not supported when recording with autograd. \
              The array is already in the recorded graph."
         );
@@ -164,7 +165,8 @@ impl NDArray {
         view(&source, row.reshaped(shape)?, Some(range))
     }
 
-    /// A view of the leading elements; of all of them, while recording.
+    /// A reshaped view of the leading elements. While autograd is recording, it must cover them
+    /// all.
     pub fn reshaped(&self, codes: &[i64], reverse: bool) -> Result<Self> {
         let source = self.array()?;
         let from = source.value.shape();

@@ -22,13 +22,14 @@ pub struct Operation<'a> {
     pub operator: &'static Operator,
     pub configured: &'a dyn Configured,
     pub mode: Mode,
-    /// Operations may share it only if their run-time scalars are bound.
+    /// The cache of traced bodies. Operations may share it only if their run-time scalars are
+    /// bound.
     pub functions: &'a Functions,
 }
 
 impl Operation<'_> {
-    /// There is a destination, perhaps `None`, for each visible output, for every output, or for
-    /// none. `types` are those of the outputs, if a graph's inference has found them already.
+    /// Runs the operator. `destinations` is empty, or has an entry for each visible output or for
+    /// every output. `types` are the outputs' types, if a graph's inference has found them already.
     pub fn run(
         &self, call: &Application, destinations: &[Option<Value>], types: Option<&[Option<Type>]>,
     ) -> Result<Arrays> {
@@ -136,7 +137,7 @@ impl Operation<'_> {
         Ok(visible.max(given))
     }
 
-    /// Each output's fact. An existing output takes part in inference too.
+    /// Infers each output's shape or dtype. Existing output arrays take part in the inference too.
     fn infer<T: Fact>(
         &self, call: &Application, destinations: &[Option<Value>], of: impl Fn(&Value) -> T,
     ) -> Result<Vec<T>> {
@@ -176,14 +177,14 @@ impl Operation<'_> {
                 .chain(recorded.mutations.iter().map(|(_, value)| *value))
                 .collect())
         })?;
-        // Errors up to here are named by the caller; later ones have only the node to go by.
+        // The caller names the operator in errors up to here; later errors rely on these labels.
         let labels = Labels::from(Label::new(self.operator.name()));
         graph.relabel(&|_| labels.clone());
         Ok(Function::new(graph, mutated, call.context.device()))
     }
 }
 
-/// Says each thing once.
+/// Warns that an operator runs on dense copies, once for each operator and storage types.
 fn warn_of_fallback(operator: &str, inputs: &[StorageType]) {
     static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     const SWITCH: &str = "MXNET_STORAGE_FALLBACK_LOG_VERBOSE";

@@ -14,7 +14,7 @@ use super::simple_bind::infer_inputs;
 use super::{Binding, Executor};
 use crate::symbol::{Symbol, json};
 
-/// A graph with its weights on a device. Its predictors share both, and their plans.
+/// A graph with its weights on a device. A model's predictors share the graph, weights and plans.
 pub struct Model {
     program: Arc<Program>,
     context: Context,

@@ -1,4 +1,4 @@
-//! Runs a whole symbol. A CachedOp, an Executor and a predictor are each one of these.
+//! Runs a whole symbol. CachedOp, Executor and the predictor are all built on a [`Program`].
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -23,41 +23,44 @@ use super::types::{LazyTypes, Types};
 use super::{Array, extend_key, require_on};
 use crate::symbol::{Indexed, IndexedNode, Nested, Slot, Symbol};
 
-/// What the plans of one symbol may take: enough for a few hundred shapes of a large network. A symbol with
-/// very many nodes may have more.
+/// The capacity of one symbol's plan cache: enough for a few hundred shapes of a large network. A
+/// symbol with very many nodes gets `PLAN_BYTES_PER_NODE` for each instead.
 const PLAN_BYTES: usize = 256 << 20;
 const PLAN_BYTES_PER_NODE: usize = 64 << 10;
-/// What an operator that runs by a method may keep of the plans of its body.
+/// The capacity of the cache in which an operator that runs by a method keeps the plans of its
+/// body.
 const METHOD_PLAN_BYTES: usize = 256 << 10;
 
 pub struct Program {
     symbol: Symbol,
-    /// What runs.
+    /// The symbol after simplification, which is what runs.
     pub simplified: Symbol,
     pub graph: Indexed,
     /// Whether a recorded run appears in the tape's symbol as its operators, and not as one node.
     pub is_inlined: bool,
     /// For each node, its context if that is on another device than the run's.
     placement: Vec<Option<Context>>,
-    /// Whether any node has one.
+    /// Whether any node is placed on another device.
     is_spread: bool,
     /// For each slot, whether it is a variable that seldom changes.
     is_weight: Vec<bool>,
     weights: Arc<WeightStore>,
-    /// As the environment said when it was made.
+    /// Whether fusion was on in the environment when the program was created.
     fuses: bool,
-    /// The graphs of each control-flow operator, by its first output.
+    /// The programs of each control-flow operator, keyed by the slot of its first output.
     nested: FxHashMap<Slot, (Flow, Vec<Program>)>,
-    /// By the inputs' storage types, and by whether the run is monitored.
+    /// The graph's segments, keyed by the inputs' storage types and by whether the run is
+    /// monitored.
     cuts: Cache<Key, Arc<Cut>>,
-    /// A number for each cut and types of the graph's inputs, on which shapes anywhere in it may depend.
+    /// A short number for each combination of cut, mode and input types. Every segment's key
+    /// includes it, since shapes anywhere in the graph may depend on those.
     signatures: PlanCache<Key, u64>,
-    /// By that number, the segment's position and the types of its own inputs.
+    /// What runs each segment, keyed by the signature, the segment's position and its input types.
     plans: PlanCache<Key, Prepared>,
 }
 
 struct Cut {
-    /// Those of the graph's outputs.
+    /// The storage types of the graph's outputs.
     storage_types: Vec<StorageType>,
     segments: Vec<Segment>,
     serial: u64,
@@ -73,7 +76,7 @@ struct Method {
     /// The types of the operator's outputs, where the rules give them.
     outputs: Vec<Option<Type>>,
     functions: Functions,
-    /// For a loop, the whole of it, if that can be traced.
+    /// For a loop operator that can be traced, the function that runs the whole loop.
     traced_loop: Option<Arc<Function>>,
 }
 
@@ -83,8 +86,8 @@ fn next_serial() -> u64 {
 }
 
 impl Program {
-    /// `weights` numbers the inputs that seldom change. Without it, those are taken to be the
-    /// variables that are never an operator's first input.
+    /// `weights` lists the positions of the inputs that seldom change. If it is `None`, they are
+    /// taken to be the variables that are never an operator's first input.
     pub fn new(symbol: &Symbol, weights: Option<&[usize]>) -> Result<Self> {
         let (simplified, graph) = symbol.simplified()?;
         let (mut is_weight, inputs) = (vec![false; graph.slots], graph.variables.len());
@@ -113,7 +116,7 @@ impl Program {
         })
     }
 
-    /// Runs each `ctx_group` in its own context, for runs in `home`.
+    /// Places each `ctx_group` in its own context. `home` is the context of the program's runs.
     pub fn placed(mut self, groups: &[(&str, Context)], home: Context) -> Self {
         let away =
             |node| group_context(node, groups).filter(|context| context.device() != home.device());
@@ -122,7 +125,8 @@ impl Program {
         self
     }
 
-    /// Checks that an input can be used where it is: operators of other groups get copies.
+    /// Checks that an input is on the run's device. A program that is spread over devices accepts
+    /// any, since its segments get copies.
     pub fn check_device(&self, input: usize, array: &Value, home: Context) -> Result<()> {
         if self.is_spread {
             return Ok(());
@@ -196,8 +200,8 @@ impl Program {
         Ok(results)
     }
 
-    /// Whether running again on the same arrays would give the same results, and change nothing else.
-    /// It may be false though that is so.
+    /// Whether running again on the same arrays would give the same results and change nothing
+    /// else. The answer is conservative: it may be false for a run that is repeatable.
     pub fn is_repeatable(&self, run: &Run) -> Result<bool> {
         let cut = self.cut(run)?;
         let [segment @ Segment { context: None, .. }] = &cut.segments[..] else { return Ok(false) };
@@ -277,7 +281,8 @@ impl Program {
         })
     }
 
-    /// A state on another device would be updated only in its copy.
+    /// Checks that mutated inputs are on the segment's device. Otherwise only a copy would be
+    /// updated.
     fn check_states(
         &self, segment: &Segment, context: Context, values: &[Option<Array>],
     ) -> Result<()> {
@@ -294,7 +299,8 @@ impl Program {
         Ok(())
     }
 
-    /// What runs a segment, with about the bytes that this takes. The run has the segment's own context.
+    /// Builds what runs a segment, with an estimate of its bytes. `run` has the segment's own
+    /// context.
     fn prepare(&self, segment: &Segment, types: &Types, run: &Run) -> Result<(Prepared, usize)> {
         if !segment.has_method {
             let (traced, mutated) = trace_segment(&self.graph, segment, types, run.mode)?;
@@ -309,7 +315,8 @@ impl Program {
         Ok((Prepared::Method(Arc::new(method)), bytes.unwrap_or(METHOD_PLAN_BYTES / 16)))
     }
 
-    /// If tracing fails, the loop runs step by step, and reports any error when it comes to it.
+    /// Traces the segment if it is a loop. After a failure the loop runs step by step instead,
+    /// which reports any real error when it is reached.
     fn trace_loop(&self, segment: &Segment, run: &Run) -> Option<ir::Graph> {
         let (node, call) = segment.operators(&self.graph).next()?;
         let (flow, programs) = self.nested.get(&node.outputs.start)?;
@@ -394,7 +401,7 @@ fn check_destination(position: usize, array: &Value, ty: &Type, context: Context
     Ok(())
 }
 
-/// A copy, since the array may be an input, or more than one of the outputs.
+/// Delivers a copy of a sparse output, since the array may be an input or serve as several outputs.
 fn deliver_sparse(run: &Run, position: usize, output: &Array) -> Result<Array> {
     let value = match run.destinations.get(position) {
         Some(Some(destination)) => {

@@ -1,4 +1,4 @@
-//! What can be said of a graph's backward pass without running it.
+//! Facts about a graph's backward pass that can be found without running it.
 
 use base::Result;
 use base::mode::Mode;
@@ -9,8 +9,8 @@ use super::types::Types;
 use super::{Array, segments};
 use crate::symbol::{Indexed, IndexedNode};
 
-/// The bytes of the intermediate values that gradients flow through, which is at least about what a
-/// recorded forward pass saves. Those whose shapes depend on the data are left out.
+/// The bytes of the intermediate values that gradients flow through, as a rough upper bound on what
+/// a recorded forward pass saves. Values whose shapes depend on the data are left out.
 pub fn saved_bytes(graph: &Indexed, inputs: &[Array], numpy: bool) -> Result<usize> {
     let types = Types::infer(graph, inputs, &[], numpy)?;
     let [mut is_wanted, mut is_reached] = [wanted_slots(graph, inputs), vec![false; graph.slots]];
@@ -41,7 +41,7 @@ fn wanted_slots(graph: &Indexed, inputs: &[Array]) -> Vec<bool> {
     is_wanted
 }
 
-/// Fails if an operator on the way to a gradient has none.
+/// Fails if an operator between a wanted input and the outputs has no gradient.
 pub fn check_gradients(graph: &Indexed, inputs: &[Array], mode: Mode) -> Result<()> {
     let storage = graph.infer_storage(inputs.iter().map(|input| input.value.storage_type()))?;
     let types = Types::infer(graph, inputs, &[], mode.numpy)?;

@@ -1,4 +1,4 @@
-//! What one run of a symbol is given.
+//! The arguments of one run of a symbol.
 
 use base::Context;
 use base::mode::Mode;
@@ -11,7 +11,7 @@ pub struct Run<'a> {
     pub context: Context,
     /// Arguments and auxiliary states, in the graph's order.
     pub inputs: &'a [Array],
-    /// None at all, or for each output an existing array or `None`.
+    /// Either empty, or for each output an existing array or `None` for a new one.
     pub destinations: &'a [Option<Value>],
     pub mode: Mode,
     pub record: bool,

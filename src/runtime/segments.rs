@@ -1,7 +1,7 @@
 //! Cuts a graph into the pieces that each run as one call.
 //!
-//! It is cut at operators that run by a method (opaque and sparse ones) and where the device
-//! changes, so usually there is just one piece. A monitored graph is cut after every operator.
+//! A graph is cut at operators that run by a method (opaque and sparse ones) and where the device
+//! changes, so usually there is just one segment. A monitored graph is cut after every operator.
 
 use std::ops::Range;
 
@@ -11,15 +11,15 @@ use rustc_hash::FxHashSet;
 use crate::symbol::{Callee, Indexed, IndexedNode, Slot, StoragePlan};
 
 pub struct Segment {
-    /// Positions in the graph; the variables among them do not count.
+    /// The positions of its nodes in the graph. Variables in this range are ignored.
     nodes: Range<usize>,
-    /// If so, it is one operator.
+    /// Whether the segment is a single operator that runs by a method.
     pub has_method: bool,
-    /// `None` is the run's own.
+    /// The context that the segment runs in; `None` stands for the run's own.
     pub context: Option<Context>,
     pub inputs: Vec<Slot>,
     pub outputs: Vec<Slot>,
-    /// What no later segment reads.
+    /// The segment's inputs and outputs that no later segment reads, and that can be freed.
     pub spent: Vec<Slot>,
 }
 
@@ -31,8 +31,8 @@ impl Segment {
     }
 }
 
-/// The last segment gives the graph's dense outputs, in the run's own context. `placement` has a context
-/// for each node that runs elsewhere.
+/// Cuts a graph into segments. The last one gives the graph's dense outputs, in the run's own
+/// context. `placement` has a context for each node that runs elsewhere.
 pub fn cut(
     graph: &Indexed, storage: &StoragePlan, placement: &[Option<Context>], stepwise: bool,
 ) -> Vec<Segment> {

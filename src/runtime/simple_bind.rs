@@ -40,7 +40,7 @@ pub struct Reshaping {
     pub allow_up_sizing: bool,
 }
 
-/// A fact for each input, from those that have names here. Other names are ignored.
+/// A shape, dtype or storage type for each input, looked up by name. Unknown names are ignored.
 fn by_input<T: Clone, F: Default + From<T>>(graph: &Indexed, named: &[(&str, T)]) -> Vec<F> {
     let named: BTreeMap<_, _> = named.iter().cloned().collect();
     let fact = |input| {

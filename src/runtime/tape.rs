@@ -43,7 +43,7 @@ impl Array {
 
 pub type Arrays = SmallVec<[Array; 2]>;
 
-/// One output of a node.
+/// One output of a node of the tape.
 #[derive(Clone)]
 pub struct Entry {
     pub(super) node: Arc<Node>,
@@ -51,16 +51,16 @@ pub struct Entry {
 }
 
 pub(super) struct Node {
-    /// Rises with time, so a node comes after all its inputs.
+    /// Serial numbers rise with time, so a node's is higher than those of all its inputs.
     pub serial: u64,
-    /// Whether any variable that wants a gradient leads here.
+    /// Whether the node depends on any variable that wants a gradient.
     pub needs_gradient: bool,
     kind: Kind,
 }
 
 enum Kind {
     Variable(Variable),
-    /// Empty once a backward pass has released it.
+    /// A recorded call, or `None` once a backward pass has released it.
     Invocation(Mutex<Option<Arc<Invocation>>>),
 }
 
@@ -69,7 +69,8 @@ pub struct Variable {
     pub request: Request,
     /// Set by each backward pass; frontends clear it to find stale gradients.
     pub fresh: AtomicBool,
-    /// As in MXNet, a variable that wants no gradient has none to show once its graph is released.
+    /// Set when the graph of a variable with a null request is released. As in MXNet, the variable
+    /// then reports no gradient array.
     pub is_spent: AtomicBool,
 }
 
@@ -91,7 +92,7 @@ impl Invocation {
             .filter_map(|&position| Some((position, self.sources[position].entry.as_ref()?)))
     }
 
-    /// The memory that its backward pass may read, besides the gradients of its outputs.
+    /// The memory that the call's backward pass may read, besides the gradients of its outputs.
     pub fn reads(&self) -> impl Iterator<Item = Range<Address>> {
         let (saved, sources): (&[Tensor], &[Source]) = match &self.backward {
             Backward::Nothing => (&[], &[]),
@@ -103,7 +104,7 @@ impl Invocation {
     }
 }
 
-/// An input of a step. Their addresses tell apart the arrays that no step made.
+/// An input of a recorded call. Arrays that no recorded call produced are told apart by address.
 pub(super) struct Source {
     pub entry: Option<Entry>,
     pub addresses: Range<Address>,
@@ -115,9 +116,9 @@ impl Source {
     }
 }
 
-/// What a step was, for turning the tape into a symbol.
+/// What a recorded call was, for turning the tape into a symbol.
 pub(super) enum Origin {
-    /// Each takes the outputs of the one before, and has these attributes.
+    /// Operators with their attributes. Each takes the outputs of the one before.
     Operators(Vec<(&'static Operator, Vec<(String, String)>)>),
     Graph {
         symbol: Symbol,
@@ -129,7 +130,7 @@ pub(super) enum Origin {
 }
 
 impl Origin {
-    /// For a step whose backward pass is opaque.
+    /// The profiler's label for a call whose backward pass is opaque.
     pub fn label(&self) -> Label {
         match self {
             Self::Operators(operators) => Label::new(operators[0].0.name()),
@@ -222,13 +223,13 @@ impl Entry {
         })
     }
 
-    /// False once its graph has been released; the array is then a constant again.
+    /// Whether the entry is still on the tape. Once its graph is released, the array is a constant.
     pub fn is_live(&self) -> bool {
         self.node.is_variable() || self.node.step().is_some()
     }
 }
 
-/// A step that has read an array. It does not keep the step alive.
+/// A weak reference to a recorded call that has read an array.
 #[derive(Clone, Default)]
 pub(super) struct Reader(Weak<Node>);
 

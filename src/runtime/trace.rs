@@ -9,7 +9,8 @@ use super::segments::Segment;
 use super::types::Types;
 use crate::symbol::{Callee, Indexed, IndexedNode, Slot};
 
-/// The trace, and the segment's inputs that it mutates; their new values follow its outputs.
+/// Traces a segment. Returns the graph and the positions of the inputs that it mutates, whose new
+/// values follow the segment's outputs among the graph's outputs.
 pub fn trace_segment(
     graph: &Indexed, segment: &Segment, types: &Types, mode: Mode,
 ) -> Result<(Graph, Vec<usize>)> {
@@ -44,7 +45,7 @@ pub fn trace_inline(graph: &Indexed, inputs: &[Val], mode: Mode) -> Result<Vec<V
     Ok(graph.outputs.iter().map(|slot| values[slot]).collect())
 }
 
-/// Gives each of their outputs its value, and returns the slots that they mutate.
+/// Traces the operators, stores their outputs in `values`, and returns the slots that they mutate.
 fn trace_operators<'a>(
     operators: impl Iterator<Item = (&'a IndexedNode, &'a Callee)>,
     values: &mut FxHashMap<Slot, Val>, types: &Types, mode: Mode,

@@ -5,8 +5,8 @@ use base::{DType, PartialShape, Result, Type};
 use super::Array;
 use crate::symbol::{Indexed, Inference, Slot};
 
-/// The types that follow from a graph's inputs, and from steps whose rules left them open. A dtype
-/// that nothing decides is float32.
+/// The types that follow from a graph's inputs, and from the actual results of operators whose
+/// rules left them open. A dtype that nothing decides is float32.
 pub struct Types<'a> {
     shapes: Inference<'a, PartialShape>,
     dtypes: Vec<Option<DType>>,
@@ -38,7 +38,7 @@ impl<'a> Types<'a> {
         Some(Type { dtype: self.dtypes[slot]?, shape: self.shapes.facts[slot].known()? })
     }
 
-    /// `None` if they contradict what was inferred without them.
+    /// Adds the `learnt` types. Returns `None` if they contradict what was inferred without them.
     fn with(mut self, learnt: &[(Slot, Type)]) -> Option<Self> {
         let fits = |(slot, ty): &(Slot, Type)| {
             self.dtypes[*slot] == Some(ty.dtype)
@@ -48,11 +48,11 @@ impl<'a> Types<'a> {
     }
 }
 
-/// Infers only when it is asked, which a run whose plans exist never does.
+/// Infers types only on demand, so that a run whose plans are all cached does no inference.
 #[derive(Default)]
 pub struct LazyTypes<'a> {
     learnt: Vec<(Slot, Type)>,
-    /// With the number of learnt types that went into them.
+    /// The types inferred so far, with how many entries of `learnt` they include.
     inferred: Option<(Types<'a>, usize)>,
 }
 

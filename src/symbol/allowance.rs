@@ -1,18 +1,19 @@
-//! Bounds what a symbol's JSON may expand to, since a few bytes can claim a million values that each
-//! carry a copy of a long name.
+//! Bounds what a symbol's JSON may expand to, since a few bytes can claim a million values that
+//! each carry a copy of a long name.
 //!
-//! An attribute may hold a graph as text, so loads can nest. They share the outermost one's allowance.
+//! An attribute may hold a graph as text, so loads can nest. They share the outermost one's
+//! allowance.
 
 use std::cell::Cell;
 
 use base::{Result, ResultExt, ensure};
 use engine::heap;
 
-/// The inputs and outputs of all a file's nodes.
+/// The most inputs and outputs that all of a file's nodes may have together.
 const MAX_VALUES: usize = 1 << 23;
-/// More than the bytes that each one of the text becomes, even without spaces.
+/// An upper bound on the bytes of memory that one byte of JSON becomes, even without spaces.
 const EXPANSION: usize = 32;
-/// What the implied names and variables of even the shortest file may take.
+/// The bytes that implied names and variables may take, even in the shortest file.
 const LEAST_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Copy)]
@@ -22,11 +23,11 @@ struct Allowance {
 }
 
 thread_local! {
-    /// What is left to the load that this thread is in.
+    /// The remaining allowance of the load that this thread is running.
     static LEFT: Cell<Option<Allowance>> = const { Cell::new(None) };
 }
 
-/// Runs the load of a text of this length.
+/// Runs `load` with the allowance for a text of `len` bytes.
 pub(super) fn within<T>(len: usize, load: impl FnOnce() -> Result<T>) -> Result<T> {
     struct Outermost;
 
@@ -44,7 +45,8 @@ pub(super) fn within<T>(len: usize, load: impl FnOnce() -> Result<T>) -> Result<
     load()
 }
 
-/// Comes before a load makes `count` copies of `size` bytes, or makes a node that lists them on request.
+/// Charges the allowance for `count` copies of `size` bytes. Call it before making the copies, or
+/// before making a node that will list them on request.
 pub(super) fn spend_bytes(count: usize, size: usize) -> Result<()> {
     let (Some(left), bytes) = (LEFT.get(), count.saturating_mul(size)) else { return Ok(()) };
     ensure!(

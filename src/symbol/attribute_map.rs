@@ -8,8 +8,8 @@ use ops::{Attributes, Operator, Param, without_numpy};
 /// The caller's strings, without defaults, and unchanged but for [`with_plain_numbers`].
 pub type AttributeMap = BTreeMap<String, String>;
 
-/// These belong to frontends, not to operators. Each is stored as `__key__`, and can be read under
-/// both spellings.
+/// Keys that belong to frontends, not to operators. Each is stored as `__key__`, and can be read
+/// under both spellings.
 pub(super) const HIDDEN_KEYS: [&str; 5] =
     ["ctx_group", "lr_mult", "wd_mult", "force_mirroring", "mirror_stage"];
 
@@ -35,8 +35,9 @@ pub(super) fn to_map(attributes: &Attributes) -> Result<AttributeMap> {
     attributes.iter().rev().map(entry).collect()
 }
 
-/// NumPy 2 prints the tuple `(-1, 6)` as `(-1, np.int64(6))` if it holds one of its scalars, which MXNet
-/// cannot read. A user's annotations, and the arguments of a user's operator, are text and stay as they are.
+/// Rewrites NumPy scalars in attributes as plain numbers. NumPy 2 may print the tuple `(-1, 6)` as
+/// `(-1, np.int64(6))`, which MXNet cannot read. A user's annotations, and the arguments of a
+/// user's operator, are text and stay as they are.
 pub(super) fn with_plain_numbers(
     mut attributes: AttributeMap, operator: Option<&Operator>,
 ) -> AttributeMap {
@@ -49,7 +50,7 @@ pub(super) fn with_plain_numbers(
     attributes
 }
 
-/// Text that is anything but numbers in brackets stays as it is.
+/// Rewrites one value. Text that is anything but numbers in brackets stays as it is.
 fn plain_numbers(text: String) -> String {
     fn plain(item: &str) -> Option<&str> {
         let bare = without_numpy(item);
@@ -67,12 +68,12 @@ fn plain_numbers(text: String) -> String {
     text.contains("np.").then(items).flatten().map_or(text, |items| items.join(","))
 }
 
-/// As operators take them.
+/// The attributes in the form that operators parse.
 pub(super) fn pairs(attributes: &AttributeMap) -> Vec<(&str, &str)> {
     attributes.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect()
 }
 
-/// `None` if the attribute is missing, or is `None`.
+/// Parses an attribute. Returns `None` if it is missing, or if its text is `None`.
 pub(super) fn parsed<T: Param>(attributes: &AttributeMap, key: &str) -> Result<Option<T>> {
     let parse = |text: &String| {
         Option::<T>::parse(text).ok_or_else(|| err!("invalid attribute {key}='{text}'"))

@@ -22,7 +22,7 @@ impl Symbol {
         }
     }
 
-    /// Nothing changes if the operator refuses the new attributes.
+    /// Sets attributes of the head node. Nothing changes if the operator refuses the new ones.
     pub fn set_attributes(&self, attributes: &Attributes) -> Result<()> {
         let node =
             self.head().ok_or_else(|| err!("attributes cannot be set on a group of symbols"))?;

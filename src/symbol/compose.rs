@@ -49,9 +49,9 @@ impl Symbol {
         })))
     }
 
-    /// Gives an atomic symbol its inputs, or replaces a graph's variables. Arguments go by `keys`,
-    /// or by position without them. Nodes change in place; if an output is itself a replaced
-    /// variable, the symbol that must now stand for this one is returned.
+    /// Gives an atomic symbol its inputs, or replaces a graph's variables. Arguments are matched by
+    /// `keys`, or else by position. Nodes change in place. If an output is itself a replaced
+    /// variable, the result is the symbol that must now stand for this one.
     pub fn compose(
         &self, name: &str, keys: Option<&[&str]>, arguments: &[&Symbol],
     ) -> Result<Option<Self>> {
@@ -90,8 +90,9 @@ impl Symbol {
         Ok(())
     }
 
-    /// Frontends mark the nodes of a loop's body or of a branch. This puts a variable in the place
-    /// of each value that comes from outside the first output's mark, and returns those values.
+    /// Cuts out a loop's body or a branch, whose nodes frontends mark with `__subgraph_name__`.
+    /// Each value that comes from outside the first output's mark is replaced by a variable.
+    /// Returns those values.
     pub fn cut_marked(&self) -> Result<Vec<Self>> {
         let mark = |node: &Arc<Node>| node.read().attributes.get("__subgraph_name__").cloned();
         let Some(own) = self.outputs.first().and_then(|first| mark(&first.node)) else {
@@ -114,7 +115,7 @@ impl Symbol {
         Ok(outside)
     }
 
-    /// The leading arguments are the operator's graphs.
+    /// Composes an operator that holds graphs. The leading arguments are its graphs.
     fn nest(
         &self, data: &NodeData, call: &Callee, keys: Option<&[&str]>, arguments: &[&Symbol],
     ) -> Result<()> {
@@ -185,11 +186,11 @@ fn refuse_cycle(arguments: &[Entry], changed: &[Arc<Node>]) -> Result<()> {
     Ok(())
 }
 
-/// The argument for each name, if it has one.
+/// Matches the arguments to the input `names`, by key or by position.
 fn arrange(
     names: &[String], keys: Option<&[&str]>, entries: Vec<Entry>,
 ) -> Result<Vec<Option<Entry>>> {
-    // Frontends pass keywords to samplers that have no inputs, and MXNet overlooks them.
+    // Frontends pass keywords to samplers that have no inputs, and MXNet ignores them.
     if names.is_empty() && keys.is_some() {
         return Ok(Vec::new());
     }
@@ -210,7 +211,8 @@ fn arrange(
     Ok(names.iter().map(|name| by_key.get(name.as_str()).cloned()).collect())
 }
 
-/// Creates the missing inputs, which inherit the node's attributes, and gives initialisers.
+/// Creates variables for the missing inputs, which inherit the node's attributes, and sets the
+/// operator's default initialisers on its input variables.
 pub(super) fn with_missing_variables(
     data: &NodeData, call: &Callee, given: Vec<Option<Entry>>,
 ) -> Result<Vec<Entry>> {

@@ -1,4 +1,4 @@
-//! The rules of control flow, which follow from those of its graphs.
+//! The inference rules of control-flow operators, which follow from those of their graphs.
 
 use base::{DType, PartialShape, Result, ensure};
 use ops::{Control, Fact, Facts, Flow};
@@ -41,7 +41,7 @@ pub(super) fn dtypes(flow: &Flow, graphs: &[Subgraph], t: &mut Facts<Option<DTyp
 
 pub(super) fn shapes(flow: &Flow, graphs: &[Subgraph], s: &mut Facts<PartialShape>) -> Result<()> {
     let graphs: Vec<_> = graphs.iter().zip(&flow.sources).collect();
-    // A graph that may never run may also not fit its inputs.
+    // A graph that does not fit its inputs is no error here, since it may never run.
     let mut outputs_of = |number: usize| {
         let mut outputs = vec![PartialShape::default(); flow.outputs];
         infer(graphs[number], s.inputs, &mut outputs, s.numpy).map_or(Vec::new(), |()| outputs)

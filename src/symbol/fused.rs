@@ -1,5 +1,5 @@
-//! A fused layer records its graph, as it is in prediction. A quantised one does so with the
-//! product in integers, and plans then move the rest into that product's kernel.
+//! Fused layers. One traces its graph in inference mode. A quantised one traces the product in
+//! integers, and planning then moves the rest of the graph into that product's epilogue.
 
 use std::sync::Arc;
 
@@ -94,7 +94,7 @@ impl Fused {
         variables
     }
 
-    /// The graph's result, as floats.
+    /// Traces the graph, and returns its result as floats.
     fn record(&self, x: &Args) -> Result<Val> {
         let (graph, variables) = (self.graph(), self.variables(x));
         let real = |&(values, range): &(Val, Option<Range>)| {

@@ -19,31 +19,31 @@ pub struct IndexedNode {
     pub name: String,
     pub attributes: AttributeMap,
     pub inputs: Vec<Slot>,
-    /// Hidden ones included.
+    /// The slots of all its outputs, including hidden ones.
     pub outputs: Range<Slot>,
 }
 
 impl IndexedNode {
-    /// `None` for a variable.
+    /// The operator's name, or `None` for a variable.
     pub(super) fn operator(&self) -> Option<&'static str> {
         self.call.as_ref().map(|call| call.operator.name())
     }
 
-    /// How errors name it.
+    /// The name of this node in error messages.
     pub fn label(&self) -> String {
         self.call
             .as_ref()
             .map_or_else(|| format!("argument '{}'", self.name), |call| call.label(&self.name))
     }
 
-    /// The full names of its inputs or outputs.
+    /// Prefixes the names of inputs or outputs with the node's name.
     pub fn qualified(&self, parts: Vec<String>) -> Vec<String> {
         parts.iter().map(|part| prefixed(&self.name, part)).collect()
     }
 }
 
 pub struct Indexed {
-    /// Each after its inputs.
+    /// The nodes in topological order: each comes after its inputs.
     pub nodes: Vec<IndexedNode>,
     pub slots: usize,
     /// The variables, as positions in `nodes`. Callers' inputs come in this order.

@@ -27,7 +27,8 @@ impl Declared for Option<DType> {
 }
 
 impl Indexed {
-    /// From a fact for each input. One about which nothing is given has what its attributes declare.
+    /// Infers every slot's fact from one for each input. An input whose fact is entirely unknown
+    /// takes what its attributes declare.
     pub fn infer<T: Declared>(&self, inputs: Vec<T>, numpy: bool) -> Result<Inference<'_, T>> {
         let mut facts = vec![T::default(); self.slots];
         for (input, given) in inputs.into_iter().enumerate() {
@@ -64,15 +65,16 @@ impl Indexed {
     }
 }
 
-/// All that follows from some facts. A rule is applied again only when one of its slots has changed.
+/// The facts that follow from some given ones. A rule is applied again only when one of its slots
+/// has changed.
 pub struct Inference<'a, T> {
-    /// One for each slot.
+    /// The fact of each slot.
     pub facts: Vec<T>,
     graph: &'a Indexed,
     numpy: bool,
-    /// Positions of nodes.
+    /// The positions of the nodes whose rules are to be applied.
     queue: VecDeque<usize>,
-    /// For each node, whether it is out of the queue and has more to learn.
+    /// For each node, whether it is out of the queue but still has an unknown fact.
     is_waiting: Vec<bool>,
 }
 
@@ -105,7 +107,7 @@ impl<'a, T: Fact> Inference<'a, T> {
         ops::infer(&*call.configured, &mut inputs, &mut outputs, self.numpy)?;
         let mut learnt = inputs.iter().chain(&outputs);
         self.is_waiting[position] = !learnt.clone().all(T::is_known);
-        // Merging, because one slot can be two of the inputs.
+        // The facts are merged, not assigned, because one slot can be two of the inputs.
         let slots = node.inputs.iter().copied().chain(node.outputs.clone());
         slots
             .zip(&mut learnt)
@@ -124,7 +126,7 @@ impl<'a, T: Fact> Inference<'a, T> {
 }
 
 impl Inference<'_, Option<DType>> {
-    /// The dtypes, after each of `slots` that is still undecided in its turn has become float32.
+    /// Returns the dtypes after making each of `slots` float32, in turn, if it is still undecided.
     pub fn or_float32(mut self, slots: impl Iterator<Item = Slot>) -> Result<Vec<Option<DType>>> {
         for slot in slots {
             self.assume(slot, &self.facts[slot].or(Some(DType::F32)))?;

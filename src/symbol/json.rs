@@ -53,7 +53,7 @@ struct SavedNode {
 }
 
 const VARIABLE: &str = "null";
-/// What a graph without a version was saved by.
+/// The MXNet version that is assumed for a graph saved without one.
 const OLDEST_VERSION: i64 = 800;
 
 pub fn save(symbol: &Symbol) -> Result<String> {
@@ -220,8 +220,8 @@ impl Loader {
     }
 }
 
-/// Counts the names under which a node's outputs and attributes are listed. Gives the length of the
-/// longest output's.
+/// Charges the allowance for the names under which a node's outputs and attributes are listed.
+/// Returns the length of the longest output name.
 fn admit(node: &NodeData) -> Result<usize> {
     let parts = node.call.iter().flat_map(|call| call.configured.output_names());
     let longest = node.name.len() + parts.map(|part| part.len() + 1).max().unwrap_or(0);
@@ -238,8 +238,8 @@ fn load_entry(saved: &SavedEntry, earlier: &[Arc<Node>]) -> Result<Entry> {
     entry().ok_or_else(|| err!("{saved:?} is not an output of an earlier node"))
 }
 
-/// The graph of a `_CachedOp` that a frontend has created itself, and so could only pass as text. The
-/// attributes of that graph's nodes may hold graphs too.
+/// Loads the graph of a `_CachedOp` that a frontend created itself, and so could pass only as text
+/// in an attribute. The attributes of that graph's nodes may hold graphs too.
 pub(super) fn graph_in_attributes(
     operator: &Operator, attributes: &AttributeMap,
 ) -> Result<Option<Symbol>> {

@@ -7,7 +7,8 @@ use super::attribute_map::{HIDDEN_KEYS, hidden};
 use super::node::NodeData;
 use super::{AttributeMap, Callee, Symbol, compose};
 
-/// Takes out attributes like `weight_lr_mult`, as `(input, key, value)`, and hides the bare ones.
+/// Takes out attributes like `weight_lr_mult`, and returns them as `(input, key, value)`. Bare ones
+/// like `lr_mult` are renamed to `__lr_mult__`.
 fn extract_hidden(
     attributes: &mut AttributeMap, is_operator: bool,
 ) -> Vec<(String, String, String)> {
@@ -39,13 +40,13 @@ pub(super) fn upgrade(
     };
     let Some(operator) = operator else { return Ok(()) };
     if version < 905 && matches!(operator.name(), "argmin" | "argmax") {
-        // -1 then meant the flattened array.
+        // In those versions, an axis of -1 meant the flattened array.
         data.attributes.retain(|key, value| key != "axis" || value != "-1");
     }
     let call = Callee::new(operator, &data.attributes, graphs)?;
     let names = call.configured.input_names();
 
-    // Before 0.9.0 auxiliary states were not saved, and before 0.9.4 nor were initialisers.
+    // Auxiliary states were not saved before 0.9.0, and initialisers not before 0.9.4.
     if version < 904
         && (data.inputs.len() == names.len() || (version < 900 && data.inputs.len() < names.len()))
     {

@@ -30,7 +30,7 @@ pub use node::{Callee, Entry, Node, WORKING_BYTES};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use storage::StoragePlan;
 
-/// Some outputs of a graph. Symbols share their nodes, so a change to one shows in all of them.
+/// Some outputs of a graph. Symbols share their nodes, so a change to a node shows in all of them.
 #[derive(Clone, Default)]
 pub struct Symbol {
     pub outputs: Vec<Entry>,
@@ -41,7 +41,7 @@ pub struct Symbol {
 pub enum Inputs {
     All,
     Arguments,
-    /// Those that an operator mutates.
+    /// The variables that an operator mutates.
     AuxiliaryStates,
 }
 
@@ -81,7 +81,7 @@ impl Symbol {
         self.head().map(|node| node.read().name.clone())
     }
 
-    /// Every node, each after its inputs, depth first. Checkpoints depend on this order.
+    /// Every node, each after its inputs, depth first. Saved models depend on this order.
     ///
     /// All work on a whole graph starts here, so it fails unless there is memory for such work.
     pub fn nodes(&self) -> Result<Vec<Arc<Node>>> {
@@ -149,7 +149,7 @@ impl Symbol {
         Self { outputs: heads.flat_map(|entry| entry.node.read().inputs.clone()).collect() }
     }
 
-    /// A copy that shares no node with this.
+    /// A copy that shares no node with this symbol.
     pub fn deep_copy(&self) -> Result<Self> {
         self.copy_with(|_, _| Ok(None))
     }
@@ -168,8 +168,8 @@ impl Symbol {
         self.copy_with(|_, data| Ok(data.call.is_none().then(|| inputs.next()).flatten()))
     }
 
-    /// A deep copy in which `replace` may give other outputs for a node. It sees the node, and its
-    /// data with the inputs copied.
+    /// A deep copy in which `replace` may give other outputs for a node. It is called with the
+    /// original node, and with that node's data whose inputs refer to the copy.
     fn copy_with(
         &self, mut replace: impl FnMut(&Arc<Node>, &node::NodeData) -> Result<Option<Vec<Entry>>>,
     ) -> Result<Self> {
@@ -197,7 +197,7 @@ impl Symbol {
         Ok(Self { outputs: self.outputs.iter().map(|entry| translate(&copies, entry)).collect() })
     }
 
-    /// A listing for people.
+    /// A description of the graph for people.
     pub fn describe(&self) -> Result<String> {
         let mut lines = Vec::new();
         if !self.head().is_some_and(|node| node.is_variable()) {

@@ -7,13 +7,13 @@ use ops::{Args, Configured, Facts, Key, Method, Nesting, Scalars, Storages};
 use super::subgraph::Subgraph;
 use super::{Symbol, flow};
 
-/// Graphs within graphs are handled by recursion, and their JSON has to stay readable.
+/// The deepest nesting of graphs. They are handled by recursion, and their JSON must stay loadable.
 const MAX_DEPTH: usize = 16;
 
 pub struct Nested {
     pub kind: Nesting,
     pub graphs: Vec<Subgraph>,
-    /// 1 if no node of its graphs holds any.
+    /// The depth of nesting: 1 if no node of its graphs holds a graph.
     depth: usize,
 }
 
@@ -90,7 +90,7 @@ impl Configured for Nested {
         }
     }
 
-    /// A program gives such a node a step of its own, and runs its graphs itself.
+    /// Having a method gives the node a segment of its own, in which the program runs its graphs.
     fn method(&self, _: &Storages) -> Result<Option<Method<'_>>> {
         Ok(Some(Method::densely(StorageType::Dense)))
     }

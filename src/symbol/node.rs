@@ -10,7 +10,7 @@ use super::attribute_map::{AttributeMap, pairs};
 use super::fused::Fused;
 use super::{Nested, Symbol};
 
-/// More than the work on a graph takes for a node without attributes.
+/// An upper bound on the memory that work on a graph needs for one node without attributes.
 pub const WORKING_BYTES: usize = 1536;
 
 #[derive(Clone)]
@@ -19,12 +19,12 @@ pub struct Callee {
     pub configured: Arc<dyn Configured>,
     /// The same as `configured`, for an operator that holds graphs.
     pub nested: Option<Arc<Nested>>,
-    /// Hidden ones included.
+    /// The number of outputs, including hidden ones.
     pub outputs: usize,
 }
 
 impl Callee {
-    /// Most operators hold no `graphs`.
+    /// Configures an operator from its attributes. `graphs` is empty for most operators.
     pub fn new(
         operator: &'static Operator, attributes: &AttributeMap, graphs: &[Symbol],
     ) -> Result<Self> {
@@ -47,7 +47,7 @@ impl Callee {
         Self { outputs: configured.output_names().len(), operator, configured, nested }
     }
 
-    /// How many graphs it still has to be given.
+    /// How many graphs the operator still has to be given.
     pub(super) fn missing_graphs(&self) -> usize {
         self.nested.as_ref().map_or(0, |nested| nested.kind.graphs() - nested.graphs.len())
     }
@@ -69,7 +69,7 @@ impl Callee {
         Label { node: Some(node.into()), ..Label::new(self.operator.name()) }
     }
 
-    /// How errors name a node of this operator.
+    /// The name, in error messages, of a node of this operator.
     pub fn label(&self, node: &str) -> String {
         self.labelled(node).to_string()
     }
@@ -87,26 +87,27 @@ pub struct NodeData {
 }
 
 impl NodeData {
-    /// Empty for a variable.
+    /// The operator's name; empty for a variable.
     pub(super) fn operator(&self) -> &'static str {
         self.call.as_ref().map_or("", |call| call.operator.name())
     }
 
-    /// More than copying, indexing or saving it takes.
+    /// An upper bound on the memory that copying, indexing or saving this node takes.
     pub(super) fn working_bytes(&self) -> usize {
         let graphs = self.call.iter().flat_map(|call| &call.nested).flat_map(|it| &it.graphs);
         let nested: usize = graphs.map(|inner| inner.graph.nodes.len()).sum();
         nested * WORKING_BYTES + (self.inputs.len() + self.outputs()) * 128 + self.own_bytes()
     }
 
-    /// The same for a variable with its name and attributes.
+    /// The part of that bound which is for the node's name and attributes, without inputs or
+    /// graphs.
     pub(super) fn own_bytes(&self) -> usize {
         let pairs = self.attributes.iter().map(|(key, value)| key.len() + value.len());
         let text = pairs.map(|len| 32 + self.name.len() + len).sum::<usize>() + self.name.len();
         WORKING_BYTES + 8 * text
     }
 
-    /// Hidden ones included.
+    /// The number of outputs, including hidden ones.
     pub fn outputs(&self) -> usize {
         self.call.as_ref().map_or(1, |call| call.outputs)
     }
@@ -147,7 +148,7 @@ impl Node {
         Self::new(NodeData { name: name.into(), attributes, ..NodeData::default() })
     }
 
-    /// Its identity: names can repeat.
+    /// The node's identity. Its name would not do, since names can repeat.
     pub fn id(&self) -> usize {
         std::ptr::from_ref(self) as usize
     }
@@ -195,7 +196,7 @@ pub struct Entry {
 }
 
 impl Entry {
-    /// As [`Symbol::output_names`](super::Symbol::output_names) lists it.
+    /// The output's name, as [`Symbol::output_names`](super::Symbol::output_names) lists it.
     pub fn name(&self) -> String {
         self.node.read().output_names().swap_remove(self.index)
     }

@@ -9,9 +9,9 @@ use super::{Declared, Indexed, Symbol};
 #[derive(Clone, Default)]
 pub struct Graph {
     pub symbol: Symbol,
-    /// Each is the name of a type and a value, as in `["int", 3]`.
+    /// Each attribute is the name of a type and a value, as in `["int", 3]`.
     attributes: GraphAttributes,
-    /// Those that hold outputs of nodes, and so have no JSON.
+    /// The attributes that hold outputs of nodes, and so have no JSON form.
     entry_lists: std::collections::BTreeMap<String, Symbol>,
 }
 
@@ -78,14 +78,15 @@ impl Graph {
                 let write = |dtype: &Option<DType>| json!(dtype.map_or(-1, DType::code));
                 self.infer("dtype", "list_int", read, write)?;
             }
-            // Nodes run in order, and a plan chooses its own layouts.
+            // These have nothing to do: nodes run in order, and a plan chooses its own layouts.
             "OrderMutation" | "CorrectLayout" => {}
             _ => bail!("there is no such pass: the passes are {PASSES}"),
         }
         Ok(self)
     }
 
-    /// From `{fact}_inputs` gives `fact`, with an element for each output of each node.
+    /// Infers the attribute `fact`, with an element for each output of each node, from the
+    /// attribute `{fact}_inputs`.
     fn infer<T: Declared>(
         &mut self, fact: &str, kind: &str, read: impl Fn(Value) -> Result<T>,
         write: impl Fn(&T) -> Value,

@@ -1,4 +1,4 @@
-//! The graph that runs for a symbol: one without nested graphs or repeated work.
+//! The graph that actually runs for a symbol, with `_CachedOp` nodes inlined and duplicates merged.
 
 use std::collections::hash_map::Entry::{Occupied, Vacant};
 
@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Entry, Indexed, Inputs, Node, Symbol};
 
 impl Symbol {
-    /// An equivalent symbol, and its index. The index has this symbol's inputs, in their order.
+    /// An equivalent symbol, and its indexed form, which has this symbol's inputs in their order.
     pub fn simplified(&self) -> Result<(Self, Indexed)> {
         let mut simple = self.inlined()?;
         if env::flag("MXNET_ELIMINATE_COMMON_EXPR", true) {
@@ -30,7 +30,7 @@ impl Symbol {
         Ok(self.inputs(Inputs::AuxiliaryStates)?.iter().map(|node| node.id()).collect())
     }
 
-    /// Each operator that only stands for its graph is replaced by that graph.
+    /// Replaces each operator that only stands for its graph with that graph.
     fn inlined(&self) -> Result<Self> {
         self.copy_with(|node, data| {
             let Some(call) = &data.call else { return Ok(Some(node.entries(1))) };
@@ -43,7 +43,8 @@ impl Symbol {
         })
     }
 
-    /// Equal operators on equal inputs become one, unless they are outputs or read a state.
+    /// Merges equal operators on equal inputs, unless they are outputs, are not pure or read a
+    /// state.
     fn without_repeats(&self) -> Result<Self> {
         let heads: FxHashSet<_> = self.outputs.iter().map(|entry| entry.node.id()).collect();
         let (states, mut seen) = (self.state_ids()?, FxHashMap::default());

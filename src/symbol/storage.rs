@@ -7,11 +7,11 @@ use super::attribute_map::parsed;
 use super::{Indexed, IndexedNode};
 
 pub struct StoragePlan {
-    /// For each slot.
+    /// The storage type of each slot.
     pub values: Vec<StorageType>,
-    /// For each slot. A gradient is row-sparse if every share of it is.
+    /// The storage type of each slot's gradient. It is row-sparse if every reader's VJP gives that.
     pub gradients: Vec<StorageType>,
-    /// For each node, whether it runs by a method instead of being recorded.
+    /// For each node, whether it runs by a method instead of being traced.
     pub has_method: Vec<bool>,
 }
 

@@ -5,7 +5,7 @@ use ops::Fact;
 
 use super::{Indexed, Inference, Symbol};
 
-/// Nothing else refers to its nodes, so they never change.
+/// A private copy of a graph. Nothing else refers to its nodes, so they never change.
 pub struct Subgraph {
     pub symbol: Symbol,
     pub graph: Indexed,

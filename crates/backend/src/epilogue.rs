@@ -1,4 +1,4 @@
-//! What a product does to its sums while they are still in registers.
+//! Epilogues: what a product's kernel does to its sums while they are still in registers.
 
 use std::fmt;
 
@@ -12,14 +12,14 @@ pub struct Epilogue {
     /// Integer sums begin at a vector along the last axis, instead of at zero.
     pub start: bool,
     /// Integer sums become floats, and are multiplied by a vector along the last axis. After the
-    /// residual they are held within bounds, and rounded if the result has an 8-bit dtype. A product of
-    /// floats has no such stage, since its scale goes into its weights.
+    /// residual they are held within bounds, and rounded if the result has an 8-bit dtype. A
+    /// product of floats has no such stage, since its scale goes into its weights.
     pub requantize: bool,
     /// Adds a vector along the last axis.
     pub bias: bool,
     /// Adds an array of the result's shape.
     pub residual: bool,
-    /// The activation of floats, as a lower and an upper bound. NaN passes through.
+    /// The activation of a float product, as a lower and an upper bound. NaN passes through.
     pub clamp: Option<[Scalar; 2]>,
 }
 
@@ -29,7 +29,7 @@ pub enum Role {
     Start,
     Scale,
     Bias,
-    /// Three float32 numbers of a requantisation: its two bounds, and the weight of the residual.
+    /// Three float32 numbers for requantising: the two bounds, and the factor of the residual.
     Limits,
     Residual,
 }
@@ -51,7 +51,7 @@ impl Epilogue {
         all.into_iter().filter_map(|(role, is_there)| is_there.then_some(role))
     }
 
-    /// The operand's position among all the product's.
+    /// The position of the operand with this role among all the product's operands.
     #[inline]
     pub fn position(&self, role: Role) -> Option<usize> {
         self.roles().position(|own| own == role).map(|position| 2 + position)
@@ -61,7 +61,7 @@ impl Epilogue {
         self.clamp.map_or([f64::NEG_INFINITY, f64::INFINITY], |bounds| bounds.map(Scalar::to_f64))
     }
 
-    /// The primitive with this epilogue, as a node holds it.
+    /// Attaches this epilogue to a product, and returns the primitive for its node.
     pub fn after(self, prim: Prim) -> Prim {
         if self.is_empty() {
             prim

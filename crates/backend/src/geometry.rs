@@ -21,7 +21,7 @@ pub struct Geometry {
 }
 
 impl Geometry {
-    /// From the channels-last shapes of both sides.
+    /// Builds it from the channels-last shapes of the input and the output.
     pub fn new(window: &Window, input: &[usize], output: &[usize]) -> Self {
         let rank = window.rank();
         let widen = |values: &[usize], fill| {
@@ -40,7 +40,7 @@ impl Geometry {
         }
     }
 
-    /// That of a convolution or either of its gradients, with the number of groups.
+    /// The geometry of a convolution or of either of its gradients, with the number of groups.
     pub fn of_convolution(task: &Task) -> (Self, usize) {
         let (shape, result) = (|input: usize| &task.inputs[input].ty.shape, &task.output.shape);
         let (conv, input, output) = match &task.prim {
@@ -73,8 +73,8 @@ impl Geometry {
         (self.kernel[axis] - 1) * self.dilate[axis] + 1
     }
 
-    /// The input's rows from the first to the last that some rows of one flat image read. Both
-    /// count over the whole batch.
+    /// The range of input rows that these output rows of one 2-D image read. Both ranges count rows
+    /// over the whole batch.
     #[inline]
     pub fn rows_read(&self, rows: &Range<usize>) -> Range<usize> {
         let (image, top) = (rows.start / self.output[1], rows.start % self.output[1]);
@@ -85,25 +85,26 @@ impl Geometry {
         inside(top * self.stride[1])..inside(last * self.stride[1] + self.extent(1))
     }
 
-    /// Output positions over the whole batch.
+    /// The number of output positions over the whole batch.
     #[inline]
     pub fn pixels(&self) -> usize {
         self.batch * self.output.iter().product::<usize>()
     }
 
-    /// Input positions of one image.
+    /// The number of input positions in one image.
     #[inline]
     pub fn input_area(&self) -> usize {
         self.input.iter().product()
     }
 
-    /// For a kernel that relies on its operands having these numbers of elements.
+    /// Panics unless the operands have the element counts that this geometry implies.
     pub fn assert_sizes(&self, input: usize, output: usize) {
         assert_eq!(input, self.batch * self.input_area() * self.input_channels);
         assert_eq!(output, self.pixels() * self.output_channels);
     }
 
-    /// Cuts pixels into runs along a row that have the same taps, each one stride from the last.
+    /// Cuts a range of output pixels into runs. The pixels of a run lie in one row and have the
+    /// same taps outside the padding, so each reads one stride further than the one before.
     #[inline]
     pub fn runs(&self, mut pixels: Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
         let (width, stride, pad) = (self.output[2], self.stride[2], self.pad[2]);
@@ -125,7 +126,7 @@ impl Geometry {
         let (rest, x) = (pixel / self.output[2], pixel % self.output[2]);
         let (rest, y) = (rest / self.output[1], rest % self.output[1]);
         let (image, z) = (rest / self.output[0], rest % self.output[0]);
-        // A position before the edge wraps round, and so fails the one comparison too.
+        // A position before the edge wraps around, so one comparison covers both edges.
         let inside = |axis: usize, at: usize, k: usize| {
             let position =
                 (at * self.stride[axis] + k * self.dilate[axis]).wrapping_sub(self.pad[axis]);

@@ -1,4 +1,4 @@
-//! Compiled work, and what it is launched with.
+//! The interface of a compiled kernel, and the arguments of a launch.
 
 use std::sync::Arc;
 
@@ -9,14 +9,14 @@ use engine::random::RngOffset;
 
 /// What varies from one run of a kernel to the next.
 pub struct Launch<'a> {
-    /// Each operand's first element; 0 for those that are not in memory.
+    /// The address of each operand's first element; 0 for operands that are not in memory.
     pub inputs: &'a [Address],
     pub outputs: &'a [Address],
     pub scalars: &'a [Scalar],
     pub rng: RngOffset,
-    /// How often the plan that the kernel belongs to has run before.
+    /// How many times the plan that the kernel belongs to has run before.
     pub earlier_runs: usize,
-    /// Where a kernel that only queues a check leaves it.
+    /// A kernel that queues a check, instead of making it at once, adds the pending fault here.
     pub queued: &'a mut Vec<Arc<Fault>>,
 }
 
@@ -27,13 +27,13 @@ pub trait Kernel: Send + Sync {
     /// coincide, element for element, with some of its inputs.
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()>;
 
-    /// Whether a launch only queues work, and the same for the same addresses and scalars. It is
-    /// asked after the first.
+    /// Whether a launch only queues work, and the same work for the same addresses and scalars, so
+    /// that it can be captured. This is asked only after the first launch.
     fn is_repeatable(&self) -> bool {
         false
     }
 
-    /// How many launches of other kernels it stands for.
+    /// How many kernel launches one call of `launch` amounts to.
     fn launches(&self) -> usize {
         1
     }

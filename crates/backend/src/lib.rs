@@ -24,9 +24,10 @@ pub use sequence::{Command, Location, Sequence};
 pub use task::{Job, Operand, Task};
 pub use view::{Place, View};
 
-/// The methods are in the order in which a plan calls them.
+/// A device's part of the compiler. The methods are in the order in which a plan calls them.
 pub trait Backend: Sync {
-    /// Whether it has a kernel for the composite on such operands. If not, the body is inlined.
+    /// Whether the backend has a kernel for the composite on such operands. If not, the composite's
+    /// body is inlined.
     fn has_kernel(&self, _: &Composite, _: &[&Type]) -> bool {
         false
     }
@@ -37,15 +38,15 @@ pub trait Backend: Sync {
     /// Traces a primitive as others that this backend prefers, or gives `None` to keep it.
     fn lower(&self, site: &Site, inputs: &[Val]) -> Option<Val>;
 
-    /// Runs its own passes over a lowered graph, which may join kernels.
+    /// Runs the backend's own passes over a lowered graph, which may fuse nodes.
     fn fuse_graph(&self, graph: Graph) -> Result<Graph> {
         Ok(graph)
     }
 
-    /// Runs its own passes over a schedule, which may join steps.
+    /// Runs the backend's own passes over a schedule, which may fuse steps.
     fn fuse_schedule(&self, _: &mut Schedule) {}
 
-    /// A kernel for each job. No two jobs are the same.
+    /// Compiles a kernel for each job. No two of the jobs are the same.
     fn compile(&'static self, jobs: Vec<Job>) -> Result<Vec<Box<dyn Kernel>>>;
 
     /// A kernel that does what the sequence does, perhaps in fewer launches.
@@ -53,17 +54,19 @@ pub trait Backend: Sync {
         sequence
     }
 
-    /// Calls `launches` with the device ready for kernels. If their work `is_long`, earlier results
-    /// can be read without waiting for it.
+    /// Calls `launches` with the device ready for kernels. If their work `is_long`, an event is
+    /// recorded first, so that earlier results can be read without waiting for this work.
     fn issue(&self, is_long: bool, launches: &mut dyn FnMut() -> Result<()>) -> Result<()>;
 
-    /// Inside [`issue`](Self::issue), numbers the launches so far, which another stream can then
-    /// follow. See [`Access::note_written_by`](engine::Access::note_written_by).
+    /// Inside [`issue`](Self::issue), records an event after the launches so far and returns its
+    /// number. Another stream can wait for that event. See
+    /// [`Access::note_written_by`](engine::Access::note_written_by).
     fn record_event(&self) -> Result<Option<u64>> {
         Ok(None)
     }
 
-    /// Inside [`issue`](Self::issue), waits for the launches so far and reads booleans from the device.
+    /// Inside [`issue`](Self::issue), waits for the launches so far and reads booleans from the
+    /// device.
     ///
     /// # Safety
     /// The address must hold as many as `flags` has room for.

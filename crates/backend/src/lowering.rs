@@ -10,13 +10,13 @@ pub struct Site<'a> {
     pub prim: &'a Prim,
     pub epilogue: Epilogue,
     pub ty: &'a Type,
-    /// Whether rearranging its second input is paid once for many uses: that comes from weights
-    /// alone, or several products share it.
+    /// Whether repacking the second input pays off, because it is done once for many uses: that
+    /// input depends only on weights, or several products share it.
     pub weighted: bool,
 }
 
 impl Site<'_> {
-    /// Traces it as it is, on these inputs.
+    /// Traces the primitive unchanged, on these inputs.
     pub fn emit(&self, inputs: &[Val]) -> Val {
         Val::emit(self.epilogue.after(self.prim.clone()), inputs, self.ty.clone())
     }
@@ -27,7 +27,7 @@ pub fn lowered(backend: &dyn Backend, site: &Site, inputs: &[Val]) -> Val {
     backend.lower(site, inputs).unwrap_or_else(|| site.emit(inputs))
 }
 
-/// Computes in the widened dtype, if that differs from the first input's.
+/// Lowers the primitive in the widened dtype. Returns `None` if the first input has that already.
 pub fn widened(backend: &dyn Backend, site: &Site, inputs: &[Val]) -> Option<Val> {
     let narrow = inputs[0].dtype();
     let widen = |dtype: DType| if dtype == narrow { narrow.widened() } else { dtype };

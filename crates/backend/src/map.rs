@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Expr {
     pub terms: Vec<Term>,
-    /// One for each output.
+    /// One result for each output of the kernel.
     pub results: Vec<MapResult>,
 }
 
@@ -26,8 +26,8 @@ pub enum TermKind {
     Load(usize),
     Cast(usize),
     Apply(Func, SmallVec<[usize; 3]>),
-    /// The reduction of a term along its row, for every element of that. The reduced loops are
-    /// then the innermost, and no result has a reduction of its own.
+    /// The reduction of a term along its row, broadcast to every element of the row. If an
+    /// expression has such a term, the reduced loops are innermost and no result has a reduction.
     Total(Reduction, usize),
 }
 
@@ -47,7 +47,7 @@ impl Expr {
         self.terms.iter().any(|term| matches!(term.kind, TermKind::Total(..)))
     }
 
-    /// Without the terms that no result needs.
+    /// The expression without the terms that no result needs.
     pub fn pruned(&self) -> Self {
         let mut is_needed = vec![false; self.terms.len()];
         self.results.iter().for_each(|result| is_needed[result.term] = true);
@@ -64,7 +64,7 @@ impl Expr {
         Self { results: self.results.iter().map(follow).collect(), ..pruned }
     }
 
-    /// Copies the one input to the one output.
+    /// The expression that casts one input to one output, optionally with a reduction.
     pub fn copy(from: DType, to: DType, reduction: Option<Reduction>) -> Self {
         let mut expr = Self::default();
         let mut term = expr.push(TermKind::Load(0), from);
@@ -111,7 +111,7 @@ pub enum Source {
 pub struct MapOperand {
     pub source: Source,
     pub dtype: DType,
-    /// One for each loop. A reduced output has 0 along the reduced ones.
+    /// One stride for each loop. A reduced output has stride 0 along the reduced loops.
     pub strides: Strides,
 }
 
@@ -121,7 +121,8 @@ impl MapOperand {
     }
 }
 
-/// A nest of loops, outermost first. There is at least one, and none is empty.
+/// An expression in a nest of loops, outermost first. There is at least one loop, and none is
+/// empty.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct MapTask {
     pub expr: Expr,
@@ -166,7 +167,7 @@ impl MapTask {
         self.sizes.iter().product()
     }
 
-    /// Whether it only moves one array's elements to another.
+    /// Whether the map only copies one array's elements to another.
     pub fn is_copy(&self) -> bool {
         let ([from], [_]) = (&self.inputs[..], &self.outputs[..]) else { return false };
         self.expr.terms.len() == 1 && from.source == Source::Memory && !self.reduces()

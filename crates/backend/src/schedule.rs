@@ -12,7 +12,7 @@ use crate::{Expr, Kernel, MapOperand, MapTask, Place, Source, Task, TermKind, Vi
 pub struct Schedule {
     pub buffers: Vec<Buffer>,
     pub steps: Vec<Step>,
-    /// The order in which each output's axes lie in memory.
+    /// For each output, the order in which its axes lie in memory.
     pub output_orders: Vec<Axes>,
 }
 
@@ -32,16 +32,16 @@ pub struct Step {
     pub work: Work,
     pub inputs: Vec<View>,
     pub outputs: Vec<View>,
-    /// Those of each primitive that it computes.
+    /// The labels of each primitive that the step computes.
     pub labels: Vec<Labels>,
 }
 
 pub enum Work {
     Map(Nest),
-    /// Maps that run at the same time. Each has an equal share of the step's views.
+    /// Maps that run as one launch. The step's views are divided equally among them, in order.
     Batch(Vec<MapTask>),
     Primitive(Task),
-    /// A loop, whose body has been compiled already. Its last output is the memory that it works in.
+    /// A loop, whose body has been compiled already. Its last output is its scratch memory.
     Loop(Arc<dyn Kernel>),
 }
 
@@ -86,7 +86,7 @@ impl Nest {
 }
 
 impl Expr {
-    /// Its results as formulas, in which `$0` is the first input. Terms with several readers are named.
+    /// The results as text, in which `$0` is the first input. Terms with several readers get names.
     fn formulas(&self) -> String {
         let mut readers = vec![0; self.terms.len()];
         let arguments = self.terms.iter().flat_map(|term| term.kind.arguments());

@@ -8,7 +8,8 @@ use smallvec::SmallVec;
 
 use crate::{Home, Kernel, Launch};
 
-/// Where an operand starts, in bytes from the start of its home. One that is not in memory has no home.
+/// Where an operand starts: its home, and its offset there in bytes. An operand that is not in
+/// memory has no home.
 #[derive(Clone, Copy)]
 pub struct Location(pub Option<Home>, pub isize);
 
@@ -17,23 +18,24 @@ pub struct Command {
     pub kernel: Arc<dyn Kernel>,
     pub inputs: Vec<Location>,
     pub outputs: Vec<Location>,
-    /// Whether it is a copy, which has nothing to do when both sides are the same memory.
+    /// Whether the kernel is a copy, which is skipped when both sides are the same memory.
     pub is_plain_copy: bool,
-    /// Those of each primitive that it computes.
+    /// The labels of each primitive that the kernel computes.
     pub labels: Vec<Labels>,
 }
 
-/// Its inputs and outputs are those of its schedule, and its last output is the scratch memory.
+/// A sequence's inputs and outputs are those of its schedule, with the scratch memory as one more
+/// output at the end.
 pub struct Sequence(pub Vec<Command>);
 
 impl Command {
-    /// Whether the launch has nothing to do.
+    /// Whether this command has nothing to do in the given launch of its sequence.
     pub fn is_idle(&self, whole: &Launch) -> bool {
         self.is_plain_copy && self.inputs[0].resolve(whole) == self.outputs[0].resolve(whole)
     }
 
-    /// # Safety
-    /// As for [`Kernel::launch`] of the whole sequence, whose earlier commands must have been launched.
+    /// # Safety As for [`Kernel::launch`] of the whole sequence, whose earlier commands must have
+    /// been launched.
     pub unsafe fn launch(&self, whole: &mut Launch) -> Result<()> {
         if self.is_idle(whole) {
             return Ok(());

@@ -10,15 +10,15 @@ use crate::{Epilogue, MapTask};
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Job {
     Map(MapTask),
-    /// Maps that the backend has put into one step. The kernel's inputs are those of each map in turn,
-    /// and so are its outputs.
+    /// Maps that the backend has put into one step. The kernel's inputs are those of each map in
+    /// turn, and so are its outputs.
     Batch(Vec<MapTask>),
     Primitive(Task),
 }
 
 /// A primitive other than a map, with its operands.
 ///
-/// They are row-major, except for the two factors of a matrix product. Those have rank 3, no
+/// Operands are row-major, except for the two factors of a matrix product. Those have rank 3, no
 /// negative stride, and a unit stride on one of the last two axes. A `Scatter` finds its base
 /// already in the output, and a `Check` has only the condition and no output.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -32,7 +32,7 @@ pub struct Task {
 }
 
 impl Task {
-    /// The work of a matrix product or a convolution.
+    /// The number of multiply-adds in a matrix product or a convolution.
     pub fn multiply_adds(&self) -> usize {
         if self.prim == Prim::Matmul {
             return self.output.count().saturating_mul(self.inputs[0].ty.shape[2]);
@@ -49,7 +49,7 @@ pub struct Operand {
 }
 
 impl Operand {
-    /// The bytes from its first element to the end of its last.
+    /// The number of bytes from the operand's first element to the end of its last.
     pub fn extent(&self) -> usize {
         let last =
             self.ty.shape.iter().zip(&self.strides).map(|(&n, &step)| (n - 1) * step as usize);

@@ -1,4 +1,5 @@
-//! Where a value's elements are: a source, an offset and strides. Views only change these.
+//! Where a value's elements are: a place, an offset and strides. View primitives change only the
+//! offset and the strides.
 
 use base::shape::{self, Axes, Strides};
 use base::{DType, Shape, Type};
@@ -7,7 +8,7 @@ use ir::{Number, Region};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
     Buffer(usize),
-    /// Each element is its own offset.
+    /// No memory: each element's value is its own offset.
     Index,
     Number(Number),
 }
@@ -18,7 +19,7 @@ pub struct View {
     pub dtype: DType,
     pub shape: Shape,
     pub strides: Strides,
-    /// In elements.
+    /// The position of the first element in its place, in elements.
     pub offset: isize,
 }
 
@@ -50,8 +51,8 @@ impl View {
         self.moving().any(|(_, stride)| stride == 0)
     }
 
-    /// The axes from the outermost in memory to the innermost. Those that say nothing about it,
-    /// having one position or no stride, keep their places.
+    /// The axes from the outermost in memory to the innermost. Axes of size 1 or stride 0 say
+    /// nothing about the order, so they keep their positions.
     pub fn order(&self) -> Axes {
         let slots: Axes =
             self.moving().filter(|&(_, stride)| stride != 0).map(|(axis, _)| axis).collect();
@@ -71,7 +72,7 @@ impl View {
         self.is_gapless_in(&shape::identity(self.shape.len()))
     }
 
-    /// Whether, over one shape, the two reach the same bytes at the same positions.
+    /// Whether the two views have one shape, and reach the same bytes of a buffer at each position.
     pub fn coincides_with(&self, other: &Self) -> bool {
         self.offset == other.offset
             && self.dtype.size() == other.dtype.size()
@@ -79,7 +80,7 @@ impl View {
             && self.moving().eq(other.moving())
     }
 
-    /// Whether BLAS can take this stack of matrices as it lies.
+    /// Whether BLAS can use this stack of matrices without a copy.
     pub fn is_matrix_stack(&self) -> bool {
         let [stack, rows, columns] =
             [0, 1, 2].map(|axis| (self.shape[axis] as isize, self.strides[axis]));
@@ -116,9 +117,9 @@ impl View {
         }
     }
 
-    /// `None` if no strides describe the new shape, so that the elements must move.
+    /// The view with a new shape, or `None` if no strides describe that and a copy is needed.
     pub fn reshape(&self, to: &[usize]) -> Option<Self> {
-        // Runs of axes that step as one, innermost last; a new axis must divide one of them.
+        // Runs of axes that act as one axis, innermost last. Each new axis must divide a run.
         let mut runs: Vec<(usize, isize)> = Vec::new();
         for (axis, stride) in self.moving() {
             let size = self.shape[axis];

@@ -1,4 +1,4 @@
-//! The bounded, thread-safe cache behind every memoised thing.
+//! A bounded, thread-safe LRU cache, used wherever the library memoises a result.
 
 use std::borrow::Borrow;
 use std::hash::Hash;
@@ -10,8 +10,8 @@ use rustc_hash::FxBuildHasher;
 use super::Result;
 use super::sync::lock;
 
-/// Keeps the most recently used entries whose sizes fit its capacity, and always the last one. An
-/// entry's size is 1 unless it is given. Values are cheap to clone, typically an `Arc`.
+/// Keeps the most recently used entries whose sizes fit its capacity, and always the newest entry.
+/// An entry's size is 1 unless one is given. Values must be cheap to clone, typically an `Arc`.
 pub struct Cache<K, V> {
     capacity: usize,
     entries: Mutex<Option<Entries<K, V>>>,
@@ -67,7 +67,7 @@ impl<K: Hash + Eq, V: Clone> Cache<K, V> {
         self.get_or_make_sized(key, || Ok((make()?, 1)))
     }
 
-    /// The same, with a `make` that also gives the value's size.
+    /// Like [`get_or_make`](Self::get_or_make), with a `make` that also returns the value's size.
     pub fn get_or_make_sized<Q>(
         &self, key: &Q, make: impl FnOnce() -> Result<(V, usize)>,
     ) -> Result<V>

@@ -1,4 +1,4 @@
-//! Where an array lives.
+//! Contexts and devices, which say where an array lives.
 
 use std::fmt;
 use std::str::FromStr;
@@ -14,7 +14,7 @@ pub enum Context {
     Shared(i32),
 }
 
-/// What runs a plan and owns memory.
+/// A physical device, which owns memory and runs plans.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Device {
     Cpu,
@@ -51,7 +51,7 @@ impl Context {
         }
     }
 
-    /// Where results computed from arrays in this context land.
+    /// The context of results that are computed from arrays in this context.
     pub fn for_results(self) -> Self {
         match self {
             Self::Shared(id) => Self::Cpu(id),

@@ -78,7 +78,7 @@ impl DType {
         }
     }
 
-    /// The type of this one's [`Class`].
+    /// The dtype that kernels compute in for this dtype; see [`Class`].
     pub fn widened(self) -> Self {
         match self.class() {
             Class::F32 => Self::F32,

@@ -10,7 +10,7 @@ pub fn get<T: FromStr>(name: &str) -> Option<T> {
     std::env::var(name).ok()?.trim().parse().ok()
 }
 
-/// A number that must lie in `range` if it is set.
+/// The variable as a number, or `default` if it is not set. A value outside `range` is an error.
 pub fn within(name: &str, default: usize, range: RangeInclusive<usize>) -> Result<usize> {
     let Some(text) = get::<String>(name).filter(|text| !text.is_empty()) else {
         return Ok(default);
@@ -26,7 +26,7 @@ pub fn flag(name: &str, default: bool) -> bool {
     }
 }
 
-/// Tells the user something on standard error. A closed stream is not our failure.
+/// Prints a message for the user on standard error. A failure to write it is ignored.
 pub fn warn(message: impl std::fmt::Display) {
     use std::io::Write;
     let _ = signals::writing(|| writeln!(std::io::stderr(), "mxrs: {message}"));

@@ -6,15 +6,16 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The exception class that a frontend raises.
 ///
-/// `Index`, `Type` and `Value` are no `MXNetError` in Python, so they are used exactly where upstream
-/// uses them: a more precise class would escape users' `except` clauses.
+/// In Python, `Index`, `Type` and `Value` are not subclasses of `MXNetError`, so they are used
+/// exactly where MXNet uses them: a more precise class would escape users' `except` clauses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ErrorKind {
     General,
     Index,
     Type,
     Value,
-    /// Like `General` for frontends. The library itself can often work around these two.
+    /// Frontends see `Compiler` and `OutOfMemory` as `General`. They are separate kinds because the
+    /// library can often work around them.
     Compiler,
     OutOfMemory,
 }

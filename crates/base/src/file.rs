@@ -34,7 +34,7 @@ fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Resu
     match &existing {
         // A pipe or a device cannot be replaced.
         Some(found) if !found.is_file() => return fill_file(&File::create(path)?, fill),
-        // Renaming would take no notice that the file is read-only.
+        // Renaming would replace even a read-only file, so the permission is checked first.
         Some(_) => access(path, Access::WRITE_OK).map_err(std::io::Error::from)?,
         None => {}
     }
@@ -58,19 +58,21 @@ fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Resu
         Ok(fs::rename(&draft, &target)?)
     };
     commit().inspect_err(|_| drop(fs::remove_file(&draft)))?;
-    // This makes the new name outlast a power cut. Not every file system offers it.
+    // Syncing the folder makes the new name survive a power cut. Not every file system can.
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
     Ok(())
 }
 
-/// Writing there keeps the links pointing at the new contents. It need not exist yet.
+/// The file that `path` leads to through symbolic links, which need not exist yet. Writing to that
+/// file keeps the links pointing at the new contents.
 fn behind_links(path: &Path) -> PathBuf {
     const MOST_LINKS: usize = 40;
     let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
     std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).last().unwrap_or_default()
 }
 
-/// A file of which nothing is left if the process is killed, where the system has such files.
+/// Opens an unnamed temporary file, which leaves nothing behind if the process is killed. Returns
+/// `None` where the system has no such files.
 fn open_nameless(folder: &Path) -> Option<File> {
     let file = File::options().write(true).custom_flags(libc::O_TMPFILE).open(folder).ok()?;
     link_to(&file).exists().then_some(file)

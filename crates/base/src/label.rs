@@ -9,7 +9,7 @@ use crate::Error;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Label {
     pub operator: &'static str,
-    /// Its name in a symbol; `None` in an imperative call.
+    /// The operator's node name in a symbol; `None` in an imperative call.
     pub node: Option<Arc<str>>,
     pub is_backward: bool,
 }
@@ -31,12 +31,13 @@ impl fmt::Display for Label {
     }
 }
 
-/// The operator that recorded a primitive, if any, and then those that a pass has folded into it.
+/// The operator that traced a primitive, if any, followed by the operators that passes have folded
+/// into that primitive.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Labels(Option<Arc<[Label]>>);
 
 impl Labels {
-    /// Makes the error name the first operator, unless it does.
+    /// Prefixes the error with the first operator's name, unless it already starts with that name.
     pub fn blame(&self, error: Error) -> Error {
         let name = self.first().map(Label::to_string);
         name.filter(|name| !error.message().starts_with(&format!("{name}: ")))
@@ -63,7 +64,7 @@ impl From<Label> for Labels {
     }
 }
 
-/// Repeats are dropped.
+/// Collects labels in order, dropping duplicates.
 impl FromIterator<Label> for Labels {
     fn from_iter<I: IntoIterator<Item = Label>>(labels: I) -> Self {
         let mut seen = rustc_hash::FxHashSet::default();

@@ -49,7 +49,8 @@ impl Special for f64 {
     }
 }
 
-/// Winitzki's approximation, which up to three steps of Halley's method take to full precision.
+/// Starts from Winitzki's approximation, and refines it to full precision with up to three steps of
+/// Halley's method.
 fn inverse_erf(y: f64) -> f64 {
     use std::f64::consts::{FRAC_2_PI, FRAC_2_SQRT_PI};
     const FIT: f64 = 0.147;
@@ -62,11 +63,11 @@ fn inverse_erf(y: f64) -> f64 {
     let mut x =
         if size < 1.0 { ((middle * middle - log / FIT).sqrt() - middle).sqrt() } else { f64::NAN };
     for _ in 0..3 {
-        // Near 1, only the complement keeps its digits.
+        // Near 1, `erf` loses precision, so `erfc` is used instead.
         let excess = if size < 0.5 { libm::erf(x) - size } else { 1.0 - size - libm::erfc(x) };
         let step = excess / (FRAC_2_SQRT_PI * (-x * x).exp() + x * excess);
         x -= step;
-        // Each step triples the digits.
+        // Each step triples the number of correct digits.
         if step.abs() < 1e-7 * x {
             break;
         }
@@ -108,11 +109,12 @@ fn reduce_exponential(x: f32) -> (i32, f32) {
     (shifted.to_bits().wrapping_sub(ROUND.to_bits()) as i32, r + r * r * polynomial(r, series))
 }
 
-/// A power of a float32 that is not negative, to ten digits while that is in float32's range.
+/// Raises a non-negative float32 to a power. The result has ten correct digits as long as it is in
+/// float32's range.
 #[inline(always)]
 fn wide_power(base: f64, exponent: f64) -> f64 {
     use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
-    /// A small integer that is added to this lies in its low bits.
+    /// Adding a small integer to this constant leaves the integer in the sum's low bits.
     const ROUND: f64 = 1.5 * (1u64 << 52) as f64;
     const ARTANH: [f64; 8] = [1., 1. / 3., 1. / 5., 1. / 7., 1. / 9., 1. / 11., 1. / 13., 1. / 15.];
     #[rustfmt::skip]
@@ -147,7 +149,7 @@ impl Special for f32 {
     #[inline(always)]
     fn exponential_m1(self) -> Self {
         let (n, fraction) = reduce_exponential(self.clamp(-20.0, 89.0));
-        // Half of the power cannot overflow before the result does.
+        // Half of 2^n is used because, unlike 2^n, it cannot overflow before the result does.
         let half = power_of_two(n.wrapping_sub(1));
         if n == 0 { fraction.copysign(self) } else { 2.0 * (half * fraction + (half - 0.5)) }
     }
@@ -213,7 +215,7 @@ impl Special for f32 {
     /// Within 4 ULP.
     #[inline(always)]
     fn inverse_error_function(self) -> Self {
-        // After Giles: the result over x is smooth in w, and far out in its root. Both are fitted.
+        // Following Giles, erfinv(x) / x is a fitted polynomial in w, or for large w in sqrt(w).
         let w = -((1.0 - self) * (1.0 + self)).logarithm();
         let (near, far) =
             (polynomial(w - 2.5, ERFINV_NEAR), polynomial(w.sqrt() - 3.0, ERFINV_FAR));

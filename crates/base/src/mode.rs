@@ -25,7 +25,7 @@ pub struct Mode {
 }
 
 impl Mode {
-    /// That of a call on this thread.
+    /// The mode of a call that this thread makes now on `device`.
     pub fn current(device: Device) -> Self {
         Self::new(is_training(), is_numpy()).on(device, is_recording())
     }
@@ -34,8 +34,8 @@ impl Mode {
         Self { training, numpy, holds_statistics: false }
     }
 
-    /// MXNet's CPU kernels move running statistics in their backward pass, so there a pass that is not
-    /// recorded leaves them alone.
+    /// Adapts the mode to a device. MXNet's CPU kernels update running statistics in their backward
+    /// pass, so on the CPU a forward pass that autograd does not record leaves them unchanged.
     pub fn on(self, device: Device, is_recorded: bool) -> Self {
         Self { holds_statistics: self.training && device == Device::Cpu && !is_recorded, ..self }
     }
@@ -86,7 +86,7 @@ pub fn set_numpy_scope(scope: NumpyScope) {
     }
 }
 
-/// Runs `work` with this thread's own setting replaced.
+/// Runs `work` with this thread's NumPy flag set to `on`.
 pub fn with_numpy<R>(on: bool, work: impl FnOnce() -> R) -> R {
     with(&NUMPY, on, work)
 }

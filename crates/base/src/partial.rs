@@ -1,4 +1,4 @@
-//! Shapes that inference has not finished with.
+//! Partial shapes, which shape inference fills in.
 
 use std::fmt;
 
@@ -11,7 +11,7 @@ use super::{Result, Shape, bail, ensure};
 pub type Dim = Option<usize>;
 pub type Dims = SmallVec<[Dim; 5]>;
 
-/// A shape whose rank or sizes may be unknown. The default knows nothing.
+/// A shape whose rank or sizes may be unknown. The default has an unknown rank.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct PartialShape(Option<Dims>);
 
@@ -20,8 +20,8 @@ impl PartialShape {
         Self(Some(Dims::from_elem(None, rank)))
     }
 
-    /// Reads a shape as frontends write it. In NumPy mode -1 is an unknown size; in legacy mode so
-    /// is 0, and an empty list is an unknown rank.
+    /// Reads a shape as frontends write it. In NumPy mode, -1 is an unknown size. In legacy mode, 0
+    /// is an unknown size too, and an empty list is an unknown rank.
     pub fn from_abi(dims: &[i64], numpy: bool) -> Result<Self> {
         ensure!(dims.iter().all(|&dim| dim >= -1), "shape {} has a negative size", Tuple(dims));
         if dims.is_empty() && !numpy {

@@ -1,4 +1,4 @@
-//! Whether the heap could give this much now.
+//! Probes whether the heap could satisfy an allocation of a given size right now.
 
 pub fn has_room(bytes: usize) -> bool {
     let mut room = Vec::<u8>::new();

@@ -18,18 +18,18 @@ impl Scalar {
         }
     }
 
-    /// The value for an array of integers of `size` bytes, before it wraps to those. It converts as in
-    /// [`truncate`].
+    /// Converts the value for an array of `size`-byte integers, without wrapping it to that size
+    /// yet. Floats convert as in [`truncate`].
     pub fn to_integer(self, size: usize) -> i64 {
         match self {
-            // Frontends pass scalars as doubles, which rounds the largest int64 up to this.
+            // Frontends pass scalars as doubles, in which the largest int64 rounds up to 2^63.
             Self::Float(value) if value == i64::MAX as f64 && size == size_of::<i64>() => i64::MAX,
             Self::Int(value) if size == size_of::<i64>() => value,
             _ => truncate(self.to_f64(), size),
         }
     }
 
-    /// Two words that tell it from any other.
+    /// Two words that identify the scalar exactly: its kind and its bits.
     pub fn words(self) -> [u64; 2] {
         match self {
             Self::Float(value) => [0, value.to_bits()],

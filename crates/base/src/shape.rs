@@ -24,7 +24,7 @@ pub fn count(shape: &[usize]) -> usize {
 /// The element count of a shape that came from outside, refusing those past the limits.
 pub fn checked_count(shape: &[usize]) -> Result<usize> {
     ensure!(shape.len() <= MAX_RANK, "{} dimensions exceed the limit of {MAX_RANK}", shape.len());
-    // Zero dimensions are skipped, so that no product of some of the others can overflow either.
+    // Sizes of zero count as 1, so that no product of a subset of the sizes can overflow.
     let bound = shape.iter().try_fold(1usize, |total, &dim| total.checked_mul(dim.max(1)));
     ensure!(bound.is_some_and(|n| n <= MAX_ELEMENTS), "shape {} is too large", Tuple(shape));
     Ok(count(shape))

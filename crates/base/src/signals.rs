@@ -1,21 +1,23 @@
-//! The binding to libc's signal mask. It keeps the signals that a failed write raises from the host,
-//! so that only the error is left. Everything that the library writes goes through here.
+//! The binding to libc's signal mask. A failed write can raise a signal; blocking it keeps the host
+//! process alive and leaves only the error. Every write of the library goes through here.
 
 use std::fs::File;
 use std::io::{self, Write};
 use std::mem::zeroed;
 use std::ptr::null_mut;
 
-/// Their default action ends the process: a pipe without a reader, and the limit on a file's size.
+/// The signals raised by writing to a pipe without a reader, and past the limit on a file's size.
+/// By default both end the process.
 const RAISED_BY_WRITES: [libc::c_int; 2] = [libc::SIGPIPE, libc::SIGXFSZ];
 
-/// Runs code that writes to a file, or makes one longer, on this thread.
+/// Runs code that writes to a file or extends one, with those signals blocked on this thread.
 pub fn writing<R>(body: impl FnOnce() -> R) -> R {
     let _blocked = Blocked::new();
     body()
 }
 
-/// [`writing`] for many small writes: one that is taken whole spares the search for a signal.
+/// A cheaper [`writing`] for frequent small writes: if one `write` takes all the bytes, the check
+/// for a pending signal is skipped.
 pub fn write_all(mut file: &File, bytes: &[u8]) -> io::Result<()> {
     let mut blocked = Blocked::new();
     let taken = match file.write(bytes) {
@@ -27,7 +29,7 @@ pub fn write_all(mut file: &File, bytes: &[u8]) -> io::Result<()> {
 }
 
 struct Blocked {
-    /// Those that the host had not blocked itself.
+    /// The signals that were blocked here, without those that the host had already blocked.
     signals: libc::sigset_t,
     may_be_pending: bool,
 }

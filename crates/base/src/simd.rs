@@ -40,7 +40,7 @@ pub fn vectorized<R>(body: impl FnOnce() -> R) -> R {
 
 pub const CACHE_LINE: usize = 64;
 
-/// Hints that a line will be read soon. The address need not be valid.
+/// Hints that a cache line will be read soon. The address need not be valid.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 pub fn prefetch<T>(address: *const T) {
@@ -51,8 +51,8 @@ pub fn prefetch<T>(address: *const T) {
     }
 }
 
-/// Loops over up to six constant indices with no loop left, which the compiler does not promise of
-/// `for`. An array stays in registers only if every index into it is constant.
+/// Fully unrolls a loop over up to six constant indices, which the compiler does not promise for a
+/// `for` loop. An array stays in registers only if every index into it is constant.
 #[macro_export]
 macro_rules! unroll {
     ($outer:ident in $rows:ident, $inner:ident in $columns:ident, $body:block) => {
@@ -70,8 +70,8 @@ macro_rules! unroll {
     }};
 }
 
-/// The whole part of a float, for an integer of `size` bytes. As on x86-64, NaN and what is out of range
-/// give the lowest int64, or for any narrower integer the lowest int32. It is written to vectorise.
+/// Truncates a float to an integer of `size` bytes. As on x86-64, NaN and values out of range give
+/// the lowest int64, or for any narrower integer the lowest int32. It is written to vectorise.
 #[inline(always)]
 pub fn truncate(x: f64, size: usize) -> i64 {
     let lowest = if size == size_of::<i64>() { i64::MIN } else { i32::MIN.into() } as f64;

@@ -1,4 +1,4 @@
-//! Locking that outlives a caught panic: a poisoned lock must not fail every later call.
+//! Locking that ignores poisoning, so that one caught panic does not fail every later call.
 
 use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 

@@ -1,16 +1,16 @@
-//! A copy of whole rows of a narrow dtype, which a map would widen and narrow again.
+//! Copies whole rows of a narrow dtype directly, where a map would widen and narrow each element.
 
 use backend::{Kernel, Launch, MapOperand, MapTask};
 use base::Result;
 use engine::{Address, parallel};
 
-/// Shorter rows do not pay for a call each.
+/// The shortest row that is worth a `memcpy` call of its own.
 const SHORTEST: usize = 32;
 
 pub struct RowCopy(MapTask);
 
 impl RowCopy {
-    /// `None` unless the task is such a copy.
+    /// Returns `None` unless the task copies long contiguous rows of a narrow dtype.
     pub fn new(task: &MapTask) -> Option<Self> {
         let dtype = task.outputs[0].dtype;
         let suits = task.is_copy()
@@ -20,7 +20,7 @@ impl RowCopy {
         suits.then(|| Self(task.clone()))
     }
 
-    /// Where an operand has the element that comes `index`th in the loops.
+    /// The address of an operand's element at position `index` in the order of the loops.
     fn locate(&self, operand: &MapOperand, base: Address, mut index: usize) -> *mut u8 {
         let mut offset = 0;
         for (&size, &stride) in self.0.sizes.iter().zip(&operand.strides).rev() {

@@ -1,4 +1,4 @@
-//! Matrix factorisations, on the `faer` crate. Threads share a stack, a matrix at a time.
+//! Matrix factorisations, on the `faer` crate. Threads divide a stack by whole matrices.
 
 use std::sync::OnceLock;
 
@@ -24,8 +24,8 @@ use super::{Body, body};
 /// Fills the factors of one matrix, and says whether that was possible.
 type Method<T> = fn(MatRef<T>, &mut [MatMut<T>]) -> Result<bool>;
 
-/// The orthogonal factorisations have only float64 kernels. In float32 `faer` would take columns
-/// for dependent that are far from it, and would be twice as long to compile.
+/// The orthogonal factorisations have only float64 kernels. In float32, `faer` would treat clearly
+/// independent columns as dependent, and would take twice as long to compile.
 pub fn kernel(kind: Factorization, input: &Type) -> Body {
     let shape = [input.shape[0], input.shape[2], input.shape[1]];
     match (kind, input.dtype) {
@@ -102,8 +102,9 @@ fn pivoted_lu<T: Real + RealField>(a: MatRef<T>, factors: &mut [MatMut<T>]) -> R
     Ok(true)
 }
 
-/// Factors the matrix at a scale near 1, which `faer`'s thresholds assume and where squares neither
-/// overflow nor vanish. The second factor takes the scale back, or else the only one.
+/// Factors the matrix scaled to a magnitude near 1, which `faer`'s thresholds assume and at which
+/// squares neither overflow nor underflow. The scale is then multiplied back into the second
+/// factor, or into the only one.
 fn scaled(a: MatRef<f64>, factors: &mut [MatMut<f64>], method: Method<f64>) -> Result<bool> {
     let elements = || a.col_iter().flat_map(|column| column.iter());
     let largest = elements().fold(f64::MIN_POSITIVE, |largest, x| largest.max(x.abs()));
@@ -155,7 +156,7 @@ fn thin_qr(a: MatRef<f64>, factors: &mut [MatMut<f64>]) -> Result<bool> {
     Ok(true)
 }
 
-/// A factor of one row, as the diagonal matrix that `faer` takes it for.
+/// Views a factor of one row as the diagonal matrix that `faer` expects.
 fn diagonal<'a>(row: &'a mut MatMut<f64>) -> DiagMut<'a, f64> {
     row.as_mut().row_mut(0).transpose_mut().as_diagonal_mut()
 }
@@ -177,7 +178,7 @@ fn real_eigen(a: MatRef<f64>, factors: &mut [MatMut<f64>]) -> Result<bool> {
     let wanted = if v.is_some() { ComputeEigenvectors::Yes } else { ComputeEigenvectors::No };
     let mut imaginary = heap::zeros(n)?;
     let mut params: evd::EvdParams = faer::Auto::<f64>::auto();
-    // Below this the blocked iteration is the slower, though `faer` would start it at 75.
+    // Below this size the blocked iteration is slower, though `faer` would use it from size 75.
     params.schur.blocking_threshold = 500;
     let size = evd::evd_scratch::<f64>(n, ComputeEigenvectors::No, wanted, Par::Seq, params.into());
     let converged = with_scratch(size, |stack| {

@@ -20,18 +20,19 @@ impl Lookup {
         Self { n: data[1], b: data[2], index: [index[0], index[1], index[2]] }
     }
 
-    /// The indices for slab `i`: for each row, one for the whole of it or one for each element.
+    /// The indices for slab `i`: either one for each row, or one for each element.
     fn slab<'a>(&self, indices: &'a [i64], i: usize) -> &'a [i64] {
         let [slabs, rows, width] = self.index;
         &indices[if slabs == 1 { 0 } else { i * rows * width }..][..rows * width]
     }
 
-    /// Calls `visit(position in the slab, position among the rows, length)` for some indices' runs.
+    /// Calls `visit(offset in the data's slab, offset in the gathered rows, length)` for each
+    /// contiguous run that the indices select.
     #[inline(always)]
     fn for_each_run(&self, indices: &[i64], mut visit: impl FnMut(usize, usize, usize)) {
         let b = self.b;
         if b == 1 {
-            // The constant length spares each element a loop.
+            // A constant length of 1 lets the compiler drop the inner loop.
             (0..).zip(indices).for_each(|(j, &index)| visit(self.start(index), j, 1));
         } else if self.index[2] == 1 {
             (0..).zip(indices).for_each(|(j, &index)| visit(self.start(index), j * b, b));
@@ -74,7 +75,7 @@ pub fn scatter_add<T: Wide>(data: &[usize], index: &[usize]) -> Body {
     scatter(Lookup::new(data, index), T::plus)
 }
 
-/// Of several updates to one element, the last stays.
+/// If several updates go to one element, the last one wins.
 pub fn scatter_set<T: Pod + Send + Sync>(data: &[usize], index: &[usize]) -> Body {
     scatter(Lookup::new(data, index), |_, update: T| update)
 }

@@ -62,7 +62,8 @@ fn route(ty: &Type, window: &Window, values: Val, maxima: Val) -> Val {
     zeros.scatter(maxima.as_pixels(), values.as_pixels(), true).reshape(&ty.shape)
 }
 
-/// A product with fixed weights, which are worth packing as a convolution's are.
+/// Whether the site is a matrix product whose weights are worth packing like a convolution's
+/// filter.
 pub fn is_dense_layer(site: &Site) -> bool {
     matches!(site.prim, Prim::Matmul)
         && site.weighted

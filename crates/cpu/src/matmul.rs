@@ -7,7 +7,7 @@ use ndarray::{ArrayView2, ArrayView3, ArrayViewMut2, ArrayViewMut3, Axis, ShapeB
 use super::real::Real;
 use super::{Body, infallible};
 
-/// Multiply-adds are this much cheaper than the simple operations that threads are counted in.
+/// How many multiply-adds cost as much as one simple operation, the unit of work for threads.
 pub const MULTIPLY_ADDS_PER_OPERATION: usize = 16;
 
 pub fn kernel<T: Real>(a: &Operand, b: &Operand) -> Body {

@@ -94,7 +94,7 @@ fn arg_max<T: Wide>(geometry: Geometry) -> Body {
     })
 }
 
-/// The geometry's input is this kernel's output.
+/// The transpose of sum pooling. The geometry's input side is this kernel's output.
 pub fn spread<T: Wide>(geometry: Geometry) -> Body {
     let channels = geometry.input_channels;
     let (area, windows) = (geometry.input_area(), geometry.pixels() / geometry.batch);

@@ -17,7 +17,8 @@ pub fn uniform<T: Real>(stream: u32) -> Body {
                 #[inline(always)]
                 || {
                     for (block, out) in (first as u64..).zip(out.chunks_mut(16 / size_of::<T>())) {
-                        // 40 bits count blocks, 24 streams, and 64 runs.
+                        // The counter has 40 bits for the block, 24 for the stream and 64 for the
+                        // run.
                         let counter = [
                             block as u32,
                             (block >> 32) as u32 | stream << 8,

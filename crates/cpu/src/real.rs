@@ -13,7 +13,7 @@ pub trait Wide: Pod + PartialOrd + Send + Sync {
     const LOWEST: Self;
     const HIGHEST: Self;
 
-    /// Integers wrap.
+    /// Addition, which wraps for integers.
     fn plus(self, other: Self) -> Self;
     fn times(self, other: Self) -> Self;
 
@@ -22,13 +22,13 @@ pub trait Wide: Pod + PartialOrd + Send + Sync {
         self.partial_cmp(&self).is_none()
     }
 
-    /// NaN wins.
+    /// The larger of the two, or NaN if either is NaN.
     #[inline(always)]
     fn larger(self, other: Self) -> Self {
         select_unpredictable((other > self) | other.is_nan(), other, self)
     }
 
-    /// NaN wins.
+    /// The smaller of the two, or NaN if either is NaN.
     #[inline(always)]
     fn smaller(self, other: Self) -> Self {
         select_unpredictable((other < self) | other.is_nan(), other, self)
@@ -73,11 +73,11 @@ pub trait Real: Wide {
     fn multiply_add<S: Simd>(
         simd: S, factors: [Self::Vector<S>; 2], c: Self::Vector<S>,
     ) -> Self::Vector<S>;
-    /// NaN passes through.
+    /// Clamps each lane to the bounds. NaN passes through.
     fn clamp_vector<S: Simd>(simd: S, x: Self::Vector<S>, bounds: [Self; 2]) -> Self::Vector<S>;
-    /// The first lanes of `from`, padded with zeros if it is short.
+    /// Loads a vector from the start of `from`, padded with zeros if that is too short.
     fn load<S: Simd>(simd: S, from: &[Self]) -> Self::Vector<S>;
-    /// As many lanes as fit in `to`.
+    /// Stores as many lanes as fit in `to`.
     fn store<S: Simd>(simd: S, to: &mut [Self], vector: Self::Vector<S>);
 
     #[inline(always)]

@@ -36,7 +36,8 @@ pub fn kernel<T: Real + Into<f64>>(images: &[usize]) -> Body {
         let pieces = (0..).step_by(piece).zip(output.chunks_mut(piece * len));
         let scratch = scratch.collect::<Result<_, _>>()?;
         parallel::in_shares_with(scratch, pieces, |scratch, (first, piece)| {
-            // Two of the images' rows at the result's columns. The results' next row often needs them too.
+            // Two source rows, interpolated at the result's columns. The next result row often
+            // reuses them.
             let (even, odd) = scratch.as_slice::<T>()[..2 * len].split_at_mut(len);
             let mut lines = [(usize::MAX, even), (usize::MAX, odd)];
             for (row, results) in (first..).zip(piece.chunks_exact_mut(len)) {

@@ -1,5 +1,5 @@
-//! Softmax and normalisation of float32 along the last axis. Each row is read from memory once, and the
-//! further passes find it in the cache.
+//! Softmax and normalisation of float32 along the last axis. Each row is read from memory once, and
+//! the further passes find it in the cache.
 
 use base::math::Special;
 use base::simd::vectorized;
@@ -11,7 +11,8 @@ use crate::{Body, Io, infallible};
 
 /// How many partial results a pass keeps, so that it vectorises.
 const LANES: usize = 16;
-/// Shorter rows are quicker side by side, and longer ones are worth splitting between threads.
+/// The row lengths that these kernels take. Shorter rows are faster in a fused map, which handles
+/// many at once, and longer ones are worth splitting between threads.
 const LENGTHS: std::ops::RangeInclusive<usize> = 2 * LANES..=1 << 16;
 /// The cost of an element, in simple operations.
 const WORK: usize = 4;
@@ -48,7 +49,8 @@ fn softmax<const LOGARITHM: bool>(io: Io, len: usize) {
             #[inline(always)]
             || {
                 for (x, y) in input[first * len..].chunks(len).zip(rows.chunks_mut(len)) {
-                    // A NaN need not become the maximum, since it reaches the sum.
+                    // The maximum may ignore a NaN, since the NaN reaches the result through the
+                    // sum.
                     let larger = |most: f32, x: f32| if x > most { x } else { most };
                     let most = fold(x, f32::NEG_INFINITY, larger)
                         .into_iter()
@@ -99,7 +101,7 @@ fn normalize(mut io: Io, len: usize, eps: f32) {
     });
 }
 
-/// In float64, as every total of floats on the CPU is.
+/// Sums `term` over a row in float64, as every sum of floats on the CPU is.
 #[inline(always)]
 fn sum(row: &[f32], term: impl Fn(f32) -> f32) -> f64 {
     let mut totals = fold(row, 0.0, |total, x| total + f64::from(term(x)));
@@ -109,7 +111,7 @@ fn sum(row: &[f32], term: impl Fn(f32) -> f32) -> f64 {
     totals[0]
 }
 
-/// Folds the elements of each lane apart.
+/// Folds a row into `LANES` separate partial results.
 #[inline(always)]
 fn fold<T: Copy>(row: &[f32], start: T, combine: impl Fn(T, f32) -> T) -> [T; LANES] {
     let (mut lanes, (whole, rest)) = ([start; LANES], row.as_chunks::<LANES>());

@@ -9,7 +9,7 @@ use ir::{Conflict, RegionPool};
 use super::real::Real;
 use super::{Body, allocating, infallible};
 
-/// Each item that is kept strikes out the later ones that conflict with it.
+/// The kernel of `Prim::Greedy`. Each selected item removes the later ones that conflict with it.
 pub fn greedy<T: Real + Sub<Output = T> + Div<Output = T>>(
     items: &[usize], conflict: Conflict,
 ) -> Body {
@@ -43,7 +43,8 @@ pub fn greedy<T: Real + Sub<Output = T> + Div<Output = T>>(
     })
 }
 
-/// Each field starts with the kept item, which those of `later` follow.
+/// Zeroes the flags in `later` of the items that conflict with a selected item. Each field holds
+/// that item's value first, and then the values of the later items.
 fn strike<T: Real, const N: usize>(
     fields: [&[T]; N], later: &mut [T], conflict: impl Fn([T; N], [T; N]) -> bool,
 ) {

@@ -39,7 +39,8 @@ pub fn infallible(run: impl Fn(Io) + Send + Sync + 'static) -> Body {
     })
 }
 
-/// A body that cannot fail if each thread finds room for `len` elements of its own.
+/// A body that allocates `len` elements on each thread. It fails early if there is no room for
+/// them.
 pub fn allocating<T>(len: usize, run: impl Fn(Io) + Send + Sync + 'static) -> Body {
     body(move |io| require_room_each::<T>(len).map(|()| run(io)))
 }
@@ -68,7 +69,8 @@ impl Kernel for OnSlices {
         use std::slice::{from_raw_parts, from_raw_parts_mut};
         let inputs = launch.inputs.iter().zip(&self.input_bytes);
         let outputs = launch.outputs.iter().zip(&self.output_bytes);
-        // SAFETY: by `launch`'s contract the operands have these extents, and the outputs are apart.
+        // SAFETY: by `launch`'s contract the operands have these extents, and the outputs are
+        // apart.
         let (inputs, mut outputs) = unsafe {
             (
                 inputs.map(|(&at, &len)| from_raw_parts(at as *const u8, len)).collect(),

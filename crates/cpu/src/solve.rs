@@ -10,7 +10,7 @@ use super::matmul::MULTIPLY_ADDS_PER_OPERATION;
 use super::real::Real;
 use super::{Body, infallible};
 
-/// Threads share the matrices of the stack, and if those are few, their right-hand sides too.
+/// Threads divide the stack by matrices, and if there are few, by right-hand sides too.
 pub fn kernel<T: Real + RealField>(triangle: Triangle, shape: &[usize]) -> Body {
     let [batch, n, k] = [shape[0], shape[1], shape[2]];
     let work = (batch * n * k).saturating_mul(4 + n / MULTIPLY_ADDS_PER_OPERATION);

@@ -6,7 +6,7 @@ use super::real::Wide;
 use super::{Body, allocating};
 
 pub trait Keyed: Wide {
-    /// An integer in the element's order: zeros are equal, and NaN is the largest.
+    /// An integer that sorts as the element does, with both zeros equal and NaN the largest.
     fn key(self) -> i64;
 }
 
@@ -35,7 +35,8 @@ impl Keyed for f32 {
     }
 }
 
-/// A key above a position. No two are equal, so any sort of them is stable.
+/// A key in the high 64 bits and a position in the low ones. No two are equal, so any sort is
+/// stable.
 type Entry = i128;
 
 pub fn kernel<T: Keyed>(n: usize, k: usize, descending: bool) -> Body {

@@ -1,4 +1,5 @@
-//! A copy whose two sides run along different axes, done in blocks that fit the cache.
+//! Transposing copies, whose source and target are contiguous along different axes. They are done
+//! in blocks that fit the cache.
 //!
 //! Short axes are joined until each side has a long run of adjacent elements, which makes any such
 //! copy a stack of matrix transpositions with unevenly spaced rows.
@@ -10,7 +11,7 @@ use backend::{Kernel, Launch, MapTask};
 use base::Result;
 use engine::parallel;
 
-/// The side of a square block. One that is narrower may be up to `LONGEST` long.
+/// The side of a square block. A narrower block may be up to `LONGEST` long.
 const BLOCK: usize = 64;
 const LONGEST: usize = 512;
 /// The side of a square that is transposed in registers.
@@ -22,11 +23,11 @@ const TO: usize = 1;
 #[derive(Clone, Copy)]
 struct Axis {
     size: usize,
-    /// By side.
+    /// The strides in the source and in the target, indexed by `FROM` and `TO`.
     strides: [isize; 2],
 }
 
-/// Axes that one side walks as one, innermost first.
+/// Axes that together are contiguous on one side of the copy, innermost first.
 struct Run(Vec<Axis>);
 
 impl Run {
@@ -34,7 +35,7 @@ impl Run {
         self.0.iter().map(|axis| axis.size).product()
     }
 
-    /// Takes the axis that continues it on `side`, if it is still short.
+    /// If the run is still short, moves into it the axis that continues it on `side`.
     fn extend(&mut self, axes: &mut Vec<Axis>, side: usize) -> bool {
         let len = self.len();
         let next = axes.iter().position(|axis| axis.strides[side] == len as isize && len < BLOCK);
@@ -63,17 +64,18 @@ impl Run {
 }
 
 pub struct Layout {
-    /// By side: the run that is adjacent there.
+    /// For each side, the run of axes that is contiguous on that side.
     runs: [Run; 2],
     stack: Run,
-    /// Of the first element, once no axis of the source runs backwards.
+    /// The offsets of the first element, after reversing the axes along which the source runs
+    /// backwards.
     origin: [isize; 2],
-    /// What counts as an element: the task's own, or a few that lie together on both sides.
+    /// The size of the unit that is moved: one element, or a few that are adjacent on both sides.
     element_bytes: usize,
 }
 
 impl Layout {
-    /// `None` unless the task is such a copy.
+    /// Returns `None` unless the task is a transposing copy.
     pub fn new(task: &MapTask) -> Option<Self> {
         let ([from], [to]) = (&task.inputs[..], &task.outputs[..]) else { return None };
         let (inner, dtype) = (task.sizes.len() - 1, to.dtype);
@@ -103,7 +105,7 @@ impl Layout {
         runs.iter().all(|run| run.len() > 1).then_some(Self { runs, stack, origin, element_bytes })
     }
 
-    /// Its elements are arrays of bytes, since a packet need not be aligned.
+    /// The kernel moves arrays of bytes, since a unit of several elements need not be aligned.
     pub fn kernel(self) -> Box<dyn Kernel> {
         match self.element_bytes {
             1 => Box::new(Transpose::<[u8; 1]>(self, PhantomData)),
@@ -137,7 +139,8 @@ impl<T: Copy + Send + Sync> Kernel for Transpose<T> {
                 });
                 let source = (source as *const T).wrapping_offset(from);
                 let target = (target as *mut T).wrapping_offset(to);
-                // SAFETY: by `launch`'s contract; the two sides differ in layout, so they are apart.
+                // SAFETY: by `launch`'s contract; the two sides differ in layout, so they are
+                // apart.
                 unsafe { copy_block(source, &reads, target, &writes) };
             }
         });
@@ -145,7 +148,8 @@ impl<T: Copy + Send + Sync> Kernel for Transpose<T> {
     }
 }
 
-/// Copies element `i` of the source's row at `reads[j]` to element `j` of the target's at `writes[i]`.
+/// Copies element `i` of the source's row at `reads[j]` to element `j` of the target's at
+/// `writes[i]`.
 ///
 /// # Safety
 /// All of those must be valid, and the two sides apart.
@@ -174,7 +178,7 @@ unsafe fn copy_block<T: Copy>(source: *const T, reads: &[isize], target: *mut T,
     }
 }
 
-/// [`copy_block`] for at least a square. The last squares overlap those before them.
+/// [`copy_block`] for blocks of at least `SQUARE` by `SQUARE`. The last squares may overlap others.
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx")]
 unsafe fn copy_squares(source: *const f32, reads: &[isize], target: *mut f32, writes: &[isize]) {

@@ -1,7 +1,7 @@
 //! The cores that the process may use.
 //!
-//! Under `OMP_PROC_BIND` an OpenMP runtime binds the host's thread to one place, and the threads that
-//! we start would inherit that. The runtime still knows all of the places that the process was given.
+//! Under `OMP_PROC_BIND` an OpenMP runtime binds the host's thread to one place, and the threads
+//! that we start would inherit that binding. The runtime still knows all the places of the process.
 
 use std::ffi::c_int;
 use std::sync::OnceLock;
@@ -12,12 +12,12 @@ use libloading::os::unix::{Library, RTLD_LAZY};
 
 use super::library::mapped_files;
 
-/// Python's packages carry copies of these, with a suffix.
+/// The file names of OpenMP runtimes. Python packages carry copies whose names have a suffix.
 const RUNTIMES: [&str; 3] = ["/libgomp", "/libomp", "/libiomp"];
 const BINDING_VARIABLES: [&str; 4] =
     ["OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY"];
 
-/// A container's quota counts too.
+/// The number of cores that the process may use, taking a container's quota into account.
 pub fn count() -> usize {
     let count = || thread::available_parallelism().map_or(1, usize::from);
     let unbound = || {
@@ -27,7 +27,7 @@ pub fn count() -> usize {
     places().and_then(|_| unbound()).unwrap_or_else(count)
 }
 
-/// Lets a thread that we have started run on all of them.
+/// Lets the calling thread, which must be one of ours, run on all of the process's cores.
 pub fn unbind() {
     // SAFETY: the set is as large as it is said to be. If it is refused, the thread stays as it is.
     places().inspect(|&set| _ = unsafe { libc::sched_setaffinity(0, size_of::<cpu_set_t>(), set) });

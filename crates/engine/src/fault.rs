@@ -1,7 +1,7 @@
 //! Deferred errors.
 //!
-//! What a kernel detects does not fail the call. It marks the outputs, spreads to whatever is
-//! computed from them, and is raised once, by the first wait on any marked array.
+//! An error that a kernel detects does not fail the call. It marks the outputs, spreads to whatever
+//! is computed from them, and is raised once, by the first wait on any marked array.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -24,7 +24,7 @@ pub struct Fault(Mutex<State>);
 /// Faults not yet raised, oldest first. They stay here after their arrays are freed.
 static OUTSTANDING: Mutex<Vec<Arc<Fault>>> = Mutex::new(Vec::new());
 static ANY_OUTSTANDING: AtomicBool = AtomicBool::new(false);
-/// Past this many, faults that no array holds any more are forgotten, the oldest excepted.
+/// Above this many outstanding faults, those that mark no array are dropped, except for the oldest.
 const REMEMBERED: usize = 256;
 
 impl Fault {
@@ -32,7 +32,7 @@ impl Fault {
         Self::register(State::Happened(error))
     }
 
-    /// An error that will have happened if `probe` says so.
+    /// A fault for a queued check: the error counts as having happened once `probe` says so.
     pub fn queued(probe: Probe, error: Error) -> Arc<Self> {
         Self::register(State::Queued(probe, error))
     }

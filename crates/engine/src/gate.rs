@@ -1,4 +1,5 @@
-//! The lock that every thread holds for reading while it is inside the library, and `fork` for writing.
+//! The fork gate: a lock that each thread holds for reading while it is inside the library, and
+//! that `fork` takes for writing.
 
 use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;
@@ -43,14 +44,14 @@ pub fn inside<R>(body: impl FnOnce() -> R) -> R {
     scoped(true, body)
 }
 
-/// Runs a frontend's callback, which may wait for a thread that is forking, or fork itself.
+/// Runs a frontend's callback without the lock, since it may fork or wait for a thread that does.
 pub fn outside<R>(callback: impl FnOnce() -> R) -> R {
     scoped(false, callback)
 }
 
-/// Waits until no other thread is inside, and keeps them out.
+/// Waits until no other thread is inside the library, and keeps them out until [`open`].
 pub(crate) extern "C" fn close() {
-    // A driver that we called may start a process; this thread would then wait for itself.
+    // A driver that we called may fork. This thread is then inside, and must not wait for itself.
     let held = INSIDE.take();
     if held.is_none() {
         FORKING.with_borrow_mut(|forking| **forking = Some(sync::write(&GATE)));
@@ -62,7 +63,7 @@ pub(crate) extern "C" fn open() {
     FORKING.with_borrow_mut(|forking| **forking = None);
 }
 
-/// Whether this thread has closed it.
+/// Whether this thread has closed the gate.
 pub(crate) fn is_closed() -> bool {
     FORKING.with_borrow(|forking| forking.is_some())
 }

@@ -1,4 +1,5 @@
-//! Vectors whose length comes from a caller or a file, for which the reserve may be too small.
+//! Fallible allocation of vectors whose length comes from a caller or a file, and so may exceed the
+//! reserve.
 
 use std::io;
 
@@ -22,18 +23,19 @@ pub fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
     extend(&mut vector, len).map(|()| vector)
 }
 
-/// Its pages cost nothing until they are written.
+/// A vector of zeros, whose pages cost nothing until they are written.
 pub fn zeros<T: Zeroable>(len: usize) -> Result<Vec<T>> {
     attempt(bytes_of::<T>(len), || bytemuck::try_zeroed_vec(len).ok())
 }
 
-/// Comes just before code that allocates `len` elements and has no way to fail.
+/// Checks that `len` elements could be allocated. Call it just before code that allocates them and
+/// cannot report a failure.
 pub fn require_room<T>(len: usize) -> Result<()> {
     let bytes = bytes_of::<T>(len);
     attempt(bytes, || (bytes <= reserve::BYTES / 8 || has_room(bytes)).then_some(()))
 }
 
-/// A vector to write to.
+/// A byte vector whose `Write` fails, instead of aborting, when memory runs out.
 #[derive(Default)]
 pub struct Bytes(pub Vec<u8>);
 

@@ -31,7 +31,7 @@ pub use tensor::Tensor;
 /// A host or device address.
 pub type Address = usize;
 
-/// Has `handler` run when the process exits, before those that were registered earlier.
+/// Registers `handler` to run when the process exits, before the handlers registered earlier.
 pub fn at_exit(handler: extern "C" fn()) {
     // SAFETY: the handler takes no arguments, and this library is never unloaded.
     unsafe { libc::atexit(handler) };

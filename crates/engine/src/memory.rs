@@ -14,12 +14,13 @@ enum Home {
     System {
         _block: Block,
     },
-    /// The block is missing only while it is dropped.
+    /// A pooled host block. It is `None` only while the memory is being dropped.
     Pool(&'static HostPool, Option<Block>),
     Gpu(&'static Gpu),
 }
 
-/// Uninitialised when new: it may hold the bytes of an earlier array.
+/// A block of memory on a device. A new one is uninitialised, and may hold an earlier array's
+/// bytes.
 pub struct Memory {
     home: Home,
     address: Address,
@@ -94,7 +95,7 @@ impl Scratch {
         self.0.address
     }
 
-    /// It may be longer than was asked for.
+    /// The memory as a slice, which may be longer than was asked for.
     pub fn as_slice<T: bytemuck::Pod>(&mut self) -> &mut [T] {
         // SAFETY: the block is ours alone, and either `new` or its pool has initialised it.
         let bytes =

@@ -14,10 +14,11 @@ use super::{gate, heap};
 
 type Handle = usize;
 
-/// Counts are ints, so longer messages go in pieces. It is a multiple of every element's size.
+/// MPI's counts are ints, so longer messages go in pieces of this size, which is a multiple of
+/// every element's size.
 const PIECE_BYTES: usize = 1 << 28;
 const THREAD_SERIALIZED: c_int = 2;
-/// A wait that has lasted this long is for a worker that is still computing.
+/// How long a wait spins before it sleeps. A longer wait means that a worker is still computing.
 const SPINNING: Duration = Duration::from_millis(5);
 
 /// Calls a function of the library, with arguments of the given types.
@@ -30,11 +31,11 @@ macro_rules! call {
 
 /// A connection to the other workers. Each must make the same calls in the same order.
 pub struct Mpi {
-    /// Its threads may be running, so it is never closed.
+    /// The MPI library. Its threads may be running, so it is never closed.
     library: &'static Library,
-    /// Our own copy of the world, so that the host may use MPI too.
+    /// Our own duplicate of `MPI_COMM_WORLD`, so that the host may use MPI too.
     communicator: Handle,
-    /// Whether we started it, and so have to end it.
+    /// Whether we initialised MPI, and so have to finalise it.
     is_ours: bool,
     pub rank: usize,
     pub size: usize,
@@ -43,7 +44,7 @@ pub struct Mpi {
 }
 
 impl Mpi {
-    /// Opens the first of `files` that it can. Waiting for longer than `patience` is an error.
+    /// Connects through the first of `files` that opens. A wait longer than `patience` is an error.
     pub fn connect(files: &[String], patience: Duration) -> Result<Self> {
         // SAFETY: an MPI library's initialisers are sound. Open MPI's plug-ins need its symbols.
         let open = |file| unsafe { Library::open(Some(file), RTLD_NOW | RTLD_GLOBAL) }.ok();
@@ -82,7 +83,7 @@ impl Mpi {
         unsafe { call!(self, MPI_Finalized, &mut ended => *mut c_int) }.is_ok() && ended == 0
     }
 
-    /// It waits for the other workers to call it too.
+    /// Finalises MPI if we initialised it. That waits for the other workers to do the same.
     pub fn disconnect(&mut self) -> Result<()> {
         // SAFETY: this is the standard's prototype, and no request is pending.
         if self.is_ours { unsafe { call!(self, MPI_Finalize) } } else { Ok(()) }
@@ -106,7 +107,7 @@ impl Mpi {
         })
     }
 
-    /// The bytes of worker `root`. The others pass as many, which are overwritten.
+    /// Returns the bytes of worker `root`. The other workers pass a buffer of the same length.
     pub fn broadcast(&mut self, root: usize, bytes: Vec<u8>) -> Result<Vec<u8>> {
         self.in_pieces(Vec::new(), bytes, PIECE_BYTES, |_, piece, len, request| {
             // SAFETY: this is the standard's prototype, and the piece has that many bytes.
@@ -118,7 +119,7 @@ impl Mpi {
         })
     }
 
-    /// The bytes of each worker in turn. All pass the same number.
+    /// Returns the bytes of all workers, concatenated by rank. All must pass the same length.
     pub fn gather(&mut self, own: Vec<u8>) -> Result<Vec<u8>> {
         let (each, all) = (own.len(), heap::zeros(own.len() * self.size)?);
         let count =
@@ -133,7 +134,7 @@ impl Mpi {
         })
     }
 
-    /// The bytes of each worker, however many it has.
+    /// Returns the bytes of each worker. Their lengths may differ.
     pub fn gather_uneven(&mut self, mut own: Vec<u8>) -> Result<Vec<Vec<u8>>> {
         let lengths = self.gather(own.len().to_le_bytes().into())?;
         let receive = |(worker, &len)| {
@@ -148,7 +149,7 @@ impl Mpi {
         lengths.as_chunks().0.iter().enumerate().map(receive).collect()
     }
 
-    /// Fills `result` by one request for each piece of it, which `start` makes.
+    /// Fills `result` piece by piece. `start` begins the MPI request for one piece.
     fn in_pieces(
         &self, source: Vec<u8>, mut result: Vec<u8>, piece: usize,
         start: impl Fn(*const u8, *mut u8, usize, *mut Handle) -> Result<()>,
@@ -158,7 +159,7 @@ impl Mpi {
             let (from, to) = (source.as_ptr().wrapping_add(at), result[at..].as_mut_ptr());
             start(from, to, len, &mut request)?;
             if let Err(error) = gate::outside(|| self.wait(request)) {
-                // A collective cannot be cancelled, so MPI may yet use them.
+                // A collective cannot be cancelled, so MPI may still use both buffers.
                 std::mem::forget((source, result));
                 return Err(error);
             }
@@ -166,7 +167,8 @@ impl Mpi {
         Ok(result)
     }
 
-    /// MPI's own wait would never give up, nor give way to another worker on the same core.
+    /// Polls the request. `MPI_Wait` has no timeout, and does not yield to a worker on the same
+    /// core.
     fn wait(&self, mut request: Handle) -> Result<()> {
         let (start, mut is_done, mut status) = (Instant::now(), 0, [0u64; 8]);
         loop {
@@ -191,7 +193,8 @@ impl Mpi {
         self.handle("byte", 0x4c00_010d)
     }
 
-    /// A host that names one of Open MPI's handles has its own copy, which is then the one in use.
+    /// A predefined MPI handle. If the host program refers to one of Open MPI's, it has its own
+    /// copy of the symbol, and that copy is the one in use.
     fn handle(&self, in_open_mpi: &str, in_mpich: Handle) -> Handle {
         let name = format!("ompi_mpi_{in_open_mpi}");
         // SAFETY: only the symbols' addresses are taken.

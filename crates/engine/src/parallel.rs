@@ -20,8 +20,8 @@ static WORKERS: Mutex<Option<Arc<ThreadPool>>> = Mutex::new(None);
 const MAX_THREADS: usize = 1024;
 /// The least work, in simple operations, that pays for handing it to another thread.
 const GRAIN: usize = 1 << 15;
-/// How long a thread waits before it sleeps. Waking it costs more than a small kernel, and this
-/// outlasts what a frontend does between two calls.
+/// How long an idle thread spins before it sleeps. Waking a thread costs more than a small kernel,
+/// and this time is longer than what a frontend does between two calls.
 const AWAKE: Duration = Duration::from_millis(2);
 
 thread_local! {
@@ -48,8 +48,8 @@ pub fn threads_for(work: usize) -> usize {
     if work < 2 * GRAIN { 1 } else { (work / GRAIN).min(threads()) }
 }
 
-/// In a forked child the workers no longer exist. Children are usually one of many loaders, so
-/// they compute on a single thread unless told otherwise.
+/// Drops the workers in a forked child, where their threads no longer exist. A child is usually one
+/// of many data loaders, so it computes on a single thread unless told otherwise.
 pub(super) fn forget_workers() {
     std::mem::forget(lock(&WORKERS).take());
     THREADS.store(1, Ordering::Relaxed);
@@ -79,13 +79,13 @@ pub fn for_each<T>(
     together(threads, &|_| std::iter::from_fn(next).for_each(&run));
 }
 
-/// [`for_each`] for a few tasks in the order of their data. Each thread starts on the same share
-/// of them in every call, and so finds in its own cache what it wrote in the last.
+/// Like [`for_each`], for a few tasks that are in the order of their data. Each thread starts on
+/// the same range of tasks in every call, and so finds in its cache what it wrote in the last call.
 pub fn in_shares<T: Send>(threads: usize, tasks: impl Iterator<Item = T>, run: impl Fn(T) + Sync) {
     in_shares_with(vec![(); threads], tasks, |(), task| run(task));
 }
 
-/// [`in_shares`] on as many threads as there are states, each of which keeps one to itself.
+/// Like [`in_shares`], with one thread for each of the `states`, which only that thread uses.
 pub fn in_shares_with<S: Send, T: Send>(
     mut states: Vec<S>, tasks: impl Iterator<Item = T>, run: impl Fn(&mut S, T) + Sync,
 ) {
@@ -110,8 +110,8 @@ pub fn part(index: usize, parts: usize, total: usize) -> Range<usize> {
     index * total / parts..(index + 1) * total / parts
 }
 
-/// The threads for `work`, and the length of a piece of `count` items. Several pieces for each
-/// thread even out the ones that start late.
+/// The number of threads for `work`, and the length of the pieces to cut `count` items into.
+/// Several pieces per thread balance the load when some threads start late.
 fn pieces(count: usize, work: usize) -> (usize, usize) {
     let threads = threads_for(work);
     (threads, if threads == 1 { count } else { count.div_ceil(4 * threads) }.max(1))
@@ -157,7 +157,7 @@ fn together(threads: usize, drain: &(dyn Fn(usize) + Sync)) {
             });
         }
         drain(0);
-        // The scope would wait asleep.
+        // Spin for a while first, since the end of the scope would put this thread to sleep.
         let start = Instant::now();
         while busy.load(Ordering::Acquire) > 0 && start.elapsed() < AWAKE {
             std::thread::yield_now();

@@ -7,7 +7,8 @@ use super::Address;
 
 #[derive(Default)]
 pub struct Pool {
-    /// By size. Taking them by address gives a loop the same blocks however it frees them.
+    /// The idle blocks by size. They are handed out in order of address, so a loop gets the same
+    /// blocks whatever order it frees them in.
     idle: BTreeMap<usize, BinaryHeap<Address>>,
 }
 
@@ -17,12 +18,12 @@ impl Pool {
         bytes.max(1).next_multiple_of((bytes.next_power_of_two() / 16).max(512))
     }
 
-    /// The smallest idle block of these sizes, and its size.
+    /// Takes the smallest idle block whose size is in the range, and returns its address and size.
     pub fn take(&mut self, sizes: RangeInclusive<usize>) -> Option<(Address, usize)> {
         self.idle.range_mut(sizes).find_map(|(&size, all)| Some((all.pop()?, size)))
     }
 
-    /// Gives up an idle block that is too small for `size`, although both round to the same.
+    /// Removes an idle block that is too small for `size`, although both round to one block size.
     pub fn give_up_outgrown(&mut self, size: usize) -> Option<(Address, usize)> {
         let is_near = |other: &usize| Self::block_size(*other) == Self::block_size(size);
         let smallest = self.idle.range(..size).map(|(&other, _)| other).rev().take_while(is_near);

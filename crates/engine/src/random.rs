@@ -24,8 +24,8 @@ struct Generator {
 }
 
 struct Generators {
-    /// The seed of contexts that have none of their own. As in MXNet it starts at 0, so that unseeded
-    /// runs repeat and unseeded workers start alike.
+    /// The seed of contexts that have none of their own. As in MXNet it starts at 0, so that
+    /// unseeded runs repeat and unseeded workers start alike.
     common_seed: u32,
     all: Vec<Generator>,
 }
@@ -50,8 +50,8 @@ pub fn seed(context: Context, seed: u32) {
     all.push(Generator::new(context, seed.into()));
 }
 
-/// Advances the context's generator, and gives its marks too: like an array that is written, it
-/// carries deferred errors from one sampler to the next.
+/// Advances the context's generator, and returns its fault marks too: like an array that is
+/// written, a generator carries deferred errors from one sampler to the next.
 pub(super) fn draw(context: Context) -> (RngOffset, Arc<Marks>) {
     let Generators { common_seed, all } = &mut *lock(&GENERATORS);
     let index =

@@ -1,7 +1,7 @@
-//! The global allocator: the system's, with some memory held back for when that refuses.
+//! The global allocator: the system's, with a reserve of memory for when the system refuses.
 //!
 //! Rust aborts when an ordinary allocation fails. Such allocations draw on the reserve instead, and
-//! until it is whole again arrays are refused, which stops a program with an error. The reserve is
+//! until it is refilled new arrays are refused, which stops a program with an error. The reserve is
 //! never written, so it takes address space but no physical memory.
 
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -14,12 +14,12 @@ use base::{Error, Result};
 
 use super::{Address, host};
 
-/// It is given up in pieces, since the host may take what is left of each.
+/// The reserve is released in pieces, since the host may take whatever is left of a released one.
 const PIECES: usize = 32;
 const PIECE: Layout = Layout::new::<[u8; 2 << 20]>();
 pub(super) const BYTES: usize = PIECES * PIECE.size();
 
-/// The first `HELD` are the addresses of the pieces.
+/// The addresses of the pieces. Only the first `HELD` are valid.
 static RESERVE: Mutex<[Address; PIECES]> = Mutex::new([0; PIECES]);
 static HELD: AtomicUsize = AtomicUsize::new(0);
 
@@ -71,12 +71,14 @@ fn release_piece() -> bool {
     true
 }
 
-/// Comes before an array is allocated, and before each step of a loop that keeps what it allocates.
+/// Fails unless the reserve is full. Call it before allocating an array, and before each step of a
+/// loop that keeps what it allocates.
 pub fn require_whole() -> Result<()> {
     require(PIECES)
 }
 
-/// Comes before any work but freeing. Without arrays, a program can still read and save.
+/// Fails unless half of the reserve is there. Call it before any work but freeing. The lower bar
+/// lets a program that cannot allocate arrays still read and save them.
 pub fn require_half() -> Result<()> {
     require(PIECES / 2)
 }
@@ -91,7 +93,7 @@ fn require(pieces: usize) -> Result<()> {
         .ok_or_else(|| Error::out_of_memory("none is left on the CPU"))
 }
 
-/// Returns how many pieces are held.
+/// Allocates as many of the missing pieces as it can, and returns how many are then held.
 #[cold]
 fn refill() -> usize {
     let mut pieces = lock(&RESERVE);

@@ -1,6 +1,6 @@
 //! Memory that another process can map, through a file descriptor.
 //!
-//! A segment has no name, so it ends with its last descriptor however its processes do, and it
+//! A segment has no name, so it is freed with its last descriptor however its processes end, and it
 //! takes no room in `/dev/shm`.
 
 use std::collections::BTreeSet;
@@ -18,7 +18,7 @@ use memmap2::MmapRaw;
 
 use super::Address;
 
-/// MXNet starts a segment with a count of its holders, which it requires to stay positive.
+/// The size of a segment's header. MXNet keeps a count of holders there, which must stay positive.
 const HEADER: usize = 16;
 
 /// The descriptors of this process's segments.
@@ -36,8 +36,8 @@ impl Segment {
             // SAFETY: the name is a C string, and the new descriptor is ours alone.
             let file =
                 unsafe { File::from_raw_fd(os(libc::memfd_create(c"mxrs".as_ptr(), flags))?) };
-            // Reserving ordinary memory first gives an error where the segment could never be
-            // filled: its own pages are taken only as they are written.
+            // A segment's pages are allocated only when written. Mapping ordinary memory of its
+            // size first gives an error now if the segment could never be filled.
             memmap2::MmapMut::map_anon(HEADER + bytes)?;
             base::signals::writing(|| file.set_len((HEADER + bytes) as u64))?;
             // SAFETY: the descriptor is open. No holder can now cut the mapping short.
@@ -84,7 +84,8 @@ impl Segment {
         self.map.as_mut_ptr() as Address + HEADER
     }
 
-    /// The descriptor, for one more holder to copy. It stays the segment's.
+    /// Counts one more holder, and returns the descriptor for it to duplicate. The segment still
+    /// owns it.
     pub fn export(&self) -> RawFd {
         self.add_holder();
         self.file.as_raw_fd()

@@ -25,7 +25,8 @@ pub struct Storage {
     version: AtomicU64,
     /// Set once the address has left the library, after which writes can happen unseen.
     exposed: AtomicBool,
-    /// On a GPU, the serial number of the last work that uses it, and of the last that writes it.
+    /// On a GPU, the serial numbers of the last work that uses this storage and the last that
+    /// writes it.
     last_use: AtomicU64,
     last_write: AtomicU64,
     order: RwLock<()>,
@@ -78,23 +79,24 @@ impl Storage {
         self.context
     }
 
-    /// Use it only while holding an [`Access`] to this storage.
+    /// The storage's address. Use it only while holding an [`Access`] to this storage.
     pub fn address(&self) -> Address {
         self.address
     }
 
-    /// The address, for code outside the library.
+    /// The address, for code outside the library. The storage has no [`stamp`](Self::stamp)
+    /// afterwards.
     pub fn expose(&self) -> Address {
         self.exposed.store(true, Relaxed);
         self.address()
     }
 
-    /// Identifies the present contents, unless they can change unseen.
+    /// The id and version that identify the current contents; `None` if they can change unseen.
     pub fn stamp(&self) -> Option<[u64; 2]> {
         (!self.exposed.load(Relaxed)).then(|| [self.id, self.version.load(Relaxed)])
     }
 
-    /// On a GPU, the serial number of the work after which it has its present contents.
+    /// On a GPU, the serial number of the work that produces the current contents.
     pub fn last_write(&self) -> u64 {
         if self.exposed.load(Relaxed) { u64::MAX } else { self.last_write.load(Relaxed) }
     }
@@ -110,12 +112,12 @@ impl Storage {
         self.marks.raise()
     }
 
-    /// Like [`wait`](Self::wait), but only if an error may come of it.
+    /// Like [`wait`](Self::wait), but only if the storage is marked with a possible error.
     pub fn raise_fault(&self) -> Result<()> {
         if fault::any_outstanding() && !self.marks.live().is_empty() { self.wait() } else { Ok(()) }
     }
 
-    /// Waits for the work that has been queued on it.
+    /// Waits for the work that has been queued on this storage, without raising deferred errors.
     pub fn wait_for_device(&self) -> Result<()> {
         let Device::Gpu(id) = self.context.device() else { return Ok(()) };
         gpu::get(id)?.wait_for(self.last_use.load(Relaxed))
@@ -125,7 +127,7 @@ impl Storage {
 impl Drop for Storage {
     fn drop(&mut self) {
         if let Owner::Foreign { .. } = self.owner {
-            // Its owner will reuse it on a stream that is not ours.
+            // The owner may reuse the memory on another stream, so our work must finish first.
             let _ = self.wait_for_device();
         }
     }
@@ -147,11 +149,12 @@ pub struct Access<'a> {
 }
 
 impl<'a> Access<'a> {
-    /// Storages may repeat. They are locked in one global order, so threads cannot deadlock.
+    /// Locks the storages, which may repeat. They are locked in one global order, so threads cannot
+    /// deadlock.
     pub fn new(
         reads: impl IntoIterator<Item = &'a Storage>, writes: impl IntoIterator<Item = &'a Storage>,
     ) -> Self {
-        // Every call comes this way, and for so few `push` costs far less than `extend`.
+        // This is on every call's path, and for so few items `push` is far cheaper than `extend`.
         let mut wanted: SmallVec<[(&Storage, bool); 6]> = SmallVec::new();
         writes.into_iter().for_each(|storage| wanted.push((storage, true)));
         reads.into_iter().for_each(|storage| wanted.push((storage, false)));
@@ -182,12 +185,13 @@ impl<'a> Access<'a> {
         }
     }
 
-    /// After that, says that only the work up to this number writes a storage, or all of it does.
+    /// After [`note_queued`](Self::note_queued), notes that a storage is complete once the work
+    /// with this serial number is. `None` stands for all of the queued work.
     pub fn note_written_by(&self, storage: &Storage, serial: Option<u64>) {
         storage.last_write.store(serial.unwrap_or(storage.last_use.load(Relaxed)), Relaxed);
     }
 
-    /// Adds the context's random generator to what is written.
+    /// Advances the context's random generator, which then counts as written for deferred errors.
     pub fn draw(&mut self, context: Context) -> RngOffset {
         let (rng, marks) = random::draw(context);
         self.generator = Some(marks);

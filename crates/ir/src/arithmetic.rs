@@ -25,7 +25,7 @@ impl<T: Into<Scalar>> Operand for T {
 }
 
 impl Func {
-    /// Traces the function. One with no integer form goes through float64 for integers.
+    /// Traces a call of the function. One with no integer form computes integers in float64.
     pub fn apply(self, arguments: &[Val]) -> Val {
         let dtype = arguments[0].dtype();
         if let Some(other) = arguments.iter().find(|argument| argument.dtype() != dtype) {
@@ -84,7 +84,8 @@ impl Val {
         Func::Clip.apply(&[self, low.into_val(self.dtype()), high.into_val(self.dtype())])
     }
 
-    /// Floats [`truncate`](base::simd::truncate), integers wrap, and anything nonzero is true.
+    /// Converts to `dtype`. Floats [`truncate`](base::simd::truncate) to integers, integers wrap,
+    /// and anything nonzero becomes true.
     pub fn cast(self, dtype: DType) -> Val {
         if self.dtype() == dtype {
             return self;
@@ -92,7 +93,7 @@ impl Val {
         Val::emit(Prim::Cast, &[self], Type { dtype, shape: self.shape() })
     }
 
-    /// Half types as float32, so that a longer computation neither overflows nor loses bits.
+    /// Casts a half type to float32, so that a longer computation neither overflows nor loses bits.
     pub fn widen(self) -> Val {
         if self.dtype().is_half() { self.cast(DType::F32) } else { self }
     }

@@ -21,7 +21,7 @@ impl Val {
         Val::emit(Prim::Gather, &[self, self.checked_index(index)], ty)
     }
 
-    /// Selects positions along an axis, whose place the axes of `index` take in the result.
+    /// Selects positions along an axis. In the result, the axes of `index` replace that axis.
     pub fn take(self, axis: usize, index: Val) -> Val {
         let shape = self.shape();
         let rows = self.reshape(&shape::around(&shape, axis));
@@ -38,7 +38,7 @@ impl Val {
         Val::emit(Prim::Scatter { add }, &[self, self.checked_index(index), updates], self.ty())
     }
 
-    /// The reverse of `take` along the first axis, for a vector of positions.
+    /// Writes or adds `rows` at a vector of positions on the first axis: the reverse of `take`.
     pub fn put_rows(self, positions: Val, rows: Val, add: bool) -> Val {
         let slab = |x: Val| x.reshape(&shape::around(&x.shape(), 0));
         slab(self).scatter(positions.along(1, 3), slab(rows), add).reshape(&self.shape())
@@ -84,7 +84,7 @@ impl Val {
         index.cast(DType::I64)
     }
 
-    /// The product of matrices, or of two equal stacks of them.
+    /// The product of two matrices, or of two stacks of matrices with the same leading axes.
     pub fn matmul(self, other: Val) -> Val {
         let (a, b) = (self.shape(), other.shape());
         let ([stack @ .., m, k], [other_stack @ .., other_k, n]) = (&a[..], &b[..]) else {
@@ -104,7 +104,8 @@ impl Val {
         Val::product(prim, self, filter, ty)
     }
 
-    /// Convolves 8-bit integers. The int32 sums begin at `start`, which is broadcast to the filters.
+    /// Convolves 8-bit integers. The int32 sums begin at `start`, which is broadcast to the
+    /// filters.
     pub fn integer_conv(self, filter: Val, start: Val, conv: &Conv) -> Val {
         if !matches!((self.dtype(), filter.dtype()), (DType::I8 | DType::U8, DType::I8)) {
             fail(err!("cannot multiply {} by {} as integers", self.dtype(), filter.dtype()));
@@ -126,19 +127,19 @@ impl Val {
         shape
     }
 
-    /// With this as the head gradient of a convolution, the gradient of its input.
+    /// The gradient of a convolution's input, where `self` is the gradient of its result.
     pub fn conv_input_grad(self, filter: Val, conv: &Conv, input_shape: &[usize]) -> Val {
         let ty = Type::new(self.dtype(), input_shape);
         Val::product(Prim::ConvInputGrad(conv.clone().into()), self, filter, ty)
     }
 
-    /// With this as the head gradient of a convolution, the gradient of its filter.
+    /// The gradient of a convolution's filter, where `self` is the gradient of its result.
     pub fn conv_filter_grad(self, input: Val, conv: &Conv, filter_shape: &[usize]) -> Val {
         let ty = Type::new(self.dtype(), filter_shape);
         Val::product(Prim::ConvFilterGrad(conv.clone().into()), self, input, ty)
     }
 
-    /// A sum of products, which is zero if there are none.
+    /// Emits a primitive that sums products of `a` and `b`, or zeros if either is empty.
     fn product(prim: Prim, a: Val, b: Val, ty: Type) -> Val {
         if a.count() == 0 || b.count() == 0 {
             return Val::zeros(ty.dtype, &ty.shape);
@@ -157,19 +158,20 @@ impl Val {
         Val::emit(Prim::Pool(pool, window.clone().into()), &[self], Type { dtype, shape })
     }
 
-    /// Adds the value of each window to a zero array of `shape`, at that window's place in `maxima`.
+    /// Adds the value of each window to a zero array of `shape`, at that window's place in
+    /// `maxima`.
     pub fn route(self, maxima: Val, window: &Window, shape: &[usize]) -> Val {
         let prim = Prim::Pool(Pool::Route, window.clone().into());
         Self::product(prim, self, maxima, Type::new(self.dtype(), shape))
     }
 
-    /// A matrix, with all axes but the last as one.
+    /// Reshapes to a matrix by merging all axes but the last.
     pub fn as_rows(self) -> Val {
         let (shape, last) = (self.shape(), self.rank() - 1);
         self.reshape(&[shape::count(&shape[..last]), shape[last]])
     }
 
-    /// Channels-last data with its spatial axes as one.
+    /// Reshapes channels-last data to `[batch, pixels, channels]` by merging its spatial axes.
     pub fn as_pixels(self) -> Val {
         let (shape, last) = (self.shape(), self.rank() - 1);
         self.reshape(&[shape[0], shape::count(&shape[1..last]), shape[last]])

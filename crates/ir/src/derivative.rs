@@ -99,8 +99,8 @@ pub(super) fn vjp(prim: &Prim, inputs: &[Val], y: Val, g: Val) -> Vec<Option<Val
     }
 }
 
-/// Adds the first input's gradient to its `total` so far, for primitives that read only a part of it.
-/// Many reads of one array then cost what they touch, not the whole array each.
+/// Adds the first input's gradient to its `total` so far, for primitives that read only a part of
+/// that input. Each of many reads of one array then costs only the elements that it touches.
 pub(super) fn add_in_place(prim: &Prim, inputs: &[Val], total: Val, g: Val) -> Option<Val> {
     match prim {
         Prim::Slice(region) => Some(total.assign(region, total.slice(region) + g)),
@@ -121,7 +121,8 @@ fn spread(g: Val, axis: usize, positions: Val, len: usize) -> Val {
     sums.scatter(low + 1, lines * share, true).reshape(&shape)
 }
 
-/// For each factor, the product of the others; dividing alone would fail at a zero.
+/// For each element, the product of the others along `axes`. Dividing the whole product by the
+/// element would fail at a zero.
 fn product_of_others(x: Val, axes: &[usize]) -> Val {
     let zero = x.equal(0);
     let nonzero = x + zero;

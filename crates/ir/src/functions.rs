@@ -1,4 +1,4 @@
-//! The scalar functions. A row gives one's CPU form, its CUDA form and its derivative.
+//! The table of scalar functions. Each row gives a function's CPU form, CUDA form and derivative.
 //!
 //! In a row, the arguments are `a`, `b` and `c`; `y` is the result and `g` its gradient. `float`
 //! serves float32 and float64 (`T`); a function without an `int` form sends integers through
@@ -416,7 +416,7 @@ fn if_float(gradient: Val) -> Val {
     if gradient.dtype().is_float() { gradient } else { gradient.full_like(0) }
 }
 
-/// The greatest one, by Euclid's algorithm.
+/// The greatest common divisor, by Euclid's algorithm.
 fn common_divisor(a: i64, b: i64) -> i64 {
     let (mut a, mut b) = (a.unsigned_abs(), b.unsigned_abs());
     while b != 0 {

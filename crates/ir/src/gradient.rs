@@ -12,13 +12,13 @@ use super::{Graph, Id, Prim, Region, Span, Val, derivative, fail, resume, set_la
 /// are the gradients.
 pub struct Joint {
     pub graph: Graph,
-    /// The inputs that stand for the gradients of the seeds.
+    /// The inputs that receive the head gradients, one for each seed.
     pub heads: Vec<Id>,
 }
 
 impl Graph {
-    /// The graph as [`differentiate`] takes it: its composites are found, its loops save what their
-    /// derivatives read, and every result has a node.
+    /// Prepares the graph for [`differentiate`]: composites are matched, loops save the values that
+    /// their VJPs read, and every result of a node with several gets its `Result` node.
     pub fn differentiable(self) -> Result<Self> {
         let graph = self.with_composites()?;
         if graph.nodes.iter().all(|node| node.prim.results().is_none()) {
@@ -52,7 +52,7 @@ pub fn differentiate(forward: &Graph, seeds: &[Id], wanted: &[bool]) -> Result<J
             totals.add(seed, head);
         }
         for (id, node) in forward.nodes.iter().enumerate().rev() {
-            // The gradient of a result is taken by the node that it is a result of.
+            // A `Result` node's gradient is consumed by the node that produces that result.
             if !depends[id] || matches!(node.prim, Prim::Input | Prim::Result(_)) {
                 continue;
             }
@@ -114,8 +114,8 @@ struct Totals {
     tiles: FxHashMap<Id, Tiles>,
 }
 
-/// The gradients of slices along one axis that do not overlap, by their starts. They are concatenated
-/// when all are known, so that each is computed in its place.
+/// The gradients of disjoint slices along one axis of a value, keyed by where each starts. They are
+/// concatenated once all are known, so that each can be computed straight into its place.
 struct Tiles {
     axis: usize,
     parts: BTreeMap<usize, Val>,
@@ -127,8 +127,8 @@ impl Totals {
         self.sums[id] = Some(self.sums[id].map_or(gradient, |sum| sum + gradient));
     }
 
-    /// Takes the gradient of a primitive that reads only a part of its first input, if it can do so
-    /// without a pass over the whole input.
+    /// Accumulates the gradient of a primitive that reads only a part of its first input, if that
+    /// is possible without a pass over the whole input. Returns whether it was.
     fn add_to_part(&mut self, prim: &Prim, inputs: &[Val], g: Val) -> bool {
         if let Prim::Slice(region) = prim
             && self.add_tile(inputs[0], region, g)

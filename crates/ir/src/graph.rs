@@ -22,7 +22,7 @@ pub struct Node {
 }
 
 impl Node {
-    /// Its value, if that is a number which is known now.
+    /// The node's value, if it is a scalar constant.
     pub fn constant(&self) -> Option<f64> {
         if let Prim::Number(Number::Const(value)) = self.prim { Some(value.to_f64()) } else { None }
     }
@@ -65,7 +65,7 @@ impl Graph {
         users
     }
 
-    /// For one primitive that stands for these nodes.
+    /// The combined labels of these nodes, for a primitive that replaces them all.
     pub fn labels(&self, nodes: &[Id]) -> Labels {
         nodes.iter().flat_map(|&id| self[id].labels.iter().cloned()).collect()
     }
@@ -77,9 +77,11 @@ impl Graph {
         flags
     }
 
-    /// Traces again, into the current trace, what `outputs` need beyond the `known` values.
+    /// Copies into the current trace the nodes that `outputs` need, starting from the `known`
+    /// values.
     ///
-    /// `replace` sees each node with the new values of all earlier ones, and may stand in for it.
+    /// `replace` is called for each node, with the new values of all earlier nodes, and may return
+    /// a value to use instead of the copy.
     pub fn replay(
         &self, known: impl IntoIterator<Item = (Id, Val)>, outputs: &[Id],
         mut replace: impl FnMut(Id, &Replayed) -> Option<Val>,
@@ -106,7 +108,7 @@ impl Graph {
     }
 
     /// Like [`rewrite`](Self::rewrite), for nodes that may have several results. `replace` is told
-    /// which of those are read, and gives at least them.
+    /// which results are read, and must return a value for at least those.
     pub fn expand(
         &self, mut replace: impl FnMut(Id, &Replayed, &[bool]) -> Option<Vec<Option<Val>>>,
     ) -> Result<Self> {
@@ -120,14 +122,14 @@ impl Graph {
             let Some(readers) = readers.get(&id) else { return replace(id, values, &[true])?[0] };
             let is_read: Vec<_> = readers.iter().map(Option::is_some).collect();
             let results = replace(id, values, &is_read)?;
-            // Only its results read the node, so any value can stand for it.
+            // Only `Result` nodes read this node, and they are replaced, so any value will do.
             let stand_in = results.iter().flatten().next().copied();
             replaced.insert(id, results);
             stand_in
         })
     }
 
-    /// For each node that has several results, the node of each, if the graph has one.
+    /// For each node that has several results, the `Result` node of each result that has one.
     pub fn results(&self) -> FxHashMap<Id, Vec<Option<Id>>> {
         let mut results = FxHashMap::default();
         for (id, node) in self.nodes.iter().enumerate() {
@@ -140,7 +142,7 @@ impl Graph {
         results
     }
 
-    /// The node whose memory this one is a view of, or else itself.
+    /// The node whose memory node `id` is a view of, or `id` if it is not a view.
     pub fn viewed(&self, mut id: Id) -> Id {
         while self[id].prim.is_view() {
             id = self[id].inputs[0];
@@ -162,19 +164,19 @@ impl Graph {
         }
     }
 
-    /// Loops draw theirs before they start.
+    /// Whether any node is random. Loop bodies need no search: their draws are hoisted out of them.
     pub fn draws_random_numbers(&self) -> bool {
         self.nodes.iter().any(|node| matches!(node.prim, Prim::Random { .. }))
     }
 
-    /// The number of its nodes, with those in loops.
+    /// The number of nodes, including those in loop bodies.
     pub fn size(&self) -> usize {
         let size = |node: &Node| if let Prim::Loop(it) = &node.prim { it.body.size() } else { 1 };
         self.nodes.iter().map(size).sum()
     }
 
-    /// All that `outputs` depend on, as a graph of its own, and the inputs that it has from this one.
-    /// It takes time in proportion to that part alone.
+    /// The subgraph that `outputs` depend on, and the ids in this graph of that subgraph's inputs.
+    /// The time taken depends on the size of the subgraph alone.
     pub fn ancestry(&self, outputs: &[Id]) -> (Self, Vec<Id>) {
         let (mut seen, mut pending) = (FxHashSet::default(), outputs.to_vec());
         while let Some(id) = pending.pop() {
@@ -209,7 +211,7 @@ impl Graph {
         depends
     }
 
-    /// Has everything read the values under the gradient rules, which only differentiation needs.
+    /// Bypasses the `Custom` nodes, whose gradient rules only differentiation needs.
     pub fn without_gradient_rules(self) -> Self {
         let mut stand_ins = Vec::<Id>::new();
         for (id, node) in self.nodes.iter().enumerate() {
@@ -229,7 +231,7 @@ impl Graph {
         nodes.iter().map(|&id| (id, Val::input(self[id].ty.clone()))).collect()
     }
 
-    /// Makes further inputs of these nodes, and drops what only they needed.
+    /// Turns these nodes into further inputs, and drops the nodes that only they needed.
     pub fn with_inputs(mut self, nodes: impl IntoIterator<Item = Id>) -> Self {
         for id in nodes {
             (self.nodes[id].prim, self.nodes[id].inputs) = (Prim::Input, SmallVec::new());
@@ -239,15 +241,15 @@ impl Graph {
         self.pruned()
     }
 
-    /// Has each node's readers read the one that `stand_ins` names instead, which is no later and
-    /// stands for itself. Then it prunes.
+    /// Makes the readers of each node `id` read `stand_ins[id]` instead, and prunes the graph. A
+    /// stand-in must not come after the node that it replaces, and must be its own stand-in.
     pub fn redirected(mut self, stand_ins: &[Id]) -> Self {
         let inputs = self.nodes.iter_mut().flat_map(|node| &mut node.inputs);
         inputs.chain(&mut self.outputs).for_each(|id| *id = stand_ins[*id]);
         self.pruned()
     }
 
-    /// Without the nodes that no output needs, other than inputs.
+    /// Drops the nodes that no output needs, other than inputs.
     pub fn pruned(mut self) -> Self {
         let mut needed = self.reachable(&self.outputs, |_| false);
         self.inputs.iter().for_each(|&id| needed[id] = true);
@@ -264,7 +266,7 @@ impl Graph {
     }
 }
 
-/// The new values of the nodes that [`Graph::replay`] has passed.
+/// The new values of the nodes that [`Graph::replay`] has visited so far.
 pub struct Replayed(Vec<Option<Val>>);
 
 impl Replayed {

@@ -1,4 +1,5 @@
-//! The graph of primitives that an operator's body leaves, and its derivatives.
+//! The intermediate representation: graphs of primitives, which operators' bodies trace, and their
+//! derivatives.
 //!
 //! Inside [`trace`], methods and arithmetic on [`Val`] append nodes to a [`Graph`]. Nothing is
 //! computed here: the crate `plan` turns a graph into kernels.

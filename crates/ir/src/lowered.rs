@@ -1,4 +1,4 @@
-//! How a graph holds the operations of the kernel level, which this crate knows nothing about.
+//! Lets a graph hold kernel-level operations, whose types this crate does not know.
 
 use std::any::Any;
 use std::fmt::{self, Debug, Display};
@@ -20,11 +20,12 @@ impl<T: Any + Display + Eq + Hash + Send + Sync> Operation for T {
     }
 }
 
-/// A value of any type that a backend defines.
+/// A kernel-level operation, of any type that a backend defines.
 #[derive(Clone)]
 pub struct Lowered {
     operation: Arc<dyn Operation>,
-    /// Whether its kernel finds its first operand already in its result's memory, as a scatter does.
+    /// Whether the kernel expects its first operand to be in the result's memory already, as a
+    /// scatter does.
     pub updates_first_operand: bool,
 }
 

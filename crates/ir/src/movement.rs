@@ -25,7 +25,7 @@ impl Val {
         self.reshape(&[self.count()])
     }
 
-    /// This vector laid along one axis of `rank`, the others having size 1.
+    /// Reshapes this vector to `rank` axes, with its elements along `axis` and size 1 elsewhere.
     pub fn along(self, axis: usize, rank: usize) -> Val {
         let mut shape = Shape::from_elem(1, rank);
         shape[axis] = self.count();
@@ -39,7 +39,7 @@ impl Val {
         self.reshape(&shape)
     }
 
-    /// Axis `i` of the result is axis `axes[i]` of this.
+    /// Permutes the axes: axis `i` of the result is axis `axes[i]` of `self`.
     pub fn permute(self, axes: &[usize]) -> Val {
         if axes.is_sorted() {
             return self;
@@ -102,7 +102,7 @@ impl Val {
         self.slice(&region)
     }
 
-    /// This value with `part`, broadcast if need be, in place of a region.
+    /// This value with a region replaced by `part`, which is broadcast to the region's shape.
     pub fn assign(self, region: &Region, part: Val) -> Val {
         let part = part.broadcast_to(&region.shape());
         if part.count() == 0 {

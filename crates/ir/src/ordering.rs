@@ -16,8 +16,8 @@ impl Val {
         self.expand(2).gather(index.expand(2)).reshape(&index.shape())
     }
 
-    /// For each of the `values`, how many elements of its ascending row are not above it, as int64.
-    /// A binary search.
+    /// For each of the `values`, how many elements of the same row of `self` are not above it, as
+    /// int64. The rows must be ascending, since this is a binary search.
     pub fn count_up_to(self, values: Val) -> Val {
         let (mut start, mut len) = (Val::zeros(DType::I64, &values.shape()), self.dim(1) + 1);
         // The count is one of the `len` numbers from `start` on.
@@ -30,7 +30,7 @@ impl Val {
         start
     }
 
-    /// Positions among `len` elements in another dtype, which must be able to tell them all apart.
+    /// Casts positions among `len` elements to `dtype`. Fails if that cannot hold them all exactly.
     pub fn cast_positions(self, dtype: DType, len: usize) -> Val {
         let bits = match dtype {
             DType::Bool => 1,

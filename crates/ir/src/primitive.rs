@@ -1,5 +1,5 @@
-//! The primitives. Most have one result, whose type stands in their node. One with several results has
-//! a [`Prim::Result`] node for each.
+//! The primitives. Most have one result, whose type is their node's. A primitive with several
+//! results has a [`Prim::Result`] node for each.
 
 use std::sync::Arc;
 
@@ -9,14 +9,14 @@ use smallvec::SmallVec;
 
 use super::{Composite, Conflict, CustomGradient, Func, Linalg, Loop, Lowered, RegionPool};
 
-/// Large parts are boxed, since planning spends its time on copying nodes.
+/// Large payloads are boxed, since planning spends much of its time copying nodes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Prim {
     /// A value that the caller supplies.
     Input,
     /// A value of rank 0 that takes no memory.
     Number(Number),
-    /// 0, 1, 2, … as int64; it takes no memory either.
+    /// The sequence 0, 1, 2, … as int64. Like a `Number`, it takes no memory.
     Iota,
 
     /// A scalar function of inputs of one dtype, which broadcast against each other.
@@ -50,16 +50,18 @@ pub enum Prim {
     /// terms between two offsets, the weighted sum of their rows, in order. Rows and offsets are
     /// int64. A row outside the table counts as zero, and offsets are clamped.
     SumSegments,
-    /// `(images [a, h, w], rows [m], columns [n])` gives `[a, m, n]`: each image interpolated linearly
-    /// at those positions, which are floats of the widened dtype. Kernels clamp them to the image.
+    /// `(images [a, h, w], rows [m], columns [n])` gives `[a, m, n]`: each image interpolated
+    /// linearly at those positions, which are floats of the widened dtype. Kernels clamp them to
+    /// the image.
     Resample,
     /// `[rows, n]` gives `[rows, k]`: the int64 positions of each row's first k elements in sorted
     /// order. Equal elements keep their order, and NaN is the largest.
     ArgSort {
         descending: bool,
     },
-    /// `(eligible [lists, n], items [lists, fields, n])` gives `[lists, n]`: 1 for each eligible
-    /// item that conflicts with no earlier one that has a 1, and otherwise 0.
+    /// `(eligible [lists, n], items [lists, fields, n])` gives `[lists, n]`: 1 for each selected
+    /// item, and otherwise 0. An eligible item is selected if it conflicts with no earlier selected
+    /// one.
     Greedy(Conflict),
     /// Uniform on [0, 1). Each such node of a graph reads its own Philox stream.
     Random {
@@ -70,14 +72,14 @@ pub enum Prim {
     Matmul,
     /// `(x [n, space…, c], filter [o, kernel…, c / groups])`.
     Conv(Box<Conv>, Accumulator),
-    /// `(head, filter)`: the gradient of `Conv` by its input.
+    /// `(head, filter)`: the gradient of `Conv` with respect to its input.
     ConvInputGrad(Box<Conv>),
-    /// `(head, x)`: the gradient of `Conv` by its filter.
+    /// `(head, x)`: the gradient of `Conv` with respect to its filter.
     ConvFilterGrad(Box<Conv>),
-    /// Over `[n, space…, c]`. Padding takes no part, and windows may hang over the far edge.
+    /// Pools `[n, space…, c]`. Padding is ignored, and windows may hang over the far edge.
     Pool(Pool, Box<Window>),
-    /// `(images [n, y, x, c], regions [m, 5])` gives `[m, c]`. A region is an int64 image, top,
-    /// bottom, left and right, which kernels clamp. It leaves out its bottom and its right.
+    /// `(images [n, y, x, c], regions [m, 5])` gives `[m, c]`. A region is five int64 values, which
+    /// kernels clamp: image, top, bottom, left and right. Bottom and right are exclusive.
     PoolRegions(RegionPool),
     Linalg(Linalg),
 
@@ -88,10 +90,10 @@ pub enum Prim {
 
     Composite(Box<Composite>),
     Loop(Arc<Loop>),
-    /// One of the results of its input.
+    /// Selects one result of a node that has several.
     Result(usize),
 
-    /// An operation of the kernel level. Only the passes after differentiation make these.
+    /// A kernel-level operation. Only the passes after differentiation create these.
     Lowered(Lowered),
 }
 
@@ -105,7 +107,7 @@ impl Prim {
         matches!(self, Self::Map(_) | Self::Cast)
     }
 
-    /// The number of its [`Prim::Result`]s; `None` if the node itself is its one result.
+    /// The number of results of a primitive that has several; `None` if the node is its one result.
     pub fn results(&self) -> Option<usize> {
         match self {
             Self::Composite(composite) => composite.results(),
@@ -163,7 +165,7 @@ impl Region {
         Self(shape.iter().map(|&len| Span::range(0, len)).collect())
     }
 
-    /// All of `shape` but for one axis.
+    /// The region that covers all of `shape`, except that it takes only `span` along `axis`.
     pub fn along(shape: &[usize], axis: usize, span: Span) -> Self {
         let mut region = Self::whole(shape);
         region.0[axis] = span;
@@ -183,7 +185,7 @@ impl Region {
     }
 }
 
-/// A sliding window over one to three spatial axes. `pad` is the padding before each.
+/// A sliding window over one to three spatial axes. `pad` is the padding at the start of each axis.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Window {
     pub kernel: SmallVec<[usize; 3]>,
@@ -193,7 +195,7 @@ pub struct Window {
 }
 
 impl Window {
-    /// Without strides, padding or dilation.
+    /// A window without strides, padding or dilation.
     pub fn dense(kernel: &[usize]) -> Self {
         let all = |value| SmallVec::from_elem(value, kernel.len());
         Self { kernel: kernel.into(), stride: all(1), pad: all(0), dilate: all(1) }
@@ -227,7 +229,7 @@ pub struct Conv {
 }
 
 impl Conv {
-    /// Whether it is a matrix product of the pixels.
+    /// Whether the convolution is just a matrix product over each pixel's channels.
     pub fn is_pointwise(&self) -> bool {
         let Window { kernel, stride, pad, .. } = &self.window;
         self.groups == 1
@@ -236,7 +238,7 @@ impl Conv {
     }
 }
 
-/// What a convolution sums its products in, which is the dtype of its result.
+/// The dtype in which a convolution sums its products, which is also the dtype of its result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Accumulator {
     /// The dtype of both operands.

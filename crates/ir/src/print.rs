@@ -6,17 +6,17 @@ use base::Type;
 
 use super::{Accumulator, Conv, Graph, Id, Number, Prim, Region, Span, Window};
 
-/// Some items between separators.
+/// The items as text, with `separator` between them.
 pub fn joined<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
 }
 
-/// As in `float32[2,3]`.
+/// A type as text, such as `float32[2,3]`.
 pub fn type_text(ty: &Type) -> String {
     format!("{}[{}]", ty.dtype, joined(&ty.shape, ","))
 }
 
-/// A variant's name and fields, as in `arg_max`.
+/// An enum variant's name and fields in snake case, such as `arg_max`.
 pub fn snake_case(value: impl fmt::Debug) -> String {
     let mut text = String::new();
     for letter in format!("{value:?}").chars() {

@@ -5,8 +5,9 @@ use base::Result;
 use super::tracer::labels;
 use super::{Val, differentiate, set_labels, trace_function};
 
-/// The gradient of each input of `function`, given one for each of its results. The function is
-/// traced apart, so it must not capture a `Val`; what its gradient reads is computed again.
+/// The gradient of each input of `function`, given a gradient for each of its results. The function
+/// is traced separately, so it must not capture a `Val`. The forward values that its VJP reads are
+/// recomputed rather than saved.
 pub fn pull_back(
     inputs: &[Val], heads: &[Val], function: impl FnOnce(&[Val]) -> Vec<Val>,
 ) -> Result<Vec<Val>> {

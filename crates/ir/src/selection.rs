@@ -4,13 +4,14 @@ use base::{DType, Scalar, Type};
 
 use super::{Prim, Val};
 
-/// When two items of a greedy selection exclude each other. It also gives their fields.
+/// The rule by which two items of a greedy selection exclude each other. It also fixes which fields
+/// an item has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Conflict {
-    /// Boxes `(group, left, top, right, bottom)` of one group, whose intersection over union is
-    /// above this.
+    /// Boxes `(group, left, top, right, bottom)` conflict if they are in the same group and their
+    /// intersection over union is above this threshold.
     Overlap(Scalar),
-    /// Cells `(row, column)` that share either.
+    /// Cells `(row, column)` conflict if they are in the same row or the same column.
     Line,
 }
 
@@ -23,7 +24,7 @@ pub enum RegionPool {
 }
 
 impl Val {
-    /// See [`Prim::Greedy`]. This marks the eligible items, and each field has its shape.
+    /// See [`Prim::Greedy`]. `self` marks the eligible items, and each field has the same shape.
     pub fn select_greedily(self, fields: &[Val], conflict: Conflict) -> Val {
         let rows: Vec<_> = fields.iter().map(|field| field.widen().expand(1)).collect();
         let eligible = self.not_equal(0).cast(rows[0].dtype());
@@ -45,8 +46,8 @@ impl Val {
     }
 }
 
-/// The transpose of [`RegionPool::Sum`]: each row of `values` is added to all of its region. It is
-/// marked at the corners, from where running sums in float64 spread it.
+/// The transpose of [`RegionPool::Sum`]: each row of `values` is added to every pixel of its
+/// region. Each value is written at its region's corners, and running sums in float64 spread it.
 pub(super) fn spread_over_regions(values: Val, regions: Val, shape: &[usize]) -> Val {
     let [images, height, width, channels] = [0, 1, 2, 3].map(|axis| shape[axis]);
     let field = |at: usize| regions.narrow(1, at, 1).flatten();

@@ -9,16 +9,16 @@ use base::{DType, Error, Labels, Result, Scalar, Shape, Type, ensure, has_room, 
 
 use super::{Func, Graph, Id, Node, Number, Prim, verify};
 
-/// A layer of a network takes tens of nodes, with its gradient.
+/// The most nodes in one graph. A layer of a network takes tens of nodes, including its gradient.
 const MAX_NODES: usize = 1 << 23;
-/// About what a node takes by the time that it is planned.
+/// Roughly the memory that one node needs by the time that it has been planned.
 const BYTES_PER_NODE: usize = 1 << 10;
 
 struct Trace {
     graph: Graph,
     labels: Labels,
     random_streams: u32,
-    /// Tells it from the thread's other traces.
+    /// Distinguishes this trace from the thread's other traces.
     serial: u32,
 }
 
@@ -32,7 +32,7 @@ impl Trace {
         Val { id: id as u32, serial: self.serial, thread: PhantomData }
     }
 
-    /// Makes room for `more` nodes, and for at least as many as it has.
+    /// Reserves room for `more` nodes, and at least doubles the capacity, up to the limit.
     #[cold]
     fn grow(&mut self, more: usize) -> Result<()> {
         let nodes = self.graph.nodes.len();
@@ -46,7 +46,7 @@ impl Trace {
     }
 }
 
-/// Spares the trace from growing in steps. A rewriting usually adds a few nodes besides.
+/// Reserves room for `count` nodes at once, and for the few that a rewrite usually adds.
 pub(super) fn expect_nodes(count: usize) -> Result<()> {
     with_trace(|trace| {
         let room = trace.graph.nodes.capacity() - trace.graph.nodes.len();
@@ -55,7 +55,7 @@ pub(super) fn expect_nodes(count: usize) -> Result<()> {
 }
 
 thread_local! {
-    /// Without a destructor, so that it still works while its thread is being torn down.
+    /// It has no destructor, so that tracing still works while the thread is being torn down.
     static CURRENT: RefCell<ManuallyDrop<Option<Trace>>> =
         const { RefCell::new(ManuallyDrop::new(None)) };
     static LAST_SERIAL: Cell<u32> = const { Cell::new(0) };
@@ -97,7 +97,8 @@ pub fn resume(graph: Graph, body: impl FnOnce() -> Result<Vec<Val>>) -> Result<G
     }))
 }
 
-/// Inside a trace, traces `function` apart, on inputs of these types. It must not capture a `Val`.
+/// Inside a trace, traces `function` as a separate graph with inputs of these types. The function
+/// must not capture a `Val`.
 pub fn trace_function(
     types: impl IntoIterator<Item = Type>, function: impl FnOnce(&[Val]) -> Result<Vec<Val>>,
 ) -> Result<Graph> {
@@ -108,8 +109,8 @@ pub fn trace_function(
     })
 }
 
-/// Makes [`trace`] return an error at once. It unwinds the body, which has no effect but its
-/// trace, so that bodies can be plain arithmetic.
+/// Makes [`trace`] return an error at once, by unwinding the body. That is safe because a body has
+/// no effect but its trace, and it lets bodies be plain arithmetic without `Result`s.
 #[cold]
 pub fn fail(error: Error) -> ! {
     panic::resume_unwind(Box::new(with_trace(|trace| trace.labels.blame(error))))
@@ -124,12 +125,12 @@ pub(super) fn labels() -> Labels {
     with_trace(|trace| trace.labels.clone())
 }
 
-/// How often the trace has drawn random numbers so far.
+/// How many times the current trace has drawn random numbers so far.
 pub fn draws() -> u32 {
     with_trace(|trace| trace.random_streams)
 }
 
-/// An array in the current trace. Using it in any other is a panic.
+/// An array in the current trace. Using it in any other trace panics.
 #[derive(Clone, Copy, Debug)]
 pub struct Val {
     id: u32,
@@ -180,7 +181,8 @@ impl Val {
         value
     }
 
-    /// Appends a node, after verifying it. Kernels never see an empty result: that is a constant.
+    /// Appends a node and verifies it. An empty result becomes a constant, so kernels never see
+    /// one.
     pub fn emit(prim: Prim, inputs: &[Val], ty: Type) -> Self {
         let value = match shape::checked_count(&ty.shape) {
             Ok(0) if !matches!(prim, Prim::Check(_)) => return Self::zeros(ty.dtype, &ty.shape),
@@ -245,8 +247,8 @@ impl Val {
         Self::emit(Prim::Random { stream }, &[], Type::new(dtype, shape))
     }
 
-    /// Fresh draws by one of the variate functions, with this as their parameter. They are float64
-    /// or int64, since only those hold a seed of 53 bits.
+    /// Fresh draws from one of the variate functions, with `self` as the distribution's parameter.
+    /// They are float64 or int64, since only those dtypes hold a seed of 53 bits.
     pub fn draw(self, variate: Func, shape: &[usize]) -> Self {
         let dtype = if self.dtype().is_float() { DType::F64 } else { DType::I64 };
         let seeds = Self::uniform(DType::F64, shape) * (1i64 << 53);

@@ -1,4 +1,5 @@
-//! Checks that each node has the operands and the type that its primitive calls for. Kernels trust them.
+//! Checks that each node has the operands and the type that its primitive calls for, since kernels
+//! trust both.
 
 use base::{DType, Result, Shape, Type, ensure, shape};
 use smallvec::SmallVec;
@@ -153,7 +154,7 @@ fn is_well_typed(graph: &Graph, id: Id) -> bool {
             };
             own.as_ref() == Some(ty)
         }
-        // Its kernel checks its operands.
+        // A kernel-level operation's operands are checked by its kernel.
         (Prim::Lowered(_), _) => true,
         _ => false,
     }
@@ -175,7 +176,8 @@ fn has_same_batch(window: &Window, x: &Type, y: &Type) -> bool {
     [x.shape.len(), y.shape.len()] == [window.rank() + 2; 2] && x.shape[0] == y.shape[0]
 }
 
-/// The spatial sizes are free, since kernels take whatever lies outside `x` for padding.
+/// Whether the shapes fit a convolution. Any spatial sizes do, since kernels treat whatever lies
+/// outside `x` as padding.
 fn convolves(Conv { window, groups }: &Conv, x: &Type, filter: &Type, y: &Type) -> bool {
     let last = window.rank() + 1;
     has_same_batch(window, x, y)

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use backend::{Home, Schedule};
 use base::{Error, Result};
 
-/// Satisfies the widest vector loads and NVIDIA's libraries.
+/// The alignment of each buffer, in bytes. It suits the widest vector loads and NVIDIA's libraries.
 pub const ALIGNMENT: usize = 256;
 
 /// Each buffer's offset in the block (0 for those that live elsewhere), and the block's size.
@@ -41,7 +41,7 @@ pub fn pack(schedule: &Schedule) -> Result<(Vec<usize>, usize)> {
     Ok((offsets.into_iter().map(Option::unwrap_or_default).collect(), size))
 }
 
-/// The free ranges of the block. No two touch.
+/// The free ranges of the block. Adjacent ranges are always merged.
 #[derive(Default)]
 struct Gaps {
     len_by_start: BTreeMap<usize, usize>,
@@ -49,7 +49,7 @@ struct Gaps {
 }
 
 impl Gaps {
-    /// The start of the tightest that fits.
+    /// Allocates from the smallest gap that fits, and returns the start.
     fn take(&mut self, bytes: usize) -> Result<usize> {
         let tightest = self.by_len.range((bytes, 0)..).next();
         let &(len, start) = tightest
@@ -74,7 +74,7 @@ impl Gaps {
         self.by_len.insert((len, start));
     }
 
-    /// Returns the length of the one that started there, or 0.
+    /// Removes the gap that begins at `start`, and returns its length; 0 if there is none.
     fn remove(&mut self, start: usize) -> usize {
         let len = self.len_by_start.remove(&start).unwrap_or(0);
         self.by_len.remove(&(len, start));

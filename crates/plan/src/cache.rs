@@ -1,4 +1,5 @@
-//! The caches of plans. Each is bounded in bytes and dies with its owner, and all can be emptied at once.
+//! The plan caches. Each is bounded in bytes and is freed with its owner, and all of them can be
+//! emptied at once.
 
 use std::borrow::Borrow;
 use std::hash::Hash;
@@ -40,7 +41,7 @@ impl<K: Hash + Eq + Send + 'static, V: Clone + Send + 'static> PlanCache<K, V> {
         Self(cache)
     }
 
-    /// `make` gives a missing value, with about the bytes that it will take.
+    /// If the key is missing, `make` gives the value and an estimate of its size in bytes.
     pub fn get_or_make<Q>(&self, key: &Q, make: impl FnOnce() -> Result<(V, usize)>) -> Result<V>
     where
         K: Borrow<Q>,

@@ -1,8 +1,8 @@
 //! Splits a differentiated function into a forward pass that saves what is needed, and backward
 //! passes that read it.
 //!
-//! Saved values count as further results of the forward pass. A backward pass that is itself
-//! recorded sends gradients into them, which is all that gradients of gradients take.
+//! Saved tensors count as further results of the forward pass. A backward pass that is itself
+//! recorded on the tape sends gradients into them, which is all that higher orders need.
 
 use std::sync::Arc;
 
@@ -34,7 +34,7 @@ pub struct Derivative {
     backwards: Cache<Vec<bool>, Arc<Function>>,
 }
 
-/// What a backward pass reads.
+/// The values that a backward pass reads from the forward pass.
 struct Needs {
     /// The results, then the values saved only for the backward pass.
     returned: Vec<Id>,
@@ -53,7 +53,7 @@ impl Needs {
             .enumerate()
             .for_each(|(index, &id)| known[id] = Some(SavedTensor::Output(index)));
         for (index, &id) in graph.inputs.iter().enumerate() {
-            // A mutated input will have lost its value by then, so that is saved as a copy.
+            // A mutated input has lost its value by the backward pass, so a copy is saved.
             known[id] = (!mutated.contains(&index)).then_some(SavedTensor::Input(index));
         }
         let is_saved =
@@ -102,8 +102,8 @@ impl Derivative {
         })
     }
 
-    /// The function from the saved values, then a gradient for each output that `heads` marks, to
-    /// the gradients of the wanted inputs.
+    /// The backward function. It takes the saved tensors, then a gradient for each output that
+    /// `heads` marks, and returns the gradients of the wanted inputs.
     pub fn backward(&self, heads: &[bool]) -> Result<Arc<Function>> {
         self.backwards.get_or_make(heads, || {
             let graph = &self.forward.graph;
@@ -132,7 +132,7 @@ impl Derivative {
                     saved.chain(joint.heads.iter().copied().zip(seeded().map(declare))).collect();
                 joint.graph.replay(known, &joint.graph.outputs, |_, _| None)
             })?;
-            // The forward nodes that it repeats are its own work too.
+            // Forward nodes that the backward pass recomputes are labelled as backward work too.
             backward.relabel(&Labels::backward);
             let mut function = Function::new(backward, Vec::new(), self.forward.device);
             function.is_backward = true;
@@ -141,7 +141,7 @@ impl Derivative {
     }
 }
 
-/// Whether a node costs nothing to make again from its inputs.
+/// Whether a node costs nothing to recompute from its inputs, and so need not be saved.
 fn is_free(graph: &Graph, id: Id) -> bool {
     let node = &graph[id];
     match node.prim {

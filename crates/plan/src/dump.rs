@@ -1,4 +1,4 @@
-//! Prints and verifies what each pass leaves, if the environment asks for that.
+//! Prints and verifies the graph after each pass, if environment variables ask for that.
 
 use backend::Schedule;
 use base::{Result, ResultExt, env};

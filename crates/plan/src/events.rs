@@ -1,9 +1,10 @@
-//! Has a backward pass finish each gradient as soon as it can, and places events after some. Other
-//! workers can then be sent those while the rest are computed.
+//! Makes a backward pass finish each gradient as early as it can, and places events after some of
+//! them. Finished gradients can then be sent to other workers while the rest are computed.
 
 use backend::{Home, Schedule, View};
 
-/// Each event interrupts the replay of the steps, so they are few, and only for much data.
+/// The most events in a plan. Each one splits the captured CUDA graph, so they are few, and at
+/// least `LEAST_BYTES` of gradients come before each.
 const MOST: usize = 16;
 const LEAST_BYTES: usize = 4 << 20;
 
@@ -11,15 +12,15 @@ const LEAST_BYTES: usize = 4 << 20;
 pub struct Events {
     /// How many steps come before each event.
     pub steps: Vec<usize>,
-    /// The outputs in the order in which they are finished, each with the first event after
-    /// that. The plan's end counts as one more.
+    /// The outputs in the order in which they are finished, each with the first event after it is.
+    /// The plan's end counts as one more event.
     pub outputs: Vec<(usize, usize)>,
 }
 
 impl Events {
     pub fn place(schedule: &mut Schedule) -> Self {
         hoist_deliveries(schedule);
-        // For each output, the steps that it takes and its bytes.
+        // For each output, how many steps have run when it is finished, and its size in bytes.
         let mut costs = vec![(0, 0); schedule.output_orders.len()];
         for (done, step) in (1..).zip(&schedule.steps) {
             for buffer in step.outputs.iter().filter_map(View::buffer) {
@@ -46,7 +47,7 @@ impl Events {
     }
 }
 
-/// Moves each step that only writes outputs up to the last one that it depends on.
+/// Moves each step that writes only outputs to just after the last step that it depends on.
 fn hoist_deliveries(Schedule { steps, buffers, .. }: &mut Schedule) {
     // For each buffer, the position of the last step that writes it, and of the last that uses it.
     let [mut written, mut used] = [(); 2].map(|()| vec![0; buffers.len()]);

@@ -21,26 +21,26 @@ use crate::{Call, Tensors};
 
 pub struct Executable {
     backend: &'static dyn Backend,
-    /// An event is recorded between each and the next.
+    /// The commands, in parts. An event is recorded between consecutive parts.
     parts: Vec<Part>,
     /// The outputs in the order in which they are finished, each with the part that finishes it.
     finished: Vec<(usize, usize)>,
     input_types: Vec<Type>,
-    /// With their axes in their order in memory.
+    /// The outputs' types, with their axes permuted into memory order.
     output_types: Vec<Type>,
     hazards: Hazards,
     pub output_orders: Vec<Axes>,
     scratch_bytes: usize,
     draws_random_numbers: bool,
     is_long: bool,
-    /// Those of all its nodes, for the profiler to find the operators that have no kernel.
+    /// The labels of all nodes, from which the profiler finds the operators that have no kernel.
     labels: Vec<Labels>,
     runs: AtomicUsize,
 }
 
 struct Part {
     sequence: Arc<Sequence>,
-    /// The same, as the backend prefers to launch it.
+    /// The same sequence, in the form that the backend prefers to launch.
     linked: Arc<dyn Kernel>,
 }
 
@@ -135,7 +135,7 @@ impl Executable {
         Ok(())
     }
 
-    /// Launches the kernels, and notes on the outputs what they wait for and any error.
+    /// Launches the kernels, and marks the outputs with the work that they wait for and any error.
     fn queue(
         &self, call: &Call, outputs: &[Tensor], scratch: Address, rng: RngOffset,
         access: &mut Access,
@@ -144,7 +144,8 @@ impl Executable {
         call.inputs.iter().chain(outputs).for_each(|tensor| addresses.push(tensor.address()));
         addresses.push(scratch);
         let (input_addresses, output_addresses) = addresses.split_at(call.inputs.len());
-        // A count that threads miss is no harm, and an atomic addition would slow small calls.
+        // Racing threads may lose a count, which is harmless. An atomic addition would slow small
+        // calls.
         let earlier_runs = self.runs.load(Relaxed);
         self.runs.store(earlier_runs + 1, Relaxed);
         let (mut faults, mut serials) = (Vec::new(), Vec::new());
@@ -156,8 +157,9 @@ impl Executable {
             earlier_runs,
             queued: &mut faults,
         };
-        // SAFETY: `run` has checked the tensors against the types that the schedule was made for, holds
-        // their locks, and has led every harmful overlap through a new tensor.
+        // SAFETY: `run` has checked the tensors against the types that the schedule was made for,
+        // holds their locks, and has replaced each destination that overlaps unsafely with a new
+        // tensor.
         let launched = unsafe { self.launch(call.context.device(), &mut launch, &mut serials) };
         access.note_queued();
         if !serials.is_empty() {
@@ -169,7 +171,7 @@ impl Executable {
         faults.iter().for_each(|fault| access.mark(fault));
     }
 
-    /// `serials` gets the number of the work before each event.
+    /// Launches the parts, and appends to `serials` the number of each event between them.
     ///
     /// # Safety
     /// As for [`Kernel::launch`] of each part.

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use crate::fusion::Group;
 
 impl Group {
-    /// The expression that gives these of its nodes, and the values from outside that it loads.
+    /// The expression that computes the `results` among the group's nodes, and the values from
+    /// outside the group that it loads.
     pub fn expression(&self, graph: &Graph, inlined: &[bool], results: &[Id]) -> (Expr, Vec<Id>) {
         let (terms, expr, loaded) = Default::default();
         let mut builder = Builder { graph, inlined, group: self, terms, expr, loaded };

@@ -17,14 +17,14 @@ use crate::routine::Outputs;
 use crate::weights::{Prepared, Weights};
 use crate::{Call, Derivative, PlanCache, Request, Target, Tensors, dump, fusion_is_on, requests};
 
-/// About what a function takes with its plan, and what each node of its graph adds to that.
+/// Estimates of the memory that a function takes with its plan: a fixed part, and a part per node.
 const BYTES: usize = 2 << 10;
 const BYTES_PER_NODE: usize = 400;
-/// Its derivative and the plans of that multiply its size by about this.
+/// A function's derivative and the derivative's plans multiply its memory by about this factor.
 const GROWTH_IN_TRAINING: usize = 5;
 
-/// The graph's outputs are the results, then the new values of the mutated inputs, then any
-/// values that a [`Derivative`] saves.
+/// A graph on a device. The graph's outputs are the results, then the new values of the mutated
+/// inputs, then any tensors that a [`Derivative`] saves.
 pub struct Function {
     pub(super) graph: Graph,
     pub(super) device: Device,
@@ -35,20 +35,20 @@ pub struct Function {
     weights: Option<Weights>,
     /// The plan that writes every result, which nearly every call wants.
     plain: OnceCell<Arc<Plan>>,
-    /// By their requests, and by the products whose scale stays out of their weights.
+    /// The other plans, keyed by their requests and by the products whose scale is not folded.
     others: Cache<(Vec<Request>, Vec<Id>), Arc<Plan>>,
     derivatives: Cache<Vec<bool>, Arc<Derivative>>,
 }
 
 struct Plan {
     prepared: Vec<Arc<Prepared>>,
-    /// The float16 products that have taken in a scale, and what tells whether each has done so faithfully.
+    /// The float16 products with a folded scale, and the check of whether each fold is accurate.
     folds: Option<(Vec<Id>, Arc<Prepared>)>,
     main: Executable,
 }
 
 impl Plan {
-    /// The products that cannot take in their scale, with these weights.
+    /// The products whose scale cannot be folded accurately into this call's weights.
     fn unfaithful_folds(&self, call: &Call) -> Result<Vec<Id>> {
         let Some((products, check)) = &self.folds else { return Ok(Vec::new()) };
         let mut verdicts = Vec::new();
@@ -88,7 +88,7 @@ impl Function {
             .get_or_make(&key, || Ok(Self::new(key.0.clone(), Vec::new(), device).sized(false)))
     }
 
-    /// It is ready for a [`PlanCache`], with about the bytes that it will take.
+    /// Wraps the function for a [`PlanCache`], with an estimate of the bytes that it will take.
     pub fn sized(self, is_differentiated: bool) -> (Arc<Self>, usize) {
         let growth = if is_differentiated { GROWTH_IN_TRAINING } else { 1 };
         let bytes = (BYTES + self.graph.size() * BYTES_PER_NODE) * growth;
@@ -102,12 +102,13 @@ impl Function {
             && !self.graph.outputs[self.results..].iter().zip(&self.mutated).any(changes)
     }
 
-    /// What depends on these inputs alone is computed once, until one of them changes.
+    /// Marks some inputs as weights. What depends on them alone is recomputed only when one
+    /// changes.
     pub fn with_weights(self, weights: Weights) -> Self {
         Self { weights: Some(weights), ..self }
     }
 
-    /// Overrides what the environment says now.
+    /// Turns fusion on or off, whatever `MXNET_USE_FUSION` says now.
     pub fn with_fusion(self, fuses: bool) -> Self {
         Self { fuses, ..self }
     }
@@ -116,7 +117,7 @@ impl Function {
         self.graph.outputs[..self.results].iter().map(|&id| &self.graph[id].ty)
     }
 
-    /// The inputs that it writes to.
+    /// The positions of the inputs that the function writes to.
     pub fn mutated(&self) -> &[usize] {
         &self.mutated
     }
@@ -181,7 +182,7 @@ impl Function {
         self.others.get_or_make(&key, || self.plan(&key.0, &key.1))
     }
 
-    /// Results past the `requests` are written.
+    /// Makes a plan. Results past the end of `requests` get [`Request::Write`].
     fn plan(&self, requests: &[Request], unscaled: &[Id]) -> Result<Arc<Plan>> {
         let compiler = Compiler::new(self.device, self.fuses)?;
         let is_weight = self.weights.as_ref().map_or(&[][..], |weights| &weights.inputs);
@@ -210,7 +211,7 @@ impl Function {
     }
 }
 
-/// Runs [`Function::of`] `body` at once.
+/// Makes [`Function::of`] `body` and runs it at once.
 pub fn evaluate(
     context: Context, inputs: &[Tensor], body: impl FnOnce(&[Val]) -> Vec<Val>,
 ) -> Result<Tensors> {

@@ -1,13 +1,14 @@
 //! Groups pointwise nodes, and the reductions that follow them, into single kernels.
 //!
-//! A group stays open until something outside it needs one of its values, and runs just before
-//! that. Open groups cannot depend on each other, so joining them never makes a cycle.
+//! A group stays open until a node outside it needs one of its values, and runs just before that
+//! node. Open groups cannot depend on each other, so merging them never makes a cycle.
 
 use base::shape::Axes;
 use base::{DType, Shape, env};
 use ir::{Graph, Id, Node, Prim};
 
-/// Keeps a kernel's operands within a GPU's registers and argument space.
+/// The most nodes in a group. It keeps a kernel's operands within a GPU's registers and argument
+/// space.
 const MAX_NODES: usize = 40;
 
 pub enum Item {
@@ -33,9 +34,10 @@ pub struct Group {
 }
 
 pub struct Fused {
-    /// In the order of execution.
+    /// The groups and the remaining single nodes, in the order of execution.
     pub items: Vec<Item>,
-    /// Arithmetic on numbers alone, which each group repeats instead of launching it separately.
+    /// For each node, whether it is arithmetic on scalars alone. Each group that reads such a node
+    /// recomputes it, which saves a launch.
     pub inlined: Vec<bool>,
 }
 
@@ -67,7 +69,7 @@ pub fn fuse(graph: &Graph, enabled: bool) -> Fused {
     Fused { items: fuser.items, inlined }
 }
 
-/// Whether it casts a half type to float32.
+/// Whether the node casts a half type to float32.
 fn is_widening(graph: &Graph, id: Id) -> bool {
     let Node { prim, inputs, ty, .. } = &graph[id];
     *prim == Prim::Cast && graph[inputs[0]].ty.dtype.is_half() && ty.dtype == DType::F32
@@ -79,7 +81,7 @@ struct Fuser<'a> {
     items: Vec<Item>,
     open: Vec<Option<Group>>,
     group_of: Vec<Option<usize>>,
-    /// A widening waits for its first reader, so that what is stored until then is narrow.
+    /// Marks the widening casts that wait for their first reader, so that the half type is stored.
     postponed: Vec<bool>,
     /// For each value, the last reduction whose group reads it.
     reducer_of: Vec<Option<Id>>,
@@ -134,7 +136,7 @@ impl Fuser<'_> {
         self.items.extend(group.map(Item::Group));
     }
 
-    /// Like reductions of one array share their pass over it.
+    /// Merges reductions of one array over the same axes, so that they share a pass over it.
     fn join_siblings(&mut self, group: &mut Group, reduction: Id) {
         let graph = self.graph;
         let inputs = group.nodes.iter().flat_map(|&member| &graph[member].inputs);

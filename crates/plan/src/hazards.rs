@@ -98,7 +98,7 @@ fn for_each_overlap(
     }
     let mut all: Vec<_> = all.collect();
     all.sort_unstable_by_key(|(_, tensor)| tensor.address());
-    // Of the inputs and of the destinations, those that reach the present address.
+    // The inputs, and separately the destinations, whose memory extends past the current address.
     let mut open = [Vec::new(), Vec::new()];
     for next @ (number, tensor) in all {
         let is_input = usize::from(number < first);

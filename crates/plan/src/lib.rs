@@ -1,8 +1,8 @@
 //! The compiler: from a graph of primitives to kernels that run.
 //!
-//! A [`Function`] is a graph on a device. For each pattern of write requests it has a plan. `passes`
-//! takes the graph to the kernel level, `weights` splits off what is computed only once, `scheduler`
-//! turns the rest into steps over buffers, and `routine` compiles those.
+//! A [`Function`] is a graph on a device. For each pattern of write requests it has a plan.
+//! `passes` lowers the graph to the kernel level, `weights` splits off what is computed only once,
+//! `scheduler` turns the rest into steps over buffers, and `routine` compiles those steps.
 
 mod arena;
 mod cache;

@@ -1,4 +1,5 @@
-//! Compiles a loop's body once, and runs it for each step. No plan depends on the number of steps.
+//! Compiles a loop's body once, and runs it for each step, so a plan's size does not depend on the
+//! number of steps.
 
 use backend::{Backend, Kernel, Launch, Sequence};
 use base::{Result, Type};
@@ -9,34 +10,35 @@ use crate::arena::ALIGNMENT;
 use crate::passes::Compiler;
 use crate::routine::{Outputs, Routine};
 
-/// Traces the loop with its body at the kernel level. `is_reused` marks the operands that are worth
-/// rearranging, and that is then done before the loop.
+/// Traces the loop with its body lowered to the kernel level. `is_reused` marks the operands that
+/// are worth repacking; the repacking is hoisted out of the loop.
 pub fn lower(
     looped: &Loop, operands: &[Val], is_read: &[bool], is_reused: &[bool], compiler: Compiler,
 ) -> Result<Vec<Option<Val>>> {
     let body = compiler.simplify(looped.body.clone())?;
     let body = match compiler.lower(body.clone(), is_reused, &[])? {
-        // Nothing could check these folds between the steps.
+        // Folds into float16 weights cannot be checked inside a loop, so they are not made.
         (_, Some(folds)) => compiler.lower(body, is_reused, &folds.products)?.0,
         (lowered, None) => lowered,
     };
     Loop { body, ..*looped }.apply(operands, is_read)
 }
 
-/// Its outputs are the results that are read, and then the memory that it works in.
+/// Runs a loop. Its outputs are the loop's results that are read, and then its scratch memory.
 pub struct LoopKernel {
     backend: &'static dyn Backend,
     body: Sequence,
     steps: usize,
     reverse: bool,
     guard: Option<usize>,
-    /// The size of a row of each sliced operand.
+    /// For each sliced operand, the bytes in one row.
     row_bytes: Vec<usize>,
     /// Where each output of the body goes.
     destinations: Vec<Destination>,
-    /// For each state, if its last value is read: the position of that output, and a copy to it.
+    /// For each state whose final value is read, the position of that output and a kernel that
+    /// copies to it.
     deliveries: Vec<Option<(usize, Sequence)>>,
-    /// The body's own scratch memory comes first.
+    /// The size of the scratch memory: the body's own, followed by the alternating buffers.
     pub scratch_bytes: usize,
 }
 
@@ -85,7 +87,7 @@ impl LoopKernel {
         })
     }
 
-    /// How many of the first rows run, as far as that is known before the first.
+    /// How many leading rows the loop runs over at most. A guarding state may end it earlier.
     ///
     /// # Safety
     /// As for [`Kernel::launch`].
@@ -128,8 +130,8 @@ impl Kernel for LoopKernel {
         let (operands, results) = (launch.inputs, launch.outputs);
         let (mut inputs, mut outputs) =
             (operands.to_vec(), vec![scratch; self.destinations.len() + 1]);
-        // SAFETY: every row lies within its array, and a step writes neither the row nor the half of the
-        // scratch memory that it reads its states from.
+        // SAFETY: every row lies within its array, and a step writes neither the row nor the half
+        // of the scratch memory that it reads its states from.
         unsafe {
             let rows = self.rows(operands)?;
             for step in 0..rows {

@@ -10,10 +10,10 @@ use super::weights;
 use crate::loops;
 use crate::passes::Compiler;
 
-/// The products that must share a factor before it is worth rearranging for them.
+/// How many products must share a factor before repacking it pays off.
 const SHARED_BY: usize = 3;
 
-/// For each node, whether it is worth rearranging as the second factor of a product.
+/// For each node, whether it is worth repacking when it is the second factor of a product.
 pub fn reused_factors(graph: &Graph, is_weight: &[bool]) -> Vec<bool> {
     let mut uses = vec![0; graph.nodes.len()];
     for node in graph.nodes.iter().filter(|node| *Fused::parts(&node.prim).0 == Prim::Matmul) {
@@ -44,8 +44,8 @@ pub fn lower(graph: &Graph, is_weight: &[bool], compiler: Compiler) -> Result<Gr
     Ok(share_movements(lowered))
 }
 
-/// Makes equal rearrangements of one value a single node, and drops casts that undo each other.
-/// Equal arithmetic is left alone, since bodies repeat that on purpose where storing it would cost more.
+/// Merges equal views, copies, concatenations and scalars, and drops casts that undo each other.
+/// Equal arithmetic is left alone, since bodies repeat it on purpose where storing would cost more.
 pub fn share_movements(graph: Graph) -> Graph {
     let needed = graph.reachable(&graph.outputs, |_| false);
     let (mut known, mut stand_ins) = (FxHashMap::default(), Vec::<Id>::new());
@@ -62,12 +62,12 @@ pub fn share_movements(graph: Graph) -> Graph {
     graph.redirected(&stand_ins)
 }
 
-/// The value that a node gives back, if that was only widened and narrowed again.
+/// If the node narrows a value that had only been widened from the same dtype, returns that value.
 fn before_round_trip(graph: &Graph, id: Id) -> Option<Id> {
     let uncast = |id: Id| (graph[id].prim == Prim::Cast).then(|| graph[id].inputs[0]);
     let (dtype, wide) = (graph[id].ty.dtype, uncast(id)?);
     let original = uncast(wide)?;
-    // A fused function leaves its half result unrounded, so there the trip does something.
+    // Fused arithmetic leaves a half result unrounded, so after a map the round trip has an effect.
     let rounds = dtype.is_half() && matches!(graph[original].prim, Prim::Map(_));
     let is_exact = graph[original].ty.dtype == dtype && graph[wide].ty.dtype == dtype.widened();
     (is_exact && !rounds).then_some(original)

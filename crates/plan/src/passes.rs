@@ -7,7 +7,7 @@ use ir::{Graph, Id, Prim, Val, fail};
 use crate::epilogue::{self, Folds};
 use crate::{dump, lower, siblings};
 
-/// What a plan is made for.
+/// The target and the options that a plan is compiled for.
 #[derive(Clone, Copy)]
 pub struct Compiler {
     pub backend: &'static dyn Backend,
@@ -24,14 +24,15 @@ impl Compiler {
         Ok(Self { backend, device, fuses })
     }
 
-    /// Leaves only the nodes that something has to compute, at the graph level.
+    /// The graph-level passes: drops gradient rules, matches and inlines composites, and merges
+    /// equal views and copies.
     pub fn simplify(self, graph: Graph) -> Result<Graph> {
         let graph = dump::after("matching", graph.without_gradient_rules().with_composites()?)?;
         dump::after("simplifying", lower::share_movements(self.inline(graph)?))
     }
 
-    /// `is_weight` marks the inputs that stay the same from run to run. The products that are `unscaled`
-    /// take in no scale.
+    /// The kernel-level passes. `is_weight` marks the inputs that stay the same from run to run. No
+    /// scale is folded into the products listed in `unscaled`.
     pub fn lower(
         self, graph: Graph, is_weight: &[bool], unscaled: &[Id],
     ) -> Result<(Graph, Option<Folds>)> {
@@ -43,8 +44,8 @@ impl Compiler {
         Ok((dump::after("the backend's passes", graph)?, folds))
     }
 
-    /// Replaces each composite that the backend has no kernel for with its body, and drops from each
-    /// loop what its results do not need.
+    /// Replaces each composite that the backend has no kernel for with its body, and drops from
+    /// each loop what its results do not need.
     fn inline(self, graph: Graph) -> Result<Graph> {
         let is_whole = |id: Id| match &graph[id].prim {
             Prim::Composite(composite) => {

@@ -5,10 +5,11 @@ use ir::{Func, Graph, Id, Prim, Val};
 
 use crate::Request;
 
-/// The longest run of reshapes, sums and scatters that is looked into.
+/// The most nodes that [`scattered_onto`] visits for one result.
 const DEEPEST: usize = 64;
 
-/// The graph gains an input for the old value of each sum. Results past the `requests` are written.
+/// Applies a request to each result. The graph gains an input for the old value of each result that
+/// is added to. Results past the end of `requests` are written.
 pub fn apply(graph: &Graph, requests: &[Request]) -> Result<Graph> {
     let requests = requests.iter().copied().chain(std::iter::repeat(Request::Write));
     ir::resume(graph.clone(), || {
@@ -29,8 +30,8 @@ pub fn apply(graph: &Graph, requests: &[Request]) -> Result<Graph> {
     })
 }
 
-/// If the node only scatters onto zeros, as the gradient of an embedding does, the same onto `sum`.
-/// That touches only the rows that change.
+/// If the node only scatters onto zeros, as the gradient of an embedding does, traces the same
+/// scatters onto `sum`. That touches only the rows that change.
 fn scattered_onto(sum: Val, graph: &Graph, id: Id, budget: &mut usize) -> Option<Val> {
     *budget = budget.checked_sub(1)?;
     let node = &graph[id];

@@ -13,15 +13,15 @@ use crate::hazards::Hazards;
 use crate::passes::Compiler;
 use crate::{arena, dump, scheduler};
 
-/// The elements that a routine must produce to count as long.
+/// How many elements a routine must produce to count as long.
 const LONG_FROM: usize = 1 << 20;
 
 /// What is asked of a graph's outputs.
 #[derive(Clone, Copy)]
 pub struct Outputs {
-    /// How many of the first must be row-major. The rest may lie in any order.
+    /// How many of the leading outputs must be row-major. The rest may have any order of axes.
     pub row_major: usize,
-    /// If so, each is finished as early as it can be.
+    /// Whether the outputs are gradients, each of which is finished as early as possible.
     pub are_gradients: bool,
 }
 
@@ -31,7 +31,7 @@ pub struct Routine {
     pub hazards: Hazards,
     pub output_orders: Vec<Axes>,
     pub scratch_bytes: usize,
-    /// Whether running it takes a GPU far longer than issuing it.
+    /// Whether a GPU takes far longer to run the routine than the host takes to issue it.
     pub is_long: bool,
 }
 
@@ -76,7 +76,8 @@ fn is_plain_copy(step: &Step) -> bool {
         if nest.expr.terms.len() == 1 && from.coincides_with(to))
 }
 
-/// A kernel for each step, whose work it takes. Layers repeat the same few jobs, which share theirs.
+/// Compiles a kernel for each step, taking the work out of the step. Layers repeat the same few
+/// jobs, and equal jobs share one kernel.
 fn compile(steps: &mut [Step], compiler: Compiler) -> Result<Vec<Arc<dyn Kernel>>> {
     let (mut positions, mut sources) = (FxHashMap::default(), Vec::new());
     for Step { work, inputs, outputs, .. } in steps {

@@ -16,7 +16,8 @@ use super::fusion::{self, Group, Item};
 use crate::loops::LoopKernel;
 use crate::passes::Compiler;
 
-/// The first `row_major_outputs` outputs are laid out row-major; the rest stay as they come.
+/// Schedules a graph. Its first `row_major_outputs` outputs are laid out row-major; the rest keep
+/// the layout in which they are computed.
 pub fn schedule(graph: &Graph, row_major_outputs: usize, compiler: Compiler) -> Result<Schedule> {
     let fused = fusion::fuse(graph, compiler.fuses);
     let mut wants_row_major = vec![false; graph.nodes.len()];
@@ -62,9 +63,9 @@ pub fn schedule(graph: &Graph, row_major_outputs: usize, compiler: Compiler) -> 
 
 /// When each value is last read, as a position among the items.
 struct Lifetimes {
-    /// The node whose memory a value is a view of.
+    /// For each value, the node whose memory it is a view of, or else the value itself.
     root: Vec<Id>,
-    /// For a root, through any of its views.
+    /// For each root, the last item that reads it, directly or through a view.
     last_read: Vec<usize>,
 }
 
@@ -100,12 +101,12 @@ struct Scheduler<'a> {
     wants_row_major: Vec<bool>,
     lifetimes: Lifetimes,
     now: usize,
-    /// For the steps that are being added.
+    /// The labels for the steps that are being added.
     labels: Vec<Labels>,
     views: Vec<Option<View>>,
     buffers: Vec<Buffer>,
     parts: FxHashMap<Id, (Id, Region)>,
-    /// For a buffer that has become part of another, that one and its offset there.
+    /// For each buffer that has become part of another, the containing buffer and the offset in it.
     relocated: FxHashMap<usize, (usize, isize)>,
     steps: Vec<Step>,
 }
@@ -128,7 +129,7 @@ impl Scheduler<'_> {
         self.allocate(ty, &shape::identity(ty.shape.len()))
     }
 
-    /// The order for a node's result: that of its inputs, unless it is to be delivered row-major.
+    /// The order of axes for a node's result: that of its inputs, unless it is a row-major output.
     fn order_for(&self, id: Id, inputs: &[View]) -> Axes {
         let rank = self.graph[id].ty.shape.len();
         if self.wants_row_major[id] { shape::identity(rank) } else { common_order(inputs, rank) }
@@ -172,7 +173,8 @@ impl Scheduler<'_> {
             && view.is_gapless_in(order)
     }
 
-    /// The memory of a concatenation, whose order is set by whoever asks first.
+    /// The memory of a concatenation. The first call allocates it, and so decides its order of
+    /// axes.
     fn whole(&mut self, id: Id, order: &[usize]) -> View {
         if self.views[id].is_none() {
             self.views[id] = Some(self.allocate(&self.graph[id].ty, order));
@@ -180,7 +182,7 @@ impl Scheduler<'_> {
         self.view(id)
     }
 
-    /// Where a map puts a result. One that is only concatenated goes straight to its place.
+    /// Where a map puts a result. A result that is only concatenated goes straight into its region.
     fn result_memory(&mut self, id: Id, order: &[usize]) -> View {
         let part = self.parts.remove(&id);
         let (owner, row_major) =
@@ -192,7 +194,8 @@ impl Scheduler<'_> {
         }
     }
 
-    /// Has a value computed in `place` to begin with, if it can lie there just as it does now.
+    /// Moves a value's buffer into `place`, so that the value is computed there and needs no copy.
+    /// Returns false if its layout or the alignment does not allow that.
     fn relocate(&mut self, value: &View, place: &View) -> bool {
         let order = value.order();
         let fits = self.fills_scratch(value, &order)
@@ -204,7 +207,8 @@ impl Scheduler<'_> {
         fits
     }
 
-    /// The first input as memory that the node may overwrite: itself if nothing else needs it.
+    /// Memory that holds the node's first input and that the node may overwrite: the input's own if
+    /// nothing else needs it, and otherwise a copy.
     fn writable(&mut self, id: Id, inputs: &[View], order: &[usize]) -> View {
         let base = inputs[0].clone();
         let needed = self.lifetimes.outlives(self.graph[id].inputs[0], self.now)
@@ -335,7 +339,7 @@ impl Scheduler<'_> {
             outputs.push(result);
         }
         outputs.push(self.allocate_row_major(&Type::new(DType::U8, &[kernel.scratch_bytes])));
-        // The operators inside it share its time in a profile.
+        // In a profile, the loop's time is divided among the operators in its body.
         let inside = looped.body.nodes.iter().map(|node| node.labels.clone());
         self.labels.extend(inside.filter(|labels| !labels.is_empty()));
         self.push(Work::Loop(Arc::new(kernel)), inputs, outputs);
@@ -346,7 +350,7 @@ impl Scheduler<'_> {
         self.steps.push(Step { work, inputs, outputs, labels: self.labels.clone() });
     }
 
-    /// Every view has the shape of the whole domain.
+    /// Adds a map step. Every view must have the shape of the whole domain.
     fn map(
         &mut self, expr: Expr, order: &[usize], reduced: &[usize], inputs: Vec<View>,
         outputs: Vec<View>,
@@ -391,7 +395,7 @@ impl Scheduler<'_> {
     }
 }
 
-/// Whether the primitive's kernel finds its first operand in its result's memory.
+/// Whether the primitive's kernel expects its first operand to be in its result's memory already.
 fn updates_first_operand(prim: &Prim) -> bool {
     matches!(prim, Prim::Scatter { .. })
         || matches!(prim, Prim::Lowered(it) if it.updates_first_operand)
@@ -409,7 +413,7 @@ fn regions(graph: &Graph, id: Id) -> Vec<(Id, Region)> {
     graph[id].inputs.iter().map(region).collect()
 }
 
-/// The values that nothing but one concatenation reads, each with that and its region there.
+/// The values that only one concatenation reads, each with that concatenation and its region there.
 fn mere_parts(graph: &Graph) -> FxHashMap<Id, (Id, Region)> {
     let (users, is_output) = (graph.users(), graph.output_flags());
     let of_node = |id| regions(graph, id).into_iter().map(move |(part, at)| (part, (id, at)));
@@ -417,7 +421,8 @@ fn mere_parts(graph: &Graph) -> FxHashMap<Id, (Id, Region)> {
     parts.filter(|&(part, _)| users[part].len() == 1 && !is_output[part]).collect()
 }
 
-/// Any input that is not row-major decides: it was put in its order for a reason.
+/// The order of axes for a map's result. The first full-size input that is not row-major decides,
+/// since an earlier kernel chose that layout on purpose.
 fn common_order(inputs: &[View], rank: usize) -> Axes {
     let full = inputs.iter().filter(|view| view.buffer().is_some() && !view.is_broadcast());
     full.map(View::order).find(|order| !order.is_sorted()).unwrap_or_else(|| shape::identity(rank))

@@ -1,5 +1,5 @@
-//! Makes one product of the dense layers that share their input, such as attention's queries, keys
-//! and values. Their weights must be fixed, so that they are joined only once.
+//! Merges dense layers that share their input, such as attention's queries, keys and values, into
+//! one product. Their weights must be fixed, so that they are concatenated only once.
 
 use std::collections::BTreeMap;
 
@@ -19,7 +19,7 @@ pub fn merge(graph: Graph, is_weight: &[bool]) -> Result<Graph> {
         return Ok(graph);
     }
     let merged = ir::trace(|| {
-        // The first of a family is recorded with the weights of the later ones.
+        // A family is traced at its first member, so the later members' weights are traced first.
         let mut known = graph.declare(&graph.inputs);
         let fixed = families.values().flatten().flat_map(|&id| &graph[id].inputs[1..]);
         let fixed: Vec<_> = fixed.copied().collect();
@@ -34,7 +34,7 @@ pub fn merge(graph: Graph, is_weight: &[bool]) -> Result<Graph> {
     Ok(merged.pruned())
 }
 
-/// The products of each family, by its first member.
+/// The families of products that can be merged, each keyed by its first product.
 fn families(graph: &Graph, is_weight: &[bool]) -> BTreeMap<Id, Vec<Id>> {
     let mut by_input = FxHashMap::<_, Vec<Id>>::default();
     if is_weight.contains(&true) {
@@ -54,12 +54,12 @@ fn families(graph: &Graph, is_weight: &[bool]) -> BTreeMap<Id, Vec<Id>> {
     by_input.into_values().filter(|it| it.len() > 1).map(|it| (it[0], it)).collect()
 }
 
-/// Each member with its part of the one product.
+/// Traces a family as one product, and returns each member with its slice of the result.
 fn joined(graph: &Graph, family: &[Id], values: &Replayed) -> Vec<(Id, Val)> {
     ir::set_labels(graph.labels(family));
     let first = &graph[family[0]];
     let each = |input: usize| family.iter().map(move |&id| values.get(graph[id].inputs[input]));
-    // A row for each result, as dense layers store them.
+    // The weights get a row for each output column, as dense layers store them.
     let matrix = Val::concat(&each(1).map(Val::transposed).collect::<Vec<_>>(), 0);
     let mut inputs = vec![values.get(first.inputs[0]), matrix.transposed()];
     inputs.extend((first.inputs.len() > 2).then(|| Val::concat(&each(2).collect::<Vec<_>>(), 0)));

@@ -1,4 +1,4 @@
-//! The passes, from a traced graph to the text of what they leave.
+//! Tests of the passes: each traces a graph and checks the printed result.
 
 use base::{DType, Device, Type};
 use ir::{Composite, Conv, Graph, Scan, Val, Window};
@@ -21,7 +21,7 @@ fn steps(graph: Graph, is_weight: &[bool]) -> String {
     scheduler::schedule(&graph, graph.outputs.len(), cpu()).unwrap().to_string()
 }
 
-/// The gradients of the first output by every input.
+/// The gradients of the first output with respect to every input.
 fn gradients(graph: Graph) -> Graph {
     let graph = graph.differentiable().unwrap();
     let joint = ir::differentiate(&graph, &graph.outputs[..1], &vec![true; graph.inputs.len()]);

@@ -1,5 +1,6 @@
-//! Computes what depends only on a model's weights once: folded scales, packed filters. Each part is
-//! kept against the versions of its own weights, so writing to one redoes only what depends on it.
+//! Computes once what depends only on a model's weights, such as folded scales and packed filters.
+//! Each part is cached with the versions of its own weights, so writing to one weight recomputes
+//! only the parts that depend on it.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, Weak};
@@ -15,11 +16,12 @@ use crate::passes::Compiler;
 use crate::routine::Outputs;
 use crate::{Call, Tensors};
 
-/// What is computed, from which of the function's inputs, and where.
+/// Identifies a prepared part: its graph, the positions of its inputs in the function, and its
+/// device.
 type Key = (Graph, Vec<usize>, Device);
 
 /// Lets the plans of one model, which differ in their data's shapes, share their prepared weights.
-/// Those live as long as any plan that uses them.
+/// Prepared weights live as long as any plan that uses them.
 #[derive(Default)]
 pub struct WeightStore(Mutex<FxHashMap<Key, Weak<Prepared>>>);
 
@@ -45,7 +47,8 @@ pub fn stable_nodes(graph: &Graph, is_weight: &[bool]) -> Vec<bool> {
 }
 
 impl Weights {
-    /// Takes the stable parts out of a graph, whose results become inputs after the graph's own.
+    /// Splits the stable parts off a graph. Their results become inputs of the remaining graph,
+    /// after its own inputs.
     pub(super) fn split(
         &self, graph: Graph, compiler: Compiler,
     ) -> Result<(Vec<Arc<Prepared>>, Graph)> {
@@ -64,8 +67,8 @@ impl Weights {
         Ok((prepared, graph.with_inputs(parts.into_values().flatten())))
     }
 
-    /// What computes some stable `values` of a graph, and keeps them on its device or `on_host`.
-    /// `positions` has that of each of the graph's inputs.
+    /// Compiles the part that computes some stable `values` of a graph. The values are cached on
+    /// the device, or `on_host`. `positions` maps each input node to its position among the inputs.
     pub(super) fn prepare(
         &self, graph: &Graph, values: &[Id], positions: &FxHashMap<Id, usize>, compiler: Compiler,
         on_host: bool,
@@ -90,13 +93,13 @@ impl Weights {
     }
 }
 
-/// For each node that is work, the last node of all the work that it is connected with.
+/// For each node that `is_work`, the last node of its connected component of such nodes.
 fn connected(graph: &Graph, is_work: impl Fn(Id) -> bool) -> Vec<Id> {
     let mut owners: Vec<_> = (0..graph.nodes.len()).collect();
     for id in (0..graph.nodes.len()).filter(|&id| is_work(id)) {
         let sources = graph[id].inputs.iter().map(|&input| graph.viewed(input));
         for mut member in sources.filter(|&source| is_work(source)) {
-            // Each owner is later than what it owns, so the way up ends at this node.
+            // An owner comes after the nodes that it owns, so following owners ends at node `id`.
             while member != id {
                 let owner = std::mem::replace(&mut owners[member], id);
                 member = if owner == member { id } else { owner };
@@ -111,7 +114,7 @@ fn connected(graph: &Graph, is_work: impl Fn(Id) -> bool) -> Vec<Id> {
 
 pub(super) struct Prepared {
     executable: Executable,
-    /// Positions among the function's inputs.
+    /// The positions of this part's inputs among the function's inputs.
     inputs: Vec<usize>,
     on_host: bool,
     /// The stamps of those inputs, and the values that were computed from them.
@@ -129,7 +132,8 @@ impl Prepared {
             return Ok(());
         }
         *last = None;
-        // Read before computing: a write in between then only makes the next call compute again.
+        // Stamps are read before computing, so a write in between only causes another
+        // recomputation.
         let stamps: Option<Vec<_>> = weights().map(|weight| weight.stamp()).collect();
         let inputs: Vec<_> = weights().cloned().collect();
         let destinations = vec![None; self.executable.output_orders.len()];

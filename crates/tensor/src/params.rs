@@ -10,11 +10,11 @@ use engine::gpu;
 use super::{Pattern, Sparse, Tensor, Value};
 
 const LIST_MAGIC: u64 = 0x112;
-/// Arrays older than this have no magic number, and start with their rank.
+/// The magic number of version 1. Older arrays have none, and start with their rank.
 const V1_MAGIC: u32 = 0xF993_FAC8;
-/// Adds the storage type.
+/// Version 2 adds the storage type.
 const V2_MAGIC: u32 = 0xF993_FAC9;
-/// Marks NumPy shape semantics, where rank 0 is a scalar and not a placeholder.
+/// Version 3 marks NumPy shape semantics, where rank 0 is a scalar and not a placeholder.
 const V3_MAGIC: u32 = 0xF993_FACA;
 
 /// The contents of a file. `None` is a placeholder array; `names` is empty or names every array.
@@ -57,7 +57,7 @@ impl Saved {
     }
 }
 
-/// One array without the container.
+/// Writes one array, without the list around it.
 pub fn write_array(array: Option<&Value>, out: &mut dyn Write) -> Result<()> {
     let numpy = mode::is_numpy();
     let magic = if numpy { V3_MAGIC } else { V2_MAGIC } as i32;
@@ -103,7 +103,8 @@ pub fn parse_array(bytes: &[u8]) -> Result<Option<Value>> {
     Reader::new(bytes).array()
 }
 
-/// The two shape semantics differ over scalars and sizes of 0, and agree on every other array.
+/// Checks that the saved shape means the same in the current mode. The two shape semantics differ
+/// over scalars and sizes of 0, and agree on every other array.
 fn check_semantics(magic: u32, shape: &[usize]) -> Result<()> {
     match (magic == V3_MAGIC, mode::numpy_scope()) {
         _ if !shape.is_empty() && !shape.contains(&0) => Ok(()),
@@ -121,11 +122,11 @@ fn check_semantics(magic: u32, shape: &[usize]) -> Result<()> {
 
 struct Reader<'a> {
     left: &'a [u8],
-    /// Of the csr arrays so far whose indptr was left out.
+    /// The total rows of the CSR arrays read so far whose indptr was left out.
     implied_rows: usize,
 }
 
-/// Such rows take memory that no bytes of the file stand for.
+/// The limit on `implied_rows`, which take memory although the file has no bytes for them.
 const MAX_IMPLIED_ROWS: usize = 1 << 24;
 
 impl<'a> Reader<'a> {
@@ -161,7 +162,7 @@ impl<'a> Reader<'a> {
             .ok_or_else(|| err!("invalid NDArray file format: a name is not text"))
     }
 
-    /// `None` if the shape is that of a placeholder.
+    /// Reads a shape; `None` if it is that of a placeholder.
     fn shape(&mut self, magic: u32) -> Result<Option<Shape>> {
         let oldest = ![V1_MAGIC, V2_MAGIC, V3_MAGIC].contains(&magic);
         let rank = if oldest { magic.into() } else { i64::from(self.i32()?) };
@@ -206,7 +207,7 @@ impl<'a> Reader<'a> {
         Tensor::from_bytes(context, ty, bytes)
     }
 
-    /// What follows a sparse array's dtype.
+    /// Reads the part of a sparse array that follows its dtype.
     fn sparse(
         &mut self, context: Context, storage: StorageType, ty: Type, values_shape: Shape,
     ) -> Result<Sparse> {

@@ -9,7 +9,7 @@ use engine::Address;
 
 use super::{Sparse, Tensor};
 
-/// Clones share their contents.
+/// A dense or sparse array. Clones share their contents.
 #[derive(Clone)]
 pub enum Value {
     Dense(Tensor),
@@ -25,12 +25,12 @@ pub struct SparseCell {
 }
 
 impl SparseCell {
-    /// The pattern may be unchecked.
+    /// The current contents, whose pattern may not have been checked yet.
     pub fn get(&self) -> Sparse {
         lock(&self.contents).clone()
     }
 
-    /// The new contents must have the same type, storage type and context.
+    /// Replaces the contents. The new ones must have the same type, storage type and context.
     pub fn set(&self, contents: Sparse) {
         let _previous = std::mem::replace(&mut *lock(&self.contents), contents);
     }
@@ -87,12 +87,12 @@ impl Value {
         if let Self::Dense(tensor) = self { Some(tensor) } else { None }
     }
 
-    /// For what only a dense array can do.
+    /// The tensor of a dense array, or an error for a sparse one.
     pub fn require_dense(&self) -> Result<&Tensor> {
         self.as_dense().ok_or_else(|| err!("the array must be dense, not {}", self.storage_type()))
     }
 
-    /// The elements that it stores. Its deferred errors mark them.
+    /// The tensor of stored elements, which also carries the array's deferred errors.
     pub fn stored(&self) -> Tensor {
         match self {
             Self::Dense(tensor) => tensor.clone(),
@@ -100,7 +100,8 @@ impl Value {
         }
     }
 
-    /// Two live arrays have the same only if they are one array, or views that start together.
+    /// An address that identifies the array. Two live arrays have the same address only if they are
+    /// one array, or views that start at the same element.
     pub fn address(&self) -> Address {
         match self {
             Self::Dense(tensor) => tensor.address(),
@@ -108,7 +109,7 @@ impl Value {
         }
     }
 
-    /// The memory that a write to it may change. A sparse array shares none with any other.
+    /// The memory that a write to the array may change. A sparse array shares none with any other.
     pub fn addresses(&self) -> Range<Address> {
         match self {
             Self::Dense(tensor) => tensor.addresses(),

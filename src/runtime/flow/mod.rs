@@ -1,5 +1,5 @@
-//! Loops and branches. A loop becomes one node of a plan if its body can be traced. Any other loop, and
-//! a branch, runs its graphs one call at a time.
+//! Loops and branches. A loop becomes one node of a plan if its body can be traced. Any other loop,
+//! and a branch, runs its graphs one call at a time.
 
 mod stepwise;
 mod traced;
@@ -19,7 +19,7 @@ pub trait Subprogram {
     fn run(&self, run: &Run) -> Result<Arrays>;
 }
 
-/// What a loop's body sees of an array that it runs over.
+/// The type that a loop's body sees for one row of an array that the loop runs over.
 fn row_type(ty: &Type, mode: Mode) -> Type {
     let row = &ty.shape[1..];
     Type::new(ty.dtype, if row.is_empty() && !mode.numpy { &[1] } else { row })

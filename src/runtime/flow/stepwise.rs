@@ -1,4 +1,5 @@
-//! Runs a loop or a branch one step at a time. Each step is a run of its own, so the tape gives the gradients.
+//! Runs a loop or a branch one step at a time. Each step is a separate run, so the tape gives the
+//! gradients.
 
 use base::mode::Mode;
 use base::shape::Tuple;
@@ -16,7 +17,7 @@ use crate::runtime::types::Types;
 /// One call of a control-flow operator.
 pub struct Stepwise<'a, P> {
     pub flow: &'a Flow,
-    /// For each of its graphs.
+    /// A program for each of the operator's graphs.
     pub programs: &'a [P],
     pub call: &'a Application<'a>,
     pub mode: Mode,
@@ -39,7 +40,7 @@ impl<P: Subprogram> Stepwise<'_, P> {
                 })?
             }
         };
-        // Hanging the inputs onto the results gives a gradient of zero to those that no step read.
+        // Recording the inputs too gives a gradient of zero to those that no step read.
         let outputs = results.iter().map(|result| result.value.stored_as(StorageType::Dense));
         let outputs = outputs.collect::<Result<_>>()?;
         Ok(self.on_tape(&[&results, inputs].concat(), outputs, |heads| Ok(heads.into())))
@@ -60,7 +61,7 @@ impl<P: Subprogram> Stepwise<'_, P> {
         })
     }
 
-    /// Waits for the condition.
+    /// Evaluates the condition graph, and waits for its value.
     fn holds(&self, inputs: &[Array]) -> Result<bool> {
         let verdict = self.run_graph(0, inputs, false)?[0].value.cast(DType::Bool)?.to_dense()?;
         ensure!(
@@ -72,7 +73,7 @@ impl<P: Subprogram> Stepwise<'_, P> {
         verdict.read(&mut byte).map(|()| byte != [0])
     }
 
-    /// Runs the last graph as long as `prepare(step, inputs)` agrees.
+    /// Runs the body up to `limit` times, as long as `prepare(step, inputs)` returns true.
     fn repeat(
         &self, limit: usize, prepare: impl Fn(usize, &mut [Array]) -> Result<bool>,
     ) -> Result<Arrays> {
@@ -94,7 +95,7 @@ impl<P: Subprogram> Stepwise<'_, P> {
         stacks.iter().enumerate().map(stack).chain(states).collect()
     }
 
-    /// The type that a step would have given, had there been one.
+    /// The type of one row of a stacked output, for a loop that ran no step.
     fn unmade_row(&self, output: usize) -> Result<Type> {
         let (mut inputs, body) = (self.call.inputs.to_vec(), self.programs.len() - 1);
         if let Control::Foreach { sliced } = self.flow.control {
@@ -117,7 +118,7 @@ impl<P: Subprogram> Stepwise<'_, P> {
         Ok(self.on_tape(std::slice::from_ref(array), rows, gradient))
     }
 
-    /// The rows past the given ones are zero.
+    /// Stacks the rows into an array of `limit` rows, of which the rest are zero.
     fn stack(&self, rows: &[Array], row: &Type, limit: usize) -> Result<Array> {
         if let Some(other) = rows.iter().map(|row| row.value.ty()).find(|&other| other != row) {
             bail!("one step gives {row}, but another {other}");

@@ -8,11 +8,13 @@ use ops::{Control, Flow};
 use super::{Subprogram, row_type};
 use crate::runtime::trace::trace_inline;
 
-/// A loop node saves its values, and draws its random numbers, for as many steps as it might take. A
-/// `while_loop` that would need more bytes than this for those may take far fewer, so it is not traced.
+/// A loop node allocates its saved tensors and random numbers for the most steps that it might
+/// take. A `while_loop` often takes far fewer, so it is not traced if those need more bytes than
+/// this.
 const MOST_RESERVED_BYTES: usize = 64 << 20;
 
-/// It fails if the graphs cannot be traced, or the states change their types from step to step.
+/// Traces a loop operator. Fails if its graphs cannot be traced, or if a state changes its type
+/// from step to step.
 pub fn trace_loop(
     flow: &Flow, programs: &[impl Subprogram], inputs: Vec<Type>, labels: Labels, mode: Mode,
     is_recorded: bool,
@@ -71,7 +73,7 @@ pub fn trace_loop(
     Ok(traced)
 }
 
-/// At most what the graph's loop saves in each step.
+/// An upper bound on the bytes that the graph's loop saves in each step.
 fn bytes_per_step(graph: &Graph) -> usize {
     let bodies = graph.nodes.iter().filter_map(|node| match &node.prim {
         Prim::Loop(looped) => Some((&looped.body, looped.states + looped.sliced)),

@@ -9,7 +9,7 @@ use super::quantize::PREFIX;
 use crate::symbol::{Entry, Node, Symbol};
 
 impl Symbol {
-    /// The outputs of the float model whose ranges this one can use.
+    /// The names of the float model's outputs whose ranges this quantised model can use.
     pub fn calibrated_outputs(&self) -> Result<Vec<String>> {
         Ok(self.nodes()?.iter().filter_map(measured_output).collect())
     }
@@ -25,7 +25,7 @@ impl Symbol {
     }
 }
 
-/// The name in the float model of what a node quantises.
+/// The name, in the float model, of the value that a node quantises.
 fn measured_output(node: &Arc<Node>) -> Option<String> {
     let mut entry = Entry { node: node.clone(), index: 0 };
     let operator = |entry: &Entry| entry.node.read().operator();

@@ -1,4 +1,5 @@
-//! What the rewrites share: reading nodes, making them, and moving groups of them into graphs.
+//! Helpers that the rewrites share: reading nodes, making them, and moving groups of them into
+//! graphs.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -14,7 +15,7 @@ use crate::symbol::{AttributeMap, Callee, Entry, Indexed, Inputs, Node, Symbol};
 const RANGE: [&str; 2] = ["min_calib_range", "max_calib_range"];
 
 impl NodeData {
-    /// `None` if it is left at its default.
+    /// A parameter's value, or `None` if it is left at its default.
     pub(super) fn parameter<T: Param>(&self, key: &str) -> Option<T> {
         parsed(&self.attributes, key).ok().flatten()
     }
@@ -60,7 +61,7 @@ pub fn attributes(pairs: &[(&str, &str)]) -> AttributeMap {
     pairs.iter().map(|&(key, value)| (key.into(), value.into())).collect()
 }
 
-/// For each node, a node for each time that it is read; `None` stands for the symbol's outputs.
+/// For each node, its readers, once per use. `None` stands for the symbol's outputs.
 pub struct Users(FxHashMap<usize, Vec<Option<Arc<Node>>>>);
 
 impl Users {
@@ -74,7 +75,7 @@ impl Users {
         Ok(Self(users))
     }
 
-    /// The one node that reads this, and how often it does.
+    /// If only one node reads `node`, returns that reader and how many times it reads it.
     pub fn only(&self, node: &Node) -> Option<(&Arc<Node>, usize)> {
         let all = self.0.get(&node.id())?;
         let first = all[0].as_ref()?;
@@ -84,9 +85,9 @@ impl Users {
     }
 }
 
-/// Nodes that become one, which holds them as its graph.
+/// Nodes that are to be replaced by one node, which holds them as its graph.
 pub struct Group {
-    /// Each after its inputs.
+    /// The nodes in topological order.
     pub members: Vec<Arc<Node>>,
     pub operator: &'static str,
     pub name: String,
@@ -96,15 +97,16 @@ pub struct Group {
 }
 
 impl Symbol {
-    /// Fails unless nodes can be regrouped and replaced without regard to anything but their inputs.
+    /// Fails if a node has control dependencies or is not composed, which the rewrites cannot
+    /// handle.
     pub(super) fn check_rewritable(&self) -> Result<()> {
         let is_plain = self.nodes()?.iter().all(|node| node.read().control_deps.is_empty());
         ensure!(is_plain, "a graph with control dependencies cannot be rewritten");
         Indexed::new(self).map(drop)
     }
 
-    /// Changes the nodes in place, so nothing else may refer to them. No path may leave a group and
-    /// come back to it.
+    /// Replaces each group with one node. It changes the nodes in place, so nothing else may refer
+    /// to them. No path may leave a group and come back to it.
     pub(super) fn enclose(mut self, groups: Vec<Group>) -> Result<Self> {
         let mut places = FxHashMap::default();
         for (number, group) in groups.iter().enumerate() {
@@ -151,7 +153,7 @@ impl Symbol {
 }
 
 impl Group {
-    /// Puts variables in the place of what comes from outside, and returns that by their ids.
+    /// Replaces the group's outside inputs with variables, and returns the inputs by variable id.
     fn cut(&self, is_member: impl Fn(&Node) -> bool) -> FxHashMap<usize, Entry> {
         let mut sources = FxHashMap::default();
         let mut variables = BTreeMap::<_, Vec<Arc<Node>>>::new();

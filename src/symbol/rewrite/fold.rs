@@ -1,4 +1,5 @@
-//! After calibration, lets layers give 8-bit integers or floats by themselves.
+//! After calibration, folds requantising and dequantising nodes into the layers before them, which
+//! then give 8-bit integers or floats directly.
 
 use std::sync::Arc;
 
@@ -53,7 +54,8 @@ fn can_give_floats(layer: &NodeData) -> bool {
     ![Layer::Convolution.operator(), "_contrib_quantized_elemwise_add"].contains(&layer.operator())
 }
 
-/// Gives one range to all that only feeds a concatenation, which then rounds nothing again.
+/// Gives a common range to the nodes that feed only one concatenation, so that the concatenation
+/// need not round again.
 fn align_joined_ranges(symbol: &Symbol) -> Result<()> {
     let users = Users::new(symbol)?;
     let is_join = |node: &Arc<Node>| node.read().operator() == "_contrib_quantized_concat";

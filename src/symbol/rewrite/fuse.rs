@@ -1,4 +1,4 @@
-//! Makes a fused layer of each product and the operators that only serve to finish it.
+//! Groups each product with the operators after it, such as BatchNorm and ReLU, into a fused layer.
 //!
 //! Plans fuse more than this by themselves. These nodes exist because they are the unit of
 //! quantisation, so they have the forms and the names that MXNet can load.
@@ -44,7 +44,7 @@ pub fn layers(symbol: &Symbol, for_integers: bool) -> Result<Symbol> {
     symbol.enclose(groups)
 }
 
-/// Drops what passes an operator's result on unchanged in prediction.
+/// Drops the operators that pass another operator's result on unchanged in inference.
 fn without_identities(symbol: &Symbol) -> Result<Symbol> {
     symbol.copy_with(|_, data| {
         let is_identity = data.operator() == "_copy"
@@ -96,7 +96,8 @@ impl Fuser {
         }
     }
 
-    /// Adds the only user of the last member, if it fits and reads that as its data.
+    /// Adds the only user of the group's last member, if it `fits` and reads that member as its
+    /// data.
     fn take(
         &mut self, group: &mut Group, word: &str, flag: (&str, &str),
         fits: impl Fn(&NodeData) -> bool,

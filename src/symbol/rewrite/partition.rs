@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::edit::Group;
 use crate::symbol::{AttributeMap, Node, Symbol};
 
-/// The operators of each backend.
+/// The operators that have been chosen for each backend.
 static CHOSEN: Mutex<BTreeMap<String, Vec<String>>> = Mutex::new(BTreeMap::new());
 
 pub fn choose(backend: &str, operators: &[&str]) {
@@ -21,8 +21,9 @@ pub(super) fn chosen(backend: &str) -> Vec<String> {
     lock(&CHOSEN).get(backend).cloned().unwrap_or_default()
 }
 
-/// A node's level is the most times that a path to it leaves the chosen operators. Only neighbours
-/// of one level are joined, so every path out of a group rises and none comes back.
+/// Gathers the chosen operators into groups. A node's level is the most times that a path to it
+/// leaves the chosen operators. Only neighbours of one level are joined, so a path that leaves a
+/// group rises in level and cannot come back.
 pub(super) fn gather(symbol: &Symbol, operators: &[impl AsRef<str>]) -> Result<Symbol> {
     let symbol = symbol.deep_copy()?;
     let nodes = symbol.nodes()?;

@@ -9,19 +9,20 @@ use crate::symbol::node::NodeData;
 use crate::symbol::{Entry, Indexed, Inference, Inputs, Node, Symbol};
 
 pub struct Options<'a> {
-    /// float16 or bfloat16.
+    /// The half type: float16 or bfloat16.
     pub half: DType,
     pub half_operators: Vec<&'a str>,
     pub float_operators: Vec<&'a str>,
-    /// Those whose inputs must agree, and take the widest of their dtypes.
+    /// The operators whose inputs must agree, and are cast to the widest of their dtypes.
     pub widest_operators: Vec<&'a str>,
-    /// An operator that needs float32 when a parameter has one of these values.
+    /// Each is an operator, a parameter, and the values of that parameter for which it needs
+    /// float32.
     pub float_when: Vec<(&'a str, &'a str, Vec<&'a str>)>,
     /// Nodes that stay in float32.
     pub excluded: Vec<&'a str>,
-    /// The inputs that are fed, with their dtypes.
+    /// The data inputs, with their dtypes.
     pub data: FxHashMap<&'a str, DType>,
-    /// The inputs that are stored, and are told their new dtypes.
+    /// The parameters, whose `__dtype__` attribute is set to their new dtype.
     pub parameters: Vec<&'a str>,
     /// Whether a parameter is stored in the half type where that saves a cast.
     pub stores_half: bool,
@@ -29,7 +30,7 @@ pub struct Options<'a> {
 
 enum Policy {
     Half,
-    /// Variables are taken to be float32 already.
+    /// Casts the inputs to float32, except variables, which are taken to be float32 already.
     Float,
     FloatByParameter,
     Widest,
@@ -155,7 +156,8 @@ impl Converter<'_> {
             && self.form(value, self.options.half).is_none()
     }
 
-    /// Returns their common dtype, if that is known ahead.
+    /// Casts the inputs to their widest dtype, and returns that dtype if it is known before
+    /// binding.
     fn widen_inputs(&mut self, data: &mut NodeData) -> Result<Option<DType>> {
         let dtypes: Option<Vec<_>> = data.inputs.iter().map(|it| self.own_dtype(it)).collect();
         let Some(dtypes) = dtypes else {
@@ -176,7 +178,7 @@ impl Converter<'_> {
 
 type DTypes = Vec<Option<DType>>;
 
-/// What the dtype of its first input says of an operator's inputs and outputs.
+/// The dtypes of an operator's inputs and outputs that follow from the dtype of its first input.
 fn dtypes_given(data: &NodeData, first: Option<DType>, outputs: usize) -> (DTypes, DTypes) {
     let unknown = || (vec![None; data.inputs.len()], vec![None; outputs]);
     let (mut inputs, mut outputs) = unknown();
@@ -198,7 +200,7 @@ fn declare_dtypes(symbol: &Symbol, options: &Options) -> Result<()> {
     }
     let dtypes = Inference::new(&graph, dtypes, false)?.facts;
 
-    // What the casts that read a variable make of it; float32 if they disagree.
+    // For each variable, the dtype that its readers cast it to; float32 if they disagree.
     let mut cast_to = FxHashMap::default();
     for node in graph.nodes.iter().filter(|_| options.stores_half) {
         let reads_variables = || node.inputs.iter().all(|&it| graph.producer(it).call.is_none());

@@ -11,7 +11,7 @@ use crate::symbol::fused::integer_inputs;
 use crate::symbol::node::NodeData;
 use crate::symbol::{AttributeMap, Entry, Node, Symbol};
 
-/// What a quantised node's name has before that of the original.
+/// The prefix that turns a node's name into that of its quantised form.
 pub(super) const PREFIX: &str = "quantized_";
 
 pub struct Options<'a> {
@@ -20,7 +20,8 @@ pub struct Options<'a> {
     /// The variables that the caller will supply as integers, with their ranges.
     pub offline: Vec<&'a str>,
     pub dtype: &'a str,
-    /// `full` takes every operator that it can, and `smart` only products and what lies between them.
+    /// `full` quantises every operator that it can, and `smart` only products and what lies between
+    /// them.
     pub mode: &'a str,
     pub granularity: &'a str,
 }
@@ -29,11 +30,11 @@ pub struct Options<'a> {
 enum Gives {
     Bytes,
     Int32,
-    /// Its data is then quantised asymmetrically.
+    /// The operator gives floats, and its data is quantised asymmetrically.
     Floats,
 }
 
-/// What a node becomes.
+/// The quantised form of a node.
 struct Form {
     operator: &'static str,
     attributes: AttributeMap,
@@ -138,7 +139,7 @@ impl Options<'_> {
             _ => return None,
         };
         if node.operator().starts_with("elemwise_") {
-            // These ignore every key, and their quantised forms do not.
+            // The float operators ignore every attribute, but their quantised forms do not.
             attributes.retain(|key, _| key.starts_with("__"));
         }
         let is_product = matches!(node.operator(), "Convolution" | "FullyConnected" | "RNN");
@@ -146,7 +147,7 @@ impl Options<'_> {
     }
 }
 
-/// Drops the nodes that no path of quantised nodes links with a product on both sides.
+/// Keeps only the forms of nodes that lie on a path of quantised nodes between two products.
 fn keep_between_products(nodes: &[Arc<Node>], forms: &mut FxHashMap<usize, Form>) {
     let inputs = |node: &Node| node.read().inputs.iter().map(|at| at.node.id()).collect::<Vec<_>>();
     let products = forms.iter().filter(|(_, form)| form.is_product).map(|(&id, _)| id);
@@ -168,12 +169,14 @@ fn keep_between_products(nodes: &[Arc<Node>], forms: &mut FxHashMap<usize, Form>
 
 struct Rewriter<'a> {
     options: &'a Options<'a>,
-    /// For a float value of the new graph, and whether asymmetrically, its integers and their range.
+    /// The integers and range made so far for each float value of the new graph. The key is the
+    /// value's node and index, and whether the quantisation is asymmetric.
     integers: FxHashMap<(usize, usize, bool), Vec<Entry>>,
 }
 
 impl Rewriter<'_> {
-    /// Returns floats. Where only quantised nodes read them, their conversion drops out.
+    /// Builds the quantised node, and returns its outputs as floats. If only quantised nodes read
+    /// those, the conversion to floats ends up unused.
     fn replace(&mut self, node: &NodeData, form: Form) -> Result<Vec<Entry>> {
         let mut inputs = node.inputs.clone();
         for input in form.integers {

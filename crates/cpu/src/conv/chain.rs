@@ -1,7 +1,7 @@
 //! Several convolutions in a row, computed a band of rows at a time.
 //!
-//! A thread takes each band through all the layers, and keeps of the results in between only the
-//! rows that it is about to read. Those stay in its cache, where the whole images would not.
+//! A thread takes each band through all the layers, and keeps only those rows of the intermediate
+//! results that it is about to read. These rows fit in its cache, whereas whole images would not.
 
 use std::fmt;
 use std::ops::Range;
@@ -21,17 +21,18 @@ use crate::matmul::MULTIPLY_ADDS_PER_OPERATION;
 use crate::real::Real;
 use crate::{Body, body, require_room_each};
 
-/// A thread's share of a result stays in its cache anyway, unless it has this many bytes.
+/// A thread's part of a result stays in its cache even without a chain, unless it has this many
+/// bytes.
 const LEAST_BYTES: usize = 128 << 10;
-/// What a thread's cache holds: the rows of one band, and the filters.
+/// The assumed size of a thread's cache, which must hold the rows of one band and the filters.
 const CACHE_BYTES: usize = 512 << 10;
-/// Finding a chain is quadratic in its length, and computing it recursive.
+/// The longest chain. Finding a chain takes quadratic time, and computing it is recursive.
 const MOST_LAYERS: usize = 16;
-/// Several bands for each thread even out the ones that start late.
+/// The bands per thread. Having several balances the load when some threads start late.
 const BANDS_EACH: usize = 4;
 
-/// Convolutions of which each takes the last one's result. Its operands are the first one's data, and
-/// then the other operands of each in turn.
+/// Convolutions of which each reads the previous one's result. The chain's operands are the first
+/// convolution's data, and then the other operands of each convolution in turn.
 #[derive(PartialEq, Eq, Hash)]
 pub struct Chain(pub Vec<Link>);
 
@@ -60,7 +61,7 @@ fn row_len(layer: &Geometry) -> usize {
     layer.output[2] * layer.output_channels
 }
 
-/// For each layer but the last, how many rows of its result it takes to make `rows` of the last's.
+/// For each layer but the last, how many rows of its result are needed for `rows` rows of the last.
 fn spans(layers: &[Geometry], rows: usize) -> Vec<usize> {
     let mut spans = vec![rows; layers.len()];
     for (at, layer) in layers.iter().enumerate().skip(1).rev() {
@@ -85,7 +86,7 @@ fn weights((layer, link): (&Geometry, &Link)) -> usize {
     layer.taps() * layer.input_channels / link.packed.conv.groups * layer.output_channels
 }
 
-/// Whether one kernel is faster than one for each layer.
+/// Whether running these layers as a chain is faster than a kernel for each layer.
 pub fn gains(input: &Type, links: &[Link]) -> bool {
     let (layers, size) = (geometries(input, links), input.dtype.size());
     let is_direct = |(layer, link): (&Geometry, &Link)| {
@@ -96,7 +97,7 @@ pub fn gains(input: &Type, links: &[Link]) -> bool {
         return false;
     }
     let held = footprint(&layers, 1) + layers.iter().zip(links).map(weights).sum::<usize>();
-    // Two threads both compute the rows where their shares meet.
+    // Where two threads' parts meet, both compute the overlapping rows.
     let is_worth_it = |(layer, span): (&Geometry, usize)| {
         share(layer) * row_len(layer) * size >= LEAST_BYTES
             && span <= share(layer) + share(layer) / 8
@@ -105,7 +106,7 @@ pub fn gains(input: &Type, links: &[Link]) -> bool {
     held * size <= CACHE_BYTES && layers.iter().zip(spans).all(is_worth_it)
 }
 
-/// Into how many bands to cut an image.
+/// The number of bands that each image is cut into.
 fn bands<T>(layers: &[Geometry]) -> usize {
     let last = &layers[layers.len() - 1];
     let fits = |rows: &usize| footprint(layers, *rows) * size_of::<T>() <= CACHE_BYTES / 2;
@@ -153,10 +154,10 @@ pub fn kernel<T: Real>(input: &Type, links: &[Link]) -> Body {
 
 struct Layer<T> {
     geometry: Geometry,
-    /// `None` if it is depthwise.
+    /// The direct kernel, or `None` for a depthwise layer.
     direct: Option<Direct<T>>,
     epilogue: Epilogue,
-    /// How much later its inputs come among the chain's than they would among its own.
+    /// The offset of this layer's operands among the chain's.
     skipped: usize,
 }
 
@@ -173,7 +174,7 @@ unsafe fn compute<T: Real>(
     if let Some((own, held)) = held.split_last_mut() {
         let missing = own.slide_to(geometry.rows_read(&rows));
         if !missing.is_empty() {
-            // SAFETY: `slide_to` has made room for them.
+            // SAFETY: `slide_to` has made room for the missing rows.
             unsafe { compute(earlier, inputs, held, [input, own.origin()], missing) };
         }
         input = own.origin();
@@ -191,7 +192,7 @@ unsafe fn compute<T: Real>(
     }
 }
 
-/// Some rows of a layer's result.
+/// A sliding buffer that holds some rows of a layer's result.
 struct Held {
     memory: Scratch,
     row_bytes: usize,
@@ -205,7 +206,8 @@ impl Held {
         Ok(Self { memory, row_bytes, rows: 0..0 })
     }
 
-    /// Keeps those of the `wanted` rows that it has, and gives the rest, which are to be computed.
+    /// Moves the buffer to the `wanted` rows, keeping those that it has. Returns the rows to
+    /// compute.
     fn slide_to(&mut self, wanted: Range<usize>) -> Range<usize> {
         let bytes = self.memory.as_slice::<u8>();
         assert!(wanted.len() * self.row_bytes <= bytes.len());
@@ -219,7 +221,7 @@ impl Held {
         next..self.rows.end
     }
 
-    /// Where the first row of all would lie.
+    /// The address at which row 0 would lie if the buffer held every row.
     fn origin(&self) -> Address {
         self.memory.address().wrapping_sub(self.rows.start * self.row_bytes)
     }

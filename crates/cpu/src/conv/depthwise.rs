@@ -13,7 +13,7 @@ use super::finish::{Finish, Patch};
 use crate::real::Real;
 use crate::{Body, allocating};
 
-/// The pixels that share each load of weights.
+/// How many pixels share each load of weights.
 const TILE: usize = 4;
 
 pub fn forward<T: Real>(geometry: Geometry, epilogue: Epilogue) -> Body {
@@ -71,7 +71,8 @@ impl<T: Real> WithSimd for Block<'_, T> {
 }
 
 impl<T: Real> Block<'_, T> {
-    /// Computes `PIXELS` of the run that begins at `first`, from its `index`th.
+    /// Computes `PIXELS` pixels of the run that begins at pixel `first`, starting `index` pixels
+    /// in.
     #[inline(always)]
     fn pixels<S: Simd, const PIXELS: usize>(
         &self, simd: S, taps: &[Tap<T>], first: usize, index: usize,

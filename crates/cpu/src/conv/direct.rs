@@ -16,20 +16,20 @@ use super::tile::{self, Segment, Strip};
 use crate::matmul::MULTIPLY_ADDS_PER_OPERATION;
 use crate::real::Real;
 
-/// Pixels in a block, all of whose tiles use a slice of a panel while that is in cache.
+/// The pixels in a block. All tiles of a block use one slice of a panel while that is in cache.
 pub const BLOCK: usize = 24 * tile::ROWS;
-/// The size of that slice.
+/// The size of one slice of a panel, in bytes.
 const SLICE_BYTES: usize = 128 << 10;
 
 pub struct Direct<T> {
     geometry: Geometry,
     groups: usize,
     width: usize,
-    /// The rows of a panel, and of each of its slices.
+    /// The number of rows in a panel, and in each of its slices.
     rows: usize,
     slice_rows: usize,
     slices: Vec<Vec<Segment>>,
-    /// Long enough to stand in for a tap of any group.
+    /// Zeros that are read in place of padding, long enough for a tap of any group.
     zeros: Vec<T>,
 }
 
@@ -106,13 +106,14 @@ impl<T: Real> Direct<T> {
     }
 }
 
-/// Calls `run(pixels, panels)` on blocks that cover the output, on the threads that `work` is worth.
+/// Calls `run(pixels, panels)` on blocks that cover the output, on the threads that `work` is
+/// worth.
 pub fn for_each_block(
     pixels: usize, panels: usize, work: usize, run: impl Fn(Range<usize>, Range<usize>) + Sync,
 ) {
     let threads = parallel::threads_for(work);
     let tasks = if threads == 1 { 1 } else { 8 * threads };
-    // Few pixels are split by panel instead, which also spares each thread reading every weight.
+    // If there are few pixels, tasks split the panels instead, so no thread reads every weight.
     let for_threads = tasks.div_ceil(panels).min(pixels.div_ceil(4 * tile::ROWS));
     let blocks = pixels.div_ceil(BLOCK).max(for_threads);
     let shares = tasks.div_ceil(blocks).min(panels);
@@ -124,7 +125,7 @@ pub fn for_each_block(
     });
 }
 
-/// For each pixel and then each tap, the first channel that it reads; `zeros` in the padding.
+/// For each pixel and then each tap, a pointer to the first channel read; `zeros` in the padding.
 #[inline(always)]
 pub fn tap_sources<T>(
     geometry: &Geometry, pixels: Range<usize>, input: *const T, zeros: &[T],
@@ -146,7 +147,7 @@ pub fn tap_sources<T>(
     sources
 }
 
-/// Some panels of some pixels. Blocks write disjoint parts of the output.
+/// A range of panels for a range of pixels. Blocks write disjoint parts of the output.
 struct Block<'a, T> {
     direct: &'a Direct<T>,
     operands: Operands<'a, T>,
@@ -165,7 +166,7 @@ impl<T: Real> WithSimd for Block<'_, T> {
         let (taps, step, output) = (geometry.taps(), geometry.output_channels, output as _);
         let sources = tap_sources(geometry, self.pixels.clone(), input as _, &direct.zeros);
         let tiles = self.pixels.len().div_ceil(tile::ROWS);
-        // Between them, the tiles of one slice fetch the next.
+        // While they work on one slice, the tiles together prefetch the next.
         let pace = (width * size_of::<T>()).div_ceil(tiles).min(CACHE_LINE);
         for panel in self.panels {
             let group = panel / direct.panels_per_group();

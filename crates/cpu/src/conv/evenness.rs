@@ -1,8 +1,9 @@
-//! Finds the squares of results that Winograd's method can compute well.
+//! Finds the squares of output pixels that Winograd's method can compute accurately.
 //!
-//! Its transforms mix all the pixels that a square reads, so each result's error follows the largest of
-//! them, even one outside its own window. That is harmless only where the square's windows all hold
-//! values of about the same size. It also leaves a window of zeros beside other values inexact.
+//! Winograd's transforms mix all the pixels that a square reads, so each result's error follows the
+//! largest of them, even one outside its own window. That is harmless only if the square is "even":
+//! its windows all hold values of about the same size. A window of zeros beside other values would
+//! also come out inexact.
 
 use std::array::from_fn;
 
@@ -14,7 +15,7 @@ use engine::{Scratch, parallel};
 use super::winograd::{POINTS, SIDE, Square};
 use crate::real::Real;
 
-/// A square's largest value may be up to two to this power times the largest in any of its windows.
+/// In an even square, the largest value is at most 2^SPREAD_BITS times the largest in each window.
 const SPREAD_BITS: u32 = 4;
 
 /// For each square, whether it is even.

@@ -1,4 +1,4 @@
-//! The gradient of a convolution by its filter.
+//! The gradient of a convolution with respect to its filter.
 
 use backend::geometry::Geometry;
 use base::Result;

@@ -18,10 +18,10 @@ pub struct Finish<'a, T> {
 #[derive(Clone, Copy)]
 pub struct Patch<T> {
     pub output: *mut T,
-    /// Of the first sum in the output, and its channel.
+    /// The first sum's offset in the output, and its channel.
     pub offset: usize,
     pub channel: usize,
-    /// The distance between rows, and the channels in each.
+    /// The distance between rows in elements, and the number of channels in each row.
     pub step: usize,
     pub channels: usize,
     /// Whether the output holds earlier terms of the same sums.
@@ -41,7 +41,7 @@ impl<'a, T: Real> Finish<'a, T> {
         }
     }
 
-    /// Finishes the sums and stores them.
+    /// Applies the epilogue to the sums and stores them.
     ///
     /// # Safety
     /// The patch must lie in the output, and no other thread may use it.

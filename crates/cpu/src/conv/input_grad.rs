@@ -1,4 +1,4 @@
-//! The gradient of a convolution by its input, written in primitives that the CPU has kernels for.
+//! The gradient of a convolution with respect to its input, in primitives that have CPU kernels.
 
 use backend::Site;
 use backend::lowering::lowered;

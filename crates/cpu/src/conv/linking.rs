@@ -1,4 +1,5 @@
-//! The pass that makes a chain of convolutions that feed only each other, where that is faster.
+//! The pass that merges consecutive convolutions into a chain, where each result has no other
+//! reader and the chain is faster.
 
 use base::Result;
 use ir::{Accumulator, Graph, Id, Lowered, Prim, Val};
@@ -19,7 +20,7 @@ pub fn link(graph: Graph) -> Result<Graph> {
     }
     let (users, is_output) = (graph.users(), graph.output_flags());
     let source = |id: Id| graph[id].inputs[0];
-    // The nodes and the links of each chain, by its last node.
+    // The nodes and the links of each chain, keyed by its last node.
     let mut chains = FxHashMap::<Id, (Vec<Id>, Vec<Link>)>::default();
     for id in convolutions {
         let is_private = users[source(id)].len() == 1 && !is_output[source(id)];

@@ -20,8 +20,9 @@ use self::finish::Finish;
 use super::real::Real;
 use super::{Body, body, require_room_each};
 
-/// The addresses are where the first pixels would lie. Those that a kernel is asked to compute must
-/// be there, as its own, and so must those that they read.
+/// A convolution's operands. `input` and `output` are the addresses at which pixel 0 would lie. The
+/// output pixels that a kernel is asked to compute must be in memory that only it uses, and the
+/// input pixels that they read must be in memory too.
 #[derive(Clone, Copy)]
 struct Operands<'a, T> {
     input: Address,
@@ -31,7 +32,7 @@ struct Operands<'a, T> {
 }
 
 impl<'a, T> Operands<'a, T> {
-    /// With every pixel there.
+    /// Operands whose input and output hold every pixel.
     fn whole(
         geometry: &Geometry, input: &[T], filter: &'a [T], finish: Finish<'a, T>, output: &mut [T],
     ) -> Self {

@@ -8,7 +8,7 @@ use ir::{Accumulator, Conv, Lowered, Prim, Region, Span, Val};
 
 use super::tile::panel_width;
 
-/// A convolution whose filter lies as a kernel reads it.
+/// A convolution whose filter has been packed into the layout that its kernel reads.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Packed {
     pub conv: Conv,
@@ -57,7 +57,7 @@ pub fn filter(ty: &Type, conv: &Conv, epilogue: Epilogue, inputs: &[Val]) -> Val
     Packed { conv, accumulator: Accumulator::Same, epilogue, format }.emit(&inputs, ty)
 }
 
-/// A filter as `[groups, panels, width, kernel…, c / groups]`.
+/// Reshapes a filter to `[groups, panels, width, kernel…, c / groups]`, padding the last panel.
 pub fn in_panels(filter: Val, groups: usize, width: usize) -> Val {
     let (filters, rest) = (filter.dim(0) / groups, &filter.shape()[1..]);
     let grouped = filter.reshape(&[&[groups, filters], rest].concat());
@@ -65,7 +65,8 @@ pub fn in_panels(filter: Val, groups: usize, width: usize) -> Val {
     padded.reshape(&[&[groups, filters.div_ceil(width), width], rest].concat())
 }
 
-/// With few channels, real zeros at the ends of each row let a kernel read a row of taps as one.
+/// If there are few channels, writes the padding into each row of the input as real zeros, so that
+/// a kernel can read a row of taps as one.
 pub fn with_padded_rows(x: Val, conv: &mut Conv) -> Val {
     let rank = conv.window.rank();
     if conv.groups > 1 || x.dim(rank + 1) >= 16 || conv.window.dilate[rank - 1] > 1 {

@@ -25,7 +25,8 @@ pub fn panel_width(dtype: DType, filters: usize) -> usize {
 
     let (bytes, registers) = simd::arch().dispatch(Registers);
     let lanes = if bytes == size_of::<f64>() { 1 } else { bytes / dtype.size() };
-    // With few registers, a third vector costs rows, and only pays if it saves a second panel.
+    // With few registers a third vector means fewer rows, which pays only if it saves a second
+    // panel.
     let most = if registers >= 32 { 4 } else { 2 + usize::from(filters <= 3 * lanes) };
     best_width(filters, lanes, most)
 }
@@ -37,8 +38,8 @@ pub fn best_width(filters: usize, lanes: usize, most: usize) -> usize {
     widths.min_by_key(|width| filters.div_ceil(*width) * (2 * width + lanes)).unwrap_or(lanes)
 }
 
-/// Cuts rows into tiles of up to `most`, evenly, since a very short one would wait on its few sums.
-/// Gives the rows of the longer tiles and their number, and then those of the shorter.
+/// Cuts rows into tiles of up to `most` rows, evenly, since a very short tile would stall on its
+/// few sums. Returns the height and the number of the taller tiles, and then of the shorter ones.
 #[inline(always)]
 fn cut(rows: usize, most: usize) -> [(usize, usize); 2] {
     let count = rows.div_ceil(most);
@@ -61,7 +62,8 @@ pub struct Segment {
 
 /// Some rows of the output, in one panel. They are computed a tile at a time.
 pub struct Strip<'a, T> {
-    /// For each row and then each of `taps`, where its channels start, less `skipped`.
+    /// For each row and then each tap, a pointer to `skipped` elements before the first channel
+    /// read.
     pub sources: &'a [*const T],
     pub taps: usize,
     pub skipped: usize,
@@ -69,7 +71,7 @@ pub struct Strip<'a, T> {
     /// `width` weights for each channel of each segment.
     pub weights: *const T,
     pub width: usize,
-    /// Memory to fetch into the cache meanwhile, and how many bytes of it for each channel.
+    /// The memory to prefetch meanwhile, and how many bytes of it for each channel.
     pub ahead: (*const T, usize),
     pub patch: Patch<T>,
     pub finish: &'a Finish<'a, T>,
@@ -107,7 +109,7 @@ impl<T: Real> Strip<'_, T> {
     }
 }
 
-/// Computes this many of a strip's tiles, and takes them off it.
+/// Computes the given number of tiles at the start of a strip, and removes them from the strip.
 struct Tiles<'s, 'a, T, const ROWS: usize, const VECTORS: usize>(&'s mut Strip<'a, T>, usize);
 
 impl<T: Real, const ROWS: usize, const VECTORS: usize> WithSimd

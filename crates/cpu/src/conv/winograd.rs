@@ -1,9 +1,9 @@
 //! Winograd's F(4×4, 3×3): a square of 16 results from 36 multiplications instead of 144.
 //!
-//! Data and filter are evaluated at six points along each axis, multiplied point by point (over
-//! all channels, that is 36 matrix products), and interpolated. The filter is transformed a slice
-//! at a time as it is used, so it takes no more memory or bandwidth than the direct method's.
-//! Squares whose values are too uneven for this are computed directly.
+//! Data and filter are evaluated at six points along each axis, multiplied point by point (over all
+//! channels, that is 36 matrix products), and interpolated. The filter is transformed a slice at a
+//! time as it is used, so it takes no more memory or bandwidth than in the direct method. Squares
+//! whose values differ too much in size are computed directly; see `evenness`.
 
 use std::array::from_fn;
 use std::ops::Range;
@@ -22,33 +22,34 @@ use super::tile::{self, Segment, Strip};
 use crate::matmul::MULTIPLY_ADDS_PER_OPERATION;
 use crate::real::Real;
 
-/// The side of a square of results, and of the data that it reads.
+/// The side of a square of results, and the side of the square of data that it reads.
 pub const SIDE: usize = 4;
 pub const POINTS: usize = 6;
-/// The points are 0, ±A, ±B and infinity. These round less than the usual 1 and 2.
+/// The points are 0, ±A, ±B and infinity. These give less rounding error than the usual 1 and 2.
 const A: f64 = 0.625;
 const B: f64 = 1.5;
 /// The most squares in a block, and the input channels in a slice of the filter.
 const BLOCK: usize = 6 * tile::ROWS;
 const SLICE: usize = 32;
-/// The rows from one point's weights to the next's. The odd one keeps them in different cache sets.
+/// The rows between the weights of consecutive points. The extra row keeps them in different cache
+/// sets.
 const SPACING: usize = SLICE + 1;
 
 /// The direct method takes the whole layer if more than one square in this many is uneven.
 const UNEVEN_ONE_IN: usize = 4;
 
-/// An image, and the row and column of a square's first result.
+/// A square of results: its image, and the row and column of its first result.
 pub type Square = [usize; 3];
 
 pub struct Winograd {
     geometry: Geometry,
     width: usize,
-    /// The squares down and across an image.
+    /// The number of squares down and across an image.
     grid: [usize; 2],
 }
 
 impl Winograd {
-    /// `None` where it does not apply, or would not be faster.
+    /// Returns `None` if the method does not apply to the layer, or would not be faster.
     pub fn new(geometry: Geometry, groups: usize, width: usize) -> Option<Self> {
         let Geometry { kernel, stride, dilate, input_channels, output_channels, .. } = geometry;
         let is_flat = [geometry.input[0], geometry.output[0]] == [1; 2] && geometry.pad[0] == 0;
@@ -57,7 +58,7 @@ impl Winograd {
         let grid = [1, 2].map(|axis| geometry.output[axis].div_ceil(SIDE));
         let winograd = Self { geometry, width, grid };
 
-        // In multiply-adds for one pair of channels. Each transform costs about as much as 500.
+        // Costs are in multiply-adds per pair of channels. Each transform costs about 500.
         let squares = winograd.squares();
         let per_square = POINTS * POINTS + 500 / input_channels + 500 / output_channels;
         let cost = squares.saturating_mul(per_square) + squares.div_ceil(BLOCK) * 150;
@@ -69,7 +70,7 @@ impl Winograd {
         self.geometry.batch * self.grid[0] * self.grid[1]
     }
 
-    /// Computes what it can, and gives the ranges of pixels that are left to the direct method.
+    /// Computes the even squares, and returns the ranges of pixels left to the direct method.
     pub fn run<T: Real>(
         &self, input: &[T], filter: &[T], finish: Finish<T>, output: &mut [T],
     ) -> Result<Vec<Range<usize>>> {
@@ -88,7 +89,7 @@ impl Winograd {
         })
     }
 
-    /// Each row of each run of neighbouring squares.
+    /// The pixels of these squares, as a range for each row of each run of neighbouring squares.
     fn pixels_of(&self, squares: &[Square]) -> Vec<Range<usize>> {
         let [_, height, width] = self.geometry.output;
         let runs = squares.chunk_by(|&[image, top, left], next| *next == [image, top, left + SIDE]);
@@ -102,7 +103,8 @@ impl Winograd {
         runs.flat_map(rows).collect()
     }
 
-    /// False if a sum is not finite, because a weight is not or a transform has overflowed.
+    /// Computes the listed squares. Returns false if a result is not finite, as happens when a
+    /// weight is not finite or a transform overflows.
     fn compute<T: Real>(
         &self, listed: &[Square], input: &[T], filter: &[T], finish: Finish<T>, output: &mut [T],
     ) -> Result<bool> {
@@ -144,7 +146,7 @@ impl Winograd {
         Ok(is_finite.into_inner())
     }
 
-    /// Those of a block's data, weights and sums.
+    /// The lengths of a block's `data`, `weights` and `sums`.
     fn scratch_sizes(&self, squares: usize) -> [usize; 3] {
         let (channels, points) = (self.geometry.input_channels, POINTS * POINTS);
         [
@@ -155,7 +157,7 @@ impl Winograd {
     }
 }
 
-/// Some panels of some squares. Blocks write disjoint parts of the output.
+/// A range of panels for some squares. Blocks write disjoint parts of the output.
 struct Block<'a, T> {
     winograd: &'a Winograd,
     input: &'a [T],
@@ -201,7 +203,7 @@ impl<T: Real> Block<'_, T> {
             self.winograd.geometry;
         let (simd, lanes, count) = (math.0, T::lanes::<S>(), self.squares.len());
         for (index, &[image, top, left]) in self.squares.iter().enumerate() {
-            // A position before the edge wraps round, and so fails the one comparison too.
+            // A position before the edge wraps around, so one comparison covers both edges.
             let pixels: [[Option<&[T]>; POINTS]; POINTS] = from_fn(|column| {
                 from_fn(|row| {
                     let y = (top + row).wrapping_sub(pad[1]);
@@ -281,7 +283,7 @@ impl<T: Real> Block<'_, T> {
         );
         let pace = (width * size_of::<T>()).div_ceil(4 * tiles).min(simd::CACHE_LINE);
         for point in 0..POINTS * POINTS {
-            // Every four points fetch one tap of the next slice.
+            // Each group of four points prefetches one tap of the next slice.
             let next = match is_last {
                 true => self.tap_start(panel + 1, point / 4, 0),
                 false => self.tap_start(panel, point / 4, slice.end),
@@ -311,7 +313,7 @@ impl<T: Real> Block<'_, T> {
         let Geometry { output: [_, height, width], output_channels: step, .. } = *geometry;
         let (simd, lanes, zero) = (math.0, T::lanes::<S>(), math.splat(0.0));
         let filters = panel * panel_width..step.min((panel + 1) * panel_width);
-        // Zero times each result, which stays zero unless one is not finite.
+        // These add up zero times each result, and so become NaN if a result is not finite.
         let mut probes = [zero; SIDE];
         let all_sums = self.sums.chunks_exact(POINTS * POINTS * panel_width);
         for (&[image, top, left], sums) in self.squares.iter().zip(all_sums) {
@@ -350,7 +352,7 @@ impl<T: Real> Block<'_, T> {
     }
 }
 
-/// One row of a square that is held by columns.
+/// One row of a square that is stored column by column.
 #[inline(always)]
 fn across<V: Copy, const ROWS: usize>(columns: &[[V; ROWS]; POINTS], row: usize) -> [V; POINTS] {
     let [a, b, c, d, e, f] = columns;

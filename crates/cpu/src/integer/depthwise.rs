@@ -1,5 +1,5 @@
-//! Integer convolution in which each channel has a filter of its own. No two channels meet in a
-//! sum, so dot products are of no use: it multiplies along the channels instead.
+//! Integer convolution in which each channel has a filter of its own. No sum mixes channels, so
+//! dot-product instructions are of no use, and the kernel vectorises along the channels instead.
 
 use backend::Task;
 use backend::geometry::Geometry;
@@ -10,9 +10,9 @@ use engine::parallel;
 use super::finish::{self, Finish, Patch};
 use crate::{Body, allocating};
 
-/// The channels whose sums stay in registers.
+/// How many channels' sums stay in registers.
 const LANES: usize = 32;
-/// The sums that are finished together.
+/// How many sums go through the epilogue together.
 const PATCH: usize = 4096;
 
 pub fn kernel<T: Pod + Into<i32> + Sync>(task: &Task) -> Body {
@@ -47,7 +47,8 @@ pub fn kernel<T: Pod + Into<i32> + Sync>(task: &Task) -> Body {
     })
 }
 
-/// Adds the taps' products to whole runs of `N` sums from `channel` on, and returns their end.
+/// Adds the taps' products to the sums from `channel` on, `N` at a time while that many are left.
+/// Returns the first channel that it has not done.
 #[inline(always)]
 fn add<T: Pod + Into<i32>, const N: usize>(
     taps: &[(&[T], &[i32])], sums: &mut [i32], mut channel: usize,

@@ -8,7 +8,7 @@ use bytemuck::Pod;
 
 use crate::conv::tile::best_width;
 
-/// The channels that one lane multiplies at once.
+/// How many channels one lane multiplies at once.
 pub const QUAD: usize = 4;
 const MAX_ROWS: usize = 6;
 const MAX_WIDTH: usize = 64;
@@ -18,20 +18,20 @@ pub const SUMS: usize = MAX_ROWS * MAX_WIDTH;
 #[repr(align(64))]
 pub struct Sums(pub [i32; SUMS]);
 
-/// One panel, for a few pixels.
+/// The operands of a micro-kernel: one panel of the filter, and a few pixels.
 pub struct Tile<'a> {
-    /// For each pixel and then each tap, the first channel of the input.
+    /// For each pixel and then each tap, a pointer to the first channel of the input.
     pub sources: &'a [*const u8],
     pub taps: usize,
-    /// Of the panel's group, among the input channels.
+    /// The first input channel of the panel's group.
     pub first_channel: usize,
-    /// The consecutive input values that one tap reads.
+    /// How many consecutive input values one tap reads.
     pub depth: usize,
     pub panel: &'a [i8],
     pub start: [i32; MAX_WIDTH],
 }
 
-/// From its first channel, every source must be followed by `depth` bytes.
+/// The caller must ensure that each source has `depth` readable bytes from `first_channel` on.
 pub type MicroKernel = unsafe fn(&Tile, &mut Sums);
 
 #[derive(Clone, Copy)]

@@ -12,7 +12,7 @@ use crate::Io;
 
 const LANES: usize = 16;
 
-/// The operands that follow the sums; those that a task lacks are empty.
+/// The operands of an epilogue. Those that a task lacks are empty.
 pub struct Finish<'a> {
     scale: &'a [f32],
     bias: &'a [f32],
@@ -45,7 +45,8 @@ pub struct Patch<'a> {
     pub filters: Range<usize>,
 }
 
-/// The patch must lie in the output, and no other thread may be writing it.
+/// Applies the epilogue to a patch and stores it. The patch must lie in the output, and no other
+/// thread may be writing it.
 pub type Writer = unsafe fn(&Finish, &Patch);
 
 pub fn writer(task: &Task) -> Writer {
@@ -76,7 +77,7 @@ impl Output for f32 {
     }
 }
 
-/// Stands for int8 too.
+/// This also serves int8, whose bits are the same.
 impl Output for u8 {
     /// Adding 1.5 × 2²³ rounds half to even, and leaves the integer in the lowest bits.
     #[inline(always)]
@@ -112,7 +113,7 @@ unsafe fn rescale<T: Output, R: Pod + Into<f32>, const ADDS: bool>(finish: &Fini
     );
 }
 
-/// Finishes `N` of the patch's columns.
+/// Applies the epilogue to `N` of the patch's columns.
 #[inline(always)]
 unsafe fn columns<T: Output, R: Pod + Into<f32>, const ADDS: bool, const N: usize>(
     finish: &Finish, patch: &Patch, column: usize,

@@ -1,5 +1,5 @@
-//! Convolution of 8-bit integers, laid out as that of floats is. A tile of sums is made by dot
-//! products of four channels, and finished while it is in the nearest cache.
+//! Convolution of 8-bit integers, with the same layout as for floats. A tile of sums is computed by
+//! dot products of four channels, and gets its epilogue while it is in the first-level cache.
 
 mod depthwise;
 mod dot;
@@ -19,7 +19,7 @@ use super::conv::tile::tiles;
 use super::matmul::MULTIPLY_ADDS_PER_OPERATION;
 use super::{Body, allocating};
 
-/// Records the convolution with its operands as the kernels want them.
+/// Traces the convolution with its operands packed as the kernels read them.
 pub fn pack(ty: &Type, conv: &Conv, epilogue: Epilogue, inputs: &[Val]) -> Val {
     let (mut conv, mut inputs) = (conv.clone(), inputs.to_vec());
     if !epilogue.start {
@@ -34,7 +34,7 @@ pub fn pack(ty: &Type, conv: &Conv, epilogue: Epilogue, inputs: &[Val]) -> Val {
             .emit(&inputs, ty);
     }
     if x.dtype() == DType::I8 {
-        // The kernel adds 128 to signed data, its padding included.
+        // The kernel adds 128 to signed data, padding included. The initial sums cancel that.
         let totals = filter.cast(DType::I32).sum(&shape::identity(last + 1)[1..]);
         inputs[2] = inputs[2] - totals.flatten() * 128;
     }
@@ -63,7 +63,7 @@ fn with_panels(task: &Task, width: usize, signed: bool) -> Body {
     let (pixels, taps, channels) = (geometry.pixels(), geometry.taps(), geometry.input_channels);
     let filters = geometry.output_channels / groups;
     let (panels_per_group, panel_len) = (filters.div_ceil(width), taps * depth * width);
-    // Long enough to stand in for a tap of any group.
+    // These zeros are read in place of padding, and are long enough for a tap of any group.
     let zeros = vec![0u8; depth * groups];
     let by_rows = Isa::best().micro_kernels(width, signed);
     let (write, epilogue) = (finish::writer(task), task.epilogue);

@@ -9,10 +9,10 @@ use bytemuck::Pod;
 use engine::Address;
 use half::{bf16, f16};
 
-/// An array's element, and the type that it is computed in.
+/// An array's element type, with the type that it is computed in.
 trait Element: Pod {
     type Register: Register;
-    /// Whether a cast to it depends on more than a number's whole part.
+    /// Whether a cast to this type tests for zero, as one to bool does, instead of truncating.
     const TESTS_FOR_ZERO: bool = false;
 
     fn widen(self) -> Self::Register;
@@ -151,14 +151,15 @@ impl Rows<'_> {
     }
 }
 
-/// Moves rows to or from a register. The rows and the register must be valid, and apart.
+/// Moves rows to or from a register. The rows and the register must be valid, and must not overlap.
 pub type Transfer = unsafe fn(&Rows, Address);
-/// `(from, to, len)`. Both registers must be valid; if their class is the same, so may they be.
+/// Converts values: `(from, to, len)`. Both registers must be valid. They may be the same register
+/// if their class is the same.
 pub type Conversion = unsafe fn(Address, Address, usize);
-/// `(value, register, len)`. The register must be valid.
+/// Fills a register: `(value, register, len)`. The register must be valid.
 pub type Fill = unsafe fn(Scalar, Address, usize);
 
-/// The register is of the dtype's own class, or of float32.
+/// The function that loads `dtype` into a register, whose class is the dtype's own or float32.
 pub fn loader(dtype: DType, register: Class) -> Transfer {
     if register == dtype.class() {
         for_dtype!(dtype, load)
@@ -167,7 +168,7 @@ pub fn loader(dtype: DType, register: Class) -> Transfer {
     }
 }
 
-/// As for [`loader`].
+/// The function that stores a register as `dtype`, with the same classes as for [`loader`].
 pub fn storer(dtype: DType, register: Class) -> Transfer {
     if register == dtype.class() { for_dtype!(dtype, store) } else { for_dtype!(dtype, store_cast) }
 }
@@ -251,7 +252,7 @@ unsafe fn write<T, R: Copy>(rows: &Rows, values: &[R], convert: impl Fn(R) -> T)
     }
 }
 
-/// Most processors convert only 32-bit integers by the vector, so a cast uses those if it can.
+/// Whether a cast can go through int32. Most processors have vector conversions only for that.
 #[inline(always)]
 fn goes_by_i32<T: Element, R: Register>(values: &[R]) -> bool {
     R::IS_FLOAT != T::Register::IS_FLOAT
@@ -259,7 +260,7 @@ fn goes_by_i32<T: Element, R: Register>(values: &[R]) -> bool {
         && values.iter().fold(true, |all, value| all & value.fits_i32())
 }
 
-/// The loader of an operand whose elements are their own offsets; the base is the first of them.
+/// Loads an operand whose elements are their own offsets. `rows.base` is the first offset.
 pub unsafe fn load_indices(rows: &Rows, to: Address) {
     // SAFETY: by the contract of `Transfer`.
     let to = unsafe { register::<i64>(to, rows.count()) };

@@ -27,9 +27,11 @@ pub struct Map {
     task: MapTask,
     steps: Vec<Assignment>,
     registers: usize,
-    /// For each input and then each output, whether a block of it can be used where it lies.
+    /// For each input and then each output, whether its blocks can be used without a copy to a
+    /// register.
     in_place: Vec<bool>,
-    /// Likewise, whether it lies as the loops run, so that no block has to be searched for.
+    /// For each operand, whether it is contiguous in loop order, so that a block's address is
+    /// trivial.
     gapless: Vec<bool>,
     total_strides: Strides,
     rows: usize,
@@ -37,7 +39,7 @@ pub struct Map {
     blocks_per_row: usize,
     blocks: usize,
     work: usize,
-    /// For each reduced output, the copy from its totals.
+    /// For each reduced output, the map that copies its totals to it.
     finishers: Vec<Option<Map>>,
 }
 
@@ -102,7 +104,7 @@ impl Map {
         }
     }
 
-    /// The offset of one column in each of some rows.
+    /// Sets `starts` to the offset of `column` in each of the `rows`.
     fn starts(
         &self, strides: &[isize], mut rows: Range<usize>, column: usize, starts: &mut Starts,
     ) {
@@ -144,7 +146,7 @@ impl Kernel for Map {
         let totals = if threads == 1 {
             run(0..blocks)?
         } else {
-            // Each piece of a reduction has totals of its own, so it gets fewer pieces.
+            // Each piece of a reduction needs totals of its own, so a reduction has fewer pieces.
             let reduces = self.finishers.iter().any(Option::is_some);
             let pieces = blocks.min(if reduces { threads } else { 4 * threads });
             let mut partials: Vec<_> = (0..pieces).map(|_| Ok(Vec::new())).collect();

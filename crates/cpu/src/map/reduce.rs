@@ -11,7 +11,7 @@ use ir::Reduction;
 
 use crate::real::Wide;
 
-/// A range of a gapless array with one total for each kept position.
+/// A range of the gapless array that has one total for each element of the reduced output.
 pub struct Totals {
     reduction: Reduction,
     class: Class,
@@ -47,7 +47,7 @@ macro_rules! with_combiner {
 }
 
 impl Totals {
-    /// Room for the totals that a range of the task's rows can reach.
+    /// Allocates the totals that a range of the task's rows contributes to.
     pub fn new(
         task: &MapTask, reduction: Reduction, dtype: DType, rows: &Range<usize>,
     ) -> Result<Self> {
@@ -65,7 +65,7 @@ impl Totals {
         Ok(Self { reduction, class, along_rows: task.reduced[last], first: reach.start, values })
     }
 
-    /// The task that converts whole totals into `output`.
+    /// The task that converts the complete totals into `output`.
     pub fn finisher(task: &MapTask, output: &MapOperand) -> MapTask {
         let total = if output.dtype.is_float() { DType::F64 } else { DType::I64 };
         let copy = MapTask {
@@ -82,7 +82,7 @@ impl Totals {
         self.values.as_ptr() as Address
     }
 
-    /// Takes in rows of `len` values, whose totals start at `starts`.
+    /// Accumulates rows of `len` values, whose totals start at `starts`.
     ///
     /// # Safety
     /// `values` must hold that many rows of this class.
@@ -121,7 +121,7 @@ impl Totals {
         ));
     }
 
-    /// Joins the totals of the rows that follow this one's.
+    /// Merges in the totals of the rows that come next.
     pub fn merge(&mut self, next: Self) -> Result<()> {
         let end = (next.first + next.values.len() - self.first).max(self.values.len());
         let more = end - self.values.len();
@@ -152,7 +152,7 @@ fn identity_bits(reduction: Reduction, class: Class) -> u64 {
     }
 }
 
-/// Separate lanes let the loop vectorise, which a single running total would forbid.
+/// Reduces a row. Separate lanes let the loop vectorise, which a single running total would forbid.
 #[inline(always)]
 fn fold_row<T: Copy, A: Wide + From<T>>(row: &[T], neutral: A, combine: impl Fn(A, A) -> A) -> A {
     const LANES: usize = 16;
@@ -165,7 +165,7 @@ fn fold_row<T: Copy, A: Wide + From<T>>(row: &[T], neutral: A, combine: impl Fn(
                 lanes[lane] = combine(lanes[lane], chunk[lane].into());
             }
         }
-        // If it saw the halving, the compiler would narrow the loop's vectors to suit that.
+        // If the compiler saw the halving below, it would use narrower vectors in the loop above.
         let mut lanes = std::hint::black_box(lanes);
         for half in [8, 4, 2, 1] {
             (0..half).for_each(|lane| lanes[lane] = combine(lanes[lane], lanes[lane + half]));

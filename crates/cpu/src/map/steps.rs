@@ -11,17 +11,17 @@ pub enum Instruction {
     Fill(Number, Fill),
     Load(usize, Transfer),
     Cast(usize, Conversion),
-    /// The conversion wraps the result to a narrow integer type.
+    /// Applies a function. The conversion, if any, wraps the result to a narrow integer type.
     Apply(Func, Option<Conversion>),
 }
 
 pub struct Assignment {
     pub instruction: Instruction,
     pub register: usize,
-    /// The same in every block, so it is computed only for the first.
+    /// Whether the value is the same in every block, and so is computed only once.
     pub invariant: bool,
     pub is_result: bool,
-    /// The first output that stores it.
+    /// The first output that stores this term.
     pub output: Option<usize>,
 }
 
@@ -33,8 +33,8 @@ fn is_only_stored(task: &MapTask, result: &MapResult, output: &MapOperand) -> bo
     result.reduction.is_none() && output.dtype == task.expr.terms[result.term].dtype
 }
 
-/// Leaves casts between narrow integers and float32 to the loads and stores next to them, which
-/// spares a pass through 64-bit registers.
+/// Merges casts between narrow integers and float32 into the loads and stores next to them, which
+/// saves a pass through 64-bit registers.
 pub fn merge_casts(task: &MapTask) -> Expr {
     let (terms, mut merged) = (&task.expr.terms, task.expr.clone());
     for term in merged.terms.iter_mut().filter(|term| term.dtype == DType::F32) {
@@ -58,7 +58,8 @@ pub fn merge_casts(task: &MapTask) -> Expr {
     merged.pruned()
 }
 
-/// Translates the terms, reusing a register once its term has had its last use.
+/// Translates the terms into instructions, reusing a register after its term's last use. Also
+/// returns the number of registers.
 pub fn assign_registers(task: &MapTask, whole_rows: bool) -> (Vec<Assignment>, usize) {
     let terms = &task.expr.terms;
     let mut last_use: Vec<_> = (0..terms.len()).collect();
@@ -93,12 +94,12 @@ pub fn assign_registers(task: &MapTask, whole_rows: bool) -> (Vec<Assignment>, u
             }
             TermKind::Total(..) => unreachable!("the CPU asks for no rows"),
             TermKind::Apply(func, _) => {
-                // A store wraps by itself.
+                // A value that is only stored needs no wrapping, since the store does that.
                 let wraps = is_narrow_integer(term.dtype) && is_read[index];
                 Instruction::Apply(func, wraps.then(|| convert::conversion(Class::I64, term.dtype)))
             }
         };
-        // With a single block nothing is gained, and an output could not be written directly.
+        // With a single block, an invariant saves nothing and prevents writing an output directly.
         invariant &= task.count() > BLOCK;
         let register = if invariant { None } else { free.pop() }.unwrap_or_else(|| {
             count += 1;

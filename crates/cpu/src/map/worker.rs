@@ -30,7 +30,8 @@ struct Worker<'a> {
     map: &'a Map,
     arguments: Arguments<'a>,
     first_register: Address,
-    /// An output that is also an input is written only after the whole expression has read it.
+    /// Whether an output is also an input. It is then written only after the expression has read
+    /// it.
     aliased: bool,
     /// For each term, where its values for the current block are.
     values: SmallVec<[Address; 16]>,
@@ -58,7 +59,7 @@ pub(super) unsafe fn run(
 
     // SAFETY: the contract is this function's own.
     unsafe {
-        // No block is larger than the first, so what is computed for that one serves them all.
+        // No block is larger than the first, so invariants computed for it serve every block.
         worker.compute(&map.block(0), true);
         for block in blocks.map(|index| map.block(index)) {
             worker.compute(&block, false);
@@ -83,7 +84,8 @@ impl<'a> Worker<'a> {
         output.filter(|output| !self.aliased && !invariant && suits(output))
     }
 
-    /// The inputs come first among the operands, and then the outputs.
+    /// The operand at a position that counts the inputs first and then the outputs, with its
+    /// address.
     fn operand(&self, position: usize) -> (&'a MapOperand, Address) {
         match position.checked_sub(self.map.task.inputs.len()) {
             Some(output) => (&self.map.task.outputs[output], self.arguments.outputs[output]),
@@ -103,7 +105,7 @@ impl<'a> Worker<'a> {
         Rows { base, starts: &self.starts, len, stride: strides[strides.len() - 1] }
     }
 
-    /// Where an operand that can be used in place has the block.
+    /// The address of a block in an operand that can be used in place.
     fn locate(&mut self, position: usize, block: &Block) -> Address {
         let (operand, address) = self.operand(position);
         let (size, sizes) = (operand.dtype.size(), &self.map.task.sizes);
@@ -115,7 +117,7 @@ impl<'a> Worker<'a> {
         base.wrapping_add_signed(starts[0] * size as isize)
     }
 
-    /// Computes the invariant terms, or the others.
+    /// Computes either the invariant terms or the other terms, for one block.
     unsafe fn compute(&mut self, block: &Block, invariant: bool) {
         let (map, len) = (self.map, block.len());
         for (index, step) in
@@ -126,7 +128,7 @@ impl<'a> Worker<'a> {
                 Some(output) => self.locate(map.task.inputs.len() + output, block),
                 None => self.first_register + step.register * size_of::<Register>(),
             };
-            // A result is read again after other results have been stored, perhaps over it.
+            // An aliased result cannot be read in place: storing another result could overwrite it.
             let may_borrow = direct.is_none() && !(self.aliased && step.is_result);
             // SAFETY: registers hold a block of any class, no term shares one with its arguments,
             // and by the contract of `run` the strides stay inside the operands.

@@ -15,8 +15,8 @@ const DRIVER_PAGE: usize = 2 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Strategy {
-    /// The pool's own block sizes. A large block is rounded up that far only to replace a nearly
-    /// equal one, so fixed sizes waste nothing and changing ones still share their blocks.
+    /// Uses the pool's own block sizes. A large block is rounded up that far only when it replaces
+    /// a nearly equal one, so fixed sizes waste nothing and changing sizes still share blocks.
     Naive,
     /// Powers of two up to this size, and its multiples above.
     Round(usize),
@@ -26,7 +26,8 @@ enum Strategy {
 
 pub(super) struct Allocator {
     strategy: Strategy,
-    /// Every pooled block is a multiple of the first, and one above the second of that too.
+    /// Every pooled block's size is a multiple of the first granule. A size above the second
+    /// granule is a multiple of the second too.
     granules: [usize; 2],
     /// The percentage of the device's memory that idle blocks must leave free.
     reserve: usize,
@@ -83,7 +84,7 @@ impl Gpu {
         Ok((query(0, "report its memory", report)?, total))
     }
 
-    /// A block and its size.
+    /// Allocates a block of at least `bytes`, and returns its address and its size.
     pub(crate) fn allocate(&self, bytes: usize) -> Result<(Address, usize)> {
         let Allocator { pool, reserve, .. } = &self.allocator;
         let [snug, roomy] = self.allocator.block_sizes(bytes);
@@ -115,13 +116,14 @@ impl Gpu {
         self.free(idle)
     }
 
-    /// Whether a library's failure may be for want of memory, which not all of them say.
+    /// Whether so little memory is free that it could explain a library's failure. Not all of
+    /// NVIDIA's libraries report running out of memory as such.
     pub fn is_nearly_full(&self) -> bool {
         self.memory().is_ok_and(|(free, _)| free < 256 << 20)
     }
 
-    /// Tries something that needs the device's memory, and after a failure once more with the
-    /// idle blocks returned.
+    /// Tries something that needs the device's memory. After a failure it returns the idle blocks
+    /// to the driver and tries once more.
     pub fn making_room<T>(&self, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
         attempt().or_else(|_| self.empty_cache().and_then(|()| attempt()))
     }
@@ -148,7 +150,7 @@ impl Gpu {
         blocks.into_iter().try_for_each(|block| check(free(block), "free memory"))
     }
 
-    /// Locks host memory in place, so that copies of it need no buffer of the driver's.
+    /// Page-locks host memory, so that the driver can copy it without a buffer of its own.
     ///
     /// # Safety
     /// The range must be whole pages that stay valid until [`unpin`](Self::unpin).
@@ -162,7 +164,7 @@ impl Gpu {
         )
     }
 
-    /// Memory that was never pinned is left alone.
+    /// Undoes [`pin`](Self::pin). Memory that was never pinned is left alone.
     pub(crate) fn unpin(&self, address: Address) {
         // SAFETY: the driver only looks the address up.
         let _ = self.bind().map(|()| unsafe { nvidia!(sys::cuMemHostUnregister(address as _)) });

@@ -16,13 +16,13 @@ use crate::nvidia;
 const OTHER_USERS: [&str; 5] = ["/libcudart.", "/libcudart-", "/cupy", "xla_cuda", "/pycuda/"];
 
 thread_local! {
-    /// What was current before this call of the library first chose a device.
+    /// The context that was current before this call into the library first chose a device.
     static OF_HOST: Cell<Option<CUcontext>> = const { Cell::new(None) };
 }
 
 static HAS_SEEN_HOST: AtomicBool = AtomicBool::new(false);
 
-/// Until [`restore_context`].
+/// Makes the context current on this thread, until [`restore_context`] is called.
 pub(super) fn make_current(context: CUcontext) -> Result<()> {
     // SAFETY: a context exists, so the driver is loaded, and `query` passes a valid pointer.
     unsafe {

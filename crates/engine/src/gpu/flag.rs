@@ -15,14 +15,14 @@ const WORDS_PER_PAGE: usize = 1024;
 
 pub(super) type IdleFlags = Mutex<Vec<&'static AtomicU32>>;
 
-/// Drop it only once the kernel that writes it has run.
+/// A word that a kernel writes and the host reads. Drop it only after that kernel has run.
 pub struct Flag {
     gpu: &'static Gpu,
     word: &'static AtomicU32,
 }
 
 impl Gpu {
-    /// It starts as 0.
+    /// A new flag, whose value is 0.
     pub fn flag(&'static self) -> Result<Flag> {
         let mut idle = lock(&self.flags);
         if idle.is_empty() {

@@ -1,8 +1,8 @@
 //! A GPU through the driver API.
 //!
-//! Arrays are written by the device's one compute stream alone, so a freed block can be reused at
-//! once: whatever is queued on it runs before whatever is queued later. A second stream carries
-//! copies to and from the host while that one computes.
+//! Arrays are written only by the device's one compute stream, so a freed block can be reused at
+//! once: work that is queued on it runs before any later work. A second stream carries copies to
+//! and from the host while the compute stream is busy.
 
 mod allocator;
 mod context;
@@ -28,7 +28,7 @@ use super::{Address, library};
 use crate::nvidia;
 
 pub struct Gpu {
-    /// As in `gpu(0)`.
+    /// The device's id in contexts, as in `gpu(0)`.
     pub id: usize,
     /// The driver's number for the hardware, which several ids may share.
     pub ordinal: usize,
@@ -49,7 +49,7 @@ pub struct Gpu {
 type Devices = Vec<(usize, OnceCell<Gpu>)>;
 
 static DEVICES: OnceCell<Result<Devices>> = OnceCell::new();
-/// CUDA does not survive `fork`.
+/// Set in a forked child whose parent had started CUDA, which does not survive `fork`.
 static LOST_IN_FORK: AtomicBool = AtomicBool::new(false);
 
 pub fn check(status: CUresult, action: &str) -> Result<()> {
@@ -90,7 +90,7 @@ fn ordinals(count: usize) -> Result<Vec<usize>> {
     ordinals.ok_or_else(|| err!("MXRS_GPUS='{list}' must list numbers below {count}, like 0,0"))
 }
 
-/// 0 when there is no driver.
+/// The number of GPUs; 0 when there is no driver.
 pub fn count() -> usize {
     devices().map_or(0, Vec::len)
 }
@@ -159,7 +159,7 @@ impl Gpu {
         }
     }
 
-    /// Makes this the calling thread's device, until the C function that it is in returns.
+    /// Makes this the calling thread's device, until the current C API call returns.
     pub fn bind(&self) -> Result<()> {
         context::make_current(self.context as sys::CUcontext)
     }

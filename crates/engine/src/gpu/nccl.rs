@@ -37,7 +37,8 @@ fn check(function: &str, status: c_int) -> Result<()> {
     Err(err!("{function} failed: {}", text.to_string_lossy().trim()))
 }
 
-/// Where the members of a new communicator find each other. One makes it, and tells the others.
+/// NCCL's unique id, by which the members of a new communicator find each other. One member creates
+/// it and sends it to the others.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Venue(pub [u8; 128]);
@@ -50,7 +51,7 @@ impl Venue {
     }
 }
 
-/// One GPU's membership of a group. It lives as long as the process.
+/// One GPU's NCCL communicator. It lives as long as the process.
 pub struct Communicator {
     pub gpu: &'static Gpu,
     handle: Handle,
@@ -76,7 +77,8 @@ impl Terms {
 }
 
 impl Communicator {
-    /// It waits for the other processes. No two may have the same device.
+    /// Joins a communicator, waiting for the other processes. No two members may use the same
+    /// device.
     pub fn join(gpu: &'static Gpu, venue: Venue, rank: usize, size: usize) -> Result<Self> {
         let mut handle = 0;
         gpu.bind()?;
@@ -88,7 +90,7 @@ impl Communicator {
         Ok(Self { gpu, handle })
     }
 
-    /// One for each of this process's GPUs, which must be different devices.
+    /// Creates a communicator for each of this process's GPUs, which must be different devices.
     pub fn among(gpus: &[&'static Gpu]) -> Result<Vec<Self>> {
         let ordinals: Vec<_> = gpus.iter().map(|gpu| gpu.ordinal as c_int).collect();
         let mut handles = vec![0; gpus.len()];
@@ -100,16 +102,17 @@ impl Communicator {
         Ok(gpus.iter().zip(handles).map(|(&gpu, handle)| Self { gpu, handle }).collect())
     }
 
-    /// Raises what has gone wrong behind the queued sums, such as a lost connection.
+    /// Raises any asynchronous error of the queued collectives, such as a lost connection.
     pub fn check(&self) -> Result<()> {
         const IN_PROGRESS: c_int = 7;
         let mut status = 0;
-        // SAFETY: this is NCCL's prototype, and it may be called while other threads use the handle.
+        // SAFETY: this is NCCL's prototype, and it may be called while other threads use the
+        // handle.
         unsafe { call!(ncclCommGetAsyncError, self.handle => Handle, &mut status => *mut c_int)? };
         if status == IN_PROGRESS { Ok(()) } else { check("NCCL", status) }
     }
 
-    /// Has the queued sums end, whatever they have got to.
+    /// Aborts the queued collectives, finished or not.
     ///
     /// # Safety
     /// No further call may be made on the communicator.
@@ -147,7 +150,7 @@ impl Communicator {
     }
 }
 
-/// Has the collectives in `calls` queued as one, when it returns.
+/// Runs `calls` in an NCCL group, so that their collectives are queued together at the end.
 pub fn together(calls: impl FnOnce() -> Result<()>) -> Result<()> {
     // SAFETY: these are NCCL's prototypes, and the group is always ended.
     unsafe {

@@ -12,14 +12,14 @@ use super::{Event, Gpu};
 
 const EVENTS: usize = 64;
 
-/// Pieces of work have serial numbers, from 1.
+/// Tracks the compute stream's work by serial numbers, which start at 1.
 #[derive(Default)]
 pub(super) struct Progress {
     queued: AtomicU64,
     finished: AtomicU64,
-    /// Each event follows all the work up to its number. The oldest is first.
+    /// Recent events, oldest first, each with the serial number of the last work before it.
     events: Mutex<VecDeque<(u64, Arc<Event>)>>,
-    /// Why no work that has finished since can be trusted.
+    /// An error after which no further work can be trusted; see [`Gpu::condemn`].
     failure: OnceLock<Error>,
 }
 
@@ -33,8 +33,8 @@ impl Gpu {
         self.progress.queued.load(SeqCst)
     }
 
-    /// Lets the work so far be waited for without what is queued next. It costs about as much as a
-    /// launch, so it is only worth making before long work.
+    /// Records an event, so that a wait for the work so far need not wait for later work. It costs
+    /// about as much as a launch, so it is only worth doing before long work.
     pub fn record_event(&self) -> Result<()> {
         let (mut events, queued) = (lock(&self.progress.events), self.last_serial());
         if self.progress.finished.load(SeqCst) < queued {
@@ -47,7 +47,8 @@ impl Gpu {
         Ok(())
     }
 
-    /// An event in the middle of some work, and a number for the part before it.
+    /// Records an event in the middle of some work, and returns a serial number for the part before
+    /// it.
     pub fn record_partial_event(&self) -> Result<u64> {
         let serial = self.next_serial();
         self.record_event().map(|()| serial)

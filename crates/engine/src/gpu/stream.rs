@@ -11,25 +11,25 @@ use super::{check, query};
 use crate::library::DRIVER;
 use crate::{Address, nvidia};
 
-/// It lives as long as the process.
+/// A CUDA stream. It lives as long as the process.
 pub struct Stream(Address);
 
 /// A point in a stream's work.
 pub struct Event(Address);
 
 impl Stream {
-    /// As in MXNet, it keeps order with CUDA's default stream, where other frameworks compute on
-    /// the tensors that they share with us.
+    /// A stream that synchronises with CUDA's default stream, as MXNet's do. Other frameworks use
+    /// the default stream to compute on the tensors that they share with us.
     pub(super) fn new() -> Result<Self> {
         Self::with(CUstream_flags::CU_STREAM_DEFAULT, 0)
     }
 
-    /// One that keeps order with no other.
+    /// A stream that does not synchronise with the default stream.
     pub fn detached() -> Result<Self> {
         Self::with(CUstream_flags::CU_STREAM_NON_BLOCKING, 0)
     }
 
-    /// A detached one, whose kernels go before others that are waiting for room on the device.
+    /// A detached stream of high priority, whose kernels start before others that are waiting.
     pub fn urgent() -> Result<Self> {
         Self::with(CUstream_flags::CU_STREAM_NON_BLOCKING, -1)
     }
@@ -56,12 +56,12 @@ impl Stream {
         unsafe { nvidia!(sys::cuStreamQuery(self.raw())) == CUresult::CUDA_SUCCESS }
     }
 
-    /// The end of what is queued so far.
+    /// Records an event after the work that is queued so far.
     pub fn mark(&self) -> Result<Event> {
         self.record(CUevent_flags::CU_EVENT_DISABLE_TIMING)
     }
 
-    /// A mark that also notes when the device reaches it.
+    /// Like [`mark`](Self::mark), with an event that also notes when the device reaches it.
     pub fn timed_mark(&self) -> Result<Event> {
         self.record(CUevent_flags::CU_EVENT_DEFAULT)
     }
@@ -76,7 +76,8 @@ impl Stream {
         }
     }
 
-    /// Holds later work back until the event, which may be another device's. The host goes on.
+    /// Makes the stream's later work wait for the event, which may be another device's. The host
+    /// does not wait.
     pub fn follow(&self, event: &Event) -> Result<()> {
         // SAFETY: the stream and the event are live.
         check(
@@ -124,7 +125,7 @@ impl Event {
         check(unsafe { nvidia!(sys::cuEventSynchronize(self.raw())) }, "finish its work")
     }
 
-    /// Waits for this timed mark, and gives the device's time since an earlier one.
+    /// Waits for this timed event, and returns the device's time since an earlier one.
     pub fn since(&self, earlier: &Self) -> Result<Duration> {
         type Elapsed = unsafe extern "C" fn(*mut f32, sys::CUevent, sys::CUevent) -> CUresult;
         // cudarc binds only the newer name of this function, which drivers before 12.8 lack.

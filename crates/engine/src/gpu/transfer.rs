@@ -11,19 +11,19 @@ use cudarc::driver::sys;
 use super::{Event, Gpu, Stream};
 use crate::{Address, nvidia};
 
-/// An upload of up to this size is queued from a copy of its bytes, so nothing has to be waited for.
+/// An upload of up to this size is queued from a copy of its bytes, so the host need not wait.
 const ONLY_QUEUED: usize = 32 << 10;
-/// How many of those share the event after which their copies are freed.
+/// How many small uploads share the event after which their copies are freed.
 const SOURCES_PER_EVENT: usize = 32;
-/// Limits on the blocks of one device.
+/// The limits on the number and the total size of one device's staging blocks.
 const STAGING_BLOCKS: usize = 32;
 const STAGING_BYTES: usize = 1 << 30;
 
-/// Where uploads land while the compute stream is busy. Their destination may not be free until
-/// the work before them has run, so that stream moves them on when it gets there.
+/// The blocks in which uploads land while the compute stream is busy. Earlier work may still use an
+/// upload's destination, so the compute stream copies the block there in its turn.
 #[derive(Default)]
 pub(super) struct Staging {
-    /// The least recently used is first.
+    /// The staging blocks, least recently used first.
     blocks: Vec<Block>,
     /// The ordinals of the devices with which direct access has been asked for.
     peers: Vec<usize>,
@@ -39,7 +39,7 @@ struct Block {
 #[derive(Default)]
 pub(super) struct Sources {
     latest: Vec<Vec<u8>>,
-    /// The oldest is first.
+    /// Earlier batches of uploads, oldest first, each with the event after which it can be freed.
     earlier: VecDeque<(Event, Vec<Vec<u8>>)>,
 }
 
@@ -78,7 +78,7 @@ impl Staging {
 }
 
 impl Gpu {
-    /// The host's bytes have been read when this returns.
+    /// Copies from the host to this GPU. The host's bytes have been read when this returns.
     ///
     /// # Safety
     /// See the module.
@@ -109,7 +109,8 @@ impl Gpu {
         Ok(())
     }
 
-    /// The work that writes the source must have finished. So has the copy when this returns.
+    /// Copies from this GPU to the host, and waits for the copy. The work that writes the source
+    /// must have finished.
     ///
     /// # Safety
     /// See the module.
@@ -143,7 +144,8 @@ impl Gpu {
         Ok(())
     }
 
-    /// Where the hardware refuses direct access, the driver copies through the host.
+    /// Asks once for direct access to a peer. If that is refused, the driver copies through the
+    /// host.
     fn reach(&self, peer: &Gpu) {
         let peers = &mut lock(&self.staging).peers;
         if peer.ordinal != self.ordinal && !peers.contains(&peer.ordinal) {

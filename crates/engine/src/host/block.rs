@@ -1,7 +1,7 @@
 //! A block of host memory, returned to the system when dropped.
 //!
-//! Blocks come straight from the system's allocator or from the kernel, so that arrays never draw on
-//! the reserve.
+//! Blocks come straight from the system's allocator or from the kernel, so that arrays never draw
+//! on the reserve.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
@@ -9,11 +9,12 @@ use memmap2::{Advice, MmapMut};
 
 use crate::{Address, gpu};
 
-/// A cache line, which is also the widest vector.
+/// The alignment of all but small blocks: a cache line, which is also the widest vector.
 const ALIGNMENT: usize = 64;
-/// That of `malloc`, which suits any element.
+/// The alignment that `malloc` gives, which suits any element.
 const SYSTEM_ALIGNMENT: usize = 16;
-/// A block of this size has a mapping of its own, since `free` might never hand it back to the kernel.
+/// Zeroed blocks from this size up are mapped separately, since `free` might never return them to
+/// the kernel.
 const MAPPED_FROM: usize = 1 << 20;
 
 pub struct Block {
@@ -32,7 +33,7 @@ enum Source {
 }
 
 impl Block {
-    /// Its bytes are uninitialised.
+    /// Allocates a block whose bytes are uninitialised.
     pub fn uninit(size: usize) -> Option<Self> {
         // SAFETY: the layout's size is above zero.
         Self::on_heap(size, |layout| unsafe { System.alloc(layout) })
@@ -46,8 +47,8 @@ impl Block {
         Self::on_heap(size, |layout| unsafe { System.alloc_zeroed(layout) })
     }
 
-    /// Zeros that GPUs copy at full speed. A block that the driver refuses to pin still works, at the
-    /// speed of ordinary memory.
+    /// Allocates a zeroed, pinned block, which GPUs copy at full speed. If the driver refuses to
+    /// pin it, the block still works, at the speed of ordinary memory.
     pub fn pinned(size: usize) -> Option<Self> {
         let block = Self::mapped(size, true)?;
         // SAFETY: the block is a mapping of its own, which `drop` unpins first.
@@ -63,7 +64,7 @@ impl Block {
 
     fn mapped(size: usize, is_pinned: bool) -> Option<Self> {
         let mut pages = MmapMut::map_anon(size).ok()?;
-        // Without huge pages it is only slower.
+        // A failure is ignored, since huge pages only affect speed.
         let _ = pages.advise(Advice::HugePage);
         let address = pages.as_mut_ptr() as Address;
         Some(Self { address, size, source: Source::Mapped { _pages: pages, is_pinned } })
@@ -98,8 +99,9 @@ fn alignment_of(size: usize) -> usize {
     if size <= 4 * ALIGNMENT { SYSTEM_ALIGNMENT } else { ALIGNMENT }
 }
 
-/// Asking the system for more than its own alignment is slow, and fragments its heap without end. So
-/// such a block lies inside a larger one.
+/// The layout of the allocation that contains a block. Asking the system for more than its own
+/// alignment is slow and fragments its heap without limit, so a block is aligned inside a larger
+/// one.
 fn outer_layout(size: usize) -> Option<Layout> {
     let slack = alignment_of(size) - SYSTEM_ALIGNMENT;
     Layout::from_size_align(size.checked_add(slack)?.max(1), SYSTEM_ALIGNMENT).ok()

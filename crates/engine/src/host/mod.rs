@@ -15,20 +15,20 @@ use shelves::{Moment, Shelves};
 
 use super::gate;
 
-/// Idle blocks are looked over after this many allocations, and in an idle program this often.
+/// Expired idle blocks are freed after every so many allocations, and also at this interval.
 const SWEEP_ALLOCATIONS: u64 = 16;
 const SWEEP_PERIOD: Duration = Duration::from_millis(250);
 
 pub static PAGEABLE: HostPool = HostPool::new(Block::zeroed);
-/// It is swept only when it is used, since unpinning calls the GPU's driver.
+/// The pool of pinned blocks. It is swept only when it is used, since unpinning calls the driver.
 pub static PINNED: HostPool = HostPool::new(Block::pinned);
 
-/// Of any size. It serves as a clock, so it may miss some when threads race.
+/// Counts allocations of any size. It only serves as a clock, so racing threads may lose counts.
 static ALLOCATIONS: AtomicU64 = AtomicU64::new(0);
-/// Whether a thread is sweeping [`PAGEABLE`], which one does while that has idle blocks.
+/// Whether the thread that sweeps [`PAGEABLE`] is running. It runs while that pool has idle blocks.
 static HAS_SWEEPER: AtomicBool = AtomicBool::new(false);
 
-/// Its blocks start as zeros, so their bytes are always initialised.
+/// A pool of host blocks. They start as zeros, so their bytes are always initialised.
 pub struct HostPool {
     shelves: Mutex<Shelves<Block>>,
     fresh: fn(usize) -> Option<Block>,
@@ -49,7 +49,7 @@ impl HostPool {
         Ok(block)
     }
 
-    /// Takes back a block that it gave.
+    /// Takes back a block that this pool allocated.
     pub fn release(&'static self, block: Block) {
         let size = block.size();
         let is_kept = self.with_shelves(|shelves| shelves.put(block, size, now())).is_none();
@@ -97,12 +97,12 @@ fn keep_sweeping() {
     }
 }
 
-/// A forked child starts a thread of its own.
+/// Notes in a forked child that the sweeper thread is gone, so that the child starts its own.
 pub(super) fn forget_sweeper() {
     HAS_SWEEPER.store(false, Relaxed);
 }
 
-/// Its bytes are uninitialised.
+/// Allocates an uninitialised block straight from the system.
 pub fn allocate_small(size: usize) -> Result<Block> {
     count_allocation();
     attempt(size, || Block::uninit(size))
@@ -113,7 +113,7 @@ pub fn empty_pools() {
     [&PAGEABLE, &PINNED].into_iter().for_each(|pool| _ = pool.with_shelves(Shelves::drain));
 }
 
-/// Tries again without the pools' idle blocks.
+/// Runs an allocation. After a failure it frees the pools' idle blocks and tries once more.
 pub fn attempt<T>(bytes: usize, mut allocate: impl FnMut() -> Option<T>) -> Result<T> {
     let allocated = allocate().or_else(|| {
         empty_pools();

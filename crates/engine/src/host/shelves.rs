@@ -1,8 +1,8 @@
 //! Decides how long a freed block of host memory is kept.
 //!
-//! A fresh block costs page faults, so a loop should find its old ones again; but one large request
-//! must not leave a server large for good. So each size learns how long its blocks have had to wait
-//! until they were needed again, and a block is kept for about twice that. One of a size that has
+//! A fresh block costs page faults, so a loop should get its old blocks again; but one large
+//! request must not leave a server large for good. So for each size we learn how long its blocks
+//! wait until they are needed again, and keep a block for about twice that. A block whose size has
 //! never been needed again is not kept at all.
 
 use std::collections::{BTreeMap, VecDeque};
@@ -10,10 +10,11 @@ use std::time::{Duration, Instant};
 
 /// Page faults cost little beside a wait this long, so no block is kept for longer.
 const LONGEST: Duration = Duration::from_secs(10);
-/// What is added to a size's patience, since no two rounds of a loop are quite alike.
+/// The margin added to the time for which a block is kept, since a loop's iterations vary.
 const SLACK: Wait = Wait { allocations: 16, time: Duration::from_millis(250) };
 
-/// Time passes in two ways: a busy program moves on by allocating, and an idle one by the clock.
+/// A point in time on two clocks: the count of allocations, which advances in a busy program, and
+/// real time, which also advances in an idle one.
 #[derive(Clone, Copy)]
 pub struct Moment {
     pub allocations: u64,
@@ -36,7 +37,7 @@ impl Moment {
 /// The blocks of one size. Both lists are in the order in which their blocks were freed.
 struct Shelf<B> {
     idle: VecDeque<(B, Moment)>,
-    /// When each of those that have gone back to the system was freed.
+    /// For each block that has gone back to the system, when it was freed.
     returned: VecDeque<Moment>,
     /// The longest that a block has waited, or would have had it been kept.
     longest_wait: Option<Wait>,
@@ -58,7 +59,8 @@ impl<B> Shelf<B> {
     }
 }
 
-/// Its methods return the blocks that are to go back to the system.
+/// The idle blocks, by size. Methods other than `take` return the blocks to give back to the
+/// system.
 pub struct Shelves<B> {
     by_size: BTreeMap<usize, Shelf<B>>,
     idle_bytes: usize,
@@ -75,7 +77,7 @@ impl<B> Shelves<B> {
         self.idle_bytes == 0
     }
 
-    /// The block of this size that was freed last, which leaves any surplus to grow old.
+    /// Takes the most recently freed block of this size, so that any surplus blocks can expire.
     pub fn take(&mut self, size: usize, now: Moment) -> Option<B> {
         let shelf = self.by_size.get_mut(&size)?;
         let (block, freed) = shelf.idle.pop_back().unzip();
@@ -91,8 +93,8 @@ impl<B> Shelves<B> {
         })
     }
 
-    /// Counts a block that was just allocated. However the sizes change, the total stays within a
-    /// quarter more than was ever in use, or half more for the sake of a size that recurs.
+    /// Counts a block that was just allocated. Live and idle blocks together stay within 1.25 times
+    /// the peak in use, or 1.5 times if this size recurs.
     pub fn add(&mut self, size: usize) -> Vec<B> {
         self.count_live(size);
         let recurs = self.by_size.get(&size).is_some_and(|shelf| shelf.longest_wait.is_some());

@@ -1,4 +1,4 @@
-//! Calls a function of the very library that was chosen.
+//! Calls NVIDIA's functions in exactly the library files that were chosen.
 //!
 //! cudarc supplies the prototypes alone. Its own functions would open whichever file has the
 //! unversioned name, such as an old toolkit's or a stub.
@@ -6,8 +6,8 @@
 use super::{DRIVER, TOOLKIT};
 use crate::Address;
 
-/// Takes a call of one of cudarc's functions, as in `nvidia!(sys::cuInit(0))`. It is as unsafe as that
-/// call, and its library must have been loaded.
+/// Wraps a call of one of cudarc's functions, as in `nvidia!(sys::cuInit(0))`, so that it goes to
+/// the chosen library. It is as unsafe as that call, and the library must have been loaded.
 #[macro_export]
 macro_rules! nvidia {
     (@any $argument:expr) => { _ };
@@ -31,7 +31,7 @@ pub trait Prototype {
     type InC: Copy;
 }
 
-/// Implements it for this many arguments, and for every smaller number.
+/// Implements `Prototype` for functions of this many arguments, and of every smaller number.
 macro_rules! prototypes {
     ($($first:ident $($rest:ident)*)?) => {
         impl<R, $($first, $($rest),*)?> Prototype for unsafe fn($($first, $($rest),*)?) -> R {

@@ -21,7 +21,7 @@ pub struct CudaLibrary {
     prefix: &'static str,
     /// For each [`Major`], its file and the pip package that holds it.
     releases: [(&'static str, &'static str); 2],
-    /// The start of the name of a file beside it that it opens by name.
+    /// The name prefix of a file in the same folder that this library opens by name.
     companion: Option<&'static str>,
     opened: OnceCell<Option<Opened>>,
 }
@@ -84,7 +84,7 @@ pub static NCCL: CudaLibrary = CudaLibrary::new(
     [("libnccl.so.2", "nvidia-nccl-cu12"), ("libnccl.so.2", "nvidia-nccl-cu13")],
 );
 
-/// One whose prefix starts with another's comes before it.
+/// The toolkit's libraries. If one's prefix starts with another's, the longer prefix comes first.
 pub static TOOLKIT: [&CudaLibrary; 7] =
     [&NVRTC, &CUBLASLT, &CUDNN, &CUBLAS, &CUSOLVER, &CUFFT, &NCCL];
 
@@ -99,12 +99,12 @@ impl CudaLibrary {
         self.opened().map(drop)
     }
 
-    /// Whether the host had it open before its first use here.
+    /// Whether the host had opened the library before we first used it.
     pub fn was_loaded(&self) -> bool {
         self.opened().is_ok_and(|opened| opened.was_loaded)
     }
 
-    /// The command that installs it for the version of CUDA in use.
+    /// The command that installs the library for the version of CUDA in use.
     pub fn remedy(&self) -> String {
         match self.release().1 {
             "" => "install the driver".into(),
@@ -112,7 +112,7 @@ impl CudaLibrary {
         }
     }
 
-    /// Where it was found, or how to get it.
+    /// A line for users that says where the library was found, or how to install it.
     pub fn describe(&self) -> String {
         match self.opened() {
             Ok(opened) => format!("Found {}: {}", self.title, opened.path),
@@ -137,7 +137,7 @@ impl CudaLibrary {
         self.releases[major as usize].0
     }
 
-    /// The driver is the same for every version, and is asked which to choose.
+    /// The driver is special: it is the same for every version of CUDA, and decides which to use.
     fn is_driver(&self) -> bool {
         std::ptr::eq(self, &DRIVER)
     }

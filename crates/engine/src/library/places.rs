@@ -9,13 +9,13 @@ use libloading::os::unix::{Library, RTLD_LAZY, RTLD_LOCAL};
 pub enum Place {
     /// What the process has open already.
     Loaded,
-    /// The dynamic loader's own places.
+    /// The dynamic loader's own search path.
     Loader,
     /// The folders of one Python environment or toolkit.
     Folders(Vec<PathBuf>),
 }
 
-/// The likeliest to be meant comes first.
+/// The places to search, starting with the one that the user most likely intends.
 pub fn all() -> impl Iterator<Item = Place> {
     let of_pip = |site: PathBuf| {
         let packages = entries(&site.join("nvidia"), "");
@@ -49,7 +49,8 @@ impl Place {
         }
     }
 
-    /// The libraries whose names start with `prefix`, in a folder that the loader does not know.
+    /// Opens the libraries whose names start with `prefix`, in the folder that holds `file`. The
+    /// dynamic loader would not find them there.
     pub fn open_beside(&self, file: &str, prefix: &str) -> Vec<Library> {
         let paths = self.folder_of(file).into_iter().flat_map(|folder| entries(folder, prefix));
         paths.filter_map(|path| open(&path, 0)).collect()
@@ -66,7 +67,7 @@ fn open(path: &Path, flags: c_int) -> Option<Library> {
     unsafe { Library::open(Some(path), RTLD_LAZY | RTLD_LOCAL | flags) }.ok()
 }
 
-/// Adds the path of the file that the loader opened.
+/// Returns the library with the path of the file that the loader opened.
 pub fn with_path(library: Library) -> (Library, String) {
     /// The start of glibc's `link_map`.
     #[repr(C)]

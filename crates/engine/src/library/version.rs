@@ -31,7 +31,7 @@ impl Major {
     }
 }
 
-/// Of the versions that the machine can run, the one whose NVRTC is in the likeliest place.
+/// The major version in use: of those that the machine can run, the one whose NVRTC is found first.
 pub fn major() -> Major {
     static CHOSEN: OnceLock<Major> = OnceLock::new();
     *CHOSEN.get_or_init(|| {
@@ -46,7 +46,8 @@ pub fn major() -> Major {
                 |place: Place| majors.iter().copied().find(|&it| place.has(NVRTC.file(it)));
             places::all().find_map(within)
         };
-        // cuDNN's file has one name in both, so we would get the host's copy in any case.
+        // The host's version is preferred: cuDNN has one file name in both, so we would get its
+        // copy.
         let of_host = usable.iter().find(|&&major| Place::Loaded.has(CUBLASLT.file(major)));
         let chosen = of_host.and_then(|&major| installed(&[major])).or_else(|| installed(&usable));
         chosen.or(usable.first().copied()).unwrap_or(Major::Twelve)
@@ -90,7 +91,7 @@ pub fn architecture(ordinal: i32) -> Option<u32> {
     (statuses == [CUDA_SUCCESS; 4]).then_some((10 * major + minor) as u32)
 }
 
-/// Of those that are supported at all.
+/// The lowest compute capability among the GPUs that are supported at all.
 fn oldest_gpu() -> Option<u32> {
     (0..).map_while(architecture).filter(|&architecture| architecture >= OLDEST_GPU).min()
 }

@@ -9,10 +9,11 @@ use base::{Device, Result};
 
 use crate::gpu::{self, Event, Gpu};
 
-/// The driver gives times as float32 milliseconds, which are exact only near their origin.
+/// How long an origin is used. The driver's float32 milliseconds are precise only near their
+/// origin.
 const ORIGIN_LIFE: Duration = Duration::from_secs(1);
 
-/// One moment on both clocks.
+/// One moment, as both a GPU event and a host time.
 pub struct Origin {
     gpu: &'static Gpu,
     event: Event,
@@ -46,7 +47,7 @@ impl Interval {
         }
     }
 
-    /// Waits for the work.
+    /// The interval's start and end on the host's clock. It waits for the work to finish.
     pub fn times(&self) -> Result<Range<Instant>> {
         match self {
             Self::Host(times) => Ok(times.clone()),

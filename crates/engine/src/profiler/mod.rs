@@ -40,7 +40,7 @@ pub enum Subject {
 #[derive(Clone)]
 pub struct Settings {
     pub subjects: Vec<Subject>,
-    /// Of the trace. Empty for none.
+    /// The path of the trace file; empty for none.
     pub path: PathBuf,
     /// How often the file is brought up to date without being asked.
     pub period: Option<Duration>,
@@ -52,20 +52,20 @@ struct Profiler {
     is_running: bool,
     is_paused: bool,
     has_run: bool,
-    /// Plans whose times a GPU may not have yet.
+    /// The runs of plans that have not been reported, since a GPU may not have their times yet.
     runs: Vec<Run>,
     last_saved: Instant,
     trace: Trace,
     summary: Summary,
-    /// The bytes allocated while it watched, less those freed.
+    /// For each device, the bytes allocated while the profiler watched, minus those freed.
     memory: BTreeMap<String, i64>,
 }
 
-/// The bits of the subjects.
+/// The bit mask of the subjects that are being watched.
 static WATCHED: AtomicU8 = AtomicU8::new(0);
 static PROFILER: Mutex<Option<Profiler>> = Mutex::new(None);
 
-/// Bounds the GPU events that are alive.
+/// The most runs that are left unreported, which bounds the number of live GPU events.
 const PENDING_RUNS: usize = 256;
 
 pub fn watches(subject: Subject) -> bool {
@@ -179,7 +179,7 @@ pub fn set_paused(is_paused: bool) {
     with_profiler(|profiler| profiler.is_paused = is_paused);
 }
 
-/// Starts it once, if the environment asks for that.
+/// Starts the profiler on the first call, if `MXNET_PROFILER_AUTOSTART` is set.
 pub fn start_if_asked() {
     static ASKED: Once = Once::new();
     ASKED.call_once(|| {
@@ -208,7 +208,7 @@ pub fn shut_down() {
     }
 }
 
-/// The file is the parent's, so a forked child starts afresh, and stopped.
+/// Resets and stops the profiler in a forked child, since the trace file belongs to the parent.
 pub(super) fn forget() {
     WATCHED.store(0, Relaxed);
     std::mem::forget(lock(&PROFILER).take());

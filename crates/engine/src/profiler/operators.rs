@@ -1,4 +1,4 @@
-//! Gives the time of kernels to the operators that they compute.
+//! Attributes the time of kernels to the operators that they compute.
 
 use std::cell::RefCell;
 use std::ops::Range;
@@ -19,7 +19,7 @@ thread_local! {
     static CALLBACK: RefCell<Option<Arc<str>>> = const { RefCell::new(None) };
 }
 
-/// Gives a thread's variable a value during `work`, and returns what it holds at the end.
+/// Sets a thread-local during `work`. Returns the result, and the thread-local's final value.
 fn scoped<T, R>(
     key: &'static LocalKey<RefCell<Option<T>>>, value: Option<T>, work: impl FnOnce() -> R,
 ) -> (R, Option<T>) {
@@ -122,7 +122,7 @@ impl Run {
 
     fn submit(mut self) {
         for (_, labels) in &mut self.kernels {
-            // What no operator recorded is the runtime's own, such as a sum of gradients.
+            // A primitive without labels is the runtime's own work, such as a sum of gradients.
             labels.retain(|labels| !labels.is_empty());
             if labels.is_empty() {
                 labels.push(Label::new("_internal").into());
@@ -132,8 +132,8 @@ impl Run {
         record(|profiler| profiler.runs.push(self));
     }
 
-    /// In the trace the operators of a fused kernel lie one above another, each as long as the
-    /// kernel. In the summary they share its time by their numbers of primitives.
+    /// Adds the run to the trace and the summary. In the trace, each operator of a fused kernel
+    /// spans the whole kernel. In the summary, they divide its time by their numbers of primitives.
     pub(super) fn report(self, profiler: &mut Profiler) {
         let category = if self.callback.is_some() { CUSTOM } else { "operator" };
         let name = |label: &Label| {

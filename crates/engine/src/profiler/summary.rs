@@ -130,7 +130,8 @@ impl Table<'_> {
         format!("{}\n=================\n{}\n", self.category, lines.collect::<String>())
     }
 
-    /// Written out here, since the rows must keep their order.
+    /// The table as JSON. It is formatted here rather than by serde, since rows must keep their
+    /// order.
     fn json(&self) -> String {
         let entry = |&(name, row): &(&String, &Row)| {
             let figures =

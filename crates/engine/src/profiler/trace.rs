@@ -31,7 +31,7 @@ impl Lane {
     }
 }
 
-/// How much of the picture a marker is drawn across.
+/// How much of the timeline a marker is drawn across.
 #[derive(Clone, Copy)]
 pub enum Reach {
     Everything,
@@ -41,17 +41,17 @@ pub enum Reach {
 
 #[derive(Default)]
 pub struct Trace {
-    /// The events that are not in the file, each after a comma.
+    /// The events that are not in the file yet, each preceded by a comma.
     news: String,
-    /// Those among all events that name a track or a lane.
+    /// All the events that name a track or a lane, for when the file has to be started again.
     headings: String,
-    /// The length of the file before its closing; 0 until the first save.
+    /// The length of the file without `CLOSING`; 0 until the first save.
     saved: u64,
-    /// The format's number for each track, which it calls a process, and for each lane, a thread.
+    /// The id of each track and each lane, which the format calls a process and a thread.
     numbers: BTreeMap<(String, Option<Lane>), usize>,
 }
 
-/// Microseconds, to the nanosecond.
+/// The time since `EPOCH` in microseconds, with nanosecond precision.
 fn timestamp(time: Instant) -> f64 {
     time.saturating_duration_since(*EPOCH).as_nanos() as f64 / 1e3
 }
@@ -119,8 +119,8 @@ impl Trace {
         self.add((domain, Some(Lane::this_thread())), Instant::now(), event);
     }
 
-    /// Appends the news. After a failure they are still there. A file that has been taken away is
-    /// started again.
+    /// Appends the unsaved events to the file. After a failure they are kept for the next save. A
+    /// file that has been removed is started again.
     pub fn save(&mut self, path: &Path) -> Result<()> {
         if self.is_started() && !path.metadata().is_ok_and(|file| file.len() > self.saved) {
             self.news.insert_str(0, &self.headings);

@@ -11,19 +11,20 @@ use base::{Context, DType, Device, Result, Type, ensure};
 
 use crate::{Address, Segment, Storage};
 
-/// Clones share their storage. It is one pointer, since a call passes it on many times.
+/// A dense array. Clones share their storage. It is a single pointer, since each call clones it
+/// often.
 #[derive(Clone)]
 pub struct Tensor(Arc<Placed>);
 
 struct Placed {
     storage: Arc<Storage>,
-    /// In bytes.
+    /// The offset in the storage, in bytes.
     offset: usize,
     ty: Type,
 }
 
 impl Tensor {
-    /// Its contents are unspecified.
+    /// Allocates a tensor whose contents are unspecified.
     pub fn new(context: Context, ty: Type) -> Result<Self> {
         shape::checked_count(&ty.shape)?;
         Ok(Self::at(Storage::new(context, ty.bytes())?, 0, ty))
@@ -55,7 +56,7 @@ impl Tensor {
         Ok(Self::at(Storage::shared(Context::Shared(0), segment), 0, ty))
     }
 
-    /// The shared memory that it lies at the start of.
+    /// The shared-memory segment, if the tensor lies at the start of one.
     pub fn segment(&self) -> Option<&Segment> {
         self.0.storage.segment().filter(|_| self.0.offset == 0)
     }

@@ -23,7 +23,7 @@ impl Tensor {
         Ok(tensor)
     }
 
-    /// Raises a deferred error, or overwrites the contents.
+    /// Overwrites the contents. If the tensor has a deferred error, that is raised instead.
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
         self.check_length(bytes.len())?;
         self.storage().raise_fault()?;
@@ -56,7 +56,8 @@ impl Tensor {
         self.to_vec()
     }
 
-    /// Copies a tensor of the same size in bytes, from any device. Deferred errors come along.
+    /// Copies from a tensor of the same size in bytes, on any device, and inherits its deferred
+    /// errors.
     pub fn copy_from(&self, source: &Tensor) -> Result<()> {
         self.check_length(source.ty().bytes())?;
         let (to, from) = (self.addresses(), source.addresses());
@@ -71,7 +72,8 @@ impl Tensor {
         }
     }
 
-    /// The bare copy, for a caller that holds the access to two tensors that lie apart.
+    /// Copies without locking or checking faults. The caller holds the access, and the two tensors
+    /// must not overlap.
     pub fn copy_within(&self, access: &Access, source: &Tensor) -> Result<()> {
         self.check_length(source.ty().bytes())?;
         if self.device() == Device::Cpu {
@@ -107,7 +109,7 @@ impl Tensor {
 
 type Place = (Device, Address);
 
-/// The host's side of the copy is over when this returns.
+/// Copies bytes between any two devices. The host's side of the copy is done when this returns.
 ///
 /// # Safety
 /// Both ranges must be valid, and locked by `access` unless they are the caller's own. For a copy
@@ -128,7 +130,7 @@ unsafe fn copy(access: &Access, to: Place, from: Place, bytes: usize) -> Result<
         Ok(())
     };
 
-    // The host waits for a copy that it takes part in.
+    // The host waits for any copy that it takes part in, so its clock times that copy.
     let clock = if from.0 == Device::Cpu { from.0 } else { to.0 };
     let is_gpu = |place: Place| usize::from(place.0 != Device::Cpu);
     let name =

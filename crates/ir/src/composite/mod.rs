@@ -1,7 +1,7 @@
-//! Composites: operations that are written in primitives, but stay one node for as long as that helps.
+//! Composites: operations that are defined in primitives, but stay one node until planning.
 //!
-//! A composite's body is its definition. A backend that has a kernel for the kind takes the node whole,
-//! and for any other the body is inlined. Its gradient is a closed form, which saves little.
+//! A composite's body is its definition. If the backend has a kernel for a composite, the node is
+//! kept; otherwise its body is inlined. Its VJP is a closed form, which needs few saved tensors.
 
 mod normalization;
 mod patterns;
@@ -23,14 +23,15 @@ pub enum Composite {
     LogSoftmax {
         axis: usize,
     },
-    /// `(x, gamma, beta)` gives `x` normalised over the axes, scaled and shifted; then its mean, its
-    /// variance and its inverse standard deviation. All but `x` and the first result are widened.
+    /// `(x, gamma, beta)` gives `x` normalised over the axes, scaled and shifted; then its mean,
+    /// its variance and its inverse standard deviation. All operands and results but `x` and the
+    /// first result have the widened dtype.
     Normalize {
         axes: Axes,
         eps: Scalar,
     },
-    /// `(x, gamma, beta, mean, inverse_std)`: the first result of `Normalize`, for a caller that has
-    /// found the statistics of `x` itself. If it is `rectified`, a ReLU follows.
+    /// `(x, gamma, beta, mean, inverse_std)` gives the first result of `Normalize`, for a caller
+    /// that has computed the statistics of `x` itself. If `rectified` is set, a ReLU follows.
     Standardize {
         axes: Axes,
         rectified: bool,
@@ -52,10 +53,10 @@ impl Composite {
         }
     }
 
-    /// Traces its results in primitives.
+    /// Traces the composite's definition in primitives, and returns its results.
     pub fn body(&self, operands: &[Val]) -> Vec<Val> {
         let x = operands[0];
-        // The maximum is subtracted against overflow; an empty line has none.
+        // Subtracting the maximum prevents overflow. An empty array has no maximum.
         let shifted = |axis| if x.count() == 0 { x } else { x - x.max(&[axis]) };
         match *self {
             Self::Softmax { axis } => {
@@ -74,7 +75,7 @@ impl Composite {
         }
     }
 
-    /// The gradients of its leading operands, given those of some of its results.
+    /// The gradients of the leading operands, given the gradients of some of the results.
     pub(super) fn vjp(&self, operands: &[Val], results: &[Val], heads: &[Option<Val>]) -> Vec<Val> {
         let y = results[0];
         let g = heads[0].unwrap_or_else(|| y.full_like(0));
@@ -94,7 +95,7 @@ impl Composite {
         matches!(self, Self::Normalize { .. }).then_some(4)
     }
 
-    /// `None` if it does not take such operands.
+    /// The types of the results, or `None` if the composite does not accept such operands.
     pub fn result_types(&self, operands: &[&Type]) -> Option<Vec<Type>> {
         let (&x, others) = operands.split_first()?;
         let (axes, expected) = match self {

@@ -4,7 +4,8 @@ use base::Scalar;
 
 use crate::{Func, Val};
 
-/// The variance takes a second pass, so that a large mean does not cancel it.
+/// The body of `Normalize`. The variance takes a second pass over `x`, since a one-pass formula
+/// would lose its precision when the mean is large.
 pub(super) fn normalize(operands: &[Val], axes: &[usize], eps: Scalar) -> Vec<Val> {
     let x = operands[0];
     let mean = x.widen().mean(axes);
@@ -18,7 +19,8 @@ pub(super) fn standardize(operands: &[Val]) -> Val {
     ((x.widen() - mean) * inverse_std * gamma + beta).cast(x.dtype())
 }
 
-/// Only a second derivative, or a caller that uses the statistics, gives `statistics_heads`.
+/// The VJP of `Normalize`. `statistics_heads` are the gradients of the mean, the variance and the
+/// inverse standard deviation, which only a second derivative or a user of those statistics gives.
 pub(super) fn normalize_vjp(
     operands: &[Val], axes: &[usize], results: &[Val], head: Val, statistics_heads: &[Option<Val>],
 ) -> Vec<Val> {
@@ -36,13 +38,13 @@ pub(super) fn normalize_vjp(
     gradients
 }
 
-/// The usual closed form, which saves nothing large but `x`, and takes two passes. Those can take in
-/// a ReLU that follows, without reading its result.
+/// The VJP of `Standardize`, in the usual closed form. It takes two passes, and `x` is the only
+/// large tensor that it needs saved. If `rectified`, it recomputes the ReLU's mask from `x`.
 pub(super) fn standardize_vjp(
     operands: &[Val], axes: &[usize], head: Val, rectified: bool,
 ) -> Vec<Val> {
     let [x, gamma, beta, mean, inverse_std] = std::array::from_fn(|at| operands[at]);
-    // Each pass traces these anew: computing them again costs less than storing them.
+    // Each pass traces these two values again, since recomputing costs less than storing them.
     let normal_and_head = || {
         let normal = (x.widen() - mean) * inverse_std;
         let passes = || Func::Step.apply(&[(normal * gamma + beta).cast(x.dtype())]);
@@ -51,7 +53,7 @@ pub(super) fn standardize_vjp(
     let (normal, g) = normal_and_head();
     let (d_beta, d_gamma) = (g.sum_to(&gamma.shape()), (g * normal).sum_to(&gamma.shape()));
     let d_x = if gamma.shape() == mean.shape() {
-        // Gamma is constant over the axes, so the two sums above serve again.
+        // Gamma is constant over the reduced axes, so `d_beta` and `d_gamma` can be reused.
         let ((normal, g), count) = (normal_and_head(), x.count() / mean.count());
         (g - (d_beta + normal * d_gamma) * (count as f64).recip()) * gamma * inverse_std
     } else {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::Composite;
 use crate::{Func, Graph, Id, Prim, Reduction, set_labels};
 
-/// A composite with its operands, and the nodes that it stands for.
+/// A composite with its operands, and the nodes that it replaces.
 struct Match {
     composite: Composite,
     operands: Vec<Id>,
@@ -21,7 +21,7 @@ impl Graph {
         if matches.is_empty() {
             return Ok(self);
         }
-        // A node that something else reads would have to be computed twice.
+        // A match is dropped if an inner node has other readers: it would be computed twice.
         let (users, is_output) = (self.users(), self.output_flags());
         matches.retain(|&last, Match { nodes, .. }| {
             let is_private =
@@ -37,7 +37,7 @@ impl Graph {
     }
 }
 
-/// A ReLU of a normalisation. Together they have a cheaper gradient than the two in turn.
+/// Matches a ReLU of a `Standardize`. As one node they have a cheaper VJP than as two.
 fn rectified(graph: &Graph, relu: Id) -> Option<Match> {
     let &[normalized] = arguments(graph, relu, Func::Relu)? else { return None };
     let Prim::Composite(composite) = &graph[normalized].prim else { return None };
@@ -49,7 +49,7 @@ fn rectified(graph: &Graph, relu: Id) -> Option<Match> {
     })
 }
 
-/// `e / sum(e)`, where `e` is `exp(x - max(x))`.
+/// Matches `e / sum(e)`, where `e` is `exp(x - max(x))`.
 fn softmax(graph: &Graph, quotient: Id) -> Option<Match> {
     let &[weights, total] = arguments(graph, quotient, Func::Div)? else { return None };
     let &[shifted] = arguments(graph, weights, Func::Exp)? else { return None };

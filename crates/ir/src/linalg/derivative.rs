@@ -16,7 +16,7 @@ pub fn vjp(prim: Linalg, inputs: &[Val], y: Val, g: Val) -> Vec<Val> {
         }
         Linalg::Factor(kind) => {
             let rule = match kind {
-                // Their users pass gradients around the factors.
+                // The users of these factors supply gradient rules that bypass them.
                 Factorization::Lu | Factorization::Eigenvalues => return Vec::new(),
                 Factorization::Cholesky => cholesky,
                 Factorization::Qr => qr,
@@ -59,7 +59,7 @@ fn symmetric_eigen(factors: &[Val], heads: &[Val]) -> Val {
     v.matmul(turn + turn.identity() * heads[1]).matmul(v.transposed())
 }
 
-/// It holds for whatever does not depend on the vectors' lengths.
+/// This VJP is right for any function that does not depend on the eigenvectors' lengths.
 fn eigen(factors: &[Val], heads: &[Val]) -> Val {
     let (v, w) = (factors[0], factors[1]);
     let middle = v.transposed().matmul(heads[0]) * inverse_gaps(w) + v.identity() * heads[1];

@@ -1,6 +1,6 @@
 //! Solving with square matrices, and their determinants.
 //!
-//! The gradients go straight to the matrices, and reuse their factors.
+//! Gradient rules send the gradients straight to the matrices, and reuse the LU factors.
 
 use base::{DType, err};
 
@@ -24,7 +24,7 @@ impl Lu {
         Self { matrices, factors, order, order_sign }
     }
 
-    /// This as the leading arguments of a gradient rule.
+    /// The fields as the leading arguments of a gradient rule.
     fn arguments(self) -> [Val; 4] {
         [self.matrices, self.factors, self.order, self.order_sign]
     }
@@ -45,13 +45,13 @@ impl Lu {
         Self { factors, ..self }
     }
 
-    /// The x of `A x = b`, or of `Aᵀ x = b`.
+    /// Solves `A x = b` for x, or `Aᵀ x = b` if `transposed`.
     pub fn solve(self, b: Val, transposed: bool) -> Val {
         let (lu, order) = (self.factors, self.order);
         let x = if transposed {
             let halfway = lu.solve_transposed(Triangle::UPPER, b);
             let rows = lu.solve_transposed(UNIT_LOWER, halfway);
-            // A matrix of NaN has no order, and must not leave any number behind.
+            // A matrix of NaN has no valid row order, so rows that the scatter misses must be NaN.
             b.full_like(f64::NAN).scatter(order, rows, false)
         } else {
             lu.solve(Triangle::UPPER, lu.solve(UNIT_LOWER, b.gather(order)))
@@ -67,8 +67,8 @@ impl Lu {
         self.solve(self.matrices.identity().broadcast_to(&self.matrices.shape()), false)
     }
 
-    /// Each determinant's sign and the logarithm of its size, as `[batch, 1]` of float64. A singular
-    /// matrix gets no gradient.
+    /// Each determinant's sign and the logarithm of its magnitude, as `[batch, 1]` of float64. A
+    /// singular matrix gets no gradient.
     pub fn log_determinant(self) -> [Val; 2] {
         let (pivots, regular) = (self.factors.main_diagonal().cast(DType::F64), self.is_regular());
         let order_sign = self.order_sign.reshape(&regular.shape()).cast(DType::F64);

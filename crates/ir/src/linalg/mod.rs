@@ -18,7 +18,8 @@ pub enum Linalg {
     /// The other half of a triangular factor may hold anything. Where a matrix cannot be factored,
     /// its first factor starts with NaN.
     Factor(Factorization),
-    /// `(a [batch, n, n], b [batch, n, k])` gives the x of `a x = b`, for a triangular `a`.
+    /// `(a [batch, n, n], b [batch, n, k])` gives the solution x of `a x = b`, for a triangular
+    /// `a`.
     Solve(Triangle),
     /// The unscaled Fourier transform of each row of `[rows, n, 2]`, with complex numbers as pairs.
     Fourier { inverse: bool },
@@ -29,8 +30,9 @@ pub enum Linalg {
 pub enum Factorization {
     /// The lower triangular `L` with `A = L Lᵀ`.
     Cholesky,
-    /// `L` and `U` in one matrix, a column with the row of `A` that each row of `L U` equals, and
-    /// that order's sign. A singular matrix leaves a zero on the diagonal, and anything after it.
+    /// `L` and `U` in one matrix; the row permutation, as a column that gives for each row of `L U`
+    /// the row of `A` that it equals; and the permutation's sign. A singular matrix leaves a zero
+    /// on the diagonal, and arbitrary values after that zero.
     Lu,
     /// `Q` with orthonormal columns and the upper triangular `R`, with `A = Q R`.
     Qr,
@@ -39,7 +41,7 @@ pub enum Factorization {
     /// `V` and a row `w`, both real, with `A V = V diag(w)`. The columns have any length, so
     /// only float64 will do.
     Eigen,
-    /// That `w` alone, in any order. It has no gradient.
+    /// The `w` of `Eigen` alone, in any order. It has no gradient.
     Eigenvalues,
     /// `U`, a descending row `s` and `Vᵀ`, with `A = U diag(s) Vᵀ`.
     Svd,
@@ -49,7 +51,7 @@ pub enum Factorization {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Triangle {
     pub lower: bool,
-    /// Whether ones stand in for the diagonal.
+    /// Whether the diagonal is taken to be all ones, instead of being read.
     pub unit: bool,
 }
 
@@ -99,8 +101,8 @@ impl Factorization {
 }
 
 impl Val {
-    /// The `N` factors of each matrix. Those of a matrix with a NaN or an infinity are all NaN, and
-    /// any other matrix that cannot be factored raises a deferred error.
+    /// The `N` factors of each matrix. The factors of a matrix with a NaN or an infinity are all
+    /// NaN, and any other matrix that cannot be factored raises a deferred error.
     pub fn factor<const N: usize>(self, kind: Factorization) -> [Val; N] {
         let (batch, sizes) = (self.dim(0), kind.factors(self.dim(1), self.dim(2)));
         if self.count() == 0 {
@@ -108,7 +110,7 @@ impl Val {
                 |[rows, columns]: [usize; 2]| Val::full(1, self.dtype(), &[batch, rows, columns]);
             return std::array::from_fn(|at| ones(sizes[at]));
         }
-        // The libraries promise nothing for NaN, so they are given the identity matrix instead.
+        // The solver libraries promise nothing for NaN, so they get the identity matrix instead.
         let one_or_nan = ((self * 0.0).sum(&[1, 2]) + 1).stop_gradient();
         let finite = one_or_nan.equal(1).select(self, self.identity()).standing_for(self);
         let len = sizes.iter().map(|[rows, columns]| batch * rows * columns).sum();
@@ -122,12 +124,12 @@ impl Val {
         std::array::from_fn(|at| factors[at] * one_or_nan)
     }
 
-    /// The x of `self x = b`.
+    /// Solves `self x = b` for x.
     pub fn solve(self, triangle: Triangle, b: Val) -> Val {
         Val::emit(Prim::Linalg(Linalg::Solve(triangle)), &[self, b], b.ty())
     }
 
-    /// The x of `selfᵀ x = b`.
+    /// Solves `selfᵀ x = b` for x.
     pub fn solve_transposed(self, triangle: Triangle, b: Val) -> Val {
         self.transposed().solve(triangle.transposed(), b)
     }
@@ -137,7 +139,7 @@ impl Val {
         Val::emit(Prim::Linalg(Linalg::Fourier { inverse }), &[self], self.ty())
     }
 
-    /// This value, with its gradient handed to `original` as it is.
+    /// This value, with its gradient passed unchanged to `original`.
     pub fn standing_for(self, original: Val) -> Val {
         self.with_gradient(&[original], |_, _, g| vec![Some(g)])
     }

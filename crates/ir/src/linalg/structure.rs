@@ -6,7 +6,7 @@ use super::Triangle;
 use crate::{Region, Span, Val};
 
 impl Val {
-    /// Each element's column less its row, in a shape that broadcasts to this one.
+    /// Each element's column minus its row, in a shape that broadcasts to this one.
     fn diagonal_offsets(self) -> Val {
         let position = |axis| self.positions(self.rank() - axis).cast(DType::F32).packed();
         position(1) - position(2)
@@ -23,7 +23,7 @@ impl Val {
         (if lower { -offsets } else { offsets }).greater_equal(i32::from(unit))
     }
 
-    /// Zeros in place of what the triangle does not read.
+    /// The matrices with zeros outside the triangle.
     pub fn triangle(self, triangle: Triangle) -> Val {
         self.is_in(triangle).select(self, 0)
     }
@@ -33,8 +33,8 @@ impl Val {
         self.is_in(triangle).select(self, self.transposed())
     }
 
-    /// Matrices that are said to be symmetric, of which only a triangle is read. Both triangles get
-    /// the gradient.
+    /// Like [`mirrored`](Self::mirrored), for matrices that the caller declares symmetric: only one
+    /// triangle is read, but both get the gradient.
     pub fn symmetric(self, triangle: Triangle) -> Val {
         self.mirrored(triangle).standing_for(self)
     }
@@ -46,7 +46,7 @@ impl Val {
         self.reshape(&[batch, n * n]).slice(&Region(vec![Span::range(0, batch), diagonal]))
     }
 
-    /// One over each element, and zero in place of a zero.
+    /// The reciprocal of each element, or zero where the element is zero.
     pub fn reciprocal_or_zero(self) -> Val {
         self.select(1.0 / self.select(self, 1), 0)
     }

@@ -1,4 +1,4 @@
-//! Leaves in a loop's body only what has to be done step by step.
+//! Hoists out of a loop's body whatever need not be computed step by step.
 
 use base::Result;
 
@@ -9,8 +9,9 @@ use crate::{Id, Prim, Val, set_labels};
 impl Loop {
     /// Traces the loop, and returns the results that are read.
     ///
-    /// What those do not need is dropped. What depends on the invariants alone is computed before the
-    /// loop, and so are the random numbers and the products with the sliced arrays, for all steps at once.
+    /// Nodes that those results do not need are dropped. Values that depend only on the invariants
+    /// are computed before the loop. So are, for all steps at once, the random numbers and the
+    /// products of sliced arrays with invariant matrices.
     pub fn apply(&self, operands: &[Val], is_read: &[bool]) -> Result<Vec<Option<Val>>> {
         let (body, own_labels) = (&self.body, labels());
         let live = self.live_outputs(is_read);
@@ -19,7 +20,7 @@ impl Loop {
 
         let is_invariant = self.invariant_nodes();
         let is_hoisted = |id: Id| match is_invariant[id] {
-            // A view costs nothing where it is, and would have to be copied to be passed in.
+            // A view is free inside the body, but would have to be copied to be passed in.
             true => !body[id].inputs.is_empty() && !body[id].prim.is_view(),
             false => {
                 matches!(body[id].prim, Prim::Random { .. })
@@ -88,7 +89,8 @@ impl Loop {
         }
     }
 
-    /// For each node, whether it is the same in every step. A check belongs to the steps that run.
+    /// For each node, whether its value is the same in every step. A check never counts as
+    /// invariant, because it must fail only if a step runs.
     fn invariant_nodes(&self) -> Vec<bool> {
         let mut is_invariant = vec![false; self.body.nodes.len()];
         let invariants = &self.body.inputs[self.states + self.sliced..];
@@ -101,8 +103,8 @@ impl Loop {
         is_invariant
     }
 
-    /// If the node multiplies a row of a sliced array by an invariant matrix: that array's position.
-    /// A guarded loop may use few of its rows, so none is found in it.
+    /// If the node multiplies a row of a sliced array by an invariant matrix, returns that array's
+    /// position among the operands. A guarded loop may use few of its rows, so it gives `None`.
     fn sliced_factor(&self, id: Id, is_invariant: &[bool]) -> Option<usize> {
         let (body, node) = (&self.body, &self.body[id]);
         let (Prim::Matmul, &[mut rows, weight], 2, None) =

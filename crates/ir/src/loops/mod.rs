@@ -1,4 +1,4 @@
-//! The loop: one body that runs on each row of some arrays, and carries states from step to step.
+//! The loop node: a body that runs once per row of some arrays, and carries states between steps.
 
 mod hoist;
 mod vjp;
@@ -10,10 +10,11 @@ use base::{DType, Result, Type};
 
 use super::{Graph, Prim, Val, trace_function};
 
-/// Its operands are the first states, then the arrays that it slices, then the invariants, which are the
-/// same in every step. The body has an input for each, and its first outputs are the next states.
+/// A loop's operands are the initial states, then the arrays that it slices, then the invariants,
+/// which are the same in every step. The body has an input for each operand, and its first outputs
+/// are the next states.
 ///
-/// Its results are the last states, and then every output of the body, stacked over the steps.
+/// A loop's results are the final states, then every output of the body, stacked over the steps.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Loop {
     pub body: Graph,
@@ -22,12 +23,13 @@ pub struct Loop {
     pub steps: usize,
     /// Whether it runs from the last row to the first.
     pub reverse: bool,
-    /// The position of a boolean state or slice of rank 0. Where that is false the step is skipped: the
-    /// states stay, and its rows of the results are zero. The steps that run must be the first rows.
+    /// The position among the operands of a boolean state or slice of rank 0. A step is skipped if
+    /// that boolean is false: the states stay as they are, and the step's rows of the results are
+    /// zero. The steps that run must be those of the leading rows.
     pub guard: Option<usize>,
 }
 
-/// What a loop runs over.
+/// The description of a loop to trace: its number of steps and its operands.
 #[derive(Clone, Copy, Default)]
 pub struct Scan<'a> {
     pub steps: usize,
@@ -41,8 +43,9 @@ pub struct Scan<'a> {
 }
 
 impl Scan<'_> {
-    /// `step(states, rows, invariants)` gives the next states and any further values, and must not
-    /// capture a `Val`. Returns the last states, and all that the steps gave, stacked.
+    /// Traces the loop. `step(states, rows, invariants)` gives the next states and any further
+    /// values, and must not capture a `Val`. Returns the final states, and every result of `step`
+    /// stacked over the steps.
     pub fn run(
         self, step: impl FnOnce(&[Val], &[Val], &[Val]) -> Result<Vec<Val>>,
     ) -> Result<(Vec<Val>, Vec<Val>)> {
@@ -65,7 +68,7 @@ impl Scan<'_> {
 }
 
 impl Loop {
-    /// Appends it just as it is, and returns all its results.
+    /// Appends the loop to the trace without hoisting anything, and returns all its results.
     pub fn emit(self, operands: &[Val]) -> Vec<Val> {
         let types: Vec<_> = (0..).map_while(|index| self.result_type(index)).collect();
         if self.steps == 0 {

@@ -1,4 +1,4 @@
-//! The derivative of a loop, which is another loop in the opposite direction.
+//! The VJP of a loop, which is another loop that runs in the opposite direction.
 
 use base::{DType, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,17 +10,17 @@ use crate::{Func, Graph, Id, Joint, Prim, Reduction, Val, differentiate, resume,
 /// How a node's values are summed over the steps.
 #[derive(Clone, Copy)]
 enum Sum {
-    /// The two factors are stacked, and multiplied once.
+    /// The node is a product. Both factors are stacked over the steps, and multiplied once.
     Product(Id, Id),
-    /// This node is stacked, and summed afterwards.
+    /// The given node is stacked over the steps, and summed after the loop.
     Rows(Id),
-    /// A further state holds the sum so far.
+    /// An extra state holds the running sum.
     Carried,
 }
 
 impl Loop {
-    /// The same loop, with further outputs for what its derivative should read instead of computing it
-    /// again. Those that it turns out not to read cost nothing.
+    /// The same loop, with extra outputs that save the values which its VJP should read instead of
+    /// recomputing. Outputs that the VJP does not read are dropped later, and so cost nothing.
     pub(crate) fn saving(&self) -> Result<Self> {
         let mut body = self.body.clone().differentiable()?;
         let (users, mut is_saved) = (body.users(), body.output_flags());
@@ -32,7 +32,7 @@ impl Loop {
             if is_cheap || node.prim.results().is_some() {
                 continue;
             }
-            // A product can add its bias in the same kernel only if what is saved includes that.
+            // The value after a bias is saved, so that the bias can still fuse into the product.
             while let [user] = users[id][..]
                 && !is_saved[id]
                 && body[user].prim == Prim::Map(Func::Add)
@@ -47,7 +47,7 @@ impl Loop {
         Ok(Self { body, ..*self })
     }
 
-    /// The gradient of each operand that is `wanted`, given those of some results.
+    /// The gradient of each operand that is `wanted`, given the gradients of some results.
     pub(crate) fn vjp(
         &self, operands: &[Val], results: &[Val], heads: &[Option<Val>], wanted: &[bool],
     ) -> Result<Vec<Option<Val>>> {
@@ -149,8 +149,8 @@ impl Loop {
         Ok(all)
     }
 
-    /// Which of the body's inputs take a gradient, and which of its nodes depend on those. A state takes
-    /// one as soon as any step makes it depend on something that does.
+    /// Which of the body's inputs need a gradient, and which of its nodes depend on those inputs. A
+    /// state needs one as soon as any step makes it depend on an input that does.
     fn activity(&self, wanted: &[bool]) -> (Vec<bool>, Vec<bool>) {
         let body = &self.body;
         let can_have = |input: usize| body[body.inputs[input]].ty.dtype != DType::Bool;
@@ -168,7 +168,8 @@ impl Loop {
         }
     }
 
-    /// The nodes of the body whose value in every step is known, each with those values stacked.
+    /// The nodes of the body whose values were saved or given for every step, each with those
+    /// values stacked over the steps.
     fn history(&self, operands: &[Val], stacked: &[Val]) -> Vec<(Id, Val)> {
         let body = &self.body;
         let before =
@@ -198,8 +199,9 @@ impl Loop {
         })
     }
 
-    /// The nodes that have to be summed over the steps to give the sums of the `gradients`. Those follow
-    /// from them by additions and views. The nodes in `rows` are stacked anyway.
+    /// The nodes to sum over the steps, and how, in order to get the sums of the `gradients`. The
+    /// gradients follow from these nodes by additions and views. Nodes in `rows` are stacked
+    /// anyway.
     fn sums(&self, joint: &Graph, gradients: &[Id], rows: &[Id]) -> Vec<(Id, Sum)> {
         let is_linear = |id: Id| match joint[id].prim {
             _ if id < self.body.nodes.len() => false,
@@ -209,7 +211,8 @@ impl Loop {
         let needed = joint.reachable(gradients, |id| !is_linear(id));
         let terms = (0..joint.nodes.len()).filter(|&id| needed[id] && !is_linear(id));
         let sum = |id: Id| match (&joint[id].prim, &joint[id].inputs[..]) {
-            // The rows of the steps that are skipped need not be finite, and there may be many.
+            // A guarded loop may skip many steps, whose rows need not be finite, so nothing is
+            // stacked.
             _ if self.guard.is_some() => Sum::Carried,
             (Prim::Matmul, &[left, right]) if joint[id].ty.shape.len() == 2 => {
                 Sum::Product(left, right)
@@ -222,7 +225,7 @@ impl Loop {
         terms.filter(|&id| joint[id].constant() != Some(0.0)).map(|id| (id, sum(id))).collect()
     }
 
-    /// A node's value in every step, from that of the node which it rearranges.
+    /// A node's values stacked over the steps. A reshape or permutation is applied to its input's.
     fn stack(&self, joint: &Graph, stacks: &FxHashMap<Id, Val>, id: Id) -> Val {
         let source = || self.stack(joint, stacks, joint[id].inputs[0]);
         match &joint[id].prim {
@@ -235,7 +238,7 @@ impl Loop {
     }
 }
 
-/// The node that this one is a reshape or a permutation of, or else itself.
+/// The node that `id` is a reshape or a permutation of, or `id` if it is neither.
 fn rearranged(graph: &Graph, mut id: Id) -> Id {
     while matches!(graph[id].prim, Prim::Reshape | Prim::Permute(_)) {
         id = graph[id].inputs[0];

@@ -49,13 +49,14 @@ enum Body<P> {
 }
 
 const ARRAY: &str = "NDArray-or-Symbol";
-/// Far more inputs or outputs than any model has; it keeps a mistyped count from exhausting memory.
+/// The most inputs or outputs of one operator. It is far more than any model has, and keeps a
+/// mistyped count from exhausting memory.
 const MAX_ARITY: usize = 1 << 20;
 
 pub struct Op<P> {
     names: &'static str,
     help: &'static str,
-    /// The inputs as frontends are told of them.
+    /// The inputs as they are listed to frontends.
     listed_inputs: Vec<Argument>,
     adjust_arguments: fn(&mut Vec<Argument>),
     count_parameter: Option<&'static str>,
@@ -70,17 +71,17 @@ pub struct Op<P> {
     input_count: Option<Property<P, usize>>,
     input_name: Option<Naming<P>>,
     output_count: Property<P, usize>,
-    /// Without one, a lone output is `output`, and several are numbered.
+    /// Names each output. By default a lone output is `output`, and several are numbered.
     output_name: Option<Box<dyn Fn(usize) -> String + Send + Sync>>,
     visible_outputs: Option<Property<P, usize>>,
     mutated: Property<P, Vec<usize>>,
 
-    /// Without one, the shapes are those that the body gives.
+    /// The shape rule. If it is `None`, the shapes come from a dry run of the body.
     shapes: Option<Rule<P, base::PartialShape>>,
     dtypes: Rule<P, Option<DType>>,
     body: Option<Body<P>>,
     sparse: Option<SparseRule<P>>,
-    /// Without one, the gradient is derived from the body.
+    /// The gradient rule. If it is `None`, the gradient is derived from the body.
     gradient: Option<GradientRule<P>>,
 }
 
@@ -123,14 +124,14 @@ impl<P: Params> Op<P> {
         self
     }
 
-    /// Lists the inputs so far with another type, such as `NDArray` for those that MXNet takes
-    /// only in imperative calls.
+    /// Lists the inputs declared so far with another type, such as `NDArray` for inputs that MXNet
+    /// takes only in imperative calls.
     pub fn inputs_listed_as(mut self, type_info: &str) -> Self {
         self.listed_inputs.iter_mut().for_each(|input| input.type_info = type_info.into());
         self
     }
 
-    /// For operators whose last inputs are present only with some parameters.
+    /// Sets the number of inputs, for operators whose last inputs exist only with some parameters.
     pub fn input_count(mut self, count: impl Fn(&P) -> usize + Send + Sync + 'static) -> Self {
         self.input_count = Some(Box::new(count));
         self
@@ -156,7 +157,7 @@ impl<P: Params> Op<P> {
         self.input_name(move |_, index| name(index)).input_count(count)
     }
 
-    /// For operators whose parameters decide which input stands at a position.
+    /// Names each input, for operators whose parameters decide which input is at a position.
     pub fn input_name(
         mut self, name: impl Fn(&P, usize) -> String + Send + Sync + 'static,
     ) -> Self {
@@ -170,8 +171,8 @@ impl<P: Params> Op<P> {
         self
     }
 
-    /// For operators whose outputs have no names, or whose last named ones exist only with some
-    /// parameters.
+    /// Sets the number of outputs, for operators whose outputs have no names, or whose last named
+    /// outputs exist only with some parameters.
     pub fn output_count(mut self, count: impl Fn(&P) -> usize + Send + Sync + 'static) -> Self {
         self.output_count = Box::new(count);
         self
@@ -213,13 +214,14 @@ impl<P: Params> Op<P> {
         self
     }
 
-    /// Its body may draw random numbers, so two equal calls are never merged.
+    /// Declares that the body may draw random numbers, so that two equal calls are never merged.
     pub fn random(mut self) -> Self {
         self.is_random = true;
         self
     }
 
-    /// For the few operators that upstream lists irregularly, since frontends depend on that.
+    /// Adjusts the listed arguments, for the few operators that MXNet lists irregularly. Frontends
+    /// depend on those irregularities.
     pub fn listed_as(mut self, adjust: fn(&mut Vec<Argument>)) -> Self {
         self.adjust_arguments = adjust;
         self
@@ -231,7 +233,8 @@ impl<P: Params> Op<P> {
         self
     }
 
-    /// A rule sees partial shapes, and says all that follows from them, for inputs as for outputs.
+    /// Sets the shape rule. It sees partial shapes, and sets all that follows from them, for inputs
+    /// as well as outputs.
     pub fn shapes(
         mut self, rule: impl Fn(&P, &mut Shapes) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
@@ -239,8 +242,9 @@ impl<P: Params> Op<P> {
         self
     }
 
-    /// Takes the output shapes from a dry run of the body, once all the input shapes are known. It
-    /// suits operators whose outputs say nothing of their inputs; the body cannot read `outputs`.
+    /// Takes the output shapes from a dry run of the body, once all the input shapes are known.
+    /// This suits operators whose output shapes imply nothing about the inputs. The body cannot
+    /// read `outputs`.
     pub fn shapes_from_body(mut self) -> Self {
         self.shapes = None;
         self
@@ -261,7 +265,8 @@ impl<P: Params> Op<P> {
         self
     }
 
-    /// A step that cannot be recorded ahead. Its shape rule may leave outputs unknown.
+    /// Sets an opaque body, which computes on tensors because it cannot be traced. The shape rule
+    /// may leave its outputs unknown.
     pub fn opaque(
         mut self, forward: impl Fn(&P, &Arguments) -> Result<Forwarded> + Send + Sync + 'static,
     ) -> Self {
@@ -289,7 +294,8 @@ impl<P: Params> Op<P> {
         self
     }
 
-    /// Keeps only this declaration's listing: `configure` decides what a call does.
+    /// Builds an operator with only this declaration's listing: `configure` decides what a call
+    /// does.
     pub fn configured_by(
         self,
         configure: impl Fn(&Attributes) -> Result<Box<dyn Configured>> + Send + Sync + 'static,
@@ -297,7 +303,7 @@ impl<P: Params> Op<P> {
         self.listing(Box::new(configure))
     }
 
-    /// Keeps only this declaration's listing, for an operator that holds graphs.
+    /// Builds an operator that holds graphs, with only this declaration's listing.
     pub fn nests(self, nesting: fn(&Attributes) -> Result<Nesting>) -> Operator {
         let refuse = |_: &Attributes| bail!("it can only be used in a symbol, with its graphs");
         Operator { nesting: Some(nesting), ..self.listing(Box::new(refuse)) }
@@ -326,7 +332,7 @@ impl<P: Params> Op<P> {
         self.gradient(|_, _, _, _| Vec::new())
     }
 
-    /// Differentiating through it is an error.
+    /// Makes differentiating through the operator an error.
     pub fn refused_gradient(mut self) -> Self {
         self.refuses_gradient = true;
         self.gradient(|_, _, _, _| ir::fail(err!("the operator is not differentiable")))
@@ -340,7 +346,7 @@ impl<P: Params> From<Op<P>> for Operator {
 }
 
 impl<P: Params> Op<P> {
-    /// For parameters that take more than the attributes to make.
+    /// Builds the operator with its own parser, for parameters that need more than the attributes.
     pub fn parsed_by(
         self, parse: impl Fn(&Attributes) -> Result<P> + Send + Sync + 'static,
     ) -> Operator {

@@ -5,7 +5,7 @@ use base::{DType, PartialShape, Result, ResultExt, Shape, ensure};
 
 use super::Configured;
 
-/// A shape or dtype that may be unknown. The default knows nothing.
+/// A shape or dtype that may be unknown. The default is entirely unknown.
 pub trait Fact: Clone + Default + PartialEq {
     fn is_known(&self) -> bool;
     /// Adds what `other` knows, or fails if the two disagree.
@@ -46,13 +46,14 @@ impl Fact for Option<DType> {
     }
 }
 
-/// A rule reads these, and adds to them through the setters, which report a conflict by name.
+/// The facts about one operator's inputs and outputs. A rule reads them, and adds to them through
+/// the setters, which name the input or output in a conflict.
 pub struct Facts<'a, T> {
     pub inputs: &'a mut [T],
     pub outputs: &'a mut [T],
     /// Whether NumPy shape semantics are on.
     pub numpy: bool,
-    /// NumPy's operators can give rank 0 in either mode.
+    /// Whether this is one of NumPy's operators, which can give rank 0 in either mode.
     pub(super) is_numpy_operator: bool,
     pub(super) operator: &'a dyn Configured,
 }
@@ -75,7 +76,7 @@ impl<T: Fact> Facts<'_, T> {
         self.outputs[index].clone()
     }
 
-    /// Does nothing for an input that these parameters leave out, such as a bias.
+    /// Merges a fact into an input. Does nothing for an input that is left out, such as a bias.
     pub fn set_input(&mut self, index: usize, fact: impl Into<T>) -> Result<()> {
         let Some(input) = self.inputs.get_mut(index) else { return Ok(()) };
         input
@@ -132,14 +133,14 @@ impl Shapes<'_> {
         self.inputs[index].known()
     }
 
-    /// Sets an output that may be a scalar, which has shape (1) where there are none.
+    /// Sets an output that may be a scalar. Where rank 0 does not exist, a scalar has shape (1).
     pub fn set_output_or_scalar(
         &mut self, index: usize, shape: impl Into<PartialShape>,
     ) -> Result<()> {
         self.set_output(index, or_vector(shape.into(), self.numpy || self.is_numpy_operator))
     }
 
-    /// Likewise for a reduction. Only NumPy's give a scalar, whatever the mode.
+    /// Sets the output of a reduction. Only NumPy's operators give rank 0, whatever the mode.
     pub fn set_reduced_output(&mut self, index: usize, shape: PartialShape) -> Result<()> {
         self.set_output(index, or_vector(shape, self.is_numpy_operator))
     }

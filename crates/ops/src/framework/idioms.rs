@@ -23,7 +23,7 @@ pub fn vector(numbers: impl IntoIterator<Item = impl Into<f64>>, dtype: DType) -
     Val::concat(&elements, 0)
 }
 
-/// Adds leading axes.
+/// Adds leading axes of size 1, up to `rank`.
 pub fn with_rank(x: Val, rank: usize) -> Val {
     (x.rank()..rank).fold(x, |x, _| x.expand(0))
 }
@@ -35,7 +35,7 @@ pub fn stretched(x: Val, axis: usize, len: usize) -> Val {
     x.broadcast_to(&shape)
 }
 
-/// `x` in a border of one value, with a width before and after each axis.
+/// Pads `x` with one value. `widths` has the padding before and after each axis.
 pub fn padded(x: Val, widths: &[[usize; 2]], value: f64) -> Val {
     let sized = || x.shape().into_iter().zip(widths);
     let shape: Vec<_> = sized().map(|(size, [before, after])| before + size + after).collect();
@@ -43,16 +43,16 @@ pub fn padded(x: Val, widths: &[[usize; 2]], value: f64) -> Val {
     Val::full(value, x.dtype(), &shape).assign(&Region(inside.collect()), x)
 }
 
-/// The positions among `len` that mirror images at both ends show at any others.
+/// Maps any positions into `0..len` by reflecting them at both ends, as reflection padding does.
 pub fn reflected(positions: Val, len: usize, repeats_edge: bool) -> Val {
-    // The images repeat, and within each period the second half runs backwards.
+    // The reflections are periodic, and the second half of each period runs backwards.
     let far_end = 2 * len.saturating_sub(1) + usize::from(repeats_edge);
     let phase = positions.modulo(far_end + usize::from(repeats_edge));
     phase.minimum(-phase + far_end)
 }
 
-/// What float64 values are multiplied by before they are squared, so that for any of them the squares
-/// neither overflow nor vanish at one of these scales: 2^-600, 1 and 2^600.
+/// Scales for float64 values that are to be squared: 2^-600, 1 and 2^600. For any value, there is
+/// one of them at which its square neither overflows nor underflows.
 pub const LENGTH_SCALES: [f64; 3] =
     [f64::from_bits((1023 - 600) << 52), 1.0, f64::from_bits((1023 + 600) << 52)];
 
@@ -63,7 +63,7 @@ pub fn length_from([shrunk, plain, grown]: [Val; 3]) -> Val {
     plain.greater(growing).select(shrunk.sqrt() / shrinking, bounded)
 }
 
-/// A float as an int64 from 0 to `most`. A cast alone would make one that is too large negative.
+/// Converts a float to an int64 from 0 to `most`. A cast alone would make a huge float negative.
 pub fn clipped_index(x: Val, most: usize) -> Val {
     x.widen().clip(0, 2f64.powi(62)).cast(DType::I64).clip(0, most)
 }

@@ -1,5 +1,5 @@
-//! How a call runs when recording its body will not do: because the operator is opaque, or because
-//! sparse arrays take part.
+//! Methods: how a call runs when tracing its body will not do, because the operator is opaque or
+//! because sparse arrays take part.
 
 use base::mode::Mode;
 use base::{Context, Error, Result, StorageType, Type, err};
@@ -10,20 +10,20 @@ use tensor::{Tensor, Value};
 /// The storage types that a method is chosen by.
 pub struct Storages<'a> {
     pub inputs: &'a [StorageType],
-    /// That of the array which the caller gave for the first output.
+    /// The storage type of the array that the caller gave for the first output, if any.
     pub output: Option<StorageType>,
 }
 
 type Kernel<'a> = Box<dyn Fn(&Arguments<Value>) -> Result<Forwarded<Value>> + 'a>;
 
 pub struct Method<'a> {
-    /// Those of the leading outputs; the rest are dense. Results are converted if they differ.
+    /// The storage types of the leading outputs; the rest are dense. Results are converted to them.
     pub outputs: SmallVec<[StorageType; 1]>,
     /// The input whose gradient is row-sparse.
     pub sparse_gradient: Option<usize>,
-    /// Without one, the body runs on dense copies.
+    /// What computes the outputs. If it is `None`, the body runs on dense copies.
     pub kernel: Option<Kernel<'a>>,
-    /// Whether users are told of those copies.
+    /// Whether users are warned of dense copies.
     pub warns: bool,
 }
 
@@ -35,12 +35,12 @@ impl<'a> Method<'a> {
         Self { kernel: Some(Box::new(kernel)), ..Self::densely(output) }
     }
 
-    /// For an operator whose work is as large as the dense copies anyway.
+    /// Runs the body on dense copies silently, for an operator whose work is that large anyway.
     pub fn densely(output: StorageType) -> Self {
         Self { outputs: smallvec![output], sparse_gradient: None, kernel: None, warns: false }
     }
 
-    /// For an operator that has no better way.
+    /// Runs the body on dense copies with a warning, for an operator that has no better way.
     pub fn fallback(output: StorageType) -> Self {
         Self { warns: true, ..Self::densely(output) }
     }
@@ -58,11 +58,11 @@ impl<'a> Method<'a> {
     }
 }
 
-/// What a method's kernel is called with, or as tensors an opaque step.
+/// The arguments of a method's kernel, as values, or of an opaque body, as tensors.
 pub struct Arguments<'a, T = Tensor> {
     pub context: Context,
     pub inputs: &'a [T],
-    /// As far as the rules resolved them.
+    /// The outputs' types, as far as the rules resolved them.
     pub outputs: &'a [Option<Type>],
     pub mode: Mode,
     /// For each input, whether its gradient is wanted; empty if the call is not recorded.
@@ -88,18 +88,18 @@ pub fn unknown_shape() -> Error {
     err!("the output's shape is unknown (outside NumPy mode, a size of 0 means unknown)")
 }
 
-/// Takes the gradients of a step's outputs to those of its inputs. `None` is zero.
+/// A VJP: takes the gradients of a call's outputs to those of its inputs. `None` stands for zero.
 pub type Pullback<T = Tensor> = Box<dyn Fn(&[Option<T>]) -> Result<Vec<Option<T>>> + Send + Sync>;
 
 pub struct Forwarded<T = Tensor> {
     pub outputs: SmallVec<[T; 2]>,
-    /// It holds whatever state the backward pass needs. Without one the gradient is that of the
-    /// body on dense copies, or for an opaque step zero.
+    /// The VJP, which holds whatever state the backward pass needs. Without one, the gradient is
+    /// that of the body on dense copies, or for an opaque operator zero.
     pub pullback: Option<Pullback<T>>,
 }
 
 impl Forwarded {
-    /// The outputs of an opaque step whose gradient is zero.
+    /// The outputs of an opaque operator whose gradient is zero.
     pub fn constant(outputs: impl IntoIterator<Item = Tensor>) -> Self {
         Self { outputs: outputs.into_iter().collect(), pullback: None }
     }
@@ -110,7 +110,7 @@ impl Forwarded<Value> {
         Self { outputs: outputs.into(), pullback: Some(Box::new(|_| Ok(Vec::new()))) }
     }
 
-    /// One output, whose gradient `rule` takes to that of one input.
+    /// One output, with a `rule` that takes its gradient to the gradient of one input.
     pub fn with_gradient(
         output: Value, input: usize, rule: impl Fn(&Value) -> Result<Value> + Send + Sync + 'static,
     ) -> Self {
@@ -129,7 +129,7 @@ impl<T: Into<Value>> From<T> for Forwarded<Value> {
     }
 }
 
-/// The method of an opaque step, which sees dense arrays alone.
+/// The method of an opaque operator, which sees only dense arrays.
 pub(super) fn opaque<'a>(forward: impl Fn(&Arguments) -> Result<Forwarded> + 'a) -> Method<'a> {
     Method::new(StorageType::Dense, move |arguments: &Arguments<Value>| {
         let &Arguments { context, outputs, mode, wanted, destination, body, .. } = arguments;

@@ -1,11 +1,11 @@
-//! What the attributes of an operator that holds graphs say it does with them.
+//! Operators that hold graphs: what their attributes say that they do with those graphs.
 
 #[derive(Clone, PartialEq)]
 pub enum Nesting {
-    /// It stands for its one graph, whose variables are its inputs.
+    /// The operator stands for its one graph, whose variables are its inputs.
     Whole,
     Flow(Flow),
-    /// It computes its one graph as a single layer, perhaps in integers.
+    /// The operator computes its one graph as a single layer, perhaps in integers.
     Fused(Fusion),
 }
 
@@ -15,9 +15,10 @@ pub struct Flow {
     pub control: Control,
     pub inputs: usize,
     pub outputs: usize,
-    /// For each graph, the input behind each of its variables.
+    /// For each graph, the operator's input that feeds each of the graph's variables.
     pub sources: Vec<Vec<usize>>,
-    /// The inputs that a loop's last outputs replace after each step. The other outputs are stacked.
+    /// The inputs that a loop's last outputs replace after each step. The other outputs are
+    /// stacked.
     pub states: Vec<usize>,
 }
 
@@ -46,7 +47,7 @@ impl Flow {
         if self.control == Control::Cond { 0 } else { self.outputs - self.states.len() }
     }
 
-    /// Whether an input stands for another array in each step.
+    /// Whether an input has a different value in each step: it is a state, or is sliced.
     pub fn varies(&self, input: usize) -> bool {
         self.states.contains(&input)
             || matches!(self.control, Control::Foreach { sliced } if input < sliced)
@@ -89,9 +90,10 @@ impl Layer {
 pub struct Fusion {
     pub layer: Layer,
     pub is_quantized: bool,
-    /// Whether its result is integers, followed by their range.
+    /// Whether the layer's result is integers, followed by their range.
     pub gives_integers: bool,
-    /// Whether it takes its weight and bias as floats, and quantises each channel apart.
+    /// Whether the layer takes its weight and bias as floats, and quantises each channel
+    /// separately.
     pub by_channel: bool,
     pub calibrated: Option<(f32, f32)>,
 }

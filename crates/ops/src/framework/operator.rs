@@ -21,14 +21,15 @@ pub struct Operator {
     pub count_parameter: Option<&'static str>,
     /// Whether its input may be on another device than its output.
     pub crosses_devices: bool,
-    /// A keyword, and the input that it stands for in a call that has no input of that name.
+    /// An alias and an input's name. The alias means that input in a call with no input of its
+    /// name.
     pub input_alias: Option<[&'static str; 2]>,
-    /// For each input that has one, the initialiser that a variable created for it is given.
+    /// Pairs of an input's name and the initialiser that is given to a variable for that input.
     pub initializers: &'static [(&'static str, &'static str)],
     /// Whether its results follow from its inputs and parameters alone.
     pub is_pure: bool,
     pub refuses_gradient: bool,
-    /// For an operator that holds graphs, what these attributes make it do with them.
+    /// For an operator that holds graphs, reads from the attributes what it does with them.
     pub nesting: Option<fn(&Attributes) -> Result<Nesting>>,
     pub(super) parse: Parser,
 }
@@ -47,7 +48,7 @@ impl Operator {
 pub trait Configured: Send + Sync {
     fn input_names(&self) -> Vec<String>;
     fn output_names(&self) -> Vec<String>;
-    /// The leading outputs that callers see; the rest are hidden.
+    /// The number of leading outputs that callers see; the rest are hidden.
     fn visible_outputs(&self) -> usize;
     /// The inputs that it writes to. In a symbol they are auxiliary states.
     fn mutated_inputs(&self) -> Vec<usize>;
@@ -57,7 +58,7 @@ pub trait Configured: Send + Sync {
 
     /// How a call on such arrays runs; `None` if its body is simply traced.
     fn method(&self, storages: &Storages) -> Result<Option<Method<'_>>>;
-    /// Its outputs, then the new values of its mutated inputs. Call it through [`trace`].
+    /// Traces the outputs, then the new values of the mutated inputs. Call it through [`trace`].
     fn body(&self, args: &Args) -> Result<Vec<Val>>;
 
     fn key(&self, key: &mut Key);
@@ -67,7 +68,7 @@ pub trait Configured: Send + Sync {
 /// What a body is given. It dereferences to the inputs.
 pub struct Args<'a> {
     pub inputs: &'a [Val],
-    /// As the rules resolved them.
+    /// The outputs' types, as the rules resolved them.
     pub outputs: &'a [Type],
     pub mode: Mode,
 }
@@ -98,7 +99,7 @@ pub struct Traced {
     pub mutations: Vec<(usize, Val)>,
 }
 
-/// Records an operator's body, and holds it to the types that its rules inferred.
+/// Traces an operator's body, and checks that it gives the types that its rules inferred.
 pub fn trace(
     operator: &dyn Configured, inputs: &[Val], types: &[Type], mode: Mode,
 ) -> Result<Traced> {

@@ -30,10 +30,10 @@ pub trait Param: Sized + Clone + Send + Sync + 'static {
     /// The value as a default in a type string.
     fn show(&self) -> String;
 
-    /// Adds what a body may depend on.
+    /// Adds to the plan's key whatever a body may depend on in this value.
     fn key(&self, key: &mut Key);
 
-    /// Moves run-time scalars into the call's list. Unbound ones are recorded as constants.
+    /// Moves run-time scalars into the call's list. Unbound ones are traced as constants.
     fn bind(&mut self, _scalars: &mut Scalars) {}
 }
 
@@ -45,7 +45,7 @@ pub trait Params: Sized + Clone + Send + Sync + 'static {
     fn bind(&mut self, scalars: &mut Scalars);
 }
 
-/// An input or a parameter, as frontends are told of it.
+/// An input or a parameter, as it is listed to frontends.
 #[derive(Clone)]
 pub struct Argument {
     pub name: &'static str,
@@ -53,7 +53,7 @@ pub struct Argument {
     pub help: String,
 }
 
-/// A field whose name is a keyword is written `r#name`.
+/// Strips the `r#` from a field whose name is a Rust keyword.
 fn unescaped(field: &str) -> &str {
     field.strip_prefix("r#").unwrap_or(field)
 }
@@ -81,7 +81,8 @@ pub fn lookup<T: Param>(attributes: &Attributes, name: &str, default: Option<T>)
     }
 }
 
-/// Keys like `__name__` belong to frontends, and an operator without parameters ignores all keys.
+/// Refuses unknown keys. Keys like `__name__` belong to frontends and are allowed, and an operator
+/// without parameters ignores all keys.
 pub fn reject_unknown(attributes: &Attributes, known: &[&str]) -> Result<()> {
     let is_hidden = |key: &str| key.len() > 4 && key.starts_with("__") && key.ends_with("__");
     match attributes

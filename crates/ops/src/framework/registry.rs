@@ -1,5 +1,5 @@
-//! What a family declares its operators to. They live as long as the process: their addresses are
-//! handles.
+//! The registry to which each family adds its operators. Operators live as long as the process,
+//! since their addresses are handles.
 
 use std::collections::BTreeMap;
 

@@ -43,8 +43,8 @@ pub fn default_input(facts: &mut DTypes, index: usize, dtype: Option<DType>) -> 
     if facts.inputs.get(index) == Some(&None) { facts.set_input(index, dtype) } else { Ok(()) }
 }
 
-/// The output is the inputs broadcast together. Nothing follows backwards, since any size of the
-/// output may have been 1 in an input.
+/// The output is the inputs broadcast together. Nothing is inferred backwards, since any size of
+/// the output may have been 1 in an input.
 pub fn broadcast<P>(_: &P, facts: &mut Shapes) -> Result<()> {
     let Some(inputs) = facts.inputs.iter().map(PartialShape::dims).collect::<Option<Vec<_>>>()
     else {
@@ -71,8 +71,8 @@ pub fn broadcast<P>(_: &P, facts: &mut Shapes) -> Result<()> {
     facts.set_output(0, joint)
 }
 
-/// The first input and the output have equally many elements: that gives one unknown size on
-/// either side.
+/// The first input and the output have the same number of elements, which determines one unknown
+/// size on either side.
 pub fn same_count(facts: &mut Shapes) -> Result<()> {
     let (Some(input), Some(output)) = (facts.dims(0), facts.output_dims(0)) else { return Ok(()) };
     let (from, to) = (facts.input(0), facts.output(0));

@@ -309,7 +309,8 @@ impl<T: Copy + Into<Scalar>> Runtime<T> {
         Self { value, slot: None }
     }
 
-    /// For choosing a sparse method. A body must not depend on it, since it is not in the plan's key.
+    /// The value, for choosing a sparse method. A body must not use it: it is not in the plan's
+    /// key.
     pub fn peek(self) -> f64 {
         self.value.into().to_f64()
     }
@@ -346,8 +347,8 @@ impl<T: Param + Copy + Into<Scalar>> Param for Runtime<T> {
     }
 }
 
-/// A run-time scalar that meets an array. Whether it is whole enters the key, since that can decide the
-/// result's dtype.
+/// A run-time scalar that is combined with an array. Whether it is a whole number is part of the
+/// key, since that can decide the result's dtype.
 #[derive(Clone, Copy)]
 pub struct Beside<T>(Runtime<T>);
 
@@ -356,7 +357,7 @@ impl<T: Copy + Into<Scalar>> Beside<T> {
         Self(Runtime::new(value))
     }
 
-    /// NaN and the infinities are not.
+    /// Whether the value is a whole number. NaN and the infinities are not.
     pub fn is_whole(self) -> bool {
         self.0.peek().fract() == 0.0
     }
@@ -402,7 +403,7 @@ impl<T: Param + Copy + Into<Scalar>> Param for Beside<T> {
     }
 }
 
-/// A run-time scalar that is switched off when negative. Only that fact enters the key.
+/// A run-time scalar that is switched off when negative. Only whether it is on is part of the key.
 #[derive(Clone, Copy)]
 pub struct Limit(Runtime<f32>);
 

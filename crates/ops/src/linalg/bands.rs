@@ -18,7 +18,8 @@ params! {
     }
 }
 
-/// Some elements of a square matrix, in an order. Its side is that of the smallest square around it.
+/// Some elements of a square matrix, in an order. Its side is that of the smallest square around
+/// it.
 trait Band: Params {
     fn offset(&self) -> i32;
     fn len(side: usize) -> usize;

@@ -57,7 +57,7 @@ params! {
     }
 }
 
-/// What the variants have in common.
+/// The settings that the variants have in common.
 struct Settings {
     eps: f64,
     momentum: f32,
@@ -166,7 +166,7 @@ fn batch_norm(p: Settings, args: &Args) -> Result<Vec<Val>> {
     let (mean, variance) = moments_in_one_pass(x, &axes);
     let inverse_std = (variance + p.eps).rsqrt();
     let blend = |old: Val, new: Val| old * p.momentum + new * (1.0 - f64::from(p.momentum));
-    // Traced before the first use of the statistics, these share their kernel.
+    // Tracing the updates before the first use of the statistics puts them in the same kernel.
     let [new_mean, new_var] = [blend(moving_mean, mean), blend(moving_var, variance)];
     let y = Composite::Standardize { axes, rectified: false }.apply(&[
         x,
@@ -183,8 +183,8 @@ fn batch_norm(p: Settings, args: &Args) -> Result<Vec<Val>> {
     })
 }
 
-/// The mean and the variance. Elements are measured from the mean of a sample of them, which is
-/// near enough to their own mean not to cancel the variance.
+/// The mean and the variance, in one pass. Elements are measured from the mean of a sample, which
+/// is close enough to the true mean to avoid cancellation in the variance.
 fn moments_in_one_pass(x: Val, axes: &[usize]) -> (Val, Val) {
     const SAMPLE: f64 = 64.0;
     let mut sample = Region::whole(&x.shape());

@@ -190,7 +190,7 @@ impl Layer {
         x.get(2).map_or(y, |bias| y + bias.along(layout.channel_axis(), y.rank()))
     }
 
-    /// Sets what both directions share, and returns the parts of the data.
+    /// Sets the shapes that convolution and deconvolution share, and returns the data's parts.
     fn data_parts(&self, s: &mut Shapes) -> Result<Parts> {
         s.set_input(0, PartialShape::of_rank(self.layout.rank + 2))?;
         s.set_input(2, [Some(self.filters)])?;

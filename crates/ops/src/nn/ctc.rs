@@ -55,7 +55,7 @@ pub fn register(registry: &mut Registry) {
 }
 
 impl CtcLoss {
-    /// Each example's class in each state, and its last state.
+    /// For each example, the class of each state of its chain, and the index of its last state.
     fn chain(&self, x: &Args) -> (Val, Val) {
         let (labels, classes) = (x[1].cast(DType::I64), x[0].dim(2));
         let (batch, most) = (labels.dim(0), labels.dim(1));
@@ -85,7 +85,7 @@ fn ctc_loss(p: &CtcLoss, x: &Args) -> Result<Vec<Val>> {
     };
     let operands = [x[0], chain, last, length];
     let [loss, slope] = loss_and_slope(&operands).map(Val::stop_gradient);
-    // A second derivative walks the chain again, so that the first need not save its steps.
+    // A second derivative reruns the loop, so that the first need not save the loop's steps.
     let loss = loss.with_gradient(&[&operands[..], &[slope]].concat(), |saved, _, head| {
         let slope = saved[4].with_gradient(&saved[..4], |operands, _, head| {
             let gradients = pull_back(operands, &[head], |it| vec![loss_and_slope(it)[1]]);
@@ -96,8 +96,8 @@ fn ctc_loss(p: &CtcLoss, x: &Args) -> Result<Vec<Val>> {
     Ok(vec![loss.cast(x.dtype()), slope.cast(x.dtype())])
 }
 
-/// From the data, the chains, their last states and the examples' lengths: each example's loss, and its
-/// gradient by the data.
+/// Each example's loss, and its gradient with respect to the data. The operands are the data, the
+/// chains, their last states and the examples' lengths.
 fn loss_and_slope(operands: &[Val]) -> [Val; 2] {
     let data = operands[0];
     let [chain, last, length] = [1, 2, 3].map(|at| operands[at].stop_gradient());
@@ -109,7 +109,8 @@ fn loss_and_slope(operands: &[Val]) -> [Val; 2] {
     let class = lines(chain.broadcast_to(&[steps, batch, states]));
     let emitted = lines(scores).gather(class).reshape(&[steps, batch, states]);
 
-    // Backwards, it is the same walk with time and the chain reversed. One loop makes both.
+    // The backward recursion is the forward one with time and the chain reversed, so one loop
+    // computes both.
     let (arrivals, end) = walk(
         Val::concat(&[emitted, emitted.flip(&[0, 2])], 1),
         Val::concat(&[live, live.flip(&[0])], 1).cast(scores.dtype()),
@@ -127,10 +128,10 @@ fn loss_and_slope(operands: &[Val]) -> [Val; 2] {
     [possible.select(-likelihood, 0).flatten(), counts.select(scores.exp() - target, 0)]
 }
 
-/// The log probability of arriving in each state at each step, from state `start`; and that of
-/// arriving after the last step. An example rests wherever `live` is 0.
+/// The log probability of arriving in each state at each step, from state `start`, and that of
+/// arriving after the last step. An example's state does not change in steps where `live` is 0.
 fn walk(emitted: Val, live: Val, chain: Val, start: Val) -> (Val, Val) {
-    // Two states that are never reached come before each chain, so that a step only reads slices.
+    // Each chain is padded in front with two unreachable states, so that a shift is only a slice.
     let padded = |row: Val, fill: f64| {
         Val::concat(&[Val::full(fill, row.dtype(), &[row.dim(0), 2]), row], 1)
     };

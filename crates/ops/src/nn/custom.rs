@@ -13,7 +13,7 @@ pub type Definition = Arc<dyn Fn(&Attributes) -> Result<Box<dyn Configured>> + S
 
 static DEFINITIONS: Mutex<BTreeMap<String, Definition>> = Mutex::new(BTreeMap::new());
 
-/// A later definition replaces an earlier one of the same name.
+/// Registers a frontend's operator. A later definition replaces an earlier one of the same name.
 pub fn define(op_type: &str, definition: Definition) {
     lock(&DEFINITIONS).insert(op_type.into(), definition);
 }
@@ -65,7 +65,7 @@ fn list_address(arguments: &mut Vec<Argument>) {
     arguments.push(Argument { name: "info", type_info: "ptr, required".into(), help });
 }
 
-/// Creating such an operator's symbol defines it, under its name and its address.
+/// Looks up a legacy operator, which was defined under its name and address with its symbol.
 fn configure_legacy(name: &str, attributes: &Attributes) -> Result<Box<dyn Configured>> {
     let info: String = lookup(attributes, "info", None)?;
     let definition = lock(&DEFINITIONS).get(&format!("{name} {info}")).cloned();

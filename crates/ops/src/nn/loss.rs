@@ -192,7 +192,7 @@ pub fn register(registry: &mut Registry) {
 }
 
 impl SparsenessPenalty {
-    /// The running mean of each unit, with this batch in it.
+    /// The running mean of each unit, updated with this batch.
     fn average(&self, x: &[Val]) -> Val {
         let batch = x[0].widen().mean(&[0]).flatten();
         x[1].widen() * self.momentum + batch * (1.0 - f64::from(self.momentum))
@@ -269,7 +269,7 @@ fn cross_entropy_gradient(p: &SoftmaxOutput, y: Val, label: Val) -> Val {
     normalized.reshape(&y.shape())
 }
 
-/// The label has the data's examples and element count, in any shape.
+/// The label may have any shape with the data's first dimension and element count.
 fn regression_shapes(_: &Regression, s: &mut Shapes) -> Result<()> {
     let Some(data) = s.unify([0], [0])?.known() else { return Ok(()) };
     match s.known(1) {

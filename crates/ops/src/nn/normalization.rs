@@ -132,7 +132,7 @@ pub fn register(registry: &mut Registry) {
                 let window = window::window(&[size], &[], &[size / 2], &[])?;
                 let energy = data.square().reshape(&lines).pool(Pool::Sum, &window, &lines[1..2]);
                 let norm = energy.reshape(x.shape()) * (p.alpha / size as f32) + p.knorm;
-                // Roots cost far less than a power, and the usual one is made of them.
+                // Roots cost far less than a power, so the default exponent is computed with them.
                 let scale = match p.beta {
                     0.75 => norm.rsqrt() * norm.rsqrt().sqrt(),
                     beta => norm.pow(-beta),
@@ -168,8 +168,8 @@ fn group_shapes(groups: Dim, s: &mut Shapes) -> Result<()> {
     })
 }
 
-/// Normalises as many groups of channels as gamma has values. It also returns each one's mean, and
-/// `spread` of its variance.
+/// Normalises as many groups of channels as gamma has values. It also returns each group's mean,
+/// and `spread` applied to its variance.
 fn by_groups(x: &Args, eps: f32, spread: impl Fn(Val) -> Val) -> Vec<Val> {
     let (batch, groups) = (x[0].dim(0), x[1].count());
     let data = x[0].reshape(&[batch, groups, x[0].count() / (batch * groups).max(1)]);
@@ -180,7 +180,8 @@ fn by_groups(x: &Args, eps: f32, spread: impl Fn(Val) -> Val) -> Vec<Val> {
     vec![y.reshape(x.shape()), statistics[0], statistics[1]]
 }
 
-/// Normalises data along an axis, then scales and shifts it. The mean and the variance follow the result.
+/// Normalises data along an axis, then scales and shifts it. Returns that, the mean and the
+/// variance.
 fn normalize(operands: [Val; 3], axis: usize, eps: f32) -> [Val; 3] {
     let results = Composite::Normalize { axes: smallvec![axis], eps: eps.into() }.apply(&operands);
     [results[0], results[1], results[2]]

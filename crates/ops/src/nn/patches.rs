@@ -59,7 +59,8 @@ fn positions(window: &Window, image: &[usize]) -> Result<Vec<usize>> {
     (0..window.rank()).map(|axis| window::positions(window, axis, image[axis + 2])).collect()
 }
 
-/// One axis at a time, `[n, c, space…]` becomes `[n, c, taps…, positions…]`.
+/// Unfolds the windows one axis at a time: `[n, c, space…]` becomes `[n, c, taps…, positions…]`,
+/// and then `[n, c × taps, positions]`.
 pub fn columns(image: Val, window: &Window, positions: &[usize]) -> Val {
     let mut taps = window::zero_padded(image, window);
     for (axis, &len) in positions.iter().enumerate() {
@@ -75,7 +76,7 @@ pub fn columns(image: Val, window: &Window, positions: &[usize]) -> Val {
     taps.reshape(&[shape[0], shape::count(column), shape::count(positions)])
 }
 
-/// The transpose of `im2col`, which is linear, is its gradient.
+/// `col2im` is the transpose of the linear `im2col`, so it is traced as the VJP of `im2col`.
 fn col2im(p: &Col2Im, x: &Args) -> Result<Val> {
     let window = window::window(&p.kernel, &p.stride, &p.pad, &p.dilate)?;
     let &[batch, rows, count] = &x[0].shape()[..] else { bail!("data must have 3 dimensions") };

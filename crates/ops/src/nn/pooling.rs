@@ -125,7 +125,7 @@ fn pooling(p: &Pooling, args: &Args) -> Result<Val> {
     let axes = layout.spatial_axes();
     let (input, output) =
         (shape::permuted(&args[0].shape(), &axes), shape::permuted(args.shape(), &axes));
-    // An array has the sizes of a global window, so they need no limit.
+    // A global window has the sizes of an existing array, so they need no check against the limit.
     let window = if p.global_pool { Window::dense(&input) } else { p.window()? };
     if p.pool_type == Kind::Max {
         ensure!(!window.kernel.contains(&0), "an empty image has no maximum");
@@ -191,7 +191,8 @@ impl PoolingV1 {
     }
 }
 
-/// Every maximum of a window gets the window's whole gradient, where `Pooling` gives it to the first.
+/// Every maximum of a window gets the window's whole gradient, where `Pooling` gives it to the
+/// first.
 fn pooling_v1(p: &PoolingV1, args: &Args) -> Result<Val> {
     if p.global_pool {
         let pooled = pooling(&p.modern(), args)?;

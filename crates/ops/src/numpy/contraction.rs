@@ -82,7 +82,8 @@ struct Term {
 }
 
 impl Term {
-    /// Takes the diagonal where a label repeats, and drops the axes of size 1, which stretches them.
+    /// Takes the diagonal where a label repeats, and drops the axes of size 1, which stretches
+    /// them.
     fn new(mut value: Val, labels: &Labels) -> Result<Self> {
         let mut labels = labels.clone();
         let repeat = |labels: &Labels| {

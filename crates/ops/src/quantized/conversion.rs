@@ -131,7 +131,8 @@ fn narrowed(x: Val, range: Range, dtype: DType, levels: fn(DType) -> f64) -> Qua
     Quantized::with_levels(x, range, dtype, levels(dtype))
 }
 
-/// Integers are taken to be quantised already; without a calibrated range they stand for themselves.
+/// Integers are taken to be quantised already; without a calibrated range they stand for
+/// themselves.
 fn quantize(p: &Calibrated, x: &Args) -> Vec<Val> {
     let given = x[0].dtype();
     if given == DType::F32 {

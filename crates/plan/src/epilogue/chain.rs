@@ -1,4 +1,4 @@
-//! Finds the nodes that only serve to finish one product.
+//! Finds the chain of nodes after a product that its epilogue can absorb.
 
 use backend::Epilogue;
 use base::{Class, DType, Scalar, Type};
@@ -8,7 +8,7 @@ use ir::{Func, Graph, Id, Node, Prim};
 pub enum Stage {
     /// A permutation or a reshape.
     View(Id),
-    /// An integer for each channel, which the sums begin at.
+    /// An integer for each channel, which is the initial value of the sums.
     Start(Id),
     /// Integer sums become floats.
     ToFloat,
@@ -22,10 +22,11 @@ pub enum Stage {
 #[derive(Clone)]
 pub struct Chain<'a> {
     pub graph: &'a Graph,
-    /// From the product to the end.
+    /// The nodes in order, from the product to the chain's end.
     pub nodes: Vec<Id>,
     pub stages: Vec<Stage>,
-    /// The end's axis that is the product's last, while there is one.
+    /// The axis of the last node that holds the product's channels; `None` once a reshape hides
+    /// them.
     channel_axis: Option<usize>,
 }
 
@@ -51,10 +52,11 @@ impl<'a> Chain<'a> {
         self.product().ty.dtype == DType::I32
     }
 
-    /// Whether a kernel can give the end's value.
+    /// Whether the chain can end here: a product's kernel must be able to give the last node's
+    /// value.
     pub fn can_end(&self) -> bool {
         match self.graph[self.end()].ty.dtype {
-            // Kernels round only on the way to an integer.
+            // Kernels round only when their result is an integer.
             DType::F32 if self.is_integer() => !self.has(|stage| matches!(stage, Stage::Round)),
             dtype => self.is_integer() || dtype == self.product().ty.dtype,
         }
@@ -78,8 +80,8 @@ impl<'a> Chain<'a> {
         epilogue
     }
 
-    /// Takes in the only user of the end, if it fits. `is_foldable` tells whether the weights of a product
-    /// of floats can take in a scale.
+    /// Appends `next`, the only user of the chain's last node, if it fits in an epilogue.
+    /// `is_foldable` tells whether a scale can be folded into the weights of a float product.
     pub fn extend(&mut self, next: Id, is_foldable: impl Fn(Id) -> bool) -> Option<()> {
         let (node, end) = (&self.graph[next], &self.graph[self.end()].ty);
         let stage = match (&node.prim, end.dtype, node.ty.dtype) {
@@ -152,12 +154,13 @@ impl<'a> Chain<'a> {
         }
     }
 
-    /// The node's first operand that is not the end.
+    /// The node's first operand that is not the chain's last node.
     fn other(&self, node: &Node) -> Option<Id> {
         node.inputs.iter().copied().find(|&input| input != self.end())
     }
 
-    /// Whether an operand, broadcast against the end, varies along the channels alone.
+    /// Whether an operand, broadcast against the chain's last node, varies along the channels
+    /// alone.
     fn is_per_channel(&self, operand: Id, end: &Type) -> bool {
         let shape = &self.graph[operand].ty.shape;
         let mut axes = (end.shape.len() - shape.len()..).zip(shape);

@@ -1,5 +1,6 @@
-//! Float16 has too little range for some scales, and only the weights' values can tell. So each scale that
-//! is folded into float16 weights comes with a check, and a product that fails it keeps its scale apart.
+//! Checks the scales that are folded into float16 weights. Float16 has too little range for some
+//! scales, and only the weights' values can tell. So each fold comes with a check, and a product
+//! that fails its check applies the scale separately.
 
 use base::shape::Axes;
 use base::{DType, Result};
@@ -9,10 +10,11 @@ use rustc_hash::FxHashMap;
 use super::chain::{Chain, Stage};
 use super::operands::Operands;
 
-/// The float16 products whose weights have taken in a scale.
+/// The float16 products that have a scale folded into their weights.
 pub struct Folds {
     pub products: Vec<Id>,
-    /// It has the graph's inputs, and gives a boolean for each product: whether the fold is faithful.
+    /// A graph with the same inputs that gives a boolean for each product: whether its fold is
+    /// accurate.
     pub check: Graph,
 }
 
@@ -42,14 +44,14 @@ impl Folds {
     }
 }
 
-/// Whether float16 holds the bias, and the scaled weights of each input and each output channel to
-/// within its usual rounding.
+/// Whether the bias is finite in float16, and the scaled weights of each input channel and of each
+/// output channel fit float16 to within its usual rounding error.
 fn is_faithful(chain: &Chain, value: impl Fn(Id) -> Option<Val>) -> Val {
     const PRECISION: f64 = 1.0 / 1024.0;
     let weights = value(chain.product().inputs[1]).expect("scaled weights are fixed");
     let Operands { scale, bias, .. } = chain.operands(value);
     let exact = chain.scaled(weights, scale.expect("a scale is fixed too"));
-    // The squares of what float16 has lost could vanish in float32.
+    // The squared rounding errors could underflow in float32.
     let [exact, rounded] = [exact, exact.cast(DType::F16)].map(|it| it.cast(DType::F64));
     let excess = (rounded - exact).square() - (exact * PRECISION).square();
     let (outputs, rank) = (chain.weights_axis(weights), weights.rank());

@@ -1,6 +1,6 @@
-//! Moves what follows a convolution or a matrix product into its epilogue: a bias, a residual, a clamp,
-//! and a scale for each channel. That folds BatchNorm away in inference, and lets a quantised layer give
-//! 8 bits again without storing its sums.
+//! Moves what follows a convolution or a matrix product into its epilogue: a bias, a residual, a
+//! clamp, and a scale for each channel. That folds BatchNorm away in inference, and lets a
+//! quantised layer give 8 bits again without storing its sums.
 
 mod chain;
 mod folds;
@@ -15,11 +15,11 @@ use rustc_hash::FxHashMap;
 
 use crate::{lower, weights};
 
-/// The most nodes that one product takes in. Looking for them is quadratic in this.
+/// The most nodes in one product's chain. Finding a chain takes time quadratic in its length.
 const LONGEST_CHAIN: usize = 64;
 
-/// A product of floats takes in a scale only if its weights and the scale are fixed, and it is not among
-/// the `unscaled`.
+/// Absorbs the epilogue of each product. A scale is folded into a float product only if the weights
+/// and the scale depend on `is_weight` inputs alone, and the product is not listed in `unscaled`.
 pub fn absorb(
     graph: Graph, is_weight: &[bool], unscaled: &[Id], backend: &dyn Backend,
 ) -> Result<(Graph, Option<Folds>)> {

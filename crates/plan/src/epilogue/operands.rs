@@ -6,13 +6,13 @@ use ir::{Func, Graph, Id, Prim, Replayed, Val};
 
 use super::chain::{Chain, Stage};
 
-/// What the stages come to. The scale and the bias have at least float32.
+/// The operands that a chain's stages reduce to. The scale and the bias are at least float32.
 #[derive(Default)]
 pub struct Operands {
     start: Option<Val>,
     pub scale: Option<Val>,
     pub bias: Option<Val>,
-    /// It has the product's shape, and is multiplied by the weight.
+    /// The residual has the product's shape, and is multiplied by `weight`.
     residual: Option<Val>,
     weight: Option<Val>,
     bounds: Option<[Val; 2]>,
@@ -27,7 +27,7 @@ fn unbounded() -> [Val; 2] {
 }
 
 impl Chain<'_> {
-    /// A stage whose operand has no `value` is left out.
+    /// Folds the stages into operands. A stage is left out if `value` gives `None` for its operand.
     pub fn operands(&self, value: impl Fn(Id) -> Option<Val>) -> Operands {
         let (graph, requantizes) = (self.graph, self.epilogue().requantize);
         let (mut all, mut views) = (Operands::default(), Vec::new());
@@ -65,10 +65,10 @@ impl Chain<'_> {
         weights.widen() * scale.along(self.weights_axis(weights), weights.rank())
     }
 
-    /// The value of the end.
+    /// Traces the product with its epilogue, and returns the value of the chain's last node.
     pub fn trace(&self, values: &Replayed) -> Val {
         let (graph, product, epilogue) = (self.graph, self.product(), self.epilogue());
-        // A last view is often the next layer's, which the kernel does not compute.
+        // Trailing views often belong to the next layer, so the kernel does not take their labels.
         let last = self.nodes.iter().rposition(|&id| !graph[id].prim.is_view()).unwrap_or(0);
         ir::set_labels(graph.labels(&self.nodes[..=last]));
         let (dtype, all) = (graph[self.end()].ty.dtype, self.operands(|id| Some(values.get(id))));
@@ -80,7 +80,7 @@ impl Chain<'_> {
         let by_channel = |vector: Option<Val>, neutral: f32, dtype: DType| {
             let channels = product.ty.shape[product.ty.shape.len() - 1];
             let vector = vector.unwrap_or_else(|| number(neutral)).cast(dtype);
-            // A copy can be made once, with the weights.
+            // Packing the broadcast makes it a copy that is prepared once, with the weights.
             if vector.count() == channels {
                 vector
             } else {
@@ -119,7 +119,7 @@ impl Operands {
             Func::Mul => {
                 (self.scale, self.bias) = (times(self.scale), self.bias.map(|bias| bias * operand));
                 self.weight = self.residual.and_then(|_| times(self.weight));
-                // An infinite bound times zero is no number.
+                // An infinite bound times zero would be NaN.
                 let scaled = |bound: Val| operand.select(bound * operand, 0);
                 self.bounds =
                     self.bounds.map(|it| it.map(scaled)).map(|[a, b]| [a.minimum(b), a.maximum(b)]);
@@ -130,7 +130,8 @@ impl Operands {
     }
 }
 
-/// If the node is an 8-bit array as floats, times one number: that array and that number.
+/// If the node is an 8-bit array cast to float and times one number, returns the array and the
+/// number.
 fn dequantized(graph: &Graph, id: Id) -> Option<(Id, Id)> {
     let (Prim::Map(Func::Mul), &[floats, factor]) = (&graph[id].prim, &graph[id].inputs[..]) else {
         return None;
@@ -142,7 +143,7 @@ fn dequantized(graph: &Graph, id: Id) -> Option<(Id, Id)> {
     fits.then_some((array, factor))
 }
 
-/// Takes an array of a view's shape to that of the view's input.
+/// Applies the inverse of a view: takes an array of the view's shape to the shape of its input.
 fn undo(graph: &Graph, view: Id, x: Val) -> Val {
     match &graph[view].prim {
         Prim::Permute(axes) => x.permute(&shape::inverse(axes)),

@@ -24,8 +24,9 @@ pub enum Colors {
 }
 
 impl Picture {
-    /// The bytes tell the format. `upright` turns a JPEG as its EXIF orientation says. A JPEG
-    /// whose scan is damaged gives what can be read of it, with a warning that starts with `name`.
+    /// Decodes an image, whose format is detected from its bytes. `upright` rotates a JPEG as its
+    /// EXIF orientation says. A JPEG whose scan is damaged gives what can be read of it, with a
+    /// warning that starts with `name`.
     pub fn decode(bytes: &[u8], colors: Colors, upright: bool, name: &dyn Display) -> Result<Self> {
         ensure!(!bytes.is_empty(), "the image is empty");
         let format = image::guess_format(bytes).map_err(undecodable)?;
@@ -36,7 +37,7 @@ impl Picture {
         stored.unwrap_or_else(|_| Err(undecodable("it is damaged")))?.in_colors(colors)
     }
 
-    /// Transparency is dropped, not blended.
+    /// Converts to the given colours. Transparency is dropped, not blended.
     fn in_colors(self, colors: Colors) -> Result<Self> {
         match (colors, self.depth) {
             (Colors::Grey, 2) => self.recolored(|[grey, _]| [grey]),
@@ -88,9 +89,9 @@ fn plainly(cause: impl Display) -> String {
     cause.to_string().trim().trim_matches('"').into()
 }
 
-/// The `image` crate would not say that it had filled in grey for whatever a JPEG lacks.
+/// Decodes a JPEG directly, since the `image` crate silently fills in grey for missing data.
 fn jpeg(bytes: &[u8], grey: bool, upright: bool, name: &dyn Display) -> Result<Picture> {
-    /// An image of up to this many pixels may lack nearly all of them.
+    /// An image of up to this many pixels is decoded even if the file lacks nearly all of them.
     const ALWAYS_TRIED: usize = 1 << 26;
     let options = DecoderOptions::default().set_max_width(usize::MAX).set_max_height(usize::MAX);
     let open = |is_strict: bool| {
@@ -110,7 +111,8 @@ fn jpeg(bytes: &[u8], grey: bool, upright: bool, name: &dyn Display) -> Result<P
     let (mut decoder, depth) = open(true)?;
     let (width, height) = decoder.dimensions().unwrap_or_default();
     let mut picture = Picture::black([height, width], depth)?;
-    // A block of 8 by 8 pixels takes a bit at least, and the decoder allocates for every block.
+    // Each 8 by 8 block takes at least one bit of the file, and the decoder allocates for all
+    // blocks.
     ensure!(
         width * height <= ALWAYS_TRIED.max(512 * bytes.len()),
         "cannot decode the image: most of it is missing"

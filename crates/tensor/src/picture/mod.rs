@@ -11,13 +11,14 @@ pub use decode::Colors;
 use engine::heap;
 pub use resize::Interpolation;
 
-/// Rows, then columns.
+/// A height and a width, or a row and a column.
 pub type Size = [usize; 2];
 
 const MAX_SIDE: usize = 1 << 20;
 const MAX_PIXELS: usize = 1 << 30;
 
-/// Rows of pixels, each of `depth` levels, such as grey, RGB or RGBA. It is never empty.
+/// An 8-bit image, as rows of pixels of `depth` channels, such as grey, RGB or RGBA. It is never
+/// empty.
 pub struct Picture {
     size: Size,
     depth: usize,
@@ -75,7 +76,7 @@ impl Picture {
         &self.levels[y * len..][..len]
     }
 
-    /// The rectangle must lie inside the picture.
+    /// Crops to a rectangle, which must lie inside the picture.
     pub fn cropped(self, corner: Size, size: Size) -> Result<Self> {
         if size == self.size {
             return Ok(self);
@@ -87,7 +88,7 @@ impl Picture {
         Ok(part)
     }
 
-    /// With a border of the grey level `fill`, which is transparent.
+    /// Adds a border of the grey level `fill`. In an RGBA picture the border is transparent.
     pub fn padded(self, before: Size, after: Size, fill: u8) -> Result<Self> {
         if before == [0, 0] && after == [0, 0] {
             return Ok(self);
@@ -115,7 +116,7 @@ impl Picture {
         }
     }
 
-    /// A picture whose pixel at each place is ours at `source(place)`.
+    /// A new picture of `size`, whose pixel at each place is this picture's at `source(place)`.
     fn rearranged(&self, size: Size, source: impl Fn(Size) -> Size) -> Result<Self> {
         let mut result = Self::black(size, self.depth)?;
         for (y, row) in result.rows_mut().enumerate() {
@@ -129,14 +130,14 @@ impl Picture {
     }
 }
 
-/// The nearest level. Unlike a saturating cast, this vectorises.
+/// Rounds to the nearest level from 0 to 255. Unlike a saturating cast, this vectorises.
 #[inline(always)]
 pub fn level(value: f32) -> u8 {
     // From 2^23 on, a float's last bit is worth one.
     (value.clamp(0.0, 255.0) + 8_388_608.0).to_bits() as u8
 }
 
-/// By the weights of ITU-R BT.601, which JPEG uses.
+/// A colour's brightness, by the weights of ITU-R BT.601, which JPEG uses.
 #[inline(always)]
 pub fn luma([red, green, blue]: [f32; 3]) -> f32 {
     0.299 * red + 0.587 * green + 0.114 * blue

@@ -18,7 +18,7 @@ pub enum Interpolation {
 }
 
 impl Interpolation {
-    /// In the order of OpenCV's codes.
+    /// Every method, in the order of OpenCV's codes.
     pub const ALL: [Self; 5] =
         [Self::Nearest, Self::Linear, Self::Cubic, Self::Area, Self::Lanczos];
 
@@ -48,7 +48,7 @@ impl Interpolation {
     }
 }
 
-/// For each new pixel of an axis, the `count` old ones that it is made of and their weights.
+/// For each new pixel along an axis, the `count` old pixels that it is made of, with their weights.
 struct Taps {
     count: usize,
     all: Vec<(u32, f32)>,
@@ -56,7 +56,7 @@ struct Taps {
 
 impl Taps {
     fn new(from: usize, to: usize, method: Interpolation, shrinks: bool) -> Self {
-        // Rounded twice, as OpenCV's is, which decides between two pixels that are equally near.
+        // The step is rounded twice, as in OpenCV, since that decides between equally near pixels.
         let step = 1.0 / (to as f64 / from as f64);
         let averages = method == Interpolation::Area && shrinks;
         let count = if averages { from.div_ceil(to) + 1 } else { method.taps() };
@@ -90,9 +90,9 @@ impl Taps {
     }
 }
 
-/// A pixel is computed as this many levels whatever its depth, and the next overwrites the excess.
+/// Every pixel is computed with this many channels. The next pixel overwrites any excess.
 const LANES: usize = 4;
-/// Makes a half round up, as in OpenCV. Halving an image gives many.
+/// A small offset that makes halves round up, as in OpenCV. Halving an image gives many such ties.
 const TIE: f32 = 1.0 / 4096.0;
 
 impl Picture {

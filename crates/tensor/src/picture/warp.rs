@@ -9,11 +9,11 @@ use super::{Interpolation, Picture, Size, level};
 const UNIT: i64 = 1024;
 const PHASES: i64 = 32;
 
-/// Gives x and then y, each as the weights of x, y and 1.
+/// An affine map: a row for the new x and one for the new y, each with the weights of x, y and 1.
 type Affine = [[f64; 3]; 2];
 
 impl Picture {
-    /// Moves each pixel to where `map` sends it. What no pixel covers gets the level `fill`.
+    /// Moves each pixel to where `map` sends it. Areas that no pixel covers get the level `fill`.
     pub fn warped(self, map: Affine, size: Size, method: Interpolation, fill: u8) -> Result<Self> {
         let [[a, b, right], [c, d, down]] = map;
         let area = a * d - b * c;
@@ -21,7 +21,8 @@ impl Picture {
         let back = [[d, -b, b * down - d * right], [-c, a, c * right - a * down]]
             .map(|row| row.map(|weight| weight / area));
         let mut result = Self::black(size, self.depth)?;
-        // Every window then lies inside, with room to be read as if it had four channels.
+        // With this frame every window lies inside, with room to be read as if it had four
+        // channels.
         let taps = method.taps();
         let framed = self.padded([taps; 2], [taps + 2, taps], fill)?;
         vectorized(
@@ -44,7 +45,7 @@ impl Picture {
         let weights: Vec<f32> =
             (0..PHASES).flat_map(|phase| method.weights(phase as f64 / PHASES as f64)).collect();
         let weights = weights.as_chunks::<TAPS>().0;
-        // A window's first pixel on an axis, and its weights. Those beyond the frame stay on it.
+        // A window's first pixel on an axis, and its weights. Windows are clamped to the frame.
         let window = |at: i64, last: usize| {
             let at = at.clamp(0, last as i64 * UNIT) as usize;
             (at / UNIT as usize, &weights[at / (UNIT / PHASES) as usize % PHASES as usize])
@@ -64,7 +65,7 @@ impl Picture {
                     let levels = &self.levels[(y * width + left) * depth..][..4 * TAPS];
                     let mut line = [0.0; 4];
                     for (tap, by_x) in across.iter().enumerate() {
-                        // The bound on the depth spares a check.
+                        // Bounding the depth lets the compiler drop a bounds check.
                         let pixel = &levels[tap * depth.min(4)..][..4];
                         for lane in 0..4 {
                             line[lane] += by_x * f32::from(pixel[lane]);

@@ -11,21 +11,23 @@ use crate::Tensor;
 /// A sparse array at one moment. It stores **entries**: whole rows, or for CSR single elements.
 #[derive(Clone)]
 pub struct Sparse {
-    /// That of the dense array which it stands for.
+    /// The type of the dense array that it stands for.
     pub ty: Type,
     /// The entries, along the first axis.
     pub values: Tensor,
     pub pattern: Pattern,
 }
 
-/// Where the entries lie. Its int64 vectors are never written, so arrays can share them.
+/// Where the entries of a sparse array lie. The int64 vectors are never written, so arrays can
+/// share them.
 #[derive(Clone)]
 pub struct Pattern {
     /// Each entry's row, or for CSR its column.
     pub indices: Tensor,
     /// For CSR, where each row's entries start, and where the last ones end.
     pub offsets: Option<Tensor>,
-    /// Whether the entries strictly ascend. It is set once they are known to lie inside the array.
+    /// Whether the entries are in strictly ascending order. It is unset until the pattern has been
+    /// checked to lie inside the array.
     pub ascends: Arc<OnceCell<bool>>,
 }
 
@@ -39,7 +41,7 @@ impl Pattern {
         Self { indices, offsets, ascends: Arc::new(ascends.into()) }
     }
 
-    /// Whether the two are shared, and so certainly equal.
+    /// Whether the two are clones of one pattern, and so certainly equal.
     pub fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.ascends, &other.ascends)
     }
@@ -59,7 +61,8 @@ impl Sparse {
         Ok(Self { ty: ty.clone(), values: Tensor::new(context, values)?, pattern })
     }
 
-    /// The shape of so many entries of an array. It fails if the array cannot be stored that way.
+    /// The shape of the values of an array with `entries` entries. Fails if an array of `shape`
+    /// cannot have that storage type.
     pub fn values_shape(storage: StorageType, shape: &[usize], entries: usize) -> Result<Shape> {
         shape::checked_count(shape)?;
         Ok(match (storage, shape) {
@@ -114,7 +117,7 @@ impl Sparse {
         Ok(())
     }
 
-    /// A copy whose values are its own.
+    /// A copy in `context` with values of its own. The pattern is shared if the device is the same.
     pub fn copied_to(&self, context: Context) -> Result<Self> {
         let Pattern { indices, offsets, ascends } = &self.pattern;
         let offsets = offsets.as_ref().map(|offsets| offsets.on(context)).transpose()?;

@@ -8,7 +8,7 @@ use super::{compute, read_count};
 use crate::{Sparse, Tensor, Value};
 
 impl Value {
-    /// A sparse array's contents, once its entries are known to lie inside it.
+    /// A sparse array's contents, after checking that its entries lie inside it.
     pub fn sparse(&self) -> Result<Sparse> {
         let Self::Sparse(cell) = self else { bail!("the array must be sparse") };
         let sparse = cell.get();
@@ -29,7 +29,7 @@ impl Value {
 }
 
 impl Sparse {
-    /// Returns whether the entries ascend.
+    /// Fails unless the entries lie inside the array, and returns whether they ascend.
     fn check_pattern(&self) -> Result<bool> {
         if let Some(offsets) = &self.pattern.offsets {
             let runs_through = holds(offsets, |offsets| {

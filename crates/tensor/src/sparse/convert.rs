@@ -100,8 +100,8 @@ impl Value {
         Ok(())
     }
 
-    /// A tensor through which every row of a dense or row-sparse array can be read and written.
-    /// The latter stores all its rows from now on.
+    /// A tensor through which every row of a dense or row-sparse array can be read and written. A
+    /// row-sparse array stores all its rows from then on.
     pub fn all_rows(&self) -> Result<Tensor> {
         let Self::Sparse(cell) = self else { return self.to_dense() };
         let sparse = self.sparse()?;

@@ -1,5 +1,5 @@
-//! One view of both formats. A dense array is a **table** of all the entries that could be stored:
-//! of its rows, or for CSR of its elements. An entry's **key** is its position in that table.
+//! A common view of both sparse formats. A dense array is a **table** of all the entries that could
+//! be stored: its rows, or for CSR its elements. An entry's **key** is its position in that table.
 
 use base::{Result, Shape, StorageType, Type};
 
@@ -13,7 +13,7 @@ pub(super) fn table_shape(storage: StorageType, ty: &Type) -> Result<Shape> {
 }
 
 impl Sparse {
-    /// An array of `shape`, from ascending keys.
+    /// Builds an array of `shape` from the ascending keys of its entries, and their values.
     pub fn from_keys(
         storage: StorageType, shape: &[usize], keys: &Tensor, values: Tensor,
     ) -> Result<Self> {

@@ -1,4 +1,4 @@
-//! Bringing arrays with different patterns together.
+//! Combining sparse arrays whose patterns differ.
 
 use base::{DType, Result, StorageType};
 use ir::Val;
@@ -8,11 +8,11 @@ use super::positions::rows_from_offsets;
 use super::{Groups, compute, in_turn, update};
 use crate::{Sparse, Tensor, Value};
 
-/// Sparse arrays of one shape and storage type, each with every entry that any of them has.
+/// Sparse arrays of one shape and storage type, each extended to the union of their patterns.
 pub struct Union {
-    /// Has the common pattern.
+    /// The first array, with the common pattern.
     pub first: Sparse,
-    /// Those of each array.
+    /// The values of each array in the common pattern.
     pub values: Vec<Tensor>,
 }
 
@@ -49,8 +49,8 @@ impl Union {
 }
 
 impl Value {
-    /// A new array, which is sparse if all the terms are, in the same way. They are of one type, on
-    /// one device.
+    /// The sum of arrays of one type on one device, as a new array. It is sparse if all the terms
+    /// have the same sparse storage type.
     pub fn sum(terms: &[Self]) -> Result<Self> {
         let add = |tensors: &[Tensor]| {
             let sum = evaluate(terms[0].context().for_results(), tensors, |x| vec![Val::total(x)]);

@@ -1,4 +1,4 @@
-//! Computing with sparse arrays, in time that follows their entries and not their shapes.
+//! Computing with sparse arrays, in time that depends on their entries and not on their shapes.
 //!
 //! Everything here is composed of primitives, so it runs on every device. Where the data decide
 //! how many entries a result has, the host waits for the device to learn that number.
@@ -33,8 +33,8 @@ pub fn compute<const N: usize, const M: usize>(
     Ok(std::array::from_fn(|i| results[i].clone()))
 }
 
-/// Overwrites the first tensor with a function of them all. A scatter into it costs only what it
-/// touches.
+/// Overwrites the first tensor with a function of all the tensors. A scatter into the first costs
+/// only the elements that it touches.
 fn update<const N: usize>(inputs: [&Tensor; N], body: impl FnOnce([Val; N]) -> Val) -> Result<()> {
     let (context, types) = (inputs[0].context(), inputs.iter().map(|input| input.ty()));
     let function =
@@ -43,7 +43,7 @@ fn update<const N: usize>(inputs: [&Tensor; N], body: impl FnOnce([Val; N]) -> V
     function.run(&call, &[Target::Write(inputs[0].clone())]).map(drop)
 }
 
-/// Waits for an int64 tensor of one element.
+/// Reads an int64 tensor of one element, waiting for the device.
 fn read_count(count: &Tensor) -> Result<usize> {
     count.read_integers().map(|[count]| count as usize)
 }

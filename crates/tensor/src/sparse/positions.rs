@@ -10,7 +10,7 @@ use crate::Tensor;
 pub fn nonzero_positions(mask: &Tensor) -> Result<Tensor> {
     let [numbers, count] = compute([mask], |[mask]| {
         let hit = mask.flatten().not_equal(0).cast(DType::I64);
-        // Each hit's number, counting from 1, and 0 for the rest.
+        // The nonzero elements are numbered from 1, and the rest get 0.
         [hit.cumsum(0, false) * hit, hit.sum(&[0])]
     })?;
     let count = read_count(&count)?;
@@ -21,7 +21,7 @@ pub fn nonzero_positions(mask: &Tensor) -> Result<Tensor> {
     Ok(positions)
 }
 
-/// The positions of a list's equal keys, brought together.
+/// The positions in a list, grouped by equal keys.
 pub struct Groups {
     /// The distinct keys, ascending.
     pub keys: Tensor,
@@ -32,7 +32,7 @@ pub struct Groups {
 }
 
 impl Groups {
-    /// The keys may have any shape and dtype.
+    /// Groups a list of keys, which may have any shape and dtype.
     pub fn of(keys: &Tensor) -> Result<Self> {
         let count = keys.count();
         let [members, sorted, is_start] = compute([keys], |[keys]| {
@@ -52,13 +52,13 @@ impl Groups {
     }
 }
 
-/// A function of each element of a vector and the next.
+/// Applies a function to each pair of adjacent elements of a vector.
 pub(super) fn neighbours(vector: Val, function: impl FnOnce(Val, Val) -> Val) -> Val {
     let pairs = vector.count().saturating_sub(1);
     function(vector.narrow(0, 0, pairs), vector.narrow(0, vector.count() - pairs, pairs))
 }
 
-/// The row of each of so many entries, from the offsets at which the rows start.
+/// The row of each of the `entries`, from the offsets at which the rows start.
 pub fn rows_from_offsets(offsets: Val, entries: usize) -> Val {
     histogram_sums(offsets.narrow(0, 1, offsets.count() - 1), entries + 1).narrow(0, 0, entries)
 }

@@ -7,8 +7,8 @@ use super::{Groups, compute};
 use crate::{Sparse, Tensor, Value};
 
 impl Sparse {
-    /// This CSR matrix times a dense or row-sparse array, or its transpose times that. The latter
-    /// is row-sparse, with a row for each column that has entries.
+    /// This CSR matrix, or its transpose, times a dense or row-sparse array. The product with the
+    /// transpose is row-sparse, with a row for each column that has entries.
     pub fn times(&self, transposed: bool, other: &Value) -> Result<Value> {
         if !transposed {
             let sums = sum_rows(other, &self.values, &self.pattern.indices, self.offsets()?)?;
@@ -50,8 +50,8 @@ impl Sparse {
         Self::from_keys(StorageType::RowSparse, &shape, &keys, sums)
     }
 
-    /// The sums along ascending axes, as an array of `shape`. They are row-sparse where this array
-    /// is, and keeps its rows.
+    /// The sums along `axes`, which must ascend, as an array of `shape`. The result is row-sparse
+    /// if this array is and the first axis is not summed.
     pub fn sum(&self, axes: &[usize], shape: &[usize]) -> Result<Value> {
         let (values, indices) = (&self.values, &self.pattern.indices);
         let [sums] = match (&self.pattern.offsets, axes) {

@@ -15,7 +15,7 @@ impl Sparse {
         self.pattern.offsets.is_none() && self.entries() == self.ty.shape[0] && self.ascends()
     }
 
-    /// For each of the keys, its entry's position among the values, or -1.
+    /// For each of the `wanted` keys, its entry's position among the values, or -1 if it has none.
     pub(super) fn find(&self, wanted: &Tensor) -> Result<Tensor> {
         if self.has_all_rows() {
             return Ok(wanted.clone());
@@ -34,7 +34,7 @@ impl Sparse {
         Ok(found)
     }
 
-    /// The entries with these keys, or zeros.
+    /// The entries with these keys, with zeros for those that are not stored.
     fn lookup(&self, keys: &Tensor) -> Result<Tensor> {
         let [entries] = compute([&self.values, &self.find(keys)?], |[values, found]| {
             let values = if self.entries() == 0 { values.pad_to(0, 1) } else { values };
@@ -112,7 +112,8 @@ impl Value {
         Ok(rows)
     }
 
-    /// What this array has under the entries of another, to whose shape it broadcasts if that is CSR.
+    /// This array's values at the entries of `other`. If `other` is CSR, this array is broadcast to
+    /// it.
     pub fn read_at(&self, other: &Sparse) -> Result<Tensor> {
         if other.storage_type() == StorageType::RowSparse {
             return self.read_rows(&other.pattern.indices);
@@ -137,7 +138,7 @@ impl Value {
     }
 }
 
-/// Indices as an int64 vector. One outside an array of `size` rows is a deferred error.
+/// Indices as an int64 vector. An index outside an array of `size` rows is a deferred error.
 pub fn checked_rows(indices: Val, size: usize) -> Val {
     let rows = indices.flatten().cast(DType::I64);
     let error = err!("an index is out of bounds for an array of {size} rows");

@@ -1,7 +1,8 @@
 //! Keeps threads from interleaving their work on sparse arrays.
 //!
-//! A dense operator is one plan, which holds the locks of its arrays. A sparse one is several, and may
-//! replace an array's tensors in between, so a call that writes has all sparse arrays to itself.
+//! A dense operator is one plan, which holds the locks of its arrays. A sparse operator is several
+//! plans, and may replace an array's tensors between them, so a call that writes takes a global
+//! lock.
 
 use std::cell::Cell;
 use std::sync::RwLock;
@@ -14,8 +15,8 @@ thread_local! {
     static HAS_TURN: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs `work`, which must not call a frontend. If it `writes` an array that other threads can see,
-/// it runs alone. Work within it takes no turn of its own.
+/// Runs `work`, which must not call a frontend, under the lock. If it `writes` an array that other
+/// threads can see, it runs alone. Nested calls do not lock again.
 pub fn in_turn<R>(writes: bool, work: impl FnOnce() -> R) -> R {
     struct Taken;
 

@@ -22,13 +22,14 @@ pub(super) struct Cell {
 }
 
 impl Cell {
-    /// The output at every step, and the last states. If sequences may end early, `live` is 0 past the
-    /// end of each.
+    /// The output at every step, and the final states. If sequences may end early, `live` is 0 past
+    /// the end of each.
     pub fn run(
         self, data: Val, live: Option<Val>, weights: &Weights, first: &[Val], reverse: bool,
     ) -> Result<(Val, Vec<Val>)> {
         let (steps, batch) = (data.dim(0), data.dim(1));
-        // Only a GRU does more with the two sides of a gate than add them.
+        // Every cell but a GRU just adds `i2h` and `h2h`, so the two biases can be added in
+        // advance.
         let bias = match self.kind {
             Kind::Gru => weights.input_bias,
             _ => weights.input_bias + weights.recurrent_bias,
