@@ -1,4 +1,4 @@
-//! The listings of the operators that hold graphs. The layer `symbol` gives them their rules.
+//! The listings of the operators that hold graphs. Their inference rules are in `src/symbol`.
 
 use super::prelude::*;
 use super::{Control, Flow, Nesting};
@@ -93,7 +93,7 @@ fn list_graphs(arguments: &mut Vec<Argument>, names: &[&'static str]) {
     arguments.splice(..0, names.iter().map(list));
 }
 
-/// A negative location becomes one that is too large.
+/// Locations as positions. A negative one wraps to a huge position, which later checks refuse.
 fn positions(locations: &Ints) -> Vec<usize> {
     locations.iter().map(|&location| location as usize).collect()
 }
@@ -127,7 +127,7 @@ fn while_loop(p: &WhileLoop) -> Result<Nesting> {
     flow(control, p.num_args, p.num_outputs, vec![condition, body], states)
 }
 
-/// `num_args` counts the graphs too.
+/// Checks and builds a [`Flow`]. `num_args` counts the graphs as well as the inputs.
 fn flow(
     control: Control, num_args: i32, num_outputs: i32, sources: Vec<Vec<usize>>, states: Vec<usize>,
 ) -> Result<Nesting> {

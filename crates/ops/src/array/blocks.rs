@@ -1,4 +1,4 @@
-//! Trading the channels of images for blocks of positions.
+//! `depth_to_space` and `space_to_depth`, which trade channels for blocks of positions.
 
 use crate::prelude::*;
 

@@ -91,7 +91,7 @@ impl Pad {
     }
 }
 
-/// `x` in a border of its own elements along one axis.
+/// Pads `x` along one axis with its own elements, by reflection or by repeating the edge.
 fn extended(x: Val, axis: usize, [before, after]: [usize; 2], mode: Filling) -> Result<Val> {
     let (size, widest) = (x.dim(axis), before.max(after));
     if widest == 0 {

@@ -97,7 +97,8 @@ fn new_sizes<'a>(given: impl Iterator<Item = (i64, &'a i64)>) -> Result<Vec<(i64
     given.map(|(axis, &size)| Ok((axis, Some(non_negative("a size", size)?)))).collect()
 }
 
-/// Lengthens `axis` by stretching a new one at `position`, which is just before or just after it.
+/// Repeats `x` along `axis`, by broadcasting a new axis at `position`. That is just before `axis`
+/// to tile the array, or just after it to repeat each element.
 fn repeated(x: Val, axis: usize, position: usize, copies: usize) -> Val {
     let mut merged = x.shape();
     merged[axis] = merged[axis].saturating_mul(copies);

@@ -96,7 +96,7 @@ fn of_shape<P: Params>(names: &'static str, help: &'static str) -> Op<P> {
     Op::new(names, help).dtypes(|_, t| t.set_output(0, DType::I64)).zero_gradient()
 }
 
-/// Joins int64 parts along an axis that follows `leading`. There may be none.
+/// Concatenates int64 parts along the axis after `leading`. There may be no parts.
 fn joined(parts: impl Iterator<Item = Val>, leading: &[usize]) -> Val {
     let none = Val::zeros(DType::I64, &[leading, &[0]].concat());
     Val::concat(&parts.chain([none]).collect::<Vec<_>>(), leading.len())

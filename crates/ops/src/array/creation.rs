@@ -1,4 +1,4 @@
-//! Arrays made from parameters, and at most the shape of another.
+//! Arrays made from parameters and, at most, the shape of another array.
 
 use base::DType::{F16, F32, F64, I8, I32, I64, U8};
 use base::Scalar;
@@ -187,7 +187,7 @@ pub fn source<P: Params>(names: &'static str, help: &'static str, dtype: fn(&P) 
     Op::new(names, help).inputs(&[]).dtypes(move |p, t| t.set_output(0, dtype(p)))
 }
 
-/// One whose parameters give its shape.
+/// An operator without inputs whose parameters give its shape.
 pub fn declared(names: &'static str, help: &'static str) -> Op<Constant> {
     source(names, help, |p: &Constant| p.dtype.0).shapes(|p, s| rules::declared_shape(&p.shape, s))
 }
@@ -205,7 +205,8 @@ fn progression(start: f64, step: f64, repeat: i32, x: &Args) -> Val {
     (steps * step + start).cast(x.dtype()).reshape(x.shape())
 }
 
-/// Unlike linspace, an integer range drops the fractions of its start and step first.
+/// Fills the output with a range. Unlike in linspace, an integer range first drops the fractions of
+/// its start and step.
 pub fn arange(start: f64, step: f64, repeat: i32, x: &Args) -> Val {
     let in_dtype = |value: f64| if x.dtype().is_float() { value } else { value.trunc() };
     progression(in_dtype(start), in_dtype(step), repeat, x)

@@ -29,7 +29,7 @@ pub fn register(registry: &mut Registry) {
             |p, x| {
                 in_floats(x[0], |x| {
                     let line = x * p.alpha + p.beta;
-                    // Unlike that of `clip`, the gradient is zero on the bounds.
+                    // Unlike the gradient of `clip`, this one is zero on the bounds.
                     (line.greater(0) * line.less(1)).select(line, line.clip(0, 1).stop_gradient())
                 })
             },

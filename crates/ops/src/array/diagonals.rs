@@ -92,7 +92,7 @@ fn plane(rows: i32, columns: i32, rank: usize) -> Result<[usize; 2]> {
 
 /// Diagonal `k` of the matrices on two axes, as the last axis.
 pub fn diagonal(x: Val, plane: [usize; 2], k: i32) -> Val {
-    // The plane stays where its first axis is, so that adjacent axes need no copy either way.
+    // The matrices stay at the earlier of the two axes, so that adjacent axes need no copy.
     let (at, k) =
         if plane[0] < plane[1] { (plane[0], k.into()) } else { (plane[1], -i64::from(k)) };
     let x = x.move_axis(plane[0].max(plane[1]), at + 1);

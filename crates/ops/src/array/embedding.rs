@@ -75,7 +75,8 @@ fn embedding<P: Params>(
         })
 }
 
-/// As in MXNet, an index outside a dense table is clipped, and outside a sparse one an error.
+/// Looks up the rows. As in MXNet, an index outside a dense table is clipped, and one outside a
+/// sparse table is an error.
 fn look_up(a: &Arguments<Value>) -> Result<Forwarded<Value>> {
     let table = &a.inputs[1];
     let (size, width) = (table.shape()[0], table.shape()[1]);

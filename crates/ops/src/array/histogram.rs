@@ -72,7 +72,8 @@ fn shapes(p: &Histogram, s: &mut Shapes) -> Result<()> {
     s.set_output(0, [edges.map(|edges| edges - 1)])
 }
 
-/// An element's slot is its bin's number, counting from 1. Those on either side take the rest.
+/// Finds each element's slot by binary search. A slot is a bin's number, counting from 1. Elements
+/// below or above all bins get the slots just before and after those.
 fn searched_slots(data: Val, edges: Val) -> Val {
     let bins = edges.dim(1) - 1;
     let on_last_edge = data.equal(edges.narrow(1, bins, 1));
@@ -82,7 +83,7 @@ fn searched_slots(data: Val, edges: Val) -> Val {
 }
 
 impl EqualBins {
-    /// The slots are as in [`searched_slots`].
+    /// The bins' edges, and each element's slot as in [`searched_slots`].
     fn slots_and_edges(&self, data: Val) -> (Val, Val) {
         let &Self { count, low, high } = self;
         let steps = Val::iota(count + 1).cast(DType::F64).expand(0);

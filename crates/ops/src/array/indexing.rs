@@ -148,7 +148,8 @@ pub(super) fn wrapped(index: Val, size: usize, axis: usize, kind: ErrorKind) -> 
 }
 
 impl TakeMode {
-    /// Clipping is left to the gather.
+    /// The indices as int64 positions. In mode `clip` they are left as they are, since gathers
+    /// clamp.
     fn positions(self, indices: Val, size: usize, axis: usize) -> Val {
         let indices = indices.cast(DType::I64);
         match self {
@@ -191,8 +192,8 @@ fn gather_nd(data: Val, indices: Val) -> Result<Val> {
     Ok(data.reshape(&[&[shape::count(leading)], slice].concat()).take(0, positions))
 }
 
-/// The first axis of `indices` holds coordinates on the leading axes of `shape`. This gives their
-/// positions among those axes.
+/// Flattens coordinates into positions. The first axis of `indices` holds coordinates on the
+/// leading axes of `shape`, and the positions count over those axes.
 pub(super) fn flat_positions(shape: &[usize], indices: Val) -> Result<Val> {
     let index_shape = indices.shape();
     let Some((&axes, points)) = index_shape.split_first().filter(|(axes, _)| **axes <= shape.len())

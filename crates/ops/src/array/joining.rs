@@ -107,8 +107,8 @@ fn concat(p: &Concat, x: &Args) -> Result<Val> {
     Ok(Val::concat(x, shape::axis(p.dim, x[0].rank())?))
 }
 
-/// All agree off the axis. Along it, the inputs give the output, or up to `most_unknown` of them
-/// share equally what the others leave of it.
+/// The shape rule of a concatenation. All arrays agree on the other axes. Along the axis, the
+/// inputs give the output's size, or up to `most_unknown` inputs divide the remainder equally.
 pub fn concat_shapes(p: &Concat, s: &mut Shapes, most_unknown: usize) -> Result<()> {
     let Some(rank) = s.inputs.iter().chain(&*s.outputs).find_map(PartialShape::rank) else {
         return Ok(());

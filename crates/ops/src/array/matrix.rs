@@ -71,7 +71,8 @@ fn dot_method<'a>(p: &'a Dot, s: &Storages) -> Option<Method<'a>> {
     })
 }
 
-/// In these two, the gradient of the CSR factor is dense, and so left to the body.
+/// A CSR matrix times an array. Here and in `times_csr`, the CSR factor's gradient is dense, so it
+/// is left to the body.
 fn csr_times(transposed: bool, a: &Arguments<Value>) -> Result<Forwarded<Value>> {
     let matrix = a.inputs[0].sparse()?;
     let product = matrix.times(transposed, &a.inputs[1])?;

@@ -1,4 +1,4 @@
-//! The axes that a reduction takes away, and declaring one from those.
+//! Declaring reductions from the axes that they reduce.
 
 use crate::prelude::*;
 
@@ -13,7 +13,7 @@ params! {
 
 /// Which axes a reduction takes away.
 pub struct Over {
-    /// `None` is all of them.
+    /// The given axes; `None` stands for all axes.
     axes: Option<Ints>,
     exclude: bool,
     pub keep: bool,

@@ -12,7 +12,7 @@ use crate::sparse::{self};
 type Unary = fn(Val) -> Val;
 type Binary = fn(Val, Val) -> Val;
 
-/// These keep a sparse array sparse.
+/// The unary functions that are zero at zero, and so keep a sparse array sparse.
 #[rustfmt::skip]
 const ZERO_AT_ZERO: &[(&str, &str, Unary)] = &[
     ("_copy identity", "A copy of the array.", |x| x),
@@ -75,10 +75,10 @@ const UNARY: &[(&str, &str, Unary)] = &[
 struct Forms {
     help: &'static str,
     function: Binary,
-    /// For arrays of one shape; for arrays that broadcast; with a scalar on the right; with a
-    /// scalar on the left.
+    /// The names of the forms: for arrays of one shape, for arrays that broadcast, with a scalar on
+    /// the right, and with a scalar on the left.
     names: &'static [&'static str],
-    /// The methods of the first two forms.
+    /// The sparse rules of the first two forms.
     of_sparse: [Rule; 2],
     /// Whether the third form keeps a sparse array sparse, with this scalar.
     keeps_zeros: fn(f64) -> bool,
@@ -216,8 +216,8 @@ pub fn register(registry: &mut Registry) {
     for (name, help, function) in scattered {
         registry.add(with_scalar(name, help, Val::widen, function, |_| true));
     }
-    // A scalar that scales a half array must not be rounded to half, but one that is compared with
-    // it must be, or nothing would ever equal 0.1.
+    // A scalar that scales a half array must not be rounded to half. A scalar that is compared with
+    // one must be rounded, or no element would ever equal 0.1.
     ARITHMETIC.iter().for_each(|forms| register_forms(registry, forms, Val::widen));
     COMPARISONS.iter().for_each(|forms| register_forms(registry, forms, |x| x));
 
@@ -332,8 +332,8 @@ fn straight_through(x: Val, function: Func) -> Val {
 }
 
 impl WithScalar {
-    /// Python never says that its scalar is not an integer. `mx.nd` then truncates the scalar, but
-    /// under NumPy's rules its value decides.
+    /// The dtype rule. Python never says that its scalar is not an integer. `mx.nd` then truncates
+    /// the scalar, but under NumPy's rules (`by_value`) the scalar's value decides.
     pub fn dtypes(&self, by_value: bool, t: &mut DTypes) -> Result<()> {
         let is_int = self.is_int && (!by_value || self.scalar.is_whole());
         match t.input(0) {
@@ -354,14 +354,14 @@ impl Clip {
         if dtype.is_float() {
             return x.clip(low, high);
         }
-        // A bound that the integers cannot hold is one that they never reach.
+        // Comparing in float64 makes a bound outside the integers' range one that they never reach.
         let real = x.cast(DType::F64);
         real.greater(high).select(high.val(dtype), real.less(low).select(low.val(dtype), x))
     }
 }
 
 fn where_shapes(_: &NoParams, s: &mut Shapes) -> Result<()> {
-    // As upstream, nothing is inferred while the condition's own shape is only partly known.
+    // As in MXNet, nothing is inferred while the condition's own shape is only partly known.
     if s.input(0).rank().is_some() && !s.input(0).is_known() {
         return Ok(());
     }

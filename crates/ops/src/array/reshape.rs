@@ -172,7 +172,7 @@ fn check_order(order: &str) -> Result<()> {
     Ok(())
 }
 
-/// NumPy adds the first two axes in front, and the third behind.
+/// Adds axes up to `rank`, as NumPy does: the first two in front, and the third behind.
 fn at_least(mut x: Val, rank: usize) -> Val {
     while x.rank() < rank {
         x = x.expand(if x.rank() == 2 { 2 } else { 0 });
@@ -280,7 +280,7 @@ fn resolve(
     Ok(in_order(&result, reverse).collect())
 }
 
-/// Either half may be -1.
+/// Splits a size into two factors, either of which may be -1 to be inferred.
 fn split(size: Dim, halves: (i64, i64)) -> Option<[Dim; 2]> {
     let rest = |half: i64| size.map(|size| size / half as usize);
     let [a, b] = match halves {

@@ -110,7 +110,7 @@ pub fn register(registry: &mut Registry) {
 }
 
 impl Slice {
-    /// Python's rules for one axis.
+    /// The span that the slice takes along one axis, by Python's rules.
     pub fn span(&self, axis: usize, size: usize) -> Result<Span> {
         let bound = |bounds: &Bounds| bounds.get(axis).copied().flatten();
         let (size, step) = (size as i64, bound(&self.step).unwrap_or(1));

@@ -7,7 +7,7 @@ use super::over::Over;
 use crate::framework::idioms::{LENGTH_SCALES, length_from};
 use crate::prelude::*;
 
-/// Each sums a function that is zero at zero.
+/// The reductions. Each sums a function that is zero at zero, so only the entries matter.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Total {
     Sum,
@@ -68,7 +68,8 @@ impl Total {
     }
 }
 
-/// It has the rows of a row-sparse head, and otherwise those of the array.
+/// The gradient of a sum of squares. It has the rows of a row-sparse head gradient, and otherwise
+/// those of the array.
 fn squares_gradient(array: &Sparse, axes: &[usize], head: &Value) -> Result<Value> {
     let by_row = !axes.contains(&0);
     let rows = match head.storage_type() {

@@ -16,7 +16,7 @@ pub struct Graph {
 
 #[derive(Clone, Copy)]
 pub struct Edge {
-    /// Its position among the matrix's entries.
+    /// The edge's position among the matrix's entries.
     pub entry: i64,
     pub target: i64,
 }
@@ -38,7 +38,7 @@ impl Graph {
         Ok((start..).zip(targets).map(|(entry, target)| Edge { entry, target }).collect())
     }
 
-    /// A matrix with these leading rows, whose edges keep the values that they have here.
+    /// Builds a matrix whose leading rows have these edges, with their values from this graph.
     pub fn with_rows(&self, rows: &[Vec<Edge>], shape: [usize; 2]) -> Result<Sparse> {
         let on_device = |numbers: Vec<i64>| array(self.matrix.context(), &numbers);
         let edges = || rows.iter().flatten();
@@ -62,7 +62,7 @@ pub fn list_first(arguments: &mut Vec<Argument>, names: &[&'static str]) {
     arguments.splice(..0, names.iter().map(single));
 }
 
-/// A vector of any dtype, as whole numbers.
+/// Reads a vector of any dtype as vertex numbers.
 pub fn vertices(vector: &Value) -> Result<Vec<i64>> {
     let [numbers] = compute([&vector.to_dense()?], |[vector]| [vector.cast(DType::I64)])?;
     numbers.to_vec()

@@ -42,11 +42,11 @@ fn likelihood(_: &NoParams, x: &Args) -> Vec<Val> {
     let marks = x[MARKS].cast(DType::I64);
     let is_known = is_event.select(marks.greater_equal(0) * marks.less(kinds), 1);
     let error = err!("each value of input 'marks' must be at least 0 and below {kinds}");
-    // What lies past a sequence's length becomes events of a further mark, at time 0.
+    // Events past a sequence's length are given an extra mark and the time 0.
     let marks = is_event.select(marks.checked(is_known, error), kinds);
     let times = is_event.select(is_event.select(lags, 0).cumsum(1, false), 0);
 
-    // From here on each mark's events lie together.
+    // Sorting by mark makes each mark's events adjacent.
     let order = marks.arg_sort(events, false);
     let [marks, times] = [marks, times].map(|by_event| by_event.take_from_rows(order));
     let is_event = marks.less(kinds);
@@ -67,7 +67,7 @@ fn likelihood(_: &NoParams, x: &Args) -> Vec<Val> {
     vec![total.flatten().cast(x.dtype()), state.reshape(&base.shape()).cast(x.dtype())]
 }
 
-/// Each row moved right, with zeros coming in.
+/// Shifts each row right by `by` places, filling with zeros.
 fn delayed(rows: Val, by: usize) -> Val {
     let (count, by) = (rows.dim(1), by.min(rows.dim(1)));
     let zeros = Val::zeros(rows.dtype(), &[rows.dim(0), by]);

@@ -44,7 +44,7 @@ pub fn register(registry: &mut Registry) {
     );
 }
 
-/// The outputs come kind by kind, each kind with one for each list of seeds.
+/// The kinds of output. Outputs are ordered by kind, with one of each kind for each list of seeds.
 #[derive(Clone, Copy, PartialEq)]
 enum Output {
     Vertices,
@@ -112,7 +112,7 @@ fn declare<const WEIGHTED: bool>(name: &'static str, help: &'static str) -> Op<S
 struct Sampler<'a> {
     params: &'a Sampling,
     graph: Graph,
-    /// Each vertex's, as float32 on the host.
+    /// The probability of each vertex, as float32 on the host.
     probabilities: Option<Tensor>,
     key: [u32; 2],
     draws: u64,
@@ -195,8 +195,8 @@ impl Sampler<'_> {
         Ok(visits)
     }
 
-    /// Draws without replacement: each edge waits an exponential time, at its probability's rate,
-    /// and the first to finish are taken.
+    /// Samples edges without replacement: each edge draws an exponential waiting time, whose rate
+    /// is its target's probability, and the shortest times are taken.
     fn choose(&mut self, edges: Vec<Edge>) -> Result<Vec<Edge>> {
         let wanted = self.params.num_neighbor as usize;
         if edges.len() <= wanted {

@@ -141,7 +141,7 @@ fn edge_values(a: &Arguments<Value>) -> Result<Vec<Value>> {
     Ok(vec![values.into()])
 }
 
-/// The graphs with their edges counted from 0, and then perhaps as they were.
+/// The graphs with their edges numbered from 0, followed by the originals if `return_mapping`.
 fn renumbered(graphs: Vec<Sparse>, return_mapping: bool) -> Result<Vec<Value>> {
     let numbered = |graph: &Sparse| {
         let [numbers] = compute([&graph.values], |[x]| [x.positions(0).cast(x.dtype())])?;

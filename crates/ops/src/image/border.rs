@@ -24,7 +24,7 @@ params! {
     }
 }
 
-/// OpenCV's flag for not looking outside a view. An array has no outside.
+/// OpenCV's flag for not reading outside a view. It is ignored, since an array has no outside.
 const ISOLATED: i32 = 16;
 
 pub fn register(registry: &mut Registry) {
@@ -75,7 +75,7 @@ impl Border {
         saturated(given.pad_to(0, image.dim(2)), image.dtype())
     }
 
-    /// The pixel among `len` that is shown at a position, which may be outside them.
+    /// The source pixel, among `len`, for a position that may lie in the border.
     fn source(&self, position: Val, len: usize) -> Val {
         match self.kind() {
             1 => position.clip(0, len.saturating_sub(1)),

@@ -126,7 +126,7 @@ fn is_grey(planes: Val) -> bool {
     planes.dim(0) == 1
 }
 
-/// Each in memory of its own.
+/// The red, green and blue planes, each contiguous in memory.
 fn rgb(planes: Val) -> [Val; 3] {
     [0, 1, 2].map(|channel| planes.packed().narrow(0, channel, 1))
 }
@@ -151,7 +151,8 @@ fn saturation(planes: Val, factor: Val) -> Val {
     if is_grey(planes) { planes } else { planes.packed() * factor + grey(planes) * (1.0 - factor) }
 }
 
-/// Each pixel keeps its largest and smallest value. Angles are in sixths of the colour circle.
+/// Rotates the hue, which keeps each pixel's largest and smallest value. Angles are in sixths of
+/// the colour circle.
 fn hue(planes: Val, turns: Val) -> Val {
     if is_grey(planes) {
         return planes;
@@ -161,7 +162,7 @@ fn hue(planes: Val, turns: Val) -> Val {
     let chroma = top - r.minimum(g).minimum(b);
     let not_red = top.equal(g).select(b - r + chroma * 2, r - g + chroma * 4);
     let angle = top.equal(r).select(g - b, not_red) / chroma.select(chroma, 1) + turns * 6;
-    // A channel is at the top within 1 of its own angle, and at the bottom beyond 2.
+    // A channel has the largest value within 1 of its own angle, and the smallest beyond 2.
     let offset = angle - vector([0, 2, 4], planes.dtype()).along(0, 3);
     let distance = (offset - (offset / 6 + 0.5).floor() * 6).abs();
     top - chroma * (distance - 1).clip(0, 1)
@@ -178,7 +179,8 @@ fn lighting(planes: Val, amount: impl Fn(usize) -> Val) -> Val {
     planes + (shift(0) + shift(1) + shift(2)).along(0, 3)
 }
 
-/// The order is drawn at run time, so every turn offers every adjustment, and keeps one.
+/// Applies the adjustments in a random order. The order is drawn at run time, so each turn computes
+/// every adjustment and selects one.
 fn jitter(p: &Jitter, planes: Val, stored: DType) -> Val {
     let all: [(Adjustment, f32, f32); 4] = [
         (brightness, 1.0, p.brightness),

@@ -57,7 +57,7 @@ fn decoder<P: Params>(names: &'static str, help: &'static str) -> Op<P> {
 fn decode(bytes: &[u8], flag: i32, to_rgb: bool, name: &str) -> Result<Tensor> {
     /// OpenCV's flag for leaving an image as it is stored.
     const IGNORE_ORIENTATION: i32 = 128;
-    // MXNet takes the shape of a JFIF file from its header, and so cannot turn it.
+    // MXNet takes the shape of a JFIF file from its header, and so cannot rotate such a file.
     let upright = flag & IGNORE_ORIENTATION == 0 && bytes.get(6..11) != Some(b"JFIF\0");
     let colors = if flag == 0 { Colors::Grey } else { Colors::Rgb };
     let mut picture = Picture::decode(bytes, colors, upright, &name)?;

@@ -90,7 +90,7 @@ pub fn register(registry: &mut Registry) {
     );
 }
 
-/// The length of a named stretch of an axis, which it must not leave.
+/// Checks that the range from `start` of `len` positions fits an axis, and returns its length.
 fn fitted(
     (start_name, start): (&str, i32), (name, len): (&str, i32), available: Dim,
 ) -> Result<usize> {

@@ -16,7 +16,7 @@ pub fn register(registry: &mut Registry) {
     resize::register(registry);
 }
 
-/// The input's sizes and the first of an image's three axes, which may follow one of a batch.
+/// The input's sizes, and the position of the image's first axis: 0, or 1 after a batch axis.
 fn image_dims(s: &Shapes) -> Result<Option<(Dims, usize)>> {
     let Some(dims) = s.dims(0) else { return Ok(None) };
     let rank = dims.len();

@@ -49,7 +49,7 @@ pub fn register(registry: &mut Registry) {
     );
 }
 
-/// A photograph on the CPU is resized without a plan, since the next one has another size.
+/// Resizes an 8-bit image on the CPU without a plan, since the next image usually has another size.
 fn directly<'a>(storages: &Storages, interp: i32) -> Option<Method<'a>> {
     let method = *Interpolation::ALL.get(usize::try_from(interp).ok()?)?;
     let kernel = move |a: &Arguments<Value>| {
@@ -82,7 +82,7 @@ impl Resize {
     }
 }
 
-/// Where an axis of `from` pixels is read for each of `to` new ones.
+/// The scaling of one axis, from `from` pixels to `to`.
 #[derive(Clone, Copy)]
 struct Scale {
     from: usize,
@@ -123,7 +123,7 @@ fn resized(x: &Args, interp: i32) -> Result<Val> {
     Ok(columns.reshape(&[batch, across.to * channels, down.to]).transposed().reshape(x.shape()))
 }
 
-/// Integers are rounded to the nearest.
+/// Converts a result to the image's dtype. Integers are rounded to the nearest.
 fn stored(image: Val, dtype: DType) -> Val {
     let is_fractional = image.dtype().is_float() && !dtype.is_float();
     saturated(if is_fractional { (image + 0.5).floor() } else { image }, dtype)
@@ -181,7 +181,7 @@ impl Scale {
         Taps { positions, weights: overlap.cast(DType::F64) / self.from }
     }
 
-    /// Once either axis grows, OpenCV blends only the first two pixels that a new one covers.
+    /// If either axis grows, OpenCV blends only the first two pixels that a new pixel covers.
     fn enlarged_area(self) -> Taps {
         let first = (self.new_pixels() * self.step()).floor();
         let beyond = self.new_pixels() + 1 - (first + 1) * (self.to as f64 / self.from as f64);
@@ -195,7 +195,7 @@ impl Taps {
     /// Up to this many taps are added in one fused expression; more are summed along an axis.
     const UNROLLED: usize = 8;
 
-    /// Makes the new lines of `[batch, lines, length]`.
+    /// Resamples the middle axis of `[batch, lines, length]`.
     fn apply(self, lines: Val) -> Val {
         let [to, count] = [0, 1].map(|axis| self.weights.dim(axis));
         let read = lines.take(1, self.positions.transposed());

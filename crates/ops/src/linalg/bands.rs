@@ -18,8 +18,8 @@ params! {
     }
 }
 
-/// Some elements of a square matrix, in an order. Its side is that of the smallest square around
-/// it.
+/// A diagonal or a triangle of a square matrix, as an ordered list of elements. A band's side is
+/// that of the smallest square that contains it.
 trait Band: Params {
     fn offset(&self) -> i32;
     fn len(side: usize) -> usize;

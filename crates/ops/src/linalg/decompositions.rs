@@ -7,7 +7,7 @@ use crate::prelude::*;
 use crate::{Key, Param};
 
 params! {
-    /// Frontends are not told of this parameter, but may pass it.
+    /// This parameter is not listed to frontends, but they may pass it.
     pub(super) struct Cholesky {
         /// Whether the factor is lower triangular, and otherwise upper.
         lower: bool = true,
@@ -20,7 +20,7 @@ params! {
     }
 }
 
-/// A parameter that frontends know by an empty type.
+/// The letter L or U. It is listed to frontends with an empty type.
 #[derive(Clone, Copy)]
 struct TriangleLetter(Triangle);
 
@@ -144,8 +144,8 @@ fn of_wide_matrices(
         })
 }
 
-/// The factors that make the first of each column's largest elements positive. Libraries choose
-/// their own signs, and this makes all devices agree.
+/// The signs that make the first of each column's largest elements positive. Libraries choose their
+/// own signs, and applying these makes all devices agree.
 fn column_signs(vectors: Val) -> Val {
     if vectors.count() == 0 {
         return Val::constant(1, vectors.dtype());
@@ -163,7 +163,8 @@ fn eigen(matrices: Val) -> [Val; 2] {
     [values, vectors * column_signs(vectors) / super::norm::of_vectors(vectors, &[1], 2.0)]
 }
 
-/// Only a gradient needs the vectors. It reaches each value of that factorisation by its rank.
+/// The eigenvalues alone. Only their gradient needs the eigenvectors, from a second factorisation
+/// whose values are matched to these by sorted rank.
 fn eigenvalues(matrices: Val) -> Val {
     let (batch, n) = (matrices.dim(0), matrices.dim(1));
     let [alone] = matrices.cast(DType::F64).factor(Factorization::Eigenvalues);

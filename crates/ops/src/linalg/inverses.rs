@@ -89,7 +89,7 @@ pub fn register(registry: &mut Registry) {
     register_tensors(registry);
 }
 
-/// The x of `a x = b`, with the output's type.
+/// Solves `a x = b`, and gives x the output's type.
 fn solved(a: Val, b: Val, x: &Args) -> Val {
     Lu::new(real(a, x)).checked().solve(real(b, x), false).cast(x.dtype()).reshape(x.shape())
 }
@@ -115,8 +115,8 @@ fn register_pseudo_inverses(registry: &mut Registry) {
     );
 }
 
-/// The gradient is that of a change which keeps the rank. Unlike the SVD's, it exists where
-/// singular values are equal.
+/// The pseudo-inverse. Its gradient assumes that the rank stays constant, and unlike the SVD's it
+/// exists where singular values are equal.
 fn pseudo_inverse(a: Val, cutoff: Val) -> Val {
     if a.count() == 0 {
         return a.transposed();

@@ -43,7 +43,7 @@ fn real(input: Val, x: &Args) -> Val {
     input.cast(x.dtype().widened())
 }
 
-/// The matrices with one axis before them.
+/// Reshapes matrices into a stack of rank 3.
 fn stack(matrices: Val) -> Val {
     let shape = matrices.shape();
     let (batch, matrix) = shape.split_at(shape.len() - 2);

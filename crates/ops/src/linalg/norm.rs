@@ -7,7 +7,7 @@ use crate::framework::idioms::as_floats;
 use crate::prelude::*;
 
 params! {
-    /// Frontends are not told of these parameters, but pass them.
+    /// These parameters are not listed to frontends, but they pass them.
     struct Norm {
         /// The order.
         ord: f64 = 2.0,
@@ -89,7 +89,7 @@ pub fn of_vectors(x: Val, axes: &[usize], p: f64) -> Val {
         0.0 => x.not_equal(0).sum(axes),
         1.0 => x.abs().sum(axes),
         _ => {
-            // At the scale of the element that counts most, powers neither overflow nor vanish.
+            // Scaling by the dominant element keeps the powers from overflowing or underflowing.
             let extreme = extreme();
             let scale = (extreme.greater(0) * extreme.less(f64::INFINITY)).select(extreme, 1);
             let norm = power(power(x.abs() / scale, p).sum(axes), 1.0 / p) * scale;

@@ -97,7 +97,8 @@ fn transposed_if(condition: bool, x: Val) -> Val {
     if condition { x.transposed() } else { x }
 }
 
-/// An operator that is `apply(A, its triangle, B)` when A stands on the left as it is.
+/// Declares an operator that is `apply(A, its triangle, B)` when A is on the left and not
+/// transposed.
 fn triangular(
     names: &'static str, help: &'static str, apply: fn(Val, Triangle, Val) -> Val,
 ) -> Op<Triangular> {

@@ -122,7 +122,7 @@ fn set_space(s: &mut Shapes, [height, width]: [Dim; 2]) -> Result<()> {
 
 /// Averages along each axis whose size changes.
 fn pooled(x: &Args) -> Val {
-    // Each step along the width reads single elements, so it is taken where there are fewer rows.
+    // Pooling along the width reads single elements, so it is done when there are fewer rows.
     let order = if x.shape()[2] > x[0].dim(2) { [3, 2] } else { SPACE };
     let changed = order.into_iter().filter(|&axis| x[0].dim(axis) != x.shape()[axis]);
     changed.fold(x[0].widen(), |image, axis| averaged(image, axis, x.shape()[axis])).cast(x.dtype())
@@ -177,7 +177,8 @@ fn transposed_convolution(p: &UpSampling, x: &Args) -> Result<Val> {
     Ok(layout.restore(data.conv_input_grad(filter, &conv, &shape)))
 }
 
-/// Window `i` covers the positions from `i · from / to` to `(i + 1) · from / to`, rounded outwards.
+/// Averages an axis down to `to` windows. Window `i` covers the positions from `i · from / to` to
+/// `(i + 1) · from / to`, rounded outwards.
 fn averaged(image: Val, axis: usize, to: usize) -> Val {
     let (mut shape, from) = (image.shape(), image.dim(axis));
     shape[axis] = to;

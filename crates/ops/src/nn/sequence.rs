@@ -96,7 +96,7 @@ pub fn checked_lengths(name: &str, given: Val, most: usize) -> Val {
     given.checked(fits, err!("each value of {name} must be between 0 and {most}"))
 }
 
-/// One position of the first axis, which is dropped.
+/// The slice at one position of the first axis, without that axis.
 pub fn at(all: Val, position: usize) -> Val {
     all.narrow(0, position, 1).reshape(&all.shape()[1..])
 }

@@ -107,7 +107,7 @@ pub fn register(registry: &mut Registry) {
 impl Softmax {
     fn logits(&self, x: &Args) -> Result<(Val, usize)> {
         let logits = if x.dtype() == DType::F64 { x[0].cast(DType::F64) } else { x[0].widen() };
-        // A scalar is a line of one.
+        // A scalar is treated as a vector of one element.
         let logits = if logits.rank() == 0 { logits.flatten() } else { logits };
         Ok((
             self.temperature.map_or(logits, |temperature| logits / temperature),

@@ -6,10 +6,11 @@ use smallvec::SmallVec;
 use crate::framework::idioms::padded;
 use crate::prelude::*;
 
-/// Keeps every product of a window's sizes far from overflow.
+/// The largest size in a window. It keeps every product of a window's sizes far from overflow.
 const MAX_SIZE: i64 = 1 << 20;
 
-/// One value for each of `rank` axes, at least `least`, which is also the default.
+/// Checks a parameter with one value for each of `rank` axes. `least` is the minimum and the
+/// default.
 pub fn per_axis(
     name: &str, values: &[i64], rank: usize, least: i64,
 ) -> Result<SmallVec<[usize; 3]>> {
@@ -54,7 +55,7 @@ pub struct Parts {
 }
 
 impl Layout {
-    /// From a name such as `NCHW`.
+    /// Reads a layout from a name such as `NCHW`. The default is channels first.
     pub fn new(name: Option<impl crate::Param>, rank: usize) -> Result<Self> {
         let Some(name) = name.map(|name| name.show().replace('\'', "")) else {
             return Ok(Self { channels_last: false, rank });
@@ -91,7 +92,7 @@ impl Layout {
     }
 }
 
-/// How many windows fit along an axis, or why none does.
+/// How many windows fit along an axis. It is an error if none does.
 pub fn positions(window: &Window, axis: usize, size: usize) -> Result<usize> {
     window.positions(axis, size).ok_or_else(|| {
         let padded = size + 2 * window.pad[axis];
@@ -102,7 +103,7 @@ pub fn positions(window: &Window, axis: usize, size: usize) -> Result<usize> {
     })
 }
 
-/// A channels-first image with the window's padding made of zeros.
+/// Pads a channels-first image with zeros, by the window's padding.
 pub fn zero_padded(image: Val, window: &Window) -> Val {
     padded(image, &[0, 0].iter().chain(&window.pad).map(|&pad| [pad; 2]).collect::<Vec<_>>(), 0.0)
 }

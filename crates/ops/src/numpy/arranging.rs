@@ -1,4 +1,4 @@
-//! An array's elements turned, stretched or cut to a triangle.
+//! Flipping, rotating and broadcasting an array, and taking its lower triangle.
 
 use base::Shape;
 

@@ -81,7 +81,7 @@ pub fn register(registry: &mut Registry) {
     }
 }
 
-/// Operands of different dtypes meet in one that holds them both.
+/// The dtype in which to compute. For operands of different dtypes, it is one that holds both.
 fn working_dtype(a: DType, b: DType, result: DType) -> DType {
     match result {
         Bool if a.is_float() != b.is_float() => F64,
@@ -103,9 +103,9 @@ fn with_scalar(
 ) -> Val {
     let in_dtype = |dtype| function(x[0].cast(dtype), p.scalar.val(dtype));
     match yields {
-        // The scalar is rounded as the array was, or nothing would ever equal 0.1.
+        // The scalar is rounded to the array's dtype, or no element would ever equal 0.1.
         Yields::Truth if x[0].dtype().is_float() => in_dtype(x[0].dtype()),
-        // Only float64 holds a fraction, and only int64 tells large neighbours apart.
+        // A fractional scalar needs float64, and a whole one int64, to tell large neighbours apart.
         Yields::Truth => {
             x[0].cast(F64).equal(p.scalar).select(in_dtype(I64), in_dtype(F64).cast(I64))
         }

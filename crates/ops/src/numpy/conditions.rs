@@ -117,7 +117,8 @@ impl OneScalar {
     }
 }
 
-/// The values have one axis in place of the mask's, and broadcast.
+/// Assigns `values` where the mask is nonzero. They have one axis in place of the mask's axes, and
+/// are broadcast.
 fn assign(data: Val, mask: Val, mut values: Val, start_axis: i32) -> Result<Val> {
     let (whole, axis) = (data.shape(), start_axis as usize);
     let Some(after) = whole.get(axis..).and_then(|rest| rest.strip_prefix(&mask.shape()[..]))

@@ -9,16 +9,18 @@ use crate::prelude::*;
 pub type Label = usize;
 pub type Labels = Axes;
 
-/// Axes with one label run together. Labels that the output lacks are summed over.
+/// A contraction. Axes with the same label are matched, and labels that the output lacks are summed
+/// over.
 pub struct Contraction {
     pub inputs: Vec<Labels>,
     pub output: Labels,
-    /// Axes with a label below this one may have size 1, and are then stretched.
+    /// Axes with a label below this one may have size 1, and are then broadcast. The rest are
+    /// rigid.
     pub first_rigid: Label,
 }
 
 impl Contraction {
-    /// The size of a rigid label, wherever it is known, gives it everywhere.
+    /// The shape rule. A rigid label's size, if it is known in any array, is set in all the inputs.
     pub fn shapes(&self, s: &mut Shapes) -> Result<()> {
         let size = |label: Label| {
             let all = self.inputs.iter().zip(&*s.inputs).flat_map(|(labels, shape)| {
@@ -82,7 +84,7 @@ struct Term {
 }
 
 impl Term {
-    /// Takes the diagonal where a label repeats, and drops the axes of size 1, which stretches
+    /// Takes the diagonal where a label repeats, and drops the axes of size 1, which broadcasts
     /// them.
     fn new(mut value: Val, labels: &Labels) -> Result<Self> {
         let mut labels = labels.clone();
@@ -106,7 +108,7 @@ impl Term {
         self.labels.iter().copied().filter(test).collect()
     }
 
-    /// The axes of those of the labels that it has.
+    /// The axes that have these labels, skipping the labels that the term lacks.
     fn axes(&self, labels: &[Label]) -> Axes {
         labels.iter().filter_map(|label| self.labels.iter().position(|own| own == label)).collect()
     }

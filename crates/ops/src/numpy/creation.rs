@@ -1,4 +1,4 @@
-//! Arrays made from parameters, and at most the shape of another.
+//! Arrays made from parameters and, at most, the shape of another array.
 
 use std::f64::consts::TAU;
 

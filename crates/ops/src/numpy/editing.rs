@@ -98,7 +98,7 @@ pub fn register(registry: &mut Registry) {
     );
 }
 
-/// The shape in which an array is edited, and the axis.
+/// The shape in which an array is edited, which is flat if there is no axis, and the axis to edit.
 pub fn edited(shape: &[usize], axis: Option<i32>) -> Result<(Vec<usize>, usize)> {
     match axis {
         Some(axis) if !shape.is_empty() => Ok((shape.to_vec(), shape::axis(axis, shape.len())?)),
@@ -150,7 +150,7 @@ fn delete(p: &Delete, &Arguments { context, inputs, .. }: &Arguments) -> Result<
     let kept = evaluate(context, &inputs[1..], |obj| {
         let (all, no) = (Val::full(1, Bool, &[len + 1]), Val::constant(0, Bool));
         let kept = match obj.first().map(|obj| obj.cast(I64).along(1, 3)) {
-            // What is out of range lands in a spare place.
+            // Positions that are out of range go to a spare element at the end.
             Some(obj) => {
                 all.along(1, 3).scatter(obj.less(0).select(obj.full_like(len), obj), no, false)
             }

@@ -1,4 +1,4 @@
-//! Opaque steps that are ordinary recordings, once the data has told a size.
+//! Opaque operators that can be traced as usual once the data has determined a size.
 
 use base::Context;
 use ir::pull_back;

@@ -48,7 +48,8 @@ impl Param for CpuByDefault {
     fn key(&self, _: &mut Key) {}
 }
 
-/// For an operator that MXNet can run only on the CPU when it has no inputs. Ours takes a `ctx`.
+/// Hides `ctx` from the listing of an operator that in MXNet lacks it, and so runs only on the CPU
+/// when it has no inputs.
 pub fn without_ctx(arguments: &mut Vec<crate::Argument>) {
     arguments.retain(|argument| argument.name != "ctx");
 }

@@ -1,4 +1,4 @@
-//! What can be asked about where arrays lie.
+//! `_npi_share_memory`, which asks whether two arrays overlap.
 
 use base::Type;
 use tensor::Tensor;

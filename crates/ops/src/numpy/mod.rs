@@ -23,7 +23,7 @@ mod unary;
 
 use super::framework::Registry;
 
-/// Some are built on classic operators, which must be registered already.
+/// Registers the NumPy operators. Some build on classic operators, which must be registered first.
 pub fn register(registry: &mut Registry) {
     arranging::register(registry);
     binary::register(registry);

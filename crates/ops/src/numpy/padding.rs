@@ -94,7 +94,7 @@ pub fn register(registry: &mut Registry) {
     );
 }
 
-/// `x` in a border of its own elements along one axis.
+/// Pads `x` along one axis with values taken from its own elements.
 fn extended(x: Val, axis: usize, [before, after]: [usize; 2], mode: Filling) -> Result<Val> {
     let size = x.dim(axis);
     ensure!(size > 0, "axis {axis} is empty, so only a constant can pad it");

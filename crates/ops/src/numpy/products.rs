@@ -7,7 +7,8 @@ use super::promotion::Yields;
 use crate::array::matrix::contract;
 use crate::prelude::*;
 
-/// Choosing the order of the products takes the fourth power of this.
+/// The most operands of `einsum`. Ordering the products takes time of the fourth power of their
+/// number.
 const MAX_OPERANDS: usize = 64;
 
 params! {
@@ -90,7 +91,7 @@ fn dot_shapes(_: &NoParams, s: &mut Shapes) -> Result<()> {
     labelled_shapes(s, |ranks| tensordot(&[-1], &[ranks[1].saturating_sub(2) as i64], ranks))
 }
 
-/// A scalar multiplies the other operand, whatever the axes are.
+/// The contraction of `tensordot`. A scalar multiplies the other operand, whatever the axes are.
 fn tensordot(of_a: &[i64], of_b: &[i64], ranks: &[usize]) -> Result<Contraction> {
     let (a, mut b): (Labels, Labels) =
         ((0..ranks[0]).collect(), (MAX_RANK..).take(ranks[1]).collect());
@@ -115,7 +116,7 @@ fn stacked(count: usize) -> impl Iterator<Item = Label> {
     (0..count).rev()
 }
 
-/// A vector has no axis of rows, or of columns.
+/// The contraction of `matmul`. A vector operand has no axis of rows, or of columns.
 fn matmul(_: &NoParams, ranks: &[usize]) -> Result<Contraction> {
     ensure!(!ranks.contains(&0), "it cannot multiply arrays of rank 0");
     let [row, summed, column] = [MAX_RANK, MAX_RANK + 1, MAX_RANK + 2];
@@ -131,7 +132,8 @@ fn matmul(_: &NoParams, ranks: &[usize]) -> Result<Contraction> {
     })
 }
 
-/// A letter's label is its code, and an ellipsis stands for `hidden(number of letters)` axes.
+/// The labels of some subscripts. A letter's label is its ASCII code, and an ellipsis stands for
+/// `hidden(number of letters)` axes.
 fn subscript_labels(text: &str, hidden: impl FnOnce(usize) -> usize) -> Result<Labels> {
     let (before, after) = text.split_once("...").unwrap_or((text, ""));
     let [before, after] = [before, after].map(|part| part.bytes().map(Label::from));

@@ -126,7 +126,8 @@ impl Rnn {
         usize::try_from(count * self.directions() as u128).unwrap_or(usize::MAX)
     }
 
-    /// The vector holds the matrices of every pass, then the two biases of every pass.
+    /// Splits the parameter vector, which holds the matrices of every pass, then the two biases of
+    /// every pass.
     fn unpack(&self, parameters: Val, input: usize) -> Vec<Weights> {
         let mut start = 0;
         let mut next = |shape: &[usize]| {
