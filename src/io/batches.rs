@@ -15,7 +15,7 @@ pub trait Dataset: Send + Sync + 'static {
     /// An example as it is stored, not yet parsed or decoded.
     type Example: Clone + Send + Sync;
 
-    /// Every example once. The same number gives the same order.
+    /// Yields every example once. The same pass number gives the same order.
     fn pass(&self, number: u32) -> Examples<Self::Example>;
 
     fn batch(&self, examples: &[(Position, Self::Example)]) -> Result<Batch>;
@@ -28,7 +28,7 @@ pub struct Batch {
     pub index: Vec<u64>,
 }
 
-/// The point before an example.
+/// The position of an example: the number of a pass over the data, and a place in that pass.
 #[derive(Clone, Copy, Default)]
 pub struct Position {
     pub pass: u32,
@@ -41,10 +41,10 @@ impl Position {
     }
 }
 
-/// Where a batch stands among the others.
+/// Where in the data a batch ends.
 #[derive(Clone, Copy, Default)]
 pub struct Progress {
-    /// How many of its examples only fill it up.
+    /// How many of the batch's examples are padding.
     pub pad: usize,
     pub ends_epoch: bool,
     pub next: Position,
@@ -52,7 +52,7 @@ pub struct Progress {
 
 type Group<D> = Arc<Vec<(Position, <D as Dataset>::Example)>>;
 
-/// The examples of each batch, without end.
+/// Groups the examples into batches, one pass after another without end.
 pub struct Groups<D: Dataset> {
     dataset: Arc<D>,
     batching: Batching,
@@ -76,7 +76,7 @@ impl<D: Dataset> Groups<D> {
             if self.batching.round_batch {
                 self.fill(&mut group)?;
             } else {
-                // MXNet documents that the rest of the batch before shows through.
+                // MXNet documents that the padding is what the previous batch held there.
                 group.push(self.previous.get(group.len()).unwrap_or(&group[0]).clone());
             }
         }

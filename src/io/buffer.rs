@@ -1,4 +1,5 @@
-//! A batch's array while it is filled. A loader's thread holds off `fork` to allocate and free it.
+//! A batch's array while it is being filled. A loader's thread blocks `fork` while it allocates or
+//! frees one.
 
 use std::slice::ChunksExactMut;
 
@@ -9,15 +10,15 @@ use half::{bf16, f16};
 use tensor::Tensor;
 use tensor::picture::level;
 
-/// Its contents are unspecified when it is new.
+/// The contents of a new buffer are unspecified.
 pub struct Buffer {
     ty: Type,
-    /// Missing only while it is dropped.
+    /// It is `None` only while the buffer is being dropped.
     memory: Option<Scratch>,
 }
 
 impl Buffer {
-    /// For `count` examples of the given shape.
+    /// Allocates a buffer for `count` examples of the given shape.
     pub fn new(dtype: DType, count: usize, example: &[usize]) -> Result<Self> {
         let ty = Type::new(dtype, &[&[count], example].concat());
         shape::checked_count(&ty.shape)?;
@@ -25,7 +26,7 @@ impl Buffer {
         Ok(Self { ty, memory: Some(memory) })
     }
 
-    /// Labels of one element each make a vector.
+    /// Allocates a buffer for labels. Labels of one element each make a vector.
     pub fn for_labels(dtype: DType, count: usize, label: &[usize]) -> Result<Self> {
         Self::new(dtype, count, if shape::count(label) == 1 { &[] } else { label })
     }
@@ -63,7 +64,7 @@ impl Drop for Buffer {
     }
 }
 
-/// Stores numbers as elements of a dtype. Integers are rounded, and stop at their limits.
+/// Stores numbers as elements of a dtype. Integers are rounded, and saturate at their limits.
 #[inline(always)]
 pub fn store(dtype: DType, values: &[f32], bytes: &mut [u8]) {
     #[inline(always)]

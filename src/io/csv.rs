@@ -68,7 +68,7 @@ impl Layout {
     }
 
     fn parse(&self, line: &[u8], example: &mut [u8]) -> Result<()> {
-        // A semicolon comes first, so that a decimal comma is never taken for a separator.
+        // A semicolon is preferred, so that a decimal comma is never taken for a separator.
         let found = || b";,\t".iter().copied().find(|&byte| memchr::memchr(byte, line).is_some());
         let delimiter = self.delimiter.or_else(found).unwrap_or(b' ');
         let is_filled = |byte: &u8| *byte != delimiter && !byte.is_ascii_whitespace();
@@ -76,7 +76,8 @@ impl Layout {
         let mut elements = example.chunks_exact_mut(self.dtype.size());
         let (wanted, mut count) = (elements.len(), 0);
 
-        // The usual values come first and quickly; the last one, or any other, is left for below.
+        // This is a fast path for plain float32 values. The last value, and everything from the
+        // first unusual one on, is left to the loop below.
         while self.dtype == DType::F32
             && self.left_out.is_none()
             && let Some((value, [next, after @ ..])) = number::leading_float(rest)

@@ -1,4 +1,4 @@
-//! A lock for objects that wait, for a file or for a thread, without holding off `fork`.
+//! A lock for objects that may wait for a file or a thread. Holding it does not block `fork`.
 
 use std::sync::{Mutex, TryLockError};
 
@@ -7,7 +7,7 @@ use base::{Result, ensure};
 use engine::gate;
 
 pub struct Exclusive<T> {
-    /// Missing only while it is dropped.
+    /// It is `None` only while the lock is being dropped.
     value: Option<Mutex<T>>,
     process: u32,
 }
@@ -17,7 +17,8 @@ impl<T> Exclusive<T> {
         Self { value: Some(Mutex::new(value)), process: std::process::id() }
     }
 
-    /// `body` runs outside the library, so it must take the library's locks in `gate::inside`.
+    /// Runs `body` with the lock held and outside the fork gate. `body` must therefore use
+    /// `gate::inside` to take any of the library's locks.
     pub fn with<R>(&self, body: impl FnOnce(&mut T) -> Result<R>) -> Result<R> {
         let value = self.value.as_ref().expect("it has not been dropped");
         gate::outside(|| {
@@ -37,7 +38,7 @@ fn is_held<T>(value: &Mutex<T>) -> bool {
 
 impl<T> Drop for Exclusive<T> {
     fn drop(&mut self) {
-        // A fork caught it in use, and perhaps half changed.
+        // A value that was in use when the process forked may be half changed, so it is leaked.
         std::mem::forget(self.value.take_if(|value| is_held(value)));
     }
 }

@@ -1,4 +1,4 @@
-//! The files that a path names, read as one run of bytes that workers can share out.
+//! The files that a path names, read as one run of bytes that can be divided among workers.
 
 use std::fs::{self, File};
 use std::io::{BufReader, Seek, SeekFrom};
@@ -48,7 +48,7 @@ pub fn with_options<'a, const N: usize>(
         let (key, value) = option.split_once('=').unwrap_or((option, ""));
         match keys.iter().position(|known| *known == key) {
             Some(place) => values[place] = Some(value),
-            // The iterator settles the format.
+            // The option `format` is ignored, since each iterator reads one format.
             None if key == "format" => {}
             None => bail!("unknown option '{key}' in '{uri}': there are {}", keys.join(" and ")),
         }
@@ -56,7 +56,7 @@ pub fn with_options<'a, const N: usize>(
     Ok((path, values))
 }
 
-/// One worker's share of the data.
+/// One worker's part of the data.
 #[derive(Clone, Copy)]
 pub struct Part {
     pub index: usize,
@@ -72,7 +72,7 @@ impl Part {
         Ok(Self { index: index as usize, count: count as usize })
     }
 
-    /// Every part but the last has the same length, a multiple of `unit`.
+    /// This part's range of `whole`. Parts start at equal distances, a multiple of `unit`.
     pub fn of(self, whole: Range<u64>, unit: u64) -> Range<u64> {
         let step = (whole.end - whole.start).div_ceil(self.count as u64).next_multiple_of(unit);
         let start = |index: usize| (whole.start + step * index as u64).min(whole.end);
@@ -91,7 +91,8 @@ pub struct Span {
 pub struct Files(Vec<(Arc<Path>, Range<u64>)>);
 
 impl Files {
-    /// Semicolons separate paths. A folder stands for its files that are not hidden, by name.
+    /// Lists the files in `paths`, which semicolons separate. A folder stands for its files that
+    /// are not hidden, in the order of their names.
     pub fn new(paths: &Path) -> Result<Self> {
         let mut files = Self(Vec::new());
         match paths.to_str().filter(|_| !paths.exists()) {
@@ -135,7 +136,8 @@ impl Files {
         Some((path, offset - bytes.start))
     }
 
-    /// The spans of a range whose ends move on to boundaries; `gap` gives the distance to one.
+    /// The spans of a range, with both ends moved forward to the start of a line or record. `gap`
+    /// gives the distance from a stream's position to the next such start.
     pub fn spans(&self, range: Range<u64>, gap: fn(Stream) -> Result<u64>) -> Result<Vec<Span>> {
         let mut spans = Vec::new();
         for (path, bytes) in &self.0 {

@@ -1,4 +1,4 @@
-//! A data iterator as its caller sees it: the batch in hand, epochs and resetting.
+//! A data iterator as its caller sees it: the current batch, epochs and resetting.
 
 use std::sync::Arc;
 
@@ -17,7 +17,7 @@ type Feed = Prefetched<Result<(Batch, Progress)>>;
 pub struct DataIter {
     pub(super) name: &'static str,
     start: Box<dyn Fn(Position) -> Result<Feed> + Send>,
-    /// The batches from `progress.next` on. Without it, the next batch starts a new one.
+    /// The batches from `progress.next` on. If it is `None`, asking for a batch starts a new feed.
     feed: Option<Feed>,
     batch: Option<Batch>,
     progress: Progress,
@@ -28,7 +28,8 @@ impl DataIter {
         let size = batching.batch_size;
         let valid = (1..=MAX_BATCH_SIZE).contains(&size);
         ensure!(valid, "batch_size must be from 1 to {MAX_BATCH_SIZE}, not {size}");
-        // A fork must not find a loader's thread in the middle of choosing this.
+        // The instruction set is detected now, so that no fork can interrupt a loader's thread that
+        // is detecting it.
         simd::arch();
 
         let (dataset, ahead) = (Arc::new(dataset), how.prefetch_buffer.min(MAX_PREFETCH) as usize);
@@ -66,7 +67,8 @@ impl DataIter {
         Ok(received)
     }
 
-    /// Starts the next epoch: after a whole one where that stopped, and otherwise at the beginning.
+    /// Starts the next epoch. After a whole epoch it goes on where that one stopped, and otherwise
+    /// it starts at the beginning of the data.
     pub fn reset(&mut self) -> Result<()> {
         let Progress { ends_epoch, next, .. } = &mut self.progress;
         if !std::mem::take(ends_epoch) && next.place > 0 {
@@ -80,7 +82,7 @@ impl DataIter {
         self.batch.as_ref().ok_or_else(|| err!("{}: there is no batch before Next", self.name))
     }
 
-    /// How many examples at the end of the batch only fill it up.
+    /// How many examples at the end of the batch are padding.
     pub fn pad(&self) -> Result<usize> {
         self.batch().map(|_| self.progress.pad)
     }

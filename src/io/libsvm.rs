@@ -67,12 +67,12 @@ struct Layout {
     weighted: bool,
 }
 
-/// A column, and bytes that start with its value's.
+/// A column, and an array that starts with the bytes of its value.
 type Entry = (i64, [u8; 8]);
 
 struct Example {
     label: f32,
-    /// Their columns ascend.
+    /// The example's features, in ascending order of their columns.
     entries: Vec<Entry>,
 }
 
@@ -121,7 +121,7 @@ impl Layout {
         Ok(Example { label, entries })
     }
 
-    /// A quick way to the entry that the text starts with, if there is nothing special about it.
+    /// A fast path that parses the entry at the start of the text, if it is a plain float32 entry.
     fn usual_entry<'a>(&self, text: &'a [u8]) -> Option<(Entry, &'a [u8])> {
         let digits = text.iter().take(18).take_while(|byte| byte.is_ascii_digit());
         let (index, len) =
@@ -175,7 +175,7 @@ impl Layout {
     }
 }
 
-/// What comes before a colon, and after it if there is one.
+/// Splits a word at its first colon, if it has one.
 fn split(word: &[u8]) -> (&[u8], Option<&[u8]>) {
     let colon = word.iter().position(|&byte| byte == b':');
     colon.map_or((word, None), |at| (&word[..at], Some(&word[at + 1..])))

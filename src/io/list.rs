@@ -14,12 +14,12 @@ use super::text::Text;
 pub struct Entry {
     pub id: u64,
     pub labels: Vec<f32>,
-    /// Empty if the line has none.
+    /// The image's path, which is empty if the line has none.
     pub image: PathBuf,
 }
 
 impl Entry {
-    /// `width` is the number of labels to take, or else all are taken.
+    /// Parses a line of a list. It takes `width` labels, or all of them if that is `None`.
     pub fn parse(line: &[u8], width: Option<usize>) -> Result<Self> {
         let (line, least) = (line.trim_ascii(), width.unwrap_or(1));
         // A path may hold spaces and digits, so after a tab it is the whole last field.
@@ -49,7 +49,7 @@ impl Entry {
     }
 }
 
-/// Hands each entry of a part of a list to `take`, whose error then names the line.
+/// Calls `take` for each entry in a part of a list. An error from `take` gains the line's number.
 pub fn read(
     path: &Path, part: Part, width: Option<usize>, mut take: impl FnMut(Entry) -> Result<()>,
 ) -> Result<()> {
@@ -66,7 +66,7 @@ fn parse_offset(line: &[u8]) -> Result<u64> {
     number::integer(bare(offset), "an offset")
 }
 
-/// The offsets in an index of `len` bytes of records, in rising order.
+/// Reads the offsets from the index of a RecordIO file of `len` bytes, in ascending order.
 pub(super) fn read_offsets(path: &Path, len: u64) -> Result<Vec<u64>> {
     let parse = |line: &[u8]| {
         let offset = parse_offset(line)?;

@@ -1,9 +1,9 @@
 //! Loading data: RecordIO, the text formats, and the iterators that make batches of them.
 //!
-//! An iterator is a [`Dataset`](batches::Dataset) behind two threads. One reads examples in order
-//! and groups them, and the other turns each group into arrays, with helpers if that is worth it.
-//! What an example becomes depends only on the seed and on its position, so batches do not depend
-//! on the threads, and they can be stopped and started again anywhere: after a `fork`, for one.
+//! An iterator runs a [`Dataset`](batches::Dataset) on two threads. One reads examples in order and
+//! groups them. The other turns each group into arrays, on more threads where that pays. An
+//! example's result depends only on the seed and on its position. So batches do not depend on the
+//! threads, which can be stopped and restarted at any position, as after a `fork`.
 
 mod batches;
 mod buffer;

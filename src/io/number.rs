@@ -35,7 +35,8 @@ fn refused(field: &[u8], dtype: &str) -> Error {
     }
 }
 
-/// The field is what [`bare`] leaves. Infinity must be spelled out.
+/// Checks the `value` that was parsed from a [`bare`] field. It may be infinite only if the field
+/// spells out infinity, and not by overflow.
 fn real<T: Copy + Into<f64>>(field: &[u8], dtype: DType, value: Option<T>) -> Result<T> {
     let fits = |&value: &T| !value.into().is_infinite() || !field.iter().any(u8::is_ascii_digit);
     value.filter(fits).ok_or_else(|| refused(field, dtype.name()))
@@ -46,21 +47,21 @@ pub fn float(field: &[u8]) -> Result<f32> {
 }
 
 /// The finite number that the text starts with, and what follows it. Reading a line with this
-/// spares looking for the end of each field first, which costs as much as parsing it.
+/// avoids looking for the end of each field first, which costs as much as parsing it.
 #[inline]
 pub fn leading_float(text: &[u8]) -> Option<(f32, &[u8])> {
     let (value, len) = fast_float2::parse_partial::<f32, _>(text).ok()?;
     value.is_finite().then(|| (value, &text[len..]))
 }
 
-/// It may be written with a point or an exponent, as NumPy does by default.
+/// Parses an integer. It may be written with a point or an exponent, as NumPy does by default.
 pub fn integer<T: TryFrom<i128>>(field: &[u8], kind: &str) -> Result<T> {
     let is_exact = |value: &f64| value.fract() == 0.0 && value.abs() < (1u64 << 53) as f64;
     let value = parsed(field).or_else(|| parsed(field).filter(is_exact).map(|whole| whole as i128));
     value.and_then(|value| value.try_into().ok()).ok_or_else(|| refused(field, kind))
 }
 
-/// Writes the bytes of one element.
+/// Parses a field as `dtype`, and writes the bytes of that one element.
 pub fn parse_into(dtype: DType, field: &[u8], element: &mut [u8]) -> Result<()> {
     fn put<T: Pod>(element: &mut [u8], value: Result<T>) -> Result<()> {
         value.map(|value| element.copy_from_slice(bytemuck::bytes_of(&value)))

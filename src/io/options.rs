@@ -1,4 +1,4 @@
-//! The parameters that every iterator has, and checks that several make.
+//! The parameters that every iterator has, and checks that several iterators use.
 
 use base::shape::{self, Tuple};
 use base::{DType, Result, Shape, ensure};
@@ -34,14 +34,15 @@ impl Delivery {
     }
 }
 
-/// An iterator's parameters come in groups, and each group ignores the keys that are not its own.
+/// Parses one group of an iterator's parameters, ignoring the keys of the other groups.
 pub fn pick<P: Params>(attributes: &Attributes) -> Result<P> {
     let arguments = P::arguments();
     let is_own = |(key, _): &(&str, &str)| arguments.iter().any(|argument| argument.name == *key);
     P::parse(&attributes.iter().copied().filter(is_own).collect::<Vec<_>>())
 }
 
-/// The arguments of `P` without some, and with those of `Own` in their places or at the end.
+/// The arguments of `P`, less those in `without`. Each argument of `Own` replaces the one of its
+/// name, or else is appended.
 pub fn adapted<P: Params, Own: Params>(without: &[&str]) -> Vec<Argument> {
     let mut arguments = P::arguments();
     arguments.retain(|argument| !without.contains(&argument.name));
@@ -67,7 +68,7 @@ pub fn example_shape(name: &str, sizes: &[i64]) -> Result<Shape> {
     shape::checked_count(&sizes).map(|_| sizes)
 }
 
-/// A path that may be left out, which `none` stands for.
+/// An optional path. It is `None` if the text is empty or equals `none`.
 pub fn given<'a>(path: &'a str, none: &str) -> Option<&'a str> {
     (path != none && !path.is_empty()).then_some(path)
 }

@@ -1,4 +1,5 @@
-//! Random numbers for shuffling and augmenting: a Philox stream for each use, whoever draws it.
+//! Random numbers for shuffling and augmenting. Each use has its own Philox stream, so results do
+//! not depend on which thread draws them.
 
 use std::f32::consts::TAU;
 
@@ -10,12 +11,12 @@ pub struct Random {
 }
 
 impl Random {
-    /// The numbers that put one pass over one part of the data in order.
+    /// The stream that shuffles one pass over one part of the data.
     pub fn for_order(seed: i32, part: usize, pass: u32) -> Self {
         Self::for_example(seed, part, pass, u64::MAX)
     }
 
-    /// The numbers of the example at `place` in a pass.
+    /// The stream that augments the example at `place` in a pass.
     pub fn for_example(seed: i32, part: usize, pass: u32, place: u64) -> Self {
         Self {
             key: [seed as u32, part as u32],
@@ -29,7 +30,7 @@ impl Random {
         u64::from(high) << 32 | u64::from(low)
     }
 
-    /// From 0 to `most`, inclusive.
+    /// A uniform integer from 0 to `most`, inclusive.
     pub fn up_to(&mut self, most: usize) -> usize {
         ((u128::from(self.bits()) * (most as u128 + 1)) >> 64) as usize
     }
@@ -38,7 +39,7 @@ impl Random {
         low + (high - low) * ((self.bits() >> 40) as f32 / (1 << 24) as f32)
     }
 
-    /// Uniform within `reach` of zero.
+    /// A uniform number from `-reach` to `reach`.
     pub fn within(&mut self, reach: f32) -> f32 {
         self.uniform(-reach, reach)
     }

@@ -17,7 +17,8 @@ use super::files::{self, Stream};
 const MAGIC: [u8; 4] = 0xCED7_230A_u32.to_le_bytes();
 const LENGTH_BITS: u32 = 29;
 const MAX_LENGTH: usize = (1 << LENGTH_BITS) - 1;
-/// How much memory a length in the file can claim before the bytes have come.
+/// A record's buffer grows by at most this much at a time, so a damaged length cannot claim memory
+/// before its bytes have been read.
 const TRUSTED_LENGTH: usize = 1 << 20;
 
 const WHOLE: u32 = 0;
@@ -39,7 +40,7 @@ pub fn encode(record: &[u8]) -> Result<Vec<u8>> {
             (false, false) => MIDDLE,
             (false, true) => LAST,
         };
-        // Only a record that is split outgrows the first guess.
+        // Only a record that is split outgrows the initial capacity.
         heap::extend(&mut bytes, 8 + (end - start).next_multiple_of(4))?;
         bytes.extend(MAGIC);
         bytes.extend((flag << LENGTH_BITS | (end - start) as u32).to_le_bytes());
@@ -93,7 +94,8 @@ fn fill(stream: &mut impl Read, bytes: &mut [u8]) -> Result<()> {
     })
 }
 
-/// The distance from the start of a word to the next record, or to the end.
+/// The distance from the stream's position, which is at the start of a word, to the next record or
+/// to the end.
 pub(super) fn gap(stream: impl BufRead) -> Result<u64> {
     let (mut last, mut read) = ([0; 8], 0);
     for byte in stream.bytes() {
@@ -116,7 +118,7 @@ pub struct Reader {
     path: Arc<Path>,
     stream: Stream,
     position: u64,
-    /// An error left the stream somewhere past `position`.
+    /// Whether an error has left the stream somewhere past `position`.
     is_astray: bool,
 }
 
@@ -154,11 +156,11 @@ impl Reader {
     }
 }
 
-/// It buffers nothing, so each failure is that of its own record, and a forked child has nothing to
-/// write a second time.
+/// Writes a RecordIO file without buffering. So each failure is reported for its own record, and a
+/// forked child has nothing to write a second time.
 pub struct Writer {
     path: PathBuf,
-    /// Missing once it has failed or finished.
+    /// It is `None` once the writer has failed or finished.
     file: Option<File>,
     position: u64,
 }
@@ -173,7 +175,8 @@ impl Writer {
         self.position
     }
 
-    /// A failure leaves the file with the records before, and no more can follow.
+    /// Appends a record. If writing fails, the file keeps the earlier records and no more can
+    /// follow.
     pub fn write(&mut self, record: &[u8]) -> Result<()> {
         let mut write = || -> Result<()> {
             let bytes = encode(record)?;
@@ -186,7 +189,8 @@ impl Writer {
         write().about(|| cannot_write(&self.path))
     }
 
-    /// Reports the failures that a file system puts off. A second call succeeds.
+    /// Syncs and closes the file, to report failures that the file system deferred. A second call
+    /// succeeds.
     pub fn finish(&mut self) -> Result<()> {
         let stored = |file: &File| file.metadata().is_ok_and(|found| found.is_file());
         let synced = self.file.take().filter(stored).map_or(Ok(()), |file| file.sync_data());

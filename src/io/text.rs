@@ -1,4 +1,4 @@
-//! Lines of text files, however they end, with errors that name the file and the line.
+//! Lines of text files with any line ending, and errors that name the file and the line.
 
 use std::io::{BufRead, Read};
 use std::ops::Range;
@@ -48,7 +48,7 @@ impl Line {
         ensure!(read > 0, "the file has become shorter");
         let is_wide = matches!(self.text[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]);
         ensure!(!is_wide, "it is in UTF-16; save it as UTF-8");
-        // Files that were joined have one inside too.
+        // Concatenated files can have a byte order mark on any line.
         if self.text.starts_with(BYTE_ORDER_MARK) {
             self.text.drain(..BYTE_ORDER_MARK.len());
         }
@@ -59,7 +59,8 @@ impl Line {
         parse(&self.text).about(|| self.place())
     }
 
-    /// A part starts in the middle of a file, so lines are counted only for an error.
+    /// Names the file and the line for an error. Lines are counted only now, since a part starts in
+    /// the middle of a file.
     fn place(&self) -> String {
         let count = || -> Result<u64> {
             let (mut before, mut number) = (files::open_at(&self.path, 0)?.take(self.offset), 1);
@@ -81,7 +82,7 @@ pub struct Text {
 }
 
 impl Text {
-    /// Lines of nothing but spaces are left out.
+    /// Opens text in which lines of nothing but spaces are skipped.
     pub fn plain(path: &Path, part: Part) -> Result<Self> {
         let files = Files::new(path)?;
         Self::new(&files, part.of(0..files.len(), 1), |line| line.trim_ascii().is_empty())
@@ -115,7 +116,7 @@ impl Text {
 /// An example's line, and its label's if labels have a file of their own.
 pub type Row = (Line, Option<Line>);
 
-/// The examples of a part of some files, line for line with the labels in others.
+/// The examples in one part of some files, paired line by line with the labels in other files.
 pub struct Table {
     data: Text,
     labels: Option<Text>,

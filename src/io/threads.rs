@@ -1,4 +1,4 @@
-//! The threads that load data. They stay apart from the kernels' pool, which they would starve.
+//! The threads that load data. They are separate from the kernels' pool, which they would starve.
 
 use std::panic::resume_unwind;
 use std::sync::Mutex;
@@ -68,14 +68,16 @@ impl<T: Send + 'static> Prefetched<T> {
 }
 
 impl<T> Prefetched<T> {
-    /// In a forked child the thread does not exist, and the queue may be locked.
+    /// Whether this is a forked child, in which the thread does not exist and the queue may be
+    /// locked.
     pub fn is_orphaned(&self) -> bool {
         self.process != std::process::id()
     }
 
     fn stop(&mut self) -> thread::Result<()> {
         let Some((receiver, thread)) = self.running.take() else { return Ok(()) };
-        // The thread may be waiting for a fork, which must not wait for us.
+        // The thread may be waiting for a fork to finish, so the fork must not wait for this
+        // thread.
         gate::outside(|| {
             drop(receiver);
             thread.join()

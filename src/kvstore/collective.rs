@@ -12,17 +12,17 @@ use tensor::Tensor;
 
 use super::watchdog::Watchdog;
 
-/// Tensors travel together until they come to this many bytes.
+/// Tensors are sent in one NCCL group until they come to this many bytes.
 const BUCKET_BYTES: usize = 4 << 20;
-/// What NCCL's widest loads need.
+/// The alignment that NCCL's widest loads need.
 const ALIGNMENT: usize = 256;
 
 fn widened(term: &Tensor) -> Type {
     Type::new(term.dtype().widened(), term.shape())
 }
 
-/// The sum, on the first GPU, of one tensor on each member's. They are of one type, float32 or
-/// float64.
+/// Sums one tensor from each member's GPU onto the first GPU. The tensors have one type, of float32
+/// or float64.
 pub fn reduced(terms: &[Tensor], members: &mut [Communicator]) -> Result<Tensor> {
     let first = &terms[0];
     let devices = members.iter().map(|member| Device::Gpu(member.gpu.id));
@@ -47,20 +47,21 @@ pub fn reduced(terms: &[Tensor], members: &mut [Communicator]) -> Result<Tensor>
     Ok(sum)
 }
 
-/// Sums this process's tensors with those of the others, on a stream of its own. So a tensor can
-/// travel as soon as it is written, while the work that was queued after that goes on.
+/// Sums this process's tensors with those of the others, on a separate stream. So a tensor can be
+/// sent as soon as it is written, while the work that was queued after it goes on.
 pub struct Ring {
     gpu: &'static Gpu,
     watchdog: Watchdog,
     stream: Stream,
-    /// Where sums land, and its size. A block from the pool may still serve queued work.
+    /// The buffer that receives the sums, and its size. A new block from the pool may still be in
+    /// use by queued work.
     inbox: Option<(Memory, usize)>,
-    /// After which it may be written.
+    /// The event after which the inbox may be written.
     emptied: Event,
 }
 
 impl Ring {
-    /// A sum that has not ended after `patience` fails.
+    /// Starts the stream and its watchdog. A sum fails if it has not ended after `patience`.
     pub fn new(communicator: Communicator, patience: Duration) -> Result<Self> {
         let gpu = communicator.gpu;
         gpu.bind()?;
@@ -74,8 +75,9 @@ impl Ring {
         self.gpu.require_sound().is_err()
     }
 
-    /// Every process must give the same float types in the same order, the soonest written first.
-    /// The sums have the widened dtypes. The host does not wait for them.
+    /// Queues the sums over all processes, without waiting for them. Every process must give the
+    /// same float types in the same order, starting with the tensor that is written first. The sums
+    /// have the widened dtypes.
     pub fn sums(&mut self, terms: &[&Tensor]) -> Result<Vec<Tensor>> {
         let gpu = self.gpu;
         let context = Context::Gpu(gpu.id as _);
@@ -121,7 +123,7 @@ impl Ring {
         Ok(offsets.into_iter().map(|offset| start + offset).collect())
     }
 
-    /// The caller holds the access to the terms.
+    /// Queues the all-reduce of each term into its place. The caller holds the access to the terms.
     fn send(
         &self, communicator: &Communicator, terms: &[Tensor], places: &[Address],
     ) -> Result<()> {

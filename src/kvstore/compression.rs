@@ -1,5 +1,5 @@
-//! Two-bit gradient compression: each element becomes -threshold, 0 or threshold, and what that
-//! leaves out is carried over to the next push.
+//! Two-bit gradient compression: each element becomes -threshold, 0 or threshold, and the remainder
+//! is carried over to the next push.
 
 use std::collections::BTreeMap;
 
@@ -20,7 +20,7 @@ params! {
 
 pub struct Compression {
     pub threshold: f32,
-    /// For each key, and each of the values pushed together.
+    /// The remainders, by key and by position among the values that are pushed together.
     residuals: BTreeMap<(Key, usize), Tensor>,
 }
 

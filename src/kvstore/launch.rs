@@ -20,7 +20,8 @@ pub fn role() -> String {
     env::get("DMLC_ROLE").unwrap_or_else(|| "worker".into())
 }
 
-/// `None` for a process that is meant to be alone. One that is not never goes on alone.
+/// Connects to the other workers, or returns `None` for a process that was launched alone. A worker
+/// that cannot connect fails rather than going on alone.
 pub fn connect() -> Result<Option<Mpi>> {
     if role() != "worker" {
         return Ok(None);

@@ -1,4 +1,4 @@
-//! What one worker says to the others: which steps it has reached, and its arrays for those.
+//! What one worker sends to the others: the steps that it has reached, and its arrays for them.
 
 use std::hash::BuildHasher;
 
@@ -14,11 +14,12 @@ use super::nccl;
 
 pub struct Link {
     pub mpi: Mpi,
-    /// Tried for at the first arrays that all the workers have on GPUs.
+    /// The NCCL connection, which is attempted once, when all the workers first have an array on
+    /// GPUs. The inner `None` means that the attempt failed.
     ring: Option<Option<Ring>>,
 }
 
-/// For a message that every worker has on a GPU, its place in the order of sending.
+/// A message's place in the order of sending, or `None` unless every worker has it on a GPU.
 pub type Turn = Option<u64>;
 
 impl Link {
@@ -34,8 +35,9 @@ impl Link {
         self.ring.iter().flatten().any(Ring::is_broken)
     }
 
-    /// Takes what each of this worker's steps does, and sends. Gives a turn for each of those that
-    /// all have queued alike, and whether the next ones differ.
+    /// Compares this worker's queued steps, each a description and a message, with those of the
+    /// others. Returns a turn for each leading step on which all agree, and whether they differ on
+    /// the next step.
     pub fn compare(&mut self, steps: &[(&str, Option<&Message>)]) -> Result<(Vec<Turn>, bool)> {
         ensure!(self.mpi.is_running(), "MPI has been finalised");
         let reached = self.gather(&[steps.len()])?.into_iter().min().unwrap_or(0);
@@ -59,7 +61,7 @@ impl Link {
         Ok(bytemuck::pod_collect_to_vec(&self.mpi.gather(bytemuck::cast_slice(own).into())?))
     }
 
-    /// Each message's combination with those of the other workers.
+    /// Combines each message with those of the other workers.
     pub fn exchange(&mut self, messages: Vec<(Message, Turn)>) -> Result<Vec<Value>> {
         let mut direct: Vec<_> = (messages.iter().enumerate())
             .filter_map(|(at, (message, turn))| Some(((*turn)?, at, message.on_gpu.as_ref()?)))
@@ -78,7 +80,7 @@ impl Link {
         Ok(results.into_iter().filter_map(|result| result.or_else(|| rest.next())).collect())
     }
 
-    /// None at all without NCCL.
+    /// Sums the terms over the workers with NCCL. Without NCCL it returns an empty list.
     fn sums_on_gpus(&mut self, terms: &[&Tensor]) -> Result<Vec<Tensor>> {
         let Some(first) = terms.first() else { return Ok(Vec::new()) };
         if self.ring.is_none() {

@@ -10,23 +10,23 @@ use super::nccl;
 const HOST: Context = Context::HOST;
 const CODES_PER_BYTE: usize = 4;
 
-/// What becomes of the workers' arrays.
+/// How the workers' arrays are combined.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Combination {
     Sum,
-    /// The sum of arrays that hold only zeros and this threshold, with either sign.
+    /// The sum of arrays whose elements are all zero, this threshold, or its negative.
     CompressedSum(f32),
-    /// That of worker 0.
+    /// The array of worker 0.
     First,
 }
 
-/// How the bytes travel. Messages of the first two kinds share their collective.
+/// How the bytes are sent. Messages with the same `Added` or `Gathered` route share one collective.
 #[derive(Clone, Copy, PartialEq)]
 enum Route {
     Added(Class),
-    /// Two bits for each element.
+    /// Each worker's bytes, two bits for each element, go to all the workers.
     Gathered,
-    /// Each worker's in turn, since their lengths differ.
+    /// The workers send their bytes in turn, since the lengths differ.
     Broadcast,
 }
 
@@ -35,9 +35,9 @@ pub struct Message {
     combination: Combination,
     ty: Type,
     is_row_sparse: bool,
-    /// A row-sparse array has its rows' numbers first.
+    /// The encoded array. A row-sparse array has its rows' numbers first.
     bytes: Vec<u8>,
-    /// In their place, while NCCL may yet take it.
+    /// The array itself, held instead of `bytes` while NCCL may still sum it.
     pub on_gpu: Option<Tensor>,
 }
 
@@ -49,7 +49,8 @@ impl Message {
         match nccl::accepts(value).filter(|_| combination == Combination::Sum) {
             Some((tensor, _)) => {
                 tensor.storage().raise_fault()?;
-                // Any write by the library waits for the queue, but one from outside would not.
+                // A write by the library waits for the queue, but one from outside would not. So an
+                // array that can be written from outside is copied.
                 let is_ours = tensor.stamp().is_some();
                 message.on_gpu = Some(if is_ours {
                     tensor.clone()
@@ -63,7 +64,7 @@ impl Message {
         Ok(message)
     }
 
-    /// Makes it ready to travel through the host.
+    /// Copies the array from its GPU into `bytes`, so that it can be sent through the host.
     pub fn download(&mut self) -> Result<()> {
         self.on_gpu.take().map_or(Ok(()), |tensor| self.encode(&tensor.into()))
     }
@@ -93,7 +94,8 @@ impl Message {
         }
     }
 
-    /// The combined array, from the sum of the workers' bytes or from those of each.
+    /// Builds the combined array. `parts` holds the sum of the workers' bytes, or each worker's
+    /// bytes.
     fn decode(&self, parts: &[&[u8]]) -> Result<Value> {
         let dense = |dtype, bytes: &[u8]| {
             Value::from(Tensor::from_bytes(HOST, Type::new(dtype, &self.ty.shape), bytes)?)
@@ -128,8 +130,8 @@ impl Message {
     }
 }
 
-/// Each message's combination with those of the other workers. All of them get the same bits.
-/// They must have been downloaded.
+/// Combines each message with those of the other workers, and gives every worker the same bits. The
+/// messages must have been downloaded.
 pub fn exchange(mpi: &mut Mpi, messages: &[Message]) -> Result<Vec<Value>> {
     let mut results = vec![None; messages.len()];
     while let Some(first) = results.iter().position(Option::is_none) {
@@ -162,7 +164,8 @@ fn joined(parts: &[&[u8]]) -> Result<Vec<u8>> {
     Ok(whole)
 }
 
-/// The low bit is for a positive element, and the high bit for a negative one.
+/// Packs each element into two bits: the low one is set if it is positive, and the high one if it
+/// is negative.
 fn codes(floats: &Tensor) -> Result<Vec<u8>> {
     let mut values = heap::zeros::<f32>(floats.count())?;
     floats.read(bytemuck::cast_slice_mut(&mut values))?;

@@ -41,8 +41,9 @@ impl fmt::Display for Key {
     }
 }
 
-/// Takes a key, how many were initialised before it, the sum that was pushed, and the stored value
-/// to update. No lock is held.
+/// The frontend's update function. It takes a key, the number of keys that were initialised before
+/// it, the sum that was pushed, and the stored value to update. The store's state is not locked
+/// during the call.
 pub type Updater = Arc<dyn Fn(&Key, usize, &Value, &Value) -> Result<()> + Send + Sync>;
 
 /// How many distributed stores exist.
@@ -58,7 +59,7 @@ pub struct KVStore {
     /// Whether NCCL makes those sums.
     is_nccl: bool,
     pub is_distributed: bool,
-    /// `None` in a process that is alone.
+    /// The job's workers, or `None` in a process that runs alone.
     workers: Option<&'static Workers>,
     state: Arc<Mutex<State>>,
 }
@@ -72,9 +73,9 @@ impl Drop for KVStore {
 #[derive(Default)]
 struct State {
     values: BTreeMap<Key, Value>,
-    /// Counts the keys in the order in which they were initialised.
+    /// Each key's position in the order of initialisation.
     positions: BTreeMap<Key, usize>,
-    /// The keys of which a pull has been ignored.
+    /// The keys for which an ignored pull has already been warned about.
     ignored: BTreeSet<Key>,
     updater: Option<Updater>,
     compression: Option<Compression>,
@@ -143,7 +144,7 @@ impl KVStore {
         Ok(())
     }
 
-    /// The values are those of worker 0.
+    /// Initialises keys. In a distributed store, every worker gets the values of worker 0.
     pub fn init(&self, entries: &[(Key, Value)]) -> Result<()> {
         self.settle_before_reading(entries)?;
         for (key, value) in entries {
@@ -163,13 +164,14 @@ impl KVStore {
         settle()
     }
 
-    /// A queued pull may be about to write one of the arrays.
+    /// Carries out the queued steps if a pull among them would write one of these arrays.
     fn settle_before_reading(&self, entries: &[(Key, Value)]) -> Result<()> {
         let Some(workers) = self.workers else { return settle() };
         entries.iter().try_for_each(|(_, value)| workers.settle_writes_to(value))
     }
 
-    /// Hands `action` the workers' values as one. With other workers, it may do so only later.
+    /// Combines the workers' values and passes the result to `action`. With other workers, that may
+    /// happen after this call has returned.
     fn combine(
         &self, verb: &str, key: &Key, value: Value, how: Combination,
         action: impl FnOnce(Value) -> Result<()> + Send + 'static,
@@ -206,7 +208,8 @@ impl KVStore {
             how = Combination::CompressedSum(compression.threshold);
         }
         drop(state);
-        // As on MXNet's servers. The optimisers' own float32 copies would make updates dense.
+        // Half-precision sparse values are updated in float32, as on MXNet's servers. The
+        // optimisers' own float32 copies would make the updates dense.
         let widens = self.is_distributed && stored.as_dense().is_none() && sum.dtype().is_half();
         let (state, own) = (self.state.clone(), key.clone());
         self.combine("pushes", key, sum, how, move |sum| {
@@ -214,7 +217,8 @@ impl KVStore {
         })
     }
 
-    /// Of this process's values. It is a new array, unless it only goes on to the other workers.
+    /// Sums this process's values. The result is a new array, except that a single dense value that
+    /// only goes on to the other workers is returned as it is.
     fn sum(&self, values: &[Value]) -> Result<Value> {
         let home = match (values, self.workers) {
             ([only @ Value::Dense(_)], Some(_)) => return Ok(only.clone()),
@@ -253,7 +257,8 @@ impl KVStore {
             };
             match (self.workers, entry) {
                 (Some(workers), (key, written @ Value::Dense(_))) => {
-                    // A bad pull is this call's error, and not that of the one that settles it.
+                    // The pull is checked now, so that its error comes from this call and not from
+                    // the later one that carries it out.
                     source(&self.state, key, written).about(|| key)?;
                     workers.then(written.clone(), pull)?;
                 }
@@ -281,7 +286,8 @@ impl KVStore {
     }
 }
 
-/// With `widens`, the updater works in float32, and the stored value stays so.
+/// Applies a pushed sum to a key's value. With `widens`, the updater works in float32, and the
+/// stored value stays float32.
 fn update(state: &Mutex<State>, key: &Key, sum: Value, widens: bool) -> Result<()> {
     let mut state = lock(state);
     let Some(updater) = state.updater.clone() else {

@@ -1,5 +1,5 @@
-//! Sets NCCL up, between the GPUs of this process or between workers. Where it cannot be had, the
-//! stores warn once and copy instead.
+//! Sets NCCL up, between the GPUs of this process or between workers. Where it is not available,
+//! the stores warn once and copy instead.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -21,7 +21,8 @@ pub fn accepts(value: &Value) -> Option<(&Tensor, &'static Gpu)> {
     Some((tensor, gpu::get(id).ok().filter(|_| env::flag("MXRS_USE_NCCL", true))?))
 }
 
-/// The sum of this process's arrays, on the GPU of the first. `None` leaves that to the caller.
+/// Sums this process's arrays on the GPU of the first. Returns `None` if NCCL cannot, and the
+/// caller must then sum them.
 pub fn sum(values: &[Value]) -> Result<Option<Value>> {
     static GROUPS: Mutex<BTreeMap<Vec<usize>, Option<Vec<Communicator>>>> =
         Mutex::new(BTreeMap::new());
@@ -52,7 +53,8 @@ pub fn sum(values: &[Value]) -> Result<Option<Value>> {
     sum.map(|sum| Value::from(sum).cast(values[0].dtype())).transpose()
 }
 
-/// Every worker must call it. Either all of them get a ring, or none does.
+/// Connects the workers' GPUs. Every worker must call it. Either all of them get a ring, or none
+/// does.
 pub fn connect(mpi: &mut Mpi, gpu: &'static Gpu) -> Result<Option<Ring>> {
     let venue = match mpi.rank {
         0 => Venue::new(),
@@ -71,7 +73,8 @@ pub fn connect(mpi: &mut Mpi, gpu: &'static Gpu) -> Result<Option<Ring>> {
     Ok(if mpi.rank == 0 { or_warn(ring, "gradients travel through the host") } else { ring.ok() })
 }
 
-/// This worker's own outcome if all succeeded, and otherwise the first one's failure.
+/// Returns this worker's own outcome if every worker succeeded, and otherwise the error of the
+/// first that failed.
 fn unanimous<T>(mpi: &mut Mpi, own: Result<T>) -> Result<Result<T>> {
     let failure = own.as_ref().err().map_or("", |error| error.message());
     let all = mpi.gather_uneven(failure.into())?;

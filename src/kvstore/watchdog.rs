@@ -1,4 +1,4 @@
-//! Ends the sums that NCCL would wait on for ever, as it does when the network fails under one.
+//! Aborts sums that NCCL would wait on for ever, as it does when the network fails during one.
 
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -11,10 +11,10 @@ use engine::gpu::nccl::Communicator;
 use engine::gpu::{Event, Stream};
 
 const POLL_PERIOD: Duration = Duration::from_millis(1);
-/// How long a call of NCCL's is given to return, before its communicator is aborted under it.
+/// How long a running NCCL call may take to return before its communicator is aborted anyway.
 const GRACE: Duration = Duration::from_secs(5);
 
-/// The end of some sums, known once they are all queued.
+/// The event that follows some sums. It is set once they are all queued.
 type End = Arc<OnceLock<Result<Event>>>;
 
 pub struct Watchdog {
@@ -30,7 +30,8 @@ struct Shared {
 
 impl Watchdog {
     pub fn start(communicator: Communicator, patience: Duration) -> Result<Self> {
-        // A host that ran further ahead could fill NCCL's queue, and wait inside it.
+        // The channel is short because a host that ran further ahead could fill NCCL's queue and
+        // block inside NCCL.
         let (ends, queued) = sync_channel(2);
         let shared = Arc::new(Shared { communicator, in_use: Mutex::default() });
         let watched = shared.clone();
@@ -39,12 +40,12 @@ impl Watchdog {
         Ok(Self { shared, ends })
     }
 
-    /// Has `send` queue sums on the stream, which are then watched.
+    /// Calls `send` to queue sums on the stream, and has the watchdog's thread wait for them.
     pub fn watching(
         &self, stream: &Stream, send: impl FnOnce(&Communicator) -> Result<()>,
     ) -> Result<()> {
         let (Shared { communicator, in_use }, end) = (&*self.shared, End::default());
-        // The thread ends only after a failure, which is raised next.
+        // Sending fails only if the thread has ended after a failure, which is raised below.
         let _ = self.ends.send(end.clone());
         let _turn = lock(in_use);
         let sent = communicator.gpu.require_sound().and_then(|()| send(communicator));
@@ -54,8 +55,8 @@ impl Watchdog {
 }
 
 impl Shared {
-    /// An aborted sum leaves rubbish, which the queued work goes on to read. So the GPU is
-    /// condemned.
+    /// Waits for each sum, and aborts the communicator if one fails. An aborted sum leaves garbage
+    /// that queued work goes on to read, so the GPU is marked as unusable.
     fn watch(&self, queued: Receiver<End>, patience: Duration) {
         let Err(error) = queued.iter().try_for_each(|end| self.wait(&end, patience)) else {
             return;

@@ -1,8 +1,9 @@
 //! Keeps the workers of a distributed job in step.
 //!
-//! Pushes and pulls wait in one queue, so that small arrays can travel together. It is settled when
-//! it is full, and before any other call into the library. That need not be at the same point in
-//! every worker: each round compares their queues, and carries out the steps that all have reached.
+//! Pushes and pulls wait in one queue, so that small arrays can be sent together. The queue is
+//! settled, or carried out, when it is full and before any other call into the library. That need
+//! not be at the same point in every worker: each round compares their queues, and carries out the
+//! steps that all have reached.
 
 use std::cell::Cell;
 use std::collections::VecDeque;
@@ -20,7 +21,7 @@ use super::link::Link;
 use super::message::Message;
 use crate::runtime::foreign::computing;
 
-/// The queue is full with this many bytes on the host, or this many steps that the workers share.
+/// The queue is full when it holds this many bytes on the host, or `BUCKET_STEPS` collective steps.
 const BUCKET_BYTES: usize = 4 << 20;
 const BUCKET_STEPS: usize = 1024;
 const ENDING: &str = "has ended";
@@ -29,7 +30,8 @@ static WORKERS: OnceLock<Result<Option<Workers>>> = OnceLock::new();
 static IS_UNSETTLED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
-    /// An updater calls into the library while this thread holds the queue.
+    /// Whether this thread is carrying out the queue. An updater calls into the library during
+    /// that.
     static IS_SETTLING: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -42,9 +44,10 @@ struct Exchange {
 }
 
 enum Kind {
-    /// What every worker must be doing at this point, and what this one sends.
+    /// A collective step: a description that must be the same in every worker, and what this one
+    /// sends.
     Shared(String, Option<Message>),
-    /// This worker alone writes an array.
+    /// A local step, which writes this array.
     Own(Value),
 }
 
@@ -83,9 +86,9 @@ struct Queue {
     link: Link,
     steps: VecDeque<Exchange>,
     load: Load,
-    /// Why no step can be shared any more.
+    /// The error after which no collective step is possible any more.
     failure: Option<Error>,
-    /// Whether the others know of that too.
+    /// Whether the other workers know of any such failure too.
     is_agreed: bool,
 }
 
@@ -96,7 +99,7 @@ pub struct Workers {
     queue: Mutex<Queue>,
 }
 
-/// Connects at the first call. `None` for a process that is alone.
+/// The job's workers, which the first call connects. It is `None` for a process that runs alone.
 pub fn get() -> Result<Option<&'static Workers>> {
     let start = |mpi: Mpi| {
         engine::at_exit(end);
@@ -128,11 +131,11 @@ pub fn settle() -> Result<()> {
     connected().map_or(Ok(()), |workers| workers.lock()?.settle())
 }
 
-/// Tells the others, so that none waits for a step of ours. If they cannot be told, ending without
-/// disconnecting has the launcher stop them.
+/// Tells the other workers that this one is exiting, so that none waits for it. If they cannot be
+/// told, it exits without disconnecting, which makes the launcher stop them.
 ///
-/// Exit handlers run in reverse order, so it is registered anew after each library that it needs
-/// has registered its own: MPI, the GPU's driver and NCCL.
+/// Exit handlers run in reverse order, so this one is registered again after each library that it
+/// needs has registered its own: MPI, the GPU's driver and NCCL.
 extern "C" fn end() {
     static HAS_ENDED: AtomicBool = AtomicBool::new(false);
     if HAS_ENDED.swap(true, Ordering::Relaxed) {
@@ -175,7 +178,7 @@ impl Workers {
         self.enqueue(Exchange { kind: Kind::Shared(what, Some(message)), action })
     }
 
-    /// Has `action` write an array after the steps that are queued.
+    /// Runs `action`, which writes an array, after the steps that are queued.
     pub fn then(
         &self, written: Value, action: impl FnOnce() -> Result<()> + Send + 'static,
     ) -> Result<()> {
@@ -198,7 +201,7 @@ impl Workers {
     fn enqueue(&self, Exchange { kind, action }: Exchange) -> Result<()> {
         let mut queue = self.lock()?;
         queue.failure.clone().map_or(Ok(()), Err)?;
-        // Whichever thread settles it, the action runs with this one's shape semantics.
+        // Whichever thread settles the queue, the action runs with this thread's shape semantics.
         let numpy = mode::is_numpy();
         let action = move |value| mode::with_numpy(numpy, || computing(false, || action(value)));
         let step = Exchange { kind, action: Box::new(action) };
@@ -214,7 +217,7 @@ impl Workers {
             "a forked child cannot use a distributed store"
         );
         ensure!(!IS_SETTLING.get(), "an updater cannot use a distributed store, except to pull");
-        // Its holder may be in an updater, and waiting for a fork.
+        // The thread that holds the lock may be in an updater, waiting for a fork to finish.
         Ok(gate::outside(|| lock(&self.queue)))
     }
 }
@@ -243,7 +246,8 @@ impl Queue {
         outcome.and(self.failure.clone().map_or(Ok(()), Err))
     }
 
-    /// After the outer error the workers are out of step. After the inner one they can go on.
+    /// Carries out the steps that all workers have reached. After the outer error the workers are
+    /// out of step, and after the inner one they can go on.
     fn round(&mut self) -> Result<Result<()>> {
         let shared: Vec<_> = (self.steps.iter())
             .filter_map(|step| Some((step.what()?.as_str(), step.message())))

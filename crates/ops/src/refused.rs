@@ -1,9 +1,9 @@
-//! Operators that MXNet lists, but that cannot be called here. Were one not registered at all, the
-//! Python frontend would call an empty stand-in that returns `(0,)`.
+//! Operators that MXNet lists, but that cannot be called here. They are registered because
+//! otherwise the Python frontend would call an empty stand-in that returns `(0,)`.
 
 use super::prelude::*;
 
-/// Takes a name, the arguments that frontends are told of, and the reason.
+/// Registers a refused operator from its name, the arguments that frontends see, and the reason.
 macro_rules! refuse {
     ($registry:ident, $name:literal, $arguments:expr, $reason:literal) => {
         let listing = Op::<NoParams>::new(

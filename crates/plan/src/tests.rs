@@ -89,7 +89,8 @@ fn an_integer_convolution_takes_in_its_requantisation() {
 
 #[test]
 fn dense_layers_with_one_input_become_one_product() {
-    let graph = traced(&[&[2, 4], &[4, 8], &[4, 16]], |x| vec![x[0].matmul(x[1]), x[0].matmul(x[2])]);
+    let graph =
+        traced(&[&[2, 4], &[4, 8], &[4, 16]], |x| vec![x[0].matmul(x[1]), x[0].matmul(x[2])]);
     assert_prints(crate::siblings::merge(graph, &[false, true, true]).unwrap(), "@");
 }
 
@@ -110,7 +111,8 @@ fn a_scatter_onto_zeros_is_added_in_place() {
 /// `state = tanh(row × a + state × exp(b))`, beside a count of the steps that nothing reads.
 fn recurrence(x: &[Val]) -> Vec<Val> {
     let states = [x[1], Val::zeros(DType::I64, &[])];
-    let scan = Scan { steps: 7, states: &states, sliced: &x[..1], invariants: &x[2..], ..Scan::default() };
+    let scan =
+        Scan { steps: 7, states: &states, sliced: &x[..1], invariants: &x[2..], ..Scan::default() };
     let step = |states: &[Val], rows: &[Val], weights: &[Val]| {
         let sum = rows[0].matmul(weights[0]) + states[0].matmul(weights[1].exp());
         Ok(vec![sum.tanh(), states[1] + 1])

@@ -82,7 +82,7 @@ pub struct Steps {
     resampling: Resampling,
     /// The least and greatest aspect ratio.
     ratios: [f32; 2],
-    /// The angles to choose from. Frontends are not told of their parameter, `rotate_list`.
+    /// The angles to choose from. Their parameter, `rotate_list`, is not listed for frontends.
     angles: Vec<i32>,
 }
 
@@ -188,7 +188,7 @@ impl Steps {
         self.resampling.resize(image.cropped(corner, size)?, self.size, random)
     }
 
-    /// A size that fits in `own`, if one of ten random ones does.
+    /// Draws up to ten random crop sizes, and returns the first that fits in `own`.
     fn random_area(&self, own: Size, random: &mut Random) -> Option<Size> {
         let shares = [self.p.min_random_area, self.p.max_random_area];
         let attempts = if [shares, self.ratios] == [[1.0; 2]; 2] { 0 } else { 10 };

@@ -1,5 +1,6 @@
-//! A detection label: a header that starts with its own length and an object's, then the objects.
-//! An object is a class, its left, top, right and bottom as shares of the image, and anything else.
+//! A detection label is a header followed by objects. The header starts with its own length and
+//! that of an object. An object is a class, then its left, top, right and bottom as fractions of
+//! the image, then any other values.
 
 use base::{Result, ensure};
 
@@ -37,7 +38,7 @@ impl Rectangle {
         Self { start: [1.0 - self.end[0], self.start[1]], end: [1.0 - self.start[0], self.end[1]] }
     }
 
-    /// Its place when `frame` becomes the whole image.
+    /// The rectangle's coordinates when `frame` becomes the whole image, clipped to that image.
     pub fn seen_in(self, frame: Self) -> Self {
         let share = |at: f32, axis: usize| (at - frame.start[axis]) / frame.extent()[axis];
         Self {
@@ -52,7 +53,7 @@ pub struct Object<'a> {
     stored: &'a [f32],
 }
 
-/// The header, and the objects that have an area.
+/// Splits a label into its header and the objects that have an area.
 pub fn parse(label: &[f32]) -> Result<(&[f32], Vec<Object<'_>>)> {
     let [header, width] = [0, 1].map(|at| label.get(at).map_or(0, |&len| len as usize));
     ensure!(

@@ -1,11 +1,13 @@
-//! Changing an image's colours. Grey counts as a colour, and transparency stays.
+//! Changing an image's colours. Grey images are treated as RGB, and the alpha channel is left
+//! alone.
 
 use base::simd::vectorized;
 use tensor::picture::{Picture, level, luma};
 
 type Rgb = [f32; 3];
 
-/// Works on runs of pixels, a channel in each array, so that `change` vectorises.
+/// Applies `change` to every pixel. It works on runs of pixels with one array for each channel, so
+/// that `change` vectorises.
 #[inline(always)]
 fn recolor(image: &mut Picture, change: impl Fn(Rgb) -> Rgb) {
     const RUN: usize = 64;
@@ -62,8 +64,8 @@ pub fn scale_saturation(image: &mut Picture, factor: f32) {
     });
 }
 
-/// Adds to the hue, which runs to 180, and to lightness and saturation, which run to 255. Each
-/// stops at the ends of its range.
+/// Adds to the hue, which runs to 180, and to lightness and saturation, which run to 255. Each is
+/// clamped to its range.
 pub fn shift_hls(image: &mut Picture, [hue, lightness, saturation]: [f32; 3]) {
     if [hue, lightness, saturation] == [0.0; 3] {
         return;

@@ -103,7 +103,8 @@ impl Images {
             for augmenter in &self.augmenters {
                 image = augmenter.apply(image, &mut label, &mut random)?;
             }
-            // A detection image may be smaller than the data, and then takes the top left corner.
+            // A detection image may be smaller than `data_shape`. It then fills the top left
+            // corner.
             let [rows, columns] = image.size();
             let fits = rows <= height && columns <= width && self.labels.tell_size();
             ensure!(

@@ -124,7 +124,8 @@ impl Sampler {
 
     fn draw(&self, [height, width]: Size, random: &mut Random) -> Rectangle {
         let scale = random.uniform(self.scale[0], self.scale[1]).max(1e-12);
-        // In shares of the image's sides, and such that neither is more than the whole.
+        // The ratios are converted to fractions of the image's sides, and limited so that neither
+        // side of the crop exceeds the image.
         let [least, most] = self.ratio.map(|ratio| ratio * height as f32 / width as f32);
         let stretch = random.uniform(least.max(scale * scale), most.min(scale.powi(-2))).sqrt();
         let extent = [scale * stretch, scale / stretch].map(|side| side.min(1.0));
@@ -195,7 +196,8 @@ impl Steps {
         }
     }
 
-    /// The first crop that suits its sampler and keeps an object, if there are any.
+    /// The first crop that suits its sampler and keeps an object. Without objects, any crop will
+    /// do.
     fn choose_crop(
         &self, size: Size, objects: &[Object], random: &mut Random,
     ) -> Option<Rectangle> {
@@ -221,7 +223,7 @@ impl Steps {
     }
 }
 
-/// The nearest rows and columns, from shares of the width and of the height.
+/// Converts fractions of the width and the height to the nearest rows and columns.
 fn in_pixels([x, y]: [f32; 2], [height, width]: Size) -> Size {
     [y * height as f32, x * width as f32].map(|pixels| pixels.round() as usize)
 }

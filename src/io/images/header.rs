@@ -2,7 +2,7 @@
 
 use base::{Result, err};
 
-/// The count of the labels that follow, one label, and two ids.
+/// The bytes of a header's fixed part: the number of labels that follow, one label, and two ids.
 const FIXED: usize = 24;
 
 pub struct Header {
@@ -13,7 +13,7 @@ pub struct Header {
 }
 
 impl Header {
-    /// Gives the image file too.
+    /// Splits a record into its header and its image file.
     pub fn parse(record: &[u8]) -> Result<(Self, &[u8])> {
         let parse = || {
             let (fixed, rest) = record.split_first_chunk::<FIXED>()?;
@@ -29,7 +29,7 @@ impl Header {
         parse().ok_or_else(|| err!("its {} bytes do not hold a header and labels", record.len()))
     }
 
-    /// The whole record.
+    /// Builds a record from this header and an image file.
     pub fn pack(&self, file: &[u8]) -> Vec<u8> {
         let mut record = Vec::with_capacity(FIXED + 4 * self.labels.len() + file.len());
         record.extend((self.labels.len() as u32).to_le_bytes());

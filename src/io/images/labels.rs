@@ -13,11 +13,11 @@ use crate::io::{Part, list};
 const PREFIX: usize = 4;
 
 pub struct Labels {
-    /// By id. These replace the records' own.
+    /// The labels from a list file, by id. They replace those in the records.
     listed: Option<FxHashMap<u64, Vec<f32>>>,
     /// The number of values in every label, if it is fixed.
     width: Option<usize>,
-    /// The length that detection labels are padded to, and with what.
+    /// The length that detection labels are padded to, and the value that pads them.
     padding: Option<(usize, f32)>,
 }
 
@@ -64,7 +64,7 @@ impl Labels {
         Ok(label.into())
     }
 
-    /// Whether a row tells the size of its image, which may then be less than the data's.
+    /// Whether a row holds the size of its image, which may then be smaller than `data_shape`.
     pub fn tell_size(&self) -> bool {
         self.padding.is_some()
     }
@@ -73,7 +73,8 @@ impl Labels {
         self.padding.map_or(self.width.unwrap_or(1), |(longest, _)| PREFIX + longest)
     }
 
-    /// Augmenting may have shortened the label, by dropping boxes.
+    /// Makes a label's row of the batch. Augmenting may have shortened the label, by dropping
+    /// boxes.
     pub fn row(&self, mut label: Vec<f32>, image: &Picture) -> Result<Vec<f32>> {
         if self.tell_size() {
             let [height, width] = image.size();

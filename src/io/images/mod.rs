@@ -64,7 +64,7 @@ impl Generation {
     }
 }
 
-/// `dtype` overrides the parameter.
+/// Opens a classification iterator. `dtype`, if given, overrides the parameter of that name.
 pub fn open(attributes: &Attributes, age: Generation, dtype: Option<DType>) -> Result<DataIter> {
     let p = age.sources(attributes)?;
     let is_plain = age == Generation::First && dtype.is_some();

@@ -51,7 +51,7 @@ params! {
         verbose: bool = true,
     }
 
-    /// What differs for detection.
+    /// The normalisation parameters that differ for detection.
     pub struct BoxNormalization {
         /// What red or grey is then divided by, if it is positive.
         std_r: f32 = 0.0,
@@ -171,7 +171,7 @@ impl Normalization {
     }
 }
 
-/// A larger mean image gives its top left corner.
+/// Reads a mean image's file. A larger image is cropped to its top left corner.
 fn parse_mean(bytes: &[u8], wanted @ [depth, height, width]: [usize; 3]) -> Result<Vec<f32>> {
     let [Some(array)] = &Saved::parse(bytes)?.arrays[..] else {
         bail!("a mean image's file must hold one array")

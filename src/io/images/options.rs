@@ -34,7 +34,7 @@ params! {
         seed_aug: Option<i32> = None,
     }
 
-    /// What differs for detection.
+    /// The source parameters that differ for detection.
     pub struct BoxSources {
         /// The RecordIO file, several with semicolons between them, or a folder of them.
         path_imgrec: String = "./data/imgrec.rec".into(),

@@ -14,7 +14,7 @@ use crate::io::record::{self, Reader};
 use crate::io::{Random, list};
 
 const MEGABYTE: u64 = 1 << 20;
-/// Without an index, records are shuffled among so many bytes of their neighbours.
+/// Without an index, records are shuffled within a pool of this many bytes by default.
 const USUAL_POOL: u64 = 64 * MEGABYTE;
 
 #[derive(Clone)]
@@ -50,7 +50,7 @@ enum Access {
 pub struct Source {
     access: Access,
     part: usize,
-    /// Without a seed the order is that of the files.
+    /// The seed for shuffling. Without one, records come in the order of the files.
     seed: Option<i32>,
 }
 
@@ -113,7 +113,7 @@ fn streamed(spans: Vec<Span>) -> Examples<Record> {
     })
 }
 
-/// Gives a random one of the next `capacity` bytes of records each time.
+/// Shuffles a stream: each record is drawn at random from a pool of about `capacity` bytes.
 fn mixed(mut records: Examples<Record>, capacity: u64, mut random: Random) -> Examples<Record> {
     let (mut pool, mut held) = (Vec::new(), 0);
     let size = |record: &Record| (size_of::<Record>() + record.bytes.len()) as u64;

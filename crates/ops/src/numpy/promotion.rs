@@ -1,4 +1,4 @@
-//! The dtype in which arrays of different dtypes meet.
+//! Type promotion: the dtype in which arrays of different dtypes are combined.
 
 use std::ops::Range;
 
@@ -6,7 +6,7 @@ use base::DType::*;
 
 use crate::prelude::*;
 
-/// Unlike in NumPy, a float of any width wins over every integer.
+/// The common dtype of two operands. Unlike in NumPy, a float of any width wins over every integer.
 pub fn promoted(a: DType, b: DType) -> DType {
     const RISING: [DType; 9] = [Bool, I8, U8, I32, I64, F16, BF16, F32, F64];
     match (a, b) {
@@ -16,7 +16,7 @@ pub fn promoted(a: DType, b: DType) -> DType {
     }
 }
 
-/// The values in their promoted dtype.
+/// Casts the values to their promoted dtype.
 pub fn in_common(values: &[Val]) -> Vec<Val> {
     let dtype = values.iter().map(|value| value.dtype()).fold(Bool, promoted);
     values.iter().map(|value| value.cast(dtype)).collect()
@@ -26,9 +26,9 @@ pub fn in_common(values: &[Val]) -> Vec<Val> {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Yields {
     Same,
-    /// The same, but floats are refused.
+    /// The result has the promoted dtype, and floats are refused.
     Integer,
-    /// The same, but float32 for integers.
+    /// The result has the promoted dtype, or float32 if that is not a float.
     Float,
     Truth,
 }
@@ -50,7 +50,8 @@ impl Yields {
         move |_, t| self.infer(0..t.inputs.len(), t)
     }
 
-    /// An operand of which nothing is known follows the others, or else the result.
+    /// Infers the result's dtype from the inputs in `operands`. An operand of unknown dtype takes
+    /// that of the others, or else that of the result.
     pub fn infer(self, operands: Range<usize>, t: &mut DTypes) -> Result<()> {
         let known = t.inputs[operands.clone()].iter().flatten().copied().reduce(promoted);
         let Some(dtype) = known.or(t.output(0).filter(|_| self != Self::Truth)) else {

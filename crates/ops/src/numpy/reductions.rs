@@ -49,7 +49,7 @@ pub fn register(registry: &mut Registry) {
         ("_np_all", "Whether every element along axes is nonzero.", true),
         ("_np_any _np_sometrue", "Whether any element along axes is nonzero.", false),
     ] {
-        // Counting, unlike a maximum, has an answer for no elements.
+        // The elements are counted because a sum, unlike a maximum, is defined for no elements.
         let test = move |_: &Logical, x: Val, axes: &[usize]| match all {
             true => x.equal(0).cast(DType::I64).sum(axes).equal(0),
             false => x.not_equal(0).cast(DType::I64).sum(axes),
@@ -102,7 +102,7 @@ pub fn register(registry: &mut Registry) {
     );
 }
 
-/// Booleans are counted in int64.
+/// The dtype rule of sums and products. Unless a dtype is given, booleans give int64.
 fn total_dtypes(given: Option<DType>, t: &mut DTypes) -> Result<()> {
     rules::given_or_like_first(given.or((t.input(0) == Some(DType::Bool)).then_some(DType::I64)), t)
 }

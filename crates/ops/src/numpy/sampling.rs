@@ -1,5 +1,5 @@
 //! The distributions of `np.random`. Each of their parameters is a scalar or, where that is None,
-//! the next input. Most draws are a function of noise and the parameters, and have its gradient.
+//! the next input. Most draws are a differentiable function of noise and the parameters.
 
 use base::DType::{Bool, F16, F32, F64, I32, U8};
 use base::Shape;
@@ -92,7 +92,8 @@ trait Request: Params {
     fn dtype(&self) -> DType;
 }
 
-/// Declares a [`Request`] from the distribution's parameters, and whether a `dtype` follows.
+/// Declares a [`Request`] with the distribution's parameters. `with dtype` adds a `dtype`
+/// parameter.
 macro_rules! requests {
     ($($name:ident {
         $($(#[doc = $help:literal])+ $field:ident $(= $default:expr)?,)+
@@ -121,7 +122,7 @@ macro_rules! requests {
             }
 
             fn dtype(&self) -> DType {
-                // The parameter's if there is one.
+                // This is the `dtype` parameter if the request has one, and otherwise float32.
                 [$(self.$dtype.0,)? F32][0]
             }
         }
@@ -194,16 +195,17 @@ impl Request for Bernoulli {
     }
 }
 
-/// How `size` and the parameters' joint shape make the result's.
+/// How the result's shape follows from `size` and the parameters' broadcast shape.
 #[derive(Clone, Copy)]
 enum Size {
     Whole,
-    /// The size is drawn for each element of the parameters, whose axes come last.
+    /// An array of `size` is drawn for each element of the parameters, whose axes come last.
     Batch,
 }
 
 pub fn register(registry: &mut Registry) {
-    // MXNet keeps these ones' noise in a hidden output, which gives the visible one a number.
+    // MXNet keeps the noise of these operators in a hidden output, so the name of the visible
+    // output has a number.
     fn differentiable<P: Request>(
         name: &'static str, of: &'static Distribution, size: Size,
     ) -> Op<P> {
@@ -256,7 +258,7 @@ fn parameters(p: &impl Request, inputs: &[Val]) -> Vec<Val> {
     p.scalars().into_iter().filter_map(value).collect()
 }
 
-/// The shape that a `size` parameter gives; None is a scalar's.
+/// The shape that a `size` parameter gives. None gives the shape of a scalar.
 pub fn sizes(given: Option<&Ints>) -> Result<Shape> {
     let shape: Result<Shape> =
         given.into_iter().flatten().map(|&n| non_negative("size", n)).collect();

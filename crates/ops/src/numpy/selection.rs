@@ -66,7 +66,7 @@ fn choice(p: &Choice, x: &Args) -> Result<Val> {
     }
     if !p.weighted {
         return Ok(match p.replace {
-            // Few classes share the 53 bits of one uniform number evenly enough.
+            // With few classes, scaling one uniform number of 53 bits is even enough.
             true if classes <= 1 << 24 => (Val::uniform(F64, &[draws]) * classes).cast(I64),
             true => Val::constant(classes, I64).draw(Func::VariateBelow, &[draws]),
             false => Val::uniform(F64, &[1, classes]).arg_sort(draws, false),
@@ -85,7 +85,7 @@ fn choice(p: &Choice, x: &Args) -> Result<Val> {
     Ok(chosen.checked(valid, err!("p must not be negative, nor all zero")))
 }
 
-/// Where each class of a row of weights ends, but for the last.
+/// The upper end of each class but the last: the running sums of a row of weights.
 fn boundaries(weights: Val) -> Val {
     weights.narrow(1, 0, weights.count() - 1).cumsum(1, false)
 }

@@ -1,4 +1,4 @@
-//! Operators that walk along a sequence: differences, and a polynomial's coefficients.
+//! Operators along a sequence: differences, and evaluating a polynomial from its coefficients.
 
 use base::Scalar;
 

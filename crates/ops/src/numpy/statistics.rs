@@ -70,7 +70,7 @@ pub fn register(registry: &mut Registry) {
             .dtypes(|p, t| given_or_float(p.dtype.map(|dtype| dtype.0), t))
     };
     registry.add(spread("_npi_var", "The variance along axes.", |x| x).outputs(&["var"]));
-    // Equal elements get a gradient of zero, where the root's own would make it NaN.
+    // Where the variance is zero the gradient is zero. That of a plain square root would be NaN.
     let root = |x: Val| x.select(x.select(x, 1).sqrt(), 0);
     registry.add(spread("_npi_std", "The standard deviation along axes.", root).outputs(&["std"]));
 
@@ -107,7 +107,7 @@ fn at_least_float32(dtype: DType) -> DType {
     promoted(dtype, F32)
 }
 
-/// Floats that are as precise as both the values and the dtype wanted of the result.
+/// Converts `x` to floats that are as precise as both its own dtype and the `wanted` one.
 fn precise(x: Val, wanted: Option<DType>) -> Val {
     as_floats(if wanted == Some(F64) { x.cast(F64) } else { x })
 }

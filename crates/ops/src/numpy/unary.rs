@@ -6,7 +6,8 @@ use super::promotion::Yields;
 use crate::framework::idioms::{as_floats, in_floats, is_finite};
 use crate::prelude::*;
 
-/// These differ from the classic operator of their last name only in calling the input `x`.
+/// These operators differ from the classic operator of the same name only in calling the input `x`.
+/// Of several aliases, the last names the classic operator.
 #[rustfmt::skip]
 const CLASSIC: &[&str] = &[
     "_npi_absolute _npi_abs", "_npi_negative", "_npi_sign", "_npi_reciprocal", "_npi_square",

@@ -148,7 +148,7 @@ pub fn register(registry: &mut Registry) {
 }
 
 impl LambDirection {
-    /// The direction, then the new mean and variance.
+    /// Returns the step's direction, then the new mean and variance.
     fn apply(&self, slots: Slots, x: &[Val]) -> [Val; 3] {
         let [weight, gradient, mean, var] = operands(slots, x);
         let gradient = clipped(gradient * self.rescale_grad, self.clip_gradient);
@@ -173,7 +173,7 @@ impl LambStep {
 }
 
 impl MultiLamb {
-    /// Both phases, for weight number `i`.
+    /// Runs both phases of LAMB for weight number `i`.
     fn apply(&self, slots: Slots, x: &[Val], i: usize) -> Vec<Val> {
         let &Self {
             beta1,

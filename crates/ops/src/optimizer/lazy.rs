@@ -4,8 +4,8 @@ use tensor::{Sparse, Tensor, Value};
 
 use crate::prelude::*;
 
-/// The inputs are a weight, its gradient, and states. A step can be lazy only if those are stored
-/// like the weight.
+/// Chooses the sparse method of a step whose inputs are a weight, its gradient, and states. The
+/// step can be lazy only if the states have the weight's storage type.
 pub fn method(s: &Storages, lazy: bool) -> Option<Method<'static>> {
     let &[weight @ (Dense | RowSparse), RowSparse, ref states @ ..] = s.inputs else { return None };
     Some(if lazy && states.iter().all(|&state| state == weight) {

@@ -14,8 +14,9 @@ use super::prelude::*;
 
 type Rate = Runtime<f32>;
 
-/// The arrays that go with one weight: itself, its gradient, then the states. With mixed precision
-/// the last state is `weight32`, the weight in float32, and the weight is its rounding.
+/// The names of the arrays that go with one weight: the weight, its gradient, then the states. With
+/// mixed precision the last state is `weight32`, the weight in float32, and the weight is its
+/// rounding.
 type Slots = &'static [&'static str];
 
 const PLAIN: Slots = &["weight", "grad"];
@@ -64,7 +65,8 @@ fn single<P: Params>(names: &'static str, help: &'static str, slots: Slots) -> O
         .refused_gradient()
 }
 
-/// The arrays of several weights, one weight after another, then the `shared` ones.
+/// Declares a step for several weights. Its inputs are the arrays of one weight after another, then
+/// the `shared` inputs.
 fn multiple<P: Params>(
     name: &'static str, help: &'static str, slots: Slots, shared: Slots, count: fn(&P) -> i32,
 ) -> Op<P> {
@@ -84,7 +86,7 @@ fn shapes(slots: Slots, s: &mut Shapes) -> Result<()> {
     (0..s.outputs.len()).try_for_each(|i| s.unify(i * width..(i + 1) * width, [i]).map(drop))
 }
 
-/// Shared inputs are float32 unless they are given otherwise.
+/// The dtype rule of a step. Inputs that all weights share are float32 by default.
 fn dtypes(slots: Slots, t: &mut DTypes) -> Result<()> {
     let like_weight = if is_mixed(slots) { 2 } else { slots.len() };
     for weight in 0..t.outputs.len() {
@@ -109,7 +111,8 @@ fn results(slots: Slots, x: &[Val], weight: Val, states: &[Val]) -> Vec<Val> {
     [weight.cast(x[0].dtype())].into_iter().chain(states).chain(master).collect()
 }
 
-/// Takes `step(number, arrays)` for each weight. Each of the named `lists` must cover them all.
+/// Calls `step(number, arrays)` for each weight. `lists` has the name and length of each list
+/// parameter, which must have one value for each weight.
 fn each_weight(
     slots: Slots, x: &Args, lists: &[(&str, usize)], step: impl Fn(usize, &[Val]) -> Vec<Val>,
 ) -> Result<Vec<Val>> {
@@ -126,7 +129,7 @@ fn each_weight(
     Ok([weights, states].concat())
 }
 
-/// The one number in an input.
+/// The only element of an input, as a scalar.
 fn only_element(name: &str, array: Val) -> Result<Val> {
     ensure!(array.count() == 1, "{name} must have one element, not {}", array.count());
     Ok(array.reshape(&[]))
@@ -136,12 +139,12 @@ fn clipped(value: Val, limit: Limit) -> Val {
     limit.get().map_or(value, |limit| value.clip(-limit.val(value.dtype()), limit))
 }
 
-/// A running average that keeps the share `decay` of its old value.
+/// Updates a running average, which keeps the fraction `decay` of its old value.
 fn blend(old: Val, new: Val, decay: Rate) -> Val {
     old * decay + new * (1.0 - decay.val(old.dtype()))
 }
 
-/// The weight that a running average from zero has gathered after `steps`.
+/// The bias correction `1 - decay^steps` of a running average that started at zero.
 fn warm_up(decay: Rate, steps: Runtime<i32>, dtype: DType) -> Val {
     1.0 - decay.val(dtype).pow(steps)
 }

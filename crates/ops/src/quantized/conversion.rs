@@ -1,4 +1,4 @@
-//! Between floats and integers, and from int32 to 8 bits.
+//! Conversions between floats and integers, and from int32 to 8 bits.
 
 use super::range::{self, Quantized, Range, eight_bits, largest, levels, rounded};
 use crate::framework::dtypes::set;
@@ -125,14 +125,14 @@ fn from_floats_or_bytes(t: &mut DTypes, output: DType) -> Result<()> {
     t.set_output(0, output)
 }
 
-/// An int8 result reports its range as symmetric.
+/// Quantises floats to `dtype`. An int8 result reports its range as symmetric.
 fn narrowed(x: Val, range: Range, dtype: DType, levels: fn(DType) -> f64) -> Quantized {
     let range = if dtype == DType::I8 { Range::symmetric(range.reach()) } else { range };
     Quantized::with_levels(x, range, dtype, levels(dtype))
 }
 
-/// Integers are taken to be quantised already; without a calibrated range they stand for
-/// themselves.
+/// Integer inputs are taken to be quantised already. Without a calibrated range, each integer
+/// stands for its own value.
 fn quantize(p: &Calibrated, x: &Args) -> Vec<Val> {
     let given = x[0].dtype();
     if given == DType::F32 {

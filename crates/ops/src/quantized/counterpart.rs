@@ -14,7 +14,7 @@ use crate::{Attributes, Configured, Key, Scalars};
 pub trait Counterpart: Clone + Send + Sync + 'static {
     const NAME: &str;
 
-    /// The counterpart has accepted the attributes.
+    /// Reads attributes that the counterpart has already accepted.
     fn read(attributes: &Attributes) -> Result<Self>;
 }
 
@@ -25,7 +25,7 @@ pub struct Like<C> {
 }
 
 impl<C: Counterpart> Params for Like<C> {
-    /// [`add`] lists them, since the registry is still being filled.
+    /// It is empty because the registry is still being filled. [`add`] lists the arguments.
     fn arguments() -> Vec<Argument> {
         Vec::new()
     }
@@ -43,12 +43,12 @@ impl<C: Counterpart> Params for Like<C> {
 }
 
 impl<C> Like<C> {
-    /// The number of the counterpart's inputs. Ranges follow them.
+    /// The number of the counterpart's inputs. In the quantised operator their ranges follow them.
     pub fn arrays(&self) -> usize {
         self.float.input_names().len()
     }
 
-    /// The counterpart's rule, for the arrays and the first `outputs` outputs.
+    /// Applies the counterpart's shape rule to the arrays and the first `outputs` outputs.
     pub fn shapes(&self, s: &mut Shapes, outputs: usize) -> Result<()> {
         let mut all = s.outputs[..outputs].to_vec();
         all.resize(self.float.output_names().len(), PartialShape::default());
@@ -56,14 +56,14 @@ impl<C> Like<C> {
         all.into_iter().take(outputs).enumerate().try_for_each(|(i, shape)| s.set_output(i, shape))
     }
 
-    /// The counterpart's body, as it is in prediction.
+    /// Traces the counterpart's body in inference mode.
     pub fn body(&self, inputs: &[Val], dtype: DType, x: &Args) -> Result<Val> {
         let (outputs, mode) = (&[Type::new(dtype, x.shape())], Mode { training: false, ..x.mode });
         Ok(self.float.body(&Args { inputs, outputs, mode })?[0])
     }
 }
 
-/// An operator that gives one array with its range.
+/// Declares an operator that returns one array with its range.
 pub fn declare<C: Counterpart>(names: &'static str, help: &'static str) -> Op<Like<C>> {
     Op::<Like<C>>::new(names, help).outputs(OUTPUTS).zero_gradient().shapes(|p, s| {
         p.shapes(s, 1)?;
@@ -74,7 +74,8 @@ pub fn declare<C: Counterpart>(names: &'static str, help: &'static str) -> Op<Li
 pub fn add<C: Counterpart>(registry: &mut Registry, declaration: Op<Like<C>>) {
     let counterpart = registry.get(C::NAME);
     let mut operator = declaration.parsed_by(|attributes| {
-        // MXNet marks the nodes of some operators so.
+        // MXNet marks the nodes of some operators with `quantized`, which the counterpart does not
+        // know.
         let known: Vec<_> =
             attributes.iter().copied().filter(|(key, _)| *key != "quantized").collect();
         let float = counterpart.configure(&known)?.into();

@@ -49,7 +49,8 @@ fn calibrate(p: &Calibrate, &Arguments { context, inputs, .. }: &Arguments) -> R
     );
     ensure!(counts.iter().all(|n| (0.0..f32::INFINITY).contains(n)), "hist must hold counts");
 
-    // From the narrowest window that has a bin for each level, to the whole histogram.
+    // The candidates run from the narrowest window that has a bin for each level to the whole
+    // histogram.
     let most_cut = bins / 2 - levels / 2;
     let mut divergences = vec![0.0; most_cut + 1];
     parallel::for_rows(&mut divergences, 1, 16 * bins, |first, out| {
@@ -62,8 +63,8 @@ fn calibrate(p: &Calibrate, &Arguments { context, inputs, .. }: &Arguments) -> R
     Ok(Forwarded::constant([tensor(edges[bins - (most_cut - best)])?, tensor(least)?]))
 }
 
-/// The Kullback-Leibler divergence of the histogram, clipped by `cut` bins at each end, from what
-/// `levels` equal steps keep of it.
+/// The Kullback-Leibler divergence between the histogram, clipped by `cut` bins at each end, and
+/// its quantisation to `levels` equal steps.
 fn divergence(counts: &[f32], cut: usize, levels: usize) -> f32 {
     let total = |counts: &[f32]| counts.iter().copied().map(f64::from).sum::<f64>();
     let end = counts.len() - cut;
@@ -86,7 +87,8 @@ fn divergence(counts: &[f32], cut: usize, levels: usize) -> f32 {
     p.iter().zip(q).map(|(p, q)| p * (p / q).ln()).sum::<f64>() as f32
 }
 
-/// Probabilities without zeros: the other bins pay for each empty one's floor.
+/// Turns counts into probabilities without zeros. Each empty bin gets the count `FLOOR`, which is
+/// taken evenly from the other bins.
 fn smoothed(mut counts: Vec<f64>) -> Option<Vec<f64>> {
     let empty = counts.iter().filter(|&&count| count == 0.0).count();
     let levy = FLOOR * empty as f64 / (counts.len() - empty) as f64;

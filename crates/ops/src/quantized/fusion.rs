@@ -1,4 +1,4 @@
-//! The listings of the fused layers, each of which holds a product and what follows it as a graph.
+//! Declares the fused layers. Each holds a graph of a product and the operators that follow it.
 
 use crate::prelude::*;
 use crate::{Attributes, Fusion, Layer, Nesting};

@@ -5,7 +5,7 @@ use super::range::{Quantized, Range, eight_bits, range_dtypes, rounded};
 use crate::prelude::*;
 use crate::{Attributes, lookup};
 
-/// Declares counterparts: their names, and what is read of their attributes.
+/// Declares counterparts, each with its name and the function that reads its attributes.
 macro_rules! counterparts {
     ($($name:ident($type:ty) = $read:expr;)+) => {$(
         #[derive(Clone)]
@@ -35,7 +35,7 @@ counterparts! {
     Concat(()) = |_| Ok(());
     Embedding(()) = |_| Ok(());
     Flatten(()) = |_| Ok(());
-    // Whether it takes maxima.
+    // The flag is true for max pooling.
     Pooling(bool) = |attributes| {
         let kind: String = lookup(attributes, "pool_type", Some("max".into()))?;
         ensure!(kind == "max" || kind == "avg", "pool_type must be max or avg, not {kind}");

@@ -69,7 +69,7 @@ fn add(p: &Add, x: &Args) -> Vec<Val> {
     if let Some((min, max)) = p.min_calib_range.zip(p.max_calib_range) {
         return Quantized::new(a.real() + b.real(), Range::fixed(min, max), x.dtype()).outputs();
     }
-    // Float32 has fewer bits than the result.
+    // The sum is made in float64, since float32 has fewer bits than the int32 result.
     let range = Range::symmetric(a.range.reach() + b.range.reach());
     let wide = |value: Val| value.cast(DType::F64);
     let share = |term: Quantized| {

@@ -24,7 +24,7 @@ pub enum Product {
 }
 
 impl Product {
-    /// The operator has accepted the attributes.
+    /// Reads attributes that the operator has already accepted.
     pub fn new(operator: &str, attributes: &Attributes) -> Result<Self> {
         let heads = || positive("heads", lookup(attributes, "heads", None)?);
         Ok(match operator {
@@ -44,8 +44,8 @@ impl Product {
         })
     }
 
-    /// The operator's float result, of this shape. An input without a range is a float: a bias, or
-    /// a weight that is quantised here, channel by channel.
+    /// The operator's result as floats of the given shape. An input without a range is a float: a
+    /// bias, or a weight that is quantised here, channel by channel.
     pub fn real(&self, inputs: &[(Val, Option<Range>)], shape: &[usize]) -> Val {
         let quantized = |input: usize| {
             let (values, range) = inputs.get(input).copied()?;
@@ -70,9 +70,9 @@ impl Product {
         inputs.get(2).map_or(y, |bias| y + spread(quantized(2).map_or(bias.0, Quantized::real)))
     }
 
-    /// The int32 sums, from `start`, in the shape of the operator's result.
+    /// The int32 sums of products plus `start`, in the shape of the operator's result.
     fn sums(&self, data: Val, other: Val, start: Val, shape: &[usize]) -> Val {
-        // Queries, keys or values as `[time, batch × heads, size]`.
+        // Takes the queries, keys or values, as `[time, batch × heads, size]`.
         let part = |heads: usize, part: usize| {
             let (time, stack, size) = (data.dim(0), data.dim(1) * heads, data.dim(2) / (3 * heads));
             data.reshape(&[time, stack, 3, size]).narrow(2, part, 1).reshape(&[time, stack, size])
@@ -105,7 +105,8 @@ pub fn stacked(left: Val, right: Val, start: Val) -> Val {
     sums.reshape(&[m, groups, n])
 }
 
-/// Floats as int8 with a step for each position of the first axis, and those steps.
+/// Quantises floats to int8 with one step size for each position of the first axis. Returns the
+/// integers and the step sizes.
 pub fn by_channel(weight: Val) -> (Val, Val) {
     let reach = weight.abs().max(&shape::identity(weight.rank())[1..]);
     let scale = Range::symmetric(reach).scale(levels(DType::I8));
@@ -162,7 +163,8 @@ fn layer<const CONVOLVES: bool>(
                 let scale = |x: Quantized| x.range.scale(levels(x.values.dtype()));
                 let ratio =
                     scale(data) * scale(weight) * input(2).range.reach() / levels(DType::I8);
-                // Half of int32 is left for the sums.
+                // The bias is clipped to half of int32's range, which leaves the other half for the
+                // sums.
                 start = (x[2].flatten().cast(DType::F32) * ratio).clip(-(1 << 30), 1 << 30);
             }
             let values = p.own.0.sums(x[0], x[1], start, x.shape());

@@ -1,11 +1,11 @@
-//! How integers stand for real numbers: zero is zero, and the larger end of the range is the
-//! largest integer.
+//! How integers stand for real numbers: zero stands for zero, and the largest integer stands for
+//! the end of the range that is farther from zero.
 
 use crate::prelude::*;
 
 pub const OUTPUTS: &[&str] = &["output", "min_output", "max_output"];
 
-/// Two float32 arrays of one element.
+/// The ends of a range, as two float32 arrays of one element.
 #[derive(Clone, Copy)]
 pub struct Range {
     pub min: Val,
@@ -13,7 +13,7 @@ pub struct Range {
 }
 
 impl Range {
-    /// The two inputs from `first` on.
+    /// The range that the inputs `first` and `first + 1` give.
     pub fn at(inputs: &[Val], first: usize) -> Self {
         Self { min: inputs[first], max: inputs[first + 1] }
     }
@@ -23,7 +23,7 @@ impl Range {
         Self { min, max }
     }
 
-    /// That of the values; zero if there are none.
+    /// The range from the least element of `x` to the greatest. Both ends are zero if `x` is empty.
     pub fn of(x: Val) -> Self {
         if x.count() == 0 {
             return Self::fixed(0.0, 0.0);
@@ -46,7 +46,7 @@ impl Range {
         self.min.abs().maximum(self.max.abs())
     }
 
-    /// What takes real numbers to `levels` integers on each side of zero.
+    /// The factor that maps the range to `levels` integers on each side of zero.
     pub fn scale(self, levels: f64) -> Val {
         let reach = self.reach();
         reach.select(levels / reach, 0)
@@ -62,13 +62,13 @@ pub fn largest(dtype: DType) -> f64 {
     }
 }
 
-/// What the end of a range stands at. MXNet puts it half a step past the largest 8-bit integer,
-/// except in the operators that use [`largest`].
+/// The quantised value of the end of a range. MXNet puts it half a step past the largest 8-bit
+/// integer, except in the operators that use [`largest`].
 pub fn levels(dtype: DType) -> f64 {
     largest(dtype) + if dtype == DType::I32 { 0.0 } else { 0.5 }
 }
 
-/// The nearest integers of a dtype, with ties to even.
+/// Rounds to the nearest integer of `dtype`, with ties to even, and saturates at its limits.
 pub fn rounded(x: Val, dtype: DType) -> Val {
     let low = if dtype == DType::U8 { 0.0 } else { -largest(dtype) - 1.0 };
     let high = match (x.dtype(), dtype) {
@@ -99,7 +99,7 @@ impl Quantized {
         Self { values: rounded(x * range.scale(levels).reshape(&[]), dtype), range }
     }
 
-    /// The distance between neighbouring integers, of rank 0.
+    /// The real distance between neighbouring integers, as a scalar.
     pub fn step(self) -> Val {
         (self.range.reach() / levels(self.values.dtype())).reshape(&[])
     }
@@ -108,7 +108,7 @@ impl Quantized {
         self.values.cast(DType::F32) * self.step()
     }
 
-    /// The int32 range in which the products of two arrays lie, as they are.
+    /// The range of an int32 array that holds the unscaled products of two arrays' integers.
     pub fn range_of_products(self, other: Self) -> Range {
         let [a, b] = [self, other].map(|x| x.range.reach() / largest(x.values.dtype()));
         Range::symmetric(a * b * largest(DType::I32))
@@ -119,19 +119,20 @@ impl Quantized {
     }
 }
 
-/// Everything after the first `arrays` inputs and the first output is one end of a range.
+/// Gives the shape `(1,)` to the ends of ranges: all but the first `arrays` inputs and the first
+/// output.
 pub fn range_shapes(s: &mut Shapes, arrays: usize) -> Result<()> {
     (arrays..s.inputs.len()).try_for_each(|input| s.set_input(input, [Some(1)]))?;
     (1..s.outputs.len()).try_for_each(|output| s.set_output(output, [Some(1)]))
 }
 
-/// Everything after the first `arrays` inputs and the first output is float32.
+/// Gives float32 to the ends of ranges: all but the first `arrays` inputs and the first output.
 pub fn range_dtypes(t: &mut DTypes, arrays: usize) -> Result<()> {
     (arrays..t.inputs.len()).try_for_each(|input| t.set_input(input, DType::F32))?;
     (1..t.outputs.len()).try_for_each(|output| t.set_output(output, DType::F32))
 }
 
-/// The dtype of an input that must have 8 bits. One that nothing decides is int8.
+/// Returns the dtype of an input that must be int8 or uint8. The default is int8.
 pub fn eight_bits(t: &mut DTypes, input: usize) -> Result<DType> {
     rules::default_input(t, input, Some(DType::I8))?;
     match t.input(input) {

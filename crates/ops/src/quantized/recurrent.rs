@@ -51,8 +51,8 @@ pub fn register(registry: &mut Registry) {
     );
 }
 
-/// Replays the float layers with each product in integers. The data is used as it comes, and every
-/// other factor is quantised in its own range.
+/// Traces the float layers with each matrix product in integers. The data is already quantised, and
+/// every other factor is quantised in its own range.
 fn layers(p: &Like<Lstm>, x: &Args) -> Result<Vec<Val>> {
     let types: Vec<_> = x[..4].iter().map(|x| Type::new(DType::F32, &x.shape())).collect();
     let graph = ir::trace(|| {
@@ -71,7 +71,8 @@ fn layers(p: &Like<Lstm>, x: &Args) -> Result<Vec<Val>> {
     })
 }
 
-/// The products with the `data` stay as they are.
+/// Rewrites a graph's matrix products as integer products, but for those whose left factor is
+/// `data`.
 fn with_integer_products(graph: &Graph, data: Option<Id>) -> Result<Graph> {
     graph.expand(|id, values, is_read| {
         let operands = values.of(&graph[id].inputs);
@@ -92,7 +93,7 @@ fn with_integer_products(graph: &Graph, data: Option<Id>) -> Result<Graph> {
     })
 }
 
-/// The sums of 8-bit rows with each row of the weight, as floats.
+/// The dot product of each 8-bit row with each row of the weight, as floats.
 fn times(rows: Val, weight: Val) -> Val {
     let sums = stacked(rows.expand(1), weight.expand(0), Val::constant(0, DType::I32));
     sums.reshape(&[rows.dim(0), weight.dim(0)]).cast(DType::F32)

@@ -1,4 +1,4 @@
-//! Probability densities. The parameters' shape is the start of the samples'.
+//! Probability densities. The parameters' shape is a prefix of the samples' shape.
 //!
 //! They are computed as logarithms in float64, since their large terms nearly cancel. Samples are
 //! taken to lie in the distribution's support.
@@ -15,7 +15,7 @@ params! {
     }
 }
 
-/// Of the samples and the parameters.
+/// Takes the samples and the parameters, and returns the logarithm of the density.
 type LogDensity = fn(Val, &[Val]) -> Val;
 
 #[rustfmt::skip]
@@ -83,13 +83,14 @@ fn density(
         .body(move |p, x| {
             let log = log_density(&x.iter().map(|x| x.cast(DType::F64)).collect::<Vec<_>>());
             let density = if p.is_log { log } else { log.exp() }.cast(x.dtype());
-            // A flat one is not computed for each sample.
+            // A uniform density does not depend on the sample, so it must be broadcast.
             let is_flat = density.count() != shape::count(x.shape());
             if is_flat { density.broadcast_to(x.shape()) } else { density.reshape(x.shape()) }
         })
 }
 
-/// The parameters have the samples' leading sizes, and the last `event` ones that span one sample.
+/// Requires the parameters to have the samples' leading sizes, followed by the last `event` sizes,
+/// which span one sample.
 fn match_samples(s: &mut Shapes, event: usize) -> Result<()> {
     let (Some(mut dims), Some(rank)) = (s.dims(0), s.input(1).rank()) else { return Ok(()) };
     ensure!(

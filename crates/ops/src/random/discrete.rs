@@ -148,7 +148,7 @@ impl Zipfian {
         Ok([rows, wanted])
     }
 
-    /// A batch of independent classes, on the host.
+    /// Draws a batch of independent classes and copies it to the host.
     fn draw(&self, context: Context) -> Result<Vec<i64>> {
         let drawn = evaluate(context, &[], |_| {
             let power =
@@ -159,7 +159,7 @@ impl Zipfian {
     }
 }
 
-/// How many draws it takes is not known ahead, so the host sifts them.
+/// The number of draws is not known in advance, so the host removes the repeated classes.
 fn unique_zipfian(p: &Zipfian, &Arguments { context, .. }: &Arguments) -> Result<Forwarded> {
     let [rows, wanted] = p.sizes()?;
     let mut classes = heap::with_capacity(shape::checked_count(&[rows, wanted])?)?;

@@ -12,7 +12,7 @@ pub struct Distribution {
     /// Nonzero where the parameters meet the `requirement`.
     pub valid: fn(&[Val]) -> Val,
     pub requirement: &'static str,
-    /// Whether the two parameters bound its samples, of which none may reach the second.
+    /// Whether the two parameters are the bounds of the samples, with the upper bound left out.
     pub is_half_open: bool,
 }
 
@@ -22,7 +22,8 @@ impl Distribution {
         if !self.is_half_open {
             return drawn;
         }
-        // Rounding gives each bound half of a value's share, and the lower one takes both halves.
+        // Rounding gives each bound half the probability of any other value. The upper bound's half
+        // goes to the lower bound.
         let [low, high] = [0, 1].map(|bound| parameters[bound].cast(dtype));
         drawn.equal(high).select(low, drawn)
     }

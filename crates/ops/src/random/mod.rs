@@ -15,7 +15,8 @@ pub fn register(registry: &mut Registry) {
     samplers::register(registry);
 }
 
-/// The output has the given dtype, or the one that its consumers need, or else the default.
+/// Sets the output's dtype to the given one, or the one that its consumers need, or else the
+/// default.
 fn set_drawn_dtype(given: Option<DType>, default: DType, t: &mut DTypes) -> Result<DType> {
     let dtype = given.or(t.output(0)).unwrap_or(default);
     t.set_output(0, dtype).map(|()| dtype)

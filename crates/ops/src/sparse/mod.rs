@@ -56,13 +56,14 @@ pub fn register(registry: &mut Registry) {
     );
 }
 
-/// For a kernel that meets a case which it has no better way for.
+/// Runs the operator's body on dense copies. A sparse method falls back on it in the cases that it
+/// does not handle.
 pub fn on_dense_copies(a: &Arguments<Value>) -> Result<Value> {
     let inputs = a.inputs.iter().map(Value::to_dense).collect::<Result<Vec<Tensor>>>()?;
     (a.body)(&inputs).map(Value::from)
 }
 
-/// For an operator whose result is zeros, in any storage type.
+/// The sparse method of an operator whose result is all zeros.
 pub fn zeros(storage: StorageType) -> Option<Method<'static>> {
     (storage != Dense)
         .then(|| Method::new(storage, move |a| Sparse::zeros(a.context, storage, a.ty()?)))

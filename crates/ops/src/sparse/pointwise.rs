@@ -12,12 +12,13 @@ pub fn none(_: &Storages) -> Option<Method<'static>> {
     None
 }
 
-/// For a result that is dense by nature.
+/// For an operator whose result is dense even if its inputs are sparse.
 pub fn dense_result(s: &Storages) -> Option<Method<'static>> {
     s.inputs.iter().any(|&input| input != Dense).then(|| Method::densely(Dense))
 }
 
-/// For a function that is zero wherever all its inputs are, if they are sparse in the same way.
+/// For a function that is zero wherever all its inputs are. They must have the same sparse storage
+/// type.
 pub fn where_any_is_stored(s: &Storages) -> Option<Method<'static>> {
     let &storage = s.inputs.first().filter(|&&first| first != Dense)?;
     s.inputs.iter().all(|&input| input == storage).then(|| {
@@ -62,7 +63,8 @@ pub fn sum(s: &Storages) -> Option<Method<'static>> {
     if s.inputs.contains(&Dense) { broadcast_sum(s) } else { where_any_is_stored(s) }
 }
 
-/// For a sum or difference that is dense. In place, it costs only the second term's entries.
+/// For a sum or difference whose result is dense. In place, it touches only the second term's
+/// entries.
 pub fn broadcast_sum(s: &Storages) -> Option<Method<'static>> {
     let [Dense, RowSparse | Csr] = s.inputs else {
         return dense_result(s).filter(|_| s.inputs.contains(&Dense));

@@ -35,7 +35,7 @@ params! {
     }
 }
 
-/// Bounds the points that regions can ask for by their sizes.
+/// The most sampling points in one call, where the regions' sizes decide their number.
 const MAX_POINTS: i64 = 1 << 26;
 
 pub fn register(registry: &mut Registry) {
@@ -63,7 +63,7 @@ fn declare<P: Params>(
         .shapes(move |p, s| layer(p)?.shapes(s))
         .dtypes(rules::same_float)
         .body(move |p, x| Ok(layer(p)?.with_fixed_points(x)))
-        // Where the regions decide the number of points, the call cannot be recorded ahead.
+        // If the regions' sizes decide the number of points, the call cannot be traced.
         .sparse(move |p, _| {
             let layer = layer(p).ok().filter(|layer| layer.points.is_none())?;
             Some(Method::new(Dense, move |a| layer.with_points_by_size(a)))
@@ -81,17 +81,18 @@ struct Layer {
     form: Form,
     bins: [usize; 2],
     scale: f32,
-    /// For each bin and axis.
+    /// The number of points in a bin along each axis, or `None` if the region's size decides.
     points: Option<usize>,
     position_sensitive: bool,
 }
 
-/// Regions in pixels, with each pair along y and x.
+/// Regions, measured in pixels. Each pair holds y and then x.
 struct Frames {
     image: Val,
     start: [Val; 2],
     bin: [Val; 2],
-    /// The angle by which they turn about the origin, and where the origin then goes.
+    /// For rotated regions, the angle by which they turn about the origin, and the centre that they
+    /// are then moved to.
     turn: Option<(Val, [Val; 2])>,
 }
 
@@ -103,7 +104,7 @@ impl Layer {
         Ok(Self { form, bins, scale, points, position_sensitive: false })
     }
 
-    /// The number of images that each of the data's is taken as.
+    /// The number of images that each input image is split into, by its channels.
     fn cells(self) -> usize {
         if self.position_sensitive { shape::count(&self.bins) } else { 1 }
     }
@@ -144,7 +145,8 @@ impl Layer {
         Frames { image: regions::image_numbers(image, images), start, bin, turn }
     }
 
-    /// The taps of point number `point` among the `points` of a `bin`, all of them int64.
+    /// The taps of point number `point` among the `points` of a `bin`. All three are int64 pairs of
+    /// y and x.
     fn taps(self, data: &[usize], frames: &Frames, [bin, point, points]: [[Val; 2]; 3]) -> Taps {
         let float = |number: Val| number.cast(frames.bin[0].dtype());
         let [y, x] = [0, 1].map(|axis| {
@@ -215,7 +217,7 @@ impl Layer {
         }))
     }
 
-    /// The taps of all `total` points, of which each bin's start at one of the `offsets`.
+    /// The taps of all `total` points. `offsets` gives the first point of each bin.
     fn listed_taps(self, data: &[usize], rois: Val, offsets: Val, total: usize) -> Taps {
         let bin = rows_from_offsets(offsets, total);
         let point = Val::iota(total) - offsets.take(0, bin);
@@ -227,7 +229,7 @@ impl Layer {
 }
 
 impl Frames {
-    /// A point for each pixel of a bin.
+    /// The number of points in a bin along y and x: one for each pixel.
     fn points_by_size(&self) -> [Val; 2] {
         let points = |size| clipped_index(Func::Ceil.apply(&[size]), MAX_POINTS as usize + 1);
         self.bin.map(|size| self.image.greater_equal(0).select(points(size), 0))

@@ -76,7 +76,7 @@ fn overlap(p: &Overlap, x: &Args) -> Result<Val> {
     }
     let list = |boxes: Val| boxes.reshape(&[boxes.count() / 4, 4]);
     let left = Corners::read(list(x[0]), p.format);
-    // Each of the second list's numbers becomes a row of its own, which is then read in order.
+    // Each coordinate of the second list is packed into a row, so that it is read contiguously.
     let right = Corners(Corners::read(list(x[1]), p.format).0.map(|x| x.transposed().packed()));
     Ok(left.overlap(right).reshape(&shape).cast(x[0].dtype()))
 }

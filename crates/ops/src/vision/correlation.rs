@@ -24,7 +24,7 @@ params! {
     }
 }
 
-/// Each displacement is recorded apart, so their number is bounded.
+/// The most displacements in each direction. They are bounded because each is traced separately.
 const MAX_STEPS: u32 = 127;
 
 pub fn register(registry: &mut Registry) {
@@ -60,7 +60,8 @@ fn correlation(p: &Correlation, x: &Args) -> Result<Vec<Val>> {
     shape::checked_count(&[batch, height + 2 * pad, width + 2 * pad, channels])?;
     let widths = [[0; 2], [pad; 2], [pad; 2], [0; 2]];
     let images = [x[0], x[1]].map(|image| padded(image.widen().move_axis(1, 3), &widths, 0.0));
-    // Patches of one pixel skip the pixels between them at once; larger ones are pooled afterwards.
+    // With patches of one pixel, the slice applies the stride. With larger ones, the pooling below
+    // does.
     let skip = if kernel == 1 { stride } else { 1 };
     let part = |image: Val, corner: [usize; 2]| {
         let mut region = Region::whole(&image.shape());
@@ -86,7 +87,8 @@ fn correlation(p: &Correlation, x: &Args) -> Result<Vec<Val>> {
     Ok([means, images[0], images[1]].map(|y| y.cast(x[0].dtype())).to_vec())
 }
 
-/// Its gradient keeps no differences, and takes a tie as the first being larger.
+/// The sum of absolute differences over the channels. Its VJP saves no differences, and treats a
+/// tie as if `first` were larger.
 fn distance(first: Val, second: Val) -> Val {
     (first - second).abs().sum(&[3]).with_gradient(&[first, second], |x, _, g| {
         let signed = x[0].greater_equal(x[1]).select(g, -g);

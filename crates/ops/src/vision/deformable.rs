@@ -61,7 +61,7 @@ params! {
     }
 }
 
-/// Declares one of the two, whose parameters have the same names but not the same types.
+/// Declares either operator. Their parameters have the same names but not the same types.
 macro_rules! declare {
     ($params:ty, $name:literal, $help:literal, $inputs:expr, masked: $masked:literal) => {{
         fn layer(p: &$params) -> Result<Layer> {

@@ -7,13 +7,15 @@ use tensor::sparse::{offsets_from_rows, rows_from_offsets};
 
 use crate::prelude::*;
 
-/// The weights' gradient does copy pixels out, for one of so many shares of the taps at a time.
+/// The weights' gradient has to copy pixels out. To bound its memory, it splits the taps into this
+/// many chunks and handles one at a time.
 const SHARES: usize = 16;
-/// Up to here, writing out each tap's share of a gradient costs less than sorting the taps.
+/// With at most this many channels, scattering each tap's gradient costs less than sorting the
+/// taps.
 const FEW_CHANNELS: usize = 8;
 
 pub struct Taps {
-    /// Each one's position among the pixels of all the images, or -1 if it counts as zero.
+    /// Each tap's position among the pixels of all the images, or -1 if the tap counts as zero.
     pub pixels: Val,
     pub weights: Val,
 }
@@ -43,7 +45,7 @@ impl Taps {
         image: Val, point: [Val; 2], size: [usize; 2], reaches: impl Fn(Val, f64) -> Val,
     ) -> (Self, Val) {
         let inside = reaches(point[0], size[0] as f64) * reaches(point[1], size[1] as f64);
-        // At the last pixel itself there is no slope either.
+        // From the last pixel on, the gradient with respect to the position is zero.
         let point = [0, 1].map(|axis| {
             let last = size[axis] as f64 - 1.0;
             point[axis].less(last).select(point[axis].maximum(0), last)
@@ -51,7 +53,7 @@ impl Taps {
         (Self::around(inside.select(image, -1), point, size), inside)
     }
 
-    /// Multiplies each point's weights.
+    /// Multiplies the weights of each point by its factor.
     pub fn scaled(self, factor: Val) -> Self {
         Self { weights: self.weights * factor.expand(factor.rank()), ..self }
     }
@@ -71,7 +73,8 @@ impl Taps {
         sums.reshape(&[shape, &[table.dim(1)]].concat())
     }
 
-    /// The transpose of summing the taps between each two `offsets`: a table of `size` pixels.
+    /// The gradient of the table of `size` pixels, where each result summed the taps between two
+    /// neighbouring `offsets`.
     pub fn spread(&self, head: Val, offsets: Val, size: usize) -> Val {
         let (pixels, count) = (self.pixels.flatten(), self.pixels.count());
         let (weights, results) = (self.weights.flatten(), rows_from_offsets(offsets, count));
@@ -95,7 +98,7 @@ impl Taps {
         let share = |start: usize| {
             let pixels = self.pixels.narrow(1, start, step.min(each - start));
             let products = (table.take(0, pixels) * head.expand(1)).sum(&[2]);
-            // The copy finishes this share before the next one takes its memory.
+            // Packing finishes this chunk, so that the next one can reuse its memory.
             products.reshape(&pixels.shape()).packed()
         };
         let shares: Vec<_> = (0..each).step_by(step).map(share).collect();

@@ -40,8 +40,8 @@ pub fn register(registry: &mut Registry) {
     );
 }
 
-/// For a stack of matrices, each row's column and each column's row, as int64. Only scores above
-/// `threshold` count, and of equal ones the first is taken first.
+/// Matches greedily in a stack of matrices. Returns each row's column and each column's row, as
+/// int64. Only scores above `threshold` count, and of equal scores the first wins.
 pub fn partners(scores: Val, threshold: f32, most: Option<usize>) -> [Val; 2] {
     let [lists, rows, columns] = [0, 1, 2].map(|axis| scores.dim(axis));
     if scores.count() == 0 {

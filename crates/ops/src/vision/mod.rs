@@ -60,7 +60,7 @@ fn height_and_width(name: &str, values: &[i64]) -> Result<[usize; 2]> {
     }
 }
 
-/// The slices at the first positions of an axis, which keeps size 1.
+/// The first `N` slices along an axis. Each keeps that axis with size 1.
 fn unstack<const N: usize>(array: Val, axis: usize) -> [Val; N] {
     std::array::from_fn(|at| array.narrow(axis, at, 1))
 }
@@ -72,7 +72,7 @@ fn stack(parts: &[Val], axis: usize) -> Val {
     Val::concat(&parts.iter().map(|part| part.broadcast_to(&shape)).collect::<Vec<_>>(), axis)
 }
 
-/// 0, 1, 2, … along one axis of `rank`.
+/// The numbers 0, 1, 2, … along one axis of an array of the given rank.
 fn steps(len: usize, axis: usize, rank: usize, dtype: DType) -> Val {
     Val::iota(len).along(axis, rank).cast(dtype)
 }

@@ -55,7 +55,7 @@ params! {
     }
 }
 
-/// The least overlap at which a label takes its best anchor.
+/// The least overlap at which a label is matched with its best anchor.
 const TOUCHING: f32 = 1e-6;
 
 pub fn register(registry: &mut Registry) {
@@ -157,7 +157,7 @@ fn targets(p: &Target, x: &Args) -> Result<Vec<Val>> {
     let (anchors, labels) = (Corners::read(x[0], Format::Corner), x[1].widen());
     let corners = |labels: Val| Corners::read(labels.narrow(2, 1, 4), Format::Corner);
 
-    // With axes (image, anchor, label).
+    // These arrays have the axes (image, anchor, label).
     let is_listed = labels.narrow(2, 0, 1).equal(-1).cumsum(1, false).equal(0).transposed();
     let overlaps = anchors.overlap(Corners(corners(labels).0.map(Val::transposed)));
     let overlaps = is_listed.select(overlaps, -1);
@@ -208,7 +208,7 @@ fn detections(p: &Detection, x: &Args) -> Result<Val> {
     Ok(if suppresses { suppressed(p, rows) } else { rows }.cast(x[0].dtype()))
 }
 
-/// Overwrites the first rows with the best, and clears the class of all that do not stay.
+/// Overwrites the first rows with the best ones, and sets the class of each suppressed row to -1.
 fn suppressed(p: &Detection, rows: Val) -> Val {
     let count = rows.dim(1);
     let best = if p.nms_topk > 0 { count.min(p.nms_topk as usize) } else { count };

@@ -93,7 +93,7 @@ impl DeformablePooling {
 struct Grid {
     scale: f32,
     channels: usize,
-    /// Along each axis, as are the cells.
+    /// The number of bins along each axis. `cells` also counts along each axis.
     bins: usize,
     cells: usize,
 }
@@ -125,8 +125,8 @@ impl Grid {
         images.reshape(&[batch * cells * classes, height, width, channels])
     }
 
-    /// With axes (region, y, x, …): each bin's number among the cells of all the images, and along
-    /// each axis its region's start and size.
+    /// Returns each bin's number among the cells of all the images, then its region's start and
+    /// size along y and x. All have the axes (region, y, x, …).
     fn locate(&self, x: &Args, rank: usize, shift: f64) -> (Val, [Val; 2], [Val; 2]) {
         let [image, left, top, right, bottom] = regions::fields(x[1], rank);
         let cell = |axis| steps(self.bins, axis, rank, DType::I64) * self.cells / self.bins;
@@ -169,7 +169,7 @@ fn moved_averages(p: &DeformablePooling, x: &Args) -> Result<Vec<Val>> {
         let corner = steps(grid.bins, axis + 1, 6, dtype) * bin + start[axis];
         let within = steps(points, axis + 4, 6, dtype) * (bin / points);
         let position = corner + offsets[axis] * size[axis] + within;
-        // MXNet sees no slope on a pixel itself.
+        // As in MXNet, a point that lies exactly on a pixel has a gradient of zero.
         position.equal(position.floor()).select(position.stop_gradient(), position)
     });
     let classes = offsets[0].dim(3);

@@ -1,4 +1,4 @@
-//! The regions that a region proposal network suggests. Their corners are pixels that they include.
+//! The regions that a region proposal network suggests. A region includes its corner pixels.
 
 use super::rectangles::{Centred, Corners, numbers};
 use super::suppression::{best_first, marked_first, survivors};

@@ -11,7 +11,7 @@ choices! {
 #[derive(Clone, Copy)]
 pub struct Corners(pub [Val; 4]);
 
-/// Pairs along x and y.
+/// A box as its centre and size. Each pair holds x and then y.
 #[derive(Clone, Copy)]
 pub struct Centred {
     pub centre: [Val; 2],
@@ -50,7 +50,7 @@ impl Corners {
         Centred { centre, size: self.size() }
     }
 
-    /// The intersection over the union, broadcasting.
+    /// The intersection over union of two arrays of boxes, which broadcast.
     pub fn overlap(self, other: Self) -> Val {
         let (a, b) = (self.0, other.0);
         let shared = |axis: usize| {
@@ -77,7 +77,8 @@ impl Centred {
         Corners([x - width, y - height, x + width, y + height])
     }
 
-    /// Moves by the first two deltas, in units of its size, and grows by the others' exponentials.
+    /// Moves a box by the first two deltas, in units of its size, and scales it by the exponentials
+    /// of the other two.
     pub fn moved(self, deltas: [Val; 4]) -> Self {
         Self {
             centre: [0, 1].map(|axis| deltas[axis] * self.size[axis] + self.centre[axis]),

@@ -38,7 +38,8 @@ pub fn register(registry: &mut Registry) {
     );
 }
 
-/// The inputs are images, and regions of so many fields. Each output has bins for each region.
+/// The shape rule for images and regions with `fields` numbers each. Every output has a grid of
+/// `bins` for each region.
 pub fn set_shapes(s: &mut Shapes, fields: usize, channels: Dim, bins: [usize; 2]) -> Result<()> {
     s.set_input(0, PartialShape::of_rank(4))?;
     s.set_input(1, [None, Some(fields)])?;
@@ -50,7 +51,7 @@ pub fn fields<const N: usize>(rois: Val, rank: usize) -> [Val; N] {
     unstack(rois.widen().stop_gradient(), 1).map(|field| field.along(0, rank))
 }
 
-/// The regions' images as int64. A negative number marks a region that is to give zeros.
+/// Each region's image number, as int64. A negative number marks a region that gives zeros.
 pub fn image_numbers(field: Val, images: usize) -> Val {
     let error = err!("input 'rois' names an image beyond the data's {images}");
     field.checked(field.less(images), error).cast(DType::I64)
@@ -68,8 +69,8 @@ pub struct Bins {
 }
 
 impl Bins {
-    /// `edge(axis, i)` is where bin `i` starts, which is rounded outwards. A negative image has
-    /// only empty bins.
+    /// `edge(axis, i)` is where bin `i` starts. Bins are rounded outwards to whole pixels. A region
+    /// with a negative image number has only empty bins.
     pub fn new(
         image: Val, bins: [usize; 2], size: [usize; 2], edge: impl Fn(usize, Val) -> Val,
     ) -> Self {
@@ -103,7 +104,7 @@ fn maxima(p: &RoiPooling, x: &Args) -> Vec<Val> {
     let regions = Bins::new(image, bins, [height, width], |axis, bin| {
         let (first, last) = [(top, bottom), (left, right)][axis];
         let offset = bin.cast(first.dtype()) * ((last - first + 1).maximum(1) / bins[axis]);
-        // In float64 the sum rounds no offset to a whole number.
+        // The sum is made in float64, so that no offset is rounded to a whole number.
         offset.cast(DType::F64) + first.cast(DType::F64)
     });
     let images = x[0].widen().move_axis(1, 3);

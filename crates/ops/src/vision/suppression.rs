@@ -59,13 +59,14 @@ pub fn best_first(scores: Val, eligible: Val, count: usize) -> Val {
     without_fields(eligible.select(scores, f64::NEG_INFINITY)).arg_sort(count, true).expand(2)
 }
 
-/// The positions of the first `count` marked boxes, and after them of the others, each in order.
+/// The first `count` positions in an order that has the marked boxes before the others, and is
+/// otherwise unchanged.
 pub fn marked_first(marks: Val, count: usize) -> Val {
     without_fields(marks).arg_sort(count, true).expand(2)
 }
 
-/// Marks the eligible boxes that no earlier one of their group, itself marked, overlaps by more
-/// than `limit`.
+/// Marks each eligible box unless an earlier marked box of its group overlaps it by more than
+/// `limit`.
 pub fn survivors(boxes: Corners, groups: Option<Val>, eligible: Val, limit: f64) -> Val {
     let groups = groups.unwrap_or_else(|| boxes.0[0].full_like(0));
     let fields: Vec<_> = [groups].into_iter().chain(boxes.0).map(without_fields).collect();
@@ -118,7 +119,7 @@ fn suppress(p: &Suppression, x: &Args) -> Vec<Val> {
     vec![rows.reshape(x.shape()), sources.cast(x.dtype()).reshape(&x.outputs[1].shape)]
 }
 
-/// The positions of the `best` boxes, with those that stay first, and a mark on those.
+/// The positions of the `best` boxes, with the survivors first, and a mask of the survivors.
 fn kept(p: &Suppression, data: Val, best: usize) -> (Val, Val) {
     let score = |rows: Val| rows.narrow(2, p.score_index as usize, 1);
     let class = |rows: Val| usize::try_from(p.id_index).ok().map(|at| rows.narrow(2, at, 1));
