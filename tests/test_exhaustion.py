@@ -50,14 +50,14 @@ def test_small_objects_fill_the_memory(kind):
 def outgrow_memory():
     count = 1 << 25
     pairs, row, levels = nd.ones((2, count), dtype="int8"), nd.ones((1, count)), nd.ones(count * 2)
-    steps, state = nd.ones((2_000_000, 1, 1)), nd.ones((1, 1, 1))
+    steps, state = nd.ones((2_000_000, 1, 1)), nd.ones((1, 1, 8))
     leave_only(200)
     # Each has room for its result, but not for what it needs on the way.
     for work in [
         lambda: nd.sum(pairs, axis=0),
         lambda: nd.argsort(row[:, : count // 4]),
         lambda: nd.contrib.fft(row[:, :3_000_017]),
-        lambda: nd.RNN(steps, nd.ones(4), state, state_size=1, num_layers=1, mode="rnn_tanh"),
+        lambda: nd.RNN(steps, nd.ones(352), state, state, state_size=8, num_layers=1, mode="lstm"),
         lambda: nd._internal._sample_unique_zipfian(range_max=2**30, shape=(1, 2**24))[0],
         lambda: nd.array(levels.__getstate__()["handle"]),
     ]:

@@ -1,5 +1,5 @@
-//! A fused layer records its graph, as it is in prediction. A quantised one does so with the
-//! product in integers, and plans then move the rest into that product's kernel.
+//! Fused layers. One traces its graph in inference mode. A quantised one traces the product in
+//! integers, and planning then moves the rest of the graph into that product's epilogue.
 
 use std::sync::Arc;
 
@@ -94,8 +94,8 @@ impl Fused {
         variables
     }
 
-    /// The graph's result, as floats.
-    fn record(&self, x: &Args) -> Result<Val> {
+    /// Traces the graph, and returns its result as floats.
+    fn trace(&self, x: &Args) -> Result<Val> {
         let (graph, variables) = (self.graph(), self.variables(x));
         let real = |&(values, range): &(Val, Option<Range>)| {
             range.map_or(values, |range| Quantized { values, range }.real())
@@ -121,8 +121,8 @@ impl Fused {
             }
             let operands: Vec<_> = node.inputs.iter().map(|&slot| values[slot]).collect();
             let mode = Mode { training: false, ..x.mode };
-            let recorded = ops::trace(&*call.configured, &operands, &types, mode);
-            values.extend(recorded.about(|| node.label())?.outputs);
+            let traced = ops::trace(&*call.configured, &operands, &types, mode);
+            values.extend(traced.about(|| node.label())?.outputs);
         }
         Ok(values[graph.outputs[0]])
     }
@@ -198,7 +198,7 @@ impl Configured for Fused {
     }
 
     fn body(&self, x: &Args) -> Result<Vec<Val>> {
-        let y = self.record(x)?;
+        let y = self.trace(x)?;
         let mut values = vec![y];
         if self.fusion.gives_integers {
             let (min, max) = self.fusion.calibrated.unzip();

@@ -1,4 +1,5 @@
-//! The graph of primitives that an operator's body leaves, and its derivatives.
+//! The intermediate representation: graphs of primitives, which operators' bodies trace, and their
+//! derivatives.
 //!
 //! Inside [`trace`], methods and arithmetic on [`Val`] append nodes to a [`Graph`]. Nothing is
 //! computed here: the crate `plan` turns a graph into kernels.
@@ -30,7 +31,7 @@ pub use composite::Composite;
 pub use custom::CustomGradient;
 pub use functions::{Func, SliceKernel, SliceKernels};
 pub use gradient::{Joint, differentiate};
-pub use graph::{Graph, Id, Node, Replayed};
+pub use graph::{Graph, Id, Node, Retraced};
 pub use linalg::{Factorization, Linalg, Lu, Triangle};
 pub use loops::{Loop, Scan};
 pub use lowered::Lowered;

@@ -1,4 +1,4 @@
-//! Prints and verifies what each pass leaves, if the environment asks for that.
+//! Prints and verifies the graph after each pass, if environment variables ask for that.
 
 use std::cell::RefCell;
 
@@ -19,7 +19,10 @@ pub fn after(pass: &str, graph: Graph) -> Result<Graph> {
     if is_dumping() {
         let text = format!("{graph:#}");
         let is_new = LAST.try_with(|last| last.replace(text.clone()) != text).unwrap_or(true);
-        env::warn(format_args!("after {pass}:{}", if is_new { format!("\n{text}") } else { " the same".into() }));
+        env::warn(format_args!(
+            "after {pass}:{}",
+            if is_new { format!("\n{text}") } else { " the same".into() }
+        ));
     }
     if env::flag("MXRS_VERIFY_IR", cfg!(test)) {
         graph.verify().about(|| format!("after {pass}"))?;

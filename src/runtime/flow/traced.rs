@@ -8,12 +8,12 @@ use ops::{Control, Flow};
 use super::{Subprogram, row_type};
 use crate::runtime::trace::trace_inline;
 
-/// A loop node draws its random numbers, and saves its values, for all the steps that it might take. Where
-/// running step by step needs no such memory, it is allowed only this much.
+/// A loop node allocates its random numbers and saved tensors for all the steps that it might take.
+/// Where running step by step would need no such memory, the node may have only this much.
 const MOST_RESERVED_BYTES: usize = 64 << 20;
 
-/// It fails if the graphs cannot be traced, if the states change their types from step to step, or if the
-/// node would do more than running step by step does.
+/// Traces a loop operator. Fails if its graphs cannot be traced, if a state changes its type from
+/// step to step, or if the node would do more than running step by step does.
 pub fn trace_loop(
     flow: &Flow, programs: &[impl Subprogram], inputs: Vec<Type>, labels: Labels, mode: Mode,
     is_recorded: bool,
@@ -78,7 +78,7 @@ pub fn trace_loop(
     Ok(traced)
 }
 
-/// At most what the graph's loop saves in each step.
+/// An upper bound on the bytes that the graph's loop saves in each step.
 fn bytes_per_step(graph: &Graph) -> usize {
     let bodies = graph.nodes.iter().filter_map(|node| match &node.prim {
         Prim::Loop(looped) => Some((&looped.body, looped.states + looped.sliced)),

@@ -12,12 +12,12 @@ use crate::Io;
 
 const LANES: usize = 16;
 
-/// The operands that follow the sums; those that a task lacks are empty.
+/// The operands of an epilogue. Those that a task lacks are empty.
 pub struct Finish<'a> {
     scale: &'a [f32],
     bias: &'a [f32],
     /// The two bounds, and the residual's weight.
-    numbers: &'a [f32],
+    limits: &'a [f32],
     residual: &'a [u8],
     output: Address,
     channels: usize,
@@ -29,7 +29,7 @@ impl<'a> Finish<'a> {
         Self {
             scale: floats(Role::Scale),
             bias: floats(Role::Bias),
-            numbers: floats(Role::Limits),
+            limits: floats(Role::Limits),
             residual: epilogue.position(Role::Residual).map_or(&[], |input| io.inputs[input]),
             channels,
             output: io.output.as_mut_ptr() as Address,
@@ -45,16 +45,17 @@ pub struct Patch<'a> {
     pub filters: Range<usize>,
 }
 
-/// The patch must lie in the output, and no other thread may be writing it.
+/// Applies the epilogue to a patch and stores it. The patch must lie in the output, and no other
+/// thread may be writing it.
 pub type Writer = unsafe fn(&Finish, &Patch);
 
 pub fn writer(task: &Task) -> Writer {
     fn by_residual<T: Output>(task: &Task) -> Writer {
         match task.epilogue.position(Role::Residual).map(|input| task.inputs[input].ty.dtype) {
-            None => rescale::<T, u8, false>,
-            Some(DType::U8) => rescale::<T, u8, true>,
-            Some(DType::I8) => rescale::<T, i8, true>,
-            Some(_) => rescale::<T, f32, true>,
+            None => requantize::<T, u8, false>,
+            Some(DType::U8) => requantize::<T, u8, true>,
+            Some(DType::I8) => requantize::<T, i8, true>,
+            Some(_) => requantize::<T, f32, true>,
         }
     }
 
@@ -76,7 +77,7 @@ impl Output for f32 {
     }
 }
 
-/// Stands for int8 too.
+/// This also serves int8, whose bits are the same.
 impl Output for u8 {
     /// Adding 1.5 × 2²³ rounds half to even, and leaves the integer in the lowest bits.
     #[inline(always)]
@@ -94,7 +95,9 @@ unsafe fn copy(finish: &Finish, patch: &Patch) {
     }
 }
 
-unsafe fn rescale<T: Output, R: Pod + Into<f32>, const ADDS: bool>(finish: &Finish, patch: &Patch) {
+unsafe fn requantize<T: Output, R: Pod + Into<f32>, const ADDS: bool>(
+    finish: &Finish, patch: &Patch,
+) {
     vectorized(
         #[inline(always)]
         || {
@@ -112,7 +115,7 @@ unsafe fn rescale<T: Output, R: Pod + Into<f32>, const ADDS: bool>(finish: &Fini
     );
 }
 
-/// Finishes `N` of the patch's columns.
+/// Applies the epilogue to `N` of the patch's columns.
 #[inline(always)]
 unsafe fn columns<T: Output, R: Pod + Into<f32>, const ADDS: bool, const N: usize>(
     finish: &Finish, patch: &Patch, column: usize,
@@ -124,7 +127,7 @@ unsafe fn columns<T: Output, R: Pod + Into<f32>, const ADDS: bool, const N: usiz
 
     let channel = patch.filters.start + column;
     let (scale, bias) = (lanes::<_, N>(finish.scale, channel), lanes::<_, N>(finish.bias, channel));
-    let [low, high, weight] = lanes(finish.numbers, 0);
+    let [low, high, weight] = lanes(finish.limits, 0);
     let residual: &[R] = if ADDS { bytemuck::cast_slice(finish.residual) } else { &[] };
     for (row, pixel) in patch.pixels.clone().enumerate() {
         let offset = pixel * finish.channels + channel;

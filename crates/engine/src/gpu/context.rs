@@ -16,13 +16,13 @@ use crate::nvidia;
 const OTHER_USERS: [&str; 5] = ["/libcudart.", "/libcudart-", "/cupy", "xla_cuda", "/pycuda/"];
 
 thread_local! {
-    /// What was current before this call of the library first chose a device.
+    /// The context that was current before this call into the library first chose a device.
     static OF_HOST: Cell<Option<CUcontext>> = const { Cell::new(None) };
 }
 
 static HAS_SEEN_HOST: AtomicBool = AtomicBool::new(false);
 
-/// Until [`restore_context`].
+/// Makes the context current on this thread, until [`restore_context`] is called.
 pub(super) fn make_current(context: CUcontext) -> Result<()> {
     // SAFETY: a context exists, so the driver is loaded, and `query` passes a valid pointer.
     unsafe {
@@ -52,7 +52,9 @@ pub fn restore_context() {
 /// Whether there is any sign that something else in the process uses CUDA.
 pub fn is_shared() -> bool {
     let is_other = |path: &String| OTHER_USERS.iter().any(|part| path.contains(part));
-    HAS_SEEN_HOST.load(Relaxed)
+    let is_shared = HAS_SEEN_HOST.load(Relaxed)
         || library::DRIVER.was_loaded()
-        || library::mapped_files().iter().any(is_other)
+        || library::mapped_files().iter().any(is_other);
+    HAS_SEEN_HOST.fetch_or(is_shared, Relaxed);
+    is_shared
 }

@@ -16,22 +16,23 @@ use shelves::{Moment, Shelves};
 use super::gate;
 use super::pool::Pool;
 
-/// Idle blocks are looked over after this many allocations, and in an idle program this often.
+/// Expired idle blocks are freed after every so many allocations, and also at this interval.
 const SWEEP_ALLOCATIONS: u64 = 16;
 const SWEEP_PERIOD: Duration = Duration::from_millis(250);
 
+/// The largest request that is rounded up to a power of two.
 const ROUNDED_UP_TO: usize = 256 << 20;
 
 pub static PAGEABLE: HostPool = HostPool::new(Block::zeroed, pageable_size);
-/// It is swept only when it is used, since unpinning calls the GPU's driver.
+/// The pool of pinned blocks. It is swept only when it is used, since unpinning calls the driver.
 pub static PINNED: HostPool = HostPool::new(Block::pinned, Pool::block_size);
 
-/// Of any size. It serves as a clock, so it may miss some when threads race.
+/// Counts allocations of any size. It only serves as a clock, so racing threads may lose counts.
 static ALLOCATIONS: AtomicU64 = AtomicU64::new(0);
-/// Whether a thread is sweeping [`PAGEABLE`], which one does while that has idle blocks.
+/// Whether the thread that sweeps [`PAGEABLE`] is running. It runs while that pool has idle blocks.
 static HAS_SWEEPER: AtomicBool = AtomicBool::new(false);
 
-/// Its blocks start as zeros, so their bytes are always initialised.
+/// A pool of host blocks. They start as zeros, so their bytes are always initialised.
 pub struct HostPool {
     shelves: Mutex<Shelves<Block>>,
     fresh: fn(usize) -> Option<Block>,
@@ -39,9 +40,9 @@ pub struct HostPool {
     block_size: fn(usize) -> usize,
 }
 
-/// Pages cost nothing until they are written, so one mapping can serve all sizes up to a power of two.
-/// A program whose shapes keep changing then finds its old pages again. A very large request stays near its
-/// size, since the system may refuse twice the addresses.
+/// Pages cost nothing until they are written, so one mapping can serve all sizes up to a power of
+/// two. A program whose shapes keep changing then finds its old pages again. A very large request
+/// stays near its size, since the system may refuse twice the addresses.
 fn pageable_size(bytes: usize) -> usize {
     match bytes {
         block::MAPPED_FROM..=ROUNDED_UP_TO => bytes.next_power_of_two(),
@@ -65,7 +66,7 @@ impl HostPool {
         Ok(block)
     }
 
-    /// Takes back a block that it gave.
+    /// Takes back a block that this pool allocated.
     pub fn release(&'static self, block: Block) {
         let size = block.size();
         let is_kept = self.with_shelves(|shelves| shelves.put(block, size, now())).is_none();
@@ -113,12 +114,12 @@ fn keep_sweeping() {
     }
 }
 
-/// A forked child starts a thread of its own.
+/// Notes in a forked child that the sweeper thread is gone, so that the child starts its own.
 pub(super) fn forget_sweeper() {
     HAS_SWEEPER.store(false, Relaxed);
 }
 
-/// Its bytes are uninitialised.
+/// Allocates an uninitialised block straight from the system.
 pub fn allocate_small(size: usize) -> Result<Block> {
     count_allocation();
     attempt(size, || Block::uninit(size))
@@ -129,7 +130,7 @@ pub fn empty_pools() {
     [&PAGEABLE, &PINNED].into_iter().for_each(|pool| _ = pool.with_shelves(Shelves::drain));
 }
 
-/// Tries again without the pools' idle blocks.
+/// Runs an allocation. After a failure it frees the pools' idle blocks and tries once more.
 pub fn attempt<T>(bytes: usize, mut allocate: impl FnMut() -> Option<T>) -> Result<T> {
     let allocated = allocate().or_else(|| {
         empty_pools();

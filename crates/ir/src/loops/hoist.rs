@@ -1,4 +1,4 @@
-//! Leaves in a loop's body only what has to be done step by step.
+//! Hoists out of a loop's body whatever need not be computed step by step.
 
 use base::Result;
 
@@ -14,14 +14,16 @@ const HOISTED_GROWTH: usize = 8;
 impl Loop {
     /// Traces the loop, and returns the results that are read.
     ///
-    /// What those do not need is dropped. What depends on the invariants alone is computed before the
-    /// loop, and so are the random numbers and the products with the sliced arrays, for all steps at once.
+    /// Nodes that those results do not need are dropped. Values that depend only on the invariants
+    /// are computed before the loop. So are, for all steps at once, the random numbers and the
+    /// products of sliced arrays with invariant matrices.
     pub fn apply(&self, operands: &[Val], is_read: &[bool]) -> Result<Vec<Option<Val>>> {
         self.simplified(operands, is_read, true)
     }
 
-    /// The same, for a loop that may yet be differentiated. If that is guarded, its invariants stay inside:
-    /// outside they would get a gradient even if no step runs, and zero times infinity is no number.
+    /// The same, for a loop that may yet be differentiated. If the loop is guarded, its invariant
+    /// values stay inside. Outside they would get a gradient even if no step runs, and zero times
+    /// infinity is NaN.
     pub(super) fn apply_differentiably(
         &self, operands: &[Val], is_read: &[bool],
     ) -> Result<Vec<Option<Val>>> {
@@ -38,7 +40,7 @@ impl Loop {
 
         let is_invariant = self.invariant_nodes();
         let is_hoisted = |id: Id| match is_invariant[id] {
-            // A view costs nothing where it is, and would have to be copied to be passed in.
+            // A view is free inside the body, but would have to be copied to be passed in.
             true => hoists_invariants && !body[id].inputs.is_empty() && !body[id].prim.is_view(),
             false => {
                 matches!(body[id].prim, Prim::Random { .. })
@@ -54,7 +56,7 @@ impl Loop {
         let (slices, invariants) = given[self.states..].split_at(self.sliced);
         let weights = by_row.iter().filter_map(|&id| body[id].inputs.get(1).copied());
         let outside: Vec<_> = constant.iter().copied().chain(weights).collect();
-        let outside = body.replay(invariants.iter().copied(), &outside, |_, _| None)?;
+        let outside = body.retrace(invariants.iter().copied(), &outside, |_, _| None)?;
         let mut weights = outside[constant.len()..].iter();
 
         let is_needed = |input: &&(Id, Val)| needed[input.0];
@@ -107,7 +109,8 @@ impl Loop {
         }
     }
 
-    /// For each node, whether it is the same in every step. A check belongs to the steps that run.
+    /// For each node, whether its value is the same in every step. A check never counts as
+    /// invariant, because it must fail only if a step runs.
     fn invariant_nodes(&self) -> Vec<bool> {
         let mut is_invariant = vec![false; self.body.nodes.len()];
         let invariants = &self.body.inputs[self.states + self.sliced..];
@@ -120,8 +123,8 @@ impl Loop {
         is_invariant
     }
 
-    /// If the node multiplies a row of a sliced array by an invariant matrix: that array's position.
-    /// A guarded loop may use few of its rows, so none is found in it.
+    /// If the node multiplies a row of a sliced array by an invariant matrix, returns that array's
+    /// position among the operands. A guarded loop may use few of its rows, so it gives `None`.
     fn sliced_factor(&self, id: Id, is_invariant: &[bool]) -> Option<usize> {
         let (body, node) = (&self.body, &self.body[id]);
         let (Prim::Matmul, &[mut rows, weight], 2, None) =
