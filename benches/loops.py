@@ -32,7 +32,7 @@ def train_bilstm(mx: Any, lengths: Sequence[int]) -> None:
 
 
 def train_cell_in_foreach(mx: Any) -> None:
-    cell, rows = mx.gluon.rnn.LSTMCell(128, input_size=64), mx.sym.var("rows")
+    cell, rows = mx.gluon.rnn.LSTMCell(128, input_size=64), mx.sym.var("rows", dtype="float32")
     cell.initialize()
     states = [mx.sym.zeros((16, 128)) for _ in range(2)]
     outputs = mx.sym.contrib.foreach(cell, rows, states)[0]

@@ -47,8 +47,9 @@ test: test-rust test-c test-python
 	@echo "SKIPPED Valgrind and the slow tests: make test-long runs them"
 
 # The unit tests share the library's dependencies, but optimising them too would take minutes.
-UNIT_TESTS := $(CARGO) test --release --lib --workspace --exclude mxrs-fuzz \
-	--config profile.release.opt-level=0 --config 'profile.release.package."*".opt-level=3'
+PACKAGES := mxrs $(addprefix mxrs-,$(notdir $(wildcard crates/*)))
+UNIT_TESTS := $(CARGO) test --release --lib \
+	$(foreach it,$(PACKAGES),-p $(it) --config profile.release.package.$(it).opt-level=0)
 
 test-rust: have-rust $(VENV)/test.installed
 	$(CARGO) test --release --test headers

@@ -62,13 +62,13 @@ fn route(ty: &Type, window: &Window, values: Val, maxima: Val) -> Val {
     zeros.scatter(maxima.as_pixels(), values.as_pixels(), true).reshape(&ty.shape)
 }
 
-/// Whether the site is a matrix product whose weights are worth packing like a convolution's
-/// filter.
+/// Whether it is a product with weights that are worth packing, as a convolution's are. A single row
+/// reads large weights just as fast where they lie, so those are not held twice.
 pub fn is_dense_layer(site: &Site) -> bool {
-    matches!(site.prim, Prim::Matmul)
-        && site.weighted
-        && site.ty.shape.len() == 2
-        && site.ty.dtype.is_float()
+    const LARGE_WIDTH: usize = 512;
+    let (dtype, &[rows, width]) = (site.ty.dtype, &site.ty.shape[..]) else { return false };
+    let gains = rows > 1 || width < LARGE_WIDTH || dtype.is_half();
+    *site.prim == Prim::Matmul && site.weighted && dtype.is_float() && gains
 }
 
 fn dense_layer(ty: &Type, epilogue: Epilogue, inputs: &[Val]) -> Val {

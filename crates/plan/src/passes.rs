@@ -38,7 +38,8 @@ impl Compiler {
     ) -> Result<(Graph, Option<Folds>)> {
         let (graph, folds) = epilogue::absorb(graph, is_weight, unscaled, self.backend)?;
         let graph = dump::after("absorbing epilogues", graph)?;
-        let graph = dump::after("merging siblings", siblings::merge(graph, is_weight)?)?;
+        let graph =
+            dump::after("merging siblings", siblings::merge(graph, is_weight, self.backend)?)?;
         let graph = dump::after("lowering", lower::lower(&graph, is_weight, self)?)?;
         let graph = if self.fuses { self.backend.fuse_graph(graph)? } else { graph };
         Ok((dump::after("the backend's passes", graph)?, folds))

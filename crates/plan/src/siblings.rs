@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use backend::Fused;
+use backend::{Backend, Fused, Site};
 use base::{Result, Type};
 use ir::{Graph, Id, Prim, Retraced, Val};
 use rustc_hash::FxHashMap;
@@ -13,8 +13,8 @@ use super::weights;
 /// Widths that are multiples of this keep every part aligned for vectors.
 const WIDTH_STEP: usize = 8;
 
-pub fn merge(graph: Graph, is_weight: &[bool]) -> Result<Graph> {
-    let families = families(&graph, is_weight);
+pub fn merge(graph: Graph, is_weight: &[bool], backend: &dyn Backend) -> Result<Graph> {
+    let families = families(&graph, is_weight, backend);
     if families.is_empty() {
         return Ok(graph);
     }
@@ -35,17 +35,19 @@ pub fn merge(graph: Graph, is_weight: &[bool]) -> Result<Graph> {
 }
 
 /// The families of products that can be merged, each keyed by its first product.
-fn families(graph: &Graph, is_weight: &[bool]) -> BTreeMap<Id, Vec<Id>> {
+fn families(graph: &Graph, is_weight: &[bool], backend: &dyn Backend) -> BTreeMap<Id, Vec<Id>> {
     let mut by_input = FxHashMap::<_, Vec<Id>>::default();
     if is_weight.contains(&true) {
         let stable = weights::stable_nodes(graph, is_weight);
         for (id, node) in graph.nodes.iter().enumerate() {
-            if let ((Prim::Matmul, epilogue), &[_, width]) =
+            if let ((prim @ Prim::Matmul, epilogue), &[_, width]) =
                 (Fused::parts(&node.prim), &node.ty.shape[..])
                 && !epilogue.residual
                 && width.is_multiple_of(WIDTH_STEP)
                 && !stable[id]
                 && node.inputs[1..].iter().all(|&input| stable[input])
+                // A product that the backend leaves as it is would gain little for a copy of its weights.
+                && backend.absorbs(&Site { prim, epilogue, ty: &node.ty, weighted: true })
             {
                 by_input.entry((node.inputs[0], epilogue)).or_default().push(id);
             }

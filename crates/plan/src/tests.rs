@@ -42,7 +42,12 @@ fn a_spelled_out_softmax_is_matched() {
         [weights / weights.sum(&[1]), weights]
     };
     let graph = traced(&[&[2, 40]], |x| spelled(x)[..1].to_vec());
-    assert_prints(graph.with_composites().unwrap(), "@");
+    assert_prints(
+        graph.with_composites().unwrap(),
+        "%0 = input : float32[2,40]
+         %1 = softmax(1) %0 : float32[2,40]
+         return %1",
+    );
     let with_weights = traced(&[&[2, 40]], |x| spelled(x).to_vec());
     assert_eq!(with_weights.clone().with_composites().unwrap(), with_weights);
 }
@@ -53,14 +58,25 @@ fn a_relu_joins_the_normalisation_before_it() {
         let standardize = Composite::Standardize { axes: [0][..].into(), rectified: false };
         vec![standardize.apply(&[x[0], x[1], x[1], x[1], x[1]])[0].relu()]
     });
-    assert_prints(graph.with_composites().unwrap(), "@");
+    assert_prints(
+        graph.with_composites().unwrap(),
+        "%0 = input : float32[4,3]
+         %1 = input : float32[1,3]
+         %2 = standardize_relu(0) %0 %1 %1 %1 %1 : float32[4,3]
+         return %2",
+    );
 }
 
 #[test]
 fn a_composite_is_inlined_unless_the_backend_has_a_kernel() {
     let along = |axis| steps(traced(&[&[40, 40]], |x| vec![x[0].softmax(axis)]), &[]);
-    assert_prints(along(1), "@");
-    assert_prints(along(0), "@");
+    assert_prints(along(1), "out0 = softmax(1) in0");
+    assert_prints(
+        along(0),
+        "tmp1 = map { reduce_max($0) } in0
+         tmp2 tmp3 = map { t3 = exp(sub($0, $1)); t3; reduce_sum(t3) } in0 tmp1
+         out0 = map { div($0, $1) } tmp2 tmp3",
+    );
 }
 
 #[test]
@@ -69,8 +85,19 @@ fn a_convolution_takes_in_a_scale_only_with_fixed_weights() {
         let y = x[0].conv(x[1], &Conv { window: Window::unit(), groups: 1 });
         vec![(y * x[2] + x[0]).relu()]
     });
-    assert_prints(steps(graph.clone(), &[false, true, true]), "@");
-    assert_prints(steps(graph, &[]), "@");
+    assert_prints(
+        steps(graph.clone(), &[false, true, true]),
+        "tmp3 = map { $0 } constant(0.0)
+         tmp4 = map { mul($0, $1) } in1 in2
+         tmp5 = map { $0 } tmp4
+         out0 = packed_conv(1)+bias+residual+clamp(0,inf) in0 tmp5 tmp3 in0",
+    );
+    assert_prints(
+        steps(graph, &[]),
+        "tmp3 = map { $0 } in1
+         tmp4 = packed_conv(1) in0 tmp3
+         out0 = map { relu(add(mul($0, $1), $2)) } tmp4 in2 in0",
+    );
 }
 
 #[test]
@@ -84,20 +111,37 @@ fn an_integer_convolution_takes_in_its_requantisation() {
         Ok(vec![ir::Func::RoundHalfEven.apply(&[scaled]).cast(DType::U8)])
     });
     let (graph, _) = crate::epilogue::absorb(graph.unwrap(), &[], &[], cpu().backend).unwrap();
-    assert_prints(graph.line(graph.outputs[0]), "@");
+    assert_prints(&graph[graph.outputs[0]].prim, "conv(1 into int32)+start+scale+bias+limits");
 }
 
 #[test]
 fn dense_layers_with_one_input_become_one_product() {
     let graph =
         traced(&[&[2, 4], &[4, 8], &[4, 16]], |x| vec![x[0].matmul(x[1]), x[0].matmul(x[2])]);
-    assert_prints(crate::siblings::merge(graph, &[false, true, true]).unwrap(), "@");
+    assert_prints(
+        crate::siblings::merge(graph, &[false, true, true], cpu().backend).unwrap(),
+        "%0 = input : float32[2,4]
+         %1 = input : float32[4,8]
+         %2 = input : float32[4,16]
+         %3 = permute(1,0) %1 : float32[8,4]
+         %4 = permute(1,0) %2 : float32[16,4]
+         %5 = concat(0) %3 %4 : float32[24,4]
+         %6 = permute(1,0) %5 : float32[4,24]
+         %7 = matmul %0 %6 : float32[2,24]
+         %8 = slice(0:2,0:8) %7 : float32[2,8]
+         %9 = slice(0:2,8:24) %7 : float32[2,16]
+         return %8 %9",
+    );
 }
 
 #[test]
 fn the_gradients_of_slices_are_concatenated() {
     let graph = traced(&[&[2, 4]], |x| vec![x[0].narrow(1, 0, 2) * x[0].narrow(1, 2, 2)]);
-    assert_prints(steps(gradients(graph), &[]), "@");
+    assert_prints(
+        steps(gradients(graph), &[]),
+        "out0 = map { mul($0, $1) } in1 in0
+         out0 = map { mul($0, $1) } in1 in0",
+    );
 }
 
 #[test]
@@ -105,7 +149,15 @@ fn a_scatter_onto_zeros_is_added_in_place() {
     let graph = traced(&[&[1, 3, 1], &[1, 3, 2]], |x| {
         vec![Val::zeros(DType::F32, &[1, 100, 2]).scatter(x[0], x[1], true)]
     });
-    assert_prints(requests::apply(&graph, &[Request::Add]).unwrap().pruned(), "@");
+    assert_prints(
+        requests::apply(&graph, &[Request::Add]).unwrap().pruned(),
+        "%0 = input : float32[1,3,1]
+         %1 = input : float32[1,3,2]
+         %2 = cast %0 : int64[1,3,1]
+         %3 = input : float32[1,100,2]
+         %4 = scatter_add %3 %2 %1 : float32[1,100,2]
+         return %4",
+    );
 }
 
 /// `state = tanh(row × a + state × exp(b))`, beside a count of the steps that nothing reads.
@@ -124,7 +176,27 @@ const RECURRENCE: &[&[usize]] = &[&[7, 2, 4], &[2, 3], &[4, 3], &[3, 3]];
 
 #[test]
 fn a_loop_keeps_only_what_depends_on_its_state() {
-    assert_prints(cpu().simplify(traced(RECURRENCE, recurrence)).unwrap().pruned(), "@");
+    assert_prints(
+        cpu().simplify(traced(RECURRENCE, recurrence)).unwrap().pruned(),
+        "%0 = input : float32[7,2,4]
+         %1 = input : float32[2,3]
+         %2 = input : float32[4,3]
+         %3 = input : float32[3,3]
+         %4 = exp %3 : float32[3,3]
+         %5 = reshape %0 : float32[14,4]
+         %6 = matmul %5 %2 : float32[14,3]
+         %7 = reshape %6 : float32[7,2,3]
+         %8 = loop(steps=7 states=1 sliced=1) %1 %7 %4
+             %0 = input : float32[2,3]
+             %1 = input : float32[2,3]
+             %2 = input : float32[3,3]
+             %3 = matmul %0 %2 : float32[2,3]
+             %4 = add %1 %3 : float32[2,3]
+             %5 = tanh %4 : float32[2,3]
+             return %5
+         %9 = result(1) %8 : float32[7,2,3]
+         return %9",
+    );
 }
 
 #[test]
@@ -134,5 +206,36 @@ fn a_loops_derivative_multiplies_out_the_gradients_of_its_weights_once() {
         ir::Prim::Loop(looped) if looped.reverse => Some(format!("{looped}\n{}", looped.body)),
         _ => None,
     });
-    assert_prints(bodies.collect::<String>(), "@");
+    assert_prints(
+        bodies.collect::<String>(),
+        "loop(steps=7 states=1 sliced=2 reverse)
+         %0 = input : float32[2,3]
+         %1 = input : float32[2,3]
+         %2 = input : float32[2,3]
+         %3 = input : float32[3,3]
+         %4 = add %0 %1 : float32[2,3]
+         %5 = square %2 : float32[2,3]
+         %6 = constant(1.0) : float32[]
+         %7 = sub %6 %5 : float32[2,3]
+         %8 = mul %4 %7 : float32[2,3]
+         %9 = permute(1,0) %3 : float32[3,3]
+         %10 = matmul %8 %9 : float32[2,3]
+         return %10 %8",
+    );
+}
+
+#[test]
+fn large_weights_are_packed_only_for_more_than_one_row() {
+    let of_rows = |rows| {
+        steps(
+            traced(&[&[rows, 8], &[512, 8]], |x| vec![x[0].matmul(x[1].transposed())]),
+            &[false, true],
+        )
+    };
+    assert_prints(of_rows(1), "out0 = matmul in0 in1");
+    assert_prints(
+        of_rows(2),
+        "tmp2 = map { $0 } in1
+         out0 = packed_conv(1) in0 tmp2",
+    );
 }
