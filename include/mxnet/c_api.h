@@ -349,7 +349,8 @@ int MXGetGPUMemoryInformation(int dev, int *free_mem, int *total_mem);
 int MXGetGPUMemoryInformation64(int dev, uint64_t *free_mem, uint64_t *total_mem);
 
 /**
- * Returns a device's pooled memory to the system.
+ * Frees all cached plans with their prepared weights, and returns a device's pooled memory to the
+ * system.
  */
 int MXStorageEmptyCache(int dev_type, int dev_id);
 

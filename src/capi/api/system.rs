@@ -158,7 +158,8 @@ pub unsafe extern "C" fn MXGetGPUMemoryInformation64(
     })
 }
 
-/// Returns a device's pooled memory to the system.
+/// Frees all cached plans with their prepared weights, and returns a device's pooled memory to the
+/// system.
 #[unsafe(no_mangle)]
 pub extern "C" fn MXStorageEmptyCache(dev_type: c_int, dev_id: c_int) -> c_int {
     guard(|| {

@@ -1,35 +1,27 @@
 //! Runs a whole symbol. CachedOp, Executor and the predictor are all built on a [`Program`].
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+mod plans;
 
-use base::cache::Cache;
+use std::sync::Arc;
+
 use base::mode::Mode;
-use base::{Context, Result, ResultExt, StorageType, Type, ensure};
+use base::{Context, Result, ResultExt, StorageType, ensure};
 use engine::profiler;
-use ops::{Flow, Key, Nesting};
-use plan::{Function, PlanCache, WeightStore, Weights, fusion_is_on};
+use ops::{Flow, Nesting};
+use plan::{WeightStore, fusion_is_on};
+use plans::{Caches, Cut, MethodPlan, SegmentPlan};
 use rustc_hash::FxHashMap;
 use tensor::Value;
 
 use super::application::Application;
-use super::flow::{Stepwise, Subprogram, trace_loop};
-use super::operation::{Functions, Operation};
+use super::flow::{Stepwise, Subprogram};
+use super::operation::Operation;
 use super::run::Run;
-use super::segments::{self, Segment};
+use super::segments::Segment;
 use super::tape::{Arrays, Origin};
-use super::trace::trace_segment;
 use super::types::{LazyTypes, Types};
-use super::{Array, extend_key, require_on};
+use super::{Array, require_on};
 use crate::symbol::{Indexed, IndexedNode, Nested, Slot, Symbol};
-
-/// The capacity of one symbol's plan cache: enough for a few hundred shapes of a large network. A
-/// symbol with very many nodes gets `PLAN_BYTES_PER_NODE` for each instead.
-const PLAN_BYTES: usize = 256 << 20;
-const PLAN_BYTES_PER_NODE: usize = 64 << 10;
-/// The capacity of the cache in which an operator that runs by a method keeps the plans of its
-/// body.
-const METHOD_PLAN_BYTES: usize = 256 << 10;
 
 pub struct Program {
     symbol: Symbol,
@@ -49,40 +41,7 @@ pub struct Program {
     fuses: bool,
     /// The programs of each control-flow operator, keyed by the slot of its first output.
     nested: FxHashMap<Slot, (Flow, Vec<Program>)>,
-    /// The graph's segments, keyed by the inputs' storage types and by whether the run is
-    /// monitored.
-    cuts: Cache<Key, Arc<Cut>>,
-    /// A short number for each combination of cut, mode and input types. Every segment's key
-    /// includes it, since shapes anywhere in the graph may depend on those.
-    signatures: PlanCache<Key, u64>,
-    /// What runs each segment, keyed by the signature, the segment's position and its input types.
-    plans: PlanCache<Key, SegmentPlan>,
-}
-
-struct Cut {
-    /// The storage types of the graph's outputs.
-    storage_types: Vec<StorageType>,
-    segments: Vec<Segment>,
-    serial: u64,
-}
-
-#[derive(Clone)]
-enum SegmentPlan {
-    Traced(Arc<Function>),
-    Method(Arc<MethodPlan>),
-}
-
-struct MethodPlan {
-    /// The types of the operator's outputs, where the rules give them.
-    outputs: Vec<Option<Type>>,
-    functions: Functions,
-    /// For a loop operator that can be traced, the function that runs the whole loop.
-    traced_loop: Option<Arc<Function>>,
-}
-
-fn next_serial() -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(0);
-    NEXT.fetch_add(1, Ordering::Relaxed)
+    caches: Caches,
 }
 
 impl Program {
@@ -101,8 +60,7 @@ impl Program {
         let (symbol, placement) = (symbol.clone(), vec![None; graph.nodes.len()]);
         Ok(Self {
             nested: nested_programs(&graph, &is_weight)?,
-            signatures: PlanCache::new(PLAN_BYTES / 16),
-            plans: PlanCache::new(PLAN_BYTES.max(graph.nodes.len() * PLAN_BYTES_PER_NODE)),
+            caches: Caches::new(graph.nodes.len()),
             symbol,
             simplified,
             graph,
@@ -112,7 +70,6 @@ impl Program {
             is_weight,
             weights: Arc::default(),
             fuses: fusion_is_on(),
-            cuts: Cache::new(8),
         })
     }
 
@@ -139,7 +96,7 @@ impl Program {
         let mut values = self.place_inputs(run)?;
         let cut = self.cut(run)?;
         let Cut { segments, storage_types, .. } = &*cut;
-        let signature = self.signature(&cut, run)?;
+        let signature = self.caches.signature(&cut, run)?;
 
         let mut types = LazyTypes::default();
         let mut results = Arrays::new();
@@ -150,14 +107,10 @@ impl Program {
                 |&slot: &Slot| values[slot].as_ref().expect("a segment follows those it reads");
             let inputs = segment.inputs.iter().map(|slot| value(slot).on(context));
             let mut inputs = inputs.collect::<Result<Vec<_>>>()?;
-            let mut key = Key::from_slice(&[signature, position as u64]);
-            if position > 0 {
-                extend_key(&mut key, context, run.mode, inputs.iter().map(|it| Some(&it.value)));
-            }
-            let prepared = self.plans.get_or_make(&key, || {
+            let own = Run { context, inputs: &inputs, ..*run };
+            let plan = self.caches.plan(signature, position, &own, || {
                 self.check_states(segment, context, &values)?;
-                let types = types.get(graph, run.inputs, run.mode.numpy)?;
-                self.prepare(segment, types, &Run { context, inputs: &inputs, ..*run })
+                self.prepare(segment, types.get(graph, run.inputs, run.mode.numpy)?, &own)
             })?;
 
             let monitored = run.monitor.zip(segment.operators(graph).next());
@@ -173,15 +126,15 @@ impl Program {
             };
             let record = run.record.then_some(&origin as &dyn Fn() -> Origin);
             let call = Application { context, inputs: &inputs, scalars: &[], record };
-            results = match prepared {
-                SegmentPlan::Method(prepared) => self
-                    .run_method(segment, &prepared, &call, run.mode)
-                    .inspect(|results| types.learn(&segment.outputs, results))?,
-                SegmentPlan::Traced(function) if is_last => {
-                    call.run_into(&function, &dense_destinations(run, storage_types, &function)?)?
-                }
-                SegmentPlan::Traced(function) => call.run(&function, &[])?,
-            };
+            results =
+                match plan {
+                    SegmentPlan::Method(method) => self
+                        .run_method(segment, &method, &call, run.mode)
+                        .inspect(|results| types.learn(&segment.outputs, results))?,
+                    SegmentPlan::Traced(function) if is_last => call
+                        .run_into(&function, &run.dense_destinations(storage_types, &function)?)?,
+                    SegmentPlan::Traced(function) => call.run(&function, &[])?,
+                };
             monitored.inspect(|(monitor, (node, _))| monitor.report_outputs(node, &results));
 
             if !is_last {
@@ -194,7 +147,7 @@ impl Program {
         for (position, &slot) in graph.outputs.iter().enumerate() {
             if storage_types[position] != StorageType::Dense {
                 let output = values[slot].as_ref().expect("it is never spent");
-                results.insert(position, deliver_sparse(run, position, output)?);
+                results.insert(position, run.deliver_sparse(position, output)?);
             }
         }
         Ok(results)
@@ -205,21 +158,11 @@ impl Program {
     pub fn is_repeatable(&self, run: &Run) -> Result<bool> {
         let cut = self.cut(run)?;
         let [segment @ Segment { context: None, .. }] = &cut.segments[..] else { return Ok(false) };
-        let prepared =
-            self.plans.get_or_make(&Key::from_slice(&[self.signature(&cut, run)?, 0]), || {
-                self.prepare(
-                    segment,
-                    &Types::infer(&self.graph, run.inputs, &[], run.mode.numpy)?,
-                    run,
-                )
-            })?;
-        Ok(matches!(prepared, SegmentPlan::Traced(function) if function.is_repeatable()))
-    }
-
-    fn signature(&self, cut: &Cut, run: &Run) -> Result<u64> {
-        let mut key = Key::from_slice(&[cut.serial, run.record.into()]);
-        extend_key(&mut key, run.context, run.mode, run.inputs.iter().map(|it| Some(&it.value)));
-        self.signatures.get_or_make(&key, || Ok((next_serial(), 128 + size_of_val(&key[..]))))
+        let plan = self.caches.plan(self.caches.signature(&cut, run)?, 0, run, || {
+            let types = Types::infer(&self.graph, run.inputs, &[], run.mode.numpy)?;
+            self.prepare(segment, &types, run)
+        })?;
+        Ok(matches!(plan, SegmentPlan::Traced(function) if function.is_repeatable()))
     }
 
     /// Checks the run's arrays, and gives each slot's value at the start.
@@ -258,29 +201,6 @@ impl Program {
         results.about(label)
     }
 
-    fn cut(&self, run: &Run) -> Result<Arc<Cut>> {
-        let (stepwise, inputs) = (run.monitor.is_some(), run.inputs.iter());
-        let inputs = inputs.map(|input| input.value.storage_type());
-        let sparse = (0..).zip(inputs.clone()).filter(|(_, stored)| *stored != StorageType::Dense);
-        let key: Key = sparse
-            .map(|(input, stored)| input << 2 | stored as u64)
-            .chain([stepwise.into()])
-            .collect();
-        self.cuts.get_or_make(&key, || {
-            let storage = self.graph.infer_storage(inputs)?;
-            Ok(Arc::new(Cut {
-                storage_types: self
-                    .graph
-                    .outputs
-                    .iter()
-                    .map(|&slot| storage.values[slot])
-                    .collect(),
-                segments: segments::cut(&self.graph, &storage, &self.placement, stepwise),
-                serial: next_serial(),
-            }))
-        })
-    }
-
     /// Checks that mutated inputs are on the segment's device. Otherwise only a copy would be
     /// updated.
     fn check_states(
@@ -297,46 +217,6 @@ impl Program {
             }
         }
         Ok(())
-    }
-
-    /// Builds what runs a segment, with an estimate of its bytes. `run` has the segment's own
-    /// context.
-    fn prepare(&self, segment: &Segment, types: &Types, run: &Run) -> Result<(SegmentPlan, usize)> {
-        if !segment.has_method {
-            let (traced, mutated) = trace_segment(&self.graph, segment, types, run.mode)?;
-            let (function, bytes) = self.function(segment, traced, mutated, run);
-            return Ok((SegmentPlan::Traced(function), bytes));
-        }
-        let traced =
-            self.trace_loop(segment, run).map(|it| self.function(segment, it, Vec::new(), run));
-        let (traced_loop, bytes) = traced.unzip();
-        let outputs = segment.outputs.iter().map(|&slot| types.get(slot)).collect();
-        let method =
-            MethodPlan { outputs, functions: Functions::new(METHOD_PLAN_BYTES), traced_loop };
-        Ok((SegmentPlan::Method(Arc::new(method)), bytes.unwrap_or(METHOD_PLAN_BYTES / 16)))
-    }
-
-    /// Traces the segment if it is a loop. After a failure the loop runs step by step instead,
-    /// which reports any real error when it is reached.
-    fn trace_loop(&self, segment: &Segment, run: &Run) -> Option<ir::Graph> {
-        let (node, call) = segment.operators(&self.graph).next()?;
-        let (flow, programs) = self.nested.get(&node.outputs.start)?;
-        let dense = |input: &Array| input.value.as_dense().map(|tensor| tensor.ty().clone());
-        let types = run.inputs.iter().map(dense).collect::<Option<_>>()?;
-        trace_loop(flow, programs, types, call.labelled(&node.name).into(), run.mode, run.record)
-            .ok()
-    }
-
-    fn function(
-        &self, segment: &Segment, traced: ir::Graph, mutated: Vec<usize>, run: &Run,
-    ) -> (Arc<Function>, usize) {
-        let is_fixed = |(input, &slot): (usize, &Slot)| {
-            self.is_weight[slot] && mutated.binary_search(&input).is_err()
-        };
-        let inputs = segment.inputs.iter().enumerate().map(is_fixed).collect();
-        let weights = Weights { inputs, store: self.weights.clone() };
-        let function = Function::new(traced, mutated, run.context.device());
-        function.with_weights(weights).with_fusion(self.fuses).sized(run.record)
     }
 }
 
@@ -381,35 +261,4 @@ fn nested_programs(
 pub(super) fn group_context(node: &IndexedNode, groups: &[(&str, Context)]) -> Option<Context> {
     let group = node.attributes.get("__ctx_group__")?;
     groups.iter().find(|(name, _)| name == group).map(|&(_, context)| context)
-}
-
-/// The run's destinations for the results of its last segment.
-fn dense_destinations(
-    run: &Run, storage_types: &[StorageType], last: &Function,
-) -> Result<Vec<Option<Value>>> {
-    let given = run.destinations.iter().enumerate();
-    let given = given.filter(|&(position, _)| storage_types[position] == StorageType::Dense);
-    let checked = |((position, to), ty): ((usize, &Option<Value>), &Type)| {
-        to.iter().try_for_each(|to| check_destination(position, to, ty, run.context))?;
-        Ok(to.clone())
-    };
-    given.zip(last.result_types()).map(checked).collect()
-}
-
-fn check_destination(position: usize, array: &Value, ty: &Type, context: Context) -> Result<()> {
-    require_on(context, array, || format!("output {position}"))?;
-    ensure!(array.ty() == ty, "output {position} is {}, but the result is {ty}", array.ty());
-    Ok(())
-}
-
-/// Delivers a copy of a sparse output, since the array may be an input or serve as several outputs.
-fn deliver_sparse(run: &Run, position: usize, output: &Array) -> Result<Array> {
-    let value = match run.destinations.get(position) {
-        Some(Some(destination)) => {
-            check_destination(position, destination, output.value.ty(), run.context)?;
-            destination.assign(&output.value).map(|()| destination.clone())?
-        }
-        _ => output.value.copied_to(run.context)?,
-    };
-    Ok(Array { value, entry: output.entry.clone() })
 }
