@@ -1,6 +1,7 @@
 //! How an operator is declared, and what the layers above ask of one.
 
 mod declaration;
+mod declared;
 pub mod dtypes;
 mod facts;
 pub mod idioms;
