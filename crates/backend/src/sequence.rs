@@ -34,7 +34,8 @@ impl Command {
         self.is_plain_copy && self.inputs[0].resolve(whole) == self.outputs[0].resolve(whole)
     }
 
-    /// # Safety As for [`Kernel::launch`] of the whole sequence, whose earlier commands must have
+    /// # Safety
+    /// As for [`Kernel::launch`] of the whole sequence, whose earlier commands must have
     /// been launched.
     pub unsafe fn launch(&self, whole: &mut Launch) -> Result<()> {
         if self.is_idle(whole) {
