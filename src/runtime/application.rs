@@ -50,7 +50,8 @@ impl<'a> Application<'a> {
             Some(Value::Dense(tensor)) => Target::Write(tensor.clone()),
             _ => Target::New,
         };
-        let targets: SmallVec<[_; 2]> = destinations.iter().map(target).collect();
+        let mut targets = SmallVec::<[_; 2]>::new();
+        destinations.iter().for_each(|destination| targets.push(target(destination)));
         let mut results = self.run(function, &targets)?;
         for (result, destination) in results.iter_mut().zip(destinations) {
             if let Some(sparse @ Value::Sparse(_)) = destination {

@@ -32,7 +32,7 @@ pub(super) fn deliver(results: Arrays, inputs: &[&NDArray], outputs: &[&NDArray]
     }
     let mut results = results.into_iter();
     outputs.iter().zip(&mut results).for_each(|(output, result)| output.receive(result));
-    results.collect()
+    if results.len() == 0 { Arrays::new() } else { results.collect() }
 }
 
 /// The contents of the arrays given for a call's results; `None` for a placeholder.
@@ -43,7 +43,10 @@ pub(super) fn destinations(
         let recorded = if record { inputs } else { &[] };
         outputs.iter().try_for_each(|output| output.check_recordable(recorded))?;
     }
-    Ok(outputs.iter().map(|output| output.try_value()).collect())
+    // On the path of every call, and for so few items, `push` is far cheaper than `collect`.
+    let mut destinations = SmallVec::new();
+    outputs.iter().for_each(|output| destinations.push(output.try_value()));
+    Ok(destinations)
 }
 
 fn run(

@@ -33,7 +33,8 @@ impl Operation<'_> {
     pub fn run(
         &self, call: &Application, destinations: &[Option<Value>], types: Option<&[Option<Type>]>,
     ) -> Result<Arrays> {
-        let inputs: SmallVec<[_; 8]> = call.inputs.iter().map(|x| x.value.storage_type()).collect();
+        let mut inputs = SmallVec::<[_; 8]>::new();
+        call.inputs.iter().for_each(|input| inputs.push(input.value.storage_type()));
         let output = destinations.first().and_then(|first| Some(first.as_ref()?.storage_type()));
         let Some(method) = self.configured.method(&Storages { inputs: &inputs, output })? else {
             return self.run_body(call, destinations);

@@ -77,6 +77,7 @@ impl Expr {
 }
 
 impl TermKind {
+    #[inline]
     pub fn arguments(&self) -> &[usize] {
         match self {
             Self::Load(_) => &[],

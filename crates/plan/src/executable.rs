@@ -144,7 +144,9 @@ impl Executable {
         access: &mut Access,
     ) {
         let mut addresses = SmallVec::<[Address; 16]>::new();
-        call.inputs.iter().chain(outputs).for_each(|tensor| addresses.push(tensor.address()));
+        for tensor in call.inputs.iter().chain(outputs) {
+            addresses.push(tensor.address());
+        }
         addresses.push(scratch);
         let (input_addresses, output_addresses) = addresses.split_at(call.inputs.len());
         // Racing threads may lose a count, which is harmless. An atomic addition would slow small

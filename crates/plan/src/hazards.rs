@@ -58,6 +58,9 @@ impl Hazards {
     /// to be read when they are written.
     pub fn blocked(&self, inputs: &[Tensor], destinations: &[Option<&Tensor>]) -> Vec<usize> {
         let mut blocked = Vec::new();
+        if destinations.iter().all(Option::is_none) {
+            return blocked;
+        }
         for_each_overlap(inputs, destinations, |output, to, other| {
             let write = &self.outputs[output];
             let is_harmless = |input: usize| {

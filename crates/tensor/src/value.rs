@@ -50,6 +50,7 @@ impl From<Sparse> for Value {
 }
 
 impl Value {
+    #[inline]
     pub fn ty(&self) -> &Type {
         match self {
             Self::Dense(tensor) => tensor.ty(),
@@ -57,6 +58,7 @@ impl Value {
         }
     }
 
+    #[inline]
     pub fn context(&self) -> Context {
         match self {
             Self::Dense(tensor) => tensor.context(),
@@ -64,6 +66,7 @@ impl Value {
         }
     }
 
+    #[inline]
     pub fn storage_type(&self) -> StorageType {
         match self {
             Self::Dense(_) => StorageType::Dense,
@@ -71,18 +74,22 @@ impl Value {
         }
     }
 
+    #[inline]
     pub fn shape(&self) -> &[usize] {
         &self.ty().shape
     }
 
+    #[inline]
     pub fn dtype(&self) -> DType {
         self.ty().dtype
     }
 
+    #[inline]
     pub fn device(&self) -> Device {
         self.context().device()
     }
 
+    #[inline]
     pub fn as_dense(&self) -> Option<&Tensor> {
         if let Self::Dense(tensor) = self { Some(tensor) } else { None }
     }

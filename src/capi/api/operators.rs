@@ -129,7 +129,8 @@ pub(crate) unsafe fn with_outputs(
     let (count, array) = (out!(num_outputs)?, out!(outputs)?);
     let (outputs, num_outputs) = (*outputs, if (*outputs).is_null() { 0 } else { *num_outputs });
     let given = get_all!(NDArray, outputs, num_outputs)?;
-    let created: SmallVec<[_; 2]> = call(&given)?.into_iter().map(NDArray::from).collect();
+    let mut created = SmallVec::<[_; 2]>::new();
+    call(&given)?.into_iter().for_each(|array| created.push(NDArray::from(array)));
     if let Some(out_stypes) = out_stypes {
         out_stypes.set(
             Scratch::new(Kind::StorageTypes)

@@ -94,7 +94,11 @@ pub unsafe fn to_path<'a>(pointer: *const c_char, name: &str) -> Result<&'a Path
 }
 
 pub unsafe fn to_texts<'a>(pointers: &[*const c_char], name: &str) -> Result<Vec<&'a str>> {
-    pointers.iter().map(|&pointer| to_text(pointer, name)).collect()
+    let mut texts = Vec::with_capacity(pointers.len());
+    for &pointer in pointers {
+        texts.push(to_text(pointer, name)?);
+    }
+    Ok(texts)
 }
 
 pub unsafe fn to_type<D, N>(shape: *const D, ndim: N, dtype: c_int) -> Result<Type>

@@ -53,9 +53,10 @@ pub(super) unsafe fn run(
     let (expr, rows) =
         (&map.task.expr, || map.block(blocks.start).rows.start..map.block(blocks.end - 1).rows.end);
     let reduced = expr.results.iter().filter_map(|result| Some((result.reduction?, result.term)));
-    let mut totals: Vec<_> = reduced
-        .map(|(kind, term)| Totals::new(&map.task, kind, expr.terms[term].dtype, &rows()))
-        .collect::<Result<_>>()?;
+    let mut totals = Vec::new();
+    for (kind, term) in reduced {
+        totals.push(Totals::new(&map.task, kind, expr.terms[term].dtype, &rows())?);
+    }
 
     // SAFETY: the contract is this function's own.
     unsafe {
