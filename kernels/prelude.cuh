@@ -123,3 +123,6 @@ template <class R, class T, int N> INLINE void combine_threads(T (&values)[N], i
 // Visits 0 to count - 1, spread over the whole grid.
 #define FOR_EACH(I, i, count) \
   for (I i = I(blockIdx.x) * blockDim.x + threadIdx.x; i < I(count); i += I(gridDim.x) * blockDim.x)
+
+// A loop whose count is known to the compiler, so that arrays indexed by it stay in registers.
+#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); ++i)

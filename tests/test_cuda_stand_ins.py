@@ -25,12 +25,6 @@ for size in {sizes}:
 """
 
 
-def fault(reason, *values):
-    """A case that states the right result, which the library does not give yet."""
-    mark = pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True)
-    return pytest.param(*values, marks=mark)
-
-
 @pytest.mark.parametrize(("gpus", "cudnn"), [(90, 90000), (75, 91100), (70, 91002)])
 def test_a_cudnn_that_suits_is_used_without_a_warning(mock_machine, gpus, cudnn):
     warnings, counts = mock_machine.run(convolutions(), MOCK_GPUS=gpus, MOCK_CUDNN=cudnn)
@@ -41,11 +35,11 @@ def test_a_cudnn_that_suits_is_used_without_a_warning(mock_machine, gpus, cudnn)
     ("gpus", "cudnn", "built_for", "words"),
     [
         (90, 8907, 12080, ["cuDNN 9 is needed", "8907"]),
-        fault("it gives no fix", 90, 8907, 12080, ["pip install", "nvidia-cudnn-cu12"]),
+        (90, 8907, 12080, ["pip install", "nvidia-cudnn-cu12"]),
         (90, 91100, 13000, ["for CUDA 13, not 12", "pip install nvidia-cudnn-cu12"]),
-        fault("its fix installs 9.11 or later", 70, 91100, 13000, ["not 12", FOR_OLD_GPUS]),
+        (70, 91100, 13000, ["not 12", FOR_OLD_GPUS]),
         (70, 91100, 12080, ["dropped this GPU in version 9.11", FOR_OLD_GPUS]),
-        fault("it warns for each GPU", "70 70", 91100, 12080, [FOR_OLD_GPUS]),
+        ("70 70", 91100, 12080, [FOR_OLD_GPUS]),
     ],
 )
 def test_a_cudnn_that_does_not_suit_gives_one_warning(mock_machine, gpus, cudnn, built_for, words):
@@ -59,8 +53,9 @@ def test_a_cudnn_that_does_not_suit_gives_one_warning(mock_machine, gpus, cudnn,
     ("engine", "dtype", "words"),
     [
         ("absent", "float64", ["no algorithm", "try float32"]),
+        ("absent", "float32", ["no algorithm", "(1, 32, 62, 62)", "GPU: check its version"]),
         ("fails", "float64", ["CUDNN_STATUS_EXECUTION_FAILED", "python -m mxrs"]),
-        fault("it gives another cause", "fails", "float32", ["CUDNN_STATUS_EXECUTION_FAILED"]),
+        ("fails", "float32", ["CUDNN_STATUS_EXECUTION_FAILED"]),
     ],
 )
 def test_large_convolutions_without_an_engine_give_one_warning(mock_machine, engine, dtype, words):

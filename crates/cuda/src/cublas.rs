@@ -16,8 +16,8 @@ use cudarc::cublaslt::sys::{
 use engine::gpu::Gpu;
 use engine::{Address, library, nvidia};
 
+use super::algorithm::{Algorithm, Library, Problem, Request, Search};
 use super::capture;
-use super::product::{Algorithm, Problem};
 
 /// What NVIDIA recommends for recent GPUs.
 const WORKSPACE_LIMIT: u64 = 32 << 20;
@@ -65,13 +65,15 @@ impl<T> Drop for Owned<T> {
     }
 }
 
-pub struct Cublas(Owned<sys::cublasLtContext>);
+pub struct Cublas {
+    handle: Owned<sys::cublasLtContext>,
+    gpu: &'static Gpu,
+}
 
 type Layout = Owned<sys::cublasLtMatrixLayoutOpaque_t>;
 
 struct Matmul {
-    handle: Address,
-    gpu: &'static Gpu,
+    cublas: &'static Cublas,
     description: Owned<sys::cublasLtMatmulDescOpaque_t>,
     /// Of our second factor, our first, and the result.
     layouts: [Layout; 3],
@@ -84,7 +86,7 @@ type Found = sys::cublasLtMatmulHeuristicResult_t;
 struct Suggestion(Arc<Matmul>, Found);
 
 impl Cublas {
-    pub fn new() -> Result<Self> {
+    pub fn new(gpu: &'static Gpu) -> Result<Self> {
         library::CUBLASLT.load()?;
         // SAFETY: the library is loaded, and the pointer is valid.
         unsafe {
@@ -92,29 +94,17 @@ impl Cublas {
                 |it| nvidia!(sys::cublasLtCreate(it)),
                 |it| nvidia!(sys::cublasLtDestroy(it)),
             )
-            .map(Self)
+            .map(|handle| Self { handle, gpu })
         }
     }
 
-    /// The library's own first choice, or several to time; with the epilogue if `fused`.
-    pub fn algorithms(
-        &self, gpu: &'static Gpu, problem: &Problem, fused: bool, several: bool,
-    ) -> Vec<Box<dyn Algorithm>> {
-        let epilogue = if fused { problem.task.epilogue } else { Epilogue::default() };
-        let Ok((matmul, mut found)) = self.plan(gpu, problem, epilogue) else { return Vec::new() };
-        found.truncate(if several { TIMED } else { 1 });
-        let matmul = Arc::new(matmul);
-        found.into_iter().map(|found| Box::new(Suggestion(matmul.clone(), found)) as _).collect()
-    }
-
-    fn plan(
-        &self, gpu: &'static Gpu, problem: &Problem, epilogue: Epilogue,
-    ) -> Result<(Matmul, Vec<Found>)> {
-        let Problem { task, alignment, tf32, workspace_limit } = problem;
+    fn matmul(&'static self, request: Request) -> Result<Matmul> {
+        let (Problem { task, alignment, switches, .. }, epilogue) =
+            (request.problem, request.epilogue());
         let (dtype, [a, b]) = (task.output.dtype, [&task.inputs[0], &task.inputs[1]]);
         let (compute, scale) = match dtype {
             DType::F64 => (Compute::CUBLAS_COMPUTE_64F, cudaDataType::CUDA_R_64F),
-            DType::F32 if *tf32 => {
+            DType::F32 if switches.tf32 => {
                 (Compute::CUBLAS_COMPUTE_32F_FAST_TF32, cudaDataType::CUDA_R_32F)
             }
             _ => (Compute::CUBLAS_COMPUTE_32F, cudaDataType::CUDA_R_32F),
@@ -159,7 +149,58 @@ impl Cublas {
                     256 + *alignment,
                 )?;
             }
+            let (layouts, is_double) = ([first, second, result], dtype == DType::F64);
+            Ok(Matmul { cublas: self, description, layouts, epilogue, is_double })
+        }
+    }
+}
 
+impl Library for Cublas {
+    fn version(&self) -> usize {
+        // SAFETY: the library is loaded.
+        unsafe { nvidia!(sys::cublasLtGetVersion()) }
+    }
+
+    unsafe fn suggest(
+        &'static self, request: Request, search: Search,
+    ) -> Result<Vec<Box<dyn Algorithm>>> {
+        let Ok(matmul) = self.matmul(request).map(Arc::new) else { return Ok(Vec::new()) };
+        let most = if matches!(search, Search::Several { .. }) { TIMED } else { 1 };
+        let found = matmul.suggestions(request.problem, most).unwrap_or_default();
+        Ok(found
+            .into_iter()
+            .map(|found| Box::new(Suggestion(matmul.clone(), found)) as _)
+            .collect())
+    }
+
+    unsafe fn rebuild(
+        &'static self, request: Request, recipe: &[u64], _: Search,
+    ) -> Result<Option<Box<dyn Algorithm>>> {
+        let (Ok(matmul), Ok(data)) = (self.matmul(request), recipe.try_into()) else {
+            return Ok(None);
+        };
+        let (algo, [first, second, result]) = (sys::cublasLtMatmulAlgo_t { data }, &matmul.layouts);
+        // SAFETY: the descriptors are live, and the same version of cuBLASLt may be given an algorithm's
+        // bytes again.
+        let found = unsafe {
+            let mut found = std::mem::zeroed::<Found>();
+            #[rustfmt::skip]
+            check(nvidia!(sys::cublasLtMatmulAlgoCheck(
+                self.handle.0, matmul.description.0, first.0, second.0, result.0, result.0, &algo, &mut found,
+            )))?;
+            Found { algo, ..found }
+        };
+        Ok(Some(Box::new(Suggestion(Arc::new(matmul), found))))
+    }
+}
+
+impl Matmul {
+    fn suggestions(&self, problem: &Problem, most: usize) -> Result<Vec<Found>> {
+        let (Problem { alignment, workspace_limit, .. }, [first, second, result]) =
+            (problem, &self.layouts);
+        // SAFETY: every descriptor is live, and each value has the type that cuBLASLt documents for its
+        // attribute.
+        unsafe {
             let preference = Owned::new(
                 |p| nvidia!(sys::cublasLtMatmulPreferenceCreate(p)),
                 |it| nvidia!(sys::cublasLtMatmulPreferenceDestroy(it)),
@@ -188,23 +229,21 @@ impl Cublas {
             ] {
                 preference.set(prefer, operand, *alignment as u32)?;
             }
-            let (mut found, mut count) = (vec![std::mem::zeroed::<Found>(); TIMED], 0);
+            let (mut found, mut count) = (vec![std::mem::zeroed::<Found>(); most], 0);
             check(nvidia!(sys::cublasLtMatmulAlgoGetHeuristic(
-                self.0.0,
-                description.0,
+                self.cublas.handle.0,
+                self.description.0,
                 first.0,
                 second.0,
                 result.0,
                 result.0,
                 preference.0,
-                TIMED as i32,
+                most as i32,
                 found.as_mut_ptr(),
                 &mut count,
             )))?;
             found.truncate(count as usize);
-            let (handle, layouts) = (self.0.0 as Address, [first, second, result]);
-            let is_double = dtype == DType::F64;
-            Ok((Matmul { handle, gpu, description, layouts, epilogue, is_double }, found))
+            Ok(found)
         }
     }
 }
@@ -255,6 +294,10 @@ impl Algorithm for Suggestion {
         self.1.workspaceSize
     }
 
+    fn recipe(&self) -> Result<Vec<u64>> {
+        Ok(self.1.algo.data.to_vec())
+    }
+
     unsafe fn run(&self, inputs: &[Address], output: Address, workspace: Address) -> Result<()> {
         let Self(matmul, found) = self;
         let residual = matmul.epilogue.position(Role::Residual).map(|input| inputs[input]);
@@ -263,7 +306,8 @@ impl Algorithm for Suggestion {
             if matmul.is_double { value.to_bits() } else { (value as f32).to_bits().into() }
         };
         let (alpha, beta) = (scale(1.0), scale(residual.map_or(0.0, |_| 1.0)));
-        let ([first, second, result], stream) = (&matmul.layouts, capture::stream(matmul.gpu));
+        let ([first, second, result], stream) =
+            (&matmul.layouts, capture::stream(matmul.cublas.gpu));
         // SAFETY: by the trait's contract the addresses hold what the layouts describe.
         unsafe {
             if let Some(bias) = matmul.epilogue.position(Role::Bias) {
@@ -278,7 +322,7 @@ impl Algorithm for Suggestion {
             }
             #[rustfmt::skip]
             let status = nvidia!(sys::cublasLtMatmul(
-                matmul.handle as _, matmul.description.0,
+                matmul.cublas.handle.0, matmul.description.0,
                 ptr::from_ref(&alpha).cast(), inputs[1] as _, first.0, inputs[0] as _, second.0,
                 ptr::from_ref(&beta).cast(), residual.unwrap_or(output) as _, result.0,
                 output as _, result.0,

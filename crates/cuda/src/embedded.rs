@@ -20,13 +20,14 @@ const INDEXING: &str = kernels!("indexing.cu");
 const POOL: &str = kernels!("window.cuh", "pool.cu");
 const CONV: &str = kernels!("window.cuh", "conv.cu");
 const MATMUL: &str = kernels!("matmul.cu");
+pub const DELAY: &str = kernels!("delay.cu");
 pub const LINALG: &str = kernels!("linalg.cu");
 pub const SELECTION: &str = kernels!("selection.cu");
 pub const SORT: &str = kernels!("sort.cu");
 pub const WIDEN: &str = kernels!("widen.cu");
 #[cfg(test)]
-pub const FILES: [&str; 10] =
-    [CHECK, RANDOM, INDEXING, POOL, CONV, MATMUL, LINALG, SELECTION, SORT, WIDEN];
+pub const FILES: [&str; 11] =
+    [CHECK, RANDOM, INDEXING, POOL, CONV, MATMUL, DELAY, LINALG, SELECTION, SORT, WIDEN];
 
 /// A file with the definitions that it is written in terms of.
 pub fn specialize(file: &str, dtype: DType, extent: usize, lanes: usize) -> String {

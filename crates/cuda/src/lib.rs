@@ -1,10 +1,14 @@
 //! The CUDA backend. Nothing of CUDA is needed until a GPU is first used.
 
+mod algorithm;
 mod batch;
 mod capture;
 mod colour;
+mod compile;
 mod cublas;
 mod cudnn;
+mod depthwise;
+mod disk;
 mod embedded;
 mod greedy;
 mod linalg;
@@ -14,22 +18,25 @@ mod map_source;
 mod module;
 mod nvrtc;
 mod product;
+mod recurrence;
 mod replay;
 mod rows;
 mod sort;
-mod tuning;
+mod thin;
 mod unfused;
 pub mod user;
 pub mod widen;
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
 use backend::{Backend, Job, Kernel, Schedule, Sequence, Site, Task};
 use base::cache::Cache;
 use base::sync::lock;
 use base::{Device, Error, Result, env};
+use cudarc::driver::sys;
 use engine::gpu::{self, Gpu};
-use engine::{Address, Memory};
+use engine::{Address, Memory, nvidia};
 use ir::{Accumulator, Prim, Val};
 use once_cell::sync::OnceCell;
 
@@ -44,8 +51,9 @@ pub struct Cuda {
     linalg: linalg::Handles,
     capturer: capture::Capturer,
     /// The way chosen to compute each matrix product and convolution.
-    methods: Cache<product::Problem, Arc<product::Choice>>,
-    tuning: tuning::Tuning,
+    methods: Cache<algorithm::Problem, Arc<product::Choice>>,
+    tuning: product::tuning::Tuning,
+    model: OnceCell<Vec<u8>>,
 }
 
 #[derive(Default)]
@@ -71,6 +79,7 @@ pub fn for_gpu(id: usize) -> Result<&'static Cuda> {
         capturer: Default::default(),
         methods: Cache::new(2048),
         tuning: Default::default(),
+        model: OnceCell::new(),
     }))
 }
 
@@ -88,12 +97,29 @@ impl Cuda {
             Prim::Matmul
             | Prim::Conv(_, Accumulator::Same)
             | Prim::ConvInputGrad(_)
-            | Prim::ConvFilterGrad(_) => Box::new(product::Product::new(self, task)),
+            | Prim::ConvFilterGrad(_) => Box::new(product::Product::new(self, task)?),
             Prim::ArgSort { descending } => Box::new(sort::Sort::new(self, &task, descending)?),
             Prim::Greedy(conflict) => Box::new(greedy::Greedy::new(self, &task, conflict)?),
             Prim::Linalg(prim) => linalg::kernel(self, prim, task)?,
             _ => Box::new(embedded::Embedded::new(self, &task)?),
         })
+    }
+
+    /// What a timing or a verdict on disk holds for, besides its library: the release and the hardware.
+    fn platform(&self) -> Result<impl std::hash::Hash> {
+        let ask = || {
+            let mut name = vec![0u8; 256];
+            // SAFETY: the driver has started, and there is as much room for the name as it is told.
+            let status = unsafe {
+                let open = |device| nvidia!(sys::cuDeviceGet(device, self.gpu.ordinal as i32));
+                let device = gpu::query(0, "describe itself", open)?;
+                nvidia!(sys::cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32, device))
+            };
+            gpu::check(status, "describe itself").map(|()| name)
+        };
+        let (model, gpu) = (self.model.get_or_try_init(ask)?, self.gpu);
+        let versions = (env!("CARGO_PKG_VERSION"), engine::library::major().number());
+        Ok((versions, model, gpu.architecture, gpu.multiprocessors))
     }
 
     /// Memory for one launch. It may be dropped as soon as that is queued.
@@ -107,7 +133,10 @@ impl Cuda {
     }
 
     fn cublas(&self) -> Result<Option<&cublas::Cublas>> {
-        Ok(self.cublas.get_or_try_init(|| self.optional(cublas::Cublas::new))?.as_ref())
+        Ok(self
+            .cublas
+            .get_or_try_init(|| self.optional(|| cublas::Cublas::new(self.gpu)))?
+            .as_ref())
     }
 
     fn cudnn(&'static self) -> Result<Option<&'static cudnn::Cudnn>> {
@@ -123,7 +152,11 @@ impl Cuda {
         match self.gpu.making_room(open) {
             Err(error) if self.gpu.is_nearly_full() => Err(Error::out_of_memory(error.message())),
             Err(error) => {
-                env::warn(format_args!("{}; slower kernels stand in", error.message()));
+                // Each GPU opens the library for itself, and most fail for the same reason.
+                static REASONS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+                if lock(&REASONS).insert(error.message().into()) {
+                    env::warn(format_args!("{}; slower kernels stand in", error.message()));
+                }
                 Ok(None)
             }
             library => library.map(Some),
@@ -156,11 +189,11 @@ impl Backend for Cuda {
     }
 
     fn compile(&'static self, jobs: Vec<Job>) -> Result<Vec<Box<dyn Kernel>>> {
-        jobs.into_iter().map(|job| self.kernel(job)).collect()
+        self.kernels(&jobs)
     }
 
     fn link(&'static self, sequence: Arc<Sequence>) -> Arc<dyn Kernel> {
-        replay::link(self, sequence)
+        Arc::new(recurrence::Recurrence::new(replay::link(self, sequence)))
     }
 
     fn issue(&self, is_long: bool, launches: &mut dyn FnMut() -> Result<()>) -> Result<()> {

@@ -6,7 +6,8 @@ use backend::{Epilogue, Role, Site, lowering};
 use base::{DType, Type};
 use ir::{Accumulator, Conv, Lowered, Pool, Prim, Val};
 
-use super::{Cuda, colour, is_deterministic, tuning};
+use super::product::tuning;
+use super::{Cuda, colour, is_deterministic};
 
 pub fn lower(cuda: &Cuda, site: &Site, inputs: &[Val]) -> Option<Val> {
     let convolve =

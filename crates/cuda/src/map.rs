@@ -7,9 +7,9 @@ use engine::Address;
 use once_cell::sync::OnceCell;
 use smallvec::SmallVec;
 
-use super::Cuda;
 use super::map_source::{self, Share, is_vector, total_dtype};
 use super::module::{Function, Grid, THREADS};
+use super::{Cuda, compile};
 
 /// A block then has 32 elements of a row in each thread.
 pub const LONGEST_ROW: usize = 32 * THREADS;
@@ -21,6 +21,8 @@ const STEPS: usize = 4;
 const WORTH_LANES: usize = 1 << 18;
 /// A smaller map needs all the threads that it can get.
 const WORTH_BANDS: usize = 1 << 21;
+/// A smaller map is seldom one whose lengths keep changing.
+const WORTH_FORESEEING: usize = 1 << 14;
 
 pub struct Map {
     cuda: &'static Cuda,
@@ -56,7 +58,8 @@ impl Map {
             store_partial_totals(&mut task);
         }
         let map = Self { cuda, task, share, grid, variants: Default::default(), finisher: None };
-        map.variant(true)?;
+        map.variant(true)
+            .inspect_err(|_| compile::foresee(|| sources_for_other_lengths(&map.task)))?;
         Ok(map)
     }
 
@@ -107,6 +110,27 @@ impl Kernel for Map {
             finisher.launch_alone(&partials, &totals, &[])
         }
     }
+}
+
+/// A map's lanes must divide its innermost loop. A length that the most lanes do not divide is likely to
+/// be that of a sentence or an image, and to be followed by lengths for each number of lanes.
+pub fn sources_for_other_lengths(task: &MapTask) -> Vec<String> {
+    let (last, mut other) = (task.sizes.len() - 1, task.clone());
+    if task.count() < WORTH_FORESEEING
+        || task.sizes[last].is_multiple_of(MOST_LANES)
+        || task.sizes[last] < MOST_LANES
+    {
+        return Vec::new();
+    }
+    for operand in other.inputs.iter_mut().chain(&mut other.outputs) {
+        let long_strides = operand.strides.iter_mut().filter(|stride| **stride > 1);
+        long_strides.for_each(|stride| *stride += (-*stride).rem_euclid(MOST_LANES as isize));
+    }
+    let source = |lanes: usize| {
+        other.sizes[last] = task.sizes[last] / MOST_LANES * MOST_LANES + lanes;
+        map_source::print(&other, share(&other), true).source
+    };
+    [1, 2, 4, MOST_LANES].map(source).into()
 }
 
 /// Whether each operand that can be read in vectors has an address for them.

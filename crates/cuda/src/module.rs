@@ -9,7 +9,7 @@ use cudarc::driver::sys;
 use engine::gpu::{Gpu, Stream, check, query};
 use engine::{Address, nvidia};
 
-use super::{Cuda, capture, nvrtc};
+use super::capture;
 
 /// The threads of every block.
 pub const THREADS: usize = 256;
@@ -60,13 +60,6 @@ pub fn type_name(dtype: DType) -> &'static str {
 /// The integer type for offsets up to `extent`. The narrow one leaves room to step past the end.
 pub fn index_type(extent: usize) -> &'static str {
     if extent < 1 << 30 { "int32" } else { "int64" }
-}
-
-impl Cuda {
-    pub(super) fn function(&self, source: &str, name: &CStr) -> Result<Function> {
-        let load = || Module::load(self.gpu, &nvrtc::image(source, self.gpu.architecture)?);
-        self.modules.get_or_make(source, load)?.function(name)
-    }
 }
 
 impl Module {

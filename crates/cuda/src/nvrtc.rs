@@ -1,13 +1,13 @@
-//! Compiles CUDA C++ with NVRTC, and keeps the results on disk.
+//! Compiles CUDA C++ with NVRTC.
 
 use std::ffi::{CStr, CString};
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::PathBuf;
-use std::{fs, ptr};
+use std::ptr;
 
-use base::{Error, ErrorKind, Result, ensure, env, err, file};
+use base::{Error, ErrorKind, Result, ensure, env, err};
 use cudarc::nvrtc::sys::{self, nvrtcProgram, nvrtcResult};
 use engine::{library, nvidia};
+
+use super::disk;
 
 /// The text of these files of `kernels/`.
 macro_rules! kernels {
@@ -73,41 +73,12 @@ pub fn version() -> Result<(i32, i32)> {
 pub fn image(kernel: &str, architecture: u32) -> Result<Vec<u8>> {
     let source = &Source::ours(kernel)?;
     let key = (source, architecture, version()?);
-    let path = cache_folder().map(|folder| folder.join(format!("{:016x}", digest(key))));
-
-    // A file starts with a digest of its key and its image, so a damaged one is only a miss.
-    let cached = path.as_ref().and_then(|path| fs::read(path).ok());
-    if let Some((seal, image)) = cached.as_ref().and_then(|bytes| bytes.split_first_chunk())
-        && u64::from_le_bytes(*seal) == digest((key, image))
-    {
-        return Ok(image.to_vec());
+    if let Some(image) = disk::load(&key) {
+        return Ok(image);
     }
     let image = compile(source, architecture)?.image;
-    if let Some(path) = path {
-        let sealed = [&digest((key, &image[..])).to_le_bytes(), &image[..]].concat();
-        // A cache that cannot be written costs only time.
-        let _ = path.parent().map(fs::create_dir_all);
-        let _ = file::write(&path, |out| Ok(out.write_all(&sealed)?));
-    }
+    disk::store(&key, &image);
     Ok(image)
-}
-
-fn digest(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
-}
-
-fn cache_folder() -> Option<PathBuf> {
-    let given = |name| env::get::<PathBuf>(name).filter(|path| path.is_absolute());
-    match env::get::<PathBuf>("MXRS_KERNEL_CACHE") {
-        Some(folder) => (!folder.as_os_str().is_empty()).then_some(folder),
-        None => Some(
-            given("XDG_CACHE_HOME")
-                .or_else(|| Some(given("HOME")?.join(".cache")))?
-                .join("mxrs/kernels"),
-        ),
-    }
 }
 
 struct Program(nvrtcProgram);

@@ -7,15 +7,16 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use backend::{Command, Kernel, Launch, Sequence};
-use base::Result;
 use base::cache::Cache;
+use base::{ErrorKind, Result};
 
-use crate::Cuda;
 use crate::capture::{self, Graph};
+use crate::{Cuda, recurrence};
 
 /// The fewest launches that are worth a graph.
 const SHORTEST: usize = 6;
 /// A capture costs as much as several runs, so it waits until the addresses have come up this often.
+/// The last of those runs must be one in which the plan recurs, since products are tuned in it.
 const RUNS_BEFORE_CAPTURE: usize = 2;
 /// The pools hand a loop the same few sets of addresses in turn.
 const SETS_OF_ADDRESSES: usize = 8;
@@ -58,25 +59,31 @@ impl Drop for Captured {
 }
 
 impl Replay {
+    /// `None` if memory is short, so that a later attempt may do better.
+    ///
     /// # Safety
     /// As for [`Kernel::launch`]. Nothing runs.
-    unsafe fn capture(&self, launch: &mut Launch) -> Arc<[Captured]> {
+    unsafe fn capture(&self, launch: &mut Launch) -> Option<Arc<[Captured]>> {
         let (mut graphs, mut end) = (Vec::new(), 0);
         let is_repeatable = |command: &Command| command.kernel.is_repeatable();
         for run in self.sequence.0.chunk_by(|a, b| is_repeatable(a) && is_repeatable(b)) {
             end += run.len();
             let launches = run.iter().map(|it| it.kernel.launches()).fold(0, usize::saturating_add);
             let room = MOST_LAUNCHES.saturating_sub(LAUNCHES.load(Relaxed));
-            if is_repeatable(&run[0])
-                && (SHORTEST..room).contains(&launches)
-                // SAFETY: the contract is this function's own.
-                && let Ok(graph) = self.cuda.graph_of(&mut || unsafe { launch_each(run, launch) })
-            {
-                LAUNCHES.fetch_add(launches, Relaxed);
-                graphs.push(Captured { commands: end - run.len()..end, graph, launches });
+            if !is_repeatable(&run[0]) || !(SHORTEST..room).contains(&launches) {
+                continue;
+            }
+            // SAFETY: the contract is this function's own.
+            match self.cuda.graph_of(&mut || unsafe { launch_each(run, launch) }) {
+                Ok(graph) => {
+                    LAUNCHES.fetch_add(launches, Relaxed);
+                    graphs.push(Captured { commands: end - run.len()..end, graph, launches });
+                }
+                Err(error) if error.kind() == ErrorKind::OutOfMemory => return None,
+                Err(_) => {}
             }
         }
-        graphs.into()
+        Some(graphs.into())
     }
 }
 
@@ -95,15 +102,18 @@ impl Kernel for Replay {
         let graphs = match self.states.get(&key).unwrap_or(State::Counting(0)) {
             State::Captured(graphs) => graphs,
             State::Counting(runs) if runs < RUNS_BEFORE_CAPTURE => {
-                self.states.insert(key, State::Counting(runs + 1));
+                let most = RUNS_BEFORE_CAPTURE - usize::from(!recurrence::recurs(launch));
+                self.states.insert(key, State::Counting(most.min(runs + 1)));
                 Arc::default()
             }
             State::Counting(_) => {
-                // SAFETY: the contract is this function's own.
-                let graphs = capture::is_wanted().then(|| unsafe { self.capture(launch) });
-                let graphs = graphs.unwrap_or_default();
-                self.states.insert(key, State::Captured(graphs.clone()));
-                graphs
+                let graphs = match capture::is_wanted() {
+                    // SAFETY: the contract is this function's own.
+                    true => unsafe { self.capture(launch) },
+                    false => Some(Arc::default()),
+                };
+                self.states.insert(key, graphs.clone().map_or(State::Counting(0), State::Captured));
+                graphs.unwrap_or_default()
             }
         };
         let (all, mut next) = (&self.sequence.0, 0);

@@ -1,12 +1,14 @@
 //! Compiles the kernels with NVRTC, which needs no GPU.
 
+use backend::geometry::Geometry;
 use backend::{Expr, MapOperand, MapResult, MapTask, Source, TermKind};
 use base::DType;
 use engine::library;
-use ir::{Func, Number, Reduction};
+use ir::{Func, Number, Reduction, Window};
 
+use super::depthwise::Pass;
 use super::map_source::Share;
-use super::{batch, embedded, map, map_source, nvrtc, unfused};
+use super::{batch, depthwise, embedded, map, map_source, nvrtc, thin, unfused};
 
 const REDUCTIONS: [Reduction; 4] =
     [Reduction::Sum, Reduction::Prod, Reduction::Max, Reduction::Min];
@@ -34,6 +36,44 @@ fn embedded_kernels_compile_for_every_dtype() {
     assert_compiles(variants.flat_map(|(dtype, (extent, lanes))| {
         embedded::FILES.map(|file| embedded::specialize(file, dtype, extent, lanes))
     }));
+}
+
+#[test]
+fn the_depthwise_kernels_compile_and_serve_every_size() {
+    for pass in [Pass::Forward, Pass::InputGrad, Pass::FilterGrad] {
+        let source = |dtype, kernel: &[usize], lanes, side: usize| {
+            let input = [2, side + kernel[0] - 1, side + kernel[1] - 1, 8];
+            let geometry = Geometry::new(&Window::dense(kernel), &input, &[2, side, side, 8]);
+            depthwise::source(pass, &geometry, dtype, input.iter().product(), lanes)
+        };
+        assert_eq!(source(DType::F32, &[3, 3], 4, 7), source(DType::F32, &[3, 3], 4, 112));
+        assert_compiles([
+            source(DType::F16, &[3, 3], 4, 7),
+            source(DType::BF16, &[1, 5], 2, 7),
+            source(DType::F64, &[2, 1], 1, 1 << 16),
+        ]);
+    }
+}
+
+#[test]
+fn the_thin_product_compiles() {
+    assert_compiles([thin::source(1, true), thin::source(1 << 40, false)]);
+}
+
+#[test]
+fn the_sources_for_other_lengths_are_foreseen() {
+    let task = |length: usize| {
+        let mut task = task_of_everything(DType::F16, [false, true]);
+        let arrays =
+            task.inputs.iter_mut().chain(&mut task.outputs).filter(|it| it.strides[0] == 64);
+        arrays.for_each(|it| it.strides[0] = length as isize);
+        MapTask { sizes: [1000, length][..].into(), ..task }
+    };
+    let foreseen = map::sources_for_other_lengths(&task(77));
+    for task in (20..200).map(task) {
+        assert!(foreseen.contains(&map_source::print(&task, map::share(&task), true).source));
+    }
+    assert!(map::sources_for_other_lengths(&task(64)).is_empty());
 }
 
 /// Applies every scalar function and cast to every kind of operand, and reduces in every way.

@@ -35,7 +35,7 @@ with mx.gpu():
     exec({program!r})
 nd.waitall()
 count = lambda library, name: ctypes.c_int.in_dll(ctypes.CDLL(library), name).value
-names = ["kernel_launches", "captures", "graph_launches"]
+names = ["kernel_launches", "captures", "graph_launches", "timings"]
 counts = {{it: count("libcuda.so.1", it) for it in names}}
 print(json.dumps(dict(counts, engine_runs=count("libcudnn.so.9", "engine_runs"))))
 """
@@ -67,6 +67,7 @@ class Machine:
             # NVRTC's own cache calls private functions of the driver.
             "MXRS_NVRTC_OPTIONS": "--no-cache",
             **dict.fromkeys(["MXRS_GPUS", "MXRS_USE_CUDNN"]),
+            **dict.fromkeys(["MXNET_CUDNN_AUTOTUNE_DEFAULT", "MXNET_ENFORCE_DETERMINISM"]),
             **dict.fromkeys(["MXRS_CUDA_GRAPHS", "MXNET_ENABLE_CUDA_GRAPHS"]),
             **variables,
         }

@@ -6,3 +6,4 @@ enum { NOT_SUPPORTED = 15 };
 int cublasLtMatmulDescCreate() { return NOT_SUPPORTED; }
 
 SUCCEEDS(cublasLtCreate)
+SUCCEEDS(cublasLtGetVersion)

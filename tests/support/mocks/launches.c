@@ -5,7 +5,9 @@
 
 #include "stubs.h"
 
-int kernel_launches, captures, graph_launches;
+int kernel_launches, captures, graph_launches, timings;
+
+int cuEventElapsedTime() { return ++timings, SUCCESS; }
 
 int cuLaunchKernel() { return ++kernel_launches, SUCCESS; }
 
@@ -23,9 +25,9 @@ int cuMemcpyAsync(void *to, const void *from, size_t bytes) { return memcpy(to, 
 
 int cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks) { return *blocks = 1, SUCCESS; }
 
+SUCCEEDS(cuDeviceGetName)
 SUCCEEDS(cuEventCreate)
 SUCCEEDS(cuEventDestroy_v2)
-SUCCEEDS(cuEventElapsedTime)
 SUCCEEDS(cuEventQuery)
 SUCCEEDS(cuEventRecord)
 SUCCEEDS(cuEventSynchronize)

@@ -36,6 +36,10 @@ pub struct NumericalNote(pub u32);
 #[repr(transparent)]
 pub struct BehaviorNote(pub u32);
 
+#[derive(Clone, Copy, Default)]
+#[repr(transparent)]
+pub struct KnobType(pub u32);
+
 values! {
     i64 => CUDNN_TYPE_INT64,
     f32 => CUDNN_TYPE_FLOAT,
@@ -49,6 +53,7 @@ values! {
     sys::cudnnPointwiseMode_t => CUDNN_TYPE_POINTWISE_MODE,
     sys::cudnnNanPropagation_t => CUDNN_TYPE_NAN_PROPOGATION,
     sys::cudnnBackendHeurMode_t => CUDNN_TYPE_HEUR_MODE,
+    KnobType => CUDNN_TYPE_KNOB_TYPE,
     NumericalNote => CUDNN_TYPE_NUMERICAL_NOTE,
     BehaviorNote => CUDNN_TYPE_BEHAVIOR_NOTE,
 }
@@ -132,6 +137,11 @@ impl Descriptor {
             ))
         })?;
         Ok(&values[..room.min(count as usize)])
+    }
+
+    /// The default value if there is none.
+    pub fn get<V: Value + Default>(&self, name: Name) -> Result<V> {
+        Ok(self.read(name, &mut [V::default()])?.first().copied().unwrap_or_default())
     }
 
     /// Up to `most` descriptors that this one holds under `name`.

@@ -12,7 +12,7 @@ use cudarc::cudnn::sys::{
 use ir::Prim;
 
 use super::descriptor::*;
-use crate::product::Problem;
+use crate::algorithm::Problem;
 
 /// An input's id is its position. The output's is this, and those of intermediate values follow.
 pub const OUTPUT_ID: i64 = 10;

@@ -1,5 +1,6 @@
 //! Convolutions through cuDNN's graph API.
 
+mod config;
 mod descriptor;
 mod graph;
 mod probe;
@@ -7,41 +8,35 @@ mod probe;
 use std::ptr;
 use std::sync::Arc;
 
-use backend::Epilogue;
 use base::cache::Cache;
 use base::{DType, ErrorKind, Result, ensure, err};
-use cudarc::cudnn::sys::{
-    self, cudnnBackendBehaviorNote_t as Behavior, cudnnBackendHeurMode_t as Heuristic,
-    cudnnBackendNumericalNote_t as Numerics,
-};
+use config::{Config, Engine};
+use cudarc::cudnn::sys::{self, cudnnBackendHeurMode_t as Heuristic};
 use descriptor::*;
 use engine::{Address, library, nvidia};
 
-use super::product::{Algorithm, Problem};
-use super::{Cuda, capture};
+use super::algorithm::{Algorithm, Library, Request, Search};
+use super::{Cuda, capture, disk};
 
-/// How many of the heuristic's suggestions are looked at, and how many of those are timed.
-const CONSIDERED: usize = 32;
+/// How many of the heuristic's suggestions are timed.
 const TIMED: usize = 8;
-/// An engine that compiles a kernel takes about a second to set up, so few of those are timed.
-const TIMED_IF_COMPILED: usize = 1;
+/// An engine that compiles a kernel takes about a second to set up, so few of those are tried.
+const TRIED_IF_COMPILED: usize = 1;
+/// The oldest architecture that cuDNN 9.11 supports.
+const TURING: u32 = 75;
 
 /// It lives as long as the process.
 pub struct Cudnn {
     handle: Address,
+    version: usize,
     cuda: &'static Cuda,
     /// Whether each engine that has been probed is faithful.
     verdicts: Cache<probe::Use, bool>,
 }
 
-/// What cuDNN says of an engine that computes as exactly as is asked.
-struct Engine {
-    index: i64,
-    compiles: bool,
-}
-
 struct Plan {
     cudnn: &'static Cudnn,
+    config: Config,
     plan: Arc<Descriptor>,
     workspace_bytes: usize,
     /// How many of the task's inputs the graph reads.
@@ -51,139 +46,144 @@ struct Plan {
 impl Cudnn {
     pub fn new(cuda: &'static Cuda) -> Result<Self> {
         // cuDNN opens these by name, and ends the process if it cannot.
-        library::CUBLASLT.load().and(library::NVRTC.load()).and_then(|()| library::CUDNN.load())?;
+        library::CUBLASLT.load().and(library::NVRTC.load())?;
+        let (is_old, usual_remedy) = (cuda.gpu.architecture < TURING, library::CUDNN.remedy());
+        let remedy = if is_old { "pip install 'nvidia-cudnn-cu12<9.11'" } else { &usual_remedy };
+        library::CUDNN
+            .load()
+            .map_err(|it| err!("{}", it.message().replace(&usual_remedy, remedy)))?;
         let mut handle = ptr::null_mut();
         // SAFETY: the library is loaded, and the pointer is valid.
         unsafe {
             let version = nvidia!(sys::cudnnGetVersion());
-            ensure!(version >= 90000, "cuDNN 9 is needed, but the version found is {version}");
+            ensure!(
+                version >= 90000,
+                "cuDNN 9 is needed, but the version found is {version}: {remedy} --upgrade"
+            );
             let built_for = nvidia!(sys::cudnnGetCudartVersion()) / 1000;
             let major = library::major().number();
-            ensure!(
-                built_for == major,
-                "cuDNN is for CUDA {built_for}, not {major}: {}",
-                library::CUDNN.remedy()
-            );
-            ensure!(
-                version < 91100 || cuda.gpu.architecture >= 75,
-                "cuDNN dropped this GPU in version 9.11: pip install 'nvidia-cudnn-cu12<9.11'"
-            );
+            ensure!(built_for == major, "cuDNN is for CUDA {built_for}, not {major}: {remedy}");
+            ensure!(version < 91100 || !is_old, "cuDNN dropped this GPU in version 9.11: {remedy}");
             check(nvidia!(sys::cudnnCreate(&mut handle)))?;
+            Ok(Self { handle: handle as Address, version, cuda, verdicts: Cache::new(1024) })
         }
-        Ok(Self { handle: handle as Address, cuda, verdicts: Cache::new(1024) })
     }
 
     fn handle(&self) -> sys::cudnnHandle_t {
         self.handle as sys::cudnnHandle_t
     }
 
-    /// The likeliest algorithm, or several to time; none if cuDNN refuses the problem.
+    /// A plan, if the configuration is exact, faithful and within the workspace's limit. One that
+    /// compiles a kernel uses up one of the `compilations`.
     ///
     /// # Safety
-    /// `output` must be free for the problem's result.
-    pub unsafe fn algorithms(
-        &'static self, problem: &Problem, fused: bool, several: bool, output: Address,
+    /// As for [`Library::suggest`].
+    unsafe fn admit(
+        &'static self, config: Config, request: Request, compilations: &mut usize,
+    ) -> Result<Option<Box<dyn Algorithm>>> {
+        let (problem, epilogue) = (request.problem, request.epilogue());
+        let Ok(Some(Engine { index, compiles })) = config.assess(problem) else { return Ok(None) };
+        if compiles && *compilations == 0 {
+            return Ok(None);
+        }
+        let usage = probe::Use::new(index, problem, epilogue);
+        let key = (usage.clone(), self.version, self.cuda.platform()?);
+        let stored = || disk::load(&key).map(|bytes| bytes == [1]);
+        let verdict = self.verdicts.get(&usage);
+        let verdict =
+            verdict.or_else(|| stored().inspect(|&it| self.verdicts.insert(usage.clone(), it)));
+        if verdict == Some(false) {
+            return Ok(None);
+        }
+        let inputs = if request.fused { problem.task.inputs.len() } else { 2 };
+        let fits = |plan: &Plan| plan.workspace_bytes <= problem.workspace_limit;
+        let Some(plan) = self.plan(config, inputs).ok().filter(fits) else { return Ok(None) };
+        *compilations -= usize::from(compiles);
+        if verdict.is_none()
+            && problem.task.output.dtype != DType::F64
+            // SAFETY: the contract is this function's own.
+            && let Some(is_faithful) = unsafe { probe::is_faithful(self.cuda, &plan, problem, epilogue, request.output)? }
+        {
+            self.verdicts.insert(usage, is_faithful);
+            disk::store(&key, &[is_faithful.into()]);
+            if !is_faithful {
+                return Ok(None);
+            }
+        }
+        Ok(Some(Box::new(plan)))
+    }
+
+    fn plan(&'static self, config: Config, inputs: usize) -> Result<Plan> {
+        let plan = Descriptor::new(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR)?
+            .with(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, self.handle())?
+            .part(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, &config.0)?
+            .finish()?;
+        let workspace_bytes = plan.get::<i64>(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE)? as usize;
+        Ok(Plan { cudnn: self, config, plan, workspace_bytes, inputs })
+    }
+}
+
+/// How many kernels cuDNN may compile for a search.
+fn compilations(search: Search) -> usize {
+    match search {
+        Search::Precompiled | Search::Several { may_compile: false } => 0,
+        _ => TRIED_IF_COMPILED,
+    }
+}
+
+impl Library for Cudnn {
+    fn version(&self) -> usize {
+        self.version
+    }
+
+    unsafe fn suggest(
+        &'static self, request: Request, search: Search,
     ) -> Result<Vec<Box<dyn Algorithm>>> {
-        let epilogue = if fused { problem.task.epilogue } else { Epilogue::default() };
-        let Ok(graph) = graph::build(self.handle(), problem, epilogue) else {
+        let Ok(graph) = graph::build(self.handle(), request.problem, request.epilogue()) else {
             return Ok(Vec::new());
         };
-        let inputs = if fused { problem.task.inputs.len() } else { 2 };
-        let (mut plans, mut compiled) = (Vec::<Box<dyn Algorithm>>::new(), 0);
-        for heuristic in [Heuristic::CUDNN_HEUR_MODE_A, Heuristic::CUDNN_HEUR_MODE_FALLBACK] {
-            for config in suggestions(&graph, heuristic).unwrap_or_default() {
-                let Ok(Some(Engine { index, compiles })) = assess(&config, problem) else {
-                    continue;
-                };
-                let usage = probe::Use::new(index, problem, epilogue);
-                let verdict = self.verdicts.get(&usage);
-                if verdict == Some(false) || compiles && compiled == TIMED_IF_COMPILED {
-                    continue;
+        let wanted = if matches!(search, Search::Several { .. }) { TIMED } else { 1 };
+        let (mut plans, mut compilations, mut failure) = (Vec::new(), compilations(search), None);
+        // As a guess, a good engine and a kernel for the epilogue are better than a fallback for both.
+        let modes = if search == Search::Precompiled && request.fused { 1 } else { 2 };
+        for &mode in &[Heuristic::CUDNN_HEUR_MODE_A, Heuristic::CUDNN_HEUR_MODE_FALLBACK][..modes] {
+            for config in Config::suggestions(&graph, mode) {
+                // SAFETY: the contract is this function's own.
+                match unsafe { self.admit(config, request, &mut compilations) } {
+                    Ok(plan) => plans.extend(plan),
+                    Err(error) if error.kind() == ErrorKind::OutOfMemory => return Err(error),
+                    Err(error) => failure = Some(error),
                 }
-                let fits = |plan: &Plan| plan.workspace_bytes <= problem.workspace_limit;
-                let Some(plan) = self.plan(&config, inputs).ok().filter(fits) else { continue };
-                compiled += usize::from(compiles);
-                if verdict.is_none() && problem.task.output.dtype != DType::F64 {
-                    // SAFETY: the contract is this function's own.
-                    let probed =
-                        unsafe { probe::is_faithful(self.cuda, &plan, problem, epilogue, output) };
-                    let verdict = match probed {
-                        Err(error) if error.kind() == ErrorKind::OutOfMemory => return Err(error),
-                        Err(_) => continue,
-                        Ok(verdict) => verdict,
-                    };
-                    if verdict.inspect(|&it| self.verdicts.insert(usage, it)) == Some(false) {
-                        continue;
-                    }
-                }
-                plans.push(Box::new(plan));
-                if !several || plans.len() == TIMED {
+                if plans.len() == wanted {
                     break;
                 }
             }
             if !plans.is_empty() {
-                break;
+                return Ok(plans);
             }
         }
-        Ok(plans)
+        failure.map_or(Ok(plans), Err)
     }
 
-    fn plan(&'static self, config: &Arc<Descriptor>, inputs: usize) -> Result<Plan> {
-        let plan = Descriptor::new(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR)?
-            .with(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, self.handle())?
-            .part(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, config)?
-            .finish()?;
-        let workspace_bytes =
-            plan.read(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, &mut [0i64])?.iter().sum::<i64>()
-                as usize;
-
-        Ok(Plan { cudnn: self, plan, workspace_bytes, inputs })
+    unsafe fn rebuild(
+        &'static self, request: Request, recipe: &[u64], search: Search,
+    ) -> Result<Option<Box<dyn Algorithm>>> {
+        let graph = graph::build(self.handle(), request.problem, request.epilogue());
+        let Ok(config) = graph.and_then(|graph| Config::from_recipe(&graph, recipe)) else {
+            return Ok(None);
+        };
+        // SAFETY: the contract is this function's own.
+        unsafe { self.admit(config, request, &mut compilations(search)) }
     }
-}
-
-fn suggestions(graph: &Arc<Descriptor>, heuristic: Heuristic) -> Result<Vec<Arc<Descriptor>>> {
-    Descriptor::new(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR)?
-        .part(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, graph)?
-        .with(CUDNN_ATTR_ENGINEHEUR_MODE, heuristic)?
-        .finish()?
-        .children(CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, CONSIDERED)
-}
-
-/// `None` if the engine's notes say that it computes less exactly than is allowed.
-fn assess(config: &Arc<Descriptor>, problem: &Problem) -> Result<Option<Engine>> {
-    let engines =
-        config.children(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_BACKEND_ENGINE_DESCRIPTOR, 1)?;
-    let engine = engines.first().ok_or_else(|| err!("a configuration has no engine"))?;
-    let (mut numerics, mut behavior) =
-        ([NumericalNote::default(); 32], [BehaviorNote::default(); 32]);
-    let numerics = engine.read(CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, &mut numerics)?;
-    let behavior = engine.read(CUDNN_ATTR_ENGINE_BEHAVIOR_NOTE, &mut behavior)?;
-    let banned = [
-        (Numerics::CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS, true),
-        (Numerics::CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION, true),
-        // A transform spreads a large value's rounding over results that never read it.
-        (Numerics::CUDNN_NUMERICAL_NOTE_FFT, true),
-        (Numerics::CUDNN_NUMERICAL_NOTE_WINOGRAD, true),
-        (Numerics::CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_4x4, true),
-        (Numerics::CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_6x6, true),
-        (Numerics::CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_13x13, true),
-        (
-            Numerics::CUDNN_NUMERICAL_NOTE_TENSOR_CORE,
-            problem.task.output.dtype == DType::F32 && !problem.tf32,
-        ),
-        (Numerics::CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC, super::is_deterministic()),
-    ];
-    let allowed = !banned
-        .into_iter()
-        .any(|(note, banned)| banned && numerics.contains(&NumericalNote(note as u32)));
-    let index = engine.read(CUDNN_ATTR_ENGINE_GLOBAL_INDEX, &mut [0i64])?.iter().sum();
-    let compiling = BehaviorNote(Behavior::CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION as u32);
-    Ok(allowed.then_some(Engine { index, compiles: behavior.contains(&compiling) }))
 }
 
 impl Algorithm for Plan {
     fn workspace_bytes(&self) -> usize {
         self.workspace_bytes
+    }
+
+    fn recipe(&self) -> Result<Vec<u64>> {
+        self.config.recipe()
     }
 
     unsafe fn run(&self, inputs: &[Address], output: Address, workspace: Address) -> Result<()> {

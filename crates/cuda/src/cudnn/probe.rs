@@ -3,8 +3,6 @@
 //! Some engines turn minus infinity or NaN into 0. Others multiply by zeros that they have added to the
 //! filter, or subtract as a transform does, and so spread NaN to results that never read the value.
 
-use std::mem::{Discriminant, discriminant};
-
 use backend::Epilogue;
 use backend::geometry::Geometry;
 use base::{DType, Result};
@@ -12,7 +10,7 @@ use engine::Address;
 use half::{bf16, f16};
 use ir::Prim;
 
-use crate::product::{Algorithm, Problem};
+use crate::algorithm::{Algorithm, Problem};
 use crate::{Cuda, capture};
 
 /// How many of the results are looked at.
@@ -22,7 +20,8 @@ const SAMPLE: usize = 1 << 18;
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Use {
     engine: i64,
-    prim: Discriminant<Prim>,
+    /// Whether it computes the gradient of the input, and whether that of the filter.
+    gradients: [bool; 2],
     dtype: DType,
     epilogue: Epilogue,
     has_groups: bool,
@@ -32,9 +31,11 @@ pub struct Use {
 impl Use {
     pub fn new(engine: i64, Problem { task, .. }: &Problem, epilogue: Epilogue) -> Self {
         let (geometry, groups) = Geometry::of_convolution(task);
-        let (prim, dtype) = (discriminant(&task.prim), task.output.dtype);
+        let (prim, dtype) = (&task.prim, task.output.dtype);
+        let gradients =
+            [matches!(prim, Prim::ConvInputGrad(_)), matches!(prim, Prim::ConvFilterGrad(_))];
         let (has_groups, has_strides) = (groups > 1, geometry.stride != [1; 3]);
-        Self { engine, prim, dtype, epilogue, has_groups, has_strides }
+        Self { engine, gradients, dtype, epilogue, has_groups, has_strides }
     }
 }
 
