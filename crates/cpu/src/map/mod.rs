@@ -78,8 +78,9 @@ impl Map {
             result.reduction.map(|_| Self::new(Totals::finisher(&task, output)))
         };
         let (rows, blocks_per_row) = (task.count() / inner, inner.div_ceil(BLOCK));
+        let cost: usize = steps.iter().map(|step| step.instruction.cost()).sum();
         Self {
-            work: task.count() * steps.len() / 4,
+            work: task.count().saturating_mul(cost) / 4,
             steps,
             registers,
             in_place: task.operands().map(in_place).collect(),

@@ -15,6 +15,21 @@ pub enum Instruction {
     Apply(Func, Option<Conversion>),
 }
 
+impl Instruction {
+    /// Roughly its time for an element, in additions. A transcendental function is a long polynomial.
+    pub fn cost(&self) -> usize {
+        use Func::*;
+        let Self::Apply(func, _) = self else { return 1 };
+        match func {
+            Exp | Expm1 | Log | Log1p | Log2 | Log10 | Pow | Cbrt | Sigmoid | Softplus | Elu => 24,
+            Sin | Cos | Tan | Arcsin | Arccos | Arctan | Arctan2 | Hypot => 24,
+            Sinh | Cosh | Tanh | Arcsinh | Arccosh | Arctanh | Erf | Erfinv => 24,
+            Gamma | LogGamma | Polygamma | GammaVariate | PoissonVariate => 100,
+            _ => 1,
+        }
+    }
+}
+
 pub struct Assignment {
     pub instruction: Instruction,
     pub register: usize,
