@@ -8,7 +8,7 @@ from typing import Any, Callable, NamedTuple
 
 import numpy
 
-from . import library, numpy_changes, onnx_export, onnx_import, protocols, removed, versions
+from . import fast_path, library, numpy_changes, onnx_export, onnx_import, protocols, removed, versions
 
 
 class Adaptation(NamedTuple):
@@ -47,6 +47,20 @@ ADAPTATIONS = [
         "np.array, np.from_dlpack and torch.from_dlpack take an NDArray.",
         "mxnet.ndarray.ndarray",
         protocols.add_protocols,
+    ),
+    # The fast path.
+    Adaptation(
+        "Operators are called, and arrays are made and freed, without ctypes.",
+        "mxnet.ndarray._internal",
+        fast_path.supply,
+        early=True,
+        frontends=((1, 7), (1, 9)),
+    ),
+    Adaptation(
+        "So are an array's attributes, arithmetic, basic indexing, reshape and asnumpy.",
+        "mxnet",
+        fast_path.replace_methods,
+        frontends=((1, 7), (1, 9)),
     ),
     # What NumPy has changed.
     Adaptation(

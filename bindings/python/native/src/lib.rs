@@ -1,0 +1,89 @@
+//! The module `mxrs._native`, which makes the frontend's most frequent calls without ctypes.
+//!
+//! Each function here stands for one of the frontend's, and makes the same calls of the loaded
+//! library. It takes only the usual arguments, and hands any others to the function that it stands
+//! for. `mxrs/fast_path.py` says which functions those are.
+
+mod array;
+mod attributes;
+mod frontend;
+mod indexing;
+mod interpreter;
+mod invoke;
+mod library;
+mod methods;
+mod views;
+
+use std::ptr::null_mut;
+
+use pyo3::ffi;
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use interpreter::{Object, enter};
+
+/// Python calls this to import the module.
+///
+/// # Safety
+/// The caller holds the GIL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn PyInit__native() -> *mut ffi::PyObject {
+    let functions = Box::leak(Box::new([
+        interpreter::definition(c"connect", connect, ffi::METH_O),
+        interpreter::definition(c"describe", describe, ffi::METH_O),
+        interpreter::definition(c"replacement", replacement, ffi::METH_VARARGS),
+        ffi::PyMethodDef::zeroed(),
+    ]));
+    let module = Box::leak(Box::new(ffi::PyModuleDef {
+        m_base: ffi::PyModuleDef_HEAD_INIT,
+        m_name: c"mxrs._native".as_ptr(),
+        m_doc: std::ptr::null(),
+        m_size: 0,
+        m_methods: functions.as_mut_ptr(),
+        m_slots: null_mut(),
+        m_traverse: None,
+        m_clear: None,
+        m_free: None,
+    }));
+    // SAFETY: The definition lives as long as the process.
+    unsafe { ffi::PyModuleDef_Init(module) }
+}
+
+/// `connect(library)` returns the class `NDArrayBase`. One process can connect only once, and
+/// gets `None` after that.
+unsafe extern "C" fn connect(
+    _: *mut ffi::PyObject, library: *mut ffi::PyObject,
+) -> *mut ffi::PyObject {
+    // SAFETY: Python calls this with the GIL and one argument.
+    unsafe {
+        enter(|py| match library::connect(&Borrowed::from_ptr(py, library))? {
+            true => array::make_class(py),
+            false => Ok(interpreter::none(py)),
+        })
+    }
+}
+
+/// `describe(frontend)` takes the frontend's classes and tables, once they exist.
+unsafe extern "C" fn describe(
+    _: *mut ffi::PyObject, frontend: *mut ffi::PyObject,
+) -> *mut ffi::PyObject {
+    // SAFETY: Python calls this with the GIL and one argument.
+    unsafe {
+        enter(|py| {
+            frontend::describe(&Borrowed::from_ptr(py, frontend))?;
+            Ok(interpreter::none(py))
+        })
+    }
+}
+
+/// `replacement(kind, owner, original, doc, guards, operators)` returns a function or a method.
+unsafe extern "C" fn replacement(
+    _: *mut ffi::PyObject, arguments: *mut ffi::PyObject,
+) -> *mut ffi::PyObject {
+    // SAFETY: Python calls this with the GIL and a tuple of arguments.
+    unsafe {
+        enter(|py| -> PyResult<Object> {
+            methods::replacement(&Borrowed::from_ptr(py, arguments).cast_unchecked::<PyTuple>())
+        })
+    }
+}
