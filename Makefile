@@ -39,8 +39,10 @@ need = @command -v $(firstword $(1)) >/dev/null || { echo "Install $(2), then ru
 .PHONY: library headers operators lint check-aarch64 clean
 .DELETE_ON_ERROR:
 
+# Python's fast path is built apart, so that it changes no feature of the library's dependencies.
 library: have-rust
 	$(CARGO) build --release
+	$(CARGO) build --release --package mxrs-python
 
 $(SHARED) $(STATIC): library ;
 
@@ -67,5 +69,6 @@ lint: have-rust $(VENV)/test.installed
 # It needs `rustup target add aarch64-unknown-linux-gnu`.
 check-aarch64: have-rust
 	$(CLIPPY) --target aarch64-unknown-linux-gnu -- -D warnings
+	$(CLIPPY) --target aarch64-unknown-linux-gnu --package mxrs-python -- -D warnings
 
 include make/setup.mk make/install.mk make/demo.mk make/test.mk make/long.mk make/bench.mk

@@ -47,7 +47,7 @@ test: test-rust test-c test-python
 	@echo "SKIPPED Valgrind and the slow tests: make test-long runs them"
 
 # The unit tests share the library's dependencies, but optimising them too would take minutes.
-UNIT_TESTS := $(CARGO) test --release --lib --workspace --exclude mxrs-fuzz \
+UNIT_TESTS := $(CARGO) test --release --lib --workspace --exclude mxrs-fuzz --exclude mxrs-python \
 	--config profile.release.opt-level=0 --config 'profile.release.package."*".opt-level=3'
 
 test-rust: have-rust $(VENV)/test.installed

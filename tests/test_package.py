@@ -52,7 +52,7 @@ def wheel(tmp_path_factory):
     run("cargo", "--version")
     folder = tmp_path_factory.mktemp("wheel")
     run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, ROOT)
-    return next(folder.glob("mxrs-*-py3-none-manylinux_*.whl"))
+    return next(folder.glob("mxrs-*-cp38-abi3-manylinux_*.whl"))
 
 
 def check_the_newest_packages(python):
@@ -92,6 +92,7 @@ def test_from_installing_to_uninstalling(version, numpy, wheel, tmp_path):
     python("-m", "pip", "install", "--no-deps", "mxnet==1.9.1")
     report = python("-m", "mxrs")
     assert all(word in report for word in ["mxrs/libmxnet.so", "CPU: ", "GPUs: ", "cuDNN"])
+    assert "Fast path: on" in report
     assert "mxrs/libmxnet.so" in python(ROOT / "examples/digits/train.py", tmp_path)
     assert python("-c", RESTORED).endswith("True")
     assert python("-c", RESTORED, MXRS_DISABLE=1).endswith("False")

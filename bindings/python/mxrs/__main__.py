@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy
 
-from . import is_enabled
+from . import fast_path, is_enabled
 from .compare import command as compare
 
 
@@ -40,6 +40,7 @@ def check() -> str | None:
     print(f"Library: {library._name}")
     if not hasattr(library, "mxrs_report"):
         return "That is not mxrs: unset MXNET_LIBRARY_PATH"
+    print(f"Fast path: {'on' if fast_path.is_on() else 'off'}")
     mxnet.base.check_call(library.mxrs_report(ctypes.byref(report)))
     print((report.value or b"").decode())
     for device in map(mxnet.gpu, range(mxnet.context.num_gpus())):

@@ -8,7 +8,16 @@ from typing import Any, Callable, NamedTuple
 
 import numpy
 
-from . import fast_path, library, numpy_changes, onnx_export, onnx_import, protocols, removed, versions
+from . import (
+    fast_path,
+    library,
+    numpy_changes,
+    onnx_export,
+    onnx_import,
+    protocols,
+    removed,
+    versions,
+)
 
 
 class Adaptation(NamedTuple):
@@ -57,7 +66,7 @@ ADAPTATIONS = [
         frontends=((1, 7), (1, 9)),
     ),
     Adaptation(
-        "So are an array's attributes, arithmetic, basic indexing, reshape and asnumpy.",
+        "So are an array's attributes, arithmetic, basic indexing, allocation, reshape and asnumpy.",
         "mxnet",
         fast_path.replace_methods,
         frontends=((1, 7), (1, 9)),

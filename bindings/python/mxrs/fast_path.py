@@ -10,6 +10,7 @@ import ctypes
 import inspect
 import os
 import sys
+import warnings
 from importlib import import_module
 from importlib.machinery import ExtensionFileLoader
 from importlib.util import module_from_spec, spec_from_loader
@@ -45,6 +46,11 @@ COMPARISONS = {
 }
 
 
+def is_on() -> bool:
+    """Whether the frontend, which must have been imported, uses the fast path."""
+    return hasattr(sys.modules.get(MODULE), "_native")
+
+
 def load_extension(library: Path) -> Any:
     """A wheel has it in this package, and Cargo builds it beside the library."""
     if sys.implementation.name != "cpython" or "t" in sys.abiflags:
@@ -54,7 +60,10 @@ def load_extension(library: Path) -> Any:
             loader = ExtensionFileLoader("mxrs._native", str(path))
             spec = spec_from_loader(loader.name, loader)
             assert spec
-            return module_from_spec(spec)
+            try:
+                return module_from_spec(spec)
+            except ImportError as error:
+                warnings.warn(f"mxrs goes without its fast path: {error}", stacklevel=2)
     return None
 
 
@@ -92,29 +101,32 @@ def supply(_: Any) -> None:
     vars(import_module("mxnet._cy3"))["ndarray"] = module
 
 
-def replace_methods(mx: Any) -> None:
+def replace_methods(_: Any) -> None:
     """This comes last, when both classes of arrays and all the operators exist."""
-    native = getattr(sys.modules.get(MODULE), "_native", None)
-    if not native:
+    if not is_on():
         return
-    ndarray, register, factories = mx.nd.ndarray, mx.nd.register, vars(mx._global_var)
-    native.describe(
-        SimpleNamespace(
-            nd=(ndarray.NDArray, (factories, "_ndarray_cls")),
-            np=(mx.np.ndarray, (factories, "_np_ndarray_cls")),
-            context_class=mx.Context,
-            device_types=mx.Context.devtype2str,
-            dtypes=ndarray._DTYPE_MX_TO_NP,
-            stypes=ndarray._STORAGE_TYPE_ID_TO_STR,
-            numpy_class=numpy.ndarray,
-            numpy_empty=numpy.empty,
-        )
+    native, nd = sys.modules[MODULE]._native, import_module("mxnet.ndarray")
+    ndarray, register, factories = nd.ndarray, nd.register, vars(import_module("mxnet._global_var"))
+    frontend = SimpleNamespace(
+        nd=(nd.NDArray, (factories, "_ndarray_cls")),
+        np=(import_module("mxnet.numpy").ndarray, (factories, "_np_ndarray_cls")),
+        context_class=ndarray.Context,
+        device_types=ndarray.Context.devtype2str,
+        dtypes=ndarray._DTYPE_MX_TO_NP,
+        stypes=ndarray._STORAGE_TYPE_ID_TO_STR,
+        dtype_codes=ndarray._DTYPE_NP_TO_MX,
+        numpy_dtype=numpy.dtype,
+        numpy_class=numpy.ndarray,
+        numpy_empty=numpy.empty,
     )
+    if not native.describe(frontend):
+        return  # The package is being reloaded, and its methods have been replaced.
     replace(native, "verify nd", register, "_verify_all_legacy_ndarrays")
     replace(native, "verify np", register, "_verify_all_np_ndarrays")
+    replace(native, "allocate", ndarray, "_new_alloc_handle")
     replace_attributes(native, ndarray.NDArray)
-    replace_indexing(native, mx.nd)
-    replace_arithmetic(native, mx.nd)
+    replace_indexing(native, nd)
+    replace_arithmetic(native, nd)
 
 
 def replace_attributes(native: Any, array: type) -> None:
@@ -126,9 +138,13 @@ def replace_attributes(native: Any, array: type) -> None:
 
 
 def replace_indexing(native: Any, nd: Any) -> None:
-    helpers = "shape", "reshape", "_at", "_slice", "_get_nd_basic_indexing"
-    guards = [(nd.NDArray, name) for name in helpers] + operator_guards(nd, ["slice"])
-    replace(native, "index", nd.NDArray, "__getitem__", guards, ["slice"])
+    def method(name: str, kind: str, helpers: str, *operators: str) -> None:
+        guards = [(nd.NDArray, helper) for helper in ["shape", "reshape", *helpers.split()]]
+        replace(native, kind, nd.NDArray, name, guards + operator_guards(nd, operators), operators)
+
+    method("__getitem__", "index", "_at _slice _get_nd_basic_indexing", "slice")
+    helpers = "_set_nd_basic_indexing _prepare_value_nd slice_assign_scalar slice_assign copyto"
+    method("__setitem__", "assign", helpers, "_slice_assign_scalar", "_slice_assign", "_copyto")
 
 
 def replace_arithmetic(native: Any, nd: Any) -> None:

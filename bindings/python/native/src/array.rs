@@ -9,7 +9,7 @@ use pyo3::ffi::{self, PyObject, PyTypeObject};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyInt, PyString};
 
-use crate::interpreter::{Object, call_with, enter, none};
+use crate::interpreter::{Object, call_with, enter, flag, none, raise};
 use crate::library::{Handle, Owned, check, library, run};
 
 /// Most arrays are never asked for their `handle`, so its `c_void_p` is made on demand.
@@ -59,7 +59,7 @@ impl<'a, 'py> Array<'a, 'py> {
     pub fn writable(self) -> Option<bool> {
         // SAFETY: The object has the field, which is null or a live object.
         let writable = unsafe { Borrowed::from_ptr_or_opt(self.0.py(), (*self.fields()).writable) };
-        Some(writable?.cast_exact::<PyBool>().ok()?.is_true())
+        flag(&*writable?)
     }
 }
 
@@ -195,7 +195,7 @@ unsafe extern "C" fn initialize(
         let result = enter(|py| {
             let handle = Borrowed::from_ptr(py, handle);
             if !handle.is_none() && !is_handle(&handle) {
-                return Err(PyAssertionError::new_err(()));
+                return Err(raise::<PyAssertionError>(py, none(py)));
             }
             // A subclass may define these attributes anew.
             let array = Borrowed::from_ptr(py, array);
@@ -255,7 +255,8 @@ unsafe fn read<'py>(
             return Ok(value);
         }
         let class = Borrowed::from_ptr(py, array).get_type().name()?;
-        Err(PyAttributeError::new_err(format!("'{class}' object has no attribute '{name}'")))
+        let message = format!("'{class}' object has no attribute '{name}'");
+        Err(raise::<PyAttributeError>(py, PyString::new(py, &message).into_any()))
     }
 }
 

@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use crate::frontend::Frontend;
-use crate::interpreter::{Attempt, Object, call_with, int, integer, is_true, none, usual};
+use crate::interpreter::{Attempt, Object, call_with, flag, int, integer, none, usual};
 use crate::library::{Library, Shape, check, run};
 
 /// The number of elements, unless that overflows.
@@ -41,7 +41,7 @@ pub fn size<'py>(frontend: &Frontend, array: &Object<'py>) -> Attempt<'py> {
 
 pub fn dtype<'py>(frontend: &Frontend, array: &Object<'py>) -> Attempt<'py> {
     let handle = usual!(frontend.handle(array));
-    let code = run(array.py(), |library| Library::code(library.MXNDArrayGetDType, handle))?;
+    let code = run(array.py(), |library| library.dtype(handle))?;
     frontend.dtypes.bind(array.py()).get_item(code)
 }
 
@@ -53,9 +53,7 @@ pub fn stype<'py>(frontend: &Frontend, array: &Object<'py>) -> Attempt<'py> {
 
 pub fn context<'py>(frontend: &Frontend, array: &Object<'py>) -> Attempt<'py> {
     let (py, handle) = (array.py(), usual!(frontend.handle(array)));
-    let (mut kind, mut id) = (0, 0);
-    // SAFETY: The function writes two integers.
-    run(py, |library| check(unsafe { (library.MXNDArrayGetContext)(handle, &mut kind, &mut id) }))?;
+    let (kind, id) = run(py, |library| library.context(handle))?;
     let kind = usual!(frontend.device_types.bind(py).get_item(kind)?);
     call_with(frontend.context_class.bind(py), &[&kind, &int(py, id.into())]).map(Some)
 }
@@ -70,10 +68,8 @@ pub fn set_fresh_grad<'py>(
     frontend: &Frontend, array: &Object<'py>, state: &Object<'py>,
 ) -> Attempt<'py> {
     let handle = usual!(frontend.handle(array));
-    let state = match state.is_exact_instance_of::<pyo3::types::PyBool>() {
-        true => c_int::from(is_true(state)),
-        false => usual!(integer(state).and_then(|state| state.try_into().ok())),
-    };
+    let state = flag(state).map(c_int::from).or_else(|| integer(state)?.try_into().ok());
+    let state = usual!(state);
     // SAFETY: The function takes a handle and a number.
     run(array.py(), |library| check(unsafe { (library.MXNDArraySetGradState)(handle, state) }))?;
     Ok(Some(none(array.py())))
@@ -89,9 +85,7 @@ struct NumpyArray {
 
 pub fn asnumpy<'py>(frontend: &Frontend, array: &Object<'py>) -> Attempt<'py> {
     let (py, handle) = (array.py(), usual!(frontend.array(array).and_then(|array| array.handle())));
-    let (shape, code) = run(py, |library| {
-        Ok((library.shape(handle)?, Library::code(library.MXNDArrayGetDType, handle)?))
-    })?;
+    let (shape, code) = run(py, |library| Ok((library.shape(handle)?, library.dtype(handle)?)))?;
     let (shape, dtype) = (usual!(shape), usual!(frontend.dtypes.bind(py).get_item(code)?));
     let count = usual!(count(&shape)) as usize;
     let copy = call_with(frontend.numpy_empty.bind(py), &[&tuple(py, &shape)?, &dtype])?;

@@ -49,7 +49,7 @@ fn look_up<'py>(namespace: &Object<'py>, name: &Bound<'py, PyString>) -> PyResul
 pub struct Family {
     pub class: ArrayClass,
     /// The function that makes an array of an operator's output.
-    factory: Guard,
+    pub factory: Guard,
 }
 
 impl Family {
@@ -86,6 +86,9 @@ pub struct Frontend {
     pub device_types: Py<PyDict>,
     pub dtypes: Py<PyDict>,
     pub stypes: Py<PyDict>,
+    /// This maps NumPy's scalar types to the library's codes.
+    pub dtype_codes: Py<PyDict>,
+    pub numpy_dtype: Py<PyAny>,
     pub numpy_class: Py<PyAny>,
     pub numpy_empty: Py<PyAny>,
 }
@@ -108,7 +111,11 @@ impl Frontend {
 
 static FRONTEND: OnceLock<Frontend> = OnceLock::new();
 
-pub fn describe(frontend: &Object) -> PyResult<()> {
+/// Returns false if a frontend has been described already.
+pub fn describe(frontend: &Object) -> PyResult<bool> {
+    if FRONTEND.get().is_some() {
+        return Ok(false);
+    }
     let table = |name| PyResult::Ok(frontend.getattr(name)?.cast_into::<PyDict>()?.unbind());
     let described = Frontend {
         nd: Family::new(&frontend.getattr("nd")?)?,
@@ -117,11 +124,12 @@ pub fn describe(frontend: &Object) -> PyResult<()> {
         device_types: table("device_types")?,
         dtypes: table("dtypes")?,
         stypes: table("stypes")?,
+        dtype_codes: table("dtype_codes")?,
+        numpy_dtype: frontend.getattr("numpy_dtype")?.unbind(),
         numpy_class: frontend.getattr("numpy_class")?.unbind(),
         numpy_empty: frontend.getattr("numpy_empty")?.unbind(),
     };
-    FRONTEND.get_or_init(|| described);
-    Ok(())
+    Ok(FRONTEND.set(described).is_ok())
 }
 
 /// There is none until the frontend has been imported.

@@ -2,6 +2,7 @@
 //!
 //! A key that is out of range or selects nothing is left to the frontend.
 
+use std::ffi::{CStr, CString};
 use std::fmt::Write;
 use std::ops::Range;
 
@@ -31,6 +32,9 @@ impl Slice {
     /// This follows Python's rules for slices.
     pub fn resolve(self, size: i64) -> Option<Positions> {
         let step = self.step.unwrap_or(1);
+        if size <= 0 {
+            return None;
+        }
         let (low, high) = if step > 0 { (0, size) } else { (-1, size - 1) };
         let clamp = |bound: i64| if bound < 0 { bound + size } else { bound }.clamp(low, high);
         let (from, to) = if step > 0 { (low, high) } else { (high, low) };
@@ -99,6 +103,16 @@ impl Key {
     }
 }
 
+/// The slices of a selection as the slicing operators take them, printed as Python prints tuples.
+pub struct Bounds([CString; 3]);
+
+impl Bounds {
+    pub fn parameters(&self) -> [(&CStr, &CStr); 3] {
+        let [begin, end, step] = &self.0;
+        [(c"begin", begin), (c"end", end), (c"step", step)]
+    }
+}
+
 struct Axis {
     size: i64,
     slice: Slice,
@@ -131,7 +145,7 @@ impl Selection {
             }
         }
         selection.keep(Slice::default(), unnamed.unwrap_or(0), shape)?;
-        Some(selection)
+        (!shape.is_empty()).then_some(selection)
     }
 
     fn add(&mut self, slice: Slice, shape: &[i64]) -> Option<()> {
@@ -165,9 +179,13 @@ impl Selection {
         (last + 1 - first == total).then_some(first..last + 1)
     }
 
-    /// The parameters `begin`, `end` and `step` of the operator `slice`, as Python prints tuples.
-    pub fn bounds(&self) -> [String; 3] {
-        [0, 1, 2].map(|part| {
+    /// Whether it takes every element, in order.
+    pub fn is_whole(&self) -> bool {
+        self.axes.iter().all(|axis| axis.positions.count == axis.size && axis.positions.step > 0)
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        Bounds([0, 1, 2].map(|part| {
             let mut text = String::with_capacity(8 * self.axes.len());
             for Axis { slice, .. } in &self.axes {
                 text += if text.is_empty() { "(" } else { ", " };
@@ -176,8 +194,9 @@ impl Selection {
                     None => text += "None",
                 }
             }
-            text + if self.axes.len() == 1 { ",)" } else { ")" }
-        })
+            text += if self.axes.len() == 1 { ",)" } else { ")" };
+            CString::new(text).expect("the text has no zero byte")
+        }))
     }
 
     /// The result's shape, from the count on each axis. A single element has the shape (1,).

@@ -9,10 +9,11 @@ use std::hint::black_box;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::null_mut;
 
+use pyo3::PyTypeInfo;
 use pyo3::exceptions::PySystemError;
 use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
+use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 use smallvec::SmallVec;
 
 pub type Object<'py> = Bound<'py, PyAny>;
@@ -137,8 +138,26 @@ pub fn none(py: Python) -> Object {
     pyo3::types::PyNone::get(py).to_owned().into_any()
 }
 
-pub fn is_true(object: &Object) -> bool {
-    object.is(&*pyo3::types::PyBool::new(object.py(), true))
+/// The value of a `bool`.
+#[inline]
+pub fn flag(object: &Object) -> Option<bool> {
+    Some(object.cast_exact::<PyBool>().ok()?.is_true())
+}
+
+/// `float(number)`, for a `float` or an `int` that fits 64 bits.
+pub fn float_of<'py>(number: &Object<'py>) -> Option<Object<'py>> {
+    if number.is_exact_instance_of::<PyFloat>() {
+        return Some(number.clone());
+    }
+    Some(PyFloat::new(number.py(), integer(number)? as f64).into_any())
+}
+
+/// Raises an exception at once. One that PyO3 raises lazily would leak its arguments, since PyO3
+/// does not know that this thread holds the GIL.
+pub fn raise<T: PyTypeInfo>(py: Python, argument: Object) -> PyErr {
+    // SAFETY: Both are live objects.
+    unsafe { ffi::PyErr_SetObject(py.get_type::<T>().as_ptr(), argument.as_ptr()) };
+    PyErr::fetch(py)
 }
 
 pub fn int(py: Python, value: i64) -> Object {

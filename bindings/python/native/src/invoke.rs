@@ -4,12 +4,14 @@ use std::ffi::{CStr, c_char, c_int};
 use std::ptr::{null, null_mut};
 
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyFloat, PyList, PyString, PyTuple};
+use pyo3::types::{PyBytes, PyList, PyString, PyTuple};
 use smallvec::SmallVec;
 
 use crate::array::{Array, pointer_in};
 use crate::frontend::{Family, Frontend};
-use crate::interpreter::{Attempt, List, Object, integer, is_true, items, none, text_of, usual};
+use crate::interpreter::{
+    Attempt, List, Object, flag, float_of, integer, items, none, text_of, usual,
+};
 use crate::library::{Failed, Handle, Library, Owned, check, run};
 
 /// New arrays, each with its storage type.
@@ -91,7 +93,7 @@ fn encode<'py>(text: &Object<'py>) -> PyResult<Bound<'py, PyBytes>> {
     text.cast::<PyString>()?.encode_utf8()
 }
 
-fn c_string<'a>(bytes: &'a Bound<PyBytes>) -> &'a CStr {
+pub fn c_string<'a>(bytes: &'a Bound<PyBytes>) -> &'a CStr {
     // SAFETY: Python ends the contents of a `bytes` with a zero.
     unsafe { CStr::from_ptr(pyo3::ffi::PyBytes_AsString(bytes.as_ptr())) }
 }
@@ -127,10 +129,6 @@ pub fn imperative<'py>(frontend: &Frontend, arguments: &Bound<'py, PyTuple>) -> 
         return Ok(Some(out.clone()));
     }
     arrays(py, if is_np { &frontend.np } else { &frontend.nd }, outputs, as_list)
-}
-
-fn flag(object: &Object) -> Option<bool> {
-    object.is_exact_instance_of::<pyo3::types::PyBool>().then(|| is_true(object))
 }
 
 /// `CachedOp.__call__(*arrays)`.
@@ -187,11 +185,7 @@ impl Arithmetic {
             let (operator, inputs) = (usual!(self.with_array), [handle, usual!(other.handle())]);
             run(py, |library| library.invoke(operator, &inputs, &[], given))?
         } else {
-            let scalar = match other.is_exact_instance_of::<PyFloat>() {
-                true => other.str()?,
-                false => PyFloat::new(py, usual!(integer(other)) as f64).str()?,
-            };
-            let scalar = scalar.encode_utf8()?;
+            let scalar = usual!(float_of(other)).str()?.encode_utf8()?;
             let parameters = [(c"scalar", c_string(&scalar))];
             run(py, |library| library.invoke(self.with_scalar, &[handle], &parameters, given))?
         };

@@ -4,7 +4,9 @@
 //! library. It takes only the usual arguments, and hands any others to the function that it stands
 //! for. `mxrs/fast_path.py` says which functions those are.
 
+mod allocation;
 mod array;
+mod assignment;
 mod attributes;
 mod frontend;
 mod indexing;
@@ -18,7 +20,7 @@ use std::ptr::null_mut;
 
 use pyo3::ffi;
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyBool, PyTuple};
 
 use interpreter::{Object, enter};
 
@@ -63,15 +65,16 @@ unsafe extern "C" fn connect(
     }
 }
 
-/// `describe(frontend)` takes the frontend's classes and tables, once they exist.
+/// `describe(frontend)` takes the frontend's classes and tables, once they exist. It returns
+/// whether this is its first call.
 unsafe extern "C" fn describe(
     _: *mut ffi::PyObject, frontend: *mut ffi::PyObject,
 ) -> *mut ffi::PyObject {
     // SAFETY: Python calls this with the GIL and one argument.
     unsafe {
         enter(|py| {
-            frontend::describe(&Borrowed::from_ptr(py, frontend))?;
-            Ok(interpreter::none(py))
+            let is_first = frontend::describe(&Borrowed::from_ptr(py, frontend))?;
+            Ok(PyBool::new(py, is_first).to_owned().into_any())
         })
     }
 }

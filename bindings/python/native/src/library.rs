@@ -26,12 +26,11 @@ macro_rules! functions {
             fn new(library: &Object) -> PyResult<Self> {
                 Ok(Self {
                     $($name: {
+                        type Function = unsafe extern "C" fn($($argument),*) -> c_int;
                         let address = library.call_method1("address", (stringify!($name),))?;
                         let address = address.extract::<std::num::NonZeroUsize>()?.get();
                         // SAFETY: It is the function of that name, which c_api.h declares so.
-                        unsafe {
-                            std::mem::transmute::<usize, unsafe extern "C" fn($($argument),*) -> c_int>(address)
-                        }
+                        unsafe { std::mem::transmute::<usize, Function>(address) }
                     },)*
                     handle_class: library.getattr("handle_class")?.unbind(),
                     check_call: library.getattr("check_call")?.unbind(),
@@ -50,6 +49,7 @@ functions! {
         Handle, c_int, *const Handle, *mut c_int, *mut *mut Handle, *mut *const c_int
     );
     MXNDArrayAt64(Handle, i64, *mut Handle);
+    MXNDArrayCreateEx64(*const i64, c_int, c_int, c_int, c_int, c_int, *mut Handle);
     MXNDArrayFree(Handle);
     MXNDArrayGetContext(Handle, *mut c_int, *mut c_int);
     MXNDArrayGetDType(Handle, *mut c_int);
@@ -136,6 +136,18 @@ impl Library {
         // SAFETY: The function writes one integer.
         check(unsafe { getter(array, &mut code) })?;
         Ok(code.into())
+    }
+
+    pub fn dtype(&self, array: Handle) -> Result<i64, Failed> {
+        Self::code(self.MXNDArrayGetDType, array)
+    }
+
+    /// The type and the number of the array's device.
+    pub fn context(&self, array: Handle) -> Result<(c_int, c_int), Failed> {
+        let (mut kind, mut id) = (0, 0);
+        // SAFETY: The function writes two integers.
+        check(unsafe { (self.MXNDArrayGetContext)(array, &mut kind, &mut id) })?;
+        Ok((kind, id))
     }
 
     pub fn row(&self, array: Handle, index: i64) -> Result<Owned, Failed> {

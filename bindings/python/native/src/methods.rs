@@ -10,10 +10,11 @@ use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple, PyType};
 
+use crate::assignment::Assignment;
 use crate::frontend::{Frontend, Guard, frontend};
 use crate::interpreter::{Attempt, Object, call, call_with, definition, enter, usual};
 use crate::invoke::{self, Arithmetic};
-use crate::{attributes, views};
+use crate::{allocation, attributes, views};
 
 /// A fast path, by the arguments that Python passes it.
 enum Path {
@@ -35,6 +36,8 @@ enum Variadic {
     Invoke,
     VerifyNd,
     VerifyNp,
+    Allocate,
+    Assign(Assignment),
     Reshape,
     CachedOp,
 }
@@ -61,6 +64,11 @@ impl Path {
             ("invoke", []) => Self::Variadic(Variadic::Invoke),
             ("verify nd", []) => Self::Variadic(Variadic::VerifyNd),
             ("verify np", []) => Self::Variadic(Variadic::VerifyNp),
+            ("allocate", []) => Self::Variadic(Variadic::Allocate),
+            ("assign", &[scalar_to_part, array_to_part, array_to_whole]) => {
+                let operators = Assignment { scalar_to_part, array_to_part, array_to_whole };
+                Self::Variadic(Variadic::Assign(operators))
+            }
             ("reshape", []) => Self::Variadic(Variadic::Reshape),
             ("cached op", []) => Self::Variadic(Variadic::CachedOp),
             _ => return Err(PyValueError::new_err(format!("there is no fast path for {kind}"))),
@@ -111,6 +119,8 @@ impl Replacement {
             (Variadic::Invoke, _) => invoke::imperative(frontend, arguments),
             (Variadic::VerifyNd, _) => invoke::verify(&frontend.nd, arguments),
             (Variadic::VerifyNp, _) => invoke::verify(&frontend.np, arguments),
+            (Variadic::Allocate, _) => allocation::new_handle(frontend, arguments),
+            (Variadic::Assign(assign), Some((this, _))) => assign.apply(frontend, this, arguments),
             (Variadic::Reshape, Some((this, _))) => views::reshape(frontend, this, arguments),
             (Variadic::CachedOp, Some((this, owner))) if this.get_type().is(owner) => {
                 invoke::cached(frontend, this, arguments)

@@ -1,8 +1,6 @@
 //! `reshape` and basic indexing. Both make the calls that the frontend makes, in its order, so
 //! that the same results are views and autograd records the same graph.
 
-use std::ffi::CString;
-
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
@@ -49,6 +47,9 @@ pub fn index<'py>(
 ) -> Attempt<'py> {
     let (handle, writable) = usual!(source(frontend, array));
     let key = usual!(Key::parse(key)?);
+    if !frontend.nd.factory.holds(array.py())? {
+        return Ok(None);
+    }
     let indexed = run(array.py(), |library| {
         let shape = usual!(library.shape(handle)?);
         if shape.is_empty() || shape.iter().any(|&size| size <= 0) {
@@ -108,10 +109,9 @@ impl Library {
             let view = self.reshape(sliced.handle(), &selection.final_shape(&counts))?;
             return Ok(Some(Indexed::View(view)));
         }
-        let [begin, end, step] =
-            selection.bounds().map(|text| CString::new(text).unwrap_or_default());
-        let parameters = [(c"begin", &*begin), (c"end", &*end), (c"step", &*step)];
-        let (sliced, _) = usual!(self.invoke(slice, &[array], &parameters, &mut [])?.pop());
+        let bounds = selection.bounds();
+        let (sliced, _) =
+            usual!(self.invoke(slice, &[array], &bounds.parameters(), &mut [])?.pop());
         let counts = usual!(self.shape(sliced.handle())?);
         Ok(Some(Indexed::Copy(self.reshape(sliced.handle(), &selection.final_shape(&counts))?)))
     }
