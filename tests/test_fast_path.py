@@ -180,7 +180,7 @@ def test_it_is_off_without_the_extension(tmp_path):
 
 @pytest.mark.original
 def test_it_is_off_for_the_original_library(tmp_path):
-    for path in *oracle.ORIGINAL.parent.glob("lib*.so*"), LIBRARY.with_name(fast_path.EXTENSION):
+    for path in [*oracle.ORIGINAL.parent.glob("lib*.so*"), LIBRARY.with_name(fast_path.EXTENSION)]:
         (tmp_path / path.name).symlink_to(path)
     assert b"_ctypes" in base_class_with(MXNET_LIBRARY_PATH=tmp_path / oracle.ORIGINAL.name)
 
@@ -191,7 +191,7 @@ def test_it_is_off_when_mxrs_is_disabled():
 
 
 def observe_attributes():
-    names = "shape ndim size dtype stype context ctx writable _fresh_grad".split()
+    names = "shape", "ndim", "size", "dtype", "stype", "context", "ctx", "writable", "_fresh_grad"
     for numpy_shape in False, True:
         for kind, make in ARRAYS.items():
             with mx.np_shape(numpy_shape):
@@ -279,7 +279,8 @@ def observe_assignment(shape, numpy_shape):
                 fitting = shape
             part = nd.array(-np.arange(np.prod(fitting)).reshape(fitting), dtype=dtype)
             arrays = part, part.astype("float64"), part.copyto(mx.cpu(1)), counting((1,), dtype)
-            for value in *arrays, np.full(shape, 0.5), np.ones(fitting), rng.choice(OTHERS), 7, 0.5:
+            others = np.full(shape, 0.5), np.ones(fitting), rng.choice(OTHERS), 7, 0.5
+            for value in arrays + others:
                 yield repr(key), outcome(assigned, counting(shape, dtype), key, value)
             for value in part.astype("float32"), 7:
                 program = lambda x, key=key, value=value: assigned(x * 1, key, value)  # noqa: E731
@@ -307,7 +308,7 @@ def observe_reshape():
 
 def observe_allocation():
     for shape in (2, 3), [2], 3, (), (0,), (-2,), (2.0,), (np.int64(2),), (2**62, 8), None:
-        for dtype in *DTYPES, None, bool, float, np.dtype("int32"), "uint16", "none", object:
+        for dtype in [*DTYPES, None, bool, float, np.dtype("int32"), "uint16", "none", object]:
             for context in None, mx.cpu(1), mx.cpu_pinned(), mx.gpu(99), "cpu":
 
                 def about(shape=shape, dtype=dtype, context=context):
@@ -532,6 +533,17 @@ def exit_while_daemons_work():
 @pytest.mark.parametrize("attempt", range(3))
 def test_python_exits_while_daemon_threads_use_it(attempt):
     run_apart(exit_while_daemons_work)
+
+
+def test_open_files_are_flushed_at_exit(tmp_path):
+    program = """if True:
+        import sys, mxnet as mx
+        mx.nd.NDArray.added = mx.nd.CachedOp.added = mx.nd.op.added = lambda self: None
+        array, file = mx.nd.ones(2) + 1, open(sys.argv[1], "w")
+        file.write("kept")
+    """
+    subprocess.run([sys.executable, "-c", program, tmp_path / "file"], check=True)
+    assert (tmp_path / "file").read_text() == "kept"
 
 
 def reload_the_frontend():

@@ -66,7 +66,7 @@ ADAPTATIONS = [
         frontends=((1, 7), (1, 9)),
     ),
     Adaptation(
-        "So are an array's attributes, arithmetic, basic indexing, allocation, reshape and asnumpy.",
+        "An array's attributes, arithmetic, basic indexing, reshape and asnumpy do without it too.",
         "mxnet",
         fast_path.replace_methods,
         frontends=((1, 7), (1, 9)),

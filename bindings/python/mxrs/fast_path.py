@@ -89,6 +89,8 @@ def supply(_: Any) -> None:
     array_base.__reduce__ = stock.NDArrayBase.__reduce__
     # The code that we fall back on, and mxnet._ffi, recognise an array by this name.
     stock.NDArrayBase = array_base
+    # The extension's module owns what these classes' methods use, so it must outlive them.
+    array_base._fast_path = stock.CachedOp._fast_path = native
     replace(native, "cached op", stock.CachedOp, "__call__")
 
     module = sys.modules[MODULE] = ModuleType(MODULE)

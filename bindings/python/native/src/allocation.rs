@@ -15,7 +15,7 @@ use crate::library::{Shape, check, run};
 pub fn new_handle<'py>(frontend: &Frontend, arguments: &Bound<'py, PyTuple>) -> Attempt<'py> {
     let py = arguments.py();
     let [shape, context, delay, dtype] = &usual!(items(arguments))[..] else { return Ok(None) };
-    if !context.get_type().is(&frontend.context_class) {
+    if !context.get_type().is(frontend.context_class) {
         return Ok(None);
     }
     let small = |number: Object| c_int::try_from(integer(&number)?).ok();

@@ -11,6 +11,7 @@ use pyo3::types::{PyBool, PyInt, PyString};
 
 use crate::interpreter::{Object, call_with, enter, flag, none, raise};
 use crate::library::{Handle, Owned, check, library, run};
+use crate::references::{Kept, keep};
 
 /// Most arrays are never asked for their `handle`, so its `c_void_p` is made on demand.
 #[repr(C)]
@@ -24,8 +25,8 @@ struct Fields {
     writable: *mut PyObject,
 }
 
-static CLASS: OnceLock<Py<PyAny>> = OnceLock::new();
-static VALUE: OnceLock<Py<PyString>> = OnceLock::new();
+static CLASS: OnceLock<Kept> = OnceLock::new();
+static VALUE: OnceLock<Kept<PyString>> = OnceLock::new();
 
 /// An instance of `NDArrayBase`. The GIL guards its fields.
 #[derive(Clone, Copy)]
@@ -85,7 +86,7 @@ pub fn handle_object(py: Python, pointer: Handle) -> PyResult<Object> {
 }
 
 /// One of the frontend's subclasses of `NDArrayBase`.
-pub struct ArrayClass(Py<PyAny>);
+pub struct ArrayClass(Kept);
 
 impl ArrayClass {
     pub fn new(class: Object) -> PyResult<Self> {
@@ -93,7 +94,7 @@ impl ArrayClass {
         if !class.cast::<pyo3::types::PyType>()?.is_subclass(base)? {
             return Err(pyo3::exceptions::PyTypeError::new_err("not a subclass of NDArrayBase"));
         }
-        Ok(Self(class.unbind()))
+        Ok(Self(keep(class)))
     }
 
     fn pointer(&self) -> *mut PyTypeObject {
@@ -157,8 +158,8 @@ pub fn make_class(py: Python) -> PyResult<Object> {
     // SAFETY: Each slot has a function of its type, and what the class keeps is static.
     let class =
         unsafe { Bound::from_owned_ptr_or_err(py, ffi::PyType_FromSpec(&mut specification)) }?;
-    VALUE.get_or_init(|| PyString::intern(py, "value").unbind());
-    CLASS.get_or_init(|| class.clone().unbind());
+    VALUE.get_or_init(|| keep(PyString::intern(py, "value")));
+    CLASS.get_or_init(|| keep(class.clone()));
     Ok(class)
 }
 

@@ -48,7 +48,7 @@ impl Assignment {
                 run(py, |library| library.invoke(operator, &[handle], &parameters, &mut [handle]))?;
             }
         } else if selection.is_whole()
-            && value.get_type().is(&frontend.numpy_class)
+            && value.get_type().is(frontend.numpy_class)
             && value.getattr(intern!(py, "shape"))?.eq(PyTuple::new(py, &shape)?)?
         {
             call_with(&array.getattr(intern!(py, "_sync_copyfrom"))?, &[&value])?;

@@ -89,7 +89,7 @@ pub fn asnumpy<'py>(frontend: &Frontend, array: &Object<'py>) -> Attempt<'py> {
     let (shape, dtype) = (usual!(shape), usual!(frontend.dtypes.bind(py).get_item(code)?));
     let count = usual!(count(&shape)) as usize;
     let copy = call_with(frontend.numpy_empty.bind(py), &[&tuple(py, &shape)?, &dtype])?;
-    if !copy.get_type().is(&frontend.numpy_class) {
+    if !copy.get_type().is(frontend.numpy_class) {
         return Ok(None);
     }
     // SAFETY: It is a NumPy array, with room for `count` elements of the array's dtype.

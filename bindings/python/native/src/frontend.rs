@@ -8,21 +8,22 @@ use pyo3::types::{PyDict, PyString};
 use crate::array::{Array, ArrayClass, handle_object};
 use crate::interpreter::{Object, call, int};
 use crate::library::{Handle, Owned};
+use crate::references::{Kept, keep};
 
 /// A name in a module or a class, and what it meant when the frontend had just been imported.
 pub struct Guard {
     /// The dictionary of a module, or a class.
-    namespace: Py<PyAny>,
-    name: Py<PyString>,
-    expected: Py<PyAny>,
+    namespace: Kept,
+    name: Kept<PyString>,
+    expected: Kept,
 }
 
 impl Guard {
     pub fn new(pair: &Object) -> PyResult<Self> {
         let (namespace, name) = (pair.get_item(0)?, pair.get_item(1)?.extract::<String>()?);
         let name = PyString::intern(pair.py(), &name);
-        let expected = look_up(&namespace, &name)?.unbind();
-        Ok(Self { namespace: namespace.unbind(), name: name.unbind(), expected })
+        let expected = keep(look_up(&namespace, &name)?);
+        Ok(Self { namespace: keep(namespace), name: keep(name), expected })
     }
 
     fn current<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
@@ -32,7 +33,7 @@ impl Guard {
     /// Whether nothing has patched the name since.
     #[inline]
     pub fn holds(&self, py: Python) -> PyResult<bool> {
-        Ok(self.current(py)?.is(&self.expected))
+        Ok(self.current(py)?.is(self.expected))
     }
 }
 
@@ -65,9 +66,7 @@ impl Family {
     pub fn output<'py>(&self, py: Python<'py>, handle: Owned, stype: i32) -> PyResult<Object<'py>> {
         const DENSE: i32 = 0;
         let factory = self.factory.current(py)?;
-        if stype == DENSE
-            && factory.is(&self.factory.expected)
-            && self.class.has_plain_constructor()
+        if stype == DENSE && factory.is(self.factory.expected) && self.class.has_plain_constructor()
         {
             return self.class.instance(py, handle, true);
         }
@@ -81,16 +80,16 @@ impl Family {
 pub struct Frontend {
     pub nd: Family,
     pub np: Family,
-    pub context_class: Py<PyAny>,
+    pub context_class: Kept,
     /// These three map the library's codes to the frontend's values.
-    pub device_types: Py<PyDict>,
-    pub dtypes: Py<PyDict>,
-    pub stypes: Py<PyDict>,
+    pub device_types: Kept<PyDict>,
+    pub dtypes: Kept<PyDict>,
+    pub stypes: Kept<PyDict>,
     /// This maps NumPy's scalar types to the library's codes.
-    pub dtype_codes: Py<PyDict>,
-    pub numpy_dtype: Py<PyAny>,
-    pub numpy_class: Py<PyAny>,
-    pub numpy_empty: Py<PyAny>,
+    pub dtype_codes: Kept<PyDict>,
+    pub numpy_dtype: Kept,
+    pub numpy_class: Kept,
+    pub numpy_empty: Kept,
 }
 
 impl Frontend {
@@ -116,18 +115,18 @@ pub fn describe(frontend: &Object) -> PyResult<bool> {
     if FRONTEND.get().is_some() {
         return Ok(false);
     }
-    let table = |name| PyResult::Ok(frontend.getattr(name)?.cast_into::<PyDict>()?.unbind());
+    let table = |name| PyResult::Ok(keep(frontend.getattr(name)?.cast_into::<PyDict>()?));
     let described = Frontend {
         nd: Family::new(&frontend.getattr("nd")?)?,
         np: Family::new(&frontend.getattr("np")?)?,
-        context_class: frontend.getattr("context_class")?.unbind(),
+        context_class: keep(frontend.getattr("context_class")?),
         device_types: table("device_types")?,
         dtypes: table("dtypes")?,
         stypes: table("stypes")?,
         dtype_codes: table("dtype_codes")?,
-        numpy_dtype: frontend.getattr("numpy_dtype")?.unbind(),
-        numpy_class: frontend.getattr("numpy_class")?.unbind(),
-        numpy_empty: frontend.getattr("numpy_empty")?.unbind(),
+        numpy_dtype: keep(frontend.getattr("numpy_dtype")?),
+        numpy_class: keep(frontend.getattr("numpy_class")?),
+        numpy_empty: keep(frontend.getattr("numpy_empty")?),
     };
     Ok(FRONTEND.set(described).is_ok())
 }

@@ -14,6 +14,7 @@ mod interpreter;
 mod invoke;
 mod library;
 mod methods;
+mod references;
 mod views;
 
 use std::ptr::null_mut;
@@ -43,9 +44,9 @@ pub unsafe extern "C" fn PyInit__native() -> *mut ffi::PyObject {
         m_size: 0,
         m_methods: functions.as_mut_ptr(),
         m_slots: null_mut(),
-        m_traverse: None,
+        m_traverse: Some(references::traverse),
         m_clear: None,
-        m_free: None,
+        m_free: Some(references::forget),
     }));
     // SAFETY: The definition lives as long as the process.
     unsafe { ffi::PyModuleDef_Init(module) }
@@ -54,12 +55,15 @@ pub unsafe extern "C" fn PyInit__native() -> *mut ffi::PyObject {
 /// `connect(library)` returns the class `NDArrayBase`. One process can connect only once, and
 /// gets `None` after that.
 unsafe extern "C" fn connect(
-    _: *mut ffi::PyObject, library: *mut ffi::PyObject,
+    module: *mut ffi::PyObject, library: *mut ffi::PyObject,
 ) -> *mut ffi::PyObject {
     // SAFETY: Python calls this with the GIL and one argument.
     unsafe {
         enter(|py| match library::connect(&Borrowed::from_ptr(py, library))? {
-            true => array::make_class(py),
+            true => {
+                references::report_from(module);
+                array::make_class(py)
+            }
             false => Ok(interpreter::none(py)),
         })
     }
@@ -81,12 +85,13 @@ unsafe extern "C" fn describe(
 
 /// `replacement(kind, owner, original, doc, guards, operators)` returns a function or a method.
 unsafe extern "C" fn replacement(
-    _: *mut ffi::PyObject, arguments: *mut ffi::PyObject,
+    module: *mut ffi::PyObject, arguments: *mut ffi::PyObject,
 ) -> *mut ffi::PyObject {
     // SAFETY: Python calls this with the GIL and a tuple of arguments.
     unsafe {
         enter(|py| -> PyResult<Object> {
-            methods::replacement(&Borrowed::from_ptr(py, arguments).cast_unchecked::<PyTuple>())
+            let arguments = Borrowed::from_ptr(py, arguments).cast_unchecked::<PyTuple>();
+            methods::replacement(&Borrowed::from_ptr(py, module), &arguments)
         })
     }
 }

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use pyo3::prelude::*;
 
 use crate::interpreter::{List, Object, call_with, int, without_gil};
+use crate::references::{Kept, keep};
 
 pub type Handle = *mut c_void;
 pub type Shape = List<i64>;
@@ -18,8 +19,8 @@ macro_rules! functions {
         pub struct Library {
             $(pub $name: unsafe extern "C" fn($($argument),*) -> c_int,)*
             /// The class `ctypes.c_void_p`.
-            pub handle_class: Py<PyAny>,
-            check_call: Py<PyAny>,
+            pub handle_class: Kept,
+            check_call: Kept,
         }
 
         impl Library {
@@ -32,8 +33,8 @@ macro_rules! functions {
                         // SAFETY: It is the function of that name, which c_api.h declares so.
                         unsafe { std::mem::transmute::<usize, Function>(address) }
                     },)*
-                    handle_class: library.getattr("handle_class")?.unbind(),
-                    check_call: library.getattr("check_call")?.unbind(),
+                    handle_class: keep(library.getattr("handle_class")?),
+                    check_call: keep(library.getattr("check_call")?),
                 })
             }
         }

@@ -2,7 +2,6 @@
 //! calls the original.
 
 use std::ffi::{CString, c_int};
-use std::ptr::null_mut;
 use std::sync::OnceLock;
 
 use pyo3::exceptions::PyValueError;
@@ -14,6 +13,7 @@ use crate::assignment::Assignment;
 use crate::frontend::{Frontend, Guard, frontend};
 use crate::interpreter::{Attempt, Object, call, call_with, definition, enter, usual};
 use crate::invoke::{self, Arithmetic};
+use crate::references::{Kept, keep};
 use crate::{allocation, attributes, views};
 
 /// A fast path, by the arguments that Python passes it.
@@ -79,8 +79,8 @@ impl Path {
 struct Replacement {
     path: Path,
     /// The class of a method. A function has none.
-    owner: Option<Py<PyType>>,
-    original: Py<PyAny>,
+    owner: Option<Kept<PyType>>,
+    original: Kept,
     /// The names that the original would look up, and the fast path does not.
     guards: Vec<Guard>,
 }
@@ -115,7 +115,7 @@ impl Replacement {
     ) -> Attempt<'py> {
         let frontend = usual!(self.unpatched(arguments.py())?);
         let Path::Variadic(path) = &self.path else { return Ok(None) };
-        match (path, this.zip(self.owner.as_ref())) {
+        match (path, this.zip(self.owner)) {
             (Variadic::Invoke, _) => invoke::imperative(frontend, arguments),
             (Variadic::VerifyNd, _) => invoke::verify(&frontend.nd, arguments),
             (Variadic::VerifyNp, _) => invoke::verify(&frontend.np, arguments),
@@ -184,11 +184,11 @@ unsafe fn call_variadic(
     keywords: *mut PyObject,
 ) -> *mut PyObject {
     // SAFETY: The caller holds the GIL, and passes a tuple, and a dictionary or null. A function
-    // gets null for `this`.
+    // gets the module for `this`.
     unsafe {
         enter(|py| {
             let replacement = place.get().expect("its place was filled before it was made");
-            let this = Bound::from_borrowed_ptr_or_opt(py, this);
+            let this = replacement.owner.map(|_| Bound::from_borrowed_ptr(py, this));
             let mut arguments = Bound::from_borrowed_ptr(py, arguments).cast_into_unchecked();
             let keywords = Bound::from_borrowed_ptr_or_opt(py, keywords)
                 .map(|keywords| keywords.cast_into_unchecked::<PyDict>());
@@ -207,16 +207,16 @@ unsafe fn call_variadic(
 }
 
 /// Makes a replacement from `(kind, owner, original, doc, guards, operators)`.
-pub fn replacement<'py>(arguments: &Bound<'py, PyTuple>) -> PyResult<Object<'py>> {
+pub fn replacement<'py>(
+    extension: &Object<'py>, arguments: &Bound<'py, PyTuple>,
+) -> PyResult<Object<'py>> {
     let py = arguments.py();
-    let (kind, owner, original, doc, guards, operators): (
-        String,
-        Option<Bound<PyType>>,
-        Object,
-        String,
-        Vec<Object>,
-        Vec<usize>,
-    ) = arguments.extract()?;
+    let kind: String = arguments.get_item(0)?.extract()?;
+    let owner: Option<Bound<PyType>> = arguments.get_item(1)?.extract()?;
+    let original = arguments.get_item(2)?;
+    let doc: String = arguments.get_item(3)?.extract()?;
+    let guards: Vec<Object> = arguments.get_item(4)?.extract()?;
+    let operators: Vec<usize> = arguments.get_item(5)?.extract()?;
     let path = Path::new(&kind, &operators)?;
     let guards = guards.iter().map(Guard::new).collect::<PyResult<_>>()?;
     let leak = |text: String| PyResult::Ok(&*Box::leak(CString::new(text)?.into_boxed_c_str()));
@@ -241,15 +241,15 @@ pub fn replacement<'py>(arguments: &Bound<'py, PyTuple>) -> PyResult<Object<'py>
     let module = original.getattr("__module__")?;
     let replacement = REPLACEMENTS[place].get_or_init(|| Replacement {
         path,
-        owner: owner.map(Bound::unbind),
-        original: original.unbind(),
+        owner: owner.map(keep),
+        original: keep(original),
         guards,
     });
     // SAFETY: The definition is static, and its function takes what its flags say.
     unsafe {
         let made = match &replacement.owner {
             Some(owner) => ffi::PyDescr_NewMethod(owner.as_ptr().cast(), method),
-            None => ffi::PyCFunction_NewEx(method, null_mut(), module.as_ptr()),
+            None => ffi::PyCFunction_NewEx(method, extension.as_ptr(), module.as_ptr()),
         };
         Bound::from_owned_ptr_or_err(py, made)
     }
