@@ -1,15 +1,15 @@
 //! `NDArrayBase`, the base class of the frontend's arrays, which owns a handle.
 
 use std::ffi::{CStr, c_int, c_void};
+use std::mem::offset_of;
 use std::ptr::null_mut;
 use std::sync::OnceLock;
 
-use pyo3::exceptions::{PyAssertionError, PyAttributeError};
 use pyo3::ffi::{self, PyObject, PyTypeObject};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyInt, PyString};
 
-use crate::interpreter::{Object, call_with, enter, flag, none, raise};
+use crate::interpreter::{Object, call_with, enter, flag, none};
 use crate::library::{Handle, Owned, check, library, run};
 use crate::references::{Kept, keep};
 
@@ -128,23 +128,32 @@ impl ArrayClass {
     }
 }
 
-pub fn make_class(py: Python) -> PyResult<Object> {
-    let attribute = |name: &'static CStr, get: ffi::getter, set: ffi::setter| ffi::PyGetSetDef {
+/// Describes a field to Python, which then reads it as it does a name in `__slots__`.
+fn member(name: &'static CStr, offset: usize) -> ffi::PyMemberDef {
+    ffi::PyMemberDef {
         name: name.as_ptr(),
-        get: Some(get),
-        set: Some(set),
+        type_code: ffi::Py_T_OBJECT_EX,
+        offset: offset as ffi::Py_ssize_t,
+        ..Default::default()
+    }
+}
+
+pub fn make_class(py: Python) -> PyResult<Object> {
+    let handle = ffi::PyGetSetDef {
+        name: c"handle".as_ptr(),
+        get: Some(get_handle),
+        set: Some(set_handle),
         ..Default::default()
     };
-    let attributes = Box::leak(Box::new([
-        attribute(c"handle", get_handle, set_handle),
-        attribute(c"writable", get_writable, set_writable),
-        Default::default(),
-    ]));
+    let attributes = Box::leak(Box::new([handle, Default::default()]));
+    let writable = member(c"writable", offset_of!(Fields, writable));
+    let members = Box::leak(Box::new([writable, Default::default()]));
     let mut slots = [
         (ffi::Py_tp_init, initialize as *mut c_void),
         (ffi::Py_tp_finalize, finalize as *mut c_void),
         (ffi::Py_tp_dealloc, deallocate as *mut c_void),
         (ffi::Py_tp_getset, attributes.as_mut_ptr().cast()),
+        (ffi::Py_tp_members, members.as_mut_ptr().cast()),
         (0, null_mut()),
     ]
     .map(|(slot, pfunc)| ffi::PyType_Slot { slot, pfunc });
@@ -196,7 +205,9 @@ unsafe extern "C" fn initialize(
         let result = enter(|py| {
             let handle = Borrowed::from_ptr(py, handle);
             if !handle.is_none() && !is_handle(&handle) {
-                return Err(raise::<PyAssertionError>(py, none(py)));
+                // PyO3's lazy errors would leak, since it does not know that we hold the GIL.
+                ffi::PyErr_SetNone(ffi::PyExc_AssertionError);
+                return Err(PyErr::fetch(py));
             }
             // A subclass may define these attributes anew.
             let array = Borrowed::from_ptr(py, array);
@@ -246,21 +257,6 @@ unsafe extern "C" fn deallocate(array: *mut PyObject) {
     }
 }
 
-/// The object in a field, or the error for an attribute that is not set.
-unsafe fn read<'py>(
-    py: Python<'py>, array: *mut PyObject, field: *mut PyObject, name: &str,
-) -> PyResult<Object<'py>> {
-    // SAFETY: The array is alive, and the field is null or a live object.
-    unsafe {
-        if let Some(value) = Bound::from_borrowed_ptr_or_opt(py, field) {
-            return Ok(value);
-        }
-        let class = Borrowed::from_ptr(py, array).get_type().name()?;
-        let message = format!("'{class}' object has no attribute '{name}'");
-        Err(raise::<PyAttributeError>(py, PyString::new(py, &message).into_any()))
-    }
-}
-
 unsafe extern "C" fn get_handle(array: *mut PyObject, _: *mut c_void) -> *mut PyObject {
     let fields = array.cast::<Fields>();
     // SAFETY: See above.
@@ -274,7 +270,8 @@ unsafe extern "C" fn get_handle(array: *mut PyObject, _: *mut c_void) -> *mut Py
                     set_handle(array, handle.as_ptr(), null_mut());
                 }
             }
-            read(py, array, (*fields).handle, "handle")
+            let mut member = member(c"handle", offset_of!(Fields, handle));
+            Bound::from_owned_ptr_or_err(py, ffi::PyMember_GetOne(array.cast(), &mut member))
         })
     }
 }
@@ -289,18 +286,5 @@ unsafe extern "C" fn set_handle(
         (*fields).pointer = null_mut();
         store(&raw mut (*fields).handle, value);
     }
-    0
-}
-
-unsafe extern "C" fn get_writable(array: *mut PyObject, _: *mut c_void) -> *mut PyObject {
-    // SAFETY: See above.
-    unsafe { enter(|py| read(py, array, (*array.cast::<Fields>()).writable, "writable")) }
-}
-
-unsafe extern "C" fn set_writable(
-    array: *mut PyObject, value: *mut PyObject, _: *mut c_void,
-) -> c_int {
-    // SAFETY: See above.
-    unsafe { store(&raw mut (*array.cast::<Fields>()).writable, value) };
     0
 }

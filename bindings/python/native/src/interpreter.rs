@@ -9,7 +9,6 @@ use std::hint::black_box;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::null_mut;
 
-use pyo3::PyTypeInfo;
 use pyo3::exceptions::PySystemError;
 use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
@@ -150,14 +149,6 @@ pub fn float_of<'py>(number: &Object<'py>) -> Option<Object<'py>> {
         return Some(number.clone());
     }
     Some(PyFloat::new(number.py(), integer(number)? as f64).into_any())
-}
-
-/// Raises an exception at once. One that PyO3 raises lazily would leak its arguments, since PyO3
-/// does not know that this thread holds the GIL.
-pub fn raise<T: PyTypeInfo>(py: Python, argument: Object) -> PyErr {
-    // SAFETY: Both are live objects.
-    unsafe { ffi::PyErr_SetObject(py.get_type::<T>().as_ptr(), argument.as_ptr()) };
-    PyErr::fetch(py)
 }
 
 pub fn int(py: Python, value: i64) -> Object {
