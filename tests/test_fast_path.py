@@ -341,7 +341,10 @@ def observe_operators():
 def observe_cached_graphs():
     a, b = mx.sym.var("a"), mx.sym.var("b")
     x, out = counting((2, 3)), nd.zeros((2, 3))
-    for symbol in a * b, mx.sym.Group([a + b, mx.sym.cast_storage(a, "csr")]):
+    # Errors name the nodes, whose numbers would otherwise depend on the tests that ran before.
+    with mx.name.NameManager():
+        symbols = a * b, mx.sym.Group([a + b, mx.sym.cast_storage(a, "csr")])
+    for symbol in symbols:
         graph = nd.CachedOp(symbol)
         for kind, make in ARRAYS.items():
             yield kind, outcome(graph, x, make())

@@ -45,7 +45,11 @@ impl Cuda {
             }
             Module::load(self.gpu, &nvrtc::image(source, self.gpu.architecture)?)
         };
-        self.modules.get_or_make(source, load)?.function(name)
+        // The driver puts a module's code on the device when a function is first looked up. A module
+        // for which that has failed is in no known state, so it is never asked again.
+        let module = || self.modules.get_or_make(source, load);
+        let find = |module| Module::function(module, name).inspect_err(|_| self.modules.clear());
+        find(module()?).or_else(|_| self.gpu.empty_cache().and_then(|()| find(module()?)))
     }
 
     pub(super) fn kernels(&'static self, jobs: &[Job]) -> Result<Vec<Box<dyn Kernel>>> {

@@ -80,7 +80,7 @@ impl Module {
         let find = |function| unsafe {
             nvidia!(sys::cuModuleGetFunction(function, self.handle as sys::CUmodule, name.as_ptr()))
         };
-        let handle = self.gpu.making_room(|| query(ptr::null_mut(), "find a kernel", find))?;
+        let handle = query(ptr::null_mut(), "find a kernel", find)?;
         Ok(Function { handle: handle as Address, module: self })
     }
 }

@@ -69,8 +69,8 @@ impl UserKernel {
             let compiled = self.module.compiled(gpu.architecture)?;
             let module = loaded.get_or_make(&id, || Module::load(gpu, &compiled.image))?;
             let export = source.exports.iter().position(|export| *export == self.name);
-            let function = module.function(export.map_or(&self.name, |at| &compiled.names[at]));
-            let function = function.map_err(|_| {
+            let name = export.map_or(&self.name, |at| &compiled.names[at]);
+            let function = gpu.making_room(|| module.clone().function(name)).map_err(|_| {
                 err!(
                     "the module has no such kernel: declare it extern \"C\", or list it in exports"
                 )

@@ -9,7 +9,21 @@ int kernel_launches, captures, graph_launches, timings;
 
 int cuEventElapsedTime() { return ++timings, SUCCESS; }
 
-int cuLaunchKernel() { return ++kernel_launches, SUCCESS; }
+/* A test may set this to have so many lookups of a kernel run out of memory. That spoils the module. */
+int failing_lookups;
+
+int cuModuleLoadData(int **is_spoilt) { return *is_spoilt = calloc(1, sizeof(int)), SUCCESS; }
+
+int cuModuleGetFunction(int **function, int *is_spoilt) {
+  enum { OUT_OF_MEMORY = 2 };
+  if (failing_lookups > 0) return failing_lookups--, *is_spoilt = 1, OUT_OF_MEMORY;
+  return *function = is_spoilt, SUCCESS;
+}
+
+int cuLaunchKernel(const int *is_spoilt) {
+  enum { UNKNOWN = 999 };
+  return *is_spoilt ? UNKNOWN : (++kernel_launches, SUCCESS);
+}
 
 int cuStreamBeginCapture_v2() { return ++captures, SUCCESS; }
 
@@ -35,8 +49,6 @@ SUCCEEDS(cuGraphDestroy)
 SUCCEEDS(cuGraphExecDestroy)
 SUCCEEDS(cuGraphInstantiateWithFlags)
 SUCCEEDS(cuMemsetD32Async)
-SUCCEEDS(cuModuleGetFunction)
-SUCCEEDS(cuModuleLoadData)
 SUCCEEDS(cuModuleUnload)
 SUCCEEDS(cuStreamEndCapture)
 SUCCEEDS(cuStreamQuery)
