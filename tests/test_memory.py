@@ -45,6 +45,19 @@ def test_a_large_request_leaves_nothing_behind(then):
     run_apart(serve_a_large_request, then)
 
 
+def hold_arrays(megabytes):
+    nd.ones(MEGABYTE).wait_to_read()
+    before = resident()
+    arrays = [nd.ones(int(megabytes * MEGABYTE / 4)) for _ in range(100)]
+    nd.waitall()
+    assert resident() - before < 1.1 * megabytes * len(arrays)
+
+
+@pytest.mark.parametrize("megabytes", [1.1, 2.3, 4.5])
+def test_an_array_holds_little_more_than_its_size(megabytes):
+    run_apart(hold_arrays, megabytes)
+
+
 def serve_in_a_child():
     convolve(500)
     assert_works_in_a_child(lambda: serve_a_large_request("idles"))

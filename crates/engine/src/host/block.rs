@@ -16,6 +16,7 @@ const SYSTEM_ALIGNMENT: usize = 16;
 /// Zeroed blocks from this size up are mapped separately, since `free` might never return them to
 /// the kernel.
 pub const MAPPED_FROM: usize = 1 << 20;
+const HUGE_PAGE: usize = 2 << 20;
 
 pub struct Block {
     address: Address,
@@ -27,7 +28,7 @@ enum Source {
     /// The start of an allocation of [`outer_layout`], within which the block lies.
     Heap(Address),
     Mapped {
-        _pages: MmapMut,
+        pages: MmapMut,
         is_pinned: bool,
     },
 }
@@ -67,7 +68,18 @@ impl Block {
         // A failure is ignored, since huge pages only affect speed.
         let _ = pages.advise(Advice::HugePage);
         let address = pages.as_mut_ptr() as Address;
-        Some(Self { address, size, source: Source::Mapped { _pages: pages, is_pinned } })
+        Some(Self { address, size, source: Source::Mapped { pages, is_pinned } })
+    }
+
+    /// Keeps huge pages to those that the first `bytes` would fill. Writing one byte of a huge page
+    /// makes all of it resident.
+    pub fn limit_huge_pages(&self, bytes: usize) {
+        let filled = bytes - bytes % HUGE_PAGE;
+        if let Source::Mapped { pages, is_pinned: false } = &self.source
+            && filled < self.size
+        {
+            let _ = pages.advise_range(Advice::NoHugePage, filled, self.size - filled);
+        }
     }
 
     pub fn address(&self) -> Address {

@@ -62,6 +62,7 @@ impl HostPool {
             return Ok(block);
         }
         let block = attempt(bytes, || (self.fresh)(size))?;
+        block.limit_huge_pages(bytes);
         self.with_shelves(|shelves| shelves.add(size));
         Ok(block)
     }
