@@ -307,7 +307,7 @@ pub unsafe extern "C" fn MXNDListGet(
             .get(index as usize)
             .ok_or_else(|| err!("index {index} is out of range for a list of {}", list.len()))?;
         out!(out_key)?.set(item.key.as_ptr());
-        out!(out_data)?.set(item.values.expose() as *const f32);
+        out!(out_data)?.set(item.values.expose()? as *const f32);
         out!(out_ndim)?.set_number(item.shape.len())?;
         out!(out_shape)?.give(item.shape.as_ptr())
     })

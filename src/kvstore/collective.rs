@@ -32,7 +32,7 @@ pub fn reduced(terms: &[Tensor], members: &mut [Communicator]) -> Result<Tensor>
         "internal error: the terms do not fit NCCL's GPUs"
     );
     let sum = Tensor::new(first.context(), first.ty().clone())?;
-    let access = Access::new(terms.iter().map(Tensor::storage), [sum.storage()]);
+    let access = Access::new(terms.iter().map(Tensor::storage), [sum.storage()])?;
     if !access.inherit_faults() {
         let (to, count, dtype) = (sum.address(), sum.count(), sum.dtype());
         // SAFETY: the types and devices have been checked, the access is held, and compute streams
@@ -87,7 +87,7 @@ impl Ring {
         let places = self.places_for(&terms)?;
 
         let access =
-            Access::new(terms.iter().map(Tensor::storage), sums.iter().map(Tensor::storage));
+            Access::new(terms.iter().map(Tensor::storage), sums.iter().map(Tensor::storage))?;
         gpu.bind()?;
         let send = |communicator: &Communicator| self.send(communicator, &terms, &places);
         let sent = self.watchdog.watching(&self.stream, send);

@@ -1,5 +1,7 @@
 //! One call on arrays: runs it, and while autograd is recording puts it on the tape.
 
+use std::sync::Arc;
+
 use base::{Context, Result, Scalar, mode};
 use ops::Forwarded;
 use plan::{Call, Function, SavedTensor, Target, Tensors};
@@ -31,7 +33,7 @@ impl<'a> Application<'a> {
 
     /// Runs the function. A recorded call must write every result. Sparse inputs are copied to
     /// dense.
-    pub fn run(&self, function: &Function, targets: &[Target]) -> Result<Arrays> {
+    pub fn run(&self, function: &Arc<Function>, targets: &[Target]) -> Result<Arrays> {
         let tensors = self.dense_inputs()?;
         let call = Call { context: self.context, inputs: &tensors, scalars: self.scalars };
         let results = self.differentiable(function, &tensors, |f| f.run(&call, targets))?;
@@ -45,7 +47,9 @@ impl<'a> Application<'a> {
 
     /// Runs the function with a destination for each result, or with no destinations at all. `None`
     /// stands for a new array.
-    pub fn run_into(&self, function: &Function, destinations: &[Option<Value>]) -> Result<Arrays> {
+    pub fn run_into(
+        &self, function: &Arc<Function>, destinations: &[Option<Value>],
+    ) -> Result<Arrays> {
         let target = |destination: &Option<Value>| match destination {
             Some(Value::Dense(tensor)) => Target::Write(tensor.clone()),
             _ => Target::New,
@@ -62,8 +66,8 @@ impl<'a> Application<'a> {
     }
 
     /// Takes `view` as the result of a function that only rearranges its input.
-    pub fn adopt_view(&self, function: &Function, view: Tensor) -> Result<Array> {
-        let run = |_: &Function| Ok([view].into_iter().collect());
+    pub fn adopt_view(&self, function: &Arc<Function>, view: Tensor) -> Result<Array> {
+        let run = |_: &Arc<Function>| Ok([view].into_iter().collect());
         Ok(self.differentiable(function, &self.dense_inputs()?, run)?.remove(0))
     }
 
@@ -82,8 +86,8 @@ impl<'a> Application<'a> {
     }
 
     fn differentiable(
-        &self, function: &Function, inputs: &[Tensor],
-        run: impl FnOnce(&Function) -> Result<Tensors>,
+        &self, function: &Arc<Function>, inputs: &[Tensor],
+        run: impl FnOnce(&Arc<Function>) -> Result<Tensors>,
     ) -> Result<Arrays> {
         if self.record.is_none() {
             let mut results = Arrays::new();

@@ -51,9 +51,12 @@ pub fn backward(heads: &[Head], options: Options) -> Result<()> {
         }
         variable.fresh.store(true, Relaxed);
     }
-    additions
-        .into_iter()
-        .try_for_each(|(to, total)| to.accumulate(&total.array.value.cast(to.dtype())?))
+    for (to, total) in additions {
+        to.accumulate(&total.array.value.cast(to.dtype())?)?;
+    }
+    drop(pass);
+    plan::flush_this_thread();
+    Ok(())
 }
 
 /// The gradients of some variables as new arrays. No variable's own gradient changes.
@@ -145,7 +148,7 @@ impl Pass {
         );
         if only.is_none() {
             let steps = nodes.iter().filter_map(|(_, step)| step.as_deref());
-            pass.destinations = Destinations::new(&pass.variables, steps);
+            pass.destinations = Destinations::new(&pass.variables, steps)?;
         }
 
         for (position, (root, (output, gradient))) in roots.iter().zip(heads).enumerate() {
@@ -203,7 +206,7 @@ impl Pass {
     /// Runs a backward function. Where possible it writes or adds each gradient straight into its
     /// total.
     fn run_derived(
-        &mut self, step: &Invocation, call: &Application, function: &Function,
+        &mut self, step: &Invocation, call: &Application, function: &Arc<Function>,
     ) -> Result<()> {
         let mut claimed = FxHashSet::default();
         let target = |((_, entry), ty): ((usize, &Entry), &Type)| {

@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use base::Result;
 use engine::Address;
 use rustc_hash::FxHashSet;
 use tensor::Value;
@@ -20,7 +21,13 @@ pub(super) struct Destinations {
 }
 
 impl Destinations {
-    pub fn new<'a>(variables: &[Entry], steps: impl Iterator<Item = &'a Invocation>) -> Self {
+    pub fn new<'a>(
+        variables: &[Entry], steps: impl Iterator<Item = &'a Invocation>,
+    ) -> Result<Self> {
+        // An array that has no memory yet then overlaps none of these.
+        for variable in variables.iter().filter_map(Entry::as_variable) {
+            variable.gradient.stored().storage().allocate()?;
+        }
         let locate =
             |entry: &Entry| Some((entry.as_variable()?.gradient.addresses(), entry.node.serial));
         let mut arrays: Vec<_> = variables.iter().filter_map(locate).collect();
@@ -40,7 +47,7 @@ impl Destinations {
             }
         }
         steps.flat_map(Invocation::reads).for_each(|read| owners[all.touched_by(&read)].fill(None));
-        Self { private: owners.into_iter().flatten().collect(), ..all }
+        Ok(Self { private: owners.into_iter().flatten().collect(), ..all })
     }
 
     /// Whether a variable's gradient may be stored while the pass is still running.

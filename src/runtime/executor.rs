@@ -124,7 +124,8 @@ impl Executor {
         {
             check_gradients(graph, &inputs, Mode::new(true, numpy))?;
         }
-        let storage = graph.infer_storage(inputs.iter().map(|x| x.value.storage_type()))?.values;
+        let storage =
+            graph.infer_storage(inputs.iter().map(|x| x.value.storage_type()), false)?.values;
         let allocate = |(position, &slot): (usize, &usize)| {
             let old = old_outputs.get(position).and_then(Option::as_ref);
             let allocate = |ty: &Type| match old.and_then(|old| reused(old, storage[slot], ty)) {

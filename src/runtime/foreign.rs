@@ -17,14 +17,17 @@ pub fn computing<R>(training: bool, callback: impl FnOnce() -> R) -> R {
 
 /// Runs a callback with a kernel's error handling: it is skipped if an array that it reads has
 /// failed, and its own failure is deferred to the next wait on an array that it writes.
-pub fn deferred(reads: &[Value], writes: &[Value], callback: impl FnOnce() -> Result<()>) {
+pub fn deferred(
+    reads: &[Value], writes: &[Value], callback: impl FnOnce() -> Result<()>,
+) -> Result<()> {
     let stored = |arrays: &[Value]| arrays.iter().map(Value::stored).collect::<Vec<_>>();
     let (reads, before) = (stored(reads), stored(writes));
-    let skip = Access::new(reads.iter().map(Tensor::storage), before.iter().map(Tensor::storage))
+    let skip = Access::new(reads.iter().map(Tensor::storage), before.iter().map(Tensor::storage))?
         .inherit_faults();
     if let Some(Err(error)) = (!skip).then(callback) {
-        Access::new([], stored(writes).iter().map(Tensor::storage)).mark(&Fault::happened(error));
+        Access::new([], stored(writes).iter().map(Tensor::storage))?.mark(&Fault::happened(error));
     }
+    Ok(())
 }
 
 /// The arrays of a backward callback.
@@ -61,7 +64,7 @@ impl Gradients {
         };
         let heads = heads.iter().zip(&self.outputs).map(head).collect::<Result<Vec<_>>>()?;
         let results = self.inputs.iter().enumerate().map(zeros).collect::<Result<Vec<_>>>()?;
-        deferred(&heads, &results, || backward(&heads, &results));
+        deferred(&heads, &results, || backward(&heads, &results))?;
         Ok(results.into_iter().map(Some).collect())
     }
 }

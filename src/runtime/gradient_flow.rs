@@ -43,7 +43,8 @@ fn wanted_slots(graph: &Indexed, inputs: &[Array]) -> Vec<bool> {
 
 /// Fails if an operator between a wanted input and the outputs has no gradient.
 pub fn check_gradients(graph: &Indexed, inputs: &[Array], mode: Mode) -> Result<()> {
-    let storage = graph.infer_storage(inputs.iter().map(|input| input.value.storage_type()))?;
+    let storage = graph
+        .infer_storage(inputs.iter().map(|input| input.value.storage_type()), mode.training)?;
     let types = Types::infer(graph, inputs, &[], mode.numpy)?;
     let mut is_wanted = wanted_slots(graph, inputs);
     for segment in segments::cut(graph, &storage, &vec![None; graph.nodes.len()], false) {

@@ -25,7 +25,7 @@ pub fn symbol_of(array: &Array) -> Result<Symbol> {
     heap::require_room::<[u8; WORKING_BYTES]>(steps.len())?;
 
     let (mut made, mut leaves) = (FxHashMap::<u64, Symbol>::default(), FxHashMap::default());
-    let mut symbol = |made: &FxHashMap<u64, Symbol>, Source { entry, addresses }: &Source| {
+    let mut symbol = |made: &FxHashMap<u64, Symbol>, Source { entry, identity, .. }: &Source| {
         let count = leaves.len();
         match entry
             .as_ref()
@@ -33,7 +33,7 @@ pub fn symbol_of(array: &Array) -> Result<Symbol> {
         {
             Some(output) => output,
             None => Ok(leaves
-                .entry(addresses.start)
+                .entry(*identity)
                 .or_insert_with(|| Symbol::variable(&format!("var{count}")))
                 .clone()),
         }

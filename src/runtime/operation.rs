@@ -18,6 +18,9 @@ use super::{Array, extend_key};
 
 pub type Functions = PlanCache<Key, Arc<Function>>;
 
+/// The names under which layers take their parameters.
+const WEIGHT_NAMES: [&str; 6] = ["weight", "bias", "gamma", "beta", "moving_mean", "moving_var"];
+
 pub struct Operation<'a> {
     pub operator: &'static Operator,
     pub configured: &'a dyn Configured,
@@ -36,7 +39,12 @@ impl Operation<'_> {
         let mut inputs = SmallVec::<[_; 8]>::new();
         call.inputs.iter().for_each(|input| inputs.push(input.value.storage_type()));
         let output = destinations.first().and_then(|first| Some(first.as_ref()?.storage_type()));
-        let Some(method) = self.configured.method(&Storages { inputs: &inputs, output })? else {
+        let Some(method) = self.configured.method(&Storages {
+            inputs: &inputs,
+            output,
+            training: self.mode.training,
+        })?
+        else {
             return self.run_body(call, destinations);
         };
         if method.warns {
@@ -82,7 +90,7 @@ impl Operation<'_> {
         let arrays = inputs.chain(destinations.iter().map(Option::as_ref));
         extend_key(&mut key, call.context, self.mode, arrays);
         let trace = || Ok(self.trace(call, destinations)?.sized(call.record.is_some()));
-        call.run_into(&*self.functions.get_or_make(&key, trace)?, destinations)
+        call.run_into(&self.functions.get_or_make(&key, trace)?, destinations)
     }
 
     fn run_kernel(
@@ -181,7 +189,10 @@ impl Operation<'_> {
         // The caller names the operator in errors up to here; later errors rely on these labels.
         let labels = Labels::from(Label::new(self.operator.name()));
         graph.relabel(&|_| labels.clone());
-        Ok(Function::new(graph, mutated, call.context.device()))
+        let names = self.configured.input_names();
+        let weights = (1..names.len()).filter(|&input| WEIGHT_NAMES.contains(&&*names[input]));
+        Ok(Function::new(graph, mutated, call.context.device())
+            .with_likely_weights(weights.collect()))
     }
 }
 

@@ -72,7 +72,8 @@ impl Executor {
         };
         let inputs =
             by_input(graph, &request.storage_types).into_iter().enumerate().map(storage_type);
-        let storage = graph.infer_storage(inputs.collect::<Result<Vec<_>>>()?.into_iter())?;
+        let storage =
+            graph.infer_storage(inputs.collect::<Result<Vec<_>>>()?.into_iter(), false)?;
 
         let bind = |(input, ty)| {
             let slot = graph.input_slot(input);

@@ -104,15 +104,17 @@ impl Invocation {
     }
 }
 
-/// An input of a recorded call. Arrays that no recorded call produced are told apart by address.
+/// An input of a recorded call. Arrays that no recorded call produced are told apart by identity.
 pub(super) struct Source {
     pub entry: Option<Entry>,
+    pub identity: (Option<u64>, usize),
     pub addresses: Range<Address>,
 }
 
 impl Source {
     pub fn of(array: &Array) -> Self {
-        Self { entry: array.entry.clone(), addresses: array.value.addresses() }
+        let Array { value, entry } = array;
+        Self { entry: entry.clone(), identity: value.identity(), addresses: value.addresses() }
     }
 }
 

@@ -33,7 +33,7 @@ pub fn trace_segment(
 /// Adds a whole graph to the current trace, and returns its outputs. It fails if an operator has to
 /// run by a method, or mutates an input.
 pub fn trace_inline(graph: &Indexed, inputs: &[Val], mode: Mode) -> Result<Vec<Val>> {
-    let storage = graph.infer_storage(inputs.iter().map(|_| StorageType::Dense))?;
+    let storage = graph.infer_storage(inputs.iter().map(|_| StorageType::Dense), mode.training)?;
     ensure!(!storage.has_method.contains(&true), "an operator cannot be traced");
     let types: Vec<_> = inputs.iter().map(|input| input.ty()).collect();
     let types = Types::from_types(graph, types.iter(), &[], mode.numpy)?;

@@ -1,4 +1,5 @@
-//! The storage types in a graph. They follow from those of its inputs alone.
+//! The storage types in a graph. They follow from those of its inputs alone, though the operators
+//! that run by a method may differ in training.
 
 use base::{Result, ResultExt, StorageType};
 use ops::Storages;
@@ -23,7 +24,9 @@ impl IndexedNode {
 }
 
 impl Indexed {
-    pub fn infer_storage(&self, inputs: impl Iterator<Item = StorageType>) -> Result<StoragePlan> {
+    pub fn infer_storage(
+        &self, inputs: impl Iterator<Item = StorageType>, training: bool,
+    ) -> Result<StoragePlan> {
         let mut values = vec![StorageType::Dense; self.slots];
         self.input_slots().zip(inputs).for_each(|(slot, storage)| values[slot] = storage);
         let mut all_shares_sparse = vec![None; self.slots];
@@ -32,7 +35,8 @@ impl Indexed {
         for (position, node) in self.nodes.iter().enumerate() {
             let Some(call) = &node.call else { continue };
             let inputs: Vec<_> = node.inputs.iter().map(|&slot| values[slot]).collect();
-            let method = call.configured.method(&Storages { inputs: &inputs, output: None });
+            let method =
+                call.configured.method(&Storages { inputs: &inputs, output: None, training });
             let method = method.about(|| node.label())?;
             let sparse_gradient = method.as_ref().and_then(|method| method.sparse_gradient);
             for (input, &slot) in node.inputs.iter().enumerate() {

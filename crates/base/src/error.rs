@@ -1,6 +1,7 @@
 //! The one error type, printed in the layout that frontends parse.
 
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -67,6 +68,17 @@ impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
         Self::new(ErrorKind::General, error.to_string())
     }
+}
+
+/// Runs `body`, and turns a panic into an error.
+pub fn catch_panic<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| {
+        let text = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or_else(|| panic.downcast_ref().copied());
+        Err(crate::err!("internal error (a bug in mxrs): {}", text.unwrap_or("a panic")))
+    })
 }
 
 pub trait ResultExt<T> {

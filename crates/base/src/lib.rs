@@ -20,7 +20,7 @@ mod ty;
 
 pub use context::{Context, Device};
 pub use dtype::{Class, DType, StorageType};
-pub use error::{Error, ErrorKind, Result, ResultExt};
+pub use error::{Error, ErrorKind, Result, ResultExt, catch_panic};
 pub use label::{Label, Labels};
 pub use partial::PartialShape;
 pub use room::has_room;

@@ -108,7 +108,9 @@ impl Cpu {
                 let error = error.clone();
                 body(move |io| if io.input::<u8>(0) == [0] { Err(error.clone()) } else { Ok(()) })
             }
-            Prim::Random { stream } => dispatch!(float output.dtype, random::uniform(*stream)),
+            Prim::Random { stream, draw } => {
+                dispatch!(float output.dtype, random::uniform(*stream, *draw))
+            }
             Prim::CumSum { reverse } => {
                 dispatch!(wide output.dtype, indexing::scan(shape(0), *reverse))
             }

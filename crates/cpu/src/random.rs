@@ -8,9 +8,9 @@ use super::real::Real;
 use super::{Body, infallible};
 
 /// Each counter gives 16 bytes of output: four float32 numbers or two float64 ones.
-pub fn uniform<T: Real>(stream: u32) -> Body {
+pub fn uniform<T: Real>(stream: u32, draw: u32) -> Body {
     infallible(move |io| {
-        let (seed, run) = (io.rng.seed, io.rng.offset);
+        let (seed, run) = (io.rng.seed, io.rng.offset + u64::from(draw));
         let per_counter = 16 / size_of::<T>();
         let fill = |first: usize, out: &mut [T]| {
             vectorized(

@@ -110,8 +110,8 @@ impl Kernel for Embedded {
         if let Some(flag) = &flag {
             words.push(flag.address() as u64);
             grid.threads = [1, 1];
-        } else if let Prim::Random { .. } = self.prim {
-            words.extend([launch.rng.seed, launch.rng.offset]);
+        } else if let Prim::Random { draw, .. } = self.prim {
+            words.extend([launch.rng.seed, launch.rng.offset + u64::from(draw)]);
         }
         // SAFETY: `recipe` lists the arguments that each kernel declares.
         unsafe { self.function(lanes)?.launch(grid, &words)? };
@@ -152,7 +152,7 @@ fn recipe(task: &Task) -> Result<Recipe> {
     };
     Ok(match &task.prim {
         Prim::Check(_) => plain(CHECK, c"check", Vec::new()),
-        Prim::Random { stream } => {
+        Prim::Random { stream, .. } => {
             let count = task.output.count();
             Recipe {
                 items: count.div_ceil(4),

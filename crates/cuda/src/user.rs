@@ -83,7 +83,7 @@ impl UserKernel {
                     _ => None,
                 })
             };
-            let access = Access::new(arrays(true), arrays(false));
+            let access = Access::new(arrays(true), arrays(false))?;
             if access.inherit_faults() {
                 return Ok(());
             }
@@ -110,6 +110,7 @@ impl UserKernel {
                         "argument {position} must be {wanted} on gpu({id}), not {dtype} on {}",
                         array.context()
                     );
+                    array.storage().allocate()?;
                     address = array.address().to_ne_bytes();
                     &address[..]
                 }

@@ -105,7 +105,8 @@ impl Marks {
     }
 }
 
-pub(super) fn any_outstanding() -> bool {
+/// Whether any deferred error may be waiting to be raised.
+pub fn any_outstanding() -> bool {
     ANY_OUTSTANDING.load(Relaxed)
 }
 

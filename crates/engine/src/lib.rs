@@ -1,8 +1,10 @@
 //! Devices, their memory, and the ordering of work on it.
 //!
 //! The calling thread issues all work: at once on the CPU, and onto the device's stream on a GPU.
-//! It holds the locks of the storages involved while it does, which orders their accesses.
+//! It holds the locks of the storages involved while it does, which orders their accesses. Calls
+//! that run later than they are made are [`pending`].
 
+mod access;
 pub mod cores;
 pub mod fault;
 pub mod fork;
@@ -14,6 +16,7 @@ pub mod library;
 mod memory;
 pub mod mpi;
 pub mod parallel;
+pub mod pending;
 mod pool;
 pub mod profiler;
 pub mod random;
@@ -22,10 +25,11 @@ mod shared;
 mod storage;
 mod tensor;
 
+pub use access::Access;
 use base::Result;
 pub use memory::{Memory, Scratch, empty_cache};
 pub use shared::Segment;
-pub use storage::{Access, Storage};
+pub use storage::{Dependent, Storage};
 pub use tensor::Tensor;
 
 /// A host or device address.
@@ -39,6 +43,7 @@ pub fn at_exit(handler: extern "C" fn()) {
 
 /// Waits for every device, and raises the first deferred error while clearing them all.
 pub fn wait_all() -> Result<()> {
+    pending::settle_all();
     gpu::in_use().try_for_each(gpu::Gpu::synchronize)?;
     fault::raise_outstanding()
 }

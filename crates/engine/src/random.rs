@@ -11,10 +11,18 @@ use base::sync::lock;
 use super::fault::Marks;
 
 /// Selects the random numbers of one run of a plan.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct RngOffset {
     pub seed: u64,
     pub offset: u64,
+}
+
+/// One step of a generator. It has the generator's fault marks too: like an array that is written,
+/// a generator carries deferred errors from one sampler to the next.
+#[derive(Clone)]
+pub struct Draw {
+    pub rng: RngOffset,
+    pub(super) marks: Arc<Marks>,
 }
 
 struct Generator {
@@ -50,9 +58,8 @@ pub fn seed(context: Context, seed: u32) {
     all.push(Generator::new(context, seed.into()));
 }
 
-/// Advances the context's generator, and returns its fault marks too: like an array that is
-/// written, a generator carries deferred errors from one sampler to the next.
-pub(super) fn draw(context: Context) -> (RngOffset, Arc<Marks>) {
+/// Advances the context's generator.
+pub fn draw(context: Context) -> Draw {
     let Generators { common_seed, all } = &mut *lock(&GENERATORS);
     let index =
         all.iter().position(|generator| generator.context == context).unwrap_or_else(|| {
@@ -61,5 +68,5 @@ pub(super) fn draw(context: Context) -> (RngOffset, Arc<Marks>) {
             all.len() - 1
         });
     all[index].last.offset += 1;
-    (all[index].last, all[index].marks.clone())
+    Draw { rng: all[index].last, marks: all[index].marks.clone() }
 }

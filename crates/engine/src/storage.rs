@@ -1,15 +1,15 @@
-//! The memory that arrays share, and the locks that order accesses to it.
+//! The memory that arrays share.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Arc, Mutex, PoisonError, RwLock, Weak};
 
 use base::{Context, Device, Result, sync};
-use smallvec::SmallVec;
+use once_cell::sync::OnceCell;
 
-use super::fault::{self, Fault, Marks};
+use super::fault::{self, Marks};
 use super::gpu::{self, Gpu};
-use super::random::{self, RngOffset};
+use super::pending::{self, Claims};
 use super::{Address, Memory, Segment};
 
 enum Owner {
@@ -18,8 +18,15 @@ enum Owner {
     Foreign { _owner: Box<dyn Send + Sync> },
 }
 
+/// Keeps something that was computed from a storage, and that should be freed with it.
+pub trait Dependent: Send + Sync {
+    fn forget(&self, storage: u64);
+}
+
 pub struct Storage {
-    address: Address,
+    /// The result of a pending call has no memory until it is needed.
+    memory: OnceCell<(Address, Owner)>,
+    bytes: usize,
     context: Context,
     id: u64,
     version: AtomicU64,
@@ -27,25 +34,39 @@ pub struct Storage {
     exposed: AtomicBool,
     /// On a GPU, the serial numbers of the last work that uses this storage and the last that
     /// writes it.
-    last_use: AtomicU64,
-    last_write: AtomicU64,
-    order: RwLock<()>,
-    marks: Marks,
-    owner: Owner,
+    pub(super) last_use: AtomicU64,
+    pub(super) last_write: AtomicU64,
+    pub(super) order: RwLock<()>,
+    pub(super) marks: Marks,
+    pub(super) claims: Claims,
+    dependents: Mutex<Vec<Weak<dyn Dependent>>>,
+}
+
+static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+
+fn obtain(context: Context, bytes: usize) -> Result<(Address, Owner)> {
+    let memory = match context {
+        Context::Shared(_) => {
+            return Segment::new(bytes).map(|segment| (segment.address(), Owner::Shared(segment)));
+        }
+        Context::Pinned(id) => Memory::pinned(id as usize, bytes)?,
+        _ => Memory::new(context.device(), bytes)?,
+    };
+    Ok((memory.address(), Owner::Pool { _memory: memory }))
 }
 
 impl Storage {
     pub fn new(context: Context, bytes: usize) -> Result<Arc<Self>> {
-        let memory = match context {
-            Context::Shared(_) => return Ok(Self::shared(context, Segment::new(bytes)?)),
-            Context::Pinned(id) => Memory::pinned(id as usize, bytes)?,
-            _ => Memory::new(context.device(), bytes)?,
-        };
-        Ok(Self::over(context, memory.address(), Owner::Pool { _memory: memory }))
+        Ok(Self::over(context, bytes, Some(obtain(context, bytes)?)))
     }
 
-    pub fn shared(context: Context, segment: Segment) -> Arc<Self> {
-        Self::over(context, segment.address(), Owner::Shared(segment))
+    /// A storage that gets its memory when it is first accessed.
+    pub fn unallocated(context: Context, bytes: usize) -> Arc<Self> {
+        Self::over(context, bytes, None)
+    }
+
+    pub fn shared(context: Context, bytes: usize, segment: Segment) -> Arc<Self> {
+        Self::over(context, bytes, Some((segment.address(), Owner::Shared(segment))))
     }
 
     /// Memory from outside the library, which is released by dropping `owner`.
@@ -53,60 +74,108 @@ impl Storage {
     /// # Safety
     /// Until then the address must stay valid, on that device, for every tensor made over it.
     pub unsafe fn borrowed(
-        context: Context, address: Address, owner: Box<dyn Send + Sync>,
+        context: Context, bytes: usize, address: Address, owner: Box<dyn Send + Sync>,
     ) -> Arc<Self> {
-        Self::over(context, address, Owner::Foreign { _owner: owner })
+        Self::over(context, bytes, Some((address, Owner::Foreign { _owner: owner })))
     }
 
-    fn over(context: Context, address: Address, owner: Owner) -> Arc<Self> {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+    fn over(context: Context, bytes: usize, memory: Option<(Address, Owner)>) -> Arc<Self> {
+        let is_foreign = matches!(memory, Some((_, Owner::Foreign { .. })));
         Arc::new(Self {
-            address,
+            memory: memory.map_or_else(OnceCell::new, OnceCell::with_value),
+            bytes,
             context,
             id: NEXT_ID.fetch_add(1, Relaxed),
             version: AtomicU64::new(0),
-            exposed: AtomicBool::new(!matches!(owner, Owner::Pool { .. })),
+            exposed: AtomicBool::new(is_foreign || matches!(context, Context::Shared(_))),
             // The block's last owner may have work pending.
             last_use: AtomicU64::new(gpu_of(context).map_or(0, Gpu::last_serial)),
             last_write: AtomicU64::new(0),
             order: RwLock::new(()),
             marks: Marks::default(),
-            owner,
+            claims: Claims::default(),
+            dependents: Mutex::default(),
         })
+    }
+
+    /// Gives the storage its memory, if it has none yet. That does not fill it.
+    #[inline]
+    pub fn allocate(&self) -> Result<()> {
+        let obtain = || {
+            let memory = obtain(self.context, self.bytes)?;
+            self.last_use.fetch_max(self.gpu().map_or(0, Gpu::last_serial), Relaxed);
+            Ok(memory)
+        };
+        self.memory.get_or_try_init(obtain).map(drop)
     }
 
     pub fn context(&self) -> Context {
         self.context
     }
 
-    /// The storage's address. Use it only while holding an [`Access`] to this storage.
-    pub fn address(&self) -> Address {
-        self.address
+    pub(super) fn gpu(&self) -> Option<&'static Gpu> {
+        gpu_of(self.context)
     }
 
-    /// The address, for code outside the library. The storage has no [`stamp`](Self::stamp)
-    /// afterwards.
-    pub fn expose(&self) -> Address {
+    /// Ids are never reused, and rise with time.
+    #[inline]
+    pub fn id(&self) -> u64 {
+        self.id
+    }
+
+    pub fn next_id() -> u64 {
+        NEXT_ID.load(Relaxed)
+    }
+
+    /// The storage's address, which it has at the latest under an [`Access`](super::Access). Use it
+    /// only while holding one.
+    #[inline]
+    pub fn address(&self) -> Option<Address> {
+        self.memory.get().map(|&(address, _)| address)
+    }
+
+    /// The address, for code outside the library. No call on the storage is deferred afterwards, and
+    /// it has no [`stamp`](Self::stamp).
+    pub fn expose(&self) -> Result<Address> {
         self.exposed.store(true, Relaxed);
-        self.address()
+        pending::settle((self, true));
+        self.allocate().map(|()| self.address().unwrap_or(0))
+    }
+
+    #[inline]
+    pub fn is_exposed(&self) -> bool {
+        self.exposed.load(Relaxed)
+    }
+
+    #[inline]
+    pub(super) fn note_change(&self) {
+        self.version.fetch_add(1, Relaxed);
+    }
+
+    /// Has `dependent` told when this storage is freed.
+    pub fn add_dependent(&self, dependent: Weak<dyn Dependent>) {
+        let mut all = sync::lock(&self.dependents);
+        all.retain(|other| other.strong_count() > 0 && !other.ptr_eq(&dependent));
+        all.push(dependent);
     }
 
     /// The id and version that identify the current contents; `None` if they can change unseen.
     pub fn stamp(&self) -> Option<[u64; 2]> {
-        (!self.exposed.load(Relaxed)).then(|| [self.id, self.version.load(Relaxed)])
+        (!self.is_exposed()).then(|| [self.id, self.version.load(Relaxed)])
     }
 
     /// On a GPU, the serial number of the work that produces the current contents.
     pub fn last_write(&self) -> u64 {
-        if self.exposed.load(Relaxed) { u64::MAX } else { self.last_write.load(Relaxed) }
+        if self.is_exposed() { u64::MAX } else { self.last_write.load(Relaxed) }
     }
 
     pub fn segment(&self) -> Option<&Segment> {
-        if let Owner::Shared(segment) = &self.owner { Some(segment) } else { None }
+        if let (_, Owner::Shared(segment)) = self.memory.get()? { Some(segment) } else { None }
     }
 
     /// Waits for the work on this storage, and raises its deferred error.
     pub fn wait(&self) -> Result<()> {
+        pending::settle((self, false));
         drop(sync::read(&self.order));
         self.wait_for_device()?;
         self.marks.raise()
@@ -114,6 +183,7 @@ impl Storage {
 
     /// Like [`wait`](Self::wait), but only if the storage is marked with a possible error.
     pub fn raise_fault(&self) -> Result<()> {
+        pending::settle((self, false));
         if fault::any_outstanding() && !self.marks.live().is_empty() { self.wait() } else { Ok(()) }
     }
 
@@ -126,7 +196,9 @@ impl Storage {
 
 impl Drop for Storage {
     fn drop(&mut self) {
-        if let Owner::Foreign { .. } = self.owner {
+        let dependents = self.dependents.get_mut().unwrap_or_else(PoisonError::into_inner);
+        dependents.iter().filter_map(Weak::upgrade).for_each(|it| it.forget(self.id));
+        if let Some((_, Owner::Foreign { .. })) = self.memory.get() {
             // The owner may reuse the memory on another stream, so our work must finish first.
             let _ = self.wait_for_device();
         }
@@ -135,89 +207,4 @@ impl Drop for Storage {
 
 fn gpu_of(context: Context) -> Option<&'static Gpu> {
     if let Device::Gpu(id) = context.device() { gpu::get(id).ok() } else { None }
-}
-
-enum Guard<'a> {
-    Read { _held: RwLockReadGuard<'a, ()> },
-    Write { _held: RwLockWriteGuard<'a, ()> },
-}
-
-/// The right to read some storages and write others.
-pub struct Access<'a> {
-    held: SmallVec<[(&'a Storage, Guard<'a>); 6]>,
-    generator: Option<Arc<Marks>>,
-}
-
-impl<'a> Access<'a> {
-    /// Locks the storages, which may repeat. They are locked in one global order, so threads cannot
-    /// deadlock.
-    pub fn new(
-        reads: impl IntoIterator<Item = &'a Storage>, writes: impl IntoIterator<Item = &'a Storage>,
-    ) -> Self {
-        // This is on every call's path, and for so few items `push` is far cheaper than `extend`.
-        let mut wanted: SmallVec<[(&Storage, bool); 6]> = SmallVec::new();
-        writes.into_iter().for_each(|storage| wanted.push((storage, true)));
-        reads.into_iter().for_each(|storage| wanted.push((storage, false)));
-        wanted.sort_unstable_by_key(|(storage, write)| (storage.id, !write));
-        let lock = |(storage, write): (&'a Storage, bool)| {
-            if !write {
-                return (storage, Guard::Read { _held: sync::read(&storage.order) });
-            }
-            let guard = Guard::Write { _held: sync::write(&storage.order) };
-            storage.version.fetch_add(1, Relaxed);
-            (storage, guard)
-        };
-        let mut access = Self { held: SmallVec::new(), generator: None };
-        let each_once = wanted.chunk_by(|a, b| a.0.id == b.0.id);
-        each_once.for_each(|uses| access.held.push(lock(uses[0])));
-        access
-    }
-
-    /// Takes note that work on these storages has just been queued on their devices.
-    pub fn note_queued(&self) {
-        for (storage, guard) in &self.held {
-            if let Some(serial) = gpu_of(storage.context).map(Gpu::next_serial) {
-                storage.last_use.fetch_max(serial, Relaxed);
-                if let Guard::Write { .. } = guard {
-                    storage.last_write.store(serial, Relaxed);
-                }
-            }
-        }
-    }
-
-    /// After [`note_queued`](Self::note_queued), notes that a storage is complete once the work
-    /// with this serial number is. `None` stands for all of the queued work.
-    pub fn note_written_by(&self, storage: &Storage, serial: Option<u64>) {
-        storage.last_write.store(serial.unwrap_or(storage.last_use.load(Relaxed)), Relaxed);
-    }
-
-    /// Advances the context's random generator, which then counts as written for deferred errors.
-    pub fn draw(&mut self, context: Context) -> RngOffset {
-        let (rng, marks) = random::draw(context);
-        self.generator = Some(marks);
-        rng
-    }
-
-    /// Passes the deferred errors of every storage on to the written ones. Returns whether one has
-    /// already happened, in which case the work is to be skipped.
-    pub fn inherit_faults(&self) -> bool {
-        if !fault::any_outstanding() {
-            return false;
-        }
-        let marks =
-            self.held.iter().map(|(storage, _)| &storage.marks).chain(self.generator.as_deref());
-        let faults: Vec<_> = marks.flat_map(Marks::live).collect();
-        faults.iter().for_each(|fault| self.mark(fault));
-        faults.iter().any(|fault| fault.has_happened())
-    }
-
-    /// Marks the written storages with a deferred error.
-    pub fn mark(&self, fault: &Arc<Fault>) {
-        self.generator.iter().for_each(|marks| marks.add(fault));
-        for (storage, guard) in &self.held {
-            if let Guard::Write { .. } = guard {
-                storage.marks.add(fault);
-            }
-        }
-    }
 }

@@ -63,9 +63,11 @@ pub enum Prim {
     /// item, and otherwise 0. An eligible item is selected if it conflicts with no earlier selected
     /// one.
     Greedy(Conflict),
-    /// Uniform on [0, 1). Each such node of a graph reads its own Philox stream.
+    /// Uniform on [0, 1). Each such node of a graph reads its own Philox stream. A graph that stands for
+    /// several calls takes a step of the generator for each, and `draw` says which is this node's.
     Random {
         stream: u32,
+        draw: u32,
     },
 
     /// `([batch…, m, k], [batch…, k, n])`.

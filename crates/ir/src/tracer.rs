@@ -244,7 +244,7 @@ impl Val {
             trace.random_streams - 1
         });
         let dtype = if dtype == DType::F64 { dtype } else { DType::F32 };
-        Self::emit(Prim::Random { stream }, &[], Type::new(dtype, shape))
+        Self::emit(Prim::Random { stream, draw: 0 }, &[], Type::new(dtype, shape))
     }
 
     /// Fresh draws from one of the variate functions, with `self` as the distribution's parameter.

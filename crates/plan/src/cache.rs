@@ -41,6 +41,10 @@ impl<K: Hash + Eq + Send + 'static, V: Clone + Send + 'static> PlanCache<K, V> {
         Self(cache)
     }
 
+    pub fn get(&self, key: &K) -> Option<V> {
+        self.0.get(key)
+    }
+
     /// If the key is missing, `make` gives the value and an estimate of its size in bytes.
     pub fn get_or_make<Q>(&self, key: &Q, make: impl FnOnce() -> Result<(V, usize)>) -> Result<V>
     where

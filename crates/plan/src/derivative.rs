@@ -23,7 +23,7 @@ pub enum SavedTensor {
 
 pub struct Derivative {
     /// Returns the original's results, then the values saved only for the backward pass.
-    pub forward: Function,
+    pub forward: Arc<Function>,
     pub saved: Vec<SavedTensor>,
     /// For each result, whether the backward pass reads its gradient. It is false for loss
     /// layers, which ignore their head gradient.
@@ -93,7 +93,7 @@ impl Derivative {
         let orders = row_major.chain(others);
         let outputs = returned.iter().copied().zip(orders).collect();
         Ok(Self {
-            forward,
+            forward: Arc::new(forward),
             saved,
             reads_head,
             wanted: wanted.to_vec(),

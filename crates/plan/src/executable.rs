@@ -8,7 +8,7 @@ use backend::{Backend, Kernel, Launch, Sequence};
 use base::shape::{self, Axes};
 use base::{Device, Labels, Result, Type, ensure};
 use engine::fault::Fault;
-use engine::random::RngOffset;
+use engine::random::{self, Draw, RngOffset};
 use engine::{Access, Address, Memory, Tensor, profiler};
 use ir::Graph;
 use rustc_hash::FxHashSet;
@@ -27,11 +27,11 @@ pub struct Executable {
     finished: Vec<(usize, usize)>,
     input_types: Vec<Type>,
     /// The outputs' types, with their axes permuted into memory order.
-    output_types: Vec<Type>,
+    pub output_types: Vec<Type>,
     hazards: Hazards,
     pub output_orders: Vec<Axes>,
     scratch_bytes: usize,
-    draws_random_numbers: bool,
+    pub draws_random_numbers: bool,
     is_long: bool,
     /// The labels of all nodes, from which the profiler finds the operators that have no kernel.
     labels: Vec<Labels>,
@@ -76,9 +76,15 @@ impl Executable {
         })
     }
 
-    /// Writes each output into its destination, or into a new tensor where there is none.
-    pub fn run(&self, call: &Call, destinations: &[Option<&Tensor>]) -> Result<Tensors> {
-        self.check_types(call, destinations)?;
+    /// Writes each output into its destination, or into a new tensor where there is none. Without
+    /// a `draw`, it takes one if it needs it.
+    pub fn run(
+        &self, call: &Call, destinations: &[Option<&Tensor>], draw: Option<Draw>,
+    ) -> Result<Tensors> {
+        self.check_types(self.input_types.len(), call, destinations)?;
+        for tensor in call.inputs.iter().chain(destinations.iter().flatten().copied()) {
+            tensor.storage().allocate()?;
+        }
         let mut written = Tensors::new();
         let (blocked, mut temporaries) =
             (self.hazards.blocked(call.inputs, destinations), Vec::new());
@@ -97,9 +103,9 @@ impl Executable {
 
         let writes = written.iter().chain(temporaries.iter().map(|&(_, tensor)| tensor));
         let mut access =
-            Access::new(call.inputs.iter().map(Tensor::storage), writes.map(Tensor::storage));
+            Access::new(call.inputs.iter().map(Tensor::storage), writes.map(Tensor::storage))?;
         let rng = if self.draws_random_numbers {
-            access.draw(call.context)
+            access.draw(draw.unwrap_or_else(|| random::draw(call.context)))
         } else {
             RngOffset::default()
         };
@@ -122,14 +128,17 @@ impl Executable {
         Ok(written)
     }
 
-    /// Kernels trust the types that they were compiled for, so nothing else may reach them.
-    fn check_types(&self, call: &Call, destinations: &[Option<&Tensor>]) -> Result<()> {
+    /// Kernels trust the types that they were compiled for, so nothing else may reach them. The
+    /// call must have the first `inputs` inputs.
+    pub fn check_types(
+        &self, inputs: usize, call: &Call, destinations: &[Option<&Tensor>],
+    ) -> Result<()> {
         let fits = |tensor: &Tensor, ty: &Type| {
             tensor.ty() == ty && tensor.device() == call.context.device()
         };
         let mut outputs = destinations.iter().zip(&self.output_types);
         ensure!(
-            call.inputs.len() == self.input_types.len()
+            call.inputs.len() == inputs
                 && call.inputs.iter().zip(&self.input_types).all(|(tensor, ty)| fits(tensor, ty))
                 && destinations.len() == self.output_types.len()
                 && outputs.all(|(to, ty)| to.is_none_or(|to| fits(to, ty))),

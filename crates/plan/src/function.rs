@@ -1,15 +1,20 @@
 //! A graph on a device, and its plans. Write requests and mutated inputs are handled here alone.
 
+use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use base::cache::Cache;
 use base::shape::Axes;
 use base::{Context, Device, Result, Type};
 use engine::Tensor;
+use engine::random::Draw;
 use ir::{Graph, Id, Val};
 use once_cell::sync::{Lazy, OnceCell};
 use smallvec::SmallVec;
 
+use crate::deferral::{self, Traits};
 use crate::epilogue::Folds;
 use crate::executable::Executable;
 use crate::passes::Compiler;
@@ -32,7 +37,12 @@ pub struct Function {
     pub(super) mutated: Vec<usize>,
     pub(super) fuses: bool,
     pub(super) is_backward: bool,
-    weights: Option<Weights>,
+    pub(super) weights: Option<Weights>,
+    /// The inputs that may become weights of a function that this one is joined into.
+    pub(super) likely_weights: Vec<usize>,
+    /// No other function has this number.
+    pub(super) serial: u64,
+    traits: OnceCell<Traits>,
     /// The plan that writes every result, which nearly every call wants.
     plain: OnceCell<Arc<Plan>>,
     /// The other plans, keyed by their requests and by the products whose scale is not folded.
@@ -40,11 +50,11 @@ pub struct Function {
     derivatives: Cache<Vec<bool>, Arc<Derivative>>,
 }
 
-struct Plan {
+pub(super) struct Plan {
     prepared: Vec<Arc<Prepared>>,
     /// The float16 products with a folded scale, and the check of whether each fold is accurate.
     folds: Option<(Vec<Id>, Arc<Prepared>)>,
-    main: Executable,
+    pub main: Executable,
 }
 
 impl Plan {
@@ -61,6 +71,7 @@ impl Plan {
 impl Function {
     /// The graph's last outputs are the new values of the `mutated` inputs.
     pub fn new(graph: Graph, mutated: Vec<usize>, device: Device) -> Self {
+        static SERIAL: AtomicU64 = AtomicU64::new(0);
         Self {
             results: graph.outputs.len() - mutated.len(),
             graph,
@@ -69,6 +80,9 @@ impl Function {
             fuses: fusion_is_on(),
             is_backward: false,
             weights: None,
+            likely_weights: Vec::new(),
+            serial: SERIAL.fetch_add(1, Ordering::Relaxed),
+            traits: OnceCell::new(),
             plain: OnceCell::new(),
             others: Cache::new(8),
             derivatives: Cache::new(4),
@@ -108,6 +122,11 @@ impl Function {
         Self { weights: Some(weights), ..self }
     }
 
+    /// Names the inputs that a model usually keeps the same from call to call.
+    pub fn with_likely_weights(self, likely_weights: Vec<usize>) -> Self {
+        Self { likely_weights, ..self }
+    }
+
     /// Turns fusion on or off, whatever `MXNET_USE_FUSION` says now.
     pub fn with_fusion(self, fuses: bool) -> Self {
         Self { fuses, ..self }
@@ -132,54 +151,86 @@ impl Function {
         Ok(self.plain_plan()?.main.output_orders[self.results + self.mutated.len()..].to_vec())
     }
 
+    pub(super) fn traits(&self) -> Traits {
+        *self.traits.get_or_init(|| Traits::of(self))
+    }
+
     /// Runs with a target for each result, or with none to make them all new. Returns the results
-    /// that were not skipped, then the saved values.
-    pub fn run(&self, call: &Call, targets: &[Target]) -> Result<Tensors> {
-        let (for_requests, for_weights);
-        let mut plan = if targets.iter().all(|target| target.request() == Request::Write) {
-            self.plain_plan()?
-        } else {
-            for_requests = self.other_plan(targets, Vec::new())?;
-            &for_requests
-        };
+    /// that were not skipped, then the saved values. The work may still be [pending](engine::pending).
+    pub fn run(self: &Arc<Self>, call: &Call, targets: &[Target]) -> Result<Tensors> {
+        deferral::run(self, call, targets)
+    }
+
+    /// Like [`run`](Self::run), at once. Any targets after those of the results are for saved values.
+    pub(super) fn launch(
+        &self, call: &Call, targets: &[Target], draw: Option<Draw>,
+    ) -> Result<Tensors> {
+        let mut plan = self.plan_for(targets)?;
         let unscaled = plan.unfaithful_folds(call)?;
         if !unscaled.is_empty() {
-            for_weights = self.other_plan(targets, unscaled)?;
-            plan = &for_weights;
+            plan = self.plan_for_requests(&self.requests(targets), unscaled)?;
         }
-
-        let mut destinations = SmallVec::<[_; 4]>::new();
-        let stored = targets.iter().filter(|target| target.request() != Request::Null);
-        stored.for_each(|target| destinations.push(target.tensor()));
-        let pad = |all: &mut SmallVec<_>, len| (all.len()..len).for_each(|_| all.push(None));
-        let results = if targets.is_empty() { self.results } else { destinations.len() };
-        pad(&mut destinations, results);
-        self.mutated.iter().for_each(|&input| destinations.push(Some(&call.inputs[input])));
-        pad(&mut destinations, plan.main.output_orders.len());
+        let (destinations, mutated) = self.destinations(&plan, call, targets);
 
         let sums = targets.iter().filter(|target| target.request() == Request::Add);
         let mut extra = Vec::new();
         sums.filter_map(Target::tensor).for_each(|sum| extra.push(sum.clone()));
         plan.prepared.iter().try_for_each(|prepared| prepared.append_values(call, &mut extra))?;
         let mut written = if extra.is_empty() {
-            plan.main.run(call, &destinations)?
+            plan.main.run(call, &destinations, draw)?
         } else {
-            plan.main
-                .run(&Call { inputs: &[call.inputs, &extra].concat(), ..*call }, &destinations)?
+            let inputs = &[call.inputs, &extra].concat();
+            plan.main.run(&Call { inputs, ..*call }, &destinations, draw)?
         };
-        if !self.mutated.is_empty() {
-            written.drain(results..results + self.mutated.len());
+        if !mutated.is_empty() {
+            written.drain(mutated);
         }
         Ok(written)
+    }
+
+    /// Where each of the plan's outputs goes, and the positions of the mutated inputs among them.
+    #[inline]
+    pub(super) fn destinations<'a>(
+        &self, plan: &Plan, call: &Call<'a>, targets: &'a [Target],
+    ) -> (SmallVec<[Option<&'a Tensor>; 4]>, Range<usize>) {
+        let mut destinations = SmallVec::new();
+        let (results, saved) = targets.split_at(self.results.min(targets.len()));
+        let stored = results.iter().filter(|target| target.request() != Request::Null);
+        stored.for_each(|target| destinations.push(target.tensor()));
+        let pad = |all: &mut SmallVec<_>, len| (all.len()..len).for_each(|_| all.push(None));
+        let results = if targets.is_empty() { self.results } else { destinations.len() };
+        pad(&mut destinations, results);
+        self.mutated.iter().for_each(|&input| destinations.push(call.inputs.get(input)));
+        saved.iter().for_each(|target| destinations.push(target.tensor()));
+        pad(&mut destinations, plan.main.output_orders.len());
+        (destinations, results..results + self.mutated.len())
+    }
+
+    fn requests(&self, targets: &[Target]) -> Vec<Request> {
+        targets.iter().take(self.results).map(Target::request).collect()
+    }
+
+    #[inline]
+    pub(super) fn plan_for(&self, targets: &[Target]) -> Result<Cow<'_, Arc<Plan>>> {
+        if targets.iter().all(|target| target.request() == Request::Write) {
+            return self.plain_plan().map(Cow::Borrowed);
+        }
+        self.plan_for_requests(&self.requests(targets), Vec::new())
     }
 
     fn plain_plan(&self) -> Result<&Arc<Plan>> {
         self.plain.get_or_try_init(|| self.plan(&[], &[]))
     }
 
-    fn other_plan(&self, targets: &[Target], unscaled: Vec<Id>) -> Result<Arc<Plan>> {
-        let key = (targets.iter().map(Target::request).collect(), unscaled);
-        self.others.get_or_make(&key, || self.plan(&key.0, &key.1))
+    /// `unscaled` lists the products whose scale is not to be folded.
+    pub(super) fn plan_for_requests(
+        &self, requests: &[Request], unscaled: Vec<Id>,
+    ) -> Result<Cow<'_, Arc<Plan>>> {
+        if requests.is_empty() && unscaled.is_empty() {
+            return self.plain_plan().map(Cow::Borrowed);
+        }
+        let key = (requests.to_vec(), unscaled);
+        self.others.get_or_make(&key, || self.plan(&key.0, &key.1)).map(Cow::Owned)
     }
 
     /// Makes a plan. Results past the end of `requests` get [`Request::Write`].

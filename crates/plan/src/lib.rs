@@ -3,10 +3,12 @@
 //! A [`Function`] is a graph on a device. For each pattern of write requests it has a plan.
 //! `passes` lowers the graph to the kernel level, `weights` splits off what is computed only once,
 //! `scheduler` turns the rest into steps over buffers, and `routine` compiles those steps.
+//! `deferral` joins the functions of consecutive calls into one.
 
 mod arena;
 mod cache;
 mod call;
+mod deferral;
 mod derivative;
 mod dump;
 mod epilogue;
@@ -29,6 +31,7 @@ mod weights;
 
 pub use cache::{PlanCache, forget_plans};
 pub use call::{Call, Request, Target, Tensors};
+pub use deferral::flush_this_thread;
 pub use derivative::{Derivative, SavedTensor};
 pub use function::{Function, evaluate};
 pub use fusion::fusion_is_on;

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, Weak};
 
 use base::sync::lock;
 use base::{Context, Device, Label, Result};
-use engine::{Tensor, profiler};
+use engine::{Dependent, Storage, Tensor, profiler};
 use ir::{Graph, Id, Number, Prim};
 use rustc_hash::FxHashMap;
 
@@ -21,9 +21,23 @@ use crate::{Call, Tensors};
 type Key = (Graph, Vec<usize>, Device);
 
 /// Lets the plans of one model, which differ in their data's shapes, share their prepared weights.
-/// Prepared weights live as long as any plan that uses them.
+/// Prepared weights live as long as their weights do, and some plan that uses them.
 #[derive(Default)]
-pub struct WeightStore(Mutex<FxHashMap<Key, Weak<Prepared>>>);
+pub struct WeightStore {
+    parts: Mutex<FxHashMap<Key, Weak<Prepared>>>,
+    is_shared: bool,
+}
+
+/// How many models, or equal layers of one, a shared store keeps the weights of.
+const SHARING_MODELS: usize = 256;
+
+impl WeightStore {
+    /// A store for plans that serve many models, and outlive them. It keeps no constants, since no
+    /// weight's end would free them.
+    pub fn shared() -> Self {
+        Self { is_shared: true, ..Self::default() }
+    }
+}
 
 pub struct Weights {
     /// Which of a function's inputs are expected to stay the same from call to call.
@@ -61,6 +75,10 @@ impl Weights {
         for id in (0..graph.nodes.len()).filter(|&id| needed[id] && is_work(id)) {
             parts.entry(owners[id]).or_default().push(id);
         }
+        if self.store.is_shared {
+            let has_weight = graph.dependents(&self.inputs);
+            parts.retain(|&owner, _| has_weight[owner]);
+        }
         let positions = graph.inputs.iter().copied().zip(0..).collect();
         let prepare = |part: &Vec<Id>| self.prepare(&graph, part, &positions, compiler, false);
         let prepared = parts.values().map(prepare).collect::<Result<_>>()?;
@@ -75,14 +93,15 @@ impl Weights {
     ) -> Result<Arc<Prepared>> {
         let (part, sources) = graph.ancestry(values);
         let key = (part, sources.iter().map(|id| positions[id]).collect(), compiler.device);
-        if let Some(prepared) = lock(&self.store.0).get(&key).and_then(Weak::upgrade) {
+        if let Some(prepared) = lock(&self.store.parts).get(&key).and_then(Weak::upgrade) {
             return Ok(prepared);
         }
         let outputs = Outputs { row_major: values.len(), are_gradients: false };
         let executable = Executable::new(&key.0, outputs, compiler)?;
-        let (inputs, last) = (key.1.clone(), Mutex::default());
-        let prepared = Arc::new(Prepared { executable, inputs, on_host, last });
-        let mut store = lock(&self.store.0);
+        let (inputs, kept) = (key.1.clone(), Mutex::default());
+        let capacity = if self.store.is_shared { SHARING_MODELS } else { 1 };
+        let prepared = Arc::new(Prepared { executable, inputs, on_host, capacity, kept });
+        let mut store = lock(&self.store.parts);
         if store.len() == store.capacity() {
             store.retain(|_, prepared| prepared.strong_count() > 0);
             let alive = store.len();
@@ -117,34 +136,55 @@ pub(super) struct Prepared {
     /// The positions of this part's inputs among the function's inputs.
     inputs: Vec<usize>,
     on_host: bool,
-    /// The stamps of those inputs, and the values that were computed from them.
-    last: Mutex<Option<(Vec<[u64; 3]>, Tensors)>>,
+    /// How many sets of weights it keeps values for.
+    capacity: usize,
+    /// The values, by the storage of the first weight that they were computed from. They go when
+    /// that is freed.
+    kept: Mutex<FxHashMap<Option<u64>, Kept>>,
+}
+
+struct Kept {
+    stamps: Vec<[u64; 3]>,
+    values: Tensors,
+}
+
+impl Dependent for Prepared {
+    fn forget(&self, storage: u64) {
+        lock(&self.kept).remove(&Some(storage));
+    }
 }
 
 impl Prepared {
-    pub fn append_values(&self, call: &Call, all: &mut Vec<Tensor>) -> Result<()> {
+    pub fn append_values(self: &Arc<Self>, call: &Call, all: &mut Vec<Tensor>) -> Result<()> {
         let weights = || self.inputs.iter().map(|&position| &call.inputs[position]);
-        let mut last = lock(&self.last);
-        if let Some((stamps, values)) = &*last
+        let owner = weights().next().map(Tensor::storage);
+        let (mut kept, key) = (lock(&self.kept), owner.map(Storage::id));
+        if let Some(Kept { stamps, values }) = kept.get(&key)
             && weights().zip(stamps).all(|(weight, &stamp)| weight.stamp() == Some(stamp))
         {
             all.extend_from_slice(values);
             return Ok(());
         }
-        *last = None;
+        let is_known = kept.remove(&key).is_some();
+        if kept.len() >= self.capacity {
+            kept.clear();
+        }
         // Stamps are read before computing, so a write in between only causes another
         // recomputation.
         let stamps: Option<Vec<_>> = weights().map(|weight| weight.stamp()).collect();
         let inputs: Vec<_> = weights().cloned().collect();
         let destinations = vec![None; self.executable.output_orders.len()];
         let label = || Label { node: Some("weights".into()), ..Label::new("_prepare_weights") };
-        let run = || self.executable.run(&Call { inputs: &inputs, ..*call }, &destinations);
+        let run = || self.executable.run(&Call { inputs: &inputs, ..*call }, &destinations, None);
         let mut values = profiler::operator(label, run)?;
         if self.on_host {
             values = values.iter().map(|value| value.on(Context::HOST)).collect::<Result<_>>()?;
         }
         all.extend_from_slice(&values);
-        *last = stamps.map(|stamps| (stamps, values));
+        kept.extend(stamps.map(|stamps| (key, Kept { stamps, values })));
+        if let Some(owner) = owner.filter(|_| !is_known) {
+            owner.add_dependent(Arc::<Self>::downgrade(self));
+        }
         Ok(())
     }
 }

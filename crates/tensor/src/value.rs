@@ -107,12 +107,12 @@ impl Value {
         }
     }
 
-    /// An address that identifies the array. Two live arrays have the same address only if they are
-    /// one array, or views that start at the same element.
-    pub fn address(&self) -> Address {
+    /// Two live arrays have the same identity only if they are one array, or views that start at the
+    /// same element.
+    pub fn identity(&self) -> (Option<u64>, usize) {
         match self {
-            Self::Dense(tensor) => tensor.address(),
-            Self::Sparse(cell) => Arc::as_ptr(cell) as Address,
+            Self::Dense(tensor) => (Some(tensor.storage().id()), tensor.extent().start),
+            Self::Sparse(cell) => (None, Arc::as_ptr(cell) as Address),
         }
     }
 
@@ -120,12 +120,12 @@ impl Value {
     pub fn addresses(&self) -> Range<Address> {
         match self {
             Self::Dense(tensor) => tensor.addresses(),
-            Self::Sparse(_) => self.address()..self.address() + 1,
+            Self::Sparse(_) => self.identity().1..self.identity().1 + 1,
         }
     }
 
     pub fn is(&self, other: &Self) -> bool {
-        self.address() == other.address() && self.ty() == other.ty()
+        self.identity() == other.identity() && self.ty() == other.ty()
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {

@@ -15,7 +15,12 @@ use crate::runtime::tape::Entry;
 /// Turns this thread's recording of operator calls on or off. `*prev` is the previous setting.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn MXAutogradSetIsRecording(is_recording: c_int, prev: *mut c_int) -> c_int {
-    guard(|| out!(prev)?.give(mode::set_recording(is_recording != 0).into()))
+    guard(|| {
+        if is_recording != 0 {
+            plan::flush_this_thread();
+        }
+        out!(prev)?.give(mode::set_recording(is_recording != 0).into())
+    })
 }
 
 /// Turns this thread's training mode on or off, which operators such as Dropout follow. `*prev` is

@@ -77,7 +77,7 @@ pub unsafe extern "C" fn MXNDArrayToDLPack(
             Device::Gpu(id) => Context::Gpu(gpu::get(id)?.ordinal as i32).codes(),
         };
         let managed = Managed {
-            data: tensor.expose() as *mut c_void,
+            data: tensor.expose()? as *mut c_void,
             device_type,
             device_id,
             ndim: shape.len() as c_int,

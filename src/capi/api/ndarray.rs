@@ -244,9 +244,10 @@ pub unsafe extern "C" fn MXNDArrayGetData(
     handle: NDArrayHandle, out_pdata: *mut *mut c_void,
 ) -> c_int {
     guard(|| {
-        out!(out_pdata)?
-            .give(get!(NDArray, handle)?.try_value().map_or(0, |value| value.stored().expose())
-                as *mut c_void)
+        out!(out_pdata)?.give(
+            get!(NDArray, handle)?.try_value().map_or(Ok(0), |value| value.stored().expose())?
+                as *mut c_void,
+        )
     })
 }
 

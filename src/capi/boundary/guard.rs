@@ -2,11 +2,10 @@
 
 use std::cell::RefCell;
 use std::ffi::{CString, c_char, c_int};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
-use base::{Result, err};
+use base::{Result, catch_panic};
 use engine::profiler::{self, Subject};
 use engine::{fork, gpu, reserve};
 
@@ -69,13 +68,7 @@ fn guard_dyn(closure: &str, needs: Needs, body: &mut dyn FnMut() -> Result<()>) 
             profiled(closure, body)
         })
     };
-    let outcome = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
-        let text = panic
-            .downcast_ref::<String>()
-            .map(String::as_str)
-            .or_else(|| panic.downcast_ref().copied());
-        Err(err!("internal error (a bug in mxrs): {}", text.unwrap_or("a panic")))
-    });
+    let outcome = catch_panic(run);
     let status = outcome.inspect_err(|error| set_last_error(&error.to_string())).map_or(-1, |()| 0);
     gpu::restore_context();
     // SAFETY: as above. Go takes any change for a failure.

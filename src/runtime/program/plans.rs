@@ -24,7 +24,7 @@ const METHOD_PLAN_BYTES: usize = 256 << 10;
 
 pub struct Caches {
     /// The graph's segments, keyed by the inputs' storage types and by whether the run is
-    /// monitored.
+    /// monitored or trains.
     cuts: Cache<Key, Arc<Cut>>,
     /// A short number for each combination of cut, mode and input types. Every segment's key
     /// includes it, since shapes anywhere in the graph may depend on those.
@@ -102,10 +102,10 @@ impl Program {
         let sparse = (0..).zip(inputs.clone()).filter(|(_, stored)| *stored != StorageType::Dense);
         let key: Key = sparse
             .map(|(input, stored)| input << 2 | stored as u64)
-            .chain([stepwise.into()])
+            .chain([stepwise.into(), run.mode.training.into()])
             .collect();
         self.caches.cuts.get_or_make(&key, || {
-            let storage = self.graph.infer_storage(inputs)?;
+            let storage = self.graph.infer_storage(inputs, run.mode.training)?;
             Ok(Arc::new(Cut {
                 storage_types: self
                     .graph

@@ -22,7 +22,7 @@ use summary::{Kind, Summary};
 pub use trace::Reach;
 use trace::{Lane, Trace};
 
-use super::gate;
+use super::{gate, pending};
 
 /// What can be watched.
 #[derive(Clone, Copy)]
@@ -70,6 +70,11 @@ const PENDING_RUNS: usize = 256;
 
 pub fn watches(subject: Subject) -> bool {
     WATCHED.load(Relaxed) & subject as u8 != 0
+}
+
+/// Whether the profiler watches anything.
+pub fn is_watching() -> bool {
+    WATCHED.load(Relaxed) != 0
 }
 
 fn with_profiler<R>(action: impl FnOnce(&mut Profiler) -> R) -> R {
@@ -166,6 +171,7 @@ pub fn set_running(is_running: bool) {
         let _ = std::panic::catch_unwind(|| gate::inside(shut_down));
     }
 
+    pending::flush(None);
     static AT_EXIT: Once = Once::new();
     AT_EXIT.call_once(|| super::at_exit(at_exit));
     with_profiler(|profiler| {
@@ -176,6 +182,7 @@ pub fn set_running(is_running: bool) {
 }
 
 pub fn set_paused(is_paused: bool) {
+    pending::flush(None);
     with_profiler(|profiler| profiler.is_paused = is_paused);
 }
 

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use base::shape::{self, Tuple};
 use base::{Context, DType, Device, Result, Type, ensure};
 
+use crate::fault::Fault;
 use crate::{Address, Segment, Storage};
 
 /// A dense array. Clones share their storage. It is a single pointer, since each call clones it
@@ -30,6 +31,18 @@ impl Tensor {
         Ok(Self::at(Storage::new(context, ty.bytes())?, 0, ty))
     }
 
+    /// A tensor that gets its memory when it is first accessed.
+    pub fn unallocated(context: Context, ty: Type) -> Result<Self> {
+        shape::checked_count(&ty.shape)?;
+        Ok(Self::at(Storage::unallocated(context, ty.bytes()), 0, ty))
+    }
+
+    /// The same elements, as a tensor that [`Claim::tensors`](crate::pending::Claim::tensors) counts
+    /// apart from this one.
+    pub fn alias(&self) -> Self {
+        Self::at(self.0.storage.clone(), self.0.offset, self.0.ty.clone())
+    }
+
     fn at(storage: Arc<Storage>, offset: usize, ty: Type) -> Self {
         Self(Arc::new(Placed { storage, offset, ty }))
     }
@@ -42,7 +55,7 @@ impl Tensor {
         context: Context, ty: Type, address: Address, owner: Box<dyn Send + Sync>,
     ) -> Self {
         // SAFETY: by the contract above; views never reach past the array that they come from.
-        Self::at(unsafe { Storage::borrowed(context, address, owner) }, 0, ty)
+        Self::at(unsafe { Storage::borrowed(context, ty.bytes(), address, owner) }, 0, ty)
     }
 
     /// A tensor at the start of another process's shared memory.
@@ -53,7 +66,7 @@ impl Tensor {
         shape::checked_count(&ty.shape)?;
         // SAFETY: by the contract above.
         let segment = unsafe { Segment::open(descriptor, ty.bytes())? };
-        Ok(Self::at(Storage::shared(Context::Shared(0), segment), 0, ty))
+        Ok(Self::at(Storage::shared(Context::Shared(0), ty.bytes(), segment), 0, ty))
     }
 
     /// The shared-memory segment, if the tensor lies at the start of one.
@@ -89,23 +102,48 @@ impl Tensor {
         &self.0.storage
     }
 
-    /// See [`Storage::address`].
+    pub(crate) fn shared_storage(&self) -> &Arc<Storage> {
+        &self.0.storage
+    }
+
+    /// The bytes that the tensor covers in its storage.
+    #[inline]
+    pub fn extent(&self) -> Range<usize> {
+        self.0.offset..self.0.offset + self.0.ty.bytes()
+    }
+
+    /// See [`Storage::address`]. It is 0 while the tensor has no memory.
+    #[inline]
     pub fn address(&self) -> Address {
-        self.0.storage.address() + self.0.offset
+        self.0.storage.address().map_or(0, |address| address + self.0.offset)
     }
 
     /// See [`Storage::expose`].
-    pub fn expose(&self) -> Address {
-        self.0.storage.expose() + self.0.offset
+    pub fn expose(&self) -> Result<Address> {
+        Ok(self.0.storage.expose()? + self.0.offset)
     }
 
+    /// The range is empty while the tensor has no memory.
     pub fn addresses(&self) -> Range<Address> {
-        self.address()..self.address() + self.0.ty.bytes()
+        let Range { start, end } = self.extent();
+        self.0.storage.address().map_or(0..0, |address| address + start..address + end)
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {
-        let (ours, theirs) = (self.addresses(), other.addresses());
+        let [ours, theirs] = self.places_with(other);
         ours.start < theirs.end && theirs.start < ours.end
+    }
+
+    /// Whether both tensors cover exactly the same memory.
+    pub fn coincides_with(&self, other: &Self) -> bool {
+        let [ours, theirs] = self.places_with(other);
+        ours == theirs && (ours != (0..0) || Arc::ptr_eq(&self.0.storage, &other.0.storage))
+    }
+
+    /// Ranges by which two tensors can be compared. Two storages share memory if one has borrowed it.
+    fn places_with(&self, other: &Self) -> [Range<usize>; 2] {
+        let share = Arc::ptr_eq(&self.0.storage, &other.0.storage);
+        [self, other].map(if share { Self::extent } else { Self::addresses })
     }
 
     /// Identifies the present contents; see [`Storage::stamp`].
@@ -140,5 +178,14 @@ impl Tensor {
 
     pub fn wait(&self) -> Result<()> {
         self.0.storage.wait()
+    }
+
+    /// Runs work whose call has already returned. If it fails, the tensors that it `writes` get a
+    /// deferred error.
+    pub fn defer_failure(writes: &[Self], work: impl FnOnce() -> Result<()>) {
+        if let Err(error) = base::catch_panic(work) {
+            let fault = Fault::happened(error);
+            writes.iter().for_each(|tensor| tensor.storage().marks.add(&fault));
+        }
     }
 }

@@ -4,6 +4,7 @@ use base::{Context, DType, Device, Result, Type, ensure};
 use bytemuck::Pod;
 
 use super::Tensor;
+use crate::pending::backlog;
 use crate::{Access, Address, gpu, heap, profiler};
 
 impl Tensor {
@@ -27,7 +28,7 @@ impl Tensor {
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
         self.check_length(bytes.len())?;
         self.storage().raise_fault()?;
-        let access = Access::new([], [self.storage()]);
+        let access = Access::new([], [self.storage()])?;
         // SAFETY: both ranges have the checked length, and the access is held.
         unsafe { copy(&access, self.place(), (Device::Cpu, bytes.as_ptr() as _), bytes.len()) }
     }
@@ -36,7 +37,7 @@ impl Tensor {
     pub fn read(&self, bytes: &mut [u8]) -> Result<()> {
         self.check_length(bytes.len())?;
         self.wait()?;
-        let access = Access::new([self.storage()], []);
+        let access = Access::new([self.storage()], [])?;
         self.storage().wait_for_device()?;
         // SAFETY: both ranges have the checked length, the access is held, and the work is done.
         unsafe { copy(&access, (Device::Cpu, bytes.as_mut_ptr() as _), self.place(), bytes.len()) }
@@ -60,16 +61,18 @@ impl Tensor {
     /// errors.
     pub fn copy_from(&self, source: &Tensor) -> Result<()> {
         self.check_length(source.ty().bytes())?;
-        let (to, from) = (self.addresses(), source.addresses());
-        if to != from && self.overlaps(source) {
+        if backlog::blocks([(source.storage(), false), (self.storage(), true)]) {
+            let [to, from] = [[self.clone()], [source.clone()]];
+            let copy = (self.clone(), source.clone());
+            backlog::submit(&from, &to, Box::new(move || copy.0.copy_from(&copy.1)));
+            return Ok(());
+        }
+        let is_same = self.coincides_with(source);
+        if !is_same && self.overlaps(source) {
             return self.copy_from(&source.copied_to(source.context())?);
         }
-        let access = Access::new([source.storage()], [self.storage()]);
-        if access.inherit_faults() || to == from {
-            Ok(())
-        } else {
-            self.copy_within(&access, source)
-        }
+        let access = Access::new([source.storage()], [self.storage()])?;
+        if access.inherit_faults() || is_same { Ok(()) } else { self.copy_within(&access, source) }
     }
 
     /// Copies without locking or checking faults. The caller holds the access, and the two tensors

@@ -11,7 +11,7 @@ use ir::Val;
 use super::operator::Parser;
 use super::{
     Args, Argument, Arguments, Configured, Facts, Forwarded, Key, Method, Operator, Params,
-    Scalars, Shapes, Storages, method, rules,
+    Scalars, Shapes, Storages, rules,
 };
 
 /// An operator's parsed parameters, of whatever type.
@@ -177,7 +177,7 @@ impl Declared {
         chosen.or_else(|| match &self.body {
             Some(Body::Opaque(forward)) => Some(Method {
                 warns: is_sparse(),
-                ..method::opaque(move |arguments| forward(params, arguments))
+                ..Method::opaque(move |arguments| forward(params, arguments))
             }),
             _ => is_sparse().then(|| Method::fallback(StorageType::Dense)),
         })

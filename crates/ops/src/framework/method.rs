@@ -7,11 +7,12 @@ use plan::Tensors;
 use smallvec::{SmallVec, smallvec};
 use tensor::{Tensor, Value};
 
-/// The storage types that a method is chosen by.
+/// What a method is chosen by.
 pub struct Storages<'a> {
     pub inputs: &'a [StorageType],
     /// The storage type of the array that the caller gave for the first output, if any.
     pub output: Option<StorageType>,
+    pub training: bool,
 }
 
 type Kernel<'a> = Box<dyn Fn(&Arguments<Value>) -> Result<Forwarded<Value>> + 'a>;
@@ -43,6 +44,32 @@ impl<'a> Method<'a> {
     /// Runs the body on dense copies with a warning, for an operator that has no better way.
     pub fn fallback(output: StorageType) -> Self {
         Self { warns: true, ..Self::densely(output) }
+    }
+
+    /// The method of an opaque operator, which sees only dense arrays.
+    pub fn opaque(forward: impl Fn(&Arguments) -> Result<Forwarded> + 'a) -> Self {
+        Self::new(StorageType::Dense, move |arguments: &Arguments<Value>| {
+            let &Arguments { context, outputs, mode, wanted, destination, body, .. } = arguments;
+            let inputs =
+                arguments.inputs.iter().map(Value::to_dense).collect::<Result<Tensors>>()?;
+            let Forwarded { outputs, pullback } = forward(&Arguments {
+                context,
+                inputs: &inputs,
+                outputs,
+                mode,
+                wanted,
+                destination,
+                body,
+            })?;
+            let pullback = move |heads: &[Option<Value>]| {
+                let Some(pullback) = &pullback else { return Ok(Vec::new()) };
+                let dense = |head: &Option<Value>| head.as_ref().map(Value::to_dense).transpose();
+                let gradients = pullback(&heads.iter().map(dense).collect::<Result<Vec<_>>>()?)?;
+                Ok(gradients.into_iter().map(|gradient| gradient.map(Value::from)).collect())
+            };
+            let outputs = outputs.into_iter().map(Value::from).collect();
+            Ok(Forwarded::<Value> { outputs, pullback: Some(Box::new(pullback)) })
+        })
     }
 
     pub fn refusal(reason: &'static str) -> Self {
@@ -127,29 +154,4 @@ impl<T: Into<Value>> From<T> for Forwarded<Value> {
     fn from(output: T) -> Self {
         Self { outputs: smallvec![output.into()], pullback: None }
     }
-}
-
-/// The method of an opaque operator, which sees only dense arrays.
-pub(super) fn opaque<'a>(forward: impl Fn(&Arguments) -> Result<Forwarded> + 'a) -> Method<'a> {
-    Method::new(StorageType::Dense, move |arguments: &Arguments<Value>| {
-        let &Arguments { context, outputs, mode, wanted, destination, body, .. } = arguments;
-        let inputs = arguments.inputs.iter().map(Value::to_dense).collect::<Result<Tensors>>()?;
-        let Forwarded { outputs, pullback } = forward(&Arguments {
-            context,
-            inputs: &inputs,
-            outputs,
-            mode,
-            wanted,
-            destination,
-            body,
-        })?;
-        let pullback = move |heads: &[Option<Value>]| {
-            let Some(pullback) = &pullback else { return Ok(Vec::new()) };
-            let dense = |head: &Option<Value>| head.as_ref().map(Value::to_dense).transpose();
-            let gradients = pullback(&heads.iter().map(dense).collect::<Result<Vec<_>>>()?)?;
-            Ok(gradients.into_iter().map(|gradient| gradient.map(Value::from)).collect())
-        };
-        let outputs = outputs.into_iter().map(Value::from).collect();
-        Ok(Forwarded::<Value> { outputs, pullback: Some(Box::new(pullback)) })
-    })
 }

@@ -139,7 +139,7 @@ impl Table {
         let outputs = new_outputs(a, &[])?;
         // SAFETY: the frontend vouched for its callbacks when it created the symbol.
         let run = || unsafe { self.compute(Slot::Forward, &[&inputs, &outputs], 1) };
-        deferred(&inputs, &outputs, || computing(a.mode.training, run));
+        deferred(&inputs, &outputs, || computing(a.mode.training, run))?;
 
         let kept = outputs.clone();
         let gradients = Gradients::new(a.context, &inputs, &outputs);

@@ -213,7 +213,7 @@ impl CustomOperator {
             let slot = kCustomOpForward as usize;
             compute(&instance, slot, "run forward", arrays, outputs.len(), mode.training)
         };
-        deferred(inputs, &outputs, || profiler::callback(|| self.op_type.to_string(), forward));
+        deferred(inputs, &outputs, || profiler::callback(|| self.op_type.to_string(), forward))?;
 
         let pullback = needed.map(|needed| -> Result<_> {
             let mut kept = [tagged(Tag::Input, arguments), tagged(Tag::Output, &outputs)].concat();

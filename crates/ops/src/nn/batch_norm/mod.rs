@@ -1,5 +1,7 @@
 //! Batch normalisation and its variants.
 
+mod synchronized;
+
 use ir::Composite;
 
 use crate::prelude::*;
@@ -50,12 +52,14 @@ params! {
         use_global_stats: bool = false,
         /// Also returns the mean and the variance.
         output_mean_var: bool = false,
-        /// The number of devices that share the batch. Training supports only 1.
+        /// The number of devices that share the batch.
         ndev: i32 = 1,
         /// Names the layer across devices.
         key: String,
     }
 }
+
+const MOST_DEVICES: i32 = 1 << 10;
 
 /// The settings that the variants have in common.
 struct Settings {
@@ -120,10 +124,18 @@ pub fn register(registry: &mut Registry) {
             |_: &SyncBatchNorm| 1,
         )
         .visible_outputs(|p| if p.output_mean_var { 3 } else { 1 })
-        .body(|p, x| {
-            let alone = p.ndev == 1 || !x.mode.training || p.use_global_stats;
-            ensure!(alone, "training on several devices is not supported: ndev is {}", p.ndev);
-            batch_norm(settings!(p, axis: 1, gives_variance: true), x)
+        .check(|p| {
+            ensure!(
+                (1..=MOST_DEVICES).contains(&p.ndev),
+                "ndev must be from 1 to {MOST_DEVICES}, not {}",
+                p.ndev
+            );
+            Ok(())
+        })
+        .body(|p, x| batch_norm(settings!(p, axis: 1, gives_variance: true), x))
+        .sparse(|p, s| {
+            let is_shared = s.training && p.ndev > 1 && !p.use_global_stats;
+            is_shared.then(|| Method::opaque(|arguments| synchronized::forward(p, arguments)))
         }),
     );
 }
@@ -165,9 +177,9 @@ fn batch_norm(p: Settings, args: &Args) -> Result<Vec<Val>> {
     let axes: Axes = (0..rank).filter(|&other| other != axis).collect();
     let (mean, variance) = moments_in_one_pass(x, &axes);
     let inverse_std = (variance + p.eps).rsqrt();
-    let blend = |old: Val, new: Val| old * p.momentum + new * (1.0 - f64::from(p.momentum));
     // Tracing the updates before the first use of the statistics puts them in the same kernel.
-    let [new_mean, new_var] = [blend(moving_mean, mean), blend(moving_var, variance)];
+    let [new_mean, new_var] = [(moving_mean, mean), (moving_var, variance)]
+        .map(|(old, new)| moved_towards(old, new, p.momentum));
     let y = Composite::Standardize { axes, rectified: false }.apply(&[
         x,
         gamma,
@@ -181,6 +193,11 @@ fn batch_norm(p: Settings, args: &Args) -> Result<Vec<Val>> {
         true => vec![y, mean, spread, args[3], args[4]],
         false => vec![y, mean, spread, new_mean.flatten(), new_var.flatten()],
     })
+}
+
+/// A running statistic after one step.
+fn moved_towards(old: Val, new: Val, momentum: f32) -> Val {
+    old * momentum + new * (1.0 - f64::from(momentum))
 }
 
 /// The mean and the variance, in one pass. Elements are measured from the mean of a sample, which

@@ -1,0 +1,90 @@
+//! Defers calls, so that the passes can work across them.
+//!
+//! Each thread logs its calls as a `series`, which ends when something needs its results. At first
+//! the calls also run at once. When the `history` shows that a series recurs, its calls are only
+//! noted, and at its end they run as one plan, which `splice` makes from their graphs.
+//!
+//! This lies below autograd: a forward call and its backward call are both just functions here.
+
+mod history;
+mod issued;
+mod queue;
+mod series;
+mod slots;
+mod splice;
+mod threads;
+
+use std::sync::Arc;
+
+use base::{Device, Result, env};
+use engine::pending::{self, Use, backlog};
+use engine::profiler;
+use ir::{Graph, Node, Prim};
+use issued::Issued;
+use once_cell::sync::Lazy;
+pub use threads::flush_this_thread;
+
+use crate::{Call, Function, Target, Tensors};
+
+/// A larger function has had the benefit of the passes already.
+const MOST_NODES: usize = 256;
+/// A call on fewer bytes than this starts no series, since logging it would cost more than it gains.
+const STARTS_FROM: usize = 32 << 10;
+
+/// What decides whether a function's calls are deferred.
+#[derive(Clone, Copy)]
+pub struct Traits {
+    can_join: bool,
+    /// The size of its inputs and outputs.
+    bytes: usize,
+}
+
+impl Traits {
+    pub fn of(function: &Function) -> Self {
+        static IS_ON: Lazy<bool> =
+            Lazy::new(|| env::get::<String>("MXNET_ENGINE_TYPE").as_deref() != Some("NaiveEngine"));
+        let graph @ Graph { nodes, inputs, outputs } = &function.graph;
+        let sizes = inputs.iter().chain(outputs).map(|&id| graph[id].ty.bytes());
+        // A plan that fails spoils all its outputs, so what can fail on its data runs alone.
+        let runs_alone =
+            |node: &Node| matches!(node.prim, Prim::Check(_) | Prim::Linalg(_) | Prim::Loop(_));
+        Self {
+            can_join: *IS_ON
+                && function.device == Device::Cpu
+                && function.fuses
+                && function.weights.is_none()
+                && nodes.len() <= MOST_NODES
+                && !nodes.iter().any(runs_alone)
+                && sizes.clone().all(|bytes| bytes > 0),
+            bytes: sizes.fold(0, usize::saturating_add),
+        }
+    }
+}
+
+/// Runs a call now or later; see [`Function::run`].
+pub fn run(function: &Arc<Function>, call: &Call, targets: &[Target]) -> Result<Tensors> {
+    let uses = || {
+        let inputs = call.inputs.iter().map(|input| (input.storage(), false));
+        let mutated = function.mutated.iter().filter_map(|&input| call.inputs.get(input));
+        let written = mutated.chain(targets.iter().filter_map(Target::tensor));
+        inputs.chain(written.map(|tensor| (tensor.storage(), true)))
+    };
+    if backlog::blocks(uses()) {
+        return Issued::new(function, call, targets).map(Issued::join_backlog);
+    }
+    let (Traits { can_join, bytes }, is_logging) = (function.traits(), threads::is_logging());
+    let is_private = |(storage, _): Use| !storage.is_exposed();
+    if can_join
+        && (is_logging || bytes >= STARTS_FROM)
+        && uses().all(is_private)
+        && !profiler::is_watching()
+    {
+        let (issued, results) = Issued::new(function, call, targets)?;
+        return threads::submit(issued).map_or(Ok(()), Issued::run).map(|()| results);
+    }
+    if is_logging {
+        flush_this_thread();
+    }
+    uses().for_each(pending::settle);
+    pending::running(|| function.launch(call, targets, None))
+}
