@@ -14,7 +14,7 @@ const MOST_ENTRIES: usize = 1 << 16;
 /// Estimates in nanoseconds: what it takes to compile a call, and what a plan saves on it each time.
 const COST_PER_CALL: usize = 40_000;
 const GAIN_PER_CALL: usize = 300;
-const BYTES_PER_GAIN: usize = 20;
+const BYTES_PER_GAIN: usize = 10;
 
 #[derive(Default)]
 pub struct History {

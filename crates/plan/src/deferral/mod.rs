@@ -6,6 +6,7 @@
 //!
 //! This lies below autograd: a forward call and its backward call are both just functions here.
 
+mod fate;
 mod history;
 mod issued;
 mod queue;
@@ -19,7 +20,7 @@ use std::sync::Arc;
 use base::{Device, Result, env};
 use engine::pending::{self, Use, backlog};
 use engine::profiler;
-use ir::{Graph, Node, Prim};
+use ir::{Func, Graph, Id, Node, Prim};
 use issued::Issued;
 use once_cell::sync::Lazy;
 pub use threads::flush_this_thread;
@@ -37,6 +38,9 @@ pub struct Traits {
     can_join: bool,
     /// The size of its inputs and outputs.
     bytes: usize,
+    /// Whether it only clamps its input. Its scalars then become constants in a series' plan, since an
+    /// epilogue takes no others.
+    is_clamp: bool,
 }
 
 impl Traits {
@@ -48,6 +52,12 @@ impl Traits {
         // A plan that fails spoils all its outputs, so what can fail on its data runs alone.
         let runs_alone =
             |node: &Node| matches!(node.prim, Prim::Check(_) | Prim::Linalg(_) | Prim::Loop(_));
+        let clamps = |node: &Node| {
+            let is_own = |&id: &Id| matches!(graph[id].prim, Prim::Input | Prim::Number(_));
+            matches!(node.prim, Prim::Map(Func::Clip | Func::Min | Func::Max))
+                && node.ty.dtype.is_float()
+                && node.inputs.iter().all(is_own)
+        };
         Self {
             can_join: *IS_ON
                 && function.device == Device::Cpu
@@ -57,6 +67,7 @@ impl Traits {
                 && !nodes.iter().any(runs_alone)
                 && sizes.clone().all(|bytes| bytes > 0),
             bytes: sizes.fold(0, usize::saturating_add),
+            is_clamp: inputs.len() == 1 && outputs.first().is_some_and(|&id| clamps(&graph[id])),
         }
     }
 }
@@ -72,7 +83,7 @@ pub fn run(function: &Arc<Function>, call: &Call, targets: &[Target]) -> Result<
     if backlog::blocks(uses()) {
         return Issued::new(function, call, targets).map(Issued::join_backlog);
     }
-    let (Traits { can_join, bytes }, is_logging) = (function.traits(), threads::is_logging());
+    let (Traits { can_join, bytes, .. }, is_logging) = (function.traits(), threads::is_logging());
     let is_private = |(storage, _): Use| !storage.is_exposed();
     if can_join
         && (is_logging || bytes >= STARTS_FROM)

@@ -7,10 +7,11 @@ use engine::pending::{self, Use};
 use engine::{Tensor, fault};
 use once_cell::sync::Lazy;
 
+use super::fate::{Fate, fates};
 use super::history::History;
 use super::issued::Issued;
 use super::series::{Places, Series};
-use super::splice::{Fate, Spliced, fates};
+use super::splice::Spliced;
 use crate::PlanCache;
 
 /// A series' key, and the fate of each of its slots.

@@ -28,7 +28,7 @@ pub struct Series {
     pub key: Vec<u64>,
     /// For each call, a hash of the key up to its end.
     pub prefixes: Vec<u64>,
-    /// The size of the calls' inputs and outputs.
+    /// The size of the calls' new arrays and weights, which is the traffic that a plan may save.
     pub bytes: usize,
     first: Option<First>,
     /// The draw that follows the latest one.
@@ -57,7 +57,6 @@ impl Series {
         self.first.get_or_insert_with(|| First { context, function, storage: Storage::next_id() });
         self.signatures.insert(signature);
         self.fresh_bytes = fresh_bytes;
-        self.bytes = self.bytes.saturating_add(call.function.traits().bytes);
         if let Some(draw) = &call.draw {
             self.next_draw = Some(RngOffset { offset: draw.rng.offset + 1, ..draw.rng });
         }
@@ -65,11 +64,17 @@ impl Series {
         let start = self.key.len();
         self.key.extend([function, call.requests.len() as u64]);
         self.key.extend(call.requests.iter().map(|&request| request as u64));
+        if call.function.traits().is_clamp {
+            self.key.extend(call.scalars.iter().map(|bound| bound.to_f64().to_bits()));
+        }
         let mut places = Places::new();
         for (tensor, role) in &call.operands {
             let place = self.slots.add(tensor, *role);
             self.key.extend([(place.slot as u64) << 8 | *role as u64, place.offset as u64]);
             places.push(place);
+            if matches!(role, Role::New | Role::Weight) {
+                self.bytes = self.bytes.saturating_add(tensor.ty().bytes());
+            }
         }
         self.prefixes.push(FxBuildHasher.hash_one((self.prefixes.last(), &self.key[start..])));
         Some(places)

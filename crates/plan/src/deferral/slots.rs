@@ -20,6 +20,12 @@ pub struct Slot {
     pub is_weight: bool,
 }
 
+impl Slot {
+    pub fn bytes(&self) -> usize {
+        self.extent.len()
+    }
+}
+
 /// Where an operand lies: its slot, and how many elements into it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Place {

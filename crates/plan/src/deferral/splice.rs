@@ -4,54 +4,14 @@ use std::sync::Arc;
 
 use base::{Result, shape};
 use engine::Tensor;
-use ir::{Graph, Id, Number, Prim, Retraced, Val};
+use ir::{Node, Number, Prim, Val};
 use once_cell::sync::Lazy;
 
-use super::history::History;
+use super::fate::Fate;
 use super::issued::{Issued, Role};
 use super::queue::Deferred;
-use super::series::Series;
 use super::slots::Place;
 use crate::{Call, Function, Target, WeightStore, Weights, requests};
-
-/// Results that nothing reads all exist at once in a plan. Beyond the largest, they may take this
-/// many bytes.
-const MOST_UNUSED_BYTES: usize = 16 << 20;
-
-/// What becomes of a slot, besides what the series' calls do with it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Fate {
-    Nothing,
-    /// Its last value is stored.
-    Stored,
-    /// It is a weight that has not changed lately, so what depends on it alone is kept.
-    Prepared,
-}
-
-/// The fate of each slot, or `None` if one plan would take too much memory.
-///
-/// A call whose results have all been dropped is still computed, so that a loop which times a
-/// network, and ignores its output, measures the real work.
-pub fn fates(series: &Series, calls: &[Deferred], history: &History) -> Option<Vec<Fate>> {
-    let fate = |slot| match history.is_unchanged_weight(series, slot) {
-        true => Fate::Prepared,
-        false if slot.is_written && (!slot.is_new || series.slots.is_kept(slot)) => Fate::Stored,
-        false => Fate::Nothing,
-    };
-    let mut fates: Vec<_> = series.slots.all.iter().map(fate).collect();
-    let (mut is_read, mut unused) = (vec![false; fates.len()], Vec::new());
-    for Deferred { call, places } in calls.iter().rev() {
-        let (inputs, outputs) = places.split_at(call.inputs());
-        let is_used = |place: &Place| is_read[place.slot] || fates[place.slot] == Fate::Stored;
-        if let Some(first) = outputs.first().filter(|_| !outputs.iter().any(is_used)) {
-            fates[first.slot] = Fate::Stored;
-            unused.push(call.operands[inputs.len()].0.ty().bytes());
-        }
-        inputs.iter().for_each(|place| is_read[place.slot] = true);
-    }
-    let beyond_largest = unused.iter().sum::<usize>() - unused.iter().max().unwrap_or(&0);
-    (beyond_largest <= MOST_UNUSED_BYTES).then_some(fates)
-}
 
 /// The position of a call in its series, and of an operand in that call.
 type Operand = (usize, usize);
@@ -139,7 +99,7 @@ impl Splicer {
         }
         let known = graph.inputs.iter().copied().zip(inputs);
         let values =
-            graph.retrace(known, &graph.outputs, |id, _: &Retraced| self.renumbered(&graph, id))?;
+            graph.retrace(known, &graph.outputs, |id, _| self.renumbered(call, &graph[id]))?;
 
         let orders =
             &call.function.plan_for_requests(&call.requests, Vec::new())?.main.output_orders;
@@ -148,13 +108,9 @@ impl Splicer {
         {
             self.values[place.slot] = Some((value.permute(order), (position, at)));
         }
-        self.advance(call);
-        Ok(())
-    }
-
-    fn advance(&mut self, call: &Issued) {
         self.scalars += call.scalars.len();
         self.draws += u32::from(call.draw.is_some());
+        Ok(())
     }
 
     fn read(&mut self, tensor: &Tensor, Place { slot, offset }: Place, operand: Operand) -> Val {
@@ -169,9 +125,11 @@ impl Splicer {
     }
 
     /// A run-time scalar or a random node, as the whole series numbers it.
-    fn renumbered(&self, graph: &Graph, id: Id) -> Option<Val> {
-        let ty = &graph[id].ty;
-        match graph[id].prim {
+    fn renumbered(&self, call: &Issued, Node { prim, ty, .. }: &Node) -> Option<Val> {
+        match *prim {
+            Prim::Number(Number::Slot(slot)) if call.function.traits().is_clamp => {
+                Some(Val::constant(call.scalars[slot], ty.dtype))
+            }
             Prim::Number(Number::Slot(slot)) => {
                 Some(Val::number(Number::Slot(self.scalars + slot), ty.dtype))
             }

@@ -1,0 +1,47 @@
+"""Seeded imperative programs give the same results with their calls deferred and without.
+
+MXRS_PROGRAMS says how many.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from support.imperative import generate, outcome
+from support.processes import command
+
+PROGRAMS = int(os.environ.get("MXRS_PROGRAMS", 400))
+PART = min(max(PROGRAMS // 2, 1), 2000)
+PARTS = [range(first, min(first + PART, PROGRAMS)) for first in range(0, PROGRAMS, PART)]
+
+
+def write_outcomes(seeds):
+    pickle.dump(list(map(outcome, seeds)), sys.stdout.buffer)
+
+
+def outcomes(seeds, **variables):
+    environment = {**os.environ, **variables}
+    ended = subprocess.run(command(write_outcomes, seeds), env=environment, capture_output=True)
+    assert ended.returncode == 0 and b"one by one" not in ended.stderr, ended.stderr.decode()
+    return pickle.loads(ended.stdout)
+
+
+def agree(got, want):
+    if isinstance(got, str) or isinstance(want, str):
+        return got == want
+    return np.allclose(got, want, rtol=0, atol=2e-5 * max(1, np.abs(want).max()))
+
+
+@pytest.mark.parametrize("seeds", PARTS, ids=str)
+def test_deferring_changes_only_the_rounding(seeds):
+    deferred, direct = outcomes(seeds), outcomes(seeds, MXNET_ENGINE_TYPE="NaiveEngine")
+    rounded = 0
+    for seed, got, want in zip(seeds, deferred, direct):
+        assert len(got) == len(want) and all(map(agree, got, want)), f"{seed}: {generate(seed)}"
+        rounded += not all(map(np.array_equal, got, want))
+    # Only a plan for several calls can round otherwise, so this shows that there were some.
+    assert rounded > len(seeds) / 20
