@@ -14,7 +14,7 @@ $(DEMO):
 
 demo: target/demo/classify $(DEMO)
 	$(DEMO_PIP) ".$(DEMO_EXTRA)" scikit-learn
-	$(DEMO_PIP) --no-deps mxnet==1.9.1
+	$(DEMO) -m mxrs install-frontend --quiet
 	$(DEMO) -m mxrs
 	$(DEMO) examples/digits/train.py target/demo
 	VIRTUAL_ENV=$(CURDIR)/target/demo/venv target/demo/classify target/demo

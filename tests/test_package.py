@@ -71,7 +71,7 @@ def check_other_frontends(python, folder):
     for version, release in OLDER.items():
         python("-P", program, version, PYTHONPATH=install(release))
     refusal = python("-c", WHICH, PYTHONPATH=install("2.0.0b1"), status=[1])
-    assert "pip install --no-deps mxnet==1.9.1" in refusal
+    assert "python -m mxrs install-frontend" in refusal
 
 
 @pytest.mark.parametrize("version, numpy", [("3.11", "numpy==1.23.5"), ("3.13", "numpy>=2")])
@@ -87,9 +87,13 @@ def test_from_installing_to_uninstalling(version, numpy, wheel, tmp_path):
     modules = python("-c", MODULES)
     python("-m", "pip", "install", "--no-compile", wheel, numpy, "scikit-learn")
     assert python("-c", MODULES) == modules
-    assert "pip install --no-deps mxnet==1.9.1" in python("-m", "mxrs", status=[1])
+    assert "python -m mxrs install-frontend" in python("-m", "mxrs", status=[1])
 
-    python("-m", "pip", "install", "--no-deps", "mxnet==1.9.1")
+    packages = set(python("-m", "pip", "freeze").splitlines())
+    python("-m", "mxrs", "install-frontend")
+    python("-m", "pip", "install", "mxnet==1.9.1")
+    assert set(python("-m", "pip", "freeze").splitlines()) == {*packages, "mxnet==1.9.1+mxrs"}
+    python("-m", "pip", "check")
     report = python("-m", "mxrs")
     assert all(word in report for word in ["mxrs/libmxnet.so", "CPU: ", "GPUs: ", "cuDNN"])
     assert "Fast path: on" in report

@@ -1,6 +1,7 @@
 """Reports what `import mxnet` loads and what that finds. It fails unless mxrs is what loads,
 and computes on each GPU.
 
+`python -m mxrs install-frontend` installs MXNet's Python files.
 `python -m mxrs compare --help` tells how to compare mxrs with the original on a saved model.
 """
 
@@ -15,7 +16,7 @@ from typing import Any
 
 import numpy
 
-from . import fast_path, is_enabled
+from . import fast_path, frontend_install, is_enabled
 from .compare import command as compare
 
 
@@ -23,7 +24,7 @@ def check() -> str | None:
     """Prints the report, and returns what is wrong."""
     print(f"Python {platform.python_version()}, NumPy {numpy.__version__}")
     if not find_spec("mxnet"):
-        return "The frontend is missing: pip install --no-deps mxnet==1.9.1"
+        return "The frontend is missing: python -m mxrs install-frontend"
     if not is_enabled():
         return "MXRS_DISABLE is set, so the frontend loads its own library: unset it"
     if not any(type(finder).__name__ == "MxrsFinder" for finder in sys.meta_path):
@@ -63,5 +64,7 @@ def computes_on(nd: Any, device: Any) -> bool:
 if __name__ == "__main__":
     if sys.argv[1:2] == ["compare"]:
         sys.exit(compare.main(sys.argv[2:]))
+    if sys.argv[1:2] == ["install-frontend"]:
+        sys.exit(frontend_install.main(sys.argv[2:]))
     ArgumentParser("python -m mxrs", description=__doc__).parse_args()
     sys.exit(check())

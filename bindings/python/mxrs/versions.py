@@ -27,5 +27,5 @@ def refuse_unsupported(libinfo: Any) -> None:
     if not is_supported(libinfo.__version__):
         raise ImportError(
             f"mxrs serves the frontends of MXNet 1.4 to 1.9, and this is {libinfo.__version__}. "
-            "Run `pip install --no-deps mxnet==1.9.1`, or set MXRS_DISABLE=1 to go without mxrs."
+            "Run `python -m mxrs install-frontend`, or set MXRS_DISABLE=1 to go without mxrs."
         )
