@@ -12,7 +12,7 @@
 # make bench   race networks against MXNet, PyTorch and ONNX Runtime (DEVICE=gpu on a GPU)
 # make sweep   time every operator against MXNet
 # make lint   formatting, Clippy, Ruff and mypy
-# make operators   generate docs/operators.md from the registry
+# make operators   generate docs/operators.md, and Scala's and Julia's operators, from the registry
 # make headers   generate include/, and from it the low level of the bindings
 
 CARGO ?= cargo
@@ -52,6 +52,7 @@ headers: have-rust
 
 operators: $(SHARED) $(VENV)/test.installed
 	MXRS_UPDATE_DOCS=1 MXNET_LIBRARY_PATH=$(SHARED) $(VENV)/bin/python -m pytest tests/test_registry.py
+	$(IN_TESTS) -m bindings.generate_operators
 
 clean:
 	rm -rf target $(VENV)

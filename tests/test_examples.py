@@ -1,5 +1,7 @@
-"""Each example gives Python's answers. Those in C and C++ are built against an installed copy."""
+"""Each example gives Python's answers, or trains to its accuracy. Those in C and C++ are built
+against an installed copy."""
 
+import re
 import shutil
 import sys
 
@@ -59,6 +61,19 @@ def test_scala(trained, tmp_path):
 
 def test_julia(trained):
     assert AGREED in run_julia(DIGITS / "classify.jl", trained)
+
+
+def assert_has_learned(output):
+    right = re.search(r"(\d+) of 360 held-out digits are right", output)
+    assert int(right[1]) / 360 >= 0.97, output
+
+
+def test_scala_trains(trained, tmp_path):
+    assert_has_learned(run_scala(DIGITS / "Train.scala", tmp_path, trained))
+
+
+def test_julia_trains(trained):
+    assert_has_learned(run_julia(DIGITS / "train.jl", trained))
 
 
 @pytest.mark.long

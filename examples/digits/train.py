@@ -72,7 +72,7 @@ def train_epoch(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Train and export a classifier of digits.")
-    parser.add_argument("output", type=Path, help="folder for the model and the held-out images")
+    parser.add_argument("output", type=Path, help="folder for the model and the images")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
 
@@ -104,6 +104,7 @@ def main() -> None:
 
     options.output.mkdir(parents=True, exist_ok=True)
     network.export(str(options.output / "digits"))
+    mx.nd.save(str(options.output / "training.params"), {"images": images, "labels": labels})
     mx.nd.save(
         str(options.output / "held-out.params"),
         {"images": held_out_images, "labels": held_out_labels, "answers": answers},

@@ -1,5 +1,6 @@
 """Building and running programs with the tools that this machine has."""
 
+import fcntl
 import os
 import shutil
 import subprocess
@@ -25,12 +26,18 @@ def run(*command, cwd=ROOT, status=(0,), timeout=None, **variables):
 
 
 def run_scala(source, folder, *arguments):
-    """Compiles it into the folder, with the bindings."""
+    """Compiles it into the folder, against the bindings' jar."""
     if not JNA.exists():
         pytest.skip(f"{JNA} is absent")
-    bindings = (ROOT / "bindings/scala/src").glob("*.scala")
-    run("scalac", "-nobootcp", "-classpath", JNA, "-d", folder, source, *bindings)
-    return run("scala", "-nobootcp", "-classpath", f"{JNA}:{folder}", source.stem, *arguments)
+    if not shutil.which("scalac"):
+        pytest.skip("scalac is not installed")
+    # Tests in other processes wait, and then find the jar built.
+    with open(ROOT / "Makefile") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        run("make", "scala", f"JNA={JNA}")
+    classes = "-nobootcp", "-classpath", f"{JNA}:{ROOT}/target/scala/mxrs.jar:{folder}"
+    run("scalac", *classes, "-d", folder, source)
+    return run("scala", *classes, source.stem, *arguments)
 
 
 def run_julia(source, *arguments):

@@ -17,6 +17,7 @@ class Metadata(NamedTuple):
     arguments: list  # (name, type with its default), in order
     variadic_count: str
     description: str
+    helps: list  # for each argument
 
     @property
     def built(self):
@@ -36,20 +37,30 @@ def handle(name):
     return found
 
 
+def describe(function, creator, *more_results):
+    canonical, description = ctypes.c_char_p(), ctypes.c_char_p()
+    columns = [ctypes.POINTER(ctypes.c_char_p)() for _ in range(3)]
+    count = ctypes.c_uint()
+    results = canonical, description, count, *columns
+    check(function(creator, *map(ctypes.byref, results), *more_results))
+    names, types, helps = ([text.decode() for text in it[: count.value]] for it in columns)
+    return Metadata(
+        canonical.value.decode(), list(zip(names, types)), "", description.value.decode(), helps
+    )
+
+
 @lru_cache(None)
 def metadata(name):
-    canonical, description, variadic_count = (ctypes.c_char_p() for _ in range(3))
-    names, types, helps = (ctypes.POINTER(ctypes.c_char_p)() for _ in range(3))
-    count = ctypes.c_uint()
-    results = canonical, description, count, names, types, helps, variadic_count
-    check(LIB.MXSymbolGetAtomicSymbolInfo(handle(name), *map(ctypes.byref, results), None))
-    arguments = [(names[i].decode(), types[i].decode()) for i in range(count.value)]
-    return Metadata(
-        canonical.value.decode(),
-        arguments,
-        variadic_count.value.decode(),
-        description.value.decode(),
-    )
+    counter = ctypes.c_char_p()
+    found = describe(LIB.MXSymbolGetAtomicSymbolInfo, handle(name), ctypes.byref(counter), None)
+    return found._replace(variadic_count=counter.value.decode())
+
+
+def iterators():
+    """The metadata of each kind of data iterator."""
+    count, kinds = ctypes.c_uint(), ctypes.POINTER(ctypes.c_void_p)()
+    check(LIB.MXListDataIters(ctypes.byref(count), ctypes.byref(kinds)))
+    return [describe(LIB.MXDataIterGetIterInfo, ctypes.c_void_p(it)) for it in kinds[: count.value]]
 
 
 @lru_cache(None)

@@ -4,7 +4,8 @@
     Model(prefix; epoch = 0, context = cpu())
 
 What `export` or `save_checkpoint` wrote in Python. Any number of threads may call it, with any
-shapes. A call gives the first output, and `predict` all of them.
+shapes. A call gives the first output, and `predict` all of them. To train it, give gradients to
+`values(model.weights)` and call it inside `record`.
 """
 struct Model
     symbol::Handle
@@ -15,11 +16,13 @@ struct Model
     inputs::Vector{String}
     labels::Vector{String}
     parameters::Dict{String,NDArray}
+    "The parameters that are not auxiliary states, and so can be trained."
+    weights::Dict{String,NDArray}
 end
 
 function Model(prefix; epoch = 0, context = cpu())
     symbol = create(out -> C.MXSymbolCreateFromFile("$prefix-symbol.json", out), C.MXSymbolFree)
-    saved = load("$prefix-$(lpad(epoch, 4, '0')).params")
+    saved = load(parameters_path(prefix, epoch))
     parameters = Dict(replace(key, r"^(arg|aux):" => "") => NDArray(x, context) for (key, x) in saved)
     names = input_names(symbol, 0)
     fixed = format(findall(in(keys(parameters)), names) .- 1)
@@ -28,20 +31,32 @@ function Model(prefix; epoch = 0, context = cpu())
     end
     free = setdiff(names, keys(parameters))
     labels = filter(endswith("label"), free)
-    Model(symbol, graph, context, names, setdiff(free, labels), labels, parameters)
+    arguments = Set(input_names(symbol, 1))
+    weights = filter(in(arguments) ∘ first, parameters)
+    Model(symbol, graph, context, names, setdiff(free, labels), labels, parameters, weights)
+end
+
+parameters_path(prefix, epoch) = "$prefix-$(lpad(epoch, 4, '0')).params"
+
+"Writes the two files that `Model` and Python read."
+function save(prefix, model::Model; epoch = 0)
+    check(C.MXSymbolSaveToFile(model.symbol, "$prefix-symbol.json"))
+    key(name) = (haskey(model.weights, name) ? "arg:" : "aux:") * name
+    save(parameters_path(prefix, epoch), Dict(key(name) => x for (name, x) in model.parameters))
 end
 
 (model::Model)(arrays...) = predict(model, arrays...)[1]
 
-"Takes NDArrays or Julia's own arrays."
+"Takes NDArrays or Julia's own arrays. A model's labels may follow, and in `record` they must."
 function predict(model::Model, arrays...)
-    takes = "the model takes $(join(model.inputs, ", "))"
-    length(arrays) == length(model.inputs) || throw(ArgumentError(takes))
+    has_labels = is_recording() || length(arrays) > length(model.inputs)
+    taken = has_labels ? [model.inputs; model.labels] : model.inputs
+    length(arrays) == length(taken) || throw(ArgumentError("the model takes $(join(taken, ", "))"))
     fed = [NDArray(array, model.context) for array in arrays]
-    by_name = merge(model.parameters, Dict(zip(model.inputs, fed)), blank_labels(model, fed))
+    by_name = merge(model.parameters, Dict(zip(taken, fed)))
+    has_labels || merge!(by_name, blank_labels(model, fed))
     all = handles(by_name[name] for name in model.names)
-    call(count, out) = C.MXInvokeCachedOp(model.graph, length(model.names), all, count, out)
-    adopt.(listed(call, Cint, Cvoid))
+    outputs((count, out) -> C.MXInvokeCachedOp(model.graph, length(model.names), all, count, out))
 end
 
 "0 lists all the inputs, and 1 leaves out the auxiliary states."

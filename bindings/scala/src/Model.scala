@@ -4,7 +4,8 @@ import com.sun.jna.Pointer
 
 import Native._
 
-/** A saved network with its parameters. Any number of threads may call it, with any shapes. */
+/** A saved network with its parameters. Any number of threads may call it, with any shapes.
+  * To train it, give its `weights` gradients and call it inside `Autograd.record`. */
 final class Model(symbolPath: String, parametersPath: String, context: Context = Context.cpu)
     extends AutoCloseable {
   private val symbol = Model.create(lib.MXSymbolCreateFromFile(symbolPath, _), lib.MXSymbolFree)
@@ -22,20 +23,35 @@ final class Model(symbolPath: String, parametersPath: String, context: Context =
   /** The names of the arrays that `predict` takes, in order. */
   def inputs: Vector[String] = fed
 
+  /** The parameters that are not auxiliary states, and so can be trained. */
+  val weights: Map[String, NDArray] = parameters -- namesOf(2)
+
   /** The first output. */
   def apply(arrays: NDArray*): NDArray = predict(arrays: _*).head
 
+  /** A model's labels may follow its inputs, and while recording they must. */
   def predict(arrays: NDArray*): Vector[NDArray] = {
-    require(arrays.size == fed.size, s"the model takes ${fed.mkString(", ")}")
-    val byName = parameters ++ fed.zip(arrays.map(_.on(context))) ++ blankLabels(arrays)
+    val hasLabels = arrays.size > fed.size || Autograd.isRecording
+    val taken = if (hasLabels) fed ++ labels else fed
+    require(arrays.size == taken.size, s"the model takes ${taken.mkString(", ")}")
+    val blanks = if (hasLabels) Nil else blankLabels(arrays)
+    val byName = parameters ++ taken.zip(arrays.map(_.on(context))) ++ blanks
     Handle.useAll(names.map(byName)) { all =>
       graph.use(it => listed(lib.MXInvokeCachedOp(it, names.size, all, _, _)))
     }.map(NDArray.adopt)
   }
 
+  /** Writes the two files that `Model.load` and Python read. */
+  def save(prefix: String, epoch: Int = 0): Unit = {
+    symbol.use(it => check(lib.MXSymbolSaveToFile(it, s"$prefix-symbol.json")))
+    NDArray.save(Model.parametersPath(prefix, epoch), parameters.map { case (name, array) =>
+      s"${if (weights.contains(name)) "arg" else "aux"}:$name" -> array
+    })
+  }
+
   override def close(): Unit = (Seq(graph, symbol) ++ parameters.values).foreach(_.close())
 
-  /** 0 lists all the inputs, and 1 leaves out the auxiliary states. */
+  /** 0 lists all the inputs, 1 leaves out the auxiliary states, and 2 lists only those. */
   private def namesOf(which: Int): Vector[String] =
     symbol.use(it => listed(lib.NNSymbolListInputNames(it, which, _, _))).map(text)
 
@@ -52,7 +68,7 @@ final class Model(symbolPath: String, parametersPath: String, context: Context =
       val (rank, first) = (ranks.getPointer(0).getInt(4L * at), dims.getPointer(0).getPointer(8L * at))
       arguments(at) -> first.getLongArray(0, math.max(rank, 0))
     }.map { case (name, shape) =>
-      name -> nd._zeros(shape = shape, dtype = arrays.head.dtype, ctx = context)
+      name -> ops.zeros(shape = shape, dtype = arrays.head.dtype, ctx = context)
     }
   }
 }
@@ -60,7 +76,10 @@ final class Model(symbolPath: String, parametersPath: String, context: Context =
 object Model {
   /** What `export` or `save_checkpoint` wrote in Python. */
   def load(prefix: String, epoch: Int = 0, context: Context = Context.cpu): Model =
-    new Model(s"$prefix-symbol.json", f"$prefix-$epoch%04d.params", context)
+    new Model(s"$prefix-symbol.json", parametersPath(prefix, epoch), context)
+
+  private def parametersPath(prefix: String, epoch: Int): String =
+    "%s-%04d.params".formatLocal(java.util.Locale.ROOT, prefix, epoch)
 
   private def create(call: Pointer => Int, free: Pointer => Int): Handle =
     new Handle(result(call).getPointer(0), free) {}

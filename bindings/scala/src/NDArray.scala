@@ -2,7 +2,7 @@ package mxrs
 
 import java.util.concurrent.atomic.AtomicLong
 
-import com.sun.jna.{Memory, Pointer}
+import com.sun.jna.Pointer
 
 import Native._
 
@@ -12,6 +12,9 @@ object Context {
   val cpu: Context = Context(1, 0)
   def gpu(id: Int = 0): Context = Context(2, id)
   def gpuCount: Int = result(lib.MXGetGPUCount).getInt(0)
+
+  /** Seeds the random generators of all devices. */
+  def seed(seed: Int): Unit = check(lib.MXRandomSeed(seed))
 }
 
 /** An array on a device, in row-major order. */
@@ -35,24 +38,66 @@ final class NDArray private (address: Pointer) extends Handle(address, NDArray.f
   /** Itself if it is there already, and otherwise a copy. */
   def on(target: Context): NDArray = if (target == context) this else {
     val copy = NDArray.empty(shape, dtype, target)
-    use(from => copy.use(to => check(lib.MXNDArraySyncCopyFromNDArray(to, from, -1))))
+    Operators.invokeInto(Seq(copy), "_copyto", Seq(this))
     copy
   }
 
-  def astype(target: String): NDArray = if (target == dtype) this else nd.cast(this, dtype = target)
+  def astype(target: String): NDArray = if (target == dtype) this else ops.cast(this, target)
+
+  /** One size may be -1, and is then inferred. */
+  def reshape(shape: Long*): NDArray = ops.reshape(this, shape)
 
   /** The elements as floats. It waits for them, and throws any error on the way to them. */
-  def toArray: Array[Float] = {
+  def toArray: Array[Float] = toArrayOf[Float]
+
+  /** The elements, converted as by `astype`. */
+  def toArrayOf[T](implicit element: Element[T]): Array[T] = {
     val count = Math.toIntExact(size)
-    val memory = new Memory(4L * math.max(count, 1))
-    astype("float32").use(handle => check(lib.MXNDArraySyncCopyToCPU(handle, memory, count)))
-    memory.getFloatArray(0, count)
+    buffer(element.bytes * count) { memory =>
+      dense.astype(element.dtype).use(it => check(lib.MXNDArraySyncCopyToCPU(it, memory, count.toLong)))
+      element.read(memory, count)
+    }
   }
 
-  def +(other: NDArray): NDArray = nd.broadcast_add(this, other)
-  def -(other: NDArray): NDArray = nd.broadcast_sub(this, other)
-  def *(other: NDArray): NDArray = nd.broadcast_mul(this, other)
-  def /(other: NDArray): NDArray = nd.broadcast_div(this, other)
+  private[mxrs] def dense: NDArray =
+    if (use(it => result(lib.MXNDArrayGetStorageType(it, _))).getInt(0) == 0) this
+    else ops.cast_storage(this, "default")
+
+  /** A copy of a part: `x(0, ::, 1 to 3)`. Axes that have no index are taken whole. */
+  def apply(indices: Index*): NDArray = new Part(this, indices).read
+
+  /** Overwrites a part with a number, or with an array that broadcasts to it. */
+  def set(indices: Index*)(values: Values): Unit = new Part(this, indices).write(values.array)
+
+  def update(a: Index, values: Values): Unit = set(a)(values)
+  def update(a: Index, b: Index, values: Values): Unit = set(a, b)(values)
+  def update(a: Index, b: Index, c: Index, values: Values): Unit = set(a, b, c)(values)
+  def update(a: Index, b: Index, c: Index, d: Index, values: Values): Unit = set(a, b, c, d)(values)
+
+  /** Gives it a gradient, which `backward` overwrites, or with `add` adds to. */
+  def attachGrad(add: Boolean = false): this.type = {
+    Autograd.mark(this, add)
+    this
+  }
+
+  /** The gradient that `backward` stored. */
+  def grad: NDArray = {
+    val address = use(it => result(lib.MXNDArrayGetGrad(it, _))).getPointer(0)
+    require(address != null, s"$this has no gradient: call attachGrad first")
+    new NDArray(address)
+  }
+
+  /** Differentiates the sum of its elements, and stores the gradients. */
+  def backward(retainGraph: Boolean = false): Unit = Autograd.backward(Seq(this), retainGraph)
+
+  /** The same elements, through which no gradient flows. */
+  def detach: NDArray = new NDArray(use(it => result(lib.MXNDArrayDetach(it, _))).getPointer(0))
+
+  def +(other: NDArray): NDArray = ops.broadcast_add(this, other)
+  def -(other: NDArray): NDArray = ops.broadcast_sub(this, other)
+  def *(other: NDArray): NDArray = ops.broadcast_mul(this, other)
+  def /(other: NDArray): NDArray = ops.broadcast_div(this, other)
+  def unary_- : NDArray = ops.negative(this)
   def +(number: Double): NDArray = nd._plus_scalar(this, scalar = number)
   def -(number: Double): NDArray = nd._minus_scalar(this, scalar = number)
   def *(number: Double): NDArray = nd._mul_scalar(this, scalar = number)
@@ -71,12 +116,25 @@ object NDArray {
   private val elementsMade = new AtomicLong
 
   /** A vector, unless a shape is given. */
-  def apply(values: Array[Float], shape: Long*): NDArray = {
-    val array = empty(if (shape.isEmpty) Seq(values.length.toLong) else shape, "float32", Context.cpu)
-    val memory = new Memory(4L * math.max(values.length, 1))
-    memory.write(0, values, 0, values.length)
-    array.use(handle => check(lib.MXNDArraySyncCopyFromCPU(handle, memory, values.length)))
+  def apply(values: Array[Float], shape: Long*): NDArray = of(values, shape: _*)
+
+  /** Like `apply`, with the dtype of the values. */
+  def of[T](values: Array[T], shape: Long*)(implicit element: Element[T]): NDArray = {
+    val count = values.length.toLong
+    val array = empty(if (shape.isEmpty) Seq(count) else shape, element.dtype, Context.cpu)
+    buffer(element.bytes * count) { memory =>
+      element.write(memory, values)
+      array.use(handle => check(lib.MXNDArraySyncCopyFromCPU(handle, memory, count)))
+    }
     array
+  }
+
+  /** Arithmetic with a number on the left. */
+  implicit final class LeftOperand[T](value: T)(implicit numeric: Numeric[T]) {
+    def +(array: NDArray): NDArray = array + numeric.toDouble(value)
+    def -(array: NDArray): NDArray = nd._rminus_scalar(array, scalar = value)
+    def *(array: NDArray): NDArray = array * numeric.toDouble(value)
+    def /(array: NDArray): NDArray = nd._rdiv_scalar(array, scalar = value)
   }
 
   /** The arrays of a .params file. Those without names are under "0", "1" and so on. */

@@ -47,6 +47,13 @@ object Native {
     memory
   }
 
+  /** Memory that is freed as soon as `body` ends. */
+  private[mxrs] def buffer[R](bytes: Long)(body: Pointer => R): R = {
+    val address = jna.Native.malloc(math.max(bytes, 1L))
+    if (address == 0) throw new OutOfMemoryError(s"cannot allocate $bytes bytes")
+    try body(new Pointer(address)) finally jna.Native.free(address)
+  }
+
   private[mxrs] def strings(values: Seq[String]): Pointer = new StringArray(values.toArray, Encoding)
 
   private[mxrs] def text(pointer: Pointer): String = pointer.getString(0, Encoding)

@@ -2,30 +2,54 @@ package mxrs
 
 import scala.language.dynamics
 
+import com.sun.jna.Pointer
+
 import Native._
 
 object Operators {
   def names: Vector[String] = listed(lib.MXListAllOpNames).map(text)
 
   /** Gives all of an operator's outputs. Sequences and tuples stand for shapes. */
-  def invoke(name: String, inputs: Seq[NDArray], parameters: (String, Any)*): Vector[NDArray] = {
-    val operator = result(lib.NNGetOpHandle(name, _)).getPointer(0)
-    val (keys, values) = (strings(parameters.map(_._1)), strings(parameters.map(it => format(it._2))))
-    Handle.useAll(inputs) { all =>
-      listed(lib.MXImperativeInvoke(operator, inputs.size, all, _, _, parameters.size, keys, values))
-    }.map(NDArray.adopt)
-  }
+  def invoke(name: String, inputs: Seq[NDArray], parameters: (String, Any)*): Vector[NDArray] =
+    listed(call(name, inputs, parameters, _, _)).map(NDArray.adopt)
 
-  private def format(value: Any): String = value match {
-    case Context(kind, id) => s"${if (kind == 2) "gpu" else "cpu"}($id)"
-    case Some(present)     => format(present)
-    case values: Seq[_]    => values.map(format).mkString("(", ",", ")")
-    case values: Array[_]  => format(values.toSeq)
-    case other             => other.toString
+  /** Writes an operator's outputs into arrays, which may be among its inputs. */
+  def invokeInto(outputs: Seq[NDArray], name: String, inputs: Seq[NDArray], parameters: (String, Any)*): Unit =
+    Handle.useAll(outputs) { all =>
+      val (count, list) = (longs(Seq(outputs.size.toLong)), slot())
+      list.setPointer(0, all)
+      try check(call(name, inputs, parameters, count, list)) finally java.lang.ref.Reference.reachabilityFence(all)
+    }
+
+  private def call(name: String, inputs: Seq[NDArray], parameters: Seq[(String, Any)], count: Pointer, list: Pointer): Int = {
+    val operator = result(lib.NNGetOpHandle(name, _)).getPointer(0)
+    val (keys, values) = (strings(parameters.map(_._1)), strings(parameters.map(it => Param.format(it._2))))
+    Handle.useAll(inputs)(lib.MXImperativeInvoke(operator, inputs.size, _, count, list, parameters.size, keys, values))
   }
 }
 
-/** Each operator as a method that gives its first output: `nd.sum(x, axis = 1)`. */
+/** Each public operator as a method with typed parameters: `ops.sum(x, axis = 1)`. */
+object ops extends OperatorMethods[NDArray] {
+  /** The same methods, for operators that have several outputs. */
+  val all: OperatorMethods[Vector[NDArray]] = new OperatorMethods[Vector[NDArray]] {
+    protected def run(name: String, inputs: Seq[NDArray], parameters: Seq[(String, Any)]) =
+      Operators.invoke(name, inputs, parameters: _*)
+  }
+
+  /** The same methods, which write into arrays: `ops.into(w).sgd_update(w, w.grad, lr = 0.1)`. */
+  def into(outputs: NDArray*): OperatorMethods[Unit] = new OperatorMethods[Unit] {
+    protected def run(name: String, inputs: Seq[NDArray], parameters: Seq[(String, Any)]) =
+      Operators.invokeInto(outputs, name, inputs, parameters: _*)
+  }
+
+  protected def run(name: String, inputs: Seq[NDArray], parameters: Seq[(String, Any)]): NDArray = {
+    val outputs = Operators.invoke(name, inputs, parameters: _*)
+    require(outputs.size == 1, s"$name has ${outputs.size} outputs: call it through ops.all")
+    outputs.head
+  }
+}
+
+/** Any operator by its name, checked when it runs. It gives the first output: `nd.sum(x, axis = 1)`. */
 object nd extends Dynamic {
   def applyDynamic(name: String)(inputs: NDArray*): NDArray = Operators.invoke(name, inputs).head
 
