@@ -53,7 +53,8 @@ def scala_method(name: str, operator: Operator) -> str:
     helps = [f"@param {it.name} {it.documentation}" for it in parameters]
     comment = "\n    * ".join([operator.description, *helps])
     comment = comment.replace("/*", "/ *").replace("*/", "* /")
-    return f'  /** {comment} */\n  def {name}({signature}): R = call("{operator.name}", {passed}{pairs})\n'
+    body = f'call("{operator.name}", {passed}{pairs})'
+    return f"  /** {comment} */\n  def {name}({signature}): R = {body}\n"
 
 
 def scala(class_name: str, listed: list[Operator]) -> str:

@@ -64,7 +64,8 @@ def argument(name: str, declared: str, help: str) -> Argument:
 
 def operator(described: Any, names: set[str]) -> Operator:
     """The library counts variadic inputs itself, so the parameter for that is left out."""
-    listed = (argument(*it, help) for it, help in zip(described.arguments, described.helps))
+    pairs = zip(described.arguments, described.helps)
+    listed = (argument(name, declared, help) for (name, declared), help in pairs)
     arguments = {it.name: it for it in listed if it.name != described.variadic_count}.values()
     public = {name for name in names if not name.startswith("_")}
     exposed = {name[1:] for name in names if PUBLIC_INTERNALS.fullmatch(name)}

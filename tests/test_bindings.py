@@ -72,5 +72,6 @@ def test_scala(models):
 
 
 def test_julia(models):
-    assert "Pass" in run_julia(ROOT / "bindings/julia/test/runtests.jl", models)
+    """Most of these lines run once, so compiling them would take nearly all the time."""
+    assert "Pass" in run_julia("--compile=min", ROOT / "bindings/julia/test/runtests.jl", models)
     assert_trained_as_gluon_trains(models)

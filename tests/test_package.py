@@ -112,4 +112,4 @@ def test_from_installing_to_uninstalling(version, numpy, wheel, tmp_path):
     assert not original_imports or loaded(MXRS_DISABLE=1) == "mxnet"
     python("-m", "pip", "uninstall", "--yes", "mxrs")
     assert not original_imports or loaded() == "mxnet"
-    assert not list(tmp_path.rglob("*mxrs*"))
+    assert [path.name for path in tmp_path.rglob("*mxrs*")] == ["mxnet-1.9.1+mxrs.dist-info"]

@@ -10,6 +10,8 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 JNA = Path(os.environ.get("JNA", "/usr/share/java/jna.jar"))
+# The Scala compiler ends before the JVM's optimising compiler pays for itself.
+QUICK_JVM = {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
 
 
 def run(*command, cwd=ROOT, status=(0,), timeout=None, **variables):
@@ -34,11 +36,11 @@ def run_scala(source, folder, *arguments):
     # Tests in other processes wait, and then find the jar built.
     with open(ROOT / "Makefile") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        run("make", "scala", f"JNA={JNA}")
+        run("make", "scala", f"JNA={JNA}", **QUICK_JVM)
     classes = "-nobootcp", "-classpath", f"{JNA}:{ROOT}/target/scala/mxrs.jar:{folder}"
-    run("scalac", *classes, "-d", folder, source)
+    run("scalac", *classes, "-d", folder, source, **QUICK_JVM)
     return run("scala", *classes, source.stem, *arguments)
 
 
-def run_julia(source, *arguments):
-    return run("julia", "--startup-file=no", "--project=bindings/julia", source, *arguments)
+def run_julia(*arguments):
+    return run("julia", "--startup-file=no", "--project=bindings/julia", *arguments)

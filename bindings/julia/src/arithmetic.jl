@@ -4,9 +4,9 @@ Base.:+(a::NDArray, b::NDArray) = nd.broadcast_add(a, b)
 Base.:-(a::NDArray, b::NDArray) = nd.broadcast_sub(a, b)
 Base.:-(a::NDArray) = nd.negative(a)
 Base.:*(a::NDArray, b::NDArray) = nd.dot(a, b)
-Base.:*(a::NDArray, scalar::Real) = a .* scalar
-Base.:*(scalar::Real, a::NDArray) = a .* scalar
-Base.:/(a::NDArray, scalar::Real) = a ./ scalar
+Base.:*(a::NDArray, scalar::Real) = nd._mul_scalar(a; scalar)
+Base.:*(scalar::Real, a::NDArray) = a * scalar
+Base.:/(a::NDArray, scalar::Real) = nd._div_scalar(a; scalar)
 
 const UNARY = IdDict(
     (-) => :negative, abs => :abs, abs2 => :square, sign => :sign, inv => :reciprocal,
@@ -43,10 +43,14 @@ function padded(x::NDArray, rank)
 end
 
 pointwise(f, x::NDArray) = only(invoke(operator_for(UNARY, f), x))
-pointwise(f, x::NDArray, scalar::Real) = with_scalar(operator_for(BINARY, f)[2], x, scalar)
-pointwise(f, scalar::Real, x::NDArray) = with_scalar(operator_for(BINARY, f)[3], x, scalar)
-pointwise(f, x::NDArray, values::AbstractArray) = pointwise(f, x, like(x, values))
-pointwise(f, values::AbstractArray, x::NDArray) = pointwise(f, like(x, values), x)
+
+function pointwise(f, x::NDArray, other::Union{Real,AbstractArray})
+    fits_scalar(x, other) ? with_scalar(f, 2, x, other) : pointwise(f, x, like(x, other))
+end
+
+function pointwise(f, other::Union{Real,AbstractArray}, x::NDArray)
+    fits_scalar(x, other) ? with_scalar(f, 3, x, other) : pointwise(f, like(x, other), x)
+end
 
 function pointwise(f, a::NDArray, b::NDArray)
     only(invoke(operator_for(BINARY, f)[1], padded(a, ndims(b)), padded(b, ndims(a))))
@@ -58,7 +62,18 @@ end
 
 pointwise(f, arguments...) = operator_for(IdDict(), f)
 
-with_scalar(name, x, scalar) = only(invoke(name, x; scalar = Float64(scalar)))
+"An operator's scalar is a Float64, which would round a large integer."
+fits_scalar(x, other) = other isa Real && !(eltype(x) <: Integer)
+with_scalar(f, form, x, scalar) = only(invoke(operator_for(BINARY, f)[form], x; scalar = Float64(scalar)))
+
+"Integers are promoted as Julia promotes them, where the library would truncate the result."
+function promoted(f, arguments)
+    any(x -> x isa NDArray && eltype(x) <: Integer, arguments) || return arguments
+    haskey(UNARY, f) || operator_for(BINARY, f)
+    types = map(eltype, arguments)
+    T = promote_type(types..., Base.promote_op(f, types...))
+    map(x -> x isa NDArray ? astype(x, T) : x, arguments)
+end
 
 "Each dotted call runs its operator at once."
 struct NDStyle <: Broadcast.BroadcastStyle end
@@ -66,5 +81,8 @@ struct NDStyle <: Broadcast.BroadcastStyle end
 Broadcast.broadcastable(x::NDArray) = x
 Broadcast.BroadcastStyle(::Type{NDArray}) = NDStyle()
 Broadcast.BroadcastStyle(::NDStyle, ::Broadcast.AbstractArrayStyle) = NDStyle()
-Broadcast.broadcasted(::NDStyle, f, arguments...) = pointwise(f, Broadcast.materialize.(arguments)...)
 Broadcast.broadcasted(::typeof(Base.literal_pow), ::typeof(^), x::NDArray, ::Val{p}) where {p} = x .^ p
+
+function Broadcast.broadcasted(::NDStyle, f, arguments...)
+    pointwise(f, promoted(f, map(Broadcast.materialize, arguments))...)
+end

@@ -30,14 +30,16 @@ const Index = Union{Integer,Colon,AbstractVector{<:Integer}}
 
 "Vectors other than ranges become plain ones."
 plain(index) = index isa Union{Integer,AbstractRange} ? index : collect(Int64, index)
+has_vector(indices) = any(index -> index isa Vector, indices)
 
 "The shape of the result, which lacks the axes that an integer indexes."
 selected_size(indices) = Tuple(length(index) for index in indices if !(index isa Integer))
 
 function Base.getindex(x::NDArray, given::Index...)
     indices = plain.(checked(x, given))
-    is_whole = all(map((index, axis) -> index isa Vector || index == axis, indices, axes(x)))
-    part = is_whole && any(index -> index isa Vector, indices) ? dense(x) : nd.slice(dense(x); bounds(indices)...)
+    is_whole = map((index, axis) -> index isa Vector || index == axis, indices, axes(x))
+    take_is_enough = all(is_whole) && has_vector(indices)
+    part = take_is_enough ? dense(x) : nd.slice(dense(x); bounds(indices)...)
     for (axis, index) in enumerate(indices)
         index isa Vector && (part = nd.take(part, NDArray(index .- 1, context(x)); axis = axis - 1))
     end
@@ -53,7 +55,7 @@ end
 
 function Part(x::NDArray, given::Index...)
     indices = plain.(checked(x, given))
-    any(index -> index isa Vector, indices) && throw(ArgumentError("assignment takes no vector as an index"))
+    has_vector(indices) && throw(ArgumentError("assignment takes no vector as an index"))
     Part(x, indices)
 end
 
@@ -73,7 +75,11 @@ end
 Base.setindex!(x::NDArray, values, indices::Index...) = assign!(Part(x, indices...), values, false)
 Base.dotview(x::NDArray, indices::Index...) = Part(x, indices...)
 
+Broadcast.materialize!(target::AbstractArray, x::NDArray) = target .= Array(x)
+
 for Source in (Any, Broadcast.Broadcasted)
-    @eval Broadcast.materialize!(part::Part, values::$Source) = assign!(part, Broadcast.materialize(values), true)
-    @eval Broadcast.materialize!(x::NDArray, values::$Source) = Broadcast.materialize!(Part(x, axes(x)...), values)
+    @eval function Broadcast.materialize!(target::Union{NDArray,Part}, values::$Source)
+        part = target isa Part ? target : Part(target, axes(target)...)
+        assign!(part, Broadcast.materialize(values), true)
+    end
 end

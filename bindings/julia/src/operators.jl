@@ -34,7 +34,8 @@ function invoke(name, inputs::NDArray...; out = nothing, parameters...)
 end
 
 # Compiling this again for each operator's types of parameters would take longer than it saves.
-function call_operator(name::String, @nospecialize(inputs), @nospecialize(out), @nospecialize(parameters...))
+function call_operator(name, inputs, out, parameters...)
+    @nospecialize
     run_operator(name, NDArray[inputs...], isnothing(out) ? nothing : as_vector(out), formatted(parameters...))
 end
 

@@ -41,21 +41,26 @@ function update!(optimizer::Optimizer, weights)
     end
     pause() do
         for (weight, gradient) in zip(all, gradients)
-            step!(optimizer, weight, gradient)
+            # In half precision, Adam's average of squares would vanish, and its steps explode.
+            T = eltype(weight) in (Float16, BFloat16) ? Float32 : eltype(weight)
+            wide = astype(weight, T)
+            step!(optimizer, weight, wide, astype(gradient, T))
+            wide === weight || nd._copyto(wide; out = weight)
             check(C.MXNDArraySetGradState(weight.handle, 0))
         end
     end
 end
 
-function step!(it::SGD, weight, gradient)
+"Updates `weight` in place, with the state that is kept under `key`."
+function step!(it::SGD, key, weight, gradient)
     it.momentum == 0 && return nd.sgd_update(weight, gradient; it.lr, it.wd, out = weight)
-    velocity = get!(() -> nd.zeros_like(weight), it.states, weight)
+    velocity = get!(() -> nd.zeros_like(weight), it.states, key)
     nd.sgd_mom_update(weight, gradient, velocity; it.lr, it.momentum, it.wd, out = weight)
 end
 
-function step!(it::Adam, weight, gradient)
-    mean, variance, steps = get(() -> (nd.zeros_like(weight), nd.zeros_like(weight), 0), it.states, weight)
-    it.states[weight] = (mean, variance, steps += 1)
+function step!(it::Adam, key, weight, gradient)
+    mean, variance, steps = get(() -> (nd.zeros_like(weight), nd.zeros_like(weight), 0), it.states, key)
+    it.states[key] = (mean, variance, steps += 1)
     # The operator leaves it to its caller to correct the bias of the two averages.
     lr = it.lr * sqrt(1 - it.beta2^steps) / (1 - it.beta1^steps)
     nd.adam_update(weight, gradient, mean, variance; lr, it.beta1, it.beta2, it.epsilon, it.wd, out = weight)

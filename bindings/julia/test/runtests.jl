@@ -33,7 +33,7 @@ end
     @test (eltype(halves), Array(halves)) == (MXRS.BFloat16, Float32[1, 1 + 2^-7, 1])
     large = NDArray([0, 0])
     large[2] = typemax(Int64) - 1
-    @test large[end] === typemax(Int64) - 1
+    @test large[end] === (large .+ (typemax(Int64) - 1))[1] === typemax(Int64) - 1
     MXRS.save("$folder/模.params", Dict("型" => x))
     @test Array(MXRS.load("$folder/模.params")["型"]) == values
 end
@@ -62,9 +62,14 @@ end
         @test Array(f.(x, 0.5f0)) ≈ f.(a, 0.5f0)
         @test Array(f.(0.5f0, x)) ≈ f.(0.5f0, a)
     end
+    counts = UInt8[1, 2, 200]
+    for g in (n -> n ./ 3, n -> 0.5 .* n, n -> n .+ 100, n -> sqrt.(n), n -> n .* b, n -> n .> 1.5)
+        @test Array(g(NDArray(counts))) ≈ g(counts)
+    end
     same = x
     @. x -= 2 * 3 * y^2 + x + 1
     @test Array(same) ≈ @. -6b^2 - 1 + 0a
+    @test (zeros(3, 3) .= x) == Array(x)
     @test_throws ArgumentError round.(x)
 end
 
@@ -113,9 +118,21 @@ end
     @test !drops() && !record(() -> fetch(@async drops()))
     @test_throws ArgumentError grad(y)
 
+    total .-= grad(total)
+    backward!(record(() -> -4total))
+    total .-= grad(total) .- 4
     update!(SGD(lr = 0.5), [x, x])
     @test_throws ArgumentError update!(SGD(), [total, x])
     @test Array(x) == [-2, -4, -6] && Array(total) == [1, 2, 3]
+end
+
+@testset "Adam in half precision" begin
+    weight, adam = attach_grad!(NDArray(Float16[0])), Adam()
+    for slope in (1e-3, 0)
+        backward!(record(() -> slope * weight))
+        update!(adam, weight)
+    end
+    @test weight[1] ≈ -0.00167 atol = 1e-5
 end
 
 @testset "training a saved model" begin

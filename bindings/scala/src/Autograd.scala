@@ -17,26 +17,32 @@ object Autograd {
   /** Differentiates the sum of the recorded arrays, and stores the gradients. Without
     * `retainGraph`, what was recorded is freed. */
   def backward(heads: Seq[NDArray], retainGraph: Boolean = false): Unit = {
-    val _ = differentiate(heads, Nil, retainGraph, createGraph = false)
+    val _ = differentiate(heads, Nil, retainGraph, create = false)
   }
 
   /** Returns the gradients instead of storing them. With `createGraph` they can be differentiated
     * in turn, and what was recorded is retained. */
-  def grad(head: NDArray, variables: Seq[NDArray], createGraph: Boolean = false, retainGraph: Boolean = false): Vector[NDArray] =
-    if (variables.isEmpty) Vector() else differentiate(Seq(head), variables, retainGraph || createGraph, createGraph)
+  def grad(
+      head: NDArray,
+      variables: Seq[NDArray],
+      createGraph: Boolean = false,
+      retainGraph: Boolean = false
+  ): Vector[NDArray] =
+    if (variables.isEmpty) Vector()
+    else differentiate(Seq(head), variables, retainGraph || createGraph, createGraph)
 
   private[mxrs] def mark(variable: NDArray, add: Boolean): Unit = {
     val (request, gradient) = (longs(Seq(if (add) 3L else 1L)), pause(ops.zeros_like(variable)))
-    Handle.useAll(Seq(variable)) { variables =>
-      Handle.useAll(Seq(gradient))(gradients => check(lib.MXAutogradMarkVariables(1, variables, request, gradients)))
+    Handle.useAll(Seq(variable)) { xs =>
+      check(Handle.useAll(Seq(gradient))(lib.MXAutogradMarkVariables(1, xs, request, _)))
     }
   }
 
-  private def differentiate(heads: Seq[NDArray], variables: Seq[NDArray], retainGraph: Boolean, createGraph: Boolean) =
+  private def differentiate(heads: Seq[NDArray], variables: Seq[NDArray], retain: Boolean, create: Boolean) =
     Handle.useAll(heads) { ys =>
       Handle.useAll(variables) { xs =>
         val gradients = result(lib.MXAutogradBackwardEx(
-          heads.size, ys, null, variables.size, xs, flag(retainGraph), flag(createGraph), 1, _, slot()))
+          heads.size, ys, null, variables.size, xs, flag(retain), flag(create), 1, _, slot()))
         elements(longs(Seq(variables.size.toLong)), gradients)
       }
     }.map(NDArray.adopt)

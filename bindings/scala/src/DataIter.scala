@@ -17,7 +17,8 @@ final class DataIter private (address: Pointer) extends Handle(address, DataIter
     hasStarted = true
     Iterator.continually(ask(lib.MXDataIterNext).getInt(0)).takeWhile(_ != 0).map { _ =>
       def array(getter: (Pointer, Pointer) => Int) = NDArray.adopt(ask(getter).getPointer(0))
-      Batch(array(lib.MXDataIterGetData), array(lib.MXDataIterGetLabel), ask(lib.MXDataIterGetPadNum).getInt(0))
+      val pad = ask(lib.MXDataIterGetPadNum).getInt(0)
+      Batch(array(lib.MXDataIterGetData), array(lib.MXDataIterGetLabel), pad)
     }
   }
 
@@ -32,7 +33,7 @@ object DataIter extends IteratorMethods[DataIter] {
 
   protected def run(name: String, inputs: Seq[NDArray], parameters: Seq[(String, Any)]): DataIter = {
     val kind = listed(lib.MXListDataIters).filter(nameOf(_) == name).head
-    val (keys, values) = (strings(parameters.map(_._1)), strings(parameters.map(it => Param.format(it._2))))
+    val (keys, values) = Param.lists(parameters)
     new DataIter(result(lib.MXDataIterCreateIter(kind, parameters.size, keys, values, _)).getPointer(0))
   }
 

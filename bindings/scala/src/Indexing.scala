@@ -1,6 +1,7 @@
 package mxrs
 
 import scala.language.implicitConversions
+import scala.reflect.ClassTag
 
 /** Positions along one axis, counted from 0: a number, a range, `::` for all, or a sequence. */
 sealed trait Index
@@ -26,7 +27,7 @@ final class Values private (private[mxrs] val array: NDArray)
 
 object Values {
   implicit def fromArray(array: NDArray): Values = new Values(array)
-  implicit def fromElement[T: Element: reflect.ClassTag](value: T): Values = new Values(NDArray.of(Array(value)))
+  implicit def fromElement[T: Element: ClassTag](value: T): Values = new Values(NDArray.of(Array(value)))
 }
 
 /** The part of an array that indices select. Each applies to its own axis, whatever the others are. */
@@ -60,8 +61,9 @@ private[mxrs] final class Part(array: NDArray, selection: Seq[Index]) {
   private val bounds = {
     val (begin, end, step) = indices.map {
       case At(position) => (Option(position), Option(position + 1), 1)
-      case Span(range)  => (Option(range.head.toLong), Option(range.last.toLong + Integer.signum(range.step)), range.step)
-      case _            => (Option.empty[Long], Option.empty[Long], 1)
+      case Span(range) =>
+        (Option(range.head.toLong), Option(range.last.toLong + Integer.signum(range.step)), range.step)
+      case _ => (Option.empty[Long], Option.empty[Long], 1)
     }.unzip3
     Seq("begin" -> begin, "end" -> end.map(_.filter(_ >= 0)), "step" -> step)
   }
@@ -70,7 +72,8 @@ private[mxrs] final class Part(array: NDArray, selection: Seq[Index]) {
 
   def read: NDArray = {
     val takeIsEnough = listed.nonEmpty && listed.size + indices.count(_ == Whole) == indices.size
-    val sliced = if (takeIsEnough) array.dense else Operators.invoke("slice", Seq(array.dense), bounds: _*).head
+    val whole = array.dense
+    val sliced = if (takeIsEnough) whole else Operators.invoke("slice", Seq(whole), bounds: _*).head
     val taken = listed.foldLeft(sliced) { case (part, (positions, axis)) =>
       ops.take(part, NDArray.of(positions).on(array.context), axis)
     }

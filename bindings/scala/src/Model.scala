@@ -24,7 +24,8 @@ final class Model(symbolPath: String, parametersPath: String, context: Context =
   def inputs: Vector[String] = fed
 
   /** The parameters that are not auxiliary states, and so can be trained. */
-  val weights: Map[String, NDArray] = parameters -- namesOf(2)
+  val weights: Map[String, NDArray] =
+    namesOf(1).filter(parameters.contains).map(it => it -> parameters(it)).toMap
 
   /** The first output. */
   def apply(arrays: NDArray*): NDArray = predict(arrays: _*).head
@@ -51,7 +52,7 @@ final class Model(symbolPath: String, parametersPath: String, context: Context =
 
   override def close(): Unit = (Seq(graph, symbol) ++ parameters.values).foreach(_.close())
 
-  /** 0 lists all the inputs, 1 leaves out the auxiliary states, and 2 lists only those. */
+  /** 0 lists all the inputs, and 1 leaves out the auxiliary states. */
   private def namesOf(which: Int): Vector[String] =
     symbol.use(it => listed(lib.NNSymbolListInputNames(it, which, _, _))).map(text)
 

@@ -1,5 +1,7 @@
 package mxrs
 
+import java.lang.ref.Reference
+
 import scala.language.dynamics
 
 import com.sun.jna.Pointer
@@ -11,20 +13,22 @@ object Operators {
 
   /** Gives all of an operator's outputs. Sequences and tuples stand for shapes. */
   def invoke(name: String, inputs: Seq[NDArray], parameters: (String, Any)*): Vector[NDArray] =
-    listed(call(name, inputs, parameters, _, _)).map(NDArray.adopt)
+    listed(caller(name, inputs, parameters)).map(NDArray.adopt)
 
   /** Writes an operator's outputs into arrays, which may be among its inputs. */
-  def invokeInto(outputs: Seq[NDArray], name: String, inputs: Seq[NDArray], parameters: (String, Any)*): Unit =
-    Handle.useAll(outputs) { all =>
-      val (count, list) = (longs(Seq(outputs.size.toLong)), slot())
-      list.setPointer(0, all)
-      try check(call(name, inputs, parameters, count, list)) finally java.lang.ref.Reference.reachabilityFence(all)
+  def invokeInto(out: Seq[NDArray], name: String, inputs: Seq[NDArray], parameters: (String, Any)*): Unit =
+    Handle.useAll(out) { all =>
+      val (count, list) = (longs(Seq(out.size.toLong)), longs(Seq(Pointer.nativeValue(all))))
+      try check(caller(name, inputs, parameters)(count, list)) finally Reference.reachabilityFence(all)
     }
 
-  private def call(name: String, inputs: Seq[NDArray], parameters: Seq[(String, Any)], count: Pointer, list: Pointer): Int = {
+  /** The function that it gives takes the count and the list of outputs. */
+  private def caller(name: String, inputs: Seq[NDArray], parameters: Seq[(String, Any)]) = {
     val operator = result(lib.NNGetOpHandle(name, _)).getPointer(0)
-    val (keys, values) = (strings(parameters.map(_._1)), strings(parameters.map(it => Param.format(it._2))))
-    Handle.useAll(inputs)(lib.MXImperativeInvoke(operator, inputs.size, _, count, list, parameters.size, keys, values))
+    val (keys, values) = Param.lists(parameters)
+    (count: Pointer, list: Pointer) => Handle.useAll(inputs) { all =>
+      lib.MXImperativeInvoke(operator, inputs.size, all, count, list, parameters.size, keys, values)
+    }
   }
 }
 

@@ -19,22 +19,26 @@ abstract class Optimizer {
     }
     Autograd.pause {
       for ((weight, gradient) <- all) {
-        step(weight, gradient)
+        // In half precision, Adam's average of squares would vanish, and its steps explode.
+        val wide = if (weight.dtype.endsWith("float16")) weight.astype("float32") else weight
+        step(weight, wide, if (wide eq weight) gradient else gradient.astype("float32"))
+        if (wide ne weight) Operators.invokeInto(Seq(weight), "_copyto", Seq(wide))
         weight.use(it => check(lib.MXNDArraySetGradState(it, 0)))
       }
     }
   }
 
-  protected def step(weight: NDArray, gradient: NDArray): Unit
+  /** Updates `weight` in place, with the state that is kept under `key`. */
+  protected def step(key: NDArray, weight: NDArray, gradient: NDArray): Unit
 }
 
 /** Stochastic gradient descent. `wd` is the weight decay. */
 final class SGD(var lr: Double = 0.01, momentum: Double = 0, wd: Double = 0) extends Optimizer {
   private val velocities = mutable.Map.empty[NDArray, NDArray]
 
-  protected def step(weight: NDArray, gradient: NDArray): Unit =
+  protected def step(key: NDArray, weight: NDArray, gradient: NDArray): Unit =
     if (momentum == 0) ops.into(weight).sgd_update(weight, gradient, lr, wd) else {
-      val velocity = velocities.getOrElseUpdate(weight, ops.zeros_like(weight))
+      val velocity = velocities.getOrElseUpdate(key, ops.zeros_like(weight))
       ops.into(weight).sgd_mom_update(weight, gradient, velocity, lr, momentum, wd)
     }
 }
@@ -48,10 +52,10 @@ final class Adam(
 ) extends Optimizer {
   private val states = mutable.Map.empty[NDArray, (NDArray, NDArray, Double)]
 
-  protected def step(weight: NDArray, gradient: NDArray): Unit = {
-    val (mean, variance, done) = states.getOrElse(weight, (ops.zeros_like(weight), ops.zeros_like(weight), 0.0))
+  protected def step(key: NDArray, weight: NDArray, gradient: NDArray): Unit = {
+    val (mean, variance, done) = states.getOrElse(key, (ops.zeros_like(weight), ops.zeros_like(weight), 0.0))
     val steps = done + 1
-    states(weight) = (mean, variance, steps)
+    states(key) = (mean, variance, steps)
     // The operator leaves it to its caller to correct the bias of the two averages.
     val corrected = lr * math.sqrt(1 - math.pow(beta2, steps)) / (1 - math.pow(beta1, steps))
     ops.into(weight).adam_update(weight, gradient, mean, variance, corrected, beta1, beta2, epsilon, wd)

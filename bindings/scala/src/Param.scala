@@ -2,6 +2,8 @@ package mxrs
 
 import scala.language.implicitConversions
 
+import com.sun.jna.Pointer
+
 /** A parameter of an operator or a data iterator. Values convert to it by themselves: a number
   * stands for a sequence of one, a tuple or an array for a sequence, and `None` for Python's. */
 final class Param[+T] private (private[mxrs] val value: Option[Any])
@@ -26,8 +28,12 @@ object Param {
   implicit def fromTriple(value: (Any, Any, Any)): Param[Seq[Nothing]] = of(value)
   implicit def fromQuadruple(value: (Any, Any, Any, Any)): Param[Seq[Nothing]] = of(value)
 
+  /** The names and the values, as C takes them. */
+  private[mxrs] def lists(parameters: Seq[(String, Any)]): (Pointer, Pointer) =
+    (Native.strings(parameters.map(_._1)), Native.strings(parameters.map(it => format(it._2))))
+
   /** As Python would print it. */
-  private[mxrs] def format(value: Any): String = value match {
+  private def format(value: Any): String = value match {
     case Context(kind, id)         => s"${if (kind == 2) "gpu" else "cpu"}($id)"
     case Some(present)             => format(present)
     case values: collection.Seq[_] => values.map(format).mkString("(", ",", ")")

@@ -111,6 +111,15 @@ object Tests {
     assertClose(ops.concat(Seq(x, total), dim = 0), vector(-2, -4, -6, 1, 2, 3))
   }
 
+  def adamInHalfPrecision(): Unit = {
+    val (weight, adam) = (vector(0).astype("float16").attachGrad(), new Adam)
+    for (slope <- Seq(1e-3, 0.0)) {
+      Autograd.record(weight * slope).backward()
+      adam.update(Seq(weight))
+    }
+    assertClose(weight, vector(-0.00167f))
+  }
+
   def trainingSavedModels(folder: String): Unit = {
     val images = NDArray.load(s"$folder/gluon.params")("input")
     val optimizers = Seq(
@@ -179,6 +188,7 @@ object Tests {
     operators()
     indexing()
     gradients()
+    adamInHalfPrecision()
     trainingSavedModels(arguments(0))
     iterators(arguments(0))
     models(arguments(0))
