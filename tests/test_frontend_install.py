@@ -1,8 +1,7 @@
 """`python -m mxrs install-frontend`, on small made-up wheels. test_package.py has the real one."""
 
 import sys
-from importlib.util import find_spec
-from pathlib import Path
+from importlib.metadata import distribution
 from zipfile import ZipFile
 
 import pytest
@@ -44,7 +43,7 @@ class Environment:
         self.folder, self.wheels = folder / "an environment", folder / "wheels"
         run(sys.executable, "-m", "venv", "--without-pip", self.folder)
         self.packages = next(self.folder.glob("lib/*/site-packages"))
-        (self.packages / "pip").symlink_to(Path(find_spec("pip").origin).parent)
+        (self.packages / "pip").symlink_to(distribution("pip").locate_file("pip"))
         self.wheels.mkdir()
         for name, versions in {"numpy": ["1.26", "2.6"], "graphviz": ["0.8.4", "0.20"]}.items():
             for version in versions:
