@@ -1,5 +1,6 @@
 """Building and running programs with the tools that this machine has."""
 
+import fcntl
 import os
 import shutil
 import subprocess
@@ -9,6 +10,8 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 JNA = Path(os.environ.get("JNA", "/usr/share/java/jna.jar"))
+# The Scala compiler ends before the JVM's optimising compiler pays for itself.
+QUICK_JVM = {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
 
 
 def run(*command, cwd=ROOT, status=(0,), timeout=None, **variables):
@@ -25,13 +28,19 @@ def run(*command, cwd=ROOT, status=(0,), timeout=None, **variables):
 
 
 def run_scala(source, folder, *arguments):
-    """Compiles it into the folder, with the bindings."""
+    """Compiles it into the folder, against the bindings' jar."""
     if not JNA.exists():
         pytest.skip(f"{JNA} is absent")
-    bindings = (ROOT / "bindings/scala/src").glob("*.scala")
-    run("scalac", "-nobootcp", "-classpath", JNA, "-d", folder, source, *bindings)
-    return run("scala", "-nobootcp", "-classpath", f"{JNA}:{folder}", source.stem, *arguments)
+    if not shutil.which("scalac"):
+        pytest.skip("scalac is not installed")
+    # Tests in other processes wait, and then find the jar built.
+    with open(ROOT / "Makefile") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        run("make", "scala", f"JNA={JNA}", **QUICK_JVM)
+    classes = "-nobootcp", "-classpath", f"{JNA}:{ROOT}/target/scala/mxrs.jar:{folder}"
+    run("scalac", *classes, "-d", folder, source, **QUICK_JVM)
+    return run("scala", *classes, source.stem, *arguments)
 
 
-def run_julia(source, *arguments):
-    return run("julia", "--startup-file=no", "--project=bindings/julia", source, *arguments)
+def run_julia(*arguments):
+    return run("julia", "--startup-file=no", "--project=bindings/julia", *arguments)
