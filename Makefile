@@ -5,7 +5,7 @@
 # make test-long   the tests that are too slow for that (also test-valgrind)
 # make test-upstream   all of MXNet's own tests, from its source in MXNET_SOURCE
 # make properties   a million generated operator calls (CALLS)
-# make programs   a hundred thousand generated autograd programs (PROGRAMS)
+# make programs   a hundred thousand generated programs, for autograd and for deferring (PROGRAMS)
 # make fuzz   fuzz each parser for ten minutes (FUZZ_SECONDS)
 # make soak   serve from eight threads for twenty minutes (SOAK_SECONDS, DEVICE)
 # make depth   time graphs that are 100,000 nodes deep

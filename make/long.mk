@@ -13,7 +13,8 @@ properties: $(SHARED) $(VENV)/test.installed
 	MXRS_CALLS=$(CALLS) $(IN_TESTS) -m pytest -n auto tests/test_properties.py tests/test_plans.py
 
 programs: $(SHARED) $(VENV)/test.installed
-	MXRS_PROGRAMS=$(PROGRAMS) $(IN_TESTS) -m pytest -n auto tests/test_autograd_programs.py
+	MXRS_PROGRAMS=$(PROGRAMS) $(IN_TESTS) -m pytest -n auto tests/test_autograd_programs.py \
+		tests/test_deferral_programs.py
 
 fuzz/corpus: | $(SHARED) $(VENV)/test.installed
 	$(IN_TESTS) -m pytest --basetemp target/seeds $(SEEDING:%=tests/test_%.py)

@@ -75,3 +75,18 @@ def device(request):
 @pytest.fixture(scope="session")
 def mock_machine(tmp_path_factory):
     return mocks.Machine(tmp_path_factory.mktemp("mocks"))
+
+
+@pytest.fixture
+def schedules(monkeypatch, capfd):
+    """Gives the text of each schedule that a call of a function makes."""
+
+    def of(function):
+        capfd.readouterr()
+        with monkeypatch.context() as patch:
+            patch.setenv("MXRS_DUMP_IR", "1")
+            function()
+        dumps = capfd.readouterr().err.split("mxrs: after ")
+        return [text for text in dumps if text.startswith("scheduling")]
+
+    return of

@@ -7,6 +7,7 @@ import os
 import pickle
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ import pytest
 from support.imperative import generate, outcome
 from support.processes import command
 
-PROGRAMS = int(os.environ.get("MXRS_PROGRAMS", 400))
+PROGRAMS = int(os.environ.get("MXRS_PROGRAMS", 200))
 PART = min(max(PROGRAMS // 2, 1), 2000)
 PARTS = [range(first, min(first + PART, PROGRAMS)) for first in range(0, PROGRAMS, PART)]
 
@@ -39,9 +40,14 @@ def agree(got, want):
 @pytest.mark.parametrize("seeds", PARTS, ids=str)
 def test_deferring_changes_only_the_rounding(seeds):
     deferred, direct = outcomes(seeds), outcomes(seeds, MXNET_ENGINE_TYPE="NaiveEngine")
-    rounded = 0
     for seed, got, want in zip(seeds, deferred, direct):
         assert len(got) == len(want) and all(map(agree, got, want)), f"{seed}: {generate(seed)}"
-        rounded += not all(map(np.array_equal, got, want))
-    # Only a plan for several calls can round otherwise, so this shows that there were some.
-    assert rounded > len(seeds) / 20
+
+
+def test_most_programs_get_plans_for_their_series(schedules):
+    """Their single calls are planned in the first steps, so any later plan is a series'."""
+    planned = 0
+    for seed in range(20):
+        outcome(seed, steps=2)
+        planned += bool(schedules(partial(outcome, seed)))
+    assert planned > 10

@@ -3,20 +3,13 @@
 import ctypes
 import resource
 import time
-from pathlib import Path
 
 import pytest
 
 from support.frontend import mx, nd
-from support.processes import assert_works_in_a_child, run_apart
+from support.processes import assert_works_in_a_child, resident, run_apart
 
 MEGABYTE = 1 << 20
-
-
-def resident(field="VmRSS"):
-    """In megabytes."""
-    status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
-    return int(status[field].split()[0]) / 1024
 
 
 def convolve(side):

@@ -11,21 +11,6 @@ from support.profiling import profiled
 pytestmark = pytest.mark.usefixtures("device")
 
 
-@pytest.fixture
-def schedules(monkeypatch, capfd):
-    """Gives the text of each schedule that a call of a function makes."""
-
-    def of(function):
-        capfd.readouterr()
-        with monkeypatch.context() as patch:
-            patch.setenv("MXRS_DUMP_IR", "1")
-            function()
-        dumps = capfd.readouterr().err.split("mxrs: after ")
-        return [text for text in dumps if text.startswith("scheduling")]
-
-    return of
-
-
 def test_a_plan_is_made_once_and_kept_until_the_cache_is_emptied(schedules, device):
     planned = nd.CachedOp(mx.sym.var("x").sin() + 1)
     inputs = [nd.array(np.ones(size)) for size in range(1, 101)]

@@ -64,7 +64,7 @@ class Worker:
 
 
 def runs(side: str, job: Job) -> bool:
-    is_inference = not job.trains and job.model not in ("additions", "pointwise")
+    is_inference = not job.trains and job.model != "pointwise"
     if side in ("mxnet-onednn", "onnxruntime") and not is_inference:
         return False
     return side in job.sides or not job.sides

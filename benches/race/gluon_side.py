@@ -111,6 +111,7 @@ def yolo3(classes: int = 80) -> Any:
 
 MODELS: dict[str, Callable[[], Any]] = {
     "resnet50": resnet50,
+    "resnet18": vision.resnet18_v1,
     "mobilenet2": vision.mobilenet_v2_1_0,
     "densenet121": vision.densenet121,
     "inception3": vision.inception_v3,
@@ -122,21 +123,42 @@ MODELS: dict[str, Callable[[], Any]] = {
 }
 
 
+def inference(step: Callable[[], Any]) -> Runner:
+    """The results are those of a step that has recurred, since its calls then run together."""
+    return Runner(step, mx.nd.waitall, [step().asnumpy() for _ in range(4)][-1:])
+
+
+def decode(x: Any, weights: list[Any]) -> Any:
+    nd, keys = mx.nd, x
+    for _ in range(jobs.DECODING_STEPS):
+        keys = nd.concat(keys, x, dim=1)
+        for weight in weights:
+            seen = nd.batch_dot(nd.softmax(nd.batch_dot(x, keys, transpose_b=True)), keys)
+            x = nd.tanh(x + nd.dot(seen, weight))
+    return x
+
+
 def prepare(side: str, device: str, job: Job) -> Runner:
     context = mx.Context(device)
     x = mx.nd.array(job.data(), context).astype(job.dtype)
-    if job.model == "additions":
-        return Runner(lambda: jobs.add_many_times(x), mx.nd.waitall, [(x + x).asnumpy()])
+    weights = [mx.nd.array(weight, context) for weight in jobs.decoding_weights()]
+    loops: dict[str, Callable[[], Any]] = {
+        "additions": lambda: jobs.many_times(lambda: x + x),
+        "indexings": lambda: jobs.many_times(lambda: x[3, 2:5]),
+        "decoding": lambda: decode(x, weights),
+    }
+    if job.model in loops:
+        return inference(loops[job.model])
 
     net = MODELS[job.model]()
     net.initialize(Shared(), context)
     net.cast(job.dtype)
-    net.hybridize(side != "unoptimised", static_alloc=True, static_shape=True)
+    net.hybridize(job.hybridizes and side != "unoptimised", static_alloc=True, static_shape=True)
     if side == "mxnet-onednn":
         net(x)
         net.optimize_for(x, backend="MKLDNN", clear=True, static_alloc=True, static_shape=True)
     if not job.trains:
-        return Runner(lambda: net(x), mx.nd.waitall, [net(x).asnumpy()])
+        return inference(lambda: net(x))
 
     parameters = net.collect_params()
     settings = {"learning_rate": jobs.LEARNING_RATE, "momentum": jobs.MOMENTUM}

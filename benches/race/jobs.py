@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 WIDTH, HEADS, TOKENS, LAYERS = 768, 12, 128, 12
 TIME_STEPS, STATE = 35, 512
-ADDITIONS = 1000
+SMALL_CALLS = 1000
+DECODING_STEPS = 32
 LEARNING_RATE, MOMENTUM = 1e-4, 0.9
 
 Array = NDArray[np.float32]
@@ -22,19 +23,22 @@ class Job:
     batch: int
     trains: bool = False
     dtype: str = "float32"
+    hybridizes: bool = True
     # How many times faster than the fastest peer mxrs means to be.
     target: float = 1.0
     # If any are given, only these sides run it.
     sides: tuple[str, ...] = ()
 
     def data(self) -> Array:
-        side = {"inception3": 299, "yolo3": 416}.get(self.model, 224)
+        side = {"inception3": 299, "yolo3": 416, "resnet18": 32}.get(self.model, 224)
         shape = {
             "encoder": (self.batch, TOKENS, WIDTH),
             "lstm": (TIME_STEPS, self.batch, STATE),
             "lstmp": (TIME_STEPS, self.batch, STATE),
             "pointwise": (self.batch,),
             "additions": (self.batch,),
+            "indexings": (self.batch, self.batch),
+            "decoding": (self.batch, 1, STATE),
         }.get(self.model, (self.batch, 3, side, side))
         return np.random.default_rng(0).standard_normal(shape, dtype=np.float32)
 
@@ -51,6 +55,13 @@ class Runner:
 
 MXNETS = ("mxrs", "mxnet", "mxnet-onednn")
 
+
+def imperative(model: str, batch: int, target: float, **options: Any) -> Job:
+    """A job that is not hybridized, which races PyTorch without its compiler."""
+    sides = ("mxrs", "mxnet", "torch")
+    return Job(model, batch, hybridizes=False, target=target, sides=sides, **options)
+
+
 JOBS = {
     "cpu": {
         "resnet50-b1": Job("resnet50", 1),
@@ -60,10 +71,15 @@ JOBS = {
         "resnet50-train": Job("resnet50", 4, trains=True),
         "lstm-train": Job("lstm", 16, trains=True),
         "pointwise": Job("pointwise", 2**23, target=3),
-        "additions": Job("additions", 16, sides=MXNETS),
         "densenet121-b1": Job("densenet121", 1, sides=MXNETS),
         "inception3-b1": Job("inception3", 1, sides=MXNETS),
         "yolo3-b1": Job("yolo3", 1, sides=MXNETS),
+        "imp-resnet50-b1": imperative("resnet50", 1, 2),
+        "imp-resnet50-train": imperative("resnet50", 4, 1.3, trains=True),
+        "imp-resnet18-train": imperative("resnet18", 32, 1, trains=True),
+        "imp-decoding": imperative("decoding", 16, 1),
+        "imp-additions": imperative("additions", 16, 0.7),
+        "imp-indexings": imperative("indexings", 16, 0.7),
     },
     "gpu": {
         "resnet50-train-f16": Job("resnet50", 128, trains=True, dtype="float16", target=1.2),
@@ -76,7 +92,12 @@ JOBS = {
         "lstm-train": Job("lstm", 64, trains=True, target=1.3),
         "lstmp-train": Job("lstmp", 64, trains=True, target=1.3),
         "pointwise": Job("pointwise", 2**26),
-        "additions": Job("additions", 16),
+        "imp-resnet50-b1": imperative("resnet50", 1, 0.9),
+        "imp-resnet50-train": imperative("resnet50", 64, 1.3, trains=True, dtype="float16"),
+        "imp-resnet18-train": imperative("resnet18", 128, 1.5, trains=True),
+        "imp-decoding": imperative("decoding", 16, 1.2),
+        "imp-additions": imperative("additions", 16, 1.5),
+        "imp-indexings": imperative("indexings", 16, 1),
     },
 }
 
@@ -85,7 +106,12 @@ def pointwise_chain(x: Any, tanh: Callable[[Any], Any]) -> Any:
     return 0.5 * x * (1 + tanh(0.79788 * (x + 0.044715 * x * x * x)))
 
 
-def add_many_times(x: Any) -> Any:
-    for _ in range(ADDITIONS):
-        total = x + x
-    return total
+def many_times(call: Callable[[], Any]) -> Any:
+    for _ in range(SMALL_CALLS):
+        result = call()
+    return result
+
+
+def decoding_weights() -> list[Array]:
+    draws = np.random.default_rng(1).standard_normal((4, STATE, STATE), dtype=np.float32)
+    return list(draws / np.float32(4 * STATE**0.5))

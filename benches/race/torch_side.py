@@ -55,6 +55,7 @@ def mobilenet2() -> Any:
 
 MODELS: dict[str, Callable[[], Any]] = {
     "resnet50": resnet50,
+    "resnet18": torchvision.models.resnet18,
     "mobilenet2": mobilenet2,
     "encoder": lambda: nn.Sequential(*(EncoderLayer() for _ in range(jobs.LAYERS))),
     "lstm": lambda: nn.LSTM(STATE, STATE, 2),
@@ -77,13 +78,28 @@ def exported(net: Any, x: Any) -> Runner:
     return Runner(lambda: session.run(None, {"x": x.numpy()}))
 
 
+def decode(x: Any, weights: list[Any]) -> Any:
+    keys = x
+    for _ in range(jobs.DECODING_STEPS):
+        keys = torch.cat([keys, x], 1)
+        for weight in weights:
+            x = torch.tanh(x + torch.softmax(x @ keys.transpose(1, 2), -1) @ keys @ weight)
+    return x
+
+
 def prepare(side: str, device: str, job: Job) -> Runner:
     torch.backends.cudnn.benchmark = torch.backends.cuda.matmul.allow_tf32 = True
     where = {"device": "cuda" if device == "gpu" else "cpu", "dtype": getattr(torch, job.dtype)}
     wait = torch.cuda.synchronize if device == "gpu" else lambda: None
     x = torch.from_numpy(job.data()).to(**where)
-    if job.model == "additions":
-        return Runner(lambda: jobs.add_many_times(x), wait)
+    weights = [torch.from_numpy(weight).to(**where) for weight in jobs.decoding_weights()]
+    loops: dict[str, Callable[[], Any]] = {
+        "additions": lambda: jobs.many_times(lambda: x + x),
+        "indexings": lambda: jobs.many_times(lambda: x[3, 2:5].clone()),
+        "decoding": lambda: decode(x, weights),
+    }
+    if job.model in loops:
+        return Runner(loops[job.model], wait)
 
     net = MODELS[job.model]().to(**where).train(job.trains)
     if side == "onnxruntime":

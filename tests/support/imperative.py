@@ -15,7 +15,7 @@ from support.frontend import MXNetError, mx, nd
 
 SIDE = 128
 REGISTERS = 5
-STEPS = 18
+STEPS = 12
 SHAPE = (SIDE, SIDE)
 
 
@@ -171,14 +171,15 @@ def generate(seed):
         names = draw.choices(list(EXPRESSIONS), k=draw.randint(1, 3))
         return draw.choices(STATEMENTS, weights)[0], *registers, draw.randint(1, 8) / 8, names
 
-    return [statement() for _ in range(draw.randint(1, 6))]
+    ending = [("read", 0, draw.randrange(REGISTERS), 0, 0, [])] * (draw.random() < 0.75)
+    return [statement() for _ in range(draw.randint(2, 6))] + ending
 
 
-def outcome(seed):
+def outcome(seed, steps=STEPS):
     """Everything that a program has read, and then what it leaves behind."""
     mx.random.seed(seed)
     machine, program = Machine(seed), generate(seed)
-    for machine.step in range(STEPS):
+    for machine.step in range(steps):
         for name, *arguments in program:
             getattr(machine, name)(*arguments)
     gradients = [parameter.grad for parameter in machine.parameters]

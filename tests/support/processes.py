@@ -18,6 +18,12 @@ def run_apart(function, *arguments):
     subprocess.run(command(function, *arguments), check=True, timeout=250)
 
 
+def resident(field="VmRSS"):
+    """In megabytes."""
+    status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
+    return int(status[field].split()[0]) / 1024
+
+
 def assert_works_in_a_child(work):
     child = os.fork()
     if child == 0:

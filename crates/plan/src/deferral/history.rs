@@ -58,15 +58,16 @@ impl History {
         }
     }
 
-    /// Counts a sighting of `what`. Returns whether those so far, less `spare`, would have paid for
-    /// compiling the series. The count then starts again, in case the plan is evicted.
+    /// Counts a sighting of `what`. Returns whether those so far, less `spare`, would have paid half
+    /// the cost of compiling the series: one half earns its deferral, and the other its plan. The count
+    /// then starts again, in case the plan is evicted.
     pub fn has_recurred(&mut self, series: &Series, what: impl Hash, spare: usize) -> bool {
         if self.counts.len() > MOST_ENTRIES {
             self.counts.clear();
         }
         let (key, calls) = (FxBuildHasher.hash_one(what), series.prefixes.len());
-        let needed =
-            (calls * COST_PER_CALL).div_ceil(calls * GAIN_PER_CALL + series.bytes / BYTES_PER_GAIN);
+        let needed = (calls * COST_PER_CALL / 2)
+            .div_ceil(calls * GAIN_PER_CALL + series.bytes / BYTES_PER_GAIN);
         let count = self.counts.entry(key).or_default();
         *count += 1;
         *count >= needed + spare && self.counts.remove(&key).is_some()

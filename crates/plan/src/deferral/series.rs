@@ -15,6 +15,9 @@ use super::issued::{Issued, Role};
 use super::slots::{Place, Slots};
 
 const MOST_CALLS: usize = 4096;
+/// In a loop such as `x = f(x)` no call repeats another's operands. After this many calls without
+/// weights, a series ends where its first function comes round again.
+const MOST_WITHOUT_WEIGHTS: usize = 32;
 /// A series keeps its inputs alive. It takes at most this many bytes of arrays that were made while
 /// it went on, which is how a loop that loads data would pile them up.
 const MOST_FRESH_BYTES: usize = 16 << 20;
@@ -34,6 +37,8 @@ pub struct Series {
     /// The draw that follows the latest one.
     next_draw: Option<RngOffset>,
     fresh_bytes: usize,
+    /// How many of the latest calls had no weights.
+    without_weights: usize,
     signatures: FxHashSet<u64>,
 }
 
@@ -45,6 +50,18 @@ struct First {
     storage: u64,
 }
 
+/// How a call relates to the series so far.
+struct Examined {
+    /// A call with the same signature repeats this one. A layer is known by its function and its
+    /// weights, and any other call by its function and all its operands.
+    signature: u64,
+    /// Whether an operand after the first comes from outside the series.
+    has_weights: bool,
+    /// Whether it uses something that the series has made.
+    continues: bool,
+    fresh_bytes: usize,
+}
+
 impl Series {
     pub fn is_empty(&self) -> bool {
         self.prefixes.is_empty()
@@ -52,11 +69,14 @@ impl Series {
 
     /// Logs a call and claims its operands, unless the series has to end before it.
     pub fn add(&mut self, call: &Issued) -> Option<Places> {
-        let (signature, fresh_bytes) = self.examine(call)?;
+        let fits = |it: &Examined| !self.ends_before(call, it) && !overlaps_itself(call);
+        let Examined { signature, has_weights, fresh_bytes, .. } =
+            self.examine(call).filter(fits)?;
         let (context, function) = (call.context, call.function.serial);
         self.first.get_or_insert_with(|| First { context, function, storage: Storage::next_id() });
         self.signatures.insert(signature);
-        self.fresh_bytes = fresh_bytes;
+        self.fresh_bytes += fresh_bytes;
+        self.without_weights = if has_weights { 0 } else { self.without_weights + 1 };
         if let Some(draw) = &call.draw {
             self.next_draw = Some(RngOffset { offset: draw.rng.offset + 1, ..draw.rng });
         }
@@ -80,12 +100,10 @@ impl Series {
         Some(places)
     }
 
-    /// If the call can join, returns what would make a later call its repetition, and the new total
-    /// of fresh bytes.
-    fn examine(&self, call: &Issued) -> Option<(u64, usize)> {
-        // A layer is known by its weights, and any other call by all its operands.
+    /// Returns `None` if an operand overlaps a slot.
+    fn examine(&self, call: &Issued) -> Option<Examined> {
         let (mut by_weights, mut by_operands) = (None::<FxHasher>, FxHasher::default());
-        let (mut fresh_bytes, mut continues) = (self.fresh_bytes, false);
+        let (mut fresh_bytes, mut continues) = (0, false);
         for (position, (tensor, role)) in call.operands.iter().enumerate() {
             if *role == Role::New {
                 continue;
@@ -102,20 +120,23 @@ impl Series {
                 fresh_bytes += tensor.ty().bytes();
             }
         }
-        let function = call.function.serial;
-        let starts_afresh = by_weights.is_none() && !continues;
-        let signature =
-            FxBuildHasher.hash_one((function, by_weights.unwrap_or(by_operands).finish()));
-        let fits = |first: &First| {
-            first.context == call.context
-                && !(starts_afresh && first.function == function)
-                && !self.signatures.contains(&signature)
-                && self.prefixes.len() < MOST_CALLS
-                && fresh_bytes <= MOST_FRESH_BYTES
-                && call.draw.as_ref().zip(self.next_draw).is_none_or(|(it, next)| it.rng == next)
-        };
-        (self.first.as_ref().is_none_or(fits) && !overlaps_itself(call))
-            .then_some((signature, fresh_bytes))
+        let has_weights = by_weights.is_some();
+        let operands = by_weights.unwrap_or(by_operands).finish();
+        let signature = FxBuildHasher.hash_one((call.function.serial, operands));
+        Some(Examined { signature, has_weights, continues, fresh_bytes })
+    }
+
+    fn ends_before(&self, call: &Issued, examined: &Examined) -> bool {
+        let Some(first) = &self.first else { return false };
+        let comes_round = first.function == call.function.serial
+            && !examined.has_weights
+            && (!examined.continues || self.without_weights >= MOST_WITHOUT_WEIGHTS);
+        comes_round
+            || self.signatures.contains(&examined.signature)
+            || first.context != call.context
+            || self.prefixes.len() >= MOST_CALLS
+            || self.fresh_bytes + examined.fresh_bytes > MOST_FRESH_BYTES
+            || call.draw.as_ref().zip(self.next_draw).is_some_and(|(it, next)| it.rng != next)
     }
 
     /// Gives up the claims, and starts a new series.
@@ -124,7 +145,8 @@ impl Series {
         self.key.clear();
         self.prefixes.clear();
         self.signatures.clear();
-        (self.first, self.next_draw, self.bytes, self.fresh_bytes) = (None, None, 0, 0);
+        (self.first, self.next_draw) = (None, None);
+        (self.bytes, self.fresh_bytes, self.without_weights) = (0, 0, 0);
     }
 }
 
