@@ -18,9 +18,6 @@ use super::{Array, extend_key};
 
 pub type Functions = PlanCache<Key, Arc<Function>>;
 
-/// The names under which layers take their parameters.
-const WEIGHT_NAMES: [&str; 6] = ["weight", "bias", "gamma", "beta", "moving_mean", "moving_var"];
-
 pub struct Operation<'a> {
     pub operator: &'static Operator,
     pub configured: &'a dyn Configured,
@@ -189,10 +186,18 @@ impl Operation<'_> {
         // The caller names the operator in errors up to here; later errors rely on these labels.
         let labels = Labels::from(Label::new(self.operator.name()));
         graph.relabel(&|_| labels.clone());
-        let names = self.configured.input_names();
-        let weights = (1..names.len()).filter(|&input| WEIGHT_NAMES.contains(&&*names[input]));
         Ok(Function::new(graph, mutated, call.context.device())
-            .with_likely_weights(weights.collect()))
+            .with_likely_weights(self.likely_weights()))
+    }
+
+    /// The inputs that are a layer's parameters.
+    fn likely_weights(&self) -> Vec<usize> {
+        const NAMES: [&str; 7] =
+            ["weight", "bias", "parameters", "gamma", "beta", "moving_mean", "moving_var"];
+        let (names, joins_them) =
+            (self.configured.input_names(), self.operator.name() == "_rnn_param_concat");
+        let is_weight = |&at: &usize| joins_them || at > 0 && NAMES.contains(&&*names[at]);
+        (0..names.len()).filter(is_weight).collect()
     }
 }
 

@@ -42,6 +42,7 @@ EXPRESSIONS = {
     "softmax": lambda m, a, b, k: nd.softmax(a) * 20,
     "dense": lambda m, a, b, k: nd.tanh(nd.FullyConnected(a, m.weight, m.bias, num_hidden=SIDE)),
     "convolution": lambda m, a, b, k: m.convolution(a),
+    "recurrent": lambda m, a, b, k: m.recurrent(a),
     "dropout": lambda m, a, b, k: nd.Dropout(a, 0.25, mode="always") * 0.7,
     "uniform": lambda m, a, b, k: (a + nd.random_uniform(shape=SHAPE)) * 0.5,
     "constant": lambda m, a, b, k: nd.full(SHAPE, k),
@@ -60,6 +61,7 @@ class Machine:
         self.registers = [draw(*SHAPE) for _ in range(REGISTERS)]
         self.weight, self.bias, self.filter = draw(*SHAPE) / 8, draw(SIDE), draw(8, 8, 1, 1)
         self.statistics = [nd.ones(8), draw(8), draw(8), nd.ones(8)]
+        self.cell = [draw(size) / 2 for size in (192, 192, 48)]
         self.parameters = [self.weight, self.bias, self.filter]
         for parameter, request in zip(self.parameters, ["write", "add", "write"]):
             parameter.attach_grad(request)
@@ -69,6 +71,12 @@ class Machine:
     def convolution(self, x):
         y = nd.Convolution(as_image(x), self.filter, kernel=(1, 1), num_filter=8, no_bias=True)
         return nd.tanh(nd.BatchNorm(y, *self.statistics, eps=1, fix_gamma=False)).reshape(SHAPE)
+
+    def recurrent(self, x):
+        weights = nd._internal._rnn_param_concat(*self.cell, dim=0)
+        options = {"mode": "gru", "state_size": 8, "num_layers": 1}
+        y = nd.RNN(x.reshape((4, -1, 8)), weights, nd.zeros((1, SIDE * SIDE // 32, 8)), **options)
+        return y.reshape(SHAPE)
 
     def see(self, x):
         values = x.asnumpy().ravel()
@@ -108,6 +116,7 @@ class Machine:
     def change_weight(self, to, a, b, k, names):
         if self.step % (a + 2) == 0:
             self.weight *= 0.9
+            self.cell[b % 3] *= -1
 
     def read(self, to, a, b, k, names):
         self.see(self.registers[a])

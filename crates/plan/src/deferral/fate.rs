@@ -40,7 +40,8 @@ pub fn fates(series: &Series, calls: &[Deferred], history: &History) -> Option<V
     }
     // A forward pass without its backward pass stores most of what it makes, so little can fuse.
     let stores_most = stored > MOST_HELD_BYTES && stored > made / 2 && calls.len() > 16;
-    (held - largest <= MOST_HELD_BYTES && !stores_most).then_some(fates)
+    let gains = !stores_most && (calls.len() > 1 || fates.contains(&Fate::Prepared));
+    (gains && held - largest <= MOST_HELD_BYTES).then_some(fates)
 }
 
 /// A call whose results have all been dropped is still computed, so that a loop which times a network

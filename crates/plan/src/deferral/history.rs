@@ -49,7 +49,8 @@ impl History {
             self.weights.clear();
         }
         self.weights.extend(series.slots.all.iter().filter_map(|it| series.slots.weight_stamp(it)));
-        if !earlier.is_empty() && !self.expects(series) && self.has_recurred(series, last, 0) {
+        let may_gain = !earlier.is_empty() || series.slots.all.iter().any(|slot| slot.is_weight);
+        if may_gain && !self.expects(series) && self.has_recurred(series, last, 0) {
             if self.expected.len() > MOST_ENTRIES {
                 self.expected.clear();
             }

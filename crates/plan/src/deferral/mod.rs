@@ -20,7 +20,7 @@ use std::sync::Arc;
 use base::{Device, Result, env};
 use engine::pending::{self, Use, backlog};
 use engine::profiler;
-use ir::{Func, Graph, Id, Node, Prim};
+use ir::{Func, Graph, Id, Node, Number, Prim};
 use issued::Issued;
 use once_cell::sync::Lazy;
 pub use threads::flush_this_thread;
@@ -28,7 +28,7 @@ pub use threads::flush_this_thread;
 use crate::{Call, Function, Target, Tensors};
 
 /// A larger function has had the benefit of the passes already.
-const MOST_NODES: usize = 256;
+const MOST_NODES: usize = 512;
 /// A call on fewer bytes than this starts no series, since logging it would cost more than it gains.
 const STARTS_FROM: usize = 32 << 10;
 
@@ -49,9 +49,6 @@ impl Traits {
             Lazy::new(|| env::get::<String>("MXNET_ENGINE_TYPE").as_deref() != Some("NaiveEngine"));
         let graph @ Graph { nodes, inputs, outputs } = &function.graph;
         let sizes = inputs.iter().chain(outputs).map(|&id| graph[id].ty.bytes());
-        // A plan that fails spoils all its outputs, so what can fail on its data runs alone.
-        let runs_alone =
-            |node: &Node| matches!(node.prim, Prim::Check(_) | Prim::Linalg(_) | Prim::Loop(_));
         let clamps = |node: &Node| {
             let is_own = |&id: &Id| matches!(graph[id].prim, Prim::Input | Prim::Number(_));
             matches!(node.prim, Prim::Map(Func::Clip | Func::Min | Func::Max))
@@ -63,12 +60,26 @@ impl Traits {
                 && function.device == Device::Cpu
                 && function.fuses
                 && function.weights.is_none()
-                && nodes.len() <= MOST_NODES
+                && graph.size() <= MOST_NODES
                 && !nodes.iter().any(runs_alone)
                 && sizes.clone().all(|bytes| bytes > 0),
             bytes: sizes.fold(0, usize::saturating_add),
             is_clamp: inputs.len() == 1 && outputs.first().is_some_and(|&id| clamps(&graph[id])),
         }
+    }
+}
+
+/// A plan that fails spoils all its outputs, so what can fail on its data runs alone. So does a loop
+/// with run-time scalars in its body, which splicing does not renumber.
+fn runs_alone(node: &Node) -> bool {
+    let is_scalar = |node: &Node| matches!(node.prim, Prim::Number(Number::Slot(_)));
+    match &node.prim {
+        Prim::Loop(looped) => looped
+            .body
+            .nodes
+            .iter()
+            .any(|it| is_scalar(it) || matches!(it.prim, Prim::Loop(_)) || runs_alone(it)),
+        prim => matches!(prim, Prim::Check(_) | Prim::Linalg(_)),
     }
 }
 

@@ -82,7 +82,7 @@ impl Queue {
     /// Runs the deferred calls, and ends the series.
     pub fn flush(&mut self) {
         // A plan would spread an error to results that do not depend on it.
-        if self.deferred.len() > 1 && !fault::any_outstanding() {
+        if self.is_deferring() && !fault::any_outstanding() {
             self.plan().inspect(|plan| self.run_together(plan));
         }
         self.run_each();
