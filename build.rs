@@ -52,6 +52,7 @@ const HEADERS: [Header; 3] = [
             Always("api/iterators.rs"),
             Always("api/records.rs"),
             Always("api/custom/mod.rs"),
+            Always("api/extensions.rs"),
             Always("api/rewrites.rs"),
             Always("api/dlpack.rs"),
             Always("api/shared.rs"),

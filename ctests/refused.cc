@@ -9,7 +9,7 @@ int main() {
   FAILS(MXRtcPush(nullptr, 0, 0, nullptr, nullptr, 1, 1, 1, 1, 1, 1), "use MXRtcCudaModuleCreate");
   FAILS(MXRtcFree(nullptr), "use MXRtcCudaModuleCreate");
   FAILS(MXSymbolGrad(nullptr, 0, nullptr, nullptr), "autograd");
-  FAILS(MXLoadLib("libextension.so", 0), "use MXCustomOpRegister");
+  FAILS(MXLoadLib("libabsent.so", 0), "libabsent.so: ");
   FAILS(MXTVMBridge(nullptr), "DLPack");
   FAILS(MXEnginePushAsync(nullptr, nullptr, nullptr, nullptr, nullptr, 0, nullptr, 0), "C++ objects");
   FAILS(MXEnginePushSync(nullptr, nullptr, nullptr, nullptr, nullptr, 0, nullptr, 0), "C++ objects");

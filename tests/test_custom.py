@@ -149,3 +149,23 @@ def test_the_older_kinds_of_operator(base, device):
     assert executor.grad_dict["x"].asnumpy().tolist() == [4, 60]
     with pytest.raises(mx.MXNetError, match="square.*another process"):
         mx.sym.load_json(symbol.tojson().replace(symbol.attr("info"), "1234"))
+
+
+class Counting(mx.operator.CustomOp):
+    passes = 0
+
+    def forward(self, is_train, req, in_data, out_data, aux):
+        self.passes += 1
+        self.assign(out_data[0], req[0], in_data[0] * self.passes)
+
+
+@mx.operator.register("counting_passes")
+class CountingProperties(mx.operator.CustomOpProp):
+    def create_operator(self, ctx, shapes, dtypes):
+        return Counting()
+
+
+def test_executors_of_one_symbol_have_their_own_objects():
+    symbol = mx.sym.Custom(mx.sym.var("x"), op_type="counting_passes")
+    first, second = (symbol.bind(mx.cpu(), [nd.ones(1)]) for _ in range(2))
+    assert [it.forward()[0].asscalar() for it in (first, first, second, first)] == [1, 2, 1, 3]

@@ -125,6 +125,19 @@ def test_a_scale_after_a_float16_layer_keeps_its_range(
     scaled_layer(kind, [1, gamma, 1], np.array(data_scale), np.array(weight_scale))
 
 
+@pytest.mark.parametrize("kind", ["FullyConnected", "Convolution"])
+def test_a_scale_after_a_float32_layer_does_not_overflow(kind, device):
+    x, weight = nd.full((2, 4, 1, 1), 1e-30), nd.full((4, 4, 1, 1), 1e25)
+    layer = mx.sym.Convolution(mx.sym.var("x"), kernel=(1, 1), num_filter=4, no_bias=True)
+    if kind == "FullyConnected":
+        layer = mx.sym.FullyConnected(mx.sym.var("x"), num_hidden=4, no_bias=True)
+        weight = weight.flatten()
+    planned = nd.CachedOp(mx.sym.BatchNorm(layer, fix_gamma=False, eps=0))
+    for gamma in 1, 1e25, 1:
+        y = planned(x, weight, nd.full(4, gamma), nd.zeros(4), nd.zeros(4), nd.ones(4))
+        assert_close(y.asnumpy().ravel() / np.float32(4e-5 * gamma), np.ones(8))
+
+
 def test_mx_nd_truncates_a_fraction_as_the_original_does(device):
     x = nd.array([0, 1, 3], dtype="int32")
     assert_equal(nd.stack(x * 2.5, nd.maximum(x, 2.5)), [[0, 2, 6], [2, 2, 3]])

@@ -2063,6 +2063,19 @@ int MXCustomOpRegister(const char *op_type, CustomOpPropCreator creator);
 
 /*
  * ================================================================================================
+ * Operators from compiled libraries.
+ * ================================================================================================
+ */
+
+/**
+ * Loads a library that was built with MXNet 1.9's `lib_api.h`, and registers its operators. They
+ * replace any of the same names. With a nonzero `verbose`, their names go to standard error. The
+ * library's partitioners and graph passes are refused when they are asked for.
+ */
+int MXLoadLib(const char *path, unsigned int verbose);
+
+/*
+ * ================================================================================================
  * Quantising a symbol, mixing its precision, and rewriting it for a backend.
  * ================================================================================================
  */
@@ -2530,11 +2543,6 @@ int MXRtcFree(RtcHandle handle);
  * Always fails; use MXExecutorBackward or MXAutogradBackward.
  */
 int MXSymbolGrad(SymbolHandle sym, uint32_t num_wrt, const char **wrt, SymbolHandle *out);
-
-/**
- * Always fails; use MXCustomOpRegister or MXRtcCudaModuleCreate.
- */
-int MXLoadLib(const char *path, unsigned int verbose);
 
 /**
  * Always fails; use MXCustomOpRegister.

@@ -16,6 +16,7 @@
 pub mod api;
 mod boundary;
 mod common;
+mod extension;
 pub mod nnvm;
 pub mod packed;
 pub mod predict;

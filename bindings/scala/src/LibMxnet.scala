@@ -187,6 +187,7 @@ trait LibMxnet extends Library {
   def MXRecordIOReaderTell(handle: Pointer, pos: Pointer): Int
   def MXCustomFunctionRecord(num_inputs: Int, inputs: Pointer, num_outputs: Int, outputs: Pointer, callbacks: Pointer): Int
   def MXCustomOpRegister(op_type: String, creator: Pointer): Int
+  def MXLoadLib(path: String, verbose: Int): Int
   def MXQuantizeSymbol(sym_handle: Pointer, ret_sym_handle: Pointer, dev_type: Pointer, num_excluded_sym_names: Int, excluded_sym_names: Pointer, num_excluded_op_names: Int, excluded_op_names: Pointer, num_offline: Int, offline_params: Pointer, quantized_dtype: String, calib_quantize: Byte, quantize_mode: String, quantize_granularity: String, out_num_calib_names: Pointer, out_calib_names: Pointer): Int
   def MXSetCalibTableToQuantizedSymbol(qsym_handle: Pointer, num_layers: Int, layer_names: Pointer, low_quantiles: Pointer, high_quantiles: Pointer, ret_sym_handle: Pointer): Int
   def MXReducePrecisionSymbol(sym_handle: Pointer, ret_sym_handle: Pointer, num_args: Int, arg_type_data: Pointer, num_ind_ptr: Int, ind_ptr: Pointer, target_dtype: Pointer, cast_optional_params: Int, num_target_dtype_op_names: Int, num_fp32_op_names: Int, num_widest_dtype_op_names: Int, num_conditional_fp32_op_names: Int, num_excluded_symbols: Int, num_model_params: Int, target_dtype_op_names: Pointer, fp32_op_names: Pointer, widest_dtype_op_names: Pointer, conditional_fp32_op_names: Pointer, excluded_symbols: Pointer, conditional_param_names: Pointer, conditional_param_vals: Pointer, model_param_names: Pointer, arg_names: Pointer): Int
@@ -235,7 +236,6 @@ trait LibMxnet extends Library {
   def MXRtcPush(handle: Pointer, num_input: Int, num_output: Int, inputs: Pointer, outputs: Pointer, grid_x: Int, grid_y: Int, grid_z: Int, block_x: Int, block_y: Int, block_z: Int): Int
   def MXRtcFree(handle: Pointer): Int
   def MXSymbolGrad(sym: Pointer, num_wrt: Int, wrt: Pointer, out: Pointer): Int
-  def MXLoadLib(path: String, verbose: Int): Int
   def MXEnginePushAsync(async_func: Pointer, func_param: Pointer, deleter: Pointer, ctx_handle: Pointer, const_vars: Pointer, num_const_vars: Int, mutable_vars: Pointer, num_mutable_vars: Int, prop_handle: Pointer, priority: Int, opr_name: String, wait: Byte): Int
   def MXEnginePushSync(sync_func: Pointer, func_param: Pointer, deleter: Pointer, ctx_handle: Pointer, const_vars: Pointer, num_const_vars: Int, mutable_vars: Pointer, num_mutable_vars: Int, prop_handle: Pointer, priority: Int, opr_name: String): Int
   def MXEnginePushAsyncND(async_func: Pointer, func_param: Pointer, deleter: Pointer, ctx_handle: Pointer, const_nds: Pointer, num_const_nds: Int, mutable_nds: Pointer, num_mutable_nds: Int, prop_handle: Pointer, priority: Int, opr_name: String, wait: Byte): Int

@@ -10,6 +10,7 @@ mod label;
 pub mod math;
 pub mod mode;
 pub mod partial;
+pub mod platform;
 mod room;
 mod scalar;
 pub mod shape;

@@ -25,6 +25,13 @@ pub struct Draw {
     pub(super) marks: Arc<Marks>,
 }
 
+impl Draw {
+    /// Whether both draws are from one generator, with no seeding in between.
+    pub fn has_the_seeding_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.marks, &other.marks)
+    }
+}
+
 struct Generator {
     context: Context,
     last: RngOffset,

@@ -1,9 +1,13 @@
 //! Every operator, by name.
 
-use base::{Result, err};
+use std::collections::BTreeSet;
+use std::sync::RwLock;
+
+use base::{Result, err, sync};
 use once_cell::sync::Lazy;
 
-use super::framework::{Operator, Registry};
+use super::framework::values::NoParams;
+use super::framework::{Attributes, Configured, Op, Operator, Registry};
 
 static REGISTRY: Lazy<Registry> = Lazy::new(|| {
     let mut registry = Registry::default();
@@ -23,14 +27,32 @@ static REGISTRY: Lazy<Registry> = Lazy::new(|| {
     registry
 });
 
+/// The operators of extension libraries, oldest first. One hides any earlier operator of its name.
+static EXTENSIONS: RwLock<Vec<&'static Operator>> = RwLock::new(Vec::new());
+
+/// Adds an extension library's operator, which takes any inputs and parameters.
+pub fn extend(
+    name: &'static str,
+    configure: impl Fn(&Attributes) -> Result<Box<dyn Configured>> + Send + Sync + 'static,
+) {
+    let listing = Op::<NoParams>::new(name, "An operator of an extension library.");
+    let listing = listing.input_list("data", |_| 1, |index| format!("data{index}"));
+    sync::write(&EXTENSIONS).push(Box::leak(Box::new(listing.configured_by(configure))));
+}
+
 pub fn find(name: &str) -> Result<&'static Operator> {
-    REGISTRY.find(name).ok_or_else(|| err!("operator '{name}' is not registered"))
+    let extension =
+        sync::read(&EXTENSIONS).iter().rfind(|operator| operator.names == name).copied();
+    extension
+        .or_else(|| REGISTRY.find(name))
+        .ok_or_else(|| err!("operator '{name}' is not registered"))
 }
 
-pub fn names() -> impl Iterator<Item = &'static str> {
-    REGISTRY.names()
+/// Names and aliases, sorted.
+pub fn names() -> BTreeSet<&'static str> {
+    REGISTRY.names().chain(sync::read(&EXTENSIONS).iter().map(|operator| operator.names)).collect()
 }
 
-pub fn operators() -> &'static [&'static Operator] {
-    REGISTRY.operators()
+pub fn operators() -> Vec<&'static Operator> {
+    [REGISTRY.operators(), &sync::read(&EXTENSIONS)].concat()
 }

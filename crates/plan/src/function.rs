@@ -52,7 +52,7 @@ pub struct Function {
 
 pub(super) struct Plan {
     prepared: Vec<Arc<Prepared>>,
-    /// The float16 products with a folded scale, and the check of whether each fold is accurate.
+    /// The products with a folded scale, and the check of whether each fold is accurate.
     folds: Option<(Vec<Id>, Arc<Prepared>)>,
     pub main: Executable,
 }

@@ -1,7 +1,9 @@
 //! Listing operators, describing them, and calling them.
 
 use std::ffi::CString;
+use std::sync::Mutex;
 
+use base::sync::lock;
 use once_cell::sync::Lazy;
 use ops::{Argument, Operator, registry};
 use rustc_hash::FxHashMap;
@@ -21,18 +23,31 @@ struct Catalogue {
     operators: FxHashMap<usize, (&'static Operator, CString)>,
 }
 
-static CATALOGUE: Lazy<Catalogue> = Lazy::new(|| {
-    let names: Vec<_> = registry::names().map(c_string).collect();
-    let operators = registry::operators().iter();
-    Catalogue {
+/// The first catalogue, which needs no lock, and the one that followed the latest extension library.
+static FIRST: Lazy<&Catalogue> = Lazy::new(new_catalogue);
+static LATEST: Mutex<Option<&Catalogue>> = Mutex::new(None);
+
+fn catalogue() -> &'static Catalogue {
+    lock(&LATEST).unwrap_or(*FIRST)
+}
+
+pub(super) fn list_operators_again() {
+    let mut latest = lock(&LATEST);
+    *latest = Some(new_catalogue());
+}
+
+fn new_catalogue() -> &'static Catalogue {
+    let names: Vec<_> = registry::names().into_iter().map(c_string).collect();
+    let operators = registry::operators().into_iter();
+    Box::leak(Box::new(Catalogue {
         name_pointers: names.iter().map(|name| name.as_ptr() as usize).collect(),
         names,
         handles: operators.clone().map(|operator| operator_handle(operator) as usize).collect(),
         operators: operators
-            .map(|&op| (operator_handle(op) as usize, (op, c_string(op.name()))))
+            .map(|op| (operator_handle(op) as usize, (op, c_string(op.name()))))
             .collect(),
-    }
-});
+    }))
+}
 
 pub(crate) fn operator_handle(operator: &'static Operator) -> AtomicSymbolCreator {
     std::ptr::from_ref(operator).cast_mut().cast()
@@ -40,9 +55,9 @@ pub(crate) fn operator_handle(operator: &'static Operator) -> AtomicSymbolCreato
 
 fn lookup(creator: AtomicSymbolCreator) -> Result<&'static (&'static Operator, CString)> {
     ensure!(!creator.is_null(), "argument 'creator' is NULL");
-    CATALOGUE
-        .operators
-        .get(&(creator as usize))
+    let find = |catalogue: &'static Catalogue| catalogue.operators.get(&(creator as usize));
+    find(*FIRST)
+        .or_else(|| find(catalogue()))
         .ok_or_else(|| err!("argument 'creator' is not an operator's handle"))
 }
 
@@ -56,8 +71,9 @@ pub unsafe extern "C" fn MXListAllOpNames(
     out_size: *mut u32, out_array: *mut *mut *const c_char,
 ) -> c_int {
     guard(|| {
-        out!(out_size)?.set_number(CATALOGUE.names.len())?;
-        out!(out_array)?.give(CATALOGUE.name_pointers.as_ptr().cast_mut().cast())
+        let catalogue = catalogue();
+        out!(out_size)?.set_number(catalogue.names.len())?;
+        out!(out_array)?.give(catalogue.name_pointers.as_ptr().cast_mut().cast())
     })
 }
 
@@ -67,8 +83,9 @@ pub unsafe extern "C" fn MXSymbolListAtomicSymbolCreators(
     out_size: *mut u32, out_array: *mut *mut AtomicSymbolCreator,
 ) -> c_int {
     guard(|| {
-        out!(out_size)?.set_number(CATALOGUE.handles.len())?;
-        out!(out_array)?.give(CATALOGUE.handles.as_ptr().cast_mut().cast())
+        let catalogue = catalogue();
+        out!(out_size)?.set_number(catalogue.handles.len())?;
+        out!(out_array)?.give(catalogue.handles.as_ptr().cast_mut().cast())
     })
 }
 

@@ -1,7 +1,5 @@
 //! Functions that always fail, with a message that gives the reason.
 
-use std::ffi::c_uint;
-
 use super::{
     ContextHandle, EngineAsyncFunc, EngineFnPropertyHandle, EngineFuncParamDeleter, EngineSyncFunc,
     EngineVarHandle, NDArrayHandle, RtcHandle, SymbolHandle,
@@ -48,14 +46,6 @@ pub extern "C" fn MXSymbolGrad(
     _sym: SymbolHandle, _num_wrt: u32, _wrt: *mut *const c_char, _out: *mut SymbolHandle,
 ) -> c_int {
     refuse("MXSymbolGrad", "MXNet never built it; use an Executor's backward pass, or autograd")
-}
-
-/// Always fails; use MXCustomOpRegister or MXRtcCudaModuleCreate.
-#[unsafe(no_mangle)]
-pub extern "C" fn MXLoadLib(_path: *const c_char, _verbose: c_uint) -> c_int {
-    let reason = "extension libraries pass C++ objects; use MXCustomOpRegister (mx.operator), or \
-                  MXRtcCudaModuleCreate (mx.rtc) for a GPU kernel";
-    refuse("MXLoadLib", reason)
 }
 
 /// Always fails; use MXCustomOpRegister.

@@ -4,6 +4,7 @@ use base::{DType, env};
 
 use super::{NDArrayHandle, SymbolHandle};
 use crate::capi::boundary::*;
+use crate::capi::extension::refuse_rewrite;
 use crate::symbol::Symbol;
 use crate::symbol::rewrite::{Backend, precision, quantize};
 
@@ -115,6 +116,7 @@ pub unsafe extern "C" fn MXGenBackendSubgraph(
     sym_handle: SymbolHandle, backend: *const c_char, ret_sym_handle: *mut SymbolHandle,
 ) -> c_int {
     guard(|| {
+        refuse_rewrite(text!(backend)?)?;
         let symbol = Backend::named(text!(backend)?)?.apply(get!(Symbol, sym_handle)?)?;
         out!(ret_sym_handle)?.give(new_handle(symbol))
     })
@@ -140,6 +142,7 @@ pub unsafe extern "C" fn MXOptimizeForBackend(
     guard(|| {
         count!(args_len).and(count!(aux_len)).and(count!(num_options))?;
         let symbol = get!(Symbol, sym_handle)?;
+        refuse_rewrite(text!(backend_name)?)?;
         let rewritten = match Backend::named(text!(backend_name)?) {
             Ok(backend) => backend.apply(symbol)?,
             Err(unknown) => {

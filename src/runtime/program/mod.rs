@@ -48,7 +48,11 @@ impl Program {
     /// `weights` lists the positions of the inputs that seldom change. If it is `None`, they are
     /// taken to be the variables that are never an operator's first input.
     pub fn new(symbol: &Symbol, weights: Option<&[usize]>) -> Result<Self> {
-        let (simplified, graph) = symbol.simplified()?;
+        let (simplified, mut graph) = symbol.simplified()?;
+        // Programs that come from one symbol must not share its operators' states.
+        for call in graph.nodes.iter_mut().filter_map(|node| node.call.as_mut()) {
+            call.configured = call.configured.without_state().unwrap_or(call.configured.clone());
+        }
         let (mut is_weight, inputs) = (vec![false; graph.slots], graph.variables.len());
         for input in weights.map_or_else(|| (0..inputs).collect(), <[_]>::to_vec) {
             ensure!(input < inputs, "parameter index {input} is out of range for {inputs} inputs");

@@ -1,6 +1,7 @@
 //! An operator as the layers above see it, whatever the type of its parameters.
 
 use std::ops::Deref;
+use std::sync::Arc;
 
 use base::mode::Mode;
 use base::shape::Tuple;
@@ -63,6 +64,11 @@ pub trait Configured: Send + Sync {
 
     fn key(&self, key: &mut Key);
     fn bind(&mut self, scalars: &mut Scalars);
+
+    /// If it keeps a state from call to call, a copy that has none yet.
+    fn without_state(&self) -> Option<Arc<dyn Configured>> {
+        None
+    }
 }
 
 /// What a body is given. It dereferences to the inputs.

@@ -1,5 +1,5 @@
-//! Checks the scales that are folded into float16 weights. Float16 has too little range for some
-//! scales, and only the weights' values can tell. So each fold comes with a check, and a product
+//! Checks the scales that are folded into weights. A dtype has too little range for some scales,
+//! above all float16, and only the weights' values can tell. So each fold comes with a check, and a product
 //! that fails its check applies the scale separately.
 
 use base::shape::Axes;
@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::chain::{Chain, Stage};
 use super::operands::Operands;
 
-/// The float16 products that have a scale folded into their weights.
+/// The products that have a scale folded into their weights.
 pub struct Folds {
     pub products: Vec<Id>,
     /// A graph with the same inputs that gives a boolean for each product: whether its fold is
@@ -23,7 +23,7 @@ impl Folds {
         graph: &Graph, chains: impl Iterator<Item = &'a Chain<'a>>, stable: &[bool],
     ) -> Result<Option<Self>> {
         let is_at_risk = |chain: &&Chain| {
-            chain.product().ty.dtype == DType::F16
+            chain.product().ty.dtype.is_float()
                 && chain.has(|stage| matches!(stage, Stage::Affine(Func::Mul, _)))
         };
         let mut chains: Vec<_> = chains.filter(is_at_risk).collect();
@@ -44,13 +44,16 @@ impl Folds {
     }
 }
 
-/// Whether the bias is finite in float16, and the scaled weights of each input channel and of each
-/// output channel fit float16 to within its usual rounding error.
+/// Whether the scaled weights are finite. In float16 the bias must be finite too, and the scaled weights
+/// of each input channel and of each output channel must fit to within the usual rounding error.
 fn is_faithful(chain: &Chain, value: impl Fn(Id) -> Option<Val>) -> Val {
     const PRECISION: f64 = 1.0 / 1024.0;
     let weights = value(chain.product().inputs[1]).expect("scaled weights are fixed");
     let Operands { scale, bias, .. } = chain.operands(value);
     let exact = chain.scaled(weights, scale.expect("a scale is fixed too"));
+    if chain.product().ty.dtype != DType::F16 {
+        return exact.abs().less(f64::INFINITY).all().reshape(&[1]);
+    }
     // The squared rounding errors could underflow in float32.
     let [exact, rounded] = [exact, exact.cast(DType::F16)].map(|it| it.cast(DType::F64));
     let excess = (rounded - exact).square() - (exact * PRECISION).square();

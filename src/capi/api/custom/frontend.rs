@@ -1,5 +1,7 @@
 //! What Custom and the legacy operators have in common.
 
+use std::sync::Arc;
+
 use base::{DType, PartialShape, Result, StorageType, bail, ensure};
 use ir::Val;
 use ops::{Args, Arguments, Configured, Fact, Facts, Key, Method, Scalars, Storages};
@@ -37,12 +39,17 @@ impl Signature {
 }
 
 /// An operator that a frontend infers and computes. It always runs by a method.
-pub trait Frontend: Send + Sync {
+pub trait Frontend: Send + Sync + Sized + 'static {
     fn signature(&self) -> &Signature;
     /// Completes the shapes, as [`Signature::infer`] lists them.
     fn infer_shapes(&self, known: &[PartialShape], numpy: bool) -> Result<Vec<PartialShape>>;
     fn infer_dtypes(&self, facts: &mut Facts<Option<DType>>) -> Result<()>;
     fn method_for(&self, inputs: &[StorageType]) -> Result<Method<'_>>;
+
+    /// See [`Configured::without_state`].
+    fn without_state(&self) -> Option<Self> {
+        None
+    }
 }
 
 /// A [`Frontend`] operator as the runtime calls it.
@@ -85,6 +92,10 @@ impl<F: Frontend> Configured for Hosted<F> {
     fn key(&self, _: &mut Key) {}
 
     fn bind(&mut self, _: &mut Scalars) {}
+
+    fn without_state(&self) -> Option<Arc<dyn Configured>> {
+        Some(Arc::new(Self(self.0.without_state()?)))
+    }
 }
 
 /// Zeros for a forward callback to write. Those past `storage_types` are dense.

@@ -10,6 +10,8 @@ pub(super) mod legacy;
 mod operator;
 mod types;
 
+pub(crate) use callbacks::ShapeLists;
+pub(crate) use frontend::new_outputs;
 pub use function::*;
 pub use operator::*;
 pub use types::*;

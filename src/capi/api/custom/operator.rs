@@ -64,7 +64,7 @@ pub unsafe extern "C" fn MXCustomOpRegister(
 
 struct CustomOperator {
     op_type: Arc<str>,
-    properties: Callbacks,
+    properties: Arc<Callbacks>,
     signature: Signature,
     /// The frontend's last object. It serves the next such call too, unless a backward pass may
     /// still need what it holds.
@@ -93,7 +93,13 @@ impl CustomOperator {
             names(kCustomOpPropListAuxiliaryStates)?,
         )?;
         let (last, storage_types) = (Mutex::default(), Cache::new(4));
-        Ok(Self { op_type: op_type.into(), properties, signature, last, storage_types })
+        Ok(Self {
+            op_type: op_type.into(),
+            properties: properties.into(),
+            signature,
+            last,
+            storage_types,
+        })
     }
 
     unsafe fn instance(&self, context: Context, inputs: &[Value]) -> Result<Arc<Callbacks>> {
@@ -187,6 +193,16 @@ impl Frontend for CustomOperator {
         let storage_types = outputs.clone();
         let method = Method::new(StorageType::Dense, move |a| self.forward(a, &storage_types));
         Ok(Method { outputs: outputs.into(), ..method })
+    }
+
+    fn without_state(&self) -> Option<Self> {
+        Some(Self {
+            op_type: self.op_type.clone(),
+            properties: self.properties.clone(),
+            signature: self.signature.clone(),
+            last: Mutex::default(),
+            storage_types: Cache::new(4),
+        })
     }
 }
 
