@@ -9,7 +9,7 @@
 # make fuzz   fuzz each parser for ten minutes (FUZZ_SECONDS)
 # make soak   serve from eight threads for twenty minutes (SOAK_SECONDS, DEVICE)
 # make depth   time graphs that are 100,000 nodes deep
-# make bench   race networks against MXNet, PyTorch and ONNX Runtime (DEVICE=gpu on a GPU)
+# make bench   race networks against MXNet, PyTorch, ONNX Runtime and OpenVINO (DEVICE=gpu on a GPU)
 # make sweep   time every operator against MXNet
 # make lint   formatting, Clippy, Ruff and mypy
 # make operators   generate docs/operators.md, and Scala's and Julia's operators, from the registry

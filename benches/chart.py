@@ -16,6 +16,7 @@ COLOURS = {
     "MXNet, optimize_for": "#555555",
     "PyTorch": "#0072b2",
     "ONNX Runtime": "#56b4e9",
+    "OpenVINO": "#009e73",
 }
 WIDTH, LEFT, LONGEST, BAR, GAP = 720, 220, 310, 15, 12
 
@@ -27,7 +28,7 @@ def jobs() -> dict[str, dict[str, str]]:
     titles, _, *cells = ([cell.strip() for cell in line.split("|")] for line in table)
     rows = [dict(zip(titles, row)) for row in cells]
     raced = (row for row in rows if row["PyTorch"])
-    return {row["Job"]: {side: row[side] for side in COLOURS if row[side]} for row in raced}
+    return {row["Job"]: {side: row[side] for side in COLOURS if row.get(side)} for row in raced}
 
 
 def svg() -> str:

@@ -7,6 +7,8 @@ PEERS ?= $(VENV)/peers/bin/python
 $(VENV)/peers/bin/python: requirements/peers.txt | $(VENV)/pyvenv.cfg
 	$(PYTHON) -m venv --copies $(VENV)/peers
 	$@ -m pip install --quiet --disable-pip-version-check -r $<
+	@# One of its dependencies would send telemetry.
+	$@ -m pip install --quiet --disable-pip-version-check --no-deps openvino==2026.5.1
 
 target/bench/overhead: benches/overhead.c $(SHARED)
 	@mkdir -p $(@D)

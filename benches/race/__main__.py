@@ -22,7 +22,7 @@ from .. import libraries
 from .jobs import JOBS, Job
 
 SIDES = {
-    "cpu": ["mxrs", "mxnet", "mxnet-onednn", "torch", "onnxruntime"],
+    "cpu": ["mxrs", "mxnet", "mxnet-onednn", "torch", "onnxruntime", "openvino"],
     "gpu": ["mxrs", "torch", "torch-compile"],
 }
 # Not hybridized, with each primitive a kernel of its own. It is checked against, and not timed.
@@ -32,7 +32,7 @@ UNOPTIMISED = {"MXNET_USE_FUSION": "0", "MXRS_CPU_WINOGRAD": "0"}
 class Worker:
     def __init__(self, side: str, job: str, options: argparse.Namespace, folder: str) -> None:
         environment, python, module = dict(os.environ), sys.executable, "gluon_side"
-        if side.startswith(("torch", "onnx")):
+        if side.startswith(("torch", "onnx", "openvino")):
             python, module = options.peers, "torch_side"
             environment.pop("PYTHONPATH", None)
         is_original = side.startswith("mxnet")
@@ -65,7 +65,7 @@ class Worker:
 
 def runs(side: str, job: Job) -> bool:
     is_inference = not job.trains and job.model != "pointwise"
-    if side in ("mxnet-onednn", "onnxruntime") and not is_inference:
+    if side in ("mxnet-onednn", "onnxruntime", "openvino") and not is_inference:
         return False
     return side in job.sides or not job.sides
 

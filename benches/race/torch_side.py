@@ -1,6 +1,6 @@
 """The jobs in PyTorch, at its best: channels-last, TF32, fused SGD and cuDNN's autotuning.
 
-ONNX Runtime runs the same networks, exported.
+ONNX Runtime and OpenVINO run the same networks, exported, in float32.
 """
 
 from __future__ import annotations
@@ -64,18 +64,37 @@ MODELS: dict[str, Callable[[], Any]] = {
 }
 
 
-def exported(net: Any, x: Any) -> Runner:
-    import onnxruntime
-
+def exported(net: Any, x: Any) -> bytes:
     # The exporter would merge equal biases and statistics.
     for weight in net.state_dict().values():
         if weight.is_floating_point() and weight.ndim == 1:
             weight += torch.rand_like(weight) / 100
-    file, options = io.BytesIO(), onnxruntime.SessionOptions()
+    file = io.BytesIO()
     torch.onnx.export(net, (x,), file, input_names=["x"], opset_version=20, dynamo=False)
+    return file.getvalue()
+
+
+def on_onnxruntime(model: bytes, x: jobs.Array) -> Runner:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = len(os.sched_getaffinity(0))
-    session = onnxruntime.InferenceSession(file.getvalue(), options)
-    return Runner(lambda: session.run(None, {"x": x.numpy()}))
+    session = onnxruntime.InferenceSession(model, options)
+    return Runner(lambda: session.run(None, {"x": x}))
+
+
+def on_openvino(model: bytes, x: jobs.Array) -> Runner:
+    import openvino
+
+    core, settings = (
+        openvino.Core(),
+        {"INFERENCE_PRECISION_HINT": "f32", "PERFORMANCE_HINT": "LATENCY"},
+    )
+    request = core.compile_model(core.read_model(model), "CPU", settings).create_infer_request()
+    return Runner(lambda: request.infer(x))
+
+
+RUNTIMES = {"onnxruntime": on_onnxruntime, "openvino": on_openvino}
 
 
 def decode(x: Any, weights: list[Any]) -> Any:
@@ -102,8 +121,8 @@ def prepare(side: str, device: str, job: Job) -> Runner:
         return Runner(loops[job.model], wait)
 
     net = MODELS[job.model]().to(**where).train(job.trains)
-    if side == "onnxruntime":
-        return exported(net, x)
+    if side in RUNTIMES:
+        return RUNTIMES[side](exported(net, x), x.numpy())
     if x.ndim == 4:
         net, x = (part.to(memory_format=torch.channels_last) for part in (net, x))
     is_recurrent = isinstance(net, nn.LSTM)

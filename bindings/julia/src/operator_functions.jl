@@ -838,7 +838,7 @@ BatchNorm over a batch that devices share.
 - `fix_gamma`: Uses a scale of 1, whatever gamma is. Default: true.
 - `use_global_stats`: Uses the running statistics in training too. Default: false.
 - `output_mean_var`: Also returns the mean and the variance. Default: false.
-- `ndev`: The number of devices that share the batch. Training supports only 1. Default: 1.
+- `ndev`: The number of devices that share the batch. Default: 1.
 - `key`: Names the layer across devices.
 """
 @operator contrib_SyncBatchNorm(; eps = omitted, momentum = omitted, fix_gamma = omitted, use_global_stats = omitted, output_mean_var = omitted, ndev = omitted, key) "_contrib_SyncBatchNorm"

@@ -530,7 +530,7 @@ abstract class OperatorMethods[R] extends Calls[R] {
     * @param fix_gamma Uses a scale of 1, whatever gamma is. Default: true.
     * @param use_global_stats Uses the running statistics in training too. Default: false.
     * @param output_mean_var Also returns the mean and the variance. Default: false.
-    * @param ndev The number of devices that share the batch. Training supports only 1. Default: 1.
+    * @param ndev The number of devices that share the batch. Default: 1.
     * @param key Names the layer across devices. */
   def contrib_SyncBatchNorm(data: NDArray, gamma: NDArray = null, beta: NDArray = null, moving_mean: NDArray = null, moving_var: NDArray = null, eps: Param[Double] = omitted, momentum: Param[Double] = omitted, fix_gamma: Param[Boolean] = omitted, use_global_stats: Param[Boolean] = omitted, output_mean_var: Param[Boolean] = omitted, ndev: Param[Long] = omitted, key: Param[String]): R = call("_contrib_SyncBatchNorm", Seq(data, gamma, beta, moving_mean, moving_var), ("eps", eps), ("momentum", momentum), ("fix_gamma", fix_gamma), ("use_global_stats", use_global_stats), ("output_mean_var", output_mean_var), ("ndev", ndev), ("key", key))
 

@@ -23,19 +23,30 @@ pub struct Access<'a> {
 }
 
 impl<'a> Access<'a> {
-    /// Locks the storages, which may repeat, after the pending calls that must come first. They are
-    /// locked in one global order, so threads cannot deadlock.
+    /// Like [`settled`](Self::settled), after the pending calls that must come first.
     pub fn new(
         reads: impl IntoIterator<Item = &'a Storage>, writes: impl IntoIterator<Item = &'a Storage>,
     ) -> Result<Self> {
+        let (reads, writes): (SmallVec<[_; 4]>, SmallVec<[_; 4]>) =
+            (reads.into_iter().collect(), writes.into_iter().collect());
+        for (storages, are_written) in [(&reads, false), (&writes, true)] {
+            for storage in storages {
+                pending::settle((storage, are_written));
+                storage.allocate()?;
+            }
+        }
+        Ok(Self::settled(reads, writes))
+    }
+
+    /// Locks storages that have their memory, and may repeat. They are locked in one global order, so
+    /// threads cannot deadlock.
+    pub fn settled(
+        reads: impl IntoIterator<Item = &'a Storage>, writes: impl IntoIterator<Item = &'a Storage>,
+    ) -> Self {
         // This is on every call's path, and for so few items `push` is far cheaper than `extend`.
         let mut wanted: SmallVec<[(&Storage, bool); 6]> = SmallVec::new();
         writes.into_iter().for_each(|storage| wanted.push((storage, true)));
         reads.into_iter().for_each(|storage| wanted.push((storage, false)));
-        for &used in &wanted {
-            pending::settle(used);
-            used.0.allocate()?;
-        }
         wanted.sort_unstable_by_key(|(storage, write)| (storage.id(), !write));
         let lock = |(storage, write): (&'a Storage, bool)| {
             if !write {
@@ -48,7 +59,7 @@ impl<'a> Access<'a> {
         let mut access = Self { held: SmallVec::new(), generator: None };
         let each_once = wanted.chunk_by(|a, b| a.0.id() == b.0.id());
         each_once.for_each(|uses| access.held.push(lock(uses[0])));
-        Ok(access)
+        access
     }
 
     /// Takes note that work on these storages has just been queued on their devices.

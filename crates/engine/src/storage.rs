@@ -44,6 +44,7 @@ pub struct Storage {
 
 static NEXT_ID: AtomicU64 = AtomicU64::new(0);
 
+#[inline]
 fn obtain(context: Context, bytes: usize) -> Result<(Address, Owner)> {
     let memory = match context {
         Context::Shared(_) => {
@@ -79,6 +80,7 @@ impl Storage {
         Self::over(context, bytes, Some((address, Owner::Foreign { _owner: owner })))
     }
 
+    #[inline]
     fn over(context: Context, bytes: usize, memory: Option<(Address, Owner)>) -> Arc<Self> {
         let is_foreign = matches!(memory, Some((_, Owner::Foreign { .. })));
         Arc::new(Self {
@@ -101,6 +103,10 @@ impl Storage {
     /// Gives the storage its memory, if it has none yet. That does not fill it.
     #[inline]
     pub fn allocate(&self) -> Result<()> {
+        if self.memory.get().is_some() { Ok(()) } else { self.allocate_now() }
+    }
+
+    fn allocate_now(&self) -> Result<()> {
         let obtain = || {
             let memory = obtain(self.context, self.bytes)?;
             self.last_use.fetch_max(self.gpu().map_or(0, Gpu::last_serial), Relaxed);

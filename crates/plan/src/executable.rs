@@ -77,14 +77,13 @@ impl Executable {
     }
 
     /// Writes each output into its destination, or into a new tensor where there is none. Without
-    /// a `draw`, it takes one if it needs it.
+    /// a `draw`, it takes one if it needs it. The pending calls before it must have run.
     pub fn run(
         &self, call: &Call, destinations: &[Option<&Tensor>], draw: Option<Draw>,
     ) -> Result<Tensors> {
         self.check_types(self.input_types.len(), call, destinations)?;
-        for tensor in call.inputs.iter().chain(destinations.iter().flatten().copied()) {
-            tensor.storage().allocate()?;
-        }
+        call.inputs.iter().try_for_each(|input| input.storage().allocate())?;
+        destinations.iter().flatten().try_for_each(|to| to.storage().allocate())?;
         let mut written = Tensors::new();
         let (blocked, mut temporaries) =
             (self.hazards.blocked(call.inputs, destinations), Vec::new());
@@ -103,7 +102,7 @@ impl Executable {
 
         let writes = written.iter().chain(temporaries.iter().map(|&(_, tensor)| tensor));
         let mut access =
-            Access::new(call.inputs.iter().map(Tensor::storage), writes.map(Tensor::storage))?;
+            Access::settled(call.inputs.iter().map(Tensor::storage), writes.map(Tensor::storage));
         let rng = if self.draws_random_numbers {
             access.draw(draw.unwrap_or_else(|| random::draw(call.context)))
         } else {

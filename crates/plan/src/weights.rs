@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, Weak};
 
 use base::sync::lock;
 use base::{Context, Device, Label, Result};
-use engine::{Dependent, Storage, Tensor, profiler};
+use engine::{Dependent, Storage, Tensor, pending, profiler};
 use ir::{Graph, Id, Number, Prim};
 use rustc_hash::FxHashMap;
 
@@ -178,7 +178,8 @@ impl Prepared {
         let run = || self.executable.run(&Call { inputs: &inputs, ..*call }, &destinations, None);
         let mut values = profiler::operator(label, run)?;
         if self.on_host {
-            values = values.iter().map(|value| value.on(Context::HOST)).collect::<Result<_>>()?;
+            let download = || values.iter().map(|it| it.on(Context::HOST)).collect::<Result<_>>();
+            values = pending::running(download)?;
         }
         all.extend_from_slice(&values);
         kept.extend(stamps.map(|stamps| (key, Kept { stamps, values })));

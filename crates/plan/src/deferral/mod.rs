@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 use base::{Device, Result, env};
 use engine::pending::{self, Use, backlog};
-use engine::profiler;
+use engine::{Tensor, profiler};
 use ir::{Func, Graph, Id, Node, Number, Prim};
 use issued::Issued;
 use once_cell::sync::Lazy;
@@ -30,7 +30,9 @@ use crate::{Call, Function, Target, Tensors};
 /// A larger function has had the benefit of the passes already.
 const MOST_NODES: usize = 512;
 /// A call on fewer bytes than this starts no series, since logging it would cost more than it gains.
-const STARTS_FROM: usize = 32 << 10;
+const STARTS_FROM: usize = 64 << 10;
+/// From this size on, the cost of logging a call is lost in that of running it.
+const ALWAYS_STARTS_FROM: usize = 4 << 20;
 
 /// What decides whether a function's calls are deferred.
 #[derive(Clone, Copy)]
@@ -84,7 +86,21 @@ fn runs_alone(node: &Node) -> bool {
 }
 
 /// Runs a call now or later; see [`Function::run`].
+#[inline]
 pub fn run(function: &Arc<Function>, call: &Call, targets: &[Target]) -> Result<Tensors> {
+    // Small calls pass through here, and for them every instruction counts.
+    let is_free = |tensor: &Tensor| !pending::is_claimed((tensor.storage(), true));
+    let Traits { can_join, bytes, .. } = function.traits();
+    if !(threads::is_logging() || backlog::is_in_use() || can_join && bytes >= STARTS_FROM)
+        && call.inputs.iter().all(is_free)
+        && targets.iter().all(|target| target.tensor().is_none_or(is_free))
+    {
+        return function.launch(call, targets, None);
+    }
+    run_in_order(function, call, targets)
+}
+
+fn run_in_order(function: &Arc<Function>, call: &Call, targets: &[Target]) -> Result<Tensors> {
     let uses = || {
         let inputs = call.inputs.iter().map(|input| (input.storage(), false));
         let mutated = function.mutated.iter().filter_map(|&input| call.inputs.get(input));
@@ -94,19 +110,18 @@ pub fn run(function: &Arc<Function>, call: &Call, targets: &[Target]) -> Result<
     if backlog::blocks(uses()) {
         return Issued::new(function, call, targets).map(Issued::join_backlog);
     }
-    let (Traits { can_join, bytes, .. }, is_logging) = (function.traits(), threads::is_logging());
+    let Traits { can_join, bytes, .. } = function.traits();
+    let starts = || bytes >= ALWAYS_STARTS_FROM || bytes >= STARTS_FROM && threads::keeps_looking();
     let is_private = |(storage, _): Use| !storage.is_exposed();
     if can_join
-        && (is_logging || bytes >= STARTS_FROM)
+        && (threads::is_logging() || starts())
         && uses().all(is_private)
         && !profiler::is_watching()
     {
         let (issued, results) = Issued::new(function, call, targets)?;
         return threads::submit(issued).map_or(Ok(()), Issued::run).map(|()| results);
     }
-    if is_logging {
-        flush_this_thread();
-    }
+    flush_this_thread();
     uses().for_each(pending::settle);
-    pending::running(|| function.launch(call, targets, None))
+    function.launch(call, targets, None)
 }

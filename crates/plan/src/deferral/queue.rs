@@ -14,6 +14,9 @@ use super::series::{Places, Series};
 use super::splice::Spliced;
 use crate::PlanCache;
 
+/// From this size on, a series' new plan empties the memory pool.
+const LARGE_BYTES: usize = 64 << 20;
+
 /// A series' key, and the fate of each of its slots.
 type Variant = (Vec<u64>, Vec<Fate>);
 
@@ -34,6 +37,7 @@ pub struct Queue {
     history: History,
     /// Rises with each call.
     pub calls: u64,
+    pub has_run_a_plan: bool,
 }
 
 impl Queue {
@@ -124,7 +128,9 @@ impl Queue {
         };
         let plan = PLANS.get_or_make(&variant, compile).ok()?;
         // The plan takes one block in place of the many that its calls have left idle.
-        engine::empty_cache(self.deferred[0].call.context.device()).ok()?;
+        if self.series.bytes >= LARGE_BYTES {
+            engine::empty_cache(self.deferred[0].call.context.device()).ok()?;
+        }
         plan
     }
 
@@ -139,6 +145,7 @@ impl Queue {
         Tensor::defer_failure(&plan.outputs(deferred).cloned().collect::<Vec<_>>(), run);
         if !lacks_memory {
             self.deferred.clear();
+            self.has_run_a_plan = true;
         }
     }
 }

@@ -29,12 +29,20 @@ thread_local! {
     static OWN: OnceCell<Shared> = const { OnceCell::new() };
     /// It may still be set after another thread has ended the series.
     static IS_LOGGING: Cell<bool> = const { Cell::new(false) };
+    /// How many calls could have started a series since this thread last ran a plan for one.
+    static CHANCES: Cell<usize> = const { Cell::new(0) };
 }
 
 /// Whether this thread has a series going.
 #[inline]
 pub fn is_logging() -> bool {
     IS_LOGGING.get()
+}
+
+/// Whether to take a chance to start a series. A thread whose series come to nothing takes only one run
+/// of chances in 16, so that it hardly pays for the log.
+pub fn keeps_looking() -> bool {
+    (CHANCES.replace(CHANCES.get().wrapping_add(1)) / 512).is_multiple_of(16)
 }
 
 /// Gives a call to this thread's queue. Returns it if it is to run now.
@@ -53,6 +61,9 @@ pub fn submit(call: Issued) -> Option<Issued> {
     let was_deferring = queue.is_deferring();
     let call = queue.submit(call);
     IS_LOGGING.set(queue.is_logging());
+    if std::mem::take(&mut queue.has_run_a_plan) {
+        CHANCES.set(0);
+    }
     if queue.is_deferring() && !was_deferring && !wake_watcher() {
         queue.run_each();
     }
