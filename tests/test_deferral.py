@@ -203,7 +203,7 @@ def leave_work_pending(is_complete):
     for _ in range(STEPS):
         y = nd.cos(nd.sin(x))
         y.wait_to_read()
-    kept, before = y, resident()
+    _kept, before = y, resident()
     y = nd.cos(nd.sin(x)) if is_complete else nd.sin(x)
     deadline = time.monotonic() + 60
     while resident() < before + 60:

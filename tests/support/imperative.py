@@ -53,7 +53,7 @@ EXPRESSIONS = {
 
 
 class Machine:
-    """Each public method is a statement. It takes three registers and a number."""
+    """Most methods are statements, which take three registers, a number and some expressions."""
 
     def __init__(self, seed):
         numbers = np.random.default_rng(seed)
@@ -167,8 +167,8 @@ class Machine:
 
 
 FREQUENCIES = {"assign": 12, "update": 3, "write": 2, "train": 2}
-STATEMENTS = """assign drop update write write_half shift fill upload change_weight read read_at_times
-    train fail_at_once fail_later reseed on_a_thread through_dlpack""".split()
+HELPERS = {"convolution", "recurrent", "see", "evaluate"}
+STATEMENTS = [name for name in vars(Machine) if name[0] != "_" and name not in HELPERS]
 
 
 def generate(seed):
