@@ -1,9 +1,11 @@
 # make demo   train a small network in Python, then serve it from C
 # make install   the libraries, headers and im2rec, with files for pkg-config and CMake (PREFIX, DESTDIR)
+# make dist   a wheel and an archive of the C library for each platform, in target/packages
 # make scala   the Scala bindings, as target/scala/mxrs.jar (JNA)
 # make test   the Rust, C and Python tests (also test-rust, test-c, test-python)
 # make test-long   the tests that are too slow for that (also test-valgrind)
 # make test-upstream   all of MXNet's own tests, from its source in MXNET_SOURCE
+# make test-emulated   the packages for Windows and Arm, under Wine and qemu
 # make properties   a million generated operator calls (CALLS)
 # make programs   a hundred thousand generated autograd programs (PROGRAMS)
 # make fuzz   fuzz each parser for ten minutes (FUZZ_SECONDS)
@@ -12,6 +14,7 @@
 # make bench   race networks against MXNet, PyTorch and ONNX Runtime (DEVICE=gpu on a GPU)
 # make sweep   time every operator against MXNet
 # make lint   formatting, Clippy, Ruff and mypy
+# make check-platforms   Clippy for Windows, Arm Linux and macOS
 # make operators   generate docs/operators.md, and Scala's and Julia's operators, from the registry
 # make headers   generate include/, and from it the low level of the bindings
 
@@ -36,7 +39,7 @@ IN_TESTS = MXNET_LIBRARY_PATH=$(SHARED) $(ADAPTED) $(VENV)/bin/python
 # $(call need,COMMAND,WHAT) stops with the thing to install when COMMAND is missing.
 need = @command -v $(firstword $(1)) >/dev/null || { echo "Install $(2), then run make again." >&2; exit 1; }
 
-.PHONY: library headers operators lint check-aarch64 clean
+.PHONY: library headers operators lint clean
 .DELETE_ON_ERROR:
 
 # Python's fast path is built apart, so that it changes no feature of the library's dependencies.
@@ -67,9 +70,4 @@ lint: have-rust $(VENV)/test.installed
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
 
-# It needs `rustup target add aarch64-unknown-linux-gnu`.
-check-aarch64: have-rust
-	$(CLIPPY) --target aarch64-unknown-linux-gnu -- -D warnings
-	$(CLIPPY) --target aarch64-unknown-linux-gnu --package mxrs-python -- -D warnings
-
-include make/setup.mk make/install.mk make/demo.mk make/test.mk make/long.mk make/bench.mk
+include make/setup.mk make/install.mk make/platforms.mk make/demo.mk make/test.mk make/long.mk make/bench.mk

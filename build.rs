@@ -75,7 +75,7 @@ const HEADERS: [Header; 3] = [
         path: "nnvm/c_api.h",
         guard: "NNVM_C_API_H_",
         introduction: "nnvm.txt",
-        preamble: "#include \"../mxnet/c_api.h\"\n\n#define NNVM_DLL __attribute__((visibility(\"default\")))",
+        preamble: "#include \"../mxnet/c_api.h\"\n\n#define NNVM_DLL",
         sections: &[Always("nnvm.rs")],
     },
 ];
@@ -98,17 +98,35 @@ const DEFAULT_ARGUMENTS: [(&str, &[&str]); 8] = [
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=src/capi");
-    println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,libmxnet.so");
-    // Worker threads and thread-local destructors run our code, so it must outlive `dlclose`.
-    println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    for argument in naming_arguments(&out)? {
+        println!("cargo::rustc-cdylib-link-arg={argument}");
+    }
 
-    let folder = PathBuf::from(env::var("OUT_DIR")?).join("include");
+    let folder = out.join("include");
     for header in &HEADERS {
         let path = folder.join(header.path);
         fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
         fs::write(path, generate(header)?)?;
     }
     Ok(())
+}
+
+/// The linker's arguments that give the library the name by which programs ask for it.
+fn naming_arguments(out: &Path) -> Result<Vec<String>, Box<dyn Error>> {
+    let (system, toolchain) = (env::var("CARGO_CFG_TARGET_OS")?, env::var("CARGO_CFG_TARGET_ENV")?);
+    Ok(match (system.as_str(), toolchain.as_str()) {
+        // Worker threads and thread-local destructors run our code, so it must outlive `dlclose`.
+        ("linux", _) => vec!["-Wl,-soname,libmxnet.so".into(), "-Wl,-z,nodelete".into()],
+        ("macos", _) => vec!["-Wl,-install_name,@rpath/libmxnet.dylib".into()],
+        // Cargo calls the file mxnet.dll. This puts MXNet's name for it into the import library.
+        ("windows", "gnu") => {
+            let definition = out.join("name.def");
+            fs::write(&definition, "LIBRARY libmxnet.dll\n")?;
+            vec![definition.display().to_string()]
+        }
+        _ => Vec::new(),
+    })
 }
 
 fn generate(header: &Header) -> Result<String, Box<dyn Error>> {

@@ -45,6 +45,12 @@ static inline void check_at(int holds, const char *file, int line, const char *c
 #define PARAMETER(key, value) 1, STRINGS(key), STRINGS(value)
 #define NO_PARAMETERS 0, NULL, NULL
 
+/* A number below 32768, from a sequence that is the same on every platform. */
+static inline int next_random(unsigned *seed) {
+  *seed = *seed * 1103515245 + 12345;
+  return *seed >> 16 & 0x7fff;
+}
+
 static inline int equal(const char *got, const char *want) { return got && !strcmp(got, want); }
 
 static inline int same_names(size_t count, const char **got, size_t wanted, const char **want) {

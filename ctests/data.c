@@ -35,9 +35,11 @@ static void records(void) {
   OK(MXRecordIOReaderFree(reader));
 
   FAILS(MXRecordIOReaderCreate("missing.rec", &reader), "missing.rec");
+#ifdef __linux__
   OK(MXRecordIOWriterCreate("/dev/full", &writer));
   FAILS(MXRecordIOWriterWriteRecord(writer, "x", 1), "No space left");
   OK(MXRecordIOWriterFree(writer));
+#endif
   OK(MXRecordIOWriterFree(NULL));
   OK(MXRecordIOReaderFree(NULL));
 }

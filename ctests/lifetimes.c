@@ -45,7 +45,7 @@ static void free_family(void *pointer) {
     if (left[RECORDED]) OK(MXAutogradBackward(1, &left[RECORDED], NULL, 1));
     if (left[RECORDED] && left[GRADIENT]) CHECK(holds(left[GRADIENT], FLOATS(1, 0)));
     if (left[VIEW]) CHECK(holds(left[VIEW], FLOATS(1, 0, 2)));
-    int next = rand_r(&family->seed) % OBJECTS;
+    int next = next_random(&family->seed) % OBJECTS;
     while (!left[next]) next = (next + 1) % OBJECTS;
     OK((next == SYMBOL      ? MXSymbolFree
         : next == CACHED_OP ? MXFreeCachedOp

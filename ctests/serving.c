@@ -9,6 +9,13 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifdef _WIN32
+#define WIN32_LEAN_AND_MEAN
+#define INT32 WINDOWS_INT32 /* check.h has that name too. */
+#include <windows.h>
+#include <psapi.h>
+#endif
+
 enum { THREADS = 8, PERIODS = 10, CHANNELS = 3, FILTERS = 8, MOST_ROWS = 4, MOST_SIDE = 48 };
 
 typedef struct {
@@ -34,15 +41,15 @@ static Server servers[THREADS];
 
 /* Filter f is f + 1 everywhere, so its total counts each pixel once for each window over it. */
 static void draw(Request *request, unsigned *seed) {
-  const uint32_t rows = 1 + rand_r(seed) % MOST_ROWS;
-  const uint32_t height = 2 + rand_r(seed) % (longest_side - 1);
-  const uint32_t width = 2 + rand_r(seed) % (longest_side - 1);
+  const uint32_t rows = 1 + next_random(seed) % MOST_ROWS;
+  const uint32_t height = 2 + next_random(seed) % (longest_side - 1);
+  const uint32_t width = 2 + next_random(seed) % (longest_side - 1);
   memcpy(request->shape, LIST(uint32_t, rows, CHANNELS, height, width), sizeof request->shape);
   request->size = 0;
   for (uint32_t row = 0; row < rows; row++) {
     float total = 0;
     for (uint32_t i = 0; i < CHANNELS * height * width; i++) {
-      const uint32_t y = i / width % height, x = i % width, level = rand_r(seed) % 4;
+      const uint32_t y = i / width % height, x = i % width, level = next_random(seed) % 4;
       request->pixels[request->size++] = level;
       total += level * (y % (height - 1) ? 3 : 2) * (x % (width - 1) ? 3 : 2);
     }
@@ -77,7 +84,7 @@ static void serve_for_a_period(Server *server) {
   float got[MOST_ROWS * FILTERS];
   do {
     draw(request, &server->seed);
-    const int fault = rand_r(&server->seed) % 20;
+    const int fault = next_random(&server->seed) % 20;
     if (fault == 0) request->size--;
     if (fault == 1) request->shape[1]--, request->size = request->size / CHANNELS * 2;
     const int status = server->predictor ? by_predictor(&server->predictor, request, got)
@@ -124,6 +131,19 @@ static void load_model(void) {
   OK(MXSymbolFree(net));
 }
 
+#ifdef _WIN32
+static int descriptors(void) {
+  DWORD count;
+  CHECK(GetProcessHandleCount(GetCurrentProcess(), &count));
+  return count;
+}
+
+static double resident_megabytes(void) {
+  PROCESS_MEMORY_COUNTERS counters;
+  CHECK(GetProcessMemoryInfo(GetCurrentProcess(), &counters, sizeof counters));
+  return counters.WorkingSetSize / 1e6;
+}
+#else
 static int descriptors(void) {
   int count = 0;
   DIR *listing = opendir("/proc/self/fd");
@@ -139,6 +159,7 @@ static double resident_megabytes(void) {
   OK(fclose(status));
   return pages * sysconf(_SC_PAGESIZE) / 1e6;
 }
+#endif
 
 int main(int argc, char **argv) {
   const int seconds = argc > 1 ? atoi(argv[1]) : 0;

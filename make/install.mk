@@ -3,6 +3,7 @@
 .PHONY: install scala
 
 PREFIX ?= /usr/local
+STRIPPED ?= -s
 TO = $(DESTDIR)$(PREFIX)
 
 # $(call pkg-config-file,NAME,FLAGS)
@@ -11,8 +12,8 @@ COMMA := ,
 
 install: $(if $(shell command -v $(CARGO) || test -f $(SHARED) || echo missing),library)
 	install -d "$(TO)/bin" "$(TO)/lib/pkgconfig" "$(TO)/lib/cmake/mxnet"
-	install -s $(LIB_DIR)/im2rec "$(TO)/bin"
-	install -s $(SHARED) "$(TO)/lib"
+	install $(STRIPPED) $(LIB_DIR)/im2rec "$(TO)/bin"
+	install $(STRIPPED) $(SHARED) "$(TO)/lib"
 	install -m 644 $(STATIC) "$(TO)/lib"
 	for header in include/*/*.h; do install -D -m 644 $$header "$(TO)/$$header" || exit; done
 	install -m 644 packaging/*.cmake "$(TO)/lib/cmake/mxnet"

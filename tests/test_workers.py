@@ -65,6 +65,22 @@ def test_too_much_shared_memory_is_an_error():
         nd.empty((1 << 23, 1 << 23), SHARED)
 
 
+def send_as_on_macos():
+    from mxrs.system import send_descriptors
+
+    send_descriptors(mx.gluon.data.dataloader)
+    shared = nd.zeros(2, SHARED)
+    sent(shared)[:] = 3
+    # Each of these is copied into a segment, which the next replaces.
+    arrays = sent([nd.ones(1), mx.np.full(1, 2), shared])
+    return [(type(array).__name__, array.asnumpy().tolist()) for array in arrays]
+
+
+def test_arrays_can_be_sent_as_on_macos():
+    want = [("NDArray", [1]), ("ndarray", [2]), ("NDArray", [3, 3])]
+    assert in_new_process(send_as_on_macos) == want
+
+
 class Images(mx.gluon.data.Dataset):
     def __len__(self):
         return 64

@@ -2218,12 +2218,16 @@ int MXNDArrayCallDLPackDeleter(DLManagedTensorHandle dlpack);
  * array's memory in `shared_id`. The array owns that: duplicate it for another process. An array
  * that does not start a block on `cpu_shared` is copied into one, which lasts until this thread's
  * next such call.
+ *
+ * On Windows the two numbers name the memory, and any process can use them as they are. It lasts
+ * until one has done so, or this process ends.
  */
 int MXNDArrayGetSharedMemHandle(NDArrayHandle handle, int *shared_pid, int *shared_id);
 
 /**
  * An array of this shape and dtype over the memory of the descriptor `shared_id`, which on success
- * is the array's to close. `shared_pid` is ignored.
+ * is the array's to close. Linux ignores `shared_pid`, and on macOS it must be this process's id. On
+ * Windows both numbers are those that MXNDArrayGetSharedMemHandle gave.
  */
 int MXNDArrayCreateFromSharedMem(int shared_pid,
                                  int shared_id,

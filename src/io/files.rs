@@ -3,7 +3,6 @@
 use std::fs::{self, File};
 use std::io::{BufReader, Seek, SeekFrom};
 use std::ops::Range;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -110,7 +109,9 @@ impl Files {
             }
             let entries = fs::read_dir(path)?.map(|entry| Ok(entry?.file_name()));
             let mut names = entries.collect::<Result<Vec<_>>>()?;
-            names.retain(|name| !name.as_bytes().starts_with(b".") && !path.join(name).is_dir());
+            names.retain(|name| {
+                !name.as_encoded_bytes().starts_with(b".") && !path.join(name).is_dir()
+            });
             names.sort();
             names
                 .iter()

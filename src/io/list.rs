@@ -1,9 +1,8 @@
 //! The text files beside a RecordIO file: the list of its images, and its index.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use base::platform::files::path_from_bytes;
 use base::{Result, ResultExt, bail, ensure};
 
 use super::files::Part;
@@ -45,7 +44,7 @@ impl Entry {
         let mut labels = labels.about(|| "a label")?;
         ensure!(labels.len() >= least, "it has {} labels, and needs {least}", labels.len());
         labels.truncate(width.unwrap_or(usize::MAX));
-        Ok(Self { id, labels, image: OsStr::from_bytes(bare(rest)).into() })
+        Ok(Self { id, labels, image: path_from_bytes(bare(rest))?.into() })
     }
 }
 

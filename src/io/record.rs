@@ -9,7 +9,8 @@ use std::io::{self, BufRead, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use base::{Result, ResultExt, ensure, err, signals};
+use base::platform::signals;
+use base::{Result, ResultExt, ensure, err};
 use engine::heap;
 
 use super::files::{self, Stream};

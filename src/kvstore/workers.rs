@@ -10,6 +10,7 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, Once, OnceLock};
 
+use base::platform::process::at_exit;
 use base::sync::lock;
 use base::{Error, Result, ensure, env, err, mode};
 use engine::gate;
@@ -102,7 +103,7 @@ pub struct Workers {
 /// The job's workers, which the first call connects. It is `None` for a process that runs alone.
 pub fn get() -> Result<Option<&'static Workers>> {
     let start = |mpi: Mpi| {
-        engine::at_exit(end);
+        at_exit(end);
         let (rank, count, process) = (mpi.rank, mpi.size, std::process::id());
         let queue = Queue {
             link: Link::new(mpi),
@@ -172,7 +173,7 @@ impl Workers {
     ) -> Result<()> {
         if message.on_gpu.is_some() {
             static AFTER_THE_DRIVER: Once = Once::new();
-            AFTER_THE_DRIVER.call_once(|| engine::at_exit(end));
+            AFTER_THE_DRIVER.call_once(|| at_exit(end));
         }
         let action = Box::new(move |combined: Option<Value>| combined.map_or(Ok(()), action));
         self.enqueue(Exchange { kind: Kind::Shared(what, Some(message)), action })
@@ -267,7 +268,7 @@ impl Queue {
         let had_ring = self.link.has_ring();
         let mut combined = self.link.exchange(messages)?.into_iter();
         if self.link.has_ring() && !had_ring {
-            engine::at_exit(self::end);
+            at_exit(self::end);
         }
         let mut outcome = Ok(());
         for (action, receives) in actions {

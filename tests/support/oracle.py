@@ -28,13 +28,14 @@ class WorkerFailed(Exception):
 
 
 class Oracle:
-    def __init__(self, **environment):
+    def __init__(self, python=(sys.executable,), **environment):
+        self.python = python
         self.environment = {"MXNET_LIBRARY_PATH": str(ORIGINAL), **environment}
         self.worker = None
 
     def __call__(self, function, *arguments):
         self.worker = self.worker or subprocess.Popen(
-            [sys.executable, "-m", __name__],
+            [*self.python, "-m", __name__],
             cwd=Path(__file__).parents[1],
             env={k: v for k, v in {**os.environ, **self.environment}.items() if v is not None},
             stdin=subprocess.PIPE,

@@ -6,6 +6,8 @@ import os
 import warnings
 from pathlib import Path
 
+from .system import LIBRARY
+
 __all__ = ["is_enabled", "library_path"]
 
 
@@ -21,4 +23,4 @@ def library_path() -> Path:
         return Path(os.path.abspath(chosen))
     if chosen:
         warnings.warn(f"MXNET_LIBRARY_PATH={chosen} is not a file, and is ignored", stacklevel=2)
-    return Path(__file__).absolute().with_name("libmxnet.so")
+    return Path(__file__).absolute().with_name(LIBRARY)

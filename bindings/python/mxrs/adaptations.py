@@ -16,6 +16,7 @@ from . import (
     onnx_import,
     protocols,
     removed,
+    system,
     versions,
 )
 
@@ -56,6 +57,11 @@ ADAPTATIONS = [
         "np.array, np.from_dlpack and torch.from_dlpack take an NDArray.",
         "mxnet.ndarray.ndarray",
         protocols.add_protocols,
+    ),
+    Adaptation(
+        "On macOS, DataLoader's workers send arrays as file descriptors, as they do on Linux.",
+        "mxnet.gluon.data.dataloader",
+        system.share_by_descriptor,
     ),
     # The fast path.
     Adaptation(

@@ -10,6 +10,7 @@ import ctypes
 import inspect
 import os
 import sys
+import sysconfig
 import warnings
 from importlib import import_module
 from importlib.machinery import ExtensionFileLoader
@@ -20,7 +21,8 @@ from typing import Any, Sequence, Tuple
 
 import numpy
 
-EXTENSION = "libmxrs_python.so"
+from .system import EXTENSION
+
 MODULE = "mxnet._cy3.ndarray"
 
 # A class or the dictionary of a module, and a name in it.
@@ -53,7 +55,7 @@ def is_on() -> bool:
 
 def load_extension(library: Path) -> Any:
     """A wheel has it in this package, and Cargo builds it beside the library."""
-    if sys.implementation.name != "cpython" or "t" in sys.abiflags:
+    if sys.implementation.name != "cpython" or sysconfig.get_config_var("Py_GIL_DISABLED"):
         return None  # These have no stable ABI.
     for path in Path(__file__).with_name(EXTENSION), library.with_name(EXTENSION):
         if path.is_file():

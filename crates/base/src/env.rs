@@ -3,7 +3,8 @@
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use super::{Result, err, signals};
+use super::platform::signals;
+use super::{Result, err};
 
 /// The variable's value, if it is set and parses.
 pub fn get<T: FromStr>(name: &str) -> Option<T> {

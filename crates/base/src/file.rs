@@ -2,15 +2,12 @@
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
-use std::os::fd::AsRawFd;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use rustix::fs::{Access, AtFlags, CWD, access, linkat};
-
-use super::{Result, ResultExt, signals};
+use super::platform::{files, signals};
+use super::{Result, ResultExt};
 
 /// Hands the file's bytes to `parse`.
 pub fn read<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
@@ -35,26 +32,20 @@ fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Resu
         // A pipe or a device cannot be replaced.
         Some(found) if !found.is_file() => return fill_file(&File::create(path)?, fill),
         // Renaming would replace even a read-only file, so the permission is checked first.
-        Some(_) => access(path, Access::WRITE_OK).map_err(std::io::Error::from)?,
+        Some(_) => files::require_writable(path)?,
         None => {}
     }
     let target = behind_links(path);
     let folder = target.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let draft = folder.join(draft_name());
     let commit = || -> Result<()> {
-        let (needs_name, file) = match open_nameless(folder) {
-            Some(file) => (true, file),
-            None => (false, File::create_new(&draft)?),
-        };
-        if let Some(existing) = existing {
-            file.set_permissions(existing.permissions())?;
-        }
-        fill_file(&file, fill)?;
-        file.sync_all()?;
-        if needs_name {
-            linkat(CWD, link_to(&file), CWD, &draft, AtFlags::SYMLINK_FOLLOW)
-                .map_err(std::io::Error::from)?;
-        }
+        files::create_filled(&draft, |file| {
+            if let Some(existing) = existing {
+                file.set_permissions(existing.permissions())?;
+            }
+            fill_file(file, fill)?;
+            Ok(file.sync_all()?)
+        })?;
         Ok(fs::rename(&draft, &target)?)
     };
     commit().inspect_err(|_| drop(fs::remove_file(&draft)))?;
@@ -69,17 +60,6 @@ fn behind_links(path: &Path) -> PathBuf {
     const MOST_LINKS: usize = 40;
     let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
     std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).last().unwrap_or_default()
-}
-
-/// Opens an unnamed temporary file, which leaves nothing behind if the process is killed. Returns
-/// `None` where the system has no such files.
-fn open_nameless(folder: &Path) -> Option<File> {
-    let file = File::options().write(true).custom_flags(libc::O_TMPFILE).open(folder).ok()?;
-    link_to(&file).exists().then_some(file)
-}
-
-fn link_to(file: &File) -> PathBuf {
-    format!("/proc/self/fd/{}", file.as_raw_fd()).into()
 }
 
 fn fill_file(file: &File, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {

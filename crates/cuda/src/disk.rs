@@ -7,7 +7,8 @@ use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 
-use base::{env, signals};
+use base::env;
+use base::platform::{files, signals};
 
 pub fn load(key: &impl Hash) -> Option<Vec<u8>> {
     let bytes = fs::read(folder()?.join(file_name(key))).ok()?;
@@ -34,13 +35,8 @@ fn digest(value: impl Hash) -> u64 {
 }
 
 fn folder() -> Option<PathBuf> {
-    let given = |name| env::get::<PathBuf>(name).filter(|path| path.is_absolute());
     match env::get::<PathBuf>("MXRS_KERNEL_CACHE") {
         Some(folder) => (!folder.as_os_str().is_empty()).then_some(folder),
-        None => Some(
-            given("XDG_CACHE_HOME")
-                .or_else(|| Some(given("HOME")?.join(".cache")))?
-                .join("mxrs/kernels"),
-        ),
+        None => Some(files::cache_folder()?.join("mxrs/kernels")),
     }
 }

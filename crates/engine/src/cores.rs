@@ -7,10 +7,7 @@ use std::ffi::c_int;
 use std::sync::OnceLock;
 use std::thread;
 
-use libc::cpu_set_t;
-use libloading::os::unix::{Library, RTLD_LAZY};
-
-use super::library::mapped_files;
+use base::platform::{library, process};
 
 /// The file names of OpenMP runtimes. Python packages carry copies whose names have a suffix.
 const RUNTIMES: [&str; 3] = ["/libgomp", "/libomp", "/libiomp"];
@@ -29,37 +26,30 @@ pub fn count() -> usize {
 
 /// Lets the calling thread, which must be one of ours, run on all of the process's cores.
 pub fn unbind() {
-    // SAFETY: the set is as large as it is said to be. If it is refused, the thread stays as it is.
-    places().inspect(|&set| _ = unsafe { libc::sched_setaffinity(0, size_of::<cpu_set_t>(), set) });
+    places().inspect(|cores| process::allow_cores(cores));
 }
 
 /// The cores in all the places of the runtimes that bind threads.
-fn places() -> Option<&'static cpu_set_t> {
-    static PLACES: OnceLock<cpu_set_t> = OnceLock::new();
+fn places() -> Option<&'static Vec<usize>> {
+    static PLACES: OnceLock<Vec<usize>> = OnceLock::new();
     if PLACES.get().is_none()
         && BINDING_VARIABLES.iter().any(|name| std::env::var_os(name).is_some())
     {
-        let mut runtimes = mapped_files();
+        let mut runtimes = library::mapped_files();
         runtimes.retain(|path| RUNTIMES.iter().any(|name| path.contains(name)));
         runtimes.dedup();
-        let cores: Vec<_> = runtimes.iter().filter_map(|path| cores_of(path)).flatten().collect();
-        // SAFETY: a set is plain bits, and each number is within it.
-        let set = || unsafe {
-            let mut set = std::mem::zeroed();
-            let known = cores.iter().filter(|core| (0..libc::CPU_SETSIZE).contains(core));
-            known.for_each(|&core| libc::CPU_SET(core as usize, &mut set));
-            set
-        };
-        return (!cores.is_empty()).then(|| PLACES.get_or_init(set));
+        let cores = runtimes.iter().filter_map(|path| cores_of(path)).flatten();
+        let cores: Vec<_> = cores.filter_map(|core| core.try_into().ok()).collect();
+        return (!cores.is_empty()).then(|| PLACES.get_or_init(|| cores));
     }
     PLACES.get()
 }
 
 fn cores_of(runtime: &str) -> Option<Vec<c_int>> {
-    // SAFETY: the library is open already, these are OpenMP's prototypes, and each list has the
-    // length that the runtime gives for it.
+    let runtime = library::loaded(runtime.as_ref())?;
+    // SAFETY: these are OpenMP's prototypes, and each list has the length that the runtime gives
+    // for it.
     unsafe {
-        let runtime = Library::open(Some(runtime), RTLD_LAZY | libc::RTLD_NOLOAD).ok()?;
         let count = runtime.get::<extern "C" fn() -> c_int>(b"omp_get_num_places").ok()?;
         let size = runtime.get::<extern "C" fn(c_int) -> c_int>(b"omp_get_place_num_procs").ok()?;
         let list =

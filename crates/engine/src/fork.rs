@@ -3,15 +3,16 @@
 
 use std::sync::Once;
 
+use base::platform::process;
+
 use crate::{gate, gpu, host, parallel, profiler};
 
 /// Runs a call from the host, holding off `fork` on other threads.
 pub fn guarded<R>(body: impl FnOnce() -> R) -> R {
     static HANDLERS: Once = Once::new();
-    // SAFETY: the handlers take no arguments and do not unwind; glibc drops them if we are
-    // unloaded.
-    HANDLERS.call_once(|| unsafe {
-        libc::pthread_atfork(Some(gate::close), Some(gate::open), Some(resume_in_child));
+    HANDLERS.call_once(|| {
+        process::stay_loaded();
+        process::at_fork(gate::close, gate::open, resume_in_child);
     });
     gate::inside(body)
 }

@@ -21,25 +21,17 @@ mod pool;
 pub mod profiler;
 pub mod random;
 pub mod reserve;
-mod shared;
 mod storage;
 mod tensor;
 
 pub use access::Access;
 use base::Result;
 pub use memory::{Memory, Scratch, empty_cache};
-pub use shared::Segment;
 pub use storage::{Dependent, Storage};
 pub use tensor::Tensor;
 
 /// A host or device address.
 pub type Address = usize;
-
-/// Registers `handler` to run when the process exits, before the handlers registered earlier.
-pub fn at_exit(handler: extern "C" fn()) {
-    // SAFETY: the handler takes no arguments, and this library is never unloaded.
-    unsafe { libc::atexit(handler) };
-}
 
 /// Waits for every device, and raises the first deferred error while clearing them all.
 pub fn wait_all() -> Result<()> {

@@ -7,8 +7,8 @@ use std::ffi::{CStr, c_int, c_void};
 use std::ptr::{from_mut, null_mut};
 use std::time::{Duration, Instant};
 
+use base::platform::library::{self, Library};
 use base::{Class, Result, bail, ensure, err};
-use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
 
 use super::{gate, heap};
 
@@ -47,7 +47,7 @@ impl Mpi {
     /// Connects through the first of `files` that opens. A wait longer than `patience` is an error.
     pub fn connect(files: &[String], patience: Duration) -> Result<Self> {
         // SAFETY: an MPI library's initialisers are sound. Open MPI's plug-ins need its symbols.
-        let open = |file| unsafe { Library::open(Some(file), RTLD_NOW | RTLD_GLOBAL) }.ok();
+        let open = |file: &String| unsafe { library::open_for_plugins(file.as_ref()) };
         let library = files.iter().find_map(open).ok_or_else(|| {
             err!(
                 "MPI's library is missing ({} not found): install the launcher's, or set \
@@ -200,7 +200,8 @@ impl Mpi {
         // SAFETY: only the symbols' addresses are taken.
         unsafe {
             let Ok(own) = self.symbol::<*const c_void>(&name) else { return in_mpich };
-            Library::this().get::<*const c_void>(name.as_bytes()).map_or(own, |it| *it) as Handle
+            let host = library::of_host();
+            host.and_then(|host| Some(*host.get(name.as_bytes()).ok()?)).unwrap_or(own) as Handle
         }
     }
 

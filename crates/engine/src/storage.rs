@@ -4,13 +4,14 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, PoisonError, RwLock, Weak};
 
+use base::platform::shared::Segment;
 use base::{Context, Device, Result, sync};
 use once_cell::sync::OnceCell;
 
 use super::fault::{self, Marks};
 use super::gpu::{self, Gpu};
 use super::pending::{self, Claims};
-use super::{Address, Memory, Segment};
+use super::{Address, Memory};
 
 enum Owner {
     Pool { _memory: Memory },

@@ -1,7 +1,6 @@
 //! The two forms of the command line: flags, as in MXNet's im2rec.py, and keys, as in its im2rec.
 
 use std::ffi::OsString;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -124,8 +123,8 @@ fn pack_by_prefix(prefix: &Path, root: &Path, settings: &Settings) -> Result<Com
     let folder = if prefix.is_dir() { &prefix } else { prefix.parent().unwrap_or(&prefix) };
     let mut lists = crate::lists::entries(folder)?;
     lists.retain(|path| {
-        let bytes = path.as_os_str().as_bytes();
-        bytes.starts_with(prefix.as_os_str().as_bytes()) && bytes.ends_with(b".lst")
+        let bytes = path.as_os_str().as_encoded_bytes();
+        bytes.starts_with(prefix.as_os_str().as_encoded_bytes()) && bytes.ends_with(b".lst")
     });
     if lists.is_empty() {
         return Err(format!("there is no list '{}*.lst'", prefix.display()).into());

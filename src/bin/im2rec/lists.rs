@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 use std::fs;
 use std::io::Write;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use mxnet::base::{ResultExt, file};
@@ -85,7 +84,7 @@ impl Listing {
         let (first, label) = (images.len(), images.last().map_or(0, |last| last.label + 1));
         for file in files.iter().filter(|file| self.is_image(file)) {
             let path = file.strip_prefix(&self.root)?;
-            if path.as_os_str().as_bytes().iter().any(|byte| b"\t\r\n".contains(byte)) {
+            if path.as_os_str().as_encoded_bytes().iter().any(|byte| b"\t\r\n".contains(byte)) {
                 return Err(format!("a list cannot hold the name {path:?}").into());
             }
             images.push(Image { id: images.len(), label, path: path.into() });
@@ -114,7 +113,9 @@ impl Listing {
         file::write(&path, |out| {
             for Image { id, label, path } in images {
                 write!(out, "{id}\t{label}.000000\t")?;
-                out.write_all(path.as_os_str().as_bytes())?;
+                // With this separator, a list can be read on every system.
+                let parts: Vec<_> = path.iter().map(|part| part.as_encoded_bytes()).collect();
+                out.write_all(&parts.join(&b'/'))?;
                 out.write_all(b"\n")?;
             }
             Ok(())

@@ -195,9 +195,6 @@ pub unsafe extern "C" fn MXSetIsNumpyShape(is_np_shape: c_int, prev: *mut c_int)
 pub(crate) unsafe fn set_env(name: &str, value: Option<&str>) -> Result<()> {
     let is_valid = !name.is_empty() && !name.contains('=');
     ensure!(is_valid, "'{name}' is not the name of an environment variable");
-    match value {
-        Some(value) => std::env::set_var(name, value),
-        None => std::env::remove_var(name),
-    }
+    base::platform::process::set_variable(name, value);
     Ok(())
 }

@@ -5,6 +5,7 @@ use std::ffi::{CString, c_char, c_int};
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
+use base::platform::process::keeping_errno;
 use base::{Result, catch_panic};
 use engine::profiler::{self, Subject};
 use engine::{fork, gpu, reserve};
@@ -55,8 +56,6 @@ fn profiled(closure: &str, body: &mut dyn FnMut() -> Result<()>) -> Result<()> {
 
 /// Not generic, so that it is compiled once instead of for each function.
 fn guard_dyn(closure: &str, needs: Needs, body: &mut dyn FnMut() -> Result<()>) -> c_int {
-    // SAFETY: the location is this thread's own, and lives as long as it does.
-    let (errno, old_errno) = unsafe { (libc::__errno_location(), *libc::__errno_location()) };
     let run = || {
         fork::guarded(|| {
             if needs >= Needs::Memory {
@@ -68,12 +67,12 @@ fn guard_dyn(closure: &str, needs: Needs, body: &mut dyn FnMut() -> Result<()>) 
             profiled(closure, body)
         })
     };
-    let outcome = catch_panic(run);
-    let status = outcome.inspect_err(|error| set_last_error(&error.to_string())).map_or(-1, |()| 0);
-    gpu::restore_context();
-    // SAFETY: as above. Go takes any change for a failure.
-    unsafe { *errno = old_errno };
-    status
+    // Go takes any change of `errno` for a failure.
+    keeping_errno(|| {
+        let outcome = catch_panic(run).inspect_err(|error| set_last_error(&error.to_string()));
+        gpu::restore_context();
+        outcome.map_or(-1, |()| 0)
+    })
 }
 
 pub fn set_last_error(message: &str) {

@@ -1,10 +1,10 @@
 //! Reading and writing through the caller's pointers. The macros name the argument in errors.
 
-use std::ffi::{CStr, CString, OsStr, c_char, c_int};
+use std::ffi::{CStr, CString, c_char, c_int};
 use std::fmt::Display;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use base::platform::files::path_from_bytes;
 use base::shape::{MAX_RANK, Tuple};
 use base::{DType, Result, Shape, Type, ensure, err};
 
@@ -90,7 +90,7 @@ pub unsafe fn to_text<'a>(pointer: *const c_char, name: &str) -> Result<&'a str>
 }
 
 pub unsafe fn to_path<'a>(pointer: *const c_char, name: &str) -> Result<&'a Path> {
-    Ok(Path::new(OsStr::from_bytes(to_bytes(pointer, name)?)))
+    path_from_bytes(to_bytes(pointer, name)?)
 }
 
 pub unsafe fn to_texts<'a>(pointers: &[*const c_char], name: &str) -> Result<Vec<&'a str>> {

@@ -13,7 +13,8 @@ use crate::library::{self};
 use crate::nvidia;
 
 /// Parts of the paths of libraries that mxrs never loads, and that other users of CUDA do.
-const OTHER_USERS: [&str; 5] = ["/libcudart.", "/libcudart-", "/cupy", "xla_cuda", "/pycuda/"];
+const OTHER_USERS: [&str; 6] =
+    ["/libcudart.", "/libcudart-", "/cudart64_", "/cupy", "xla_cuda", "/pycuda/"];
 
 thread_local! {
     /// The context that was current before this call into the library first chose a device.
@@ -54,7 +55,7 @@ pub fn is_shared() -> bool {
     let is_other = |path: &String| OTHER_USERS.iter().any(|part| path.contains(part));
     let is_shared = HAS_SEEN_HOST.load(Relaxed)
         || library::DRIVER.was_loaded()
-        || library::mapped_files().iter().any(is_other);
+        || base::platform::library::mapped_files().iter().any(is_other);
     HAS_SEEN_HOST.fetch_or(is_shared, Relaxed);
     is_shared
 }

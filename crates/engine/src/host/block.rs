@@ -5,7 +5,8 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
-use memmap2::{Advice, MmapMut};
+use base::platform::memory::advise_huge_pages;
+use memmap2::MmapMut;
 
 use crate::{Address, gpu};
 
@@ -65,8 +66,7 @@ impl Block {
 
     fn mapped(size: usize, is_pinned: bool) -> Option<Self> {
         let mut pages = MmapMut::map_anon(size).ok()?;
-        // A failure is ignored, since huge pages only affect speed.
-        let _ = pages.advise(Advice::HugePage);
+        advise_huge_pages(&pages, 0..size, true);
         let address = pages.as_mut_ptr() as Address;
         Some(Self { address, size, source: Source::Mapped { pages, is_pinned } })
     }
@@ -78,7 +78,7 @@ impl Block {
         if let Source::Mapped { pages, is_pinned: false } = &self.source
             && filled < self.size
         {
-            let _ = pages.advise_range(Advice::NoHugePage, filled, self.size - filled);
+            advise_huge_pages(pages, filled..self.size, false);
         }
     }
 

@@ -6,12 +6,12 @@ mod version;
 
 use std::ffi::c_void;
 
+use base::platform::library::{Library, with_path};
+use base::platform::unix_or_windows;
 use base::{Result, err};
 pub use call::{address_of, with_prototype};
-use libloading::os::unix::Library;
 use once_cell::sync::OnceCell;
 use places::Place;
-pub use places::mapped_files;
 use version::Major;
 pub use version::{OLDEST_GPU, architecture, major, require_supported};
 
@@ -21,7 +21,7 @@ pub struct CudaLibrary {
     prefix: &'static str,
     /// For each [`Major`], its file and the pip package that holds it.
     releases: [(&'static str, &'static str); 2],
-    /// The name prefix of a file in the same folder that this library opens by name.
+    /// The name prefix of the files in the same folder that this library opens by name.
     companion: Option<&'static str>,
     opened: OnceCell<Option<Opened>>,
 }
@@ -34,49 +34,69 @@ struct Opened {
     was_loaded: bool,
 }
 
-pub static DRIVER: CudaLibrary =
-    CudaLibrary::new("the NVIDIA driver", "cu", [("libcuda.so.1", ""); 2]);
+pub static DRIVER: CudaLibrary = CudaLibrary::new(
+    "the NVIDIA driver",
+    "cu",
+    [(unix_or_windows("libcuda.so.1", "nvcuda.dll"), ""); 2],
+);
 
 pub static NVRTC: CudaLibrary = CudaLibrary {
-    companion: Some("libnvrtc-builtins.so."),
+    companion: Some(unix_or_windows("libnvrtc-builtins.so.", "nvrtc-builtins64_")),
     opened: OnceCell::new(),
     title: "NVRTC",
     prefix: "nvrtc",
     releases: [
-        ("libnvrtc.so.12", "nvidia-cuda-nvrtc-cu12"),
-        ("libnvrtc.so.13", "nvidia-cuda-nvrtc"),
+        (unix_or_windows("libnvrtc.so.12", "nvrtc64_120_0.dll"), "nvidia-cuda-nvrtc-cu12"),
+        (unix_or_windows("libnvrtc.so.13", "nvrtc64_130_0.dll"), "nvidia-cuda-nvrtc"),
     ],
 };
 
 pub static CUBLASLT: CudaLibrary = CudaLibrary::new(
     "cuBLASLt",
     "cublasLt",
-    [("libcublasLt.so.12", "nvidia-cublas-cu12"), ("libcublasLt.so.13", "nvidia-cublas")],
+    [
+        (unix_or_windows("libcublasLt.so.12", "cublasLt64_12.dll"), "nvidia-cublas-cu12"),
+        (unix_or_windows("libcublasLt.so.13", "cublasLt64_13.dll"), "nvidia-cublas"),
+    ],
 );
 
 pub static CUBLAS: CudaLibrary = CudaLibrary::new(
     "cuBLAS",
     "cublas",
-    [("libcublas.so.12", "nvidia-cublas-cu12"), ("libcublas.so.13", "nvidia-cublas")],
+    [
+        (unix_or_windows("libcublas.so.12", "cublas64_12.dll"), "nvidia-cublas-cu12"),
+        (unix_or_windows("libcublas.so.13", "cublas64_13.dll"), "nvidia-cublas"),
+    ],
 );
 
 pub static CUSOLVER: CudaLibrary = CudaLibrary::new(
     "cuSOLVER",
     "cusolver",
-    [("libcusolver.so.11", "nvidia-cusolver-cu12"), ("libcusolver.so.12", "nvidia-cusolver")],
+    [
+        (unix_or_windows("libcusolver.so.11", "cusolver64_11.dll"), "nvidia-cusolver-cu12"),
+        (unix_or_windows("libcusolver.so.12", "cusolver64_12.dll"), "nvidia-cusolver"),
+    ],
 );
 
 pub static CUFFT: CudaLibrary = CudaLibrary::new(
     "cuFFT",
     "cufft",
-    [("libcufft.so.11", "nvidia-cufft-cu12"), ("libcufft.so.12", "nvidia-cufft")],
+    [
+        (unix_or_windows("libcufft.so.11", "cufft64_11.dll"), "nvidia-cufft-cu12"),
+        (unix_or_windows("libcufft.so.12", "cufft64_12.dll"), "nvidia-cufft"),
+    ],
 );
 
-pub static CUDNN: CudaLibrary = CudaLibrary::new(
-    "cuDNN 9",
-    "cudnn",
-    [("libcudnn.so.9", "nvidia-cudnn-cu12"), ("libcudnn.so.9", "nvidia-cudnn-cu13")],
-);
+pub static CUDNN: CudaLibrary = CudaLibrary {
+    companion: unix_or_windows(None, Some("cudnn_")),
+    opened: OnceCell::new(),
+    title: "cuDNN 9",
+    prefix: "cudnn",
+    releases: [
+        (unix_or_windows("libcudnn.so.9", "cudnn64_9.dll"), "nvidia-cudnn-cu12"),
+        (unix_or_windows("libcudnn.so.9", "cudnn64_9.dll"), "nvidia-cudnn-cu13"),
+    ],
+};
 
 pub static NCCL: CudaLibrary = CudaLibrary::new(
     "NCCL",
@@ -107,6 +127,7 @@ impl CudaLibrary {
     /// The command that installs the library for the version of CUDA in use.
     pub fn remedy(&self) -> String {
         match self.release().1 {
+            _ if unix_or_windows(false, std::ptr::eq(self, &NCCL)) => "Windows has none".into(),
             "" => "install the driver".into(),
             package => format!("pip install {package}"),
         }
@@ -151,7 +172,7 @@ impl CudaLibrary {
         let suits = |place: &Place| self.is_driver() || !version::is_of_another_major(place);
         let open = |place: Place| {
             let _companions = self.companion.map_or(Vec::new(), |it| place.open_beside(file, it));
-            let (library, path) = places::with_path(place.open(file)?);
+            let (library, path) = with_path(place.open(file)?);
             Some(Opened { library, path, _companions, was_loaded: matches!(place, Place::Loaded) })
         };
         let opened = self.opened.get_or_init(|| places::all().filter(suits).find_map(open));

@@ -1,10 +1,17 @@
 //! Where NVIDIA's libraries are looked for.
 
-use std::ffi::{CStr, c_char, c_int};
 use std::path::{Path, PathBuf};
-use std::{env, fs, ptr};
+use std::{env, fs};
 
-use libloading::os::unix::{Library, RTLD_LAZY, RTLD_LOCAL};
+use base::platform::library::{self, Library, mapped_files};
+use base::platform::unix_or_windows;
+
+/// The folders that hold the libraries in a pip package, a conda environment and a toolkit. On
+/// Windows, CUDA 13 has moved them one level down.
+const IN_PACKAGE: &[&str] = unix_or_windows(&["lib"], &["bin", r"bin\x86_64"]);
+const IN_CONDA: &[&str] = unix_or_windows(&["lib"], &[r"Library\bin", r"Library\bin\x64"]);
+const IN_TOOLKIT: &[&str] = unix_or_windows(&["lib64"], &["bin", r"bin\x64"]);
+const USUAL_TOOLKIT: Option<&str> = unix_or_windows(Some("/usr/local/cuda"), None);
 
 pub enum Place {
     /// What the process has open already.
@@ -17,23 +24,26 @@ pub enum Place {
 
 /// The places to search, starting with the one that the user most likely intends.
 pub fn all() -> impl Iterator<Item = Place> {
-    let of_pip = |site: PathBuf| {
-        let packages = entries(&site.join("nvidia"), "");
-        Place::Folders(packages.iter().map(|package| package.join("lib")).collect())
-    };
-    let conda = paths_in("CONDA_PREFIX").map(|prefix| prefix.join("lib"));
+    let of_pip = |site: PathBuf| Place::under(&entries(&site.join("nvidia"), ""), IN_PACKAGE);
+    let conda = paths_in("CONDA_PREFIX").map(|prefix| Place::under(&[prefix], IN_CONDA));
     let toolkits =
-        paths_in("CUDA_HOME").chain(paths_in("CUDA_PATH")).chain(["/usr/local/cuda".into()]);
-    let folders = conda.chain(toolkits.map(|root| root.join("lib64")));
+        paths_in("CUDA_HOME").chain(paths_in("CUDA_PATH")).chain(USUAL_TOOLKIT.map(PathBuf::from));
     [Place::Loaded]
         .into_iter()
         .chain(running_python().into_iter().map(of_pip))
         .chain([Place::Loader])
         .chain(other_pythons().map(of_pip))
-        .chain(folders.map(|folder| Place::Folders(vec![folder])))
+        .chain(conda)
+        .chain(toolkits.map(|root| Place::under(&[root], IN_TOOLKIT)))
 }
 
 impl Place {
+    fn under(roots: &[PathBuf], folders: &[&str]) -> Self {
+        Self::Folders(
+            roots.iter().flat_map(|root| folders.iter().map(|it| root.join(it))).collect(),
+        )
+    }
+
     pub fn has(&self, file: &str) -> bool {
         match self {
             Self::Folders(_) => self.folder_of(file).is_some(),
@@ -43,9 +53,9 @@ impl Place {
 
     pub fn open(&self, file: &str) -> Option<Library> {
         match self {
-            Self::Loaded => open(Path::new(file), libc::RTLD_NOLOAD),
-            Self::Loader => open(Path::new(file), 0),
-            Self::Folders(_) => open(&self.folder_of(file)?.join(file), 0),
+            Self::Loaded => library::loaded(file.as_ref()),
+            Self::Loader => self.load(file.as_ref()),
+            Self::Folders(_) => self.load(&self.folder_of(file)?.join(file)),
         }
     }
 
@@ -53,32 +63,18 @@ impl Place {
     /// dynamic loader would not find them there.
     pub fn open_beside(&self, file: &str, prefix: &str) -> Vec<Library> {
         let paths = self.folder_of(file).into_iter().flat_map(|folder| entries(folder, prefix));
-        paths.filter_map(|path| open(&path, 0)).collect()
+        paths.filter_map(|path| self.load(&path)).collect()
     }
 
     fn folder_of(&self, file: &str) -> Option<&PathBuf> {
         let Self::Folders(folders) = self else { return None };
         folders.iter().find(|folder| folder.join(file).exists())
     }
-}
 
-fn open(path: &Path, flags: c_int) -> Option<Library> {
-    // SAFETY: these are NVIDIA's libraries, whose initialisers are sound on any thread.
-    unsafe { Library::open(Some(path), RTLD_LAZY | RTLD_LOCAL | flags) }.ok()
-}
-
-/// Returns the library with the path of the file that the loader opened.
-pub fn with_path(library: Library) -> (Library, String) {
-    /// The start of glibc's `link_map`.
-    #[repr(C)]
-    struct Link(usize, *const c_char);
-
-    let (handle, mut link) = (library.into_raw(), ptr::null::<Link>());
-    // SAFETY: the library is open, so `dlinfo` gives its entry, which has a name.
-    unsafe {
-        libc::dlinfo(handle, libc::RTLD_DI_LINKMAP, (&raw mut link).cast());
-        let path = link.as_ref().map(|link| CStr::from_ptr(link.1).to_string_lossy().into());
-        (Library::from_raw(handle), path.unwrap_or_default())
+    fn load(&self, path: &Path) -> Option<Library> {
+        let folders = if let Self::Folders(folders) = self { &folders[..] } else { &[] };
+        // SAFETY: these are NVIDIA's libraries, whose initialisers are sound on any thread.
+        unsafe { library::open(path, folders) }
     }
 }
 
@@ -94,13 +90,9 @@ fn running_python() -> Vec<PathBuf> {
 fn other_pythons() -> impl Iterator<Item = PathBuf> {
     let on_path = paths_in("PATH").filter_map(|bin| Some(bin.parent()?.to_owned()));
     let prefixes = paths_in("VIRTUAL_ENV").chain(paths_in("CONDA_PREFIX")).chain(on_path);
-    let pythons = prefixes.flat_map(|prefix| entries(&prefix.join("lib"), "python3"));
+    let of_unix: fn(PathBuf) -> _ = |prefix| entries(&prefix.join("lib"), "python3");
+    let pythons = prefixes.flat_map(unix_or_windows(of_unix, |prefix| vec![prefix.join("Lib")]));
     paths_in("PYTHONPATH").chain(pythons.map(|python| python.join("site-packages")))
-}
-
-pub fn mapped_files() -> Vec<String> {
-    let maps = fs::read_to_string("/proc/self/maps").unwrap_or_default();
-    maps.lines().filter_map(|line| Some(line[line.find('/')?..].into())).collect()
 }
 
 fn paths_in(variable: &str) -> impl Iterator<Item = PathBuf> + use<> {

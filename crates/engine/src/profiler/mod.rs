@@ -173,7 +173,7 @@ pub fn set_running(is_running: bool) {
 
     pending::flush(None);
     static AT_EXIT: Once = Once::new();
-    AT_EXIT.call_once(|| super::at_exit(at_exit));
+    AT_EXIT.call_once(|| base::platform::process::at_exit(at_exit));
     with_profiler(|profiler| {
         (profiler.is_running, profiler.is_paused) = (is_running, false);
         profiler.has_run |= is_running;

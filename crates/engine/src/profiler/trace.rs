@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
+use std::io::{Seek, SeekFrom, Write};
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::time::Instant;
 
+use base::platform::{process, signals};
 use base::{Result, ResultExt};
 use once_cell::sync::Lazy;
 use serde_json::{Value, json};
@@ -20,14 +21,13 @@ pub static EPOCH: Lazy<Instant> = Lazy::new(Instant::now);
 /// A row of a track, in which slices nest.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Lane {
-    Thread(i32),
+    Thread(u64),
     Named(String),
 }
 
 impl Lane {
     pub fn this_thread() -> Self {
-        // SAFETY: the call has no arguments, and cannot fail.
-        Self::Thread(unsafe { libc::gettid() })
+        Self::Thread(process::thread_id())
     }
 }
 
@@ -128,14 +128,15 @@ impl Trace {
         }
         let append = || -> std::io::Result<u64> {
             let is_first = self.saved <= OPENING.len() as u64;
-            let file =
+            let mut file =
                 File::options().write(true).create(is_first).truncate(is_first).open(path)?;
             let (at, opening, news) = match is_first {
                 true => (0, OPENING, self.news.trim_start_matches(',')),
                 false => (self.saved, "", &*self.news),
             };
             let text = [opening, news, CLOSING].concat();
-            base::signals::writing(|| file.write_all_at(text.as_bytes(), at))?;
+            file.seek(SeekFrom::Start(at))?;
+            signals::writing(|| file.write_all(text.as_bytes()))?;
             Ok(at + (text.len() - CLOSING.len()) as u64)
         };
         if !path.as_os_str().is_empty() {

@@ -3,14 +3,14 @@
 mod transfer;
 
 use std::ops::Range;
-use std::os::fd::RawFd;
 use std::sync::Arc;
 
+use base::platform::shared::{Segment, SegmentId};
 use base::shape::{self, Tuple};
 use base::{Context, DType, Device, Result, Type, ensure};
 
 use crate::fault::Fault;
-use crate::{Address, Segment, Storage};
+use crate::{Address, Storage};
 
 /// A dense array. Clones share their storage. It is a single pointer, since each call clones it
 /// often.
@@ -62,10 +62,10 @@ impl Tensor {
     ///
     /// # Safety
     /// As for [`Segment::open`].
-    pub unsafe fn from_shared(descriptor: RawFd, ty: Type) -> Result<Self> {
+    pub unsafe fn from_shared(id: SegmentId, ty: Type) -> Result<Self> {
         shape::checked_count(&ty.shape)?;
         // SAFETY: by the contract above.
-        let segment = unsafe { Segment::open(descriptor, ty.bytes())? };
+        let segment = unsafe { Segment::open(id, ty.bytes())? };
         Ok(Self::at(Storage::shared(Context::Shared(0), ty.bytes(), segment), 0, ty))
     }
 

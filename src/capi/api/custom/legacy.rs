@@ -6,6 +6,7 @@
 use std::ptr::null_mut;
 use std::sync::Arc;
 
+use base::platform::memory::{Protection, allows};
 use base::{DType, PartialShape, ResultExt, StorageType};
 use engine::gate;
 use ops::{Arguments, Attributes, Configured, Facts, Forwarded, Method};
@@ -64,23 +65,15 @@ pub unsafe fn adopt(operator: &str, attributes: &Attributes) -> Result<()> {
 
 /// The address came as text, so it is checked against the process's map of its memory.
 unsafe fn read_table(address: usize, slots: usize) -> Option<[(usize, usize); 5]> {
-    let map = std::fs::read_to_string("/proc/self/maps").ok()?;
-    let allows = |permission: char, address: usize| {
-        let covers = |line: &str| {
-            let mut fields = line.split(['-', ' ']).map(|it| usize::from_str_radix(it, 16).ok());
-            let range = fields.next()??..fields.next()??;
-            Some(range.contains(&address) && line.split(' ').nth(1)?.contains(permission))
-        };
-        map.lines().filter_map(covers).any(|covers| covers)
-    };
     let (first, len) = (address as *const usize, 2 * slots);
     let last = first.wrapping_add(len - 1).addr();
-    if !(first.is_aligned() && allows('r', address) && allows('r', last)) {
+    if !(first.is_aligned() && allows(Protection::READ, address) && allows(Protection::READ, last))
+    {
         return None;
     }
     let (functions, contexts) = std::slice::from_raw_parts(first, len).split_at(slots);
     let table = std::array::from_fn(|slot| (functions[slot], contexts[slot]));
-    table.iter().all(|&(function, _)| allows('x', function)).then_some(table)
+    table.iter().all(|&(function, _)| allows(Protection::EXECUTE, function)).then_some(table)
 }
 
 /// Calls a slot with arguments of the given types, and then its context.
