@@ -14,7 +14,6 @@ pub mod platform;
 mod room;
 mod scalar;
 pub mod shape;
-pub mod signals;
 pub mod simd;
 pub mod sync;
 mod ty;
