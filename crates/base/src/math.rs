@@ -1,7 +1,11 @@
 //! Transcendental functions. The `f32` ones are branch-free, so that loops over them vectorise;
 //! the tests below hold them to their stated error.
 
+mod elementary;
+
 use std::ops::{Add, Mul};
+
+pub use elementary::Elementary;
 
 /// What the table of scalar functions needs beyond the float types' own methods.
 pub trait Special: Copy {
@@ -109,31 +113,37 @@ fn reduce_exponential(x: f32) -> (i32, f32) {
     (shifted.to_bits().wrapping_sub(ROUND.to_bits()) as i32, r + r * r * polynomial(r, series))
 }
 
+/// Adding this constant rounds a small number to an integer and leaves it in the low bits.
+const ROUND_WIDE: f64 = 1.5 * (1u64 << 52) as f64;
+
+/// The binary logarithm of a non-negative float32, to thirteen digits.
+#[inline(always)]
+fn wide_log2(x: f64) -> f64 {
+    use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
+    const ARTANH: [f64; 8] = [1., 1. / 3., 1. / 5., 1. / 7., 1. / 9., 1. / 11., 1. / 13., 1. / 15.];
+
+    let twos = x.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()) as i64 >> 52;
+    let mantissa = f64::from_bits(x.to_bits().wrapping_sub((twos << 52) as u64));
+    let s = (mantissa - 1.0) / (mantissa + 1.0);
+    let twos = f64::from_bits(ROUND_WIDE.to_bits().wrapping_add_signed(twos)) - ROUND_WIDE;
+    let log = twos + 2.0 * LOG2_E * s * polynomial(s * s, ARTANH);
+    let log = if x < f64::INFINITY { log } else { x };
+    if x == 0.0 { f64::NEG_INFINITY } else { log }
+}
+
 /// Raises a non-negative float32 to a power. The result has ten correct digits as long as it is in
 /// float32's range.
 #[inline(always)]
 fn wide_power(base: f64, exponent: f64) -> f64 {
-    use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
-    /// Adding a small integer to this constant leaves the integer in the sum's low bits.
-    const ROUND: f64 = 1.5 * (1u64 << 52) as f64;
-    const ARTANH: [f64; 8] = [1., 1. / 3., 1. / 5., 1. / 7., 1. / 9., 1. / 11., 1. / 13., 1. / 15.];
     #[rustfmt::skip]
     const EXP: [f64; 10] = [
         1., 1., 1. / 2., 1. / 6., 1. / 24., 1. / 120., 1. / 720., 1. / 5040., 1. / 40320., 1. / 362880.,
     ];
 
-    let twos = base.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()) as i64 >> 52;
-    let mantissa = f64::from_bits(base.to_bits().wrapping_sub((twos << 52) as u64));
-    let s = (mantissa - 1.0) / (mantissa + 1.0);
-    let twos = f64::from_bits(ROUND.to_bits().wrapping_add_signed(twos)) - ROUND;
-    let log = twos + 2.0 * LOG2_E * s * polynomial(s * s, ARTANH);
-    let log = if base < f64::INFINITY { log } else { base };
-    let log = if base == 0.0 { f64::NEG_INFINITY } else { log };
-
-    let y = (log * exponent).clamp(-200.0, 200.0);
-    let rounded = y + ROUND;
+    let y = (wide_log2(base) * exponent).clamp(-200.0, 200.0);
+    let rounded = y + ROUND_WIDE;
     let scale = f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52);
-    scale * polynomial((y - (rounded - ROUND)) * LN_2, EXP)
+    scale * polynomial((y - (rounded - ROUND_WIDE)) * std::f64::consts::LN_2, EXP)
 }
 
 impl Special for f32 {
@@ -272,7 +282,7 @@ const ERFINV_FAR: [f32; 10] = [
 mod tests {
     use super::{Special, inverse_erf};
 
-    fn assert_within(ulps: f64, ours: fn(f32) -> f32, exact: fn(f64) -> f64) {
+    pub fn assert_within(ulps: f64, ours: impl Fn(f32) -> f32, exact: impl Fn(f64) -> f64) {
         let specials = [0.0, -0.0, 1.0, -1.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
         for x in (0..=u32::MAX).step_by(1021).map(f32::from_bits).chain(specials) {
             let (got, want) = (ours(x), exact(x.into()));

@@ -2,12 +2,14 @@
 //!
 //! In a row, the arguments are `a`, `b` and `c`; `y` is the result and `g` its gradient. `float`
 //! serves float32 and float64 (`T`); a function without an `int` form sends integers through
-//! float64. Piecewise functions have rows of their own because each has its own convention at ties.
+//! float64. Where `float` gives NaN, the CPU uses the slower `rare` form, if the row has one.
+//! Piecewise functions have rows of their own because each has its own convention at ties.
 
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10};
 use std::hint::select_unpredictable;
+use std::ops::Add;
 
-use base::math::Special;
+use base::math::{Elementary, Special};
 use base::simd::vectorized;
 use libm::Libm;
 
@@ -33,6 +35,20 @@ pub struct Row {
 }
 
 macro_rules! slice_kernel {
+    ($type:ty, ($($argument:ident),+) => $value:expr, $rare:expr) => {
+        |arguments: [&[$type]; 3], out: &mut [$type]| {
+            (slice_kernel!($type, ($($argument),+) => $value))(arguments, out);
+            if vectorized(#[inline(always)] || out.iter().fold(false, |any, y| any | y.is_nan())) {
+                #[allow(dead_code, reason = "few forms name it")]
+                type T = $type;
+                let [$($argument,)+ ..] = arguments;
+                for (i, out) in out.iter_mut().enumerate().filter(|(_, y)| y.is_nan()) {
+                    $(let $argument = $argument[i];)+
+                    *out = $rare;
+                }
+            }
+        }
+    };
     ($type:ty, ($($argument:ident),+) => $value:expr) => {
         |[$($argument,)+ ..]: [&[$type]; 3], out: &mut [$type]| {
             type T = $type;
@@ -60,6 +76,7 @@ macro_rules! functions {
     ($(
         $name:ident $arguments:tt {
             float: $float:expr, $cuda_float:literal;
+            $(rare: $rare:expr;)?
             $(int: $int:expr, $cuda_int:literal;)?
             $(grad($y:pat, $g:pat): $($gradient:expr),+;)?
         }
@@ -76,7 +93,7 @@ macro_rules! functions {
         static ROWS: &[Row] = &[$(Row {
             arity: arity!$arguments,
             cpu: SliceKernels {
-                f32: slice_kernel!(f32, $arguments => $float),
+                f32: slice_kernel!(f32, $arguments => $float $(, $rare)?),
                 f64: slice_kernel!(f64, $arguments => $float),
                 i64: optional!($(slice_kernel!(i64, $arguments => $int))?),
             },
@@ -137,7 +154,7 @@ functions! {
         grad(y, g): g * (y * -0.5 / a);
     }
     Cbrt(a) {
-        float: a.cbrt(), "cube_root(a)";
+        float: a.cube_root(), "cube_root(a)";
         grad(y, g): g / (y.square() * 3);
     }
     Exp(a) {
@@ -157,43 +174,48 @@ functions! {
         grad(_, g): g / (a + 1);
     }
     Log2(a) {
-        float: a.log2(), "binary_log(a)";
+        float: a.binary_logarithm(), "binary_log(a)";
         grad(_, g): g / (a * LN_2);
     }
     Log10(a) {
-        float: a.log10(), "decimal_log(a)";
+        float: a.decimal_logarithm(), "decimal_log(a)";
         grad(_, g): g / (a * LN_10);
     }
     Sin(a) {
-        float: a.sin(), "sin(a)";
+        float: a.sine(), "sin(a)";
+        rare: a.sin();
         grad(_, g): g * a.cos();
     }
     Cos(a) {
-        float: a.cos(), "cos(a)";
+        float: a.cosine(), "cos(a)";
+        rare: a.cos();
         grad(_, g): -g * a.sin();
     }
     Tan(a) {
-        float: a.tan(), "tan(a)";
+        float: a.tangent(), "tan(a)";
+        rare: a.tan();
         grad(y, g): g * (y.square() + 1);
     }
     Arcsin(a) {
-        float: a.asin(), "asin(a)";
+        float: a.arcsine(), "asin(a)";
         grad(_, g): g * ((1.0 - a) * (1.0 + a)).rsqrt();
     }
     Arccos(a) {
-        float: a.acos(), "acos(a)";
+        float: a.arccosine(), "acos(a)";
         grad(_, g): -g * ((1.0 - a) * (1.0 + a)).rsqrt();
     }
     Arctan(a) {
-        float: a.atan(), "atan(a)";
+        float: a.arctangent(), "atan(a)";
         grad(_, g): g / (a.square() + 1);
     }
     Sinh(a) {
-        float: a.sinh(), "sinh(a)";
+        float: a.hyperbolic_sine(), "sinh(a)";
+        rare: a.sinh();
         grad(_, g): g * Func::Cosh.apply(&[a]);
     }
     Cosh(a) {
-        float: a.cosh(), "cosh(a)";
+        float: a.hyperbolic_cosine(), "cosh(a)";
+        rare: a.cosh();
         grad(_, g): g * Func::Sinh.apply(&[a]);
     }
     Tanh(a) {
@@ -201,15 +223,17 @@ functions! {
         grad(y, g): g * (1.0 - y.square());
     }
     Arcsinh(a) {
-        float: Libm::<T>::asinh(a), "asinh(a)";
+        float: a.area_sine(), "asinh(a)";
+        rare: Libm::<T>::asinh(a);
         grad(_, g): g / a.hypot(1);
     }
     Arccosh(a) {
-        float: if a < 1.0 { T::NAN } else { Libm::<T>::acosh(a) }, "acosh(a)";
+        float: a.area_cosine(), "acosh(a)";
+        rare: if a < 1.0 { T::NAN } else { Libm::<T>::acosh(a) };
         grad(_, g): g * ((a - 1).rsqrt() * (a + 1).rsqrt());
     }
     Arctanh(a) {
-        float: Libm::<T>::atanh(a), "atanh(a)";
+        float: a.area_tangent(), "atanh(a)";
         grad(_, g): g / ((1.0 - a) * (1.0 + a));
     }
     Erf(a) {
@@ -305,11 +329,8 @@ functions! {
         grad(_, g): g / b, -g * (a / b / b);
     }
     Mod(a, b) {
-        float: match a % b {
-            _ if b == 0.0 => 0.0,
-            rest if rest != 0.0 && (rest < 0.0) != (b < 0.0) => rest + b,
-            rest => rest,
-        }, "b == 0 ? 0 : with_sign_of(fmod(a, b), b)";
+        float: modulo(a.remainder(b), b), "b == 0 ? 0 : with_sign_of(fmod(a, b), b)";
+        rare: modulo(a % b, b);
         int: match a.checked_rem(b).unwrap_or(0) {
             rest if rest != 0 && (rest < 0) != (b < 0) => rest + b,
             rest => rest,
@@ -322,11 +343,13 @@ functions! {
         grad(y, g): g * (a.pow(b - 1) * b), g * (y * a.log());
     }
     Hypot(a, b) {
-        float: a.hypot(b), "hypot(a, b)";
+        float: a.hypotenuse(b), "hypot(a, b)";
+        rare: a.hypot(b);
         grad(y, g): g * (a / y), g * (b / y);
     }
     Arctan2(a, b) {
-        float: a.atan2(b), "atan2(a, b)";
+        float: a.angle_from(b), "atan2(a, b)";
+        rare: a.atan2(b);
         grad(_, g): g * (b / a.hypot(b) / a.hypot(b)), -g * (a / a.hypot(b) / a.hypot(b));
     }
     CopySign(a, b) {
@@ -409,6 +432,15 @@ functions! {
         int: if a > c { c } else { a.max(b) }, "a > c ? c : a < b ? b : a";
         grad(_, g): a.greater(c).maximum(a.less(b)).select(g.full_like(0), g);
     }
+}
+
+/// Gives a remainder the sign of its divisor. As in MXNet, a divisor of zero leaves zero.
+#[inline(always)]
+fn modulo<T: Copy + Default + PartialOrd + Add<Output = T>>(rest: T, divisor: T) -> T {
+    let zero = T::default();
+    let differs = (rest != zero) & ((rest < zero) != (divisor < zero));
+    let rest = if differs { rest + divisor } else { rest };
+    if divisor == zero { zero } else { rest }
 }
 
 /// As in MXNet, the remainder of integers has no gradient.
