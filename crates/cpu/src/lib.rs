@@ -4,21 +4,27 @@ mod conv;
 mod copy;
 mod factor;
 mod fourier;
-mod indexing;
+mod gather;
 mod integer;
+mod keys;
 mod lower;
 mod map;
 mod matmul;
+mod patterns;
 mod pool;
 mod random;
 mod real;
 mod resample;
 mod rows;
+mod scan;
+mod scatter;
+mod search;
 mod segments;
 mod selection;
 mod slices;
 mod solve;
 mod sort;
+mod tiles;
 mod transpose;
 
 use backend::geometry::Geometry;
@@ -29,6 +35,7 @@ use ir::{Accumulator, Composite, Graph, Linalg, Pool, Prim, Val};
 
 use self::conv::pack::{FilterFormat, Packed};
 use self::conv::{chain, depthwise, filter_grad};
+use self::patterns::Matched;
 use self::slices::{Body, Io, OnSlices, allocating, body, infallible, require_room_each};
 
 pub struct Cpu;
@@ -66,7 +73,7 @@ impl Backend for Cpu {
     }
 
     fn fuse_graph(&self, graph: Graph) -> Result<Graph> {
-        conv::linking::link(graph)
+        conv::linking::link(patterns::replace(graph)?)
     }
 
     fn compile(&'static self, jobs: Vec<Job>) -> Result<Vec<Box<dyn Kernel>>> {
@@ -97,6 +104,9 @@ impl Cpu {
         if let Some(copy) = copy::RowCopy::new(&task) {
             return Box::new(copy);
         }
+        if let Some(tiled) = map::Tiled::new(&task) {
+            return Box::new(tiled);
+        }
         Box::new(map::Map::new(task))
     }
 
@@ -110,7 +120,7 @@ impl Cpu {
             }
             Prim::Random { stream } => dispatch!(float output.dtype, random::uniform(*stream)),
             Prim::CumSum { reverse } => {
-                dispatch!(wide output.dtype, indexing::scan(shape(0), *reverse))
+                dispatch!(wide output.dtype, scan::kernel(shape(0), *reverse))
             }
             Prim::ArgSort { descending } => {
                 dispatch!(wide inputs[0].ty.dtype, sort::kernel(shape(0)[1], output.shape[1], *descending))
@@ -121,12 +131,12 @@ impl Cpu {
             Prim::PoolRegions(pool) => {
                 dispatch!(float inputs[0].ty.dtype, selection::pool_regions(shape(0), *pool))
             }
-            Prim::Gather => dispatch!(bytes output.dtype, indexing::gather(shape(0), shape(1))),
+            Prim::Gather => dispatch!(bytes output.dtype, gather::kernel(shape(0), shape(1))),
             Prim::Scatter { add: true } => {
-                dispatch!(wide output.dtype, indexing::scatter_add(&output.shape, shape(0)))
+                dispatch!(wide output.dtype, scatter::add(&output.shape, shape(0)))
             }
             Prim::Scatter { add: false } => {
-                dispatch!(bytes output.dtype, indexing::scatter_set(&output.shape, shape(0)))
+                dispatch!(bytes output.dtype, scatter::set(&output.shape, shape(0)))
             }
             Prim::SumSegments => {
                 dispatch!(wide output.dtype, segments::sum(shape(0), shape(1)[0], output.shape[0]))
@@ -136,9 +146,10 @@ impl Cpu {
                 dispatch!(float output.dtype, matmul::kernel(&inputs[0], &inputs[1]))
             }
             Prim::Composite(composite) => rows::kernel(composite, &output.shape),
-            Prim::Lowered(operation) => match (operation.get(), operation.get()) {
-                (Some(packed), _) => Self::convolution(packed, task)?,
-                (_, Some(chain::Chain(links))) => {
+            Prim::Lowered(operation) => match (operation.get(), operation.get(), operation.get()) {
+                (Some(packed), ..) => Self::convolution(packed, task)?,
+                (.., Some(matched)) => Self::matched(*matched, task)?,
+                (_, Some(chain::Chain(links)), _) => {
                     dispatch!(float output.dtype, chain::kernel(&inputs[0].ty, links))
                 }
                 _ => bail!("internal error: {prim} reached the CPU backend"),
@@ -168,6 +179,19 @@ impl Cpu {
             other => bail!("internal error: {other} reached the CPU backend"),
         };
         Ok(Box::new(OnSlices::new(task, body)))
+    }
+
+    fn matched(kernel: Matched, Task { inputs, output, .. }: &Task) -> Result<Body> {
+        let shape = |input: usize| &inputs[input].ty.shape[..];
+        Ok(match kernel {
+            Matched::Search(kind) => {
+                dispatch!(wide inputs[0].ty.dtype, search::kernel(shape(0), kind))
+            }
+            Matched::Rows(kind) => rows::gradient(kind, &output.shape),
+            Matched::ScatterRows => {
+                dispatch!(wide output.dtype, scatter::add_weighted_rows(&output.shape, shape(0), shape(1)))
+            }
+        })
     }
 
     fn convolution(packed: &Packed, task: &Task) -> Result<Body> {

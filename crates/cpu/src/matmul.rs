@@ -1,11 +1,13 @@
 //! General matrix products, on the `gemm` crate.
 
 use backend::Operand;
-use engine::parallel;
-use ndarray::{ArrayView2, ArrayView3, ArrayViewMut2, ArrayViewMut3, Axis, ShapeBuilder};
+use base::Result;
+use engine::{Scratch, parallel};
+use ndarray::{ArrayView2, ArrayView3, ArrayViewMut2, Axis, ShapeBuilder, s};
 
-use super::real::Real;
-use super::{Body, infallible};
+use super::real::{Real, combine_rows};
+use super::tiles::{self, NARROWEST, Tile};
+use super::{Body, body};
 
 /// How many multiply-adds cost as much as one simple operation, the unit of work for threads.
 pub const MULTIPLY_ADDS_PER_OPERATION: usize = 16;
@@ -16,31 +18,78 @@ pub fn kernel<T: Real>(a: &Operand, b: &Operand) -> Body {
             .strides([0, 1, 2].map(|axis| strides[axis] as usize))
     };
     let (a_layout, b_layout) = (layout(a), layout(b));
-    let [batch, m, k, n] = [a.ty.shape[0], a.ty.shape[1], a.ty.shape[2], b.ty.shape[2]];
-    infallible(move |io| {
+    body(move |io| {
         let a = ArrayView3::from_shape(a_layout, io.input::<T>(0)).expect("the plan sized it");
         let b = ArrayView3::from_shape(b_layout, io.input::<T>(1)).expect("the plan sized it");
-        let mut c =
-            ArrayViewMut3::from_shape([batch, m, n], io.output::<T>()).expect("the plan sized it");
-        let products = c.outer_iter_mut().zip(a.outer_iter().zip(b.outer_iter()));
-        let threads = parallel::threads_for(batch * m * n * k / MULTIPLY_ADDS_PER_OPERATION);
-        if batch >= 2 * threads {
-            parallel::for_each(threads, products, |(c, (a, b))| multiply_here(c, a, b, false));
-        } else {
-            products.for_each(|(c, (a, b))| multiply(c, a, b, false));
-        }
+        multiply(io.output::<T>(), a, b, false)
     })
 }
 
-/// `c = a b`, or `c += a b`, with the longer side of `c` split between threads.
-pub fn multiply<T: Real>(mut c: ArrayViewMut2<T>, a: ArrayView2<T>, b: ArrayView2<T>, add: bool) {
-    if c.ncols() > c.nrows() {
-        return multiply(c.reversed_axes(), b.t(), a.t(), add);
+/// `c = a b`, or `c += a b`, for stacks of matrices. `c` is row-major.
+pub fn multiply<T: Real>(c: &mut [T], a: ArrayView3<T>, b: ArrayView3<T>, add: bool) -> Result<()> {
+    let ((batch, m, k), n) = (a.dim(), b.dim().2);
+    let threads =
+        parallel::threads_for(batch.saturating_mul(cost([m, n, k])) / MULTIPLY_ADDS_PER_OPERATION);
+    let [rows, columns, depth] = split(batch, [m, n, k], threads);
+    let shape = [batch, m, n];
+    let sizes = [tiles::piece(batch, if threads == 1 { 1 } else { 8 * threads }, 1), rows, columns];
+    // The first range of the inner axis is summed into `c`, and each other one into a copy of it.
+    let run = |part: usize, Tile { origin: [first, row, column], mut view }: Tile<T>| {
+        let inner = part * depth..k.min((part + 1) * depth);
+        for (i, c) in (first..).zip(view.outer_iter_mut()) {
+            let (mut a, mut b) = (a.index_axis(Axis(0), i), b.index_axis(Axis(0), i));
+            if [rows, columns, depth] != [m, n, k] {
+                a.slice_collapse(s![row..row + c.nrows(), inner.clone()]);
+                b.slice_collapse(s![inner.clone(), column..column + c.ncols()]);
+            }
+            multiply_here(c, a, b, add && part == 0);
+        }
+    };
+    if depth >= k {
+        tiles::for_each(threads, c, shape, sizes, |tile| run(0, tile));
+        return Ok(());
     }
-    let threads = parallel::threads_for(c.len() * a.ncols() / MULTIPLY_ADDS_PER_OPERATION);
-    let rows = c.nrows().div_ceil(threads).next_multiple_of(16);
-    let pieces = c.axis_chunks_iter_mut(Axis(0), rows).zip(a.axis_chunks_iter(Axis(0), rows));
-    parallel::for_each(threads, pieces, |(c, a)| multiply_here(c, a, b, add));
+    let (len, copies) = (c.len(), k.div_ceil(depth) - 1);
+    let mut scratch = Scratch::new(copies * len * size_of::<T>())?;
+    let partials = &mut scratch.as_slice::<T>()[..copies * len];
+    let sums = [&mut *c].into_iter().chain(partials.chunks_mut(len)).enumerate();
+    let tasks =
+        sums.flat_map(|(part, c)| tiles::cut(c, shape, sizes).map(move |tile| (part, tile)));
+    parallel::in_shares(threads, tasks, |(part, tile)| run(part, tile));
+    parallel::for_rows(c, 1, copies, |first, c| {
+        partials.chunks(len).for_each(|partial| combine_rows(c, &partial[first..], T::plus));
+    });
+    Ok(())
+}
+
+/// The time of a product of `[m, n, k]`, in multiply-adds. Reading or writing an element costs
+/// about as much as a simple operation.
+fn cost([m, n, k]: [usize; 3]) -> usize {
+    let moved = (m * k + k * n + m * n).saturating_mul(MULTIPLY_ADDS_PER_OPERATION);
+    (m * n).saturating_mul(k).saturating_add(moved)
+}
+
+/// The sizes of the pieces that let the threads finish a stack of products of `[m, n, k]` soonest.
+fn split(batch: usize, whole @ [m, n, k]: [usize; 3], threads: usize) -> [usize; 3] {
+    if threads == 1 || batch >= 2 * threads {
+        return whole;
+    }
+    let time = |&piece: &[usize; 3]| {
+        let counts = [0, 1, 2].map(|axis| whole[axis].div_ceil(piece[axis]));
+        let rounds = (batch * counts.iter().product::<usize>()).div_ceil(threads);
+        // Partial sums cross from one core to another, which costs several simple operations.
+        let added = batch * (counts[2] - 1) * m * n * 8 * MULTIPLY_ADDS_PER_OPERATION / threads;
+        rounds.saturating_mul(cost(piece)).saturating_add(added)
+    };
+    let piece = |len: usize, count| tiles::piece(len, count, NARROWEST).min(len);
+    let grids = |each: usize| {
+        (1..=each).flat_map(move |depths| {
+            let grid =
+                move |rows| [piece(m, rows), piece(n, each / depths / rows), piece(k, depths)];
+            (1..=each / depths).map(grid)
+        })
+    };
+    grids((threads / batch).max(1)).chain(grids(threads)).min_by_key(time).unwrap_or(whole)
 }
 
 fn multiply_here<T: Real>(mut c: ArrayViewMut2<T>, a: ArrayView2<T>, b: ArrayView2<T>, add: bool) {
@@ -58,4 +107,31 @@ fn multiply_here<T: Real>(mut c: ArrayViewMut2<T>, a: ArrayView2<T>, b: ArrayVie
             T::ONE, T::ONE, false, false, false, gemm::Parallelism::None,
         )
     };
+}
+
+#[cfg(test)]
+mod tests {
+    use super::split;
+
+    #[test]
+    fn every_thread_gets_a_piece_of_a_large_product() {
+        let products = [
+            (1, [512, 512, 512]),
+            (1, [64, 64, 100_000]),
+            (1, [1, 4096, 4096]),
+            (3, [128, 128, 4096]),
+        ];
+        for (threads, (batch, whole)) in
+            [16, 64].into_iter().flat_map(|n| products.map(|it| (n, it)))
+        {
+            let piece = split(batch, whole, threads);
+            let pieces: usize = (0..3).map(|axis| whole[axis].div_ceil(piece[axis])).product();
+            assert!(10 * batch * pieces >= 9 * threads, "{whole:?} in {piece:?} on {threads}");
+        }
+    }
+
+    #[test]
+    fn a_square_product_is_cut_along_both_sides() {
+        assert_eq!(split(1, [1024; 3], 64), [128, 128, 1024]);
+    }
 }

@@ -165,3 +165,21 @@ macro_rules! real {
 
 real!(f32, f32s: splat_f32s add_f32s mul_add_e_f32s min_f32s max_f32s less_than_f32s select_f32s partial_load_f32s partial_store_f32s);
 real!(f64, f64s: splat_f64s add_f64s mul_add_e_f64s min_f64s max_f64s less_than_f64s select_f64s partial_load_f64s partial_store_f64s);
+
+/// Combines each of the `targets` with the value at its position. Unlike a plain loop, it uses
+/// vector instructions for short rows too.
+#[inline(always)]
+pub fn combine_rows<T: Copy>(targets: &mut [T], values: &[T], combine: impl Fn(T, T) -> T) {
+    let (chunks, rest) = values[..targets.len()].as_chunks::<8>();
+    let (target_chunks, target_rest) = targets.as_chunks_mut::<8>();
+    for (targets, &values) in target_chunks.iter_mut().zip(chunks) {
+        let mut results = *targets;
+        for lane in 0..8 {
+            results[lane] = combine(results[lane], values[lane]);
+        }
+        *targets = results;
+    }
+    for (target, &value) in target_rest.iter_mut().zip(rest) {
+        *target = combine(*target, value);
+    }
+}

@@ -1,11 +1,12 @@
-//! Softmax and normalisation of float32 along the last axis. Each row is read from memory once, and
-//! the further passes find it in the cache.
+//! Softmax and normalisation of float32 along the last axis, and their gradients. Each row is read
+//! from memory once, and the further passes find it in the cache.
 
 use base::math::Special;
 use base::simd::vectorized;
 use base::{DType, Type};
 use engine::parallel;
 use ir::Composite;
+use smallvec::SmallVec;
 
 use crate::{Body, Io, infallible};
 
@@ -17,18 +18,34 @@ const LENGTHS: std::ops::RangeInclusive<usize> = 2 * LANES..=1 << 16;
 /// The cost of an element, in simple operations.
 const WORK: usize = 4;
 
+/// The gradient of a composite's first operand. A kernel takes the head gradient and the result;
+/// or for `Normalize` the head gradient, `x`, gamma, the mean and the inverse standard deviation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Gradient {
+    Softmax,
+    LogSoftmax,
+    Normalize,
+}
+
 pub fn suits(composite: &Composite, operands: &[&Type]) -> bool {
     let (x, last) = (operands[0], operands[0].shape.len().saturating_sub(1));
     let is_along_rows = match composite {
         Composite::Softmax { axis } | Composite::LogSoftmax { axis } => *axis == last,
         Composite::Normalize { axes, .. } => {
-            let is_a_row =
-                |it: &&Type| it.shape.last() == x.shape.last() && it.count() == x.shape[last];
-            axes[..] == [last] && operands[1..].iter().all(is_a_row)
+            axes[..] == [last] && operands[1..].iter().all(|it| is_a_row(it, x.shape[last]))
         }
         Composite::Standardize { .. } => false,
     };
-    is_along_rows && x.dtype == DType::F32 && LENGTHS.contains(&x.shape[last])
+    is_along_rows && takes(x)
+}
+
+/// Whether these kernels take the rows of such an array.
+pub fn takes(x: &Type) -> bool {
+    x.dtype == DType::F32 && x.shape.last().is_some_and(|len| LENGTHS.contains(len))
+}
+
+pub fn is_a_row(operand: &Type, len: usize) -> bool {
+    operand.shape.last() == Some(&len) && operand.count() == len
 }
 
 pub fn kernel(composite: &Composite, shape: &[usize]) -> Body {
@@ -52,9 +69,8 @@ fn softmax<const LOGARITHM: bool>(io: Io, len: usize) {
                     // The maximum may ignore a NaN, since the NaN reaches the result through the
                     // sum.
                     let larger = |most: f32, x: f32| if x > most { x } else { most };
-                    let most = fold(x, f32::NEG_INFINITY, larger)
-                        .into_iter()
-                        .fold(f32::NEG_INFINITY, larger);
+                    let most =
+                        halve(fold(x, x, f32::NEG_INFINITY, |most, x, _| larger(most, x)), larger);
                     for (y, x) in y.iter_mut().zip(x) {
                         *y = (x - most).exponential();
                     }
@@ -101,27 +117,107 @@ fn normalize(mut io: Io, len: usize, eps: f32) {
     });
 }
 
+pub fn gradient(kind: Gradient, shape: &[usize]) -> Body {
+    let len = shape[shape.len() - 1];
+    infallible(move |io| {
+        let inputs: SmallVec<[_; 5]> = (0..io.inputs.len()).map(|at| io.input::<f32>(at)).collect();
+        parallel::for_rows(io.output::<f32>(), len, WORK * len, |first, rows| {
+            vectorized(
+                #[inline(always)]
+                || {
+                    for (row, out) in (first..).zip(rows.chunks_exact_mut(len)) {
+                        let [g, y] = [0, 1].map(|at| &inputs[at][row * len..][..len]);
+                        match kind {
+                            Gradient::Softmax => softmax_gradient(g, y, out),
+                            Gradient::LogSoftmax => log_softmax_gradient(g, y, out),
+                            Gradient::Normalize => {
+                                normalize_gradient(
+                                    g,
+                                    y,
+                                    inputs[2],
+                                    inputs[3][row],
+                                    inputs[4][row],
+                                    out,
+                                );
+                            }
+                        }
+                    }
+                },
+            );
+        });
+    })
+}
+
+#[inline(always)]
+fn softmax_gradient(g: &[f32], y: &[f32], out: &mut [f32]) {
+    for (out, (g, y)) in out.iter_mut().zip(g.iter().zip(y)) {
+        *out = g * y;
+    }
+    let total = sum(out, |product| product) as f32;
+    for (out, (g, y)) in out.iter_mut().zip(g.iter().zip(y)) {
+        *out = y * (g - total);
+    }
+}
+
+#[inline(always)]
+fn log_softmax_gradient(g: &[f32], y: &[f32], out: &mut [f32]) {
+    let total = sum(g, |g| g) as f32;
+    for (out, (g, y)) in out.iter_mut().zip(g.iter().zip(y)) {
+        *out = g - y.exponential() * total;
+    }
+}
+
+#[inline(always)]
+fn normalize_gradient(
+    g: &[f32], x: &[f32], gamma: &[f32], mean: f32, inverse_std: f32, out: &mut [f32],
+) {
+    let (len, normal) = (out.len() as f32, |x: f32| (x - mean) * inverse_std);
+    for (out, (g, gamma)) in out.iter_mut().zip(g.iter().zip(gamma)) {
+        *out = g * gamma;
+    }
+    let shift = sum(out, |scaled| scaled) as f32 / len;
+    let slope = sum_pairs(out, x, |scaled, x| scaled * normal(x)) as f32 / len;
+    for (out, &x) in out.iter_mut().zip(x) {
+        *out = (*out - shift - normal(x) * slope) * inverse_std;
+    }
+}
+
 /// Sums `term` over a row in float64, as every sum of floats on the CPU is.
 #[inline(always)]
 fn sum(row: &[f32], term: impl Fn(f32) -> f32) -> f64 {
-    let mut totals = fold(row, 0.0, |total, x| total + f64::from(term(x)));
-    for half in [8, 4, 2, 1] {
-        (0..half).for_each(|lane| totals[lane] += totals[lane + half]);
-    }
-    totals[0]
+    sum_pairs(row, row, |x, _| term(x))
 }
 
-/// Folds a row into `LANES` separate partial results.
 #[inline(always)]
-fn fold<T: Copy>(row: &[f32], start: T, combine: impl Fn(T, f32) -> T) -> [T; LANES] {
+fn sum_pairs(row: &[f32], other: &[f32], term: impl Fn(f32, f32) -> f32) -> f64 {
+    let totals = fold(row, other, 0.0, |total, x, y| total + f64::from(term(x, y)));
+    halve(totals, |a, b| a + b)
+}
+
+/// Folds two rows of one length into `LANES` separate partial results.
+#[inline(always)]
+fn fold<T: Copy>(
+    row: &[f32], other: &[f32], start: T, combine: impl Fn(T, f32, f32) -> T,
+) -> [T; LANES] {
     let (mut lanes, (whole, rest)) = ([start; LANES], row.as_chunks::<LANES>());
-    for chunk in whole {
+    let (other_whole, other_rest) = other[..row.len()].as_chunks::<LANES>();
+    for (chunk, other) in whole.iter().zip(other_whole) {
         for lane in 0..LANES {
-            lanes[lane] = combine(lanes[lane], chunk[lane]);
+            lanes[lane] = combine(lanes[lane], chunk[lane], other[lane]);
         }
     }
-    for (lane, &x) in lanes.iter_mut().zip(rest) {
-        *lane = combine(*lane, x);
+    // If the compiler saw what follows, it would use narrower vectors in the loop above.
+    let mut lanes = std::hint::black_box(lanes);
+    for (lane, (&x, &y)) in lanes.iter_mut().zip(rest.iter().zip(other_rest)) {
+        *lane = combine(*lane, x, y);
     }
     lanes
+}
+
+#[inline(always)]
+fn halve<T: Copy>(mut lanes: [T; LANES], combine: impl Fn(T, T) -> T) -> T {
+    for half in [8, 4, 2, 1] {
+        (0..half).for_each(|lane| lanes[lane] = combine(lanes[lane], lanes[lane + half]));
+    }
+    lanes[0]
 }

@@ -2,8 +2,10 @@
 
 use base::simd::vectorized;
 use engine::parallel;
+use ndarray::Axis;
 
-use super::real::Wide;
+use super::real::{Wide, combine_rows};
+use super::tiles::{self, NARROWEST};
 use super::{Body, infallible};
 
 pub fn sum<T: Wide>(table: &[usize], terms: usize, segments: usize) -> Body {
@@ -11,19 +13,26 @@ pub fn sum<T: Wide>(table: &[usize], terms: usize, segments: usize) -> Body {
     infallible(move |io| {
         let (table, weights) = (io.input::<T>(0), io.input::<T>(1));
         let (rows, offsets) = (io.input::<i64>(2), io.input::<i64>(3));
-        let offset = |segment: usize| offsets[segment].clamp(0, terms as i64) as usize;
-        let work = (terms / segments + 1) * (width + 4);
-        parallel::for_rows(io.output::<T>(), width, work, |first, sums| {
+        let offset = move |segment: usize| offsets[segment].clamp(0, terms as i64) as usize;
+        let threads = parallel::threads_for((terms + segments).saturating_mul(width + 4));
+        let sizes = [
+            1,
+            tiles::piece(segments, if threads == 1 { 1 } else { 4 * threads }, 1),
+            tiles::piece(width, threads.div_ceil(segments), NARROWEST),
+        ];
+        tiles::for_each(threads, io.output::<T>(), [1, segments, width], sizes, |tile| {
+            let ([_, first, column], mut sums) = (tile.origin, tile.view.remove_axis(Axis(0)));
             vectorized(
                 #[inline(always)]
-                || {
-                    for (segment, sum) in (first..).zip(sums.chunks_exact_mut(width)) {
+                move || {
+                    for (segment, sum) in (first..).zip(sums.outer_iter_mut()) {
+                        let sum = tiles::elements(sum);
                         sum.fill(T::ZERO);
                         for term in offset(segment)..offset(segment + 1) {
                             let (row, weight) = (rows[term] as usize, weights[term]);
                             if row < size {
-                                let pairs = sum.iter_mut().zip(&table[row * width..]);
-                                pairs.for_each(|(total, &x)| *total = total.plus(x.times(weight)));
+                                let values = &table[row * width + column..];
+                                combine_rows(sum, values, |total, x| total.plus(x.times(weight)));
                             }
                         }
                     }

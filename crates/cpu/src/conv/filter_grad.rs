@@ -3,7 +3,7 @@
 use backend::geometry::Geometry;
 use base::Result;
 use engine::{Scratch, parallel};
-use ndarray::{ArrayView2, ArrayViewMut2, s};
+use ndarray::{ArrayView2, Axis, s};
 
 use super::depthwise;
 use crate::real::Real;
@@ -31,8 +31,6 @@ fn by_unfolding<T: Real>(
     let mut scratch = Scratch::new(piece * width * size_of::<T>())?;
 
     for (group, out) in out.chunks_exact_mut(filters * width).enumerate() {
-        let mut out =
-            ArrayViewMut2::from_shape((filters, width), out).expect("chunks have this size");
         for first in (0..pixels).step_by(piece) {
             let count = piece.min(pixels - first);
             let unfolded = &mut scratch.as_slice::<T>()[..count * width];
@@ -49,7 +47,8 @@ fn by_unfolding<T: Real>(
             let unfolded =
                 ArrayView2::from_shape((count, width), unfolded).expect("cut to this size");
             let head = head.slice(s![first..first + count, group * filters..(group + 1) * filters]);
-            matmul::multiply(out.view_mut(), head.t(), unfolded, first > 0);
+            let (head, unfolded) = (head.reversed_axes(), unfolded.insert_axis(Axis(0)));
+            matmul::multiply(out, head.insert_axis(Axis(0)), unfolded, first > 0)?;
         }
     }
     Ok(())

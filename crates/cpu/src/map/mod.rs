@@ -6,6 +6,7 @@
 mod convert;
 mod reduce;
 mod steps;
+mod tiled;
 mod worker;
 
 use std::ops::Range;
@@ -17,6 +18,7 @@ use engine::{Address, parallel};
 use reduce::Totals;
 use smallvec::SmallVec;
 use steps::{Assignment, assign_registers, merge_casts};
+pub use tiled::Tiled;
 
 const BLOCK: usize = 1024;
 
@@ -49,6 +51,12 @@ struct Arguments<'a> {
     inputs: &'a [Address],
     outputs: &'a [Address],
     scalars: &'a [Scalar],
+}
+
+impl<'a> Arguments<'a> {
+    fn of(launch: &Launch<'a>) -> Self {
+        Self { inputs: launch.inputs, outputs: launch.outputs, scalars: launch.scalars }
+    }
 }
 
 struct Block {
@@ -138,9 +146,19 @@ fn divide(number: usize, divisor: usize) -> (usize, usize) {
 
 impl Kernel for Map {
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
-        let arguments =
-            Arguments { inputs: launch.inputs, outputs: launch.outputs, scalars: launch.scalars };
-        let (blocks, threads) = (self.blocks, parallel::threads_for(self.work).min(self.blocks));
+        // SAFETY: the contract is this function's own.
+        unsafe { self.run(Arguments::of(launch), usize::MAX) }
+    }
+}
+
+impl Map {
+    /// Runs the map on at most `most_threads` threads.
+    ///
+    /// # Safety
+    /// As for [`Kernel::launch`].
+    unsafe fn run(&self, arguments: Arguments, most_threads: usize) -> Result<()> {
+        let blocks = self.blocks;
+        let threads = parallel::threads_for(self.work).min(blocks).min(most_threads);
         // SAFETY: the contract is this function's own, and pieces write different elements.
         let run = |blocks| unsafe { worker::run(self, blocks, arguments) };
 
@@ -164,17 +182,12 @@ impl Kernel for Map {
         let finishers = self
             .finishers
             .iter()
-            .zip(launch.outputs)
+            .zip(arguments.outputs)
             .filter_map(|(f, &to)| Some((f.as_ref()?, to)));
         for (total, (finisher, output)) in totals.iter().zip(finishers) {
-            let mut copy = Launch {
-                inputs: &[total.address()],
-                outputs: &[output],
-                queued: launch.queued,
-                ..*launch
-            };
+            let copy = Arguments { inputs: &[total.address()], outputs: &[output], ..arguments };
             // SAFETY: the totals are whole and gapless, as the finisher expects.
-            unsafe { finisher.launch(&mut copy)? };
+            unsafe { finisher.run(copy, most_threads)? };
         }
         Ok(())
     }

@@ -1,10 +1,13 @@
 //! Products with a CSR matrix, and sums. Each result is added up in a fixed order.
 
-use base::{Result, StorageType, Type};
+use base::{DType, Device, Result, StorageType, Type, shape};
 use ir::Val;
 
-use super::{Groups, compute};
+use super::{Groups, compute, nonzero_positions, rows_from_offsets};
 use crate::{Sparse, Tensor, Value};
+
+/// A matrix with more columns than this for each entry is transposed by sorting.
+const COLUMNS_PER_ENTRY: usize = 4;
 
 impl Sparse {
     /// This CSR matrix, or its transpose, times a dense or row-sparse array. The product with the
@@ -14,14 +17,52 @@ impl Sparse {
             let sums = sum_rows(other, &self.values, &self.pattern.indices, self.offsets()?)?;
             return Ok(sums.into());
         }
+        // A GPU's scatter adds in any order, and without fusion every product would be stored.
+        let scatters = self.values.context().device() == Device::Cpu
+            && plan::fusion_is_on()
+            && other.storage_type() == StorageType::Dense
+            && self.ty.shape[1] <= COLUMNS_PER_ENTRY * self.entries();
+        let [keys, sums] = match scatters {
+            true => self.scattered_products(&other.to_dense()?)?,
+            false => self.sorted_products(other)?,
+        };
+        let shape = [&self.ty.shape[1..], &other.shape()[1..]].concat();
+        Self::from_keys(StorageType::RowSparse, &shape, &keys, sums).map(Value::from)
+    }
+
+    /// The positions and the rows of the product with the transpose, by sorting the entries.
+    fn sorted_products(&self, other: &Value) -> Result<[Tensor; 2]> {
         let Groups { keys, members, offsets } = Groups::of(&self.pattern.indices)?;
         let [weights, rows] =
             compute([&self.values, &self.rows()?, &members], |[a, b, members]| {
                 [a.take(0, members), b.take(0, members)]
             })?;
-        let sums = sum_rows(other, &weights, &rows, &offsets)?;
-        let shape = [&self.ty.shape[1..], &other.shape()[1..]].concat();
-        Self::from_keys(StorageType::RowSparse, &shape, &keys, sums).map(Value::from)
+        Ok([keys, sum_rows(other, &weights, &rows, &offsets)?])
+    }
+
+    /// The same, by adding each entry's product to the row for its column.
+    fn scattered_products(&self, other: &Tensor) -> Result<[Tensor; 2]> {
+        let (columns, indices) = (self.ty.shape[1], &self.pattern.indices);
+        let [is_used] = compute([indices], |[indices]| {
+            let marks = Val::full(1, DType::U8, &indices.shape());
+            [Val::zeros(DType::U8, &[columns]).put_rows(indices, marks, false)]
+        })?;
+        let keys = nonzero_positions(&is_used)?;
+        let (count, width) = (keys.count(), shape::count(&other.shape()[1..]));
+        let inputs = [&self.values, indices, self.offsets()?, &is_used, other];
+        let [sums] = compute(inputs, |[weights, indices, offsets, is_used, other]| {
+            let slots = match count == columns {
+                true => indices,
+                false => (is_used.cast(DType::I64).cumsum(0, false) - 1).take(0, indices),
+            };
+            let wide = other.dtype().widened();
+            let table = other.cast(wide).reshape(&[other.dim(0), width]);
+            let rows = table.take(0, rows_from_offsets(offsets, weights.count()));
+            let products = rows * weights.cast(wide).expand(1);
+            let sums = Val::zeros(wide, &[count, width]).put_rows(slots, products, true);
+            [sums.cast(other.dtype()).reshape(&[&[count], &other.shape()[1..]].concat())]
+        })?;
+        Ok([keys, sums])
     }
 
     /// A dense matrix times this CSR one, which gives CSR, or times its transpose.

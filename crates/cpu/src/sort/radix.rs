@@ -1,0 +1,55 @@
+//! Radix sort, from the least significant digit. Threads share each pass evenly, whatever the keys.
+
+use std::ops::Range;
+use std::slice::IterMut;
+
+use engine::parallel;
+
+use super::entry::Entry;
+
+/// The widest digit for which a line of every bucket stays in the second-level cache.
+const DIGIT_BITS: u32 = 11;
+
+pub fn passes(key_bits: u32) -> u32 {
+    key_bits.div_ceil(DIGIT_BITS)
+}
+
+/// Sorts stably by a range of bits. Returns whichever of the two buffers holds the result.
+pub fn sort<'a, E: Entry>(
+    mut entries: &'a mut [E], mut spare: &'a mut [E], bits: Range<u32>, threads: usize,
+) -> &'a [E] {
+    let key_bits = bits.end - bits.start;
+    let width = key_bits.div_ceil(passes(key_bits).max(1)).max(1);
+    for shift in bits.step_by(width as usize) {
+        distribute(entries, spare, 1 << width, |entry| (entry >> shift).low(width), threads);
+        std::mem::swap(&mut entries, &mut spare);
+    }
+    entries
+}
+
+/// Copies the entries in the order of their buckets, and otherwise in their own order.
+fn distribute<E: Entry>(
+    from: &[E], mut to: &mut [E], buckets: usize, bucket: impl Fn(E) -> usize + Copy + Sync,
+    threads: usize,
+) {
+    let shares = from.chunks(from.len().div_ceil(threads));
+    let mut counts = vec![vec![0usize; buckets]; shares.len()];
+    parallel::in_shares(threads, shares.clone().zip(&mut counts), |(share, counts)| {
+        let (counts, bucket) = (&mut counts[..], bucket);
+        share.iter().for_each(|&entry| counts[bucket(entry)] += 1);
+    });
+    // For each share, its own part of each bucket.
+    let mut places: Vec<Vec<IterMut<E>>> =
+        counts.iter().map(|_| Vec::with_capacity(buckets)).collect();
+    for index in 0..buckets {
+        for (places, counts) in places.iter_mut().zip(&counts) {
+            places.push(to.split_off_mut(..counts[index]).unwrap_or_default().iter_mut());
+        }
+    }
+    parallel::in_shares(threads, shares.zip(places), |(share, mut places)| {
+        let bucket = bucket;
+        for &entry in share {
+            *places[bucket(entry)].next().expect("it has been counted") = entry;
+        }
+    });
+}

@@ -1,0 +1,247 @@
+"""The CPU's sorts, searches, scans, scatters, products and reductions against NumPy, at sizes that
+reach each of their methods and each way of dividing them between threads."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from support.compare import assert_equal, error_relative_to_largest
+from support.frontend import mx, nd
+from support.networks import noise
+from support.oracle import in_new_process
+
+# Shapes around an axis, which is the middle one.
+LINES = [(1, 300_007, 1), (3, 70_001, 1), (9001, 13, 1), (700, 530, 1)]
+LINES += [(1, 40_003, 7), (2, 9, 30_011), (40, 50, 60), (1, 4500, 100)]
+EDGES = [np.nan, -np.nan, np.inf, -np.inf, 0.0, -0.0, 1e-42, -1e-42]
+
+
+def array(values):
+    return nd.array(values, dtype=values.dtype)
+
+
+def whole(*shape, low=-4, high=5, dtype="float32", seed=0):
+    """Whole numbers, whose sums are exact in any order."""
+    return np.random.RandomState(seed).randint(low, high, shape).astype(dtype)
+
+
+def assorted(shape, dtype):
+    """Spread values, ties, equal values, sorted values and extremes."""
+    spread = (noise(*shape) * 1e6).astype(dtype)
+    edges = EDGES if spread.dtype.kind == "f" else [-(2**63), 2**63 - 1, 0]
+    extreme = spread.copy()
+    places = whole(40, low=0, high=extreme.size, dtype="int64")
+    extreme.flat[places] = np.resize(np.array(edges, dtype), 40)
+    return spread, whole(*shape, dtype=dtype), np.ones(shape, dtype), np.sort(spread, 1), extreme
+
+
+def stable_order(x, ascending):
+    if ascending:
+        return np.argsort(x, 1, kind="stable")
+    return x.shape[1] - 1 - np.argsort(x[:, ::-1], 1, kind="stable")[:, ::-1]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int64"])
+@pytest.mark.parametrize(
+    "shape", [(1, 140_003), (9, 4099), (70, 333), (900, 32), (900, 5)], ids=str
+)
+def test_sorting(shape, dtype):
+    for turn, x in enumerate(assorted(shape, dtype)):
+        for ascending in [turn % 2 == 0] if 0 < turn < 3 else [True, False]:
+            wanted, n = stable_order(x, ascending), shape[1]
+            for k in {1, 5, max(n // 40, 1), n // 3, n}:
+                got = nd.topk(array(x), k=k, is_ascend=ascending, dtype="int64")
+                assert_equal(got, wanted[:, :k], f"the first {k} in turn {turn}")
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int64"])
+@pytest.mark.parametrize("shape", LINES, ids=str)
+def test_searching(shape, dtype):
+    for x in assorted(shape, dtype):
+        assert_equal(nd.argmax(array(x), axis=1), x.argmax(1))
+        assert_equal(nd.argmin(array(x), axis=1), x.argmin(1))
+
+
+@pytest.mark.parametrize("shape", LINES, ids=str)
+def test_running_sums(shape):
+    x, head = whole(*shape), whole(*shape, seed=1)
+    data = array(x)
+    data.attach_grad()
+    with mx.autograd.record():
+        sums = nd.cumsum(data, axis=1)
+    sums.backward(array(head))
+    assert_equal(sums, x.cumsum(1))
+    assert_equal(data.grad, head[:, ::-1].cumsum(1)[:, ::-1])
+
+
+def test_running_sums_of_weights_never_fall_and_keep_their_digits():
+    weights = noise(1_000_000).clip(0, None)
+    sums = nd.cumsum(array(weights), axis=0).asnumpy()
+    steps = np.diff(sums)
+    assert (steps >= 0).all() and (steps[weights[1:] == 0] == 0).all()
+    assert error_relative_to_largest(sums, weights.cumsum(dtype="float64")) < 1e-6
+
+
+@pytest.mark.parametrize(
+    ("shape", "count"),
+    [((1, 5000, 1), 600_000), ((1, 3, 20), 50_000), ((1, 300, 200), 9000)]
+    + [((3, 70, 9), 40_000), ((500, 30, 1), 700), ((1, 4, 100_003), 7)],
+    ids=str,
+)
+def test_gathering_and_scattering_rows(shape, count):
+    x, at = noise(*shape), whole(count, low=0, high=shape[1], dtype="int64")
+    head, data, wanted = noise(shape[0], count, shape[2], seed=1), array(x), np.zeros_like(x)
+    data.attach_grad()
+    with mx.autograd.record():
+        taken = nd.take(data, array(at), axis=1)
+    taken.backward(array(head))
+    np.add.at(wanted, (slice(None), at), head)
+    assert_equal(taken, x[:, at])
+    # Updates are added in their order, so even the rounding is NumPy's.
+    assert_equal(data.grad, wanted)
+
+
+def test_the_last_update_wins():
+    at, updates = whole(400_000, low=0, high=9000, dtype="int64"), noise(400_000)
+    wanted = np.zeros(9001, "float32")
+    wanted[at] = updates
+    assert_equal(nd.scatter_nd(array(updates), array(at[None]), shape=(9001,)), wanted)
+
+
+@pytest.mark.parametrize("kind", ["max", "sum"])
+@pytest.mark.parametrize("shape", [(1, 3, 602, 500), (1, 200, 62, 60), (5, 20, 62, 60)], ids=str)
+def test_pooling_gradients(shape, kind):
+    x = np.random.RandomState(0).permutation(np.prod(shape)).reshape(shape).astype("float32")
+    data, wanted = array(x), np.zeros_like(x)
+    data.attach_grad()
+    with mx.autograd.record():
+        y = nd.Pooling(data, kernel=(4, 3), stride=(2, 1), pool_type=kind)
+    head = whole(*y.shape)
+    y.backward(array(head))
+    y = y.asnumpy()
+    for i, j in np.ndindex(4, 3):
+        window = (..., slice(i, i + 2 * y.shape[2], 2), slice(j, j + y.shape[3]))
+        wanted[window] += head * (x[window] == y if kind == "max" else 1)
+    assert_equal(data.grad, wanted)
+
+
+@pytest.mark.parametrize(
+    "sizes",
+    [(1, 300, 200, 310), (1, 20, 30_011, 17), (1, 1, 1500, 1100), (1, 1100, 1500, 1)]
+    + [(3, 70, 3000, 50), (5, 130, 90, 140), (400, 9, 30, 11)],
+    ids=str,
+)
+def test_products(sizes):
+    batch, m, k, n = sizes
+    a, b = whole(batch, m, k), whole(batch, k, n, seed=1)
+    assert_equal(nd.batch_dot(array(a), array(b)), a @ b)
+    flipped = [array(x.transpose(0, 2, 1).copy()) for x in (a, b)]
+    assert_equal(nd.batch_dot(*flipped, transpose_a=True, transpose_b=True), a @ b)
+
+
+@pytest.mark.parametrize(
+    ("shape", "axes"),
+    [((5, 140_001), 0), ((140_001, 5), 1), ((3, 4, 50_001), 1), ((300, 3, 70, 2, 9), (1, 3))],
+    ids=str,
+)
+def test_reductions_with_many_results(shape, axes):
+    x = whole(*shape)
+    assert_equal(nd.sum(array(x), axis=axes), x.sum(axes))
+    assert_equal(nd.max(array(x.astype("int32")), axis=axes), x.max(axes))
+    if isinstance(axes, int):
+        assert_equal(nd.argmin(array(x.astype("int8")), axis=axes), x.argmin(axes))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16"])
+@pytest.mark.parametrize(
+    "sizes",
+    [(3000, 200, 19, 0.3), (2, 3000, 700, 0.4), (900, 50, 1, 0.5), (40, 9000, 8, 0.001)],
+    ids=str,
+)
+def test_sparse_products(sizes, dtype):
+    rows, columns, width, share = sizes
+    matrix = whole(rows, columns, low=-1, high=2) * (np.abs(noise(rows, columns)) < share)
+    sparse = array(matrix.astype(dtype)).tostype("csr")
+    tall, short = whole(rows, width, seed=1), whole(columns, width, seed=2)
+    assert_equal(nd.sparse.dot(sparse, array(short.astype(dtype))), matrix @ short)
+    product = nd.sparse.dot(sparse, array(tall.astype(dtype)), transpose_a=True)
+    assert_equal(product, matrix.T @ tall)
+    assert_equal(product.indices, np.flatnonzero(matrix.any(0)))
+
+
+@pytest.mark.parametrize("length", [32, 77, 5003])
+def test_gradients_of_rows(length):
+    x, head = (noise(3, 20, length, seed=seed) for seed in (0, 1))
+    gamma = noise(length, seed=2)
+
+    def gradient(function, dtype):
+        data = array(x.astype(dtype))
+        data.attach_grad()
+        with mx.autograd.record():
+            y = function(data)
+        y.backward(array(head.astype(dtype)))
+        return data.grad.asnumpy()
+
+    def normalized(data):
+        return nd.LayerNorm(data, *[array(gamma.astype(data.dtype))] * 2)
+
+    # In float64 the compositions themselves run.
+    for function in (nd.softmax, nd.log_softmax, normalized):
+        got, wanted = (gradient(function, dtype) for dtype in ("float32", "float64"))
+        assert error_relative_to_largest(got, wanted) < 2e-6
+
+
+def test_rare_arguments_of_elementary_functions():
+    sizes = np.array([0, 1e-40, 0.3, 1, 7, 89, 9e5, 2e6, 1e20, 3e38, np.inf, np.nan], "float32")
+    x = np.concatenate([sizes, -sizes])
+    pairs = [it.ravel() for it in np.meshgrid(x, x)]
+    names = "sin cos tan sinh cosh arcsin arccos arctan arcsinh arccosh arctanh log2 log10 cbrt"
+    calls = [(name, [x]) for name in names.split()] + [("hypot", pairs), ("arctan2", pairs)]
+    for name, arguments in [*calls, ("mod", [it[pairs[1] != 0] for it in pairs])]:
+        got = getattr(mx.np, name)(*map(mx.np.array, arguments)).asnumpy()
+        with np.errstate(all="ignore"):
+            wanted = getattr(np, name)(*(it.astype("float64") for it in arguments))
+            np.testing.assert_allclose(got, wanted.astype("float32"), 5e-7, 2e-45, err_msg=name)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_draw_does_not_depend_on_how_many_are_made(dtype):
+    def draws(count):
+        mx.random.seed(5)
+        return nd.random.uniform(shape=count, dtype=dtype).asnumpy()
+
+    many = draws(700_001)
+    for count in (1, 3, 37, 200_002):
+        assert_equal(draws(count), many[:count])
+
+
+def run_matched_compositions():
+    x, gamma = nd.ones((4, 64)), nd.ones(64)
+    x.attach_grad(), gamma.attach_grad()
+    with mx.autograd.record():
+        y = nd.log_softmax(nd.softmax(nd.LayerNorm(x, gamma, gamma)))
+    y.backward()
+    nd.argmax(x, axis=0), nd.argmin(x.astype("int64"), axis=1)
+    nd.sparse.dot(x.tostype("csr"), x, transpose_a=True)
+
+
+def test_compositions_get_their_kernels(capfd):
+    """A change to a body would otherwise lose its kernel unnoticed."""
+    in_new_process(run_matched_compositions, MXRS_DUMP_IR="1")
+    dump = capfd.readouterr().err
+    for (
+        kernel
+    ) in "arg_max arg_min softmax_grad log_softmax_grad normalize_grad scatter_rows".split():
+        assert f"= {kernel} " in dump
+
+
+@pytest.mark.parametrize(("threads", "isa"), [(16, "avx2"), (64, ""), (1, "portable")])
+def test_other_processors(threads, isa):
+    chosen = "not (other_processors or compositions or float64)"
+    command = [sys.executable, "-m", "pytest", __file__, "-k", chosen]
+    settings = {**os.environ, "OMP_NUM_THREADS": str(threads), "MXRS_CPU_ISA": isa}
+    run = subprocess.run(command, env=settings, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout
