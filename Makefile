@@ -10,7 +10,7 @@
 # make soak   serve from eight threads for twenty minutes (SOAK_SECONDS, DEVICE)
 # make depth   time graphs that are 100,000 nodes deep
 # make bench   race networks against MXNet, PyTorch and ONNX Runtime (DEVICE=gpu on a GPU)
-# make sweep   time every operator against MXNet
+# make sweep   time every operator against MXNet and PyTorch (OPERATORS, DEVICE)
 # make lint   formatting, Clippy, Ruff and mypy
 # make operators   generate docs/operators.md from the registry
 # make headers   generate include/, and from it the low level of the bindings

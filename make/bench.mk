@@ -23,8 +23,8 @@ bench: target/bench/limits target/bench/overhead $(VENV)/test.installed $(PEERS)
 	target/bench/overhead $(DEVICE)
 	$(if $(filter cpu,$(DEVICE)),$(ADAPTED) $(VENV)/bin/python -m benches.loops --library $(SHARED))
 
-sweep: $(SHARED) $(VENV)/test.installed
-	$(IN_TESTS) -m benches.sweep
+sweep: $(SHARED) $(VENV)/test.installed $(PEERS)
+	$(IN_TESTS) -m benches.sweep $(OPERATORS) --device $(DEVICE) --peers $(PEERS)
 
 depth: $(SHARED) $(VENV)/test.installed
 	$(IN_TESTS) -m benches.depth

@@ -1,1 +1,1 @@
-"""Times every operator at a realistic size, in mxrs and in MXNet. `make sweep` runs it."""
+"""Times every operator in mxrs, in MXNet and in PyTorch. `make sweep` runs it."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import copy
 import math
-import time
 from dataclasses import dataclass, replace
 from typing import Any, Callable
 
@@ -14,6 +13,8 @@ from numpy.typing import NDArray
 
 from support import registry
 from support.frontend import MXNetError, mx, nd
+
+from .timing import least_seconds
 
 # The parameters that hold a size which may grow with the inputs'.
 SIZES = ("shape", "size", "N", "M", "num")
@@ -78,7 +79,20 @@ class Call:
         inputs = [nd.array(array, dtype=array.dtype) for array in self.arrays]
         updated = [inputs[at] for at in self.sample.updates]
         into = [inputs.pop()] if self.sample.into else updated or None
-        return inputs, lambda: registry.invoke(self.sample.operator, inputs, self.parameters, into)
+        name, parameters = self.sample.operator, self.parameters
+        if not inputs and "ctx" in dict(registry.metadata(name).arguments):
+            parameters = {**parameters, "ctx": mx.current_context()}
+        return inputs, lambda: registry.invoke(name, inputs, parameters, into)
+
+    def differentiated(self) -> list[int]:
+        """The positions of the inputs that get a gradient."""
+        inputs = enumerate(zip(self.sample.inputs, self.arrays) if self.sample.gradient else [])
+        return [at for at, (data, x) in inputs if data.differentiated and x.dtype.kind == "f"]
+
+    def result(self) -> Any:
+        """The first output."""
+        with mx.np_shape(self.sample.numpy), mx.autograd.pause(train_mode=self.sample.training):
+            return self.function()[1]()[0].asnumpy()
 
     def elements(self) -> int:
         """Those of its largest input or output; 0 if the call is refused."""
@@ -91,28 +105,15 @@ class Call:
             return max(int(math.prod(array.shape)) for array in [*self.arrays, *outputs])
 
 
-def least_seconds(step: Callable[[], Any], calls: int = 1) -> float:
-    """After one call to warm up. Other work on the machine only ever adds time."""
-    times: list[float] = []
-    while len(times) < 3 or (len(times) < 30 and sum(times[1:]) * calls < 0.04):
-        start = time.perf_counter()
-        for _ in range(calls):
-            step()
-            nd.waitall()
-        times.append((time.perf_counter() - start) / calls)
-    return min(times[1:])
-
-
 def seconds(call: Call) -> list[float]:
     """The time of the forward pass; then, if it has a gradient, of both passes."""
     sample = call.sample
     with mx.np_shape(sample.numpy), mx.autograd.pause(train_mode=sample.training):
         inputs, forward = call.function()
         # An augmenter may do nothing on some calls, so one call says little.
-        times = [least_seconds(forward, 16 if "_image_random_" in sample.operator else 1)]
-        wanted = [x for x, data in zip(inputs, sample.inputs) if data.differentiated]
-        wanted = [x for x in wanted if np.dtype(x.dtype).kind == "f"]
-        if not (sample.gradient and wanted):
+        calls = 16 if "_image_random_" in sample.operator else 1
+        times = [least_seconds(forward, nd.waitall, calls)]
+        if not (wanted := [inputs[at] for at in call.differentiated()]):
             return times
         mx.autograd.mark_variables(wanted, [nd.zeros(x.shape, dtype=x.dtype) for x in wanted])
         heads = [nd.ones(y.shape, dtype=y.dtype) for y in forward()]
@@ -123,7 +124,7 @@ def seconds(call: Call) -> list[float]:
             mx.autograd.backward(outputs, heads, train_mode=sample.training)
 
         with contextlib.suppress(MXNetError):
-            times.append(least_seconds(both))
+            times.append(least_seconds(both, nd.waitall))
         return times
 
 
