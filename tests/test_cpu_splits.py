@@ -1,6 +1,7 @@
 """The CPU's sorts, searches, scans, scatters, products and reductions against NumPy, at sizes that
 reach each of their methods and each way of dividing them between threads."""
 
+import itertools
 import os
 import subprocess
 import sys
@@ -131,7 +132,7 @@ def test_pooling_gradients(shape, kind):
 @pytest.mark.parametrize(
     "sizes",
     [(1, 300, 200, 310), (1, 20, 30_011, 17), (1, 1, 1500, 1100), (1, 1100, 1500, 1)]
-    + [(3, 70, 3000, 50), (5, 130, 90, 140), (400, 9, 30, 11)],
+    + [(3, 70, 3000, 50), (5, 130, 90, 140), (4000, 5, 7, 3)],
     ids=str,
 )
 def test_products(sizes):
@@ -155,10 +156,45 @@ def test_reductions_with_many_results(shape, axes):
         assert_equal(nd.argmin(array(x.astype("int8")), axis=axes), x.argmin(axes))
 
 
+@pytest.mark.parametrize("width", [1, 3, 7, 8, 9, 63, 300])
+def test_short_rows(width):
+    x, column = whole(300_000 // width, width), whole(300_000 // width, 1, seed=1)
+    assert_equal(array(x) * array(column) + array(x[:1]), x * column + x[:1])
+    assert_equal(nd.concat(array(x), nd.flip(array(x), 1)), np.hstack([x, x[:, ::-1]]))
+    assert_equal(array(column).broadcast_to(x.shape), np.broadcast_to(column, x.shape))
+    x[5, 0] = np.nan
+    for name, axis in itertools.product(["sum", "max", "min"], [0, 1]):
+        assert_equal(getattr(nd, name)(array(x), axis=axis), getattr(np, name)(x, axis))
+
+
+@pytest.mark.parametrize("shape", [(1, 700, 301), (5, 40, 2051)], ids=str)
+def test_a_map_reads_an_array_across_its_rows(shape):
+    a, b = whole(*shape), whole(*shape, seed=1)
+    symbol = mx.sym.var("a") * mx.sym.swapaxes(mx.sym.var("b"), 1, 2)
+    assert_equal(symbol.eval(a=array(a), b=array(b.swapaxes(1, 2).copy()))[0], a * b)
+
+
+@pytest.mark.parametrize(("dtype", "limit"), [("float32", 1e-5), ("float64", 1e-13)])
+@pytest.mark.parametrize(("batch", "n"), [(1, 1), (4003, 3), (67, 33), (9, 64), (1, 530)])
+def test_factors(batch, n, dtype, limit):
+    x = noise(batch, n, n).astype("float64")
+    definite = x @ x.transpose(0, 2, 1) / n + np.eye(n)
+    got = nd.linalg.potrf(array(definite.astype(dtype))).asnumpy()
+    assert error_relative_to_largest(got, np.linalg.cholesky(definite)) < limit
+    # Its rows are out of order, so that LU needs to exchange them.
+    mixed = definite[:, np.random.RandomState(0).permutation(n)]
+    got = nd.linalg.inverse(array(mixed.astype(dtype))).asnumpy()
+    assert error_relative_to_largest(got, np.linalg.inv(mixed)) < limit
+    assert_equal(nd.linalg.slogdet(array(mixed.astype(dtype)))[0], np.linalg.slogdet(mixed)[0])
+    definite[-1, -1, -1] = -1
+    with pytest.raises(mx.MXNetError, match="not positive definite"):
+        nd.linalg.potrf(array(definite.astype(dtype))).wait_to_read()
+
+
 @pytest.mark.parametrize("dtype", ["float32", "float16"])
 @pytest.mark.parametrize(
     "sizes",
-    [(3000, 200, 19, 0.3), (2, 3000, 700, 0.4), (900, 50, 1, 0.5), (40, 9000, 8, 0.001)],
+    [(3001, 200, 95, 0.3), (2, 3000, 700, 0.4), (900, 50, 1, 0.5), (40, 9000, 8, 0.001)],
     ids=str,
 )
 def test_sparse_products(sizes, dtype):
@@ -173,25 +209,28 @@ def test_sparse_products(sizes, dtype):
 
 
 @pytest.mark.parametrize("length", [32, 77, 5003])
-def test_gradients_of_rows(length):
+def test_rows_and_their_gradients(length):
     x, head = (noise(3, 20, length, seed=seed) for seed in (0, 1))
     gamma = noise(length, seed=2)
 
-    def gradient(function, dtype):
+    def both_passes(function, dtype):
         data = array(x.astype(dtype))
         data.attach_grad()
         with mx.autograd.record():
             y = function(data)
         y.backward(array(head.astype(dtype)))
-        return data.grad.asnumpy()
+        return np.stack([y.asnumpy(), data.grad.asnumpy()])
 
     def normalized(data):
         return nd.LayerNorm(data, *[array(gamma.astype(data.dtype))] * 2)
 
+    def by_channels(data):
+        return nd.InstanceNorm(data, *[array(gamma[:20].astype(data.dtype))] * 2)
+
     # In float64 the compositions themselves run.
-    for function in (nd.softmax, nd.log_softmax, normalized):
-        got, wanted = (gradient(function, dtype) for dtype in ("float32", "float64"))
-        assert error_relative_to_largest(got, wanted) < 2e-6
+    for function in (nd.softmax, nd.log_softmax, normalized, by_channels):
+        got, wanted = (both_passes(function, dtype) for dtype in ("float32", "float64"))
+        assert max(map(error_relative_to_largest, got, wanted)) < 2e-6
 
 
 def test_rare_arguments_of_elementary_functions():
@@ -234,7 +273,7 @@ def test_compositions_get_their_kernels(capfd):
     dump = capfd.readouterr().err
     for (
         kernel
-    ) in "arg_max arg_min softmax_grad log_softmax_grad normalize_grad scatter_rows".split():
+    ) in "arg_max arg_min softmax_grad log_softmax_grad normalize_grad spread_segments".split():
         assert f"= {kernel} " in dump
 
 

@@ -82,7 +82,10 @@ class Call:
         name, parameters = self.sample.operator, self.parameters
         if not inputs and "ctx" in dict(registry.metadata(name).arguments):
             parameters = {**parameters, "ctx": mx.current_context()}
-        return inputs, lambda: registry.invoke(name, inputs, parameters, into)
+        # This is the call that the frontend's functions make, on its fast path if it has one.
+        invoke, handle = nd._internal._imperative_invoke, registry.handle(name).value
+        keys, values = list(parameters), list(parameters.values())
+        return inputs, lambda: invoke(handle, inputs, keys, values, into, False, True)
 
     def differentiated(self) -> list[int]:
         """The positions of the inputs that get a gradient."""

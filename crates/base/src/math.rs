@@ -3,52 +3,52 @@
 
 mod elementary;
 
-use std::ops::{Add, Mul};
-
 pub use elementary::Elementary;
+
+use crate::simd::Fma;
 
 /// What the table of scalar functions needs beyond the float types' own methods.
 pub trait Special: Copy {
-    fn exponential(self) -> Self;
-    fn exponential_m1(self) -> Self;
-    fn power(self, exponent: Self) -> Self;
-    fn logarithm(self) -> Self;
-    fn logarithm_1p(self) -> Self;
-    fn hyperbolic_tangent(self) -> Self;
-    fn error_function(self) -> Self;
-    fn inverse_error_function(self) -> Self;
+    fn exponential(self, fma: Fma) -> Self;
+    fn exponential_m1(self, fma: Fma) -> Self;
+    fn power(self, exponent: Self, fma: Fma) -> Self;
+    fn logarithm(self, fma: Fma) -> Self;
+    fn logarithm_1p(self, fma: Fma) -> Self;
+    fn hyperbolic_tangent(self, fma: Fma) -> Self;
+    fn error_function(self, fma: Fma) -> Self;
+    fn inverse_error_function(self, fma: Fma) -> Self;
 }
 
 impl Special for f64 {
-    fn exponential(self) -> Self {
+    fn exponential(self, _: Fma) -> Self {
         self.exp()
     }
 
-    fn exponential_m1(self) -> Self {
+    fn exponential_m1(self, _: Fma) -> Self {
         self.exp_m1()
     }
 
-    fn power(self, exponent: Self) -> Self {
+    fn power(self, exponent: Self, _: Fma) -> Self {
         self.powf(exponent)
     }
 
-    fn logarithm(self) -> Self {
+    fn logarithm(self, _: Fma) -> Self {
         self.ln()
     }
 
-    fn logarithm_1p(self) -> Self {
+    fn logarithm_1p(self, _: Fma) -> Self {
         self.ln_1p()
     }
 
-    fn hyperbolic_tangent(self) -> Self {
+    fn hyperbolic_tangent(self, _: Fma) -> Self {
         self.tanh()
     }
 
-    fn error_function(self) -> Self {
+    fn error_function(self, _: Fma) -> Self {
         libm::erf(self)
     }
 
-    fn inverse_error_function(self) -> Self {
+    fn inverse_error_function(self, _: Fma) -> Self {
         inverse_erf(self)
     }
 }
@@ -83,15 +83,30 @@ fn inverse_erf(y: f64) -> f64 {
 const LN2_HIGH: f32 = 355.0 / 512.0;
 const LN2_LOW: f32 = (std::f64::consts::LN_2 - 355.0 / 512.0) as f32;
 
+trait MultiplyAdd: Copy {
+    /// `self * factor + term`.
+    fn times_plus(self, factor: Self, term: Self, fma: Fma) -> Self;
+}
+
+macro_rules! multiply_add {
+    ($($type:ty),+) => {$(
+        impl MultiplyAdd for $type {
+            #[inline(always)]
+            fn times_plus(self, factor: Self, term: Self, Fma(fused): Fma) -> Self {
+                if fused { self.mul_add(factor, term) } else { self * factor + term }
+            }
+        }
+    )+};
+}
+
+multiply_add!(f32, f64);
+
 /// Horner's rule, with the constant term first.
 #[inline(always)]
-fn polynomial<T, const N: usize>(x: T, coefficients: [T; N]) -> T
-where
-    T: Copy + Add<Output = T> + Mul<Output = T>,
-{
+fn polynomial<T: MultiplyAdd, const N: usize>(fma: Fma, x: T, coefficients: [T; N]) -> T {
     let mut total = coefficients[N - 1];
     for i in (0..N - 1).rev() {
-        total = total * x + coefficients[i];
+        total = total.times_plus(x, coefficients[i], fma);
     }
     total
 }
@@ -103,14 +118,15 @@ fn power_of_two(exponent: i32) -> f32 {
 
 /// Splits `x` into `n` and `e^r - 1`, where `x = n ln 2 + r`.
 #[inline(always)]
-fn reduce_exponential(x: f32) -> (i32, f32) {
+fn reduce_exponential(fma: Fma, x: f32) -> (i32, f32) {
     // Adding this constant rounds to an integer and leaves it in the low bits.
     const ROUND: f32 = 1.5 * (1 << 23) as f32;
-    let shifted = x * std::f32::consts::LOG2_E + ROUND;
+    let shifted = x.times_plus(std::f32::consts::LOG2_E, ROUND, fma);
     let n = shifted - ROUND;
-    let r = x - n * LN2_HIGH - n * LN2_LOW;
+    let r = n.times_plus(-LN2_LOW, n.times_plus(-LN2_HIGH, x, fma), fma);
     let series = [1.0 / 2.0, 1.0 / 6.0, 1.0 / 24.0, 1.0 / 120.0, 1.0 / 720.0, 1.0 / 5040.0];
-    (shifted.to_bits().wrapping_sub(ROUND.to_bits()) as i32, r + r * r * polynomial(r, series))
+    let fraction = (r * r).times_plus(polynomial(fma, r, series), r, fma);
+    (shifted.to_bits().wrapping_sub(ROUND.to_bits()) as i32, fraction)
 }
 
 /// Adding this constant rounds a small number to an integer and leaves it in the low bits.
@@ -118,7 +134,7 @@ const ROUND_WIDE: f64 = 1.5 * (1u64 << 52) as f64;
 
 /// The binary logarithm of a non-negative float32, to thirteen digits.
 #[inline(always)]
-fn wide_log2(x: f64) -> f64 {
+fn wide_log2(fma: Fma, x: f64) -> f64 {
     use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
     const ARTANH: [f64; 8] = [1., 1. / 3., 1. / 5., 1. / 7., 1. / 9., 1. / 11., 1. / 13., 1. / 15.];
 
@@ -126,7 +142,7 @@ fn wide_log2(x: f64) -> f64 {
     let mantissa = f64::from_bits(x.to_bits().wrapping_sub((twos << 52) as u64));
     let s = (mantissa - 1.0) / (mantissa + 1.0);
     let twos = f64::from_bits(ROUND_WIDE.to_bits().wrapping_add_signed(twos)) - ROUND_WIDE;
-    let log = twos + 2.0 * LOG2_E * s * polynomial(s * s, ARTANH);
+    let log = twos + 2.0 * LOG2_E * s * polynomial(fma, s * s, ARTANH);
     let log = if x < f64::INFINITY { log } else { x };
     if x == 0.0 { f64::NEG_INFINITY } else { log }
 }
@@ -134,31 +150,32 @@ fn wide_log2(x: f64) -> f64 {
 /// Raises a non-negative float32 to a power. The result has ten correct digits as long as it is in
 /// float32's range.
 #[inline(always)]
-fn wide_power(base: f64, exponent: f64) -> f64 {
+fn wide_power(fma: Fma, base: f64, exponent: f64) -> f64 {
     #[rustfmt::skip]
     const EXP: [f64; 10] = [
         1., 1., 1. / 2., 1. / 6., 1. / 24., 1. / 120., 1. / 720., 1. / 5040., 1. / 40320., 1. / 362880.,
     ];
 
-    let y = (wide_log2(base) * exponent).clamp(-200.0, 200.0);
+    let y = (wide_log2(fma, base) * exponent).clamp(-200.0, 200.0);
     let rounded = y + ROUND_WIDE;
     let scale = f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52);
-    scale * polynomial((y - (rounded - ROUND_WIDE)) * std::f64::consts::LN_2, EXP)
+    scale * polynomial(fma, (y - (rounded - ROUND_WIDE)) * std::f64::consts::LN_2, EXP)
 }
 
 impl Special for f32 {
     /// Within 2 ULP.
     #[inline(always)]
-    fn exponential(self) -> Self {
-        let (n, fraction) = reduce_exponential(self.clamp(-104.0, 89.0));
+    fn exponential(self, fma: Fma) -> Self {
+        let (n, fraction) = reduce_exponential(fma, self.clamp(-104.0, 89.0));
         // Scaling in two steps reaches both the subnormal numbers and infinity.
-        (1.0 + fraction) * power_of_two(n >> 1) * power_of_two(n.wrapping_sub(n >> 1))
+        let root = power_of_two(n >> 1);
+        fraction.times_plus(root, root, fma) * power_of_two(n.wrapping_sub(n >> 1))
     }
 
     /// Within 2 ULP.
     #[inline(always)]
-    fn exponential_m1(self) -> Self {
-        let (n, fraction) = reduce_exponential(self.clamp(-20.0, 89.0));
+    fn exponential_m1(self, fma: Fma) -> Self {
+        let (n, fraction) = reduce_exponential(fma, self.clamp(-20.0, 89.0));
         // Half of 2^n is used because, unlike 2^n, it cannot overflow before the result does.
         let half = power_of_two(n.wrapping_sub(1));
         if n == 0 { fraction.copysign(self) } else { 2.0 * (half * fraction + (half - 0.5)) }
@@ -166,8 +183,8 @@ impl Special for f32 {
 
     /// Within 0.51 ULP, and so exact wherever the result can be.
     #[inline(always)]
-    fn power(self, exponent: Self) -> Self {
-        let size = wide_power(self.abs().into(), exponent.into()) as f32;
+    fn power(self, exponent: Self, fma: Fma) -> Self {
+        let size = wide_power(fma, self.abs().into(), exponent.into()) as f32;
         let is_whole = exponent.trunc() == exponent;
         let is_odd = is_whole & ((exponent * 0.5).trunc() != exponent * 0.5);
         let signed = if is_odd { size.copysign(self) } else { size };
@@ -179,7 +196,7 @@ impl Special for f32 {
 
     /// Within 2 ULP.
     #[inline(always)]
-    fn logarithm(self) -> Self {
+    fn logarithm(self, fma: Fma) -> Self {
         let subnormal = self < f32::MIN_POSITIVE;
         let bits = if subnormal { self * (1 << 23) as f32 } else { self }.to_bits() as i32;
         // The mantissa is taken between the square roots of 1/2 and 2.
@@ -188,8 +205,8 @@ impl Special for f32 {
         let n = (exponent - if subnormal { 23 } else { 0 }) as f32;
         // ln(1 + f) = 2 artanh(s), rearranged so that the leading term `f` is exact.
         let s = f / (2.0 + f);
-        let tail = s * s * polynomial(s * s, [2.0 / 3.0, 2.0 / 5.0, 2.0 / 7.0, 2.0 / 9.0]);
-        let ordinary = n * LN2_HIGH + (f - (s * (f - tail) - n * LN2_LOW));
+        let tail = s * s * polynomial(fma, s * s, [2.0 / 3.0, 2.0 / 5.0, 2.0 / 7.0, 2.0 / 9.0]);
+        let ordinary = n.times_plus(LN2_HIGH, f - s.times_plus(f - tail, n * -LN2_LOW, fma), fma);
         let exceptional = if self < 0.0 { f32::NAN } else { self };
         let exceptional = if self == 0.0 { f32::NEG_INFINITY } else { exceptional };
         if self > 0.0 && self < f32::INFINITY { ordinary } else { exceptional }
@@ -197,38 +214,38 @@ impl Special for f32 {
 
     /// Within 3 ULP.
     #[inline(always)]
-    fn logarithm_1p(self) -> Self {
+    fn logarithm_1p(self, fma: Fma) -> Self {
         let sum = 1.0 + self;
         // The quotient restores what rounding the sum lost.
         let lost = (self - (sum - 1.0)) / sum;
-        sum.logarithm() + if lost.is_finite() { lost } else { 0.0 }
+        sum.logarithm(fma) + if lost.is_finite() { lost } else { 0.0 }
     }
 
     /// Within 4 ULP.
     #[inline(always)]
-    fn hyperbolic_tangent(self) -> Self {
-        let (n, fraction) = reduce_exponential(2.0 * self.abs().clamp(0.0, 10.0));
+    fn hyperbolic_tangent(self, fma: Fma) -> Self {
+        let (n, fraction) = reduce_exponential(fma, 2.0 * self.abs().clamp(0.0, 10.0));
         let minus_one = power_of_two(n) * fraction + (power_of_two(n) - 1.0);
         (minus_one / (minus_one + 2.0)).copysign(self)
     }
 
     /// Within 4 ULP.
     #[inline(always)]
-    fn error_function(self) -> Self {
+    fn error_function(self, fma: Fma) -> Self {
         let x = self.abs().clamp(0.0, 4.0);
         // Least-squares fits of erf(x) / x in x², and of ln(erfc(x)) + x² in x - 2.
-        let near = x * polynomial(x * x, ERF_NEAR);
-        let far = 1.0 - (polynomial(x - 2.0, ERF_FAR) - x * x).exponential();
+        let near = x * polynomial(fma, x * x, ERF_NEAR);
+        let far = 1.0 - (polynomial(fma, x - 2.0, ERF_FAR) - x * x).exponential(fma);
         if x < 1.0 { near } else { far }.copysign(self)
     }
 
     /// Within 4 ULP.
     #[inline(always)]
-    fn inverse_error_function(self) -> Self {
+    fn inverse_error_function(self, fma: Fma) -> Self {
         // Following Giles, erfinv(x) / x is a fitted polynomial in w, or for large w in sqrt(w).
-        let w = -((1.0 - self) * (1.0 + self)).logarithm();
+        let w = -((1.0 - self) * (1.0 + self)).logarithm(fma);
         let (near, far) =
-            (polynomial(w - 2.5, ERFINV_NEAR), polynomial(w.sqrt() - 3.0, ERFINV_FAR));
+            (polynomial(fma, w - 2.5, ERFINV_NEAR), polynomial(fma, w.sqrt() - 3.0, ERFINV_FAR));
         let far = if w < f32::INFINITY { far } else { w };
         self * if w < 5.0 { near } else { far }
     }
@@ -280,12 +297,13 @@ const ERFINV_FAR: [f32; 10] = [
 
 #[cfg(test)]
 mod tests {
-    use super::{Special, inverse_erf};
+    use super::{Fma, Special, inverse_erf};
 
-    pub fn assert_within(ulps: f64, ours: impl Fn(f32) -> f32, exact: impl Fn(f64) -> f64) {
+    pub fn assert_within(ulps: f64, ours: impl Fn(f32, Fma) -> f32, exact: impl Fn(f64) -> f64) {
         let specials = [0.0, -0.0, 1.0, -1.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
-        for x in (0..=u32::MAX).step_by(1021).map(f32::from_bits).chain(specials) {
-            let (got, want) = (ours(x), exact(x.into()));
+        let all = (0..=u32::MAX).step_by(2039).map(f32::from_bits).chain(specials);
+        for (x, fma) in all.flat_map(|x| [(x, Fma(false)), (x, Fma(true))]) {
+            let (got, want) = (ours(x, fma), exact(x.into()));
             let rounded = want as f32;
             if rounded.is_finite() {
                 let ulp = f64::from(rounded.abs().next_up() - rounded.abs());
@@ -301,13 +319,14 @@ mod tests {
 
     #[test]
     fn a_power_is_the_rounded_exact_one() {
-        assert_within(0.51, |x| x.power(-0.75), |x| x.powf(-0.75));
-        assert_within(0.51, |x| x.power(3.0), |x| x.powi(3));
-        assert_within(0.51, |x| 1.001.power(x), |x| f64::from(1.001f32).powf(x));
+        assert_within(0.51, |x, fma| x.power(-0.75, fma), |x| x.powf(-0.75));
+        assert_within(0.51, |x, fma| x.power(3.0, fma), |x| x.powi(3));
+        assert_within(0.51, |x, fma| 1.001.power(x, fma), |x| f64::from(1.001f32).powf(x));
         let sizes = [0.0, 1e-40, 0.5, 1.0, 2.0, 3.0, 1e30, f32::INFINITY, f32::NAN];
         let edges = || sizes.into_iter().flat_map(|size| [size, -size]);
         for (base, exponent) in edges().flat_map(|base| edges().map(move |it| (base, it))) {
-            let (got, want) = (base.power(exponent), f64::from(base).powf(exponent.into()) as f32);
+            let (got, want) =
+                (base.power(exponent, Fma(true)), f64::from(base).powf(exponent.into()) as f32);
             let is_same = got.to_bits() == want.to_bits() || got.is_nan() && want.is_nan();
             assert!(is_same, "{base} to the power {exponent} is {want}, not {got}");
         }

@@ -1,7 +1,7 @@
 //! Run-time choice of the instruction set.
 
 use once_cell::sync::Lazy;
-use pulp::Arch;
+use pulp::{Arch, Simd, WithSimd};
 
 static ARCH: Lazy<Arch> = Lazy::new(|| {
     // `MXRS_CPU_ISA` caps the choice, so that one machine can test every path.
@@ -36,6 +36,29 @@ pub fn arch_name() -> &'static str {
 #[inline(always)]
 pub fn vectorized<R>(body: impl FnOnce() -> R) -> R {
     arch().dispatch(body)
+}
+
+/// Whether the code being compiled has a fused multiply-add. Emulating one would be far slower than
+/// a product and a sum.
+#[derive(Clone, Copy)]
+pub struct Fma(pub bool);
+
+/// Like [`vectorized`], and tells `body` what it is compiled for.
+#[inline(always)]
+pub fn vectorized_with<R>(body: impl FnOnce(Fma) -> R) -> R {
+    struct Call<F>(F);
+
+    impl<R, F: FnOnce(Fma) -> R> WithSimd for Call<F> {
+        type Output = R;
+
+        #[inline(always)]
+        fn with_simd<S: Simd>(self, _: S) -> R {
+            // All of the vector instruction sets have it.
+            (self.0)(Fma(size_of::<S::f32s>() > size_of::<f32>()))
+        }
+    }
+
+    arch().dispatch(Call(body))
 }
 
 pub const CACHE_LINE: usize = 64;

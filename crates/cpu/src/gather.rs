@@ -39,6 +39,14 @@ pub fn kernel<T: Pod + Send + Sync>(data: &[usize], index: &[usize]) -> Body {
     let unit = if b > LONG_ROW { 1 } else { b };
     infallible(move |io| {
         let (data, indices) = (io.input::<T>(0), io.input::<i64>(1));
+        if m * b == 1 && indices.len() > 1 {
+            return parallel::for_rows(io.output::<T>(), 1, 2, |first, out| {
+                let lines = data[first * n..].chunks_exact(n).zip(&indices[first..]);
+                out.iter_mut()
+                    .zip(lines)
+                    .for_each(|(out, (line, &at))| *out = line[lookup.row(at)]);
+            });
+        }
         parallel::for_rows(io.output::<T>(), unit, unit + 1, |first, mut rest| {
             let (mut i, mut start) = (first * unit / (m * b), first * unit % (m * b));
             while !rest.is_empty() {

@@ -1,10 +1,12 @@
 //! Unsigned integers that are in the order of the elements that they stand for.
 
-use std::ops::BitXor;
+use std::ops::{BitOr, BitXor};
 
 use super::real::Wide;
 
-pub trait Key: Copy + Ord + BitXor<Output = Self> + Into<u64> + Send + Sync {
+pub trait Key:
+    Copy + Ord + BitOr<Output = Self> + BitXor<Output = Self> + Into<u64> + Send + Sync
+{
     const LEAST: Self;
     const GREATEST: Self;
 
@@ -29,6 +31,8 @@ pub trait Keyed: Wide {
 
     /// Both zeros have the same key, and NaN has the greatest.
     fn key(self) -> Self::Key;
+    /// The greatest key for NaN, and otherwise the least.
+    fn nan_mask(self) -> Self::Key;
 }
 
 impl Keyed for i64 {
@@ -38,23 +42,34 @@ impl Keyed for i64 {
     fn key(self) -> u64 {
         self as u64 ^ 1 << 63
     }
+
+    #[inline(always)]
+    fn nan_mask(self) -> u64 {
+        0
+    }
 }
 
 macro_rules! keyed_float {
-    ($type:ty, $key:ty) => {
+    ($type:ty, $key:ty, $signed:ty) => {
         impl Keyed for $type {
             type Key = $key;
 
             #[inline(always)]
             fn key(self) -> $key {
-                const ZERO: $key = 1 << (<$key>::BITS - 1);
-                let size = self.abs().to_bits();
-                let key = if self.is_sign_negative() { ZERO - size } else { ZERO + size };
-                if self.is_nan() { <$key>::MAX } else { key }
+                const LAST: u32 = <$key>::BITS - 1;
+                let sign = (self.to_bits() as $signed >> LAST) as $key;
+                ((self.abs().to_bits() ^ sign).wrapping_sub(sign) ^ 1 << LAST) | self.nan_mask()
+            }
+
+            /// A comparison of floats here would keep loops over keys from being vectorised.
+            #[inline(always)]
+            fn nan_mask(self) -> $key {
+                let room = <$type>::INFINITY.to_bits().wrapping_sub(self.abs().to_bits());
+                (room as $signed >> (<$key>::BITS - 1)) as $key
             }
         }
     };
 }
 
-keyed_float!(f32, u32);
-keyed_float!(f64, u64);
+keyed_float!(f32, u32, i32);
+keyed_float!(f64, u64, i64);

@@ -7,6 +7,7 @@ mod fourier;
 mod gather;
 mod integer;
 mod keys;
+mod lanes;
 mod lower;
 mod map;
 mod matmul;
@@ -36,6 +37,7 @@ use ir::{Accumulator, Composite, Graph, Linalg, Pool, Prim, Val};
 use self::conv::pack::{FilterFormat, Packed};
 use self::conv::{chain, depthwise, filter_grad};
 use self::patterns::Matched;
+pub use self::segments::spread_segments;
 use self::slices::{Body, Io, OnSlices, allocating, body, infallible, require_room_each};
 
 pub struct Cpu;
@@ -145,7 +147,10 @@ impl Cpu {
             Prim::Matmul => {
                 dispatch!(float output.dtype, matmul::kernel(&inputs[0], &inputs[1]))
             }
-            Prim::Composite(composite) => rows::kernel(composite, &output.shape),
+            Prim::Composite(composite) => rows::kernel(composite, inputs),
+            Prim::Lowered(operation) if operation.get::<segments::Spread>().is_some() => {
+                dispatch!(wide output.dtype, segments::spread(&output.shape, shape(1)[0]))
+            }
             Prim::Lowered(operation) => match (operation.get(), operation.get(), operation.get()) {
                 (Some(packed), ..) => Self::convolution(packed, task)?,
                 (.., Some(matched)) => Self::matched(*matched, task)?,
@@ -181,16 +186,13 @@ impl Cpu {
         Ok(Box::new(OnSlices::new(task, body)))
     }
 
-    fn matched(kernel: Matched, Task { inputs, output, .. }: &Task) -> Result<Body> {
+    fn matched(kernel: Matched, Task { inputs, .. }: &Task) -> Result<Body> {
         let shape = |input: usize| &inputs[input].ty.shape[..];
         Ok(match kernel {
             Matched::Search(kind) => {
                 dispatch!(wide inputs[0].ty.dtype, search::kernel(shape(0), kind))
             }
-            Matched::Rows(kind) => rows::gradient(kind, &output.shape),
-            Matched::ScatterRows => {
-                dispatch!(wide output.dtype, scatter::add_weighted_rows(&output.shape, shape(0), shape(1)))
-            }
+            Matched::Rows(kind) => rows::gradient(kind, inputs),
         })
     }
 

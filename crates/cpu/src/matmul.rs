@@ -5,12 +5,14 @@ use base::Result;
 use engine::{Scratch, parallel};
 use ndarray::{ArrayView2, ArrayView3, ArrayViewMut2, Axis, ShapeBuilder, s};
 
-use super::real::{Real, combine_rows};
+use super::real::Real;
 use super::tiles::{self, NARROWEST, Tile};
-use super::{Body, body};
+use super::{Body, body, lanes};
 
 /// How many multiply-adds cost as much as one simple operation, the unit of work for threads.
 pub const MULTIPLY_ADDS_PER_OPERATION: usize = 16;
+/// The most multiply-adds in a product for which `gemm` would spend longer preparing than computing.
+const SMALL: usize = 1 << 12;
 
 pub fn kernel<T: Real>(a: &Operand, b: &Operand) -> Body {
     let layout = |Operand { ty, strides }: &Operand| {
@@ -57,7 +59,7 @@ pub fn multiply<T: Real>(c: &mut [T], a: ArrayView3<T>, b: ArrayView3<T>, add: b
         sums.flat_map(|(part, c)| tiles::cut(c, shape, sizes).map(move |tile| (part, tile)));
     parallel::in_shares(threads, tasks, |(part, tile)| run(part, tile));
     parallel::for_rows(c, 1, copies, |first, c| {
-        partials.chunks(len).for_each(|partial| combine_rows(c, &partial[first..], T::plus));
+        partials.chunks(len).for_each(|partial| lanes::combine(c, &partial[first..], T::plus));
     });
     Ok(())
 }
@@ -96,6 +98,18 @@ fn multiply_here<T: Real>(mut c: ArrayViewMut2<T>, a: ArrayView2<T>, b: ArrayVie
     let ((m, n), k) = (c.dim(), a.ncols());
     assert!(a.nrows() == m && b.dim() == (k, n));
     let [cs, a_s, bs] = [c.strides(), a.strides(), b.strides()].map(|s| [s[0], s[1]]);
+    if m * n * k <= SMALL {
+        // SAFETY: as below.
+        #[rustfmt::skip]
+        unsafe {
+            T::SMALL_PRODUCT(
+                m, n, k,
+                c.as_mut_ptr(), cs[0], cs[1], a.as_ptr(), a_s[0], a_s[1], b.as_ptr(), bs[0], bs[1],
+                if add { T::ONE } else { T::ZERO }, T::ONE, false, false,
+            )
+        };
+        return;
+    }
     // SAFETY: the views vouch for their pointers and strides, and their sizes agree.
     #[rustfmt::skip]
     unsafe {

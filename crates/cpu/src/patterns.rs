@@ -18,8 +18,6 @@ pub enum Matched {
     /// [`Val::arg_reduce`] along the middle axis of `[a, n, b]`.
     Search(Reduction),
     Rows(Gradient),
-    /// `(base, index, table, rows, weights)`: a scatter that adds weighted rows of a table.
-    ScatterRows,
 }
 
 impl fmt::Display for Matched {
@@ -30,7 +28,6 @@ impl fmt::Display for Matched {
             Self::Rows(Gradient::Softmax) => "softmax_grad",
             Self::Rows(Gradient::LogSoftmax) => "log_softmax_grad",
             Self::Rows(Gradient::Normalize) => "normalize_grad",
-            Self::ScatterRows => "scatter_rows",
         })
     }
 }
@@ -135,7 +132,6 @@ pub fn replace(graph: Graph) -> Result<Graph> {
     let find = |id: Id| match graph[id].prim {
         Prim::Reduce(Reduction::Min, _) => search(&graph, id),
         Prim::Map(Mul | Sub) => gradient(&graph, id),
-        Prim::Scatter { add: true } => scattered_rows(&graph, id),
         _ => None,
     };
     let matches: FxHashMap<_, _> =
@@ -146,9 +142,8 @@ pub fn replace(graph: Graph) -> Result<Graph> {
     let replaced = graph.rewrite(|id, values| {
         let (Match { kernel, operands, result }, ty) = (matches.get(&id)?, &graph[id].ty);
         let inputs: Vec<_> = operands.iter().map(|(id, to)| values.get(*id).reshape(to)).collect();
-        let mut operation = Lowered::new(*kernel);
-        operation.updates_first_operand = *kernel == Matched::ScatterRows;
-        let value = Val::emit(Prim::Lowered(operation), &inputs, Type::new(ty.dtype, result));
+        let value =
+            Val::emit(Prim::Lowered(Lowered::new(*kernel)), &inputs, Type::new(ty.dtype, result));
         Some(value.reshape(&ty.shape))
     });
     replaced.map(Graph::pruned)
@@ -193,7 +188,7 @@ fn gradient(graph: &Graph, id: Id) -> Option<Match> {
     }
     if kind == Gradient::Normalize {
         let is_statistic = |at| shape_of(at).split_last() == Some((&1, outer));
-        let suits = rows::is_a_row(&graph[operands[2]].ty, len)
+        let suits = rows::is_affine(shape_of(2), &ty.shape)
             && is_statistic(3)
             && is_statistic(4)
             && graph[operands[5]].constant() == Some(len as f64);
@@ -201,22 +196,4 @@ fn gradient(graph: &Graph, id: Id) -> Option<Match> {
     }
     let operands = operands.into_iter().map(|id| (id, graph[id].ty.shape.clone())).collect();
     Some(Match { kernel: Matched::Rows(kind), operands, result: ty.shape.clone() })
-}
-
-/// Matches `base.put_rows(index, table.take(0, rows) * weights, true)`, for a column of weights.
-fn scattered_rows(graph: &Graph, id: Id) -> Option<Match> {
-    let [base, index, updates] = graph[id].inputs[..] else { return None };
-    let (product, shape_of) = (&graph[unshaped(graph, updates)], |id: Id| &graph[id].ty.shape);
-    let (Prim::Map(Mul), &[taken, weights]) = (&product.prim, &product.inputs[..]) else {
-        return None;
-    };
-    let gather = &graph[unshaped(graph, taken)];
-    let (Prim::Gather, &[table, rows]) = (&gather.prim, &gather.inputs[..]) else { return None };
-    let [1, m, b] = shape_of(updates)[..] else { return None };
-    let suits = gather.ty.shape == *shape_of(updates)
-        && [index, rows].iter().all(|&id| shape_of(id)[..] == [1, m, 1])
-        && shape_of(taken)[..] == [m, b]
-        && shape_of(weights)[..] == [m, 1];
-    let operands = [base, index, table, rows, weights].map(|id| (id, shape_of(id).clone())).into();
-    suits.then(|| Match { kernel: Matched::ScatterRows, operands, result: shape_of(base).clone() })
 }

@@ -1,12 +1,17 @@
 //! Pooling of channels-last data, vectorised along the channels.
 
+use std::ops::Range;
+
 use backend::geometry::Geometry;
 use base::simd::vectorized;
 use engine::parallel;
 use ir::Pool;
 
 use super::real::Wide;
-use super::{Body, allocating, infallible};
+use super::{Body, allocating, infallible, lanes, tiles};
+
+/// About how many results take each tap in turn, and so share the cost of finding it.
+const TOGETHER: usize = 512;
 
 pub fn kernel<T: Wide>(geometry: Geometry, kind: Pool) -> Body {
     match kind {
@@ -25,97 +30,152 @@ fn fold<T: Wide>(
 ) -> Body {
     let channels = geometry.input_channels;
     infallible(move |io| {
-        let input = io.input::<T>(0);
-        parallel::for_rows(
-            io.output::<T>(),
-            channels,
-            channels * geometry.taps() / 4,
-            |first, pixels| {
-                vectorized(
-                    #[inline(always)]
-                    || {
-                        for (pixel, out) in (first..).zip(pixels.chunks_exact_mut(channels)) {
-                            out.fill(neutral);
-                            geometry.for_each_tap(
-                                pixel,
-                                #[inline(always)]
-                                |_, position| {
-                                    let values = &input[position * channels..][..channels];
-                                    out.iter_mut()
-                                        .zip(values)
-                                        .for_each(|(out, &x)| *out = combine(*out, x));
-                                },
+        let (input, work) = (io.input::<T>(0), channels * geometry.taps() / 4);
+        parallel::for_rows(io.output::<T>(), channels, work, |first, pixels| {
+            for_each_group(
+                geometry,
+                first,
+                pixels,
+                #[inline(always)]
+                |first, out| {
+                    out.fill(neutral);
+                    for_each_tap(
+                        geometry,
+                        first..first + out.len() / channels,
+                        #[inline(always)]
+                        |at, position, _| {
+                            lanes::combine(
+                                &mut out[at..][..channels],
+                                &input[position * channels..],
+                                &combine,
                             );
-                        }
-                    },
-                );
-            },
-        );
+                        },
+                    );
+                },
+            );
+        });
     })
 }
 
 fn arg_max<T: Wide>(geometry: Geometry) -> Body {
     let channels = geometry.input_channels;
-    allocating::<T>(channels, move |io| {
-        let input = io.input::<T>(0);
-        parallel::for_rows(
-            io.output::<i64>(),
-            channels,
-            channels * geometry.taps(),
-            |first, pixels| {
-                let mut best = vec![T::LOWEST; channels];
-                vectorized(
-                    #[inline(always)]
-                    || {
-                        for (pixel, out) in (first..).zip(pixels.chunks_exact_mut(channels)) {
-                            out.fill(-1);
-                            geometry.for_each_tap(
-                                pixel,
-                                #[inline(always)]
-                                |_, position| {
-                                    let values = &input[position * channels..][..channels];
-                                    let here = (position % geometry.input_area()) as i64;
-                                    for ((out, best), &x) in
-                                        out.iter_mut().zip(&mut best).zip(values)
-                                    {
-                                        let wins = (*out < 0)
-                                            | (x > *best)
-                                            | (x.is_nan() & !best.is_nan());
-                                        (*out, *best) =
-                                            if wins { (here, x) } else { (*out, *best) };
-                                    }
-                                },
-                            );
-                        }
-                    },
-                );
+    allocating::<T>(channels + TOGETHER, move |io| {
+        let (input, work) = (io.input::<T>(0), channels * geometry.taps());
+        parallel::for_rows(io.output::<i64>(), channels, work, |first, pixels| {
+            let mut best = vec![T::LOWEST; pixels.len().min(channels + TOGETHER)];
+            for_each_group(
+                geometry,
+                first,
+                pixels,
+                #[inline(always)]
+                |first, out| {
+                    out.fill(-1);
+                    best.fill(T::LOWEST);
+                    for_each_tap(
+                        geometry,
+                        first..first + out.len() / channels,
+                        #[inline(always)]
+                        |at, position, here| {
+                            let (out, best) =
+                                (&mut out[at..][..channels], &mut best[at..][..channels]);
+                            for ((out, best), &x) in
+                                out.iter_mut().zip(best).zip(&input[position * channels..])
+                            {
+                                let wins = (*out < 0) | (x > *best) | (x.is_nan() & !best.is_nan());
+                                // Taps ascend, and a maximum is cheaper than a masked store.
+                                *out = (*out).max(here as i64 | (i64::from(wins) - 1));
+                                *best = best.larger(x);
+                            }
+                        },
+                    );
+                },
+            );
+        });
+    })
+}
+
+/// Calls `visit(first pixel, results)` on groups of the pixels from `first` on.
+#[inline(always)]
+fn for_each_group<R>(
+    geometry: Geometry, first: usize, results: &mut [R], mut visit: impl FnMut(usize, &mut [R]),
+) {
+    let pixels = TOGETHER.div_ceil(geometry.input_channels);
+    vectorized(
+        #[inline(always)]
+        || {
+            for (index, results) in results.chunks_mut(pixels * geometry.input_channels).enumerate()
+            {
+                visit(first + index * pixels, results);
+            }
+        },
+    );
+}
+
+/// Calls `visit(offset among the pixels' results, position in the batch, position in the image)` for
+/// each tap of each pixel. Each pixel's taps come in their order.
+#[inline(always)]
+fn for_each_tap(
+    geometry: Geometry, pixels: Range<usize>, mut visit: impl FnMut(usize, usize, usize),
+) {
+    for run in geometry.runs(pixels.clone()) {
+        let image = run.start / geometry.output.iter().product::<usize>() * geometry.input_area();
+        geometry.for_each_tap(
+            run.start,
+            #[inline(always)]
+            |_, mut position| {
+                for pixel in run.clone() {
+                    visit(
+                        (pixel - pixels.start) * geometry.input_channels,
+                        position,
+                        position - image,
+                    );
+                    position += geometry.stride[2];
+                }
             },
         );
-    })
+    }
 }
 
 /// The transpose of sum pooling. The geometry's input side is this kernel's output.
 pub fn spread<T: Wide>(geometry: Geometry) -> Body {
-    let channels = geometry.input_channels;
-    let (area, windows) = (geometry.input_area(), geometry.pixels() / geometry.batch);
+    let Geometry { batch, input, output, input_channels: channels, .. } = geometry;
+    let (area, windows) = (geometry.input_area(), geometry.pixels() / batch);
+    // If there are few images, threads take bands of them along their outermost axis.
+    let axis = (0..2).find(|&axis| input[axis] * output[axis] > 1).unwrap_or(2);
+    let (line, windows_per_line) = (area / input[axis], windows / output[axis]);
     infallible(move |io| {
-        let input = io.input::<T>(0);
-        let work = windows * geometry.taps() * channels;
-        parallel::for_rows(io.output::<T>(), area * channels, work, |first, images| {
-            images.fill(T::ZERO);
+        let values = io.input::<T>(0);
+        let threads = parallel::threads_for(values.len() * geometry.taps());
+        let bands = threads.div_ceil(batch).min(input[axis] / geometry.extent(axis));
+        let sizes = [1, tiles::piece(area, bands, line), channels];
+        tiles::for_each(threads, io.output::<T>(), [batch, area, channels], sizes, |tile| {
+            let ([image, first, _], len) = (tile.origin, tile.view.dim().1);
+            let sums = tile.view.into_slice().expect("a band has whole pixels");
+            sums.fill(T::ZERO);
+            // The number of windows in the batch that start before this line of the padded image.
+            let before = |padded: usize| {
+                image * windows
+                    + padded.div_ceil(geometry.stride[axis]).min(output[axis]) * windows_per_line
+            };
+            let [top, bottom] = [first, first + len].map(|at| at / line + geometry.pad[axis]);
+            let reaching = before((top + 1).saturating_sub(geometry.extent(axis)))..before(bottom);
             vectorized(
                 #[inline(always)]
-                || {
-                    for pixel in
-                        first * windows..(first + images.len() / (area * channels)) * windows
-                    {
-                        let values = &input[pixel * channels..][..channels];
+                move || {
+                    for pixel in reaching {
+                        let values = &values[pixel * channels..][..channels];
                         geometry.for_each_tap(
                             pixel,
                             #[inline(always)]
                             |_, position| {
-                                let out = &mut images[(position - first * area) * channels..];
-                                out.iter_mut().zip(values).for_each(|(out, &x)| *out = out.plus(x));
+                                let at = position.wrapping_sub(image * area + first);
+                                if at < len {
+                                    lanes::combine(
+                                        &mut sums[at * channels..][..channels],
+                                        values,
+                                        T::plus,
+                                    );
+                                }
                             },
                         );
                     }

@@ -1,6 +1,5 @@
 //! The element types that kernels compute in.
 
-use std::hint::select_unpredictable;
 use std::ops::{Add, Mul};
 
 use bytemuck::Pod;
@@ -25,18 +24,22 @@ pub trait Wide: Pod + PartialOrd + Send + Sync {
     /// The larger of the two, or NaN if either is NaN.
     #[inline(always)]
     fn larger(self, other: Self) -> Self {
-        select_unpredictable((other > self) | other.is_nan(), other, self)
+        (if other > self { other } else { self }).or_nan(other)
     }
 
     /// The smaller of the two, or NaN if either is NaN.
     #[inline(always)]
     fn smaller(self, other: Self) -> Self {
-        select_unpredictable((other < self) | other.is_nan(), other, self)
+        (if other < self { other } else { self }).or_nan(other)
     }
+
+    /// This number, or some NaN if `other` is one. It works on bits because the compiler would turn
+    /// a choice between the two into a masked store, which is very slow on some processors.
+    fn or_nan(self, other: Self) -> Self;
 }
 
 macro_rules! wide {
-    ($type:ty, $lowest:ident, $highest:ident, $plus:ident, $times:ident) => {
+    ($type:ty, $bits:ty, $lowest:ident, $highest:ident, $plus:ident, $times:ident) => {
         impl Wide for $type {
             const ZERO: Self = 0 as Self;
             const ONE: Self = 1 as Self;
@@ -52,19 +55,36 @@ macro_rules! wide {
             fn times(self, other: Self) -> Self {
                 self.$times(other)
             }
+
+            #[inline(always)]
+            fn or_nan(self, other: Self) -> Self {
+                let mask = <$bits>::from(Wide::is_nan(other)).wrapping_neg();
+                bytemuck::cast(bytemuck::cast::<_, $bits>(self) | mask >> 1)
+            }
         }
     };
 }
 
-wide!(f32, NEG_INFINITY, INFINITY, add, mul);
-wide!(f64, NEG_INFINITY, INFINITY, add, mul);
-wide!(i64, MIN, MAX, wrapping_add, wrapping_mul);
-wide!(i8, MIN, MAX, wrapping_add, wrapping_mul);
-wide!(u8, MIN, MAX, wrapping_add, wrapping_mul);
+wide!(f32, u32, NEG_INFINITY, INFINITY, add, mul);
+wide!(f64, u64, NEG_INFINITY, INFINITY, add, mul);
+wide!(i64, u64, MIN, MAX, wrapping_add, wrapping_mul);
+wide!(i8, u8, MIN, MAX, wrapping_add, wrapping_mul);
+wide!(u8, u8, MIN, MAX, wrapping_add, wrapping_mul);
+
+/// `c = alpha c + beta a b`. It takes m, n and k; `c`, `a` and `b`, each with its two strides; alpha
+/// and beta; and whether to conjugate `a` and `b`.
+#[rustfmt::skip]
+pub type SmallProduct<T> = unsafe fn(
+    usize, usize, usize, *mut T, isize, isize, *const T, isize, isize, *const T, isize, isize,
+    T, T, bool, bool,
+);
 
 /// float32 or float64, with its vector operations on any instruction set.
 pub trait Real: Wide {
     type Vector<S: Simd>: Pod;
+
+    /// The product of small matrices, from the `nano-gemm` crate.
+    const SMALL_PRODUCT: SmallProduct<Self>;
 
     fn from_f64(value: f64) -> Self;
     fn splat<S: Simd>(simd: S, value: Self) -> Self::Vector<S>;
@@ -107,9 +127,11 @@ pub trait Real: Wide {
 }
 
 macro_rules! real {
-    ($type:ty, $vector:ident: $splat:ident $add:ident $fma:ident $min:ident $max:ident $less:ident $select:ident $load:ident $store:ident) => {
+    ($type:ty, $small:ident, $vector:ident: $splat:ident $add:ident $fma:ident $min:ident $max:ident $less:ident $select:ident $load:ident $store:ident) => {
         impl Real for $type {
             type Vector<S: Simd> = S::$vector;
+
+            const SMALL_PRODUCT: SmallProduct<Self> = nano_gemm::planless::$small;
 
             #[inline(always)]
             fn from_f64(value: f64) -> Self {
@@ -163,23 +185,5 @@ macro_rules! real {
     };
 }
 
-real!(f32, f32s: splat_f32s add_f32s mul_add_e_f32s min_f32s max_f32s less_than_f32s select_f32s partial_load_f32s partial_store_f32s);
-real!(f64, f64s: splat_f64s add_f64s mul_add_e_f64s min_f64s max_f64s less_than_f64s select_f64s partial_load_f64s partial_store_f64s);
-
-/// Combines each of the `targets` with the value at its position. Unlike a plain loop, it uses
-/// vector instructions for short rows too.
-#[inline(always)]
-pub fn combine_rows<T: Copy>(targets: &mut [T], values: &[T], combine: impl Fn(T, T) -> T) {
-    let (chunks, rest) = values[..targets.len()].as_chunks::<8>();
-    let (target_chunks, target_rest) = targets.as_chunks_mut::<8>();
-    for (targets, &values) in target_chunks.iter_mut().zip(chunks) {
-        let mut results = *targets;
-        for lane in 0..8 {
-            results[lane] = combine(results[lane], values[lane]);
-        }
-        *targets = results;
-    }
-    for (target, &value) in target_rest.iter_mut().zip(rest) {
-        *target = combine(*target, value);
-    }
-}
+real!(f32, execute_f32, f32s: splat_f32s add_f32s mul_add_e_f32s min_f32s max_f32s less_than_f32s select_f32s partial_load_f32s partial_store_f32s);
+real!(f64, execute_f64, f64s: splat_f64s add_f64s mul_add_e_f64s min_f64s max_f64s less_than_f64s select_f64s partial_load_f64s partial_store_f64s);

@@ -9,9 +9,9 @@ use engine::parallel;
 use ndarray::ArrayViewMut2;
 
 use super::gather::Lookup;
-use super::real::{Wide, combine_rows};
+use super::real::Wide;
 use super::tiles::{self, NARROWEST};
-use super::{Body, infallible};
+use super::{Body, infallible, lanes};
 
 /// How many indices are sifted at a time for those that fall in a tile.
 const SIFTED: usize = 256;
@@ -28,36 +28,6 @@ pub fn set<T: Pod + Send + Sync>(data: &[usize], index: &[usize]) -> Body {
     kernel(Lookup::new(data, index), |_, update: T| update)
 }
 
-/// `(index, table, rows, weights)`: adds rows of a table, each times its weight, without first
-/// gathering them.
-pub fn add_weighted_rows<T: Wide>(data: &[usize], index: &[usize], table: &[usize]) -> Body {
-    let (lookup, source) = (Lookup::new(data, index), Lookup::new(table, index));
-    infallible(move |io| {
-        let (indices, table) = (io.input::<i64>(0), io.input::<T>(1));
-        let (rows, weights) = (io.input::<i64>(2), io.input::<T>(3));
-        for_each_part(
-            lookup,
-            io.output::<T>(),
-            #[inline(always)]
-            move |[_, first, column], mut part| {
-                for_each_hit(
-                    lookup,
-                    indices,
-                    [first, part.nrows()],
-                    #[inline(always)]
-                    |j, row| {
-                        let (from, weight) = (source.row(rows[j]) * lookup.data[2], weights[j]);
-                        let sums = tiles::elements(part.row_mut(row));
-                        combine_rows(sums, &table[from + column..], |sum, x| {
-                            sum.plus(x.times(weight))
-                        });
-                    },
-                );
-            },
-        );
-    })
-}
-
 fn kernel<T: Pod + Send + Sync>(
     lookup: Lookup, combine: impl Fn(T, T) -> T + Copy + Send + Sync + 'static,
 ) -> Body {
@@ -72,8 +42,16 @@ fn kernel<T: Pod + Send + Sync>(
                 let (indices, updates) = (lookup.slab(indices, i), &updates[i * m * b..][..m * b]);
                 let (rows, columns) = part.dim();
                 if let (1, Some(line)) = (b, part.as_slice_mut()) {
-                    let update = |j, row: usize| line[row] = combine(line[row], updates[j]);
-                    for_each_hit(lookup, indices, [first, rows], update);
+                    let updates = &updates[..indices.len()];
+                    for_each_hit(
+                        lookup,
+                        indices,
+                        [first, line.len()],
+                        #[inline(always)]
+                        move |j, row| {
+                            line[row] = combine(line[row], updates[j]);
+                        },
+                    );
                 } else if width == 1 {
                     for_each_hit(
                         lookup,
@@ -82,7 +60,7 @@ fn kernel<T: Pod + Send + Sync>(
                         #[inline(always)]
                         |j, row| {
                             let targets = tiles::elements(part.row_mut(row));
-                            combine_rows(targets, &updates[j * b + column..], combine);
+                            lanes::combine(targets, &updates[j * b + column..], combine);
                         },
                     );
                 } else {

@@ -57,7 +57,7 @@ impl<T: Keyed> Search<'_, T> {
     /// The key that is greatest for the element sought.
     #[inline(always)]
     fn key(self, x: T) -> T::Key {
-        if x.is_nan() { T::Key::GREATEST } else { x.key() ^ self.mask }
+        (x.key() ^ self.mask) | x.nan_mask()
     }
 
     /// Fills the results from number `first` on, searching only a range of the axis.
@@ -83,7 +83,8 @@ impl<T: Keyed> Search<'_, T> {
                         let values = &input[(slab * n + row) * b + column..][..len];
                         for i in 0..len {
                             let key = self.key(values[i]);
-                            places[i] = select_unpredictable(key > best[i], row as u32, places[i]);
+                            // Rows ascend, and a maximum is cheaper than a masked store.
+                            places[i] = places[i].max(if key > best[i] { row as u32 } else { 0 });
                             best[i] = best[i].max(key);
                         }
                     }

@@ -1,19 +1,66 @@
-//! Weighted sums of rows: a CSR matrix times a dense one.
+//! Weighted sums of rows: a CSR matrix, or its transpose, times a dense one.
 
-use base::simd::vectorized;
+use std::fmt;
+use std::ops::Range;
+
+use base::Type;
+use base::simd::{prefetch, vectorized};
 use engine::parallel;
+use ir::{Lowered, Prim, Val};
 use ndarray::Axis;
 
-use super::real::{Wide, combine_rows};
+use super::real::Wide;
 use super::tiles::{self, NARROWEST};
-use super::{Body, infallible};
+use super::{Body, infallible, lanes};
+
+/// How many terms ahead a row is asked for. Rows lie anywhere, so the processor cannot foresee them.
+const AHEAD: usize = 12;
+/// The most partial results of a transposed product, and the fewest terms for each of their rows.
+const MOST_PARTS: usize = 16;
+const TERMS_PER_ROW: usize = 16;
+
+/// The operands of [`Prim::SumSegments`] after the table.
+#[derive(Clone, Copy)]
+struct Terms<'a, T> {
+    weights: &'a [T],
+    rows: &'a [i64],
+    offsets: &'a [i64],
+}
+
+impl<'a, T: Wide> Terms<'a, T> {
+    fn of(io: &super::Io<'a>) -> Self {
+        Self { weights: io.input(1), rows: io.input(2), offsets: io.input(3) }
+    }
+
+    #[inline(always)]
+    fn segment(self, segment: usize) -> Range<usize> {
+        let offset = |at: usize| self.offsets[at].max(0).min(self.rows.len() as i64) as usize;
+        offset(segment)..offset(segment + 1).max(offset(segment))
+    }
+
+    /// Calls `visit(row, weight)` for each term in the range, and asks for the rows of later terms
+    /// from `table`, where rows start `width` apart.
+    #[inline(always)]
+    fn for_each(
+        self, terms: Range<usize>, table: *const T, width: usize, mut visit: impl FnMut(usize, T),
+    ) {
+        let later = self
+            .rows
+            .get(terms.start + AHEAD..terms.end + AHEAD)
+            .unwrap_or(&self.rows[terms.clone()]);
+        for ((&row, &weight), &later) in
+            self.rows[terms.clone()].iter().zip(&self.weights[terms]).zip(later)
+        {
+            prefetch(table.wrapping_add((later as usize).wrapping_mul(width)));
+            visit(row as usize, weight);
+        }
+    }
+}
 
 pub fn sum<T: Wide>(table: &[usize], terms: usize, segments: usize) -> Body {
     let (size, width) = (table[0], table[1]);
     infallible(move |io| {
-        let (table, weights) = (io.input::<T>(0), io.input::<T>(1));
-        let (rows, offsets) = (io.input::<i64>(2), io.input::<i64>(3));
-        let offset = move |segment: usize| offsets[segment].clamp(0, terms as i64) as usize;
+        let (table, all) = (io.input::<T>(0), Terms::of(&io));
         let threads = parallel::threads_for((terms + segments).saturating_mul(width + 4));
         let sizes = [
             1,
@@ -25,16 +72,118 @@ pub fn sum<T: Wide>(table: &[usize], terms: usize, segments: usize) -> Body {
             vectorized(
                 #[inline(always)]
                 move || {
-                    for (segment, sum) in (first..).zip(sums.outer_iter_mut()) {
-                        let sum = tiles::elements(sum);
-                        sum.fill(T::ZERO);
-                        for term in offset(segment)..offset(segment + 1) {
-                            let (row, weight) = (rows[term] as usize, weights[term]);
-                            if row < size {
-                                let values = &table[row * width + column..];
-                                combine_rows(sum, values, |total, x| total.plus(x.times(weight)));
-                            }
+                    for (segment, sums) in (first..).zip(sums.outer_iter_mut()) {
+                        let (table, sums) = (&table[column..], tiles::elements(sums));
+                        let mut rest =
+                            Columns { table, size, width, sums, all, terms: all.segment(segment) };
+                        rest.take::<64>();
+                        rest.take::<16>();
+                        rest.take::<8>();
+                        rest.take::<4>();
+                        rest.take::<3>();
+                        rest.take::<1>();
+                    }
+                },
+            );
+        });
+    })
+}
+
+/// The columns of one segment's sum that are still to be computed.
+struct Columns<'a, T> {
+    table: &'a [T],
+    size: usize,
+    width: usize,
+    sums: &'a mut [T],
+    all: Terms<'a, T>,
+    terms: Range<usize>,
+}
+
+impl<T: Wide> Columns<'_, T> {
+    /// Sums `N` columns at a time in registers, for as long as that many are left.
+    #[inline(always)]
+    fn take<const N: usize>(&mut self) {
+        while self.sums.len() >= N {
+            let (Self { table, size, width, .. }, mut totals) = (&*self, [T::ZERO; N]);
+            self.all.for_each(
+                self.terms.clone(),
+                table.as_ptr(),
+                *width,
+                #[inline(always)]
+                |row, weight| {
+                    if row < *size {
+                        let values = &table[row * width..][..N];
+                        for lane in 0..N {
+                            totals[lane] = totals[lane].plus(values[lane].times(weight));
                         }
+                    }
+                },
+            );
+            self.sums.split_off_mut(..N).unwrap_or_default().copy_from_slice(&totals);
+            self.table = &self.table[N..];
+        }
+    }
+}
+
+/// The operation behind [`spread_segments`]. Its result is `[parts, size, width]`, with the sums of
+/// an equal share of the terms in each part.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Spread;
+
+impl fmt::Display for Spread {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("spread_segments")
+    }
+}
+
+/// Traces the transpose of [`Val::sum_segments`], which only the CPU has a kernel for: each segment
+/// adds its row of the matrix `values`, times each term's weight, to that term's row among `size`.
+/// The order of the additions depends on the shapes alone.
+pub fn spread_segments(values: Val, weights: Val, rows: Val, offsets: Val, size: usize) -> Val {
+    let (dtype, width) = (values.dtype(), values.dim(1));
+    let parts = (rows.count() / size.max(1) / TERMS_PER_ROW).clamp(1, MOST_PARTS);
+    let ty = Type::new(dtype.widened(), &[parts, size, width]);
+    let inputs = [values.cast(ty.dtype), weights.cast(ty.dtype), rows, offsets];
+    let sums = Val::emit(Prim::Lowered(Lowered::new(Spread)), &inputs, ty).sum(&[0]);
+    sums.cast(dtype).reshape(&[size, width])
+}
+
+pub fn spread<T: Wide>(shape: &[usize], terms: usize) -> Body {
+    let shape @ [parts, size, width] = [shape[0], shape[1], shape[2]];
+    infallible(move |io| {
+        let (values, all) = (io.input::<T>(0), Terms::<T>::of(&io));
+        let threads = parallel::threads_for(terms.saturating_mul(width + 4));
+        let sizes = [1, tiles::piece(size, threads / parts, 1), width];
+        tiles::for_each(threads, io.output::<T>(), shape, sizes, |tile| {
+            let [part, first, _] = tile.origin;
+            let (len, share) = (tile.view.dim().1, parallel::part(part, parts, terms));
+            let sums = tile.view.into_slice().expect("a band has whole rows");
+            sums.fill(T::ZERO);
+            let started = all.offsets.partition_point(|&offset| offset <= share.start as i64);
+            let segments = values.chunks_exact(width).enumerate().skip(started.saturating_sub(1));
+            let origin = sums.as_ptr().wrapping_sub(first * width);
+            vectorized(
+                #[inline(always)]
+                move || {
+                    for (segment, values) in segments {
+                        let Range { start, end } = all.segment(segment);
+                        if start >= share.end {
+                            break;
+                        }
+                        all.for_each(
+                            start.max(share.start)..end.clamp(share.start, share.end),
+                            origin,
+                            width,
+                            #[inline(always)]
+                            |row, weight| {
+                                if row.wrapping_sub(first) < len {
+                                    let sums = &mut sums[(row - first) * width..][..width];
+                                    lanes::combine(sums, values, |sum, x| {
+                                        sum.plus(x.times(weight))
+                                    });
+                                }
+                            },
+                        );
                     }
                 },
             );

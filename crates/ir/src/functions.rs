@@ -10,7 +10,7 @@ use std::hint::select_unpredictable;
 use std::ops::Add;
 
 use base::math::{Elementary, Special};
-use base::simd::vectorized;
+use base::simd::{vectorized, vectorized_with};
 use libm::Libm;
 
 use super::{Val, special, variates};
@@ -35,9 +35,9 @@ pub struct Row {
 }
 
 macro_rules! slice_kernel {
-    ($type:ty, ($($argument:ident),+) => $value:expr, $rare:expr) => {
+    ($type:ty, $fma:ident, ($($argument:ident),+) => $value:expr, $rare:expr) => {
         |arguments: [&[$type]; 3], out: &mut [$type]| {
-            (slice_kernel!($type, ($($argument),+) => $value))(arguments, out);
+            (slice_kernel!($type, $fma, ($($argument),+) => $value))(arguments, out);
             if vectorized(#[inline(always)] || out.iter().fold(false, |any, y| any | y.is_nan())) {
                 #[allow(dead_code, reason = "few forms name it")]
                 type T = $type;
@@ -49,10 +49,11 @@ macro_rules! slice_kernel {
             }
         }
     };
-    ($type:ty, ($($argument:ident),+) => $value:expr) => {
+    ($type:ty, $fma:ident, ($($argument:ident),+) => $value:expr) => {
         |[$($argument,)+ ..]: [&[$type]; 3], out: &mut [$type]| {
             type T = $type;
-            vectorized(#[inline(always)] || {
+            vectorized_with(#[inline(always)] |$fma| {
+                let _ = $fma;
                 $(let $argument = &$argument[..out.len()];)+
                 for (i, out) in out.iter_mut().enumerate() {
                     $(let $argument = $argument[i];)+
@@ -73,7 +74,7 @@ macro_rules! optional {
 }
 
 macro_rules! functions {
-    ($(
+    ($fma:ident; $(
         $name:ident $arguments:tt {
             float: $float:expr, $cuda_float:literal;
             $(rare: $rare:expr;)?
@@ -93,9 +94,9 @@ macro_rules! functions {
         static ROWS: &[Row] = &[$(Row {
             arity: arity!$arguments,
             cpu: SliceKernels {
-                f32: slice_kernel!(f32, $arguments => $float $(, $rare)?),
-                f64: slice_kernel!(f64, $arguments => $float),
-                i64: optional!($(slice_kernel!(i64, $arguments => $int))?),
+                f32: slice_kernel!(f32, $fma, $arguments => $float $(, $rare)?),
+                f64: slice_kernel!(f64, $fma, $arguments => $float),
+                i64: optional!($(slice_kernel!(i64, $fma, $arguments => $int))?),
             },
             cuda_float: $cuda_float,
             cuda_int: optional!($($cuda_int)?),
@@ -126,6 +127,8 @@ impl Func {
 }
 
 functions! {
+    fma;
+
     Neg(a) {
         float: -a, "-a";
         int: a.wrapping_neg(), "-a";
@@ -154,94 +157,94 @@ functions! {
         grad(y, g): g * (y * -0.5 / a);
     }
     Cbrt(a) {
-        float: a.cube_root(), "cube_root(a)";
+        float: a.cube_root(fma), "cube_root(a)";
         grad(y, g): g / (y.square() * 3);
     }
     Exp(a) {
-        float: a.exponential(), "exp(a)";
+        float: a.exponential(fma), "exp(a)";
         grad(y, g): g * y;
     }
     Expm1(a) {
-        float: a.exponential_m1(), "expm1(a)";
+        float: a.exponential_m1(fma), "expm1(a)";
         grad(_, g): g * a.exp();
     }
     Log(a) {
-        float: a.logarithm(), "log(a)";
+        float: a.logarithm(fma), "log(a)";
         grad(_, g): g / a;
     }
     Log1p(a) {
-        float: a.logarithm_1p(), "log1p(a)";
+        float: a.logarithm_1p(fma), "log1p(a)";
         grad(_, g): g / (a + 1);
     }
     Log2(a) {
-        float: a.binary_logarithm(), "binary_log(a)";
+        float: a.binary_logarithm(fma), "binary_log(a)";
         grad(_, g): g / (a * LN_2);
     }
     Log10(a) {
-        float: a.decimal_logarithm(), "decimal_log(a)";
+        float: a.decimal_logarithm(fma), "decimal_log(a)";
         grad(_, g): g / (a * LN_10);
     }
     Sin(a) {
-        float: a.sine(), "sin(a)";
+        float: a.sine(fma), "sin(a)";
         rare: a.sin();
         grad(_, g): g * a.cos();
     }
     Cos(a) {
-        float: a.cosine(), "cos(a)";
+        float: a.cosine(fma), "cos(a)";
         rare: a.cos();
         grad(_, g): -g * a.sin();
     }
     Tan(a) {
-        float: a.tangent(), "tan(a)";
+        float: a.tangent(fma), "tan(a)";
         rare: a.tan();
         grad(y, g): g * (y.square() + 1);
     }
     Arcsin(a) {
-        float: a.arcsine(), "asin(a)";
+        float: a.arcsine(fma), "asin(a)";
         grad(_, g): g * ((1.0 - a) * (1.0 + a)).rsqrt();
     }
     Arccos(a) {
-        float: a.arccosine(), "acos(a)";
+        float: a.arccosine(fma), "acos(a)";
         grad(_, g): -g * ((1.0 - a) * (1.0 + a)).rsqrt();
     }
     Arctan(a) {
-        float: a.arctangent(), "atan(a)";
+        float: a.arctangent(fma), "atan(a)";
         grad(_, g): g / (a.square() + 1);
     }
     Sinh(a) {
-        float: a.hyperbolic_sine(), "sinh(a)";
+        float: a.hyperbolic_sine(fma), "sinh(a)";
         rare: a.sinh();
         grad(_, g): g * Func::Cosh.apply(&[a]);
     }
     Cosh(a) {
-        float: a.hyperbolic_cosine(), "cosh(a)";
+        float: a.hyperbolic_cosine(fma), "cosh(a)";
         rare: a.cosh();
         grad(_, g): g * Func::Sinh.apply(&[a]);
     }
     Tanh(a) {
-        float: a.hyperbolic_tangent(), "tanh(a)";
+        float: a.hyperbolic_tangent(fma), "tanh(a)";
         grad(y, g): g * (1.0 - y.square());
     }
     Arcsinh(a) {
-        float: a.area_sine(), "asinh(a)";
+        float: a.area_sine(fma), "asinh(a)";
         rare: Libm::<T>::asinh(a);
         grad(_, g): g / a.hypot(1);
     }
     Arccosh(a) {
-        float: a.area_cosine(), "acosh(a)";
+        float: a.area_cosine(fma), "acosh(a)";
         rare: if a < 1.0 { T::NAN } else { Libm::<T>::acosh(a) };
         grad(_, g): g * ((a - 1).rsqrt() * (a + 1).rsqrt());
     }
     Arctanh(a) {
-        float: a.area_tangent(), "atanh(a)";
+        float: a.area_tangent(fma), "atanh(a)";
         grad(_, g): g / ((1.0 - a) * (1.0 + a));
     }
     Erf(a) {
-        float: a.error_function(), "erf(a)";
+        float: a.error_function(fma), "erf(a)";
         grad(_, g): g * ((-a.square()).exp() * FRAC_2_SQRT_PI);
     }
     Erfinv(a) {
-        float: a.inverse_error_function(), "erfinv(a)";
+        float: a.inverse_error_function(fma), "erfinv(a)";
         grad(y, g): g * (y.square().exp() / FRAC_2_SQRT_PI);
     }
     Gamma(a) {
@@ -257,11 +260,11 @@ functions! {
         grad(_, g): g * a.polygamma(b + 1);
     }
     Sigmoid(a) {
-        float: 1.0 / (1.0 + (-a).exponential()), "1 / (1 + exp(-a))";
+        float: 1.0 / (1.0 + (-a).exponential(fma)), "1 / (1 + exp(-a))";
         grad(y, g): g * (y * (1.0 - y));
     }
     Softplus(a) {
-        float: a.max(0.0) + (-a.abs()).exponential().logarithm_1p(),
+        float: a.max(0.0) + (-a.abs()).exponential(fma).logarithm_1p(fma),
             "fmax(a, T(0)) + log1p(exp(-fabs(a)))";
         grad(_, g): g * a.sigmoid();
     }
@@ -279,7 +282,7 @@ functions! {
         int: T::from(a > 0), "a > 0";
     }
     Elu(a, b) {
-        float: if a > 0.0 { a } else { b * a.exponential_m1() }, "a > 0 ? a : b * expm1(a)";
+        float: if a > 0.0 { a } else { b * a.exponential_m1(fma) }, "a > 0 ? a : b * expm1(a)";
         grad(y, g): y.greater(0).select(g, g * (y + b));
     }
     Floor(a) {
@@ -329,7 +332,7 @@ functions! {
         grad(_, g): g / b, -g * (a / b / b);
     }
     Mod(a, b) {
-        float: modulo(a.remainder(b), b), "b == 0 ? 0 : with_sign_of(fmod(a, b), b)";
+        float: modulo(a.remainder(b, fma), b), "b == 0 ? 0 : with_sign_of(fmod(a, b), b)";
         rare: modulo(a % b, b);
         int: match a.checked_rem(b).unwrap_or(0) {
             rest if rest != 0 && (rest < 0) != (b < 0) => rest + b,
@@ -338,17 +341,17 @@ functions! {
         grad(_, g): if_float(g), if_float(-g * (a / b).floor());
     }
     Pow(a, b) {
-        float: a.power(b), "pow(a, b)";
+        float: a.power(b, fma), "pow(a, b)";
         int: integer_power(a, b), "integer_power(a, b)";
         grad(y, g): g * (a.pow(b - 1) * b), g * (y * a.log());
     }
     Hypot(a, b) {
-        float: a.hypotenuse(b), "hypot(a, b)";
+        float: a.hypotenuse(b, fma), "hypot(a, b)";
         rare: a.hypot(b);
         grad(y, g): g * (a / y), g * (b / y);
     }
     Arctan2(a, b) {
-        float: a.angle_from(b), "atan2(a, b)";
+        float: a.angle_from(b, fma), "atan2(a, b)";
         rare: a.atan2(b);
         grad(_, g): g * (b / a.hypot(b) / a.hypot(b)), -g * (a / a.hypot(b) / a.hypot(b));
     }

@@ -23,8 +23,13 @@ pub fn philox(mut counter: [u32; 4], mut key: [u32; 2]) -> [u32; 4] {
 
 /// The 128 bits at one position of a seed's stream.
 fn bits(seed: u64, position: u32) -> [u64; 2] {
-    let words = philox([position, 0, 0, 0], [seed as u32, (seed >> 32) as u32]).map(u64::from);
+    let words = words(seed, position).map(u64::from);
     [words[0] << 32 | words[1], words[2] << 32 | words[3]]
+}
+
+#[inline(always)]
+fn words(seed: u64, position: u32) -> [u32; 4] {
+    philox([position, 0, 0, 0], [seed as u32, (seed >> 32) as u32])
 }
 
 /// Two uniform numbers on (0, 1).
@@ -33,9 +38,17 @@ fn uniforms(seed: u64, position: u32) -> [f64; 2] {
 }
 
 /// An integer below `bound`. It scales a fraction of 128 bits, so no bias can be observed.
+#[inline(always)]
 pub fn below(bound: u64, seed: u64) -> u64 {
-    let [high, low] = bits(seed, 0).map(|bits| u128::from(bits) * u128::from(bound));
-    ((high + (low >> 64)) >> 64) as u64
+    // Long multiplication in digits of 32 bits, since vector instructions have no wider product.
+    const DIGIT: u64 = u32::MAX as u64;
+    let (words, mut carry) = (words(seed, 0), 0);
+    for place in [3, 2, 1, 0] {
+        let word = u64::from(words[place]);
+        let low = word * (bound & DIGIT) + (carry & DIGIT);
+        carry = word * (bound >> 32) + (carry >> 32) + (low >> 32);
+    }
+    carry
 }
 
 /// A gamma variate of scale 1, by the method of Marsaglia and Tsang (2000).
@@ -93,6 +106,15 @@ pub fn poisson(mean: f64, seed: u64) -> f64 {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_bounded_integer_is_the_whole_part_of_the_scaled_fraction() {
+        for (seed, bound) in (0..2000).zip([1, 7, 1 << 32, (1 << 40) + 5, u64::MAX].iter().cycle())
+        {
+            let [high, low] = super::bits(seed, 0).map(|it| u128::from(it) * u128::from(*bound));
+            assert_eq!(super::below(*bound, seed), ((high + (low >> 64)) >> 64) as u64);
+        }
+    }
+
     /// The known-answer vectors published with the algorithm (Salmon and others, 2011).
     #[test]
     fn philox_gives_the_published_answers() {

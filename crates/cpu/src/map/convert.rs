@@ -9,6 +9,8 @@ use bytemuck::Pod;
 use engine::Address;
 use half::{bf16, f16};
 
+use crate::lanes::LANES;
+
 /// An array's element type, with the type that it is computed in.
 trait Element: Pod {
     type Register: Register;
@@ -200,18 +202,78 @@ unsafe fn load_as<T: Element, R: Register>(rows: &Rows, to: Address) {
     vectorized(
         #[inline(always)]
         || unsafe {
-            let to = register::<R>(to, rows.count());
-            for (row, &start) in to.chunks_exact_mut(rows.len).zip(rows.starts) {
-                let from = (rows.base as *const T).offset(start);
-                let at = |offset| R::convert(from.offset(offset).read().widen());
-                match rows.stride {
-                    0 => row.fill(at(0)),
-                    1 => row.iter_mut().enumerate().for_each(|(i, to)| *to = at(i as isize)),
-                    stride => (0..).zip(row).for_each(|(i, to)| *to = at(i * stride)),
+            let Rows { base, starts, len, stride } = *rows;
+            let at = |offset: isize| R::convert((base as *const T).offset(offset).read().widen());
+            let rows = starts
+                .iter()
+                .enumerate()
+                .map(|(row, &start)| (start, (to as *mut R).add(row * len)));
+            match stride {
+                0 => {
+                    let end = (to as *mut R).add(starts.len() * len);
+                    for (start, to) in rows {
+                        let value = at(start);
+                        if len <= LANES && to.wrapping_add(LANES) <= end {
+                            // What this writes past the row, the next rows overwrite.
+                            to.cast::<[R; LANES]>().write([value; LANES]);
+                        } else {
+                            copy_row(to, len, |_| value);
+                        }
+                    }
+                }
+                1 => {
+                    for (start, to) in rows {
+                        copy_row(to, len, |i| at(start + i as isize));
+                    }
+                }
+                -1 => {
+                    for (start, to) in rows {
+                        copy_row(to, len, |i| at(start - i as isize));
+                    }
+                }
+                _ => {
+                    for (start, to) in rows {
+                        (0..len).for_each(|i| to.add(i).write(at(start + i as isize * stride)));
+                    }
                 }
             }
         },
     );
+}
+
+/// Writes `value(i)` to each of `len` elements. A short row goes in whole vectors, of which the last
+/// may overlap the one before it; a plain loop would spend longer on its preparations.
+///
+/// # Safety
+/// The elements must be there to write, and `value` must not read them.
+#[inline(always)]
+unsafe fn copy_row<T: Pod>(to: *mut T, len: usize, value: impl Fn(usize) -> T) {
+    // SAFETY: by this function's contract.
+    unsafe {
+        if len < LANES {
+            (0..LANES - 1).take_while(|&i| i < len).for_each(|i| to.add(i).write(value(i)));
+        } else if len > 32 * LANES {
+            (0..len).for_each(|i| to.add(i).write(value(i)));
+        } else {
+            (0..(len - 1) / LANES).for_each(
+                #[inline(always)]
+                |chunk| write_lanes(to, chunk * LANES, &value),
+            );
+            write_lanes(to, len - LANES, &value);
+        }
+    }
+}
+
+/// # Safety
+/// As for [`copy_row`], for the `LANES` elements from `first` on.
+#[inline(always)]
+unsafe fn write_lanes<T: Pod>(to: *mut T, first: usize, value: impl Fn(usize) -> T) {
+    let mut values = [T::zeroed(); LANES];
+    for (lane, to) in values.iter_mut().enumerate() {
+        *to = value(first + lane);
+    }
+    // SAFETY: by this function's contract.
+    unsafe { to.add(first).cast::<[T; LANES]>().write(values) };
 }
 
 unsafe fn store<T: Element>(rows: &Rows, from: Address) {
@@ -240,13 +302,14 @@ unsafe fn store_cast<T: Element>(rows: &Rows, from: Address) {
 /// # Safety
 /// The rows must be valid for `T`, and apart from the values.
 #[inline(always)]
-unsafe fn write<T, R: Copy>(rows: &Rows, values: &[R], convert: impl Fn(R) -> T) {
+unsafe fn write<T: Pod, R: Copy>(rows: &Rows, values: &[R], convert: impl Fn(R) -> T) {
     for (row, &start) in values.chunks_exact(rows.len).zip(rows.starts) {
         let to = (rows.base as *mut T).wrapping_offset(start);
         // SAFETY: by this function's contract.
         let put = |at, &x| unsafe { to.offset(at).write(convert(x)) };
         match rows.stride {
-            1 => row.iter().enumerate().for_each(|(i, x)| put(i as isize, x)),
+            // SAFETY: as above, and `copy_row` asks only for positions in the row.
+            1 => unsafe { copy_row(to, row.len(), |i| convert(*row.get_unchecked(i))) },
             stride => (0..).zip(row).for_each(|(i, x)| put(i * stride, x)),
         }
     }

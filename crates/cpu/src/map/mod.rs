@@ -13,17 +13,18 @@ use std::ops::Range;
 
 use backend::{Kernel, Launch, MapOperand, MapResult, MapTask, Source};
 use base::shape::{self, Strides};
-use base::{Result, Scalar};
+use base::{Class, Result, Scalar};
 use engine::{Address, parallel};
 use reduce::Totals;
-use smallvec::SmallVec;
-use steps::{Assignment, assign_registers, merge_casts};
+use steps::{Assignment, assign_registers, simplified};
 pub use tiled::Tiled;
 
+/// The elements in a block. A map with few registers, all of float32, has room for twice as many.
 const BLOCK: usize = 1024;
+const FEW_REGISTERS: usize = 4;
 
 /// The offsets of a block's rows.
-type Starts = SmallVec<[isize; 32]>;
+type Starts = Vec<isize>;
 
 pub struct Map {
     task: MapTask,
@@ -36,6 +37,7 @@ pub struct Map {
     /// trivial.
     gapless: Vec<bool>,
     total_strides: Strides,
+    block: usize,
     rows: usize,
     rows_per_block: usize,
     blocks_per_row: usize,
@@ -72,20 +74,25 @@ impl Block {
 
 impl Map {
     pub fn new(task: MapTask) -> Self {
-        let task = MapTask { expr: merge_casts(&task), ..task };
+        let task = MapTask { expr: simplified(&task), ..task };
         let inner = task.sizes[task.sizes.len() - 1];
-        let rows_per_block = (BLOCK / inner).max(1);
+        let is_narrow = task.expr.terms.iter().all(|term| term.dtype.class() == Class::F32);
+        let (mut block, (mut steps, mut registers)) = (BLOCK, assign_registers(&task, BLOCK));
+        if is_narrow && registers <= FEW_REGISTERS && task.count() > 2 * BLOCK {
+            (block, (steps, registers)) = (2 * BLOCK, assign_registers(&task, 2 * BLOCK));
+        }
+        let rows_per_block = (block / inner).max(1);
         let gapless = shape::contiguous_strides(&task.sizes);
         let in_place = |operand: &MapOperand| {
             let adjacent = operand.strides == gapless
                 || rows_per_block == 1 && operand.strides.last() == Some(&1);
             adjacent && operand.source == Source::Memory && operand.dtype == operand.dtype.widened()
         };
-        let (steps, registers) = assign_registers(&task, inner <= BLOCK);
         let finisher = |(result, output): (&MapResult, &MapOperand)| {
-            result.reduction.map(|_| Self::new(Totals::finisher(&task, output)))
+            let dtype = task.expr.terms[result.term].dtype;
+            result.reduction.map(|kind| Self::new(Totals::finisher(&task, kind, dtype, output)))
         };
-        let (rows, blocks_per_row) = (task.count() / inner, inner.div_ceil(BLOCK));
+        let (rows, blocks_per_row) = (task.count() / inner, inner.div_ceil(block));
         let cost: usize = steps.iter().map(|step| step.instruction.cost()).sum();
         Self {
             work: task.count().saturating_mul(cost) / 4,
@@ -94,6 +101,7 @@ impl Map {
             in_place: task.operands().map(in_place).collect(),
             gapless: task.operands().map(|operand| operand.strides == gapless).collect(),
             total_strides: task.total_strides(),
+            block,
             rows,
             rows_per_block,
             blocks_per_row,
@@ -105,11 +113,11 @@ impl Map {
 
     fn block(&self, index: usize) -> Block {
         let (run, piece) = divide(index, self.blocks_per_row);
-        let (row, column) = (run * self.rows_per_block, piece * BLOCK);
+        let (row, column) = (run * self.rows_per_block, piece * self.block);
         let inner = self.task.sizes[self.task.sizes.len() - 1];
         Block {
             rows: row..self.rows.min(row + self.rows_per_block),
-            columns: column..inner.min(column + BLOCK),
+            columns: column..inner.min(column + self.block),
         }
     }
 
@@ -129,7 +137,7 @@ impl Map {
                 offset += position as isize * strides[axis];
             }
             let run = (size - divide(rows.start, size).1).min(rows.len());
-            starts.extend((0..run as isize).map(|i| offset + i * step));
+            starts.extend((0..run).map(|i| offset + i as isize * step));
             rows.start += run;
         }
     }

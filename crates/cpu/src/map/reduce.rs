@@ -1,4 +1,4 @@
-//! The running totals of a map's reduced output. Floats are totalled in float64, so that the error
+//! The running totals of a map's reduced output. Floats are summed in float64, so that the error
 //! does not grow with the number of terms.
 
 use std::ops::Range;
@@ -9,17 +9,27 @@ use base::{Class, DType, Result, shape};
 use engine::{Address, heap};
 use ir::Reduction;
 
+use super::BLOCK;
+use crate::lanes;
 use crate::real::Wide;
+
+/// Rows shorter than this are not worth a loop of their own.
+const SHORT: usize = 64;
 
 /// A range of the gapless array that has one total for each element of the reduced output.
 pub struct Totals {
     reduction: Reduction,
-    class: Class,
+    /// The class of the values, and that of their totals.
+    classes: [Class; 2],
     /// Whether a row goes into one total, or into one for each of its elements.
     along_rows: bool,
     first: usize,
-    /// The bits of float64 or int64 values.
+    len: usize,
+    /// Room for `len` totals of any class.
     values: Vec<u64>,
+    /// If many short rows all go into the same totals, running totals for each row of a block.
+    /// Otherwise it is empty.
+    stacked: Vec<u64>,
 }
 
 /// Evaluates `$body` with `$combine` bound to the reduction's function, inlined.
@@ -59,15 +69,40 @@ impl Totals {
             reach =
                 rows.start / rows_each * totals_each..rows.end.div_ceil(rows_each) * totals_each;
         }
-        let class = dtype.class();
-        let mut values = heap::with_capacity(reach.len())?;
-        values.resize(reach.len(), identity_bits(reduction, class));
-        Ok(Self { reduction, class, along_rows: task.reduced[last], first: reach.start, values })
+        let classes = [dtype.class(), total_dtype(reduction, dtype).class()];
+        let (along_rows, first) = (task.reduced[last], reach.start);
+        let (values, stacked) = (Vec::new(), Vec::new());
+        let mut totals = Self { reduction, classes, along_rows, first, len: 0, values, stacked };
+        totals.extend_to(reach.len())?;
+        let len = task.sizes[last];
+        if !along_rows && reach.len() == len && len < SHORT && rows.len() * len >= 8 * BLOCK {
+            totals.stacked = vec![totals.identity_bits(); 2 * BLOCK];
+        }
+        Ok(totals)
     }
 
-    /// The task that converts the complete totals into `output`.
-    pub fn finisher(task: &MapTask, output: &MapOperand) -> MapTask {
-        let total = if output.dtype.is_float() { DType::F64 } else { DType::I64 };
+    fn extend_to(&mut self, len: usize) -> Result<()> {
+        let words = if self.classes[1] == Class::F32 { len.div_ceil(2) } else { len };
+        let more = words - self.values.len();
+        heap::extend(&mut self.values, more)?;
+        self.values.resize(words, self.identity_bits());
+        self.len = len;
+        Ok(())
+    }
+
+    fn identity_bits(&self) -> u64 {
+        match self.classes[1] {
+            Class::F32 => bytemuck::cast([identity::<f32>(self.reduction); 2]),
+            Class::F64 => identity::<f64>(self.reduction).to_bits(),
+            Class::I64 => identity::<i64>(self.reduction) as u64,
+        }
+    }
+
+    /// The task that converts the complete totals of `dtype` values into `output`.
+    pub fn finisher(
+        task: &MapTask, reduction: Reduction, dtype: DType, output: &MapOperand,
+    ) -> MapTask {
+        let total = total_dtype(reduction, dtype);
         let copy = MapTask {
             expr: Expr::copy(total, output.dtype, None),
             sizes: task.kept_sizes(),
@@ -91,10 +126,11 @@ impl Totals {
         // SAFETY: by the contract above.
         unsafe {
             use std::slice::from_raw_parts as rows;
-            match self.class {
-                Class::F32 => self.fold::<f32, f64>(rows(values as _, count), starts, len),
-                Class::F64 => self.fold::<f64, f64>(rows(values as _, count), starts, len),
-                Class::I64 => self.fold::<i64, i64>(rows(values as _, count), starts, len),
+            match self.classes {
+                [_, Class::F32] => self.fold::<f32, f32>(rows(values as _, count), starts, len),
+                [Class::F32, _] => self.fold::<f32, f64>(rows(values as _, count), starts, len),
+                [Class::F64, _] => self.fold::<f64, f64>(rows(values as _, count), starts, len),
+                [Class::I64, _] => self.fold::<i64, i64>(rows(values as _, count), starts, len),
             }
         }
     }
@@ -103,36 +139,77 @@ impl Totals {
         let (first, along_rows, neutral) =
             (self.first, self.along_rows, identity::<A>(self.reduction));
         let totals: &mut [A] = bytemuck::cast_slice_mut(&mut self.values);
+        let stacked: &mut [A] = bytemuck::cast_slice_mut(&mut self.stacked);
         with_combiner!(self.reduction, |combine| vectorized(
             #[inline(always)]
             || {
-                for (row, &start) in values.chunks_exact(len).zip(starts) {
-                    let totals = &mut totals[start as usize - first..];
-                    if along_rows {
-                        totals[0] = combine(totals[0], fold_row(row, neutral, combine));
-                    } else {
-                        totals
-                            .iter_mut()
-                            .zip(row)
-                            .for_each(|(total, &x)| *total = combine(*total, x.into()));
+                let absorb = |total, x: T| combine(total, x.into());
+                let rows = values.chunks_exact(len).zip(starts);
+                if !stacked.is_empty() {
+                    lanes::combine(&mut stacked[..values.len()], values, absorb);
+                } else if along_rows {
+                    for (row, &start) in rows {
+                        let total = &mut totals[start as usize - first];
+                        *total = combine(*total, lanes::fold(row, neutral, A::from, combine));
+                    }
+                } else {
+                    for (row, &start) in rows {
+                        lanes::combine(&mut totals[start as usize - first..][..len], row, absorb);
                     }
                 }
             }
         ));
     }
 
+    /// Completes the totals after the last rows.
+    pub fn settle(&mut self) {
+        let stacked = std::mem::take(&mut self.stacked);
+        if !stacked.is_empty() {
+            self.combine(0, self.len, &stacked, true);
+        }
+    }
+
     /// Merges in the totals of the rows that come next.
     pub fn merge(&mut self, next: Self) -> Result<()> {
-        let end = (next.first + next.values.len() - self.first).max(self.values.len());
-        let more = end - self.values.len();
-        heap::extend(&mut self.values, more)?;
-        self.values.resize(end, identity_bits(self.reduction, self.class));
-        let ours = &mut self.values[next.first - self.first..];
-        match self.class {
-            Class::I64 => merge::<i64>(self.reduction, ours, &next.values),
-            _ => merge::<f64>(self.reduction, ours, &next.values),
-        }
+        let start = next.first - self.first;
+        self.extend_to(self.len.max(start + next.len))?;
+        self.combine(start, next.len, &next.values, false);
         Ok(())
+    }
+
+    /// Combines `len` totals from `start` on with the first `len` of `others`; or if they are
+    /// `stacked`, with each such row of them.
+    fn combine(&mut self, start: usize, len: usize, others: &[u64], stacked: bool) {
+        fn typed<A: Wide>(
+            reduction: Reduction, ours: &mut [u64], range: Range<usize>, others: &[u64],
+            most: usize,
+        ) {
+            let ours = &mut bytemuck::cast_slice_mut::<_, A>(ours)[range];
+            for row in bytemuck::cast_slice::<_, A>(others).chunks_exact(ours.len()).take(most) {
+                with_combiner!(reduction, |combine| lanes::combine(ours, row, combine));
+            }
+        }
+
+        let combine = match self.classes[1] {
+            Class::F32 => typed::<f32>,
+            Class::F64 => typed::<f64>,
+            Class::I64 => typed::<i64>,
+        };
+        combine(
+            self.reduction,
+            &mut self.values,
+            start..start + len,
+            others,
+            if stacked { usize::MAX } else { 1 },
+        );
+    }
+}
+
+/// A maximum or a minimum is exact, so it needs no wider type.
+fn total_dtype(reduction: Reduction, dtype: DType) -> DType {
+    match (reduction, dtype.widened()) {
+        (Reduction::Sum | Reduction::Prod, DType::F32) => DType::F64,
+        (_, wide) => wide,
     }
 }
 
@@ -143,39 +220,4 @@ fn identity<A: Wide>(reduction: Reduction) -> A {
         Reduction::Max => A::LOWEST,
         Reduction::Min => A::HIGHEST,
     }
-}
-
-fn identity_bits(reduction: Reduction, class: Class) -> u64 {
-    match class {
-        Class::I64 => identity::<i64>(reduction) as u64,
-        _ => identity::<f64>(reduction).to_bits(),
-    }
-}
-
-/// Reduces a row. Separate lanes let the loop vectorise, which a single running total would forbid.
-#[inline(always)]
-fn fold_row<T: Copy, A: Wide + From<T>>(row: &[T], neutral: A, combine: impl Fn(A, A) -> A) -> A {
-    const LANES: usize = 16;
-    let (chunks, rest) = row.as_chunks::<LANES>();
-    let mut total = neutral;
-    if !chunks.is_empty() {
-        let mut lanes = [neutral; LANES];
-        for chunk in chunks {
-            for lane in 0..LANES {
-                lanes[lane] = combine(lanes[lane], chunk[lane].into());
-            }
-        }
-        // If the compiler saw the halving below, it would use narrower vectors in the loop above.
-        let mut lanes = std::hint::black_box(lanes);
-        for half in [8, 4, 2, 1] {
-            (0..half).for_each(|lane| lanes[lane] = combine(lanes[lane], lanes[lane + half]));
-        }
-        total = lanes[0];
-    }
-    rest.iter().fold(total, |total, &x| combine(total, x.into()))
-}
-
-fn merge<A: Wide>(reduction: Reduction, ours: &mut [u64], theirs: &[u64]) {
-    let pairs = bytemuck::cast_slice_mut::<_, A>(ours).iter_mut().zip(bytemuck::cast_slice(theirs));
-    with_combiner!(reduction, |combine| pairs.for_each(|(a, &b)| *a = combine(*a, b)));
 }

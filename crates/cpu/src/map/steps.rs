@@ -4,7 +4,6 @@ use backend::{Expr, MapOperand, MapResult, MapTask, Source, TermKind};
 use base::{Class, DType};
 use ir::{Func, Number};
 
-use super::BLOCK;
 use super::convert::{self, Conversion, Fill, Transfer};
 
 pub enum Instruction {
@@ -49,8 +48,8 @@ fn is_only_stored(task: &MapTask, result: &MapResult, output: &MapOperand) -> bo
 }
 
 /// Merges casts between narrow integers and float32 into the loads and stores next to them, which
-/// saves a pass through 64-bit registers.
-pub fn merge_casts(task: &MapTask) -> Expr {
+/// saves a pass through 64-bit registers. Also drops divisions of integers by one, which are slow.
+pub fn simplified(task: &MapTask) -> Expr {
     let (terms, mut merged) = (&task.expr.terms, task.expr.clone());
     for term in merged.terms.iter_mut().filter(|term| term.dtype == DType::F32) {
         if let TermKind::Cast(from) = term.kind
@@ -59,6 +58,14 @@ pub fn merge_casts(task: &MapTask) -> Expr {
             && is_narrow_integer(task.inputs[input].dtype)
         {
             term.kind = TermKind::Load(input);
+        }
+    }
+    for term in merged.terms.iter_mut().filter(|term| term.dtype == DType::I64) {
+        if let TermKind::Apply(Func::Div, ref arguments) = term.kind
+            && let TermKind::Load(input) = terms[arguments[1]].kind
+            && matches!(task.inputs[input].source, Source::Number(Number::Const(it)) if it.to_f64() == 1.0)
+        {
+            term.kind = TermKind::Cast(arguments[0]);
         }
     }
     for (result, output) in merged.results.iter_mut().zip(&task.outputs) {
@@ -75,8 +82,8 @@ pub fn merge_casts(task: &MapTask) -> Expr {
 
 /// Translates the terms into instructions, reusing a register after its term's last use. Also
 /// returns the number of registers.
-pub fn assign_registers(task: &MapTask, whole_rows: bool) -> (Vec<Assignment>, usize) {
-    let terms = &task.expr.terms;
+pub fn assign_registers(task: &MapTask, block: usize) -> (Vec<Assignment>, usize) {
+    let (terms, whole_rows) = (&task.expr.terms, task.sizes[task.sizes.len() - 1] <= block);
     let mut last_use: Vec<_> = (0..terms.len()).collect();
     for (index, term) in terms.iter().enumerate() {
         term.kind.arguments().iter().for_each(|&argument| last_use[argument] = index);
@@ -115,7 +122,7 @@ pub fn assign_registers(task: &MapTask, whole_rows: bool) -> (Vec<Assignment>, u
             }
         };
         // With a single block, an invariant saves nothing and prevents writing an output directly.
-        invariant &= task.count() > BLOCK;
+        invariant &= task.count() > block;
         let register = if invariant { None } else { free.pop() }.unwrap_or_else(|| {
             count += 1;
             count - 1

@@ -1,9 +1,13 @@
-//! A reduction with many results, as many smaller reductions. The totals of each stay in the cache,
-//! and one thread has them to itself, so none need merging.
+//! A map as many smaller maps, each of which stays in the cache.
+//!
+//! A reduction with many results is cut so that one thread has each tile's totals to itself, and none
+//! need merging. A map that reads an array across its rows is cut into narrow strips, so that the
+//! rest of each cache line is still there for the next rows.
 
 use std::sync::OnceLock;
 
 use backend::{Kernel, Launch, MapOperand, MapTask, Source};
+use base::simd::CACHE_LINE;
 use base::{Result, shape};
 use engine::{Address, parallel};
 use smallvec::SmallVec;
@@ -14,11 +18,13 @@ use super::{Arguments, BLOCK, Map};
 const RESULTS: usize = 2 * BLOCK;
 /// With fewer tiles, threads share the work more evenly by dividing the reduced loops.
 const FEWEST: usize = 8;
+/// The width of a strip.
+const STRIP: usize = 32;
 
 pub struct Tiled {
     /// The whole task, for when there are more threads than tiles.
     whole: Map,
-    /// The loop that is cut. A tile has one position of each kept loop outside it.
+    /// The loop that is cut. A tile has all of any other loop, or one position of it.
     axis: usize,
     /// How many positions of that loop a tile has.
     len: usize,
@@ -30,13 +36,19 @@ pub struct Tiled {
 }
 
 impl Tiled {
-    /// Returns `None` unless the task is a reduction with many results.
+    /// Returns `None` unless the task gains from tiles.
     pub fn new(task: &MapTask) -> Option<Self> {
-        let kept = task.reduces().then(|| task.kept_sizes())?;
-        let axis = (0..kept.len()).rfind(|&axis| shape::count(&kept[axis..]) >= RESULTS)?;
-        let len = RESULTS.div_ceil(shape::count(&kept[axis + 1..]));
+        let kept = task.kept_sizes();
         let mut counts = SmallVec::from_elem(1, kept.len());
-        counts[..axis].copy_from_slice(&kept[..axis]);
+        let (axis, len) = if reads_across_rows(task) {
+            (kept.len() - 1, STRIP)
+        } else if task.reduces() {
+            let axis = (0..kept.len()).rfind(|&axis| shape::count(&kept[axis..]) >= RESULTS)?;
+            counts[..axis].copy_from_slice(&kept[..axis]);
+            (axis, RESULTS.div_ceil(shape::count(&kept[axis + 1..])))
+        } else {
+            return None;
+        };
         counts[axis] = kept[axis].div_ceil(len);
         // Only an operand in memory can be moved to a tile by its address.
         let stays = |operand: &MapOperand| {
@@ -48,7 +60,7 @@ impl Tiled {
         }
         let tile = |len: usize| {
             let mut tile = task.clone();
-            (0..axis).filter(|&it| !task.reduced[it]).for_each(|it| tile.sizes[it] = 1);
+            (0..axis).filter(|&it| counts[it] > 1).for_each(|it| tile.sizes[it] = 1);
             tile.sizes[axis] = len;
             Map::new(tile.nested(&shape::identity(kept.len())))
         };
@@ -80,6 +92,16 @@ impl Tiled {
             self.tiles[usize::from(is_last)].run(Arguments { inputs, outputs, ..arguments }, 1)
         }
     }
+}
+
+fn reads_across_rows(task: &MapTask) -> bool {
+    let is_across = |input: &MapOperand| match input.strides[..] {
+        [.., 1, step] => step.unsigned_abs() * input.dtype.size() >= CACHE_LINE,
+        _ => false,
+    };
+    matches!(task.sizes[..], [.., rows, _] if rows >= STRIP)
+        && !task.reduces()
+        && task.inputs.iter().any(is_across)
 }
 
 impl Kernel for Tiled {

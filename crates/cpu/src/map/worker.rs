@@ -23,7 +23,7 @@ struct Register {
 }
 
 thread_local! {
-    static REGISTERS: Cell<Vec<Register>> = const { Cell::new(Vec::new()) };
+    static KEPT: Cell<(Vec<Register>, Starts)> = const { Cell::new((Vec::new(), Vec::new())) };
 }
 
 struct Worker<'a> {
@@ -45,11 +45,11 @@ struct Worker<'a> {
 pub(super) unsafe fn run(
     map: &Map, blocks: Range<usize>, arguments: Arguments,
 ) -> Result<Vec<Totals>> {
-    let mut registers = REGISTERS.try_with(Cell::take).unwrap_or_default();
+    let (mut registers, starts) = KEPT.try_with(Cell::take).unwrap_or_default();
     if registers.len() < map.registers {
         registers.resize(map.registers, Register { _lanes: [0; BLOCK + 8] });
     }
-    let mut worker = Worker::new(map, arguments, registers.as_mut_ptr() as Address);
+    let mut worker = Worker::new(map, arguments, registers.as_mut_ptr() as Address, starts);
     let (expr, rows) =
         (&map.task.expr, || map.block(blocks.start).rows.start..map.block(blocks.end - 1).rows.end);
     let reduced = expr.results.iter().filter_map(|result| Some((result.reduction?, result.term)));
@@ -67,15 +67,18 @@ pub(super) unsafe fn run(
             worker.deliver(&block, &mut totals);
         }
     }
-    let _ = REGISTERS.try_with(|kept| kept.set(registers));
+    totals.iter_mut().for_each(Totals::settle);
+    let _ = KEPT.try_with(|kept| kept.set((registers, worker.starts)));
     Ok(totals)
 }
 
 impl<'a> Worker<'a> {
-    fn new(map: &'a Map, arguments: Arguments<'a>, first_register: Address) -> Self {
+    fn new(
+        map: &'a Map, arguments: Arguments<'a>, first_register: Address, starts: Starts,
+    ) -> Self {
         let aliased = arguments.outputs.iter().any(|output| arguments.inputs.contains(output));
         let values = SmallVec::from_elem(0, map.steps.len());
-        Self { map, arguments, first_register, aliased, values, starts: Starts::new() }
+        Self { map, arguments, first_register, aliased, values, starts }
     }
 
     /// The output that a term is computed straight into.
@@ -107,6 +110,7 @@ impl<'a> Worker<'a> {
     }
 
     /// The address of a block in an operand that can be used in place.
+    #[inline(always)]
     fn locate(&mut self, position: usize, block: &Block) -> Address {
         let (operand, address) = self.operand(position);
         let (size, sizes) = (operand.dtype.size(), &self.map.task.sizes);
@@ -148,7 +152,7 @@ impl<'a> Worker<'a> {
                         let arguments = term.kind.arguments();
                         let argument =
                             |i: usize| self.values[arguments[i.min(arguments.len() - 1)]];
-                        apply(func, term.dtype, [0, 1, 2].map(argument), to, len);
+                        apply(func, term.dtype, [argument(0), argument(1), argument(2)], to, len);
                         wrap.inspect(|wrap| wrap(to, to, len));
                     }
                 }
@@ -187,8 +191,11 @@ unsafe fn apply(func: Func, dtype: DType, arguments: [Address; 3], to: Address, 
     unsafe fn call<T>(kernel: SliceKernel<T>, arguments: [Address; 3], to: Address, len: usize) {
         // SAFETY: by the contract of `apply`.
         unsafe {
-            let arguments = arguments.map(|at| slice::from_raw_parts(at as *const T, len));
-            kernel(arguments, slice::from_raw_parts_mut(to as *mut T, len));
+            let argument = |i: usize| slice::from_raw_parts(arguments[i] as *const T, len);
+            kernel(
+                [argument(0), argument(1), argument(2)],
+                slice::from_raw_parts_mut(to as *mut T, len),
+            );
         }
     }
 

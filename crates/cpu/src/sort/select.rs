@@ -6,7 +6,9 @@ use super::entry::{Entry, Format};
 use crate::keys::{Key, Keyed};
 
 /// How many elements are compared with the bound at once.
-const CHUNK: usize = 16;
+const CHUNK: usize = 32;
+/// The number of groups is a multiple of this.
+const GROUPS: usize = 16;
 
 /// The memory that one thread selects in.
 pub struct Selector<T: Keyed, E> {
@@ -22,12 +24,16 @@ impl<T: Keyed, E: Entry> Selector<T, E> {
     }
 
     fn groups(k: usize) -> usize {
-        (2 * k).next_multiple_of(CHUNK)
+        (2 * k).next_multiple_of(GROUPS)
     }
 
     pub fn new(k: usize) -> Self {
         let groups = Self::groups(k);
-        Self { k, minima: vec![T::Key::GREATEST; groups], kept: Vec::with_capacity(3 * groups) }
+        Self {
+            k,
+            minima: vec![T::Key::GREATEST; groups],
+            kept: Vec::with_capacity(2 * groups + CHUNK),
+        }
     }
 
     /// The `k` smallest entries of at least `k` elements, whose positions count from `first`.
@@ -41,6 +47,13 @@ impl<T: Keyed, E: Entry> Selector<T, E> {
                 self.kept.clear();
                 let (chunks, rest) = elements.as_chunks::<CHUNK>();
                 for (index, chunk) in chunks.iter().enumerate() {
+                    let mut least = T::Key::GREATEST;
+                    for &x in chunk {
+                        least = least.min(format.key(x));
+                    }
+                    if least > bound {
+                        continue;
+                    }
                     let mut admitted = 0u32;
                     for (lane, &x) in chunk.iter().enumerate() {
                         let key = format.key(x);
@@ -71,10 +84,10 @@ impl<T: Keyed, E: Entry> Selector<T, E> {
     fn bound(&mut self, format: Format<T>, elements: &[T]) -> T::Key {
         self.minima.fill(T::Key::GREATEST);
         for round in elements.chunks_exact(self.minima.len()) {
-            let groups = self.minima.as_chunks_mut::<CHUNK>().0.iter_mut();
-            for (minima, chunk) in groups.zip(round.as_chunks::<CHUNK>().0) {
+            let groups = self.minima.as_chunks_mut::<GROUPS>().0.iter_mut();
+            for (minima, chunk) in groups.zip(round.as_chunks::<GROUPS>().0) {
                 let (mut least, chunk) = (*minima, *chunk);
-                for lane in 0..CHUNK {
+                for lane in 0..GROUPS {
                     least[lane] = least[lane].min(format.key(chunk[lane]));
                 }
                 *minima = least;

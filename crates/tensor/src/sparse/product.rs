@@ -3,7 +3,7 @@
 use base::{DType, Device, Result, StorageType, Type, shape};
 use ir::Val;
 
-use super::{Groups, compute, nonzero_positions, rows_from_offsets};
+use super::{Groups, compute, nonzero_positions};
 use crate::{Sparse, Tensor, Value};
 
 /// A matrix with more columns than this for each entry is transposed by sorting.
@@ -17,9 +17,7 @@ impl Sparse {
             let sums = sum_rows(other, &self.values, &self.pattern.indices, self.offsets()?)?;
             return Ok(sums.into());
         }
-        // A GPU's scatter adds in any order, and without fusion every product would be stored.
         let scatters = self.values.context().device() == Device::Cpu
-            && plan::fusion_is_on()
             && other.storage_type() == StorageType::Dense
             && self.ty.shape[1] <= COLUMNS_PER_ENTRY * self.entries();
         let [keys, sums] = match scatters {
@@ -40,12 +38,22 @@ impl Sparse {
         Ok([keys, sum_rows(other, &weights, &rows, &offsets)?])
     }
 
-    /// The same, by adding each entry's product to the row for its column.
+    /// The same on the CPU, by adding each entry's product to the row for its column.
     fn scattered_products(&self, other: &Tensor) -> Result<[Tensor; 2]> {
         let (columns, indices) = (self.ty.shape[1], &self.pattern.indices);
         let [is_used] = compute([indices], |[indices]| {
-            let marks = Val::full(1, DType::U8, &indices.shape());
-            [Val::zeros(DType::U8, &[columns]).put_rows(indices, marks, false)]
+            // Threads share the entries in equal parts, each with marks of its own.
+            let parts = (indices.count() / columns.max(1) / 16).clamp(1, 16);
+            let (each, rest) = (indices.count() / parts, indices.count() % parts);
+            let (shared, one) =
+                (indices.narrow(0, rest, parts * each), Val::constant(1, DType::U8));
+            let marks = Val::zeros(DType::U8, &[parts, columns, 1]).scatter(
+                shared.reshape(&[parts, each, 1]),
+                one,
+                false,
+            );
+            let last = indices.narrow(0, 0, rest).along(1, 3);
+            [marks.max(&[0]).scatter(last, one, false).flatten()]
         })?;
         let keys = nonzero_positions(&is_used)?;
         let (count, width) = (keys.count(), shape::count(&other.shape()[1..]));
@@ -55,12 +63,9 @@ impl Sparse {
                 true => indices,
                 false => (is_used.cast(DType::I64).cumsum(0, false) - 1).take(0, indices),
             };
-            let wide = other.dtype().widened();
-            let table = other.cast(wide).reshape(&[other.dim(0), width]);
-            let rows = table.take(0, rows_from_offsets(offsets, weights.count()));
-            let products = rows * weights.cast(wide).expand(1);
-            let sums = Val::zeros(wide, &[count, width]).put_rows(slots, products, true);
-            [sums.cast(other.dtype()).reshape(&[&[count], &other.shape()[1..]].concat())]
+            let values = other.reshape(&[other.dim(0), width]);
+            let sums = cpu::spread_segments(values, weights, slots, offsets, count);
+            [sums.reshape(&[&[count], &other.shape()[1..]].concat())]
         })?;
         Ok([keys, sums])
     }

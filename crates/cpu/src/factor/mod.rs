@@ -1,4 +1,8 @@
-//! Matrix factorisations, on the `faer` crate. Threads divide a stack by whole matrices.
+//! Matrix factorisations, on the `faer` crate. Threads divide a stack by whole matrices, and
+//! for Cholesky and LU factors also each large matrix.
+
+mod blocked;
+mod small;
 
 use std::sync::OnceLock;
 
@@ -6,41 +10,43 @@ use base::{DType, Result, Type};
 use engine::{heap, parallel};
 use faer::diag::DiagMut;
 use faer::dyn_stack::{MemStack, StackReq};
-use faer::linalg::cholesky::llt::factor as llt;
 use faer::linalg::evd::{self, ComputeEigenvectors};
 use faer::linalg::householder;
-use faer::linalg::lu::partial_pivoting::factor as lu;
 use faer::linalg::qr::no_pivoting::factor as qr;
 use faer::linalg::svd::{self, ComputeSvdVectors};
-use faer::traits::RealField;
 use faer::{Conj, MatMut, MatRef, Par};
 use ir::Factorization;
 use smallvec::SmallVec;
 
+use self::blocked::{cholesky, pivoted_lu};
 use super::matmul::MULTIPLY_ADDS_PER_OPERATION;
 use super::real::Real;
 use super::{Body, body};
 
-/// Fills the factors of one matrix, and says whether that was possible.
-type Method<T> = fn(MatRef<T>, &mut [MatMut<T>]) -> Result<bool>;
+/// Fills the factors of one matrix, on up to a number of threads, and says whether that was possible.
+type Method<T> = fn(MatRef<T>, &mut [MatMut<T>], usize) -> Result<bool>;
+type Orthogonal = fn(MatRef<f64>, &mut [MatMut<f64>]) -> Result<bool>;
 
 /// The orthogonal factorisations have only float64 kernels. In float32, `faer` would treat clearly
 /// independent columns as dependent, and would take twice as long to compile.
 pub fn kernel(kind: Factorization, input: &Type) -> Body {
     let shape = [input.shape[0], input.shape[2], input.shape[1]];
+    let is_small = small::suits(shape[0], shape[1]);
     match (kind, input.dtype) {
+        (Factorization::Cholesky, DType::F32) if is_small => small::cholesky::<f32>(shape[1]),
+        (Factorization::Cholesky, _) if is_small => small::cholesky::<f64>(shape[1]),
         (Factorization::Cholesky, DType::F32) => stacked::<f32>(kind, shape, cholesky),
         (Factorization::Cholesky, _) => stacked::<f64>(kind, shape, cholesky),
         (Factorization::Lu, DType::F32) => stacked::<f32>(kind, shape, pivoted_lu),
         (Factorization::Lu, _) => stacked::<f64>(kind, shape, pivoted_lu),
-        (Factorization::Qr, _) => stacked(kind, shape, |a, out| scaled(a, out, thin_qr)),
+        (Factorization::Qr, _) => stacked(kind, shape, |a, out, _| scaled(a, out, thin_qr)),
         (Factorization::SymmetricEigen, _) => {
-            stacked(kind, shape, |a, out| scaled(a, out, symmetric_eigen))
+            stacked(kind, shape, |a, out, _| scaled(a, out, symmetric_eigen))
         }
         (Factorization::Eigen | Factorization::Eigenvalues, _) => {
-            stacked(kind, shape, |a, out| scaled(a, out, real_eigen))
+            stacked(kind, shape, |a, out, _| scaled(a, out, real_eigen))
         }
-        (Factorization::Svd, _) => stacked(kind, shape, |a, out| scaled(a, out, thin_svd)),
+        (Factorization::Svd, _) => stacked(kind, shape, |a, out, _| scaled(a, out, thin_svd)),
     }
 }
 
@@ -60,8 +66,14 @@ fn stacked<T: Real>(kind: Factorization, [batch, m, n]: [usize; 3], method: Meth
             (MatRef::from_column_major_slice(matrix, m, n), factors)
         });
         let failure = OnceLock::new();
-        parallel::for_each(parallel::threads_for(work).min(batch), tasks, |(a, mut factors)| {
-            match method(a, &mut factors) {
+        let threads = parallel::threads_for(work);
+        // Sharing a matrix gains less than sharing the stack, so it must bring in many more threads.
+        let is_shared = matches!(kind, Factorization::Cholesky | Factorization::Lu)
+            && n >= blocked::SMALLEST
+            && threads.min(n / 64) >= 2 * batch;
+        let (across, within) = if is_shared { (1, threads) } else { (threads.min(batch), 1) };
+        parallel::for_each(across, tasks, |(a, mut factors)| {
+            match method(a, &mut factors, within) {
                 Ok(true) => {}
                 Ok(false) => factors[0][(0, 0)] = T::from_f64(f64::NAN),
                 Err(error) => drop(failure.set(error)),
@@ -76,36 +88,10 @@ fn with_scratch<R>(size: StackReq, run: impl FnOnce(&mut MemStack) -> R) -> Resu
     Ok(run(MemStack::new(bytes.spare_capacity_mut())))
 }
 
-fn cholesky<T: RealField>(a: MatRef<T>, factors: &mut [MatMut<T>]) -> Result<bool> {
-    let mut l = factors[0].as_mut();
-    l.copy_from(a);
-    let size = llt::cholesky_in_place_scratch::<T>(a.nrows(), Par::Seq, Default::default());
-    with_scratch(size, |stack| {
-        llt::cholesky_in_place(l, Default::default(), Par::Seq, stack, Default::default()).is_ok()
-    })
-}
-
-fn pivoted_lu<T: Real + RealField>(a: MatRef<T>, factors: &mut [MatMut<T>]) -> Result<bool> {
-    let (n, mut both) = (a.nrows(), factors[0].as_mut());
-    both.copy_from(a);
-    let (mut order, mut inverse) = (vec![0usize; n], vec![0; n]);
-    let size = lu::lu_in_place_scratch::<usize, T>(n, n, Par::Seq, Default::default());
-    let swaps = with_scratch(size, |stack| {
-        let (info, _) =
-            lu::lu_in_place(both, &mut order, &mut inverse, Par::Seq, stack, Default::default());
-        info.transposition_count
-    })?;
-    for (row, &source) in order.iter().enumerate() {
-        factors[1][(row, 0)] = <T as Real>::from_f64(source as f64);
-    }
-    factors[2][(0, 0)] = <T as Real>::from_f64(if swaps % 2 == 0 { 1.0 } else { -1.0 });
-    Ok(true)
-}
-
 /// Factors the matrix scaled to a magnitude near 1, which `faer`'s thresholds assume and at which
 /// squares neither overflow nor underflow. The scale is then multiplied back into the second
 /// factor, or into the only one.
-fn scaled(a: MatRef<f64>, factors: &mut [MatMut<f64>], method: Method<f64>) -> Result<bool> {
+fn scaled(a: MatRef<f64>, factors: &mut [MatMut<f64>], method: Orthogonal) -> Result<bool> {
     let elements = || a.col_iter().flat_map(|column| column.iter());
     let largest = elements().fold(f64::MIN_POSITIVE, |largest, x| largest.max(x.abs()));
     let scale = libm::scalbn(1.0, libm::ilogb(largest));

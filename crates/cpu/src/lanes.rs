@@ -1,0 +1,79 @@
+//! Loops over one row, in forms that the compiler vectorises for short rows as well as long ones.
+
+use std::hint::black_box;
+
+/// How many elements a step of these loops takes.
+pub const LANES: usize = 8;
+
+/// Combines each of the `targets` with the value at its position.
+#[inline(always)]
+pub fn combine<T: Copy, V: Copy>(targets: &mut [T], values: &[V], combine: impl Fn(T, V) -> T) {
+    let (chunks, rest) = values[..targets.len()].as_chunks::<LANES>();
+    let (target_chunks, target_rest) = targets.as_chunks_mut::<LANES>();
+    for (targets, &values) in target_chunks.iter_mut().zip(chunks) {
+        let mut results = *targets;
+        for lane in 0..LANES {
+            results[lane] = combine(results[lane], values[lane]);
+        }
+        *targets = results;
+    }
+    for (target, &value) in target_rest.iter_mut().zip(rest) {
+        *target = combine(*target, value);
+    }
+}
+
+/// Reduces the terms of a row. Separate lanes let the loop vectorise, which a single running total
+/// would forbid.
+#[inline(always)]
+pub fn fold<T: Copy, A: Copy>(
+    row: &[T], neutral: A, term: impl Fn(T) -> A, combine: impl Fn(A, A) -> A,
+) -> A {
+    fold_pairs(
+        [row, row],
+        neutral,
+        #[inline(always)]
+        |x, _| term(x),
+        combine,
+    )
+}
+
+/// Like [`fold`], for terms of two rows of one length.
+#[inline(always)]
+pub fn fold_pairs<T: Copy, A: Copy>(
+    [xs, ys]: [&[T]; 2], neutral: A, term: impl Fn(T, T) -> A, combine: impl Fn(A, A) -> A,
+) -> A {
+    const WIDE: usize = 4 * LANES;
+    if xs.len() < 2 * LANES {
+        return xs.iter().zip(ys).fold(neutral, |total, (&x, &y)| combine(total, term(x, y)));
+    }
+    let ((x_chunks, xs), (y_chunks, ys)) =
+        (xs.as_chunks::<WIDE>(), ys[..xs.len()].as_chunks::<WIDE>());
+    let mut lanes = [neutral; LANES];
+    if !x_chunks.is_empty() {
+        let mut wide = [neutral; WIDE];
+        for (x, y) in x_chunks.iter().zip(y_chunks) {
+            for lane in 0..WIDE {
+                wide[lane] = combine(wide[lane], term(x[lane], y[lane]));
+            }
+        }
+        // If the compiler saw how the lanes are merged, it would use narrower vectors above.
+        let wide = black_box(wide);
+        for (lane, total) in lanes.iter_mut().enumerate() {
+            let half = |first: usize| combine(wide[first + lane], wide[first + LANES + lane]);
+            *total = combine(half(0), half(2 * LANES));
+        }
+    }
+    let ((x_narrow, xs), (y_narrow, ys)) = (xs.as_chunks::<LANES>(), ys.as_chunks::<LANES>());
+    for (x, y) in x_narrow.iter().zip(y_narrow) {
+        for lane in 0..LANES {
+            lanes[lane] = combine(lanes[lane], term(x[lane], y[lane]));
+        }
+    }
+    let [a, b, c, d, e, f, g, h] = black_box(lanes);
+    let mut total =
+        combine(combine(combine(a, e), combine(c, g)), combine(combine(b, f), combine(d, h)));
+    for (&x, &y) in xs.iter().zip(ys) {
+        total = combine(total, term(x, y));
+    }
+    total
+}
