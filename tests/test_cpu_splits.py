@@ -167,7 +167,9 @@ def test_short_rows(width):
         assert_equal(getattr(nd, name)(array(x), axis=axis), getattr(np, name)(x, axis))
 
 
-@pytest.mark.parametrize("shape", [(1, 700, 301), (5, 40, 2051)], ids=str)
+@pytest.mark.parametrize(
+    "shape", [(1, 700, 301), (5, 40, 2051), (90, 21, 50), (3, 500, 9)], ids=str
+)
 def test_a_map_reads_an_array_across_its_rows(shape):
     a, b = whole(*shape), whole(*shape, seed=1)
     symbol = mx.sym.var("a") * mx.sym.swapaxes(mx.sym.var("b"), 1, 2)
@@ -271,9 +273,8 @@ def test_compositions_get_their_kernels(capfd):
     """A change to a body would otherwise lose its kernel unnoticed."""
     in_new_process(run_matched_compositions, MXRS_DUMP_IR="1")
     dump = capfd.readouterr().err
-    for (
-        kernel
-    ) in "arg_max arg_min softmax_grad log_softmax_grad normalize_grad spread_segments".split():
+    gradients = ["softmax_grad", "log_softmax_grad", "normalize_grad"]
+    for kernel in [*gradients, "arg_max", "arg_min", "spread_segments"]:
         assert f"= {kernel} " in dump
 
 

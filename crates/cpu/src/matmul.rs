@@ -11,8 +11,8 @@ use super::{Body, body, lanes};
 
 /// How many multiply-adds cost as much as one simple operation, the unit of work for threads.
 pub const MULTIPLY_ADDS_PER_OPERATION: usize = 16;
-/// The most multiply-adds in a product for which `gemm` would spend longer preparing than computing.
-const SMALL: usize = 1 << 12;
+/// Up to this side, `gemm` would spend longer preparing a product than computing it.
+const SMALL: usize = 16;
 
 pub fn kernel<T: Real>(a: &Operand, b: &Operand) -> Body {
     let layout = |Operand { ty, strides }: &Operand| {
@@ -30,8 +30,9 @@ pub fn kernel<T: Real>(a: &Operand, b: &Operand) -> Body {
 /// `c = a b`, or `c += a b`, for stacks of matrices. `c` is row-major.
 pub fn multiply<T: Real>(c: &mut [T], a: ArrayView3<T>, b: ArrayView3<T>, add: bool) -> Result<()> {
     let ((batch, m, k), n) = (a.dim(), b.dim().2);
-    let threads =
-        parallel::threads_for(batch.saturating_mul(cost([m, n, k])) / MULTIPLY_ADDS_PER_OPERATION);
+    // Few rows or columns make a product as slow as reading its factors, at four elements a step.
+    let work = ((m * n).saturating_mul(k) / MULTIPLY_ADDS_PER_OPERATION).max((m + n) * k / 4);
+    let threads = parallel::threads_for(batch.saturating_mul(work));
     let [rows, columns, depth] = split(batch, [m, n, k], threads);
     let shape = [batch, m, n];
     let sizes = [tiles::piece(batch, if threads == 1 { 1 } else { 8 * threads }, 1), rows, columns];
@@ -98,7 +99,7 @@ fn multiply_here<T: Real>(mut c: ArrayViewMut2<T>, a: ArrayView2<T>, b: ArrayVie
     let ((m, n), k) = (c.dim(), a.ncols());
     assert!(a.nrows() == m && b.dim() == (k, n));
     let [cs, a_s, bs] = [c.strides(), a.strides(), b.strides()].map(|s| [s[0], s[1]]);
-    if m * n * k <= SMALL {
+    if k <= SMALL && m * n * k <= SMALL.pow(3) {
         // SAFETY: as below.
         #[rustfmt::skip]
         unsafe {

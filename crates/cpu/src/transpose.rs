@@ -153,7 +153,9 @@ impl<T: Copy + Send + Sync> Kernel for Transpose<T> {
 ///
 /// # Safety
 /// All of those must be valid, and the two sides apart.
-unsafe fn copy_block<T: Copy>(source: *const T, reads: &[isize], target: *mut T, writes: &[isize]) {
+pub unsafe fn copy_block<T: Copy>(
+    source: *const T, reads: &[isize], target: *mut T, writes: &[isize],
+) {
     #[cfg(target_arch = "x86_64")]
     if size_of::<T>() == 4
         && reads.len().min(writes.len()) >= SQUARE

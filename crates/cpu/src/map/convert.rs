@@ -9,7 +9,9 @@ use bytemuck::Pod;
 use engine::Address;
 use half::{bf16, f16};
 
+use super::tiled::STRIP;
 use crate::lanes::LANES;
+use crate::transpose::copy_block;
 
 /// An array's element type, with the type that it is computed in.
 trait Element: Pod {
@@ -239,6 +241,24 @@ unsafe fn load_as<T: Element, R: Register>(rows: &Rows, to: Address) {
             }
         },
     );
+}
+
+/// The longest rows that [`load_across`] takes.
+pub const LONGEST_ACROSS: usize = 2 * STRIP;
+
+/// Loads short rows of float32 that mostly start at adjacent elements, by transposing squares.
+pub unsafe fn load_across(rows: &Rows, to: Address) {
+    let (mut reads, mut writes) = ([0; LONGEST_ACROSS], [0; LONGEST_ACROSS]);
+    for (i, (read, write)) in (0..).zip(reads.iter_mut().zip(&mut writes)) {
+        (*read, *write) = (i * rows.stride, i * rows.len as isize);
+    }
+    let mut to = to as *mut f32;
+    for run in rows.starts.chunk_by(|a, b| a + 1 == *b).flat_map(|run| run.chunks(LONGEST_ACROSS)) {
+        let from = (rows.base as *const f32).wrapping_offset(run[0]);
+        // SAFETY: by the contract of `Transfer`.
+        unsafe { copy_block(from, &reads[..rows.len], to, &writes[..run.len()]) };
+        to = to.wrapping_add(run.len() * rows.len);
+    }
 }
 
 /// Writes `value(i)` to each of `len` elements. A short row goes in whole vectors, of which the last

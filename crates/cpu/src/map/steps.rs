@@ -5,6 +5,7 @@ use base::{Class, DType};
 use ir::{Func, Number};
 
 use super::convert::{self, Conversion, Fill, Transfer};
+use crate::lanes::LANES;
 
 pub enum Instruction {
     Fill(Number, Fill),
@@ -41,6 +42,12 @@ pub struct Assignment {
 
 fn is_narrow_integer(dtype: DType) -> bool {
     dtype.class() == Class::I64 && dtype != DType::I64
+}
+
+/// Whether an operand is contiguous across short rows, and there are enough of them to transpose.
+fn is_across(sizes: &[usize], strides: &[isize]) -> bool {
+    matches!(strides, [.., 1, step] if step.unsigned_abs() > 1)
+        && matches!(sizes, [.., (LANES..), LANES..=convert::LONGEST_ACROSS])
 }
 
 fn is_only_stored(task: &MapTask, result: &MapResult, output: &MapOperand) -> bool {
@@ -106,6 +113,9 @@ pub fn assign_registers(task: &MapTask, block: usize) -> (Vec<Assignment>, usize
                 match source {
                     Source::Number(number) => Instruction::Fill(*number, convert::filler(*dtype)),
                     Source::Index(_) => Instruction::Load(input, convert::load_indices),
+                    Source::Memory if *dtype == DType::F32 && is_across(&task.sizes, strides) => {
+                        Instruction::Load(input, convert::load_across)
+                    }
                     Source::Memory => {
                         Instruction::Load(input, convert::loader(*dtype, term.dtype.class()))
                     }

@@ -19,7 +19,7 @@ const RESULTS: usize = 2 * BLOCK;
 /// With fewer tiles, threads share the work more evenly by dividing the reduced loops.
 const FEWEST: usize = 8;
 /// The width of a strip.
-const STRIP: usize = 32;
+pub const STRIP: usize = 32;
 
 pub struct Tiled {
     /// The whole task, for when there are more threads than tiles.
@@ -40,12 +40,12 @@ impl Tiled {
     pub fn new(task: &MapTask) -> Option<Self> {
         let kept = task.kept_sizes();
         let mut counts = SmallVec::from_elem(1, kept.len());
-        let (axis, len) = if reads_across_rows(task) {
-            (kept.len() - 1, STRIP)
+        let (axis, len, fewest) = if reads_across_rows(task) {
+            (kept.len() - 1, STRIP, 3)
         } else if task.reduces() {
             let axis = (0..kept.len()).rfind(|&axis| shape::count(&kept[axis..]) >= RESULTS)?;
             counts[..axis].copy_from_slice(&kept[..axis]);
-            (axis, RESULTS.div_ceil(shape::count(&kept[axis + 1..])))
+            (axis, RESULTS.div_ceil(shape::count(&kept[axis + 1..])), FEWEST)
         } else {
             return None;
         };
@@ -55,7 +55,7 @@ impl Tiled {
             !matches!(operand.source, Source::Index(_))
                 || operand.strides.iter().zip(&counts).all(|(&step, &n)| step == 0 || n == 1)
         };
-        if shape::count(&counts) < FEWEST || !task.inputs.iter().all(stays) {
+        if shape::count(&counts) < fewest || !task.inputs.iter().all(stays) {
             return None;
         }
         let tile = |len: usize| {

@@ -1,7 +1,8 @@
 //! Computing with sparse arrays, in time that depends on their entries and not on their shapes.
 //!
-//! Everything here is composed of primitives, so it runs on every device. Where the data decide
-//! how many entries a result has, the host waits for the device to learn that number.
+//! Everything here is composed of primitives, so it runs on every device; the CPU has a
+//! shortcut for one product. Where the data decide how many entries a result has, the host waits
+//! for the device to learn that number.
 
 pub(crate) mod array;
 mod check;
