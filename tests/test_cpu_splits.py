@@ -196,7 +196,13 @@ def test_factors(batch, n, dtype, limit):
 @pytest.mark.parametrize("dtype", ["float32", "float16"])
 @pytest.mark.parametrize(
     "sizes",
-    [(3001, 200, 95, 0.3), (2, 3000, 700, 0.4), (900, 50, 1, 0.5), (40, 9000, 8, 0.001)],
+    [
+        (3001, 200, 95, 0.3),
+        (2, 3000, 700, 0.4),
+        (900, 50, 1, 0.5),
+        (40, 9000, 8, 0.001),
+        (3, 4, 2, 0),
+    ],
     ids=str,
 )
 def test_sparse_products(sizes, dtype):

@@ -21,7 +21,7 @@ pub fn sort<'a, E: Entry>(
     let key_bits = bits.end - bits.start;
     let width = key_bits.div_ceil(passes(key_bits).max(1)).max(1);
     for shift in bits.step_by(width as usize) {
-        distribute(entries, spare, 1 << width, |entry| (entry >> shift).low(width), threads);
+        distribute(entries, spare, 1 << width, move |entry| (entry >> shift).low(width), threads);
         std::mem::swap(&mut entries, &mut spare);
     }
     entries
@@ -34,8 +34,7 @@ fn distribute<E: Entry>(
 ) {
     let shares = from.chunks(from.len().div_ceil(threads));
     let mut counts = vec![vec![0usize; buckets]; shares.len()];
-    parallel::in_shares(threads, shares.clone().zip(&mut counts), |(share, counts)| {
-        let (counts, bucket) = (&mut counts[..], bucket);
+    parallel::in_shares(threads, shares.clone().zip(&mut counts), move |(share, counts)| {
         share.iter().for_each(|&entry| counts[bucket(entry)] += 1);
     });
     // For each share, its own part of each bucket.
@@ -46,8 +45,7 @@ fn distribute<E: Entry>(
             places.push(to.split_off_mut(..counts[index]).unwrap_or_default().iter_mut());
         }
     }
-    parallel::in_shares(threads, shares.zip(places), |(share, mut places)| {
-        let bucket = bucket;
+    parallel::in_shares(threads, shares.zip(places), move |(share, mut places)| {
         for &entry in share {
             *places[bucket(entry)].next().expect("it has been counted") = entry;
         }
