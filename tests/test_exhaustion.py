@@ -52,9 +52,10 @@ def outgrow_memory():
     pairs, row, levels = nd.ones((2, count), dtype="int8"), nd.ones((1, count)), nd.ones(count * 2)
     steps, state = nd.ones((2_000_000, 1, 1)), nd.ones((1, 1, 8))
     leave_only(200)
+    # A reduction holds the wide totals of only a few results at a time.
+    assert nd.sum(pairs, axis=0)[-1].asscalar() == 2
     # Each has room for its result, but not for what it needs on the way.
     for work in [
-        lambda: nd.sum(pairs, axis=0),
         lambda: nd.argsort(row[:, : count // 4]),
         lambda: nd.contrib.fft(row[:, :3_000_017]),
         lambda: nd.RNN(steps, nd.ones(352), state, state, state_size=8, num_layers=1, mode="lstm"),
