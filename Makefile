@@ -12,7 +12,7 @@
 # make soak   serve from eight threads for twenty minutes (SOAK_SECONDS, DEVICE)
 # make depth   time graphs that are 100,000 nodes deep
 # make bench   race networks against MXNet, PyTorch, ONNX Runtime and OpenVINO (DEVICE=gpu on a GPU)
-# make sweep   time every operator against MXNet
+# make sweep   time every operator against MXNet and PyTorch (OPERATORS, DEVICE)
 # make lint   formatting, Clippy, Ruff and mypy
 # make check-platforms   Clippy for Windows, Arm Linux and macOS
 # make operators   generate docs/operators.md, and Scala's and Julia's operators, from the registry

@@ -2,13 +2,15 @@
 //!
 //! In a row, the arguments are `a`, `b` and `c`; `y` is the result and `g` its gradient. `float`
 //! serves float32 and float64 (`T`); a function without an `int` form sends integers through
-//! float64. Piecewise functions have rows of their own because each has its own convention at ties.
+//! float64. Where `float` gives NaN, the CPU uses the slower `rare` form, if the row has one.
+//! Piecewise functions have rows of their own because each has its own convention at ties.
 
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10};
 use std::hint::select_unpredictable;
+use std::ops::Add;
 
-use base::math::Special;
-use base::simd::vectorized;
+use base::math::{Elementary, Special};
+use base::simd::{vectorized, vectorized_with};
 use libm::Libm;
 
 use super::{Val, special, variates};
@@ -33,10 +35,25 @@ pub struct Row {
 }
 
 macro_rules! slice_kernel {
-    ($type:ty, ($($argument:ident),+) => $value:expr) => {
+    ($type:ty, $fma:ident, ($($argument:ident),+) => $value:expr, $rare:expr) => {
+        |arguments: [&[$type]; 3], out: &mut [$type]| {
+            (slice_kernel!($type, $fma, ($($argument),+) => $value))(arguments, out);
+            if vectorized(#[inline(always)] || out.iter().fold(false, |any, y| any | y.is_nan())) {
+                #[allow(dead_code, reason = "few forms name it")]
+                type T = $type;
+                let [$($argument,)+ ..] = arguments;
+                for (i, out) in out.iter_mut().enumerate().filter(|(_, y)| y.is_nan()) {
+                    $(let $argument = $argument[i];)+
+                    *out = $rare;
+                }
+            }
+        }
+    };
+    ($type:ty, $fma:ident, ($($argument:ident),+) => $value:expr) => {
         |[$($argument,)+ ..]: [&[$type]; 3], out: &mut [$type]| {
             type T = $type;
-            vectorized(#[inline(always)] || {
+            vectorized_with(#[inline(always)] |$fma| {
+                let _ = $fma;
                 $(let $argument = &$argument[..out.len()];)+
                 for (i, out) in out.iter_mut().enumerate() {
                     $(let $argument = $argument[i];)+
@@ -57,9 +74,10 @@ macro_rules! optional {
 }
 
 macro_rules! functions {
-    ($(
+    ($fma:ident; $(
         $name:ident $arguments:tt {
             float: $float:expr, $cuda_float:literal;
+            $(rare: $rare:expr;)?
             $(int: $int:expr, $cuda_int:literal;)?
             $(grad($y:pat, $g:pat): $($gradient:expr),+;)?
         }
@@ -76,9 +94,9 @@ macro_rules! functions {
         static ROWS: &[Row] = &[$(Row {
             arity: arity!$arguments,
             cpu: SliceKernels {
-                f32: slice_kernel!(f32, $arguments => $float),
-                f64: slice_kernel!(f64, $arguments => $float),
-                i64: optional!($(slice_kernel!(i64, $arguments => $int))?),
+                f32: slice_kernel!(f32, $fma, $arguments => $float $(, $rare)?),
+                f64: slice_kernel!(f64, $fma, $arguments => $float),
+                i64: optional!($(slice_kernel!(i64, $fma, $arguments => $int))?),
             },
             cuda_float: $cuda_float,
             cuda_int: optional!($($cuda_int)?),
@@ -109,6 +127,8 @@ impl Func {
 }
 
 functions! {
+    fma;
+
     Neg(a) {
         float: -a, "-a";
         int: a.wrapping_neg(), "-a";
@@ -137,87 +157,94 @@ functions! {
         grad(y, g): g * (y * -0.5 / a);
     }
     Cbrt(a) {
-        float: a.cbrt(), "cube_root(a)";
+        float: a.cube_root(fma), "cube_root(a)";
         grad(y, g): g / (y.square() * 3);
     }
     Exp(a) {
-        float: a.exponential(), "exp(a)";
+        float: a.exponential(fma), "exp(a)";
         grad(y, g): g * y;
     }
     Expm1(a) {
-        float: a.exponential_m1(), "expm1(a)";
+        float: a.exponential_m1(fma), "expm1(a)";
         grad(_, g): g * a.exp();
     }
     Log(a) {
-        float: a.logarithm(), "log(a)";
+        float: a.logarithm(fma), "log(a)";
         grad(_, g): g / a;
     }
     Log1p(a) {
-        float: a.logarithm_1p(), "log1p(a)";
+        float: a.logarithm_1p(fma), "log1p(a)";
         grad(_, g): g / (a + 1);
     }
     Log2(a) {
-        float: a.log2(), "binary_log(a)";
+        float: a.binary_logarithm(fma), "binary_log(a)";
         grad(_, g): g / (a * LN_2);
     }
     Log10(a) {
-        float: a.log10(), "decimal_log(a)";
+        float: a.decimal_logarithm(fma), "decimal_log(a)";
         grad(_, g): g / (a * LN_10);
     }
     Sin(a) {
-        float: a.sin(), "sin(a)";
+        float: a.sine(fma), "sin(a)";
+        rare: a.sin();
         grad(_, g): g * a.cos();
     }
     Cos(a) {
-        float: a.cos(), "cos(a)";
+        float: a.cosine(fma), "cos(a)";
+        rare: a.cos();
         grad(_, g): -g * a.sin();
     }
     Tan(a) {
-        float: a.tan(), "tan(a)";
+        float: a.tangent(fma), "tan(a)";
+        rare: a.tan();
         grad(y, g): g * (y.square() + 1);
     }
     Arcsin(a) {
-        float: a.asin(), "asin(a)";
+        float: a.arcsine(fma), "asin(a)";
         grad(_, g): g * ((1.0 - a) * (1.0 + a)).rsqrt();
     }
     Arccos(a) {
-        float: a.acos(), "acos(a)";
+        float: a.arccosine(fma), "acos(a)";
         grad(_, g): -g * ((1.0 - a) * (1.0 + a)).rsqrt();
     }
     Arctan(a) {
-        float: a.atan(), "atan(a)";
+        float: a.arctangent(fma), "atan(a)";
         grad(_, g): g / (a.square() + 1);
     }
     Sinh(a) {
-        float: a.sinh(), "sinh(a)";
+        float: a.hyperbolic_sine(fma), "sinh(a)";
+        rare: a.sinh();
         grad(_, g): g * Func::Cosh.apply(&[a]);
     }
     Cosh(a) {
-        float: a.cosh(), "cosh(a)";
+        float: a.hyperbolic_cosine(fma), "cosh(a)";
+        rare: a.cosh();
         grad(_, g): g * Func::Sinh.apply(&[a]);
     }
     Tanh(a) {
-        float: a.hyperbolic_tangent(), "tanh(a)";
+        float: a.hyperbolic_tangent(fma), "tanh(a)";
         grad(y, g): g * (1.0 - y.square());
     }
     Arcsinh(a) {
-        float: Libm::<T>::asinh(a), "asinh(a)";
+        float: a.area_sine(fma), "asinh(a)";
+        rare: Libm::<T>::asinh(a);
         grad(_, g): g / a.hypot(1);
     }
     Arccosh(a) {
-        float: if a < 1.0 { T::NAN } else { Libm::<T>::acosh(a) }, "acosh(a)";
+        float: a.area_cosine(fma), "acosh(a)";
+        rare: if a < 1.0 { T::NAN } else { Libm::<T>::acosh(a) };
         grad(_, g): g * ((a - 1).rsqrt() * (a + 1).rsqrt());
     }
     Arctanh(a) {
-        float: Libm::<T>::atanh(a), "atanh(a)";
+        float: a.area_tangent(fma), "atanh(a)";
         grad(_, g): g / ((1.0 - a) * (1.0 + a));
     }
     Erf(a) {
-        float: a.error_function(), "erf(a)";
+        float: a.error_function(fma), "erf(a)";
         grad(_, g): g * ((-a.square()).exp() * FRAC_2_SQRT_PI);
     }
     Erfinv(a) {
-        float: a.inverse_error_function(), "erfinv(a)";
+        float: a.inverse_error_function(fma), "erfinv(a)";
         grad(y, g): g * (y.square().exp() / FRAC_2_SQRT_PI);
     }
     Gamma(a) {
@@ -233,11 +260,11 @@ functions! {
         grad(_, g): g * a.polygamma(b + 1);
     }
     Sigmoid(a) {
-        float: 1.0 / (1.0 + (-a).exponential()), "1 / (1 + exp(-a))";
+        float: 1.0 / (1.0 + (-a).exponential(fma)), "1 / (1 + exp(-a))";
         grad(y, g): g * (y * (1.0 - y));
     }
     Softplus(a) {
-        float: a.max(0.0) + (-a.abs()).exponential().logarithm_1p(),
+        float: a.max(0.0) + (-a.abs()).exponential(fma).logarithm_1p(fma),
             "fmax(a, T(0)) + log1p(exp(-fabs(a)))";
         grad(_, g): g * a.sigmoid();
     }
@@ -255,7 +282,7 @@ functions! {
         int: T::from(a > 0), "a > 0";
     }
     Elu(a, b) {
-        float: if a > 0.0 { a } else { b * a.exponential_m1() }, "a > 0 ? a : b * expm1(a)";
+        float: if a > 0.0 { a } else { b * a.exponential_m1(fma) }, "a > 0 ? a : b * expm1(a)";
         grad(y, g): y.greater(0).select(g, g * (y + b));
     }
     Floor(a) {
@@ -305,11 +332,8 @@ functions! {
         grad(_, g): g / b, -g * (a / b / b);
     }
     Mod(a, b) {
-        float: match a % b {
-            _ if b == 0.0 => 0.0,
-            rest if rest != 0.0 && (rest < 0.0) != (b < 0.0) => rest + b,
-            rest => rest,
-        }, "b == 0 ? 0 : with_sign_of(fmod(a, b), b)";
+        float: modulo(a.remainder(b, fma), b), "b == 0 ? 0 : with_sign_of(fmod(a, b), b)";
+        rare: modulo(a % b, b);
         int: match a.checked_rem(b).unwrap_or(0) {
             rest if rest != 0 && (rest < 0) != (b < 0) => rest + b,
             rest => rest,
@@ -317,16 +341,18 @@ functions! {
         grad(_, g): if_float(g), if_float(-g * (a / b).floor());
     }
     Pow(a, b) {
-        float: a.power(b), "pow(a, b)";
+        float: a.power(b, fma), "pow(a, b)";
         int: integer_power(a, b), "integer_power(a, b)";
         grad(y, g): g * (a.pow(b - 1) * b), g * (y * a.log());
     }
     Hypot(a, b) {
-        float: a.hypot(b), "hypot(a, b)";
+        float: a.hypotenuse(b, fma), "hypot(a, b)";
+        rare: a.hypot(b);
         grad(y, g): g * (a / y), g * (b / y);
     }
     Arctan2(a, b) {
-        float: a.atan2(b), "atan2(a, b)";
+        float: a.angle_from(b, fma), "atan2(a, b)";
+        rare: a.atan2(b);
         grad(_, g): g * (b / a.hypot(b) / a.hypot(b)), -g * (a / a.hypot(b) / a.hypot(b));
     }
     CopySign(a, b) {
@@ -409,6 +435,15 @@ functions! {
         int: if a > c { c } else { a.max(b) }, "a > c ? c : a < b ? b : a";
         grad(_, g): a.greater(c).maximum(a.less(b)).select(g.full_like(0), g);
     }
+}
+
+/// Gives a remainder the sign of its divisor. As in MXNet, a divisor of zero leaves zero.
+#[inline(always)]
+fn modulo<T: Copy + Default + PartialOrd + Add<Output = T>>(rest: T, divisor: T) -> T {
+    let zero = T::default();
+    let differs = (rest != zero) & ((rest < zero) != (divisor < zero));
+    let rest = if differs { rest + divisor } else { rest };
+    if divisor == zero { zero } else { rest }
 }
 
 /// As in MXNet, the remainder of integers has no gradient.

@@ -6,22 +6,25 @@
 mod convert;
 mod reduce;
 mod steps;
+mod tiled;
 mod worker;
 
 use std::ops::Range;
 
 use backend::{Kernel, Launch, MapOperand, MapResult, MapTask, Source};
 use base::shape::{self, Strides};
-use base::{Result, Scalar};
+use base::{Class, Result, Scalar};
 use engine::{Address, parallel};
 use reduce::Totals;
-use smallvec::SmallVec;
-use steps::{Assignment, assign_registers, merge_casts};
+use steps::{Assignment, assign_registers, simplified};
+pub use tiled::Tiled;
 
+/// The elements in a block. A map with few registers, all of float32, has room for twice as many.
 const BLOCK: usize = 1024;
+const FEW_REGISTERS: usize = 4;
 
 /// The offsets of a block's rows.
-type Starts = SmallVec<[isize; 32]>;
+type Starts = Vec<isize>;
 
 pub struct Map {
     task: MapTask,
@@ -34,6 +37,7 @@ pub struct Map {
     /// trivial.
     gapless: Vec<bool>,
     total_strides: Strides,
+    block: usize,
     rows: usize,
     rows_per_block: usize,
     blocks_per_row: usize,
@@ -51,6 +55,12 @@ struct Arguments<'a> {
     scalars: &'a [Scalar],
 }
 
+impl<'a> Arguments<'a> {
+    fn of(launch: &Launch<'a>) -> Self {
+        Self { inputs: launch.inputs, outputs: launch.outputs, scalars: launch.scalars }
+    }
+}
+
 struct Block {
     rows: Range<usize>,
     columns: Range<usize>,
@@ -64,20 +74,25 @@ impl Block {
 
 impl Map {
     pub fn new(task: MapTask) -> Self {
-        let task = MapTask { expr: merge_casts(&task), ..task };
+        let task = MapTask { expr: simplified(&task), ..task };
         let inner = task.sizes[task.sizes.len() - 1];
-        let rows_per_block = (BLOCK / inner).max(1);
+        let is_narrow = task.expr.terms.iter().all(|term| term.dtype.class() == Class::F32);
+        let (mut block, (mut steps, mut registers)) = (BLOCK, assign_registers(&task, BLOCK));
+        if is_narrow && registers <= FEW_REGISTERS && task.count() > 2 * BLOCK {
+            (block, (steps, registers)) = (2 * BLOCK, assign_registers(&task, 2 * BLOCK));
+        }
+        let rows_per_block = (block / inner).max(1);
         let gapless = shape::contiguous_strides(&task.sizes);
         let in_place = |operand: &MapOperand| {
             let adjacent = operand.strides == gapless
                 || rows_per_block == 1 && operand.strides.last() == Some(&1);
             adjacent && operand.source == Source::Memory && operand.dtype == operand.dtype.widened()
         };
-        let (steps, registers) = assign_registers(&task, inner <= BLOCK);
         let finisher = |(result, output): (&MapResult, &MapOperand)| {
-            result.reduction.map(|_| Self::new(Totals::finisher(&task, output)))
+            let dtype = task.expr.terms[result.term].dtype;
+            result.reduction.map(|kind| Self::new(Totals::finisher(&task, kind, dtype, output)))
         };
-        let (rows, blocks_per_row) = (task.count() / inner, inner.div_ceil(BLOCK));
+        let (rows, blocks_per_row) = (task.count() / inner, inner.div_ceil(block));
         let cost: usize = steps.iter().map(|step| step.instruction.cost()).sum();
         Self {
             work: task.count().saturating_mul(cost) / 4,
@@ -86,6 +101,7 @@ impl Map {
             in_place: task.operands().map(in_place).collect(),
             gapless: task.operands().map(|operand| operand.strides == gapless).collect(),
             total_strides: task.total_strides(),
+            block,
             rows,
             rows_per_block,
             blocks_per_row,
@@ -97,11 +113,11 @@ impl Map {
 
     fn block(&self, index: usize) -> Block {
         let (run, piece) = divide(index, self.blocks_per_row);
-        let (row, column) = (run * self.rows_per_block, piece * BLOCK);
+        let (row, column) = (run * self.rows_per_block, piece * self.block);
         let inner = self.task.sizes[self.task.sizes.len() - 1];
         Block {
             rows: row..self.rows.min(row + self.rows_per_block),
-            columns: column..inner.min(column + BLOCK),
+            columns: column..inner.min(column + self.block),
         }
     }
 
@@ -121,7 +137,7 @@ impl Map {
                 offset += position as isize * strides[axis];
             }
             let run = (size - divide(rows.start, size).1).min(rows.len());
-            starts.extend((0..run as isize).map(|i| offset + i * step));
+            starts.extend((0..run).map(|i| offset + i as isize * step));
             rows.start += run;
         }
     }
@@ -138,9 +154,19 @@ fn divide(number: usize, divisor: usize) -> (usize, usize) {
 
 impl Kernel for Map {
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
-        let arguments =
-            Arguments { inputs: launch.inputs, outputs: launch.outputs, scalars: launch.scalars };
-        let (blocks, threads) = (self.blocks, parallel::threads_for(self.work).min(self.blocks));
+        // SAFETY: the contract is this function's own.
+        unsafe { self.run(Arguments::of(launch), usize::MAX) }
+    }
+}
+
+impl Map {
+    /// Runs the map on at most `most_threads` threads.
+    ///
+    /// # Safety
+    /// As for [`Kernel::launch`].
+    unsafe fn run(&self, arguments: Arguments, most_threads: usize) -> Result<()> {
+        let blocks = self.blocks;
+        let threads = parallel::threads_for(self.work).min(blocks).min(most_threads);
         // SAFETY: the contract is this function's own, and pieces write different elements.
         let run = |blocks| unsafe { worker::run(self, blocks, arguments) };
 
@@ -164,17 +190,12 @@ impl Kernel for Map {
         let finishers = self
             .finishers
             .iter()
-            .zip(launch.outputs)
+            .zip(arguments.outputs)
             .filter_map(|(f, &to)| Some((f.as_ref()?, to)));
         for (total, (finisher, output)) in totals.iter().zip(finishers) {
-            let mut copy = Launch {
-                inputs: &[total.address()],
-                outputs: &[output],
-                queued: launch.queued,
-                ..*launch
-            };
+            let copy = Arguments { inputs: &[total.address()], outputs: &[output], ..arguments };
             // SAFETY: the totals are whole and gapless, as the finisher expects.
-            unsafe { finisher.launch(&mut copy)? };
+            unsafe { finisher.run(copy, most_threads)? };
         }
         Ok(())
     }

@@ -1,10 +1,13 @@
 //! Products with a CSR matrix, and sums. Each result is added up in a fixed order.
 
-use base::{Result, StorageType, Type};
+use base::{DType, Device, Result, StorageType, Type, shape};
 use ir::Val;
 
-use super::{Groups, compute};
+use super::{Groups, compute, nonzero_positions};
 use crate::{Sparse, Tensor, Value};
+
+/// A matrix with more columns than this for each entry is transposed by sorting.
+const COLUMNS_PER_ENTRY: usize = 4;
 
 impl Sparse {
     /// This CSR matrix, or its transpose, times a dense or row-sparse array. The product with the
@@ -14,14 +17,57 @@ impl Sparse {
             let sums = sum_rows(other, &self.values, &self.pattern.indices, self.offsets()?)?;
             return Ok(sums.into());
         }
+        let scatters = self.values.context().device() == Device::Cpu
+            && other.storage_type() == StorageType::Dense
+            && self.ty.shape[1] <= COLUMNS_PER_ENTRY * self.entries();
+        let [keys, sums] = match scatters {
+            true => self.scattered_products(&other.to_dense()?)?,
+            false => self.sorted_products(other)?,
+        };
+        let shape = [&self.ty.shape[1..], &other.shape()[1..]].concat();
+        Self::from_keys(StorageType::RowSparse, &shape, &keys, sums).map(Value::from)
+    }
+
+    /// The positions and the rows of the product with the transpose, by sorting the entries.
+    fn sorted_products(&self, other: &Value) -> Result<[Tensor; 2]> {
         let Groups { keys, members, offsets } = Groups::of(&self.pattern.indices)?;
         let [weights, rows] =
             compute([&self.values, &self.rows()?, &members], |[a, b, members]| {
                 [a.take(0, members), b.take(0, members)]
             })?;
-        let sums = sum_rows(other, &weights, &rows, &offsets)?;
-        let shape = [&self.ty.shape[1..], &other.shape()[1..]].concat();
-        Self::from_keys(StorageType::RowSparse, &shape, &keys, sums).map(Value::from)
+        Ok([keys, sum_rows(other, &weights, &rows, &offsets)?])
+    }
+
+    /// The same on the CPU, by adding each entry's product to the row for its column.
+    fn scattered_products(&self, other: &Tensor) -> Result<[Tensor; 2]> {
+        let (columns, indices) = (self.ty.shape[1], &self.pattern.indices);
+        let [is_used] = compute([indices], |[indices]| {
+            // Threads share the entries in equal parts, each with marks of its own.
+            let parts = (indices.count() / columns.max(1) / 16).clamp(1, 16);
+            let (each, rest) = (indices.count() / parts, indices.count() % parts);
+            let (shared, one) =
+                (indices.narrow(0, rest, parts * each), Val::constant(1, DType::U8));
+            let marks = Val::zeros(DType::U8, &[parts, columns, 1]).scatter(
+                shared.reshape(&[parts, each, 1]),
+                one,
+                false,
+            );
+            let last = indices.narrow(0, 0, rest).along(1, 3);
+            [marks.max(&[0]).scatter(last, one, false).flatten()]
+        })?;
+        let keys = nonzero_positions(&is_used)?;
+        let (count, width) = (keys.count(), shape::count(&other.shape()[1..]));
+        let inputs = [&self.values, indices, self.offsets()?, &is_used, other];
+        let [sums] = compute(inputs, |[weights, indices, offsets, is_used, other]| {
+            let slots = match count == columns {
+                true => indices,
+                false => (is_used.cast(DType::I64).cumsum(0, false) - 1).take(0, indices),
+            };
+            let values = other.reshape(&[other.dim(0), width]);
+            let sums = cpu::spread_segments(values, weights, slots, offsets, count);
+            [sums.reshape(&[&[count], &other.shape()[1..]].concat())]
+        })?;
+        Ok([keys, sums])
     }
 
     /// A dense matrix times this CSR one, which gives CSR, or times its transpose.
