@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.harness import CASES, assert_same, routes, run
+from support.harness import CASES, assert_same, on_every_route
 from support.programs import ROOT
 
 C_TESTS = sorted([*ROOT.glob("ctests/*.c"), *ROOT.glob("ctests/*.cc")])
@@ -29,11 +29,6 @@ def test_the_wheel_reports_its_fast_path_and_simd(platform):
     assert f"Library: {platform.library}" in report
     assert "Fast path: on" in report
     assert ("NEON" in report) == (platform.home == "python-arm")
-
-
-def on_every_route(case):
-    """Without gradients the library may choose other kernels."""
-    return [run(case, route, requests=it) for route in routes(case) for it in (None, {})]
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)

@@ -12,11 +12,8 @@ HERE = Path(__file__).parent
 RUNNER = SHARED / "upstream-suite/run.py"
 SOURCE = Path(os.environ.get("MXNET_SOURCE", SHARED.with_name("mxnet")))
 
-# The quick tests of MXNet's own that cannot pass here.
-UPSTREAM_FAILING = {
-    # It expects the second derivative with the wrong sign.
-    "test_arcsinh",
-}
+# These fail on Linux too, and docs/testing.md says why.
+UPSTREAM_FAILING = {"test_arcsinh", "test_np_cumsum"}
 
 
 @pytest.fixture

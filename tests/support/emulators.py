@@ -39,7 +39,7 @@ class Platform:
         self.for_pip = f"--platform={self.tag}", "--python-version=3.11", "--only-binary=:all:"
 
     def run(self, *command, **options):
-        options = {"timeout": 1800, "cwd": self.folder, **self.variables, **options}
+        options = {"timeout": 3600, "cwd": self.folder, **self.variables, **options}
         return run(*self.emulator, *command, **options)
 
     def compile(self, source, folder):

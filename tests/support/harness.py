@@ -156,6 +156,11 @@ def run(case, route=imperative, *, device="cpu", requests=None, inputs=None, see
         )
 
 
+def on_every_route(case):
+    """With gradients and without, for which the library may choose other kernels."""
+    return [run(case, route, requests=it) for route in routes(case) for it in (None, {})]
+
+
 def output_dtypes(case):
     dtypes = dict(zip(input_names(case.sample), (array.dtype for array in case.inputs())))
     with mx.np_shape(case.sample.numpy):
