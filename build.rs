@@ -75,7 +75,7 @@ const HEADERS: [Header; 3] = [
         path: "nnvm/c_api.h",
         guard: "NNVM_C_API_H_",
         introduction: "nnvm.txt",
-        preamble: "#include \"../mxnet/c_api.h\"\n\n#define NNVM_DLL",
+        preamble: "#include \"../mxnet/c_api.h\"\n\n#define NNVM_DLL __attribute__((visibility(\"default\")))",
         sections: &[Always("nnvm.rs")],
     },
 ];

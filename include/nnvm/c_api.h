@@ -49,7 +49,7 @@
 
 #include "../mxnet/c_api.h"
 
-#define NNVM_DLL
+#define NNVM_DLL __attribute__((visibility("default")))
 
 #ifdef __cplusplus
 extern "C" {
