@@ -299,9 +299,16 @@ const ERFINV_FAR: [f32; 10] = [
 mod tests {
     use super::{Fma, Special, inverse_erf};
 
-    pub fn assert_within(ulps: f64, ours: impl Fn(f32, Fma) -> f32, exact: impl Fn(f64) -> f64) {
+    fn assert_within(ulps: f64, ours: impl Fn(f32, Fma) -> f32, exact: impl Fn(f64) -> f64) {
+        assert_within_every(2039, ulps, ours, exact);
+    }
+
+    /// Tries every `step`-th float32, with and without fused multiply-adds.
+    pub fn assert_within_every(
+        step: usize, ulps: f64, ours: impl Fn(f32, Fma) -> f32, exact: impl Fn(f64) -> f64,
+    ) {
         let specials = [0.0, -0.0, 1.0, -1.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
-        let all = (0..=u32::MAX).step_by(2039).map(f32::from_bits).chain(specials);
+        let all = (0..=u32::MAX).step_by(step).map(f32::from_bits).chain(specials);
         for (x, fma) in all.flat_map(|x| [(x, Fma(false)), (x, Fma(true))]) {
             let (got, want) = (ours(x, fma), exact(x.into()));
             let rounded = want as f32;

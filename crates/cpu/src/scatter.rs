@@ -42,16 +42,7 @@ fn kernel<T: Pod + Send + Sync>(
                 let (indices, updates) = (lookup.slab(indices, i), &updates[i * m * b..][..m * b]);
                 let (rows, columns) = part.dim();
                 if let (1, Some(line)) = (b, part.as_slice_mut()) {
-                    let updates = &updates[..indices.len()];
-                    for_each_hit(
-                        lookup,
-                        indices,
-                        [first, line.len()],
-                        #[inline(always)]
-                        move |j, row| {
-                            line[row] = combine(line[row], updates[j]);
-                        },
-                    );
+                    into_line(lookup, indices, updates, first, line, combine);
                 } else if width == 1 {
                     for_each_hit(
                         lookup,
@@ -77,6 +68,17 @@ fn kernel<T: Pod + Send + Sync>(
             },
         );
     })
+}
+
+/// Scatters single elements into the part of a line from `first` on. As a function of its own, its
+/// loop keeps all that it needs in registers.
+#[inline(never)]
+fn into_line<T: Copy>(
+    lookup: Lookup, indices: &[i64], updates: &[T], first: usize, line: &mut [T],
+    combine: impl Fn(T, T) -> T,
+) {
+    let (updates, band) = (&updates[..indices.len()], [first, line.len()]);
+    for_each_hit(lookup, indices, band, |j, row| line[row] = combine(line[row], updates[j]));
 }
 
 /// Calls `visit(origin, part)` on parts of the result's slabs. Threads divide the slabs first, then

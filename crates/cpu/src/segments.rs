@@ -11,7 +11,7 @@ use ndarray::Axis;
 
 use super::real::Wide;
 use super::tiles::{self, NARROWEST};
-use super::{Body, infallible, lanes};
+use super::{Body, infallible};
 
 /// How many terms ahead a row is asked for. Rows lie anywhere, so the processor cannot foresee them.
 const AHEAD: usize = 12;
@@ -74,14 +74,8 @@ pub fn sum<T: Wide>(table: &[usize], terms: usize, segments: usize) -> Body {
                 move || {
                     for (segment, sums) in (first..).zip(sums.outer_iter_mut()) {
                         let (table, sums) = (&table[column..], tiles::elements(sums));
-                        let mut rest =
-                            Columns { table, size, width, sums, all, terms: all.segment(segment) };
-                        rest.take::<64>();
-                        rest.take::<16>();
-                        rest.take::<8>();
-                        rest.take::<4>();
-                        rest.take::<3>();
-                        rest.take::<1>();
+                        let terms = all.segment(segment);
+                        in_steps(Sum { table, size, width, sums, all, terms });
                     }
                 },
             );
@@ -89,8 +83,23 @@ pub fn sum<T: Wide>(table: &[usize], terms: usize, segments: usize) -> Body {
     })
 }
 
-/// The columns of one segment's sum that are still to be computed.
-struct Columns<'a, T> {
+/// One segment's work on the columns that are still to do.
+trait Columns {
+    /// Does `N` columns at a time, in registers, for as long as that many are left.
+    fn take<const N: usize>(&mut self);
+}
+
+#[inline(always)]
+fn in_steps(mut columns: impl Columns) {
+    columns.take::<64>();
+    columns.take::<16>();
+    columns.take::<8>();
+    columns.take::<4>();
+    columns.take::<3>();
+    columns.take::<1>();
+}
+
+struct Sum<'a, T> {
     table: &'a [T],
     size: usize,
     width: usize,
@@ -99,8 +108,7 @@ struct Columns<'a, T> {
     terms: Range<usize>,
 }
 
-impl<T: Wide> Columns<'_, T> {
-    /// Sums `N` columns at a time in registers, for as long as that many are left.
+impl<T: Wide> Columns for Sum<'_, T> {
     #[inline(always)]
     fn take<const N: usize>(&mut self) {
         while self.sums.len() >= N {
@@ -161,7 +169,6 @@ pub fn spread<T: Wide>(shape: &[usize], terms: usize) -> Body {
             sums.fill(T::ZERO);
             let started = all.offsets.partition_point(|&offset| offset <= share.start as i64);
             let segments = values.chunks_exact(width).enumerate().skip(started.saturating_sub(1));
-            let origin = sums.as_ptr().wrapping_sub(first * width);
             vectorized(
                 #[inline(always)]
                 move || {
@@ -170,23 +177,54 @@ pub fn spread<T: Wide>(shape: &[usize], terms: usize) -> Body {
                         if start >= share.end {
                             break;
                         }
-                        all.for_each(
-                            start.max(share.start)..end.clamp(share.start, share.end),
-                            origin,
+                        let terms = start.max(share.start)..end.clamp(share.start, share.end);
+                        in_steps(Spreading {
+                            values,
+                            band: first..first + len,
                             width,
-                            #[inline(always)]
-                            |row, weight| {
-                                if row.wrapping_sub(first) < len {
-                                    let sums = &mut sums[(row - first) * width..][..width];
-                                    lanes::combine(sums, values, |sum, x| {
-                                        sum.plus(x.times(weight))
-                                    });
-                                }
-                            },
-                        );
+                            sums,
+                            all,
+                            terms,
+                        });
                     }
                 },
             );
         });
     })
+}
+
+struct Spreading<'a, T> {
+    values: &'a [T],
+    /// The rows that `sums` holds.
+    band: Range<usize>,
+    width: usize,
+    sums: &'a mut [T],
+    all: Terms<'a, T>,
+    terms: Range<usize>,
+}
+
+impl<T: Wide> Columns for Spreading<'_, T> {
+    #[inline(always)]
+    fn take<const N: usize>(&mut self) {
+        while let Some((&values, rest)) = self.values.split_first_chunk::<N>() {
+            let (first, len, width) = (self.band.start, self.band.len(), self.width);
+            let sums = &mut self.sums[width - self.values.len()..];
+            self.all.for_each(
+                self.terms.clone(),
+                sums.as_ptr().wrapping_sub(first * width),
+                width,
+                #[inline(always)]
+                move |row, weight| {
+                    if row.wrapping_sub(first) < len {
+                        let (sums, mut totals) = (&mut sums[(row - first) * width..][..N], values);
+                        for lane in 0..N {
+                            totals[lane] = sums[lane].plus(values[lane].times(weight));
+                        }
+                        sums.copy_from_slice(&totals);
+                    }
+                },
+            );
+            self.values = rest;
+        }
+    }
 }

@@ -200,7 +200,7 @@ fn reduced_arcsine(fma: Fma, x: f32) -> f32 {
 
 #[cfg(test)]
 mod tests {
-    use super::super::tests::assert_within;
+    use super::super::tests::assert_within_every;
     use super::{Elementary, Fma, area_cosine};
 
     /// Only huge arguments may be left to the caller.
@@ -209,7 +209,7 @@ mod tests {
             y if y.is_nan() && x.abs() > 88.0 => exact(x.into()) as f32,
             y => y,
         };
-        assert_within(ulps, completed, &exact);
+        assert_within_every(16381, ulps, completed, &exact);
     }
 
     #[test]
