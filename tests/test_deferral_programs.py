@@ -12,6 +12,7 @@ from functools import partial
 import numpy as np
 import pytest
 
+from support.frontend import mx
 from support.imperative import generate, outcome
 from support.processes import command
 
@@ -48,6 +49,7 @@ def test_most_programs_get_plans_for_their_series(schedules):
     """Their single calls are planned in the first steps, so any later plan is a series'."""
     planned = 0
     for seed in range(20):
+        mx.cpu().empty_cache()
         outcome(seed, steps=2)
         planned += bool(schedules(partial(outcome, seed)))
     assert planned > 10

@@ -9,6 +9,8 @@ use base::Result;
 use base::cache::Cache;
 use base::sync::lock;
 
+use crate::deferral;
+
 trait Clear: Send + Sync {
     fn clear(&self);
 }
@@ -25,6 +27,7 @@ static ALL: Mutex<Vec<Weak<dyn Clear>>> = Mutex::new(Vec::new());
 pub fn forget_plans() {
     let all: Vec<_> = lock(&ALL).iter().filter_map(Weak::upgrade).collect();
     all.iter().for_each(|cache| cache.clear());
+    deferral::look_again();
 }
 
 pub struct PlanCache<K, V>(Arc<Cache<K, V>>);

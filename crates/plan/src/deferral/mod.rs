@@ -23,7 +23,7 @@ use engine::{Tensor, profiler};
 use ir::{Func, Graph, Id, Node, Number, Prim};
 use issued::Issued;
 use once_cell::sync::Lazy;
-pub use threads::flush_this_thread;
+pub use threads::{flush_this_thread, look_again};
 
 use crate::{Call, Function, Target, Tensors};
 

@@ -45,6 +45,11 @@ pub fn keeps_looking() -> bool {
     (CHANCES.replace(CHANCES.get().wrapping_add(1)) / 512).is_multiple_of(16)
 }
 
+/// Makes this thread take its next chances to start a series, whatever came of the earlier ones.
+pub fn look_again() {
+    CHANCES.set(0);
+}
+
 /// Gives a call to this thread's queue. Returns it if it is to run now.
 pub fn submit(call: Issued) -> Option<Issued> {
     let uses = || call.operands.iter().map(|(tensor, role)| (tensor.storage(), role.writes()));
@@ -62,7 +67,7 @@ pub fn submit(call: Issued) -> Option<Issued> {
     let call = queue.submit(call);
     IS_LOGGING.set(queue.is_logging());
     if std::mem::take(&mut queue.has_run_a_plan) {
-        CHANCES.set(0);
+        look_again();
     }
     if queue.is_deferring() && !was_deferring && !wake_watcher() {
         queue.run_each();
