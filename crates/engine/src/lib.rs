@@ -22,6 +22,7 @@ pub mod profiler;
 pub mod random;
 pub mod reserve;
 mod storage;
+mod team;
 mod tensor;
 
 pub use access::Access;

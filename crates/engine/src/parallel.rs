@@ -1,36 +1,36 @@
-//! Spreads a kernel's work over the calling thread and a shared pool of workers.
+//! Spreads a kernel's work over the calling thread and a shared team.
 
 use std::cell::Cell;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
 
 use base::env;
 use base::sync::lock;
-use rayon_core::{ThreadPool, ThreadPoolBuilder, Yield};
 
 use super::cores;
+use super::team::Team;
 
 /// The number of threads that one kernel may use; 0 until first asked for.
 static THREADS: AtomicUsize = AtomicUsize::new(0);
-static WORKERS: Mutex<Option<Arc<ThreadPool>>> = Mutex::new(None);
+static TEAM: Mutex<Option<Arc<Team>>> = Mutex::new(None);
 
 const MAX_THREADS: usize = 1024;
 /// The least work, in simple operations, that pays for handing it to another thread.
 const GRAIN: usize = 1 << 15;
-/// How long an idle thread spins before it sleeps. Waking a thread costs more than a small kernel,
-/// and this time is longer than what a frontend does between two calls.
-const AWAKE: Duration = Duration::from_millis(2);
 
 thread_local! {
-    static LINGERING: Cell<bool> = const { Cell::new(false) };
+    /// Whether this thread is doing its part of some work that has been divided already.
+    static HAS_PART: Cell<bool> = const { Cell::new(false) };
 }
 
 pub fn threads() -> usize {
     if THREADS.load(Ordering::Relaxed) == 0 {
-        let wanted = env::get("OMP_NUM_THREADS").filter(|&n| n > 0).unwrap_or_else(cores::count);
+        // OpenMP takes a list, whose further numbers are for nested work.
+        let outermost = |list: String| list.split(',').next()?.trim().parse().ok();
+        let asked = env::get("OMP_NUM_THREADS").and_then(outermost).filter(|&n| n > 0);
+        let wanted = asked.unwrap_or_else(cores::count);
         set_threads(wanted.min(env::get("MXNET_OMP_MAX_THREADS").unwrap_or(MAX_THREADS)));
     }
     THREADS.load(Ordering::Relaxed)
@@ -39,32 +39,20 @@ pub fn threads() -> usize {
 pub fn set_threads(count: usize) {
     let count = count.clamp(1, MAX_THREADS);
     if THREADS.swap(count, Ordering::Relaxed) != count {
-        lock(&WORKERS).take();
+        lock(&TEAM).take();
     }
 }
 
 /// How many threads `work` simple operations are worth.
 pub fn threads_for(work: usize) -> usize {
-    if work < 2 * GRAIN { 1 } else { (work / GRAIN).min(threads()) }
+    if work < 2 * GRAIN || HAS_PART.get() { 1 } else { (work / GRAIN).min(threads()) }
 }
 
-/// Drops the workers in a forked child, where their threads no longer exist. A child is usually one
+/// Drops the team in a forked child, where its threads no longer exist. A child is usually one
 /// of many data loaders, so it computes on a single thread unless told otherwise.
 pub(super) fn forget_workers() {
-    std::mem::forget(lock(&WORKERS).take());
+    std::mem::forget(lock(&TEAM).take());
     THREADS.store(1, Ordering::Relaxed);
-}
-
-fn workers() -> Option<Arc<ThreadPool>> {
-    let count = threads() - 1;
-    let mut workers = lock(&WORKERS);
-    if workers.is_none() && count > 0 {
-        let builder =
-            ThreadPoolBuilder::new().num_threads(count).start_handler(|_| cores::unbind());
-        // If the system refuses more threads, the caller does all of the work.
-        *workers = builder.thread_name(|i| format!("mxrs-{i}")).build().ok().map(Arc::new);
-    }
-    workers.clone()
 }
 
 /// Calls `run` on every task, on up to `threads` threads.
@@ -133,49 +121,21 @@ pub fn for_rows<T: Send>(
     in_shares(threads, data.chunks_mut(piece * row).enumerate(), |(i, rows)| run(i * piece, rows));
 }
 
-/// Runs `drain` on this thread and on others at once, each with its own number below `threads`.
+/// Runs `drain` on this thread, and on others that are free, each with its own number below `threads`.
 fn together(threads: usize, drain: &(dyn Fn(usize) + Sync)) {
-    struct Busy<'a>(&'a AtomicUsize);
+    /// Restores `HAS_PART`, after a panic too.
+    struct Part(bool);
 
-    impl Drop for Busy<'_> {
+    impl Drop for Part {
         fn drop(&mut self) {
-            self.0.fetch_sub(1, Ordering::Release);
+            HAS_PART.set(self.0);
         }
     }
 
-    let Some(workers) = workers() else { return drain(0) };
-    let helpers = (threads - 1).min(workers.current_num_threads());
-    let busy = &AtomicUsize::new(helpers);
-    workers.in_place_scope(|scope| {
-        for thread in 1..=helpers {
-            scope.spawn(move |_| {
-                let _part = Busy(busy);
-                drain(thread);
-                if !LINGERING.get() {
-                    rayon_core::spawn(linger);
-                }
-            });
-        }
-        drain(0);
-        // Spin for a while first, since the end of the scope would put this thread to sleep.
-        let start = Instant::now();
-        while busy.load(Ordering::Acquire) > 0 && start.elapsed() < AWAKE {
-            std::thread::yield_now();
-        }
+    let members = self::threads() - 1;
+    let team = lock(&TEAM).get_or_insert_with(|| Arc::new(Team::new(members))).clone();
+    team.run(threads, &|thread| {
+        let _part = Part(HAS_PART.replace(true));
+        drain(thread);
     });
-}
-
-/// Keeps a worker looking for work until there has been none for a while.
-fn linger() {
-    if LINGERING.replace(true) {
-        return;
-    }
-    let mut last = Instant::now();
-    while last.elapsed() < AWAKE {
-        match rayon_core::yield_now() {
-            Some(Yield::Executed) => last = Instant::now(),
-            _ => std::thread::yield_now(),
-        }
-    }
-    LINGERING.set(false);
 }
