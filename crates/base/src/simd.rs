@@ -5,7 +5,7 @@ use pulp::{Arch, Simd, WithSimd};
 
 static ARCH: Lazy<Arch> = Lazy::new(|| {
     // `MXRS_CPU_ISA` caps the choice, so that one machine can test every path.
-    match super::env::get::<String>("MXRS_CPU_ISA").as_deref() {
+    match super::env::get::<String>("MXRS_CPU_ISA").map(|name| name.to_lowercase()).as_deref() {
         Some("portable") => Arch::Scalar,
         #[cfg(target_arch = "x86_64")]
         Some("avx2") => pulp::x86::V3::try_new().map_or(Arch::Scalar, Arch::V3),
@@ -72,6 +72,14 @@ pub fn prefetch<T>(address: *const T) {
     unsafe {
         std::arch::x86_64::_mm_prefetch(address.cast(), std::arch::x86_64::_MM_HINT_T1);
     }
+}
+
+/// Goes in a loop whose body already works on a vector's worth of elements. Without it, for AVX-512
+/// the compiler vectorises across the iterations too, with gathers and scatters that are far slower.
+#[inline(always)]
+pub fn keep_iterations_apart() {
+    // SAFETY: there is no instruction.
+    unsafe { std::arch::asm!("", options(nomem, nostack, preserves_flags)) };
 }
 
 /// Fully unrolls a loop over up to six constant indices, which the compiler does not promise for a

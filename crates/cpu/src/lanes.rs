@@ -2,6 +2,8 @@
 
 use std::hint::black_box;
 
+use base::simd::keep_iterations_apart;
+
 /// How many elements a step of these loops takes.
 pub const LANES: usize = 8;
 
@@ -11,6 +13,7 @@ pub fn combine<T: Copy, V: Copy>(targets: &mut [T], values: &[V], combine: impl 
     let (chunks, rest) = values[..targets.len()].as_chunks::<LANES>();
     let (target_chunks, target_rest) = targets.as_chunks_mut::<LANES>();
     for (targets, &values) in target_chunks.iter_mut().zip(chunks) {
+        keep_iterations_apart();
         let mut results = *targets;
         for lane in 0..LANES {
             results[lane] = combine(results[lane], values[lane]);
@@ -20,6 +23,36 @@ pub fn combine<T: Copy, V: Copy>(targets: &mut [T], values: &[V], combine: impl 
     for (target, &value) in target_rest.iter_mut().zip(rest) {
         *target = combine(*target, value);
     }
+}
+
+/// Like [`combine`] for each of several rows in turn, with the targets in registers meanwhile.
+#[inline(always)]
+pub fn combine_rows<T: Copy, V: Copy>(
+    targets: &mut [T], rows: &[V], combine: impl Fn(T, V) -> T + Copy,
+) {
+    let done = columns::<{ 4 * LANES }, T, V>(targets, 0, rows, combine);
+    let done = columns::<LANES, T, V>(targets, done, rows, combine);
+    columns::<1, T, V>(targets, done, rows, combine);
+}
+
+/// Combines whole chunks of `N` columns from `first` on, and returns the first column that is left.
+#[inline(always)]
+fn columns<const N: usize, T: Copy, V: Copy>(
+    targets: &mut [T], mut first: usize, rows: &[V], combine: impl Fn(T, V) -> T,
+) -> usize {
+    let len = targets.len();
+    for targets in targets[first..].as_chunks_mut::<N>().0 {
+        let (mut results, mut at) = (*targets, first);
+        while let Some(values) = rows.get(at..at + N) {
+            keep_iterations_apart();
+            for lane in 0..N {
+                results[lane] = combine(results[lane], values[lane]);
+            }
+            at += len;
+        }
+        (*targets, first) = (results, first + N);
+    }
+    first
 }
 
 /// Reduces the terms of a row. Separate lanes let the loop vectorise, which a single running total
@@ -52,6 +85,7 @@ pub fn fold_pairs<T: Copy, A: Copy>(
     if !x_chunks.is_empty() {
         let mut wide = [neutral; WIDE];
         for (x, y) in x_chunks.iter().zip(y_chunks) {
+            keep_iterations_apart();
             for lane in 0..WIDE {
                 wide[lane] = combine(wide[lane], term(x[lane], y[lane]));
             }
@@ -65,6 +99,7 @@ pub fn fold_pairs<T: Copy, A: Copy>(
     }
     let ((x_narrow, xs), (y_narrow, ys)) = (xs.as_chunks::<LANES>(), ys.as_chunks::<LANES>());
     for (x, y) in x_narrow.iter().zip(y_narrow) {
+        keep_iterations_apart();
         for lane in 0..LANES {
             lanes[lane] = combine(lanes[lane], term(x[lane], y[lane]));
         }

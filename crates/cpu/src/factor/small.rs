@@ -1,7 +1,7 @@
 //! Cholesky factors of small matrices, several at once: each lane of a vector has its own matrix.
 //! One such matrix alone would spend its time waiting for square roots and quotients.
 
-use base::simd::vectorized;
+use base::simd::{keep_iterations_apart, vectorized};
 use engine::parallel;
 
 use crate::lanes::LANES;
@@ -54,6 +54,7 @@ fn factor<T: Real + Into<f64>>(matrices: &mut [[T; LANES]], n: usize) -> [bool; 
             let mut weights = other[j];
             weights.iter_mut().for_each(|weight| *weight = weight.times(T::from_f64(-1.0)));
             for (sums, &values) in column.iter_mut().zip(&other[j..]) {
+                keep_iterations_apart();
                 let mut results = *sums;
                 for lane in 0..LANES {
                     results[lane] = results[lane].plus(values[lane].times(weights[lane]));
@@ -68,6 +69,7 @@ fn factor<T: Real + Into<f64>>(matrices: &mut [[T; LANES]], n: usize) -> [bool; 
             (column[0][lane], scales[lane]) = (T::from_f64(pivot.sqrt()), pivot.sqrt().recip());
         }
         for values in &mut column[1..] {
+            keep_iterations_apart();
             for lane in 0..LANES {
                 values[lane] = T::from_f64(values[lane].into() * scales[lane]);
             }

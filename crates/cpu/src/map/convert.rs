@@ -3,7 +3,7 @@
 use std::convert::identity;
 use std::slice;
 
-use base::simd::{truncate, vectorized};
+use base::simd::{keep_iterations_apart, truncate, vectorized};
 use base::{Class, DType, Scalar};
 use bytemuck::Pod;
 use engine::Address;
@@ -93,10 +93,24 @@ element! {
     f64 => f64, identity;
     i64 => i64, identity;
     f16 => f32, f16::from_f32;
-    bf16 => f32, bf16::from_f32;
     i32 => i64, |value| value as i32;
     i8 => i64, |value| value as i8;
     u8 => i64, |value| value as u8;
+}
+
+impl Element for bf16 {
+    type Register = f32;
+
+    /// The crate's own conversion also makes each NaN quiet, which takes longer than the rest.
+    #[inline(always)]
+    fn widen(self) -> f32 {
+        f32::from_bits(u32::from(self.to_bits()) << 16)
+    }
+
+    #[inline(always)]
+    fn narrow(value: f32) -> Self {
+        Self::from_f32(value)
+    }
 }
 
 /// A byte that is true unless it is zero.
@@ -288,6 +302,7 @@ unsafe fn copy_row<T: Pod>(to: *mut T, len: usize, value: impl Fn(usize) -> T) {
 /// As for [`copy_row`], for the `LANES` elements from `first` on.
 #[inline(always)]
 unsafe fn write_lanes<T: Pod>(to: *mut T, first: usize, value: impl Fn(usize) -> T) {
+    keep_iterations_apart();
     let mut values = [T::zeroed(); LANES];
     for (lane, to) in values.iter_mut().enumerate() {
         *to = value(first + lane);

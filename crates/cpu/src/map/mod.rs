@@ -22,6 +22,8 @@ pub use tiled::Tiled;
 /// The elements in a block. A map with few registers, all of float32, has room for twice as many.
 const BLOCK: usize = 1024;
 const FEW_REGISTERS: usize = 4;
+/// From this many elements on, a map's operands are not likely to be in a core's own cache.
+const STREAMED_FROM: usize = 1 << 17;
 
 /// The offsets of a block's rows.
 type Starts = Vec<isize>;
@@ -36,6 +38,10 @@ pub struct Map {
     /// For each operand, whether it is contiguous in loop order, so that a block's address is
     /// trivial.
     gapless: Vec<bool>,
+    /// The operands whose next block is prefetched, a part before each function that is applied.
+    streamed: Vec<usize>,
+    /// How many elements each of those parts has.
+    prefetched: usize,
     total_strides: Strides,
     block: usize,
     rows: usize,
@@ -94,7 +100,16 @@ impl Map {
         };
         let (rows, blocks_per_row) = (task.count() / inner, inner.div_ceil(block));
         let cost: usize = steps.iter().map(|step| step.instruction.cost()).sum();
+        let functions = steps.iter().filter(|step| step.applies_function()).count();
+        // A single function reads and writes all the time, so the processor's own prefetching suffices.
+        let streams = task.count() >= STREAMED_FROM && functions > 1;
+        let is_streamed = |(position, operand): (usize, &MapOperand)| {
+            let is_whole = operand.source == Source::Memory && operand.strides == gapless;
+            (streams && is_whole).then_some(position)
+        };
         Self {
+            streamed: task.operands().enumerate().filter_map(is_streamed).collect(),
+            prefetched: block.div_ceil(functions.max(1)),
             work: task.count().saturating_mul(cost) / 4,
             steps,
             registers,
@@ -119,6 +134,11 @@ impl Map {
             rows: row..self.rows.min(row + self.rows_per_block),
             columns: column..inner.min(column + self.block),
         }
+    }
+
+    /// The position of a block's first element in a gapless operand.
+    fn first_element(&self, block: &Block) -> usize {
+        block.rows.start * self.task.sizes[self.task.sizes.len() - 1] + block.columns.start
     }
 
     /// Sets `starts` to the offset of `column` in each of the `rows`.

@@ -144,17 +144,19 @@ impl Totals {
             #[inline(always)]
             || {
                 let absorb = |total, x: T| combine(total, x.into());
-                let rows = values.chunks_exact(len).zip(starts);
                 if !stacked.is_empty() {
                     lanes::combine(&mut stacked[..values.len()], values, absorb);
                 } else if along_rows {
-                    for (row, &start) in rows {
+                    for (row, &start) in values.chunks_exact(len).zip(starts) {
                         let total = &mut totals[start as usize - first];
                         *total = combine(*total, lanes::fold(row, neutral, A::from, combine));
                     }
                 } else {
-                    for (row, &start) in rows {
-                        lanes::combine(&mut totals[start as usize - first..][..len], row, absorb);
+                    let mut rest = values;
+                    for run in starts.chunk_by(isize::eq) {
+                        let (totals, rows) = (&mut totals[run[0] as usize - first..][..len], rest);
+                        rest = &rows[run.len() * len..];
+                        lanes::combine_rows(totals, &rows[..run.len() * len], absorb);
                     }
                 }
             }

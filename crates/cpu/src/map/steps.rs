@@ -40,6 +40,13 @@ pub struct Assignment {
     pub output: Option<usize>,
 }
 
+impl Assignment {
+    /// Whether it applies a function anew in each block.
+    pub fn applies_function(&self) -> bool {
+        !self.invariant && matches!(self.instruction, Instruction::Apply(..))
+    }
+}
+
 fn is_narrow_integer(dtype: DType) -> bool {
     dtype.class() == Class::I64 && dtype != DType::I64
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::slice;
 
 use backend::{MapOperand, Source};
+use base::simd::{CACHE_LINE, prefetch};
 use base::{Class, DType, Result};
 use engine::Address;
 use ir::{Func, SliceKernel};
@@ -113,21 +114,36 @@ impl<'a> Worker<'a> {
     #[inline(always)]
     fn locate(&mut self, position: usize, block: &Block) -> Address {
         let (operand, address) = self.operand(position);
-        let (size, sizes) = (operand.dtype.size(), &self.map.task.sizes);
+        let size = operand.dtype.size();
         if self.map.gapless[position] {
-            return address
-                + (block.rows.start * sizes[sizes.len() - 1] + block.columns.start) * size;
+            return address + self.map.first_element(block) * size;
         }
         let Rows { base, starts, .. } = self.rows(position, block);
         base.wrapping_add_signed(starts[0] * size as isize)
     }
 
+    /// Prefetches a part of each streamed operand, from its element `first` on. Otherwise memory would
+    /// be idle in all of a block's passes but those that read it.
+    fn prefetch(&self, first: usize) {
+        for (operand, address) in self.map.streamed.iter().map(|&it| self.operand(it)) {
+            let [start, len] = [first, self.map.prefetched].map(|it| it * operand.dtype.size());
+            (0..len)
+                .step_by(CACHE_LINE)
+                .for_each(|at| prefetch((address + start + at) as *const u8));
+        }
+    }
+
     /// Computes either the invariant terms or the other terms, for one block.
     unsafe fn compute(&mut self, block: &Block, invariant: bool) {
         let (map, len) = (self.map, block.len());
+        let mut ahead = map.first_element(block) + len;
         for (index, step) in
             map.steps.iter().enumerate().filter(|(_, step)| step.invariant == invariant)
         {
+            if !map.streamed.is_empty() && step.applies_function() {
+                self.prefetch(ahead);
+                ahead += map.prefetched;
+            }
             let direct = self.direct(index);
             let mut to = match direct {
                 Some(output) => self.locate(map.task.inputs.len() + output, block),

@@ -1,6 +1,6 @@
 //! Finding the few smallest of many elements, mostly with vector comparisons.
 
-use base::simd::vectorized;
+use base::simd::{keep_iterations_apart, vectorized};
 
 use super::entry::{Entry, Format};
 use crate::keys::{Key, Keyed};
@@ -86,6 +86,7 @@ impl<T: Keyed, E: Entry> Selector<T, E> {
         for round in elements.chunks_exact(self.minima.len()) {
             let groups = self.minima.as_chunks_mut::<GROUPS>().0.iter_mut();
             for (minima, chunk) in groups.zip(round.as_chunks::<GROUPS>().0) {
+                keep_iterations_apart();
                 let (mut least, chunk) = (*minima, *chunk);
                 for lane in 0..GROUPS {
                     least[lane] = least[lane].min(format.key(chunk[lane]));
