@@ -6,10 +6,9 @@ import pytest
 from samples import SAMPLES
 from support import harness, registry
 from support.compare import assert_close
-from support.frontend import MXNetError, mx, nd
+from support.frontend import BFLOAT16, MXNetError, mx, nd
 from support.sample import EVERY_DTYPE
 
-BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
 # bfloat16 has three bits fewer than float16.
 TOLERANCE = {"float16": 1e-2, "bfloat16": 8e-2}
 FAILURES = MXNetError, ValueError, TypeError, IndexError

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support.compare import assert_equal, error_relative_to_largest
-from support.frontend import mx, nd
+from support.compare import assert_equal
+from support.frontend import BFLOAT16, mx, nd
 from support.networks import noise
 from support.oracle import in_new_process
 from support.profiling import profiled
@@ -29,6 +29,13 @@ CONVOLUTIONS = [
     (2, 117, 20, 23, 117, 117, 3, 1, 1, 1),
     (1, 37, 33, 30, 37, 37, 5, 2, 4, 2),
     (1, 16, 4, 3, 16, 16, 7, 1, 3, 1),
+    # In these, some taps read only padding.
+    (9, 40, 1, 1, 50, 1, 3, 1, 1, 1),
+    (5, 24, 2, 2, 33, 1, 3, 2, 1, 1),
+    (2, 20, 5, 9, 12, 2, 3, 1, 6, 6),
+    (3, 3, 2, 3, 8, 1, 7, 2, 3, 1),
+    (40, 32, 2, 2, 32, 1, 5, 1, 2, 1),
+    (2, 5, 3, 3, 7, 1, 2, 3, 1, 4),
 ]
 # The data's shape; then each layer's filters, groups, kernel, stride, padding and dilation.
 CHAINS = [
@@ -74,7 +81,7 @@ def test_convolution(sizes, dtype, limit):
     y.backward(nd.array(head, dtype=dtype))
     wanted = convolved(x.asnumpy(), w.asnumpy(), head, groups, stride, pad, dilate)
     for got, want in zip((y, x.grad, w.grad), wanted):
-        assert error_relative_to_largest(got.asnumpy(), want) < limit
+        assert np.abs(got.asnumpy() - want).max() <= limit * np.abs(want).max()
 
 
 @pytest.mark.parametrize("groups", [1, 83])
@@ -86,6 +93,67 @@ def test_convolution_with_an_epilogue(groups):
     (got,) = (y + data).clip(-1, 9).eval(x=nd.array(x), w=nd.array(w), bias=nd.array(bias))
     want = convolved(x, w, x, groups, 1, 1, 1)[0] + bias[:, None, None] + x
     assert np.abs(got.asnumpy() - want.clip(-1, 9)).max() < 5e-6 * np.abs(want).max()
+
+
+def in_bfloat16(values):
+    """The rounded array, and its values."""
+    array = nd.cast(nd.array(values), BFLOAT16)
+    return array, nd.cast(array, "float32").asnumpy()
+
+
+def assert_rounded_once(got, want):
+    """bfloat16 has 8 bits, and the sums before that rounding have those of float32."""
+    error = np.abs(nd.cast(got, "float32").asnumpy() - want)
+    assert (error <= np.abs(want) / 2**8 + 5e-6 * np.abs(want).max()).all()
+
+
+@pytest.mark.parametrize("sizes", [*CONVOLUTIONS, (2, 15, 9, 8, 21, 3, 3, 1, 1, 1)], ids=str)
+def test_convolution_of_bfloat16(sizes):
+    batch, channels, height, width, filters, groups, kernel, stride, pad, dilate = sizes
+    options = {"kernel": kernel, "stride": stride, "pad": pad, "dilate": dilate}
+    options = {name: (value, value) for name, value in options.items()}
+    y = mx.sym.Convolution(mx.sym.var("x"), num_filter=filters, num_group=groups, **options)
+    shapes, (shape,), _ = y.infer_shape(x=(batch, channels, height, width))
+    arrays, (x, w, bias, residual) = zip(*(in_bfloat16(noise(*it)) for it in [*shapes, shape]))
+    got = nd.CachedOp((y + mx.sym.var("residual")).relu())(*arrays)
+    sums = convolved(x, w, residual, groups, stride, pad, dilate)[0]
+    assert_rounded_once(got, np.maximum(sums + bias[:, None, None] + residual, 0))
+
+
+@pytest.mark.parametrize(("rows", "inputs", "outputs"), [(1, 1, 1), (1, 999, 600), (50, 4097, 70)])
+def test_dense_layer_of_bfloat16(rows, inputs, outputs):
+    (data, x), (weight, w) = in_bfloat16(noise(rows, inputs)), in_bfloat16(noise(outputs, inputs))
+    y = mx.sym.FullyConnected(mx.sym.var("x"), num_hidden=outputs, no_bias=True)
+    layer = nd.CachedOp(y, [("data_indices", [0]), ("param_indices", [1])])
+    assert_rounded_once(layer(data, weight), x.astype("float64") @ w.T)
+
+
+def test_an_infinite_bfloat16_reaches_only_its_own_results():
+    """Three channels are padded to four, and so lie next to the following pixel's."""
+    x = np.ones((1, 3, 6))
+    x[0, 0, 2], x[0, 2, 4] = np.inf, np.nan
+    arrays = in_bfloat16(x)[0], in_bfloat16(np.ones((5, 3, 1)))[0]
+    got = nd.Convolution(*arrays, kernel=1, num_filter=5, no_bias=True)
+    assert_equal(nd.cast(got, "float32"), x.sum(1, keepdims=True).repeat(5, axis=1))
+
+
+@pytest.mark.parametrize("dtype", ["float16", BFLOAT16], ids=["float16", "bfloat16"])
+@pytest.mark.parametrize("channels", [3, 43])
+def test_max_pooling_of_halves(dtype, channels):
+    values = np.array([np.nan, -np.nan, np.inf, -np.inf, 0, 1e-7, -1e-7, *range(-40, 9)])
+    x = nd.cast(nd.array(np.random.default_rng(0).choice(values, (2, channels, 9, 40))), dtype)
+    pooled = lambda x: nd.cast(nd.Pooling(x, (2, 2), "max", pad=(1, 1)), "float32")  # noqa: E731
+    assert_equal(pooled(x), pooled(nd.cast(x, "float32")))
+
+
+def test_every_small_window_on_a_short_row():
+    for size, kernel, stride, pad, dilate in itertools.product(
+        *[range(1, 4)] * 3, range(5), [1, 3]
+    ):
+        if size + 2 * pad > (kernel - 1) * dilate:
+            test_convolution(
+                (2, 3, size, size, 4, 1, kernel, stride, pad, dilate), "float64", 1e-13
+            )
 
 
 def chained(F, x, layers, arrays):

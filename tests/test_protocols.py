@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from support.compare import assert_equal
-from support.frontend import mx, nd
+from support.frontend import BFLOAT16, mx, nd
 
 DTYPES = ["bool", "float16", "float32", "float64", "int8", "uint8", "int32", "int64"]
 NUMPY = np.lib.NumpyVersion(np.__version__)
@@ -79,8 +79,7 @@ def test_numpy_takes_a_copy_from_a_gpu():
 @pytest.mark.parametrize("dtype", [*DTYPES, "bfloat16"])
 def test_pytorch_shares_an_array(device, dtype):
     torch = pytest.importorskip("torch", reason="PyTorch is not installed")
-    bfloat16 = np.dtype([("bfloat16", np.uint16)])
-    ours = nd.cast(nd.array(VALUES), bfloat16 if dtype == "bfloat16" else dtype)
+    ours = nd.cast(nd.array(VALUES), BFLOAT16 if dtype == "bfloat16" else dtype)
     theirs = torch.from_dlpack(ours)
     assert (theirs.dtype, theirs.is_cuda) == (getattr(torch, dtype), device == mx.gpu())
     theirs[0, 0] = 1

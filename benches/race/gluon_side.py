@@ -15,6 +15,7 @@ for alias in (bool, int, float, object):
     vars(np).setdefault(alias.__name__, alias)
 
 import mxnet as mx  # noqa: E402
+from mxnet.contrib import amp  # noqa: E402
 from mxnet.gluon import nn, rnn  # noqa: E402
 from mxnet.gluon.model_zoo import vision  # noqa: E402
 
@@ -140,7 +141,8 @@ def decode(x: Any, weights: list[Any]) -> Any:
 
 def prepare(side: str, device: str, job: Job) -> Runner:
     context = mx.Context(device)
-    x = mx.nd.array(job.data(), context).astype(job.dtype)
+    is_mixed = job.dtype == "bfloat16"
+    x = mx.nd.array(job.data(), context).astype("float32" if is_mixed else job.dtype)
     weights = [mx.nd.array(weight, context) for weight in jobs.decoding_weights()]
     loops: dict[str, Callable[[], Any]] = {
         "additions": lambda: jobs.many_times(lambda: x + x),
@@ -152,7 +154,11 @@ def prepare(side: str, device: str, job: Job) -> Runner:
 
     net = MODELS[job.model]()
     net.initialize(Shared(), context)
-    net.cast(job.dtype)
+    net.cast(x.dtype)
+    if is_mixed and side != "unoptimised":
+        net.hybridize()
+        net(x)
+        net = amp.convert_hybrid_block(net, job.dtype, ctx=context)
     net.hybridize(job.hybridizes and side != "unoptimised", static_alloc=True, static_shape=True)
     if side == "mxnet-onednn":
         net(x)

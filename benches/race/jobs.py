@@ -62,6 +62,11 @@ def imperative(model: str, batch: int, target: float, **options: Any) -> Job:
     return Job(model, batch, hybridizes=False, target=target, sides=sides, **options)
 
 
+def mixed(model: str, batch: int) -> Job:
+    """Inference in bfloat16. For mxrs, `amp` converts the network."""
+    return Job(model, batch, dtype="bfloat16", sides=("mxrs", "torch", "openvino"))
+
+
 JOBS = {
     "cpu": {
         "resnet50-b1": Job("resnet50", 1),
@@ -74,6 +79,10 @@ JOBS = {
         "densenet121-b1": Job("densenet121", 1, sides=MXNETS),
         "inception3-b1": Job("inception3", 1, sides=MXNETS),
         "yolo3-b1": Job("yolo3", 1, sides=MXNETS),
+        "resnet50-b1-bf16": mixed("resnet50", 1),
+        "resnet50-b8-bf16": mixed("resnet50", 8),
+        "mobilenet2-b1-bf16": mixed("mobilenet2", 1),
+        "encoder-bf16": mixed("encoder", 1),
         "imp-resnet50-b1": imperative("resnet50", 1, 2),
         "imp-resnet50-train": imperative("resnet50", 4, 1.3, trains=True),
         "imp-resnet18-train": imperative("resnet18", 32, 1, trains=True),

@@ -1,6 +1,6 @@
 """The jobs in PyTorch, at its best: channels-last, TF32, fused SGD and cuDNN's autotuning.
 
-ONNX Runtime and OpenVINO run the same networks, exported, in float32.
+ONNX Runtime and OpenVINO run the same networks, exported.
 """
 
 from __future__ import annotations
@@ -74,7 +74,7 @@ def exported(net: Any, x: Any) -> bytes:
     return file.getvalue()
 
 
-def on_onnxruntime(model: bytes, x: jobs.Array) -> Runner:
+def on_onnxruntime(model: bytes, x: jobs.Array, _: str) -> Runner:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -83,13 +83,11 @@ def on_onnxruntime(model: bytes, x: jobs.Array) -> Runner:
     return Runner(lambda: session.run(None, {"x": x}))
 
 
-def on_openvino(model: bytes, x: jobs.Array) -> Runner:
+def on_openvino(model: bytes, x: jobs.Array, dtype: str) -> Runner:
     import openvino
 
-    core, settings = (
-        openvino.Core(),
-        {"INFERENCE_PRECISION_HINT": "f32", "PERFORMANCE_HINT": "LATENCY"},
-    )
+    core, precision = openvino.Core(), {"float32": "f32", "bfloat16": "bf16"}[dtype]
+    settings = {"INFERENCE_PRECISION_HINT": precision, "PERFORMANCE_HINT": "LATENCY"}
     request = core.compile_model(core.read_model(model), "CPU", settings).create_infer_request()
     return Runner(lambda: request.infer(x))
 
@@ -122,7 +120,7 @@ def prepare(side: str, device: str, job: Job) -> Runner:
 
     net = MODELS[job.model]().to(**where).train(job.trains)
     if side in RUNTIMES:
-        return RUNTIMES[side](exported(net, x), x.numpy())
+        return RUNTIMES[side](exported(net.float(), x.float()), job.data(), job.dtype)
     if x.ndim == 4:
         net, x = (part.to(memory_format=torch.channels_last) for part in (net, x))
     is_recurrent = isinstance(net, nn.LSTM)

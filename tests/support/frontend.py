@@ -4,6 +4,8 @@ import os
 import sys
 from pathlib import Path
 
+import numpy as np
+
 LIBRARY = Path(os.environ["MXNET_LIBRARY_PATH"])
 assert LIBRARY.is_file(), f"{LIBRARY} does not exist: run `cargo build --release`"
 
@@ -20,3 +22,4 @@ assert Path(mx.base._LIB._name) == LIBRARY, f"the frontend fell back to {mx.base
 
 nd = mx.nd
 MXNetError = mx.base.MXNetError
+BFLOAT16 = np.dtype([("bfloat16", np.uint16)])

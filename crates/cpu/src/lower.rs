@@ -5,10 +5,14 @@ use backend::{Epilogue, Site};
 use base::{DType, Type};
 use ir::{Accumulator, Conv, Factorization, Linalg, Pool, Prim, Val, Window};
 
-use super::conv::{input_grad, pack};
+use super::conv::element::multiplies_bfloat16;
+use super::conv::{cropping, input_grad, pack};
 use super::{Cpu, integer};
 
 pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
+    if let Some(result) = cropping::lower(site, inputs) {
+        return Some(result);
+    }
     let computes = matches!(
         site.prim,
         Prim::Matmul
@@ -21,14 +25,19 @@ pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
             | Prim::Resample
             | Prim::Scatter { add: true }
     );
-    let is_native = matches!(site.prim, Prim::Pool(Pool::Max, _))
-        && matches!(site.ty.dtype, DType::I8 | DType::U8);
+    let is_native = match (site.prim, site.ty.dtype) {
+        (Prim::Pool(Pool::Max, _), DType::I8 | DType::U8 | DType::F16 | DType::BF16) => true,
+        (Prim::Conv(..), DType::BF16) => multiplies_bfloat16(),
+        (Prim::Matmul, DType::BF16) => multiplies_bfloat16() && is_dense_layer(site),
+        _ => false,
+    };
     if computes
         && !is_native
         && let Some(result) = widened(&Cpu, site, inputs)
     {
         return Some(result);
     }
+    let same_pixels = || inputs[0].as_rows().dim(0) == inputs[1].as_rows().dim(0);
     match site.prim {
         Prim::Matmul if is_dense_layer(site) => Some(dense_layer(site.ty, site.epilogue, inputs)),
         Prim::Conv(conv, Accumulator::Same) => {
@@ -38,7 +47,7 @@ pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
             Some(integer::pack(site.ty, conv, site.epilogue, inputs))
         }
         Prim::ConvInputGrad(conv) => Some(input_grad::lower(site.ty, conv, inputs[0], inputs[1])),
-        Prim::ConvFilterGrad(conv) if conv.is_pointwise() => Some(
+        Prim::ConvFilterGrad(conv) if conv.is_pointwise() && same_pixels() => Some(
             inputs[0].as_rows().transposed().matmul(inputs[1].as_rows()).reshape(&site.ty.shape),
         ),
         Prim::Pool(Pool::Route, window) => Some(route(site.ty, window, inputs[0], inputs[1])),

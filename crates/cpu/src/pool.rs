@@ -1,9 +1,11 @@
 //! Pooling of channels-last data, vectorised along the channels.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use backend::geometry::Geometry;
 use base::simd::vectorized;
+use bytemuck::Pod;
 use engine::parallel;
 use ir::Pool;
 
@@ -25,7 +27,17 @@ pub fn maximum<T: Wide>(geometry: Geometry) -> Body {
     fold(geometry, T::LOWEST, T::larger)
 }
 
-fn fold<T: Wide>(
+/// The maximum of float16 or bfloat16, found on their bits. `infinity` has the bits of that value.
+pub fn half_maximum(geometry: Geometry, infinity: u16) -> Body {
+    let is_nan = move |x: i16| x & i16::MAX > infinity as i16;
+    let in_order = |x: i16| x ^ (x >> 15 & i16::MAX);
+    fold(geometry, infinity as i16 | i16::MIN, move |most, x| {
+        let wins = is_nan(x) | !is_nan(most) & (in_order(x) > in_order(most));
+        select_unpredictable(wins, x, most)
+    })
+}
+
+fn fold<T: Pod + Send + Sync>(
     geometry: Geometry, neutral: T, combine: impl Fn(T, T) -> T + Send + Sync + 'static,
 ) -> Body {
     let channels = geometry.input_channels;
@@ -44,9 +56,9 @@ fn fold<T: Wide>(
                         first..first + out.len() / channels,
                         #[inline(always)]
                         |at, position, _| {
-                            lanes::combine(
+                            lanes::combine_rows(
                                 &mut out[at..][..channels],
-                                &input[position * channels..],
+                                &input[position * channels..][..channels],
                                 &combine,
                             );
                         },

@@ -13,12 +13,12 @@ use engine::{Address, Scratch, parallel};
 use ir::print::joined;
 
 use super::direct::{self, Direct};
+use super::element::Element;
 use super::finish::Finish;
 use super::pack::{FilterFormat, Packed};
 use super::winograd::Winograd;
 use super::{Operands, depthwise};
 use crate::matmul::MULTIPLY_ADDS_PER_OPERATION;
-use crate::real::Real;
 use crate::{Body, body, require_room_each};
 
 /// A thread's part of a result stays in its cache even without a chain, unless it has this many
@@ -91,7 +91,8 @@ pub fn gains(input: &Type, links: &[Link]) -> bool {
     let (layers, size) = (geometries(input, links), input.dtype.size());
     let is_direct = |(layer, link): (&Geometry, &Link)| {
         link.packed.conv.window.rank() == 2
-            && Winograd::new(*layer, link.packed.conv.groups, 1).is_none()
+            && (input.dtype.is_half()
+                || Winograd::new(*layer, link.packed.conv.groups, 1).is_none())
     };
     if links.len() > MOST_LAYERS || !layers.iter().zip(links).all(is_direct) {
         return false;
@@ -114,7 +115,7 @@ fn bands<T>(layers: &[Geometry]) -> usize {
     last.output[1].div_ceil((1..=tallest).take_while(fits).last().unwrap_or(1))
 }
 
-pub fn kernel<T: Real>(input: &Type, links: &[Link]) -> Body {
+pub fn kernel<T: Element>(input: &Type, links: &[Link]) -> Body {
     let shapes = geometries(input, links);
     let (first, last, bands) = (shapes[0], shapes[shapes.len() - 1], bands::<T>(&shapes));
     let spans = spans(&shapes, last.output[1].div_ceil(bands));
@@ -165,7 +166,7 @@ struct Layer<T> {
 ///
 /// # Safety
 /// As for [`Operands`], of the first layer's input and those rows of the last one's output.
-unsafe fn compute<T: Real>(
+unsafe fn compute<T: Element>(
     layers: &[Layer<T>], inputs: &[&[u8]], held: &mut [Held], [mut input, output]: [Address; 2],
     rows: Range<usize>,
 ) {

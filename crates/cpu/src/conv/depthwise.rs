@@ -4,19 +4,20 @@ use std::ops::Range;
 
 use backend::Epilogue;
 use backend::geometry::Geometry;
-use base::simd::{self, vectorized};
+use base::simd::vectorized;
 use engine::parallel;
 use pulp::{Simd, WithSimd};
 
 use super::Operands;
+use super::element::Element;
 use super::finish::{Finish, Patch};
-use crate::real::Real;
+use crate::real::{Real, Wide};
 use crate::{Body, allocating};
 
 /// How many pixels share each load of weights.
 const TILE: usize = 4;
 
-pub fn forward<T: Real>(geometry: Geometry, epilogue: Epilogue) -> Body {
+pub fn forward<T: Element>(geometry: Geometry, epilogue: Epilogue) -> Body {
     allocating::<Tap<T>>(geometry.taps(), move |io| {
         let (input, filter) = (io.input::<T>(0), io.input(1));
         let finish = Finish::new(&epilogue, &io.inputs);
@@ -30,14 +31,14 @@ pub fn forward<T: Real>(geometry: Geometry, epilogue: Epilogue) -> Body {
 
 /// # Safety
 /// As for [`Operands`].
-pub(super) unsafe fn compute<T: Real>(
+pub(super) unsafe fn compute<T: Element>(
     geometry: &Geometry, operands: Operands<T>, pixels: Range<usize>,
 ) {
     assert_eq!(operands.filter.len(), geometry.taps() * geometry.input_channels);
-    simd::arch().dispatch(Block { geometry: *geometry, operands, pixels });
+    T::dispatch(Block { geometry: *geometry, operands, pixels });
 }
 
-struct Block<'a, T> {
+struct Block<'a, T: Element> {
     geometry: Geometry,
     operands: Operands<'a, T>,
     pixels: Range<usize>,
@@ -46,7 +47,7 @@ struct Block<'a, T> {
 /// Where a tap of a run's first pixel starts, in the input and in the filter.
 type Tap<T> = [*const T; 2];
 
-impl<T: Real> WithSimd for Block<'_, T> {
+impl<T: Element> WithSimd for Block<'_, T> {
     type Output = ();
 
     #[inline(always)]
@@ -70,14 +71,14 @@ impl<T: Real> WithSimd for Block<'_, T> {
     }
 }
 
-impl<T: Real> Block<'_, T> {
+impl<T: Element> Block<'_, T> {
     /// Computes `PIXELS` pixels of the run that begins at pixel `first`, starting `index` pixels
     /// in.
     #[inline(always)]
     fn pixels<S: Simd, const PIXELS: usize>(
         &self, simd: S, taps: &[Tap<T>], first: usize, index: usize,
     ) {
-        let (step, lanes) = (self.geometry.input_channels, T::lanes::<S>());
+        let (step, lanes) = (self.geometry.input_channels, T::Sum::lanes::<S>());
         let patch = |channel: usize, channels: usize| {
             let offset = (first + index) * step + channel;
             Patch {
@@ -111,19 +112,19 @@ impl<T: Real> Block<'_, T> {
     fn tile<S: Simd, const PIXELS: usize, const VECTORS: usize>(
         &self, simd: S, taps: &[Tap<T>], index: usize, patch: Patch<T>,
     ) {
-        let (lanes, advance) = (T::lanes::<S>(), self.geometry.stride[2] * patch.step);
+        let (lanes, advance) = (T::Sum::lanes::<S>(), self.geometry.stride[2] * patch.step);
         let len = patch.channels.min(lanes);
-        let mut sums = [[T::splat(simd, T::ZERO); VECTORS]; PIXELS];
+        let mut sums = [[T::Sum::splat(simd, Wide::ZERO); VECTORS]; PIXELS];
         // SAFETY: every pixel of a run has its taps inside the input, and the rest is the contract
         // of `Operands`.
         unsafe {
             for &[x, w] in taps {
                 let (x, w) = (x.add(index * advance + patch.channel), w.add(patch.channel));
                 for v in 0..VECTORS {
-                    let weights = T::read(simd, w.add(v * lanes), len);
+                    let weights = T::read_sums(simd, w.add(v * lanes), len);
                     for (pixel, sums) in sums.iter_mut().enumerate() {
-                        let values = T::read(simd, x.add(pixel * advance + v * lanes), len);
-                        sums[v] = T::multiply_add(simd, [values, weights], sums[v]);
+                        let values = T::read_sums(simd, x.add(pixel * advance + v * lanes), len);
+                        sums[v] = T::Sum::multiply_add(simd, [values, weights], sums[v]);
                     }
                 }
             }

@@ -5,39 +5,58 @@
 
 use std::ops::Range;
 
+use backend::Epilogue;
 use backend::geometry::Geometry;
-use base::simd::{self, CACHE_LINE};
+use base::Result;
+use base::simd::CACHE_LINE;
 use engine::parallel;
 use pulp::{Simd, WithSimd};
 
 use super::Operands;
+use super::element::Element;
 use super::finish::{Finish, Patch};
 use super::tile::{self, Segment, Strip};
 use crate::matmul::MULTIPLY_ADDS_PER_OPERATION;
-use crate::real::Real;
+use crate::{Body, body, require_room_each};
 
 /// The pixels in a block. All tiles of a block use one slice of a panel while that is in cache.
 pub const BLOCK: usize = 24 * tile::ROWS;
 /// The size of one slice of a panel, in bytes.
 const SLICE_BYTES: usize = 128 << 10;
+/// An output of this size is not likely to be in a core's own cache.
+const STREAMED_BYTES: usize = 2 << 20;
+
+pub fn kernel<T: Element>(
+    geometry: Geometry, groups: usize, width: usize, epilogue: Epilogue,
+) -> Body {
+    let (direct, all) = (Direct::<T>::new(geometry, groups, width), 0..geometry.pixels());
+    body(move |io| {
+        let (input, filter, finish) =
+            (io.input(0), io.input(1), Finish::new(&epilogue, &io.inputs));
+        direct.run(std::slice::from_ref(&all), input, filter, finish, io.output())
+    })
+}
 
 pub struct Direct<T> {
     geometry: Geometry,
     groups: usize,
     width: usize,
-    /// The number of rows in a panel, and in each of its slices.
+    /// The number of rows in a panel, and in each of its slices. A row has `width` lanes.
     rows: usize,
     slice_rows: usize,
     slices: Vec<Vec<Segment>>,
+    streams: bool,
     /// Zeros that are read in place of padding, long enough for a tap of any group.
     zeros: Vec<T>,
 }
 
-impl<T: Real> Direct<T> {
+impl<T: Element> Direct<T> {
     pub fn new(mut geometry: Geometry, groups: usize, width: usize) -> Self {
-        let depth = geometry.merge_rows(groups);
+        let depth = geometry.merge_rows(groups) / T::PER_LANE;
         let rows = geometry.taps() * depth;
-        let slice_rows = rows.div_ceil((rows * width * size_of::<T>()).div_ceil(SLICE_BYTES));
+        // Between slices the sums wait in the output, so one that would round them gets a single slice.
+        let bytes = if T::PER_LANE == 1 { rows * width * size_of::<T>() } else { 1 };
+        let slice_rows = rows.div_ceil(bytes.div_ceil(SLICE_BYTES));
         let segments = |first: usize| {
             let end = rows.min(first + slice_rows);
             let of_tap = |tap: usize| {
@@ -47,8 +66,10 @@ impl<T: Real> Direct<T> {
             (first / depth..end.div_ceil(depth)).map(of_tap).collect()
         };
         let slices = (0..rows).step_by(slice_rows).map(segments).collect();
-        let zeros = vec![T::ZERO; depth * groups];
-        Self { geometry, groups, width, rows, slice_rows, slices, zeros }
+        let streams =
+            geometry.pixels() * geometry.output_channels * size_of::<T>() >= STREAMED_BYTES;
+        let zeros = vec![T::zeroed(); depth * groups * T::PER_LANE];
+        Self { geometry, groups, width, rows, slice_rows, slices, streams, zeros }
     }
 
     fn filters(&self) -> usize {
@@ -67,18 +88,19 @@ impl<T: Real> Direct<T> {
     pub(super) fn run(
         &self, ranges: &[Range<usize>], input: &[T], filter: &[T], finish: Finish<T>,
         output: &mut [T],
-    ) {
+    ) -> Result<()> {
+        require_room_each::<*const T>(BLOCK * self.geometry.taps())?;
         let operands = Operands::whole(&self.geometry, input, filter, finish, output);
         assert!(ranges.iter().all(|range| range.end <= self.geometry.pixels()));
         let pixels: usize = ranges.iter().map(Range::len).sum();
         let work = pixels.saturating_mul(filter.len()) / MULTIPLY_ADDS_PER_OPERATION;
-        let compute = |pixels, panels| {
-            simd::arch().dispatch(Block { direct: self, operands, pixels, panels })
-        };
+        let compute =
+            |pixels, panels| T::dispatch(Block { direct: self, operands, pixels, panels });
         if let [Range { start, .. }] = ranges {
-            return for_each_block(pixels, self.panels(), work, |pixels, panels| {
+            for_each_block(pixels, self.panels(), work, |pixels, panels| {
                 compute(start + pixels.start..start + pixels.end, panels)
             });
+            return Ok(());
         }
         // The ranges are short, so a panel stays in cache while it serves many of them.
         let tasks = self.panels() * ranges.len();
@@ -89,6 +111,7 @@ impl<T: Real> Direct<T> {
                 blocks.for_each(|it| compute(start + it.start..start + it.end, panel..panel + 1));
             }
         });
+        Ok(())
     }
 
     /// # Safety
@@ -96,12 +119,7 @@ impl<T: Real> Direct<T> {
     pub(super) unsafe fn compute(&self, operands: Operands<T>, pixels: Range<usize>) {
         for block in tile::tiles(pixels.len(), BLOCK) {
             let pixels = pixels.start + block.start..pixels.start + block.end;
-            simd::arch().dispatch(Block {
-                direct: self,
-                operands,
-                pixels,
-                panels: 0..self.panels(),
-            });
+            T::dispatch(Block { direct: self, operands, pixels, panels: 0..self.panels() });
         }
     }
 }
@@ -148,36 +166,37 @@ pub fn tap_sources<T>(
 }
 
 /// A range of panels for a range of pixels. Blocks write disjoint parts of the output.
-struct Block<'a, T> {
+struct Block<'a, T: Element> {
     direct: &'a Direct<T>,
     operands: Operands<'a, T>,
     pixels: Range<usize>,
     panels: Range<usize>,
 }
 
-impl<T: Real> WithSimd for Block<'_, T> {
+impl<T: Element> WithSimd for Block<'_, T> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let direct @ &Direct { ref geometry, width, slice_rows, ref slices, .. } = self.direct;
         let Operands { input, filter, finish, output } = self.operands;
-        assert_eq!(filter.len(), direct.panels() * direct.rows * width);
+        let row_len = width * T::PER_LANE;
+        assert_eq!(filter.len(), direct.panels() * direct.rows * row_len);
         let (taps, step, output) = (geometry.taps(), geometry.output_channels, output as _);
         let sources = tap_sources(geometry, self.pixels.clone(), input as _, &direct.zeros);
         let tiles = self.pixels.len().div_ceil(tile::ROWS);
         // While they work on one slice, the tiles together prefetch the next.
-        let pace = (width * size_of::<T>()).div_ceil(tiles).min(CACHE_LINE);
+        let pace = (row_len * size_of::<T>()).div_ceil(tiles).min(CACHE_LINE);
         for panel in self.panels {
             let group = panel / direct.panels_per_group();
             let first = panel % direct.panels_per_group() * width;
             let channel = group * direct.filters() + first;
             let channels = width.min(direct.filters() - first);
-            let skipped = group * (geometry.input_channels / direct.groups);
+            let skipped = group * (geometry.input_channels / direct.groups) / T::PER_LANE;
             let offset = self.pixels.start * step + channel;
             for (slice, segments) in slices.iter().enumerate() {
                 let row = panel * direct.rows + slice * slice_rows;
-                let weights = filter[row * width..].as_ptr();
+                let weights = filter[row * row_len..].as_ptr();
                 let strip = Strip {
                     sources: &sources,
                     taps,
@@ -185,8 +204,9 @@ impl<T: Real> WithSimd for Block<'_, T> {
                     segments,
                     weights,
                     width,
-                    ahead: (weights.wrapping_add(slice_rows * width), pace),
+                    ahead: (weights.wrapping_add(slice_rows * row_len), pace),
                     patch: Patch { output, offset, channel, step, channels, resumes: slice > 0 },
+                    streams: direct.streams && (slice == 0 || slice + 1 == slices.len()),
                     finish: if slice + 1 < slices.len() { &Finish::NOTHING } else { &finish },
                 };
                 // SAFETY: by the contract of `Operands`.

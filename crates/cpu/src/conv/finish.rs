@@ -1,17 +1,19 @@
 //! Applies a convolution's epilogue to its sums while they are in registers.
 
 use backend::{Epilogue, Role};
+use base::simd::{CACHE_LINE, prefetch};
 use base::unroll;
 use pulp::Simd;
 
+use super::element::{Element, Sums};
 use crate::real::Real;
 
 /// An epilogue with its operands.
 #[derive(Clone, Copy)]
-pub struct Finish<'a, T> {
+pub struct Finish<'a, T: Element> {
     bias: Option<&'a [T]>,
     residual: Option<&'a [T]>,
-    bounds: Option<[T; 2]>,
+    bounds: Option<[T::Sum; 2]>,
 }
 
 /// Where some sums lie in the output.
@@ -28,7 +30,7 @@ pub struct Patch<T> {
     pub resumes: bool,
 }
 
-impl<'a, T: Real> Finish<'a, T> {
+impl<'a, T: Element> Finish<'a, T> {
     pub const NOTHING: Self = Self { bias: None, residual: None, bounds: None };
 
     pub(super) fn new(epilogue: &Epilogue, inputs: &[&'a [u8]]) -> Self {
@@ -37,7 +39,19 @@ impl<'a, T: Real> Finish<'a, T> {
         Self {
             bias: operand(Role::Bias),
             residual: operand(Role::Residual),
-            bounds: epilogue.clamp.map(|_| epilogue.bounds().map(T::from_f64)),
+            bounds: epilogue.clamp.map(|_| epilogue.bounds().map(Real::from_f64)),
+        }
+    }
+
+    /// Prefetches what storing `rows` of a patch will read and write.
+    #[inline(always)]
+    pub fn prefetch(&self, patch: Patch<T>, rows: usize) {
+        for array in [patch.output.cast_const()].into_iter().chain(self.residual.map(<[T]>::as_ptr))
+        {
+            for row in (0..rows).map(|row| array.wrapping_add(patch.offset + row * patch.step)) {
+                let channels = (0..patch.channels).step_by(CACHE_LINE / size_of::<T>());
+                channels.for_each(|channel| prefetch(row.wrapping_add(channel)));
+            }
         }
     }
 
@@ -47,9 +61,9 @@ impl<'a, T: Real> Finish<'a, T> {
     /// The patch must lie in the output, and no other thread may use it.
     #[inline(always)]
     pub unsafe fn store<S: Simd, const ROWS: usize, const VECTORS: usize>(
-        &self, simd: S, patch: Patch<T>, sums: [[T::Vector<S>; VECTORS]; ROWS],
+        &self, simd: S, patch: Patch<T>, sums: [[Sums<T, S>; VECTORS]; ROWS],
     ) {
-        let lanes = T::lanes::<S>();
+        let lanes = T::Sum::lanes::<S>();
         if patch.channels == VECTORS * lanes {
             // SAFETY: the contract is this function's own.
             return unsafe { self.store_vectors(simd, patch, sums, lanes) };
@@ -63,9 +77,9 @@ impl<'a, T: Real> Finish<'a, T> {
     /// [`store`](Self::store) for a patch that does not fill its rows of `vectors`.
     #[inline(never)]
     unsafe fn store_partly<S: Simd>(
-        &self, simd: S, patch: Patch<T>, sums: &[T::Vector<S>], vectors: usize,
+        &self, simd: S, patch: Patch<T>, sums: &[Sums<T, S>], vectors: usize,
     ) {
-        let lanes = T::lanes::<S>();
+        let lanes = T::Sum::lanes::<S>();
         simd.vectorize(
             #[inline(always)]
             || {
@@ -85,14 +99,14 @@ impl<'a, T: Real> Finish<'a, T> {
     /// [`store`](Self::store) for `len` lanes of each vector.
     #[inline(always)]
     unsafe fn store_vectors<S: Simd, const ROWS: usize, const VECTORS: usize>(
-        &self, simd: S, patch: Patch<T>, mut sums: [[T::Vector<S>; VECTORS]; ROWS], len: usize,
+        &self, simd: S, patch: Patch<T>, mut sums: [[Sums<T, S>; VECTORS]; ROWS], len: usize,
     ) {
-        let (lanes, output) = (T::lanes::<S>(), patch.output.wrapping_add(patch.offset));
+        let (lanes, output) = (T::Sum::lanes::<S>(), patch.output.wrapping_add(patch.offset));
         macro_rules! add {
             ($first:expr, $step:expr) => {
                 unroll!(row in ROWS, v in VECTORS, {
-                    let addend = T::read(simd, $first.add(row * $step + v * lanes), len);
-                    sums[row][v] = T::add_vectors(simd, sums[row][v], addend);
+                    let addend = T::read_sums(simd, $first.add(row * $step + v * lanes), len);
+                    sums[row][v] = T::Sum::add_vectors(simd, sums[row][v], addend);
                 })
             };
         }
@@ -109,11 +123,11 @@ impl<'a, T: Real> Finish<'a, T> {
             }
             if let Some(bounds) = self.bounds {
                 unroll!(row in ROWS, v in VECTORS, {
-                    sums[row][v] = T::clamp_vector(simd, sums[row][v], bounds);
+                    sums[row][v] = T::Sum::clamp_vector(simd, sums[row][v], bounds);
                 });
             }
             unroll!(row in ROWS, v in VECTORS, {
-                T::write(simd, output.add(row * patch.step + v * lanes), len, sums[row][v]);
+                T::write_sums(simd, output.add(row * patch.step + v * lanes), len, sums[row][v]);
             });
         }
     }

@@ -1,8 +1,12 @@
 //! Convolution of channels-last floats, and its gradients.
 
+#[cfg(target_arch = "x86_64")]
+mod bfloat16;
 pub mod chain;
+pub mod cropping;
 pub mod depthwise;
 pub mod direct;
+pub mod element;
 mod evenness;
 pub mod filter_grad;
 mod finish;
@@ -16,22 +20,25 @@ use backend::Epilogue;
 use backend::geometry::Geometry;
 use engine::Address;
 
+use self::direct::Direct;
+use self::element::Element;
 use self::finish::Finish;
+use self::winograd::Winograd;
 use super::real::Real;
-use super::{Body, body, require_room_each};
+use super::{Body, body};
 
 /// A convolution's operands. `input` and `output` are the addresses at which pixel 0 would lie. The
 /// output pixels that a kernel is asked to compute must be in memory that only it uses, and the
 /// input pixels that they read must be in memory too.
 #[derive(Clone, Copy)]
-struct Operands<'a, T> {
+struct Operands<'a, T: Element> {
     input: Address,
     filter: &'a [T],
     finish: Finish<'a, T>,
     output: Address,
 }
 
-impl<'a, T> Operands<'a, T> {
+impl<'a, T: Element> Operands<'a, T> {
     /// Operands whose input and output hold every pixel.
     fn whole(
         geometry: &Geometry, input: &[T], filter: &'a [T], finish: Finish<'a, T>, output: &mut [T],
@@ -45,18 +52,14 @@ impl<'a, T> Operands<'a, T> {
 pub fn kernel<T: Real>(
     geometry: Geometry, groups: usize, width: usize, epilogue: Epilogue,
 ) -> Body {
-    let direct = direct::Direct::<T>::new(geometry, groups, width);
-    let winograd = winograd::Winograd::new(geometry, groups, width);
+    let Some(winograd) = Winograd::new(geometry, groups, width) else {
+        return direct::kernel::<T>(geometry, groups, width, epilogue);
+    };
+    let direct = Direct::<T>::new(geometry, groups, width);
     body(move |io| {
         let (input, filter) = (io.input(0), io.input(1));
-        let finish = Finish::new(&epilogue, &io.inputs);
-        let output = io.output();
-        let left = match &winograd {
-            Some(winograd) => winograd.run(input, filter, finish, output)?,
-            None => std::iter::once(0..geometry.pixels()).collect(),
-        };
-        require_room_each::<*const T>(direct::BLOCK * geometry.taps())?;
-        direct.run(&left, input, filter, finish, output);
-        Ok(())
+        let (finish, output) = (Finish::new(&epilogue, &io.inputs), io.output());
+        let left = winograd.run(input, filter, finish, output)?;
+        direct.run(&left, input, filter, finish, output)
     })
 }

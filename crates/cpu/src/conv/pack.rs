@@ -20,7 +20,7 @@ pub struct Packed {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum FilterFormat {
     /// `[groups, panels, kernel…, c / groups, width]`: output channels in zero-padded panels.
-    /// For integers the last two axes are `[c / groups / 4, width, 4]`.
+    /// If a lane multiplies `n` channels at once, the last two axes are `[c / groups / n, width, n]`.
     Panels { width: usize },
     /// `[kernel…, c]`, for a depthwise convolution.
     Depthwise,
@@ -50,15 +50,32 @@ pub fn filter(ty: &Type, conv: &Conv, epilogue: Epilogue, inputs: &[Val]) -> Val
         FilterFormat::Depthwise
     } else {
         let width = panel_width(ty.dtype, filters);
-        inputs[1] = in_panels(filter, conv.groups, width).move_axis(2, rank + 3).packed();
-        inputs[0] = with_padded_rows(inputs[0], &mut conv);
+        let per_lane = ty.dtype.widened().size() / ty.dtype.size();
+        [inputs[0], inputs[1]] = factors(inputs[0], filter, &mut conv, width, per_lane);
         FilterFormat::Panels { width }
     };
     Packed { conv, accumulator: Accumulator::Same, epilogue, format }.emit(&inputs, ty)
 }
 
+/// The input and the filter for [`FilterFormat::Panels`]. Zeros make each group's channels a multiple
+/// of `per_lane`.
+pub fn factors(
+    mut x: Val, mut filter: Val, conv: &mut Conv, width: usize, per_lane: usize,
+) -> [Val; 2] {
+    let last = conv.window.rank() + 1;
+    if per_lane > 1 {
+        let (channels, depth) = (filter.dim(last), filter.dim(last).next_multiple_of(per_lane));
+        let with_last = |x: Val, sizes: &[usize]| x.reshape(&[&x.shape()[..last], sizes].concat());
+        let padded = with_last(x, &[conv.groups, channels]).pad_to(last + 1, depth);
+        x = with_last(padded, &[conv.groups * depth]);
+        filter = with_last(filter.pad_to(last, depth), &[depth / per_lane, per_lane]);
+    }
+    let panels = in_panels(filter, conv.groups, width).move_axis(2, last + 2).packed();
+    [with_padded_rows(x, conv), panels]
+}
+
 /// Reshapes a filter to `[groups, panels, width, kernel…, c / groups]`, padding the last panel.
-pub fn in_panels(filter: Val, groups: usize, width: usize) -> Val {
+fn in_panels(filter: Val, groups: usize, width: usize) -> Val {
     let (filters, rest) = (filter.dim(0) / groups, &filter.shape()[1..]);
     let grouped = filter.reshape(&[&[groups, filters], rest].concat());
     let padded = grouped.pad_to(1, filters.next_multiple_of(width));
@@ -67,7 +84,7 @@ pub fn in_panels(filter: Val, groups: usize, width: usize) -> Val {
 
 /// If there are few channels, writes the padding into each row of the input as real zeros, so that
 /// a kernel can read a row of taps as one.
-pub fn with_padded_rows(x: Val, conv: &mut Conv) -> Val {
+fn with_padded_rows(x: Val, conv: &mut Conv) -> Val {
     let rank = conv.window.rank();
     if conv.groups > 1 || x.dim(rank + 1) >= 16 || conv.window.dilate[rank - 1] > 1 {
         return x;

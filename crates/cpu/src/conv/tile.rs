@@ -5,8 +5,9 @@ use std::ops::Range;
 use base::{DType, simd};
 use pulp::{Simd, WithSimd};
 
+use super::element::{Element, Sums};
 use super::finish::{Finish, Patch};
-use crate::real::Real;
+use crate::real::{Real, Wide};
 
 /// The most rows in a tile. With four vectors each, their sums take 24 of 32 registers.
 pub const ROWS: usize = 6;
@@ -24,7 +25,7 @@ pub fn panel_width(dtype: DType, filters: usize) -> usize {
     }
 
     let (bytes, registers) = simd::arch().dispatch(Registers);
-    let lanes = if bytes == size_of::<f64>() { 1 } else { bytes / dtype.size() };
+    let lanes = if bytes == size_of::<f64>() { 1 } else { bytes / dtype.widened().size() };
     // With few registers a third vector means fewer rows, which pays only if it saves a second
     // panel.
     let most = if registers >= 32 { 4 } else { 2 + usize::from(filters <= 3 * lanes) };
@@ -54,36 +55,37 @@ pub fn tiles(rows: usize, most: usize) -> impl ExactSizeIterator<Item = Range<us
     (0..longer + shorter).map(move |index| start(index)..start(index + 1))
 }
 
-/// A run of one tap's channels.
+/// A run of one tap's channels, counted in lanes of [`Element::PER_LANE`] channels.
 pub struct Segment {
     pub tap: usize,
     pub channels: Range<usize>,
 }
 
 /// Some rows of the output, in one panel. They are computed a tile at a time.
-pub struct Strip<'a, T> {
-    /// For each row and then each tap, a pointer to `skipped` elements before the first channel
-    /// read.
+pub struct Strip<'a, T: Element> {
+    /// For each row and then each tap, a pointer to `skipped` lanes before the first channel read.
     pub sources: &'a [*const T],
     pub taps: usize,
     pub skipped: usize,
     pub segments: &'a [Segment],
-    /// `width` weights for each channel of each segment.
+    /// `width` lanes of weights for each lane of each segment.
     pub weights: *const T,
     pub width: usize,
     /// The memory to prefetch meanwhile, and how many bytes of it for each channel.
     pub ahead: (*const T, usize),
     pub patch: Patch<T>,
+    /// Whether the output is too large to be in the cache, so that each tile prefetches the next one's.
+    pub streams: bool,
     pub finish: &'a Finish<'a, T>,
 }
 
-impl<T: Real> Strip<'_, T> {
+impl<T: Element> Strip<'_, T> {
     /// # Safety
     /// The sources and weights must hold the segments, and the patch must be as for
     /// [`Finish::store`].
     #[inline(always)]
     pub unsafe fn multiply<S: Simd>(self, simd: S) {
-        match (self.width / T::lanes::<S>(), S::REGISTER_COUNT >= 32) {
+        match (self.width / T::Sum::lanes::<S>(), S::REGISTER_COUNT >= 32) {
             (1, _) => self.in_tiles::<S, 1, ROWS>(simd),
             (2, _) => self.in_tiles::<S, 2, ROWS>(simd),
             (3, false) => self.in_tiles::<S, 3, 4>(simd),
@@ -110,9 +112,12 @@ impl<T: Real> Strip<'_, T> {
 }
 
 /// Computes the given number of tiles at the start of a strip, and removes them from the strip.
-struct Tiles<'s, 'a, T, const ROWS: usize, const VECTORS: usize>(&'s mut Strip<'a, T>, usize);
+struct Tiles<'s, 'a, T: Element, const ROWS: usize, const VECTORS: usize>(
+    &'s mut Strip<'a, T>,
+    usize,
+);
 
-impl<T: Real, const ROWS: usize, const VECTORS: usize> WithSimd
+impl<T: Element, const ROWS: usize, const VECTORS: usize> WithSimd
     for Tiles<'_, '_, T, ROWS, VECTORS>
 {
     type Output = ();
@@ -126,14 +131,18 @@ impl<T: Real, const ROWS: usize, const VECTORS: usize> WithSimd
         let Self(strip, count) = self;
         let Strip { taps, skipped, segments, ahead: (mut ahead, pace), mut patch, .. } = *strip;
         let (own, rest) = strip.sources.split_at(count * ROWS * taps);
-        let (weights, finish) = (strip.weights.cast::<[T::Vector<S>; VECTORS]>(), *strip.finish);
+        let (weights, finish) = (strip.weights.cast::<[Sums<T, S>; VECTORS]>(), *strip.finish);
         for tile in (0..count).map(|tile| own.as_ptr().wrapping_add(tile * ROWS * taps)) {
-            let (mut sums, mut panel) = ([[T::splat(simd, T::ZERO); VECTORS]; ROWS], weights);
+            if strip.streams {
+                finish.prefetch(Patch { offset: patch.offset + ROWS * patch.step, ..patch }, ROWS);
+            }
+            let (mut sums, mut panel) =
+                ([[T::Sum::splat(simd, Wide::ZERO); VECTORS]; ROWS], weights);
             for Segment { tap, channels } in segments {
-                let mut sources = [std::ptr::null(); ROWS];
+                let mut sources = [std::ptr::null::<T::Sum>(); ROWS];
                 for row in 0..ROWS {
                     // SAFETY: by the contract of `multiply`.
-                    sources[row] = unsafe { *tile.add(row * taps + tap) };
+                    sources[row] = unsafe { *tile.add(row * taps + tap) }.cast();
                 }
                 for channel in skipped + channels.start..skipped + channels.end {
                     // SAFETY: as above.
@@ -142,9 +151,11 @@ impl<T: Real, const ROWS: usize, const VECTORS: usize> WithSimd
                     (panel, ahead) = (panel.wrapping_add(1), ahead.wrapping_byte_add(pace));
                     for row in 0..ROWS {
                         // SAFETY: as above.
-                        let x = T::splat(simd, unsafe { *sources[row].add(channel) });
+                        let x = T::Sum::splat(simd, unsafe {
+                            sources[row].add(channel).read_unaligned()
+                        });
                         for v in 0..VECTORS {
-                            sums[row][v] = T::multiply_add(simd, [x, weights[v]], sums[row][v]);
+                            sums[row][v] = T::dot(simd, [x, weights[v]], sums[row][v]);
                         }
                     }
                 }

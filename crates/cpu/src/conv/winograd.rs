@@ -158,7 +158,7 @@ impl Winograd {
 }
 
 /// A range of panels for some squares. Blocks write disjoint parts of the output.
-struct Block<'a, T> {
+struct Block<'a, T: Real> {
     winograd: &'a Winograd,
     input: &'a [T],
     filter: &'a [T],
@@ -299,6 +299,7 @@ impl<T: Real> Block<'_, T> {
                 width,
                 ahead: (ahead, pace),
                 patch: Patch { output, offset, channel: 0, step, channels: width, resumes },
+                streams: false,
                 finish: &Finish::NOTHING,
             };
             // SAFETY: the scratch arrays have the layouts and sizes that `Block` gives.

@@ -1,9 +1,11 @@
-//! The micro-kernels: sums of products of unsigned bytes with signed ones, which are exact on every
-//! instruction set.
+//! The micro-kernels: sums of products of bytes, which are exact on every instruction set.
 
+#[cfg(target_arch = "aarch64")]
+use std::arch::aarch64::*;
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::*;
 
+use base::DType;
 use bytemuck::Pod;
 
 use crate::conv::tile::best_width;
@@ -40,6 +42,8 @@ pub enum Isa {
     Vnni,
     #[cfg(target_arch = "x86_64")]
     Avx2,
+    #[cfg(target_arch = "aarch64")]
+    DotProduct,
     Portable,
 }
 
@@ -51,7 +55,23 @@ impl Isa {
             pulp::Arch::V4(_) | pulp::Arch::V3(_) => return Self::Avx2,
             _ => {}
         }
+        #[cfg(target_arch = "aarch64")]
+        if matches!(base::simd::arch(), pulp::Arch::Neon(_))
+            && std::arch::is_aarch64_feature_detected!("dotprod")
+        {
+            return Self::DotProduct;
+        }
         Self::Portable
+    }
+
+    /// What the kernels add to data of this dtype, to bring it into the range that their
+    /// instructions take. The weights are always signed.
+    pub fn offset(self, data: DType) -> i32 {
+        match self {
+            #[cfg(target_arch = "aarch64")]
+            Self::DotProduct => -128 * i32::from(data == DType::U8),
+            _ => 128 * i32::from(data == DType::I8),
+        }
     }
 
     /// The lanes of a vector, and the most vectors in a panel.
@@ -59,6 +79,8 @@ impl Isa {
         match self {
             #[cfg(target_arch = "x86_64")]
             Self::Vnni => (16, 4),
+            #[cfg(target_arch = "aarch64")]
+            Self::DotProduct => (4, 4),
             _ => (8, 2),
         }
     }
@@ -68,18 +90,18 @@ impl Isa {
         best_width(filters, lanes, most)
     }
 
-    /// The kernels for tiles of 1, 2, … pixels. They add 128 to `signed` data.
-    pub fn micro_kernels(self, width: usize, signed: bool) -> Vec<MicroKernel> {
+    /// The kernels for tiles of 1, 2, … pixels.
+    pub fn micro_kernels(self, width: usize, data: DType) -> Vec<MicroKernel> {
         macro_rules! table {
             ($kernel:ident, $rows:tt, $($vectors:literal)+) => {
-                match (width / self.vectors().0, signed) {
+                match (width / self.vectors().0, self.offset(data) != 0) {
                     $(($vectors, false) => table!(@ $kernel, $rows, $vectors, false),
                     ($vectors, true) => table!(@ $kernel, $rows, $vectors, true),)+
                     _ => unreachable!("`panel_width` chose for this instruction set"),
                 }
             };
-            (@ $kernel:ident, [$($rows:literal)+], $vectors:literal, $signed:literal) => {
-                vec![$($kernel::<$rows, $vectors, $signed> as MicroKernel),+]
+            (@ $kernel:ident, [$($rows:literal)+], $vectors:literal, $offset:literal) => {
+                vec![$($kernel::<$rows, $vectors, $offset> as MicroKernel),+]
             };
         }
         match self {
@@ -87,6 +109,8 @@ impl Isa {
             Self::Vnni => table!(vnni, [1 2 3 4 5 6], 1 2 3 4),
             #[cfg(target_arch = "x86_64")]
             Self::Avx2 => table!(avx2, [1 2 3 4], 1 2),
+            #[cfg(target_arch = "aarch64")]
+            Self::DotProduct => table!(dot_product, [1 2 3 4 5 6], 1 2 3 4),
             Self::Portable => table!(portable, [1 2], 1 2),
         }
     }
@@ -94,10 +118,10 @@ impl Isa {
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx512f,avx512vnni")]
-unsafe fn vnni<const ROWS: usize, const VECTORS: usize, const SIGNED: bool>(
+unsafe fn vnni<const ROWS: usize, const VECTORS: usize, const OFFSET: bool>(
     tile: &Tile, sums: &mut Sums,
 ) {
-    let splat = |quad| match SIGNED {
+    let splat = |quad| match OFFSET {
         true => _mm512_xor_si512(_mm512_set1_epi32(quad), _mm512_set1_epi8(i8::MIN)),
         false => _mm512_set1_epi32(quad),
     };
@@ -112,11 +136,11 @@ unsafe fn vnni<const ROWS: usize, const VECTORS: usize, const SIGNED: bool>(
 /// AVX2's own product of bytes saturates, so this multiplies even and odd bytes as 16-bit words.
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
-unsafe fn avx2<const ROWS: usize, const VECTORS: usize, const SIGNED: bool>(
+unsafe fn avx2<const ROWS: usize, const VECTORS: usize, const OFFSET: bool>(
     tile: &Tile, sums: &mut Sums,
 ) {
     let splat = |quad| {
-        let offset = _mm256_set1_epi8(if SIGNED { i8::MIN } else { 0 });
+        let offset = _mm256_set1_epi8(if OFFSET { i8::MIN } else { 0 });
         let x = _mm256_xor_si256(_mm256_set1_epi32(quad), offset);
         (_mm256_and_si256(x, _mm256_set1_epi16(0xFF)), _mm256_srli_epi16::<8>(x))
     };
@@ -129,7 +153,30 @@ unsafe fn avx2<const ROWS: usize, const VECTORS: usize, const SIGNED: bool>(
     unsafe { multiply::<_, _, ROWS, VECTORS>(tile, sums, splat, add) }
 }
 
-unsafe fn portable<const ROWS: usize, const VECTORS: usize, const SIGNED: bool>(
+/// The instruction is written as assembly because its intrinsic is not in stable Rust.
+#[cfg(target_arch = "aarch64")]
+#[target_feature(enable = "neon,dotprod")]
+unsafe fn dot_product<const ROWS: usize, const VECTORS: usize, const OFFSET: bool>(
+    tile: &Tile, sums: &mut Sums,
+) {
+    let offset = vreinterpretq_s32_s8(vdupq_n_s8(if OFFSET { i8::MIN } else { 0 }));
+    let add = |mut sum: int32x4_t, x: int32x4_t, w: int32x4_t| {
+        // SAFETY: the instruction uses only these registers.
+        unsafe {
+            std::arch::asm!(
+                "sdot {:v}.4s, {:v}.16b, {:v}.16b",
+                inout(vreg) sum, in(vreg) x, in(vreg) w,
+                options(pure, nomem, nostack, preserves_flags),
+            );
+        }
+        sum
+    };
+    let splat = |quad| veorq_s32(vdupq_n_s32(quad), offset);
+    // SAFETY: by the contract of `MicroKernel`.
+    unsafe { multiply::<_, _, ROWS, VECTORS>(tile, sums, splat, add) }
+}
+
+unsafe fn portable<const ROWS: usize, const VECTORS: usize, const OFFSET: bool>(
     tile: &Tile, sums: &mut Sums,
 ) {
     #[inline(always)]
@@ -143,7 +190,7 @@ unsafe fn portable<const ROWS: usize, const VECTORS: usize, const SIGNED: bool>(
         sums
     }
 
-    let offset = if SIGNED { i32::from_ne_bytes([0x80; QUAD]) } else { 0 };
+    let offset = if OFFSET { i32::from_ne_bytes([0x80; QUAD]) } else { 0 };
     // SAFETY: by the contract of `MicroKernel`.
     unsafe { multiply::<_, _, ROWS, VECTORS>(tile, sums, |quad| quad ^ offset, add) }
 }

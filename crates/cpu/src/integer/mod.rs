@@ -7,14 +7,13 @@ mod finish;
 
 use backend::geometry::Geometry;
 use backend::{Epilogue, Task};
-use base::shape::{self, Shape};
-use base::{DType, Type};
+use base::{DType, Type, shape};
 use dot::{Isa, QUAD, SUMS, Tile};
 use finish::{Finish, Patch};
 use ir::{Accumulator, Conv, Val};
 
 use super::conv::direct::{BLOCK, for_each_block, tap_sources};
-use super::conv::pack::{FilterFormat, Packed, in_panels, with_padded_rows};
+use super::conv::pack::{FilterFormat, Packed, factors};
 use super::conv::tile::tiles;
 use super::matmul::MULTIPLY_ADDS_PER_OPERATION;
 use super::{Body, allocating};
@@ -33,31 +32,26 @@ pub fn pack(ty: &Type, conv: &Conv, epilogue: Epilogue, inputs: &[Val]) -> Val {
         return Packed { conv, accumulator, epilogue, format: FilterFormat::Depthwise }
             .emit(&inputs, ty);
     }
-    if x.dtype() == DType::I8 {
-        // The kernel adds 128 to signed data, padding included. The initial sums cancel that.
+    let offset = Isa::best().offset(x.dtype());
+    if offset != 0 {
+        // The kernel adds the offset to the padding too. The initial sums cancel that.
         let totals = filter.cast(DType::I32).sum(&shape::identity(last + 1)[1..]);
-        inputs[2] = inputs[2] - totals.flatten() * 128;
+        inputs[2] = inputs[2] - totals.flatten() * offset;
     }
-    let (width, depth) = (Isa::best().panel_width(filters), channels.next_multiple_of(QUAD));
-    let with_last = |x: Val, sizes: &[usize]| -> Shape {
-        x.shape()[..last].iter().chain(sizes).copied().collect()
-    };
-    let padded = x.reshape(&with_last(x, &[conv.groups, channels])).pad_to(last + 1, depth);
-    inputs[0] = with_padded_rows(padded.reshape(&with_last(x, &[conv.groups * depth])), &mut conv);
-    let quads = filter.pad_to(last, depth).reshape(&with_last(filter, &[depth / QUAD, QUAD]));
-    inputs[1] = in_panels(quads, conv.groups, width).move_axis(2, last + 2).packed();
+    let width = Isa::best().panel_width(filters);
+    [inputs[0], inputs[1]] = factors(x, filter, &mut conv, width, QUAD);
     Packed { conv, accumulator, epilogue, format: FilterFormat::Panels { width } }.emit(&inputs, ty)
 }
 
 pub fn kernel(task: &Task, format: FilterFormat) -> Body {
-    match (format, task.inputs[0].ty.dtype == DType::I8) {
-        (FilterFormat::Panels { width }, signed) => with_panels(task, width, signed),
-        (_, true) => depthwise::kernel::<i8>(task),
-        (_, false) => depthwise::kernel::<u8>(task),
+    match (format, task.inputs[0].ty.dtype) {
+        (FilterFormat::Panels { width }, _) => with_panels(task, width),
+        (_, DType::I8) => depthwise::kernel::<i8>(task),
+        _ => depthwise::kernel::<u8>(task),
     }
 }
 
-fn with_panels(task: &Task, width: usize, signed: bool) -> Body {
+fn with_panels(task: &Task, width: usize) -> Body {
     let (mut geometry, groups) = Geometry::of_convolution(task);
     let depth = geometry.merge_rows(groups);
     let (pixels, taps, channels) = (geometry.pixels(), geometry.taps(), geometry.input_channels);
@@ -65,7 +59,7 @@ fn with_panels(task: &Task, width: usize, signed: bool) -> Body {
     let (panels_per_group, panel_len) = (filters.div_ceil(width), taps * depth * width);
     // These zeros are read in place of padding, and are long enough for a tap of any group.
     let zeros = vec![0u8; depth * groups];
-    let by_rows = Isa::best().micro_kernels(width, signed);
+    let by_rows = Isa::best().micro_kernels(width, task.inputs[0].ty.dtype);
     let (write, epilogue) = (finish::writer(task), task.epilogue);
     allocating::<*const u8>(BLOCK * taps, move |io| {
         let (input, filter, start) = (io.input::<u8>(0), io.input::<i8>(1), io.input::<i32>(2));
