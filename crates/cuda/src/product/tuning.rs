@@ -98,9 +98,8 @@ pub fn switches(task: &Task) -> Switches {
         && env::flag("NVIDIA_TF32_OVERRIDE", true)
         && env::flag("MXNET_CUDA_ALLOW_TENSOR_CORE", true);
     let is_deterministic = is_deterministic();
-    let is_tunable = is_large(task)
-        && !is_deterministic
-        && env::get("MXNET_CUDNN_AUTOTUNE_DEFAULT").unwrap_or(1) != 0;
+    let is_tunable =
+        is_large(task) && !is_deterministic && env::flag("MXNET_CUDNN_AUTOTUNE_DEFAULT", true);
     Switches { tf32, is_deterministic, is_tunable }
 }
 
