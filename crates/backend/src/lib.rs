@@ -32,6 +32,11 @@ pub trait Backend: Sync {
         false
     }
 
+    /// The size of the scores that attention should compute at a time; `None` for all at once.
+    fn attention_block_bytes(&self) -> Option<usize> {
+        None
+    }
+
     /// Whether the product's epilogue can run inside its kernel.
     fn absorbs(&self, product: &Site) -> bool;
 

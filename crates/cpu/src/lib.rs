@@ -35,7 +35,7 @@ use engine::Address;
 use ir::{Accumulator, Composite, Graph, Linalg, Pool, Prim, Val};
 
 use self::conv::pack::{FilterFormat, Packed};
-use self::conv::{chain, depthwise, filter_grad};
+use self::conv::{chain, depthwise, direct, filter_grad};
 use self::patterns::Matched;
 pub use self::segments::spread_segments;
 use self::slices::{Body, Io, OnSlices, allocating, body, infallible, require_room_each};
@@ -53,6 +53,13 @@ macro_rules! dispatch {
     (float $dtype:expr, $($call:tt)+) => {
         dispatch!($dtype, [DType::F32 => f32, DType::F64 => f64], $($call)+)
     };
+    (element $dtype:expr, $module:ident::$function:ident $arguments:tt) => {
+        match $dtype {
+            #[cfg(target_arch = "x86_64")]
+            DType::BF16 => $module::$function::<half::bf16> $arguments,
+            dtype => dispatch!(float dtype, $module::$function $arguments),
+        }
+    };
     (wide $dtype:expr, $($call:tt)+) => {
         dispatch!($dtype, [DType::F32 => f32, DType::F64 => f64, DType::I64 => i64], $($call)+)
     };
@@ -64,6 +71,10 @@ macro_rules! dispatch {
 impl Backend for Cpu {
     fn has_kernel(&self, composite: &Composite, operands: &[&Type]) -> bool {
         rows::suits(composite, operands)
+    }
+
+    fn attention_block_bytes(&self) -> Option<usize> {
+        Some(256 << 10)
     }
 
     fn absorbs(&self, product: &Site) -> bool {
@@ -157,7 +168,7 @@ impl Cpu {
                 (Some(packed), ..) => Self::convolution(packed, task)?,
                 (.., Some(matched)) => Self::matched(*matched, task)?,
                 (_, Some(chain::Chain(links)), _) => {
-                    dispatch!(float output.dtype, chain::kernel(&inputs[0].ty, links))
+                    dispatch!(element output.dtype, chain::kernel(&inputs[0].ty, links))
                 }
                 _ => bail!("internal error: {prim} reached the CPU backend"),
             },
@@ -173,6 +184,8 @@ impl Cpu {
                 match inputs[0].ty.dtype {
                     DType::I8 => pool::maximum::<i8>(geometry),
                     DType::U8 => pool::maximum::<u8>(geometry),
+                    DType::F16 => pool::half_maximum(geometry, half::f16::INFINITY.to_bits()),
+                    DType::BF16 => pool::half_maximum(geometry, half::bf16::INFINITY.to_bits()),
                     dtype => dispatch!(wide dtype, pool::kernel(geometry, *kind)),
                 }
             }
@@ -205,11 +218,14 @@ impl Cpu {
         let (geometry, dtype) = (Geometry::of_convolution(task).0, task.output.dtype);
         Ok(match (accumulator, format) {
             (Accumulator::Int32, _) => integer::kernel(task, format),
+            (_, FilterFormat::Panels { width }) if dtype.is_half() => {
+                dispatch!(element dtype, direct::kernel(geometry, conv.groups, width, epilogue))
+            }
             (_, FilterFormat::Panels { width }) => {
                 dispatch!(float dtype, conv::kernel(geometry, conv.groups, width, epilogue))
             }
             (_, FilterFormat::Depthwise) => {
-                dispatch!(float dtype, depthwise::forward(geometry, epilogue))
+                dispatch!(element dtype, depthwise::forward(geometry, epilogue))
             }
         })
     }

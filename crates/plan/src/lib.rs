@@ -6,6 +6,7 @@
 //! `deferral` joins the functions of consecutive calls into one.
 
 mod arena;
+mod attention;
 mod cache;
 mod call;
 mod deferral;

@@ -1,10 +1,12 @@
 //! Compiles a loop's body once, and runs it for each step, so a plan's size does not depend on the
 //! number of steps.
 
+use std::sync::OnceLock;
+
 use backend::{Backend, Kernel, Launch, Sequence};
-use base::{Result, Type};
-use engine::Address;
-use ir::{Graph, Id, Loop, Val};
+use base::{Device, Result, Type};
+use engine::{Address, Scratch, parallel};
+use ir::{Graph, Id, Loop, Node, Prim, Val};
 
 use crate::arena::ALIGNMENT;
 use crate::passes::Compiler;
@@ -31,6 +33,8 @@ pub struct LoopKernel {
     steps: usize,
     reverse: bool,
     guard: Option<usize>,
+    /// The loop's work, if the CPU's threads can take its steps in any order, and otherwise 0.
+    divisible_work: usize,
     /// For each sliced operand, the bytes in one row.
     row_bytes: Vec<usize>,
     /// Where each output of the body goes.
@@ -71,7 +75,9 @@ impl LoopKernel {
             let deliver = || Ok((position(state), copier(&body[body.inputs[state]].ty, compiler)?));
             is_read[state].then(deliver).transpose()
         };
+        let is_divisible = compiler.device == Device::Cpu && states == 0 && guard.is_none();
         Ok(Self {
+            divisible_work: if is_divisible { work(looped) } else { 0 },
             backend: compiler.backend,
             body: Sequence(routine.commands),
             steps,
@@ -85,6 +91,43 @@ impl LoopKernel {
             deliveries: (0..states).map(delivery).collect::<Result<_>>()?,
             scratch_bytes,
         })
+    }
+
+    /// Points the body's sliced inputs and its outputs at a row.
+    fn aim(
+        &self, launch: &Launch, [step, row]: [usize; 2], scratch: Address, inputs: &mut [Address],
+        outputs: &mut [Address],
+    ) {
+        for (input, bytes) in (self.deliveries.len()..).zip(&self.row_bytes) {
+            inputs[input] = launch.inputs[input] + row * bytes;
+        }
+        for (address, destination) in outputs.iter_mut().zip(&self.destinations) {
+            *address = match *destination {
+                Destination::Rows { output, bytes } => launch.outputs[output] + row * bytes,
+                Destination::Alternating(places) => scratch + places[step % 2],
+            };
+        }
+        outputs[self.destinations.len()] = scratch;
+    }
+
+    /// Runs whole steps on each of the threads, which have scratch memory of their own.
+    ///
+    /// # Safety
+    /// As for [`Kernel::launch`], and the loop must have no states.
+    unsafe fn divide(&self, launch: &Launch, threads: usize) -> Result<()> {
+        let scratch = (0..threads).map(|_| Scratch::new(self.scratch_bytes));
+        let failure = OnceLock::new();
+        parallel::in_shares_with(scratch.collect::<Result<_>>()?, 0..self.steps, |scratch, row| {
+            let (mut inputs, mut outputs) =
+                (launch.inputs.to_vec(), vec![0; self.destinations.len() + 1]);
+            self.aim(launch, [row; 2], scratch.address(), &mut inputs, &mut outputs);
+            let (inputs, outputs, queued) = (&inputs[..], &outputs[..], &mut Vec::new());
+            // SAFETY: the row lies within each array, and no other step writes it.
+            let result =
+                unsafe { self.body.launch(&mut Launch { inputs, outputs, queued, ..*launch }) };
+            result.unwrap_or_else(|error| drop(failure.set(error)));
+        });
+        failure.into_inner().map_or(Ok(()), Err)
     }
 
     /// How many leading rows the loop runs over at most. A guarding state may end it earlier.
@@ -115,6 +158,22 @@ impl LoopKernel {
     }
 }
 
+/// Roughly the simple operations of all steps, counted as the elements that they produce.
+fn work(looped: &Loop) -> usize {
+    let of_node = |node: &Node| match &node.prim {
+        Prim::Loop(inner) => work(inner),
+        prim if prim.is_view() || node.inputs.is_empty() => 0,
+        _ => node.ty.count(),
+    };
+    looped
+        .body
+        .nodes
+        .iter()
+        .map(of_node)
+        .fold(0, usize::saturating_add)
+        .saturating_mul(looped.steps)
+}
+
 fn compile(graph: &Graph, compiler: Compiler) -> Result<Routine> {
     Routine::new(graph, Outputs { row_major: graph.outputs.len(), are_gradients: false }, compiler)
 }
@@ -126,6 +185,12 @@ fn copier(ty: &Type, compiler: Compiler) -> Result<Sequence> {
 
 impl Kernel for LoopKernel {
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
+        // With few steps, the threads do better to divide the kernels of each.
+        let threads = parallel::threads_for(self.divisible_work);
+        if (2..2 * self.steps).contains(&threads) {
+            // SAFETY: the contract is this function's own, and only such loops are divisible.
+            return unsafe { self.divide(launch, threads.min(self.steps)) };
+        }
         let (states, scratch) = (self.deliveries.len(), launch.outputs[launch.outputs.len() - 1]);
         let (operands, results) = (launch.inputs, launch.outputs);
         let (mut inputs, mut outputs) =
@@ -139,15 +204,7 @@ impl Kernel for LoopKernel {
                     break;
                 }
                 let row = if self.reverse { rows - 1 - step } else { step };
-                for (input, bytes) in (states..).zip(&self.row_bytes) {
-                    inputs[input] = operands[input] + row * bytes;
-                }
-                for (address, destination) in outputs.iter_mut().zip(&self.destinations) {
-                    *address = match *destination {
-                        Destination::Rows { output, bytes } => results[output] + row * bytes,
-                        Destination::Alternating(places) => scratch + places[step % 2],
-                    };
-                }
+                self.aim(launch, [step, row], scratch, &mut inputs, &mut outputs);
                 let queued = &mut *launch.queued;
                 self.body.launch(&mut Launch {
                     inputs: &inputs,

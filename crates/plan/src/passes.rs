@@ -5,7 +5,7 @@ use base::{Device, Result};
 use ir::{Graph, Id, Prim, Val, fail};
 
 use crate::epilogue::{self, Folds};
-use crate::{dump, lower, siblings};
+use crate::{attention, dump, lower, siblings};
 
 /// The target and the options that a plan is compiled for.
 #[derive(Clone, Copy)]
@@ -36,6 +36,10 @@ impl Compiler {
     pub fn lower(
         self, graph: Graph, is_weight: &[bool], unscaled: &[Id],
     ) -> Result<(Graph, Option<Folds>)> {
+        let graph = match self.backend.attention_block_bytes().filter(|_| self.fuses) {
+            Some(bytes) => dump::after("blocking attention", attention::into_loops(graph, bytes)?)?,
+            None => graph,
+        };
         let (graph, folds) = epilogue::absorb(graph, is_weight, unscaled, self.backend)?;
         let graph = dump::after("absorbing epilogues", graph)?;
         let graph =
