@@ -141,6 +141,30 @@ def test_nan_stays_in_its_row():
     assert spoiled[0, 0].all() and spoiled.sum() == DEPTH
 
 
+@pytest.mark.parametrize("keys", [43691, 65536, 65537])
+def test_many_keys(keys):
+    x = {"q": nd.ones((1, 48, 4)), "k": nd.ones((1, keys, 4)), "v": nd.ones((1, keys, 4))}
+    assert_close(as_symbol(plain, x), np.ones((1, 48, 4)), tolerance=1e-3)
+
+
+def test_few_queries_leave_the_keys_where_they_are(schedules):
+    x = {"q": nd.ones((300, 4, 8)), "k": nd.ones((300, 999, 8)), "v": nd.ones((300, 999, 8))}
+    (schedule,) = schedules(lambda: as_symbol(plain, x))
+    assert "loop" not in schedule
+
+
+def growth_of_a_loop():
+    body = lambda x, _: (mx.sym.sort(mx.sym.dot(x, x, transpose_b=True)).sum(), [])  # noqa: E731
+    loop = nd.CachedOp(mx.sym.contrib.foreach(body, mx.sym.var("x"), [])[0])
+    before = resident("VmHWM")
+    assert_close(loop(nd.ones((16, 1500, 2))), np.full((16, 1), 2 * 1500**2))
+    return resident("VmHWM") - before
+
+
+def test_threads_do_not_each_hold_a_large_step():
+    assert in_new_process(growth_of_a_loop, OMP_NUM_THREADS="16") < 150
+
+
 def growth_at(length):
     x = {name: nd.ones((2, length, DEPTH)) for name in "qkv"}
     before = resident("VmHWM")

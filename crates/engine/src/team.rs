@@ -74,8 +74,9 @@ impl Team {
                 wait_until(|| slot.state.load(Acquire) != posted | TAKEN, thread::yield_now);
             }
         }
-        let panic = lock(&job.panic).take();
-        panic.into_iter().for_each(|payload| panic::resume_unwind(payload));
+        if let Some(payload) = lock(&job.panic).take() {
+            panic::resume_unwind(payload);
+        }
     }
 }
 

@@ -80,8 +80,15 @@ impl<'a> Attention<'a> {
         let suits = found.nodes.len() < MOST_NODES
             && count(|prim| *prim == Prim::Matmul) > 1
             && count(|prim| matches!(prim, Prim::Composite(_))) > 0
-            && 2 * columns(&graph[result].ty) <= keys;
+            && found.is_narrow(&graph[result].ty)
+            && keys < FEWEST_SCORES;
         suits.then_some(found)
+    }
+
+    /// Whether the queries or the results are small beside the scores. So then are the keys or the
+    /// values, which the loops copy.
+    fn is_narrow(&self, ty: &Type) -> bool {
+        2 * columns(ty) <= self.keys.min(self.queries)
     }
 
     /// Whether the node has a row for each query, which it computes without reading other rows.
@@ -95,7 +102,7 @@ impl<'a> Attention<'a> {
                 Prim::Composite(it) => **it == Composite::Softmax { axis: rank - 1 },
                 Prim::Matmul => {
                     node.ty.shape[rank - 2..] == [self.queries, self.keys]
-                        && 2 * columns(operand()) <= self.keys
+                        && self.is_narrow(operand())
                 }
                 _ => false,
             }
@@ -130,7 +137,8 @@ impl<'a> Attention<'a> {
     fn trace(&self, values: &Retraced, block_bytes: usize) -> Result<Val> {
         let &Self { graph, matrices, queries, keys, .. } = self;
         let most_rows = (block_bytes / size_of::<f32>() / keys).max(FEWEST_ROWS);
-        let blocks = queries.div_ceil(most_rows);
+        // The body goes through this pass too, which must find it too small.
+        let blocks = queries.div_ceil(most_rows.min((FEWEST_SCORES - 1) / keys));
         let rows = queries.div_ceil(blocks);
 
         let (mut factors, mut indices, mut tables) = (Vec::new(), Vec::new(), Vec::new());

@@ -12,6 +12,9 @@ use crate::arena::ALIGNMENT;
 use crate::passes::Compiler;
 use crate::routine::{Outputs, Routine};
 
+/// Threads take whole steps only if each then needs no more scratch memory than this.
+const MOST_SCRATCH_EACH: usize = 4 << 20;
+
 /// Traces the loop with its body lowered to the kernel level. `is_reused` marks the operands that
 /// are worth repacking; the repacking is hoisted out of the loop.
 pub fn lower(
@@ -75,7 +78,10 @@ impl LoopKernel {
             let deliver = || Ok((position(state), copier(&body[body.inputs[state]].ty, compiler)?));
             is_read[state].then(deliver).transpose()
         };
-        let is_divisible = compiler.device == Device::Cpu && states == 0 && guard.is_none();
+        let is_divisible = compiler.device == Device::Cpu
+            && states == 0
+            && guard.is_none()
+            && scratch_bytes <= MOST_SCRATCH_EACH;
         Ok(Self {
             divisible_work: if is_divisible { work(looped) } else { 0 },
             backend: compiler.backend,
@@ -93,11 +99,12 @@ impl LoopKernel {
         })
     }
 
-    /// Points the body's sliced inputs and its outputs at a row.
+    /// Points the body's sliced inputs and its outputs at the row of a step.
     fn aim(
-        &self, launch: &Launch, [step, row]: [usize; 2], scratch: Address, inputs: &mut [Address],
+        &self, launch: &Launch, step: usize, rows: usize, scratch: Address, inputs: &mut [Address],
         outputs: &mut [Address],
     ) {
+        let row = if self.reverse { rows - 1 - step } else { step };
         for (input, bytes) in (self.deliveries.len()..).zip(&self.row_bytes) {
             inputs[input] = launch.inputs[input] + row * bytes;
         }
@@ -110,24 +117,32 @@ impl LoopKernel {
         outputs[self.destinations.len()] = scratch;
     }
 
-    /// Runs whole steps on each of the threads, which have scratch memory of their own.
+    /// Lets threads take whole steps, each with scratch memory of its own. Returns how many steps that
+    /// has run. Any others are too few to keep the threads busy, which do better to divide their kernels.
     ///
     /// # Safety
-    /// As for [`Kernel::launch`], and the loop must have no states.
-    unsafe fn divide(&self, launch: &Launch, threads: usize) -> Result<()> {
-        let scratch = (0..threads).map(|_| Scratch::new(self.scratch_bytes));
+    /// As for [`Kernel::launch`], and the work must be divisible.
+    unsafe fn divide(&self, launch: &Launch) -> Result<usize> {
+        let threads = parallel::threads_for(self.divisible_work);
+        let rest = self.steps % threads;
+        let is_enough = 2 * rest > parallel::threads_for(self.divisible_work / self.steps);
+        let steps = if is_enough { self.steps } else { self.steps - rest };
+        if threads == 1 || steps == 0 {
+            return Ok(0);
+        }
+        let scratch = (0..threads.min(steps)).map(|_| Scratch::new(self.scratch_bytes));
         let failure = OnceLock::new();
-        parallel::in_shares_with(scratch.collect::<Result<_>>()?, 0..self.steps, |scratch, row| {
+        parallel::in_shares_with(scratch.collect::<Result<_>>()?, 0..steps, |scratch, step| {
             let (mut inputs, mut outputs) =
                 (launch.inputs.to_vec(), vec![0; self.destinations.len() + 1]);
-            self.aim(launch, [row; 2], scratch.address(), &mut inputs, &mut outputs);
+            self.aim(launch, step, self.steps, scratch.address(), &mut inputs, &mut outputs);
             let (inputs, outputs, queued) = (&inputs[..], &outputs[..], &mut Vec::new());
             // SAFETY: the row lies within each array, and no other step writes it.
             let result =
                 unsafe { self.body.launch(&mut Launch { inputs, outputs, queued, ..*launch }) };
             result.unwrap_or_else(|error| drop(failure.set(error)));
         });
-        failure.into_inner().map_or(Ok(()), Err)
+        failure.into_inner().map_or(Ok(steps), Err)
     }
 
     /// How many leading rows the loop runs over at most. A guarding state may end it earlier.
@@ -185,12 +200,6 @@ fn copier(ty: &Type, compiler: Compiler) -> Result<Sequence> {
 
 impl Kernel for LoopKernel {
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
-        // With few steps, the threads do better to divide the kernels of each.
-        let threads = parallel::threads_for(self.divisible_work);
-        if (2..2 * self.steps).contains(&threads) {
-            // SAFETY: the contract is this function's own, and only such loops are divisible.
-            return unsafe { self.divide(launch, threads.min(self.steps)) };
-        }
         let (states, scratch) = (self.deliveries.len(), launch.outputs[launch.outputs.len() - 1]);
         let (operands, results) = (launch.inputs, launch.outputs);
         let (mut inputs, mut outputs) =
@@ -199,12 +208,12 @@ impl Kernel for LoopKernel {
         // of the scratch memory that it reads its states from.
         unsafe {
             let rows = self.rows(operands)?;
-            for step in 0..rows {
+            let done = if self.divisible_work > 0 { self.divide(launch)? } else { 0 };
+            for step in done..rows {
                 if self.has_ended(&inputs[..states])? {
                     break;
                 }
-                let row = if self.reverse { rows - 1 - step } else { step };
-                self.aim(launch, [step, row], scratch, &mut inputs, &mut outputs);
+                self.aim(launch, step, rows, scratch, &mut inputs, &mut outputs);
                 let queued = &mut *launch.queued;
                 self.body.launch(&mut Launch {
                     inputs: &inputs,
