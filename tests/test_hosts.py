@@ -80,7 +80,7 @@ def cores_beside_openmp():
     ctypes.CDLL(find_library("gomp"))
     nd.dot(nd.ones((512, 512)), nd.ones((512, 512))).wait_to_read()
     threads = Path("/proc/self/task").iterdir()
-    workers = [int(it.name) for it in threads if (it / "comm").read_text() == "mxrs-0\n"]
+    workers = [int(it.name) for it in threads if (it / "comm").read_text() == "mxrs-1\n"]
     return [len(os.sched_getaffinity(thread)) for thread in [0, *workers]]
 
 

@@ -9,7 +9,7 @@ use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, mpsc};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
@@ -47,13 +47,21 @@ pub struct Team(Vec<(Arc<Slot>, Thread)>);
 impl Team {
     /// If the system refuses some threads, the team is smaller.
     pub fn new(members: usize) -> Self {
-        let start = |number| {
+        // A new thread shares any binding of this one, and would get no time to leave that core.
+        let (starting, all_started) = mpsc::channel::<()>();
+        let start = move |number| {
             let slot = Arc::new(Slot::default());
-            let (own, builder) =
-                (slot.clone(), thread::Builder::new().name(format!("mxrs-{number}")));
-            Some((slot, builder.spawn(move || serve(&own, number)).ok()?.thread().clone()))
+            let (own, starting) = (slot.clone(), starting.clone());
+            let spawned = thread::Builder::new().name(format!("mxrs-{number}")).spawn(move || {
+                cores::unbind();
+                drop(starting);
+                serve(&own, number);
+            });
+            Some((slot, spawned.ok()?.thread().clone()))
         };
-        Self((1..=members).map_while(start).collect())
+        let team = Self((1..=members).map_while(start).collect());
+        let _ = all_started.recv();
+        team
     }
 
     /// Calls `run(0)` on this thread. Meanwhile each free member whose number is below `threads` may call
@@ -98,7 +106,6 @@ impl Job<'_> {
 }
 
 fn serve(slot: &Slot, number: usize) {
-    cores::unbind();
     let is_called = || slot.state.load(SeqCst) != FREE || slot.is_dismissed.load(SeqCst);
     while !slot.is_dismissed.load(Relaxed) {
         wait_until(is_called, || {
