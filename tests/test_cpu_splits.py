@@ -89,7 +89,8 @@ def test_running_sums_of_weights_never_fall_and_keep_their_digits():
 @pytest.mark.parametrize(
     ("shape", "count"),
     [((1, 5000, 1), 600_000), ((1, 3, 20), 50_000), ((1, 300, 200), 9000)]
-    + [((3, 70, 9), 40_000), ((500, 30, 1), 700), ((1, 4, 100_003), 7)],
+    + [((3, 70, 9), 40_000), ((500, 30, 1), 700), ((1, 4, 100_003), 7)]
+    + [((3, 50, short), 30_001) for short in (2, 3, 4)],
     ids=str,
 )
 def test_gathering_and_scattering_rows(shape, count):

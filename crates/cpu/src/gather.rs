@@ -65,9 +65,13 @@ fn from_slab<T: Copy>(
     lookup: Lookup, slab: &[T], indices: &[i64], start: usize, mut out: &mut [T],
 ) {
     let Lookup { data: [_, _, b], index: [_, _, width] } = lookup;
-    if b == 1 {
-        let pairs = out.iter_mut().zip(&indices[start..]);
-        return pairs.for_each(|(out, &index)| *out = slab[lookup.row(index)]);
+    // Threads never divide rows this short.
+    match (b, width) {
+        (1, _) => return short_rows::<T, 1>(lookup, slab, &indices[start..], out),
+        (2, 1) => return short_rows::<T, 2>(lookup, slab, &indices[start / 2..], out),
+        (3, 1) => return short_rows::<T, 3>(lookup, slab, &indices[start / 3..], out),
+        (4, 1) => return short_rows::<T, 4>(lookup, slab, &indices[start / 4..], out),
+        _ => {}
     }
     let (mut j, mut column) = (start / b, start % b);
     while !out.is_empty() {
@@ -83,4 +87,11 @@ fn from_slab<T: Copy>(
         }
         (j, column) = (j + 1, 0);
     }
+}
+
+/// Gathers rows of `N` elements, such as pixels, for which a call to copy each would take longer.
+#[inline(always)]
+fn short_rows<T: Copy, const N: usize>(lookup: Lookup, slab: &[T], indices: &[i64], out: &mut [T]) {
+    let (rows, out) = (slab.as_chunks::<N>().0, out.as_chunks_mut::<N>().0);
+    out.iter_mut().zip(indices).for_each(|(out, &index)| *out = rows[lookup.row(index)]);
 }

@@ -281,6 +281,10 @@ functions! {
         float: if a.is_nan() { a } else { T::from(a > 0.0) }, "a != a ? a : T(a > 0)";
         int: T::from(a > 0), "a > 0";
     }
+    Leaky(a, b) {
+        float: select_unpredictable(a > 0.0, a, a * b), "a > 0 ? a : a * b";
+        grad(_, g): a.greater(0).select(g, g * b), a.greater(0).select(g.full_like(0), g * a);
+    }
     Elu(a, b) {
         float: if a > 0.0 { a } else { b * a.exponential_m1(fma) }, "a > 0 ? a : b * expm1(a)";
         grad(y, g): y.greater(0).select(g, g * (y + b));

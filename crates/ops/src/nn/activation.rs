@@ -68,7 +68,7 @@ pub fn register(registry: &mut Registry) {
 fn leaky_relu(p: &LeakyRelu, args: &Args) -> Result<Vec<Val>> {
     let (x, dtype) = (args[0].widen(), args.dtype());
     let constant = |value: f64| Val::constant(value, x.dtype());
-    let leaky = |slope: Val| x.greater(0).select(x, x * slope);
+    let leaky = |slope: Val| Func::Leaky.apply(&[x, slope]);
     let values = match p.act_type {
         LeakyKind::Leaky => vec![leaky(constant(p.slope.into()))],
         LeakyKind::Elu => vec![Func::Elu.apply(&[x, constant(p.slope.into())])],
