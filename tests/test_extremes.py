@@ -84,6 +84,23 @@ def test_uniform_samples_stay_below_their_upper_bound(dtype, low, device):
         assert abs(drawn.mean() - low - 0.5) < 0.01 + np.spacing(np.array(low, dtype)) / 2
 
 
+def test_uniform_samples_of_float16_are_seldom_zero(device):
+    """One in 4,096 rounds to 1. As zeros, those would spoil a logarithm or a quotient."""
+    assert (nd.random.uniform(shape=200_000, dtype="float16").asnumpy() == 0).sum() < 3
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+@pytest.mark.parametrize("high", [1, 1.9, 0, -1, -1.9, 1000])
+def test_a_uniform_sample_rounds_to_the_float_below_its_upper_bound(high, dtype, device):
+    floats = [np.array(high, dtype)]
+    for _ in range(3):
+        floats.append(np.nextafter(floats[-1], np.array(-np.inf, dtype)))
+    bounds = (nd.array([floats[at]], dtype=dtype) for at in (3, 0))
+    drawn = nd.random.uniform(*bounds, shape=6000, dtype=dtype).asnumpy()
+    counts = np.array([(drawn == value).sum() for value in floats])
+    assert counts[0] == 0 and np.abs(counts - [0, 3000, 2000, 1000]).max() < 200
+
+
 def scaled_layer(kind, gammas, data_scale, weight_scale):
     """A float16 layer and a BatchNorm that gives each channel a spread of its gamma."""
     x = noise(64, 16, 4, 4) * data_scale

@@ -22,11 +22,23 @@ impl Distribution {
         if !self.is_half_open {
             return drawn;
         }
-        // Rounding gives each bound half the probability of any other value. The upper bound's half
-        // goes to the lower bound.
+        // A sample can round up to the upper bound. The difference is NaN if that has overflowed.
         let [low, high] = [0, 1].map(|bound| parameters[bound].cast(dtype));
-        drawn.equal(high).select(low, drawn)
+        (drawn - high).equal(0).select(previous(high).maximum(low), drawn)
     }
+}
+
+/// The largest float below a finite one.
+fn previous(x: Val) -> Val {
+    let (digits, least_exponent): (f64, f64) = match x.dtype() {
+        DType::F16 => (11.0, -24.0),
+        DType::BF16 => (8.0, -133.0),
+        DType::F32 => (24.0, -149.0),
+        _ => (53.0, -1074.0),
+    };
+    // This is from 0.625 to 1.25 times the gap to that float, so the difference rounds to it.
+    let step = (x.widen().abs() * (1.25 * (-digits).exp2())).maximum(least_exponent.exp2());
+    (x.widen() - step).cast(x.dtype())
 }
 
 pub const UNIFORM: Distribution = Distribution {
