@@ -21,13 +21,14 @@ PART = min(max(PROGRAMS // 2, 1), 2000)
 PARTS = [range(first, min(first + PART, PROGRAMS)) for first in range(0, PROGRAMS, PART)]
 
 
-def write_outcomes(seeds):
-    pickle.dump(list(map(outcome, seeds)), sys.stdout.buffer)
+def write_outcomes(seeds, device):
+    with mx.Context(device):
+        pickle.dump(list(map(outcome, seeds)), sys.stdout.buffer)
 
 
 def outcomes(seeds, **variables):
-    environment = {**os.environ, **variables}
-    ended = subprocess.run(command(write_outcomes, seeds), env=environment, capture_output=True)
+    program = command(write_outcomes, seeds, mx.current_context().device_type)
+    ended = subprocess.run(program, env={**os.environ, **variables}, capture_output=True)
     assert ended.returncode == 0 and b"one by one" not in ended.stderr, ended.stderr.decode()
     return pickle.loads(ended.stdout)
 
@@ -39,17 +40,17 @@ def agree(got, want):
 
 
 @pytest.mark.parametrize("seeds", PARTS, ids=str)
-def test_deferring_changes_only_the_rounding(seeds):
+def test_deferring_changes_only_the_rounding(seeds, device):
     deferred, direct = outcomes(seeds), outcomes(seeds, MXNET_ENGINE_TYPE="NaiveEngine")
     for seed, got, want in zip(seeds, deferred, direct):
         assert len(got) == len(want) and all(map(agree, got, want)), f"{seed}: {generate(seed)}"
 
 
-def test_most_programs_get_plans_for_their_series(schedules):
+def test_most_programs_get_plans_for_their_series(schedules, device):
     """Their single calls are planned in the first steps, so any later plan is a series'."""
     planned = 0
     for seed in range(20):
-        mx.cpu().empty_cache()
+        device.empty_cache()
         outcome(seed, steps=2)
         planned += bool(schedules(partial(outcome, seed)))
     assert planned > 10

@@ -158,7 +158,13 @@ class Machine:
 
     def on_a_thread(self, to, a, b, k, names):
         work = [self.assign, self.update, self.write][b % 3]
-        thread = threading.Thread(target=work, args=(to, a, b, k, names))
+        context = mx.current_context()
+
+        def run():
+            with mx.Context(context):
+                work(to, a, b, k, names)
+
+        thread = threading.Thread(target=run)
         thread.start()
         thread.join()
 

@@ -11,10 +11,14 @@ use super::slots::Slot;
 
 /// A table that grows past this many entries starts again.
 const MOST_ENTRIES: usize = 1 << 16;
-/// Estimates in nanoseconds: what it takes to compile a call, and what a plan saves on it each time.
+/// An estimate of the nanoseconds that it takes to compile a call.
 const COST_PER_CALL: usize = 40_000;
-const GAIN_PER_CALL: usize = 300;
-const BYTES_PER_GAIN: usize = 10;
+
+/// An estimate of the nanoseconds that a plan saves each time, in launches and in memory traffic.
+fn gain(series: &Series) -> usize {
+    let (per_call, bytes_per_nanosecond) = if series.is_on_gpu() { (4000, 1000) } else { (300, 10) };
+    series.prefixes.len() * per_call + series.bytes / bytes_per_nanosecond
+}
 
 #[derive(Default)]
 pub struct History {
@@ -67,8 +71,7 @@ impl History {
             self.counts.clear();
         }
         let (key, calls) = (FxBuildHasher.hash_one(what), series.prefixes.len());
-        let needed = (calls * COST_PER_CALL / 2)
-            .div_ceil(calls * GAIN_PER_CALL + series.bytes / BYTES_PER_GAIN);
+        let needed = (calls * COST_PER_CALL / 2).div_ceil(gain(series));
         let count = self.counts.entry(key).or_default();
         *count += 1;
         *count >= needed + spare && self.counts.remove(&key).is_some()

@@ -29,7 +29,8 @@ use crate::{Call, Function, Target, Tensors};
 
 /// A larger function has had the benefit of the passes already.
 const MOST_NODES: usize = 512;
-/// A call on fewer bytes than this starts no series, since logging it would cost more than it gains.
+/// On the CPU, a call on fewer bytes than this starts no series, since logging it would cost more than
+/// it gains. On a GPU, any launch costs more than the log.
 const STARTS_FROM: usize = 64 << 10;
 /// From this size on, the cost of logging a call is lost in that of running it.
 const ALWAYS_STARTS_FROM: usize = 4 << 20;
@@ -38,8 +39,8 @@ const ALWAYS_STARTS_FROM: usize = 4 << 20;
 #[derive(Clone, Copy)]
 pub struct Traits {
     can_join: bool,
-    /// The size of its inputs and outputs.
-    bytes: usize,
+    can_start: bool,
+    always_starts: bool,
     /// Whether it only clamps its input. Its scalars then become constants in a series' plan, since an
     /// epilogue takes no others.
     is_clamp: bool,
@@ -57,15 +58,17 @@ impl Traits {
                 && node.ty.dtype.is_float()
                 && node.inputs.iter().all(is_own)
         };
+        let can_join = *IS_ON
+            && function.fuses
+            && function.weights.is_none()
+            && graph.size() <= MOST_NODES
+            && !nodes.iter().any(runs_alone)
+            && sizes.clone().all(|bytes| bytes > 0);
+        let bytes = sizes.fold(0, usize::saturating_add);
         Self {
-            can_join: *IS_ON
-                && function.device == Device::Cpu
-                && function.fuses
-                && function.weights.is_none()
-                && graph.size() <= MOST_NODES
-                && !nodes.iter().any(runs_alone)
-                && sizes.clone().all(|bytes| bytes > 0),
-            bytes: sizes.fold(0, usize::saturating_add),
+            can_join,
+            can_start: can_join && (bytes >= STARTS_FROM || function.device != Device::Cpu),
+            always_starts: bytes >= ALWAYS_STARTS_FROM,
             is_clamp: inputs.len() == 1 && outputs.first().is_some_and(|&id| clamps(&graph[id])),
         }
     }
@@ -90,8 +93,7 @@ fn runs_alone(node: &Node) -> bool {
 pub fn run(function: &Arc<Function>, call: &Call, targets: &[Target]) -> Result<Tensors> {
     // Small calls pass through here, and for them every instruction counts.
     let is_free = |tensor: &Tensor| !pending::is_claimed((tensor.storage(), true));
-    let Traits { can_join, bytes, .. } = function.traits();
-    if !(threads::is_logging() || backlog::is_in_use() || can_join && bytes >= STARTS_FROM)
+    if !(threads::is_logging() || backlog::is_in_use() || function.traits().can_start)
         && call.inputs.iter().all(is_free)
         && targets.iter().all(|target| target.tensor().is_none_or(is_free))
     {
@@ -110,8 +112,8 @@ fn run_in_order(function: &Arc<Function>, call: &Call, targets: &[Target]) -> Re
     if backlog::blocks(uses()) {
         return Issued::new(function, call, targets).map(Issued::join_backlog);
     }
-    let Traits { can_join, bytes, .. } = function.traits();
-    let starts = || bytes >= ALWAYS_STARTS_FROM || bytes >= STARTS_FROM && threads::keeps_looking();
+    let Traits { can_join, can_start, always_starts, .. } = function.traits();
+    let starts = || always_starts || can_start && threads::keeps_looking();
     let is_private = |(storage, _): Use| !storage.is_exposed();
     if can_join
         && (threads::is_logging() || starts())

@@ -5,7 +5,7 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use base::Context;
+use base::{Context, Device};
 use engine::Storage;
 use engine::random::RngOffset;
 use rustc_hash::{FxBuildHasher, FxHashSet, FxHasher};
@@ -65,6 +65,10 @@ struct Examined {
 impl Series {
     pub fn is_empty(&self) -> bool {
         self.prefixes.is_empty()
+    }
+
+    pub fn is_on_gpu(&self) -> bool {
+        self.first.as_ref().is_some_and(|first| first.context.device() != Device::Cpu)
     }
 
     /// Logs a call and claims its operands, unless the series has to end before it.
