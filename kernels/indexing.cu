@@ -1,5 +1,7 @@
-// Gather, scatter and running sums along the middle axis of [a, n, b], and sums of rows. The element
-// type is E, and it is computed in T; I holds any offset.
+// Gather and scatter along the middle axis of [a, n, b], and sums of rows. The element type is E, and
+// it is computed in T; I holds any offset.
+
+typedef Vector<E, LANES> Lanes;
 
 // How an index of shape [slabs, m, width] addresses the data; slabs and width may be 1.
 struct Lookup {
@@ -13,12 +15,12 @@ struct Lookup {
   }
 };
 
-KERNEL gather(const E* data, const int64* index, E* out, Lookup at) {
-  FOR_EACH(I, i, at.a * at.m * at.b) out[i] = data[at.locate(index, i)];
+KERNEL gather(const E* data, const int64* index, Lanes* out, Lookup at) {
+  FOR_EACH(I, i, at.a * at.m * at.b / LANES) out[i] = *(const Lanes*)(data + at.locate(index, i * LANES));
 }
 
-KERNEL scatter_set(const int64* index, const E* updates, E* out, Lookup at) {
-  FOR_EACH(I, i, at.a * at.m * at.b) out[at.locate(index, i)] = updates[i];
+KERNEL scatter_set(const int64* index, const Lanes* updates, E* out, Lookup at) {
+  FOR_EACH(I, i, at.a * at.m * at.b / LANES) *(Lanes*)(out + at.locate(index, i * LANES)) = updates[i];
 }
 
 INLINE void add_atomically(float* to, float x) { atomicAdd(to, x); }
@@ -57,64 +59,21 @@ KERNEL scatter_add_in_order(const int64* index, const T* updates, const int64* o
 }
 
 // The table is [k, b]. Each of the m results sums its range of the n terms.
-KERNEL sum_segments(const E* table, const E* weights, const int64* rows, const int64* offsets, E* out,
+KERNEL sum_segments(const Lanes* table, const E* weights, const int64* rows, const int64* offsets, Lanes* out,
                     int64 k, int64 b, int64 n, int64 m) {
-  FOR_EACH(I, i, m * b) {
-    const I segment = i / I(b), column = i % I(b);
+  const I groups = b / LANES;
+  FOR_EACH(I, i, m * groups) {
+    const I segment = i / groups, group = i % groups;
     const int64 end = min(offsets[segment + 1], n);
-    T total = 0;
+    T totals[LANES] = {};
     for (int64 term = max(offsets[segment], 0LL); term < end; ++term) {
       const int64 row = rows[term];
-      if (0 <= row && row < k) total += widen(weights[term]) * widen(table[row * b + column]);
+      if (row < 0 || row >= k) continue;
+      const Lanes values = table[I(row) * groups + group];
+      UNROLLED(lane, LANES) totals[lane] += widen(weights[term]) * widen(values.lane[lane]);
     }
-    out[i] = narrow<E>(total);
-  }
-}
-
-// The images are [a, h, w], and the results [a, m, n].
-KERNEL resample(const E* images, const T* rows, const T* columns, E* out, int64 a, int64 h, int64 w,
-                int64 m, int64 n) {
-  FOR_EACH(I, i, a * m * n) {
-    const I line = i / I(n);
-    const T y = rows[line % I(m)], x = columns[i % I(n)], down = y - int64(y), across = x - int64(x);
-    const I top = max(0LL, min(int64(y), h - 1)), left = max(0LL, min(int64(x), w - 1));
-    const I bottom = min(top + 1, I(h - 1)), right = min(left + 1, I(w - 1));
-    const auto mixed = [&](I row) {
-      const E* from = images + (line / I(m) * I(h) + row) * I(w);
-      return widen(from[left]) * (1 - across) + widen(from[right]) * across;
-    };
-    out[i] = narrow<E>(mixed(top) * (1 - down) + mixed(bottom) * down);
-  }
-}
-
-// A thread for each line: right when there are many lines, or short ones.
-KERNEL scan_by_thread(const E* in, E* out, int64 a, int64 n, int64 b, int64 reverse) {
-  FOR_EACH(I, line, a * b) {
-    const I first = line / I(b) * I(n * b) + line % I(b);
-    T total = 0;
-    for (I j = 0; j < I(n); ++j) {
-      const I at = first + (reverse ? I(n) - 1 - j : j) * I(b);
-      total += widen(in[at]);
-      out[at] = narrow<E>(total);
-    }
-  }
-}
-
-// A block for each line. Each thread sums a run of it, and then goes over that run again, starting
-// from the total of the runs before.
-KERNEL scan_by_block(const E* in, E* out, int64 a, int64 n, int64 b, int64 reverse) {
-  __shared__ T totals[256];
-  const I run = (I(n) + 255) / 256, begin = min(I(n), run * I(threadIdx.x)), end = min(I(n), begin + run);
-  for (I line = blockIdx.x; line < I(a * b); line += gridDim.x) {
-    const I first = line / I(b) * I(n * b) + line % I(b);
-    const auto at = [&](I j) { return first + (reverse ? I(n) - 1 - j : j) * I(b); };
-    T total = 0;
-    for (I j = begin; j < end; ++j) total += widen(in[at(j)]);
-    totals[threadIdx.x] = total;
-    __syncthreads();
-    total = 0;
-    for (int earlier = 0; earlier < threadIdx.x; ++earlier) total += totals[earlier];
-    for (I j = begin; j < end; ++j) out[at(j)] = narrow<E>(total += widen(in[at(j)]));
-    __syncthreads();
+    Lanes sums;
+    UNROLLED(lane, LANES) sums.lane[lane] = narrow<E>(totals[lane]);
+    out[i] = sums;
   }
 }

@@ -1,61 +1,62 @@
-// A merge sort of each row of [rows, n], of which only the first k positions are wanted. Sorted runs
-// start at multiples of their length in the row, and only their first k entries are kept.
+// Sorts short rows, and shortens long ones of which only the first k entries are wanted.
 
-// The length of the first runs, and what one thread merges. crates/cuda/src/sort.rs agrees.
-#define RUN 16
-
-// No two entries of a row are equal, which makes the sort stable.
-struct alignas(16) Entry {
-  int64 key, position;
-
-  INLINE bool operator<(const Entry& other) const {
-    return key < other.key || (key == other.key && position < other.position);
-  }
-};
-
-// An integer in the element's order: zeros are equal, and NaN is the largest.
-INLINE int64 key_of(int64 x) { return x; }
-INLINE int64 key_of(double x) {
-  const int64 size = __double_as_longlong(x) & highest<int64>();
-  return x != x ? highest<int64>() : x < 0 ? -size : size;
-}
-INLINE int64 key_of(float x) { return key_of(double(x)); }
-
-// Each element finds its place in its run by counting those that come before it.
-KERNEL sort_runs(const E* in, Entry* out, int64 rows, int64 n, int64 descending) {
-  FOR_EACH(I, i, rows * n) {
-    const I position = i % I(n), row = i - position, first = position / RUN * RUN;
-    const auto entry = [&](I at) { return Entry{key_of(widen(in[row + at])) ^ -descending, at}; };
-    const Entry own = entry(position);
-    I place = first;
-    for (I other = first; other < min(first + RUN, I(n)); ++other) place += entry(other) < own;
-    out[row + place] = own;
-  }
-}
-
-// Merges pairs of runs. A thread searches for where its part of the result starts in each of the two.
-KERNEL merge_runs(const Entry* in, Entry* out, int64 rows, int64 n, int64 k, int64 run) {
-  const int64 parts = (n + RUN - 1) / RUN;
-  FOR_EACH(int64, part, rows * parts) {
-    const int64 row = part / parts * n, start = part % parts * RUN;
-    const int64 skipped = start & (2 * run - 1), pair = start - skipped;
-    const int64 lefts = min(min(run, n - pair), k), rights = min(min(run, max(n - pair - run, 0LL)), k);
-    const int64 end = min(min(skipped + RUN, lefts + rights), k);
-    if (skipped >= end) continue;
-    const Entry *left = in + row + pair, *right = left + run;
-    int64 i = max(skipped - rights, 0LL), high = min(skipped, lefts);
-    while (i < high) {
-      const int64 middle = (i + high) / 2;
-      if (left[middle] < right[skipped - 1 - middle]) i = middle + 1;
-      else high = middle;
-    }
-    for (int64 j = skipped - i, at = skipped; at < end; ++at) {
-      const bool from_left = j == rights || (i < lefts && left[i] < right[j]);
-      out[row + pair + at] = from_left ? left[i++] : right[j++];
+// A bitonic sort of rows that are padded to `length`, a power of two. A block takes 512 entries or one row.
+KERNEL sort_short_rows(Rows rows, int64* out, int64 k, int64 length) {
+  __shared__ Entry entries[2048];
+  const int span = max(int(length), 512), shift = __ffs(int(length)) - 1, last = length - 1;
+  const I first_row = I(blockIdx.x) * (span >> shift);
+  for (int i = threadIdx.x; i < span; i += 256) entries[i] = rows.get(min(first_row + (i >> shift), I(rows.count) - 1), i & last);
+  __syncthreads();
+  for (int size = 2; size <= length; size *= 2) {
+    for (int apart = size / 2; apart > 0; apart /= 2) {
+      for (int pair = threadIdx.x; pair < span / 2; pair += 256) {
+        const int i = 2 * pair - (pair & (apart - 1));
+        const Entry low = entries[i], high = entries[i + apart];
+        if ((high < low) == !(i & size & last)) entries[i] = high, entries[i + apart] = low;
+      }
+      __syncthreads();
     }
   }
+  for (int i = threadIdx.x; i < span; i += 256) {
+    const I row = first_row + (i >> shift);
+    if (row < I(rows.count) && (i & last) < k) out[row * I(k) + (i & last)] = entries[i].position;
+  }
 }
 
-KERNEL leading_positions(const Entry* in, int64* out, int64 rows, int64 n, int64 k) {
-  FOR_EACH(I, i, rows * k) out[i] = in[i / I(k) * I(n) + i % I(k)].position;
+// Lowers `high` by bisection, as long as `wanted` of the block's entries pass the test at it. Returns
+// whether it has found a bound that exactly so many pass.
+template <class V, class Test>
+INLINE bool narrow_down(V low, V& high, const Entry (&own)[ITEMS], int wanted, Test passes) {
+  for (V bound = wanted == 1 ? low : low + (high - low) / 2; low < high; bound = low + (high - low) / 2) {
+    int count[] = {0};
+    UNROLLED(i, ITEMS) count[0] += passes(own[i], bound);
+    combine_threads<Sum<int>>(count, 256, 1, true);
+    if (count[0] < wanted) low = bound + 1;
+    else high = bound;
+    if (count[0] == wanted) return true;
+  }
+  return false;
+}
+
+// Keeps the first k entries of each tile, in any order. The rows that this leaves have `kept` entries.
+KERNEL select_first(Rows rows, Entry* out, int64 k, int64 kept) {
+  __shared__ int taken;
+  const I tiles = (rows.n + TILE - 1) / TILE, row = blockIdx.x / tiles, tile = blockIdx.x % tiles;
+  const int wanted = min(k, rows.n - tile * TILE);
+  if (threadIdx.x == 0) taken = 0;
+  Entry own[ITEMS];
+  UNROLLED(i, ITEMS) own[i] = rows.get(row, tile * TILE + 256 * i + threadIdx.x);
+
+  // Each thread has a key that is at most the greatest of their least keys.
+  Key least = own[0].key;
+  UNROLLED(i, ITEMS) least = min(least, own[i].key);
+  Key range[] = {least, ~least};
+  combine_threads<Min<Key>>(range, 256, 1, true);
+  Entry last = {wanted <= 256 ? ~range[1] : ~Key(0), I(rows.positions)};
+  if (!narrow_down(range[0], last.key, own, wanted, [](Entry entry, Key key) { return entry.key <= key; })) {
+    narrow_down(I(0), last.position, own, wanted, [&](Entry entry, I at) { return !(Entry{last.key, at} < entry); });
+  }
+  UNROLLED(i, ITEMS) {
+    if (!(last < own[i])) out[row * I(kept) + tile * I(k) + atomicAdd(&taken, 1)] = own[i];
+  }
 }

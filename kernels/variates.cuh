@@ -59,3 +59,34 @@ INLINE double poisson_variate(double mean, uint64 seed) {
     if (count >= 0 && log(height) <= count * log(mean) - mean - lgamma(count + 1)) return count;
   }
 }
+
+// One of a run's streams of uniform numbers: the same ones as crates/cpu/src/random.rs gives.
+template <class E> struct Uniform {
+  static constexpr int PER_COUNTER = 16 / sizeof(E);
+  uint64 stream, seed, run;
+
+  INLINE uint4 bits(uint64 position) const {
+    const uint64 counter = position / PER_COUNTER;
+    return philox(make_uint4(counter, counter >> 32 | stream << 8, run, run >> 32), make_uint2(seed, seed >> 32));
+  }
+
+  static INLINE E fraction(uint4 bits, int which) {
+    const bool is_upper = which >= PER_COUNTER / 2;
+    const unsigned first = is_upper ? bits.z : bits.x, second = is_upper ? bits.w : bits.y;
+    if (sizeof(E) == 4) return ((which % 2 ? second : first) >> 8) * 0x1p-24f;
+    return ((uint64(first) << 32 | second) >> 11) * 0x1p-53;
+  }
+
+  INLINE E at(uint64 position) const { return fraction(bits(position), position % PER_COUNTER); }
+
+  // Adjacent numbers, from a multiple of N on.
+  template <int N> INLINE Vector<E, N> from(uint64 first) const {
+    Vector<E, N> numbers;
+    uint4 drawn;
+    UNROLLED(lane, N) {
+      if (lane % PER_COUNTER == 0) drawn = bits(first + lane);
+      numbers.lane[lane] = fraction(drawn, (N < PER_COUNTER ? first + lane : lane) % PER_COUNTER);
+    }
+    return numbers;
+  }
+};

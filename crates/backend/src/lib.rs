@@ -48,6 +48,11 @@ pub trait Backend: Sync {
         Ok(graph)
     }
 
+    /// Whether a map draws the random numbers that it reads, so that they take no memory.
+    fn maps_draw(&self) -> bool {
+        false
+    }
+
     /// Runs the backend's own passes over a schedule, which may fuse steps.
     fn fuse_schedule(&self, _: &mut Schedule) {}
 

@@ -104,6 +104,8 @@ pub enum Source {
     Memory,
     /// An element's value is its own offset, counted from this base.
     Index(isize),
+    /// An element is the number at its offset in a random stream, counted from `first`.
+    Random { stream: u32, draw: u32, first: isize },
     /// Every element has this value, first converted to the operand's dtype.
     Number(Number),
 }
@@ -172,6 +174,10 @@ impl MapTask {
     pub fn is_copy(&self) -> bool {
         let ([from], [_]) = (&self.inputs[..], &self.outputs[..]) else { return false };
         self.expr.terms.len() == 1 && from.source == Source::Memory && !self.reduces()
+    }
+
+    pub fn draws_random_numbers(&self) -> bool {
+        self.inputs.iter().any(|input| matches!(input.source, Source::Random { .. }))
     }
 
     pub fn reduces(&self) -> bool {

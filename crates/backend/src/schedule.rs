@@ -70,6 +70,7 @@ impl Nest {
             let source = match view.place {
                 Place::Buffer(_) => Source::Memory,
                 Place::Index => Source::Index(view.offset),
+                Place::Random { stream, draw } => Source::Random { stream, draw, first: view.offset },
                 Place::Number(number) => Source::Number(number),
             };
             MapOperand { source, dtype: view.dtype, strides: view.strides.clone() }
@@ -124,6 +125,7 @@ impl fmt::Display for Schedule {
                 Home::Scratch => format!("tmp{buffer}"),
             },
             Place::Index => "iota".into(),
+            Place::Random { .. } => "random".into(),
             Place::Number(number) => number.to_string(),
         };
         for Step { work, inputs, outputs, .. } in &self.steps {

@@ -10,6 +10,8 @@ pub enum Place {
     Buffer(usize),
     /// No memory: each element's value is its own offset.
     Index,
+    /// No memory: each element is the number at its offset in a stream of [`Prim::Random`](ir::Prim::Random).
+    Random { stream: u32, draw: u32 },
     Number(Number),
 }
 

@@ -29,14 +29,13 @@ mod tiles;
 mod transpose;
 
 use backend::geometry::Geometry;
-use backend::{Backend, Job, Kernel, MapTask, Site, Task};
+use backend::{Backend, Job, Kernel, Operand, MapTask, Site, Task};
 use base::{DType, Result, Type, bail};
 use engine::Address;
 use ir::{Accumulator, Composite, Graph, Linalg, Pool, Prim, Val};
 
 use self::conv::pack::{FilterFormat, Packed};
 use self::conv::{chain, depthwise, direct, filter_grad};
-use self::patterns::Matched;
 pub use self::segments::spread_segments;
 use self::slices::{Body, Io, OnSlices, allocating, body, infallible, require_room_each};
 
@@ -70,7 +69,13 @@ macro_rules! dispatch {
 
 impl Backend for Cpu {
     fn has_kernel(&self, composite: &Composite, operands: &[&Type]) -> bool {
-        rows::suits(composite, operands)
+        let x = operands[0];
+        match *composite {
+            Composite::ArgReduce { axis, .. } => {
+                x.dtype == x.dtype.widened() && x.shape[axis] <= search::LONGEST
+            }
+            _ => rows::suits(composite, operands),
+        }
     }
 
     fn attention_block_bytes(&self) -> Option<usize> {
@@ -160,13 +165,13 @@ impl Cpu {
             Prim::Matmul => {
                 dispatch!(float output.dtype, matmul::kernel(&inputs[0], &inputs[1]))
             }
-            Prim::Composite(composite) => rows::kernel(composite, inputs),
+            Prim::Composite(composite) => Self::composite(composite, inputs)?,
             Prim::Lowered(operation) if operation.get::<segments::Spread>().is_some() => {
                 dispatch!(wide output.dtype, segments::spread(&output.shape, shape(1)[0]))
             }
             Prim::Lowered(operation) => match (operation.get(), operation.get(), operation.get()) {
                 (Some(packed), ..) => Self::convolution(packed, task)?,
-                (.., Some(matched)) => Self::matched(*matched, task)?,
+                (.., Some(gradient)) => rows::gradient(*gradient, inputs),
                 (_, Some(chain::Chain(links)), _) => {
                     dispatch!(element output.dtype, chain::kernel(&inputs[0].ty, links))
                 }
@@ -201,14 +206,12 @@ impl Cpu {
         Ok(Box::new(OnSlices::new(task, body)))
     }
 
-    fn matched(kernel: Matched, Task { inputs, .. }: &Task) -> Result<Body> {
-        let shape = |input: usize| &inputs[input].ty.shape[..];
-        Ok(match kernel {
-            Matched::Search(kind) => {
-                dispatch!(wide inputs[0].ty.dtype, search::kernel(shape(0), kind))
-            }
-            Matched::Rows(kind) => rows::gradient(kind, inputs),
-        })
+    fn composite(composite: &Composite, inputs: &[Operand]) -> Result<Body> {
+        let &Composite::ArgReduce { reduction, axis } = composite else {
+            return Ok(rows::kernel(composite, inputs));
+        };
+        let x = &inputs[0].ty;
+        Ok(dispatch!(wide x.dtype, search::kernel(&base::shape::around(&x.shape, axis), reduction)))
     }
 
     fn convolution(packed: &Packed, task: &Task) -> Result<Body> {

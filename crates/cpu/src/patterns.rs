@@ -1,33 +1,21 @@
-//! The pass that finds the compositions which the CPU has a kernel for.
+//! The pass that finds the gradients which the CPU has a kernel for.
 
 use std::fmt;
 
-use base::{Result, Shape, Type, shape};
-use ir::Func::{Div, Eq, Exp, Max, Mul, Ne, Select, Sub};
+use base::Result;
+use ir::Func::{Div, Exp, Mul, Sub};
 use ir::{Func, Graph, Id, Lowered, Prim, Reduction, Val};
 use rustc_hash::FxHashMap;
-use smallvec::smallvec;
 
-use self::Pattern::{Apply, Condition, Operand, Reduce};
+use self::Pattern::{Apply, Operand, Reduce};
 use super::rows::{self, Gradient};
-use super::search;
 
-/// A kernel that stands for a composition.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Matched {
-    /// [`Val::arg_reduce`] along the middle axis of `[a, n, b]`.
-    Search(Reduction),
-    Rows(Gradient),
-}
-
-impl fmt::Display for Matched {
+impl fmt::Display for Gradient {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(match self {
-            Self::Search(Reduction::Max) => "arg_max",
-            Self::Search(_) => "arg_min",
-            Self::Rows(Gradient::Softmax) => "softmax_grad",
-            Self::Rows(Gradient::LogSoftmax) => "log_softmax_grad",
-            Self::Rows(Gradient::Normalize) => "normalize_grad",
+            Self::Softmax => "softmax_grad",
+            Self::LogSoftmax => "log_softmax_grad",
+            Self::Normalize => "normalize_grad",
         })
     }
 }
@@ -38,20 +26,7 @@ enum Pattern {
     Apply(Func, &'static [Pattern]),
     /// A reduction along one axis, which must be the same in the whole pattern.
     Reduce(Reduction, &'static Pattern),
-    /// The condition that [`Val::select`] makes of a pattern, which has a cast if the dtypes differ.
-    Condition(&'static Pattern),
 }
-
-/// The operands are `x`, the positions, and the result for an element that is not the extreme.
-macro_rules! search {
-    ($kind:expr) => {{
-        const X: Pattern = Operand(0);
-        const HIT: Pattern = Apply(Max, &[Apply(Eq, &[X, Reduce($kind, &X)]), Apply(Ne, &[X, X])]);
-        ($kind, &Reduce(Reduction::Min, &Apply(Select, &[Condition(&HIT), Operand(1), Operand(2)])))
-    }};
-}
-
-const SEARCHES: [(Reduction, &Pattern); 2] = [search!(Reduction::Max), search!(Reduction::Min)];
 
 /// Each pattern's operands start with those of its kernel.
 const GRADIENTS: [(Gradient, &Pattern); 3] = {
@@ -109,28 +84,13 @@ impl Pattern {
                 *bindings.axis.get_or_insert(axes[0]) == axes[0]
                     && part.fits(graph, inputs[0], bindings)
             }
-            (Condition(part), Prim::Cast) => {
-                let test = &graph[inputs[0]];
-                test.prim == Prim::Map(Ne)
-                    && graph[test.inputs[1]].constant() == Some(0.0)
-                    && part.fits(graph, test.inputs[0], bindings)
-            }
-            (Condition(part), _) => part.fits(graph, id, bindings),
             _ => false,
         }
     }
 }
 
-/// A kernel, with its operands and the shapes in which it takes them and gives its result.
-struct Match {
-    kernel: Matched,
-    operands: Vec<(Id, Shape)>,
-    result: Shape,
-}
-
 pub fn replace(graph: Graph) -> Result<Graph> {
     let find = |id: Id| match graph[id].prim {
-        Prim::Reduce(Reduction::Min, _) => search(&graph, id),
         Prim::Map(Mul | Sub) => gradient(&graph, id),
         _ => None,
     };
@@ -140,43 +100,14 @@ pub fn replace(graph: Graph) -> Result<Graph> {
         return Ok(graph);
     }
     let replaced = graph.rewrite(|id, values| {
-        let (Match { kernel, operands, result }, ty) = (matches.get(&id)?, &graph[id].ty);
-        let inputs: Vec<_> = operands.iter().map(|(id, to)| values.get(*id).reshape(to)).collect();
-        let value =
-            Val::emit(Prim::Lowered(Lowered::new(*kernel)), &inputs, Type::new(ty.dtype, result));
-        Some(value.reshape(&ty.shape))
+        let (kernel, operands) = matches.get(&id)?;
+        Some(Val::emit(Prim::Lowered(Lowered::new(*kernel)), &values.of(operands), graph[id].ty.clone()))
     });
     replaced.map(Graph::pruned)
 }
 
-fn unshaped(graph: &Graph, mut id: Id) -> Id {
-    while graph[id].prim == Prim::Reshape {
-        id = graph[id].inputs[0];
-    }
-    id
-}
-
-fn search(graph: &Graph, id: Id) -> Option<Match> {
-    let (kind, (operands, axis)) =
-        SEARCHES.iter().find_map(|(kind, pattern)| Some((*kind, pattern.find(graph, id)?)))?;
-    let [x, positions, missed] = operands[..] else { return None };
-    let (x_type, along) = (&graph[x].ty, &graph[positions].ty);
-    let [a, n, b] = shape::around(&x_type.shape, axis);
-    let suits = x_type.dtype == x_type.dtype.widened()
-        && n <= search::LONGEST
-        && graph[graph[id].inputs[0]].ty.shape == x_type.shape
-        && graph[unshaped(graph, positions)].prim == Prim::Iota
-        && (along.shape.len(), along.count()) == (x_type.shape.len(), n)
-        && along.shape[axis] == n
-        && graph[missed].constant() == Some(n as f64);
-    suits.then(|| Match {
-        kernel: Matched::Search(kind),
-        operands: vec![(x, smallvec![a, n, b])],
-        result: smallvec![a, 1, b],
-    })
-}
-
-fn gradient(graph: &Graph, id: Id) -> Option<Match> {
+/// The kernel for the node, and its operands.
+fn gradient(graph: &Graph, id: Id) -> Option<(Gradient, Vec<Id>)> {
     let ty = &graph[id].ty;
     let (kind, (mut operands, axis)) =
         GRADIENTS.iter().find_map(|(kind, pattern)| Some((*kind, pattern.find(graph, id)?)))?;
@@ -194,6 +125,5 @@ fn gradient(graph: &Graph, id: Id) -> Option<Match> {
             && graph[operands[5]].constant() == Some(len as f64);
         suits.then(|| operands.pop())?;
     }
-    let operands = operands.into_iter().map(|id| (id, graph[id].ty.shape.clone())).collect();
-    Some(Match { kernel: Matched::Rows(kind), operands, result: ty.shape.clone() })
+    Some((kind, operands))
 }

@@ -1,4 +1,4 @@
-//! Uniform numbers from Philox4x32-10. `kernels/random.cu` produces the same ones.
+//! Uniform numbers from Philox4x32-10. `kernels/variates.cuh` produces the same ones.
 
 use base::simd::vectorized;
 use bytemuck::{Pod, Zeroable};

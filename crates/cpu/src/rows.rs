@@ -35,7 +35,7 @@ pub fn suits(composite: &Composite, operands: &[&Type]) -> bool {
                 && operands[1].shape == operands[2].shape
                 && operands[1..].iter().all(|it| is_affine(&it.shape, &x.shape))
         }
-        Composite::Standardize { .. } => false,
+        _ => false,
     };
     is_along_rows && takes(x)
 }

@@ -67,6 +67,7 @@ pub fn admits(tasks: &[MapTask]) -> bool {
     // Each map also has its length and its first block.
     tasks.len() * (first.operands().count() + 2) <= MOST_WORDS
         && !first.reduces()
+        && !first.draws_random_numbers()
         && !first.expr.has_totals()
         && tasks.iter().all(fits)
 }

@@ -6,28 +6,32 @@ use backend::geometry::Geometry;
 use backend::{Kernel, Launch, Task};
 use base::{DType, Result, bail, shape};
 use engine::fault::Fault;
-use ir::{Accumulator, Pool, Prim, RegionPool};
+use ir::{Accumulator, Composite, Pool, Prim, RegionPool};
 use once_cell::sync::OnceCell;
 
 use super::Cuda;
-use super::module::{Function, Grid, THREADS, index_type, type_name};
+use super::module::{Function, Grid, index_type, type_name};
 use super::nvrtc::kernels;
 use crate::lower::OrderedScatter;
 
 const CHECK: &str = kernels!("check.cu");
-const RANDOM: &str = kernels!("random.cu");
 const INDEXING: &str = kernels!("indexing.cu");
 const POOL: &str = kernels!("window.cuh", "pool.cu");
+const REGIONS: &str = kernels!("regions.cu");
+pub const RESAMPLE: &str = kernels!("resample.cu");
 const CONV: &str = kernels!("window.cuh", "conv.cu");
 const MATMUL: &str = kernels!("matmul.cu");
 pub const DELAY: &str = kernels!("delay.cu");
 pub const LINALG: &str = kernels!("linalg.cu");
-pub const SELECTION: &str = kernels!("selection.cu");
-pub const SORT: &str = kernels!("sort.cu");
+pub const GREEDY: &str = kernels!("greedy.cu");
+pub const SCAN: &str = kernels!("prefix.cuh", "scan.cu");
+pub const SORT: &str = kernels!("sort.cuh", "sort.cu");
+pub const RADIX_SORT: &str = kernels!("prefix.cuh", "sort.cuh", "radix_sort.cu");
 pub const WIDEN: &str = kernels!("widen.cu");
 #[cfg(test)]
-pub const FILES: [&str; 11] =
-    [CHECK, RANDOM, INDEXING, POOL, CONV, MATMUL, DELAY, LINALG, SELECTION, SORT, WIDEN];
+pub const FILES: [&str; 13] = [
+    CHECK, INDEXING, POOL, REGIONS, CONV, MATMUL, DELAY, LINALG, GREEDY, SCAN, SORT, RADIX_SORT, WIDEN,
+];
 
 /// A file with the definitions that it is written in terms of.
 pub fn specialize(file: &str, dtype: DType, extent: usize, lanes: usize) -> String {
@@ -110,8 +114,6 @@ impl Kernel for Embedded {
         if let Some(flag) = &flag {
             words.push(flag.address() as u64);
             grid.threads = [1, 1];
-        } else if let Prim::Random { draw, .. } = self.prim {
-            words.extend([launch.rng.seed, launch.rng.offset + u64::from(draw)]);
         }
         // SAFETY: `recipe` lists the arguments that each kernel declares.
         unsafe { self.function(lanes)?.launch(grid, &words)? };
@@ -123,7 +125,7 @@ impl Kernel for Embedded {
     }
 
     fn is_repeatable(&self) -> bool {
-        !matches!(self.prim, Prim::Check(_) | Prim::Random { .. })
+        !matches!(self.prim, Prim::Check(_))
     }
 }
 
@@ -146,39 +148,39 @@ fn recipe(task: &Task) -> Result<Recipe> {
         let (geometry, groups) = Geometry::of_convolution(task);
         plain(CONV, name, [geometry_words(&geometry), vec![groups]].concat())
     };
+    let lanes_for = |length: usize| {
+        let widest = if task.inputs[0].ty.dtype.size() < 4 { 8 } else { 4 };
+        if length.is_multiple_of(widest) { widest } else { 1 }
+    };
     let scatter = |name| Recipe {
         items: shape::count(shape(1)),
         ..plain(INDEXING, name, [output, shape(0)].concat())
     };
+    // Where an index stands for a whole row, a thread takes several of its elements.
+    let in_rows = |index: &[usize], recipe| match index[2] {
+        1 => Recipe { lanes: lanes_for(output[2]), ..recipe },
+        _ => recipe,
+    };
     Ok(match &task.prim {
         Prim::Check(_) => plain(CHECK, c"check", Vec::new()),
-        Prim::Random { stream, .. } => {
-            let count = task.output.count();
-            Recipe {
-                items: count.div_ceil(4),
-                ..plain(RANDOM, c"uniform", vec![count, *stream as usize])
-            }
-        }
-        Prim::Gather => plain(INDEXING, c"gather", [shape(0), shape(1)].concat()),
-        Prim::Scatter { add } => scatter(if *add { c"scatter_add" } else { c"scatter_set" }),
+        Prim::Gather => in_rows(shape(1), plain(INDEXING, c"gather", [shape(0), shape(1)].concat())),
+        Prim::Scatter { add: true } => scatter(c"scatter_add"),
+        Prim::Scatter { add: false } => in_rows(shape(0), scatter(c"scatter_set")),
         Prim::Lowered(operation) => match operation.get() {
             Some(OrderedScatter { add: true }) => scatter(c"scatter_add_in_order"),
             Some(OrderedScatter { add: false }) => scatter(c"scatter_set_in_order"),
             None => bail!("internal error: {} reached the CUDA backend", task.prim),
         },
-        Prim::SumSegments => {
-            plain(INDEXING, c"sum_segments", [shape(0), shape(1), &output[..1]].concat())
-        }
-        Prim::Resample => plain(INDEXING, c"resample", [shape(0), &output[1..]].concat()),
-        Prim::CumSum { reverse } => {
-            let lines = output[0] * output[2];
-            let by_block = output[1] > 2 * THREADS && lines < 64 * THREADS;
-            let (name, items) = if by_block {
-                (c"scan_by_block", lines * THREADS)
-            } else {
-                (c"scan_by_thread", lines)
-            };
-            Recipe { items, ..plain(INDEXING, name, [output, &[usize::from(*reverse)]].concat()) }
+        Prim::SumSegments => Recipe {
+            lanes: lanes_for(output[1]),
+            ..plain(INDEXING, c"sum_segments", [shape(0), shape(1), &output[..1]].concat())
+        },
+        Prim::Resample => Recipe {
+            lanes: lanes_for(output[2]),
+            ..plain(RESAMPLE, c"resample", [shape(0), &output[1..]].concat())
+        },
+        Prim::Composite(it) if matches!(**it, Composite::ResampleGrad { .. }) => {
+            plain(RESAMPLE, c"resample_grad", [output, &shape(0)[1..]].concat())
         }
         Prim::Pool(pool, window) => {
             let positions = task.inputs.get(1).map_or(&task.output, |maxima| &maxima.ty).dtype;
@@ -195,13 +197,12 @@ fn recipe(task: &Task) -> Result<Recipe> {
                 Pool::Spread | Pool::Route => Geometry::new(window, output, shape(0)),
                 _ => Geometry::new(window, shape(0), output),
             };
-            let widest = if task.inputs[0].ty.dtype.size() < 4 { 8 } else { 4 };
-            let lanes = if geometry.input_channels.is_multiple_of(widest) { widest } else { 1 };
+            let lanes = lanes_for(geometry.input_channels);
             Recipe { lanes, ..plain(POOL, name, geometry_words(&geometry)) }
         }
         Prim::PoolRegions(pool) => {
             let name = if *pool == RegionPool::Sum { c"region_sum" } else { c"region_arg_max" };
-            plain(SELECTION, name, [shape(0), &output[..1]].concat())
+            plain(REGIONS, name, [shape(0), &output[..1]].concat())
         }
         Prim::Conv(_, Accumulator::Same) => conv(c"conv"),
         Prim::Conv(_, Accumulator::Int32) => conv(c"integer_conv"),

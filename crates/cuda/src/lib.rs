@@ -21,6 +21,7 @@ mod product;
 mod recurrence;
 mod replay;
 mod rows;
+mod scan;
 mod sort;
 mod thin;
 mod unfused;
@@ -33,12 +34,13 @@ use std::sync::{Arc, Mutex};
 use backend::{Backend, Job, Kernel, Schedule, Sequence, Site, Task};
 use base::cache::Cache;
 use base::sync::lock;
-use base::{Device, Error, Result, env};
+use base::{Device, Error, Result, Type, env};
 use cudarc::driver::sys;
 use engine::gpu::{self, Gpu};
 use engine::{Address, Memory, nvidia};
-use ir::{Accumulator, Prim, Val};
+use ir::{Accumulator, Composite, Prim, Reduction, Val};
 use once_cell::sync::OnceCell;
+use sort::Order;
 
 pub struct Cuda {
     gpu: &'static Gpu,
@@ -98,7 +100,16 @@ impl Cuda {
             | Prim::Conv(_, Accumulator::Same)
             | Prim::ConvInputGrad(_)
             | Prim::ConvFilterGrad(_) => Box::new(product::Product::new(self, task)?),
-            Prim::ArgSort { descending } => Box::new(sort::Sort::new(self, &task, descending)?),
+            Prim::CumSum { reverse } => Box::new(scan::Scan::new(self, &task, reverse)?),
+            Prim::ArgSort { descending } => {
+                let order = if descending { Order::Descending } else { Order::Ascending };
+                Box::new(sort::Sort::new(self, &task, order)?)
+            }
+            Prim::Composite(ref it) if let Composite::ArgReduce { reduction, .. } = **it => {
+                let is_max = reduction == Reduction::Max;
+                let order = if is_max { Order::Descending } else { Order::AscendingAfterNan };
+                Box::new(sort::Sort::new(self, &task, order)?)
+            }
             Prim::Greedy(conflict) => Box::new(greedy::Greedy::new(self, &task, conflict)?),
             Prim::Linalg(prim) => linalg::kernel(self, prim, task)?,
             _ => Box::new(embedded::Embedded::new(self, &task)?),
@@ -130,6 +141,15 @@ impl Cuda {
             _ if capture::is_on() => Some(self.capturer.workspace(device, bytes)?),
             _ => Some(Arc::new(Memory::new(device, bytes)?)),
         }))
+    }
+
+    fn zeroed_workspace(&self, bytes: usize) -> Result<Workspace> {
+        let workspace = self.workspace(bytes)?;
+        if bytes > 0 {
+            // SAFETY: the block is at least that long, and the stream orders its uses.
+            unsafe { capture::stream(self.gpu).fill(workspace.address(), 0, bytes / 4)? };
+        }
+        Ok(workspace)
     }
 
     fn cublas(&self) -> Result<Option<&cublas::Cublas>> {
@@ -170,6 +190,18 @@ fn is_deterministic() -> bool {
 }
 
 impl Backend for Cuda {
+    fn has_kernel(&self, composite: &Composite, operands: &[&Type]) -> bool {
+        let shape = &operands[0].shape;
+        match *composite {
+            // A map can hold a shorter row in its registers.
+            Composite::ArgReduce { axis, .. } => {
+                axis + 1 == shape.len() && shape[axis] > map::LONGEST_ROW
+            }
+            Composite::ResampleGrad { .. } => true,
+            _ => false,
+        }
+    }
+
     fn absorbs(&self, product: &Site) -> bool {
         match product.prim {
             // cuBLASLt's own ReLU turns NaN into 0.
@@ -181,6 +213,10 @@ impl Backend for Cuda {
 
     fn lower(&self, site: &Site, inputs: &[Val]) -> Option<Val> {
         lower::lower(self, site, inputs)
+    }
+
+    fn maps_draw(&self) -> bool {
+        true
     }
 
     fn fuse_schedule(&self, schedule: &mut Schedule) {

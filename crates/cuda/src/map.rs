@@ -36,7 +36,7 @@ pub struct Map {
 
 impl Map {
     pub fn new(cuda: &'static Cuda, task: MapTask) -> Result<Self> {
-        let task = in_bands(task);
+        let task = in_bands(in_tiles(task));
         let (share, processors) = (share(&task), cuda.gpu.multiprocessors);
         let mut map = Self::compiled(cuda, task.clone(), share, 8 * processors)?;
         if let [blocks, splits @ (2..)] = map.grid.blocks {
@@ -73,13 +73,14 @@ impl Map {
     /// # Safety
     /// As for [`Kernel::launch`].
     unsafe fn launch_alone(
-        &self, inputs: &[Address], outputs: &[Address], scalars: &[Scalar],
+        &self, inputs: &[Address], outputs: &[Address], launch: &Launch,
     ) -> Result<()> {
         let addresses = || inputs.iter().chain(outputs).copied();
         let (function, constants) =
             self.variant(is_aligned(&self.task, self.share, addresses()))?;
-        let words: SmallVec<[u64; 32]> = operand_words(&self.task, addresses(), scalars)
+        let words: SmallVec<[u64; 32]> = operand_words(&self.task, addresses(), launch.scalars)
             .chain(constants.iter().copied())
+            .chain(self.task.draws_random_numbers().then_some([launch.rng.seed, launch.rng.offset]).into_iter().flatten())
             .collect();
         // SAFETY: these are the words that the source was printed for.
         unsafe { function.launch(self.grid, &words) }
@@ -90,7 +91,7 @@ impl Kernel for Map {
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
         let Some(finisher) = &self.finisher else {
             // SAFETY: the contract is this function's own.
-            return unsafe { self.launch_alone(launch.inputs, launch.outputs, launch.scalars) };
+            return unsafe { self.launch_alone(launch.inputs, launch.outputs, launch) };
         };
         let bytes = (finisher.task.count() * size_of::<f64>()).next_multiple_of(256);
         let workspace = self.cuda.workspace(bytes * finisher.task.inputs.len())?;
@@ -106,8 +107,8 @@ impl Kernel for Map {
         }
         // SAFETY: as above, with the workspace standing between the two kernels.
         unsafe {
-            self.launch_alone(launch.inputs, &outputs, launch.scalars)?;
-            finisher.launch_alone(&partials, &totals, &[])
+            self.launch_alone(launch.inputs, &outputs, launch)?;
+            finisher.launch_alone(&partials, &totals, launch)
         }
     }
 }
@@ -136,7 +137,8 @@ pub fn sources_for_other_lengths(task: &MapTask) -> Vec<String> {
 /// Whether each operand that can be read in vectors has an address for them.
 pub fn is_aligned(task: &MapTask, share: Share, addresses: impl Iterator<Item = Address>) -> bool {
     task.operands().zip(addresses).all(|(operand, address)| {
-        !is_vector(operand, share.lanes)
+        operand.source != Source::Memory
+            || !is_vector(operand, share.lanes)
             || address.is_multiple_of((share.lanes * operand.dtype.size()).min(16))
     })
 }
@@ -147,7 +149,7 @@ pub fn operand_words(
 ) -> impl Iterator<Item = u64> {
     task.operands().zip(addresses).map(|(operand, address)| match operand.source {
         Source::Memory => address as u64,
-        Source::Index(first) => first as u64,
+        Source::Index(first) | Source::Random { first, .. } => first as u64,
         Source::Number(number) => number_bits(number.resolve(scalars), operand.dtype),
     })
 }
@@ -159,6 +161,33 @@ fn number_bits(value: Scalar, dtype: DType) -> u64 {
         Class::I64 if dtype == DType::Bool => (value.to_f64() != 0.0).into(),
         Class::I64 => value.to_integer(dtype.size()) as u64,
     }
+}
+
+/// Makes neighbouring threads take a small tile, if a large map reads along one axis and writes along
+/// another. They then use all of each 32 bytes that they read.
+fn in_tiles(mut task: MapTask) -> MapTask {
+    let last = task.sizes.len() - 1;
+    let across = |input: &MapOperand| {
+        let is_scattered = input.source == Source::Memory && input.strides[last].abs() >= 8;
+        input.strides[..last].iter().position(|&stride| stride == 1).filter(|_| is_scattered)
+    };
+    let Some(axis) = task.inputs.iter().find_map(across) else { return task };
+    let largest_part = |axis: usize, most: usize| most.min(1 << task.sizes[axis].trailing_zeros());
+    let (height, width) = (largest_part(axis, 8), largest_part(last, 4 * lanes(&task)));
+    if task.reduced.contains(&true) || task.count() < WORTH_BANDS || height < 4 {
+        return task;
+    }
+    task.sizes[axis] /= height;
+    task.sizes[last] /= width;
+    task.sizes.extend([height, width]);
+    task.reduced.extend([false; 2]);
+    for MapOperand { strides, .. } in task.inputs.iter_mut().chain(&mut task.outputs) {
+        let inner = [strides[axis], strides[last]];
+        strides.extend(inner);
+        strides[axis] *= height as isize;
+        strides[last] *= width as isize;
+    }
+    task
 }
 
 /// Gives each thread a band of rows, if most of what it loads would be the same for all of them.

@@ -11,7 +11,8 @@ use ir::Reduction;
 
 use super::module::{index_type, type_name};
 
-/// The kernel's arguments are one word for each operand, and then `constants`.
+/// The kernel's arguments are one word for each operand, then `constants`, and then the generator's
+/// seed and offset if the map draws random numbers.
 pub struct Printed {
     pub source: String,
     pub constants: Vec<u64>,
@@ -20,7 +21,12 @@ pub struct Printed {
 /// Whether the operand's lanes are adjacent, and start on a multiple of their number everywhere.
 pub fn is_vector(operand: &MapOperand, lanes: usize) -> bool {
     let Some((&inner, outer)) = operand.strides.split_last() else { return false };
-    operand.source == Source::Memory
+    let starts_well = match operand.source {
+        Source::Memory => true,
+        Source::Random { first, .. } => first % lanes as isize == 0,
+        _ => false,
+    };
+    starts_well
         && lanes > 1
         && inner == 1
         && outer.iter().all(|step| step % lanes as isize == 0)
@@ -74,8 +80,9 @@ fn print_after(
     };
     let index = index_type(task.operands().map(reach).fold(task.count(), usize::max));
     let words = task.operands().count() + printer.constants.len();
+    let generator = if task.draws_random_numbers() { " uint64 seed, run;" } else { "" };
     let source = format!(
-        "typedef {index} I;\nstruct Words {{ int64 at[{words}]; }};\n{opening}\n{}\n}}\n",
+        "typedef {index} I;\nstruct Words {{ int64 at[{words}];{generator} }};\n{opening}\n{}\n}}\n",
         printer.lines.join("\n")
     );
     Printed { source, constants: printer.constants }
@@ -195,8 +202,17 @@ impl Printer<'_> {
         let (offset, step) = self.offset(operand);
         let each_lane =
             format!("for (int lane = 0; lane < {lanes}; ++lane) in{i}[part].lane[lane]");
+        let position = format!("words.at[{i}] + ({offset} + lane * {step})");
+        if let Source::Random { stream, draw, .. } = operand.source {
+            let [stream, draw] = [stream, draw].map(|it| self.constant(it as isize));
+            let numbers = format!("Uniform<{element}>{{uint64({stream}), words.seed, words.run + {draw}}}");
+            return match is_vector(operand, lanes) {
+                true => emit!(self, "in{i}[part] = {numbers}.from<{lanes}>(words.at[{i}] + ({offset}));"),
+                false => emit!(self, "{each_lane} = {numbers}.at({position});"),
+            };
+        }
         if operand.source != Source::Memory {
-            return emit!(self, "{each_lane} = words.at[{i}] + ({offset} + lane * {step});");
+            return emit!(self, "{each_lane} = {position};");
         }
         emit!(self, "const {element}* from{i} = (const {element}*)words.at[{i}] + ({offset});");
         if self.aligned && is_vector(operand, lanes) {

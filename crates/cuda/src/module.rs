@@ -59,7 +59,11 @@ pub fn type_name(dtype: DType) -> &'static str {
 
 /// The integer type for offsets up to `extent`. The narrow one leaves room to step past the end.
 pub fn index_type(extent: usize) -> &'static str {
-    if extent < 1 << 30 { "int32" } else { "int64" }
+    if index_bytes(extent) == 4 { "int32" } else { "int64" }
+}
+
+pub fn index_bytes(extent: usize) -> usize {
+    if extent < 1 << 30 { 4 } else { 8 }
 }
 
 impl Module {
@@ -124,6 +128,16 @@ impl Function {
     pub unsafe fn launch_over(&self, items: usize, arguments: &[usize]) -> Result<()> {
         // SAFETY: the contract is this function's own.
         unsafe { self.launch(Grid::covering(items), bytemuck::cast_slice(arguments)) }
+    }
+
+    /// The same, for a kernel that has exactly so many blocks.
+    ///
+    /// # Safety
+    /// As for [`launch_in`](Self::launch_in).
+    pub unsafe fn launch_blocks(&self, blocks: usize, arguments: &[usize]) -> Result<()> {
+        let grid = Grid { blocks: [blocks, 1], threads: [THREADS, 1] };
+        // SAFETY: the contract is this function's own.
+        unsafe { self.launch(grid, bytemuck::cast_slice(arguments)) }
     }
 
     /// Queues the kernel on the device's stream.

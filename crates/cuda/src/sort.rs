@@ -1,58 +1,164 @@
-//! Launches the passes of the merge sort in `kernels/sort.cu`.
+//! Finds the positions of each row's first k elements in sorted order.
+//!
+//! For a small k, rounds of selection first drop what cannot be among them. What is left is sorted in
+//! shared memory if it is short, and otherwise by a radix sort.
 
 use backend::{Kernel, Launch, Task};
-use base::{Device, Result};
-use engine::Memory;
+use base::Result;
+use engine::Address;
 
-use super::module::Function;
-use super::{Cuda, embedded};
+use super::module::{Function, THREADS, index_bytes};
+use super::{Cuda, Workspace, capture, embedded};
 
-const RUN: usize = 16;
-const ENTRY_BYTES: usize = 16;
+/// The longest row that one block sorts.
+const SHORT: usize = 2048;
+/// A block of that sort takes at least so many entries.
+const SHORT_SPAN: usize = 512;
+/// The bytes of the entries that a block holds in registers.
+const TILE_BYTES: usize = 128 * THREADS;
+const DIGITS: usize = 256;
+
+/// NaN is the largest element, except in the last order.
+#[derive(Clone, Copy)]
+pub enum Order {
+    Ascending,
+    Descending,
+    AscendingAfterNan,
+}
+
+enum Method {
+    Short { select_first: Function, sort_short_rows: Function },
+    Radix { count_digits: Function, sort_by_digit: Function },
+}
 
 pub struct Sort {
     cuda: &'static Cuda,
-    /// The number of rows, their length, and how many positions are wanted of each.
-    sizes: [usize; 3],
-    descending: bool,
-    sort_runs: Function,
-    merge_runs: Function,
-    leading_positions: Function,
+    rows: usize,
+    k: usize,
+    /// The length of the rows at first, and after each round of selection.
+    lengths: Vec<usize>,
+    order: Order,
+    key_bytes: usize,
+    index_bytes: usize,
+    method: Method,
 }
 
 impl Sort {
-    pub fn new(cuda: &'static Cuda, task: &Task, descending: bool) -> Result<Self> {
+    /// The input's last axis is sorted.
+    pub fn new(cuda: &'static Cuda, task: &Task, order: Order) -> Result<Self> {
         let input = &task.inputs[0].ty;
-        let source = embedded::specialize(embedded::SORT, input.dtype, input.count(), 1);
-        Ok(Self {
-            cuda,
-            sizes: [input.shape[0], input.shape[1], task.output.shape[1]],
-            descending,
-            sort_runs: cuda.function(&source, c"sort_runs")?,
-            merge_runs: cuda.function(&source, c"merge_runs")?,
-            leading_positions: cuda.function(&source, c"leading_positions")?,
-        })
+        let [n, k] = [input, &task.output].map(|ty| ty.shape[ty.shape.len() - 1]);
+        let (key_bytes, index_bytes) = (input.dtype.widened().size(), index_bytes(input.count()));
+        let tile = TILE_BYTES / entry_bytes(key_bytes, index_bytes);
+        let shortened = |&n: &usize| {
+            (4 * k <= SHORT && n > THREADS.max(4 * k)).then(|| n / tile * k + k.min(n % tile))
+        };
+        let lengths: Vec<_> = std::iter::successors(Some(n), shortened).collect();
+        let function = |file, name| {
+            cuda.function(&embedded::specialize(file, input.dtype, input.count(), 1), name)
+        };
+        let method = if lengths[lengths.len() - 1] <= SHORT {
+            Method::Short {
+                select_first: function(embedded::SORT, c"select_first")?,
+                sort_short_rows: function(embedded::SORT, c"sort_short_rows")?,
+            }
+        } else {
+            Method::Radix {
+                count_digits: function(embedded::RADIX_SORT, c"count_digits")?,
+                sort_by_digit: function(embedded::RADIX_SORT, c"sort_by_digit")?,
+            }
+        };
+        Ok(Self { cuda, rows: input.count() / n, k, lengths, order, key_bytes, index_bytes, method })
     }
+
+    fn tiles(&self, length: usize) -> usize {
+        length.div_ceil(TILE_BYTES / entry_bytes(self.key_bytes, self.index_bytes))
+    }
+
+    fn bytes_of_rows(&self, length: usize) -> usize {
+        self.rows * length * entry_bytes(self.key_bytes, self.index_bytes)
+    }
+
+    /// A kernel's arguments, of which the first is its `Rows`.
+    fn arguments(
+        &self, values: Address, entries: Address, length: usize, rest: &[usize],
+    ) -> Vec<usize> {
+        [&[values, entries, self.rows, length, self.lengths[0], self.order as usize], rest].concat()
+    }
+
+    /// # Safety
+    /// As for [`Kernel::launch`].
+    unsafe fn launch_short(&self, select: &Function, sort: &Function, launch: &Launch) -> Result<()> {
+        let (values, mut entries, mut length) =
+            (launch.inputs[0], Workspace::default(), self.lengths[0]);
+        for &kept in &self.lengths[1..] {
+            let to = self.cuda.workspace(self.bytes_of_rows(kept))?;
+            let arguments =
+                self.arguments(values, entries.address(), length, &[to.address(), self.k, kept]);
+            // SAFETY: these are the kernel's arguments, with room for the entries that it keeps.
+            unsafe { select.launch_blocks(self.rows * self.tiles(length), &arguments)? };
+            (entries, length) = (to, kept);
+        }
+        let padded = length.next_power_of_two();
+        let arguments =
+            self.arguments(values, entries.address(), length, &[launch.outputs[0], self.k, padded]);
+        // SAFETY: these are the kernel's arguments.
+        unsafe { sort.launch_blocks((self.rows * padded).div_ceil(SHORT_SPAN.max(padded)), &arguments) }
+    }
+
+    /// # Safety
+    /// As for [`Kernel::launch`].
+    unsafe fn launch_radix(&self, count: &Function, sort: &Function, launch: &Launch) -> Result<()> {
+        let (length, passes, tiles) = (self.lengths[0], self.key_bytes, self.tiles(self.lengths[0]));
+        let [counted, posted] =
+            [self.rows * passes, 1 + self.rows * tiles].map(|it| it * DIGITS * self.index_bytes);
+        let counts = self.cuda.zeroed_workspace(counted + passes * posted)?;
+        let buffers = self.cuda.workspace(2 * self.bytes_of_rows(length))?;
+        let arguments = |rest: &[usize]| self.arguments(launch.inputs[0], 0, length, rest);
+        // A block counts several tiles where there are enough, so that fewer counts are added up.
+        let together = (self.rows * tiles).div_ceil(8 * self.cuda.gpu.multiprocessors).min(16);
+        let chunk = together * TILE_BYTES / entry_bytes(self.key_bytes, self.index_bytes);
+        let (counts, buffers) = (counts.address(), buffers.address());
+        // SAFETY: these are the kernels' arguments, and the workspaces are as large as they need.
+        unsafe {
+            count.launch_blocks(self.rows * tiles.div_ceil(together), &arguments(&[counts, chunk]))?;
+            (0..passes).try_for_each(|pass| {
+                let posted = counts + counted + pass * posted;
+                let rest = [buffers, launch.outputs[0], counts, posted, self.k, pass];
+                sort.launch_blocks(self.rows * tiles, &arguments(&rest))
+            })
+        }
+    }
+}
+
+fn entry_bytes(key_bytes: usize, index_bytes: usize) -> usize {
+    2 * key_bytes.max(index_bytes)
 }
 
 impl Kernel for Sort {
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
-        let [rows, n, k] = self.sizes;
-        let bytes = rows * n * ENTRY_BYTES;
-        let workspace = Memory::new(Device::Gpu(self.cuda.gpu.id), 2 * bytes)?;
-        let (mut sorted, mut spare) = (workspace.address(), workspace.address() + bytes);
-        let (input, output) = (launch.inputs[0], launch.outputs[0]);
-        // SAFETY: each call lists its kernel's arguments, and both halves of the workspace hold an
-        // entry for every element.
+        // SAFETY: the contract is this function's own.
         unsafe {
-            let descending = self.descending.into();
-            self.sort_runs.launch_over(rows * n, &[input, sorted, rows, n, descending])?;
-            let (mut run, runs) = (RUN, rows * n.div_ceil(RUN));
-            while run < n {
-                self.merge_runs.launch_over(runs, &[sorted, spare, rows, n, k, run])?;
-                (sorted, spare, run) = (spare, sorted, 2 * run);
+            match &self.method {
+                Method::Short { select_first, sort_short_rows } => {
+                    self.launch_short(select_first, sort_short_rows, launch)
+                }
+                Method::Radix { count_digits, sort_by_digit } => {
+                    self.launch_radix(count_digits, sort_by_digit, launch)
+                }
             }
-            self.leading_positions.launch_over(rows * k, &[sorted, output, rows, n, k])
+        }
+    }
+
+    fn is_repeatable(&self) -> bool {
+        let longest = self.lengths.get(1).unwrap_or(&self.lengths[0]);
+        2 * self.bytes_of_rows(*longest) <= capture::WORKSPACE_LIMIT
+    }
+
+    fn launches(&self) -> usize {
+        match self.method {
+            Method::Short { .. } => self.lengths.len(),
+            Method::Radix { .. } => 2 + self.key_bytes,
         }
     }
 }

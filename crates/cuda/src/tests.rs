@@ -36,6 +36,8 @@ fn embedded_kernels_compile_for_every_dtype() {
     assert_compiles(variants.flat_map(|(dtype, (extent, lanes))| {
         embedded::FILES.map(|file| embedded::specialize(file, dtype, extent, lanes))
     }));
+    let floats = [DType::F16, DType::F64];
+    assert_compiles(floats.map(|dtype| embedded::specialize(embedded::RESAMPLE, dtype, 1, 4)));
 }
 
 #[test]
@@ -87,6 +89,8 @@ fn task_of_everything(dtype: DType, reduced: [bool; 2]) -> MapTask {
         operand(Source::Memory, dtype, [64, 1]),
         operand(Source::Number(Number::Slot(0)), dtype, [0, 0]),
         operand(Source::Index(0), DType::I64, [1, 3]),
+        operand(Source::Random { stream: 1, draw: 0, first: 0 }, DType::F32, [64, 1]),
+        operand(Source::Random { stream: 2, draw: 0, first: 1 }, DType::F64, [64, 1]),
     ];
     let mut expr = Expr::default();
     let [mut term, number, index] =
@@ -159,6 +163,7 @@ fn rows_and_their_pieces_compile_for_every_dtype() {
 fn a_batch_has_one_source_and_compiles() {
     let task = |len: usize, stride: isize| {
         let mut task = task_of_everything(DType::F16, [false, false]);
+        task.inputs.truncate(3);
         let operands = task.inputs.iter_mut().chain(&mut task.outputs);
         operands.for_each(|it| it.strides = [it.strides[1].min(1) * stride][..].into());
         MapTask { sizes: [len][..].into(), reduced: [false][..].into(), ..task }

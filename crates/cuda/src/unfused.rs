@@ -96,7 +96,7 @@ impl Kernel for FusedMap {
     }
 
     fn is_repeatable(&self) -> bool {
-        self.fused.is_some()
+        self.fused.is_some() && !self.task.draws_random_numbers()
     }
 }
 

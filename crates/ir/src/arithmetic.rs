@@ -5,7 +5,7 @@ use std::ops;
 use base::shape::{self, Axes};
 use base::{Class, DType, Scalar, Shape, Type, err};
 
-use super::{Func, Prim, Reduction, Val, fail};
+use super::{Composite, Func, Prim, Reduction, Val, fail};
 
 /// The other side of an arithmetic operation: a value, or a number that takes its dtype.
 pub trait Operand {
@@ -159,8 +159,7 @@ impl Val {
     /// The int64 position of the first maximum (or minimum) along an axis, which keeps size 1.
     /// NaN counts as the extreme.
     pub fn arg_reduce(self, reduction: Reduction, axis: usize) -> Val {
-        let hit = self.equal(self.reduce(reduction, &[axis])).maximum(self.not_equal(self));
-        hit.select(self.positions(axis), self.dim(axis)).min(&[axis]).stop_gradient()
+        Composite::ArgReduce { reduction, axis }.apply(&[self])[0].stop_gradient()
     }
 
     /// Each element's int64 position along an axis, in a shape that broadcasts to this one.

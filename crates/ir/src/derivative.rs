@@ -2,7 +2,7 @@
 
 use base::{DType, err, shape};
 
-use super::{Accumulator, Pool, Prim, Reduction, RegionPool, Val, fail, linalg, selection};
+use super::{Accumulator, Composite, Pool, Prim, Reduction, RegionPool, Val, fail, linalg, selection};
 
 /// The gradient of each input, given the gradient `g` of the result `y`. Missing ones are zero.
 pub(super) fn vjp(prim: &Prim, inputs: &[Val], y: Val, g: Val) -> Vec<Option<Val>> {
@@ -42,8 +42,8 @@ pub(super) fn vjp(prim: &Prim, inputs: &[Val], y: Val, g: Val) -> Vec<Option<Val
         Prim::Gather => leading(&[x.full_like(0).scatter(inputs[1], g, true)]),
         Prim::SumSegments => fail(err!("a sparse product cannot be differentiated")),
         Prim::Resample => {
-            let rows = spread(g.widen(), 1, inputs[1], x.dim(1));
-            leading(&[spread(rows, 2, inputs[2], x.dim(2)).cast(x.dtype())])
+            let size = [x.dim(1), x.dim(2)];
+            leading(&Composite::ResampleGrad { size }.apply(&[g, inputs[1], inputs[2]]))
         }
         Prim::Scatter { add } => {
             let zero = Val::constant(0, g.dtype());
@@ -107,18 +107,6 @@ pub(super) fn add_in_place(prim: &Prim, inputs: &[Val], total: Val, g: Val) -> O
         Prim::Gather => Some(total.scatter(inputs[1], g, true)),
         _ => None,
     }
-}
-
-/// The transpose of interpolating at `positions` along an axis of `len`.
-fn spread(g: Val, axis: usize, positions: Val, len: usize) -> Val {
-    let [outer, _, inner] = shape::around(&g.shape(), axis);
-    let (lines, positions) = (g.reshape(&[outer, g.dim(axis), inner]), positions.along(1, 3));
-    let (low, share) = (positions.cast(DType::I64), positions - positions.floor());
-    let sums =
-        Val::zeros(g.dtype(), &[outer, len, inner]).scatter(low, lines * (1.0 - share), true);
-    let mut shape = g.shape();
-    shape[axis] = len;
-    sums.scatter(low + 1, lines * share, true).reshape(&shape)
 }
 
 /// For each element, the product of the others along `axes`. Dividing the whole product by the

@@ -51,8 +51,8 @@ pub enum Prim {
     /// int64. A row outside the table counts as zero, and offsets are clamped.
     SumSegments,
     /// `(images [a, h, w], rows [m], columns [n])` gives `[a, m, n]`: each image interpolated
-    /// linearly at those positions, which are floats of the widened dtype. Kernels clamp them to
-    /// the image.
+    /// linearly at those positions, which are ascending floats of the widened dtype. Kernels clamp
+    /// them to the image.
     Resample,
     /// `[rows, n]` gives `[rows, k]`: the int64 positions of each row's first k elements in sorted
     /// order. Equal elements keep their order, and NaN is the largest.

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use base::cache::Cache;
 use base::shape::{self, Axes};
 use base::{DType, Labels, Result, Type};
-use ir::{Graph, Id, Joint, Prim, Val};
+use ir::{Func, Graph, Id, Joint, Prim, Val};
 
 use super::Function;
 
@@ -144,9 +144,13 @@ impl Derivative {
 /// Whether a node costs nothing to recompute from its inputs, and so need not be saved.
 fn is_free(graph: &Graph, id: Id) -> bool {
     let node = &graph[id];
+    let is_mask =
+        |id: Id| graph[id].prim == Prim::Cast && graph[graph[id].inputs[0]].ty.dtype == DType::Bool;
     match node.prim {
         Prim::Number(_) | Prim::Iota => true,
+        Prim::Cast if is_mask(id) => true,
         Prim::Cast => node.ty.dtype == DType::F32 && graph[node.inputs[0]].ty.dtype.size() < 4,
+        Prim::Map(Func::Mul) => is_mask(node.inputs[0]) && graph[node.inputs[1]].constant().is_some(),
         ref prim => prim.is_view(),
     }
 }

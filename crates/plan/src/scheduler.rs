@@ -224,6 +224,9 @@ impl Scheduler<'_> {
             Prim::Input | Prim::Result(_) => self.view(id),
             Prim::Number(number) => View::row_major(Place::Number(*number), ty),
             Prim::Iota => View::row_major(Place::Index, ty),
+            &Prim::Random { stream, draw } if self.compiler.backend.maps_draw() => {
+                View::row_major(Place::Random { stream, draw }, ty)
+            }
             Prim::Reshape => self.reshaped(inputs[0].clone(), &ty.shape),
             Prim::Permute(axes) => inputs[0].permute(axes),
             Prim::Broadcast => inputs[0].broadcast(&ty.shape),

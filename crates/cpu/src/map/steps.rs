@@ -119,6 +119,7 @@ pub fn assign_registers(task: &MapTask, block: usize) -> (Vec<Assignment>, usize
                     .all(|&step| step == 0);
                 match source {
                     Source::Number(number) => Instruction::Fill(*number, convert::filler(*dtype)),
+                    Source::Random { .. } => unreachable!("the CPU stores its random numbers"),
                     Source::Index(_) => Instruction::Load(input, convert::load_indices),
                     Source::Memory if *dtype == DType::F32 && is_across(&task.sizes, strides) => {
                         Instruction::Load(input, convert::load_across)

@@ -5,15 +5,16 @@
 
 mod normalization;
 mod patterns;
+mod resampling;
 
 use std::fmt;
 
 use base::shape::Axes;
-use base::{Scalar, Type};
+use base::{DType, Scalar, Type};
 
-use super::print::joined;
+use super::print::{joined, snake_case};
 use super::verify::broadcasts;
-use super::{Prim, Val, fail};
+use super::{Prim, Reduction, Val, fail};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Composite {
@@ -36,6 +37,15 @@ pub enum Composite {
         axes: Axes,
         rectified: bool,
     },
+    /// See [`Val::arg_reduce`].
+    ArgReduce {
+        reduction: Reduction,
+        axis: usize,
+    },
+    /// `(head, rows, columns)` gives the gradient of [`Prim::Resample`] for images of this size.
+    ResampleGrad {
+        size: [usize; 2],
+    },
 }
 
 impl Composite {
@@ -57,21 +67,28 @@ impl Composite {
     pub fn body(&self, operands: &[Val]) -> Vec<Val> {
         let x = operands[0];
         // Subtracting the maximum prevents overflow. An empty array has no maximum.
-        let shifted = |axis| if x.count() == 0 { x } else { x - x.max(&[axis]) };
+        let most = |axis| if x.count() == 0 { x } else { x.max(&[axis]) };
         match *self {
             Self::Softmax { axis } => {
-                let weights = shifted(axis).exp();
+                let weights = (x - most(axis)).exp();
                 vec![weights / weights.sum(&[axis])]
             }
             Self::LogSoftmax { axis } => {
-                let shifted = shifted(axis);
-                vec![shifted - shifted.exp().sum(&[axis]).log()]
+                // Subtracting twice costs less than storing the differences.
+                let most = most(axis);
+                let total = (x - most).exp().sum(&[axis]).log();
+                vec![x - most - total]
             }
             Self::Normalize { ref axes, eps } => normalization::normalize(operands, axes, eps),
             Self::Standardize { rectified, .. } => {
                 let y = normalization::standardize(operands);
                 vec![if rectified { y.relu() } else { y }]
             }
+            Self::ArgReduce { reduction, axis } => {
+                let hit = x.equal(x.reduce(reduction, &[axis])).maximum(x.not_equal(x));
+                vec![hit.select(x.positions(axis), x.dim(axis)).min(&[axis])]
+            }
+            Self::ResampleGrad { size } => vec![resampling::transposed(operands, size)],
         }
     }
 
@@ -88,6 +105,8 @@ impl Composite {
             Self::Standardize { ref axes, rectified } => {
                 normalization::standardize_vjp(operands, axes, g, rectified)
             }
+            Self::ArgReduce { .. } => Vec::new(),
+            Self::ResampleGrad { .. } => vec![g.resample(operands[1], operands[2])],
         }
     }
 
@@ -102,6 +121,17 @@ impl Composite {
             Self::Softmax { axis } | Self::LogSoftmax { axis } => (std::slice::from_ref(axis), 0),
             Self::Normalize { axes, .. } => (&axes[..], 2),
             Self::Standardize { axes, .. } => (&axes[..], 4),
+            Self::ArgReduce { axis, .. } => {
+                let mut positions = Type::new(DType::I64, &x.shape);
+                *positions.shape.get_mut(*axis)? = 1;
+                return others.is_empty().then(|| vec![positions]);
+            }
+            Self::ResampleGrad { size: [height, width] } => {
+                let &[images, rows, columns] = &x.shape[..] else { return None };
+                let positions = [rows, columns].map(|len| Type::new(x.dtype.widened(), &[len]));
+                let ty = Type::new(x.dtype, &[images, *height, *width]);
+                return others.iter().copied().eq(&positions).then(|| vec![ty]);
+            }
         };
         let mut statistic = Type::new(x.dtype.widened(), &x.shape);
         axes.iter().try_for_each(|&axis| statistic.shape.get_mut(axis).map(|size| *size = 1))?;
@@ -125,6 +155,8 @@ impl fmt::Display for Composite {
                 let suffix = if *rectified { "_relu" } else { "" };
                 write!(f, "standardize{suffix}({})", joined(axes, ","))
             }
+            Self::ArgReduce { reduction, axis } => write!(f, "arg_{}({axis})", snake_case(reduction)),
+            Self::ResampleGrad { .. } => f.write_str("resample_grad"),
         }
     }
 }

@@ -154,6 +154,13 @@ impl<P: Params> Op<P> {
         self
     }
 
+    /// Gives the calls that pass a test of their run-time scalars plans of their own. The body may then
+    /// make the same test.
+    pub fn told_apart_by(mut self, test: fn(&P) -> bool) -> Self {
+        self.0.case = Some(Box::new(move |p| test(typed(p))));
+        self
+    }
+
     /// Refuses parameters that parse but make no sense. Declared and bodies may then rely on them.
     pub fn check(mut self, check: fn(&P) -> Result<()>) -> Self {
         self.0.check = Box::new(move |p| check(typed(p)));

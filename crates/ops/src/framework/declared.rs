@@ -58,6 +58,8 @@ pub struct Declared {
     pub refuses_gradient: bool,
 
     pub check: Property<Result<()>>,
+    /// A fact about the run-time scalars that the body may read, since it is part of the key.
+    pub case: Option<Property<bool>>,
     /// How many inputs these parameters call for, and the name of each.
     pub input_count: Option<Property<usize>>,
     pub input_name: Option<Naming>,
@@ -91,6 +93,7 @@ impl Declared {
             is_random: false,
             refuses_gradient: false,
             check: Box::new(|_| Ok(())),
+            case: None,
             input_count: None,
             input_name: None,
             output_count: Box::new(|_| 1),
@@ -271,6 +274,9 @@ impl<P: Params> Configured for Parsed<P> {
 
     fn key(&self, key: &mut Key) {
         self.params.key(key);
+        if let Some(case) = &self.declared.case {
+            key.push(case(&self.params).into());
+        }
     }
 
     fn bind(&mut self, scalars: &mut Scalars) {

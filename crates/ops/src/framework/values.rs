@@ -309,8 +309,8 @@ impl<T: Copy + Into<Scalar>> Runtime<T> {
         Self { value, slot: None }
     }
 
-    /// The value, for choosing a sparse method. A body must not use it: it is not in the plan's
-    /// key.
+    /// The value, for choosing a sparse method or a case. It is not in the plan's key, so a body must not
+    /// use it otherwise.
     pub fn peek(self) -> f64 {
         self.value.into().to_f64()
     }

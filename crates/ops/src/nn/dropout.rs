@@ -50,6 +50,6 @@ pub fn register(registry: &mut Registry) {
 /// exist, and as in MXNet they are NaN.
 pub fn mask(probability: f32, dtype: DType, shape: &[usize]) -> Val {
     let kept = Val::uniform(DType::F32, shape).greater_equal(probability);
-    let dropped = if probability == 1.0 { f64::NAN } else { 0.0 };
-    kept.select(Val::constant(1.0 / (1.0 - f64::from(probability)), dtype), dropped)
+    // A backward pass then saves only the booleans.
+    kept.cast(DType::Bool).cast(dtype) * (1.0 / (1.0 - f64::from(probability)))
 }

@@ -16,10 +16,11 @@ params! {
 }
 
 /// Registers a distribution's operators, from its scalar parameters and any irregular aliases.
+/// Parameters that are `sound` need no check on the device, so such calls can be deferred.
 macro_rules! samplers {
     ($registry:ident: $($name:literal $(or $alias:literal)? => $distribution:ident {
         $($(#[doc = $help:literal])+ $field:ident: $type:ty = $default:literal,)+
-    })+) => {$({
+    } $(sound if $sound:expr;)?)+) => {$({
         params! {
             struct Shaped {
                 $($(#[doc = $help])+ $field: Runtime<$type> = Runtime::new($default),)+
@@ -36,19 +37,28 @@ macro_rules! samplers {
             }
         }
         const OF: &Distribution = &distributions::$distribution;
+        const IS_SOUND: fn(&[f64]) -> bool = [$($sound,)? |_: &[f64]| false][0];
         let names = concat!("_random_", $name, " random_", $name $(, " ", $alias)?);
         $registry.add(
             Op::<Shaped>::new(names, OF.help).random()
                 .inputs(&[])
                 .shapes(|p, s| rules::declared_shape(&p.shape, s))
                 .dtypes(|p, t| set_float_dtype(p.dtype, t))
-                .body(|p, x| from_scalars(OF, &[$(p.$field.val(x.dtype().widened())),+], x)),
+                .told_apart_by(|p| IS_SOUND(&[$(p.$field.peek()),+]))
+                .body(|p, x| {
+                    let is_sound = IS_SOUND(&[$(p.$field.peek()),+]);
+                    from_scalars(OF, &[$(p.$field.val(x.dtype().widened())),+], is_sound, x)
+                }),
         );
         $registry.add(
             Op::<Like>::new(concat!("_random_", $name, "_like"), OF.help).random()
                 .listed_as(|arguments| arguments.rotate_left(1))
                 .dtypes(rules::same_float)
-                .body(|p, x| from_scalars(OF, &[$(p.$field.val(x.dtype().widened())),+], x)),
+                .told_apart_by(|p| IS_SOUND(&[$(p.$field.peek()),+]))
+                .body(|p, x| {
+                    let is_sound = IS_SOUND(&[$(p.$field.peek()),+]);
+                    from_scalars(OF, &[$(p.$field.val(x.dtype().widened())),+], is_sound, x)
+                }),
         );
         $registry.add(from_arrays(concat!("_sample_", $name, " sample_", $name), OF));
     })+};
@@ -61,13 +71,13 @@ pub fn register(registry: &mut Registry) {
             low: f32 = 0.0,
             /// The upper bound.
             high: f32 = 1.0,
-        }
+        } sound if |p: &[f64]| p[0] <= p[1];
         "normal" or "normal" => NORMAL {
             /// The mean.
             loc: f32 = 0.0,
             /// The standard deviation.
             scale: f32 = 1.0,
-        }
+        } sound if |p: &[f64]| p[1] >= 0.0;
         "exponential" => EXPONENTIAL {
             /// The rate, which is 1 / mean.
             lam: f32 = 1.0,
@@ -101,9 +111,9 @@ fn set_float_dtype(given: OrInferred<FloatDType>, t: &mut DTypes) -> Result<()> 
     rules::require_float(Some(set_drawn_dtype(given.0.map(|dtype| dtype.0), DType::F32, t)?))
 }
 
-fn from_scalars(of: &Distribution, parameters: &[Val], x: &Args) -> Val {
+fn from_scalars(of: &Distribution, parameters: &[Val], is_sound: bool, x: &Args) -> Val {
     let drawn = of.sample(parameters, x.shape(), x.dtype());
-    drawn.checked((of.valid)(parameters), err!("{}", of.requirement))
+    if is_sound { drawn } else { drawn.checked((of.valid)(parameters), err!("{}", of.requirement)) }
 }
 
 fn from_arrays(names: &'static str, of: &'static Distribution) -> Op<FromArrays> {

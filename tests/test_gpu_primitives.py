@@ -1,0 +1,122 @@
+"""The GPU's kernels give the CPU's results at the sizes where they change their method."""
+
+import numpy as np
+import pytest
+
+from support.compare import assert_close, assert_equal
+from support.frontend import mx, nd
+from support.networks import noise
+
+pytestmark = pytest.mark.gpu
+
+DTYPES = ["float16", "float32", "float64", "int32", "int64"]
+
+
+def on_both(function, *arrays):
+    """The results on the GPU and on the CPU, with the same random numbers."""
+    results = []
+    for context in mx.gpu(), mx.cpu():
+        with mx.Context(context):
+            mx.random.seed(7, context)
+            results.append(function(*(nd.array(it, dtype=it.dtype) for it in arrays)).asnumpy())
+    return results
+
+
+def rows_of_every_kind(length, dtype):
+    """Distinct values, few values, one value, ascending ones, and zeros, infinities and NaN."""
+    wide, steps = noise(length) * 1e3, np.arange(length)
+    odd = np.resize([0.0, -0.0, np.inf, 1, -np.inf, np.nan, -1], length)
+    rows = [wide, np.round(noise(length, seed=1) * 2), np.full(length, 3), steps % 2000, -wide]
+    return np.array(rows + [odd] * dtype.startswith("float")).astype(dtype)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("length", [1, 3, 256, 257, 2048, 2049, 4096, 9001])
+@pytest.mark.parametrize("is_ascend", [True, False])
+def test_a_sort_is_stable(is_ascend, length, dtype):
+    order = lambda x: nd.argsort(x, is_ascend=is_ascend, dtype="int32")  # noqa: E731
+    assert_equal(*on_both(order, rows_of_every_kind(length, dtype)))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int64"])
+@pytest.mark.parametrize("k", [1, 5, 256, 300, 512, 513])
+@pytest.mark.parametrize("length", [600, 4097, 30000])
+def test_the_first_k_are_those_of_a_sort(length, k, dtype):
+    first = lambda x: nd.topk(x, k=k, dtype="int32")  # noqa: E731
+    assert_equal(*on_both(first, rows_of_every_kind(length, dtype)))
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("name", ["argmax", "argmin"])
+def test_a_search_finds_the_first_extreme_of_a_long_row(name, dtype):
+    assert_equal(*on_both(lambda x: getattr(nd, name)(x, 1), rows_of_every_kind(8200, dtype)))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int64"])
+@pytest.mark.parametrize(
+    "shape", [(3, 64, 2), (3, 65, 1), (2, 513, 3), (2, 4096, 1), (2, 9001, 3), (1, 2200000, 1)]
+)
+def test_running_sums_are_exact_on_whole_numbers(shape, dtype):
+    x = np.round(noise(*shape) * 3).astype(dtype)
+    assert_equal(*on_both(lambda x: nd.cumsum(x, 1), x))
+    assert_equal(*on_both(lambda x: gradient(lambda x: nd.cumsum(x, 1), x, x), x.astype("float32")))
+
+
+def test_an_infinity_spoils_only_the_sums_after_it():
+    x = np.ones(10000, "float32")
+    x[5000] = np.inf
+    assert_equal(*on_both(lambda x: nd.cumsum(x, 0), x))
+
+
+def gradient(function, x, head):
+    x.attach_grad()
+    with mx.autograd.record():
+        y = function(x)
+    y.backward(head)
+    return x.grad
+
+
+@pytest.mark.parametrize("lists, count", [(1, 255), (2, 1500), (140, 600)])
+@pytest.mark.parametrize("threshold", [0.05, 0.5])
+def test_suppression_keeps_the_same_boxes(threshold, lists, count):
+    corners, sizes = noise(lists, count, 2) * 10, abs(noise(lists, count, 2, seed=1)) * 4 + 1
+    classes, scores = noise(lists, count, 1, seed=2) > 0, noise(lists, count, 1, seed=3)
+    boxes = np.concatenate([classes, scores, corners, corners + sizes], 2).astype("float32")
+    keep = lambda x: nd.contrib.box_nms(x, threshold, valid_thresh=-0.8, id_index=0)  # noqa: E731
+    assert_equal(*on_both(keep, boxes))
+
+
+def test_suppression_follows_a_chain_of_neighbours():
+    left = np.arange(700, dtype="float32")
+    boxes = np.stack([0 * left, 1000 - left, left, 0 * left, left + 1.5, 0 * left + 1], 1)
+    kept, want = on_both(lambda x: nd.contrib.box_nms(x, 0.1), boxes)
+    assert_equal(kept, want)
+    assert (kept[:, 1] > 0).sum() == 350
+
+
+@pytest.mark.parametrize("align_corners", [True, False])
+@pytest.mark.parametrize("size", [(1, 1), (3, 40), (24, 5), (61, 64)])
+def test_resizing_and_its_gradient(size, align_corners):
+    def resize(x):
+        options = {"height": size[0], "width": size[1], "align_corners": align_corners}
+        return nd.contrib.BilinearResize2D(x, **options)
+
+    x, head = noise(2, 3, 9, 12), noise(2, 3, *size, seed=1)
+    assert_close(*on_both(resize, x))
+    assert_close(*on_both(lambda x, head: gradient(resize, x, head), x, head))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+@pytest.mark.parametrize("shape", [(8, 4096, 64), (22, 49, 2048), (30, 6006, 12)])
+def test_a_large_transposition(shape, dtype):
+    assert_equal(*on_both(lambda x: x.transpose((0, 2, 1)), noise(*shape).astype(dtype)))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+@pytest.mark.parametrize("shape", [(7,), (3, 6), (5, 64)])
+@pytest.mark.parametrize(
+    "view", [lambda it: it, mx.sym.transpose, lambda it: it.reshape(-1).slice_axis(0, 1, 5)]
+)
+def test_random_numbers_do_not_depend_on_how_they_are_read(view, shape, dtype):
+    symbol = view(mx.sym.random.uniform(shape=shape, dtype=dtype)) * 2
+    assert_equal(*on_both(lambda: symbol.eval(mx.current_context())[0]))
