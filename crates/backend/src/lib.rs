@@ -32,7 +32,8 @@ pub trait Backend: Sync {
         false
     }
 
-    /// The size of the scores that attention should compute at a time; `None` for all at once.
+    /// The size of the scores that attention should compute at a time, in loops. `None` for a backend
+    /// that leaves it to its kernels.
     fn attention_block_bytes(&self) -> Option<usize> {
         None
     }

@@ -1,6 +1,7 @@
 //! The CUDA backend. Nothing of CUDA is needed until a GPU is first used.
 
 mod algorithm;
+mod attention;
 mod batch;
 mod capture;
 mod colour;
@@ -105,14 +106,25 @@ impl Cuda {
                 let order = if descending { Order::Descending } else { Order::Ascending };
                 Box::new(sort::Sort::new(self, &task, order)?)
             }
-            Prim::Composite(ref it) if let Composite::ArgReduce { reduction, .. } = **it => {
-                let is_max = reduction == Reduction::Max;
-                let order = if is_max { Order::Descending } else { Order::AscendingAfterNan };
-                Box::new(sort::Sort::new(self, &task, order)?)
-            }
+            Prim::Composite(ref composite) => self.composite(composite, &task)?,
             Prim::Greedy(conflict) => Box::new(greedy::Greedy::new(self, &task, conflict)?),
             Prim::Linalg(prim) => linalg::kernel(self, prim, task)?,
             _ => Box::new(embedded::Embedded::new(self, &task)?),
+        })
+    }
+
+    fn composite(&'static self, composite: &Composite, task: &Task) -> Result<Box<dyn Kernel>> {
+        let attention = |scoring, is_gradient| {
+            attention::Attention::new(self, attention::Layout::new(task, scoring, is_gradient))
+        };
+        Ok(match composite {
+            Composite::ArgReduce { reduction: Reduction::Max, .. } => {
+                Box::new(sort::Sort::new(self, task, Order::Descending)?)
+            }
+            Composite::ArgReduce { .. } => Box::new(sort::Sort::new(self, task, Order::AscendingAfterNan)?),
+            Composite::Attention(scoring) => Box::new(attention(scoring, false)?),
+            Composite::AttentionGrad(scoring) => Box::new(attention(scoring, true)?),
+            _ => Box::new(embedded::Embedded::new(self, task)?),
         })
     }
 
@@ -198,6 +210,7 @@ impl Backend for Cuda {
                 axis + 1 == shape.len() && shape[axis] > map::LONGEST_ROW
             }
             Composite::ResampleGrad { .. } => true,
+            Composite::Attention(_) | Composite::AttentionGrad(_) => attention::suits(self, operands),
             _ => false,
         }
     }

@@ -154,7 +154,7 @@ pub fn operand_words(
     })
 }
 
-fn number_bits(value: Scalar, dtype: DType) -> u64 {
+pub fn number_bits(value: Scalar, dtype: DType) -> u64 {
     match dtype.class() {
         Class::F32 => (value.to_f64() as f32).to_bits().into(),
         Class::F64 => value.to_f64().to_bits(),

@@ -7,7 +7,7 @@
 
 use backend::{MapOperand, MapTask, Source, TermKind};
 use base::{Class, DType, shape};
-use ir::Reduction;
+use ir::{Func, Reduction};
 
 use super::module::{index_type, type_name};
 
@@ -96,6 +96,35 @@ pub fn total_dtype(reduction: Reduction, dtype: DType) -> DType {
 
 fn register_type(dtype: DType) -> &'static str {
     type_name(dtype.widened())
+}
+
+/// Defines the term `t{i}`.
+pub fn definition(i: usize, dtype: DType, value: &str) -> String {
+    format!("const {} t{i} = {value};", register_type(dtype))
+}
+
+pub fn cast(i: usize, dtype: DType, from: usize) -> String {
+    definition(i, dtype, &format!("widen(narrow<{}>(t{from}))", type_name(dtype)))
+}
+
+pub fn application(i: usize, dtype: DType, func: Func, arguments: &[usize]) -> String {
+    let named = ["a", "b", "c"].iter().zip(arguments).map(|(name, t)| format!("{name} = t{t}"));
+    let value = match func.row().cuda_int.filter(|_| !dtype.is_float()) {
+        Some(formula) => format!("widen(narrow<{}>(T({formula})))", type_name(dtype)),
+        None => func.row().cuda_float.into(),
+    };
+    let (register, named) = (register_type(dtype), named.collect::<Vec<_>>().join(", "));
+    format!("{register} t{i}; {{ typedef {register} T; const T {named}; t{i} = {value}; }}")
+}
+
+/// The number whose bits are in an int64.
+pub fn number(dtype: DType, word: &str) -> String {
+    let element = type_name(dtype);
+    match dtype.class() {
+        Class::F32 => format!("widen(narrow<{element}>(__int_as_float(int({word}))))"),
+        Class::F64 => format!("__longlong_as_double({word})"),
+        Class::I64 => format!("widen(narrow<{element}>({word}))"),
+    }
 }
 
 struct Printer<'a> {
@@ -225,13 +254,8 @@ impl Printer<'_> {
     /// The value of input `i` in the current part and lane.
     fn input(&self, i: usize) -> String {
         let MapOperand { source, dtype, .. } = self.task.inputs[i];
-        let (element, word) = (type_name(dtype), format!("words.at[{i}]"));
-        match (source, dtype.class()) {
-            (Source::Number(_), Class::F32) => {
-                format!("widen(narrow<{element}>(__int_as_float(int({word}))))")
-            }
-            (Source::Number(_), Class::F64) => format!("__longlong_as_double({word})"),
-            (Source::Number(_), Class::I64) => format!("widen(narrow<{element}>({word}))"),
+        match source {
+            Source::Number(_) => number(dtype, &format!("words.at[{i}]")),
             _ => format!("widen(in{i}[part].lane[lane])"),
         }
     }
@@ -256,32 +280,12 @@ impl Printer<'_> {
     fn terms(&mut self, count: usize) {
         emit!(self, "#pragma unroll\nfor (int lane = 0; lane < {}; ++lane) {{", self.lanes);
         for (i, term) in self.task.expr.terms[..count].iter().enumerate() {
-            let (register, element) = (register_type(term.dtype), type_name(term.dtype));
-            match &term.kind {
-                TermKind::Load(input) => {
-                    emit!(self, "const {register} t{i} = {};", self.input(*input))
-                }
-                TermKind::Total(..) => emit!(self, "const {register} t{i} = total{i};"),
-                TermKind::Cast(from) => {
-                    emit!(self, "const {register} t{i} = widen(narrow<{element}>(t{from}));")
-                }
-                TermKind::Apply(func, arguments) => {
-                    let named: Vec<_> = ["a", "b", "c"]
-                        .iter()
-                        .zip(arguments)
-                        .map(|(name, t)| format!("{name} = t{t}"))
-                        .collect();
-                    let value = match func.row().cuda_int.filter(|_| !term.dtype.is_float()) {
-                        Some(formula) => format!("widen(narrow<{element}>(T({formula})))"),
-                        None => func.row().cuda_float.into(),
-                    };
-                    emit!(
-                        self,
-                        "{register} t{i}; {{ typedef {register} T; const T {}; t{i} = {value}; }}",
-                        named.join(", ")
-                    );
-                }
-            }
+            self.lines.push(match &term.kind {
+                TermKind::Load(input) => definition(i, term.dtype, &self.input(*input)),
+                TermKind::Total(..) => definition(i, term.dtype, &format!("total{i}")),
+                TermKind::Cast(from) => cast(i, term.dtype, *from),
+                TermKind::Apply(func, arguments) => application(i, term.dtype, *func, arguments),
+            });
         }
     }
 

@@ -30,7 +30,7 @@ impl Graph {
                 Prim::Loop(looped) => {
                     looped.saving().unwrap_or_else(|it| fail(it)).emit(&operands())
                 }
-                Prim::Composite(composite) => composite.clone().apply(&operands()),
+                Prim::Composite(composite) => composite.apply_differentiably(&operands()),
                 _ => return None,
             };
             Some(results.into_iter().map(Some).collect())

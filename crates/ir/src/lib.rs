@@ -27,7 +27,7 @@ mod variates;
 mod verify;
 
 pub use arithmetic::Operand;
-pub use composite::Composite;
+pub use composite::{Composite, SWAP_HEADS, Scoring};
 pub use custom::CustomGradient;
 pub use functions::{Func, SliceKernel, SliceKernels};
 pub use gradient::{Joint, differentiate};

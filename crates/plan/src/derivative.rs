@@ -8,10 +8,12 @@ use std::sync::Arc;
 
 use base::cache::Cache;
 use base::shape::{self, Axes};
-use base::{DType, Labels, Result, Type};
-use ir::{Func, Graph, Id, Joint, Prim, Val};
+use base::{Labels, Result, Type};
+use ir::{Graph, Id, Joint, Val};
 
 use super::Function;
+use crate::passes::Compiler;
+use crate::saving;
 
 /// Where a backward pass finds one of the values that it reads.
 #[derive(Clone, Copy, Debug)]
@@ -56,9 +58,8 @@ impl Needs {
             // A mutated input has lost its value by the backward pass, so a copy is saved.
             known[id] = (!mutated.contains(&index)).then_some(SavedTensor::Input(index));
         }
-        let is_saved =
-            |id: Id| id < graph.nodes.len() && (known[id].is_some() || !is_free(graph, id));
-        let needed = joint.reachable(&joint.outputs, is_saved);
+        let is_known: Vec<_> = known.iter().map(Option::is_some).collect();
+        let (needed, is_saved) = saving::choose(graph, &joint, &is_known);
         let save = |id: Id| {
             known[id].unwrap_or_else(|| {
                 returned.push(id);
@@ -66,7 +67,7 @@ impl Needs {
             })
         };
         let saved =
-            (0..graph.nodes.len()).filter(|&id| needed[id] && is_saved(id)).map(save).collect();
+            (0..graph.nodes.len()).filter(|&id| needed[id] && is_saved[id]).map(save).collect();
         Ok(Self { returned, saved, reads_head: heads.iter().map(|&head| needed[head]).collect() })
     }
 }
@@ -79,7 +80,8 @@ impl Derivative {
     }
 
     pub(super) fn new(function: &Function, wanted: &[bool]) -> Result<Self> {
-        let graph = &function.graph.clone().differentiable()?;
+        let compiler = Compiler::new(function.device, function.fuses)?;
+        let graph = &compiler.match_attention(function.graph.clone(), wanted)?.differentiable()?;
         let Needs { returned, saved, reads_head } =
             Needs::of(graph, function.results, &function.mutated, wanted)?;
         let mut forward = Function::new(graph.clone(), function.mutated.clone(), function.device)
@@ -138,19 +140,5 @@ impl Derivative {
             function.is_backward = true;
             Ok(Arc::new(function.with_fusion(self.forward.fuses)))
         })
-    }
-}
-
-/// Whether a node costs nothing to recompute from its inputs, and so need not be saved.
-fn is_free(graph: &Graph, id: Id) -> bool {
-    let node = &graph[id];
-    let is_mask =
-        |id: Id| graph[id].prim == Prim::Cast && graph[graph[id].inputs[0]].ty.dtype == DType::Bool;
-    match node.prim {
-        Prim::Number(_) | Prim::Iota => true,
-        Prim::Cast if is_mask(id) => true,
-        Prim::Cast => node.ty.dtype == DType::F32 && graph[node.inputs[0]].ty.dtype.size() < 4,
-        Prim::Map(Func::Mul) => is_mask(node.inputs[0]) && graph[node.inputs[1]].constant().is_some(),
-        ref prim => prim.is_view(),
     }
 }

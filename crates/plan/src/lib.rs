@@ -24,6 +24,7 @@ mod lower;
 mod passes;
 mod requests;
 mod routine;
+mod saving;
 mod scheduler;
 mod siblings;
 #[cfg(test)]

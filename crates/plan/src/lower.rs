@@ -47,6 +47,7 @@ pub fn lower(graph: &Graph, is_weight: &[bool], compiler: Compiler) -> Result<Gr
 /// Merges equal views, copies, concatenations and scalars, and drops casts that undo each other.
 /// Equal arithmetic is left alone, since bodies repeat it on purpose where storing would cost more.
 pub fn share_movements(graph: Graph) -> Graph {
+    let graph = join_reshapes(graph);
     let needed = graph.reachable(&graph.outputs, |_| false);
     let (mut known, mut stand_ins) = (FxHashMap::default(), Vec::<Id>::new());
     for (id, node) in graph.nodes.iter().enumerate() {
@@ -60,6 +61,21 @@ pub fn share_movements(graph: Graph) -> Graph {
     }
     drop(known);
     graph.redirected(&stand_ins)
+}
+
+/// Skips a reshape that only another reads, since it may need a copy where the two together need none.
+fn join_reshapes(mut graph: Graph) -> Graph {
+    let is_reshape = |graph: &Graph, id: Id| graph[id].prim == Prim::Reshape;
+    let is_second = |graph: &Graph, id| is_reshape(graph, id) && is_reshape(graph, graph[id].inputs[0]);
+    let seconds: Vec<_> = (0..graph.nodes.len()).filter(|&id| is_second(&graph, id)).collect();
+    let users = if seconds.is_empty() { Vec::new() } else { graph.users() };
+    for id in seconds {
+        let first = graph[id].inputs[0];
+        if users[first].len() == 1 {
+            graph.nodes[id].inputs[0] = graph[first].inputs[0];
+        }
+    }
+    graph
 }
 
 /// If the node narrows a value that had only been widened from the same dtype, returns that value.

@@ -28,7 +28,17 @@ impl Compiler {
     /// equal views and copies.
     pub fn simplify(self, graph: Graph) -> Result<Graph> {
         let graph = dump::after("matching", graph.without_gradient_rules().with_composites()?)?;
+        let graph = self.match_attention(graph, &[])?;
         dump::after("simplifying", lower::share_movements(self.inline(graph)?))
+    }
+
+    /// Makes composites of the attention that the backend has a kernel for. `wanted` marks the inputs
+    /// whose gradients will be needed.
+    pub fn match_attention(self, graph: Graph, wanted: &[bool]) -> Result<Graph> {
+        match self.fuses && self.backend.attention_block_bytes().is_none() {
+            true => attention::into_composites(graph, wanted, self.backend),
+            false => Ok(graph),
+        }
     }
 
     /// The kernel-level passes. `is_weight` marks the inputs that stay the same from run to run. No

@@ -159,6 +159,17 @@ impl Scheduler<'_> {
         }
     }
 
+    /// The view in memory, with rows that are contiguous or constant. What it repeats is not copied.
+    fn in_rows(&mut self, view: View) -> View {
+        let sizes = view.shape.iter().zip(&view.strides).map(|(&n, &step)| if step == 0 { 1 } else { n });
+        let mut distinct = View { shape: sizes.collect(), ..view.clone() };
+        let has_gaps = distinct.shape.last() != Some(&1) && distinct.strides.last() != Some(&1);
+        if view.buffer().is_none() || has_gaps {
+            distinct = self.copied_row_major(distinct);
+        }
+        distinct.broadcast(&view.shape)
+    }
+
     fn reshaped(&mut self, view: View, to: &[usize]) -> View {
         view.reshape(to).unwrap_or_else(|| {
             View::row_major(self.copied_row_major(view.clone()).place, &Type::new(view.dtype, to))
@@ -307,7 +318,9 @@ impl Scheduler<'_> {
     fn several(&mut self, id: Id) -> Result<()> {
         let (graph, results) = (self.graph, self.results.remove(&id).unwrap_or_default());
         let inputs = self.inputs(id).into_iter();
-        let inputs: Vec<_> = inputs.map(|view| self.in_row_major_memory(view)).collect();
+        let reads_views = matches!(&graph[id].prim, Prim::Composite(it) if it.reads_views());
+        let prepare = if reads_views { Self::in_rows } else { Self::in_row_major_memory };
+        let inputs: Vec<_> = inputs.map(|view| prepare(self, view)).collect();
         match &graph[id].prim {
             Prim::Loop(looped) => self.looped(looped, inputs, &results)?,
             prim @ Prim::Composite(composite) => {

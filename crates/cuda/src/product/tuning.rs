@@ -93,14 +93,17 @@ impl Tuning {
 }
 
 pub fn switches(task: &Task) -> Switches {
-    // As in MXNet, float32 products may round their factors to TF32.
-    let tf32 = task.multiply_adds() >= WORTH_TF32
-        && env::flag("NVIDIA_TF32_OVERRIDE", true)
-        && env::flag("MXNET_CUDA_ALLOW_TENSOR_CORE", true);
-    let is_deterministic = is_deterministic();
+    let (tf32, is_deterministic) = (allows_tf32(task.multiply_adds()), is_deterministic());
     let is_tunable =
         is_large(task) && !is_deterministic && env::flag("MXNET_CUDNN_AUTOTUNE_DEFAULT", true);
     Switches { tf32, is_deterministic, is_tunable }
+}
+
+/// As in MXNet, a large float32 product may round its factors to TF32.
+pub fn allows_tf32(multiply_adds: usize) -> bool {
+    multiply_adds >= WORTH_TF32
+        && env::flag("NVIDIA_TF32_OVERRIDE", true)
+        && env::flag("MXNET_CUDA_ALLOW_TENSOR_CORE", true)
 }
 
 fn key<'a>(

@@ -3,12 +3,14 @@
 //! A composite's body is its definition. If the backend has a kernel for a composite, the node is
 //! kept; otherwise its body is inlined. Its VJP is a closed form, which needs few saved tensors.
 
+mod attention;
 mod normalization;
 mod patterns;
 mod resampling;
 
 use std::fmt;
 
+pub use attention::{SWAP_HEADS, Scoring};
 use base::shape::Axes;
 use base::{DType, Scalar, Type};
 
@@ -46,6 +48,12 @@ pub enum Composite {
     ResampleGrad {
         size: [usize; 2],
     },
+    /// `(queries, keys, values, sides…)` gives the mixed values; then for each query the greatest logit,
+    /// and the inverse of the sum of the exponentials less that.
+    Attention(Scoring),
+    /// `(queries, keys, values, head, greatest logit, inverse sum, overlap, sides…)` gives the gradients of
+    /// the first three. The overlap is each query's sum of the head times the result.
+    AttentionGrad(Scoring),
 }
 
 impl Composite {
@@ -89,6 +97,8 @@ impl Composite {
                 vec![hit.select(x.positions(axis), x.dim(axis)).min(&[axis])]
             }
             Self::ResampleGrad { size } => vec![resampling::transposed(operands, size)],
+            Self::Attention(ref scoring) => scoring.attend(operands),
+            Self::AttentionGrad(ref scoring) => scoring.gradients(operands),
         }
     }
 
@@ -107,11 +117,27 @@ impl Composite {
             }
             Self::ArgReduce { .. } => Vec::new(),
             Self::ResampleGrad { .. } => vec![g.resample(operands[1], operands[2])],
+            Self::Attention(ref scoring) => scoring.vjp(operands, results, g),
+            Self::AttentionGrad(_) => fail(base::err!("internal error: {self} was not inlined")),
         }
     }
 
+    /// Traces it in a form that has a VJP.
+    pub(super) fn apply_differentiably(&self, operands: &[Val]) -> Vec<Val> {
+        if let Self::AttentionGrad(_) = self { self.body(operands) } else { self.clone().apply(operands) }
+    }
+
+    /// Whether its kernels read operands with any strides, and not only row-major ones.
+    pub fn reads_views(&self) -> bool {
+        matches!(self, Self::Attention(_) | Self::AttentionGrad(_))
+    }
+
     pub(super) fn results(&self) -> Option<usize> {
-        matches!(self, Self::Normalize { .. }).then_some(4)
+        match self {
+            Self::Normalize { .. } => Some(4),
+            Self::Attention(_) | Self::AttentionGrad(_) => Some(3),
+            _ => None,
+        }
     }
 
     /// The types of the results, or `None` if the composite does not accept such operands.
@@ -121,6 +147,8 @@ impl Composite {
             Self::Softmax { axis } | Self::LogSoftmax { axis } => (std::slice::from_ref(axis), 0),
             Self::Normalize { axes, .. } => (&axes[..], 2),
             Self::Standardize { axes, .. } => (&axes[..], 4),
+            Self::Attention(scoring) => return scoring.result_types(operands, false),
+            Self::AttentionGrad(scoring) => return scoring.result_types(operands, true),
             Self::ArgReduce { axis, .. } => {
                 let mut positions = Type::new(DType::I64, &x.shape);
                 *positions.shape.get_mut(*axis)? = 1;
@@ -157,6 +185,8 @@ impl fmt::Display for Composite {
             }
             Self::ArgReduce { reduction, axis } => write!(f, "arg_{}({axis})", snake_case(reduction)),
             Self::ResampleGrad { .. } => f.write_str("resample_grad"),
+            Self::Attention(_) => f.write_str("attention"),
+            Self::AttentionGrad(_) => f.write_str("attention_grad"),
         }
     }
 }

@@ -44,7 +44,7 @@ pub(super) fn standardize_vjp(
     operands: &[Val], axes: &[usize], head: Val, rectified: bool,
 ) -> Vec<Val> {
     let [x, gamma, beta, mean, inverse_std] = std::array::from_fn(|at| operands[at]);
-    // Each pass traces these two values again, since recomputing costs less than storing them.
+    // Each pass traces these two values anew, since recomputing costs less than storing them.
     let normal_and_head = || {
         let normal = (x.widen() - mean) * inverse_std;
         let passes = || Func::Step.apply(&[(normal * gamma + beta).cast(x.dtype())]);
@@ -57,6 +57,7 @@ pub(super) fn standardize_vjp(
         let ((normal, g), count) = (normal_and_head(), x.count() / mean.count());
         (g - (d_beta + normal * d_gamma) * (count as f64).recip()) * gamma * inverse_std
     } else {
+        let (normal, g) = normal_and_head();
         let scaled = g * gamma;
         let (shift, slope) = (scaled.mean(axes), (scaled * normal).mean(axes));
         let (normal, g) = normal_and_head();

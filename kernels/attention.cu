@@ -1,0 +1,162 @@
+// Attention and its gradients, a tile of scores at a time. The caller defines DEPTH and VALUE_DEPTH, the BANDS
+// of a forward warp, the STEP from tile to tile, and `score(sides, cells, products)`, which gives a `ScoredPair`.
+
+#define ATTENTION_KERNEL(blocks) extern "C" __global__ void __launch_bounds__(32 * WARPS, blocks)
+
+struct Attention {
+  int64 heads, queries, keys;
+  Strided query, key, value, sides[SIDES];
+
+  INLINE ScoredPair score(Place place, I query, I key, bool is_near_edge, float first, float second) const {
+    auto scored = ::score(sides, Cells{place, query, key, I(queries), I(keys), is_near_edge}, {first, second});
+    UNROLLED(i, 2) {
+      if (is_near_edge && key + i >= I(keys)) scored.lane[i] = {lowest<float>(), 0, 0};
+    }
+    return scored;
+  }
+};
+
+// For each query, the greatest logit, and the inverse of the sum of the exponentials less that. The gradients
+// also take the sum of its result times its head.
+struct Statistics { Strided most, inverse_sum, overlap; };
+
+INLINE float exponential(float x) {
+  float power;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x * 1.44269504f));
+  return power;
+}
+
+// Compiles `work` twice, so that most tiles need no bounds.
+template <class Work> INLINE void with_edge(bool is_near_edge, Work work) {
+  if (is_near_edge) work(true);
+  else work(false);
+}
+
+#if !IS_GRADIENT
+
+// The greatest logit so far shifts the exponentials. When it grows, what has been summed is scaled down.
+ATTENTION_KERNEL(2) attention(const Attention a, const Strided result, const Strided mosts, const Strided inverse_sums) {
+  const Place place = Place::of_thread<BANDS>(a.heads, a.queries);
+  Fragments<DEPTH> queries[BANDS];
+  Sums<VALUE_DEPTH> mixed[BANDS];
+  float most[BANDS][2], sum[BANDS][2] = {};
+  UNROLLED(band, BANDS) {
+    queries[band] = load_band<DEPTH>(a.query, place, band, a.queries);
+    most[band][0] = most[band][1] = lowest<float>();
+  }
+  for_each_tile<STEP, DEPTH, VALUE_DEPTH>(a.key, a.value, place, a.keys, [&](auto& keys, auto& values, I first) {
+    Sums<STEP> scores[BANDS];
+    multiply_by_transpose(scores, queries, keys);
+    with_edge(first + STEP > I(a.keys), [&](bool is_near_edge) {
+      UNROLLED(band, BANDS) UNROLLED(half, 2) {
+        const I query = min(place.row + 16 * band + half, I(a.queries) - 1), key = first + threadIdx.x % 4 * 2;
+        ScoredPair scored[STEP / 8];
+        float top = most[band][half];
+        UNROLLED(group, STEP / 8) {
+          const float* pair = scores[band].at[group][half];
+          scored[group] = a.score(place, query, key + 8 * group, is_near_edge, pair[0], pair[1]);
+          top = fmax(top, fmax(scored[group].lane[0].logit, scored[group].lane[1].logit));
+        }
+        UNROLLED(round, 2) top = fmax(top, __shfl_xor_sync(~0u, top, 1 << round));
+        const float shift = top == lowest<float>() ? 0 : top, fading = exponential(most[band][half] - shift);
+        most[band][half] = top;
+        sum[band][half] *= fading;
+        UNROLLED(group, padded(VALUE_DEPTH) / 8) UNROLLED(i, 2) mixed[band].at[group][half][i] *= fading;
+        UNROLLED(group, STEP / 8) UNROLLED(i, 2) {
+          const float weight = exponential(scored[group].lane[i].logit - shift);
+          sum[band][half] += weight;
+          scores[band].at[group][half][i] = weight * scored[group].lane[i].factor;
+        }
+      }
+    });
+    multiply(mixed, scores, values);
+  });
+  UNROLLED(band, BANDS) {
+    UNROLLED(half, 2) {
+      UNROLLED(round, 2) sum[band][half] += __shfl_xor_sync(~0u, sum[band][half], 1 << round);
+      const float inverse_sum = 1 / sum[band][half];
+      UNROLLED(group, padded(VALUE_DEPTH) / 8) UNROLLED(i, 2) mixed[band].at[group][half][i] *= inverse_sum;
+      const I query = place.row + 16 * band + half;
+      if (query >= I(a.queries) || threadIdx.x % 4 > 0) continue;
+      *place.row_of<float>(mosts, query) = most[band][half];
+      *place.row_of<float>(inverse_sums, query) = inverse_sum;
+    }
+    store_band(result, place, band, a.queries, mixed[band]);
+  }
+}
+
+#else
+
+struct Row {
+  float most, inverse_sum, overlap;
+
+  // A query past the end gives weights of zero.
+  static INLINE Row of(const Statistics& all, Place place, I query, bool is_inside) {
+    if (!is_inside) return {highest<float>(), 0, 0};
+    const auto read = [&](const Strided& statistic) { return *place.row_of<float>(statistic, query); };
+    return {read(all.most), read(all.inverse_sum), read(all.overlap)};
+  }
+
+  // Turns a product into its weight, and the gradient of that weight into the gradient of the product.
+  INLINE void pull_back(Scored scored, float& product, float& gradient) const {
+    const float share = exponential(scored.logit - most) * inverse_sum;
+    gradient = share * fma(gradient, scored.factor, -overlap) * scored.slope;
+    product = share * scored.factor;
+  }
+};
+
+// Each of these two kernels computes the scores again, so that no two blocks add to the same gradient.
+ATTENTION_KERNEL(2) query_grad(const Attention a, const Strided head, const Statistics statistics, const Strided out) {
+  const Place place = Place::of_thread<1>(a.heads, a.queries);
+  const Fragments<DEPTH> queries[] = {load_band<DEPTH>(a.query, place, 0, a.queries)};
+  const Fragments<VALUE_DEPTH> heads[] = {load_band<VALUE_DEPTH>(head, place, 0, a.queries)};
+  Row rows[2];
+  UNROLLED(half, 2) rows[half] = Row::of(statistics, place, place.row + half, place.row + half < I(a.queries));
+  Sums<DEPTH> total[1];
+  for_each_tile<STEP, DEPTH, VALUE_DEPTH>(a.key, a.value, place, a.keys, [&](auto& keys, auto& values, I first) {
+    Sums<STEP> scores[1], gradients[1];
+    multiply_by_transpose(scores, queries, keys);
+    multiply_by_transpose(gradients, heads, values);
+    with_edge(first + STEP > I(a.keys), [&](bool is_near_edge) {
+      UNROLLED(half, 2) UNROLLED(group, STEP / 8) {
+        const I query = min(place.row + half, I(a.queries) - 1), key = first + 8 * group + threadIdx.x % 4 * 2;
+        float* pair = scores[0].at[group][half];
+        const auto scored = a.score(place, query, key, is_near_edge, pair[0], pair[1]);
+        UNROLLED(i, 2) rows[half].pull_back(scored.lane[i], pair[i], gradients[0].at[group][half][i]);
+      }
+    });
+    multiply(total, gradients, keys);
+  });
+  store_band(out, place, 0, a.queries, total[0]);
+}
+
+// Here the scores are transposed: a thread's rows are keys.
+ATTENTION_KERNEL(2) key_and_value_grads(const Attention a, const Strided head, const Statistics statistics,
+                                        const Strided of_keys, const Strided of_values) {
+  const Place place = Place::of_thread<1>(a.heads, a.keys);
+  const Fragments<DEPTH> keys[] = {load_band<DEPTH>(a.key, place, 0, a.keys)};
+  const Fragments<VALUE_DEPTH> values[] = {load_band<VALUE_DEPTH>(a.value, place, 0, a.keys)};
+  const bool has_last_keys = __any_sync(~0u, place.row + 1 >= I(a.keys));
+  Sums<DEPTH> key_total[1];
+  Sums<VALUE_DEPTH> value_total[1];
+  for_each_tile<STEP, DEPTH, VALUE_DEPTH>(a.query, head, place, a.queries, [&](auto& queries, auto& heads, I first) {
+    Sums<STEP> scores[1], gradients[1];
+    multiply_by_transpose(scores, keys, queries);
+    multiply_by_transpose(gradients, values, heads);
+    with_edge(has_last_keys || first + STEP > I(a.queries), [&](bool is_near_edge) {
+      UNROLLED(group, STEP / 8) UNROLLED(i, 2) {
+        const I query = first + 8 * group + threadIdx.x % 4 * 2 + i;
+        const Row row = Row::of(statistics, place, query, !is_near_edge || query < I(a.queries));
+        auto& cells = scores[0].at[group];
+        const auto scored = a.score(place, query, place.row, is_near_edge, cells[0][i], cells[1][i]);
+        UNROLLED(half, 2) row.pull_back(scored.lane[half], cells[half][i], gradients[0].at[group][half][i]);
+      }
+    });
+    multiply(value_total, scores, heads);
+    multiply(key_total, gradients, queries);
+  });
+  store_band(of_keys, place, 0, a.keys, key_total[0]);
+  store_band(of_values, place, 0, a.keys, value_total[0]);
+}
+
+#endif

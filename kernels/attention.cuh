@@ -1,0 +1,108 @@
+// The operands of attention. With IS_ALIGNED, the rows of matrices are contiguous and start on 16 bytes.
+
+constexpr int WARPS = 4;
+
+// An array of shape [batch, heads, rows, columns], with its strides.
+struct Strided { int64 address, batch, head, row, column; };
+
+// Which matrix a block works on, and where its threads' rows start.
+struct Place {
+  I batch, head, row;
+
+  // A block takes BANDS bands of 16 rows for each warp.
+  template <int BANDS> static INLINE Place of_thread(I heads, I rows) {
+    const I blocks = (rows + 16 * BANDS * WARPS - 1) / (16 * BANDS * WARPS), matrix = blockIdx.x / blocks;
+    return {matrix / heads, matrix % heads, I(blockIdx.x % blocks * WARPS + threadIdx.x / 32) * 16 * BANDS + I(threadIdx.x % 32 / 4 * 2)};
+  }
+
+  template <class X> INLINE X* row_of(const Strided& array, I row) const {
+    return (X*)array.address + (batch * I(array.batch) + head * I(array.head)) + row * I(array.row);
+  }
+};
+
+// N adjacent elements of a row.
+template <int N> INLINE Vector<E, N> load_run(const E* row, const Strided& array, int column) {
+  if constexpr (IS_ALIGNED) return *(const Vector<E, N>*)(row + column);
+  Vector<E, N> run;
+  UNROLLED(i, N) run.lane[i] = row[(column + i) * I(array.column)];
+  return run;
+}
+
+// The last row stands in for those past the end.
+template <int WIDTH> INLINE Fragments<WIDTH> load_band(const Strided& array, Place place, int band, I rows) {
+  Fragments<WIDTH> band_of = {};
+  UNROLLED(step, padded(WIDTH) / PER_WORD / 8) UNROLLED(i, 4) {
+    const int start = (8 * step + i / 2 * 4) * PER_WORD;
+    if (start >= WIDTH) continue;
+    const E* row = place.row_of<E>(array, min(place.row + 16 * band + i % 2, rows - 1));
+    union { Vector<E, PER_WORD> run; unsigned word; float wide; } loaded = {load_run<PER_WORD>(row, array, start + threadIdx.x % 4 * PER_WORD)};
+    band_of.words[step][i] = PER_WORD == 1 ? as_tf32(loaded.wide) : loaded.word;
+  }
+  return band_of;
+}
+
+template <int WIDTH> INLINE void store_band(const Strided& array, Place place, int band, I rows, const Sums<WIDTH>& sums) {
+  UNROLLED(half, 2) UNROLLED(group, (WIDTH + 7) / 8) {
+    const I row = place.row + 16 * band + half, column = 8 * group + threadIdx.x % 4 * 2;
+    if (row >= rows || column >= WIDTH) continue;
+    const Vector<E, 2> pair = {narrow<E>(sums.at[group][half][0]), narrow<E>(sums.at[group][half][1])};
+    E* to = place.row_of<E>(array, row) + column;
+    if constexpr (IS_ALIGNED) *(Vector<E, 2>*)to = pair;
+    else to[0] = pair.lane[0], to[1] = pair.lane[1];
+  }
+}
+
+// Rows past the end are zeros.
+template <int ROWS, int WIDTH> INLINE void start_loading(Tile<ROWS, WIDTH>& tile, const Strided& array, Place place, I first, I rows) {
+  constexpr int RUN = 4 * PER_WORD, RUNS = padded(WIDTH) / RUN;
+  UNROLLED(round, (ROWS * RUNS + 32 * WARPS - 1) / (32 * WARPS)) {
+    const unsigned at = round * 32 * WARPS + threadIdx.x % (32 * WARPS), row = at / RUNS, run = at % RUNS;
+    if (row >= ROWS) continue;
+    const bool is_inside = first + I(row) < rows && run * RUN < WIDTH;
+    const E* from = place.row_of<E>(array, is_inside ? first + I(row) : 0);
+    if constexpr (IS_ALIGNED) start_copy(&tile.words[row][4 * run], from + min(run * RUN, unsigned(WIDTH - RUN)), is_inside);
+    else *(Vector<E, RUN>*)&tile.words[row][4 * run] = is_inside ? load_run<RUN>(from, array, run * RUN) : Vector<E, RUN>{};
+  }
+}
+
+// Calls `step(tile, other_tile, first_row)` for each tile of two arrays, while the next ones are loaded.
+template <int ROWS, int WIDTH, int OTHER_WIDTH, class Step>
+INLINE void for_each_tile(const Strided& array, const Strided& other, Place place, I rows, Step step) {
+  __shared__ Tile<ROWS, WIDTH> tiles[2];
+  __shared__ Tile<ROWS, OTHER_WIDTH> other_tiles[2];
+  start_loading(tiles[0], array, place, 0, rows);
+  start_loading(other_tiles[0], other, place, 0, rows);
+#pragma unroll 1
+  for (I first = 0, turn = 0; first < rows; first += ROWS, turn ^= 1) {
+    finish_copies();
+    __syncthreads();
+    if (first + ROWS < rows) {
+      start_loading(tiles[turn ^ 1], array, place, first + ROWS, rows);
+      start_loading(other_tiles[turn ^ 1], other, place, first + ROWS, rows);
+    }
+    step(tiles[turn], other_tiles[turn], first);
+  }
+}
+
+// A query and two adjacent keys, of which the first is even. Near the edge they may be past the end.
+struct Cells {
+  Place place;
+  I query, key, queries, keys;
+  bool is_near_edge;
+
+  // How a mask or a bias runs along the keys.
+  enum Along { CONSTANT, IN_PAIRS, ANYHOW };
+
+  template <class X, bool VARIES_BY_QUERY, Along ALONG> INLINE Vector<X, 2> read(const Strided& side) const {
+    const X* row = place.row_of<X>(side, !VARIES_BY_QUERY ? 0 : is_near_edge ? min(query, queries - 1) : query);
+    if (ALONG == CONSTANT) return {row[0], row[0]};
+    if (ALONG == IN_PAIRS) return *(const Vector<X, 2>*)(row + (is_near_edge ? min(key, keys - 2) : key));
+    const auto at = [&](I key) { return row[(is_near_edge ? min(key, keys - 1) : key) * I(side.column)]; };
+    return {at(key), at(key + 1)};
+  }
+};
+
+// What becomes of a product of a query and a key: the input of the softmax, the factor on its output, and
+// the derivative of that input.
+struct Scored { float logit, factor, slope; };
+struct ScoredPair { Scored lane[2]; };
