@@ -22,7 +22,7 @@ struct Place {
 
 // N adjacent elements of a row.
 template <int N> INLINE Vector<E, N> load_run(const E* row, const Strided& array, int column) {
-  if constexpr (IS_ALIGNED) return *(const Vector<E, N>*)(row + column);
+  if (IS_ALIGNED) return *(const Vector<E, N>*)(row + column);
   Vector<E, N> run;
   UNROLLED(i, N) run.lane[i] = row[(column + i) * I(array.column)];
   return run;

@@ -15,7 +15,8 @@ from support.frontend import MXNetError, mx, nd
 
 SIDE = 128
 REGISTERS = 5
-STEPS = 12
+# On a GPU, a series must recur more often before it gets a plan.
+STEPS = {"cpu": 12, "gpu": 20}
 SHAPE = (SIDE, SIDE)
 
 
@@ -66,7 +67,7 @@ class Machine:
         for parameter, request in zip(self.parameters, ["write", "add", "write"]):
             parameter.attach_grad(request)
         self.graph = nd.CachedOp(mx.sym.tanh(mx.sym.var("a") - mx.sym.var("b")) * 0.5)
-        self.seen, self.step = [], 0
+        self.seen, self.step, self.steps = [], 0, STEPS[mx.current_context().device_type]
 
     def convolution(self, x):
         y = nd.Convolution(as_image(x), self.filter, kernel=(1, 1), num_filter=8, no_bias=True)
@@ -122,7 +123,7 @@ class Machine:
         self.see(self.registers[a])
 
     def read_at_times(self, to, a, b, k, names):
-        if self.step == STEPS - 1 - b:
+        if self.step == self.steps - 1 - b:
             self.see(self.registers[a])
 
     def train(self, to, a, b, k, names):
@@ -190,11 +191,11 @@ def generate(seed):
     return [statement() for _ in range(draw.randint(2, 6))] + ending
 
 
-def outcome(seed, steps=STEPS):
+def outcome(seed, steps=None):
     """Everything that a program has read, and then what it leaves behind."""
     mx.random.seed(seed)
     machine, program = Machine(seed), generate(seed)
-    for machine.step in range(steps):
+    for machine.step in range(steps or machine.steps):
         for name, *arguments in program:
             getattr(machine, name)(*arguments)
     gradients = [parameter.grad for parameter in machine.parameters]

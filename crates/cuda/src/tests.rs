@@ -1,19 +1,23 @@
 //! Compiles the kernels with NVRTC, which needs no GPU.
 
 use backend::geometry::Geometry;
-use backend::{Expr, MapOperand, MapResult, MapTask, Source, TermKind};
-use base::DType;
+use backend::{Expr, MapOperand, MapResult, MapTask, Operand, Source, Task, TermKind};
+use base::{DType, Type, shape};
 use engine::library;
-use ir::{Func, Number, Reduction, Window};
+use ir::{Composite, Func, Number, Prim, Reduction, Scoring, Val, Window};
 
 use super::depthwise::Pass;
 use super::map_source::Share;
-use super::{batch, depthwise, embedded, map, map_source, nvrtc, thin, unfused};
+use super::{attention, batch, depthwise, embedded, map, map_source, nvrtc, thin, unfused};
 
 const REDUCTIONS: [Reduction; 4] =
     [Reduction::Sum, Reduction::Prod, Reduction::Max, Reduction::Min];
 
 fn assert_compiles(sources: impl IntoIterator<Item = String>) {
+    assert_compiles_from(library::OLDEST_GPU, sources);
+}
+
+fn assert_compiles_from(oldest_gpu: u32, sources: impl IntoIterator<Item = String>) {
     if let Some(expected) = base::env::get("MXRS_EXPECT_NVRTC") {
         assert_eq!(nvrtc::version().map(|(major, _)| major), Ok(expected));
     }
@@ -22,7 +26,7 @@ fn assert_compiles(sources: impl IntoIterator<Item = String>) {
         return base::env::warn(format_args!("SKIPPED compiling kernels: {}", missing.message()));
     }
     // CI runs these with each version: the older for the oldest GPU, and the newer for the newest.
-    let architecture = if library::major().number() == 12 { library::OLDEST_GPU } else { 121 };
+    let architecture = if library::major().number() == 12 { oldest_gpu } else { 121 };
     for source in sources {
         let image = nvrtc::compile(&nvrtc::Source::ours(&source).unwrap(), architecture);
         let image = image.unwrap_or_else(|error| panic!("{error}\n{source}")).image;
@@ -55,6 +59,33 @@ fn the_depthwise_kernels_compile_and_serve_every_size() {
             source(DType::F64, &[2, 1], 1, 1 << 16),
         ]);
     }
+}
+
+#[test]
+fn attention_compiles() {
+    let traced = ir::trace(|| {
+        let [product, bias, kept] =
+            [DType::F32, DType::F16, DType::Bool].map(|dtype| Val::input(Type::new(dtype, &[])));
+        Ok(vec![product.tanh() * 0.5 + bias.widen(), kept.cast(DType::F32)])
+    });
+    let scoring = Scoring::new(&traced.unwrap()).unwrap().unwrap();
+    let source = |(dtype, is_gradient, is_aligned)| {
+        let operand = |dtype, width| {
+            let ty = Type::new(dtype, &[2, 3, 100, width]);
+            Operand { strides: shape::contiguous_strides(&ty.shape), ty }
+        };
+        let mut inputs = vec![operand(dtype, 24); if is_gradient { 4 } else { 3 }];
+        inputs.extend(vec![operand(DType::F32, 1); if is_gradient { 3 } else { 0 }]);
+        inputs.extend([operand(DType::F16, 100), operand(DType::Bool, 100)]);
+        let composite = if is_gradient { Composite::AttentionGrad } else { Composite::Attention };
+        let (composite, types) = (composite(scoring.clone()), inputs.iter().map(|it| &it.ty));
+        let mut results = composite.result_types(&types.collect::<Vec<_>>()).unwrap();
+        let (prim, output) = (Prim::Composite(composite.into()), results.remove(0));
+        let task = Task { prim, epilogue: Default::default(), inputs, output, further_outputs: results };
+        attention::Layout::new(&task, &scoring, is_gradient).source(is_aligned)
+    };
+    let variants = [(DType::F16, false, true), (DType::BF16, true, false), (DType::F32, true, true)];
+    assert_compiles_from(attention::AMPERE, variants.map(source));
 }
 
 #[test]

@@ -33,7 +33,7 @@ pub fn schedule(graph: &Graph, row_major_outputs: usize, compiler: Compiler) -> 
         labels: Vec::new(),
         views: vec![None; graph.nodes.len()],
         buffers: Vec::new(),
-        parts: concatenated_only(graph),
+        parts: concatenated_only(graph, &fused.items),
         relocated: FxHashMap::default(),
         steps: Vec::new(),
     };
@@ -105,7 +105,7 @@ struct Scheduler<'a> {
     labels: Vec<Labels>,
     views: Vec<Option<View>>,
     buffers: Vec<Buffer>,
-    parts: FxHashMap<Id, (Id, Region)>,
+    parts: FxHashMap<Id, Vec<(Id, Region)>>,
     /// For each buffer that has become part of another, the containing buffer and the offset in it.
     relocated: FxHashMap<usize, (usize, isize)>,
     steps: Vec<Step>,
@@ -193,16 +193,14 @@ impl Scheduler<'_> {
         self.view(id)
     }
 
-    /// Where a map puts a result. A result that is only concatenated goes straight into its region.
-    fn result_memory(&mut self, id: Id, order: &[usize]) -> View {
-        let part = self.parts.remove(&id);
-        let (owner, row_major) =
-            (part.as_ref().map_or(id, |part| part.0), shape::identity(order.len()));
-        let order = if self.wants_row_major[owner] { &row_major } else { order };
-        match part {
-            Some((whole, region)) => self.whole(whole, order).slice(&region),
-            None => self.allocate(&self.graph[id].ty, order),
-        }
+    /// Where a map puts a result. A result that is only concatenated goes straight into its regions.
+    fn result_memory(&mut self, id: Id, order: &[usize]) -> Vec<View> {
+        let row_major = shape::identity(order.len());
+        let order_of = |this: &Self, owner: Id| if this.wants_row_major[owner] { &row_major[..] } else { order };
+        let Some(parts) = self.parts.get(&id).cloned() else {
+            return vec![self.allocate(&self.graph[id].ty, order_of(self, id))];
+        };
+        parts.iter().map(|(whole, at)| self.whole(*whole, order_of(self, *whole)).slice(at)).collect()
     }
 
     /// Moves a value's buffer into `place`, so that the value is computed there and needs no copy.
@@ -246,8 +244,7 @@ impl Scheduler<'_> {
             Prim::Concat(_) => {
                 let whole = self.whole(id, &self.order_for(id, &inputs));
                 for (part, (input, region)) in inputs.into_iter().zip(regions(self.graph, id)) {
-                    let place = whole.slice(&region);
-                    let is_there = part.place == place.place && part.coincides_with(&place);
+                    let (place, is_there) = (whole.slice(&region), self.parts.contains_key(&input));
                     let is_spent = !self.lifetimes.outlives(input, self.now);
                     if !(is_there || is_spent && self.relocate(&part, &place)) {
                         self.copy(part, &place);
@@ -380,16 +377,18 @@ impl Scheduler<'_> {
     fn group(&mut self, group: &Group) {
         let is_needed_later = |&id: &Id| self.lifetimes.outlives(id, self.now);
         let results: Vec<_> = group.nodes.iter().copied().filter(is_needed_later).collect();
-        let (expr, loaded) = group.expression(self.graph, self.inlined, &results);
+        let (mut expr, loaded) = group.expression(self.graph, self.inlined, &results);
         let inputs: Vec<_> =
             loaded.into_iter().map(|id| self.view(id).broadcast(&group.domain)).collect();
 
         let mut order = common_order(&inputs, group.domain.len());
         let mut outputs = Vec::new();
-        for id in results {
-            let result = self.result_memory(id, &order);
-            outputs.push(result.broadcast(&group.domain));
-            self.views[id] = Some(result);
+        for (id, result) in results.into_iter().zip(std::mem::take(&mut expr.results)) {
+            for place in self.result_memory(id, &order) {
+                expr.results.push(result);
+                outputs.push(place.broadcast(&group.domain));
+                self.views[id] = Some(place);
+            }
         }
         if group.reduced.is_none() {
             // Scattered reads cost less than scattered writes.
@@ -429,12 +428,25 @@ fn regions(graph: &Graph, id: Id) -> Vec<(Id, Region)> {
     graph[id].inputs.iter().map(region).collect()
 }
 
-/// The values that only one concatenation reads, each with that concatenation and its region there.
-fn concatenated_only(graph: &Graph) -> FxHashMap<Id, (Id, Region)> {
+/// The results of groups that only a few concatenations read, with each of those and the region there.
+fn concatenated_only(graph: &Graph, items: &[Item]) -> FxHashMap<Id, Vec<(Id, Region)>> {
+    const MOST_PLACES: usize = 2;
+    let mut places = FxHashMap::<_, Vec<_>>::default();
+    for id in 0..graph.nodes.len() {
+        regions(graph, id).into_iter().for_each(|(part, at)| places.entry(part).or_default().push((id, at)));
+    }
+    if places.is_empty() {
+        return places;
+    }
     let (users, is_output) = (graph.users(), graph.output_flags());
-    let of_node = |id| regions(graph, id).into_iter().map(move |(part, at)| (part, (id, at)));
-    let parts = (0..graph.nodes.len()).flat_map(of_node);
-    parts.filter(|&(part, _)| users[part].len() == 1 && !is_output[part]).collect()
+    let groups = items.iter().filter(|item| matches!(item, Item::Group(_))).map(Item::nodes);
+    let members = groups.flat_map(|nodes| nodes.iter().map(move |&id| (id, nodes)));
+    let direct = |(id, nodes): (Id, &[Id])| {
+        let places = places.remove(&id).filter(|it| it.len() <= MOST_PLACES && !is_output[id])?;
+        let needs_no_other = |user: &Id| nodes.contains(user) || matches!(graph[*user].prim, Prim::Concat(_));
+        users[id].iter().all(needs_no_other).then_some((id, places))
+    };
+    members.filter_map(direct).collect()
 }
 
 /// The order of axes for a map's result. The first full-size input that is not row-major decides,
