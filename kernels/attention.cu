@@ -1,7 +1,7 @@
-// Attention and its gradients, a tile of scores at a time. The caller defines DEPTH and VALUE_DEPTH, the BANDS
-// of a forward warp, the STEP from tile to tile, and `score(sides, cells, products)`, which gives a `ScoredPair`.
+// Attention and its gradients, a tile of scores at a time. crates/cuda/src/attention.rs defines the sizes,
+// and `score(sides, cells, products)`, which gives a `ScoredPair`.
 
-#define ATTENTION_KERNEL(blocks) extern "C" __global__ void __launch_bounds__(32 * WARPS, blocks)
+#define ATTENTION_KERNEL extern "C" __global__ void __launch_bounds__(32 * WARPS, RESIDENT_BLOCKS)
 
 struct Attention {
   int64 heads, queries, keys;
@@ -14,11 +14,21 @@ struct Attention {
     }
     return scored;
   }
+
+  // Brings into the cache what the large sides have from here on along the keys.
+  INLINE void prefetch(Place place, I query, I key) const {
+    constexpr int BYTES[] = LARGE_SIDE_BYTES;
+    UNROLLED(i, SIDES) {
+      if (BYTES[i] == 0 || query >= I(queries) || key >= I(keys)) continue;
+      const I offset = place.batch * I(sides[i].batch) + place.head * I(sides[i].head) + query * I(sides[i].row) + key;
+      asm volatile("prefetch.global.L1 [%0];" ::"l"(sides[i].address + int64(offset) * BYTES[i]));
+    }
+  }
 };
 
-// For each query, the greatest logit, and the inverse of the sum of the exponentials less that. The gradients
+// For each query, the shift of its logits, and the inverse of the sum of their exponentials. The gradients
 // also take the sum of its result times its head.
-struct Statistics { Strided most, inverse_sum, overlap; };
+struct Statistics { Strided shift, inverse_sum, overlap; };
 
 INLINE float exponential(float x) {
   float power;
@@ -26,42 +36,43 @@ INLINE float exponential(float x) {
   return power;
 }
 
-// Compiles `work` twice, so that most tiles need no bounds.
-template <class Work> INLINE void with_edge(bool is_near_edge, Work work) {
-  if (is_near_edge) work(true);
-  else work(false);
-}
-
 #if !IS_GRADIENT
 
-// The greatest logit so far shifts the exponentials. When it grows, what has been summed is scaled down.
-ATTENTION_KERNEL(2) attention(const Attention a, const Strided result, const Strided mosts, const Strided inverse_sums) {
+// The shift is the greatest logit so far, or at most this far below it. When it grows, what has been summed
+// is scaled down.
+constexpr float SLACK = 3;
+
+ATTENTION_KERNEL attention(const Attention a, const Strided result, const Strided shifts, const Strided inverse_sums) {
   const Place place = Place::of_thread<BANDS>(a.heads, a.queries);
-  Fragments<DEPTH> queries[BANDS];
+  LASTING(DEPTH) queries[BANDS];
   Sums<VALUE_DEPTH> mixed[BANDS];
-  float most[BANDS][2], sum[BANDS][2] = {};
+  float shift_of[BANDS][2], sum[BANDS][2] = {};
   UNROLLED(band, BANDS) {
     queries[band] = load_band<DEPTH>(a.query, place, band, a.queries);
-    most[band][0] = most[band][1] = lowest<float>();
+    shift_of[band][0] = shift_of[band][1] = lowest<float>();
   }
   for_each_tile<STEP, DEPTH, VALUE_DEPTH>(a.key, a.value, place, a.keys, [&](auto& keys, auto& values, I first) {
+    UNROLLED(band, BANDS) a.prefetch(place, place.row + 16 * band + threadIdx.x % 2, first + STEP + threadIdx.x % 4 / 2 * STEP / 2);
     Sums<STEP> scores[BANDS];
     multiply_by_transpose(scores, queries, keys);
     with_edge(first + STEP > I(a.keys), [&](bool is_near_edge) {
       UNROLLED(band, BANDS) UNROLLED(half, 2) {
         const I query = min(place.row + 16 * band + half, I(a.queries) - 1), key = first + threadIdx.x % 4 * 2;
         ScoredPair scored[STEP / 8];
-        float top = most[band][half];
+        float top = shift_of[band][half];
         UNROLLED(group, STEP / 8) {
           const float* pair = scores[band].at[group][half];
           scored[group] = a.score(place, query, key + 8 * group, is_near_edge, pair[0], pair[1]);
           top = fmax(top, fmax(scored[group].lane[0].logit, scored[group].lane[1].logit));
         }
-        UNROLLED(round, 2) top = fmax(top, __shfl_xor_sync(~0u, top, 1 << round));
-        const float shift = top == lowest<float>() ? 0 : top, fading = exponential(most[band][half] - shift);
-        most[band][half] = top;
-        sum[band][half] *= fading;
-        UNROLLED(group, padded(VALUE_DEPTH) / 8) UNROLLED(i, 2) mixed[band].at[group][half][i] *= fading;
+        if (__any_sync(~0u, top > shift_of[band][half] + SLACK)) {
+          UNROLLED(round, 2) top = fmax(top, __shfl_xor_sync(~0u, top, 1 << round));
+          const float fading = top == lowest<float>() ? 0 : exponential(shift_of[band][half] - top);
+          shift_of[band][half] = top;
+          sum[band][half] *= fading;
+          UNROLLED(group, padded(VALUE_DEPTH) / 8) UNROLLED(i, 2) mixed[band].at[group][half][i] *= fading;
+        }
+        const float shift = shift_of[band][half] == lowest<float>() ? 0 : shift_of[band][half];
         UNROLLED(group, STEP / 8) UNROLLED(i, 2) {
           const float weight = exponential(scored[group].lane[i].logit - shift);
           sum[band][half] += weight;
@@ -78,7 +89,7 @@ ATTENTION_KERNEL(2) attention(const Attention a, const Strided result, const Str
       UNROLLED(group, padded(VALUE_DEPTH) / 8) UNROLLED(i, 2) mixed[band].at[group][half][i] *= inverse_sum;
       const I query = place.row + 16 * band + half;
       if (query >= I(a.queries) || threadIdx.x % 4 > 0) continue;
-      *place.row_of<float>(mosts, query) = most[band][half];
+      *place.row_of<float>(shifts, query) = shift_of[band][half];
       *place.row_of<float>(inverse_sums, query) = inverse_sum;
     }
     store_band(result, place, band, a.queries, mixed[band]);
@@ -88,32 +99,35 @@ ATTENTION_KERNEL(2) attention(const Attention a, const Strided result, const Str
 #else
 
 struct Row {
-  float most, inverse_sum, overlap;
+  float shift, inverse_sum, overlap;
 
   // A query past the end gives weights of zero.
   static INLINE Row of(const Statistics& all, Place place, I query, bool is_inside) {
     if (!is_inside) return {highest<float>(), 0, 0};
     const auto read = [&](const Strided& statistic) { return *place.row_of<float>(statistic, query); };
-    return {read(all.most), read(all.inverse_sum), read(all.overlap)};
+    return {read(all.shift), read(all.inverse_sum), read(all.overlap)};
   }
 
   // Turns a product into its weight, and the gradient of that weight into the gradient of the product.
   INLINE void pull_back(Scored scored, float& product, float& gradient) const {
-    const float share = exponential(scored.logit - most) * inverse_sum;
+    const float share = exponential(scored.logit - shift) * inverse_sum;
     gradient = share * fma(gradient, scored.factor, -overlap) * scored.slope;
     product = share * scored.factor;
   }
 };
 
 // Each of these two kernels computes the scores again, so that no two blocks add to the same gradient.
-ATTENTION_KERNEL(2) query_grad(const Attention a, const Strided head, const Statistics statistics, const Strided out) {
+ATTENTION_KERNEL query_grad(const Attention a, const Strided head, const Statistics statistics, const Strided out) {
   const Place place = Place::of_thread<1>(a.heads, a.queries);
-  const Fragments<DEPTH> queries[] = {load_band<DEPTH>(a.query, place, 0, a.queries)};
-  const Fragments<VALUE_DEPTH> heads[] = {load_band<VALUE_DEPTH>(head, place, 0, a.queries)};
+  LASTING(DEPTH) queries[1];
+  LASTING(VALUE_DEPTH) heads[1];
+  queries[0] = load_band<DEPTH>(a.query, place, 0, a.queries);
+  heads[0] = load_band<VALUE_DEPTH>(head, place, 0, a.queries);
   Row rows[2];
   UNROLLED(half, 2) rows[half] = Row::of(statistics, place, place.row + half, place.row + half < I(a.queries));
   Sums<DEPTH> total[1];
   for_each_tile<STEP, DEPTH, VALUE_DEPTH>(a.key, a.value, place, a.keys, [&](auto& keys, auto& values, I first) {
+    a.prefetch(place, place.row + threadIdx.x % 2, first + STEP + threadIdx.x % 4 / 2 * STEP / 2);
     Sums<STEP> scores[1], gradients[1];
     multiply_by_transpose(scores, queries, keys);
     multiply_by_transpose(gradients, heads, values);
@@ -131,15 +145,18 @@ ATTENTION_KERNEL(2) query_grad(const Attention a, const Strided head, const Stat
 }
 
 // Here the scores are transposed: a thread's rows are keys.
-ATTENTION_KERNEL(2) key_and_value_grads(const Attention a, const Strided head, const Statistics statistics,
+ATTENTION_KERNEL key_and_value_grads(const Attention a, const Strided head, const Statistics statistics,
                                         const Strided of_keys, const Strided of_values) {
   const Place place = Place::of_thread<1>(a.heads, a.keys);
-  const Fragments<DEPTH> keys[] = {load_band<DEPTH>(a.key, place, 0, a.keys)};
-  const Fragments<VALUE_DEPTH> values[] = {load_band<VALUE_DEPTH>(a.value, place, 0, a.keys)};
+  LASTING(DEPTH) keys[1];
+  LASTING(VALUE_DEPTH) values[1];
+  keys[0] = load_band<DEPTH>(a.key, place, 0, a.keys);
+  values[0] = load_band<VALUE_DEPTH>(a.value, place, 0, a.keys);
   const bool has_last_keys = __any_sync(~0u, place.row + 1 >= I(a.keys));
   Sums<DEPTH> key_total[1];
   Sums<VALUE_DEPTH> value_total[1];
   for_each_tile<STEP, DEPTH, VALUE_DEPTH>(a.query, head, place, a.queries, [&](auto& queries, auto& heads, I first) {
+    a.prefetch(place, first + STEP + threadIdx.x % 32 + threadIdx.x / 32 % 2 * (STEP - 32), place.row);
     Sums<STEP> scores[1], gradients[1];
     multiply_by_transpose(scores, keys, queries);
     multiply_by_transpose(gradients, values, heads);

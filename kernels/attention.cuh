@@ -1,7 +1,5 @@
 // The operands of attention. With IS_ALIGNED, the rows of matrices are contiguous and start on 16 bytes.
 
-constexpr int WARPS = 4;
-
 // An array of shape [batch, heads, rows, columns], with its strides.
 struct Strided { int64 address, batch, head, row, column; };
 
@@ -22,9 +20,9 @@ struct Place {
 
 // N adjacent elements of a row.
 template <int N> INLINE Vector<E, N> load_run(const E* row, const Strided& array, int column) {
-  if (IS_ALIGNED) return *(const Vector<E, N>*)(row + column);
   Vector<E, N> run;
-  UNROLLED(i, N) run.lane[i] = row[(column + i) * I(array.column)];
+  if constexpr (IS_ALIGNED) run = *(const Vector<E, N>*)(row + column);
+  else UNROLLED(i, N) run.lane[i] = row[(column + i) * I(array.column)];
   return run;
 }
 
@@ -52,17 +50,27 @@ template <int WIDTH> INLINE void store_band(const Strided& array, Place place, i
   }
 }
 
+// Compiles `work` twice, so that most tiles need no bounds.
+template <class Work> INLINE void with_edge(bool is_near_edge, Work work) {
+  if (is_near_edge) work(true);
+  else work(false);
+}
+
 // Rows past the end are zeros.
 template <int ROWS, int WIDTH> INLINE void start_loading(Tile<ROWS, WIDTH>& tile, const Strided& array, Place place, I first, I rows) {
-  constexpr int RUN = 4 * PER_WORD, RUNS = padded(WIDTH) / RUN;
-  UNROLLED(round, (ROWS * RUNS + 32 * WARPS - 1) / (32 * WARPS)) {
-    const unsigned at = round * 32 * WARPS + threadIdx.x % (32 * WARPS), row = at / RUNS, run = at % RUNS;
-    if (row >= ROWS) continue;
-    const bool is_inside = first + I(row) < rows && run * RUN < WIDTH;
-    const E* from = place.row_of<E>(array, is_inside ? first + I(row) : 0);
-    if constexpr (IS_ALIGNED) start_copy(&tile.words[row][4 * run], from + min(run * RUN, unsigned(WIDTH - RUN)), is_inside);
-    else *(Vector<E, RUN>*)&tile.words[row][4 * run] = is_inside ? load_run<RUN>(from, array, run * RUN) : Vector<E, RUN>{};
-  }
+  constexpr unsigned RUN = 4 * PER_WORD, RUNS = padded(WIDTH) / RUN, AT_ONCE = 32 * WARPS / RUNS;
+  const unsigned top = threadIdx.x % (32 * WARPS) / RUNS, run = threadIdx.x % RUNS, column = min(run * RUN, WIDTH - RUN);
+  const E* start = place.row_of<E>(array, 0);
+  with_edge(first + ROWS > rows, [&](bool is_near_edge) {
+    UNROLLED(round, (ROWS + AT_ONCE - 1) / AT_ONCE) {
+      const int row = top + round * AT_ONCE;
+      if (top >= AT_ONCE || row >= ROWS) continue;
+      const bool is_inside = (!is_near_edge || first + row < rows) && run * RUN < WIDTH;
+      const E* from = start + (is_near_edge ? min(first + row, rows - 1) : first + row) * I(array.row);
+      if constexpr (IS_ALIGNED) start_copy(tile.run(row, run), from + column, is_inside);
+      else *(Vector<E, RUN>*)tile.run(row, run) = is_inside ? load_run<RUN>(from, array, column) : Vector<E, RUN>{};
+    }
+  });
 }
 
 // Calls `step(tile, other_tile, first_row)` for each tile of two arrays, while the next ones are loaded.
@@ -74,8 +82,9 @@ INLINE void for_each_tile(const Strided& array, const Strided& other, Place plac
   start_loading(other_tiles[0], other, place, 0, rows);
 #pragma unroll 1
   for (I first = 0, turn = 0; first < rows; first += ROWS, turn ^= 1) {
-    finish_copies();
-    __syncthreads();
+    close_copies();
+    await_copies<0>();
+    publish_tiles();
     if (first + ROWS < rows) {
       start_loading(tiles[turn ^ 1], array, place, first + ROWS, rows);
       start_loading(other_tiles[turn ^ 1], other, place, first + ROWS, rows);

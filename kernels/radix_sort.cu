@@ -14,7 +14,7 @@ KERNEL count_digits(Rows rows, Count* counts, int64 chunk) {
   __syncthreads();
   for (I first = start + threadIdx.x; first < min(start + I(chunk), I(rows.n)); first += TILE) {
     Entry own[ITEMS];
-    UNROLLED(i, ITEMS) own[i] = rows.get(row, first + 256 * i);
+    rows.load(own, row, first, 256);
     UNROLLED(i, ITEMS) UNROLLED(pass, PASSES) {
       if (first + 256 * i < I(rows.n)) atomicAdd(&seen[pass][digit_of(own[i], pass)], 1u);
     }
@@ -58,9 +58,10 @@ INLINE Count count_earlier(volatile Count* posted, I tile) {
   return total;
 }
 
-// The passes alternate between the two halves of `buffers`, and the last one writes the positions.
-// `posted` starts as zeros: 256 for a counter of blocks, and 256 for each tile.
-ROOMY_KERNEL sort_by_digit(Rows rows, Entry* buffers, int64* out, const Count* counts, Count* posted, int64 k, int64 pass) {
+// The passes alternate between the two halves of `buffers`, and the last one writes the positions, or
+// if those are null the values. `posted` starts as zeros: 256 for a counter of blocks, and 256 for each tile.
+ROOMY_KERNEL sort_by_digit(Rows rows, Entry* buffers, int64* positions, E* values, const Count* counts,
+                           Count* posted, int64 k, int64 pass) {
   __shared__ Entry sorted[TILE];
   __shared__ int of_warps[8][256];
   __shared__ I shifts[256];
@@ -75,7 +76,7 @@ ROOMY_KERNEL sort_by_digit(Rows rows, Entry* buffers, int64* out, const Count* c
   // A warp takes a stretch of the tile, and ranks each entry among those of it with the same digit.
   Entry own[ITEMS];
   int ranks[ITEMS];
-  UNROLLED(i, ITEMS) own[i] = rows.get(row, tile * TILE + (warp * ITEMS + i) * 32 + lane);
+  rows.load(own, row, tile * TILE + warp * ITEMS * 32 + lane, 32);
   UNROLLED(other, 8) of_warps[other][thread] = 0;
   __syncthreads();
   UNROLLED(i, ITEMS) {
@@ -113,6 +114,7 @@ ROOMY_KERNEL sort_by_digit(Rows rows, Entry* buffers, int64* out, const Count* c
     const Entry entry = sorted[i];
     const I at = shifts[digit_of(entry, pass)] + i;
     if (!is_last) to[at] = entry;
-    else if (at < I(k)) out[row * I(k) + at] = entry.position;
+    else if (at < I(k) && positions) positions[row * I(k) + at] = entry.position;
+    else if (at < I(k)) values[row * I(k) + at] = rows.value_of(entry, row);
   }
 }

@@ -20,21 +20,26 @@ KERNEL scan_by_thread(const E* __restrict__ in, E* __restrict__ out, Lines lines
   }
 }
 
-// A total that one block leaves for later ones. It starts as zeros.
+// A total that one block leaves for later ones. Each word has half of it, and is 0 until it is posted.
 struct alignas(16) Posted {
-  volatile T value;
-  volatile int is_there;
+  volatile uint64 words[2];
+
+  union Halves { T total; unsigned bits[2]; };
 
   INLINE void post(T total) {
-    value = total;
-    __threadfence();
-    is_there = 1;
+    const Halves halves = {total};
+    UNROLLED(i, sizeof(T) / 4) words[i] = 1ULL << 32 | halves.bits[i];
   }
 
   INLINE T await() const {
-    while (!is_there) {}
-    __threadfence();
-    return value;
+    Halves halves;
+    UNROLLED(i, sizeof(T) / 4) {
+      uint64 word;
+      do word = words[i];
+      while (word == 0);
+      halves.bits[i] = word;
+    }
+    return halves.total;
   }
 };
 
@@ -43,18 +48,22 @@ struct alignas(16) Posted {
 INLINE T sum_of_earlier_tiles(Posted* of_tiles, Posted* of_groups, I tile, T own_total) {
   const int thread = threadIdx.x, place = tile % 256;
   if (thread == 255) of_tiles[tile].post(own_total);
-  T in_group[] = {thread < place ? of_tiles[tile - place + thread].await() : T(0)}, before_group[] = {0};
-  combine_threads<Sum<T>>(in_group, 256, 1, true);
-  if (thread == 255 && place == 255) of_groups[tile / 256].post(in_group[0] + own_total);
-  if (tile < 256) return in_group[0];
-  for (I group = thread; group < tile / 256; group += 256) before_group[0] += of_groups[group].await();
-  combine_threads<Sum<T>>(before_group, 256, 1, true);
-  return before_group[0] + in_group[0];
+  T total[] = {thread < place ? of_tiles[tile - place + thread].await() : T(0)};
+  // The last tile of a group must not wait for earlier groups before it posts, or all would run in turn.
+  if (place == 255) {
+    T in_group[] = {total[0]};
+    combine_threads<Sum<T>>(in_group, 256, 1, true);
+    if (thread == 255) of_groups[tile / 256].post(in_group[0] + own_total);
+  }
+  for (I group = thread; group < tile / 256; group += 256) total[0] += of_groups[group].await();
+  combine_threads<Sum<T>>(total, 256, 1, true);
+  return total[0];
 }
 
 // A block for each tile of a line, in which a thread sums LANES adjacent elements. If a line has several
 // tiles, `posted` has room for a counter, and then for twice as many totals as there are tiles.
-KERNEL scan_by_tile(const E* in, E* out, Posted* posted, Lines lines) {
+extern "C" __global__ void __launch_bounds__(256, 24 / sizeof(T))
+scan_by_tile(const E* in, E* out, Posted* posted, Lines lines) {
   // The gaps put the threads' elements in different banks.
   __shared__ T room[256 * LANES + 8 * LANES];
   const auto element = [&](int at) -> T& { return room[at + at / 32]; };
@@ -63,18 +72,19 @@ KERNEL scan_by_tile(const E* in, E* out, Posted* posted, Lines lines) {
   const I first = tile * 256 * LANES + threadIdx.x, start = lines.locate(line, 0);
   const I stride = lines.reverse ? -lines.b : lines.b;
 
-  T own[LANES];
-  UNROLLED(i, LANES) own[i] = first + 256 * i < I(lines.n) ? widen(in[start + (first + 256 * i) * stride]) : T(0);
-  UNROLLED(i, LANES) element(256 * i + threadIdx.x) = own[i];
+  // What lies past the end repeats the last element, and is added to nothing that is stored.
+  E own[LANES];
+  UNROLLED(i, LANES) own[i] = in[start + min(first + 256 * i, I(lines.n) - 1) * stride];
+  UNROLLED(i, LANES) element(256 * i + threadIdx.x) = widen(own[i]);
   __syncthreads();
   T total = 0;
-  UNROLLED(i, LANES) own[i] = total += element(threadIdx.x * LANES + i);
+  UNROLLED(i, LANES) total += element(threadIdx.x * LANES + i);
   T before = sum_before(total);
   if (tiles > 1) {
     Posted* of_line = posted + 1 + 2 * line * tiles;
     before += sum_of_earlier_tiles(of_line, of_line + tiles, tile, before + total);
   }
-  UNROLLED(i, LANES) element(threadIdx.x * LANES + i) = before + own[i];
+  UNROLLED(i, LANES) element(threadIdx.x * LANES + i) = before += element(threadIdx.x * LANES + i);
   __syncthreads();
   UNROLLED(i, LANES) {
     if (first + 256 * i < I(lines.n)) out[start + (first + 256 * i) * stride] = narrow<E>(element(256 * i + threadIdx.x));

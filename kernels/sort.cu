@@ -5,7 +5,11 @@ KERNEL sort_short_rows(Rows rows, int64* out, int64 k, int64 length) {
   __shared__ Entry entries[2048];
   const int span = max(int(length), 512), shift = __ffs(int(length)) - 1, last = length - 1;
   const I first_row = I(blockIdx.x) * (span >> shift);
-  for (int i = threadIdx.x; i < span; i += 256) entries[i] = rows.get(min(first_row + (i >> shift), I(rows.count) - 1), i & last);
+  for (int i = threadIdx.x; i < span; i += 256) {
+    Entry own[1];
+    rows.load(own, min(first_row + (i >> shift), I(rows.count) - 1), i & last, 0);
+    entries[i] = own[0];
+  }
   __syncthreads();
   for (int size = 2; size <= length; size *= 2) {
     for (int apart = size / 2; apart > 0; apart /= 2) {
@@ -39,13 +43,13 @@ INLINE bool narrow_down(V low, V& high, const Entry (&own)[ITEMS], int wanted, T
 }
 
 // Keeps the first k entries of each tile, in any order. The rows that this leaves have `kept` entries.
-KERNEL select_first(Rows rows, Entry* out, int64 k, int64 kept) {
+extern "C" __global__ void __launch_bounds__(256, 4) select_first(Rows rows, Entry* out, int64 k, int64 kept) {
   __shared__ int taken;
   const I tiles = (rows.n + TILE - 1) / TILE, row = blockIdx.x / tiles, tile = blockIdx.x % tiles;
   const int wanted = min(k, rows.n - tile * TILE);
   if (threadIdx.x == 0) taken = 0;
   Entry own[ITEMS];
-  UNROLLED(i, ITEMS) own[i] = rows.get(row, tile * TILE + 256 * i + threadIdx.x);
+  rows.load(own, row, tile * TILE + threadIdx.x, 256);
 
   // Each thread has a key that is at most the greatest of their least keys.
   Key least = own[0].key;

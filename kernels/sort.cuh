@@ -17,14 +17,16 @@ struct alignas(sizeof(Key) + sizeof(I) > 8 ? 16 : 8) Entry {
 // The entries that a thread holds, and those of a block.
 constexpr int ITEMS = 128 / sizeof(Entry), TILE = 256 * ITEMS;
 
-// An integer in the element's order: zeros are equal, and NaN is the largest.
-template <class Bits, class V> INLINE Bits float_key(V x, Bits bits) {
-  const Bits sign = Bits(1) << (8 * sizeof(Bits) - 1);
-  return x != x ? ~Bits(0) : x < 0 ? ~bits : bits | sign;
-}
-INLINE unsigned key_of(float x) { return float_key(x, __float_as_uint(x)); }
-INLINE uint64 key_of(double x) { return float_key(x, uint64(__double_as_longlong(x))); }
-INLINE uint64 key_of(int64 x) { return uint64(x) ^ 1ULL << 63; }
+// An integer in the order of elements other than NaN, in which zeros are equal; and the reverse.
+template <class Bits> constexpr Bits SIGN = Bits(1) << (8 * sizeof(Bits) - 1);
+INLINE unsigned key_of(float x) { return x < 0 ? ~__float_as_uint(x) : __float_as_uint(x) | SIGN<unsigned>; }
+INLINE uint64 key_of(double x) { return x < 0 ? ~__double_as_longlong(x) : __double_as_longlong(x) | SIGN<uint64>; }
+INLINE uint64 key_of(int64 x) { return x ^ SIGN<uint64>; }
+
+INLINE Key float_bits(Key key) { return key & SIGN<Key> ? key ^ SIGN<Key> : ~key; }
+INLINE float element_of(Key key, float) { return __uint_as_float(float_bits(key)); }
+INLINE double element_of(Key key, double) { return __longlong_as_double(float_bits(key)); }
+INLINE int64 element_of(Key key, int64) { return key ^ SIGN<Key>; }
 
 enum Order { ASCENDING, DESCENDING, ASCENDING_AFTER_NAN };
 
@@ -34,11 +36,26 @@ struct Rows {
   const Entry* entries;
   int64 count, n, positions, order;
 
-  // Past the end of the row, it is one that comes after all others.
-  INLINE Entry get(I row, I at) const {
-    if (at >= I(n)) return {~Key(0), I(positions)};
-    if (entries) return entries[row * I(n) + at];
-    const T x = widen(values[row * I(n) + at]);
-    return {order == DESCENDING ? ~key_of(x) : order == ASCENDING_AFTER_NAN && x != x ? 0 : key_of(x), at};
+  // The entries at `first` and at steps after it. Past the end of the row, they come after all others.
+  template <int N> INLINE void load(Entry (&own)[N], I row, I first, int step) const {
+    const auto at = [&](int i) { return row * I(n) + min(first + i * step, I(n) - 1); };
+    if (entries) {
+      UNROLLED(i, N) own[i] = entries[at(i)];
+    } else {
+      E loaded[N];
+      UNROLLED(i, N) loaded[i] = values[at(i)];
+      const Key flip = order == DESCENDING ? ~Key(0) : 0, of_nan = order == ASCENDING ? ~Key(0) : 0;
+      UNROLLED(i, N) own[i] = {widen(loaded[i]) != widen(loaded[i]) ? of_nan : key_of(widen(loaded[i])) ^ flip, first + i * step};
+    }
+    if (first + (N - 1) * step < I(n)) return;
+    UNROLLED(i, N) {
+      if (first + i * step >= I(n)) own[i] = {~Key(0), I(positions)};
+    }
+  }
+
+  // A key gives its element back, except for the sign of a zero and the bits of a NaN.
+  INLINE E value_of(Entry entry, I row) const {
+    const T x = element_of(order == DESCENDING ? ~entry.key : entry.key, T());
+    return x == 0 || x != x ? values[row * I(positions) + entry.position] : narrow<E>(x);
   }
 };

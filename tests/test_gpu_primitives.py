@@ -6,6 +6,7 @@ import pytest
 from support.compare import assert_close, assert_equal
 from support.frontend import mx, nd
 from support.networks import noise
+from support.oracle import in_new_process
 
 pytestmark = pytest.mark.gpu
 
@@ -36,6 +37,13 @@ def rows_of_every_kind(length, dtype):
 def test_a_sort_is_stable(is_ascend, length, dtype):
     order = lambda x: nd.argsort(x, is_ascend=is_ascend, dtype="int32")  # noqa: E731
     assert_equal(*on_both(order, rows_of_every_kind(length, dtype)))
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("is_ascend", [True, False])
+def test_sorted_values_keep_their_bits(is_ascend, dtype):
+    got, want = on_both(lambda x: nd.sort(x, is_ascend=is_ascend), rows_of_every_kind(5000, dtype))
+    assert got.tobytes() == want.tobytes()
 
 
 @pytest.mark.parametrize("dtype", ["float32", "int64"])
@@ -120,3 +128,53 @@ def test_a_large_transposition(shape, dtype):
 def test_random_numbers_do_not_depend_on_how_they_are_read(view, shape, dtype):
     symbol = view(mx.sym.random.uniform(shape=shape, dtype=dtype)) * 2
     assert_equal(*on_both(lambda: symbol.eval(mx.current_context())[0]))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8"])
+@pytest.mark.parametrize(
+    "shape, filters, options",
+    [
+        ((2, 3, 17, 19), 64, {"kernel": (7, 7), "stride": (2, 2), "pad": (3, 3)}),
+        ((3, 48, 9, 8), 150, {"kernel": (3, 2), "dilate": (2, 1), "pad": (1, 2)}),
+        ((2, 272, 10, 10), 144, {"kernel": (1, 1)}),
+        ((1, 16, 4, 5, 6), 5, {"kernel": (2, 3, 2), "pad": (1, 0, 1)}),
+        ((2, 24, 6, 6), 12, {"kernel": (3, 3), "num_group": 3}),
+    ],
+    ids=str,
+)
+def test_integer_convolutions_are_exact(shape, filters, options, dtype):
+    def convolve(x, weight):
+        ranges = [nd.array([it]) for it in (0, 1, -1, 1)]
+        inputs = dict(zip(["min_data", "max_data", "min_weight", "max_weight"], ranges))
+        symbol = mx.sym.contrib.quantized_conv(
+            **{name: mx.sym.var(name) for name in ["data", "weight", *inputs]},
+            num_filter=filters,
+            no_bias=True,
+            **options,
+        )
+        return symbol[0].eval(mx.current_context(), data=x, weight=weight, **inputs)[0]
+
+    draw = np.random.default_rng(0).integers
+    channels = shape[1] // options.get("num_group", 1)
+    weight = draw(-127, 128, (filters, channels, *options["kernel"])).astype("int8")
+    assert_equal(*on_both(convolve, draw(0, 256, shape).astype(dtype), weight))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float64"])
+@pytest.mark.parametrize("sizes", [(3, 1, 70, 9), (3, 9, 70, 1), (1, 1, 3000, 1)])
+def test_products_with_vectors(sizes, dtype):
+    stack, rows, depth, columns = sizes
+    factors = [noise(stack, rows, depth), noise(stack, depth, columns, seed=1)]
+    got, want = on_both(nd.batch_dot, *(it.astype(dtype) for it in factors))
+    assert_close(got, want, tolerance=1e-3 if dtype == "float16" else 1e-12)
+
+
+def upload_while_the_device_works():
+    values = np.arange(5_000_011, dtype="int32")
+    for _ in range(2):
+        assert_equal(nd.array(values, mx.gpu(), "int32"), values)
+        nd.ones((1 << 20,), mx.gpu()).sort()
+
+
+def test_a_long_upload_arrives_whole():
+    in_new_process(upload_while_the_device_works, OMP_NUM_THREADS="4")

@@ -45,7 +45,7 @@ EXPRESSIONS = {
     "convolution": lambda m, a, b, k: m.convolution(a),
     "recurrent": lambda m, a, b, k: m.recurrent(a),
     "dropout": lambda m, a, b, k: nd.Dropout(a, 0.25, mode="always") * 0.7,
-    "uniform": lambda m, a, b, k: (a + nd.random_uniform(shape=SHAPE)) * 0.5,
+    "uniform": lambda m, a, b, k: (a + nd.random.uniform(shape=SHAPE)) * 0.5,
     "constant": lambda m, a, b, k: nd.full(SHAPE, k),
     "double": lambda m, a, b, k: a.astype("float64").sin().astype("float32"),
     "copy": lambda m, a, b, k: a.copy(),

@@ -6,20 +6,22 @@ use backend::{Kernel, Launch, Operand, Task};
 use base::shape::{self, Strides};
 use base::{Result, Type};
 use engine::Address;
+use ir::print::joined;
 use ir::{Prim, SWAP_HEADS, Scoring};
 use once_cell::sync::OnceCell;
 
 use super::module::{Function, Grid, type_name};
-use super::nvrtc::kernels;
+use super::nvrtc::{self, AMPERE, HOPPER, kernels};
 use super::product::tuning;
 use super::{Cuda, embedded, map, map_source};
 
-const FILES: &str = kernels!("tensor_cores.cuh", "attention.cuh");
-/// The first architecture with the instructions that the kernels use.
-pub const AMPERE: u32 = 80;
-const THREADS: usize = 128;
+const BY_WARPS: &str =
+    kernels!("shared_memory.cuh", "tensor_cores.cuh", "warp_products.cuh", "attention.cuh");
+const BY_WARPGROUPS: &str =
+    kernels!("shared_memory.cuh", "tensor_cores.cuh", "warpgroup_products.cuh", "attention.cuh");
+const WARPS: usize = 4;
 /// The rows of a block, for each band that its warps hold.
-const ROWS: usize = 64;
+const ROWS: usize = 16 * WARPS;
 /// A thread's registers hold no longer rows.
 const MOST_ROW_BYTES: usize = 256;
 /// With fewer scores, the kernels would not repay their compilation.
@@ -46,12 +48,13 @@ pub fn suits(cuda: &Cuda, operands: &[&Type]) -> bool {
 pub struct Layout {
     scoring: Scoring,
     is_gradient: bool,
+    architecture: u32,
     /// The inputs and then the outputs, all with the heads before the positions.
     operands: Vec<Operand>,
 }
 
 impl Layout {
-    pub fn new(task: &Task, scoring: &Scoring, is_gradient: bool) -> Self {
+    pub fn new(task: &Task, scoring: &Scoring, is_gradient: bool, architecture: u32) -> Self {
         let outputs = [&task.output].into_iter().chain(&task.further_outputs);
         let outputs = outputs.enumerate().map(|(index, ty)| {
             let axes = if is_gradient || index == 0 { SWAP_HEADS } else { [0, 1, 2, 3] };
@@ -59,7 +62,7 @@ impl Layout {
             Operand { ty: Type::new(ty.dtype, &shape::permuted(&ty.shape, &axes)), strides }
         });
         let operands = task.inputs.iter().cloned().chain(outputs).collect();
-        Self { scoring: scoring.clone(), is_gradient, operands }
+        Self { scoring: scoring.clone(), is_gradient, architecture, operands }
     }
 
     fn sides(&self) -> std::ops::Range<usize> {
@@ -102,11 +105,22 @@ impl Layout {
         let [depth, value_depth] = [0, 2].map(|at| self.operands[at].ty.shape[3]);
         let step = if self.row_bytes() <= MOST_ROW_BYTES / 2 { 64 } else { 32 };
         let (bands, sides, is_gradient) = (self.bands(), self.sides().len().max(1), self.is_gradient);
+        let fills_tiles = |width: usize| width.next_multiple_of(16) == 64;
+        let by_warpgroups = self.architecture == HOPPER
+            && self.operands[0].ty.dtype.is_half()
+            && [depth, value_depth].into_iter().all(fills_tiles);
+        let (files, target) = if by_warpgroups { (BY_WARPGROUPS, nvrtc::FOR_HOPPER) } else { (BY_WARPS, "") };
+        let bytes_if_large = |Operand { ty, strides }: &Operand| {
+            if strides[2] != 0 && strides[3] == 1 { ty.dtype.size() } else { 0 }
+        };
+        let large = joined(self.operands[self.sides()].iter().map(bytes_if_large).chain([0]), ", ");
         let source = format!(
-            "#define IS_GRADIENT {is_gradient}
+            "{target}#define IS_GRADIENT {is_gradient}
+#define LARGE_SIDE_BYTES {{{large}}}
+constexpr int WARPS = {WARPS}, RESIDENT_BLOCKS = 2;
 constexpr bool IS_ALIGNED = {is_aligned};
 constexpr int DEPTH = {depth}, VALUE_DEPTH = {value_depth}, BANDS = {bands}, STEP = {step}, SIDES = {sides};
-{FILES}{}{}",
+{files}{}{}",
             self.score(is_aligned),
             kernels!("attention.cu")
         );
@@ -203,7 +217,7 @@ impl Kernel for Attention {
             let blocks = batch * heads * rows.div_ceil(ROWS * layout.bands());
             let words: Vec<_> = shared.iter().copied().chain(outputs.flat_map(strided)).collect();
             // SAFETY: these are the kernel's arguments, with a block for each band of each matrix.
-            unsafe { function.launch(Grid { blocks: [blocks, 1], threads: [THREADS, 1] }, &words) }
+            unsafe { function.launch(Grid { blocks: [blocks, 1], threads: [32 * WARPS, 1] }, &words) }
         })
     }
 

@@ -129,7 +129,7 @@ impl Kernel for Embedded {
     }
 }
 
-fn geometry_words(g: &Geometry) -> Vec<usize> {
+pub fn geometry_words(g: &Geometry) -> Vec<usize> {
     let channels = [g.input_channels, g.output_channels];
     [&[g.batch][..], &g.input, &g.output, &channels, &g.kernel, &g.stride, &g.pad, &g.dilate]
         .concat()
@@ -205,7 +205,6 @@ fn recipe(task: &Task) -> Result<Recipe> {
             plain(REGIONS, name, [shape(0), &output[..1]].concat())
         }
         Prim::Conv(_, Accumulator::Same) => conv(c"conv"),
-        Prim::Conv(_, Accumulator::Int32) => conv(c"integer_conv"),
         Prim::ConvInputGrad(_) => conv(c"conv_input_grad"),
         Prim::ConvFilterGrad(_) => conv(c"conv_filter_grad"),
         Prim::Matmul => {

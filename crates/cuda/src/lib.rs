@@ -12,12 +12,14 @@ mod depthwise;
 mod disk;
 mod embedded;
 mod greedy;
+mod integer;
 mod linalg;
 mod lower;
 mod map;
 mod map_source;
 mod module;
 mod nvrtc;
+mod patterns;
 mod product;
 mod recurrence;
 mod replay;
@@ -39,7 +41,7 @@ use base::{Device, Error, Result, Type, env};
 use cudarc::driver::sys;
 use engine::gpu::{self, Gpu};
 use engine::{Address, Memory, nvidia};
-use ir::{Accumulator, Composite, Prim, Reduction, Val};
+use ir::{Accumulator, Composite, Graph, Prim, Reduction, Val};
 use once_cell::sync::OnceCell;
 use sort::Order;
 
@@ -103,9 +105,12 @@ impl Cuda {
             | Prim::ConvFilterGrad(_) => Box::new(product::Product::new(self, task)?),
             Prim::CumSum { reverse } => Box::new(scan::Scan::new(self, &task, reverse)?),
             Prim::ArgSort { descending } => {
-                let order = if descending { Order::Descending } else { Order::Ascending };
-                Box::new(sort::Sort::new(self, &task, order)?)
+                Box::new(sort::Sort::new(self, &task, Order::new(descending))?)
             }
+            Prim::Lowered(ref it) if let Some(&patterns::SortedValues { descending }) = it.get() => {
+                Box::new(sort::Sort::new(self, &task, Order::new(descending))?.giving_values())
+            }
+            Prim::Conv(ref conv, Accumulator::Int32) => Box::new(integer::Convolution::new(self, &task, conv)?),
             Prim::Composite(ref composite) => self.composite(composite, &task)?,
             Prim::Greedy(conflict) => Box::new(greedy::Greedy::new(self, &task, conflict)?),
             Prim::Linalg(prim) => linalg::kernel(self, prim, task)?,
@@ -115,7 +120,7 @@ impl Cuda {
 
     fn composite(&'static self, composite: &Composite, task: &Task) -> Result<Box<dyn Kernel>> {
         let attention = |scoring, is_gradient| {
-            attention::Attention::new(self, attention::Layout::new(task, scoring, is_gradient))
+            attention::Attention::new(self, attention::Layout::new(task, scoring, is_gradient, self.gpu.architecture))
         };
         Ok(match composite {
             Composite::ArgReduce { reduction: Reduction::Max, .. } => {
@@ -216,16 +221,16 @@ impl Backend for Cuda {
     }
 
     fn absorbs(&self, product: &Site) -> bool {
-        match product.prim {
-            // cuBLASLt's own ReLU turns NaN into 0.
-            Prim::Matmul => product.epilogue.clamp.is_none(),
-            Prim::Conv(_, Accumulator::Int32) => false,
-            _ => true,
-        }
+        // cuBLASLt's own ReLU turns NaN into 0.
+        *product.prim != Prim::Matmul || product.epilogue.clamp.is_none()
     }
 
     fn lower(&self, site: &Site, inputs: &[Val]) -> Option<Val> {
         lower::lower(self, site, inputs)
+    }
+
+    fn fuse_graph(&self, graph: Graph) -> Result<Graph> {
+        patterns::replace(graph)
     }
 
     fn maps_draw(&self) -> bool {

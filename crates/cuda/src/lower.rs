@@ -7,7 +7,7 @@ use base::{DType, Type};
 use ir::{Accumulator, Conv, Lowered, Pool, Prim, Val};
 
 use super::product::tuning;
-use super::{Cuda, colour, is_deterministic};
+use super::{Cuda, colour, integer, is_deterministic};
 
 pub fn lower(cuda: &Cuda, site: &Site, inputs: &[Val]) -> Option<Val> {
     let convolve =
@@ -24,6 +24,13 @@ pub fn lower(cuda: &Cuda, site: &Site, inputs: &[Val]) -> Option<Val> {
         Prim::Conv(conv, Accumulator::Same) if colour::suits(conv, inputs[0]) => {
             convolve(colour::padded(inputs[0]), colour::padded(inputs[1]))
         }
+        Prim::Conv(conv, Accumulator::Int32) if integer::can_tile(cuda, conv) => {
+            let last = inputs[0].rank() - 1;
+            let channels = inputs[0].dim(last).next_multiple_of(integer::CHANNELS);
+            let padded = |x: Val| if x.dim(last) < channels { x.pad_to(last, channels) } else { x };
+            convolve(padded(inputs[0]), padded(inputs[1]).packed())
+        }
+        Prim::Matmul if site.epilogue.is_empty() && is_of_vectors(site.ty) => Some(as_sums(inputs[0], inputs[1])),
         Prim::ConvFilterGrad(conv) if colour::suits(conv, inputs[1]) => {
             colour::filter_grad(&conv.window, inputs[0], inputs[1])
         }
@@ -40,6 +47,22 @@ pub fn lower(cuda: &Cuda, site: &Site, inputs: &[Val]) -> Option<Val> {
         }
         _ => None,
     }
+}
+
+/// Whether a product gives one number, or a stack of rows or columns. Those take no more than reading their
+/// factors, and a map starts sooner than cuBLASLt, above all on a new shape.
+fn is_of_vectors(result: &Type) -> bool {
+    let (stack, matrix) = result.shape.split_at(result.shape.len() - 2);
+    let is_stack = stack.iter().any(|&size| size > 1);
+    result.dtype.is_float() && (matrix == [1, 1] || is_stack && matrix.contains(&1))
+}
+
+fn as_sums(left: Val, right: Val) -> Val {
+    let rank = left.rank();
+    let is_row = left.dim(rank - 2) == 1;
+    let (vector, matrix, axis) = if is_row { (left, right, rank - 2) } else { (right, left, rank - 1) };
+    let terms = vector.transposed().broadcast_to(&matrix.shape()).widen() * matrix.widen();
+    terms.sum(&[axis]).cast(left.dtype())
 }
 
 fn is_small_and_pointwise(conv: &Conv, inputs: &[Val]) -> bool {

@@ -20,6 +20,11 @@ pub(super) use kernels;
 
 const PRELUDE: &str = kernels!("prelude.cuh", "functions.cuh", "variates.cuh");
 
+pub const AMPERE: u32 = 80;
+pub const HOPPER: u32 = 90;
+/// A kernel with this line may use the instructions that Hopper has and later GPUs lack.
+pub const FOR_HOPPER: &str = "// For sm_90a.\n";
+
 /// An architecture later than all, which gives PTX that any recent GPU can finish.
 pub const ANY_GPU: u32 = u32::MAX;
 
@@ -114,7 +119,9 @@ pub fn compile(source: &Source, architecture: u32) -> Result<Compiled> {
     };
     let has_target = source.options.iter().any(names_target);
     let is_native = target == architecture && !has_target;
-    let gpu = format!("--gpu-architecture={}_{target}\0", if is_native { "sm" } else { "compute" });
+    let kind = if is_native { "sm" } else { "compute" };
+    let is_specific = source.text.to_string_lossy().contains(FOR_HOPPER);
+    let gpu = format!("--gpu-architecture={kind}_{target}{}\0", if is_specific { "a" } else { "" });
     let mut options: Vec<_> = source.options.iter().map(|option| option.as_ptr()).collect();
     options.extend((!has_target).then(|| gpu.as_ptr().cast()));
 

@@ -11,7 +11,7 @@ use super::module::{Function, THREADS, index_bytes};
 use super::{Cuda, Workspace, capture, embedded};
 
 /// The longest row that one block sorts.
-const SHORT: usize = 2048;
+pub const SHORT: usize = 2048;
 /// A block of that sort takes at least so many entries.
 const SHORT_SPAN: usize = 512;
 /// The bytes of the entries that a block holds in registers.
@@ -26,6 +26,12 @@ pub enum Order {
     AscendingAfterNan,
 }
 
+impl Order {
+    pub fn new(descending: bool) -> Self {
+        if descending { Self::Descending } else { Self::Ascending }
+    }
+}
+
 enum Method {
     Short { select_first: Function, sort_short_rows: Function },
     Radix { count_digits: Function, sort_by_digit: Function },
@@ -38,6 +44,7 @@ pub struct Sort {
     /// The length of the rows at first, and after each round of selection.
     lengths: Vec<usize>,
     order: Order,
+    gives_values: bool,
     key_bytes: usize,
     index_bytes: usize,
     method: Method,
@@ -68,7 +75,12 @@ impl Sort {
                 sort_by_digit: function(embedded::RADIX_SORT, c"sort_by_digit")?,
             }
         };
-        Ok(Self { cuda, rows: input.count() / n, k, lengths, order, key_bytes, index_bytes, method })
+        Ok(Self { cuda, rows: input.count() / n, k, lengths, order, gives_values: false, key_bytes, index_bytes, method })
+    }
+
+    /// The rows must be long, and all of each wanted.
+    pub fn giving_values(self) -> Self {
+        Self { gives_values: true, ..self }
     }
 
     fn tiles(&self, length: usize) -> usize {
@@ -118,13 +130,14 @@ impl Sort {
         // A block counts several tiles where there are enough, so that fewer counts are added up.
         let together = (self.rows * tiles).div_ceil(8 * self.cuda.gpu.multiprocessors).min(16);
         let chunk = together * TILE_BYTES / entry_bytes(self.key_bytes, self.index_bytes);
-        let (counts, buffers) = (counts.address(), buffers.address());
+        let (counts, buffers, output) = (counts.address(), buffers.address(), launch.outputs[0]);
+        let [positions, values] = if self.gives_values { [0, output] } else { [output, 0] };
         // SAFETY: these are the kernels' arguments, and the workspaces are as large as they need.
         unsafe {
             count.launch_blocks(self.rows * tiles.div_ceil(together), &arguments(&[counts, chunk]))?;
             (0..passes).try_for_each(|pass| {
                 let posted = counts + counted + pass * posted;
-                let rest = [buffers, launch.outputs[0], counts, posted, self.k, pass];
+                let rest = [buffers, positions, values, counts, posted, self.k, pass];
                 sort.launch_blocks(self.rows * tiles, &arguments(&rest))
             })
         }

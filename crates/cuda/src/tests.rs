@@ -1,23 +1,24 @@
 //! Compiles the kernels with NVRTC, which needs no GPU.
 
 use backend::geometry::Geometry;
-use backend::{Expr, MapOperand, MapResult, MapTask, Operand, Source, Task, TermKind};
+use backend::{Epilogue, Expr, MapOperand, MapResult, MapTask, Operand, Source, Task, TermKind};
 use base::{DType, Type, shape};
 use engine::library;
 use ir::{Composite, Func, Number, Prim, Reduction, Scoring, Val, Window};
 
 use super::depthwise::Pass;
 use super::map_source::Share;
-use super::{attention, batch, depthwise, embedded, map, map_source, nvrtc, thin, unfused};
+use super::{attention, batch, depthwise, embedded, integer, map, map_source, nvrtc, thin, unfused};
 
+const NEWEST_GPU: u32 = 121;
 const REDUCTIONS: [Reduction; 4] =
     [Reduction::Sum, Reduction::Prod, Reduction::Max, Reduction::Min];
 
 fn assert_compiles(sources: impl IntoIterator<Item = String>) {
-    assert_compiles_from(library::OLDEST_GPU, sources);
+    assert_compiles_for([library::OLDEST_GPU, NEWEST_GPU], sources);
 }
 
-fn assert_compiles_from(oldest_gpu: u32, sources: impl IntoIterator<Item = String>) {
+fn assert_compiles_for([oldest, newest]: [u32; 2], sources: impl IntoIterator<Item = String>) {
     if let Some(expected) = base::env::get("MXRS_EXPECT_NVRTC") {
         assert_eq!(nvrtc::version().map(|(major, _)| major), Ok(expected));
     }
@@ -26,7 +27,7 @@ fn assert_compiles_from(oldest_gpu: u32, sources: impl IntoIterator<Item = Strin
         return base::env::warn(format_args!("SKIPPED compiling kernels: {}", missing.message()));
     }
     // CI runs these with each version: the older for the oldest GPU, and the newer for the newest.
-    let architecture = if library::major().number() == 12 { oldest_gpu } else { 121 };
+    let architecture = if library::major().number() == 12 { oldest } else { newest };
     for source in sources {
         let image = nvrtc::compile(&nvrtc::Source::ours(&source).unwrap(), architecture);
         let image = image.unwrap_or_else(|error| panic!("{error}\n{source}")).image;
@@ -69,12 +70,12 @@ fn attention_compiles() {
         Ok(vec![product.tanh() * 0.5 + bias.widen(), kept.cast(DType::F32)])
     });
     let scoring = Scoring::new(&traced.unwrap()).unwrap().unwrap();
-    let source = |(dtype, is_gradient, is_aligned)| {
+    let source = |architecture, (dtype, is_gradient, is_aligned)| {
         let operand = |dtype, width| {
             let ty = Type::new(dtype, &[2, 3, 100, width]);
             Operand { strides: shape::contiguous_strides(&ty.shape), ty }
         };
-        let mut inputs = vec![operand(dtype, 24); if is_gradient { 4 } else { 3 }];
+        let mut inputs = vec![operand(dtype, 56); if is_gradient { 4 } else { 3 }];
         inputs.extend(vec![operand(DType::F32, 1); if is_gradient { 3 } else { 0 }]);
         inputs.extend([operand(DType::F16, 100), operand(DType::Bool, 100)]);
         let composite = if is_gradient { Composite::AttentionGrad } else { Composite::Attention };
@@ -82,10 +83,23 @@ fn attention_compiles() {
         let mut results = composite.result_types(&types.collect::<Vec<_>>()).unwrap();
         let (prim, output) = (Prim::Composite(composite.into()), results.remove(0));
         let task = Task { prim, epilogue: Default::default(), inputs, output, further_outputs: results };
-        attention::Layout::new(&task, &scoring, is_gradient).source(is_aligned)
+        attention::Layout::new(&task, &scoring, is_gradient, architecture).source(is_aligned)
     };
     let variants = [(DType::F16, false, true), (DType::BF16, true, false), (DType::F32, true, true)];
-    assert_compiles_from(attention::AMPERE, variants.map(source));
+    assert_compiles_for([nvrtc::AMPERE, NEWEST_GPU], variants.map(|it| source(nvrtc::AMPERE, it)));
+    assert_compiles_for([nvrtc::HOPPER; 2], variants.map(|it| source(nvrtc::HOPPER, it)));
+}
+
+#[test]
+fn integer_convolutions_compile() {
+    let dtypes = [[DType::U8, DType::I8, DType::U8], [DType::I8, DType::F32, DType::F32], [DType::I8, DType::I8, DType::I32]];
+    let source = |dtypes: [DType; 3], extent, across| {
+        let requantize = dtypes[2] != DType::I32;
+        let epilogue = Epilogue { start: true, requantize, residual: requantize, ..Default::default() };
+        integer::source(dtypes, epilogue, extent, across)
+    };
+    assert_compiles(dtypes.map(|dtypes| source(dtypes, 1, None)));
+    assert_compiles_for([nvrtc::AMPERE, NEWEST_GPU], dtypes.map(|dtypes| source(dtypes, 1 << 40, Some(2))));
 }
 
 #[test]

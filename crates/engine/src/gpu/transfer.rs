@@ -9,12 +9,14 @@ use base::{Result, env};
 use cudarc::driver::sys;
 
 use super::{Event, Gpu, Stream};
-use crate::{Address, nvidia};
+use crate::{Address, Memory, nvidia, parallel};
 
 /// An upload of up to this size is queued from a copy of its bytes, so the host need not wait.
 const ONLY_QUEUED: usize = 32 << 10;
 /// How many small uploads share the event after which their copies are freed.
 const SOURCES_PER_EVENT: usize = 32;
+/// A longer upload from pageable memory goes through pinned memory, in pieces of this size.
+const PIECE_BYTES: usize = 8 << 20;
 /// The limits on the number and the total size of one device's staging blocks.
 const STAGING_BLOCKS: usize = 32;
 const STAGING_BYTES: usize = 1 << 30;
@@ -82,7 +84,7 @@ impl Gpu {
     ///
     /// # Safety
     /// See the module.
-    pub unsafe fn upload(&self, to: Address, from: Address, bytes: usize) -> Result<()> {
+    pub unsafe fn upload(&self, to: Address, from: Address, bytes: usize, is_pinned: bool) -> Result<()> {
         self.bind()?;
         if bytes <= ONLY_QUEUED {
             // SAFETY: by the contract, and the copy is kept until the stream has passed.
@@ -97,16 +99,43 @@ impl Gpu {
         let block = is_worthwhile.then(|| staging.take(self, size)).flatten();
         // SAFETY: by the contract, and a staging block is at least as long and ours alone.
         unsafe {
+            let send = |stream: &Stream, to| match !is_pinned && bytes > PIECE_BYTES && parallel::threads() > 2 {
+                true => self.send_in_pieces(stream, to, std::slice::from_raw_parts(from as _, bytes)),
+                false => stream.copy(to, from, bytes).and_then(|()| stream.synchronize()),
+            };
             let Some(address) = block else {
                 drop(staging);
-                return self.compute.copy(to, from, bytes).and_then(|()| self.synchronize());
+                return send(&self.compute, to).and_then(|()| self.synchronize());
             };
-            self.copies.copy(address, from, bytes)?;
-            self.copies.synchronize()?;
+            send(&self.copies, address)?;
             self.compute.copy(to, address, bytes)?;
             staging.blocks.push(Block { address, size, emptied: self.compute.mark()? });
         }
         Ok(())
+    }
+
+    /// The driver would copy pageable memory on one thread. Here several fill a pinned block, while the
+    /// GPU reads the one before. It returns when the copy has finished.
+    ///
+    /// # Safety
+    /// See the module.
+    unsafe fn send_in_pieces(&self, stream: &Stream, to: Address, source: &[u8]) -> Result<()> {
+        let (blocks, mut emptied) = (Memory::pinned(self.id, 2 * PIECE_BYTES)?, [None, None]);
+        let send = |(index, piece): (usize, &[u8])| {
+            let block = blocks.address() + index % 2 * PIECE_BYTES;
+            emptied[index % 2].as_ref().map_or(Ok(()), Event::wait)?;
+            // SAFETY: by the contract; the block is ours, and no copy is reading it.
+            unsafe {
+                let staged = std::slice::from_raw_parts_mut(block as *mut u8, piece.len());
+                parallel::for_rows(staged, 4096, 256, |first, part| {
+                    part.copy_from_slice(&piece[first * 4096..][..part.len()]);
+                });
+                stream.copy(to + index * PIECE_BYTES, block, piece.len())?;
+            }
+            stream.mark().map(|event| emptied[index % 2] = Some(event))
+        };
+        let sent = source.chunks(PIECE_BYTES).enumerate().try_for_each(send);
+        stream.synchronize().and(sent)
     }
 
     /// Copies from this GPU to the host, and waits for the copy. The work that writes the source

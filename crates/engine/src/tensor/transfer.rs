@@ -30,7 +30,7 @@ impl Tensor {
         self.storage().raise_fault()?;
         let access = Access::new([], [self.storage()])?;
         // SAFETY: both ranges have the checked length, and the access is held.
-        unsafe { copy(&access, self.place(), (Device::Cpu, bytes.as_ptr() as _), bytes.len()) }
+        unsafe { copy(&access, self.place(), (Context::HOST, bytes.as_ptr() as _), bytes.len()) }
     }
 
     /// Waits, raising a deferred error, then copies the contents out.
@@ -40,11 +40,11 @@ impl Tensor {
         let access = Access::new([self.storage()], [])?;
         self.storage().wait_for_device()?;
         // SAFETY: both ranges have the checked length, the access is held, and the work is done.
-        unsafe { copy(&access, (Device::Cpu, bytes.as_mut_ptr() as _), self.place(), bytes.len()) }
+        unsafe { copy(&access, (Context::HOST, bytes.as_mut_ptr() as _), self.place(), bytes.len()) }
     }
 
     fn place(&self) -> Place {
-        (self.device(), self.address())
+        (self.context(), self.address())
     }
 
     /// The elements, which must be of type `T`, or with `u8` their bytes.
@@ -110,7 +110,7 @@ impl Tensor {
     }
 }
 
-type Place = (Device, Address);
+type Place = (Context, Address);
 
 /// Copies bytes between any two devices. The host's side of the copy is done when this returns.
 ///
@@ -120,11 +120,11 @@ type Place = (Device, Address);
 unsafe fn copy(access: &Access, to: Place, from: Place, bytes: usize) -> Result<()> {
     // SAFETY: by the contract above.
     let transfer = || unsafe {
-        match (to.0, from.0) {
+        match (to.0.device(), from.0.device()) {
             _ if bytes == 0 => return Ok(()),
             (Device::Cpu, Device::Gpu(id)) => return gpu::get(id)?.download(to.1, from.1, bytes),
             (Device::Cpu, Device::Cpu) => std::ptr::copy(from.1 as *const u8, to.1 as _, bytes),
-            (Device::Gpu(id), Device::Cpu) => gpu::get(id)?.upload(to.1, from.1, bytes)?,
+            (Device::Gpu(id), Device::Cpu) => gpu::get(id)?.upload(to.1, from.1, bytes, matches!(from.0, Context::Pinned(_)))?,
             (Device::Gpu(id), Device::Gpu(source)) => {
                 gpu::get(id)?.fetch(to.1, gpu::get(source)?, from.1, bytes)?;
             }
@@ -134,8 +134,8 @@ unsafe fn copy(access: &Access, to: Place, from: Place, bytes: usize) -> Result<
     };
 
     // The host waits for any copy that it takes part in, so its clock times that copy.
-    let clock = if from.0 == Device::Cpu { from.0 } else { to.0 };
-    let is_gpu = |place: Place| usize::from(place.0 != Device::Cpu);
+    let clock = if from.0.device() == Device::Cpu { Device::Cpu } else { to.0.device() };
+    let is_gpu = |place: Place| usize::from(place.0.device() != Device::Cpu);
     let name =
         [["CopyCPU2CPU", "CopyCPU2GPU"], ["CopyGPU2CPU", "CopyGPU2GPU"]][is_gpu(from)][is_gpu(to)];
     profiler::kernel(clock, name, transfer)

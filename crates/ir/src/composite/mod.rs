@@ -48,10 +48,10 @@ pub enum Composite {
     ResampleGrad {
         size: [usize; 2],
     },
-    /// `(queries, keys, values, sides…)` gives the mixed values; then for each query the greatest logit,
-    /// and the inverse of the sum of the exponentials less that.
+    /// `(queries, keys, values, sides…)` gives the mixed values; then for each query a shift near its
+    /// greatest logit, and the inverse of the sum of the shifted logits' exponentials.
     Attention(Scoring),
-    /// `(queries, keys, values, head, greatest logit, inverse sum, overlap, sides…)` gives the gradients of
+    /// `(queries, keys, values, head, shift, inverse sum, overlap, sides…)` gives the gradients of
     /// the first three. The overlap is each query's sum of the head times the result.
     AttentionGrad(Scoring),
 }

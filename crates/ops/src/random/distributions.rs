@@ -1,6 +1,6 @@
 //! How each distribution is drawn from. Its parameters are float32 or float64.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{SQRT_2, TAU};
 
 use crate::prelude::*;
 
@@ -107,8 +107,14 @@ pub const GENERALIZED_NEGATIVE_BINOMIAL: Distribution = Distribution {
     is_half_open: false,
 };
 
-/// The Box-Muller transform.
+/// In float32 it inverts the distribution function, which takes one uniform number. In float64, where that
+/// is slow, it is the Box-Muller transform.
 pub fn standard_normal(dtype: DType, shape: &[usize]) -> Val {
+    if dtype == DType::F32 {
+        // These are the midpoints of 2^24 equal steps from -1 to 1.
+        let centred = Val::uniform(dtype, shape) * 2 - (1.0 - f64::from(f32::EPSILON) / 2.0);
+        return Func::Erfinv.apply(&[centred]) * SQRT_2;
+    }
     let (radius, angle) = (Val::uniform(dtype, shape), Val::uniform(dtype, shape));
     ((1.0 - radius).log() * -2).sqrt() * (angle * TAU).cos()
 }

@@ -63,6 +63,8 @@ impl Traits {
             && function.weights.is_none()
             && graph.size() <= MOST_NODES
             && !nodes.iter().any(runs_alone)
+            // A loop's many launches are replayed as a CUDA graph, which a series would capture again.
+            && (function.device == Device::Cpu || !nodes.iter().any(|it| matches!(it.prim, Prim::Loop(_))))
             && sizes.clone().all(|bytes| bytes > 0);
         let bytes = sizes.fold(0, usize::saturating_add);
         Self {
