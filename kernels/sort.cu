@@ -64,3 +64,19 @@ extern "C" __global__ void __launch_bounds__(256, 4) select_first(Rows rows, Ent
     if (!(last < own[i])) out[row * I(kept) + tile * I(k) + atomicAdd(&taken, 1)] = own[i];
   }
 }
+
+// The same for a k of 1, in which a block takes four tiles. crates/cuda/src/sort.rs agrees.
+KERNEL select_one(Rows rows, Entry* out, int64, int64 kept) {
+  const I row = blockIdx.x / I(kept), start = blockIdx.x % I(kept) * 4 * TILE;
+  Entry best = {~Key(0), I(rows.positions)};
+  for (I first = start + threadIdx.x; first < min(start + 4 * TILE, I(rows.n)); first += TILE) {
+    Entry own[ITEMS];
+    rows.load(own, row, first, 256);
+    UNROLLED(i, ITEMS) best = own[i] < best ? own[i] : best;
+  }
+  Key key[] = {best.key};
+  combine_threads<Min<Key>>(key, 256, 1, true);
+  I position[] = {best.key == key[0] ? best.position : I(rows.positions)};
+  combine_threads<Min<I>>(position, 256, 1, threadIdx.x == 0);
+  if (threadIdx.x == 0) out[blockIdx.x] = {key[0], position[0]};
+}

@@ -105,7 +105,11 @@ pub enum Source {
     /// An element's value is its own offset, counted from this base.
     Index(isize),
     /// An element is the number at its offset in a random stream, counted from `first`.
-    Random { stream: u32, draw: u32, first: isize },
+    Random {
+        stream: u32,
+        draw: u32,
+        first: isize,
+    },
     /// Every element has this value, first converted to the operand's dtype.
     Number(Number),
 }

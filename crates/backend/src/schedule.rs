@@ -70,7 +70,9 @@ impl Nest {
             let source = match view.place {
                 Place::Buffer(_) => Source::Memory,
                 Place::Index => Source::Index(view.offset),
-                Place::Random { stream, draw } => Source::Random { stream, draw, first: view.offset },
+                Place::Random { stream, draw } => {
+                    Source::Random { stream, draw, first: view.offset }
+                }
                 Place::Number(number) => Source::Number(number),
             };
             MapOperand { source, dtype: view.dtype, strides: view.strides.clone() }

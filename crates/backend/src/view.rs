@@ -11,7 +11,10 @@ pub enum Place {
     /// No memory: each element's value is its own offset.
     Index,
     /// No memory: each element is the number at its offset in a stream of [`Prim::Random`](ir::Prim::Random).
-    Random { stream: u32, draw: u32 },
+    Random {
+        stream: u32,
+        draw: u32,
+    },
     Number(Number),
 }
 

@@ -29,7 +29,7 @@ mod tiles;
 mod transpose;
 
 use backend::geometry::Geometry;
-use backend::{Backend, Job, Kernel, Operand, MapTask, Site, Task};
+use backend::{Backend, Job, Kernel, MapTask, Operand, Site, Task};
 use base::{DType, Result, Type, bail};
 use engine::Address;
 use ir::{Accumulator, Composite, Graph, Linalg, Pool, Prim, Val};

@@ -101,7 +101,11 @@ pub fn replace(graph: Graph) -> Result<Graph> {
     }
     let replaced = graph.rewrite(|id, values| {
         let (kernel, operands) = matches.get(&id)?;
-        Some(Val::emit(Prim::Lowered(Lowered::new(*kernel)), &values.of(operands), graph[id].ty.clone()))
+        Some(Val::emit(
+            Prim::Lowered(Lowered::new(*kernel)),
+            &values.of(operands),
+            graph[id].ty.clone(),
+        ))
     });
     replaced.map(Graph::pruned)
 }

@@ -31,7 +31,8 @@ const FEWEST_ROWS: usize = 16;
 
 /// Whether the kernels take attention over these queries, keys and values.
 pub fn suits(cuda: &Cuda, operands: &[&Type]) -> bool {
-    let ([queries, keys, _], dtype) = ([0, 1, 2].map(|at| operands[at].shape[2]), operands[0].dtype);
+    let ([queries, keys, _], dtype) =
+        ([0, 1, 2].map(|at| operands[at].shape[2]), operands[0].dtype);
     let scores = shape::count(&operands[0].shape[..3]).saturating_mul(keys);
     let is_narrow = |operand: &&Type| {
         let bytes = operand.shape[3] * dtype.size();
@@ -83,9 +84,12 @@ impl Layout {
     fn is_aligned(&self, addresses: &[Address]) -> bool {
         self.operands.iter().zip(addresses).enumerate().all(|(position, (operand, address))| {
             let (Operand { ty, strides }, lanes) = (operand, self.lanes(position));
-            let steps_well = |axis: usize| ty.shape[axis] == 1 || strides[axis] % lanes as isize == 0;
+            let steps_well =
+                |axis: usize| ty.shape[axis] == 1 || strides[axis] % lanes as isize == 0;
             lanes == 1
-                || address.is_multiple_of(lanes * ty.dtype.size()) && strides[3] == 1 && (0..3).all(steps_well)
+                || address.is_multiple_of(lanes * ty.dtype.size())
+                    && strides[3] == 1
+                    && (0..3).all(steps_well)
         })
     }
 
@@ -98,26 +102,36 @@ impl Layout {
     fn bands(&self) -> usize {
         let shape = &self.operands[0].ty.shape;
         let is_large = shape[2] >= 4 * ROWS && shape::count(&shape[..3]) >= 1 << 15;
-        1 + usize::from(!self.is_gradient && is_large && self.row_bytes() <= MOST_ROW_BYTES / 2)
+        let has_room =
+            self.row_bytes() <= MOST_ROW_BYTES / 2 && self.large_sides().all(|it| it == 0);
+        1 + usize::from(!self.is_gradient && is_large && has_room)
+    }
+
+    /// For each side, the size of its elements if it varies with both queries and keys, and otherwise 0.
+    fn large_sides(&self) -> impl Iterator<Item = usize> {
+        let is_large = |side: &Operand| side.strides[2] != 0 && side.strides[3] == 1;
+        self.operands[self.sides()]
+            .iter()
+            .map(move |it| if is_large(it) { it.ty.dtype.size() } else { 0 })
     }
 
     pub fn source(&self, is_aligned: bool) -> String {
         let [depth, value_depth] = [0, 2].map(|at| self.operands[at].ty.shape[3]);
         let step = if self.row_bytes() <= MOST_ROW_BYTES / 2 { 64 } else { 32 };
-        let (bands, sides, is_gradient) = (self.bands(), self.sides().len().max(1), self.is_gradient);
+        let (bands, sides, is_gradient) =
+            (self.bands(), self.sides().len().max(1), self.is_gradient);
         let fills_tiles = |width: usize| width.next_multiple_of(16) == 64;
         let by_warpgroups = self.architecture == HOPPER
             && self.operands[0].ty.dtype.is_half()
             && [depth, value_depth].into_iter().all(fills_tiles);
-        let (files, target) = if by_warpgroups { (BY_WARPGROUPS, nvrtc::FOR_HOPPER) } else { (BY_WARPS, "") };
-        let bytes_if_large = |Operand { ty, strides }: &Operand| {
-            if strides[2] != 0 && strides[3] == 1 { ty.dtype.size() } else { 0 }
-        };
-        let large = joined(self.operands[self.sides()].iter().map(bytes_if_large).chain([0]), ", ");
+        let (files, target) =
+            if by_warpgroups { (BY_WARPGROUPS, nvrtc::FOR_HOPPER) } else { (BY_WARPS, "") };
+        let large = joined(self.large_sides().chain([0]), ", ");
+        let resident = if by_warpgroups { 3 } else { 2 };
         let source = format!(
             "{target}#define IS_GRADIENT {is_gradient}
 #define LARGE_SIDE_BYTES {{{large}}}
-constexpr int WARPS = {WARPS}, RESIDENT_BLOCKS = 2;
+constexpr int WARPS = {WARPS}, RESIDENT_BLOCKS = {resident};
 constexpr bool IS_ALIGNED = {is_aligned};
 constexpr int DEPTH = {depth}, VALUE_DEPTH = {value_depth}, BANDS = {bands}, STEP = {step}, SIDES = {sides};
 {files}{}{}",
@@ -153,7 +167,8 @@ constexpr int DEPTH = {depth}, VALUE_DEPTH = {value_depth}, BANDS = {bands}, STE
                 Prim::Map(func) => map_source::application(id, dtype, func, &node.inputs),
                 Prim::Cast => map_source::cast(id, dtype, node.inputs[0]),
                 Prim::Number(number) => {
-                    let word = format!("int64({}ULL)", map::number_bits(number.resolve(&[]), dtype));
+                    let word =
+                        format!("int64({}ULL)", map::number_bits(number.resolve(&[]), dtype));
                     map_source::definition(id, dtype, &map_source::number(dtype, &word))
                 }
                 _ => map_source::definition(id, dtype, &format!("widen(in{}.lane[lane])", input())),
@@ -208,7 +223,8 @@ impl Kernel for Attention {
         // C++ has no empty arrays, so without sides the queries fill that place.
         let listed = if sides.is_empty() { 0..1 } else { sides.clone() };
         let shared = (0..3).chain(listed).chain(3..sides.start).flat_map(strided);
-        let shared: Vec<_> = [heads, queries, keys].map(|it| it as u64).into_iter().chain(shared).collect();
+        let shared: Vec<_> =
+            [heads, queries, keys].map(|it| it as u64).into_iter().chain(shared).collect();
         let parts = match layout.is_gradient {
             true => vec![(queries, outputs..outputs + 1), (keys, outputs + 1..outputs + 3)],
             false => vec![(queries, outputs..outputs + 3)],
@@ -217,7 +233,9 @@ impl Kernel for Attention {
             let blocks = batch * heads * rows.div_ceil(ROWS * layout.bands());
             let words: Vec<_> = shared.iter().copied().chain(outputs.flat_map(strided)).collect();
             // SAFETY: these are the kernel's arguments, with a block for each band of each matrix.
-            unsafe { function.launch(Grid { blocks: [blocks, 1], threads: [32 * WARPS, 1] }, &words) }
+            unsafe {
+                function.launch(Grid { blocks: [blocks, 1], threads: [32 * WARPS, 1] }, &words)
+            }
         })
     }
 

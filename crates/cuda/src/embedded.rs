@@ -30,7 +30,8 @@ pub const RADIX_SORT: &str = kernels!("prefix.cuh", "sort.cuh", "radix_sort.cu")
 pub const WIDEN: &str = kernels!("widen.cu");
 #[cfg(test)]
 pub const FILES: [&str; 13] = [
-    CHECK, INDEXING, POOL, REGIONS, CONV, MATMUL, DELAY, LINALG, GREEDY, SCAN, SORT, RADIX_SORT, WIDEN,
+    CHECK, INDEXING, POOL, REGIONS, CONV, MATMUL, DELAY, LINALG, GREEDY, SCAN, SORT, RADIX_SORT,
+    WIDEN,
 ];
 
 /// A file with the definitions that it is written in terms of.
@@ -163,7 +164,9 @@ fn recipe(task: &Task) -> Result<Recipe> {
     };
     Ok(match &task.prim {
         Prim::Check(_) => plain(CHECK, c"check", Vec::new()),
-        Prim::Gather => in_rows(shape(1), plain(INDEXING, c"gather", [shape(0), shape(1)].concat())),
+        Prim::Gather => {
+            in_rows(shape(1), plain(INDEXING, c"gather", [shape(0), shape(1)].concat()))
+        }
         Prim::Scatter { add: true } => scatter(c"scatter_add"),
         Prim::Scatter { add: false } => in_rows(shape(0), scatter(c"scatter_set")),
         Prim::Lowered(operation) => match operation.get() {

@@ -11,7 +11,8 @@ use super::nvrtc::{AMPERE, kernels};
 use super::{Cuda, embedded};
 
 const PLAIN: &str = kernels!("window.cuh", "requantize.cuh", "integer_conv.cu");
-const TILED: &str = kernels!("window.cuh", "requantize.cuh", "shared_memory.cuh", "integer_tiles.cu");
+const TILED: &str =
+    kernels!("window.cuh", "requantize.cuh", "shared_memory.cuh", "integer_tiles.cu");
 /// Tensor cores are given this many channels at a time.
 pub const CHANNELS: usize = 16;
 /// The pixels of a block on tensor cores, and the filters of a warp.
@@ -24,8 +25,11 @@ pub fn can_tile(cuda: &Cuda, conv: &Conv) -> bool {
 
 /// The dtypes are those of the data, the residual and the result. On tensor cores, `across` is how many
 /// warps lie side by side along the filters.
-pub fn source(dtypes: [DType; 3], epilogue: Epilogue, extent: usize, across: Option<usize>) -> String {
-    let (Epilogue { start, requantize, residual, .. }, [_, added, result]) = (epilogue, dtypes.map(type_name));
+pub fn source(
+    dtypes: [DType; 3], epilogue: Epilogue, extent: usize, across: Option<usize>,
+) -> String {
+    let (Epilogue { start, requantize, residual, .. }, [_, added, result]) =
+        (epilogue, dtypes.map(type_name));
     let file = across.map_or(PLAIN.into(), |it| format!("constexpr int ACROSS = {it};\n{TILED}"));
     let source = format!(
         "typedef {added} Residual;\ntypedef {result} Result;
@@ -49,7 +53,8 @@ impl Convolution {
         let (g, _) = Geometry::of_convolution(task);
         if can_tile(cuda, conv) && g.input_channels.is_multiple_of(CHANNELS) {
             let across = if g.output_channels > TILE[1] { 2 } else { 1 };
-            let blocks = g.pixels().div_ceil(TILE[0]) * g.output_channels.div_ceil(across * TILE[1]);
+            let blocks =
+                g.pixels().div_ceil(TILE[0]) * g.output_channels.div_ceil(across * TILE[1]);
             let grid = Grid { blocks: [blocks, 1], threads: [128 * across, 1] };
             kernel.tiled = Some((kernel.function(Some(across))?, grid));
         } else {
@@ -60,12 +65,16 @@ impl Convolution {
 
     fn function(&self, across: Option<usize>) -> Result<Function> {
         let Task { inputs, epilogue, output, .. } = &self.task;
-        let residual = epilogue.position(Role::Residual).map_or(DType::I8, |at| inputs[at].ty.dtype);
+        let residual =
+            epilogue.position(Role::Residual).map_or(DType::I8, |at| inputs[at].ty.dtype);
         let (g, _) = Geometry::of_convolution(&self.task);
         // A window may start far outside the data.
         let reach = (0..3).map(|axis| g.input[axis].saturating_add(2 * g.pad[axis]));
         let padded = reach.fold(g.batch * g.input_channels, usize::saturating_mul);
-        let extent = [inputs[1].ty.count(), output.count()].into_iter().chain(embedded::geometry_words(&g)).fold(padded, usize::max);
+        let extent = [inputs[1].ty.count(), output.count()]
+            .into_iter()
+            .chain(embedded::geometry_words(&g))
+            .fold(padded, usize::max);
         let dtypes = [inputs[0].ty.dtype, residual, output.dtype];
         self.cuda.function(&source(dtypes, *epilogue, extent, across), c"integer_conv")
     }
@@ -75,9 +84,11 @@ impl Kernel for Convolution {
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
         let (g, groups) = Geometry::of_convolution(&self.task);
         let operand = |role| self.task.epilogue.position(role).map_or(0, |at| launch.inputs[at]);
-        let epilogue = [Role::Start, Role::Scale, Role::Bias, Role::Limits, Role::Residual].map(operand);
+        let epilogue =
+            [Role::Start, Role::Scale, Role::Bias, Role::Limits, Role::Residual].map(operand);
         let (factors, output) = (&launch.inputs[..2], launch.outputs[0]);
-        let arguments = |last| [factors, &epilogue, &[output], &embedded::geometry_words(&g), &[last]].concat();
+        let arguments =
+            |last| [factors, &epilogue, &[output], &embedded::geometry_words(&g), &[last]].concat();
         let are_aligned = |numbers: &[usize]| numbers.iter().all(|it| it.is_multiple_of(16));
         // SAFETY: these are the kernels' arguments.
         unsafe {

@@ -107,10 +107,14 @@ impl Cuda {
             Prim::ArgSort { descending } => {
                 Box::new(sort::Sort::new(self, &task, Order::new(descending))?)
             }
-            Prim::Lowered(ref it) if let Some(&patterns::SortedValues { descending }) = it.get() => {
+            Prim::Lowered(ref it)
+                if let Some(&patterns::SortedValues { descending }) = it.get() =>
+            {
                 Box::new(sort::Sort::new(self, &task, Order::new(descending))?.giving_values())
             }
-            Prim::Conv(ref conv, Accumulator::Int32) => Box::new(integer::Convolution::new(self, &task, conv)?),
+            Prim::Conv(ref conv, Accumulator::Int32) => {
+                Box::new(integer::Convolution::new(self, &task, conv)?)
+            }
             Prim::Composite(ref composite) => self.composite(composite, &task)?,
             Prim::Greedy(conflict) => Box::new(greedy::Greedy::new(self, &task, conflict)?),
             Prim::Linalg(prim) => linalg::kernel(self, prim, task)?,
@@ -120,13 +124,18 @@ impl Cuda {
 
     fn composite(&'static self, composite: &Composite, task: &Task) -> Result<Box<dyn Kernel>> {
         let attention = |scoring, is_gradient| {
-            attention::Attention::new(self, attention::Layout::new(task, scoring, is_gradient, self.gpu.architecture))
+            attention::Attention::new(
+                self,
+                attention::Layout::new(task, scoring, is_gradient, self.gpu.architecture),
+            )
         };
         Ok(match composite {
             Composite::ArgReduce { reduction: Reduction::Max, .. } => {
                 Box::new(sort::Sort::new(self, task, Order::Descending)?)
             }
-            Composite::ArgReduce { .. } => Box::new(sort::Sort::new(self, task, Order::AscendingAfterNan)?),
+            Composite::ArgReduce { .. } => {
+                Box::new(sort::Sort::new(self, task, Order::AscendingAfterNan)?)
+            }
             Composite::Attention(scoring) => Box::new(attention(scoring, false)?),
             Composite::AttentionGrad(scoring) => Box::new(attention(scoring, true)?),
             _ => Box::new(embedded::Embedded::new(self, task)?),
@@ -215,7 +224,9 @@ impl Backend for Cuda {
                 axis + 1 == shape.len() && shape[axis] > map::LONGEST_ROW
             }
             Composite::ResampleGrad { .. } => true,
-            Composite::Attention(_) | Composite::AttentionGrad(_) => attention::suits(self, operands),
+            Composite::Attention(_) | Composite::AttentionGrad(_) => {
+                attention::suits(self, operands)
+            }
             _ => false,
         }
     }
@@ -240,6 +251,7 @@ impl Backend for Cuda {
     fn fuse_schedule(&self, schedule: &mut Schedule) {
         rows::join(schedule, map::LONGEST_ROW);
         batch::gather(schedule);
+        replay::check_inputs_first(schedule);
     }
 
     fn compile(&'static self, jobs: Vec<Job>) -> Result<Vec<Box<dyn Kernel>>> {

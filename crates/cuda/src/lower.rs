@@ -25,12 +25,11 @@ pub fn lower(cuda: &Cuda, site: &Site, inputs: &[Val]) -> Option<Val> {
             convolve(colour::padded(inputs[0]), colour::padded(inputs[1]))
         }
         Prim::Conv(conv, Accumulator::Int32) if integer::can_tile(cuda, conv) => {
-            let last = inputs[0].rank() - 1;
-            let channels = inputs[0].dim(last).next_multiple_of(integer::CHANNELS);
-            let padded = |x: Val| if x.dim(last) < channels { x.pad_to(last, channels) } else { x };
-            convolve(padded(inputs[0]), padded(inputs[1]).packed())
+            Some(in_tiles(site, inputs))
         }
-        Prim::Matmul if site.epilogue.is_empty() && is_of_vectors(site.ty) => Some(as_sums(inputs[0], inputs[1])),
+        Prim::Matmul if site.epilogue.is_empty() && is_of_vectors(site.ty) => {
+            Some(as_sums(inputs[0], inputs[1]))
+        }
         Prim::ConvFilterGrad(conv) if colour::suits(conv, inputs[1]) => {
             colour::filter_grad(&conv.window, inputs[0], inputs[1])
         }
@@ -60,9 +59,24 @@ fn is_of_vectors(result: &Type) -> bool {
 fn as_sums(left: Val, right: Val) -> Val {
     let rank = left.rank();
     let is_row = left.dim(rank - 2) == 1;
-    let (vector, matrix, axis) = if is_row { (left, right, rank - 2) } else { (right, left, rank - 1) };
+    let (vector, matrix, axis) =
+        if is_row { (left, right, rank - 2) } else { (right, left, rank - 1) };
     let terms = vector.transposed().broadcast_to(&matrix.shape()).widen() * matrix.widen();
     terms.sum(&[axis]).cast(left.dtype())
+}
+
+/// An integer convolution, with the channels that tensor cores need.
+fn in_tiles(site: &Site, inputs: &[Val]) -> Val {
+    let (mut inputs, last) = (inputs.to_vec(), inputs[0].rank() - 1);
+    let channels = inputs[0].dim(last).next_multiple_of(integer::CHANNELS);
+    for factor in inputs[..2].iter_mut().filter(|factor| factor.dim(last) < channels) {
+        *factor = factor.packed().pad_to(last, channels);
+    }
+    // Each of these copies is made once, with the weights.
+    for position in [1].into_iter().chain(site.epilogue.position(Role::Start)) {
+        inputs[position] = inputs[position].packed();
+    }
+    site.emit(&inputs)
 }
 
 fn is_small_and_pointwise(conv: &Conv, inputs: &[Val]) -> bool {

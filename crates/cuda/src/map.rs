@@ -80,7 +80,13 @@ impl Map {
             self.variant(is_aligned(&self.task, self.share, addresses()))?;
         let words: SmallVec<[u64; 32]> = operand_words(&self.task, addresses(), launch.scalars)
             .chain(constants.iter().copied())
-            .chain(self.task.draws_random_numbers().then_some([launch.rng.seed, launch.rng.offset]).into_iter().flatten())
+            .chain(
+                self.task
+                    .draws_random_numbers()
+                    .then_some([launch.rng.seed, launch.rng.offset])
+                    .into_iter()
+                    .flatten(),
+            )
             .collect();
         // SAFETY: these are the words that the source was printed for.
         unsafe { function.launch(self.grid, &words) }

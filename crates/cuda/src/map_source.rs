@@ -26,10 +26,7 @@ pub fn is_vector(operand: &MapOperand, lanes: usize) -> bool {
         Source::Random { first, .. } => first % lanes as isize == 0,
         _ => false,
     };
-    starts_well
-        && lanes > 1
-        && inner == 1
-        && outer.iter().all(|step| step % lanes as isize == 0)
+    starts_well && lanes > 1 && inner == 1 && outer.iter().all(|step| step % lanes as isize == 0)
 }
 
 /// What a thread holds at a time.
@@ -234,9 +231,13 @@ impl Printer<'_> {
         let position = format!("words.at[{i}] + ({offset} + lane * {step})");
         if let Source::Random { stream, draw, .. } = operand.source {
             let [stream, draw] = [stream, draw].map(|it| self.constant(it as isize));
-            let numbers = format!("Uniform<{element}>{{uint64({stream}), words.seed, words.run + {draw}}}");
+            let numbers =
+                format!("Uniform<{element}>{{uint64({stream}), words.seed, words.run + {draw}}}");
             return match is_vector(operand, lanes) {
-                true => emit!(self, "in{i}[part] = {numbers}.from<{lanes}>(words.at[{i}] + ({offset}));"),
+                true => emit!(
+                    self,
+                    "in{i}[part] = {numbers}.from<{lanes}>(words.at[{i}] + ({offset}));"
+                ),
                 false => emit!(self, "{each_lane} = {numbers}.at({position});"),
             };
         }

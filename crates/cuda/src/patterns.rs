@@ -36,7 +36,8 @@ pub fn replace(graph: Graph) -> Result<Graph> {
     let (users, is_output) = (graph.users(), graph.output_flags());
     let is_private = |&id: &Id| users[id].len() == 1 && !is_output[id];
     matches.retain(|_, (_, inner)| inner.iter().all(is_private));
-    let replaced = graph.rewrite(|id, values| Some(matches.get(&id)?.0.trace(values).reshape(&graph[id].ty.shape)));
+    let replaced = graph
+        .rewrite(|id, values| Some(matches.get(&id)?.0.trace(values).reshape(&graph[id].ty.shape)));
     replaced.map(Graph::pruned)
 }
 
@@ -46,7 +47,8 @@ fn find(graph: &Graph, id: Id) -> Option<(Match, Vec<Id>)> {
     let inputs = &graph[id].inputs;
     match &graph[id].prim {
         Prim::Gather => {
-            let (rows, order) = (source(inputs[0], Prim::Reshape)?, source(inputs[1], Prim::Reshape)?);
+            let (rows, order) =
+                (source(inputs[0], Prim::Reshape)?, source(inputs[1], Prim::Reshape)?);
             let Prim::ArgSort { descending } = graph[order].prim else { return None };
             let shape = &graph[order].ty.shape;
             let is_whole = graph[order].inputs[0] == rows
@@ -66,9 +68,11 @@ fn find(graph: &Graph, id: Id) -> Option<(Match, Vec<Id>)> {
 impl Match {
     fn trace(&self, values: &Retraced) -> Val {
         match *self {
-            Self::Sort(sort, rows) => {
-                Val::emit(Prim::Lowered(Lowered::new(sort)), &[values.get(rows)], values.get(rows).ty())
-            }
+            Self::Sort(sort, rows) => Val::emit(
+                Prim::Lowered(Lowered::new(sort)),
+                &[values.get(rows)],
+                values.get(rows).ty(),
+            ),
             Self::TransposedProduct([first, second]) => {
                 values.get(second).transposed().matmul(values.get(first).transposed())
             }

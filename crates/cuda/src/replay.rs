@@ -6,9 +6,10 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use backend::{Command, Kernel, Launch, Sequence};
+use backend::{Command, Home, Kernel, Launch, Schedule, Sequence, Step, View, Work};
 use base::cache::Cache;
 use base::{ErrorKind, Result};
+use ir::Prim;
 
 use crate::capture::{self, Graph};
 use crate::{Cuda, recurrence};
@@ -24,6 +25,14 @@ const SETS_OF_ADDRESSES: usize = 8;
 const MOST_LAUNCHES: usize = 1 << 17;
 
 static LAUNCHES: AtomicUsize = AtomicUsize::new(0);
+
+/// A check cannot be captured, so those that can run first do, and leave the rest in one piece.
+pub fn check_inputs_first(Schedule { steps, buffers, .. }: &mut Schedule) {
+    let is_input =
+        |view: &View| view.buffer().is_some_and(|it| matches!(buffers[it].home, Home::Input(_)));
+    let is_check = |step: &Step| matches!(&step.work, Work::Primitive(task) if matches!(task.prim, Prim::Check(_)));
+    steps.sort_by_key(|step| !(is_check(step) && step.inputs.iter().all(is_input)));
+}
 
 pub fn link(cuda: &'static Cuda, sequence: Arc<Sequence>) -> Arc<dyn Kernel> {
     if sequence.launches() < SHORTEST {

@@ -45,7 +45,8 @@ impl Scan {
 
 impl Kernel for Scan {
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
-        let (arrays, lines) = ([launch.inputs[0], launch.outputs[0]], self.lines[0] * self.lines[2]);
+        let (arrays, lines) =
+            ([launch.inputs[0], launch.outputs[0]], self.lines[0] * self.lines[2]);
         // SAFETY: these are the kernels' arguments, and the workspace is as large as they need.
         unsafe {
             let Some(tiles) = self.tiles else {

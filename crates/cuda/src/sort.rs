@@ -33,7 +33,7 @@ impl Order {
 }
 
 enum Method {
-    Short { select_first: Function, sort_short_rows: Function },
+    Short { select: Function, sort_short_rows: Function },
     Radix { count_digits: Function, sort_by_digit: Function },
 }
 
@@ -56,7 +56,8 @@ impl Sort {
         let input = &task.inputs[0].ty;
         let [n, k] = [input, &task.output].map(|ty| ty.shape[ty.shape.len() - 1]);
         let (key_bytes, index_bytes) = (input.dtype.widened().size(), index_bytes(input.count()));
-        let tile = TILE_BYTES / entry_bytes(key_bytes, index_bytes);
+        let (select, tiles) = if k == 1 { (c"select_one", 4) } else { (c"select_first", 1) };
+        let tile = tiles * TILE_BYTES / entry_bytes(key_bytes, index_bytes);
         let shortened = |&n: &usize| {
             (4 * k <= SHORT && n > THREADS.max(4 * k)).then(|| n / tile * k + k.min(n % tile))
         };
@@ -66,7 +67,7 @@ impl Sort {
         };
         let method = if lengths[lengths.len() - 1] <= SHORT {
             Method::Short {
-                select_first: function(embedded::SORT, c"select_first")?,
+                select: function(embedded::SORT, select)?,
                 sort_short_rows: function(embedded::SORT, c"sort_short_rows")?,
             }
         } else {
@@ -75,7 +76,17 @@ impl Sort {
                 sort_by_digit: function(embedded::RADIX_SORT, c"sort_by_digit")?,
             }
         };
-        Ok(Self { cuda, rows: input.count() / n, k, lengths, order, gives_values: false, key_bytes, index_bytes, method })
+        Ok(Self {
+            cuda,
+            rows: input.count() / n,
+            k,
+            lengths,
+            order,
+            gives_values: false,
+            key_bytes,
+            index_bytes,
+            method,
+        })
     }
 
     /// The rows must be long, and all of each wanted.
@@ -100,7 +111,9 @@ impl Sort {
 
     /// # Safety
     /// As for [`Kernel::launch`].
-    unsafe fn launch_short(&self, select: &Function, sort: &Function, launch: &Launch) -> Result<()> {
+    unsafe fn launch_short(
+        &self, select: &Function, sort: &Function, launch: &Launch,
+    ) -> Result<()> {
         let (values, mut entries, mut length) =
             (launch.inputs[0], Workspace::default(), self.lengths[0]);
         for &kept in &self.lengths[1..] {
@@ -108,20 +121,25 @@ impl Sort {
             let arguments =
                 self.arguments(values, entries.address(), length, &[to.address(), self.k, kept]);
             // SAFETY: these are the kernel's arguments, with room for the entries that it keeps.
-            unsafe { select.launch_blocks(self.rows * self.tiles(length), &arguments)? };
+            unsafe { select.launch_blocks(self.rows * kept.div_ceil(self.k), &arguments)? };
             (entries, length) = (to, kept);
         }
         let padded = length.next_power_of_two();
         let arguments =
             self.arguments(values, entries.address(), length, &[launch.outputs[0], self.k, padded]);
         // SAFETY: these are the kernel's arguments.
-        unsafe { sort.launch_blocks((self.rows * padded).div_ceil(SHORT_SPAN.max(padded)), &arguments) }
+        unsafe {
+            sort.launch_blocks((self.rows * padded).div_ceil(SHORT_SPAN.max(padded)), &arguments)
+        }
     }
 
     /// # Safety
     /// As for [`Kernel::launch`].
-    unsafe fn launch_radix(&self, count: &Function, sort: &Function, launch: &Launch) -> Result<()> {
-        let (length, passes, tiles) = (self.lengths[0], self.key_bytes, self.tiles(self.lengths[0]));
+    unsafe fn launch_radix(
+        &self, count: &Function, sort: &Function, launch: &Launch,
+    ) -> Result<()> {
+        let (length, passes, tiles) =
+            (self.lengths[0], self.key_bytes, self.tiles(self.lengths[0]));
         let [counted, posted] =
             [self.rows * passes, 1 + self.rows * tiles].map(|it| it * DIGITS * self.index_bytes);
         let counts = self.cuda.zeroed_workspace(counted + passes * posted)?;
@@ -134,7 +152,10 @@ impl Sort {
         let [positions, values] = if self.gives_values { [0, output] } else { [output, 0] };
         // SAFETY: these are the kernels' arguments, and the workspaces are as large as they need.
         unsafe {
-            count.launch_blocks(self.rows * tiles.div_ceil(together), &arguments(&[counts, chunk]))?;
+            count.launch_blocks(
+                self.rows * tiles.div_ceil(together),
+                &arguments(&[counts, chunk]),
+            )?;
             (0..passes).try_for_each(|pass| {
                 let posted = counts + counted + pass * posted;
                 let rest = [buffers, positions, values, counts, posted, self.k, pass];
@@ -153,8 +174,8 @@ impl Kernel for Sort {
         // SAFETY: the contract is this function's own.
         unsafe {
             match &self.method {
-                Method::Short { select_first, sort_short_rows } => {
-                    self.launch_short(select_first, sort_short_rows, launch)
+                Method::Short { select, sort_short_rows } => {
+                    self.launch_short(select, sort_short_rows, launch)
                 }
                 Method::Radix { count_digits, sort_by_digit } => {
                     self.launch_radix(count_digits, sort_by_digit, launch)

@@ -8,7 +8,9 @@ use ir::{Composite, Func, Number, Prim, Reduction, Scoring, Val, Window};
 
 use super::depthwise::Pass;
 use super::map_source::Share;
-use super::{attention, batch, depthwise, embedded, integer, map, map_source, nvrtc, thin, unfused};
+use super::{
+    attention, batch, depthwise, embedded, integer, map, map_source, nvrtc, thin, unfused,
+};
 
 const NEWEST_GPU: u32 = 121;
 const REDUCTIONS: [Reduction; 4] =
@@ -82,24 +84,34 @@ fn attention_compiles() {
         let (composite, types) = (composite(scoring.clone()), inputs.iter().map(|it| &it.ty));
         let mut results = composite.result_types(&types.collect::<Vec<_>>()).unwrap();
         let (prim, output) = (Prim::Composite(composite.into()), results.remove(0));
-        let task = Task { prim, epilogue: Default::default(), inputs, output, further_outputs: results };
+        let task =
+            Task { prim, epilogue: Default::default(), inputs, output, further_outputs: results };
         attention::Layout::new(&task, &scoring, is_gradient, architecture).source(is_aligned)
     };
-    let variants = [(DType::F16, false, true), (DType::BF16, true, false), (DType::F32, true, true)];
+    let variants =
+        [(DType::F16, false, true), (DType::BF16, true, false), (DType::F32, true, true)];
     assert_compiles_for([nvrtc::AMPERE, NEWEST_GPU], variants.map(|it| source(nvrtc::AMPERE, it)));
     assert_compiles_for([nvrtc::HOPPER; 2], variants.map(|it| source(nvrtc::HOPPER, it)));
 }
 
 #[test]
 fn integer_convolutions_compile() {
-    let dtypes = [[DType::U8, DType::I8, DType::U8], [DType::I8, DType::F32, DType::F32], [DType::I8, DType::I8, DType::I32]];
+    let dtypes = [
+        [DType::U8, DType::I8, DType::U8],
+        [DType::I8, DType::F32, DType::F32],
+        [DType::I8, DType::I8, DType::I32],
+    ];
     let source = |dtypes: [DType; 3], extent, across| {
         let requantize = dtypes[2] != DType::I32;
-        let epilogue = Epilogue { start: true, requantize, residual: requantize, ..Default::default() };
+        let epilogue =
+            Epilogue { start: true, requantize, residual: requantize, ..Default::default() };
         integer::source(dtypes, epilogue, extent, across)
     };
     assert_compiles(dtypes.map(|dtypes| source(dtypes, 1, None)));
-    assert_compiles_for([nvrtc::AMPERE, NEWEST_GPU], dtypes.map(|dtypes| source(dtypes, 1 << 40, Some(2))));
+    assert_compiles_for(
+        [nvrtc::AMPERE, NEWEST_GPU],
+        dtypes.map(|dtypes| source(dtypes, 1 << 40, Some(2))),
+    );
 }
 
 #[test]

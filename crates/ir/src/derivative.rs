@@ -2,7 +2,9 @@
 
 use base::{DType, err, shape};
 
-use super::{Accumulator, Composite, Pool, Prim, Reduction, RegionPool, Val, fail, linalg, selection};
+use super::{
+    Accumulator, Composite, Pool, Prim, Reduction, RegionPool, Val, fail, linalg, selection,
+};
 
 /// The gradient of each input, given the gradient `g` of the result `y`. Missing ones are zero.
 pub(super) fn vjp(prim: &Prim, inputs: &[Val], y: Val, g: Val) -> Vec<Option<Val>> {

@@ -66,7 +66,8 @@ pub fn share_movements(graph: Graph) -> Graph {
 /// Skips a reshape that only another reads, since it may need a copy where the two together need none.
 fn join_reshapes(mut graph: Graph) -> Graph {
     let is_reshape = |graph: &Graph, id: Id| graph[id].prim == Prim::Reshape;
-    let is_second = |graph: &Graph, id| is_reshape(graph, id) && is_reshape(graph, graph[id].inputs[0]);
+    let is_second =
+        |graph: &Graph, id| is_reshape(graph, id) && is_reshape(graph, graph[id].inputs[0]);
     let seconds: Vec<_> = (0..graph.nodes.len()).filter(|&id| is_second(&graph, id)).collect();
     let users = if seconds.is_empty() { Vec::new() } else { graph.users() };
     for id in seconds {

@@ -8,12 +8,14 @@ use ir::{Graph, Id, Prim};
 pub fn choose(graph: &Graph, joint: &Graph, known: &[bool]) -> (Vec<bool>, Vec<bool>) {
     let mut is_saved: Vec<_> =
         known.iter().enumerate().map(|(id, &is_known)| is_known || !is_free(graph, id)).collect();
-    let needed = |is_saved: &[bool]| joint.reachable(&joint.outputs, |id| is_saved.get(id) == Some(&true));
+    let needed =
+        |is_saved: &[bool]| joint.reachable(&joint.outputs, |id| is_saved.get(id) == Some(&true));
 
     // Where several functions of one array are needed, that array is often less to save.
     let (sources, is_needed) = (sources(graph, known), needed(&is_saved));
     let mut bytes = vec![0usize; sources.len()];
-    for (id, &source) in sources.iter().enumerate().filter(|&(id, _)| is_needed[id] && is_saved[id]) {
+    for (id, &source) in sources.iter().enumerate().filter(|&(id, _)| is_needed[id] && is_saved[id])
+    {
         bytes[source] = bytes[source].saturating_add(graph[id].ty.bytes());
     }
     for (id, &source) in sources.iter().enumerate() {
@@ -44,7 +46,9 @@ fn sources(graph: &Graph, known: &[bool]) -> Vec<Id> {
             && users[id].iter().all(|&user| graph[user].prim.is_pointwise())
             && graph[node.inputs[0]].ty.dtype.size() <= node.ty.dtype.size();
         let source = arrays.next().filter(|&first| {
-            is_fused && !matches!(graph[first].prim, Prim::Random { .. }) && arrays.all(|it| it == first)
+            is_fused
+                && !matches!(graph[first].prim, Prim::Random { .. })
+                && arrays.all(|it| it == first)
         });
         sources.push(source.unwrap_or(id));
     }

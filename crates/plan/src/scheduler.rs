@@ -161,7 +161,8 @@ impl Scheduler<'_> {
 
     /// The view in memory, with rows that are contiguous or constant. What it repeats is not copied.
     fn in_rows(&mut self, view: View) -> View {
-        let sizes = view.shape.iter().zip(&view.strides).map(|(&n, &step)| if step == 0 { 1 } else { n });
+        let sizes =
+            view.shape.iter().zip(&view.strides).map(|(&n, &step)| if step == 0 { 1 } else { n });
         let mut distinct = View { shape: sizes.collect(), ..view.clone() };
         let has_gaps = distinct.shape.last() != Some(&1) && distinct.strides.last() != Some(&1);
         if view.buffer().is_none() || has_gaps {
@@ -196,11 +197,16 @@ impl Scheduler<'_> {
     /// Where a map puts a result. A result that is only concatenated goes straight into its regions.
     fn result_memory(&mut self, id: Id, order: &[usize]) -> Vec<View> {
         let row_major = shape::identity(order.len());
-        let order_of = |this: &Self, owner: Id| if this.wants_row_major[owner] { &row_major[..] } else { order };
+        let order_of = |this: &Self, owner: Id| {
+            if this.wants_row_major[owner] { &row_major[..] } else { order }
+        };
         let Some(parts) = self.parts.get(&id).cloned() else {
             return vec![self.allocate(&self.graph[id].ty, order_of(self, id))];
         };
-        parts.iter().map(|(whole, at)| self.whole(*whole, order_of(self, *whole)).slice(at)).collect()
+        parts
+            .iter()
+            .map(|(whole, at)| self.whole(*whole, order_of(self, *whole)).slice(at))
+            .collect()
     }
 
     /// Moves a value's buffer into `place`, so that the value is computed there and needs no copy.
@@ -433,7 +439,9 @@ fn concatenated_only(graph: &Graph, items: &[Item]) -> FxHashMap<Id, Vec<(Id, Re
     const MOST_PLACES: usize = 2;
     let mut places = FxHashMap::<_, Vec<_>>::default();
     for id in 0..graph.nodes.len() {
-        regions(graph, id).into_iter().for_each(|(part, at)| places.entry(part).or_default().push((id, at)));
+        regions(graph, id)
+            .into_iter()
+            .for_each(|(part, at)| places.entry(part).or_default().push((id, at)));
     }
     if places.is_empty() {
         return places;
@@ -443,7 +451,8 @@ fn concatenated_only(graph: &Graph, items: &[Item]) -> FxHashMap<Id, Vec<(Id, Re
     let members = groups.flat_map(|nodes| nodes.iter().map(move |&id| (id, nodes)));
     let direct = |(id, nodes): (Id, &[Id])| {
         let places = places.remove(&id).filter(|it| it.len() <= MOST_PLACES && !is_output[id])?;
-        let needs_no_other = |user: &Id| nodes.contains(user) || matches!(graph[*user].prim, Prim::Concat(_));
+        let needs_no_other =
+            |user: &Id| nodes.contains(user) || matches!(graph[*user].prim, Prim::Concat(_));
         users[id].iter().all(needs_no_other).then_some((id, places))
     };
     members.filter_map(direct).collect()

@@ -84,7 +84,9 @@ impl Gpu {
     ///
     /// # Safety
     /// See the module.
-    pub unsafe fn upload(&self, to: Address, from: Address, bytes: usize, is_pinned: bool) -> Result<()> {
+    pub unsafe fn upload(
+        &self, to: Address, from: Address, bytes: usize, is_pinned: bool,
+    ) -> Result<()> {
         self.bind()?;
         if bytes <= ONLY_QUEUED {
             // SAFETY: by the contract, and the copy is kept until the stream has passed.
@@ -99,8 +101,13 @@ impl Gpu {
         let block = is_worthwhile.then(|| staging.take(self, size)).flatten();
         // SAFETY: by the contract, and a staging block is at least as long and ours alone.
         unsafe {
-            let send = |stream: &Stream, to| match !is_pinned && bytes > PIECE_BYTES && parallel::threads() > 2 {
-                true => self.send_in_pieces(stream, to, std::slice::from_raw_parts(from as _, bytes)),
+            let send = |stream: &Stream, to| match !is_pinned
+                && bytes > PIECE_BYTES
+                && parallel::threads() > 2
+            {
+                true => {
+                    self.send_in_pieces(stream, to, std::slice::from_raw_parts(from as _, bytes))
+                }
                 false => stream.copy(to, from, bytes).and_then(|()| stream.synchronize()),
             };
             let Some(address) = block else {

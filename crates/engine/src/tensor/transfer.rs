@@ -40,7 +40,9 @@ impl Tensor {
         let access = Access::new([self.storage()], [])?;
         self.storage().wait_for_device()?;
         // SAFETY: both ranges have the checked length, the access is held, and the work is done.
-        unsafe { copy(&access, (Context::HOST, bytes.as_mut_ptr() as _), self.place(), bytes.len()) }
+        unsafe {
+            copy(&access, (Context::HOST, bytes.as_mut_ptr() as _), self.place(), bytes.len())
+        }
     }
 
     fn place(&self) -> Place {
@@ -124,7 +126,9 @@ unsafe fn copy(access: &Access, to: Place, from: Place, bytes: usize) -> Result<
             _ if bytes == 0 => return Ok(()),
             (Device::Cpu, Device::Gpu(id)) => return gpu::get(id)?.download(to.1, from.1, bytes),
             (Device::Cpu, Device::Cpu) => std::ptr::copy(from.1 as *const u8, to.1 as _, bytes),
-            (Device::Gpu(id), Device::Cpu) => gpu::get(id)?.upload(to.1, from.1, bytes, matches!(from.0, Context::Pinned(_)))?,
+            (Device::Gpu(id), Device::Cpu) => {
+                gpu::get(id)?.upload(to.1, from.1, bytes, matches!(from.0, Context::Pinned(_)))?
+            }
             (Device::Gpu(id), Device::Gpu(source)) => {
                 gpu::get(id)?.fetch(to.1, gpu::get(source)?, from.1, bytes)?;
             }

@@ -106,7 +106,8 @@ impl Scoring {
             return None;
         };
         let dtype = leading[0].dtype;
-        let matrices = [[queries, depth], [keys, depth], [keys, value_depth], [queries, value_depth]];
+        let matrices =
+            [[queries, depth], [keys, depth], [keys, value_depth], [queries, value_depth]];
         let statistic = Type::new(DType::F32, &[batch, heads, queries, 1]);
         let expected = matrices.map(|[rows, width]| Type::new(dtype, &[batch, heads, rows, width]));
         let expected = expected.iter().chain(std::iter::repeat(&statistic));

@@ -124,7 +124,11 @@ impl Composite {
 
     /// Traces it in a form that has a VJP.
     pub(super) fn apply_differentiably(&self, operands: &[Val]) -> Vec<Val> {
-        if let Self::AttentionGrad(_) = self { self.body(operands) } else { self.clone().apply(operands) }
+        if let Self::AttentionGrad(_) = self {
+            self.body(operands)
+        } else {
+            self.clone().apply(operands)
+        }
     }
 
     /// Whether its kernels read operands with any strides, and not only row-major ones.
@@ -183,7 +187,9 @@ impl fmt::Display for Composite {
                 let suffix = if *rectified { "_relu" } else { "" };
                 write!(f, "standardize{suffix}({})", joined(axes, ","))
             }
-            Self::ArgReduce { reduction, axis } => write!(f, "arg_{}({axis})", snake_case(reduction)),
+            Self::ArgReduce { reduction, axis } => {
+                write!(f, "arg_{}({axis})", snake_case(reduction))
+            }
             Self::ResampleGrad { .. } => f.write_str("resample_grad"),
             Self::Attention(_) => f.write_str("attention"),
             Self::AttentionGrad(_) => f.write_str("attention_grad"),

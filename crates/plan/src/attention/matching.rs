@@ -14,11 +14,13 @@ const MOST_SIDES: usize = 6;
 
 /// `wanted` marks the inputs whose gradients will be needed. A side must not depend on those.
 pub fn into_composites(graph: Graph, wanted: &[bool], backend: &dyn Backend) -> Result<Graph> {
-    let paths: Vec<_> = (0..graph.nodes.len()).filter_map(|id| Path::ending_at(&graph, id)).collect();
+    let paths: Vec<_> =
+        (0..graph.nodes.len()).filter_map(|id| Path::ending_at(&graph, id)).collect();
     if paths.is_empty() {
         return Ok(graph);
     }
-    let (users, is_output, depends) = (graph.users(), graph.output_flags(), graph.dependents(wanted));
+    let (users, is_output, depends) =
+        (graph.users(), graph.output_flags(), graph.dependents(wanted));
     let mut found = FxHashMap::default();
     for path in paths {
         let is_inside = |user: &Id| path.nodes.contains(user) || *user == path.result;
@@ -60,7 +62,8 @@ impl<'a> Path<'a> {
     /// Whether the node has an element for each score.
     fn is_full(&self, id: Id) -> bool {
         let (ty, weights) = (&self.graph[id].ty, &self.graph[self.graph[self.result].inputs[0]].ty);
-        ty.count() == weights.count() && ty.shape.ends_with(&weights.shape[weights.shape.len() - 2..])
+        ty.count() == weights.count()
+            && ty.shape.ends_with(&weights.shape[weights.shape.len() - 2..])
     }
 
     fn may_pass(&self, id: Id, budget: &mut usize) -> bool {
@@ -80,10 +83,13 @@ impl<'a> Path<'a> {
             }
             (Prim::Cast | Prim::Reshape | Prim::Map(Func::Mul), all) => all,
             (Prim::Map(Func::Div), all) => &all[..1],
-            (Prim::Map(Func::Select), all) if self.graph[all[2]].constant() == Some(0.0) => &all[1..2],
+            (Prim::Map(Func::Select), all) if self.graph[all[2]].constant() == Some(0.0) => {
+                &all[1..2]
+            }
             _ => return false,
         };
-        let is_found = self.softmax == id || candidates.iter().any(|&it| self.find_softmax(it, budget));
+        let is_found =
+            self.softmax == id || candidates.iter().any(|&it| self.find_softmax(it, budget));
         self.nodes.extend(is_found.then_some(id));
         is_found
     }
@@ -121,7 +127,8 @@ impl<'a> Attention<'a> {
         let graph = path.graph;
         let [(queries, scale), (keys, other_scale)] =
             [0, 1].map(|at| unscaled(graph, graph[path.scores].inputs[at]));
-        let mut tracer = ScoringTracer { path: &path, values: Default::default(), sides: Vec::new() };
+        let mut tracer =
+            ScoringTracer { path: &path, values: Default::default(), sides: Vec::new() };
         let traced = ir::trace(|| {
             let product = Val::input(Type::new(DType::F32, &[])) * (scale * other_scale);
             tracer.values.insert(path.scores, product);
@@ -130,7 +137,8 @@ impl<'a> Attention<'a> {
         })?;
         // With the softmax twice in a product, the weights would be no multiple of it.
         let is_linear = |&id: &Id| {
-            id <= path.softmax || graph[id].inputs.iter().filter(|it| path.nodes.contains(it)).count() == 1
+            id <= path.softmax
+                || graph[id].inputs.iter().filter(|it| path.nodes.contains(it)).count() == 1
         };
         let (sides, factors) = (tracer.sides, [queries, keys, graph[path.result].inputs[1]]);
         if sides.len() > MOST_SIDES || !path.nodes.iter().all(is_linear) {
@@ -181,7 +189,8 @@ impl<'a> Attention<'a> {
         let (mut factors, shapes) = (self.factors.map(|id| values.get(id)), self.shapes());
         factors[1] = factors[1].transposed();
         let scores = [shapes[0][0], shapes[0][1], shapes[0][2], shapes[1][2]];
-        let sides = self.sides.iter().map(|(id, to)| values.get(*id).broadcast_to(to).reshape(&scores));
+        let sides =
+            self.sides.iter().map(|(id, to)| values.get(*id).broadcast_to(to).reshape(&scores));
         let factors = factors.iter().zip(&shapes).map(|(factor, shape)| factor.reshape(shape));
         let operands: Vec<_> = factors.chain(sides).collect();
         let mixed = Composite::Attention(self.scoring.clone()).apply(&operands)[0];
@@ -200,8 +209,10 @@ fn unscaled(graph: &Graph, id: Id) -> (Id, f64) {
             Prim::Map(Func::Div) => graph[constant].constant()?.recip(),
             _ => return None,
         };
-        let source = [source, uncast(source)].into_iter().find(|&it| graph[it].ty == graph[id].ty)?;
-        (node.ty.dtype.widened() == DType::F32 && (scale as f32).is_normal()).then_some((source, scale))
+        let source =
+            [source, uncast(source)].into_iter().find(|&it| graph[it].ty == graph[id].ty)?;
+        (node.ty.dtype.widened() == DType::F32 && (scale as f32).is_normal())
+            .then_some((source, scale))
     };
     scaled().unwrap_or((id, 1.0))
 }
@@ -230,7 +241,9 @@ impl ScoringTracer<'_> {
         let source_size = || graph[node.inputs[0]].ty.dtype.size();
         let value = match node.prim {
             Prim::Cast | Prim::Reshape if is_on_path => self.value(node.inputs[0], id),
-            _ if !is_on_path && self.values.len() + self.sides.len() > MOST_NODES => self.side(id, id),
+            _ if !is_on_path && self.values.len() + self.sides.len() > MOST_NODES => {
+                self.side(id, id)
+            }
             Prim::Custom(_) => self.value(node.inputs[0], id),
             // What is cast to booleans, such as dropout's draws, is better read as those.
             Prim::Cast if node.ty.dtype != DType::Bool || source_size() == 1 => {

@@ -16,7 +16,8 @@ const COST_PER_CALL: usize = 40_000;
 
 /// An estimate of the nanoseconds that a plan saves each time, in launches and in memory traffic.
 fn gain(series: &Series) -> usize {
-    let (per_call, bytes_per_nanosecond) = if series.is_on_gpu() { (4000, 1000) } else { (300, 10) };
+    let (per_call, bytes_per_nanosecond) =
+        if series.is_on_gpu() { (4000, 1000) } else { (300, 10) };
     series.prefixes.len() * per_call + series.bytes / bytes_per_nanosecond
 }
 
