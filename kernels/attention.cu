@@ -10,19 +10,9 @@ struct Attention {
   INLINE ScoredPair score(Place place, I query, I key, bool is_near_edge, float first, float second) const {
     auto scored = ::score(sides, Cells{place, query, key, I(queries), I(keys), is_near_edge}, {first, second});
     UNROLLED(i, 2) {
-      if (is_near_edge && key + i >= I(keys)) scored.lane[i] = {lowest<float>(), 0, 0};
+      if (is_near_edge && (key + i >= I(keys) || query >= I(queries))) scored.lane[i] = {lowest<float>(), 0, 0};
     }
     return scored;
-  }
-
-  // Brings into the cache what the large sides have from here on along the keys.
-  INLINE void prefetch(Place place, I query, I key) const {
-    constexpr int BYTES[] = LARGE_SIDE_BYTES;
-    UNROLLED(i, SIDES) {
-      if (BYTES[i] == 0 || query >= I(queries) || key >= I(keys)) continue;
-      const I offset = place.batch * I(sides[i].batch) + place.head * I(sides[i].head) + query * I(sides[i].row) + key;
-      asm volatile("prefetch.global.L1 [%0];" ::"l"(sides[i].address + int64(offset) * BYTES[i]));
-    }
   }
 };
 
@@ -38,8 +28,8 @@ INLINE float exponential(float x) {
 
 #if !IS_GRADIENT
 
-// The shift is the greatest logit so far, or at most this far below it. When it grows, what has been summed
-// is scaled down.
+// The shift is set this far above the greatest logit so far, so that it seldom has to grow. When it does, what
+// has been summed is scaled down.
 constexpr float SLACK = 3;
 
 ATTENTION_KERNEL attention(const Attention a, const Strided result, const Strided shifts, const Strided inverse_sums) {
@@ -52,21 +42,21 @@ ATTENTION_KERNEL attention(const Attention a, const Strided result, const Stride
     shift_of[band][0] = shift_of[band][1] = lowest<float>();
   }
   for_each_tile<STEP, DEPTH, VALUE_DEPTH>(a.key, a.value, place, a.keys, [&](auto& keys, auto& values, I first) {
-    UNROLLED(band, BANDS) a.prefetch(place, place.row + 16 * band + threadIdx.x % 2, first + STEP + threadIdx.x % 4 / 2 * STEP / 2);
     Sums<STEP> scores[BANDS];
     multiply_by_transpose(scores, queries, keys);
     with_edge(first + STEP > I(a.keys), [&](bool is_near_edge) {
       UNROLLED(band, BANDS) UNROLLED(half, 2) {
         const I query = min(place.row + 16 * band + half, I(a.queries) - 1), key = first + threadIdx.x % 4 * 2;
         ScoredPair scored[STEP / 8];
-        float top = shift_of[band][half];
+        float top = lowest<float>();
         UNROLLED(group, STEP / 8) {
           const float* pair = scores[band].at[group][half];
           scored[group] = a.score(place, query, key + 8 * group, is_near_edge, pair[0], pair[1]);
           top = fmax(top, fmax(scored[group].lane[0].logit, scored[group].lane[1].logit));
         }
-        if (__any_sync(~0u, top > shift_of[band][half] + SLACK)) {
+        if (__any_sync(~0u, top > shift_of[band][half])) {
           UNROLLED(round, 2) top = fmax(top, __shfl_xor_sync(~0u, top, 1 << round));
+          top = top > shift_of[band][half] ? top + SLACK : shift_of[band][half];
           const float fading = top == lowest<float>() ? 0 : exponential(shift_of[band][half] - top);
           shift_of[band][half] = top;
           sum[band][half] *= fading;
@@ -127,7 +117,6 @@ ATTENTION_KERNEL query_grad(const Attention a, const Strided head, const Statist
   UNROLLED(half, 2) rows[half] = Row::of(statistics, place, place.row + half, place.row + half < I(a.queries));
   Sums<DEPTH> total[1];
   for_each_tile<STEP, DEPTH, VALUE_DEPTH>(a.key, a.value, place, a.keys, [&](auto& keys, auto& values, I first) {
-    a.prefetch(place, place.row + threadIdx.x % 2, first + STEP + threadIdx.x % 4 / 2 * STEP / 2);
     Sums<STEP> scores[1], gradients[1];
     multiply_by_transpose(scores, queries, keys);
     multiply_by_transpose(gradients, heads, values);
@@ -156,7 +145,6 @@ ATTENTION_KERNEL key_and_value_grads(const Attention a, const Strided head, cons
   Sums<DEPTH> key_total[1];
   Sums<VALUE_DEPTH> value_total[1];
   for_each_tile<STEP, DEPTH, VALUE_DEPTH>(a.query, head, place, a.queries, [&](auto& queries, auto& heads, I first) {
-    a.prefetch(place, first + STEP + threadIdx.x % 32 + threadIdx.x / 32 % 2 * (STEP - 32), place.row);
     Sums<STEP> scores[1], gradients[1];
     multiply_by_transpose(scores, keys, queries);
     multiply_by_transpose(gradients, values, heads);

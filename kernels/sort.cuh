@@ -17,12 +17,13 @@ struct alignas(sizeof(Key) + sizeof(I) > 8 ? 16 : 8) Entry {
 // The entries that a thread holds, and those of a block.
 constexpr int ITEMS = 128 / sizeof(Entry), TILE = 256 * ITEMS;
 
-// An integer in the order of elements other than NaN, in which zeros are equal; and the reverse.
+// An integer in the order of elements other than NaN, in which zeros are equal.
 template <class Bits> constexpr Bits SIGN = Bits(1) << (8 * sizeof(Bits) - 1);
 INLINE unsigned key_of(float x) { return x < 0 ? ~__float_as_uint(x) : __float_as_uint(x) | SIGN<unsigned>; }
 INLINE uint64 key_of(double x) { return x < 0 ? ~__double_as_longlong(x) : __double_as_longlong(x) | SIGN<uint64>; }
 INLINE uint64 key_of(int64 x) { return x ^ SIGN<uint64>; }
 
+// The element that has a key.
 INLINE Key float_bits(Key key) { return key & SIGN<Key> ? key ^ SIGN<Key> : ~key; }
 INLINE float element_of(Key key, float) { return __uint_as_float(float_bits(key)); }
 INLINE double element_of(Key key, double) { return __longlong_as_double(float_bits(key)); }

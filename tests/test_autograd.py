@@ -385,3 +385,28 @@ def test_a_variable_that_wants_no_gradient_has_none_after_backward():
         product = x * y
     product.backward()
     assert y.grad is None
+
+
+def test_an_input_that_no_gradient_reads_may_be_overwritten():
+    x, v = nd.array([1, 2, 3]), mx.sym.var("x")
+    x.attach_grad()
+    with autograd.record():
+        y = nd.CachedOp(v.sigmoid() * v.tanh())(x)
+    sigmoid, tanh = x.sigmoid().asnumpy(), x.tanh().asnumpy()
+    x[:] = -5
+    y.backward()
+    assert_close(x.grad, sigmoid * (1 - sigmoid) * tanh + sigmoid * (1 - tanh**2))
+
+
+@pytest.mark.parametrize("columns, saved", [(1, 2), (6, 1)])
+def test_an_array_is_saved_in_place_of_its_functions_if_it_is_smaller(columns, saved, schedules):
+    z = mx.sym.dot(mx.sym.var("x"), mx.sym.var("w")).slice_axis(1, 0, columns)
+    graph, x, weight = nd.CachedOp(z.sigmoid() * z.tanh()), nd.ones((5, 3)), nd.ones((3, 6))
+    x.attach_grad()
+    with autograd.record():
+        (forward,) = schedules(lambda: graph(x, weight))
+    assert f"out{saved}" in forward and f"out{saved + 1}" not in forward
+
+
+def test_dropout_gives_zeros_where_its_factor_overflows():
+    assert_equal(nd.Dropout(nd.ones(4, dtype="float16"), 0.99999, mode="always"), np.zeros(4))

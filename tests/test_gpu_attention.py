@@ -95,6 +95,31 @@ def test_every_size(sizes, schedules):
     assert kernels(schedules, lambda: check(masked, arrays(*sizes))) == [1, 1]
 
 
+def test_a_selection_after_the_softmax_discards_empty_rows():
+    def attend(F, x):
+        def keep(values, otherwise):
+            arrays = x["mask"].as_np_ndarray(), values.as_np_ndarray()
+            return F.np.where(*arrays, otherwise).as_nd_ndarray()
+
+        return mixed(F, x, keep(F.softmax(keep(scores(F, x), -np.inf)), 0))
+
+    x = arrays(2, 100, 96, 16, 16)
+    x["mask"][:, :3] = 0
+    check(attend, x)
+
+
+def test_padding_may_have_an_infinite_slope():
+    x = {name: it.abs() + 0.1 for name, it in arrays(2, 100, 96, 16, 16).items()}
+    check(lambda F, x: mixed(F, x, F.softmax(F.sqrt(scores(F, x)))), x, trained=["k"])
+
+
+def test_a_large_factor_does_not_overflow():
+    x = {**arrays(2, 100, 128, 16, 16), "mask": nd.zeros((2, 100, 128))}
+    x["mask"][:, :, 99] = 2.9
+    attend = lambda F, x: mixed(F, x, F.softmax(scores(F, x) / 99 + x["mask"]) * 8192)  # noqa: E731
+    check(attend, x)
+
+
 def check_float32():
     for sizes in (8, 128, 128, 64, 64), (24, 99, 97, 20, 4):
         check(masked, arrays(*sizes), "float32")

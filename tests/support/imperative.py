@@ -195,7 +195,8 @@ def outcome(seed, steps=None):
     """Everything that a program has read, and then what it leaves behind."""
     mx.random.seed(seed)
     machine, program = Machine(seed), generate(seed)
-    for machine.step in range(steps or machine.steps):
+    steps = steps or machine.steps
+    for machine.step in range(steps):
         for name, *arguments in program:
             getattr(machine, name)(*arguments)
     gradients = [parameter.grad for parameter in machine.parameters]

@@ -107,11 +107,12 @@ impl Cuda {
             Prim::ArgSort { descending } => {
                 Box::new(sort::Sort::new(self, &task, Order::new(descending))?)
             }
-            Prim::Lowered(ref it)
-                if let Some(&patterns::SortedValues { descending }) = it.get() =>
-            {
-                Box::new(sort::Sort::new(self, &task, Order::new(descending))?.giving_values())
-            }
+            Prim::Lowered(ref operation) => match operation.get() {
+                Some(&patterns::SortedValues { descending }) => {
+                    Box::new(sort::Sort::new(self, &task, Order::new(descending))?.giving_values())
+                }
+                None => Box::new(embedded::Embedded::new(self, &task)?),
+            },
             Prim::Conv(ref conv, Accumulator::Int32) => {
                 Box::new(integer::Convolution::new(self, &task, conv)?)
             }

@@ -12,7 +12,7 @@ use super::disk;
 /// The text of these files of `kernels/`.
 macro_rules! kernels {
     ($($file:literal),+) => {
-        concat!($(include_str!(concat!("../../../kernels/", $file))),+)
+        concat!($(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../kernels/", $file))),+)
     };
 }
 

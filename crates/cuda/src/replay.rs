@@ -26,7 +26,8 @@ const MOST_LAUNCHES: usize = 1 << 17;
 
 static LAUNCHES: AtomicUsize = AtomicUsize::new(0);
 
-/// A check cannot be captured, so those that can run first do, and leave the rest in one piece.
+/// Moves the checks that read only inputs to the front. A check cannot be captured, so one among the other
+/// steps would split their graph.
 pub fn check_inputs_first(Schedule { steps, buffers, .. }: &mut Schedule) {
     let is_input =
         |view: &View| view.buffer().is_some_and(|it| matches!(buffers[it].home, Home::Input(_)));

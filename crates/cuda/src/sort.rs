@@ -32,6 +32,24 @@ impl Order {
     }
 }
 
+/// The bytes of an entry's two parts.
+#[derive(Clone, Copy)]
+struct Sizes {
+    key: usize,
+    index: usize,
+}
+
+impl Sizes {
+    fn entry(self) -> usize {
+        2 * self.key.max(self.index)
+    }
+
+    /// How many entries a block holds.
+    fn tile(self) -> usize {
+        TILE_BYTES / self.entry()
+    }
+}
+
 enum Method {
     Short { select: Function, sort_short_rows: Function },
     Radix { count_digits: Function, sort_by_digit: Function },
@@ -45,8 +63,7 @@ pub struct Sort {
     lengths: Vec<usize>,
     order: Order,
     gives_values: bool,
-    key_bytes: usize,
-    index_bytes: usize,
+    sizes: Sizes,
     method: Method,
 }
 
@@ -55,9 +72,9 @@ impl Sort {
     pub fn new(cuda: &'static Cuda, task: &Task, order: Order) -> Result<Self> {
         let input = &task.inputs[0].ty;
         let [n, k] = [input, &task.output].map(|ty| ty.shape[ty.shape.len() - 1]);
-        let (key_bytes, index_bytes) = (input.dtype.widened().size(), index_bytes(input.count()));
+        let sizes = Sizes { key: input.dtype.widened().size(), index: index_bytes(input.count()) };
         let (select, tiles) = if k == 1 { (c"select_one", 4) } else { (c"select_first", 1) };
-        let tile = tiles * TILE_BYTES / entry_bytes(key_bytes, index_bytes);
+        let tile = tiles * sizes.tile();
         let shortened = |&n: &usize| {
             (4 * k <= SHORT && n > THREADS.max(4 * k)).then(|| n / tile * k + k.min(n % tile))
         };
@@ -83,8 +100,7 @@ impl Sort {
             lengths,
             order,
             gives_values: false,
-            key_bytes,
-            index_bytes,
+            sizes,
             method,
         })
     }
@@ -95,11 +111,11 @@ impl Sort {
     }
 
     fn tiles(&self, length: usize) -> usize {
-        length.div_ceil(TILE_BYTES / entry_bytes(self.key_bytes, self.index_bytes))
+        length.div_ceil(self.sizes.tile())
     }
 
     fn bytes_of_rows(&self, length: usize) -> usize {
-        self.rows * length * entry_bytes(self.key_bytes, self.index_bytes)
+        self.rows * length * self.sizes.entry()
     }
 
     /// A kernel's arguments, of which the first is its `Rows`.
@@ -139,15 +155,15 @@ impl Sort {
         &self, count: &Function, sort: &Function, launch: &Launch,
     ) -> Result<()> {
         let (length, passes, tiles) =
-            (self.lengths[0], self.key_bytes, self.tiles(self.lengths[0]));
+            (self.lengths[0], self.sizes.key, self.tiles(self.lengths[0]));
         let [counted, posted] =
-            [self.rows * passes, 1 + self.rows * tiles].map(|it| it * DIGITS * self.index_bytes);
+            [self.rows * passes, 1 + self.rows * tiles].map(|it| it * DIGITS * self.sizes.index);
         let counts = self.cuda.zeroed_workspace(counted + passes * posted)?;
         let buffers = self.cuda.workspace(2 * self.bytes_of_rows(length))?;
         let arguments = |rest: &[usize]| self.arguments(launch.inputs[0], 0, length, rest);
         // A block counts several tiles where there are enough, so that fewer counts are added up.
         let together = (self.rows * tiles).div_ceil(8 * self.cuda.gpu.multiprocessors).min(16);
-        let chunk = together * TILE_BYTES / entry_bytes(self.key_bytes, self.index_bytes);
+        let chunk = together * self.sizes.tile();
         let (counts, buffers, output) = (counts.address(), buffers.address(), launch.outputs[0]);
         let [positions, values] = if self.gives_values { [0, output] } else { [output, 0] };
         // SAFETY: these are the kernels' arguments, and the workspaces are as large as they need.
@@ -163,10 +179,6 @@ impl Sort {
             })
         }
     }
-}
-
-fn entry_bytes(key_bytes: usize, index_bytes: usize) -> usize {
-    2 * key_bytes.max(index_bytes)
 }
 
 impl Kernel for Sort {
@@ -192,7 +204,7 @@ impl Kernel for Sort {
     fn launches(&self) -> usize {
         match self.method {
             Method::Short { .. } => self.lengths.len(),
-            Method::Radix { .. } => 2 + self.key_bytes,
+            Method::Radix { .. } => 2 + self.sizes.key,
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Chooses which values a forward pass saves, and which its backward pass computes again.
 
+use std::iter::successors;
+
 use base::DType;
 use ir::{Graph, Id, Prim};
 
@@ -18,8 +20,14 @@ pub fn choose(graph: &Graph, joint: &Graph, known: &[bool]) -> (Vec<bool>, Vec<b
     {
         bytes[source] = bytes[source].saturating_add(graph[id].ty.bytes());
     }
-    for (id, &source) in sources.iter().enumerate() {
-        is_saved[id] &= source == id || bytes[source] <= graph[source].ty.bytes();
+    for (id, &source) in sources.iter().enumerate().filter(|&(id, &source)| source != id) {
+        let is_stored = |&id: &Id| is_saved[id] || graph[id].inputs.is_empty();
+        let stored =
+            successors(Some(source), |&id| graph[id].inputs.first().copied()).find(is_stored);
+        let stored = stored.unwrap_or(source);
+        // The caller may overwrite an array of its own that no gradient is expected to read.
+        let may_read = !known[stored] || is_needed[stored];
+        is_saved[id] &= !may_read || bytes[source] <= graph[stored].ty.bytes();
     }
     (needed(&is_saved), is_saved)
 }

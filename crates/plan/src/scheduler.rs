@@ -159,7 +159,7 @@ impl Scheduler<'_> {
         }
     }
 
-    /// The view in memory, with rows that are contiguous or constant. What it repeats is not copied.
+    /// The view in memory, with rows that are contiguous or constant. A copy leaves broadcast axes as they are.
     fn in_rows(&mut self, view: View) -> View {
         let sizes =
             view.shape.iter().zip(&view.strides).map(|(&n, &step)| if step == 0 { 1 } else { n });

@@ -38,6 +38,11 @@ impl Scoring {
         Ok(whole.nodes.iter().all(|node| is_scalar(&node.prim)).then(|| Self(whole.into())))
     }
 
+    /// The position of the first side among the operands of attention, or of its gradient.
+    pub fn first_side(is_gradient: bool) -> usize {
+        if is_gradient { 7 } else { 3 }
+    }
+
     pub fn graph(&self) -> &Graph {
         &self.0
     }
@@ -70,7 +75,7 @@ impl Scoring {
     /// The body of [`Composite::Attention`].
     pub(super) fn attend(&self, operands: &[Val]) -> Vec<Val> {
         let [shares, most, inverse_sum, factor, _] =
-            self.weigh(operands[0], operands[1], &operands[3..]);
+            self.weigh(operands[0], operands[1], &operands[Self::first_side(false)..]);
         let mixed = (shares * factor).matmul(operands[2].widen());
         vec![mixed.cast(operands[0].dtype()).permute(&SWAP_HEADS), most, inverse_sum]
     }
@@ -78,7 +83,8 @@ impl Scoring {
     pub(super) fn vjp(&self, operands: &[Val], results: &[Val], head: Val) -> Vec<Val> {
         let overlap = (head.widen() * results[0].widen()).sum(&[3]).permute(&SWAP_HEADS);
         let saved = [head.permute(&SWAP_HEADS), results[1], results[2], overlap];
-        let operands = [&operands[..3], &saved, &operands[3..]].concat();
+        let (factors, sides) = operands.split_at(Self::first_side(false));
+        let operands = [factors, &saved, sides].concat();
         let gradients = Composite::AttentionGrad(self.clone()).apply(&operands);
         gradients.into_iter().map(|gradient| gradient.permute(&SWAP_HEADS)).collect()
     }
@@ -86,7 +92,8 @@ impl Scoring {
     /// The body of [`Composite::AttentionGrad`]. It ignores the statistics, so they need no gradient.
     pub(super) fn gradients(&self, operands: &[Val]) -> Vec<Val> {
         let [queries, keys, values, head] = [0, 1, 2, 3].map(|at| operands[at].widen());
-        let [shares, _, _, factor, slope] = self.weigh(queries, keys, &operands[7..]);
+        let [shares, _, _, factor, slope] =
+            self.weigh(queries, keys, &operands[Self::first_side(true)..]);
         let of_shares = head.matmul(values.transposed()) * factor;
         let of_products = shares * (of_shares - (of_shares * shares).sum(&[3])) * slope;
         let gradients = [
@@ -99,7 +106,7 @@ impl Scoring {
 
     /// The types of the results of attention or of its gradient, if it accepts such operands.
     pub(super) fn result_types(&self, operands: &[&Type], is_gradient: bool) -> Option<Vec<Type>> {
-        let (leading, sides) = operands.split_at_checked(if is_gradient { 7 } else { 3 })?;
+        let (leading, sides) = operands.split_at_checked(Self::first_side(is_gradient))?;
         let (&[batch, heads, queries, depth], &[_, _, keys, value_depth]) =
             (&leading[0].shape[..], &leading[2].shape[..])
         else {

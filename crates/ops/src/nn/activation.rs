@@ -1,6 +1,6 @@
 //! Activation functions.
 
-use std::f64::consts::FRAC_1_SQRT_2;
+use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 
 use crate::prelude::*;
 
@@ -73,7 +73,7 @@ fn leaky_relu(p: &LeakyRelu, args: &Args) -> Result<Vec<Val>> {
         LeakyKind::Leaky => vec![leaky(constant(p.slope.into()))],
         LeakyKind::Elu => vec![Func::Elu.apply(&[x, constant(p.slope.into())])],
         LeakyKind::Selu => vec![Func::Elu.apply(&[x, constant(SELU_ALPHA)]) * SELU_SCALE],
-        LeakyKind::Gelu => vec![x * 0.5 * ((x * FRAC_1_SQRT_2).erf() + 1)],
+        LeakyKind::Gelu => vec![gelu(x)],
         LeakyKind::Prelu => {
             let gamma = args[1].widen();
             // Gamma's last axis is the channel axis.
@@ -103,4 +103,14 @@ fn leaky_relu(p: &LeakyRelu, args: &Args) -> Result<Vec<Val>> {
         }
     };
     Ok(values.into_iter().map(|value| value.cast(dtype)).collect())
+}
+
+/// Its gradient is computed from `x` alone, so nothing else is saved.
+fn gelu(x: Val) -> Val {
+    let doubled_share = |x: Val| (x * FRAC_1_SQRT_2).erf() + 1;
+    (x * 0.5 * doubled_share(x)).with_gradient(&[x], move |arguments, _, g| {
+        let x = arguments[0];
+        let density = (x.square() * -0.5).exp() * TAU.sqrt().recip();
+        vec![Some(g * (doubled_share(x) * 0.5 + x * density))]
+    })
 }

@@ -51,5 +51,7 @@ pub fn register(registry: &mut Registry) {
 pub fn mask(probability: f32, dtype: DType, shape: &[usize]) -> Val {
     let kept = Val::uniform(DType::F32, shape).greater_equal(probability);
     // A backward pass then saves only the booleans.
-    kept.cast(DType::Bool).cast(dtype) * (1.0 / (1.0 - f64::from(probability)))
+    let kept = kept.cast(DType::Bool).cast(dtype);
+    let dropped = if probability == 1.0 { f64::NAN } else { 0.0 };
+    kept.select(Val::constant(1.0 / (1.0 - f64::from(probability)), dtype), dropped)
 }

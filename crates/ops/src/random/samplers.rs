@@ -37,6 +37,7 @@ macro_rules! samplers {
             }
         }
         const OF: &Distribution = &distributions::$distribution;
+        // The condition if there is one, and otherwise never.
         const IS_SOUND: fn(&[f64]) -> bool = [$($sound,)? |_: &[f64]| false][0];
         let names = concat!("_random_", $name, " random_", $name $(, " ", $alias)?);
         $registry.add(

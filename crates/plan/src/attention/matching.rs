@@ -5,7 +5,7 @@
 
 use backend::Backend;
 use base::{DType, Result, Shape, Type, shape};
-use ir::{Composite, Func, Graph, Id, Number, Prim, Retraced, SWAP_HEADS, Scoring, Val};
+use ir::{Composite, Func, Graph, Id, Node, Number, Prim, Retraced, SWAP_HEADS, Scoring, Val};
 use rustc_hash::FxHashMap;
 
 /// The most nodes that are looked at for one attention.
@@ -94,6 +94,23 @@ impl<'a> Path<'a> {
         is_found
     }
 
+    /// Whether the steps after the softmax do no more than multiply it by something.
+    fn ends_in_factors(&self) -> bool {
+        let (graph, logits) = (self.graph, &self.graph[self.graph[self.softmax].inputs[0]]);
+        // A selection also discards the NaN of a row that is all minus infinity, and a factor of 0 would
+        // not. There is none if the same selection has put a finite number among the logits.
+        let leaves_no_nan = |test: Id| {
+            logits.prim == Prim::Map(Func::Select)
+                && graph[logits.inputs[2]].constant().is_some_and(|it| (it as f32).is_finite())
+                && condition(graph, logits.inputs[0]) == condition(graph, test)
+        };
+        self.nodes.iter().filter(|&&id| id > self.softmax).all(|&id| {
+            let Node { prim, inputs, .. } = &graph[id];
+            inputs.iter().filter(|it| self.nodes.contains(it)).count() == 1
+                && (*prim != Prim::Map(Func::Select) || leaves_no_nan(inputs[0]))
+        })
+    }
+
     fn find_scores(&mut self, id: Id, budget: &mut usize) -> bool {
         let node = &self.graph[id];
         let is_found = match &node.prim {
@@ -128,26 +145,21 @@ impl<'a> Attention<'a> {
         let [(queries, scale), (keys, other_scale)] =
             [0, 1].map(|at| unscaled(graph, graph[path.scores].inputs[at]));
         let mut tracer =
-            ScoringTracer { path: &path, values: Default::default(), sides: Vec::new() };
+            ScoringTracer { path: &path, values: Default::default(), sides: Vec::new(), visits: 0 };
         let traced = ir::trace(|| {
             let product = Val::input(Type::new(DType::F32, &[])) * (scale * other_scale);
             tracer.values.insert(path.scores, product);
             tracer.values.insert(path.softmax, Val::constant(1, DType::F32));
             Ok([path.softmax, path.result].map(|id| tracer.value(graph[id].inputs[0], id)).into())
         })?;
-        // With the softmax twice in a product, the weights would be no multiple of it.
-        let is_linear = |&id: &Id| {
-            id <= path.softmax
-                || graph[id].inputs.iter().filter(|it| path.nodes.contains(it)).count() == 1
-        };
         let (sides, factors) = (tracer.sides, [queries, keys, graph[path.result].inputs[1]]);
-        if sides.len() > MOST_SIDES || !path.nodes.iter().all(is_linear) {
+        if sides.len() > MOST_SIDES || !path.ends_in_factors() {
             return Ok(None);
         }
         Ok(Scoring::new(&traced)?.map(|scoring| Self { path, scoring, factors, sides }))
     }
 
-    /// The batch and the heads. With the model's own, no operand needs a copy.
+    /// Splits the matrices into a batch and heads, as the model does if that shows. No operand then needs a copy.
     fn stack(&self) -> [usize; 2] {
         let graph = self.path.graph;
         let weights = &graph[graph[self.path.result].inputs[0]].ty.shape;
@@ -198,6 +210,15 @@ impl<'a> Attention<'a> {
     }
 }
 
+/// The value that [`Val::select`] has made this condition from.
+fn condition(graph: &Graph, id: Id) -> Id {
+    let test = &graph[*graph[id].inputs.first().unwrap_or(&id)];
+    let is_converted = graph[id].prim == Prim::Cast
+        && test.prim == Prim::Map(Func::Ne)
+        && graph[test.inputs[1]].constant() == Some(0.0);
+    if is_converted { test.inputs[0] } else { id }
+}
+
 /// A node as another of its dtype, times a constant.
 fn unscaled(graph: &Graph, id: Id) -> (Id, f64) {
     let uncast = |id: Id| if graph[id].prim == Prim::Cast { graph[id].inputs[0] } else { id };
@@ -222,6 +243,8 @@ struct ScoringTracer<'a> {
     path: &'a Path<'a>,
     values: FxHashMap<Id, Val>,
     sides: Vec<(Id, Shape)>,
+    /// How many nodes have been looked at. Past a limit, the rest become sides.
+    visits: usize,
 }
 
 impl ScoringTracer<'_> {
@@ -238,25 +261,20 @@ impl ScoringTracer<'_> {
             return value;
         }
         let is_on_path = self.path.nodes.contains(&id);
-        let source_size = || graph[node.inputs[0]].ty.dtype.size();
+        self.visits += 1;
         let value = match node.prim {
             Prim::Cast | Prim::Reshape if is_on_path => self.value(node.inputs[0], id),
-            _ if !is_on_path && self.values.len() + self.sides.len() > MOST_NODES => {
-                self.side(id, id)
-            }
+            _ if !is_on_path && self.visits > MOST_NODES => self.side(id, id),
             Prim::Custom(_) => self.value(node.inputs[0], id),
-            // What is cast to booleans, such as dropout's draws, is better read as those.
-            Prim::Cast if node.ty.dtype != DType::Bool || source_size() == 1 => {
-                self.value(node.inputs[0], id).cast(node.ty.dtype)
-            }
+            // Dropout's draws take less memory as the booleans that they end in.
+            Prim::Cast if node.ty.dtype == DType::Bool => self.side(id, id),
+            Prim::Cast => self.value(node.inputs[0], id).cast(node.ty.dtype),
             Prim::Map(func) => {
-                // This also bounds the depth of the recursion.
-                self.values.insert(id, Val::constant(0, DType::F32));
                 let arguments: Vec<_> = node.inputs.iter().map(|&it| self.value(it, id)).collect();
                 match (func, is_on_path) {
                     (_, false) => func.apply(&arguments),
-                    (Func::Div, _) if let Some(divisor) = graph[node.inputs[1]].constant() => {
-                        arguments[0].widen() * divisor.recip()
+                    (Func::Div, _) if graph[node.inputs[1]].constant().is_some() => {
+                        arguments[0].widen() * (1.0 / arguments[1].widen())
                     }
                     _ => func.apply(&arguments.iter().map(|it| it.widen()).collect::<Vec<_>>()),
                 }

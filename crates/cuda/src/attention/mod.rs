@@ -1,0 +1,100 @@
+//! Launches the kernels of `kernels/attention.cu`.
+
+mod layout;
+
+use backend::{Kernel, Launch};
+use base::{Result, Type, shape};
+pub use layout::Layout;
+use layout::{MOST_ROW_BYTES, ROWS, WARPS};
+use once_cell::sync::OnceCell;
+
+use super::Cuda;
+use super::module::{Function, Grid};
+use super::nvrtc::AMPERE;
+use super::product::tuning;
+
+/// With fewer scores, the kernels would not repay their compilation.
+const FEWEST_SCORES: usize = 1 << 14;
+/// With fewer queries or keys, most of a tile would be padding.
+const FEWEST_ROWS: usize = 16;
+
+/// Whether the kernels take attention over these queries, keys and values.
+pub fn suits(cuda: &Cuda, operands: &[&Type]) -> bool {
+    let ([queries, keys, _], dtype) =
+        ([0, 1, 2].map(|at| operands[at].shape[2]), operands[0].dtype);
+    let scores = shape::count(&operands[0].shape[..3]).saturating_mul(keys);
+    let is_narrow = |operand: &&Type| {
+        let bytes = operand.shape[3] * dtype.size();
+        bytes.is_multiple_of(16) && (16..=MOST_ROW_BYTES).contains(&bytes)
+    };
+    cuda.gpu.architecture >= AMPERE
+        && (dtype.is_half() || tuning::allows_tf32(scores.saturating_mul(operands[0].shape[3])))
+        && operands[..3].iter().all(is_narrow)
+        && queries.min(keys) >= FEWEST_ROWS
+        && scores >= FEWEST_SCORES
+}
+
+pub struct Attention {
+    cuda: &'static Cuda,
+    layout: Layout,
+    /// For operands that are not aligned, which are rare enough to compile on demand, and for the rest.
+    variants: [OnceCell<Vec<Function>>; 2],
+}
+
+impl Attention {
+    pub fn new(cuda: &'static Cuda, layout: Layout) -> Result<Self> {
+        let kernel = Self { cuda, layout, variants: Default::default() };
+        kernel.functions(kernel.layout.is_aligned(&vec![0; kernel.layout.operands.len()]))?;
+        Ok(kernel)
+    }
+
+    fn functions(&self, is_aligned: bool) -> Result<&Vec<Function>> {
+        self.variants[usize::from(is_aligned)].get_or_try_init(|| {
+            let source = self.layout.source(is_aligned);
+            let names = match self.layout.is_gradient {
+                true => &[c"query_grad", c"key_and_value_grads"][..],
+                false => &[c"attention"],
+            };
+            names.iter().map(|name| self.cuda.function(&source, name)).collect()
+        })
+    }
+}
+
+impl Kernel for Attention {
+    unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
+        let (layout, addresses) = (&self.layout, [launch.inputs, launch.outputs].concat());
+        let functions = self.functions(layout.is_aligned(&addresses))?;
+        let strided = |position: usize| {
+            let strides = layout.operands[position].strides.iter().map(|&step| step as u64);
+            [addresses[position] as u64].into_iter().chain(strides)
+        };
+        let [batch, heads, queries] = [0, 1, 2].map(|axis| layout.operands[0].ty.shape[axis]);
+        let (keys, sides) = (layout.operands[1].ty.shape[2], layout.sides());
+        let outputs = sides.end;
+        // C++ has no empty arrays, so without sides the queries fill that place.
+        let listed = if sides.is_empty() { 0..1 } else { sides.clone() };
+        let shared = (0..3).chain(listed).chain(3..sides.start).flat_map(strided);
+        let shared: Vec<_> =
+            [heads, queries, keys].map(|it| it as u64).into_iter().chain(shared).collect();
+        let parts = match layout.is_gradient {
+            true => vec![(queries, outputs..outputs + 1), (keys, outputs + 1..outputs + 3)],
+            false => vec![(queries, outputs..outputs + 3)],
+        };
+        functions.iter().zip(parts).try_for_each(|(function, (rows, outputs))| {
+            let blocks = batch * heads * rows.div_ceil(ROWS * layout.bands());
+            let words: Vec<_> = shared.iter().copied().chain(outputs.flat_map(strided)).collect();
+            // SAFETY: these are the kernel's arguments, with a block for each band of each matrix.
+            unsafe {
+                function.launch(Grid { blocks: [blocks, 1], threads: [32 * WARPS, 1] }, &words)
+            }
+        })
+    }
+
+    fn is_repeatable(&self) -> bool {
+        true
+    }
+
+    fn launches(&self) -> usize {
+        1 + usize::from(self.layout.is_gradient)
+    }
+}
