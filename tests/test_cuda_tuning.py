@@ -66,3 +66,14 @@ def test_a_depthwise_layer_needs_neither_cudnn_nor_a_kernel_for_each_size(count,
     kernels = set(tmp_path.iterdir())
     assert count(passes([24, 40, 304], groups=32))["engine_runs"] == 0
     assert set(tmp_path.iterdir()) == kernels
+
+
+def test_cudnns_plans_for_ever_new_shapes_do_not_pile_up(count):
+    program = """
+filters = nd.ones((8, 4, 3, 3))
+for size in range({}):
+    x = nd.empty((1, 4, 3 + size // 80, 3 + size % 80))
+    nd.Convolution(x, filters, kernel=(3, 3), num_filter=8, no_bias=True)
+"""
+    fewer, more = (count(program.format(sizes))["live_descriptors"] for sizes in (4200, 6000))
+    assert 4000 < fewer == more

@@ -178,3 +178,16 @@ def upload_while_the_device_works():
 
 def test_a_long_upload_arrives_whole():
     in_new_process(upload_while_the_device_works, OMP_NUM_THREADS="4")
+
+
+@pytest.mark.parametrize("axis", [0, 1, 2])
+def test_the_gradient_of_a_cross_entropy(axis):
+    x = noise(5, 6, 7)
+    labels = np.delete(x.shape, axis)
+    labels, head = (abs(noise(*labels)) * 9).astype("int32") % 5, noise(*labels, seed=1)
+
+    def of_loss(x, labels, head):
+        loss = mx.sym.pick(mx.sym.var("x").log_softmax(axis=axis), mx.sym.var("y"), axis=axis)
+        return gradient(lambda x: nd.CachedOp(loss)(x, labels), x, head)
+
+    assert_close(*on_both(of_loss, x, labels, head))

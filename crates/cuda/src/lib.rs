@@ -82,7 +82,7 @@ pub fn for_gpu(id: usize) -> Result<&'static Cuda> {
         cudnn: OnceCell::new(),
         linalg: Default::default(),
         capturer: Default::default(),
-        methods: Cache::new(2048),
+        methods: Cache::new(4096),
         tuning: Default::default(),
         model: OnceCell::new(),
     }))

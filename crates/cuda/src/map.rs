@@ -169,7 +169,7 @@ pub fn number_bits(value: Scalar, dtype: DType) -> u64 {
     }
 }
 
-/// Makes neighbouring threads take a small tile, if a large map reads along one axis and writes along
+/// Makes neighbouring threads take a small tile, if a map reads along one axis and writes along
 /// another. They then use all of each 32 bytes that they read.
 fn in_tiles(mut task: MapTask) -> MapTask {
     let last = task.sizes.len() - 1;
@@ -180,7 +180,7 @@ fn in_tiles(mut task: MapTask) -> MapTask {
     let Some(axis) = task.inputs.iter().find_map(across) else { return task };
     let largest_part = |axis: usize, most: usize| most.min(1 << task.sizes[axis].trailing_zeros());
     let (height, width) = (largest_part(axis, 8), largest_part(last, 4 * lanes(&task)));
-    if task.reduced.contains(&true) || task.count() < WORTH_BANDS || height < 4 {
+    if task.reduced.contains(&true) || height < 4 {
         return task;
     }
     task.sizes[axis] /= height;

@@ -1,9 +1,9 @@
-//! The pass that finds the pairs of nodes which a GPU computes in one step.
+//! The pass that finds the nodes which a GPU computes in fewer steps together.
 
 use std::fmt;
 
-use base::Result;
-use ir::{Graph, Id, Lowered, Prim, Retraced, Val};
+use base::{Result, shape};
+use ir::{Graph, Id, Lowered, Prim, Reduction, Retraced, Val};
 use rustc_hash::FxHashMap;
 
 use super::sort;
@@ -25,6 +25,8 @@ enum Match {
     Sort(SortedValues, Id),
     /// The product of these factors is transposed, as a dense layer's gradient is.
     TransposedProduct([Id; 2]),
+    /// These updates are added to zeros and then summed, as in the gradient of a cross-entropy.
+    SumOfScattered(Id),
 }
 
 pub fn replace(graph: Graph) -> Result<Graph> {
@@ -61,6 +63,13 @@ fn find(graph: &Graph, id: Id) -> Option<(Match, Vec<Id>)> {
             let factors = &graph[inputs[0]].inputs;
             Some((Match::TransposedProduct([factors[0], factors[1]]), vec![inputs[0]]))
         }
+        Prim::Reduce(Reduction::Sum, axes) if axes.len() == 1 => {
+            let scatter = &graph[source(inputs[0], Prim::Reshape)?];
+            let is_alike = scatter.prim == Prim::Scatter { add: true }
+                && graph[graph.viewed(scatter.inputs[0])].constant() == Some(0.0)
+                && scatter.ty.shape[..] == shape::around(&graph[inputs[0]].ty.shape, axes[0]);
+            is_alike.then(|| (Match::SumOfScattered(scatter.inputs[2]), Vec::new()))
+        }
         _ => None,
     }
 }
@@ -73,6 +82,7 @@ impl Match {
                 &[values.get(rows)],
                 values.get(rows).ty(),
             ),
+            Self::SumOfScattered(updates) => values.get(updates).sum(&[1]),
             Self::TransposedProduct([first, second]) => {
                 values.get(second).transposed().matmul(values.get(first).transposed())
             }

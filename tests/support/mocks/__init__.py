@@ -37,7 +37,8 @@ nd.waitall()
 count = lambda library, name: ctypes.c_int.in_dll(ctypes.CDLL(library), name).value
 names = ["kernel_launches", "captures", "graph_launches", "timings"]
 counts = {{it: count("libcuda.so.1", it) for it in names}}
-print(json.dumps(dict(counts, engine_runs=count("libcudnn.so.9", "engine_runs"))))
+counts.update({{it: count("libcudnn.so.9", it) for it in ["engine_runs", "live_descriptors"]}})
+print(json.dumps(counts))
 """
 
 

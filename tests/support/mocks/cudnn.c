@@ -9,7 +9,7 @@
 
 enum { SUGGESTIONS = 202, ENGINE_OF_SUGGESTION = 300, EXECUTION_FAILED = 5000 };
 
-int engine_runs;
+int engine_runs, live_descriptors;
 
 static int engine_is(const char *state) { return !strcmp(getenv("MOCK_ENGINE"), state); }
 
@@ -24,8 +24,10 @@ int cudnnBackendGetAttribute(void *descriptor, int name, int type, int64_t room,
 
 int cudnnBackendExecute() { return engine_is("fails") ? EXECUTION_FAILED : (++engine_runs, SUCCESS); }
 
-SUCCEEDS(cudnnBackendCreateDescriptor)
-SUCCEEDS(cudnnBackendDestroyDescriptor)
+int cudnnBackendCreateDescriptor() { return ++live_descriptors, SUCCESS; }
+
+int cudnnBackendDestroyDescriptor() { return --live_descriptors, SUCCESS; }
+
 SUCCEEDS(cudnnBackendFinalize)
 SUCCEEDS(cudnnBackendSetAttribute)
 SUCCEEDS(cudnnCreate)

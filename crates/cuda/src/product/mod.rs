@@ -6,12 +6,13 @@ mod choose;
 mod timer;
 pub mod tuning;
 
-use std::sync::{Arc, Once};
+use std::sync::{Arc, Mutex, Once, Weak};
 
 use backend::{
     Epilogue, Expr, Kernel, Launch, MapOperand, MapResult, MapTask, Source, Task, TermKind,
 };
 use base::shape::Tuple;
+use base::sync::lock;
 use base::{DType, Error, ErrorKind, Result, Scalar, env};
 use choose::Chooser;
 use ir::{Func, Number, Prim};
@@ -51,11 +52,23 @@ impl Choice {
 
 const OWN_KERNEL: Choice = Choice { algorithm: None, fused: false, is_guess: false };
 
-/// The choices for one problem.
+/// The choice for one problem. cuDNN takes some 200 KB for each, which no plan counts in its size, so they
+/// belong to the backend's bounded cache.
 #[derive(Default)]
-struct Choices {
-    guess: OnceCell<Arc<Choice>>,
-    settled: OnceCell<Arc<Choice>>,
+struct Chosen {
+    latest: Mutex<Weak<Choice>>,
+    /// The one that a CUDA graph refers to.
+    captured: OnceCell<Arc<Choice>>,
+}
+
+impl Chosen {
+    fn get(&self) -> Option<Arc<Choice>> {
+        self.captured.get().cloned().or_else(|| lock(&self.latest).upgrade())
+    }
+
+    fn settled(&self) -> Option<Arc<Choice>> {
+        self.get().filter(|choice| !choice.is_guess)
+    }
 }
 
 pub struct Product {
@@ -63,7 +76,7 @@ pub struct Product {
     task: Arc<Task>,
     switches: Switches,
     /// By the logarithm of the alignment, and then by the workspace's limit.
-    choices: [[Choices; WORKSPACE_LIMITS.len()]; 5],
+    choices: [[Chosen; WORKSPACE_LIMITS.len()]; 5],
     specialist: Option<Specialist>,
     own: OnceCell<Embedded>,
     epilogue: OnceCell<FusedMap>,
@@ -124,14 +137,12 @@ impl Product {
     /// # Safety
     /// As for [`Kernel::launch`].
     unsafe fn solve(
-        &self, choices: &Choices, problem: impl Fn() -> Problem, launch: &mut Launch,
+        &self, chosen: &Chosen, problem: impl Fn() -> Problem, launch: &mut Launch,
     ) -> Result<()> {
         let recurs = recurrence::recurs(launch);
-        if let Some(choice) =
-            choices.settled.get().or_else(|| choices.guess.get().filter(|_| !recurs))
-        {
+        if let Some(choice) = chosen.get().filter(|it| !(it.is_guess && recurs)) {
             // SAFETY: the contract is this function's own.
-            return unsafe { self.run(choice, launch) };
+            return unsafe { self.run(&choice, launch) };
         }
         let problem = problem();
         // SAFETY: as above.
@@ -145,7 +156,7 @@ impl Product {
                 }
             }
         };
-        let _ = if choice.is_guess { &choices.guess } else { &choices.settled }.set(choice);
+        *lock(&chosen.latest) = Arc::downgrade(&choice);
         Ok(())
     }
 
@@ -190,13 +201,14 @@ impl Kernel for Product {
                 // An earlier run has settled the choice unless memory was short. What stood in then
                 // must not be captured, or it would outlast the shortage.
                 let unsettled = || Error::out_of_memory("no algorithm is settled");
-                return self.run(choices[0].settled.get().ok_or_else(unsettled)?, launch);
+                let settled = || choices[0].settled().ok_or_else(unsettled);
+                return self.run(choices[0].captured.get_or_try_init(settled)?, launch);
             }
             let mut failure = None;
-            for (choices, workspace_limit) in choices.iter().zip(WORKSPACE_LIMITS) {
+            for (chosen, workspace_limit) in choices.iter().zip(WORKSPACE_LIMITS) {
                 let problem =
                     || Problem { task: self.task.clone(), alignment, workspace_limit, switches };
-                match self.solve(choices, problem, launch) {
+                match self.solve(chosen, problem, launch) {
                     Ok(()) => return Ok(()),
                     Err(error) => failure = Some(error),
                 }
@@ -207,7 +219,7 @@ impl Kernel for Product {
     }
 
     fn is_repeatable(&self) -> bool {
-        !self.choices.iter().filter_map(|it| it[0].settled.get()).any(|it| it.has_large_workspace())
+        !self.choices.iter().filter_map(|it| it[0].settled()).any(|it| it.has_large_workspace())
     }
 }
 
