@@ -2,5 +2,5 @@ from benches import chart
 
 
 def test_the_readme_draws_the_current_figures():
-    assert "ResNet-50, batch 1" in chart.jobs()
+    assert all(len(chart.jobs(heading)) > 3 for heading in chart.DEVICES)
     assert chart.CHART.read_text() == chart.svg(), "run python -m benches.chart"

@@ -116,7 +116,7 @@ def main() -> None:
     parser.add_argument("--peers", default=sys.executable, help="a Python that has PyTorch")
     parser.add_argument("--rounds", type=int, default=7)
     libraries.add_argument(parser)
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     wanted = ["mxrs", *(options.sides or SIDES[options.device])]
     options.sides = [side for side in SIDES[options.device] if side in wanted]
 

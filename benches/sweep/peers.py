@@ -50,8 +50,12 @@ class PyTorch:
     name = "PyTorch"
 
     def __init__(self, python: str, device: str) -> None:
+        self.command = [python, "-m", f"{__package__}.torch_side", device]
+        self.start()
+
+    def start(self) -> None:
         self.worker: Any = subprocess.Popen(
-            [python, "-m", f"{__package__}.torch_side", device],
+            self.command,
             env={**os.environ, "PYTHONPATH": str(ROOT)},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -66,7 +70,13 @@ class PyTorch:
         files = [saved(array) for array in [*call.arrays, call.result()]]
         self.worker.send_signal(signal.SIGCONT)
         oracle.send((name, files, call.parameters, call.differentiated()), self.worker.stdin)
-        times: list[float] = pickle.load(self.worker.stdout)
+        try:
+            times: list[float] = pickle.load(self.worker.stdout)
+        except EOFError:
+            # On a GPU, an index out of range ends PyTorch's process.
+            self.stop()
+            self.start()
+            times = []
         self.worker.send_signal(signal.SIGSTOP)
         return times
 
