@@ -3,6 +3,7 @@ reach each of their methods and each way of dividing them between threads."""
 
 import itertools
 import os
+import re
 import subprocess
 import sys
 
@@ -282,7 +283,7 @@ def test_compositions_get_their_kernels(capfd):
     dump = capfd.readouterr().err
     gradients = ["softmax_grad", "log_softmax_grad", "normalize_grad"]
     for kernel in [*gradients, "arg_max", "arg_min", "spread_segments"]:
-        assert f"= {kernel} " in dump
+        assert re.search(rf"^(tmp|out)\d.* = {kernel}\b", dump, re.MULTILINE), kernel
 
 
 @pytest.mark.parametrize(("threads", "isa"), [(16, "avx2"), (64, ""), (1, "portable")])
