@@ -1,5 +1,5 @@
-// Attention and its gradients, a tile of scores at a time. crates/cuda/src/attention.rs defines the sizes,
-// and `score(sides, cells, products)`, which gives a `ScoredPair`.
+// Attention and its gradients, a tile of scores at a time. crates/cuda/src/attention/layout.rs defines
+// the sizes, and `score(sides, cells, products)`, which gives a `ScoredPair`.
 
 #define ATTENTION_KERNEL extern "C" __global__ void __launch_bounds__(32 * WARPS, RESIDENT_BLOCKS)
 
