@@ -60,18 +60,27 @@ def photograph(random: np.random.RandomState, height: int, width: int) -> bytes:
     return file.getvalue()
 
 
-def generate(folder: Path) -> None:
+def photographs(height: int, width: int) -> list[bytes]:
+    random = np.random.RandomState(0)
+    return [photograph(random, height, width) for _ in range(32)]
+
+
+def write_records(path: Path, files: list[bytes], count: int) -> None:
+    """The files in turn, with the labels of a thousand classes."""
     import mxnet as mx
 
-    random = np.random.RandomState(0)
+    writer = mx.recordio.MXRecordIO(str(path), "w")
+    for i in range(count):
+        writer.write(mx.recordio.pack((0, i % 1000, i, 0), files[i % len(files)]))
+    writer.close()
+
+
+def generate(folder: Path) -> None:
     for name, (height, width) in {"small": (256, 341), "large": (375, 500)}.items():
-        files = [photograph(random, height, width) for _ in range(32)]
-        writer = mx.recordio.MXRecordIO(str(folder / f"{name}.rec"), "w")
-        for i in range(IMAGES):
-            writer.write(mx.recordio.pack((0, i, i, 0), files[i % len(files)]))
-        writer.close()
+        files = photographs(height, width)
+        write_records(folder / f"{name}.rec", files, IMAGES)
         print(f"{name} JPEGs: {width} by {height}, {np.mean([*map(len, files)]) / 1000:.0f} kB")
-    rows = random.randn(ROWS, 100)
+    rows = np.random.RandomState(0).randn(ROWS, 100)
     np.savetxt(folder / "a.csv", rows, "%.6f", ",")
     lines = (" ".join(f"{i}:{row[i]:.6f}" for i in np.flatnonzero(row > 0)) for row in rows)
     (folder / "a.svm").write_text("".join(f"1 {line}\n" for line in lines))
