@@ -1,7 +1,7 @@
 // Attention and its gradients, a tile of scores at a time. crates/cuda/src/attention/layout.rs defines
 // the sizes, and `score(sides, cells, products)`, which gives a `ScoredPair`.
 
-#define ATTENTION_KERNEL extern "C" __global__ void __launch_bounds__(32 * WARPS, RESIDENT_BLOCKS)
+#define ATTENTION_KERNEL KERNEL_OF(32 * WARPS, RESIDENT_BLOCKS)
 
 struct Attention {
   int64 heads, queries, keys;

@@ -70,7 +70,7 @@ struct Loader {
 };
 
 // With `in_vectors`, the filters are a multiple of 16, and the result and the residual are aligned.
-extern "C" __global__ void __launch_bounds__(THREADS, 512 / THREADS)
+KERNEL_OF(THREADS, 512 / THREADS)
 integer_conv(const E* x, const int8* filter, const Epilogue epilogue, const Geometry g, int64 in_vectors) {
   __shared__ Slab<PIXELS> pixels[STAGES];
   __shared__ Slab<FILTERS> filters[STAGES];
@@ -111,13 +111,7 @@ integer_conv(const E* x, const int8* filter, const Epilogue epilogue, const Geom
     }
     return;
   }
-  Vector<Residual, 16> added[4] = {};
-  Vector<Result, 16> results[4];
-  if (HAS_RESIDUAL) {
-    UNROLLED(row, 4) added[row] = *(const Vector<Residual, 16>*)(epilogue.residual + min(pixel(row), g.pixels() - 1) * count + own);
-  }
-  UNROLLED(i, 16) UNROLLED(row, 4) results[row].lane[i] = epilogue.finish(sum(row, i), own + i, added[row].lane[i]);
-  UNROLLED(row, 4) {
-    if (pixel(row) < g.pixels()) *(Vector<Result, 16>*)(epilogue.out + pixel(row) * count + own) = results[row];
-  }
+  Vector<int32, 16> rows[4];
+  UNROLLED(row, 4) UNROLLED(i, 16) rows[row].lane[i] = sum(row, i);
+  epilogue.store_rows(rows, pixel(0), 8, g.pixels(), own, count);
 }

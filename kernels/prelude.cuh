@@ -12,10 +12,22 @@ struct float16 { unsigned short bits; };
 struct bfloat16 { unsigned short bits; };
 struct boolean { unsigned char byte; };
 
-#define KERNEL extern "C" __global__ void __launch_bounds__(256)
+// Its arguments are a block's threads, and perhaps how many blocks must fit on a multiprocessor.
+#define KERNEL_OF(...) extern "C" __global__ void __launch_bounds__(__VA_ARGS__)
+#define KERNEL KERNEL_OF(256)
 // For one with many registers, of which the assembler would save a few by putting its loads off.
-#define ROOMY_KERNEL extern "C" __global__ void __launch_bounds__(256, 2)
+#define ROOMY_KERNEL KERNEL_OF(256, 2)
 #define INLINE __device__ __forceinline__
+
+// From sm_90 on, a kernel that calls this before it touches global memory may start while the one before it runs.
+INLINE void await_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#if PDL != 1
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+#endif
+}
 
 // An element in the type that it is computed in.
 INLINE float widen(float x) { return x; }

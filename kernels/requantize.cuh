@@ -19,4 +19,16 @@ struct Epilogue {
   }
 
   INLINE void store(int32 sum, I filter, I at) const { out[at] = finish(sum, filter, HAS_RESIDUAL ? residual[at] : 0); }
+
+  // Stores adjacent filters of several pixels, which lie `spacing` apart. The result and the residual are aligned.
+  template <int ROWS, int N> INLINE void store_rows(const Vector<int32, N> (&sums)[ROWS], I first, int spacing, I pixels, I filter, I filters) const {
+    const auto at = [&](int row) { return min(first + row * spacing, pixels - 1) * filters + filter; };
+    Vector<Residual, N> added[ROWS] = {};
+    Vector<Result, N> results[ROWS];
+    if (HAS_RESIDUAL) UNROLLED(row, ROWS) added[row] = *(const Vector<Residual, N>*)(residual + at(row));
+    UNROLLED(i, N) UNROLLED(row, ROWS) results[row].lane[i] = finish(sums[row].lane[i], filter + i, added[row].lane[i]);
+    UNROLLED(row, ROWS) {
+      if (first + row * spacing < pixels) *(Vector<Result, N>*)(out + at(row)) = results[row];
+    }
+  }
 };

@@ -62,7 +62,7 @@ INLINE T sum_of_earlier_tiles(Posted* of_tiles, Posted* of_groups, I tile, T own
 
 // A block for each tile of a line, in which a thread sums LANES adjacent elements. If a line has several
 // tiles, `posted` has room for a counter, and then for twice as many totals as there are tiles.
-extern "C" __global__ void __launch_bounds__(256, 24 / sizeof(T))
+KERNEL_OF(256, 24 / sizeof(T))
 scan_by_tile(const E* in, E* out, Posted* posted, Lines lines) {
   // The gaps put the threads' elements in different banks.
   __shared__ T room[256 * LANES + 8 * LANES];

@@ -43,7 +43,7 @@ INLINE bool narrow_down(V low, V& high, const Entry (&own)[ITEMS], int wanted, T
 }
 
 // Keeps the first k entries of each tile, in any order. The rows that this leaves have `kept` entries.
-extern "C" __global__ void __launch_bounds__(256, 4) select_first(Rows rows, Entry* out, int64 k, int64 kept) {
+KERNEL_OF(256, 4) select_first(Rows rows, Entry* out, int64 k, int64 kept) {
   __shared__ int taken;
   const I tiles = (rows.n + TILE - 1) / TILE, row = blockIdx.x / tiles, tile = blockIdx.x % tiles;
   const int wanted = min(k, rows.n - tile * TILE);

@@ -136,6 +136,8 @@ def test_random_numbers_do_not_depend_on_how_they_are_read(view, shape, dtype):
     [
         ((2, 3, 17, 19), 64, {"kernel": (7, 7), "stride": (2, 2), "pad": (3, 3)}),
         ((3, 48, 9, 8), 150, {"kernel": (3, 2), "dilate": (2, 1), "pad": (1, 2)}),
+        ((9, 3, 200, 201), 24, {"kernel": (7, 7), "stride": (2, 2), "pad": (3, 3)}),
+        ((8, 64, 39, 40), 136, {"kernel": (3, 3), "pad": (1, 1)}),
         ((2, 272, 10, 10), 144, {"kernel": (1, 1)}),
         ((1, 16, 4, 5, 6), 5, {"kernel": (2, 3, 2), "pad": (1, 0, 1)}),
         ((2, 24, 6, 6), 12, {"kernel": (3, 3), "num_group": 3}),

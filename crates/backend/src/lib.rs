@@ -21,7 +21,7 @@ pub use lowering::Site;
 pub use map::{Expr, MapOperand, MapResult, MapTask, Source, Term, TermKind};
 pub use schedule::{Buffer, Home, Nest, Schedule, Step, Work};
 pub use sequence::{Command, Location, Sequence};
-pub use task::{Job, Operand, Task};
+pub use task::{Followed, Job, Operand, Task};
 pub use view::{Place, View};
 
 /// A device's part of the compiler. The methods are in the order in which a plan calls them.
@@ -30,6 +30,11 @@ pub trait Backend: Sync {
     /// body is inlined.
     fn has_kernel(&self, _: &Composite, _: &[&Type]) -> bool {
         false
+    }
+
+    /// Traces a composite that has no kernel.
+    fn inline(&self, composite: &Composite, operands: &[Val]) -> Vec<Val> {
+        composite.body(operands)
     }
 
     /// The size of the scores that attention should compute at a time, in loops. `None` for a backend

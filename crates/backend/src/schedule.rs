@@ -7,7 +7,7 @@ use base::Labels;
 use base::shape::Axes;
 use ir::print::{joined, snake_case};
 
-use crate::{Expr, Kernel, MapOperand, MapTask, Place, Source, Task, TermKind, View};
+use crate::{Expr, Followed, Kernel, MapOperand, MapTask, Place, Source, Task, TermKind, View};
 
 pub struct Schedule {
     pub buffers: Vec<Buffer>,
@@ -41,6 +41,7 @@ pub enum Work {
     /// Maps that run as one launch. The step's views are divided equally among them, in order.
     Batch(Vec<MapTask>),
     Primitive(Task),
+    Followed(Box<Followed>),
     /// A loop, whose body has been compiled already. Its last output is its scratch memory.
     Loop(Arc<dyn Kernel>),
 }
@@ -135,6 +136,10 @@ impl fmt::Display for Schedule {
                 Work::Map(nest) => format!("map {{ {} }}", nest.expr.formulas()),
                 Work::Batch(maps) => format!("batch {{ {} }}", maps[0].expr.formulas()),
                 Work::Primitive(task) => format!("{}{}", task.prim, task.epilogue),
+                Work::Followed(both) => {
+                    let Followed { product: Task { prim, epilogue, .. }, map, .. } = &**both;
+                    format!("{prim}{epilogue}, then map {{ {} }}", map.expr.formulas())
+                }
                 Work::Loop(_) => "loop".into(),
             };
             let [outputs, inputs] =

@@ -14,6 +14,21 @@ pub enum Job {
     /// turn, and so are its outputs.
     Batch(Vec<MapTask>),
     Primitive(Task),
+    Followed(Box<Followed>),
+}
+
+/// A product and a map that reads its result, which the backend has put into one step.
+///
+/// The kernel's inputs are the product's, then the map's other inputs. Its outputs are the
+/// product's result, then the map's.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Followed {
+    pub product: Task,
+    pub map: MapTask,
+    /// For each input of the map, whether it is the product's result.
+    pub reads_result: Vec<bool>,
+    /// Whether anything else reads that result. If not, the kernel need not store it.
+    pub keeps_result: bool,
 }
 
 /// A primitive other than a map, with its operands.

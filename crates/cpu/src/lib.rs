@@ -98,7 +98,7 @@ impl Backend for Cpu {
         let compile = |job| match job {
             Job::Map(task) => Ok(Self::map(task)),
             Job::Primitive(task) => Self::primitive(&task),
-            Job::Batch(_) => bail!("internal error: the CPU makes no batches"),
+            Job::Batch(_) | Job::Followed(_) => bail!("internal error: the CPU joins no steps"),
         };
         jobs.into_iter().map(compile).collect()
     }

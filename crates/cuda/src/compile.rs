@@ -54,12 +54,13 @@ impl Cuda {
 
     pub(super) fn kernels(&'static self, jobs: &[Job]) -> Result<Vec<Box<dyn Kernel>>> {
         let mut kernels: Vec<_> = jobs.iter().map(|_| None).collect();
+        let entries = &Default::default();
         // A kernel may ask for a second module only once it has its first.
         let mut tried = BTreeSet::new();
         loop {
             let Wanted { mut missing, mut foreseen } = collect(|| {
                 for (kernel, job) in kernels.iter_mut().zip(jobs).filter(|(it, _)| it.is_none()) {
-                    *kernel = self.kernel(job.clone()).ok();
+                    *kernel = self.kernel(job.clone(), entries).ok();
                 }
             });
             missing.retain(|source| !tried.contains(source));
@@ -76,12 +77,12 @@ impl Cuda {
         }
         // What is left reports its error, or falls back on other kernels.
         let finish =
-            |(kernel, job): (Option<_>, &Job)| kernel.map_or_else(|| self.kernel(job.clone()), Ok);
+            |(kernel, job): (Option<_>, &Job)| kernel.map_or_else(|| self.kernel(job.clone(), entries), Ok);
         kernels.into_iter().zip(jobs).map(finish).collect()
     }
 
     /// A source that fails is left out. Only the calling thread uses the device.
-    fn load_all(&self, sources: &BTreeSet<String>) {
+    pub(super) fn load_all(&self, sources: &BTreeSet<String>) {
         let mut images = vec![None; sources.len()];
         let threads = parallel::threads().min(sources.len());
         parallel::for_each(threads, sources.iter().zip(&mut images), |(source, image)| {

@@ -28,7 +28,7 @@ fn file_name(key: &impl Hash) -> String {
     format!("{:016x}", digest(key))
 }
 
-fn digest(value: impl Hash) -> u64 {
+pub fn digest(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()

@@ -13,6 +13,7 @@ use super::Cuda;
 use super::module::{Function, Grid, index_type, type_name};
 use super::nvrtc::kernels;
 use crate::lower::OrderedScatter;
+use crate::unfolding::{self, Unfold};
 
 const CHECK: &str = kernels!("check.cu");
 const INDEXING: &str = kernels!("indexing.cu");
@@ -20,6 +21,7 @@ const POOL: &str = kernels!("window.cuh", "pool.cu");
 const REGIONS: &str = kernels!("regions.cu");
 pub const RESAMPLE: &str = kernels!("resample.cu");
 const CONV: &str = kernels!("window.cuh", "conv.cu");
+const UNFOLD: &str = kernels!("unfold.cu");
 const MATMUL: &str = kernels!("matmul.cu");
 pub const DELAY: &str = kernels!("delay.cu");
 pub const LINALG: &str = kernels!("linalg.cu");
@@ -29,8 +31,8 @@ pub const SORT: &str = kernels!("sort.cuh", "sort.cu");
 pub const RADIX_SORT: &str = kernels!("prefix.cuh", "sort.cuh", "radix_sort.cu");
 pub const WIDEN: &str = kernels!("widen.cu");
 #[cfg(test)]
-pub const FILES: [&str; 13] = [
-    CHECK, INDEXING, POOL, REGIONS, CONV, MATMUL, DELAY, LINALG, GREEDY, SCAN, SORT, RADIX_SORT,
+pub const FILES: [&str; 14] = [
+    CHECK, INDEXING, POOL, REGIONS, CONV, UNFOLD, MATMUL, DELAY, LINALG, GREEDY, SCAN, SORT, RADIX_SORT,
     WIDEN,
 ];
 
@@ -172,7 +174,14 @@ fn recipe(task: &Task) -> Result<Recipe> {
         Prim::Lowered(operation) => match operation.get() {
             Some(OrderedScatter { add: true }) => scatter(c"scatter_add_in_order"),
             Some(OrderedScatter { add: false }) => scatter(c"scatter_set_in_order"),
-            None => bail!("internal error: {} reached the CUDA backend", task.prim),
+            None => match operation.get::<Unfold>() {
+                Some(unfold) => Recipe {
+                    items: task.output.count() / unfolding::RUN,
+                    lanes: 16 / task.output.dtype.size(),
+                    ..plain(UNFOLD, c"unfold", unfold.arguments(shape(0), output))
+                },
+                None => bail!("internal error: {} reached the CUDA backend", task.prim),
+            },
         },
         Prim::SumSegments => Recipe {
             lanes: lanes_for(output[1]),

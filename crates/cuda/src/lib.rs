@@ -4,7 +4,6 @@ mod algorithm;
 mod attention;
 mod batch;
 mod capture;
-mod colour;
 mod compile;
 mod cublas;
 mod cudnn;
@@ -12,7 +11,9 @@ mod depthwise;
 mod disk;
 mod embedded;
 mod greedy;
+mod hopper;
 mod integer;
+mod joining;
 mod linalg;
 mod lower;
 mod map;
@@ -27,6 +28,7 @@ mod rows;
 mod scan;
 mod sort;
 mod thin;
+mod unfolding;
 mod unfused;
 pub mod user;
 pub mod widen;
@@ -34,15 +36,16 @@ pub mod widen;
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
-use backend::{Backend, Job, Kernel, Schedule, Sequence, Site, Task};
+use backend::{Backend, Followed, Job, Kernel, Schedule, Sequence, Site, Task};
 use base::cache::Cache;
 use base::sync::lock;
-use base::{Device, Error, Result, Type, env};
+use base::{DType, Device, Error, Result, Type, env};
 use cudarc::driver::sys;
 use engine::gpu::{self, Gpu};
 use engine::{Address, Memory, nvidia};
 use ir::{Accumulator, Composite, Graph, Prim, Reduction, Val};
 use once_cell::sync::OnceCell;
+use product::contest::{self, Contest, Entries};
 use sort::Order;
 
 pub struct Cuda {
@@ -89,20 +92,39 @@ pub fn for_gpu(id: usize) -> Result<&'static Cuda> {
 }
 
 impl Cuda {
-    fn kernel(&'static self, job: Job) -> Result<Box<dyn Kernel>> {
+    fn kernel(&'static self, job: Job, entries: &Arc<Entries>) -> Result<Box<dyn Kernel>> {
         match job {
             Job::Map(task) => Ok(Box::new(unfused::FusedMap::new(self, task)?)),
             Job::Batch(tasks) => Ok(Box::new(batch::Batch::new(self, tasks)?)),
-            Job::Primitive(task) => self.primitive(task),
+            Job::Primitive(task) => self.primitive(task, entries),
+            Job::Followed(both) => self.product(both.product.clone(), Some(*both), entries),
         }
     }
 
-    fn primitive(&'static self, task: Task) -> Result<Box<dyn Kernel>> {
+    fn product(
+        &'static self, task: Task, followed: Option<Followed>, entries: &Arc<Entries>,
+    ) -> Result<Box<dyn Kernel>> {
+        let factors = match followed {
+            Some(_) => hopper::Factors::of(&task),
+            None => self.is_hopper().then(|| contest::factors(&task)).flatten(),
+        };
+        let library = product::Product::new(self, task)?;
+        Ok(match factors {
+            Some(factors) => Box::new(Contest::new(self, library, factors, followed, entries)?),
+            None => Box::new(library),
+        })
+    }
+
+    fn is_hopper(&self) -> bool {
+        self.gpu.architecture == nvrtc::HOPPER
+    }
+
+    fn primitive(&'static self, task: Task, entries: &Arc<Entries>) -> Result<Box<dyn Kernel>> {
         Ok(match task.prim {
             Prim::Matmul
             | Prim::Conv(_, Accumulator::Same)
             | Prim::ConvInputGrad(_)
-            | Prim::ConvFilterGrad(_) => Box::new(product::Product::new(self, task)?),
+            | Prim::ConvFilterGrad(_) => self.product(task, None, entries)?,
             Prim::CumSum { reverse } => Box::new(scan::Scan::new(self, &task, reverse)?),
             Prim::ArgSort { descending } => {
                 Box::new(sort::Sort::new(self, &task, Order::new(descending))?)
@@ -232,6 +254,15 @@ impl Backend for Cuda {
         }
     }
 
+    fn inline(&self, composite: &Composite, operands: &[Val]) -> Vec<Val> {
+        match composite {
+            Composite::Moments { axes } if self.is_hopper() && operands[0].dtype() != DType::F64 => {
+                lower::moments_in_float64(operands[0], axes)
+            }
+            _ => composite.body(operands),
+        }
+    }
+
     fn absorbs(&self, product: &Site) -> bool {
         // cuBLASLt's own ReLU turns NaN into 0.
         *product.prim != Prim::Matmul || product.epilogue.clamp.is_none()
@@ -251,6 +282,9 @@ impl Backend for Cuda {
 
     fn fuse_schedule(&self, schedule: &mut Schedule) {
         rows::join(schedule, map::LONGEST_ROW);
+        if self.is_hopper() {
+            product::following::join(schedule);
+        }
         batch::gather(schedule);
         replay::check_inputs_first(schedule);
     }

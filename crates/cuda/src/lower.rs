@@ -7,7 +7,7 @@ use base::{DType, Type};
 use ir::{Accumulator, Conv, Lowered, Pool, Prim, Val};
 
 use super::product::tuning;
-use super::{Cuda, colour, integer, is_deterministic};
+use super::{Cuda, integer, is_deterministic, unfolding};
 
 pub fn lower(cuda: &Cuda, site: &Site, inputs: &[Val]) -> Option<Val> {
     let convolve =
@@ -21,17 +21,20 @@ pub fn lower(cuda: &Cuda, site: &Site, inputs: &[Val]) -> Option<Val> {
         Prim::Conv(conv, Accumulator::Same) if is_small_and_pointwise(conv, inputs) => {
             Some(as_matmul(site.epilogue, inputs).reshape(&site.ty.shape))
         }
-        Prim::Conv(conv, Accumulator::Same) if colour::suits(conv, inputs[0]) => {
-            convolve(colour::padded(inputs[0]), colour::padded(inputs[1]))
+        Prim::Conv(conv, accumulator) if unfolding::suits(conv, inputs[0], site.ty) => {
+            let (conv, images) = unfolding::unfold(conv, inputs[0], &site.ty.shape);
+            let inputs = [&[images, unfolding::filter(inputs[1], images)], &inputs[2..]].concat();
+            let site = Site { prim: &Prim::Conv(conv.into(), *accumulator), ..*site };
+            Some(lowering::lowered(cuda, &site, &inputs))
         }
         Prim::Conv(conv, Accumulator::Int32) if integer::can_tile(cuda, conv) => {
-            Some(in_tiles(site, inputs))
+            Some(for_tensor_cores(site, inputs))
         }
         Prim::Matmul if site.epilogue.is_empty() && is_of_vectors(site.ty) => {
             Some(as_sums(inputs[0], inputs[1]))
         }
-        Prim::ConvFilterGrad(conv) if colour::suits(conv, inputs[1]) => {
-            colour::filter_grad(&conv.window, inputs[0], inputs[1])
+        Prim::ConvFilterGrad(conv) if unfolding::suits(conv, inputs[1], &inputs[0].ty()) => {
+            Some(unfolding::filter_grad(conv, inputs[0], inputs[1], &site.ty.shape))
         }
         // The copy makes the filter channels-last once, instead of on every call.
         Prim::Conv(..) if site.weighted => convolve(inputs[0], inputs[1].packed()),
@@ -46,6 +49,15 @@ pub fn lower(cuda: &Cuda, site: &Site, inputs: &[Val]) -> Option<Val> {
         }
         _ => None,
     }
+}
+
+/// Sums in float64 need no origin near the mean, so a product's epilogue can take them. Few GPUs but Hopper add them fast.
+pub fn moments_in_float64(x: Val, axes: &[usize]) -> Vec<Val> {
+    let wide = x.widen().cast(DType::F64);
+    let (sum, squares) = (wide.sum(axes), wide.square().sum(axes));
+    let share = sum.count() as f64 / x.count() as f64;
+    let mean = sum * share;
+    [mean, (squares * share - mean.square()).relu()].map(|it| it.cast(x.dtype().widened())).into()
 }
 
 /// Whether a product gives one number, or a stack of rows or columns. Those take no more than reading their
@@ -66,7 +78,7 @@ fn as_sums(left: Val, right: Val) -> Val {
 }
 
 /// An integer convolution, with the channels that tensor cores need.
-fn in_tiles(site: &Site, inputs: &[Val]) -> Val {
+fn for_tensor_cores(site: &Site, inputs: &[Val]) -> Val {
     let (mut inputs, last) = (inputs.to_vec(), inputs[0].rank() - 1);
     let channels = inputs[0].dim(last).next_multiple_of(integer::CHANNELS);
     for factor in inputs[..2].iter_mut().filter(|factor| factor.dim(last) < channels) {

@@ -31,8 +31,11 @@ pub struct Map {
     grid: Grid,
     /// For aligned operands, and for the rest, which are rare enough to compile on demand.
     variants: [OnceCell<(Function, Vec<u64>)>; 2],
-    finisher: Option<Box<Map>>,
+    totals: Option<Totals>,
 }
+
+/// The second kernel of a reduction that is split over several blocks.
+pub struct Totals(Box<Map>);
 
 impl Map {
     pub fn new(cuda: &'static Cuda, task: MapTask) -> Result<Self> {
@@ -43,9 +46,7 @@ impl Map {
             // Blocks that had to wait for others would leave most of the device idle at the end.
             let resident = map.variant(true)?.0.resident_blocks()? * processors;
             map.grid.blocks[1] = (resident / blocks).clamp(2, splits);
-            let finisher = finisher(&task, map.grid.blocks[1]);
-            let share = self::share(&finisher);
-            map.finisher = Some(Box::new(Self::compiled(cuda, finisher, share, 0)?));
+            map.totals = Some(Totals::new(cuda, combination(&task, map.grid.blocks[1]))?);
         }
         Ok(map)
     }
@@ -57,7 +58,7 @@ impl Map {
         if grid.blocks[1] > 1 {
             store_partial_totals(&mut task);
         }
-        let map = Self { cuda, task, share, grid, variants: Default::default(), finisher: None };
+        let map = Self { cuda, task, share, grid, variants: Default::default(), totals: None };
         map.variant(true)
             .inspect_err(|_| compile::foresee(|| sources_for_other_lengths(&map.task)))?;
         Ok(map)
@@ -66,7 +67,7 @@ impl Map {
     fn variant(&self, aligned: bool) -> Result<&(Function, Vec<u64>)> {
         self.variants[usize::from(aligned)].get_or_try_init(|| {
             let printed = map_source::print(&self.task, self.share, aligned);
-            Ok((self.cuda.function(&printed.source, c"map")?, printed.constants))
+            Ok((self.cuda.function(&printed.source, c"map")?.overlapping(), printed.constants))
         })
     }
 
@@ -75,48 +76,66 @@ impl Map {
     unsafe fn launch_alone(
         &self, inputs: &[Address], outputs: &[Address], launch: &Launch,
     ) -> Result<()> {
-        let addresses = || inputs.iter().chain(outputs).copied();
-        let (function, constants) =
-            self.variant(is_aligned(&self.task, self.share, addresses()))?;
-        let words: SmallVec<[u64; 32]> = operand_words(&self.task, addresses(), launch.scalars)
-            .chain(constants.iter().copied())
-            .chain(
-                self.task
-                    .draws_random_numbers()
-                    .then_some([launch.rng.seed, launch.rng.offset])
-                    .into_iter()
-                    .flatten(),
-            )
-            .collect();
+        let addresses = inputs.iter().chain(outputs).copied();
+        let (function, constants) = self.variant(is_aligned(&self.task, self.share, addresses))?;
         // SAFETY: these are the words that the source was printed for.
-        unsafe { function.launch(self.grid, &words) }
+        unsafe { function.launch(self.grid, &words(&self.task, constants, inputs, outputs, launch)) }
     }
 }
 
 impl Kernel for Map {
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
-        let Some(finisher) = &self.finisher else {
-            // SAFETY: the contract is this function's own.
-            return unsafe { self.launch_alone(launch.inputs, launch.outputs, launch) };
-        };
-        let bytes = (finisher.task.count() * size_of::<f64>()).next_multiple_of(256);
-        let workspace = self.cuda.workspace(bytes * finisher.task.inputs.len())?;
-        let (mut outputs, mut partials, mut totals) =
-            (launch.outputs.to_vec(), Vec::new(), Vec::new());
-        for (output, _) in outputs
-            .iter_mut()
-            .zip(&self.task.expr.results)
-            .filter(|(_, result)| result.reduction.is_some())
-        {
+        // SAFETY: the contract is this function's own.
+        unsafe {
+            let run = |outputs: &[Address], launch: &mut Launch| {
+                self.launch_alone(launch.inputs, outputs, launch)
+            };
+            match &self.totals {
+                Some(totals) => totals.after(&self.task, launch.outputs, launch, run),
+                None => run(launch.outputs, launch),
+            }
+        }
+    }
+}
+
+impl Totals {
+    pub fn new(cuda: &'static Cuda, combination: MapTask) -> Result<Self> {
+        let share = share(&combination);
+        Ok(Self(Box::new(Map::compiled(cuda, combination, share, 0)?)))
+    }
+
+    /// Runs the first kernel with a workspace for the task's reduced outputs, and combines what it leaves there.
+    ///
+    /// # Safety
+    /// As for [`Kernel::launch`] of the task.
+    pub unsafe fn after(
+        &self, task: &MapTask, outputs: &[Address], launch: &mut Launch,
+        first: impl FnOnce(&[Address], &mut Launch) -> Result<()>,
+    ) -> Result<()> {
+        let Map { cuda, task: combination, .. } = &*self.0;
+        let bytes = (combination.count() * size_of::<f64>()).next_multiple_of(256);
+        let workspace = cuda.workspace(bytes * combination.inputs.len())?;
+        let (mut outputs, mut partials, mut totals) = (outputs.to_vec(), Vec::new(), Vec::new());
+        let results = outputs.iter_mut().zip(&task.expr.results);
+        for (output, _) in results.filter(|(_, result)| result.reduction.is_some()) {
             partials.push(workspace.address() + partials.len() * bytes);
             totals.push(std::mem::replace(output, partials[partials.len() - 1]));
         }
-        // SAFETY: as above, with the workspace standing between the two kernels.
-        unsafe {
-            self.launch_alone(launch.inputs, &outputs, launch)?;
-            finisher.launch_alone(&partials, &totals, launch)
-        }
+        first(&outputs, launch)?;
+        // SAFETY: by the contract, with the workspace standing between the two kernels.
+        unsafe { self.0.launch_alone(&partials, &totals, launch) }
     }
+}
+
+/// The arguments of a printed kernel.
+pub fn words(
+    task: &MapTask, constants: &[u64], inputs: &[Address], outputs: &[Address], launch: &Launch,
+) -> SmallVec<[u64; 32]> {
+    let generator = task.draws_random_numbers().then_some([launch.rng.seed, launch.rng.offset]);
+    operand_words(task, inputs.iter().chain(outputs).copied(), launch.scalars)
+        .chain(constants.iter().copied())
+        .chain(generator.into_iter().flatten())
+        .collect()
 }
 
 /// A map's lanes must divide its innermost loop. A length that the most lanes do not divide is likely to
@@ -281,6 +300,13 @@ fn grid(task: &MapTask, Share { parts, lanes }: Share, wanted_blocks: usize) -> 
     }
 }
 
+/// Makes the task store so many sets of totals, and returns the task that combines them.
+pub fn split_totals(task: &mut MapTask, splits: usize) -> MapTask {
+    let combination = combination(task, splits);
+    store_partial_totals(task);
+    combination
+}
+
 /// Redirects the task's reduced outputs to `[split, kept…]` totals.
 fn store_partial_totals(task: &mut MapTask) {
     let totals = task.total_strides();
@@ -292,11 +318,11 @@ fn store_partial_totals(task: &mut MapTask) {
 }
 
 /// The task that reduces those totals into the real outputs.
-fn finisher(task: &MapTask, splits: usize) -> MapTask {
+fn combination(task: &MapTask, splits: usize) -> MapTask {
     let (kept, totals) = (task.kept_sizes(), task.total_strides());
     let outer =
         |first: isize, rest: &[isize]| [first].into_iter().chain(rest.iter().copied()).collect();
-    let mut finisher = MapTask {
+    let mut combination = MapTask {
         expr: Expr::default(),
         sizes: [splits].into_iter().chain(kept.iter().copied()).collect(),
         reduced: (0..=kept.len()).map(|axis| axis == 0).collect(),
@@ -306,12 +332,12 @@ fn finisher(task: &MapTask, splits: usize) -> MapTask {
     for (result, output) in task.expr.results.iter().zip(&task.outputs) {
         let Some(reduction) = result.reduction else { continue };
         let dtype = total_dtype(reduction, output.dtype);
-        let term = finisher.expr.push(TermKind::Load(finisher.inputs.len()), dtype);
-        finisher.expr.results.push(MapResult { term, ..*result });
-        finisher
+        let term = combination.expr.push(TermKind::Load(combination.inputs.len()), dtype);
+        combination.expr.results.push(MapResult { term, ..*result });
+        combination
             .inputs
             .push(MapOperand::memory(dtype, outer(shape::count(&kept) as isize, &totals)));
-        finisher.outputs.push(MapOperand::memory(output.dtype, outer(0, &output.strides)));
+        combination.outputs.push(MapOperand::memory(output.dtype, outer(0, &output.strides)));
     }
-    finisher.nested(&shape::identity(kept.len() + 1))
+    combination.nested(&shape::identity(kept.len() + 1))
 }

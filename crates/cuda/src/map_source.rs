@@ -5,11 +5,18 @@
 //! loop. Sizes, strides and numbers are arguments, so one kernel serves every shape with the same
 //! pattern of broadcasts.
 
-use backend::{MapOperand, MapTask, Source, TermKind};
+use backend::{Expr, MapOperand, MapTask, Source, TermKind};
 use base::{Class, DType, shape};
 use ir::{Func, Reduction};
 
 use super::module::{index_type, type_name};
+
+macro_rules! emit {
+    ($printer:ident, $($text:tt)+) => {{
+        let text = format!($($text)+);
+        $printer.lines.push(text);
+    }};
+}
 
 /// The kernel's arguments are one word for each operand, then `constants`, and then the generator's
 /// seed and offset if the map draws random numbers.
@@ -60,11 +67,9 @@ const I block = blockIdx.x - batch.first_block[member];"
 }
 
 /// The `opening` of the kernel must define `words` and `block`.
-fn print_after(
-    opening: &str, task: &MapTask, Share { parts, lanes }: Share, aligned: bool,
-) -> Printed {
-    let mut printer =
-        Printer { task, parts, lanes, aligned, constants: Vec::new(), lines: Vec::new() };
+fn print_after(opening: &str, task: &MapTask, share: Share, aligned: bool) -> Printed {
+    let mut printer = Printer::new(task, share, aligned);
+    emit!(printer, "{opening}\nawait_earlier_kernels();");
     if task.expr.has_totals() {
         printer.rows();
     } else if task.reduces() {
@@ -72,17 +77,26 @@ fn print_after(
     } else {
         printer.pointwise();
     }
+    emit!(printer, "}}");
+    let Printed { source, constants } = printer.finish();
+    Printed { source: format!("typedef {} I;\n{source}", index_type(extent(task))), constants }
+}
+
+/// The finisher of a product in `hopper_product.cuh`. The task has a loop for the rows and one for the columns, and
+/// its first input is the sums. Each row of blocks has its own set of totals.
+pub fn print_finisher(task: &MapTask, share: Share) -> Printed {
+    let task = &MapTask { reduced: [true, false][..].into(), ..task.clone() };
+    let mut printer = Printer { follows_product: true, ..Printer::new(task, share, true) };
+    printer.finisher();
+    printer.finish()
+}
+
+/// The greatest offset or position that a kernel for the task computes.
+pub fn extent(task: &MapTask) -> usize {
     let reach = |operand: &MapOperand| -> usize {
         task.sizes.iter().zip(&operand.strides).map(|(&n, step)| n * step.unsigned_abs()).sum()
     };
-    let index = index_type(task.operands().map(reach).fold(task.count(), usize::max));
-    let words = task.operands().count() + printer.constants.len();
-    let generator = if task.draws_random_numbers() { " uint64 seed, run;" } else { "" };
-    let source = format!(
-        "typedef {index} I;\nstruct Words {{ int64 at[{words}];{generator} }};\n{opening}\n{}\n}}\n",
-        printer.lines.join("\n")
-    );
-    Printed { source, constants: printer.constants }
+    task.operands().map(reach).fold(task.count(), usize::max)
 }
 
 /// What the totals of threads and of blocks are combined in. Most of a sum's error would come of
@@ -129,18 +143,26 @@ struct Printer<'a> {
     parts: usize,
     lanes: usize,
     aligned: bool,
+    follows_product: bool,
     constants: Vec<u64>,
     lines: Vec<String>,
 }
 
-macro_rules! emit {
-    ($printer:ident, $($text:tt)+) => {{
-        let text = format!($($text)+);
-        $printer.lines.push(text);
-    }};
-}
+impl<'a> Printer<'a> {
+    fn new(task: &'a MapTask, Share { parts, lanes }: Share, aligned: bool) -> Self {
+        let (constants, lines) = Default::default();
+        Self { task, parts, lanes, aligned, follows_product: false, constants, lines }
+    }
 
-impl Printer<'_> {
+    fn finish(self) -> Printed {
+        let Self { task, constants, lines, .. } = self;
+        let words = task.operands().count() + constants.len();
+        let generator = if task.draws_random_numbers() { " uint64 seed, run;" } else { "" };
+        let source =
+            format!("struct Words {{ int64 at[{words}];{generator} }};\n{}\n", lines.join("\n"));
+        Printed { source, constants }
+    }
+
     fn constant(&mut self, value: isize) -> String {
         self.constants.push(value as u64);
         format!("I(words.at[{}])", self.task.operands().count() + self.constants.len() - 1)
@@ -201,11 +223,12 @@ impl Printer<'_> {
     /// is not `inside` the `steps` repeats another, so that it can load like the rest.
     ///
     /// Positions count down: what the kernel before wrote last is still in the cache, and the one
-    /// after finds there what this one read last.
+    /// after finds there what this one read last. Products count up.
     fn each_part(&mut self, body: impl FnOnce(&mut Self)) {
         emit!(self, "#pragma unroll\nfor (int part = 0; part < {}; ++part) {{", self.parts);
         emit!(self, "const bool inside = first + part * spacing < steps;");
-        emit!(self, "const I r = inside ? steps - 1 - first - part * spacing : 0;");
+        let start = if self.follows_product { "" } else { "steps - 1 - " };
+        emit!(self, "const I r = inside ? {start}(first + part * spacing) : 0;");
         self.positions("r", true);
         body(self);
         emit!(self, "}}");
@@ -214,8 +237,9 @@ impl Printer<'_> {
     /// Reads every input before any output is written, which lets an output be an input too.
     fn load(&mut self) {
         let (task, parts, lanes) = (self.task, self.parts, self.lanes);
+        let given = usize::from(self.follows_product);
         let inputs = || {
-            task.inputs.iter().enumerate().filter(|(_, it)| !matches!(it.source, Source::Number(_)))
+            task.inputs.iter().enumerate().skip(given).filter(|(_, it)| !matches!(it.source, Source::Number(_)))
         };
         for (i, operand) in inputs() {
             emit!(self, "Vector<{}, {lanes}> in{i}[{parts}];", type_name(operand.dtype));
@@ -296,6 +320,9 @@ impl Printer<'_> {
         let results = || task.expr.results.iter().zip(&task.outputs).enumerate();
         let stored = || results().filter(|(_, (result, _))| result.reduction.is_none());
         self.each_part(|printer| {
+            if printer.follows_product {
+                emit!(printer, "if (!inside) return;");
+            }
             for (i, (_, output)) in stored() {
                 emit!(printer, "Vector<{}, {lanes}> out{i};", type_name(output.dtype));
             }
@@ -372,11 +399,49 @@ impl Printer<'_> {
         self.results("");
     }
 
+    /// The results that are reduced, each with its position and its term's dtype.
+    fn reductions(&self) -> Vec<(usize, Reduction, DType)> {
+        let Expr { terms, results } = &self.task.expr;
+        let results = results.iter().enumerate();
+        results.filter_map(|(i, it)| Some((i, it.reduction?, terms[it.term].dtype))).collect()
+    }
+
+    fn declare_totals(&mut self, lanes: usize) {
+        for (i, reduction, dtype) in self.reductions() {
+            let register = register_type(dtype);
+            let identities = vec![format!("R{i}::identity()"); lanes].join(", ");
+            emit!(self, "typedef {reduction:?}<{register}> R{i};");
+            emit!(self, "{register} total{i}[{lanes}] = {{{identities}}};");
+        }
+    }
+
+    fn finisher(&mut self) {
+        let task = self.task;
+        emit!(self, "struct Finisher {{\nconst Words& words;");
+        self.declare_totals(self.lanes);
+        emit!(self, "INLINE void prefetch_row(I p0, I p1, int count) const {{");
+        for (i, input) in task.inputs.iter().enumerate().skip(1) {
+            if input.source == Source::Memory && input.strides[0] != 0 && input.strides[1] == 1 {
+                let (element, (offset, _)) = (type_name(input.dtype), self.offset(input));
+                emit!(self, "prefetch((const {element}*)words.at[{i}] + ({offset}), count);");
+            }
+        }
+        emit!(self, "}}\nINLINE void finish(const Lanes (&in0)[PARTS], I first, I steps, I p1) {{");
+        emit!(self, "const I spacing = SPACING;\nconst bool is_kept = true;");
+        self.load();
+        self.results("lane");
+        emit!(self, "}}\nINLINE void store_totals(I first, int count) const {{");
+        for (i, reduction, _) in self.reductions() {
+            let (wide, word) = (type_name(task.outputs[i].dtype), task.inputs.len() + i);
+            let to = format!("({wide}*)words.at[{word}] + first");
+            emit!(self, "store_columns<{reduction:?}<{wide}>>(total{i}, {to}, count);");
+        }
+        emit!(self, "}}\n}};");
+    }
+
     fn reduction(&mut self) {
         let task = self.task;
-        let results = task.expr.results.iter().enumerate();
-        let reductions: Vec<_> =
-            results.filter_map(|(i, result)| Some((i, result.reduction?, result.term))).collect();
+        let reductions = self.reductions();
         // Neighbouring threads take neighbouring elements, whichever kind of loop is innermost.
         let along_rows = task.reduced[self.inner()];
         let (keeps, reduces, threads) = if along_rows {
@@ -387,12 +452,7 @@ impl Printer<'_> {
         let (total_lanes, total_lane) = if along_rows { (1, "0") } else { (self.lanes, "lane") };
         let each_lane = format!("#pragma unroll\nfor (int lane = 0; lane < {total_lanes}; ++lane)");
         self.kept_position(keeps);
-        for &(i, reduction, term) in &reductions {
-            let register = register_type(task.expr.terms[term].dtype);
-            emit!(self, "typedef {reduction:?}<{register}> R{i};");
-            emit!(self, "{register} total{i}[{total_lanes}];");
-            emit!(self, "{each_lane} total{i}[lane] = R{i}::identity();");
-        }
+        self.declare_totals(total_lanes);
         let steps = self.total_steps(true);
         emit!(self, "const I spacing = gridDim.y * blockDim.{reduces}, steps = {steps};");
         emit!(self, "I first = blockIdx.y * blockDim.{reduces} + threadIdx.{reduces};");
@@ -404,8 +464,8 @@ impl Printer<'_> {
 
         let totals = self.constant(shape::count(&task.kept_sizes()) as isize);
         emit!(self, "const bool stores = is_kept && threadIdx.{reduces} == 0;");
-        for &(i, reduction, term) in &reductions {
-            let (dtype, element) = (task.expr.terms[term].dtype, type_name(task.outputs[i].dtype));
+        for (i, reduction, dtype) in reductions {
+            let element = type_name(task.outputs[i].dtype);
             let partials: Vec<_> = (0..total_lanes).map(|at| format!("total{i}[{at}]")).collect();
             self.combine(i, reduction, dtype, &partials, &format!("{threads}, stores"));
             emit!(self, "Vector<{element}, {total_lanes}> out{i};");

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use base::{DType, Result, ensure};
 use cudarc::driver::sys;
 use engine::gpu::{Gpu, Stream, check, query};
-use engine::{Address, nvidia};
+use engine::{Address, library, nvidia};
 
 use super::capture;
+use super::nvrtc::HOPPER;
 
 /// The threads of every block.
 pub const THREADS: usize = 256;
@@ -31,6 +32,7 @@ impl Drop for Module {
 pub struct Function {
     module: Arc<Module>,
     handle: Address,
+    overlaps: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -85,7 +87,7 @@ impl Module {
             nvidia!(sys::cuModuleGetFunction(function, self.handle as sys::CUmodule, name.as_ptr()))
         };
         let handle = query(ptr::null_mut(), "find a kernel", find)?;
-        Ok(Function { handle: handle as Address, module: self })
+        Ok(Function { handle: handle as Address, module: self, overlaps: false })
     }
 }
 
@@ -98,6 +100,13 @@ pub struct Shape {
 }
 
 impl Function {
+    /// Lets it start before the kernel before it has ended. It must call `await_earlier_kernels`.
+    pub fn overlapping(self) -> Self {
+        // Older drivers cannot capture such a launch.
+        let overlaps = self.module.gpu.architecture >= HOPPER && library::driver_version() >= Some((12, 3)) && std::env::var("NOPDL").is_err();
+        Self { overlaps, ..self }
+    }
+
     /// How many of its blocks one multiprocessor runs at a time.
     pub fn resident_blocks(&self) -> Result<usize> {
         // SAFETY: the function is loaded, and `query` passes a valid pointer.
@@ -155,14 +164,45 @@ impl Function {
         /// The markers of the driver's `extra` list, which takes all the arguments as one block.
         const BUFFER: usize = 1;
         const BUFFER_SIZE: usize = 2;
-        /// A kernel must ask for more shared memory than this.
-        const PLAIN_SHARED_BYTES: u32 = 48 << 10;
-        let Shape { blocks: [bx, by, bz], threads: [tx, ty, tz], shared_bytes } = shape;
-        let (gpu, function, size) = (self.module.gpu, self.handle as _, arguments.len());
+        let size = arguments.len();
         let mut extra =
             [BUFFER, arguments.as_ptr() as usize, BUFFER_SIZE, ptr::from_ref(&size) as usize, 0];
-        let (stream, extra) = (stream.raw(), extra.as_mut_ptr().cast::<*mut c_void>());
-        // SAFETY: by the contract above; the driver copies the arguments before it returns.
+        // SAFETY: the contract is this function's own.
+        unsafe { self.queue(stream, shape, ptr::null_mut(), extra.as_mut_ptr().cast()) }
+    }
+
+    /// Queues a kernel whose one argument needs more than a word's alignment, which only the driver can give it.
+    ///
+    /// # Safety
+    /// As for [`launch_in`](Self::launch_in).
+    pub unsafe fn launch_with_struct(&self, shape: Shape, argument: &[u64]) -> Result<()> {
+        let (stream, mut list) = (capture::stream(self.module.gpu), [argument.as_ptr()]);
+        // SAFETY: the contract is this function's own.
+        unsafe { self.queue(stream, shape, list.as_mut_ptr().cast(), ptr::null_mut()) }
+    }
+
+    /// # Safety
+    /// As for the driver's `cuLaunchKernelEx`, which copies the arguments before it returns.
+    unsafe fn queue(
+        &self, stream: &Stream, shape: Shape, list: *mut *mut c_void, extra: *mut *mut c_void,
+    ) -> Result<()> {
+        /// A kernel must ask for more shared memory than this.
+        const PLAIN_SHARED_BYTES: u32 = 48 << 10;
+        let Shape { blocks, threads, shared_bytes } = shape;
+        let (gpu, function) = (self.module.gpu, self.handle as _);
+        let mut overlap = sys::CUlaunchAttribute {
+            id: sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+            pad: [0; 4],
+            value: sys::CUlaunchAttributeValue { programmaticStreamSerializationAllowed: 1 },
+        };
+        #[rustfmt::skip]
+        let config = sys::CUlaunchConfig {
+            gridDimX: blocks[0], gridDimY: blocks[1], gridDimZ: blocks[2],
+            blockDimX: threads[0], blockDimY: threads[1], blockDimZ: threads[2],
+            sharedMemBytes: shared_bytes, hStream: stream.raw(),
+            attrs: &mut overlap, numAttrs: self.overlaps.into(),
+        };
+        // SAFETY: the contract is this function's own.
         gpu.making_room(|| unsafe {
             if shared_bytes > PLAIN_SHARED_BYTES {
                 let limit =
@@ -170,11 +210,7 @@ impl Function {
                 let status = nvidia!(sys::cuFuncSetAttribute(function, limit, shared_bytes as i32));
                 check(status, "give a kernel that much shared memory")?;
             }
-            #[rustfmt::skip]
-            let status = nvidia!(sys::cuLaunchKernel(
-                function, bx, by, bz, tx, ty, tz, shared_bytes, stream, ptr::null_mut(), extra,
-            ));
-            check(status, "launch a kernel")
+            check(nvidia!(sys::cuLaunchKernelEx(&config, function, list, extra)), "launch a kernel")
         })
     }
 }

@@ -22,7 +22,7 @@ const PRELUDE: &str = kernels!("prelude.cuh", "functions.cuh", "variates.cuh");
 
 pub const AMPERE: u32 = 80;
 pub const HOPPER: u32 = 90;
-/// A kernel with this line may use the instructions that Hopper has and later GPUs lack.
+/// One of our kernels that has this line is compiled [for Hopper](Source::is_for_hopper) alone.
 pub const FOR_HOPPER: &str = "// For sm_90a.\n";
 
 /// An architecture later than all, which gives PTX that any recent GPU can finish.
@@ -34,6 +34,8 @@ pub struct Source {
     pub options: Vec<CString>,
     /// C++ names of kernels, whose mangled names are wanted.
     pub exports: Vec<CString>,
+    /// Whether it uses the instructions that Hopper has and later GPUs lack.
+    pub is_for_hopper: bool,
 }
 
 pub struct Compiled {
@@ -57,6 +59,7 @@ impl Source {
             text: text(&[PRELUDE, kernel].concat())?,
             options: options.chain(extra.split_whitespace()).map(text).collect::<Result<_>>()?,
             exports: Vec::new(),
+            is_for_hopper: kernel.contains(FOR_HOPPER),
         })
     }
 }
@@ -120,8 +123,8 @@ pub fn compile(source: &Source, architecture: u32) -> Result<Compiled> {
     let has_target = source.options.iter().any(names_target);
     let is_native = target == architecture && !has_target;
     let kind = if is_native { "sm" } else { "compute" };
-    let is_specific = source.text.to_string_lossy().contains(FOR_HOPPER);
-    let gpu = format!("--gpu-architecture={kind}_{target}{}\0", if is_specific { "a" } else { "" });
+    let suffix = if source.is_for_hopper { "a" } else { "" };
+    let gpu = format!("--gpu-architecture={kind}_{target}{suffix}\0");
     let mut options: Vec<_> = source.options.iter().map(|option| option.as_ptr()).collect();
     options.extend((!has_target).then(|| gpu.as_ptr().cast()));
 

@@ -1,50 +1,19 @@
 //! Joins a reduction along rows with the maps that go on to use its totals. Softmax and
 //! normalisation then read a row once, and keep it in registers.
 
-use backend::{Buffer, Expr, Home, MapResult, Nest, Schedule, Step, TermKind, View, Work};
+use backend::{Expr, MapResult, Nest, Schedule, Step, TermKind, View, Work};
 use base::shape;
-use rustc_hash::FxHashSet;
+
+use crate::joining;
 
 /// The kernel repeats every term for each element that a thread holds.
 const MAX_TERMS: usize = 64;
 
 /// Rows of more than `longest` elements are left alone.
 pub fn join(schedule: &mut Schedule, longest: usize) {
-    let mut steps: Vec<Step> = Vec::new();
-    // For each buffer, the last step that writes it, and the last that uses it at all.
-    let [mut written, mut used] = [(); 2].map(|()| vec![None; schedule.buffers.len()]);
-    for step in std::mem::take(&mut schedule.steps) {
-        let [inputs, outputs]: [Vec<_>; 2] =
-            [&step.inputs, &step.outputs].map(|it| it.iter().filter_map(View::buffer).collect());
-        // A step can move up to the one that makes its last input, if none since uses its outputs.
-        let source = inputs.iter().filter_map(|&input| written[input]).max();
-        let source = source.filter(|_| outputs.iter().all(|&output| used[output] < source));
-        let position =
-            match source.and_then(|at: usize| Some((at, joined(&steps[at], &step, longest)?))) {
-                Some((at, both)) => {
-                    steps[at] = both;
-                    at
-                }
-                None => {
-                    steps.push(step);
-                    steps.len() - 1
-                }
-            };
-        outputs.iter().for_each(|&output| written[output] = Some(position));
-        inputs.iter().chain(&outputs).for_each(|&it| used[it] = used[it].max(Some(position)));
-    }
-    drop_unread_results(&mut steps, &schedule.buffers);
-    schedule.steps = steps;
-}
-
-/// Those that only the joined steps read.
-fn drop_unread_results(steps: &mut [Step], buffers: &[Buffer]) {
-    let read: FxHashSet<_> =
-        steps.iter().flat_map(|step| &step.inputs).filter_map(View::buffer).collect();
-    let is_needed = |view: &View| {
-        view.buffer().is_some_and(|it| read.contains(&it) || buffers[it].home != Home::Scratch)
-    };
-    for Step { work, outputs, .. } in steps {
+    joining::join(schedule, |first, second| joined(first, second, longest));
+    let is_needed = &joining::needed(schedule);
+    for Step { work, outputs, .. } in &mut schedule.steps {
         if let Work::Map(Nest { expr, .. }) = work
             && expr.has_totals()
             && outputs.iter().any(is_needed)

@@ -1,15 +1,16 @@
 //! Compiles the kernels with NVRTC, which needs no GPU.
 
 use backend::geometry::Geometry;
-use backend::{Epilogue, Expr, MapOperand, MapResult, MapTask, Operand, Source, Task, TermKind};
-use base::{DType, Type, shape};
+use backend::{Epilogue, Expr, Followed, MapOperand, MapResult, MapTask, Operand, Source, Task, TermKind};
+use base::{DType, Scalar, Type, shape};
 use engine::library;
-use ir::{Composite, Func, Number, Prim, Reduction, Scoring, Val, Window};
+use ir::{Accumulator, Composite, Conv, Func, Number, Prim, Reduction, Scoring, Val, Window};
 
 use super::depthwise::Pass;
 use super::map_source::Share;
+use super::product::contest::Entry;
 use super::{
-    attention, batch, depthwise, embedded, integer, map, map_source, nvrtc, thin, unfused,
+    attention, batch, depthwise, embedded, hopper, integer, map, map_source, nvrtc, thin, unfused,
 };
 
 const NEWEST_GPU: u32 = 121;
@@ -94,24 +95,52 @@ fn attention_compiles() {
     assert_compiles_for([nvrtc::HOPPER; 2], variants.map(|it| source(nvrtc::HOPPER, it)));
 }
 
+/// With the operands of its epilogue. The residual has the result's dtype.
+fn convolution([data, result]: [DType; 2], kernel: usize, channels: usize, epilogue: Epilogue) -> Task {
+    let operand = |dtype, shape: &[usize]| Operand {
+        ty: Type::new(dtype, shape),
+        strides: shape::contiguous_strides(shape),
+    };
+    let (output, is_float) = (operand(result, &[64, 16, 16, channels]), data.is_float());
+    let mut inputs = vec![
+        operand(data, &[64, 15 + kernel, 15 + kernel, channels]),
+        operand(if is_float { data } else { DType::I8 }, &[channels, kernel, kernel, channels]),
+    ];
+    inputs.extend(epilogue.roles().map(|_| output.clone()));
+    let conv = Conv { window: Window::dense(&[kernel; 2]), groups: 1 };
+    let prim = Prim::Conv(conv.into(), if is_float { Accumulator::Same } else { Accumulator::Int32 });
+    Task { prim, epilogue, inputs, output: output.ty, further_outputs: Vec::new() }
+}
+
 #[test]
 fn integer_convolutions_compile() {
-    let dtypes = [
-        [DType::U8, DType::I8, DType::U8],
-        [DType::I8, DType::F32, DType::F32],
-        [DType::I8, DType::I8, DType::I32],
-    ];
-    let source = |dtypes: [DType; 3], extent, across| {
-        let requantize = dtypes[2] != DType::I32;
+    let tasks = [[DType::U8, DType::U8], [DType::I8, DType::F32], [DType::I8, DType::I32]].map(|dtypes| {
+        let requantize = dtypes[1] != DType::I32;
         let epilogue =
             Epilogue { start: true, requantize, residual: requantize, ..Default::default() };
-        integer::source(dtypes, epilogue, extent, across)
+        convolution(dtypes, 3, 32 * dtypes[1].size(), epilogue)
+    });
+    assert_compiles(tasks.iter().map(|task| integer::source(task, None)));
+    let tiled = tasks.iter().map(|task| integer::source(task, Some(2)));
+    assert_compiles_for([nvrtc::AMPERE, NEWEST_GPU], tiled);
+    let on_hopper = tasks.iter().map(|task| integer::on_hopper(task, 132).unwrap().1);
+    assert_compiles_for([nvrtc::HOPPER; 2], on_hopper);
+}
+
+#[test]
+fn hoppers_product_compiles_with_any_map() {
+    let source = |(dtype, kernel, channels, reduces): (DType, usize, usize, bool)| {
+        let clamp = Some([0.0, 6.0].map(Scalar::Float));
+        let epilogue = Epilogue { bias: true, residual: true, clamp, ..Default::default() };
+        let product = convolution([dtype; 2], kernel, channels, epilogue);
+        let factors = hopper::Factors::of(&product).unwrap();
+        let map = MapTask { sizes: factors.result()[..].into(), ..task_of_everything(dtype, [reduces, false]) };
+        let reads_result = (0..map.inputs.len()).map(|input| input == 0).collect();
+        let followed = Followed { product: product.clone(), map, reads_result, keeps_result: reduces };
+        Entry { product: product.into(), factors, followed: Some(followed) }.layout(132).source
     };
-    assert_compiles(dtypes.map(|dtypes| source(dtypes, 1, None)));
-    assert_compiles_for(
-        [nvrtc::AMPERE, NEWEST_GPU],
-        dtypes.map(|dtypes| source(dtypes, 1 << 40, Some(2))),
-    );
+    let variants = [(DType::F16, 3, 128, true), (DType::BF16, 1, 16, false), (DType::F32, 1, 64, true)];
+    assert_compiles_for([nvrtc::HOPPER; 2], variants.map(source));
 }
 
 #[test]

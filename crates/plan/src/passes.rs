@@ -76,7 +76,7 @@ impl Compiler {
             let operands = || values.of(&graph[id].inputs);
             match &graph[id].prim {
                 Prim::Composite(composite) if !is_whole(id) => {
-                    Some(composite.body(&operands()).into_iter().map(Some).collect())
+                    Some(self.backend.inline(composite, &operands()).into_iter().map(Some).collect())
                 }
                 Prim::Loop(looped) => {
                     let simplified = || -> Result<Vec<Option<Val>>> {

@@ -85,6 +85,7 @@ fn compile(steps: &mut [Step], compiler: Compiler) -> Result<Vec<Arc<dyn Kernel>
             Work::Map(nest) => Job::Map(nest.task(inputs, outputs)),
             Work::Batch(tasks) => Job::Batch(tasks),
             Work::Primitive(task) => Job::Primitive(task),
+            Work::Followed(both) => Job::Followed(both),
             Work::Loop(kernel) => {
                 sources.push(Source::Compiled(kernel));
                 continue;

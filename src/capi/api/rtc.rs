@@ -31,6 +31,7 @@ pub unsafe extern "C" fn MXRtcCudaModuleCreate(
             text: c_string(text!(source)?),
             options: owned(texts!(options, num_options)?),
             exports: owned(texts!(exports, num_exports)?),
+            is_for_hopper: false,
         };
         out!(out)?.give(new_handle(Arc::new(UserModule::new(source).about(|| "CudaModule")?)))
     })

@@ -20,9 +20,9 @@ int cuModuleGetFunction(int **function, int *is_spoilt) {
   return *function = is_spoilt, SUCCESS;
 }
 
-int cuLaunchKernel(const int *is_spoilt) {
+int cuLaunchKernelEx(const void *config, const int *is_spoilt) {
   enum { UNKNOWN = 999 };
-  return *is_spoilt ? UNKNOWN : (++kernel_launches, SUCCESS);
+  return (void)config, *is_spoilt ? UNKNOWN : (++kernel_launches, SUCCESS);
 }
 
 int cuStreamBeginCapture_v2() { return ++captures, SUCCESS; }

@@ -3,13 +3,15 @@
 //! A plan's first runs take a guess that costs the host little. The choice is settled when it recurs.
 
 mod choose;
+pub mod contest;
+pub mod following;
 mod timer;
 pub mod tuning;
 
 use std::sync::{Arc, Mutex, Once, Weak};
 
 use backend::{
-    Epilogue, Expr, Kernel, Launch, MapOperand, MapResult, MapTask, Source, Task, TermKind,
+    Expr, Kernel, Launch, MapOperand, MapResult, MapTask, Source, Task, TermKind,
 };
 use base::shape::Tuple;
 use base::sync::lock;
@@ -180,7 +182,7 @@ impl Product {
                 return Ok(());
             }
             let map = self.epilogue.get_or_try_init(|| {
-                FusedMap::new(self.cuda, epilogue_task(&self.task, &epilogue))
+                FusedMap::new(self.cuda, epilogue_task(&self.task, self.task.output.dtype).nested(&[0, 1]))
             })?;
             let bounds = if epilogue.clamp.is_some() { &[0, 0][..] } else { &[] };
             let inputs = [&[output], &launch.inputs[2..], bounds].concat();
@@ -223,16 +225,19 @@ impl Kernel for Product {
     }
 }
 
-/// The epilogue as a map over the result, the product's further inputs and the clamp's bounds.
-fn epilogue_task(task: &Task, epilogue: &Epilogue) -> MapTask {
+/// The epilogue as a map over the sums, the product's further inputs and the clamp's bounds. It has a
+/// loop for the rows and one for the columns.
+fn epilogue_task(task: &Task, sums: DType) -> MapTask {
+    let epilogue = task.epilogue;
     let (dtype, channels) = (task.output.dtype, task.output.shape[task.output.shape.len() - 1]);
     let whole = MapOperand::memory(dtype, [channels as isize, 1][..].into());
     let (mut expr, mut inputs) = (Expr::default(), Vec::new());
     let mut load = |expr: &mut Expr, operand: MapOperand| {
+        let term = expr.push(TermKind::Load(inputs.len()), operand.dtype);
         inputs.push(operand);
-        expr.push(TermKind::Load(inputs.len() - 1), dtype)
+        term
     };
-    let mut term = load(&mut expr, whole.clone());
+    let mut term = load(&mut expr, MapOperand { dtype: sums, ..whole.clone() });
     let bias = epilogue.bias.then(|| MapOperand::memory(dtype, [0, 1][..].into()));
     for addend in bias.into_iter().chain(epilogue.residual.then(|| whole.clone())) {
         let addend = load(&mut expr, addend);
@@ -250,5 +255,4 @@ fn epilogue_task(task: &Task, epilogue: &Epilogue) -> MapTask {
     expr.results.push(MapResult { term, reduction: None });
     let sizes = [task.output.count() / channels, channels][..].into();
     MapTask { expr, sizes, reduced: [false, false][..].into(), inputs, outputs: vec![whole] }
-        .nested(&[0, 1])
 }

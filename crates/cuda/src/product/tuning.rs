@@ -10,7 +10,7 @@ use crate::algorithm::{Library, Problem, Switches};
 use crate::{Cuda, disk, is_deterministic};
 
 /// Below this many multiply-adds, a launch takes longer than the arithmetic, so TF32 would only lose digits.
-const WORTH_TF32: usize = 1 << 22;
+pub const WORTH_TF32: usize = 1 << 22;
 /// Below this many multiply-adds, timing would cost more than it could ever save.
 pub const LARGE_CONVOLUTION: usize = 1 << 24;
 /// cuBLASLt guesses better, and its shapes change more often.
@@ -30,6 +30,8 @@ pub struct Tuning {
     /// By their dtype, and the magnitudes of their factors' sizes and strides.
     matmuls_seen: Cache<(DType, Vec<u32>), usize>,
     guesses: Cache<Family, Record>,
+    /// Whether our own kernel has won a [contest](super::contest), by the digest of its family.
+    pub verdicts: Cache<u64, bool>,
 }
 
 /// The problems of one convolutional layer whose numbers of pixels lie between the same powers of two.
@@ -60,7 +62,7 @@ impl Family {
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { matmuls_seen: Cache::new(1024), guesses: Cache::new(4096) }
+        Self { matmuls_seen: Cache::new(1024), guesses: Cache::new(4096), verdicts: Cache::new(4096) }
     }
 }
 
@@ -94,9 +96,11 @@ impl Tuning {
 
 pub fn switches(task: &Task) -> Switches {
     let (tf32, is_deterministic) = (allows_tf32(task.multiply_adds()), is_deterministic());
-    let is_tunable =
-        is_large(task) && !is_deterministic && env::flag("MXNET_CUDNN_AUTOTUNE_DEFAULT", true);
-    Switches { tf32, is_deterministic, is_tunable }
+    Switches { tf32, is_deterministic, is_tunable: is_large(task) && is_allowed() }
+}
+
+pub fn is_allowed() -> bool {
+    !is_deterministic() && env::flag("MXNET_CUDNN_AUTOTUNE_DEFAULT", true)
 }
 
 /// As in MXNet, a large float32 product may round its factors to TF32.

@@ -13,7 +13,7 @@ pub use call::{address_of, with_prototype};
 use once_cell::sync::OnceCell;
 use places::Place;
 use version::Major;
-pub use version::{OLDEST_GPU, architecture, major, require_supported};
+pub use version::{OLDEST_GPU, architecture, driver_version, major, require_supported};
 
 pub struct CudaLibrary {
     title: &'static str,

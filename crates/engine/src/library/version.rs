@@ -96,11 +96,15 @@ fn oldest_gpu() -> Option<u32> {
     (0..).map_while(architecture).filter(|&architecture| architecture >= OLDEST_GPU).min()
 }
 
-/// The newest major version of CUDA that the driver runs.
 fn driver_major() -> Option<usize> {
+    driver_version().map(|(major, _)| major)
+}
+
+/// The newest version of CUDA that the driver runs, major and minor.
+pub fn driver_version() -> Option<(usize, usize)> {
     let mut version = 0;
     DRIVER.load().ok()?;
     // SAFETY: the driver is loaded, and the pointer is to our own variable.
     let status = unsafe { nvidia!(sys::cuDriverGetVersion(&mut version)) };
-    (status == CUDA_SUCCESS).then_some(version as usize / 1000)
+    (status == CUDA_SUCCESS).then_some((version as usize / 1000, version as usize % 1000 / 10))
 }

@@ -39,6 +39,10 @@ pub enum Composite {
         axes: Axes,
         rectified: bool,
     },
+    /// The mean and the variance over the axes, in the widened dtype, from one pass over the operand.
+    Moments {
+        axes: Axes,
+    },
     /// See [`Val::arg_reduce`].
     ArgReduce {
         reduction: Reduction,
@@ -92,6 +96,7 @@ impl Composite {
                 let y = normalization::standardize(operands);
                 vec![if rectified { y.relu() } else { y }]
             }
+            Self::Moments { ref axes } => normalization::moments(x, axes),
             Self::ArgReduce { reduction, axis } => {
                 let hit = x.equal(x.reduce(reduction, &[axis])).maximum(x.not_equal(x));
                 vec![hit.select(x.positions(axis), x.dim(axis)).min(&[axis])]
@@ -115,6 +120,7 @@ impl Composite {
             Self::Standardize { ref axes, rectified } => {
                 normalization::standardize_vjp(operands, axes, g, rectified)
             }
+            Self::Moments { .. } => vec![normalization::moments_vjp(operands[0], y, g, heads[1])],
             Self::ArgReduce { .. } => Vec::new(),
             Self::ResampleGrad { .. } => vec![g.resample(operands[1], operands[2])],
             Self::Attention(ref scoring) => scoring.vjp(operands, results, g),
@@ -139,6 +145,7 @@ impl Composite {
     pub(super) fn results(&self) -> Option<usize> {
         match self {
             Self::Normalize { .. } => Some(4),
+            Self::Moments { .. } => Some(2),
             Self::Attention(_) | Self::AttentionGrad(_) => Some(3),
             _ => None,
         }
@@ -151,6 +158,7 @@ impl Composite {
             Self::Softmax { axis } | Self::LogSoftmax { axis } => (std::slice::from_ref(axis), 0),
             Self::Normalize { axes, .. } => (&axes[..], 2),
             Self::Standardize { axes, .. } => (&axes[..], 4),
+            Self::Moments { axes } => (&axes[..], 0),
             Self::Attention(scoring) => return scoring.result_types(operands, false),
             Self::AttentionGrad(scoring) => return scoring.result_types(operands, true),
             Self::ArgReduce { axis, .. } => {
@@ -170,9 +178,9 @@ impl Composite {
         let fits =
             |other: &&Type| other.dtype == statistic.dtype && broadcasts(&other.shape, &x.shape);
         (others.len() == expected && others.iter().all(fits)).then(|| {
-            let statistics =
-                std::iter::repeat_n(statistic.clone(), self.results().unwrap_or(1) - 1);
-            [x.clone()].into_iter().chain(statistics).collect()
+            let first = if let Self::Moments { .. } = self { &statistic } else { x };
+            let others = std::iter::repeat_n(&statistic, self.results().unwrap_or(1) - 1);
+            [first].into_iter().chain(others).cloned().collect()
         })
     }
 }
@@ -187,6 +195,7 @@ impl fmt::Display for Composite {
                 let suffix = if *rectified { "_relu" } else { "" };
                 write!(f, "standardize{suffix}({})", joined(axes, ","))
             }
+            Self::Moments { axes } => write!(f, "moments({})", joined(axes, ",")),
             Self::ArgReduce { reduction, axis } => {
                 write!(f, "arg_{}({axis})", snake_case(reduction))
             }

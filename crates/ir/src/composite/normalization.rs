@@ -2,7 +2,7 @@
 
 use base::Scalar;
 
-use crate::{Func, Val};
+use crate::{Func, Region, Span, Val};
 
 /// The body of `Normalize`. The variance takes a second pass over `x`, since a one-pass formula
 /// would lose its precision when the mean is large.
@@ -17,6 +17,31 @@ pub(super) fn normalize(operands: &[Val], axes: &[usize], eps: Scalar) -> Vec<Va
 pub(super) fn standardize(operands: &[Val]) -> Val {
     let [x, gamma, beta, mean, inverse_std] = std::array::from_fn(|at| operands[at]);
     ((x.widen() - mean) * inverse_std * gamma + beta).cast(x.dtype())
+}
+
+/// The body of `Moments`. Elements are measured from the mean of a sample, which
+/// is close enough to the true mean to avoid cancellation in the variance.
+pub(super) fn moments(x: Val, axes: &[usize]) -> Vec<Val> {
+    const SAMPLE: f64 = 64.0;
+    let mut sample = Region::whole(&x.shape());
+    for &axis in axes {
+        let len = x.dim(axis).min(SAMPLE.powf(1.0 / axes.len() as f64).round() as usize);
+        let step = x.dim(axis) / len;
+        sample.0[axis] = Span { start: step / 2, len, step: step as isize };
+    }
+    let sample = x.slice(&sample).widen();
+    let count: usize = axes.iter().map(|&axis| sample.dim(axis)).product();
+    let origin = (sample / count).sum(axes);
+    let distance = x.widen() - origin;
+    let (sum, squares) = (distance.sum(axes), distance.square().sum(axes));
+    let count = x.count() / origin.count();
+    let shift = sum / count;
+    vec![origin + shift, (squares / count - shift.square()).relu()]
+}
+
+pub(super) fn moments_vjp(x: Val, mean: Val, of_mean: Val, of_variance: Option<Val>) -> Val {
+    let sum = of_variance.map_or(of_mean, |g| of_mean + g * 2 * (x.widen() - mean));
+    (sum / (x.count() / mean.count())).broadcast_to(&x.shape()).cast(x.dtype())
 }
 
 /// The VJP of `Normalize`. `statistics_heads` are the gradients of the mean, the variance and the

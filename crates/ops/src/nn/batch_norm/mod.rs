@@ -175,7 +175,7 @@ fn batch_norm(p: Settings, args: &Args) -> Result<Vec<Val>> {
         return Ok(vec![y, mean.flatten(), spread.flatten(), args[3], args[4]]);
     }
     let axes: Axes = (0..rank).filter(|&other| other != axis).collect();
-    let (mean, variance) = moments_in_one_pass(x, &axes);
+    let (mean, variance) = mean_and_variance(x, &axes);
     let inverse_std = (variance + p.eps).rsqrt();
     // Tracing the updates before the first use of the statistics puts them in the same kernel.
     let [new_mean, new_var] = [(moving_mean, mean), (moving_var, variance)]
@@ -195,27 +195,12 @@ fn batch_norm(p: Settings, args: &Args) -> Result<Vec<Val>> {
     })
 }
 
+fn mean_and_variance(x: Val, axes: &[usize]) -> (Val, Val) {
+    let both = Composite::Moments { axes: axes.into() }.apply(&[x]);
+    (both[0], both[1])
+}
+
 /// A running statistic after one step.
 fn moved_towards(old: Val, new: Val, momentum: f32) -> Val {
     old * momentum + new * (1.0 - f64::from(momentum))
-}
-
-/// The mean and the variance, in one pass. Elements are measured from the mean of a sample, which
-/// is close enough to the true mean to avoid cancellation in the variance.
-fn moments_in_one_pass(x: Val, axes: &[usize]) -> (Val, Val) {
-    const SAMPLE: f64 = 64.0;
-    let mut sample = Region::whole(&x.shape());
-    for &axis in axes {
-        let len = x.dim(axis).min(SAMPLE.powf(1.0 / axes.len() as f64).round() as usize);
-        let step = x.dim(axis) / len;
-        sample.0[axis] = Span { start: step / 2, len, step: step as isize };
-    }
-    let sample = x.slice(&sample).widen();
-    let count: usize = axes.iter().map(|&axis| sample.dim(axis)).product();
-    let origin = (sample / count).sum(axes).stop_gradient();
-    let distance = x.widen() - origin;
-    let (sum, squares) = (distance.sum(axes), distance.square().sum(axes));
-    let count = x.count() / origin.count();
-    let shift = sum / count;
-    (origin + shift, (squares / count - shift.square()).relu())
 }

@@ -6,7 +6,7 @@ use engine::pending::{Gathered, all_gather};
 use plan::evaluate;
 use tensor::Tensor;
 
-use super::{SyncBatchNorm, moments_in_one_pass, moved_towards};
+use super::{SyncBatchNorm, mean_and_variance, moved_towards};
 use crate::prelude::*;
 
 pub fn forward(p: &SyncBatchNorm, arguments: &Arguments) -> Result<Forwarded> {
@@ -112,7 +112,7 @@ fn moments(x: Val) -> Val {
     if x.count() == 0 {
         return Val::zeros(DType::F64, &[3, x.dim(1)]);
     }
-    let (mean, variance) = moments_in_one_pass(x, &batch_axes(x));
+    let (mean, variance) = mean_and_variance(x, &batch_axes(x));
     stacked(&[mean, variance, Val::full((x.count() / x.dim(1)) as i64, DType::F64, &[x.dim(1)])])
 }
 

@@ -1,0 +1,45 @@
+// Hopper's copy engine (TMA), and the barriers in shared memory that its copies arrive at.
+
+// The driver's description of an array, and of the box that one copy takes from it.
+struct alignas(64) TensorMap { uint64 words[16]; };
+
+// It passes through phases. Each ends once it has had its arrivals, and the bytes that they announced.
+struct Barrier {
+  uint64 state;
+
+  INLINE void expect_arrivals(int count) { asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_address(this)), "r"(count) : "memory"); }
+
+  INLINE void arrive() { asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(shared_address(this)) : "memory"); }
+
+  INLINE void arrive_before(int bytes) {
+    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(this)), "r"(bytes) : "memory");
+  }
+
+  // Waits for the end of a phase, which must be the current one or the one before.
+  INLINE void await(unsigned phase) {
+    asm volatile("{ .reg .pred over; again: mbarrier.try_wait.parity.shared::cta.b64 over, [%0], %1; @!over bra again; }"
+                 ::"r"(shared_address(this)), "r"(phase % 2) : "memory");
+  }
+};
+
+// Copies the box that starts at these positions, innermost first. What lies outside the array is zero.
+INLINE void copy_box(void* to, const TensorMap& from, int first, int second, int third, Barrier& arrived) {
+  asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%3, %4, %5}], [%2];"
+               ::"r"(shared_address(to)), "l"(&from), "r"(shared_address(&arrived)), "r"(first), "r"(second), "r"(third) : "memory");
+}
+
+// Copies one tap of consecutive windows. The first has its corner at `x` and `y`, and the tap lies `across` and `down` from it.
+INLINE void copy_tap(void* to, const TensorMap& from, int channel, int x, int y, int image, int across, int down, Barrier& arrived) {
+  asm volatile("cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes [%0], [%1, {%3, %4, %5, %6}], [%2], {%7, %8};"
+               ::"r"(shared_address(to)), "l"(&from), "r"(shared_address(&arrived)), "r"(channel), "r"(x), "r"(y), "r"(image),
+                 "h"((unsigned short)across), "h"((unsigned short)down) : "memory");
+}
+
+// Starts to bring a run of elements into the L2 cache. Its address and its bytes are multiples of 16.
+template <class X> INLINE void prefetch(const X* run, int count) {
+#if PF == 1
+  for (int at = 0; at < count; at += 128 / sizeof(X)) asm volatile("prefetch.global.L2 [%0];" ::"l"(run + at));
+#elif PF != 2
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(uint64(run) / 16 * 16), "r"(int(count * sizeof(X)) & -16));
+#endif
+}
