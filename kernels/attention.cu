@@ -14,6 +14,13 @@ struct Attention {
     }
     return scored;
   }
+
+  // A side with a value for each score comes from memory, which takes longer than a tile's products.
+  INLINE void prefetch(Place place, I first_query, I first_key) const {
+#ifndef NOPF
+    prefetch_sides(sides, Cells{place, first_query + I(threadIdx.x / 2), first_key + I(threadIdx.x % 2 * 32), I(queries), I(keys)});
+#endif
+  }
 };
 
 // For each query, the shift of its logits, and the inverse of the sum of their exponentials. The gradients
@@ -42,6 +49,7 @@ ATTENTION_KERNEL attention(const Attention a, const Strided result, const Stride
     shift_of[band][0] = shift_of[band][1] = lowest<float>();
   }
   for_each_tile<STEP, DEPTH, VALUE_DEPTH>(a.key, a.value, place, a.keys, [&](auto& keys, auto& values, I first) {
+    a.prefetch(place, place.first_of_block(), first + STEP);
     Sums<STEP> scores[BANDS];
     multiply_by_transpose(scores, queries, keys);
     with_edge(first + STEP > I(a.keys), [&](bool is_near_edge) {
@@ -88,7 +96,7 @@ ATTENTION_KERNEL attention(const Attention a, const Strided result, const Stride
 
 #else
 
-struct Row {
+struct alignas(16) Row {
   float shift, inverse_sum, overlap;
 
   // A query past the end gives weights of zero.
@@ -117,6 +125,7 @@ ATTENTION_KERNEL query_grad(const Attention a, const Strided head, const Statist
   UNROLLED(half, 2) rows[half] = Row::of(statistics, place, place.row + half, place.row + half < I(a.queries));
   Sums<DEPTH> total[1];
   for_each_tile<STEP, DEPTH, VALUE_DEPTH>(a.key, a.value, place, a.keys, [&](auto& keys, auto& values, I first) {
+    a.prefetch(place, place.first_of_block(), first + STEP);
     Sums<STEP> scores[1], gradients[1];
     multiply_by_transpose(scores, queries, keys);
     multiply_by_transpose(gradients, heads, values);
@@ -142,21 +151,29 @@ ATTENTION_KERNEL key_and_value_grads(const Attention a, const Strided head, cons
   keys[0] = load_band<DEPTH>(a.key, place, 0, a.keys);
   values[0] = load_band<VALUE_DEPTH>(a.value, place, 0, a.keys);
   const bool has_last_keys = __any_sync(~0u, place.row + 1 >= I(a.keys));
+  // Every warp needs all of a tile's rows, so the first threads read them a tile ahead.
+  __shared__ Row rows[2][STEP];
+  const auto row_of = [&](I first) { return Row::of(statistics, place, first + threadIdx.x, threadIdx.x < STEP && first + threadIdx.x < I(a.queries)); };
+  if (threadIdx.x < STEP) rows[0][threadIdx.x] = row_of(0);
   Sums<DEPTH> key_total[1];
   Sums<VALUE_DEPTH> value_total[1];
   for_each_tile<STEP, DEPTH, VALUE_DEPTH>(a.query, head, place, a.queries, [&](auto& queries, auto& heads, I first) {
+    a.prefetch(place, first + STEP, place.first_of_block());
+    Row(&own)[STEP] = rows[first / STEP % 2];
+    const Row next = row_of(first + STEP);
     Sums<STEP> scores[1], gradients[1];
     multiply_by_transpose(scores, keys, queries);
     multiply_by_transpose(gradients, values, heads);
     with_edge(has_last_keys || first + STEP > I(a.queries), [&](bool is_near_edge) {
       UNROLLED(group, STEP / 8) UNROLLED(i, 2) {
         const I query = first + 8 * group + threadIdx.x % 4 * 2 + i;
-        const Row row = Row::of(statistics, place, query, !is_near_edge || query < I(a.queries));
+        const Row row = own[query - first];
         auto& cells = scores[0].at[group];
         const auto scored = a.score(place, query, place.row, is_near_edge, cells[0][i], cells[1][i]);
         UNROLLED(half, 2) row.pull_back(scored.lane[half], cells[half][i], gradients[0].at[group][half][i]);
       }
     });
+    if (threadIdx.x < STEP) rows[1 - first / STEP % 2][threadIdx.x] = next;
     multiply(value_total, scores, heads);
     multiply(key_total, gradients, queries);
   });

@@ -13,6 +13,9 @@ struct Place {
     return {matrix / heads, matrix % heads, I(blockIdx.x % blocks * WARPS + threadIdx.x / 32) * 16 * BANDS + I(threadIdx.x % 32 / 4 * 2)};
   }
 
+  // With one band.
+  INLINE I first_of_block() const { return row / (16 * WARPS) * (16 * WARPS); }
+
   template <class X> INLINE X* row_of(const Strided& array, I row) const {
     return (X*)array.address + (batch * I(array.batch) + head * I(array.head)) + row * I(array.row);
   }
@@ -101,6 +104,11 @@ struct Cells {
 
   // How a mask or a bias runs along the keys.
   enum Along { CONSTANT, IN_PAIRS, ANYHOW };
+
+  // Starts to bring these cells of a side into the cache, with the keys that follow them.
+  template <class X> INLINE void prefetch(const Strided& side) const {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(place.row_of<X>(side, min(query, queries - 1)) + min(key, keys - 1)));
+  }
 
   template <class X, bool VARIES_BY_QUERY, Along ALONG> INLINE Vector<X, 2> read(const Strided& side) const {
     const X* row = place.row_of<X>(side, !VARIES_BY_QUERY ? 0 : is_near_edge ? min(query, queries - 1) : query);

@@ -47,6 +47,17 @@ inline __device__ __noinline__ double polygamma(double x, double order) {
   return -parity * tgamma(s) * zeta;
 }
 
+// The polynomial is fitted to the logarithm of the tail. It is within 2e-7, at half the cost of erf.
+INLINE float normal_cdf(float x) {
+  const float fitted[] = {-1.214648e-6f, 2.0200332e-5f, -9.716445e-5f, -3.4426627e-4f, 7.320402e-3f, -0.052661248f, -0.4591594f, -1.1511099f, -1};
+  float power = fitted[0], tail;
+  UNROLLED(i, 8) power = fma(power, fabs(x), fitted[i + 1]);
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(tail) : "f"(power));
+  return x < 0 ? tail : 1 - tail;
+}
+
+INLINE double normal_cdf(double x) { return erf(x * 0.7071067811865476) * 0.5 + 0.5; }
+
 // CUDA's forms of these can miss a whole result by a last bit, which an integer dtype then truncates.
 template <class T> INLINE T binary_log(T x) {
   int exponent;

@@ -1,18 +1,16 @@
 // A convolution or a matrix product on Hopper's tensor cores, whose sums go straight into what follows it.
 //
 // The result is a matrix with a row for each pixel, in tiles of ROWS by COLUMNS. A block stays on its multiprocessor and takes
-// many tiles. One thread has the factors copied into shared memory, SLAB bytes of each row at a time. Two warpgroups take the tiles
-// in turn, so one finishes a tile while the other multiplies.
+// many tiles. Its first warpgroup has the factors copied into shared memory, SLAB bytes of each row at a time. TURNS more take the
+// tiles in turn, so that one multiplies while the others finish theirs.
 //
-// The caller defines those sizes, STAGES, PARTS, IS_POINTWISE, the type Accumulator and `multiply_add`.
+// The caller defines those numbers, STAGES, PARTS, IS_POINTWISE, the type Accumulator and `multiply_add`.
 
 constexpr int WARPGROUP = 128, BANDS = ROWS / 64, DEPTH = SLAB / sizeof(E);
 // In finishing, a warp's threads lie ACROSS a row, so it covers SPACING rows at once.
 constexpr int ACROSS = COLUMNS / LANES, SPACING = 32 / ACROSS;
 
 typedef Vector<Accumulator, LANES> Lanes;
-
-struct alignas(1024) Stage { uint8 left[ROWS * SLAB], right[COLUMNS * SLAB]; };
 
 // A warp's 16 rows of sums, on their way from the tensor cores' layout to runs of adjacent columns.
 struct Rows {
@@ -35,104 +33,116 @@ struct Rows {
   }
 };
 
+// Shared memory holds a ring of stages for the factors, each warp's rows, and two barriers for each stage.
 struct Shared {
-  Stage stages[STAGES];
-  Rows rows[8];
-  Barrier filled[STAGES], emptied[STAGES];
+  static constexpr unsigned STAGE = (ROWS + COLUMNS) * SLAB, BARRIERS = STAGES * STAGE + 4 * TURNS * sizeof(Rows);
+  uint8* memory;
+  unsigned address = shared_address(memory);
+
+  INLINE unsigned left(unsigned stage) const { return address + stage * STAGE; }
+  INLINE unsigned right(unsigned stage) const { return left(stage) + ROWS * SLAB; }
+  INLINE Rows* rows() const { return (Rows*)(memory + STAGES * STAGE); }
+  INLINE Barrier filled(unsigned stage) const { return {address + BARRIERS + 16 * stage}; }
+  INLINE Barrier emptied(unsigned stage) const { return {filled(stage).address + 8}; }
+
+  INLINE void release(unsigned stage) const {
+    if (threadIdx.x % 32 == 0) emptied(stage).arrive();
+  }
 };
 
-INLINE Shared& shared() {
+INLINE Shared shared() {
   extern __shared__ __align__(1024) uint8 memory[];
-  return *(Shared*)memory;
+  return {memory};
 }
 
-// The numbered barriers, at which the two warpgroups meet.
-enum { FIRST_TURN = 1, BOTH = 3 };
-INLINE void await_warpgroups(int barrier) { asm volatile("bar.sync %0, 256;" ::"r"(barrier) : "memory"); }
-INLINE void signal_warpgroup(int barrier) { asm volatile("bar.arrive %0, 256;" ::"r"(barrier) : "memory"); }
+// The warpgroups that multiply meet at numbered barriers: one for all, and one at which each is handed its turn.
+INLINE void await_all_turns() { asm volatile("bar.sync 1, %0;" ::"n"(TURNS * WARPGROUP) : "memory"); }
+INLINE void await_turn(int turn) { asm volatile("bar.sync %0, 256;" ::"r"(2 + turn) : "memory"); }
+INLINE void hand_over(int turn) { asm volatile("bar.arrive %0, 256;" ::"r"(2 + turn) : "memory"); }
 
 // Combines the totals that the threads have for each column of the block, and stores the first `count`.
 template <class R, class T, class X> INLINE void store_columns(const T (&totals)[LANES], X* to, int count) {
   const unsigned thread = threadIdx.x - WARPGROUP;
-  X(*all)[COLUMNS] = (X(*)[COLUMNS])shared().rows;
-  await_warpgroups(BOTH);
+  X(*all)[COLUMNS] = (X(*)[COLUMNS])shared().rows();
+  await_all_turns();
   UNROLLED(lane, LANES) all[thread / ACROSS][thread % ACROSS * LANES + lane] = totals[lane];
-  await_warpgroups(BOTH);
+  await_all_turns();
   if (thread >= count) return;
   X total = all[0][thread];
-  UNROLLED(row, 8 * SPACING - 1) total = R::combine(total, all[row + 1][thread]);
+  UNROLLED(row, 4 * TURNS * SPACING - 1) total = R::combine(total, all[row + 1][thread]);
   to[thread] = total;
 }
 
-// The address, the bytes from each eight rows to the next, and the kind of shuffle.
-INLINE uint64 descriptor(unsigned address) {
-  constexpr uint64 LAYOUT = uint64(SLAB == 128 ? 1 : SLAB == 64 ? 2 : 3) << 62 | uint64(8 * SLAB / 16) << 32;
-  return LAYOUT | (address / 16 + (1 << 16));
+// It gives the address in units of 16 bytes, the bytes from each eight rows to the next, and the kind of shuffle.
+INLINE uint64 descriptor(unsigned units) {
+  return uint64(SLAB == 128 ? 1 : SLAB == 64 ? 2 : 3) << 62 | uint64(8 * SLAB / 16) << 32 | (units + (1 << 16));
+}
+
+// Starts the products of `count` slabs, and returns the stage of the last, whose products are still under way.
+INLINE unsigned multiply(Accumulator (&sums)[BANDS][COLUMNS / 2], const Shared& ring, unsigned first, unsigned count) {
+  unsigned stage = first % STAGES, phase = first / STAGES, previous = STAGES;
+#pragma unroll 1
+  for (; count > 0; --count) {
+    const unsigned left = ring.left(stage) / 16, right = left + ROWS * SLAB / 16;
+    ring.filled(stage).await(phase);
+    asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+    UNROLLED(step, SLAB / 32) UNROLLED(band, BANDS) {
+      multiply_add(sums[band], descriptor(left + 4 * SLAB * band + 2 * step), descriptor(right + 2 * step));
+    }
+    asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 1;" ::: "memory");
+    if (previous != STAGES) ring.release(previous);
+    previous = stage;
+    if (++stage == STAGES) stage = 0, ++phase;
+  }
+  return previous;
 }
 
 struct Product {
   TensorMap left, right;
   Geometry g;
 
-  INLINE unsigned across() const { return (unsigned(g.output_channels) + COLUMNS - 1) / COLUMNS; }
-  INLINE unsigned tiles() const { return (unsigned(g.pixels()) + ROWS - 1) / ROWS * across(); }
-  INLINE unsigned slabs() const { return g.taps() * ((unsigned(g.input_channels) + DEPTH - 1) / DEPTH); }
+  INLINE unsigned tiles_across() const { return (unsigned(g.output_channels) + COLUMNS - 1) / COLUMNS; }
+  INLINE unsigned all_tiles() const { return (unsigned(g.pixels()) + ROWS - 1) / ROWS * tiles_across(); }
+  INLINE unsigned slabs_of_tap() const { return (unsigned(g.input_channels) + DEPTH - 1) / DEPTH; }
 
-  INLINE void copy_factors() const {
-    unsigned slab = 0;
-    for (unsigned tile = blockIdx.x; tile < tiles(); tile += gridDim.x) {
-      const unsigned row = tile / across() * ROWS, column = tile % across() * COLUMNS, line = row / unsigned(g.output[2]);
-      const int x = row % unsigned(g.output[2]) * g.stride[2] - g.pad[2], y = line % unsigned(g.output[1]) * g.stride[1] - g.pad[1];
-      const int image = line / unsigned(g.output[1]);
-      for (int down = 0, tap = 0; down < int(g.kernel[1]); ++down) {
-        for (int along = 0; along < int(g.kernel[2]); ++along, ++tap) {
-          for (int channel = 0; channel < int(g.input_channels); channel += DEPTH, ++slab) {
-            Stage& stage = shared().stages[slab % STAGES];
-            Barrier& filled = shared().filled[slab % STAGES];
-            shared().emptied[slab % STAGES].await(slab / STAGES + 1);
-            filled.arrive_before(sizeof(Stage));
-            if (IS_POINTWISE) copy_box(stage.left, left, channel, 0, row, filled);
-            else copy_tap(stage.left, left, channel, x, y, image, along * g.dilate[2], down * g.dilate[1], filled);
-            copy_box(stage.right, right, channel, tap, column, filled);
-          }
-        }
+  // Working out a copy takes longer than a small slab's products, so four warps each see to every fourth slab.
+  INLINE void copy_factors(const Shared& ring, unsigned slab) const {
+    static_assert(STAGES >= 4);
+    const unsigned across = tiles_across(), tiles = all_tiles(), of_tap = slabs_of_tap(), slabs = g.taps() * of_tap;
+    for (unsigned tile = blockIdx.x, first = 0; tile < tiles; tile += gridDim.x, first += slabs) {
+      const unsigned row = tile / across * ROWS, column = tile % across * COLUMNS, line = row / unsigned(g.output[2]);
+      const int x = row % unsigned(g.output[2]) * int(g.stride[2]) - int(g.pad[2]), image = line / unsigned(g.output[1]);
+      const int y = line % unsigned(g.output[1]) * int(g.stride[1]) - int(g.pad[1]);
+#pragma unroll 1
+      for (; slab < first + slabs; slab += 4) {
+        const unsigned tap = IS_POINTWISE ? 0 : (slab - first) / of_tap, channel = (slab - first - tap * of_tap) * DEPTH;
+        const unsigned along = tap % unsigned(g.kernel[2]) * int(g.dilate[2]), down = tap / unsigned(g.kernel[2]) * int(g.dilate[1]);
+        const unsigned stage = slab % STAGES;
+        ring.emptied(stage).await(slab / STAGES + 1);
+        ring.filled(stage).arrive_before(Shared::STAGE);
+        if (IS_POINTWISE) copy_box(ring.left(stage), left, channel, 0, row, ring.filled(stage));
+        else copy_tap(ring.left(stage), left, channel, x, y, image, along, down, ring.filled(stage));
+        copy_box(ring.right(stage), right, channel, tap, column, ring.filled(stage));
       }
     }
   }
 
-  // Starts the products of the block's `nth` tile. The last slab's are left under way.
-  INLINE void multiply(Accumulator (&sums)[BANDS][COLUMNS / 2], unsigned nth) const {
-    for (unsigned first = nth * slabs(), slab = first; slab != first + slabs(); ++slab) {
-      const unsigned left = shared_address(shared().stages) + slab % STAGES * unsigned(sizeof(Stage)), right = left + ROWS * SLAB;
-      shared().filled[slab % STAGES].await(slab / STAGES);
-      asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
-      UNROLLED(step, SLAB / 32) UNROLLED(band, BANDS) {
-        multiply_add(sums[band], descriptor(left + 64 * band * SLAB + 32 * step), descriptor(right + 32 * step));
-      }
-      asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 1;" ::: "memory");
-      if (slab != first) release(slab - 1);
-    }
-  }
-
-  INLINE void release(unsigned slab) const {
-    if (threadIdx.x % 32 == 0) shared().emptied[slab % STAGES].arrive();
-  }
-
-  template <class F> INLINE void compute(F& finisher) const {
-    // The shuffle tells the compiler that a warp agrees on it, so the descriptors stay in uniform registers.
-    const unsigned turn = __shfl_sync(~0u, threadIdx.x / WARPGROUP - 1, 0), thread = threadIdx.x % WARPGROUP, lane = thread % 32;
+  template <class F> INLINE void compute(const Shared& ring, unsigned turn, F& finisher) const {
+    const unsigned across = tiles_across(), tiles = all_tiles(), slabs = g.taps() * slabs_of_tap();
+    const unsigned thread = threadIdx.x % WARPGROUP, lane = thread % 32;
     const I rows = g.pixels(), columns = g.output_channels;
-    Rows& own = shared().rows[turn * 4 + thread / 32];
-    for (unsigned nth = turn, tile; (tile = blockIdx.x + nth * gridDim.x) < tiles(); nth += 2) {
-      const I top = tile / across() * ROWS, left = tile % across() * COLUMNS, column = left + lane % ACROSS * LANES;
+    Rows& own = ring.rows()[turn * 4 + thread / 32];
+    for (unsigned nth = turn, tile; (tile = blockIdx.x + nth * gridDim.x) < tiles; nth += TURNS) {
+      const I top = tile / across * ROWS, left = tile % across * COLUMNS, column = left + lane % ACROSS * LANES;
       if (thread < ROWS && top + thread < rows) finisher.prefetch_row(top + thread, left, min(columns - left, I(COLUMNS)));
       Accumulator sums[BANDS][COLUMNS / 2] = {};
-      if (nth > 0) await_warpgroups(FIRST_TURN + turn);
-      multiply(sums, nth);
-      if (tile + gridDim.x < tiles()) signal_warpgroup(FIRST_TURN + 1 - turn);
+      UNROLLED(band, BANDS) pin(sums[band]);
+      if (nth > 0) await_turn(turn);
+      const unsigned last = multiply(sums, ring, nth * slabs, slabs);
+      if (tile + gridDim.x < tiles) hand_over((turn + 1) % TURNS);
       asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
       UNROLLED(band, BANDS) pin(sums[band]);
-      release((nth + 1) * slabs() - 1);
+      ring.release(last);
 
 #pragma unroll 1
       for (int band = 0; band < BANDS; ++band) {
@@ -149,25 +159,29 @@ struct Product {
       }
     }
     // For totals, the blocks are a multiple of the tiles across, so that each keeps to the same columns.
-    const I left = blockIdx.x % across() * COLUMNS;
-    finisher.store_totals(blockIdx.x / across() * columns + left, min(columns - left, I(COLUMNS)));
+    const I left = blockIdx.x % across * COLUMNS;
+    finisher.store_totals(blockIdx.x / across * columns + left, min(columns - left, I(COLUMNS)));
   }
 
   // A finisher does all that follows the sums, for one thread. It is given PARTS rows at a time, which lie SPACING apart.
   template <class F> INLINE void run(F finisher) const {
+    const Shared ring = shared();
+    // The shuffle tells the compiler that a warp's threads agree on it, so what follows from it stays in uniform registers.
+    const unsigned warp = __shfl_sync(~0u, threadIdx.x / 32, 0);
     if (threadIdx.x < STAGES) {
-      shared().filled[threadIdx.x].expect_arrivals(1);
-      shared().emptied[threadIdx.x].expect_arrivals(WARPGROUP / 32);
+      ring.filled(threadIdx.x).expect_arrivals(1);
+      ring.emptied(threadIdx.x).expect_arrivals(WARPGROUP / 32);
       asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
     }
+    if (threadIdx.x == 32) prefetch(left), prefetch(right);
     __syncthreads();
     await_earlier_kernels();
-    if (__shfl_sync(~0u, threadIdx.x / WARPGROUP, 0) == 0) {
-      asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
-      if (threadIdx.x == 0) copy_factors();
+    if (warp < 4) {
+      asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(TURNS == 2 ? 40 : 32));
+      if (threadIdx.x % 32 == 0) copy_factors(ring, warp);
     } else {
-      asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
-      compute(finisher);
+      asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(TURNS == 2 ? 232 : 112));
+      compute(ring, warp / 4 - 1, finisher);
     }
   }
 };
@@ -179,4 +193,4 @@ template <class W> struct Arguments {
 };
 
 #define PRODUCT_KERNEL \
-  KERNEL_OF(3 * WARPGROUP, 1) product(const __grid_constant__ Arguments<Words> all) { all.product.run(Finisher{all.words}); }
+  KERNEL_OF((1 + TURNS) * WARPGROUP, 1) product(const __grid_constant__ Arguments<Words> all) { all.product.run(Finisher{all.words}); }

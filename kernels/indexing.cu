@@ -32,6 +32,23 @@ KERNEL scatter_add(const int64* index, const T* updates, T* out, Lookup at) {
   FOR_EACH(I, i, at.a * at.m * at.b) add_atomically(out + at.locate(index, i), updates[i]);
 }
 
+// The same for at most 1,024 elements. A block adds to its own copies of them, and has as many copies as fit.
+KERNEL scatter_add_crowded(const int64* index, const T* updates, T* out, Lookup at) {
+  constexpr int ROOM = 1024;
+  __shared__ T totals[ROOM];
+  const int count = at.a * at.n * at.b, copies = min(ROOM / count, 32);
+  for (int i = threadIdx.x; i < ROOM; i += 256) totals[i] = 0;
+  __syncthreads();
+#pragma unroll 4
+  FOR_EACH(I, i, at.a * at.m * at.b) add_atomically(totals + at.locate(index, i) * copies + threadIdx.x % copies, updates[i]);
+  __syncthreads();
+  for (int i = threadIdx.x; i < count; i += 256) {
+    T total = 0;
+    for (int copy = 0; copy < copies; ++copy) total += totals[i * copies + copy];
+    if (total != 0) add_atomically(out + i, total);
+  }
+}
+
 // `order` is [slabs * width, m], and sorts each line of the index. The thread at the start of a run of
 // equal indices makes all of its updates, in turn.
 template <class V, class Update>

@@ -69,7 +69,7 @@ struct Loader {
   }
 };
 
-// With `in_vectors`, the filters are a multiple of 16, and the result and the residual are aligned.
+// With `in_vectors`, the filters are a multiple of 16, and the epilogue's arrays are aligned.
 KERNEL_OF(THREADS, 512 / THREADS)
 integer_conv(const E* x, const int8* filter, const Epilogue epilogue, const Geometry g, int64 in_vectors) {
   __shared__ Slab<PIXELS> pixels[STAGES];

@@ -23,9 +23,7 @@ struct boolean { unsigned char byte; };
 INLINE void await_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
-#if PDL != 1
   asm volatile("griddepcontrol.launch_dependents;");
-#endif
 #endif
 }
 

@@ -3,6 +3,7 @@
 // A bitonic sort of rows that are padded to `length`, a power of two. A block takes 512 entries or one row.
 KERNEL sort_short_rows(Rows rows, int64* out, int64 k, int64 length) {
   __shared__ Entry entries[2048];
+  await_earlier_kernels();
   const int span = max(int(length), 512), shift = __ffs(int(length)) - 1, last = length - 1;
   const I first_row = I(blockIdx.x) * (span >> shift);
   for (int i = threadIdx.x; i < span; i += 256) {
@@ -65,15 +66,33 @@ KERNEL_OF(256, 4) select_first(Rows rows, Entry* out, int64 k, int64 kept) {
   }
 }
 
-// The same for a k of 1, in which a block takes four tiles. crates/cuda/src/sort.rs agrees.
+// The same for a k of 1. Each row is divided evenly among `kept` blocks.
 KERNEL select_one(Rows rows, Entry* out, int64, int64 kept) {
-  const I row = blockIdx.x / I(kept), start = blockIdx.x % I(kept) * 4 * TILE;
+  constexpr int N = 16 / sizeof(E);
+  const I row = blockIdx.x / I(kept), span = (I(rows.n) + I(kept) - 1) / I(kept);
+  const I start = min(blockIdx.x % I(kept) * span, I(rows.n)), end = min(start + span, I(rows.n));
+  const E* line = rows.values + row * I(rows.n);
+  // The values that lie in whole vectors are read that way.
+  const I aligned = rows.entries ? end : min(start + I(-uint64(line + start) % 16 / sizeof(E)), end), vectors = (end - aligned) / N;
   Entry best = {~Key(0), I(rows.positions)};
-  for (I first = start + threadIdx.x; first < min(start + 4 * TILE, I(rows.n)); first += TILE) {
-    Entry own[ITEMS];
-    rows.load(own, row, first, 256);
-    UNROLLED(i, ITEMS) best = own[i] < best ? own[i] : best;
+  const auto take_each = [&](I first, I last) {
+    for (I at = first + threadIdx.x; at < last; at += 256) {
+      Entry own[1];
+      rows.load(own, row, at, 0);
+      best = own[0] < best ? own[0] : best;
+    }
+  };
+  take_each(start, aligned);
+  for (I first = threadIdx.x; first < vectors; first += 4 * 256) {
+    const auto vector = [&](int i) { return min(first + 256 * i, vectors - 1); };
+    Vector<E, N> loaded[4];
+    UNROLLED(i, 4) loaded[i] = ((const Vector<E, N>*)(line + aligned))[vector(i)];
+    UNROLLED(i, 4) UNROLLED(lane, N) {
+      const Entry own = rows.entry_of(loaded[i].lane[lane], aligned + vector(i) * N + lane);
+      best = own < best ? own : best;
+    }
   }
+  take_each(aligned + vectors * N, end);
   Key key[] = {best.key};
   combine_threads<Min<Key>>(key, 256, 1, true);
   I position[] = {best.key == key[0] ? best.position : I(rows.positions)};

@@ -37,6 +37,11 @@ struct Rows {
   const Entry* entries;
   int64 count, n, positions, order;
 
+  INLINE Entry entry_of(E value, I position) const {
+    const Key flip = order == DESCENDING ? ~Key(0) : 0, of_nan = order == ASCENDING ? ~Key(0) : 0;
+    return {widen(value) != widen(value) ? of_nan : key_of(widen(value)) ^ flip, position};
+  }
+
   // The entries at `first` and at steps after it. Past the end of the row, they come after all others.
   template <int N> INLINE void load(Entry (&own)[N], I row, I first, int step) const {
     const auto at = [&](int i) { return row * I(n) + min(first + i * step, I(n) - 1); };
@@ -45,8 +50,7 @@ struct Rows {
     } else {
       E loaded[N];
       UNROLLED(i, N) loaded[i] = values[at(i)];
-      const Key flip = order == DESCENDING ? ~Key(0) : 0, of_nan = order == ASCENDING ? ~Key(0) : 0;
-      UNROLLED(i, N) own[i] = {widen(loaded[i]) != widen(loaded[i]) ? of_nan : key_of(widen(loaded[i])) ^ flip, first + i * step};
+      UNROLLED(i, N) own[i] = entry_of(loaded[i], first + i * step);
     }
     if (first + (N - 1) * step < I(n)) return;
     UNROLLED(i, N) {

@@ -62,7 +62,8 @@ INLINE double poisson_variate(double mean, uint64 seed) {
 
 // One of a run's streams of uniform numbers: the same ones as crates/cpu/src/random.rs gives.
 template <class E> struct Uniform {
-  static constexpr int PER_COUNTER = 16 / sizeof(E);
+  // Integers have 16 bits.
+  static constexpr int PER_COUNTER = E(0.5) == 0 ? 8 : 16 / sizeof(E);
   uint64 stream, seed, run;
 
   INLINE uint4 bits(uint64 position) const {
@@ -73,6 +74,7 @@ template <class E> struct Uniform {
   static INLINE E fraction(uint4 bits, int which) {
     const bool is_upper = which >= PER_COUNTER / 2;
     const unsigned first = is_upper ? bits.z : bits.x, second = is_upper ? bits.w : bits.y;
+    if (PER_COUNTER == 8) return (which / 2 % 2 ? second : first) >> which % 2 * 16 & 0xFFFF;
     if (sizeof(E) == 4) return ((which % 2 ? second : first) >> 8) * 0x1p-24f;
     return ((uint64(first) << 32 | second) >> 11) * 0x1p-53;
   }

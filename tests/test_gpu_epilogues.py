@@ -18,6 +18,7 @@ X = sym.var("x")
 @pytest.fixture(params=["1", "0"], ids=["ours", "library"], autouse=True)
 def kernel(request, monkeypatch):
     monkeypatch.setenv("MXRS_HOPPER_PRODUCTS", request.param)
+    monkeypatch.setenv("MXRS_CPU_WINOGRAD", "0")
 
 
 def results(graph, context, dtype, **shapes):

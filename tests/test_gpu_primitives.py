@@ -193,3 +193,54 @@ def test_the_gradient_of_a_cross_entropy(axis):
         return gradient(lambda x: nd.CachedOp(loss)(x, labels), x, head)
 
     assert_close(*on_both(of_loss, x, labels, head))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+@pytest.mark.parametrize("shape", [(5, 8203), (3, 1_000_001)])
+def test_a_search_reaches_both_ends_of_rows_that_are_not_aligned(shape, dtype):
+    for position in [0, 1, shape[1] // 2, shape[1] - 2, shape[1] - 1]:
+        x = nd.zeros(shape, mx.gpu(), dtype)
+        x[:, position] = 1
+        assert_equal(x.as_np_ndarray().argmax(1).asnumpy(), np.full(shape[0], position))
+
+
+@pytest.mark.parametrize("bins", [1, 7, 100, 1024, 1025])
+def test_many_values_in_few_bins(bins):
+    count = lambda x: nd.histogram(x, bins, range=(-2, 2))[0]  # noqa: E731
+    assert_equal(*on_both(count, np.round(noise(300_001) * 64) / 64 + 2**-8))
+
+
+@pytest.mark.parametrize("kind", ["max", "sum"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"kernel": (3, 3), "stride": (2, 2), "pad": (1, 1)},
+        {"kernel": (2, 3), "stride": (3, 1), "pooling_convention": "full"},
+        {"kernel": (13, 5), "stride": (1, 1), "pad": (6, 2)},
+        {"kernel": (31, 9), "stride": (4, 2), "pad": (15, 0)},
+    ],
+    ids=str,
+)
+def test_pooling_and_its_gradient(options, kind):
+    def pool(x):
+        x.attach_grad()
+        with mx.autograd.record():
+            y = nd.Pooling(x, pool_type=kind, **options)
+        y.backward(y)
+        return nd.concat(y.reshape(-1), x.grad.reshape(-1), dim=0)
+
+    assert_equal(*on_both(pool, np.round(noise(2, 8, 11, 20) * 4)))
+
+
+@pytest.mark.parametrize("shape", [(4, 64), (7, 9), (3, 4)])
+@pytest.mark.parametrize("p", [0.001, 0.3])
+def test_dropout_drops_the_same_elements(p, shape):
+    assert_equal(*on_both(lambda x: nd.Dropout(x, p, mode="always"), noise(1000, *shape)))
+
+
+def test_gelu_is_as_exact_as_its_formula_in_float32():
+    x = np.concatenate([np.linspace(-12, 12, 100_001), [1e-20, 1e30, -1e30, np.inf]]).astype("float32")
+    want = nd.LeakyReLU(nd.array(x, dtype="float64"), act_type="gelu").asnumpy()
+    got = nd.LeakyReLU(nd.array(x, mx.gpu()), act_type="gelu").asnumpy()
+    assert got[-1] == np.inf
+    assert np.all(np.abs(got[:-1] - want[:-1]) <= 3e-7 * np.abs(x[:-1]))

@@ -1,5 +1,6 @@
 """The image iterators without chance: their batches are the original's."""
 
+import time
 from pathlib import Path
 
 import numpy as np
@@ -248,3 +249,25 @@ def test_a_wrong_list_or_index_is_named(key, text, cause, tmp_path):
 def test_a_malformed_detection_label_is_named(label, tmp_path):
     with pytest.raises(MXNetError, match="id 100: a detection label starts with"):
         examples("ImageDetRecordIter", **dataset(tmp_path, labels=[label]))
+
+
+@pytest.mark.gpu
+def test_batches_that_are_uploaded_ahead_arrive_as_they_are_when_copied(tmp_path):
+    files = [encoded(picture(160, 160, i, 3), "JPEG") for i in range(96)]
+    iterator = mx.io.ImageRecordIter(
+        path_imgrec=write_images(tmp_path / "a.rec", files, None),
+        data_shape=(3, 160, 160),
+        batch_size=4,
+        verbose=0,
+    )
+    uploaded, wanted = [], []
+    for number, batch in enumerate(iterator):
+        (data,) = batch.data
+        if number % 3 == 2:
+            data[1] = number
+        uploaded.append(data.copyto(mx.gpu()))
+        wanted.append(data.asnumpy())
+        # The loader gets ahead meanwhile.
+        time.sleep(0.01)
+    for got, want in zip(uploaded, wanted):
+        assert_equal(got.asnumpy(), want)

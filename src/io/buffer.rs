@@ -20,9 +20,16 @@ pub struct Buffer {
 impl Buffer {
     /// Allocates a buffer for `count` examples of the given shape.
     pub fn new(dtype: DType, count: usize, example: &[usize]) -> Result<Self> {
+        Self::on(Context::HOST, dtype, count, example)
+    }
+
+    /// The same, in the kind of memory that suits the context.
+    pub fn on(context: Context, dtype: DType, count: usize, example: &[usize]) -> Result<Self> {
         let ty = Type::new(dtype, &[&[count], example].concat());
         shape::checked_count(&ty.shape)?;
-        let memory = gate::inside(|| Scratch::new(ty.bytes()))?;
+        let is_pinned = matches!(context, Context::Pinned(_));
+        let allocate = if is_pinned { Scratch::for_upload } else { Scratch::new };
+        let memory = gate::inside(|| allocate(ty.bytes()))?;
         Ok(Self { ty, memory: Some(memory) })
     }
 
@@ -54,7 +61,7 @@ impl Buffer {
     pub fn into_tensor(mut self, context: Context) -> Tensor {
         let (ty, address) = (self.ty.clone(), self.memory().address());
         // SAFETY: the memory is aligned, has the size of `ty`, and lives as long as its owner.
-        unsafe { Tensor::borrowed(context, ty, address, Box::new(self)) }
+        unsafe { Tensor::lent(context, ty, address, Box::new(self)) }
     }
 }
 

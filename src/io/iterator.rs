@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use base::{Result, ResultExt, ensure, err, simd};
-use engine::gate;
+use engine::{SentAhead, gate};
 
 use super::batches::{Batch, Dataset, Groups, Position, Progress};
 use super::options::{Batching, Delivery};
@@ -21,6 +21,8 @@ pub struct DataIter {
     feed: Option<Feed>,
     batch: Option<Batch>,
     progress: Progress,
+    /// The data of this batch and of the next, if it is on its way to a GPU.
+    sent: [Option<Arc<SentAhead>>; 2],
 }
 
 impl DataIter {
@@ -45,7 +47,7 @@ impl DataIter {
         };
         let progress = Progress::default();
         let feed = Some(start(progress.next)?);
-        Ok(Self { name: "", start: Box::new(start), feed, batch: None, progress })
+        Ok(Self { name: "", start: Box::new(start), feed, batch: None, progress, sent: [None, None] })
     }
 
     /// Moves to the next batch, unless the epoch is over. After an error it has not moved.
@@ -54,9 +56,20 @@ impl DataIter {
             return Ok(false);
         }
         let (batch, progress) = self.receive().about(|| self.name)?;
-        gate::inside(|| self.batch = Some(batch));
+        gate::inside(|| {
+            let previous = self.batch.replace(batch);
+            self.sent = [self.sent[1].take(), None];
+            self.sent[1] = previous.and_then(|previous| self.send_next(&previous));
+        });
         self.progress = progress;
         Ok(true)
+    }
+
+    /// The next batch is likely to go where the previous one went.
+    fn send_next(&mut self, previous: &Batch) -> Option<Arc<SentAhead>> {
+        let gpu = previous.data.as_dense()?.uploaded_to()?;
+        let (next, _) = self.feed.as_mut()?.peek()?.as_ref().ok()?;
+        next.data.as_dense()?.send_ahead(gpu)
     }
 
     fn receive(&mut self) -> Result<(Batch, Progress)> {

@@ -51,6 +51,7 @@ pub fn map<T, R: Send>(
 /// An iterator that runs ahead on a thread of its own, whose panic reaches the caller of `next`.
 pub struct Prefetched<T> {
     running: Option<(Receiver<T>, JoinHandle<()>)>,
+    peeked: Option<T>,
     process: u32,
 }
 
@@ -63,7 +64,7 @@ impl<T: Send + 'static> Prefetched<T> {
         };
         let thread = Builder::new().name("mxrs-loader".into()).spawn(produce);
         let thread = thread.about(|| "cannot start a thread")?;
-        Ok(Self { running: Some((receiver, thread)), process: std::process::id() })
+        Ok(Self { running: Some((receiver, thread)), peeked: None, process: std::process::id() })
     }
 }
 
@@ -72,6 +73,12 @@ impl<T> Prefetched<T> {
     /// locked.
     pub fn is_orphaned(&self) -> bool {
         self.process != std::process::id()
+    }
+
+    /// The next item, if it is ready.
+    pub fn peek(&mut self) -> Option<&T> {
+        self.peeked = self.peeked.take().or_else(|| self.running.as_ref()?.0.try_recv().ok());
+        self.peeked.as_ref()
     }
 
     fn stop(&mut self) -> thread::Result<()> {
@@ -89,7 +96,7 @@ impl<T> Iterator for Prefetched<T> {
     type Item = T;
 
     fn next(&mut self) -> Option<T> {
-        let item = self.running.as_ref()?.0.recv().ok();
+        let item = self.peeked.take().or_else(|| self.running.as_ref()?.0.recv().ok());
         if item.is_none() {
             self.stop().unwrap_or_else(|panic| resume_unwind(panic));
         }

@@ -136,6 +136,9 @@ impl Cpu {
                 let error = error.clone();
                 body(move |io| if io.input::<u8>(0) == [0] { Err(error.clone()) } else { Ok(()) })
             }
+            Prim::Random { stream, draw } if output.dtype == DType::I32 => {
+                random::uniform::<i32>(*stream, *draw)
+            }
             Prim::Random { stream, draw } => {
                 dispatch!(float output.dtype, random::uniform(*stream, *draw))
             }

@@ -8,7 +8,7 @@ use ir::philox;
 use super::{Body, infallible};
 
 pub trait Uniform: Pod + Send {
-    /// The numbers that one counter gives, which take 16 bytes.
+    /// The numbers that one counter gives.
     type Block: Pod;
 
     fn block(bits: [u32; 4]) -> Self::Block;
@@ -34,6 +34,16 @@ impl Uniform for f64 {
             (f64::from(high) * f64::from(1 << 21) + f64::from(low >> 11)) / (1u64 << 53) as f64
         };
         [fraction(a, b), fraction(c, d)]
+    }
+}
+
+/// Each number has 16 bits.
+impl Uniform for i32 {
+    type Block = [i32; 8];
+
+    #[inline(always)]
+    fn block(bits: [u32; 4]) -> [i32; 8] {
+        std::array::from_fn(|at| i32::from((bits[at / 2] >> (at % 2 * 16)) as u16))
     }
 }
 

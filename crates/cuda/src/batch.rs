@@ -88,7 +88,7 @@ impl Batch {
         let printed = map_source::print_batch(&tasks[0], share, tasks.len());
         let function = match cuda.function(&printed.source, c"map") {
             Err(error) if error.kind() == ErrorKind::Compiler => None,
-            function => Some(function?.overlapping()),
+            function => Some(function?.overlapping_if_short(tasks.iter().map(MapTask::count).sum())),
         };
         Ok(Self { cuda, tasks, share, function, separate: OnceCell::new() })
     }

@@ -1,16 +1,18 @@
 //! The primitives whose kernels are written out in `kernels/`.
 
+use std::borrow::Cow;
 use std::ffi::CStr;
 
 use backend::geometry::Geometry;
 use backend::{Kernel, Launch, Task};
 use base::{DType, Result, bail, shape};
 use engine::fault::Fault;
+use ir::print::joined;
 use ir::{Accumulator, Composite, Pool, Prim, RegionPool};
 use once_cell::sync::OnceCell;
 
 use super::Cuda;
-use super::module::{Function, Grid, index_type, type_name};
+use super::module::{Function, Grid, THREADS, index_type, type_name};
 use super::nvrtc::kernels;
 use crate::lower::OrderedScatter;
 use crate::unfolding::{self, Unfold};
@@ -31,10 +33,13 @@ pub const SORT: &str = kernels!("sort.cuh", "sort.cu");
 pub const RADIX_SORT: &str = kernels!("prefix.cuh", "sort.cuh", "radix_sort.cu");
 pub const WIDEN: &str = kernels!("widen.cu");
 #[cfg(test)]
-pub const FILES: [&str; 14] = [
-    CHECK, INDEXING, POOL, REGIONS, CONV, UNFOLD, MATMUL, DELAY, LINALG, GREEDY, SCAN, SORT, RADIX_SORT,
+pub const FILES: [&str; 13] = [
+    CHECK, INDEXING, REGIONS, CONV, UNFOLD, MATMUL, DELAY, LINALG, GREEDY, SCAN, SORT, RADIX_SORT,
     WIDEN,
 ];
+
+/// The updates that a thread of a crowded scatter takes. `kernels/indexing.cu` has room for a quarter of a block's.
+const CROWD: usize = 16;
 
 /// A file with the definitions that it is written in terms of.
 pub fn specialize(file: &str, dtype: DType, extent: usize, lanes: usize) -> String {
@@ -47,7 +52,7 @@ pub fn specialize(file: &str, dtype: DType, extent: usize, lanes: usize) -> Stri
 
 /// Which kernel computes a task. Its arguments are the operands' addresses, then `constants`.
 struct Recipe {
-    file: &'static str,
+    file: Cow<'static, str>,
     name: &'static CStr,
     /// The number of work items, of which a thread takes `lanes`.
     items: usize,
@@ -94,7 +99,7 @@ impl Embedded {
     }
 
     fn function(&self, lanes: usize) -> Result<&Function> {
-        let source = || specialize(self.recipe.file, self.dtype, self.extent, lanes);
+        let source = || specialize(&self.recipe.file, self.dtype, self.extent, lanes);
         self.functions[usize::from(lanes > 1)]
             .get_or_try_init(|| self.cuda.function(&source(), self.recipe.name))
     }
@@ -138,10 +143,23 @@ pub fn geometry_words(g: &Geometry) -> Vec<usize> {
         .concat()
 }
 
+/// Whether a scatter has so many updates for so few elements that each block should total its own first.
+fn is_crowded(Task { inputs, output, .. }: &Task) -> bool {
+    output.count() <= CROWD * THREADS / 4 && inputs[1].ty.count() >= 4 * CROWD * output.count()
+}
+
+pub fn pooling(g: &Geometry) -> String {
+    let [kernel, stride, dilate] = [g.kernel, g.stride, g.dilate].map(|sizes| joined(sizes, ", "));
+    format!(
+        "struct Window {{
+static constexpr I KERNEL_SIZE[] = {{{kernel}}}, STRIDE[] = {{{stride}}}, DILATE[] = {{{dilate}}};\n}};\n{POOL}"
+    )
+}
+
 fn recipe(task: &Task) -> Result<Recipe> {
     let (output, shape) = (&task.output.shape[..], |input: usize| &task.inputs[input].ty.shape[..]);
-    let plain = |file, name, constants| Recipe {
-        file,
+    let plain = |file: &'static str, name, constants| Recipe {
+        file: file.into(),
         name,
         items: task.output.count(),
         lanes: 1,
@@ -168,6 +186,9 @@ fn recipe(task: &Task) -> Result<Recipe> {
         Prim::Check(_) => plain(CHECK, c"check", Vec::new()),
         Prim::Gather => {
             in_rows(shape(1), plain(INDEXING, c"gather", [shape(0), shape(1)].concat()))
+        }
+        Prim::Scatter { add: true } if is_crowded(task) => {
+            Recipe { items: shape::count(shape(1)) / CROWD, ..scatter(c"scatter_add_crowded") }
         }
         Prim::Scatter { add: true } => scatter(c"scatter_add"),
         Prim::Scatter { add: false } => in_rows(shape(0), scatter(c"scatter_set")),
@@ -210,7 +231,7 @@ fn recipe(task: &Task) -> Result<Recipe> {
                 _ => Geometry::new(window, shape(0), output),
             };
             let lanes = lanes_for(geometry.input_channels);
-            Recipe { lanes, ..plain(POOL, name, geometry_words(&geometry)) }
+            Recipe { lanes, file: pooling(&geometry).into(), ..plain(POOL, name, geometry_words(&geometry)) }
         }
         Prim::PoolRegions(pool) => {
             let name = if *pool == RegionPool::Sum { c"region_sum" } else { c"region_arg_max" };

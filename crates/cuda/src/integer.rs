@@ -111,20 +111,19 @@ impl Kernel for Convolution {
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
         let Task { inputs, epilogue, output: ty, .. } = &self.task;
         let operand = |role| epilogue.position(role).map_or(0, |at| launch.inputs[at]);
-        let [start, scale, bias, limits, residual] =
-            [Role::Start, Role::Scale, Role::Bias, Role::Limits, Role::Residual].map(operand);
-        let (factors, output) = (&launch.inputs[..2], launch.outputs[0]);
-        let (epilogue, filters) = ([start, scale, bias, limits, residual, output], inputs[1].ty.shape[0]);
+        let roles = [Role::Start, Role::Scale, Role::Bias, Role::Limits, Role::Residual];
+        let epilogue = [&roles.map(operand), launch.outputs].concat();
+        let (factors, filters) = (&launch.inputs[..2], inputs[1].ty.shape[0]);
         let arguments = |last| [factors, &epilogue, &self.geometry, &[last]].concat();
         let are_aligned = |numbers: &[usize]| numbers.iter().all(|it| it.is_multiple_of(16));
         // SAFETY: these are the kernels' arguments.
         unsafe {
             match self.fast.as_ref().filter(|_| are_aligned(factors)) {
-                Some(Fast::Hopper(product)) if are_aligned(&[output, residual]) => {
+                Some(Fast::Hopper(product)) if are_aligned(&epilogue) => {
                     product.launch(launch, bytemuck::cast_slice(&[&epilogue[..], &[filters]].concat()))
                 }
                 Some(Fast::Tiled(function, grid)) => {
-                    let in_vectors = are_aligned(&[filters, output, residual]);
+                    let in_vectors = are_aligned(&epilogue) && are_aligned(&[filters]);
                     function.launch(*grid, bytemuck::cast_slice(&arguments(in_vectors.into())))
                 }
                 _ => {

@@ -67,7 +67,8 @@ impl Map {
     fn variant(&self, aligned: bool) -> Result<&(Function, Vec<u64>)> {
         self.variants[usize::from(aligned)].get_or_try_init(|| {
             let printed = map_source::print(&self.task, self.share, aligned);
-            Ok((self.cuda.function(&printed.source, c"map")?.overlapping(), printed.constants))
+            let function = self.cuda.function(&printed.source, c"map")?;
+            Ok((function.overlapping_if_short(self.task.count()), printed.constants))
         })
     }
 
@@ -263,9 +264,10 @@ fn lanes(task: &MapTask) -> usize {
         return 1;
     }
     let inner = task.sizes[last];
+    // Random numbers share much of the work of drawing them.
+    let gains = |it: &MapOperand, lanes| it.source != Source::Memory || lanes * it.dtype.size() <= 16;
     let useful = |&lanes: &usize| {
-        inner.is_multiple_of(lanes)
-            && task.operands().any(|o| is_vector(o, lanes) && lanes * o.dtype.size() <= 16)
+        inner.is_multiple_of(lanes) && task.operands().any(|it| is_vector(it, lanes) && gains(it, lanes))
     };
     [MOST_LANES, 4, 2].into_iter().find(useful).unwrap_or(1)
 }

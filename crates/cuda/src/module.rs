@@ -15,6 +15,9 @@ use super::nvrtc::HOPPER;
 /// The threads of every block.
 pub const THREADS: usize = 256;
 
+/// A kernel over no more elements takes about as long as its start.
+const SHORT: usize = 1 << 20;
+
 pub struct Module {
     gpu: &'static Gpu,
     handle: Address,
@@ -105,6 +108,12 @@ impl Function {
         // Older drivers cannot capture such a launch.
         let overlaps = self.module.gpu.architecture >= HOPPER && library::driver_version() >= Some((12, 3)) && std::env::var("NOPDL").is_err();
         Self { overlaps, ..self }
+    }
+
+    /// The same if it has few elements. One with many would suffer from keeping the division of on-chip
+    /// memory that the kernel before it chose.
+    pub fn overlapping_if_short(self, elements: usize) -> Self {
+        if elements <= SHORT { self.overlapping() } else { self }
     }
 
     /// How many of its blocks one multiprocessor runs at a time.

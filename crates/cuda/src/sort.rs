@@ -73,8 +73,10 @@ impl Sort {
         let input = &task.inputs[0].ty;
         let [n, k] = [input, &task.output].map(|ty| ty.shape[ty.shape.len() - 1]);
         let sizes = Sizes { key: input.dtype.widened().size(), index: index_bytes(input.count()) };
-        let (select, tiles) = if k == 1 { (c"select_one", 4) } else { (c"select_first", 1) };
-        let tile = tiles * sizes.tile();
+        // For a k of 1, a block takes as much as leaves work for the others.
+        let share = input.count().div_ceil(4 * cuda.gpu.multiprocessors).max(sizes.tile());
+        let (select, tile) =
+            if k == 1 { (c"select_one", share) } else { (c"select_first", sizes.tile()) };
         let shortened = |&n: &usize| {
             (4 * k <= SHORT && n > THREADS.max(4 * k)).then(|| n / tile * k + k.min(n % tile))
         };
@@ -85,7 +87,8 @@ impl Sort {
         let method = if lengths[lengths.len() - 1] <= SHORT {
             Method::Short {
                 select: function(embedded::SORT, select)?,
-                sort_short_rows: function(embedded::SORT, c"sort_short_rows")?,
+                sort_short_rows: function(embedded::SORT, c"sort_short_rows")?
+.overlapping_if_short(input.count() / n * lengths[lengths.len() - 1]),
             }
         } else {
             Method::Radix {

@@ -44,6 +44,9 @@ fn embedded_kernels_compile_for_every_dtype() {
     assert_compiles(variants.flat_map(|(dtype, (extent, lanes))| {
         embedded::FILES.map(|file| embedded::specialize(file, dtype, extent, lanes))
     }));
+    let window = Geometry::new(&Window::dense(&[3, 9]), &[1, 3, 9, 1], &[1; 4]);
+    let pooling = |dtype| embedded::specialize(&embedded::pooling(&window), dtype, 1, 4);
+    assert_compiles(DType::ALL.map(pooling));
     let floats = [DType::F16, DType::F64];
     assert_compiles(floats.map(|dtype| embedded::specialize(embedded::RESAMPLE, dtype, 1, 4)));
 }

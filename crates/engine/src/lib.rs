@@ -29,7 +29,7 @@ pub use access::Access;
 use base::Result;
 pub use memory::{Memory, Scratch, empty_cache};
 pub use storage::{Dependent, Storage};
-pub use tensor::Tensor;
+pub use tensor::{SentAhead, Tensor};
 
 /// A host or device address.
 pub type Address = usize;

@@ -83,12 +83,21 @@ pub struct Scratch(Memory);
 
 impl Scratch {
     pub fn new(bytes: usize) -> Result<Self> {
-        let memory = Memory::new(Device::Cpu, bytes)?;
+        Memory::new(Device::Cpu, bytes).map(Self::over)
+    }
+
+    /// It is pinned if a GPU is in use already. A program that has used none may never do so.
+    pub fn for_upload(bytes: usize) -> Result<Self> {
+        let Some(gpu) = gpu::in_use().next() else { return Self::new(bytes) };
+        Memory::pinned(gpu.id, bytes).map(Self::over)
+    }
+
+    fn over(memory: Memory) -> Self {
         if let Home::System { .. } = memory.home {
             // SAFETY: the block is that long, and ours alone.
             unsafe { (memory.address as *mut u8).write_bytes(0, memory.size) };
         }
-        Ok(Self(memory))
+        Self(memory)
     }
 
     pub fn address(&self) -> Address {

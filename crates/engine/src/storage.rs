@@ -1,7 +1,7 @@
 //! The memory that arrays share.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::sync::{Arc, Mutex, PoisonError, RwLock, Weak};
 
 use base::platform::shared::Segment;
@@ -33,6 +33,8 @@ pub struct Storage {
     version: AtomicU64,
     /// Set once the address has left the library, after which writes can happen unseen.
     exposed: AtomicBool,
+    /// For a large pinned storage, one more than the id of the GPU that it was last copied to whole.
+    pub(super) uploaded_to: AtomicU32,
     /// On a GPU, the serial numbers of the last work that uses this storage and the last that
     /// writes it.
     pub(super) last_use: AtomicU64,
@@ -78,19 +80,32 @@ impl Storage {
     pub unsafe fn borrowed(
         context: Context, bytes: usize, address: Address, owner: Box<dyn Send + Sync>,
     ) -> Arc<Self> {
+        // SAFETY: the contract is this function's own.
+        let storage = unsafe { Self::lent(context, bytes, address, owner) };
+        storage.exposed.store(true, Relaxed);
+        storage
+    }
+
+    /// The same for memory that only the library knows of.
+    ///
+    /// # Safety
+    /// As for [`borrowed`](Self::borrowed).
+    pub unsafe fn lent(
+        context: Context, bytes: usize, address: Address, owner: Box<dyn Send + Sync>,
+    ) -> Arc<Self> {
         Self::over(context, bytes, Some((address, Owner::Foreign { _owner: owner })))
     }
 
     #[inline]
     fn over(context: Context, bytes: usize, memory: Option<(Address, Owner)>) -> Arc<Self> {
-        let is_foreign = matches!(memory, Some((_, Owner::Foreign { .. })));
         Arc::new(Self {
             memory: memory.map_or_else(OnceCell::new, OnceCell::with_value),
             bytes,
             context,
             id: NEXT_ID.fetch_add(1, Relaxed),
             version: AtomicU64::new(0),
-            exposed: AtomicBool::new(is_foreign || matches!(context, Context::Shared(_))),
+            exposed: AtomicBool::new(matches!(context, Context::Shared(_))),
+            uploaded_to: AtomicU32::new(0),
             // The block's last owner may have work pending.
             last_use: AtomicU64::new(gpu_of(context).map_or(0, Gpu::last_serial)),
             last_write: AtomicU64::new(0),
@@ -118,6 +133,10 @@ impl Storage {
 
     pub fn context(&self) -> Context {
         self.context
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.bytes
     }
 
     pub(super) fn gpu(&self) -> Option<&'static Gpu> {

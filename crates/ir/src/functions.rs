@@ -5,7 +5,7 @@
 //! float64. Where `float` gives NaN, the CPU uses the slower `rare` form, if the row has one.
 //! Piecewise functions have rows of their own because each has its own convention at ties.
 
-use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10};
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2, LN_10, TAU};
 use std::hint::select_unpredictable;
 use std::ops::Add;
 
@@ -242,6 +242,10 @@ functions! {
     Erf(a) {
         float: a.error_function(fma), "erf(a)";
         grad(_, g): g * ((-a.square()).exp() * FRAC_2_SQRT_PI);
+    }
+    NormalCdf(a) {
+        float: (a * FRAC_1_SQRT_2 as T).error_function(fma) * 0.5 + 0.5, "normal_cdf(a)";
+        grad(_, g): g * ((a.square() * -0.5).exp() * TAU.sqrt().recip());
     }
     Erfinv(a) {
         float: a.inverse_error_function(fma), "erfinv(a)";

@@ -63,7 +63,7 @@ pub enum Prim {
     /// item, and otherwise 0. An eligible item is selected if it conflicts with no earlier selected
     /// one.
     Greedy(Conflict),
-    /// Uniform on [0, 1). Each such node of a graph reads its own Philox stream. A graph that stands for
+    /// Uniform on [0, 1), or in int32 on the 16-bit numbers. Each such node of a graph reads its own Philox stream. A graph that stands for
     /// several calls takes a step of the generator for each, and `draw` says which is this node's.
     Random {
         stream: u32,

@@ -239,11 +239,19 @@ impl Val {
 
     /// Fresh uniform numbers on [0, 1), as float64 if `dtype` is, and float32 otherwise.
     pub fn uniform(dtype: DType, shape: &[usize]) -> Self {
+        Self::random(if dtype == DType::F64 { dtype } else { DType::F32 }, shape)
+    }
+
+    /// Fresh uniform integers below 2^16, as int32. They take half the time of other numbers.
+    pub fn random_16_bits(shape: &[usize]) -> Self {
+        Self::random(DType::I32, shape)
+    }
+
+    pub(crate) fn random(dtype: DType, shape: &[usize]) -> Self {
         let stream = with_trace(|trace| {
             trace.random_streams += 1;
             trace.random_streams - 1
         });
-        let dtype = if dtype == DType::F64 { dtype } else { DType::F32 };
         Self::emit(Prim::Random { stream, draw: 0 }, &[], Type::new(dtype, shape))
     }
 

@@ -46,7 +46,7 @@ fn is_well_typed(graph: &Graph, id: Id) -> bool {
         (Prim::Input, []) => true,
         (Prim::Number(_), []) => result.is_empty(),
         (Prim::Iota, []) => dtype == DType::I64 && result.len() == 1,
-        (Prim::Random { .. }, []) => matches!(dtype, DType::F32 | DType::F64),
+        (Prim::Random { .. }, []) => matches!(dtype, DType::F32 | DType::F64 | DType::I32),
         (Prim::Map(func), all) => {
             all.len() == func.row().arity
                 && all.iter().all(|x| x.dtype == dtype && broadcasts(&x.shape, result))

@@ -150,7 +150,7 @@ impl Dataset for Images {
     }
 
     fn batch(&self, records: &[(Position, Record)]) -> Result<Batch> {
-        let mut data = Buffer::new(self.normalizer.dtype, records.len(), &self.shape)?;
+        let mut data = Buffer::on(self.context, self.normalizer.dtype, records.len(), &self.shape)?;
         let mut label = Buffer::for_labels(DType::F32, records.len(), &[self.labels.row_len()])?;
         let tasks = records.iter().zip(data.examples().zip(label.examples()));
         let ids = threads::map(self.threads, tasks, |((at, record), (example, label))| {

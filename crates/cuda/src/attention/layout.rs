@@ -118,9 +118,13 @@ constexpr int DEPTH = {depth}, VALUE_DEPTH = {value_depth}, BANDS = {bands}, STE
     /// The scoring as a function of two adjacent products.
     fn score(&self, is_aligned: bool) -> String {
         let (graph, mut text) = (self.scoring.graph(), String::new());
+        let mut prefetches = String::new();
         for (side, position) in self.sides().enumerate() {
             let Operand { ty, strides } = &self.operands[position];
             let (element, varies) = (type_name(ty.dtype), strides[2] != 0);
+            if varies && strides[3] == 1 {
+                let _ = writeln!(prefetches, "cells.prefetch<{element}>(sides[{side}]);");
+            }
             let along = match strides[3] {
                 0 => "CONSTANT",
                 _ if is_aligned && self.lanes(position) == 2 => "IN_PAIRS",
@@ -147,7 +151,8 @@ constexpr int DEPTH = {depth}, VALUE_DEPTH = {value_depth}, BANDS = {bands}, STE
         }
         let [logit, factor, slope] = [0, 1, 2].map(|result| graph.outputs[result]);
         format!(
-            "INLINE ScoredPair score(const Strided* sides, Cells cells, Vector<float, 2> in0) {{
+            "INLINE void prefetch_sides(const Strided* sides, Cells cells) {{\n{prefetches}}}
+INLINE ScoredPair score(const Strided* sides, Cells cells, Vector<float, 2> in0) {{
 {text}pair.lane[lane] = {{t{logit}, t{factor}, t{slope}}};\n}}\nreturn pair;\n}}\n"
         )
     }

@@ -16,7 +16,7 @@ use crate::{Cuda, embedded};
 
 const FILES: &str =
     kernels!("window.cuh", "shared_memory.cuh", "bulk_copies.cuh", "hopper_product.cuh");
-const THREADS: usize = 384;
+const WARPGROUP: usize = 128;
 /// What a block may have of shared memory, but for its barriers.
 const SHARED_BYTES: usize = 224 << 10;
 const BARRIER_BYTES: usize = 1 << 10;
@@ -43,7 +43,8 @@ impl Tile {
     fn of(factors: &Factors, multiprocessors: usize) -> Self {
         let row_bytes = factors.geometry.input_channels * factors.dtype.size();
         let slab = row_bytes.next_power_of_two().clamp(32, 128);
-        let larger = [[128, 128], [128, 64]].map(|[rows, columns]| Self { rows, columns, slab });
+        let first = match std::env::var("TILE").as_deref() { Ok("a") => [128, 128], Ok("b") => [64, 128], Ok("c") => [128, 64], _ => if factors.geometry.taps() * row_bytes <= 512 { [64, 128] } else { [128, 128] } }; // TEMP
+        let larger = [first, [128, 64]].map(|[rows, columns]| Self { rows, columns, slab });
         let suits = |tile: &Self| {
             factors.result()[1] > tile.columns - 64 && 2 * tile.count(factors) > multiprocessors
         };
@@ -62,9 +63,14 @@ impl Tile {
         (self.rows + self.columns) * self.slab
     }
 
-    /// Each of the eight warps that multiply holds 16 rows of sums.
+    /// How many warpgroups take the tiles in turn. The largest tile leaves registers for only two.
+    fn turns(self) -> usize {
+        if self.rows.min(self.columns) == 128 { 2 } else { 4 }
+    }
+
+    /// Each of those warpgroups holds 64 rows of sums.
     fn sums_bytes(self) -> usize {
-        8 * 16 * self.columns * size_of::<f32>()
+        self.turns() * 64 * self.columns * size_of::<f32>()
     }
 
     fn stages(self) -> usize {
@@ -87,6 +93,7 @@ impl Division {
         factors: Factors, multiprocessors: usize, Share { parts, lanes }: Share, has_totals: bool,
     ) -> Self {
         let tile = Tile::of(&factors, multiprocessors);
+        let parts = (2 * parts / tile.turns()).max(1);
         let share = Share { parts: parts.min(16 * tile.columns / lanes / 32), lanes };
         let unit = if has_totals { tile.across(&factors) } else { 1 };
         let blocks = ((multiprocessors / unit).max(1) * unit).min(tile.count(&factors));
@@ -102,9 +109,10 @@ impl Division {
     pub fn source(&self, finisher: &str, extent: usize) -> String {
         let (Tile { rows, columns, slab }, Share { parts, lanes }) = (self.tile, self.share);
         let (stages, is_pointwise) = (self.tile.stages(), self.factors.is_pointwise());
+        let turns = self.tile.turns();
         let file = format!(
             "{FOR_HOPPER}constexpr int ROWS = {rows}, COLUMNS = {columns}, SLAB = {slab};
-constexpr int STAGES = {stages}, PARTS = {parts};\nconstexpr bool IS_POINTWISE = {is_pointwise};
+constexpr int STAGES = {stages}, TURNS = {turns}, PARTS = {parts};\nconstexpr bool IS_POINTWISE = {is_pointwise};
 {}{FILES}{finisher}\nPRODUCT_KERNEL\n",
             tensor_core_functions(self.factors.dtype, columns)
         );
@@ -173,7 +181,7 @@ impl Product {
         fill(&mut arguments);
         arguments.extend(words);
         fill(&mut arguments);
-        let mut shape = Grid { blocks: [*blocks, 1], threads: [THREADS, 1] }.shape()?;
+        let mut shape = Grid { blocks: [*blocks, 1], threads: [(1 + tile.turns()) * WARPGROUP, 1] }.shape()?;
         shape.shared_bytes =
             (tile.stages() * tile.stage_bytes() + tile.sums_bytes() + BARRIER_BYTES) as u32;
         // SAFETY: by the contract, and that is the kernel's one argument.

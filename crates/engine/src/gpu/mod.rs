@@ -23,6 +23,7 @@ use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 pub use flag::Flag;
 use once_cell::sync::OnceCell;
 pub use stream::{Event, Stream};
+pub(crate) use transfer::Staged;
 
 use super::{Address, library};
 use crate::nvidia;

@@ -37,6 +37,38 @@ struct Block {
     emptied: Event,
 }
 
+/// A staging block that an upload is filling, or has filled, while the host goes on.
+pub struct Staged {
+    pub gpu: &'static Gpu,
+    address: Address,
+    size: usize,
+    filled: Event,
+}
+
+impl Staged {
+    /// Queues a copy of the block's first bytes.
+    ///
+    /// # Safety
+    /// See the module.
+    pub unsafe fn deliver(&self, to: Address, bytes: usize) -> Result<()> {
+        self.gpu.bind()?;
+        self.gpu.compute.follow(&self.filled)?;
+        // SAFETY: by the contract.
+        unsafe { self.gpu.compute.copy(to, self.address, bytes) }
+    }
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        // A forked child leaves its parent's GPUs alone.
+        let ended = super::get(self.gpu.id).and_then(Gpu::bind).and_then(|()| self.filled.wait());
+        if let Ok(emptied) = ended.and_then(|()| self.gpu.compute.mark()) {
+            let block = Block { address: self.address, size: self.size, emptied };
+            lock(&self.gpu.staging).blocks.push(block);
+        }
+    }
+}
+
 /// The bytes of queued uploads, which the driver may read until it gets to them.
 #[derive(Default)]
 pub(super) struct Sources {
@@ -66,7 +98,7 @@ impl Staging {
     /// A block that the copy stream may write, if one can be had.
     fn take(&mut self, gpu: &Gpu, size: usize) -> Option<Address> {
         let held: usize = self.blocks.iter().map(|block| block.size).sum();
-        let is_full = self.blocks.len() == STAGING_BLOCKS || held + size > STAGING_BYTES;
+        let is_full = self.blocks.len() >= STAGING_BLOCKS || held + size > STAGING_BYTES;
         let oldest = self.blocks.iter().position(|block| block.size == size);
         if let Some(oldest) = oldest.filter(|&at| is_full || self.blocks[at].emptied.is_reached()) {
             gpu.copies.follow(&self.blocks[oldest].emptied).ok()?;
@@ -119,6 +151,21 @@ impl Gpu {
             staging.blocks.push(Block { address, size, emptied: self.compute.mark()? });
         }
         Ok(())
+    }
+
+    /// Starts an upload into a staging block, if one can be had.
+    ///
+    /// # Safety
+    /// The source must stay valid until the result is dropped.
+    pub(crate) unsafe fn stage(&'static self, from: Address, bytes: usize) -> Option<Staged> {
+        let size = Some(bytes.next_power_of_two()).filter(|&size| size <= STAGING_BYTES)?;
+        let filled = self.bind().and_then(|()| self.copies.mark()).ok()?;
+        let address = lock(&self.staging).take(self, size)?;
+        let mut staged = Staged { gpu: self, address, size, filled };
+        // SAFETY: by the contract, and the block is at least as long and ours alone.
+        unsafe { self.copies.copy(address, from, bytes) }.ok()?;
+        staged.filled = self.copies.mark().inspect_err(|_| _ = self.copies.synchronize()).ok()?;
+        Some(staged)
     }
 
     /// The driver would copy pageable memory on one thread. Here several fill a pinned block, while the

@@ -1,10 +1,12 @@
 //! A dense array as data: a typed, row-major range of a storage.
 
+mod ahead;
 mod transfer;
 
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use ahead::SentAhead;
 use base::platform::shared::{Segment, SegmentId};
 use base::shape::{self, Tuple};
 use base::{Context, DType, Device, Result, Type, ensure};
@@ -56,6 +58,17 @@ impl Tensor {
     ) -> Self {
         // SAFETY: by the contract above; views never reach past the array that they come from.
         Self::at(unsafe { Storage::borrowed(context, ty.bytes(), address, owner) }, 0, ty)
+    }
+
+    /// The same for memory that only the library knows of.
+    ///
+    /// # Safety
+    /// As for [`Storage::borrowed`].
+    pub unsafe fn lent(
+        context: Context, ty: Type, address: Address, owner: Box<dyn Send + Sync>,
+    ) -> Self {
+        // SAFETY: as above.
+        Self::at(unsafe { Storage::lent(context, ty.bytes(), address, owner) }, 0, ty)
     }
 
     /// A tensor at the start of another process's shared memory.

@@ -81,6 +81,9 @@ impl Tensor {
     /// must not overlap.
     pub fn copy_within(&self, access: &Access, source: &Tensor) -> Result<()> {
         self.check_length(source.ty().bytes())?;
+        if self.receive(access, source)? {
+            return Ok(());
+        }
         if self.device() == Device::Cpu {
             source.storage().wait_for_device()?;
         }

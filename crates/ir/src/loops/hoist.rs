@@ -71,7 +71,7 @@ impl Loop {
                     let rows = [ty.shape[0] * ty.shape[1], weight.dim(0)];
                     operands[input].reshape(&rows).matmul(weight).reshape(&ty.shape)
                 }
-                None => Val::uniform(ty.dtype, &ty.shape),
+                None => Val::random(ty.dtype, &ty.shape),
             };
             inputs.push((id, all));
         }

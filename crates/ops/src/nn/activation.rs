@@ -1,6 +1,6 @@
 //! Activation functions.
 
-use std::f64::consts::{FRAC_1_SQRT_2, TAU};
+use std::f64::consts::TAU;
 
 use crate::prelude::*;
 
@@ -107,10 +107,10 @@ fn leaky_relu(p: &LeakyRelu, args: &Args) -> Result<Vec<Val>> {
 
 /// Its gradient is computed from `x` alone, so nothing else is saved.
 fn gelu(x: Val) -> Val {
-    let doubled_share = |x: Val| (x * FRAC_1_SQRT_2).erf() + 1;
-    (x * 0.5 * doubled_share(x)).with_gradient(&[x], move |arguments, _, g| {
+    let share = |x: Val| Func::NormalCdf.apply(&[x]);
+    (x * share(x)).with_gradient(&[x], move |arguments, _, g| {
         let x = arguments[0];
         let density = (x.square() * -0.5).exp() * TAU.sqrt().recip();
-        vec![Some(g * (doubled_share(x) * 0.5 + x * density))]
+        vec![Some(g * (share(x) + x * density))]
     })
 }

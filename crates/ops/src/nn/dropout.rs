@@ -2,6 +2,9 @@
 
 use crate::prelude::*;
 
+/// Random numbers of 16 bits meet a probability of at least this to within a thousandth of itself.
+const COARSE_FROM: f32 = 1.0 / 128.0;
+
 choices! {
     enum When { Always = "always", Training = "training" }
 }
@@ -49,7 +52,10 @@ pub fn register(registry: &mut Registry) {
 /// Random factors with mean 1, each 0 with the given probability. If that is 1 no such factors
 /// exist, and as in MXNet they are NaN.
 pub fn mask(probability: f32, dtype: DType, shape: &[usize]) -> Val {
-    let kept = Val::uniform(DType::F32, shape).greater_equal(probability);
+    let kept = match probability.min(1.0 - probability) >= COARSE_FROM {
+        true => Val::random_16_bits(shape).cast(DType::F32).greater_equal((probability * 65536.0).round()),
+        false => Val::uniform(DType::F32, shape).greater_equal(probability),
+    };
     // A backward pass then saves only the booleans.
     let kept = kept.cast(DType::Bool).cast(dtype);
     let dropped = if probability == 1.0 { f64::NAN } else { 0.0 };
