@@ -36,12 +36,3 @@ INLINE void copy_tap(unsigned to, const TensorMap& from, int channel, int x, int
                ::"r"(to), "l"(&from), "r"(arrived.address), "r"(channel), "r"(x), "r"(y), "r"(image),
                  "h"((unsigned short)across), "h"((unsigned short)down) : "memory");
 }
-
-// Starts to bring a run of elements into the L2 cache. Its address and its bytes are multiples of 16.
-template <class X> INLINE void prefetch(const X* run, int count) {
-#if PF == 1
-  for (int at = 0; at < count; at += 128 / sizeof(X)) asm volatile("prefetch.global.L2 [%0];" ::"l"(run + at));
-#elif PF != 2
-  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(uint64(run) / 16 * 16), "r"(int(count * sizeof(X)) & -16));
-#endif
-}

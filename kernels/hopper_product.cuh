@@ -134,7 +134,6 @@ struct Product {
     Rows& own = ring.rows()[turn * 4 + thread / 32];
     for (unsigned nth = turn, tile; (tile = blockIdx.x + nth * gridDim.x) < tiles; nth += TURNS) {
       const I top = tile / across * ROWS, left = tile % across * COLUMNS, column = left + lane % ACROSS * LANES;
-      if (thread < ROWS && top + thread < rows) finisher.prefetch_row(top + thread, left, min(columns - left, I(COLUMNS)));
       Accumulator sums[BANDS][COLUMNS / 2] = {};
       UNROLLED(band, BANDS) pin(sums[band]);
       if (nth > 0) await_turn(turn);
@@ -175,7 +174,11 @@ struct Product {
     }
     if (threadIdx.x == 32) prefetch(left), prefetch(right);
     __syncthreads();
+#if PDL == 1
+    await_earlier_kernels<false>();
+#else
     await_earlier_kernels();
+#endif
     if (warp < 4) {
       asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(TURNS == 2 ? 40 : 32));
       if (threadIdx.x % 32 == 0) copy_factors(ring, warp);

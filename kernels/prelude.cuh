@@ -20,10 +20,10 @@ struct boolean { unsigned char byte; };
 #define INLINE __device__ __forceinline__
 
 // From sm_90 on, a kernel that calls this before it touches global memory may start while the one before it runs.
-INLINE void await_earlier_kernels() {
+template <bool T = true> INLINE void await_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
-  asm volatile("griddepcontrol.launch_dependents;");
+  if (T) asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
 

@@ -8,10 +8,6 @@ struct Words {
 struct Finisher {
   const Words& words;
 
-  INLINE void prefetch_row(I row, I column, int count) const {
-    if (HAS_RESIDUAL) prefetch(words.epilogue.residual + row * I(words.columns) + column, count);
-  }
-
   INLINE void finish(const Lanes (&sums)[PARTS], I first, I rows, I column) const {
     words.epilogue.store_rows(sums, first, SPACING, rows, column, words.columns);
   }

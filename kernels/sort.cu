@@ -74,7 +74,8 @@ KERNEL select_one(Rows rows, Entry* out, int64, int64 kept) {
   const E* line = rows.values + row * I(rows.n);
   // The values that lie in whole vectors are read that way.
   const I aligned = rows.entries ? end : min(start + I(-uint64(line + start) % 16 / sizeof(E)), end), vectors = (end - aligned) / N;
-  Entry best = {~Key(0), I(rows.positions)};
+  // A thread meets values in their order, so only a lower key can improve on the first.
+  Entry best = {~Key(0), rows.entries ? I(rows.positions) : start};
   const auto take_each = [&](I first, I last) {
     for (I at = first + threadIdx.x; at < last; at += 256) {
       Entry own[1];
@@ -89,7 +90,7 @@ KERNEL select_one(Rows rows, Entry* out, int64, int64 kept) {
     UNROLLED(i, 4) loaded[i] = ((const Vector<E, N>*)(line + aligned))[vector(i)];
     UNROLLED(i, 4) UNROLLED(lane, N) {
       const Entry own = rows.entry_of(loaded[i].lane[lane], aligned + vector(i) * N + lane);
-      best = own < best ? own : best;
+      if (own.key < best.key) best = own;
     }
   }
   take_each(aligned + vectors * N, end);

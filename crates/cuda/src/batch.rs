@@ -6,7 +6,8 @@ use once_cell::sync::OnceCell;
 
 use super::Cuda;
 use super::map::{self, is_aligned, operand_words};
-use super::map_source::{self, Share};
+use super::map_pattern::{Pattern, Share};
+use super::map_source;
 use super::module::{Function, Grid, THREADS};
 use super::unfused::FusedMap;
 
@@ -85,7 +86,7 @@ pub struct Batch {
 impl Batch {
     pub fn new(cuda: &'static Cuda, tasks: Vec<MapTask>) -> Result<Self> {
         let share = map::share(&tasks[0]);
-        let printed = map_source::print_batch(&tasks[0], share, tasks.len());
+        let printed = map_source::print_batch(&Pattern::of(&tasks[0], share, true), tasks.len());
         let function = match cuda.function(&printed.source, c"map") {
             Err(error) if error.kind() == ErrorKind::Compiler => None,
             function => Some(function?.overlapping_if_short(tasks.iter().map(MapTask::count).sum())),

@@ -7,7 +7,7 @@ use ir::Conv;
 use once_cell::sync::OnceCell;
 
 use super::hopper::{self, Division, Factors};
-use super::map_source::Share;
+use super::map_pattern::Share;
 use super::module::{Function, Grid, type_name};
 use super::nvrtc::{AMPERE, kernels};
 use super::{Cuda, embedded};

@@ -17,6 +17,7 @@ mod joining;
 mod linalg;
 mod lower;
 mod map;
+mod map_pattern;
 mod map_source;
 mod module;
 mod nvrtc;
@@ -54,6 +55,7 @@ pub struct Cuda {
     issuing: Mutex<()>,
     /// By their source.
     modules: Cache<String, Arc<module::Module>>,
+    maps: Cache<map_pattern::Pattern, (module::Function, Arc<[map_pattern::Constant]>)>,
     cublas: OnceCell<Option<cublas::Cublas>>,
     cudnn: OnceCell<Option<cudnn::Cudnn>>,
     linalg: linalg::Handles,
@@ -81,6 +83,7 @@ pub fn for_gpu(id: usize) -> Result<&'static Cuda> {
         gpu,
         issuing: Mutex::default(),
         modules: Cache::new(4096),
+        maps: Cache::new(4096),
         cublas: OnceCell::new(),
         cudnn: OnceCell::new(),
         linalg: Default::default(),

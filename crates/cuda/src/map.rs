@@ -7,7 +7,8 @@ use engine::Address;
 use once_cell::sync::OnceCell;
 use smallvec::SmallVec;
 
-use super::map_source::{self, Share, is_vector, total_dtype};
+use super::map_pattern::{self, Pattern, Share, is_vector};
+use super::map_source::{self, Printed, total_dtype};
 use super::module::{Function, Grid, THREADS};
 use super::{Cuda, compile};
 
@@ -66,9 +67,14 @@ impl Map {
 
     fn variant(&self, aligned: bool) -> Result<&(Function, Vec<u64>)> {
         self.variants[usize::from(aligned)].get_or_try_init(|| {
-            let printed = map_source::print(&self.task, self.share, aligned);
-            let function = self.cuda.function(&printed.source, c"map")?;
-            Ok((function.overlapping_if_short(self.task.count()), printed.constants))
+            let (cuda, task) = (self.cuda, &self.task);
+            let pattern = Pattern::of(task, self.share, aligned);
+            let (function, constants) = cuda.maps.get_or_make(&pattern, || {
+                let Printed { source, constants } = map_source::print(&pattern);
+                cuda.function(&source, c"map").map(|function| (function, constants.into()))
+            })?;
+            let values = map_pattern::values(&constants, task, self.share.lanes);
+            Ok((function.overlapping_if_short(task.count()), values))
         })
     }
 
@@ -155,7 +161,7 @@ pub fn sources_for_other_lengths(task: &MapTask) -> Vec<String> {
     }
     let source = |lanes: usize| {
         other.sizes[last] = task.sizes[last] / MOST_LANES * MOST_LANES + lanes;
-        map_source::print(&other, share(&other), true).source
+        map_source::print(&Pattern::of(&other, share(&other), true)).source
     };
     [1, 2, 4, MOST_LANES].map(source).into()
 }

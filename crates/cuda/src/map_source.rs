@@ -6,10 +6,11 @@
 //! pattern of broadcasts.
 
 use backend::{Expr, MapOperand, MapTask, Source, TermKind};
-use base::{Class, DType, shape};
+use base::{Class, DType};
 use ir::{Func, Reduction};
 
-use super::module::{index_type, type_name};
+use super::map_pattern::{Constant, Pattern, Share, is_vector};
+use super::module::type_name;
 
 macro_rules! emit {
     ($printer:ident, $($text:tt)+) => {{
@@ -22,38 +23,19 @@ macro_rules! emit {
 /// seed and offset if the map draws random numbers.
 pub struct Printed {
     pub source: String,
-    pub constants: Vec<u64>,
+    pub constants: Vec<Constant>,
 }
 
-/// Whether the operand's lanes are adjacent, and start on a multiple of their number everywhere.
-pub fn is_vector(operand: &MapOperand, lanes: usize) -> bool {
-    let Some((&inner, outer)) = operand.strides.split_last() else { return false };
-    let starts_well = match operand.source {
-        Source::Memory => true,
-        Source::Random { first, .. } => first % lanes as isize == 0,
-        _ => false,
-    };
-    starts_well && lanes > 1 && inner == 1 && outer.iter().all(|step| step % lanes as isize == 0)
-}
-
-/// What a thread holds at a time.
-#[derive(Clone, Copy)]
-pub struct Share {
-    pub parts: usize,
-    pub lanes: usize,
-}
-
-/// `aligned` promises that each vector operand's address suits a vector. For each row of blocks,
-/// a reduced output has another set of totals.
-pub fn print(task: &MapTask, share: Share, aligned: bool) -> Printed {
-    let kernel = if task.reduces() && share.lanes > 4 { "ROOMY_KERNEL" } else { "KERNEL" };
+/// For each row of blocks, a reduced output has another set of totals.
+pub fn print(pattern: &Pattern) -> Printed {
+    let kernel = if pattern.task.reduces() && pattern.share.lanes > 4 { "ROOMY_KERNEL" } else { "KERNEL" };
     let opening = format!("{kernel} map(const Words words) {{\nconst I block = blockIdx.x;");
-    print_after(&opening, task, share, aligned)
+    print_after(&opening, pattern)
 }
 
-/// A kernel for several aligned maps like this one. Its arguments are those of each map in turn, and
+/// A kernel for several maps of one pattern. Its arguments are those of each map in turn, and
 /// then each one's first block.
-pub fn print_batch(task: &MapTask, share: Share, maps: usize) -> Printed {
+pub fn print_batch(pattern: &Pattern, maps: usize) -> Printed {
     let opening = format!(
         "struct Batch {{ Words words[{maps}]; int64 first_block[{maps}]; }};
 KERNEL map(const Batch batch) {{
@@ -63,12 +45,12 @@ for (int next = 1; next < {maps}; ++next) member += blockIdx.x >= batch.first_bl
 const Words& words = batch.words[member];
 const I block = blockIdx.x - batch.first_block[member];"
     );
-    print_after(&opening, task, share, true)
+    print_after(&opening, pattern)
 }
 
 /// The `opening` of the kernel must define `words` and `block`.
-fn print_after(opening: &str, task: &MapTask, share: Share, aligned: bool) -> Printed {
-    let mut printer = Printer::new(task, share, aligned);
+fn print_after(opening: &str, pattern: &Pattern) -> Printed {
+    let (task, mut printer) = (&pattern.task, Printer::new(pattern));
     emit!(printer, "{opening}\nawait_earlier_kernels();");
     if task.expr.has_totals() {
         printer.rows();
@@ -79,24 +61,16 @@ fn print_after(opening: &str, task: &MapTask, share: Share, aligned: bool) -> Pr
     }
     emit!(printer, "}}");
     let Printed { source, constants } = printer.finish();
-    Printed { source: format!("typedef {} I;\n{source}", index_type(extent(task))), constants }
+    Printed { source: format!("typedef {} I;\n{source}", pattern.index_type), constants }
 }
 
 /// The finisher of a product in `hopper_product.cuh`. The task has a loop for the rows and one for the columns, and
 /// its first input is the sums. Each row of blocks has its own set of totals.
-pub fn print_finisher(task: &MapTask, share: Share) -> Printed {
-    let task = &MapTask { reduced: [true, false][..].into(), ..task.clone() };
-    let mut printer = Printer { follows_product: true, ..Printer::new(task, share, true) };
+pub fn print_finisher(mut pattern: Pattern) -> Printed {
+    pattern.task.reduced[0] = true;
+    let mut printer = Printer { follows_product: true, ..Printer::new(&pattern) };
     printer.finisher();
     printer.finish()
-}
-
-/// The greatest offset or position that a kernel for the task computes.
-pub fn extent(task: &MapTask) -> usize {
-    let reach = |operand: &MapOperand| -> usize {
-        task.sizes.iter().zip(&operand.strides).map(|(&n, step)| n * step.unsigned_abs()).sum()
-    };
-    task.operands().map(reach).fold(task.count(), usize::max)
 }
 
 /// What the totals of threads and of blocks are combined in. Most of a sum's error would come of
@@ -144,12 +118,12 @@ struct Printer<'a> {
     lanes: usize,
     aligned: bool,
     follows_product: bool,
-    constants: Vec<u64>,
+    constants: Vec<Constant>,
     lines: Vec<String>,
 }
 
 impl<'a> Printer<'a> {
-    fn new(task: &'a MapTask, Share { parts, lanes }: Share, aligned: bool) -> Self {
+    fn new(&Pattern { ref task, share: Share { parts, lanes }, aligned, .. }: &'a Pattern) -> Self {
         let (constants, lines) = Default::default();
         Self { task, parts, lanes, aligned, follows_product: false, constants, lines }
     }
@@ -163,8 +137,8 @@ impl<'a> Printer<'a> {
         Printed { source, constants }
     }
 
-    fn constant(&mut self, value: isize) -> String {
-        self.constants.push(value as u64);
+    fn constant(&mut self, constant: Constant) -> String {
+        self.constants.push(constant);
         format!("I(words.at[{}])", self.task.operands().count() + self.constants.len() - 1)
     }
 
@@ -172,19 +146,8 @@ impl<'a> Printer<'a> {
         self.task.sizes.len() - 1
     }
 
-    /// How many steps a loop has; the innermost takes its lanes at once.
-    fn steps(&self, axis: usize) -> usize {
-        self.task.sizes[axis] / if axis == self.inner() { self.lanes } else { 1 }
-    }
-
     fn axes(&self, reduced: bool) -> Vec<usize> {
         (0..self.task.sizes.len()).filter(|&axis| self.task.reduced[axis] == reduced).collect()
-    }
-
-    fn total_steps(&mut self, reduced: bool) -> String {
-        self.constant(
-            self.axes(reduced).into_iter().map(|axis| self.steps(axis)).product::<usize>() as isize,
-        )
     }
 
     /// Splits a flat position into `p0`, `p1`, … for the kept or the reduced loops.
@@ -196,7 +159,7 @@ impl<'a> Printer<'a> {
             if nesting == 0 {
                 emit!(self, "const I p{axis} = {flat}_rest * {scale};");
             } else {
-                let steps = self.constant(self.steps(axis) as isize);
+                let steps = self.constant(Constant::Steps { axis });
                 emit!(
                     self,
                     "const I p{axis} = {flat}_rest % {steps} * {scale}; {flat}_rest /= {steps};"
@@ -206,13 +169,12 @@ impl<'a> Printer<'a> {
     }
 
     /// An operand's offset at the current position, and the distance between its lanes.
-    fn offset(&mut self, operand: &MapOperand) -> (String, String) {
-        let strides: Vec<_> =
-            (operand.strides.iter())
-                .map(|&stride| {
-                    if matches!(stride, 0 | 1) { stride.to_string() } else { self.constant(stride) }
-                })
-                .collect();
+    fn offset(&mut self, position: usize, operand: &MapOperand) -> (String, String) {
+        let stride = |(axis, step): (usize, &isize)| match step {
+            0 | 1 => step.to_string(),
+            _ => self.constant(Constant::Stride { operand: position, axis }),
+        };
+        let strides: Vec<_> = operand.strides.iter().enumerate().map(stride).collect();
         let terms = strides.iter().enumerate().filter(|(_, stride)| *stride != "0");
         let offset =
             terms.fold("0".to_owned(), |sum, (axis, stride)| format!("{sum} + p{axis} * {stride}"));
@@ -249,12 +211,12 @@ impl<'a> Printer<'a> {
 
     fn load_part(&mut self, i: usize, operand: &MapOperand) {
         let (element, lanes) = (type_name(operand.dtype), self.lanes);
-        let (offset, step) = self.offset(operand);
+        let (offset, step) = self.offset(i, operand);
         let each_lane =
             format!("for (int lane = 0; lane < {lanes}; ++lane) in{i}[part].lane[lane]");
         let position = format!("words.at[{i}] + ({offset} + lane * {step})");
-        if let Source::Random { stream, draw, .. } = operand.source {
-            let [stream, draw] = [stream, draw].map(|it| self.constant(it as isize));
+        if let Source::Random { .. } = operand.source {
+            let [stream, draw] = [Constant::Stream { input: i }, Constant::Draw { input: i }].map(|it| self.constant(it));
             let numbers =
                 format!("Uniform<{element}>{{uint64({stream}), words.seed, words.run + {draw}}}");
             return match is_vector(operand, lanes) {
@@ -289,7 +251,7 @@ impl<'a> Printer<'a> {
     fn store(&mut self, i: usize, lanes: usize, extra_offset: &str) {
         let operand = &self.task.outputs[i];
         let (element, word) = (type_name(operand.dtype), self.task.inputs.len() + i);
-        let (offset, step) = self.offset(operand);
+        let (offset, step) = self.offset(word, operand);
         emit!(self, "{element}* to{i} = ({element}*)words.at[{word}] + ({offset}{extra_offset});");
         if self.aligned && is_vector(operand, lanes) {
             emit!(self, "*(Vector<{element}, {lanes}>*)to{i} = out{i};");
@@ -354,7 +316,7 @@ impl<'a> Printer<'a> {
     /// Finds the thread's kept position from its index along one side of the block. A thread past
     /// the end takes the first, but stores nothing.
     fn kept_position(&mut self, side: &str) {
-        let kept = self.total_steps(false);
+        let kept = self.constant(Constant::AllSteps { reduced: false });
         emit!(self, "const I own = block * blockDim.{side} + threadIdx.{side};");
         emit!(self, "const bool is_kept = own < {kept};\nconst I k = is_kept ? own : 0;");
         self.positions("k", false);
@@ -381,7 +343,7 @@ impl<'a> Printer<'a> {
     /// The threads along x hold one row. Each total takes a pass over their registers.
     fn rows(&mut self) {
         self.kept_position("y");
-        let steps = self.total_steps(true);
+        let steps = self.constant(Constant::AllSteps { reduced: true });
         emit!(self, "const I first = threadIdx.x, spacing = blockDim.x, steps = {steps};");
         self.load();
         for (i, term) in self.task.expr.terms.iter().enumerate() {
@@ -419,14 +381,7 @@ impl<'a> Printer<'a> {
         let task = self.task;
         emit!(self, "struct Finisher {{\nconst Words& words;");
         self.declare_totals(self.lanes);
-        emit!(self, "INLINE void prefetch_row(I p0, I p1, int count) const {{");
-        for (i, input) in task.inputs.iter().enumerate().skip(1) {
-            if input.source == Source::Memory && input.strides[0] != 0 && input.strides[1] == 1 {
-                let (element, (offset, _)) = (type_name(input.dtype), self.offset(input));
-                emit!(self, "prefetch((const {element}*)words.at[{i}] + ({offset}), count);");
-            }
-        }
-        emit!(self, "}}\nINLINE void finish(const Lanes (&in0)[PARTS], I first, I steps, I p1) {{");
+        emit!(self, "INLINE void finish(const Lanes (&in0)[PARTS], I first, I steps, I p1) {{");
         emit!(self, "const I spacing = SPACING;\nconst bool is_kept = true;");
         self.load();
         self.results("lane");
@@ -453,7 +408,7 @@ impl<'a> Printer<'a> {
         let each_lane = format!("#pragma unroll\nfor (int lane = 0; lane < {total_lanes}; ++lane)");
         self.kept_position(keeps);
         self.declare_totals(total_lanes);
-        let steps = self.total_steps(true);
+        let steps = self.constant(Constant::AllSteps { reduced: true });
         emit!(self, "const I spacing = gridDim.y * blockDim.{reduces}, steps = {steps};");
         emit!(self, "I first = blockIdx.y * blockDim.{reduces} + threadIdx.{reduces};");
         emit!(self, "#pragma unroll 1");
@@ -462,7 +417,7 @@ impl<'a> Printer<'a> {
         self.results(total_lane);
         emit!(self, "}}");
 
-        let totals = self.constant(shape::count(&task.kept_sizes()) as isize);
+        let totals = self.constant(Constant::Totals);
         emit!(self, "const bool stores = is_kept && threadIdx.{reduces} == 0;");
         for (i, reduction, dtype) in reductions {
             let element = type_name(task.outputs[i].dtype);

@@ -8,6 +8,7 @@ use base::{DType, Result, ensure};
 use cudarc::driver::sys;
 use engine::gpu::{Gpu, Stream, check, query};
 use engine::{Address, library, nvidia};
+use once_cell::sync::Lazy;
 
 use super::capture;
 use super::nvrtc::HOPPER;
@@ -32,6 +33,7 @@ impl Drop for Module {
     }
 }
 
+#[derive(Clone)]
 pub struct Function {
     module: Arc<Module>,
     handle: Address,
@@ -106,7 +108,8 @@ impl Function {
     /// Lets it start before the kernel before it has ended. It must call `await_earlier_kernels`.
     pub fn overlapping(self) -> Self {
         // Older drivers cannot capture such a launch.
-        let overlaps = self.module.gpu.architecture >= HOPPER && library::driver_version() >= Some((12, 3)) && std::env::var("NOPDL").is_err();
+        static IS_RECENT: Lazy<bool> = Lazy::new(|| library::driver_version() >= Some((12, 3)) && std::env::var("NOPDL").is_err()); // TEMP
+        let overlaps = self.module.gpu.architecture >= HOPPER && *IS_RECENT;
         Self { overlaps, ..self }
     }
 

@@ -74,7 +74,7 @@ impl Sort {
         let [n, k] = [input, &task.output].map(|ty| ty.shape[ty.shape.len() - 1]);
         let sizes = Sizes { key: input.dtype.widened().size(), index: index_bytes(input.count()) };
         // For a k of 1, a block takes as much as leaves work for the others.
-        let share = input.count().div_ceil(4 * cuda.gpu.multiprocessors).max(sizes.tile());
+        let share = input.count().div_ceil(16 * cuda.gpu.multiprocessors).max(sizes.tile());
         let (select, tile) =
             if k == 1 { (c"select_one", share) } else { (c"select_first", sizes.tile()) };
         let shortened = |&n: &usize| {

@@ -7,7 +7,7 @@ use engine::library;
 use ir::{Accumulator, Composite, Conv, Func, Number, Prim, Reduction, Scoring, Val, Window};
 
 use super::depthwise::Pass;
-use super::map_source::Share;
+use super::map_pattern::{self, Pattern, Share};
 use super::product::contest::Entry;
 use super::{
     attention, batch, depthwise, embedded, hopper, integer, map, map_source, nvrtc, thin, unfused,
@@ -36,6 +36,10 @@ fn assert_compiles_for([oldest, newest]: [u32; 2], sources: impl IntoIterator<It
         let image = image.unwrap_or_else(|error| panic!("{error}\n{source}")).image;
         assert!(image.starts_with(b"\x7fELF"));
     }
+}
+
+fn source_of(task: &MapTask, share: Share, aligned: bool) -> String {
+    map_source::print(&Pattern::of(task, share, aligned)).source
 }
 
 #[test]
@@ -162,7 +166,7 @@ fn the_sources_for_other_lengths_are_foreseen() {
     };
     let foreseen = map::sources_for_other_lengths(&task(77));
     for task in (20..200).map(task) {
-        assert!(foreseen.contains(&map_source::print(&task, map::share(&task), true).source));
+        assert!(foreseen.contains(&source_of(&task, map::share(&task), true)));
     }
     assert!(map::sources_for_other_lengths(&task(64)).is_empty());
 }
@@ -213,7 +217,7 @@ fn the_pieces_of_a_map_compile() {
     assert!(pieces.iter().all(|piece| piece.expr.terms.len() <= 4));
     // The loads and first functions, and the last casts and the results.
     let sample = pieces[..5].iter().chain(&pieces[pieces.len() - 7..]);
-    assert_compiles(sample.map(|task| map_source::print(task, map::share(task), false).source));
+    assert_compiles(sample.map(|task| source_of(task, map::share(task), false)));
 }
 
 #[test]
@@ -224,7 +228,7 @@ fn maps_compile_for_every_function_and_dtype() {
         .zip(patterns.into_iter().cycle())
         .map(|(dtype, reduced)| task_of_everything(dtype, reduced));
     let share = Share { parts: 1, lanes: 2 };
-    assert_compiles(tasks.map(|task| map_source::print(&task, share, true).source));
+    assert_compiles(tasks.map(|task| source_of(&task, share, true)));
 }
 
 #[test]
@@ -245,7 +249,7 @@ fn rows_and_their_pieces_compile_for_every_dtype() {
     };
     let pieces = unfused::pieces(&task(DType::F16));
     let tasks = DType::ALL.map(task).into_iter().chain(pieces.into_iter().take(4));
-    assert_compiles(tasks.map(|task| map_source::print(&task, map::share(&task), true).source));
+    assert_compiles(tasks.map(|task| source_of(&task, map::share(&task), true)));
 }
 
 #[test]
@@ -262,8 +266,12 @@ fn a_batch_has_one_source_and_compiles() {
     assert!(!batch::admits(&vec![task(8, 1); 100]));
     let tasks = [task(8, 1), task(1 << 20, 1)];
     assert!(batch::admits(&tasks));
-    let [short, long] = tasks.map(|task| map_source::print_batch(&task, map::share(&task), 2));
-    assert_eq!((short.constants, long.constants), (vec![1], vec![1 << 17]));
-    assert_eq!(short.source, long.source);
-    assert_compiles([short.source]);
+    let [short, long] = tasks.map(|task| {
+        let share = map::share(&task);
+        let printed = map_source::print_batch(&Pattern::of(&task, share, true), 2);
+        (printed.source, map_pattern::values(&printed.constants, &task, share.lanes))
+    });
+    assert_eq!((short.1, long.1), (vec![1], vec![1 << 17]));
+    assert_eq!(short.0, long.0);
+    assert_compiles([short.0]);
 }

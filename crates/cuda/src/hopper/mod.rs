@@ -9,7 +9,7 @@ pub use factors::{ALIGNMENT, Factors};
 use ir::print::joined;
 
 use crate::map::Map;
-use crate::map_source::Share;
+use crate::map_pattern::Share;
 use crate::module::{Function, Grid};
 use crate::nvrtc::{FOR_HOPPER, kernels};
 use crate::{Cuda, embedded};
@@ -36,19 +36,25 @@ pub struct Tile {
     rows: usize,
     columns: usize,
     slab: usize,
+    /// How many warpgroups take the tiles in turn.
+    turns: usize,
 }
 
 impl Tile {
-    /// The largest that leaves work for most multiprocessors.
+    /// The largest that leaves work for most multiprocessors. A product of short sums spends its time
+    /// in finishing, which goes faster with more warpgroups, and they have registers only for smaller tiles.
     fn of(factors: &Factors, multiprocessors: usize) -> Self {
         let row_bytes = factors.geometry.input_channels * factors.dtype.size();
-        let slab = row_bytes.next_power_of_two().clamp(32, 128);
-        let first = match std::env::var("TILE").as_deref() { Ok("a") => [128, 128], Ok("b") => [64, 128], Ok("c") => [128, 64], _ => if factors.geometry.taps() * row_bytes <= 512 { [64, 128] } else { [128, 128] } }; // TEMP
-        let larger = [first, [128, 64]].map(|[rows, columns]| Self { rows, columns, slab });
+        let (slab, bytes) = (row_bytes.next_power_of_two().clamp(32, 128), factors.geometry.taps() * row_bytes);
+        let tile = |rows, columns, turns| Self { rows, columns, slab, turns };
+        let larger = [
+            if bytes <= 512 { tile(64, 128, 4) } else { tile(128, 128, 2) },
+            tile(128, 64, if bytes <= 256 { 4 } else { 2 }),
+        ];
         let suits = |tile: &Self| {
             factors.result()[1] > tile.columns - 64 && 2 * tile.count(factors) > multiprocessors
         };
-        larger.into_iter().find(suits).unwrap_or(Self { rows: 64, columns: 64, slab })
+        larger.into_iter().find(suits).unwrap_or(tile(64, 64, 4))
     }
 
     fn across(self, factors: &Factors) -> usize {
@@ -63,14 +69,9 @@ impl Tile {
         (self.rows + self.columns) * self.slab
     }
 
-    /// How many warpgroups take the tiles in turn. The largest tile leaves registers for only two.
-    fn turns(self) -> usize {
-        if self.rows.min(self.columns) == 128 { 2 } else { 4 }
-    }
-
-    /// Each of those warpgroups holds 64 rows of sums.
+    /// Each warpgroup holds 64 rows of sums.
     fn sums_bytes(self) -> usize {
-        self.turns() * 64 * self.columns * size_of::<f32>()
+        self.turns * 64 * self.columns * size_of::<f32>()
     }
 
     fn stages(self) -> usize {
@@ -93,7 +94,7 @@ impl Division {
         factors: Factors, multiprocessors: usize, Share { parts, lanes }: Share, has_totals: bool,
     ) -> Self {
         let tile = Tile::of(&factors, multiprocessors);
-        let parts = (2 * parts / tile.turns()).max(1);
+        let parts = (2 * parts / tile.turns).max(1);
         let share = Share { parts: parts.min(16 * tile.columns / lanes / 32), lanes };
         let unit = if has_totals { tile.across(&factors) } else { 1 };
         let blocks = ((multiprocessors / unit).max(1) * unit).min(tile.count(&factors));
@@ -107,9 +108,8 @@ impl Division {
 
     /// `finisher` defines `Words` and `Finisher`, whose offsets go up to `extent`.
     pub fn source(&self, finisher: &str, extent: usize) -> String {
-        let (Tile { rows, columns, slab }, Share { parts, lanes }) = (self.tile, self.share);
+        let (Tile { rows, columns, slab, turns }, Share { parts, lanes }) = (self.tile, self.share);
         let (stages, is_pointwise) = (self.tile.stages(), self.factors.is_pointwise());
-        let turns = self.tile.turns();
         let file = format!(
             "{FOR_HOPPER}constexpr int ROWS = {rows}, COLUMNS = {columns}, SLAB = {slab};
 constexpr int STAGES = {stages}, TURNS = {turns}, PARTS = {parts};\nconstexpr bool IS_POINTWISE = {is_pointwise};
@@ -181,7 +181,7 @@ impl Product {
         fill(&mut arguments);
         arguments.extend(words);
         fill(&mut arguments);
-        let mut shape = Grid { blocks: [*blocks, 1], threads: [(1 + tile.turns()) * WARPGROUP, 1] }.shape()?;
+        let mut shape = Grid { blocks: [*blocks, 1], threads: [(1 + tile.turns) * WARPGROUP, 1] }.shape()?;
         shape.shared_bytes =
             (tile.stages() * tile.stage_bytes() + tile.sums_bytes() + BARRIER_BYTES) as u32;
         // SAFETY: by the contract, and that is the kernel's one argument.

@@ -14,9 +14,9 @@ use smallvec::SmallVec;
 use super::{Product, epilogue_task, following, timer, tuning};
 use crate::hopper::{self, Division, Factors};
 use crate::map::{self, Totals};
-use crate::map_source::{self, Share};
+use crate::map_pattern::{self, Pattern, Share};
 use crate::unfused::FusedMap;
-use crate::{Cuda, capture, disk, recurrence};
+use crate::{Cuda, capture, disk, map_source, recurrence};
 
 /// The loads of 16 bytes that a thread has registers for, beside the sums.
 const MOST_LOADS: usize = 12;
@@ -65,9 +65,10 @@ impl Entry {
         let division =
             Division::new(self.factors.clone(), multiprocessors, share, epilogue.reduces());
         let totals = epilogue.reduces().then(|| map::split_totals(&mut epilogue, division.splits()));
-        let printed = map_source::print_finisher(&epilogue, division.share);
-        let source = division.source(&printed.source, map_source::extent(&epilogue));
-        Layout { division, epilogue, totals, constants: printed.constants, source }
+        let printed = map_source::print_finisher(Pattern::of(&epilogue, division.share, true));
+        let source = division.source(&printed.source, map_pattern::extent(&epilogue));
+let constants = map_pattern::values(&printed.constants, &epilogue, lanes);
+        Layout { division, epilogue, totals, constants, source }
     }
 
     /// Sizes count alike if their three leading bits are the same.
