@@ -7,12 +7,17 @@ struct Attention {
   int64 heads, queries, keys;
   Strided query, key, value, sides[SIDES];
 
-  INLINE ScoredPair score(Place place, I query, I key, int in_run, bool is_near_edge, float first, float second) const {
-    auto scored = ::score(sides, Cells{place, query, key, I(queries), I(keys), is_near_edge, in_run}, {first, second});
+  INLINE ScoredPair score(Place place, I query, I key, bool is_near_edge, float first, float second) const {
+    auto scored = ::score(sides, Cells{place, query, key, I(queries), I(keys), is_near_edge}, {first, second});
     UNROLLED(i, 2) {
       if (is_near_edge && (key + i >= I(keys) || query >= I(queries))) scored.lane[i] = {lowest<float>(), 0, 0};
     }
     return scored;
+  }
+
+  // A side with a value for each score comes from memory, which takes longer than a tile's products.
+  INLINE void prefetch(Place place, I first_query, I first_key) const {
+    prefetch_sides(sides, Cells{place, first_query + I(threadIdx.x / 2), first_key + I(threadIdx.x % 2 * 32), I(queries), I(keys)});
   }
 };
 
@@ -41,17 +46,18 @@ ATTENTION_KERNEL attention(const Attention a, const Strided result, const Stride
     queries[band] = load_band<DEPTH>(a.query, place, band, a.queries);
     shift_of[band][0] = shift_of[band][1] = lowest<float>();
   }
-  for_each_tile<true, STEP, DEPTH, VALUE_DEPTH>(a.key, a.value, place, a.keys, [&](auto& keys, auto& values, I first) {
+  for_each_tile<STEP, DEPTH, VALUE_DEPTH>(a.key, a.value, place, a.keys, [&](auto& keys, auto& values, I first) {
+    a.prefetch(place, place.first_of_block(), first + STEP);
     Sums<STEP> scores[BANDS];
     multiply_by_transpose(scores, queries, keys);
     with_edge(first + STEP > I(a.keys), [&](bool is_near_edge) {
       UNROLLED(band, BANDS) UNROLLED(half, 2) {
-        const I query = min(place.row + 16 * band + half, I(a.queries) - 1), key = first + threadIdx.x % 4 * (STEP / 4);
+        const I query = min(place.row + 16 * band + half, I(a.queries) - 1), key = first + threadIdx.x % 4 * 2;
         ScoredPair scored[STEP / 8];
         float top = lowest<float>();
         UNROLLED(group, STEP / 8) {
           const float* pair = scores[band].at[group][half];
-          scored[group] = a.score(place, query, key + 2 * group, 2 * group, is_near_edge, pair[0], pair[1]);
+          scored[group] = a.score(place, query, key + 8 * group, is_near_edge, pair[0], pair[1]);
           top = fmax(top, fmax(scored[group].lane[0].logit, scored[group].lane[1].logit));
         }
         if (__any_sync(~0u, top > shift_of[band][half])) {
@@ -116,15 +122,16 @@ ATTENTION_KERNEL query_grad(const Attention a, const Strided head, const Statist
   Row rows[2];
   UNROLLED(half, 2) rows[half] = Row::of(statistics, place, place.row + half, place.row + half < I(a.queries));
   Sums<DEPTH> total[1];
-  for_each_tile<true, STEP, DEPTH, VALUE_DEPTH>(a.key, a.value, place, a.keys, [&](auto& keys, auto& values, I first) {
+  for_each_tile<STEP, DEPTH, VALUE_DEPTH>(a.key, a.value, place, a.keys, [&](auto& keys, auto& values, I first) {
+    a.prefetch(place, place.first_of_block(), first + STEP);
     Sums<STEP> scores[1], gradients[1];
     multiply_by_transpose(scores, queries, keys);
     multiply_by_transpose(gradients, heads, values);
     with_edge(first + STEP > I(a.keys), [&](bool is_near_edge) {
       UNROLLED(half, 2) UNROLLED(group, STEP / 8) {
-        const I query = min(place.row + half, I(a.queries) - 1), key = first + threadIdx.x % 4 * (STEP / 4) + 2 * group;
+        const I query = min(place.row + half, I(a.queries) - 1), key = first + 8 * group + threadIdx.x % 4 * 2;
         float* pair = scores[0].at[group][half];
-        const auto scored = a.score(place, query, key, 2 * group, is_near_edge, pair[0], pair[1]);
+        const auto scored = a.score(place, query, key, is_near_edge, pair[0], pair[1]);
         UNROLLED(i, 2) rows[half].pull_back(scored.lane[i], pair[i], gradients[0].at[group][half][i]);
       }
     });
@@ -148,7 +155,8 @@ ATTENTION_KERNEL key_and_value_grads(const Attention a, const Strided head, cons
   if (threadIdx.x < STEP) rows[0][threadIdx.x] = row_of(0);
   Sums<DEPTH> key_total[1];
   Sums<VALUE_DEPTH> value_total[1];
-  for_each_tile<false, STEP, DEPTH, VALUE_DEPTH>(a.query, head, place, a.queries, [&](auto& queries, auto& heads, I first) {
+  for_each_tile<STEP, DEPTH, VALUE_DEPTH>(a.query, head, place, a.queries, [&](auto& queries, auto& heads, I first) {
+    a.prefetch(place, first + STEP, place.first_of_block());
     Row(&own)[STEP] = rows[first / STEP % 2];
     const Row next = row_of(first + STEP);
     Sums<STEP> scores[1], gradients[1];
@@ -159,7 +167,7 @@ ATTENTION_KERNEL key_and_value_grads(const Attention a, const Strided head, cons
         const I query = first + 8 * group + threadIdx.x % 4 * 2 + i;
         const Row row = own[query - first];
         auto& cells = scores[0].at[group];
-        const auto scored = a.score(place, query, place.row, -1, is_near_edge, cells[0][i], cells[1][i]);
+        const auto scored = a.score(place, query, place.row, is_near_edge, cells[0][i], cells[1][i]);
         UNROLLED(half, 2) row.pull_back(scored.lane[half], cells[half][i], gradients[0].at[group][half][i]);
       }
     });

@@ -13,6 +13,9 @@ struct Place {
     return {matrix / heads, matrix % heads, I(blockIdx.x % blocks * WARPS + threadIdx.x / 32) * 16 * BANDS + I(threadIdx.x % 32 / 4 * 2)};
   }
 
+  // With one band.
+  INLINE I first_of_block() const { return row / (16 * WARPS) * (16 * WARPS); }
+
   template <class X> INLINE X* row_of(const Strided& array, I row) const {
     return (X*)array.address + (batch * I(array.batch) + head * I(array.head)) + row * I(array.row);
   }
@@ -56,9 +59,8 @@ template <class Work> INLINE void with_edge(bool is_near_edge, Work work) {
   else work(false);
 }
 
-// Rows past the end are zeros. IN_RUNS shuffles them so that a thread's columns of scores, which come in pairs
-// eight apart, stand for a run of adjacent rows.
-template <bool IN_RUNS, int ROWS, int WIDTH> INLINE void start_loading(Tile<ROWS, WIDTH>& tile, const Strided& array, Place place, I first, I rows) {
+// Rows past the end are zeros.
+template <int ROWS, int WIDTH> INLINE void start_loading(Tile<ROWS, WIDTH>& tile, const Strided& array, Place place, I first, I rows) {
   constexpr unsigned RUN = 4 * PER_WORD, RUNS = padded(WIDTH) / RUN, AT_ONCE = 32 * WARPS / RUNS;
   const unsigned top = threadIdx.x % (32 * WARPS) / RUNS, run = threadIdx.x % RUNS, column = min(run * RUN, WIDTH - RUN);
   const E* start = place.row_of<E>(array, 0);
@@ -68,28 +70,27 @@ template <bool IN_RUNS, int ROWS, int WIDTH> INLINE void start_loading(Tile<ROWS
       if (top >= AT_ONCE || row >= ROWS) continue;
       const bool is_inside = (!is_near_edge || first + row < rows) && run * RUN < WIDTH;
       const E* from = start + (is_near_edge ? min(first + row, rows - 1) : first + row) * I(array.row);
-      const auto to = tile.run(IN_RUNS ? row % (ROWS / 4) / 2 * 8 + row / (ROWS / 4) * 2 + row % 2 : row, run);
-      if constexpr (IS_ALIGNED) start_copy(to, from + column, is_inside);
-      else *(Vector<E, RUN>*)to = is_inside ? load_run<RUN>(from, array, column) : Vector<E, RUN>{};
+      if constexpr (IS_ALIGNED) start_copy(tile.run(row, run), from + column, is_inside);
+      else *(Vector<E, RUN>*)tile.run(row, run) = is_inside ? load_run<RUN>(from, array, column) : Vector<E, RUN>{};
     }
   });
 }
 
 // Calls `step(tile, other_tile, first_row)` for each tile of two arrays, while the next ones are loaded.
-template <bool IN_RUNS, int ROWS, int WIDTH, int OTHER_WIDTH, class Step>
+template <int ROWS, int WIDTH, int OTHER_WIDTH, class Step>
 INLINE void for_each_tile(const Strided& array, const Strided& other, Place place, I rows, Step step) {
   __shared__ Tile<ROWS, WIDTH> tiles[2];
   __shared__ Tile<ROWS, OTHER_WIDTH> other_tiles[2];
-  start_loading<IN_RUNS>(tiles[0], array, place, 0, rows);
-  start_loading<IN_RUNS>(other_tiles[0], other, place, 0, rows);
+  start_loading(tiles[0], array, place, 0, rows);
+  start_loading(other_tiles[0], other, place, 0, rows);
 #pragma unroll 1
   for (I first = 0, turn = 0; first < rows; first += ROWS, turn ^= 1) {
     close_copies();
     await_copies<0>();
     publish_tiles();
     if (first + ROWS < rows) {
-      start_loading<IN_RUNS>(tiles[turn ^ 1], array, place, first + ROWS, rows);
-      start_loading<IN_RUNS>(other_tiles[turn ^ 1], other, place, first + ROWS, rows);
+      start_loading(tiles[turn ^ 1], array, place, first + ROWS, rows);
+      start_loading(other_tiles[turn ^ 1], other, place, first + ROWS, rows);
     }
     step(tiles[turn], other_tiles[turn], first);
   }
@@ -100,25 +101,21 @@ struct Cells {
   Place place;
   I query, key, queries, keys;
   bool is_near_edge;
-  // How many keys of the thread's run come before these two. It is negative if the thread has no run.
-  int in_run;
 
-  // The side can be read in vectors of RUN elements. With a RUN of 0, it is the same for all keys.
-  template <class X, bool VARIES_BY_QUERY, int RUN> INLINE Vector<X, 2> read(const Strided& side) const {
+  // How a mask or a bias runs along the keys.
+  enum Along { CONSTANT, IN_PAIRS, ANYHOW };
+
+  // Starts to bring these cells of a side into the cache, with the keys that follow them.
+  template <class X> INLINE void prefetch(const Strided& side) const {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(place.row_of<X>(side, min(query, queries - 1)) + min(key, keys - 1)));
+  }
+
+  template <class X, bool VARIES_BY_QUERY, Along ALONG> INLINE Vector<X, 2> read(const Strided& side) const {
     const X* row = place.row_of<X>(side, !VARIES_BY_QUERY ? 0 : is_near_edge ? min(query, queries - 1) : query);
-    if constexpr (RUN == 0) {
-      return {row[0], row[0]};
-    } else if constexpr (RUN == 1) {
-      const auto at = [&](I key) { return row[(is_near_edge ? min(key, keys - 1) : key) * I(side.column)]; };
-      return {at(key), at(key + 1)};
-    } else if (in_run < 0) {
-      return *(const Vector<X, 2>*)(row + (is_near_edge ? min(key, keys - 2) : key));
-    } else {
-      // The compiler loads each vector once for all its pairs.
-      const I first = key - in_run % RUN;
-      const auto pairs = *(const Vector<Vector<X, 2>, RUN / 2>*)(row + (is_near_edge ? min(first, keys - RUN) : first));
-      return pairs.lane[in_run % RUN / 2];
-    }
+    if (ALONG == CONSTANT) return {row[0], row[0]};
+    if (ALONG == IN_PAIRS) return *(const Vector<X, 2>*)(row + (is_near_edge ? min(key, keys - 2) : key));
+    const auto at = [&](I key) { return row[(is_near_edge ? min(key, keys - 1) : key) * I(side.column)]; };
+    return {at(key), at(key + 1)};
   }
 };
 

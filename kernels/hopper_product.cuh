@@ -174,11 +174,7 @@ struct Product {
     }
     if (threadIdx.x == 32) prefetch(left), prefetch(right);
     __syncthreads();
-#if PDL == 1
-    await_earlier_kernels<false>();
-#else
     await_earlier_kernels();
-#endif
     if (warp < 4) {
       asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(TURNS == 2 ? 40 : 32));
       if (threadIdx.x % 32 == 0) copy_factors(ring, warp);

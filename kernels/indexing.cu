@@ -1,4 +1,4 @@
-// Gather and scatter along the middle axis of [a, n, b], and sums of rows. The element type is E, and
+// Gather and scatter along the middle axis of [a, n, b], searches, and sums of rows. The element type is E, and
 // it is computed in T; I holds any offset.
 
 typedef Vector<E, LANES> Lanes;
@@ -73,6 +73,17 @@ KERNEL scatter_set_in_order(const int64* index, const E* updates, const int64* o
 
 KERNEL scatter_add_in_order(const int64* index, const T* updates, const int64* order, T* out, Lookup at) {
   scatter_in_order(index, updates, order, out, at, [](T total, T update) { return total + update; });
+}
+
+// For each of the [a, m] values, how many elements of its row of the [a, n] sorted ones are not above it.
+KERNEL search(const E* sorted, const E* values, int64* out, int64 a, int64 n, int64 m) {
+  FOR_EACH(I, i, a * m) {
+    const E* row = sorted + i / I(m) * I(n);
+    const T value = widen(values[i]);
+    I start = 0;
+    for (I length = n + 1; length > 1; length -= length / 2) start += widen(row[start + length / 2 - 1]) <= value ? length / 2 : 0;
+    out[i] = start;
+  }
 }
 
 // The table is [k, b]. Each of the m results sums its range of the n terms.

@@ -20,10 +20,10 @@ struct boolean { unsigned char byte; };
 #define INLINE __device__ __forceinline__
 
 // From sm_90 on, a kernel that calls this before it touches global memory may start while the one before it runs.
-template <bool T = true> INLINE void await_earlier_kernels() {
+INLINE void await_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
-  if (T) asm volatile("griddepcontrol.launch_dependents;");
+  asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
 

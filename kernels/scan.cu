@@ -61,15 +61,14 @@ INLINE T sum_of_earlier_tiles(Posted* of_tiles, Posted* of_groups, I tile, T own
 }
 
 // A block for each tile of a line, in which a thread sums LANES adjacent elements. If a line has several
-// tiles, `posted` has room for twice as many totals as there are tiles. As in NVIDIA's own scans, a block relies
-// on those with lower numbers having started before it.
-KERNEL_OF(256, 24 / sizeof(T))
+// tiles, `posted` has room for a counter, and then for twice as many totals as there are tiles.
+KERNEL_OF(256, (LANES > 28 ? 16 : LANES > 20 ? 20 : LANES < 16 ? 32 : 24) / sizeof(T))
 scan_by_tile(const E* in, E* out, Posted* posted, Lines lines) {
   // The gaps put the threads' elements in different banks.
   __shared__ T room[256 * LANES + 8 * LANES];
   const auto element = [&](int at) -> T& { return room[at + at / 32]; };
   const I count = lines.a * lines.b, tiles = (lines.n + 256 * LANES - 1) / (256 * LANES);
-  const I block = blockIdx.x, line = block % count, tile = block / count;
+  const I block = tiles > 1 ? take_ticket((unsigned*)posted) : I(blockIdx.x), line = block % count, tile = block / count;
   const I first = tile * 256 * LANES + threadIdx.x, start = lines.locate(line, 0);
   const I stride = lines.reverse ? -lines.b : lines.b;
 
@@ -82,7 +81,7 @@ scan_by_tile(const E* in, E* out, Posted* posted, Lines lines) {
   UNROLLED(i, LANES) total += element(threadIdx.x * LANES + i);
   T before = sum_before(total);
   if (tiles > 1) {
-    Posted* of_line = posted + 2 * line * tiles;
+    Posted* of_line = posted + 1 + 2 * line * tiles;
     before += sum_of_earlier_tiles(of_line, of_line + tiles, tile, before + total);
   }
   UNROLLED(i, LANES) element(threadIdx.x * LANES + i) = before += element(threadIdx.x * LANES + i);

@@ -7,9 +7,9 @@ from typing import Any, Callable
 
 
 def least_seconds(step: Callable[[], Any], wait: Callable[[], Any], calls: int = 1) -> float:
-    """After one round to warm up. Other work on the machine only ever adds time."""
+    """Of several rounds, since a GPU tunes in the third, and other work only ever adds time."""
     times: list[float] = []
-    while len(times) < 3 or (len(times) < 30 and sum(times[1:]) * calls < 0.04):
+    while len(times) < 5 or (len(times) < 30 and sum(times[3:]) * calls < 0.04):
         start = time.perf_counter()
         for _ in range(calls):
             step()

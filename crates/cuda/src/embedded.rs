@@ -73,7 +73,7 @@ pub struct Embedded {
 impl Embedded {
     /// A product's epilogue is left to the caller.
     pub fn new(cuda: &'static Cuda, task: &Task) -> Result<Self> {
-        let dtype = if matches!(task.prim, Prim::Pool(..) | Prim::PoolRegions(_) | Prim::Conv(..)) {
+        let dtype = if matches!(task.prim, Prim::Pool(..) | Prim::PoolRegions(_) | Prim::Conv(..) | Prim::Composite(_)) {
             task.inputs[0].ty.dtype
         } else {
             task.output.dtype
@@ -214,6 +214,9 @@ fn recipe(task: &Task) -> Result<Recipe> {
         },
         Prim::Composite(it) if matches!(**it, Composite::ResampleGrad { .. }) => {
             plain(RESAMPLE, c"resample_grad", [output, &shape(0)[1..]].concat())
+        }
+        Prim::Composite(it) if **it == Composite::Search => {
+            plain(INDEXING, c"search", [shape(0), &output[1..]].concat())
         }
         Prim::Pool(pool, window) => {
             let positions = task.inputs.get(1).map_or(&task.output, |maxima| &maxima.ty).dtype;

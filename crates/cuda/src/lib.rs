@@ -250,6 +250,7 @@ impl Backend for Cuda {
                 axis + 1 == shape.len() && shape[axis] > map::LONGEST_ROW
             }
             Composite::ResampleGrad { .. } => true,
+            Composite::Search => operands[0].dtype == operands[1].dtype,
             Composite::Attention(_) | Composite::AttentionGrad(_) => {
                 attention::suits(self, operands)
             }

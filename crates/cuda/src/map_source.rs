@@ -88,8 +88,10 @@ pub fn definition(i: usize, dtype: DType, value: &str) -> String {
     format!("const {} t{i} = {value};", register_type(dtype))
 }
 
-pub fn cast(i: usize, dtype: DType, from: usize) -> String {
-    definition(i, dtype, &format!("widen(narrow<{}>(t{from}))", type_name(dtype)))
+pub fn cast(i: usize, dtype: DType, from: usize, source: DType) -> String {
+    // A half type holds every byte, and the compiler cannot see through its rounding.
+    let element = if source.size() == 1 && dtype.is_half() { DType::F32 } else { dtype };
+    definition(i, dtype, &format!("widen(narrow<{}>(t{from}))", type_name(element)))
 }
 
 pub fn application(i: usize, dtype: DType, func: Func, arguments: &[usize]) -> String {
@@ -270,7 +272,7 @@ impl<'a> Printer<'a> {
             self.lines.push(match &term.kind {
                 TermKind::Load(input) => definition(i, term.dtype, &self.input(*input)),
                 TermKind::Total(..) => definition(i, term.dtype, &format!("total{i}")),
-                TermKind::Cast(from) => cast(i, term.dtype, *from),
+                TermKind::Cast(from) => cast(i, term.dtype, *from, self.task.expr.terms[*from].dtype),
                 TermKind::Apply(func, arguments) => application(i, term.dtype, *func, arguments),
             });
         }

@@ -108,7 +108,7 @@ impl Function {
     /// Lets it start before the kernel before it has ended. It must call `await_earlier_kernels`.
     pub fn overlapping(self) -> Self {
         // Older drivers cannot capture such a launch.
-        static IS_RECENT: Lazy<bool> = Lazy::new(|| library::driver_version() >= Some((12, 3)) && std::env::var("NOPDL").is_err()); // TEMP
+        static IS_RECENT: Lazy<bool> = Lazy::new(|| library::driver_version() >= Some((12, 3)));
         let overlaps = self.module.gpu.architecture >= HOPPER && *IS_RECENT;
         Self { overlaps, ..self }
     }
@@ -121,6 +121,7 @@ impl Function {
 
     /// How many of its blocks one multiprocessor runs at a time.
     pub fn resident_blocks(&self) -> Result<usize> {
+        self.module.gpu.bind()?;
         // SAFETY: the function is loaded, and `query` passes a valid pointer.
         let ask = |blocks| unsafe {
             nvidia!(sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(

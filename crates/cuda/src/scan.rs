@@ -26,7 +26,7 @@ impl Scan {
     pub fn new(cuda: &'static Cuda, task: &Task, reverse: bool) -> Result<Self> {
         let (ty, [a, n, b]) = (&task.output, [0, 1, 2].map(|axis| task.output.shape[axis]));
         let is_tiled = n > SHORT && (b < 32 || a * b < MANY);
-        let lanes = if is_tiled && n > 2 * THREADS { 16 } else { 2 };
+        let lanes = if is_tiled && n > 2 * THREADS { base::env::get("SCAN").unwrap_or(16) } else { 2 }; // TEMP
         let source = embedded::specialize(embedded::SCAN, ty.dtype, ty.count(), lanes);
         let name = if is_tiled { c"scan_by_tile" } else { c"scan_by_thread" };
         Ok(Self {
@@ -39,7 +39,7 @@ impl Scan {
 
     fn workspace_bytes(&self) -> usize {
         let tiles = self.tiles.filter(|&tiles| tiles > 1);
-        tiles.map_or(0, |tiles| 2 * self.lines[0] * self.lines[2] * tiles * POSTED_BYTES)
+        tiles.map_or(0, |tiles| (1 + 2 * self.lines[0] * self.lines[2] * tiles) * POSTED_BYTES)
     }
 }
 

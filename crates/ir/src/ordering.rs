@@ -2,7 +2,20 @@
 
 use base::{DType, Type, err};
 
-use super::{Prim, Val, fail};
+use super::{Composite, Prim, Val, fail};
+
+/// The body of [`Composite::Search`].
+pub(super) fn search(rows: Val, values: Val) -> Val {
+    let (mut start, mut len) = (Val::zeros(DType::I64, &values.shape()), rows.dim(1) + 1);
+    // The count is one of the `len` numbers from `start` on.
+    while len > 1 {
+        let half = len / 2;
+        let reached = rows.take_from_rows(start + (half - 1)).less_equal(values);
+        start = reached.select(start + half, start);
+        len -= half;
+    }
+    start
+}
 
 impl Val {
     /// See [`Prim::ArgSort`].
@@ -19,15 +32,7 @@ impl Val {
     /// For each of the `values`, how many elements of the same row of `self` are not above it, as
     /// int64. The rows must be ascending, since this is a binary search.
     pub fn count_up_to(self, values: Val) -> Val {
-        let (mut start, mut len) = (Val::zeros(DType::I64, &values.shape()), self.dim(1) + 1);
-        // The count is one of the `len` numbers from `start` on.
-        while len > 1 {
-            let half = len / 2;
-            let reached = self.take_from_rows(start + (half - 1)).less_equal(values);
-            start = reached.select(start + half, start);
-            len -= half;
-        }
-        start
+        Composite::Search.apply(&[self, values])[0]
     }
 
     /// Casts positions among `len` elements to `dtype`. Fails if that cannot hold them all exactly.

@@ -53,11 +53,9 @@ impl Layout {
     fn lanes(&self, position: usize) -> usize {
         let Operand { ty, strides } = &self.operands[position];
         if self.sides().contains(&position) {
-            let divides = |&lanes: &usize| {
-                let steps_well = |axis: usize| ty.shape[axis] == 1 || strides[axis] % lanes as isize == 0;
-                strides[3] == 1 && ty.shape[3].is_multiple_of(lanes) && (0..3).all(steps_well)
-            };
-            return [16 / ty.dtype.size().max(2), 2].into_iter().find(divides).unwrap_or(1);
+            let is_even = |axis: usize| ty.shape[axis] == 1 || strides[axis] % 2 == 0;
+            let has_pairs = strides[3] == 1 && ty.shape[3].is_multiple_of(2) && (0..3).all(is_even);
+            return 1 + usize::from(has_pairs);
         }
         if ty.shape[3] == 1 { 1 } else { 16 / ty.dtype.size() }
     }
@@ -120,15 +118,19 @@ constexpr int DEPTH = {depth}, VALUE_DEPTH = {value_depth}, BANDS = {bands}, STE
     /// The scoring as a function of two adjacent products.
     fn score(&self, is_aligned: bool) -> String {
         let (graph, mut text) = (self.scoring.graph(), String::new());
+        let mut prefetches = String::new();
         for (side, position) in self.sides().enumerate() {
             let Operand { ty, strides } = &self.operands[position];
             let (element, varies) = (type_name(ty.dtype), strides[2] != 0);
-            let run = match strides[3] {
-                0 => 0,
-                _ if is_aligned => self.lanes(position),
-                _ => 1,
+            if varies && strides[3] == 1 {
+                let _ = writeln!(prefetches, "cells.prefetch<{element}>(sides[{side}]);");
+            }
+            let along = match strides[3] {
+                0 => "CONSTANT",
+                _ if is_aligned && self.lanes(position) == 2 => "IN_PAIRS",
+                _ => "ANYHOW",
             };
-            let read = format!("cells.read<{element}, {varies}, {run}>(sides[{side}])");
+            let read = format!("cells.read<{element}, {varies}, Cells::{along}>(sides[{side}])");
             let _ = writeln!(text, "const auto in{} = {read};", side + 1);
         }
         text += "ScoredPair pair;\nUNROLLED(lane, 2) {\n";
@@ -137,7 +139,7 @@ constexpr int DEPTH = {depth}, VALUE_DEPTH = {value_depth}, BANDS = {bands}, STE
             let input = || graph.inputs.iter().position(|&input| input == id).unwrap_or_default();
             text += &match node.prim {
                 Prim::Map(func) => map_source::application(id, dtype, func, &node.inputs),
-                Prim::Cast => map_source::cast(id, dtype, node.inputs[0]),
+                Prim::Cast => map_source::cast(id, dtype, node.inputs[0], graph[node.inputs[0]].ty.dtype),
                 Prim::Number(number) => {
                     let word =
                         format!("int64({}ULL)", map::number_bits(number.resolve(&[]), dtype));
@@ -149,7 +151,8 @@ constexpr int DEPTH = {depth}, VALUE_DEPTH = {value_depth}, BANDS = {bands}, STE
         }
         let [logit, factor, slope] = [0, 1, 2].map(|result| graph.outputs[result]);
         format!(
-            "INLINE ScoredPair score(const Strided* sides, Cells cells, Vector<float, 2> in0) {{
+            "INLINE void prefetch_sides(const Strided* sides, Cells cells) {{\n{prefetches}}}
+INLINE ScoredPair score(const Strided* sides, Cells cells, Vector<float, 2> in0) {{
 {text}pair.lane[lane] = {{t{logit}, t{factor}, t{slope}}};\n}}\nreturn pair;\n}}\n"
         )
     }

@@ -34,14 +34,23 @@ use super::{Cuda, embedded};
 pub fn kernel(cuda: &'static Cuda, prim: Linalg, task: Task) -> Result<Box<dyn Kernel>> {
     let input = &task.inputs[0].ty;
     Ok(match prim {
-        // cuSOLVER has nothing for it before CUDA 12.6.
-        Linalg::Factor(Factorization::Eigen | Factorization::Eigenvalues) => {
-            Box::new(OnHost::new(cuda, task)?)
-        }
+        Linalg::Factor(kind) if suits_host(kind, input) => Box::new(OnHost::new(cuda, task)?),
         Linalg::Factor(kind) => Box::new(factor::Factor::new(cuda, kind, input)?),
         Linalg::Solve(triangle) => Box::new(solve::Solve::new(cuda, triangle, &task.output)?),
         Linalg::Fourier { inverse } => Box::new(fourier::Fourier::new(cuda, inverse, input)?),
     })
+}
+
+/// cuSOLVER takes these factorisations one matrix at a time, in many short steps that the host waits for.
+fn suits_host(kind: Factorization, input: &Type) -> bool {
+    let elements = input.shape[1] * input.shape[2];
+    match kind {
+        // It has nothing for these before CUDA 12.6.
+        Factorization::Eigen | Factorization::Eigenvalues => true,
+        Factorization::Svd => elements <= 256 * 256,
+        Factorization::SymmetricEigen => elements <= 64 * 64,
+        _ => false,
+    }
 }
 
 trait Status: Debug + PartialEq + Sized {

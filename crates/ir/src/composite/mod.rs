@@ -16,7 +16,7 @@ use base::{DType, Scalar, Type};
 
 use super::print::{joined, snake_case};
 use super::verify::broadcasts;
-use super::{Prim, Reduction, Val, fail};
+use super::{Prim, Reduction, Val, fail, ordering};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Composite {
@@ -48,6 +48,8 @@ pub enum Composite {
         reduction: Reduction,
         axis: usize,
     },
+    /// See [`Val::count_up_to`].
+    Search,
     /// `(head, rows, columns)` gives the gradient of [`Prim::Resample`] for images of this size.
     ResampleGrad {
         size: [usize; 2],
@@ -101,6 +103,7 @@ impl Composite {
                 let hit = x.equal(x.reduce(reduction, &[axis])).maximum(x.not_equal(x));
                 vec![hit.select(x.positions(axis), x.dim(axis)).min(&[axis])]
             }
+            Self::Search => vec![ordering::search(x, operands[1])],
             Self::ResampleGrad { size } => vec![resampling::transposed(operands, size)],
             Self::Attention(ref scoring) => scoring.attend(operands),
             Self::AttentionGrad(ref scoring) => scoring.gradients(operands),
@@ -121,7 +124,7 @@ impl Composite {
                 normalization::standardize_vjp(operands, axes, g, rectified)
             }
             Self::Moments { .. } => vec![normalization::moments_vjp(operands[0], y, g, heads[1])],
-            Self::ArgReduce { .. } => Vec::new(),
+            Self::ArgReduce { .. } | Self::Search => Vec::new(),
             Self::ResampleGrad { .. } => vec![g.resample(operands[1], operands[2])],
             Self::Attention(ref scoring) => scoring.vjp(operands, results, g),
             Self::AttentionGrad(_) => fail(base::err!("internal error: {self} was not inlined")),
@@ -166,6 +169,11 @@ impl Composite {
                 *positions.shape.get_mut(*axis)? = 1;
                 return others.is_empty().then(|| vec![positions]);
             }
+            Self::Search => {
+                let [values] = others else { return None };
+                let fits = matches!((&x.shape[..], &values.shape[..]), ([a, _], [b, _]) if a == b);
+                return fits.then(|| vec![Type::new(DType::I64, &values.shape)]);
+            }
             Self::ResampleGrad { size: [height, width] } => {
                 let &[images, rows, columns] = &x.shape[..] else { return None };
                 let positions = [rows, columns].map(|len| Type::new(x.dtype.widened(), &[len]));
@@ -199,6 +207,7 @@ impl fmt::Display for Composite {
             Self::ArgReduce { reduction, axis } => {
                 write!(f, "arg_{}({axis})", snake_case(reduction))
             }
+            Self::Search => f.write_str("search"),
             Self::ResampleGrad { .. } => f.write_str("resample_grad"),
             Self::Attention(_) => f.write_str("attention"),
             Self::AttentionGrad(_) => f.write_str("attention_grad"),

@@ -203,17 +203,21 @@ fn pooling_v1(p: &PoolingV1, args: &Args) -> Result<Val> {
             pooled
         });
     }
-    let padded = window::zero_padded(args[0], &p.modern().window()?);
-    let unpadded = Pooling { pad: Ints::new(), ..p.modern() };
-    let (window, pooled) =
-        (unpadded.window()?, pooling(&unpadded, &Args { inputs: &[padded], ..*args })?);
-    Ok(match p.pool_type {
-        KindV1::Sum => pooled,
-        KindV1::Avg => pooled / shape::count(&window.kernel),
-        KindV1::Max => pooled.with_gradient(&[padded], move |x, y, g| {
-            vec![Some(to_every_maximum(x[0], y, g, &window))]
-        }),
-    })
+    let window = p.modern().window()?;
+    match p.pool_type {
+        KindV1::Sum => pooling(&p.modern(), args),
+        KindV1::Avg => Ok(pooling(&p.modern(), args)? / shape::count(&window.kernel)),
+        // The padding takes part, as zeros.
+        KindV1::Max => {
+            let padded = window::zero_padded(args[0], &window);
+            let unpadded = Pooling { pad: Ints::new(), ..p.modern() };
+            let (window, pooled) =
+                (unpadded.window()?, pooling(&unpadded, &Args { inputs: &[padded], ..*args })?);
+            Ok(pooled.with_gradient(&[padded], move |x, y, g| {
+                vec![Some(to_every_maximum(x[0], y, g, &window))]
+            }))
+        }
+    }
 }
 
 /// Adds each window's gradient `g` at every position where the image has the window's maximum `y`.
