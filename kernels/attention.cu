@@ -25,19 +25,26 @@ struct Attention {
 // also take the sum of its result times its head.
 struct Statistics { Strided shift, inverse_sum, overlap; };
 
-INLINE float exponential(float x) {
+constexpr float LOG2_E = 1.44269504f;
+
+INLINE float power_of_two(float x) {
   float power;
-  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x * 1.44269504f));
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x));
   return power;
 }
+
+INLINE float exponential(float x) { return power_of_two(x * LOG2_E); }
 
 #if !IS_GRADIENT
 
 // The shift is set this far above the greatest logit so far, so that it seldom has to grow. When it does, what
 // has been summed is scaled down.
 constexpr float SLACK = 3;
+// One instruction shifts a logit and scales it for the power of two. A larger shift would lose digits that way.
+constexpr float MODERATE = 128;
 
-ATTENTION_KERNEL attention(const Attention a, const Strided result, const Strided shifts, const Strided inverse_sums) {
+ATTENTION_KERNEL attention(const __grid_constant__ Walked keys_and_values, const Attention a,
+                           const Strided result, const Strided shifts, const Strided inverse_sums) {
   const Place place = Place::of_thread<BANDS>(a.heads, a.queries);
   LASTING(DEPTH) queries[BANDS];
   Sums<VALUE_DEPTH> mixed[BANDS];
@@ -46,7 +53,7 @@ ATTENTION_KERNEL attention(const Attention a, const Strided result, const Stride
     queries[band] = load_band<DEPTH>(a.query, place, band, a.queries);
     shift_of[band][0] = shift_of[band][1] = lowest<float>();
   }
-  for_each_tile<STEP, DEPTH, VALUE_DEPTH>(a.key, a.value, place, a.keys, [&](auto& keys, auto& values, I first) {
+  for_each_tile<STEP, DEPTH, VALUE_DEPTH>(keys_and_values, place, a.keys, [&](auto& keys, auto& values, I first) {
     a.prefetch(place, place.first_of_block(), first + STEP);
     Sums<STEP> scores[BANDS];
     multiply_by_transpose(scores, queries, keys);
@@ -60,17 +67,19 @@ ATTENTION_KERNEL attention(const Attention a, const Strided result, const Stride
           scored[group] = a.score(place, query, key + 8 * group, is_near_edge, pair[0], pair[1]);
           top = fmax(top, fmax(scored[group].lane[0].logit, scored[group].lane[1].logit));
         }
-        if (__any_sync(~0u, top > shift_of[band][half])) {
+        float shift = shift_of[band][half];
+        if (__any_sync(~0u, top > shift || fabs(shift) > MODERATE)) {
           UNROLLED(round, 2) top = fmax(top, __shfl_xor_sync(~0u, top, 1 << round));
-          top = top > shift_of[band][half] ? top + SLACK : shift_of[band][half];
-          const float fading = top == lowest<float>() ? 0 : exponential(shift_of[band][half] - top);
+          top = top > shift ? top + SLACK : shift;
+          const float fading = top == lowest<float>() ? 0 : exponential(shift - top);
           shift_of[band][half] = top;
           sum[band][half] *= fading;
           UNROLLED(group, padded(VALUE_DEPTH) / 8) UNROLLED(i, 2) mixed[band].at[group][half][i] *= fading;
+          shift = fabs(top) > MODERATE ? 0 : top;
+          if (fabs(top) > MODERATE && top != lowest<float>()) UNROLLED(group, STEP / 8) UNROLLED(i, 2) scored[group].lane[i].logit -= top;
         }
-        const float shift = shift_of[band][half] == lowest<float>() ? 0 : shift_of[band][half];
         UNROLLED(group, STEP / 8) UNROLLED(i, 2) {
-          const float weight = exponential(scored[group].lane[i].logit - shift);
+          const float weight = power_of_two(fma(scored[group].lane[i].logit, LOG2_E, -shift * LOG2_E));
           sum[band][half] += weight;
           scores[band].at[group][half][i] = weight * scored[group].lane[i].factor;
         }
@@ -113,7 +122,8 @@ struct alignas(16) Row {
 };
 
 // Each of these two kernels computes the scores again, so that no two blocks add to the same gradient.
-ATTENTION_KERNEL query_grad(const Attention a, const Strided head, const Statistics statistics, const Strided out) {
+ATTENTION_KERNEL query_grad(const __grid_constant__ Walked keys_and_values, const Attention a,
+                            const Strided head, const Statistics statistics, const Strided out) {
   const Place place = Place::of_thread<1>(a.heads, a.queries);
   LASTING(DEPTH) queries[1];
   LASTING(VALUE_DEPTH) heads[1];
@@ -122,7 +132,7 @@ ATTENTION_KERNEL query_grad(const Attention a, const Strided head, const Statist
   Row rows[2];
   UNROLLED(half, 2) rows[half] = Row::of(statistics, place, place.row + half, place.row + half < I(a.queries));
   Sums<DEPTH> total[1];
-  for_each_tile<STEP, DEPTH, VALUE_DEPTH>(a.key, a.value, place, a.keys, [&](auto& keys, auto& values, I first) {
+  for_each_tile<STEP, DEPTH, VALUE_DEPTH>(keys_and_values, place, a.keys, [&](auto& keys, auto& values, I first) {
     a.prefetch(place, place.first_of_block(), first + STEP);
     Sums<STEP> scores[1], gradients[1];
     multiply_by_transpose(scores, queries, keys);
@@ -141,8 +151,8 @@ ATTENTION_KERNEL query_grad(const Attention a, const Strided head, const Statist
 }
 
 // Here the scores are transposed: a thread's rows are keys.
-ATTENTION_KERNEL key_and_value_grads(const Attention a, const Strided head, const Statistics statistics,
-                                        const Strided of_keys, const Strided of_values) {
+ATTENTION_KERNEL key_and_value_grads(const __grid_constant__ Walked queries_and_heads, const Attention a,
+                                     const Statistics statistics, const Strided of_keys, const Strided of_values) {
   const Place place = Place::of_thread<1>(a.heads, a.keys);
   LASTING(DEPTH) keys[1];
   LASTING(VALUE_DEPTH) values[1];
@@ -155,7 +165,7 @@ ATTENTION_KERNEL key_and_value_grads(const Attention a, const Strided head, cons
   if (threadIdx.x < STEP) rows[0][threadIdx.x] = row_of(0);
   Sums<DEPTH> key_total[1];
   Sums<VALUE_DEPTH> value_total[1];
-  for_each_tile<STEP, DEPTH, VALUE_DEPTH>(a.query, head, place, a.queries, [&](auto& queries, auto& heads, I first) {
+  for_each_tile<STEP, DEPTH, VALUE_DEPTH>(queries_and_heads, place, a.queries, [&](auto& queries, auto& heads, I first) {
     a.prefetch(place, first + STEP, place.first_of_block());
     Row(&own)[STEP] = rows[first / STEP % 2];
     const Row next = row_of(first + STEP);

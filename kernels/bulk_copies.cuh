@@ -30,6 +30,11 @@ INLINE void copy_box(unsigned to, const TensorMap& from, int first, int second, 
                ::"r"(to), "l"(&from), "r"(arrived.address), "r"(first), "r"(second), "r"(third) : "memory");
 }
 
+INLINE void copy_box(unsigned to, const TensorMap& from, int first, int second, int third, int fourth, Barrier arrived) {
+  asm volatile("cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%3, %4, %5, %6}], [%2];"
+               ::"r"(to), "l"(&from), "r"(arrived.address), "r"(first), "r"(second), "r"(third), "r"(fourth) : "memory");
+}
+
 // Copies one tap of consecutive windows. The first has its corner at `x` and `y`, and the tap lies `across` and `down` from it.
 INLINE void copy_tap(unsigned to, const TensorMap& from, int channel, int x, int y, int image, int across, int down, Barrier arrived) {
   asm volatile("cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes [%0], [%1, {%3, %4, %5, %6}], [%2], {%7, %8};"

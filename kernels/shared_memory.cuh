@@ -3,11 +3,7 @@
 template <class A, class B> constexpr bool IS_SAME = false;
 template <class A> constexpr bool IS_SAME<A, A> = true;
 
-INLINE unsigned shared_address(const void* pointer) {
-  unsigned address;
-  asm("{ .reg .u64 wide; cvta.to.shared.u64 wide, %1; cvt.u32.u64 %0, wide; }" : "=r"(address) : "l"(pointer));
-  return address;
-}
+INLINE unsigned shared_address(const void* pointer) { return __cvta_generic_to_shared(pointer); }
 
 // Four blocks of 8 rows and 4 words, for which the threads give the rows in turn.
 template <bool IS_TRANSPOSED> INLINE uint4 load_blocks(const unsigned* row) {

@@ -11,8 +11,6 @@ template <int ROWS, int WIDTH> struct alignas(16) Tile {
 // A left factor that serves many products.
 #define LASTING(width) Fragments<width>
 
-INLINE void publish_tiles() { __syncthreads(); }
-
 #define MULTIPLY_ADD(shape_and_types)                                                                        \
   asm("mma.sync.aligned." shape_and_types ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
       : "+f"(sums[0][0]), "+f"(sums[0][1]), "+f"(sums[1][0]), "+f"(sums[1][1])                               \

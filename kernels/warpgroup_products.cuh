@@ -10,7 +10,7 @@ template <int ROWS, int WIDTH> struct alignas(1024) Tile {
 
   // It gives the address, the 1,024 bytes from each eight rows to the next, and the kind of shuffle.
   INLINE uint64 descriptor(int offset) const {
-    return 1ULL << 62 | 64ULL << 32 | 64 << 16 | (shared_address(runs) >> 4 & 0x3FFF) + offset / 16;
+    return 1ULL << 62 | 64ULL << 32 | (shared_address(runs) / 16 + (offset / 16 + (64 << 16)));
   }
 
   // Stores this warp's rows of a left factor.

@@ -167,3 +167,11 @@ def second_derivative(context, dtype):
 def test_second_derivatives():
     got, exact = second_derivative(mx.gpu(), "float16"), second_derivative(mx.cpu(), "float64")
     assert error_relative_to_largest(got, exact) < 1e-2
+
+
+@pytest.mark.parametrize("offset", [-1e4, -130, 120, 3e3])
+def test_large_logits_keep_their_digits(offset):
+    def function(F, x):
+        return mixed(F, x, F.softmax(scores(F, x) + offset))
+
+    check(function, arrays(4, 100, 300, 64, 64))

@@ -244,3 +244,19 @@ def test_gelu_is_as_exact_as_its_formula_in_float32():
     got = nd.LeakyReLU(nd.array(x, mx.gpu()), act_type="gelu").asnumpy()
     assert got[-1] == np.inf
     assert np.all(np.abs(got[:-1] - want[:-1]) <= 3e-7 * np.abs(x[:-1]))
+
+
+@pytest.mark.parametrize("width", [384, 768, 1536, 6144])
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_layer_norm_of_rows_in_three_parts(width, dtype):
+    arrays = [noise(*shape, seed=at) for at, shape in enumerate([(9, width), (width,), (width,)])]
+    assert_close(*on_both(nd.LayerNorm, *(it.astype(dtype) for it in arrays)))
+
+
+def test_factorisations_that_are_too_large_for_the_host():
+    a = noise(2, 260, 270).astype("float64")
+    u, s, vt = (it.asnumpy() for it in mx.np.linalg.svd(mx.np.array(a, a.dtype, mx.gpu())))
+    assert_close(u * s[:, None] @ vt, a, tolerance=1e-10)
+    square = a @ a.transpose(0, 2, 1)
+    vectors, values = (it.asnumpy() for it in nd.linalg.syevd(nd.array(square, mx.gpu(), a.dtype)))
+    assert_close(vectors.transpose(0, 2, 1) * values[:, None] @ vectors, square, tolerance=1e-10)

@@ -28,6 +28,7 @@ mod replay;
 mod rows;
 mod scan;
 mod sort;
+mod tensor_map;
 mod thin;
 mod unfolding;
 mod unfused;

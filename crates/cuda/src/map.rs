@@ -252,7 +252,9 @@ pub fn share(task: &MapTask) -> Share {
     let lanes = lanes(task);
     let parts = if task.expr.has_totals() {
         let steps = task.count() / shape::count(&task.kept_sizes()) / lanes;
-        steps.div_ceil(THREADS).next_power_of_two().max(STEPS)
+        // Widths such as 768 are common, and would leave a quarter of the threads idle.
+        let fills_thirds = [32, 64, 128, THREADS].contains(&(steps / 3)) && steps.is_multiple_of(3);
+        if fills_thirds { 3 } else { steps.div_ceil(THREADS).next_power_of_two().max(STEPS) }
     } else if task.reduces() {
         // Some sixteen loads in flight use all the bandwidth, and more would spill registers.
         let loads = task.inputs.iter().filter(|input| task.varies_when_reduced(input)).count();

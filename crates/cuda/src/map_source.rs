@@ -28,7 +28,9 @@ pub struct Printed {
 
 /// For each row of blocks, a reduced output has another set of totals.
 pub fn print(pattern: &Pattern) -> Printed {
-    let kernel = if pattern.task.reduces() && pattern.share.lanes > 4 { "ROOMY_KERNEL" } else { "KERNEL" };
+    let Pattern { task, share, .. } = pattern;
+    let is_roomy = (task.reduces() || task.expr.has_totals()) && share.lanes > 4;
+    let kernel = if is_roomy { "ROOMY_KERNEL" } else { "KERNEL" };
     let opening = format!("{kernel} map(const Words words) {{\nconst I block = blockIdx.x;");
     print_after(&opening, pattern)
 }
@@ -198,12 +200,12 @@ impl<'a> Printer<'a> {
         emit!(self, "}}");
     }
 
-    /// Reads every input before any output is written, which lets an output be an input too.
-    fn load(&mut self) {
+    /// Every input is read before any output is written, which lets an output be an input too.
+    fn load(&mut self, is_wanted: impl Fn(usize) -> bool) {
         let (task, parts, lanes) = (self.task, self.parts, self.lanes);
-        let given = usize::from(self.follows_product);
         let inputs = || {
-            task.inputs.iter().enumerate().skip(given).filter(|(_, it)| !matches!(it.source, Source::Number(_)))
+            let all = task.inputs.iter().enumerate();
+            all.filter(|&(i, it)| is_wanted(i) && !matches!(it.source, Source::Number(_)))
         };
         for (i, operand) in inputs() {
             emit!(self, "Vector<{}, {lanes}> in{i}[{parts}];", type_name(operand.dtype));
@@ -338,7 +340,7 @@ impl<'a> Printer<'a> {
         self.kept_position("x");
         emit!(self, "if (!is_kept) return;");
         emit!(self, "const I first = 0, spacing = 1, steps = {};", self.parts);
-        self.load();
+        self.load(|_| true);
         self.results("");
     }
 
@@ -347,7 +349,14 @@ impl<'a> Printer<'a> {
         self.kept_position("y");
         let steps = self.constant(Constant::AllSteps { reduced: true });
         emit!(self, "const I first = threadIdx.x, spacing = blockDim.x, steps = {steps};");
-        self.load();
+        // What all rows share is in the cache, so it takes no registers until it is needed.
+        let MapTask { expr: Expr { terms, .. }, inputs, reduced, .. } = self.task;
+        let last_total = terms.iter().rposition(|it| matches!(it.kind, TermKind::Total(..)));
+        let is_early = |input: usize| {
+            inputs[input].strides.iter().zip(reduced).any(|(&step, &along)| !along && step != 0)
+                || terms[..last_total.unwrap_or(0)].iter().any(|it| it.kind == TermKind::Load(input))
+        };
+        self.load(is_early);
         for (i, term) in self.task.expr.terms.iter().enumerate() {
             let TermKind::Total(reduction, argument) = term.kind else { continue };
             let (register, total) = (register_type(term.dtype), format!("total{i}"));
@@ -360,6 +369,7 @@ impl<'a> Printer<'a> {
             self.combine(i, reduction, term.dtype, &[total], "blockDim.x, 1, true");
             emit!(self, "total{i} = combined{i}[0];");
         }
+        self.load(|input| !is_early(input));
         self.results("");
     }
 
@@ -385,7 +395,7 @@ impl<'a> Printer<'a> {
         self.declare_totals(self.lanes);
         emit!(self, "INLINE void finish(const Lanes (&in0)[PARTS], I first, I steps, I p1) {{");
         emit!(self, "const I spacing = SPACING;\nconst bool is_kept = true;");
-        self.load();
+        self.load(|input| input > 0);
         self.results("lane");
         emit!(self, "}}\nINLINE void store_totals(I first, int count) const {{");
         for (i, reduction, _) in self.reductions() {
@@ -415,7 +425,7 @@ impl<'a> Printer<'a> {
         emit!(self, "I first = blockIdx.y * blockDim.{reduces} + threadIdx.{reduces};");
         emit!(self, "#pragma unroll 1");
         emit!(self, "for (; is_kept && first < steps; first += {} * spacing) {{", self.parts);
-        self.load();
+        self.load(|_| true);
         self.results(total_lane);
         emit!(self, "}}");
 

@@ -184,12 +184,12 @@ impl Function {
         unsafe { self.queue(stream, shape, ptr::null_mut(), extra.as_mut_ptr().cast()) }
     }
 
-    /// Queues a kernel whose one argument needs more than a word's alignment, which only the driver can give it.
+    /// Queues a kernel with its arguments apart. One may then need more than a word's alignment.
     ///
     /// # Safety
     /// As for [`launch_in`](Self::launch_in).
-    pub unsafe fn launch_with_struct(&self, shape: Shape, argument: &[u64]) -> Result<()> {
-        let (stream, mut list) = (capture::stream(self.module.gpu), [argument.as_ptr()]);
+    pub unsafe fn launch_with<const N: usize>(&self, shape: Shape, arguments: &[&[u64]; N]) -> Result<()> {
+        let (stream, mut list) = (capture::stream(self.module.gpu), arguments.map(<[u64]>::as_ptr));
         // SAFETY: the contract is this function's own.
         unsafe { self.queue(stream, shape, list.as_mut_ptr().cast(), ptr::null_mut()) }
     }

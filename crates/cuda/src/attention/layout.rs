@@ -12,10 +12,10 @@ use crate::module::type_name;
 use crate::nvrtc::{self, HOPPER, kernels};
 use crate::{embedded, map, map_source};
 
-const BY_WARPS: &str =
-    kernels!("shared_memory.cuh", "tensor_cores.cuh", "warp_products.cuh", "attention.cuh");
+const COMMON: &str = kernels!("shared_memory.cuh", "tensor_cores.cuh", "attention.cuh");
+const BY_WARPS: &str = kernels!("warp_products.cuh", "attention_by_threads.cuh");
 const BY_WARPGROUPS: &str =
-    kernels!("shared_memory.cuh", "tensor_cores.cuh", "warpgroup_products.cuh", "attention.cuh");
+    kernels!("bulk_copies.cuh", "warpgroup_products.cuh", "attention_in_bulk.cuh");
 pub const WARPS: usize = 4;
 /// The rows of a block, for each band that its warps hold.
 pub const ROWS: usize = 16 * WARPS;
@@ -87,15 +87,24 @@ impl Layout {
         1 + usize::from(!self.is_gradient && is_large && has_room)
     }
 
+    /// Whether Hopper's warpgroups multiply, and its copy engine loads the tiles.
+    pub fn is_by_warpgroups(&self, is_aligned: bool) -> bool {
+        let fills_tiles = |Operand { ty, strides }: &Operand| {
+            ty.shape[3].next_multiple_of(16) == ROWS
+                && (0..3).all(|axis| ty.shape[axis] == 1 || strides[axis] > 0)
+        };
+        self.architecture == HOPPER
+            && is_aligned
+            && self.operands[0].ty.dtype.is_half()
+            && self.operands[..3 + usize::from(self.is_gradient)].iter().all(fills_tiles)
+    }
+
     pub fn source(&self, is_aligned: bool) -> String {
         let [depth, value_depth] = [0, 2].map(|at| self.operands[at].ty.shape[3]);
         let step = if self.row_bytes() <= MOST_ROW_BYTES / 2 { 64 } else { 32 };
         let (bands, sides, is_gradient) =
             (self.bands(), self.sides().len().max(1), self.is_gradient);
-        let fills_tiles = |width: usize| width.next_multiple_of(16) == 64;
-        let by_warpgroups = self.architecture == HOPPER
-            && self.operands[0].ty.dtype.is_half()
-            && [depth, value_depth].into_iter().all(fills_tiles);
+        let by_warpgroups = self.is_by_warpgroups(is_aligned);
         let (files, target) =
             if by_warpgroups { (BY_WARPGROUPS, nvrtc::FOR_HOPPER) } else { (BY_WARPS, "") };
         let resident = if by_warpgroups { 3 } else { 2 };
@@ -104,7 +113,7 @@ impl Layout {
 constexpr int WARPS = {WARPS}, RESIDENT_BLOCKS = {resident};
 constexpr bool IS_ALIGNED = {is_aligned};
 constexpr int DEPTH = {depth}, VALUE_DEPTH = {value_depth}, BANDS = {bands}, STEP = {step}, SIDES = {sides};
-{files}{}{}",
+{COMMON}{files}{}{}",
             self.score(is_aligned),
             kernels!("attention.cu")
         );

@@ -2,7 +2,10 @@
 
 mod layout;
 
-use backend::{Kernel, Launch};
+use std::ops::Range;
+
+use backend::{Kernel, Launch, Operand};
+use engine::Address;
 use base::{Result, Type, shape};
 pub use layout::Layout;
 use layout::{MOST_ROW_BYTES, ROWS, WARPS};
@@ -12,6 +15,7 @@ use super::Cuda;
 use super::module::{Function, Grid};
 use super::nvrtc::AMPERE;
 use super::product::tuning;
+use super::tensor_map::{Array, TensorMap};
 
 /// With fewer scores, the kernels would not repay their compilation.
 const FEWEST_SCORES: usize = 1 << 14;
@@ -63,30 +67,37 @@ impl Attention {
 impl Kernel for Attention {
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
         let (layout, addresses) = (&self.layout, [launch.inputs, launch.outputs].concat());
-        let functions = self.functions(layout.is_aligned(&addresses))?;
+        let is_aligned = layout.is_aligned(&addresses);
         let strided = |position: usize| {
             let strides = layout.operands[position].strides.iter().map(|&step| step as u64);
             [addresses[position] as u64].into_iter().chain(strides)
         };
+        let of = |positions: Range<usize>| positions.flat_map(strided).collect::<Vec<_>>();
+        let walked = |positions: [usize; 2]| -> Result<Vec<u64>> {
+            if !layout.is_by_warpgroups(is_aligned) {
+                return Ok(positions.into_iter().flat_map(strided).collect());
+            }
+            let [array, other] = positions.map(|at| in_tiles(&layout.operands[at], addresses[at]));
+            Ok([array?, other?].concat())
+        };
         let [batch, heads, queries] = [0, 1, 2].map(|axis| layout.operands[0].ty.shape[axis]);
         let (keys, sides) = (layout.operands[1].ty.shape[2], layout.sides());
-        let outputs = sides.end;
         // C++ has no empty arrays, so without sides the queries fill that place.
         let listed = if sides.is_empty() { 0..1 } else { sides.clone() };
-        let shared = (0..3).chain(listed).chain(3..sides.start).flat_map(strided);
-        let shared: Vec<_> =
-            [heads, queries, keys].map(|it| it as u64).into_iter().chain(shared).collect();
-        let parts = match layout.is_gradient {
-            true => vec![(queries, outputs..outputs + 1), (keys, outputs + 1..outputs + 3)],
-            false => vec![(queries, outputs..outputs + 3)],
+        let shared = [[heads, queries, keys].map(|it| it as u64).into(), of(0..3), of(listed)].concat();
+        let [first, second, third] = [0, 1, 2].map(|output| strided(sides.end + output).collect());
+        let kernels = match layout.is_gradient {
+            true => vec![
+                (queries, [1, 2], vec![of(3..4), of(4..sides.start), first]),
+                (keys, [0, 3], vec![of(4..sides.start), second, third]),
+            ],
+            false => vec![(queries, [1, 2], vec![first, second, third])],
         };
-        functions.iter().zip(parts).try_for_each(|(function, (rows, outputs))| {
+        self.functions(is_aligned)?.iter().zip(kernels).try_for_each(|(function, (rows, tiled, own))| {
             let blocks = batch * heads * rows.div_ceil(ROWS * layout.bands());
-            let words: Vec<_> = shared.iter().copied().chain(outputs.flat_map(strided)).collect();
+            let shape = Grid { blocks: [blocks, 1], threads: [32 * WARPS, 1] }.shape()?;
             // SAFETY: these are the kernel's arguments, with a block for each band of each matrix.
-            unsafe {
-                function.launch(Grid { blocks: [blocks, 1], threads: [32 * WARPS, 1] }, &words)
-            }
+            unsafe { function.launch_with(shape, &[&walked(tiled)?, &shared, &own[0], &own[1], &own[2]]) }
         })
     }
 
@@ -97,4 +108,11 @@ impl Kernel for Attention {
     fn launches(&self) -> usize {
         1 + usize::from(self.layout.is_gradient)
     }
+}
+
+fn in_tiles(Operand { ty, strides }: &Operand, address: Address) -> Result<TensorMap> {
+    // The stride of an axis with one position may be anything here, but not there.
+    let stride = |axis: usize| if ty.shape[axis] == 1 { ROWS } else { strides[axis] as usize };
+    let (sizes, strides) = ([3, 2, 1, 0].map(|axis| ty.shape[axis]), [3, 2, 1, 0].map(stride));
+    Array { address, dtype: ty.dtype, sizes, strides }.in_boxes([ROWS, ROWS, 1, 1])
 }

@@ -1,24 +1,15 @@
 //! A product's factors in the form that the copy engine reads: images, and a row of taps for each filter.
 
-use std::ffi::c_void;
-
 use backend::geometry::Geometry;
 use backend::{Expr, MapOperand, MapTask, Task};
 use base::{DType, Result};
-use cudarc::driver::sys::{
-    self, CUtensorMap, CUtensorMapDataType as DataType, CUtensorMapFloatOOBfill as Fill,
-    CUtensorMapInterleave as Interleave, CUtensorMapL2promotion as Promotion,
-    CUtensorMapSwizzle as Swizzle,
-};
-use engine::gpu::query;
-use engine::{Address, nvidia};
+use engine::Address;
 use ir::{Prim, Window};
 
 use super::Tile;
 use crate::capture::WORKSPACE_LIMIT;
+use crate::tensor_map::{ALIGNMENT, Array, TensorMap};
 
-/// What the copy engine needs of every address and stride, in bytes.
-pub const ALIGNMENT: usize = 16;
 /// How far outside the images, or inside them, the outermost windows' corners may lie.
 const CORNERS: std::ops::RangeInclusive<isize> = -128..=127;
 const LONGEST_WINDOW: usize = 256;
@@ -140,55 +131,25 @@ impl Factors {
     }
 
     /// The driver's descriptions of the factors at these addresses.
-    pub fn tensor_maps(&self, tile: Tile, [left, right]: [Address; 2]) -> Result<[CUtensorMap; 2]> {
-        let (g, size) = (&self.geometry, self.dtype.size());
-        let (channels, depth) = (g.input_channels, (tile.slab / size) as u32);
-        let element = match size {
-            1 => DataType::CU_TENSOR_MAP_DATA_TYPE_UINT8,
-            2 => DataType::CU_TENSOR_MAP_DATA_TYPE_UINT16,
-            // The copy rounds to the nearest, where tensor cores would cut the digits off.
-            _ => DataType::CU_TENSOR_MAP_DATA_TYPE_TFLOAT32,
+    pub fn tensor_maps(&self, tile: Tile, [left, right]: [Address; 2]) -> Result<[TensorMap; 2]> {
+        let (g, dtype) = (&self.geometry, self.dtype);
+        let (channels, depth) = (g.input_channels, tile.slab / dtype.size());
+        let rows = |address, taps, rows, stride| Array {
+            address,
+            dtype,
+            sizes: [channels, taps, rows],
+            strides: [1, channels, stride],
         };
-        let swizzle = match tile.slab {
-            32 => Swizzle::CU_TENSOR_MAP_SWIZZLE_32B,
-            64 => Swizzle::CU_TENSOR_MAP_SWIZZLE_64B,
-            _ => Swizzle::CU_TENSOR_MAP_SWIZZLE_128B,
-        };
-        let interleave = Interleave::CU_TENSOR_MAP_INTERLEAVE_NONE;
-        let promotion = Promotion::CU_TENSOR_MAP_L2_PROMOTION_L2_128B;
-        let fill = Fill::CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE;
-        let blank = CUtensorMap { opaque: [0; 16] };
-
-        let of_rows = |address: Address, taps: usize, rows: usize, stride: usize, height: usize| {
-            let sizes = [channels, taps, rows].map(|it| it as u64);
-            let strides = [channels, stride].map(|it| (it * size) as u64);
-            let (box_sizes, steps) = ([depth, 1, height as u32], [1; 3]);
-            // SAFETY: each array has the length that the rank implies, and nothing is read at the address.
-            #[rustfmt::skip]
-            let encode = |map| unsafe { nvidia!(sys::cuTensorMapEncodeTiled(
-                map, element, 3, address as *mut c_void, sizes.as_ptr(), strides.as_ptr(),
-                box_sizes.as_ptr(), steps.as_ptr(), interleave, swizzle, promotion, fill,
-            )) };
-            query(blank, "describe a matrix", encode)
-        };
-        let of_windows = || {
+        let images = if self.is_pointwise() {
+            rows(left, 1, g.pixels(), self.strides[0]).in_boxes([depth, 1, tile.rows])
+        } else {
             let [_, height, width] = g.input;
-            let sizes = [channels, width, height, g.batch].map(|it| it as u64);
-            let strides = [1, width, width * height].map(|it| (it * channels * size) as u64);
-            let [first, last] = [0, 1].map(|end| [2, 1].map(|axis| self.corners(axis)[end] as i32));
-            let steps = [1, g.stride[2] as u32, g.stride[1] as u32, 1];
-            // SAFETY: as above.
-            #[rustfmt::skip]
-            let encode = |map| unsafe { nvidia!(sys::cuTensorMapEncodeIm2col(
-                map, element, 4, left as *mut c_void, sizes.as_ptr(), strides.as_ptr(), first.as_ptr(),
-                last.as_ptr(), depth, tile.rows as u32, steps.as_ptr(), interleave, swizzle, promotion, fill,
-            )) };
-            query(blank, "describe images", encode)
+            let sizes = [channels, width, height, g.batch];
+            let strides = [1, channels, channels * width, channels * width * height];
+            let (corners, stride) = ([2, 1].map(|axis| self.corners(axis)), [g.stride[2], g.stride[1]]);
+            Array { address: left, dtype, sizes, strides }.in_taps([depth, tile.rows], corners, stride)
         };
-        let images = match self.is_pointwise() {
-            true => of_rows(left, 1, g.pixels(), self.strides[0], tile.rows),
-            false => of_windows(),
-        };
-        Ok([images?, of_rows(right, g.taps(), g.output_channels, self.strides[1], tile.columns)?])
+        let filters = rows(right, g.taps(), g.output_channels, self.strides[1]);
+        Ok([images?, filters.in_boxes([depth, 1, tile.columns])?])
     }
 }

@@ -5,7 +5,7 @@ mod factors;
 use backend::{Kernel, Launch};
 use base::{DType, Result, env};
 use engine::Address;
-pub use factors::{ALIGNMENT, Factors};
+pub use factors::Factors;
 use ir::print::joined;
 
 use crate::map::Map;
@@ -161,7 +161,7 @@ impl Product {
 
     /// # Safety
     /// As for [`Kernel::launch`], with the factors as the first two inputs and the finisher's own
-    /// `words`. Every address must be a multiple of [`ALIGNMENT`].
+    /// `words`. Every address must be a multiple of [`ALIGNMENT`](crate::tensor_map::ALIGNMENT).
     pub unsafe fn launch(&self, launch: &mut Launch, words: &[u64]) -> Result<()> {
         let Division { factors, tile, blocks, .. } = &self.division;
         let mut addresses: [Address; 2] = [launch.inputs[0], launch.inputs[1]];
@@ -176,7 +176,7 @@ impl Product {
         // Each of the kernel's two structs is filled up to a multiple of a tensor map's alignment.
         let fill = |words: &mut Vec<u64>| words.resize(words.len().next_multiple_of(8), 0);
         let maps = factors.tensor_maps(*tile, addresses)?;
-        let mut arguments: Vec<_> = maps.iter().flat_map(|map| map.opaque).collect();
+        let mut arguments: Vec<_> = maps.concat();
         arguments.extend(embedded::geometry_words(&factors.geometry).iter().map(|&it| it as u64));
         fill(&mut arguments);
         arguments.extend(words);
@@ -185,6 +185,6 @@ impl Product {
         shape.shared_bytes =
             (tile.stages() * tile.stage_bytes() + tile.sums_bytes() + BARRIER_BYTES) as u32;
         // SAFETY: by the contract, and that is the kernel's one argument.
-        unsafe { self.function.launch_with_struct(shape, &arguments) }
+        unsafe { self.function.launch_with(shape, &[&arguments]) }
     }
 }

@@ -16,7 +16,7 @@ use crate::hopper::{self, Division, Factors};
 use crate::map::{self, Totals};
 use crate::map_pattern::{self, Pattern, Share};
 use crate::unfused::FusedMap;
-use crate::{Cuda, capture, disk, map_source, recurrence};
+use crate::{Cuda, capture, disk, map_source, recurrence, tensor_map};
 
 /// The loads of 16 bytes that a thread has registers for, beside the sums.
 const MOST_LOADS: usize = 12;
@@ -203,7 +203,7 @@ impl Ours {
 impl Kernel for Contest {
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
         let mut addresses = launch.inputs.iter().chain(launch.outputs);
-        let is_aligned = addresses.all(|address| address.is_multiple_of(hopper::ALIGNMENT));
+        let is_aligned = addresses.all(|address| address.is_multiple_of(tensor_map::ALIGNMENT));
         let is_due = (recurrence::recurs(launch) || self.is_forced) && !capture::is_on();
         // SAFETY: the contract is this function's own, and our kernel gets only aligned addresses.
         unsafe {
