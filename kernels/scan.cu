@@ -62,7 +62,7 @@ INLINE T sum_of_earlier_tiles(Posted* of_tiles, Posted* of_groups, I tile, T own
 
 // A block for each tile of a line, in which a thread sums LANES adjacent elements. If a line has several
 // tiles, `posted` has room for a counter, and then for twice as many totals as there are tiles.
-KERNEL_OF(256, (LANES > 28 ? 16 : LANES > 20 ? 20 : LANES < 16 ? 32 : 24) / sizeof(T))
+KERNEL_OF(256, 24 / sizeof(T))
 scan_by_tile(const E* in, E* out, Posted* posted, Lines lines) {
   // The gaps put the threads' elements in different banks.
   __shared__ T room[256 * LANES + 8 * LANES];
@@ -75,6 +75,11 @@ scan_by_tile(const E* in, E* out, Posted* posted, Lines lines) {
   // What lies past the end repeats the last element, and is added to nothing that is stored.
   E own[LANES];
   UNROLLED(i, LANES) own[i] = in[start + min(first + 256 * i, I(lines.n) - 1) * stride];
+#if AHEAD
+  // The blocks that run together wait for one another, so meanwhile the tiles of those after them are brought into the cache.
+  const I later = (tile + (AHEAD + count - 1) / count) * 256 * LANES + threadIdx.x * LANES;
+  if (lines.b == 1 && later < I(lines.n)) asm volatile("prefetch.global.L2 [%0];" ::"l"(in + start + later * stride));
+#endif
   UNROLLED(i, LANES) element(256 * i + threadIdx.x) = widen(own[i]);
   __syncthreads();
   T total = 0;

@@ -121,3 +121,9 @@ def test_dropout_after_a_product_draws_the_numbers_of_dropout_alone():
         got = nd.CachedOp(sym.Dropout(sym.dot(X, sym.var("b")), 0.5))(ones, ones[:64])
         mx.random.seed(3)
         assert_equal(got.asnumpy(), nd.Dropout(ones * 64, 0.5).asnumpy())
+
+
+def test_bfloat16_factors():
+    a, b = (sym.amp_cast(it, dtype="bfloat16") for it in (X, sym.var("b")))
+    graph = sym.amp_cast(sym.dot(a, b), dtype="float32").abs()
+    assert_equal(*next(both(graph, "float32", x=(1000, 72), b=(72, 136))))

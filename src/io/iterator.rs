@@ -47,7 +47,14 @@ impl DataIter {
         };
         let progress = Progress::default();
         let feed = Some(start(progress.next)?);
-        Ok(Self { name: "", start: Box::new(start), feed, batch: None, progress, sent: [None, None] })
+        Ok(Self {
+            name: "",
+            start: Box::new(start),
+            feed,
+            batch: None,
+            progress,
+            sent: [None, None],
+        })
     }
 
     /// Moves to the next batch, unless the epoch is over. After an error it has not moved.

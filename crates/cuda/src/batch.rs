@@ -89,7 +89,9 @@ impl Batch {
         let printed = map_source::print_batch(&Pattern::of(&tasks[0], share, true), tasks.len());
         let function = match cuda.function(&printed.source, c"map") {
             Err(error) if error.kind() == ErrorKind::Compiler => None,
-            function => Some(function?.overlapping_if_short(tasks.iter().map(MapTask::count).sum())),
+            function => {
+                Some(function?.overlapping_if_short(tasks.iter().map(MapTask::count).sum()))
+            }
         };
         Ok(Self { cuda, tasks, share, function, separate: OnceCell::new() })
     }

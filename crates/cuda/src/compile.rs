@@ -76,8 +76,9 @@ impl Cuda {
             tried.append(&mut missing);
         }
         // What is left reports its error, or falls back on other kernels.
-        let finish =
-            |(kernel, job): (Option<_>, &Job)| kernel.map_or_else(|| self.kernel(job.clone(), entries), Ok);
+        let finish = |(kernel, job): (Option<_>, &Job)| {
+            kernel.map_or_else(|| self.kernel(job.clone(), entries), Ok)
+        };
         kernels.into_iter().zip(jobs).map(finish).collect()
     }
 

@@ -73,7 +73,10 @@ pub struct Embedded {
 impl Embedded {
     /// A product's epilogue is left to the caller.
     pub fn new(cuda: &'static Cuda, task: &Task) -> Result<Self> {
-        let dtype = if matches!(task.prim, Prim::Pool(..) | Prim::PoolRegions(_) | Prim::Conv(..) | Prim::Composite(_)) {
+        let dtype = if matches!(
+            task.prim,
+            Prim::Pool(..) | Prim::PoolRegions(_) | Prim::Conv(..) | Prim::Composite(_)
+        ) {
             task.inputs[0].ty.dtype
         } else {
             task.output.dtype
@@ -234,7 +237,11 @@ fn recipe(task: &Task) -> Result<Recipe> {
                 _ => Geometry::new(window, shape(0), output),
             };
             let lanes = lanes_for(geometry.input_channels);
-            Recipe { lanes, file: pooling(&geometry).into(), ..plain(POOL, name, geometry_words(&geometry)) }
+            Recipe {
+                lanes,
+                file: pooling(&geometry).into(),
+                ..plain(POOL, name, geometry_words(&geometry))
+            }
         }
         Prim::PoolRegions(pool) => {
             let name = if *pool == RegionPool::Sum { c"region_sum" } else { c"region_arg_max" };

@@ -119,9 +119,8 @@ impl Kernel for Convolution {
         // SAFETY: these are the kernels' arguments.
         unsafe {
             match self.fast.as_ref().filter(|_| are_aligned(factors)) {
-                Some(Fast::Hopper(product)) if are_aligned(&epilogue) => {
-                    product.launch(launch, bytemuck::cast_slice(&[&epilogue[..], &[filters]].concat()))
-                }
+                Some(Fast::Hopper(product)) if are_aligned(&epilogue) => product
+                    .launch(launch, bytemuck::cast_slice(&[&epilogue[..], &[filters]].concat())),
                 Some(Fast::Tiled(function, grid)) => {
                     let in_vectors = are_aligned(&epilogue) && are_aligned(&[filters]);
                     function.launch(*grid, bytemuck::cast_slice(&arguments(in_vectors.into())))

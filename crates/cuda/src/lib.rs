@@ -30,6 +30,7 @@ mod scan;
 mod sort;
 mod tensor_map;
 mod thin;
+mod totals;
 mod unfolding;
 mod unfused;
 pub mod user;
@@ -261,7 +262,9 @@ impl Backend for Cuda {
 
     fn inline(&self, composite: &Composite, operands: &[Val]) -> Vec<Val> {
         match composite {
-            Composite::Moments { axes } if self.is_hopper() && operands[0].dtype() != DType::F64 => {
+            Composite::Moments { axes }
+                if self.is_hopper() && operands[0].dtype() != DType::F64 =>
+            {
                 lower::moments_in_float64(operands[0], axes)
             }
             _ => composite.body(operands),

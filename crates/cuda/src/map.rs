@@ -1,15 +1,15 @@
-//! Chooses a map's lanes and grid, and launches it. A long reduction is split over many blocks,
-//! and a second kernel combines their totals, always in the same order.
+//! Chooses a map's lanes and grid, and launches it.
 
-use backend::{Expr, Kernel, Launch, MapOperand, MapResult, MapTask, Source, TermKind};
+use backend::{Kernel, Launch, MapOperand, MapTask, Source};
 use base::{Class, DType, Result, Scalar, shape};
 use engine::Address;
 use once_cell::sync::OnceCell;
 use smallvec::SmallVec;
 
 use super::map_pattern::{self, Pattern, Share, is_vector};
-use super::map_source::{self, Printed, total_dtype};
+use super::map_source::{self, Printed};
 use super::module::{Function, Grid, THREADS};
+use super::totals::{self, Totals};
 use super::{Cuda, compile};
 
 /// A block then has 32 elements of a row in each thread.
@@ -26,17 +26,14 @@ const WORTH_BANDS: usize = 1 << 21;
 const WORTH_FORESEEING: usize = 1 << 14;
 
 pub struct Map {
-    cuda: &'static Cuda,
-    task: MapTask,
+    pub cuda: &'static Cuda,
+    pub task: MapTask,
     share: Share,
     grid: Grid,
     /// For aligned operands, and for the rest, which are rare enough to compile on demand.
     variants: [OnceCell<(Function, Vec<u64>)>; 2],
     totals: Option<Totals>,
 }
-
-/// The second kernel of a reduction that is split over several blocks.
-pub struct Totals(Box<Map>);
 
 impl Map {
     pub fn new(cuda: &'static Cuda, task: MapTask) -> Result<Self> {
@@ -47,17 +44,17 @@ impl Map {
             // Blocks that had to wait for others would leave most of the device idle at the end.
             let resident = map.variant(true)?.0.resident_blocks()? * processors;
             map.grid.blocks[1] = (resident / blocks).clamp(2, splits);
-            map.totals = Some(Totals::new(cuda, combination(&task, map.grid.blocks[1]))?);
+            map.totals = Some(Totals::new(cuda, totals::combination(&task, map.grid.blocks[1]))?);
         }
         Ok(map)
     }
 
-    fn compiled(
+    pub(super) fn compiled(
         cuda: &'static Cuda, mut task: MapTask, share: Share, wanted_blocks: usize,
     ) -> Result<Self> {
         let grid = grid(&task, share, wanted_blocks);
         if grid.blocks[1] > 1 {
-            store_partial_totals(&mut task);
+            totals::store_partial(&mut task);
         }
         let map = Self { cuda, task, share, grid, variants: Default::default(), totals: None };
         map.variant(true)
@@ -80,13 +77,15 @@ impl Map {
 
     /// # Safety
     /// As for [`Kernel::launch`].
-    unsafe fn launch_alone(
+    pub(super) unsafe fn launch_alone(
         &self, inputs: &[Address], outputs: &[Address], launch: &Launch,
     ) -> Result<()> {
         let addresses = inputs.iter().chain(outputs).copied();
         let (function, constants) = self.variant(is_aligned(&self.task, self.share, addresses))?;
         // SAFETY: these are the words that the source was printed for.
-        unsafe { function.launch(self.grid, &words(&self.task, constants, inputs, outputs, launch)) }
+        unsafe {
+            function.launch(self.grid, &words(&self.task, constants, inputs, outputs, launch))
+        }
     }
 }
 
@@ -102,35 +101,6 @@ impl Kernel for Map {
                 None => run(launch.outputs, launch),
             }
         }
-    }
-}
-
-impl Totals {
-    pub fn new(cuda: &'static Cuda, combination: MapTask) -> Result<Self> {
-        let share = share(&combination);
-        Ok(Self(Box::new(Map::compiled(cuda, combination, share, 0)?)))
-    }
-
-    /// Runs the first kernel with a workspace for the task's reduced outputs, and combines what it leaves there.
-    ///
-    /// # Safety
-    /// As for [`Kernel::launch`] of the task.
-    pub unsafe fn after(
-        &self, task: &MapTask, outputs: &[Address], launch: &mut Launch,
-        first: impl FnOnce(&[Address], &mut Launch) -> Result<()>,
-    ) -> Result<()> {
-        let Map { cuda, task: combination, .. } = &*self.0;
-        let bytes = (combination.count() * size_of::<f64>()).next_multiple_of(256);
-        let workspace = cuda.workspace(bytes * combination.inputs.len())?;
-        let (mut outputs, mut partials, mut totals) = (outputs.to_vec(), Vec::new(), Vec::new());
-        let results = outputs.iter_mut().zip(&task.expr.results);
-        for (output, _) in results.filter(|(_, result)| result.reduction.is_some()) {
-            partials.push(workspace.address() + partials.len() * bytes);
-            totals.push(std::mem::replace(output, partials[partials.len() - 1]));
-        }
-        first(&outputs, launch)?;
-        // SAFETY: by the contract, with the workspace standing between the two kernels.
-        unsafe { self.0.launch_alone(&partials, &totals, launch) }
     }
 }
 
@@ -273,9 +243,11 @@ fn lanes(task: &MapTask) -> usize {
     }
     let inner = task.sizes[last];
     // Random numbers share much of the work of drawing them.
-    let gains = |it: &MapOperand, lanes| it.source != Source::Memory || lanes * it.dtype.size() <= 16;
+    let gains =
+        |it: &MapOperand, lanes| it.source != Source::Memory || lanes * it.dtype.size() <= 16;
     let useful = |&lanes: &usize| {
-        inner.is_multiple_of(lanes) && task.operands().any(|it| is_vector(it, lanes) && gains(it, lanes))
+        inner.is_multiple_of(lanes)
+            && task.operands().any(|it| is_vector(it, lanes) && gains(it, lanes))
     };
     [MOST_LANES, 4, 2].into_iter().find(useful).unwrap_or(1)
 }
@@ -308,46 +280,4 @@ fn grid(task: &MapTask, Share { parts, lanes }: Share, wanted_blocks: usize) -> 
         blocks: [blocks, splits],
         threads: if along_rows { [reducers, keepers] } else { [keepers, reducers] },
     }
-}
-
-/// Makes the task store so many sets of totals, and returns the task that combines them.
-pub fn split_totals(task: &mut MapTask, splits: usize) -> MapTask {
-    let combination = combination(task, splits);
-    store_partial_totals(task);
-    combination
-}
-
-/// Redirects the task's reduced outputs to `[split, kept…]` totals.
-fn store_partial_totals(task: &mut MapTask) {
-    let totals = task.total_strides();
-    for (result, output) in task.expr.results.iter().zip(&mut task.outputs) {
-        if let Some(reduction) = result.reduction {
-            *output = MapOperand::memory(total_dtype(reduction, output.dtype), totals.clone());
-        }
-    }
-}
-
-/// The task that reduces those totals into the real outputs.
-fn combination(task: &MapTask, splits: usize) -> MapTask {
-    let (kept, totals) = (task.kept_sizes(), task.total_strides());
-    let outer =
-        |first: isize, rest: &[isize]| [first].into_iter().chain(rest.iter().copied()).collect();
-    let mut combination = MapTask {
-        expr: Expr::default(),
-        sizes: [splits].into_iter().chain(kept.iter().copied()).collect(),
-        reduced: (0..=kept.len()).map(|axis| axis == 0).collect(),
-        inputs: Vec::new(),
-        outputs: Vec::new(),
-    };
-    for (result, output) in task.expr.results.iter().zip(&task.outputs) {
-        let Some(reduction) = result.reduction else { continue };
-        let dtype = total_dtype(reduction, output.dtype);
-        let term = combination.expr.push(TermKind::Load(combination.inputs.len()), dtype);
-        combination.expr.results.push(MapResult { term, ..*result });
-        combination
-            .inputs
-            .push(MapOperand::memory(dtype, outer(shape::count(&kept) as isize, &totals)));
-        combination.outputs.push(MapOperand::memory(output.dtype, outer(0, &output.strides)));
-    }
-    combination.nested(&shape::identity(kept.len() + 1))
 }

@@ -72,18 +72,30 @@ pub fn extent(task: &MapTask) -> usize {
 #[derive(Clone, Copy)]
 pub enum Constant {
     /// The steps of one loop. The innermost takes its lanes at once.
-    Steps { axis: usize },
+    Steps {
+        axis: usize,
+    },
     /// Those of all the reduced loops together, or of all the others.
-    AllSteps { reduced: bool },
-    Stride { operand: usize, axis: usize },
+    AllSteps {
+        reduced: bool,
+    },
+    Stride {
+        operand: usize,
+        axis: usize,
+    },
     /// The number of elements in a set of totals.
     Totals,
-    Stream { input: usize },
-    Draw { input: usize },
+    Stream {
+        input: usize,
+    },
+    Draw {
+        input: usize,
+    },
 }
 
 pub fn values(constants: &[Constant], task: &MapTask, lanes: usize) -> Vec<u64> {
-    let steps = |axis: usize| task.sizes[axis] / if axis + 1 == task.sizes.len() { lanes } else { 1 };
+    let steps =
+        |axis: usize| task.sizes[axis] / if axis + 1 == task.sizes.len() { lanes } else { 1 };
     let random = |input: usize| match task.inputs[input].source {
         Source::Random { stream, draw, .. } => [stream, draw].map(|it| it as usize),
         _ => [0; 2],

@@ -220,7 +220,8 @@ impl<'a> Printer<'a> {
             format!("for (int lane = 0; lane < {lanes}; ++lane) in{i}[part].lane[lane]");
         let position = format!("words.at[{i}] + ({offset} + lane * {step})");
         if let Source::Random { .. } = operand.source {
-            let [stream, draw] = [Constant::Stream { input: i }, Constant::Draw { input: i }].map(|it| self.constant(it));
+            let [stream, draw] = [Constant::Stream { input: i }, Constant::Draw { input: i }]
+                .map(|it| self.constant(it));
             let numbers =
                 format!("Uniform<{element}>{{uint64({stream}), words.seed, words.run + {draw}}}");
             return match is_vector(operand, lanes) {
@@ -274,7 +275,9 @@ impl<'a> Printer<'a> {
             self.lines.push(match &term.kind {
                 TermKind::Load(input) => definition(i, term.dtype, &self.input(*input)),
                 TermKind::Total(..) => definition(i, term.dtype, &format!("total{i}")),
-                TermKind::Cast(from) => cast(i, term.dtype, *from, self.task.expr.terms[*from].dtype),
+                TermKind::Cast(from) => {
+                    cast(i, term.dtype, *from, self.task.expr.terms[*from].dtype)
+                }
                 TermKind::Apply(func, arguments) => application(i, term.dtype, *func, arguments),
             });
         }
@@ -354,7 +357,9 @@ impl<'a> Printer<'a> {
         let last_total = terms.iter().rposition(|it| matches!(it.kind, TermKind::Total(..)));
         let is_early = |input: usize| {
             inputs[input].strides.iter().zip(reduced).any(|(&step, &along)| !along && step != 0)
-                || terms[..last_total.unwrap_or(0)].iter().any(|it| it.kind == TermKind::Load(input))
+                || terms[..last_total.unwrap_or(0)]
+                    .iter()
+                    .any(|it| it.kind == TermKind::Load(input))
         };
         self.load(is_early);
         for (i, term) in self.task.expr.terms.iter().enumerate() {

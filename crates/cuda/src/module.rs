@@ -188,7 +188,9 @@ impl Function {
     ///
     /// # Safety
     /// As for [`launch_in`](Self::launch_in).
-    pub unsafe fn launch_with<const N: usize>(&self, shape: Shape, arguments: &[&[u64]; N]) -> Result<()> {
+    pub unsafe fn launch_with<const N: usize>(
+        &self, shape: Shape, arguments: &[&[u64]; N],
+    ) -> Result<()> {
         let (stream, mut list) = (capture::stream(self.module.gpu), arguments.map(<[u64]>::as_ptr));
         // SAFETY: the contract is this function's own.
         unsafe { self.queue(stream, shape, list.as_mut_ptr().cast(), ptr::null_mut()) }

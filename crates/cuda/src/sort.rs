@@ -88,7 +88,7 @@ impl Sort {
             Method::Short {
                 select: function(embedded::SORT, select)?,
                 sort_short_rows: function(embedded::SORT, c"sort_short_rows")?
-.overlapping_if_short(input.count() / n * lengths[lengths.len() - 1]),
+                    .overlapping_if_short(input.count() / n * lengths[lengths.len() - 1]),
             }
         } else {
             Method::Radix {

@@ -54,7 +54,12 @@ impl<const RANK: usize> Array<RANK> {
             64 => CUtensorMapSwizzle::CU_TENSOR_MAP_SWIZZLE_64B,
             _ => CUtensorMapSwizzle::CU_TENSOR_MAP_SWIZZLE_128B,
         };
-        (element, swizzle, self.sizes.map(|it| it as u64), self.strides.map(|it| (it * size) as u64))
+        (
+            element,
+            swizzle,
+            self.sizes.map(|it| it as u64),
+            self.strides.map(|it| (it * size) as u64),
+        )
     }
 }
 

@@ -1,14 +1,16 @@
 //! Compiles the kernels with NVRTC, which needs no GPU.
 
 use backend::geometry::Geometry;
-use backend::{Epilogue, Expr, Followed, MapOperand, MapResult, MapTask, Operand, Source, Task, TermKind};
+use backend::{
+    Epilogue, Expr, Followed, MapOperand, MapResult, MapTask, Operand, Source, Task, TermKind,
+};
 use base::{DType, Scalar, Type, shape};
 use engine::library;
 use ir::{Accumulator, Composite, Conv, Func, Number, Prim, Reduction, Scoring, Val, Window};
 
 use super::depthwise::Pass;
 use super::map_pattern::{self, Pattern, Share};
-use super::product::contest::Entry;
+use super::product::entry::Entry;
 use super::{
     attention, batch, depthwise, embedded, hopper, integer, map, map_source, nvrtc, thin, unfused,
 };
@@ -103,7 +105,9 @@ fn attention_compiles() {
 }
 
 /// With the operands of its epilogue. The residual has the result's dtype.
-fn convolution([data, result]: [DType; 2], kernel: usize, channels: usize, epilogue: Epilogue) -> Task {
+fn convolution(
+    [data, result]: [DType; 2], kernel: usize, channels: usize, epilogue: Epilogue,
+) -> Task {
     let operand = |dtype, shape: &[usize]| Operand {
         ty: Type::new(dtype, shape),
         strides: shape::contiguous_strides(shape),
@@ -115,18 +119,20 @@ fn convolution([data, result]: [DType; 2], kernel: usize, channels: usize, epilo
     ];
     inputs.extend(epilogue.roles().map(|_| output.clone()));
     let conv = Conv { window: Window::dense(&[kernel; 2]), groups: 1 };
-    let prim = Prim::Conv(conv.into(), if is_float { Accumulator::Same } else { Accumulator::Int32 });
+    let prim =
+        Prim::Conv(conv.into(), if is_float { Accumulator::Same } else { Accumulator::Int32 });
     Task { prim, epilogue, inputs, output: output.ty, further_outputs: Vec::new() }
 }
 
 #[test]
 fn integer_convolutions_compile() {
-    let tasks = [[DType::U8, DType::U8], [DType::I8, DType::F32], [DType::I8, DType::I32]].map(|dtypes| {
-        let requantize = dtypes[1] != DType::I32;
-        let epilogue =
-            Epilogue { start: true, requantize, residual: requantize, ..Default::default() };
-        convolution(dtypes, 3, 32 * dtypes[1].size(), epilogue)
-    });
+    let tasks =
+        [[DType::U8, DType::U8], [DType::I8, DType::F32], [DType::I8, DType::I32]].map(|dtypes| {
+            let requantize = dtypes[1] != DType::I32;
+            let epilogue =
+                Epilogue { start: true, requantize, residual: requantize, ..Default::default() };
+            convolution(dtypes, 3, 32 * dtypes[1].size(), epilogue)
+        });
     assert_compiles(tasks.iter().map(|task| integer::source(task, None)));
     let tiled = tasks.iter().map(|task| integer::source(task, Some(2)));
     assert_compiles_for([nvrtc::AMPERE, NEWEST_GPU], tiled);
@@ -141,12 +147,17 @@ fn hoppers_product_compiles_with_any_map() {
         let epilogue = Epilogue { bias: true, residual: true, clamp, ..Default::default() };
         let product = convolution([dtype; 2], kernel, channels, epilogue);
         let factors = hopper::Factors::of(&product).unwrap();
-        let map = MapTask { sizes: factors.result()[..].into(), ..task_of_everything(dtype, [reduces, false]) };
+        let map = MapTask {
+            sizes: factors.result()[..].into(),
+            ..task_of_everything(dtype, [reduces, false])
+        };
         let reads_result = (0..map.inputs.len()).map(|input| input == 0).collect();
-        let followed = Followed { product: product.clone(), map, reads_result, keeps_result: reduces };
+        let followed =
+            Followed { product: product.clone(), map, reads_result, keeps_result: reduces };
         Entry { product: product.into(), factors, followed: Some(followed) }.layout(132).source
     };
-    let variants = [(DType::F16, 3, 128, true), (DType::BF16, 1, 16, false), (DType::F32, 1, 64, true)];
+    let variants =
+        [(DType::F16, 3, 128, true), (DType::BF16, 1, 16, false), (DType::F32, 1, 64, true)];
     assert_compiles_for([nvrtc::HOPPER; 2], variants.map(source));
 }
 

@@ -38,7 +38,8 @@ impl Unfold {
     pub fn arguments(&self, images: &[usize], result: &[usize]) -> Vec<usize> {
         let last = images.len() - 1;
         let sizes = [images[0], images[1], shape::count(&images[2..last]), images[last]];
-        [&sizes[..], &result[last - 1..], &[self.kernel, self.stride, self.pad, self.dilate]].concat()
+        [&sizes[..], &result[last - 1..], &[self.kernel, self.stride, self.pad, self.dilate]]
+            .concat()
     }
 }
 
@@ -73,7 +74,8 @@ pub fn unfold(conv: &Conv, images: Val, result: &[usize]) -> (Conv, Val) {
     };
     // That is how users' images lie, so this takes no copy.
     let channels_first: Vec<_> = [0, last + 1].into_iter().chain(1..=last).collect();
-    let (prim, ty) = (Prim::Lowered(Lowered::new(operation)), unfolded_type(&conv.window, images, result));
+    let (prim, ty) =
+        (Prim::Lowered(Lowered::new(operation)), unfolded_type(&conv.window, images, result));
     (Conv { window, groups: 1 }, Val::emit(prim, &[images.permute(&channels_first)], ty))
 }
 

@@ -75,9 +75,9 @@ impl Compiler {
         graph.expand(|id, values, is_read| {
             let operands = || values.of(&graph[id].inputs);
             match &graph[id].prim {
-                Prim::Composite(composite) if !is_whole(id) => {
-                    Some(self.backend.inline(composite, &operands()).into_iter().map(Some).collect())
-                }
+                Prim::Composite(composite) if !is_whole(id) => Some(
+                    self.backend.inline(composite, &operands()).into_iter().map(Some).collect(),
+                ),
                 Prim::Loop(looped) => {
                     let simplified = || -> Result<Vec<Option<Val>>> {
                         let body = looped.body.clone().without_gradient_rules();

@@ -148,7 +148,9 @@ constexpr int DEPTH = {depth}, VALUE_DEPTH = {value_depth}, BANDS = {bands}, STE
             let input = || graph.inputs.iter().position(|&input| input == id).unwrap_or_default();
             text += &match node.prim {
                 Prim::Map(func) => map_source::application(id, dtype, func, &node.inputs),
-                Prim::Cast => map_source::cast(id, dtype, node.inputs[0], graph[node.inputs[0]].ty.dtype),
+                Prim::Cast => {
+                    map_source::cast(id, dtype, node.inputs[0], graph[node.inputs[0]].ty.dtype)
+                }
                 Prim::Number(number) => {
                     let word =
                         format!("int64({}ULL)", map::number_bits(number.resolve(&[]), dtype));

@@ -5,8 +5,8 @@ mod layout;
 use std::ops::Range;
 
 use backend::{Kernel, Launch, Operand};
-use engine::Address;
 use base::{Result, Type, shape};
+use engine::Address;
 pub use layout::Layout;
 use layout::{MOST_ROW_BYTES, ROWS, WARPS};
 use once_cell::sync::OnceCell;
@@ -84,7 +84,8 @@ impl Kernel for Attention {
         let (keys, sides) = (layout.operands[1].ty.shape[2], layout.sides());
         // C++ has no empty arrays, so without sides the queries fill that place.
         let listed = if sides.is_empty() { 0..1 } else { sides.clone() };
-        let shared = [[heads, queries, keys].map(|it| it as u64).into(), of(0..3), of(listed)].concat();
+        let shared =
+            [[heads, queries, keys].map(|it| it as u64).into(), of(0..3), of(listed)].concat();
         let [first, second, third] = [0, 1, 2].map(|output| strided(sides.end + output).collect());
         let kernels = match layout.is_gradient {
             true => vec![
@@ -93,12 +94,17 @@ impl Kernel for Attention {
             ],
             false => vec![(queries, [1, 2], vec![first, second, third])],
         };
-        self.functions(is_aligned)?.iter().zip(kernels).try_for_each(|(function, (rows, tiled, own))| {
-            let blocks = batch * heads * rows.div_ceil(ROWS * layout.bands());
-            let shape = Grid { blocks: [blocks, 1], threads: [32 * WARPS, 1] }.shape()?;
-            // SAFETY: these are the kernel's arguments, with a block for each band of each matrix.
-            unsafe { function.launch_with(shape, &[&walked(tiled)?, &shared, &own[0], &own[1], &own[2]]) }
-        })
+        self.functions(is_aligned)?.iter().zip(kernels).try_for_each(
+            |(function, (rows, tiled, own))| {
+                let blocks = batch * heads * rows.div_ceil(ROWS * layout.bands());
+                let shape = Grid { blocks: [blocks, 1], threads: [32 * WARPS, 1] }.shape()?;
+                // SAFETY: these are the kernel's arguments, with a block for each band of each matrix.
+                unsafe {
+                    function
+                        .launch_with(shape, &[&walked(tiled)?, &shared, &own[0], &own[1], &own[2]])
+                }
+            },
+        )
     }
 
     fn is_repeatable(&self) -> bool {

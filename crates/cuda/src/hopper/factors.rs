@@ -48,12 +48,11 @@ impl Factors {
         let is_flat = [g.input[0], g.output[0], g.kernel[0], g.pad[0] + 1] == [1; 4];
         let is_aligned = |&elements: &usize| (elements * size).is_multiple_of(ALIGNMENT);
         let counts = task.inputs.iter().map(|it| it.ty.count()).chain([task.output.count()]);
-        let copied = factors.rearrangement.as_ref().map_or(0, |(copy, _)| copy.count() * size);
         let suits = (factors.is_pointwise() || is_flat && fits(1) && fits(2))
             && factors.strides.iter().chain([&g.input_channels]).all(is_aligned)
             && counts.max() < Some(MOST_ELEMENTS)
             && g.output_channels.is_multiple_of(super::MOST_LANES)
-            && copied <= WORKSPACE_LIMIT;
+            && factors.rearranged_bytes() <= WORKSPACE_LIMIT;
         suits.then_some(factors)
     }
 
@@ -113,6 +112,10 @@ impl Factors {
         self.rearrangement = Some((copy.nested(&[0, 1, 2]), first * dtype.size()));
     }
 
+    pub fn rearranged_bytes(&self) -> usize {
+        self.rearrangement.as_ref().map_or(0, |(copy, _)| copy.count() * self.dtype.size())
+    }
+
     /// The rows and the columns of the result.
     pub fn result(&self) -> [usize; 2] {
         [self.geometry.pixels(), self.geometry.output_channels]
@@ -146,8 +149,13 @@ impl Factors {
             let [_, height, width] = g.input;
             let sizes = [channels, width, height, g.batch];
             let strides = [1, channels, channels * width, channels * width * height];
-            let (corners, stride) = ([2, 1].map(|axis| self.corners(axis)), [g.stride[2], g.stride[1]]);
-            Array { address: left, dtype, sizes, strides }.in_taps([depth, tile.rows], corners, stride)
+            let (corners, stride) =
+                ([2, 1].map(|axis| self.corners(axis)), [g.stride[2], g.stride[1]]);
+            Array { address: left, dtype, sizes, strides }.in_taps(
+                [depth, tile.rows],
+                corners,
+                stride,
+            )
         };
         let filters = rows(right, g.taps(), g.output_channels, self.strides[1]);
         Ok([images?, filters.in_boxes([depth, 1, tile.columns])?])

@@ -45,7 +45,8 @@ impl Tile {
     /// in finishing, which goes faster with more warpgroups, and they have registers only for smaller tiles.
     fn of(factors: &Factors, multiprocessors: usize) -> Self {
         let row_bytes = factors.geometry.input_channels * factors.dtype.size();
-        let (slab, bytes) = (row_bytes.next_power_of_two().clamp(32, 128), factors.geometry.taps() * row_bytes);
+        let (slab, bytes) =
+            (row_bytes.next_power_of_two().clamp(32, 128), factors.geometry.taps() * row_bytes);
         let tile = |rows, columns, turns| Self { rows, columns, slab, turns };
         let larger = [
             if bytes <= 512 { tile(64, 128, 4) } else { tile(128, 128, 2) },
@@ -156,7 +157,12 @@ impl Product {
     pub fn new(cuda: &'static Cuda, division: Division, source: &str) -> Result<Self> {
         let copy = division.factors.rearrangement.as_ref();
         let rearrangement = copy.map(|(copy, _)| Map::new(cuda, copy.clone())).transpose()?;
-        Ok(Self { cuda, division, function: cuda.function(source, c"product")?.overlapping(), rearrangement })
+        Ok(Self {
+            cuda,
+            division,
+            function: cuda.function(source, c"product")?.overlapping(),
+            rearrangement,
+        })
     }
 
     /// # Safety
@@ -165,12 +171,13 @@ impl Product {
     pub unsafe fn launch(&self, launch: &mut Launch, words: &[u64]) -> Result<()> {
         let Division { factors, tile, blocks, .. } = &self.division;
         let mut addresses: [Address; 2] = [launch.inputs[0], launch.inputs[1]];
-        let mut _filters = Default::default();
-        if let (Some(map), Some((copy, first))) = (&self.rearrangement, &factors.rearrangement) {
-            _filters = self.cuda.workspace(copy.count() * factors.dtype.size())?;
-            let (inputs, outputs) = (&[addresses[1] + first], &[_filters.address()]);
+        let filters = self.cuda.workspace(factors.rearranged_bytes())?;
+        if let (Some(map), Some((_, first))) = (&self.rearrangement, &factors.rearrangement) {
+            let (inputs, outputs) = (&[addresses[1] + first], &[filters.address()]);
             // SAFETY: the map copies the second factor into a block of its size.
-            unsafe { map.launch(&mut Launch { inputs, outputs, queued: launch.queued, ..*launch })? };
+            unsafe {
+                map.launch(&mut Launch { inputs, outputs, queued: launch.queued, ..*launch })?
+            };
             addresses[1] = outputs[0];
         }
         // Each of the kernel's two structs is filled up to a multiple of a tensor map's alignment.
@@ -181,7 +188,8 @@ impl Product {
         fill(&mut arguments);
         arguments.extend(words);
         fill(&mut arguments);
-        let mut shape = Grid { blocks: [*blocks, 1], threads: [(1 + tile.turns) * WARPGROUP, 1] }.shape()?;
+        let mut shape =
+            Grid { blocks: [*blocks, 1], threads: [(1 + tile.turns) * WARPGROUP, 1] }.shape()?;
         shape.shared_bytes =
             (tile.stages() * tile.stage_bytes() + tile.sums_bytes() + BARRIER_BYTES) as u32;
         // SAFETY: by the contract, and that is the kernel's one argument.

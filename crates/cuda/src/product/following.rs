@@ -35,7 +35,8 @@ fn joined(first: &Step, next: &Step, home: impl Fn(&View) -> Option<Home>) -> Op
     });
     // Timing runs the step several times, so it must not update anything.
     let may_update = |(to, from): (&View, &View)| {
-        let are_arrays = matches!((home(to), home(from)), (Some(Home::Output(_)), Some(Home::Input(_))));
+        let are_arrays =
+            matches!((home(to), home(from)), (Some(Home::Output(_)), Some(Home::Input(_))));
         to.place == from.place || are_arrays && !to.is_broadcast() && to.coincides_with(from)
     };
     let mut pairs = next.outputs.iter().flat_map(|to| next.inputs.iter().map(move |it| (to, it)));

@@ -4,15 +4,14 @@
 
 mod choose;
 pub mod contest;
+pub mod entry;
 pub mod following;
 mod timer;
 pub mod tuning;
 
 use std::sync::{Arc, Mutex, Once, Weak};
 
-use backend::{
-    Expr, Kernel, Launch, MapOperand, MapResult, MapTask, Source, Task, TermKind,
-};
+use backend::{Expr, Kernel, Launch, MapOperand, MapResult, MapTask, Source, Task, TermKind};
 use base::shape::Tuple;
 use base::sync::lock;
 use base::{DType, Error, ErrorKind, Result, Scalar, env};
@@ -182,7 +181,10 @@ impl Product {
                 return Ok(());
             }
             let map = self.epilogue.get_or_try_init(|| {
-                FusedMap::new(self.cuda, epilogue_task(&self.task, self.task.output.dtype).nested(&[0, 1]))
+                FusedMap::new(
+                    self.cuda,
+                    epilogue_task(&self.task, self.task.output.dtype).nested(&[0, 1]),
+                )
             })?;
             let bounds = if epilogue.clamp.is_some() { &[0, 0][..] } else { &[] };
             let inputs = [&[output], &launch.inputs[2..], bounds].concat();

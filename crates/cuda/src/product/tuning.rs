@@ -62,7 +62,11 @@ impl Family {
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { matmuls_seen: Cache::new(1024), guesses: Cache::new(4096), verdicts: Cache::new(4096) }
+        Self {
+            matmuls_seen: Cache::new(1024),
+            guesses: Cache::new(4096),
+            verdicts: Cache::new(4096),
+        }
     }
 }
 

@@ -53,7 +53,9 @@ pub fn register(registry: &mut Registry) {
 /// exist, and as in MXNet they are NaN.
 pub fn mask(probability: f32, dtype: DType, shape: &[usize]) -> Val {
     let kept = match probability.min(1.0 - probability) >= COARSE_FROM {
-        true => Val::random_16_bits(shape).cast(DType::F32).greater_equal((probability * 65536.0).round()),
+        true => Val::random_16_bits(shape)
+            .cast(DType::F32)
+            .greater_equal((probability * 65536.0).round()),
         false => Val::uniform(DType::F32, shape).greater_equal(probability),
     };
     // A backward pass then saves only the booleans.
