@@ -2,7 +2,7 @@
 
 use backend::geometry::Geometry;
 use backend::{Epilogue, Kernel, Launch, Role, Task};
-use base::{DType, Result};
+use base::{DType, ErrorKind, Result};
 use ir::Conv;
 use once_cell::sync::OnceCell;
 
@@ -83,8 +83,14 @@ impl Convolution {
         let (g, _) = Geometry::of_convolution(task);
         let on_hopper = (cuda.is_hopper() && hopper::setting() != Some(false))
             .then(|| on_hopper(task, cuda.gpu.multiprocessors));
-        let fast = if let Some((division, source)) = on_hopper.flatten() {
-            Some(Fast::Hopper(hopper::Product::new(cuda, division, &source)?.into()))
+        let compile =
+            |(division, source): (_, String)| hopper::Product::new(cuda, division, &source);
+        let on_hopper = match on_hopper.flatten().map(compile).transpose() {
+            Err(error) if error.kind() == ErrorKind::Compiler => None,
+            product => product?,
+        };
+        let fast = if let Some(product) = on_hopper {
+            Some(Fast::Hopper(product.into()))
         } else if can_tile(cuda, conv) && g.input_channels.is_multiple_of(CHANNELS) {
             let across = if g.output_channels > TILE[1] { 2 } else { 1 };
             let blocks =

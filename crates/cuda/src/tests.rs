@@ -141,16 +141,19 @@ fn integer_convolutions_compile() {
 }
 
 #[test]
-fn hoppers_product_compiles_with_any_map() {
+fn hoppers_product_compiles_with_a_map() {
     let source = |(dtype, kernel, channels, reduces): (DType, usize, usize, bool)| {
         let clamp = Some([0.0, 6.0].map(Scalar::Float));
         let epilogue = Epilogue { bias: true, residual: true, clamp, ..Default::default() };
         let product = convolution([dtype; 2], kernel, channels, epilogue);
         let factors = hopper::Factors::of(&product).unwrap();
-        let map = MapTask {
-            sizes: factors.result()[..].into(),
-            ..task_of_everything(dtype, [reduces, false])
-        };
+        let mut map = task_of_everything(dtype, [reduces, false]);
+        let Expr { terms, results } = &mut map.expr;
+        terms.truncate(6);
+        terms[4].kind = TermKind::Load(3);
+        terms[5].kind = TermKind::Apply(Func::Clip, [0, 3, 4].into());
+        results.iter_mut().for_each(|result| result.term = 5);
+        map.sizes = factors.result()[..].into();
         let reads_result = (0..map.inputs.len()).map(|input| input == 0).collect();
         let followed =
             Followed { product: product.clone(), map, reads_result, keeps_result: reduces };

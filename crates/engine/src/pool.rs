@@ -30,6 +30,11 @@ impl Pool {
         self.take(smallest.last()?..=size - 1)
     }
 
+    /// Whether a block that is a little too small is idle, as it is when an array keeps growing.
+    pub fn has_just_under(&self, size: usize) -> bool {
+        self.idle.range(size - size / 4..size).any(|(_, all)| !all.is_empty())
+    }
+
     pub fn give(&mut self, address: Address, size: usize) {
         self.idle.entry(size).or_default().push(address);
     }
@@ -53,6 +58,7 @@ mod tests {
         }
         assert_eq!(pool.take(262 << 20..=288 << 20), Some((2, 270 << 20)));
         assert_eq!(pool.take(282 << 20..=288 << 20), None);
+        assert!(pool.has_just_under(282 << 20) && !pool.has_just_under(400 << 20));
         let outgrown = [(); 3].map(|()| pool.give_up_outgrown(282 << 20));
         assert_eq!(outgrown, [Some((1, 260 << 20)), Some((3, 280 << 20)), None]);
         assert_eq!(pool.drain(), [(0, 256 << 20)]);

@@ -9,6 +9,9 @@ use super::contest;
 use crate::hopper::Factors;
 use crate::joining;
 
+/// The kernel repeats every term for each element that a thread holds.
+const MOST_TERMS: usize = 64;
+
 pub fn join(schedule: &mut Schedule) {
     let homes: Vec<_> = schedule.buffers.iter().map(|buffer| buffer.home).collect();
     let home = |view: &View| view.buffer().map(|buffer| homes[buffer]);
@@ -40,7 +43,7 @@ fn joined(first: &Step, next: &Step, home: impl Fn(&View) -> Option<Home>) -> Op
         to.place == from.place || are_arrays && !to.is_broadcast() && to.coincides_with(from)
     };
     let mut pairs = next.outputs.iter().flat_map(|to| next.inputs.iter().map(move |it| (to, it)));
-    if !reads_in_step || map.is_copy() || pairs.any(may_update) {
+    if !reads_in_step || map.is_copy() || map.expr.terms.len() > MOST_TERMS || pairs.any(may_update) {
         return None;
     }
     let others = next.inputs.iter().filter(|view| view.place != result.place);

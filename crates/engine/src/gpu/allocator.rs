@@ -12,6 +12,8 @@ use crate::{Address, nvidia};
 
 /// The driver hands out large blocks in multiples of this.
 const DRIVER_PAGE: usize = 2 << 20;
+/// Above this size, rounding a block up to a power of two would waste too much.
+const MOST_DOUBLED: usize = 16 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Strategy {
@@ -72,6 +74,13 @@ impl Allocator {
         let granule = if sizes[0] > large { large } else { 1 };
         sizes.map(|size| size.next_multiple_of(granule).next_multiple_of(page))
     }
+
+    /// A block for an array that keeps growing, as in decoding. Each size on its way would otherwise
+    /// take a call to the driver, and leave an idle block.
+    fn size_with_room_to_grow(&self, size: usize) -> Option<usize> {
+        let is_plain = self.strategy == Strategy::Naive && self.granules == [1; 2];
+        (is_plain && size <= MOST_DOUBLED).then(|| size.next_power_of_two())
+    }
 }
 
 impl Gpu {
@@ -88,11 +97,20 @@ impl Gpu {
     pub(crate) fn allocate(&self, bytes: usize) -> Result<(Address, usize)> {
         let Allocator { pool, reserve, .. } = &self.allocator;
         let [snug, roomy] = self.allocator.block_sizes(bytes);
-        if let Some(block) = lock(pool).take(snug..=roomy) {
-            return Ok(block);
-        }
-        let outgrown = (snug < roomy).then(|| lock(pool).give_up_outgrown(snug)).flatten();
-        let size = if outgrown.is_some() { roomy } else { snug };
+        let doubled = self.allocator.size_with_room_to_grow(roomy);
+        let (size, outgrown) = {
+            let mut pool = lock(pool);
+            if let Some(block) = pool.take(snug..=roomy).or_else(|| pool.take(doubled?..=doubled?)) {
+                return Ok(block);
+            }
+            match doubled.filter(|_| pool.has_just_under(snug)) {
+                Some(doubled) => (doubled, None),
+                None => {
+                    let outgrown = (snug < roomy).then(|| pool.give_up_outgrown(snug)).flatten();
+                    (if outgrown.is_some() { roomy } else { snug }, outgrown)
+                }
+            }
+        };
         self.free(outgrown.into_iter().collect())?;
         let (free, total) = self.memory()?;
         if free < size.saturating_add(total / 100 * reserve) && size <= total {
