@@ -489,6 +489,18 @@ def test_no_python_object_leaks():
     assert after - before < 8000 and references == later_references
 
 
+def observe_waiting():
+    for wait in nd.waitall, nd.ndarray.waitall, mx.npx.waitall:
+        yield outcome(wait), outcome(wait, 1)
+        nd.linalg.potrf(-nd.ones((2, 2)))
+        yield outcome(wait), outcome(wait)
+
+
+def test_waiting_for_everything(stock):
+    assert inspect.isbuiltin(nd.waitall)
+    assert_same(stock, observe_waiting)
+
+
 def test_a_forked_child_uses_it():
     x = counting((2, 3))
 

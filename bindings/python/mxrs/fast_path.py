@@ -128,6 +128,8 @@ def replace_methods(_: Any) -> None:
     replace(native, "verify nd", register, "_verify_all_legacy_ndarrays")
     replace(native, "verify np", register, "_verify_all_np_ndarrays")
     replace(native, "allocate", ndarray, "_new_alloc_handle")
+    replace(native, "wait for all", ndarray, "waitall")
+    vars(nd)["waitall"] = vars(import_module("mxnet.numpy_extension"))["waitall"] = ndarray.waitall
     replace_attributes(native, ndarray.NDArray)
     replace_indexing(native, nd)
     replace_arithmetic(native, nd)

@@ -111,6 +111,9 @@ pub fn any_outstanding() -> bool {
 }
 
 pub(super) fn raise_outstanding() -> Result<()> {
+    if !any_outstanding() {
+        return Ok(());
+    }
     let faults = lock(&OUTSTANDING).clone();
     raise_first(faults)
 }

@@ -17,19 +17,23 @@ thread_local! {
         const { RefCell::new(ManuallyDrop::new(None)) };
 }
 
+#[inline]
 fn set_inside(inside: bool) -> bool {
-    let held = ManuallyDrop::into_inner(INSIDE.take());
-    let was_inside = held.is_some();
-    if inside {
-        INSIDE.set(ManuallyDrop::new(held.or_else(|| Some(sync::read(&GATE)))));
-    }
-    was_inside
+    INSIDE.with(|guard| {
+        let held = ManuallyDrop::into_inner(guard.take());
+        let was_inside = held.is_some();
+        if inside {
+            guard.set(ManuallyDrop::new(held.or_else(|| Some(sync::read(&GATE)))));
+        }
+        was_inside
+    })
 }
 
 fn scoped<R>(inside: bool, body: impl FnOnce() -> R) -> R {
     struct Restore(bool);
 
     impl Drop for Restore {
+        #[inline]
         fn drop(&mut self) {
             set_inside(self.0);
         }

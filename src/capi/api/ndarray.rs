@@ -208,7 +208,7 @@ unsafe fn get_shape<N: TryFrom<i64>, D: TryFrom<usize> + 'static>(
         } else {
             dims.len() as i64
         })?;
-        out!(out_pdata)?.give(Scratch::new(Kind::Shape).array(dims))
+        out!(out_pdata)?.give(Scratch::list(Kind::Shape, dims))
     })
 }
 

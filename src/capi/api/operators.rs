@@ -7,7 +7,6 @@ use base::sync::lock;
 use once_cell::sync::Lazy;
 use ops::{Argument, Operator, registry};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::{AtomicSymbolCreator, NDArrayHandle, storage_code};
 use crate::capi::boundary::*;
@@ -146,17 +145,16 @@ pub(crate) unsafe fn with_outputs(
     let (count, array) = (out!(num_outputs)?, out!(outputs)?);
     let (outputs, num_outputs) = (*outputs, if (*outputs).is_null() { 0 } else { *num_outputs });
     let given = get_all!(NDArray, outputs, num_outputs)?;
-    let mut created = SmallVec::<[_; 2]>::new();
-    call(&given)?.into_iter().for_each(|array| created.push(NDArray::from(array)));
+    let created = call(&given)?;
     if let Some(out_stypes) = out_stypes {
-        out_stypes.set(
-            Scratch::new(Kind::StorageTypes)
-                .array(given.iter().copied().chain(&created).map(storage_code)),
-        );
+        let codes = created.iter().map(|array| array.value.storage_type().code());
+        let codes = given.iter().copied().map(storage_code).chain(codes);
+        out_stypes.set(Scratch::list(Kind::StorageTypes, codes));
     }
     if given.is_empty() {
         count.set_number(created.len())?;
-        array.set(Scratch::new(Kind::Results).handles(created));
+        let handles = created.into_iter().map(|array| new_handle(NDArray::from(array)));
+        array.set(Scratch::list(Kind::Results, handles));
     }
     Ok(())
 }

@@ -51,6 +51,20 @@ impl Scratch {
         Self { kind, parts: Vec::new() }
     }
 
+    /// A result that is one array. It takes over the memory of the last, if that was alike.
+    pub fn list<T: 'static>(kind: Kind, items: impl IntoIterator<Item = T>) -> *mut T {
+        let mut items = items.into_iter();
+        let reused = KEPT.try_with(|kept| match &mut kept.borrow_mut()[kind as usize][..] {
+            [only] => only.downcast_mut::<Vec<T>>().map(|list| {
+                list.clear();
+                list.extend(&mut items);
+                list.as_mut_ptr()
+            }),
+            _ => None,
+        });
+        reused.ok().flatten().unwrap_or_else(|| Self::new(kind).array(items))
+    }
+
     pub fn array<T: 'static>(&mut self, items: impl IntoIterator<Item = T>) -> *mut T {
         let mut items: Vec<T> = items.into_iter().collect();
         // Callers may check even an empty array's address, so it is always a real one.

@@ -168,10 +168,14 @@ pub fn integer(object: &Object) -> Option<i64> {
 }
 
 /// The items of a plain list or tuple.
+#[inline]
 pub fn items<'py>(sequence: &Object<'py>) -> Option<List<Object<'py>>> {
+    // For so few items, `push` is far cheaper than `collect`.
+    let mut items = List::new();
     if let Ok(list) = sequence.cast_exact::<PyList>() {
-        Some(list.iter().collect())
+        list.iter().for_each(|item| items.push(item));
     } else {
-        Some(sequence.cast_exact::<PyTuple>().ok()?.iter().collect())
+        sequence.cast_exact::<PyTuple>().ok()?.iter().for_each(|item| items.push(item));
     }
+    Some(items)
 }

@@ -5,7 +5,7 @@ use std::ptr::{null, null_mut};
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList, PyString, PyTuple};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use crate::array::{Array, pointer_in};
 use crate::frontend::{Family, Frontend};
@@ -69,24 +69,32 @@ impl Library {
 fn arrays<'py>(
     py: Python<'py>, family: &Family, mut outputs: Outputs, as_list: bool,
 ) -> Attempt<'py> {
-    if outputs.len() == 1 && !as_list {
-        let (handle, stype) = outputs.remove(0);
-        return family.output(py, handle, stype).map(Some);
+    if outputs.len() == 1
+        && let Some((handle, stype)) = outputs.pop()
+    {
+        let array = family.output(py, handle, stype)?;
+        return Ok(Some(if as_list { PyList::new(py, [array])?.into_any() } else { array }));
     }
     let arrays = outputs.into_iter().map(|(handle, stype)| family.output(py, handle, stype));
     Ok(Some(PyList::new(py, arrays.collect::<PyResult<List<_>>>()?)?.into_any()))
 }
 
+#[inline]
 fn handles(frontend: &Frontend, arrays: &[Object]) -> Option<List<Handle>> {
-    arrays.iter().map(|array| frontend.handle(array)).collect()
+    let mut handles = List::new();
+    for array in arrays {
+        handles.push(frontend.handle(array)?);
+    }
+    Some(handles)
 }
 
 /// The arrays in an argument `out`, which is `None`, an array, or a list of some.
+#[inline]
 fn destinations<'py>(out: &Object<'py>) -> Option<List<Object<'py>>> {
-    match items(out) {
-        Some(arrays) => (!arrays.is_empty()).then_some(arrays),
-        None => Some((!out.is_none()).then(|| out.clone()).into_iter().collect()),
+    if out.is_none() {
+        return Some(List::new());
     }
+    items(out).map_or_else(|| Some(smallvec![out.clone()]), |all| (!all.is_empty()).then_some(all))
 }
 
 fn encode<'py>(text: &Object<'py>) -> PyResult<Bound<'py, PyBytes>> {
@@ -101,10 +109,13 @@ pub fn c_string<'a>(bytes: &'a Bound<PyBytes>) -> &'a CStr {
 /// `_imperative_invoke(handle, ndargs, keys, vals, out, is_np_op, output_is_list)`.
 pub fn imperative<'py>(frontend: &Frontend, arguments: &Bound<'py, PyTuple>) -> Attempt<'py> {
     let py = arguments.py();
-    let arguments: List<_> = arguments.iter().collect();
-    let [operator, inputs, keys, values, out, is_np, as_list] = &arguments[..] else {
+    if arguments.len() != 7 {
         return Ok(None);
-    };
+    }
+    let argument = |position| arguments.get_borrowed_item(position);
+    let [operator, inputs, keys, values] =
+        [&argument(0)?, &argument(1)?, &argument(2)?, &argument(3)?];
+    let [out, is_np, as_list] = [&*argument(4)?, &*argument(5)?, &*argument(6)?];
     let operator = usual!(integer(operator)) as usize;
     let (is_np, as_list) = (usual!(flag(is_np)), usual!(flag(as_list)));
     let (keys, values) = (usual!(items(keys)), usual!(items(values)));
@@ -120,8 +131,8 @@ pub fn imperative<'py>(frontend: &Frontend, arguments: &Bound<'py, PyTuple>) -> 
     for (key, value) in keys.iter().zip(&values) {
         encoded.push((encode(key)?, encode(&text_of(value)?)?));
     }
-    let parameters: List<_> =
-        encoded.iter().map(|(key, value)| (c_string(key), c_string(value))).collect();
+    let mut parameters = List::new();
+    encoded.iter().for_each(|(key, value)| parameters.push((c_string(key), c_string(value))));
     let outputs = run(py, |library| {
         library.invoke(operator, &input_handles, &parameters, &mut given_handles)
     })?;
@@ -148,6 +159,13 @@ pub fn cached<'py>(
         })
     })?;
     arrays(py, if is_np { &frontend.np } else { &frontend.nd }, outputs, false)
+}
+
+/// `waitall()`.
+pub fn wait_all(py: Python) -> Attempt {
+    // SAFETY: The function takes no arguments.
+    run(py, |library| check(unsafe { (library.MXNDArrayWaitAll)() }))?;
+    Ok(Some(none(py)))
 }
 
 /// The check that an operator's arrays are of its family, given `(op_name, func_name, args, out)`.

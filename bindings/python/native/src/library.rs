@@ -61,6 +61,7 @@ functions! {
     MXNDArraySetGradState(Handle, c_int);
     MXNDArraySlice64(Handle, i64, i64, *mut Handle);
     MXNDArraySyncCopyToCPU(Handle, *mut c_void, usize);
+    MXNDArrayWaitAll();
 }
 
 static LIBRARY: OnceLock<Library> = OnceLock::new();

@@ -40,6 +40,7 @@ enum Variadic {
     Assign(Assignment),
     Reshape,
     CachedOp,
+    WaitAll,
 }
 
 impl Path {
@@ -71,6 +72,7 @@ impl Path {
             }
             ("reshape", []) => Self::Variadic(Variadic::Reshape),
             ("cached op", []) => Self::Variadic(Variadic::CachedOp),
+            ("wait for all", []) => Self::Variadic(Variadic::WaitAll),
             _ => return Err(PyValueError::new_err(format!("there is no fast path for {kind}"))),
         })
     }
@@ -120,6 +122,7 @@ impl Replacement {
             (Variadic::VerifyNd, _) => invoke::verify(&frontend.nd, arguments),
             (Variadic::VerifyNp, _) => invoke::verify(&frontend.np, arguments),
             (Variadic::Allocate, _) => allocation::new_handle(frontend, arguments),
+            (Variadic::WaitAll, _) if arguments.is_empty() => invoke::wait_all(arguments.py()),
             (Variadic::Assign(assign), Some((this, _))) => assign.apply(frontend, this, arguments),
             (Variadic::Reshape, Some((this, _))) => views::reshape(frontend, this, arguments),
             (Variadic::CachedOp, Some((this, owner))) if this.get_type().is(owner) => {
