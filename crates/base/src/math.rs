@@ -2,8 +2,10 @@
 //! the tests below hold them to their stated error.
 
 mod elementary;
+mod gamma;
 
 pub use elementary::Elementary;
+pub use gamma::digamma;
 
 use crate::simd::Fma;
 
@@ -132,9 +134,21 @@ fn reduce_exponential(fma: Fma, x: f32) -> (i32, f32) {
 /// Adding this constant rounds a small number to an integer and leaves it in the low bits.
 const ROUND_WIDE: f64 = 1.5 * (1u64 << 52) as f64;
 
-/// The binary logarithm of a non-negative float32, to thirteen digits.
+/// `sin(π x)` to fifteen digits, for `x` within a half of zero.
 #[inline(always)]
-fn wide_log2(fma: Fma, x: f64) -> f64 {
+pub fn half_turn_sine(fma: Fma, x: f64) -> f64 {
+    #[rustfmt::skip]
+    const SINE: [f64; 10] = [
+        1., -1. / 6., 1. / 120., -1. / 5040., 1. / 362880., -1. / 39916800., 1. / 6227020800.,
+        -1. / 1307674368000., 1. / 355687428096000., -1. / 121645100408832000.,
+    ];
+    let angle = std::f64::consts::PI * x;
+    angle * polynomial(fma, angle * angle, SINE)
+}
+
+/// The binary logarithm, to thirteen digits, of a number that is neither negative nor subnormal.
+#[inline(always)]
+pub fn wide_log2(fma: Fma, x: f64) -> f64 {
     use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
     const ARTANH: [f64; 8] = [1., 1. / 3., 1. / 5., 1. / 7., 1. / 9., 1. / 11., 1. / 13., 1. / 15.];
 
@@ -151,12 +165,18 @@ fn wide_log2(fma: Fma, x: f64) -> f64 {
 /// float32's range.
 #[inline(always)]
 fn wide_power(fma: Fma, base: f64, exponent: f64) -> f64 {
+    wide_exp2(fma, wide_log2(fma, base) * exponent)
+}
+
+/// Two to a power, to ten digits, for powers within 200 of zero. It stays level outside that range.
+#[inline(always)]
+fn wide_exp2(fma: Fma, power: f64) -> f64 {
     #[rustfmt::skip]
     const EXP: [f64; 10] = [
         1., 1., 1. / 2., 1. / 6., 1. / 24., 1. / 120., 1. / 720., 1. / 5040., 1. / 40320., 1. / 362880.,
     ];
 
-    let y = (wide_log2(fma, base) * exponent).clamp(-200.0, 200.0);
+    let y = power.clamp(-200.0, 200.0);
     let rounded = y + ROUND_WIDE;
     let scale = f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52);
     scale * polynomial(fma, (y - (rounded - ROUND_WIDE)) * std::f64::consts::LN_2, EXP)

@@ -110,3 +110,12 @@ pub fn truncate(x: f64, size: usize) -> i64 {
     // SAFETY: the value is in range.
     unsafe { fitting.to_int_unchecked() }
 }
+
+/// [`truncate`] for int32, which more processors have a vector instruction for.
+#[inline(always)]
+pub fn truncate_to_i32(x: f64) -> i32 {
+    let lowest = f64::from(i32::MIN);
+    let fitting = std::hint::select_unpredictable(x.abs() < -lowest, x, lowest);
+    // SAFETY: the value is in range.
+    unsafe { fitting.to_int_unchecked() }
+}

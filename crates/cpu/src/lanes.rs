@@ -1,11 +1,13 @@
 //! Loops over one row, in forms that the compiler vectorises for short rows as well as long ones.
 
-use std::hint::black_box;
+use std::hint::{black_box, select_unpredictable};
 
 use base::simd::keep_iterations_apart;
 
 /// How many elements a step of these loops takes.
 pub const LANES: usize = 8;
+/// The same for rows that are long enough, so that 32-bit elements fill the widest vectors.
+pub const WIDE: usize = 2 * LANES;
 
 /// Combines each of the `targets` with the value at its position.
 #[inline(always)]
@@ -70,23 +72,78 @@ pub fn fold<T: Copy, A: Copy>(
     )
 }
 
+/// Like [`fold`] for each of many rows of `len`, which share the work of merging their lanes. `room`
+/// must have `4 * WIDE` elements for each pair of rows, and holds the totals that are returned.
+#[inline(always)]
+pub fn fold_rows<'a, T: Copy, A: Copy>(
+    rows: &[T], len: usize, room: &'a mut [A], neutral: A, term: impl Fn(T) -> A,
+    combine: impl Fn(A, A) -> A,
+) -> &'a [A] {
+    let (count, mut width) = (rows.len() / len, len.min(WIDE));
+    let (mut from, mut to) = room.split_at_mut(count.next_multiple_of(2) * WIDE);
+    if len <= WIDE {
+        from.iter_mut().zip(rows).for_each(|(total, &x)| *total = term(x));
+    } else {
+        for (row, totals) in rows.chunks_exact(len).zip(from.as_chunks_mut::<WIDE>().0) {
+            // The last vector overlaps the one before it, so only its new lanes count.
+            let (last, counted) = (&row[len - WIDE..][..WIDE], len.next_multiple_of(WIDE) - len);
+            let mut lanes = [neutral; WIDE];
+            for lane in 0..WIDE {
+                lanes[lane] =
+                    select_unpredictable(lane as u32 >= counted as u32, term(last[lane]), neutral);
+            }
+            for chunk in row[..len - 1].as_chunks::<WIDE>().0 {
+                keep_iterations_apart();
+                for lane in 0..WIDE {
+                    lanes[lane] = combine(lanes[lane], term(chunk[lane]));
+                }
+            }
+            *totals = lanes;
+        }
+    }
+    // While rows have an even width, neighbours are combined without regard to where rows end.
+    while width % 2 == 0 {
+        // The last step may go past the rows, which the room allows for.
+        let steps = to.as_chunks_mut::<WIDE>().0.iter_mut().zip(from.as_chunks::<{ 2 * WIDE }>().0);
+        for (totals, &pairs) in steps.take((count * width).div_ceil(2 * WIDE)) {
+            keep_iterations_apart();
+            let mut lanes = [neutral; WIDE];
+            for lane in 0..WIDE {
+                lanes[lane] = combine(pairs[2 * lane], pairs[2 * lane + 1]);
+            }
+            *totals = lanes;
+        }
+        (from, to, width) = (to, from, width / 2);
+    }
+    if width > 1 {
+        for (total, row) in to.iter_mut().zip(from[..count * width].chunks_exact(width)) {
+            *total = row[1..].iter().fold(row[0], |total, &x| {
+                keep_iterations_apart();
+                combine(total, x)
+            });
+        }
+        from = to;
+    }
+    &from[..count]
+}
+
 /// Like [`fold`], for terms of two rows of one length.
 #[inline(always)]
 pub fn fold_pairs<T: Copy, A: Copy>(
     [xs, ys]: [&[T]; 2], neutral: A, term: impl Fn(T, T) -> A, combine: impl Fn(A, A) -> A,
 ) -> A {
-    const WIDE: usize = 4 * LANES;
+    const LONG: usize = 4 * LANES;
     if xs.len() < 2 * LANES {
         return xs.iter().zip(ys).fold(neutral, |total, (&x, &y)| combine(total, term(x, y)));
     }
     let ((x_chunks, xs), (y_chunks, ys)) =
-        (xs.as_chunks::<WIDE>(), ys[..xs.len()].as_chunks::<WIDE>());
+        (xs.as_chunks::<LONG>(), ys[..xs.len()].as_chunks::<LONG>());
     let mut lanes = [neutral; LANES];
     if !x_chunks.is_empty() {
-        let mut wide = [neutral; WIDE];
+        let mut wide = [neutral; LONG];
         for (x, y) in x_chunks.iter().zip(y_chunks) {
             keep_iterations_apart();
-            for lane in 0..WIDE {
+            for lane in 0..LONG {
                 wide[lane] = combine(wide[lane], term(x[lane], y[lane]));
             }
         }

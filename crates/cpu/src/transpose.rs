@@ -102,7 +102,10 @@ impl Layout {
         let mut runs = [Run(Vec::new()), Run(Vec::new())];
         while runs[TO].extend(&mut axes, TO) | runs[FROM].extend(&mut axes, FROM) {}
         let (stack, element_bytes) = (Run(axes), packet * dtype.size());
-        runs.iter().all(|run| run.len() > 1).then_some(Self { runs, stack, origin, element_bytes })
+        // A map is faster for a stack of tiny matrices.
+        let suits = runs.iter().all(|run| run.len() > 1)
+            && runs[FROM].len() * runs[TO].len() >= SQUARE * SQUARE;
+        suits.then_some(Self { runs, stack, origin, element_bytes })
     }
 
     /// The kernel moves arrays of bytes, since a unit of several elements need not be aligned.
@@ -128,12 +131,14 @@ impl<T: Copy + Send + Sync> Kernel for Transpose<T> {
         let [down, across] = [FROM, TO].map(|side| lens[side].div_ceil(block[side]));
         let work = stack.len() * lens[FROM] * lens[TO];
         parallel::for_ranges(stack.len() * down * across, work, |blocks| {
-            let (mut reads, mut writes) = (Vec::new(), Vec::new());
+            let (mut reads, mut writes, mut listed) = (Vec::new(), Vec::new(), None);
             for index in blocks {
                 let firsts = [index % down * block[FROM], index / down % across * block[TO]];
                 let span = |side: usize| firsts[side]..lens[side].min(firsts[side] + block[side]);
-                runs[TO].offsets(span(TO), FROM, &mut reads);
-                runs[FROM].offsets(span(FROM), TO, &mut writes);
+                if listed.replace(firsts) != Some(firsts) {
+                    runs[TO].offsets(span(TO), FROM, &mut reads);
+                    runs[FROM].offsets(span(FROM), TO, &mut writes);
+                }
                 let [from, to] = [FROM, TO].map(|side| {
                     origin[side] + stack.offset(index / down / across, side) + firsts[side] as isize
                 });

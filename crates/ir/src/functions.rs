@@ -2,7 +2,9 @@
 //!
 //! In a row, the arguments are `a`, `b` and `c`; `y` is the result and `g` its gradient. `float`
 //! serves float32 and float64 (`T`); a function without an `int` form sends integers through
-//! float64. Where `float` gives NaN, the CPU uses the slower `rare` form, if the row has one.
+//! float64. Where `float` gives NaN, the CPU uses the slower `rare` form, if the row has one;
+//! for float64 that is `rare64`.
+//! An `int32` form is a faster way to the result of `int`, for arguments that fit in 32 bits.
 //! Piecewise functions have rows of their own because each has its own convention at ties.
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2, LN_10, TAU};
@@ -10,10 +12,11 @@ use std::hint::select_unpredictable;
 use std::ops::Add;
 
 use base::math::{Elementary, Special};
-use base::simd::{vectorized, vectorized_with};
+use base::simd::{truncate, truncate_to_i32, vectorized, vectorized_with};
 use libm::Libm;
 
-use super::{Val, special, variates};
+use super::special::{self, Polygamma};
+use super::{Val, variates};
 
 /// Fills the output from as many argument slices of its length as the function takes.
 pub type SliceKernel<T> = fn([&[T]; 3], &mut [T]);
@@ -22,6 +25,7 @@ pub struct SliceKernels {
     pub f32: SliceKernel<f32>,
     pub f64: SliceKernel<f64>,
     pub i64: Option<SliceKernel<i64>>,
+    pub i32: Option<SliceKernel<i32>>,
 }
 
 pub struct Row {
@@ -52,15 +56,54 @@ macro_rules! slice_kernel {
     ($type:ty, $fma:ident, ($($argument:ident),+) => $value:expr) => {
         |[$($argument,)+ ..]: [&[$type]; 3], out: &mut [$type]| {
             type T = $type;
-            vectorized_with(#[inline(always)] |$fma| {
-                let _ = $fma;
-                $(let $argument = &$argument[..out.len()];)+
-                for (i, out) in out.iter_mut().enumerate() {
+            vectorized_with(#[inline(always)] move |$fma| {
+                let (len, _) = (out.len(), $fma);
+                $(let $argument = &$argument[..len];)+
+                // With an iterator a check of bounds would stay, and with it a scalar end of the loop.
+                #[allow(clippy::needless_range_loop)]
+                for i in 0..len {
                     $(let $argument = $argument[i];)+
-                    *out = { let value: T = $value; value };
+                    out[i] = { let value: T = $value; value };
                 }
             })
         }
+    };
+}
+
+/// The kernel for int32. Without a form of its own it wraps the result for int64, which the compiler
+/// reduces to 32-bit instructions where it can.
+macro_rules! int32_kernel {
+    ($fma:ident, $arguments:tt => $int:expr, $int32:expr) => {
+        slice_kernel!(i32, $fma, $arguments => $int32)
+    };
+    ($fma:ident, ($($argument:ident),+) => $int:expr) => {
+        slice_kernel!(i32, $fma, ($($argument),+) => {
+            type T = i64;
+            $(let $argument = T::from($argument);)+
+            let wide: T = $int;
+            wide as i32
+        })
+    };
+}
+
+/// The kernel for int64. It takes the `int32` form, if there is one, for slices of small numbers.
+macro_rules! int64_kernel {
+    ($fma:ident, ($($argument:ident),+) => $int:expr, $int32:expr) => {
+        |arguments: [&[i64]; 3], out: &mut [i64]| {
+            let [$($argument,)+ ..] = arguments;
+            let kernel: SliceKernel<i64> = if $(are_small($argument))&&+ {
+                slice_kernel!(i64, $fma, ($($argument),+) => {
+                    $(let $argument = $argument as i32;)+
+                    i64::from($int32)
+                })
+            } else {
+                slice_kernel!(i64, $fma, ($($argument),+) => $int)
+            };
+            kernel(arguments, out)
+        }
+    };
+    ($fma:ident, $arguments:tt => $int:expr) => {
+        slice_kernel!(i64, $fma, $arguments => $int)
     };
 }
 
@@ -78,7 +121,8 @@ macro_rules! functions {
         $name:ident $arguments:tt {
             float: $float:expr, $cuda_float:literal;
             $(rare: $rare:expr;)?
-            $(int: $int:expr, $cuda_int:literal;)?
+            $(rare64: $rare_wide:expr;)?
+            $(int: $int:expr, $cuda_int:literal; $(int32: $int32:expr;)?)?
             $(grad($y:pat, $g:pat): $($gradient:expr),+;)?
         }
     )+) => {
@@ -95,8 +139,9 @@ macro_rules! functions {
             arity: arity!$arguments,
             cpu: SliceKernels {
                 f32: slice_kernel!(f32, $fma, $arguments => $float $(, $rare)?),
-                f64: slice_kernel!(f64, $fma, $arguments => $float),
-                i64: optional!($(slice_kernel!(i64, $fma, $arguments => $int))?),
+                f64: slice_kernel!(f64, $fma, $arguments => $float $(, $rare_wide)?),
+                i64: optional!($(int64_kernel!($fma, $arguments => $int $(, $int32)?))?),
+                i32: optional!($(int32_kernel!($fma, $arguments => $int $(, $int32)?))?),
             },
             cuda_float: $cuda_float,
             cuda_int: optional!($($cuda_int)?),
@@ -252,15 +297,18 @@ functions! {
         grad(y, g): g * (y.square().exp() / FRAC_2_SQRT_PI);
     }
     Gamma(a) {
-        float: Libm::<T>::tgamma(a), "gamma_function(a)";
+        float: a.gamma_function(fma), "gamma_function(a)";
+        rare: libm::tgamma(a.into()) as T;
         grad(y, g): g * (y * a.polygamma(0));
     }
     LogGamma(a) {
-        float: Libm::<T>::lgamma(a), "lgamma(a)";
+        float: a.log_gamma(fma), "lgamma(a)";
+        rare: libm::lgamma(a.into()) as T;
         grad(_, g): g * a.polygamma(0);
     }
     Polygamma(a, b) {
-        float: special::polygamma(a as _, b as _) as T, "polygamma(a, b)";
+        float: a.polygamma_of_order(b, fma), "polygamma(a, b)";
+        rare: special::polygamma(a.into(), b.into()) as T;
         grad(_, g): g * a.polygamma(b + 1);
     }
     Sigmoid(a) {
@@ -337,6 +385,7 @@ functions! {
     Div(a, b) {
         float: a / b, "a / b";
         int: if b == 0 { 0 } else { a.wrapping_div(b) }, "b == 0 ? 0 : a / b";
+        int32: quotient(a, b);
         grad(_, g): g / b, -g * (a / b / b);
     }
     Mod(a, b) {
@@ -346,6 +395,7 @@ functions! {
             rest if rest != 0 && (rest < 0) != (b < 0) => rest + b,
             rest => rest,
         }, "b == 0 ? 0 : with_sign_of(a % b, b)";
+        int32: modulo(a.wrapping_sub(quotient(a, b).wrapping_mul(b)), b);
         grad(_, g): if_float(g), if_float(-g * (a / b).floor());
     }
     Pow(a, b) {
@@ -427,7 +477,9 @@ functions! {
         int: variates::below(a as u64, b as u64) as T, "variate_below(a, b)";
     }
     GammaVariate(a, b) {
-        float: variates::gamma(a as _, b as u64) as T, "gamma_variate(a, b)";
+        float: variates::quick_gamma(a as _, truncate(b as _, 8) as u64, fma) as T, "gamma_variate(a, b)";
+        rare: variates::gamma(a.into(), b as u64) as T;
+        rare64: variates::gamma(a, b as u64);
     }
     PoissonVariate(a, b) {
         float: variates::poisson(a as _, b as u64) as T, "poisson_variate(a, b)";
@@ -454,13 +506,29 @@ fn modulo<T: Copy + Default + PartialOrd + Add<Output = T>>(rest: T, divisor: T)
     if divisor == zero { zero } else { rest }
 }
 
+/// Whether each number fits in int32, and so does its negation.
+fn are_small(numbers: &[i64]) -> bool {
+    vectorized(
+        #[inline(always)]
+        || numbers.iter().fold(0, |bits, x| bits | x.unsigned_abs()) <= i32::MAX as u64,
+    )
+}
+
+/// Divides in float64, which is exact here and, unlike a division of integers, vectorises. A divisor
+/// of zero gives zero.
+#[inline(always)]
+fn quotient(a: i32, b: i32) -> i32 {
+    let ratio = select_unpredictable(b == 0, 0.0, f64::from(a) / f64::from(b));
+    truncate_to_i32(ratio)
+}
+
 /// As in MXNet, the remainder of integers has no gradient.
 fn if_float(gradient: Val) -> Val {
     if gradient.dtype().is_float() { gradient } else { gradient.full_like(0) }
 }
 
 /// The greatest common divisor, by Euclid's algorithm.
-fn common_divisor(a: i64, b: i64) -> i64 {
+pub fn common_divisor(a: i64, b: i64) -> i64 {
     let (mut a, mut b) = (a.unsigned_abs(), b.unsigned_abs());
     while b != 0 {
         (a, b) = (b, a % b);

@@ -1,5 +1,27 @@
 //! The polygamma functions, which `libm` lacks. `kernels/functions.cuh` has their CUDA form.
 
+use base::math::digamma;
+use base::simd::Fma;
+
+pub trait Polygamma {
+    /// The `f32` form has no branches, and leaves all but the digamma function to [`polygamma`] by
+    /// giving NaN.
+    fn polygamma_of_order(self, order: Self, fma: Fma) -> Self;
+}
+
+impl Polygamma for f64 {
+    fn polygamma_of_order(self, order: Self, _: Fma) -> Self {
+        polygamma(self, order)
+    }
+}
+
+impl Polygamma for f32 {
+    #[inline(always)]
+    fn polygamma_of_order(self, order: Self, fma: Fma) -> Self {
+        std::hint::select_unpredictable(order == 0.0, digamma(fma, self), f32::NAN)
+    }
+}
+
 /// The derivative of ln Γ of order `order + 1`, so that order 0 is the digamma function.
 pub fn polygamma(x: f64, order: f64) -> f64 {
     // The two sides of a pole disagree in sign. MXNet takes the positive one.
@@ -47,6 +69,20 @@ mod tests {
     use std::f64::consts::{LN_2, PI};
 
     use super::*;
+
+    #[test]
+    fn the_float32_digamma_function_meets_its_error_bound() {
+        for x in (0..=u32::MAX).step_by(4093).map(f32::from_bits).filter(|x| x.is_normal()) {
+            let want = polygamma(x.into(), 0.0);
+            let ulp = f64::from((want as f32).abs().next_up() - (want as f32).abs());
+            for got in [false, true].map(|fused| x.polygamma_of_order(0.0, Fma(fused))) {
+                // For a tiny negative number the reference is inexact, and the pole is all there is.
+                let is_pole = x < 0.0 && x > -1e-6 && (f64::from(got * x) + 1.0).abs() < 1e-6;
+                let is_close = (f64::from(got) - want).abs() <= 0.6 * ulp;
+                assert!(is_close || is_pole || x < 0.0 && got.is_nan(), "at {x:e}: {got:e}");
+            }
+        }
+    }
 
     #[test]
     fn polygamma_gives_its_closed_forms() {

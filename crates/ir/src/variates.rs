@@ -3,7 +3,10 @@
 //! A draw is a pure function of its parameter and a seed, which keys a Philox stream for its
 //! attempts. `kernels/variates.cuh` makes the same draws.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{LN_2, TAU};
+
+use base::math::{half_turn_sine, wide_log2};
+use base::simd::Fma;
 
 #[inline(always)]
 pub fn philox(mut counter: [u32; 4], mut key: [u32; 2]) -> [u32; 4] {
@@ -22,9 +25,10 @@ pub fn philox(mut counter: [u32; 4], mut key: [u32; 2]) -> [u32; 4] {
 }
 
 /// The 128 bits at one position of a seed's stream.
+#[inline(always)]
 fn bits(seed: u64, position: u32) -> [u64; 2] {
-    let words = words(seed, position).map(u64::from);
-    [words[0] << 32 | words[1], words[2] << 32 | words[3]]
+    let [a, b, c, d] = words(seed, position);
+    [u64::from(a) << 32 | u64::from(b), u64::from(c) << 32 | u64::from(d)]
 }
 
 #[inline(always)]
@@ -33,8 +37,11 @@ fn words(seed: u64, position: u32) -> [u32; 4] {
 }
 
 /// Two uniform numbers on (0, 1).
+#[inline(always)]
 fn uniforms(seed: u64, position: u32) -> [f64; 2] {
-    bits(seed, position).map(|bits| ((bits >> 12) as f64 + 0.5) / (1u64 << 52) as f64)
+    let uniform = |bits: u64| ((bits >> 12) as f64 + 0.5) / (1u64 << 52) as f64;
+    let [first, second] = bits(seed, position);
+    [uniform(first), uniform(second)]
 }
 
 /// An integer below `bound`. It scales a fraction of 128 bits, so no bias can be observed.
@@ -69,6 +76,21 @@ pub fn gamma(shape: f64, seed: u64) -> f64 {
         }
         position += 2;
     }
+}
+
+/// The first attempt of [`gamma`], to twelve digits and without branches. It is NaN if that attempt
+/// is not clearly accepted, or if the shape is below 1.
+#[inline(always)]
+pub fn quick_gamma(shape: f64, seed: u64, fma: Fma) -> f64 {
+    let ([radius, angle], [test, _]) = (uniforms(seed, 0), uniforms(seed, 1));
+    let cosine = half_turn_sine(fma, (2.0 * angle - 1.0).abs() - 0.5);
+    let normal = (-2.0 * LN_2 * wide_log2(fma, radius)).sqrt() * cosine;
+    let d = shape - 1.0 / 3.0;
+    let root = 1.0 + normal / (9.0 * d).sqrt();
+    let v = root * root * root;
+    let limit = normal * normal / 2.0 + d * (1.0 - v + LN_2 * wide_log2(fma, v));
+    let is_accepted = LN_2 * wide_log2(fma, test) < limit - 1e-12 * d - 1e-10;
+    if is_accepted & (root > 0.125) & (shape >= 1.0) { d * v } else { f64::NAN }
 }
 
 /// A Poisson variate: by inversion for small means, else by transformed rejection (Hörmann 1993).
@@ -106,6 +128,23 @@ pub fn poisson(mean: f64, seed: u64) -> f64 {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn the_quick_gamma_variate_is_the_plain_one_or_nan() {
+        for (shape, fused) in [(1.0, true), (2.5, false), (9.0, true), (1e6, false)] {
+            let quick = |seed| (seed, super::quick_gamma(shape, seed, super::Fma(fused)));
+            let accepted: Vec<_> = (0..50_000).map(quick).filter(|(_, x)| !x.is_nan()).collect();
+            assert!(accepted.len() > 45_000);
+            for (seed, x) in accepted {
+                assert!((x / super::gamma(shape, seed) - 1.0).abs() < 1e-12, "{shape}, {seed}");
+            }
+        }
+        for shape in [0.0, 0.9, -1.0, f64::INFINITY, f64::NAN] {
+            assert!(
+                (0..100).all(|seed| super::quick_gamma(shape, seed, super::Fma(true)).is_nan())
+            );
+        }
+    }
+
     #[test]
     fn a_bounded_integer_is_the_whole_part_of_the_scaled_fraction() {
         for (seed, bound) in (0..2000).zip([1, 7, 1 << 32, (1 << 40) + 5, u64::MAX].iter().cycle())

@@ -4,7 +4,7 @@
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, PI, SQRT_2};
 use std::f64::consts::{FRAC_2_PI, LOG10_2};
 
-use super::{Fma, MultiplyAdd, ROUND_WIDE, Special, polynomial, wide_log2, wide_power};
+use super::{Fma, MultiplyAdd, ROUND_WIDE, Special, gamma, polynomial, wide_log2, wide_power};
 
 /// Declares the trait from a name for the [`Fma`], and each function's name, its `f64` form and its `f32` form.
 macro_rules! elementary {
@@ -130,6 +130,16 @@ elementary! {
     fn hypotenuse(x, y) = f64::hypot, {
         let (x, y) = (f64::from(x), f64::from(y));
         (x * x + y * y).sqrt() as f32
+    }
+
+    /// Within 0.6 ULP.
+    fn gamma_function(x) = libm::tgamma, {
+        gamma::gamma(fma, x)
+    }
+
+    /// Within 0.6 ULP.
+    fn log_gamma(x) = libm::lgamma, {
+        gamma::log_gamma(fma, x)
     }
 
     /// Exactly `self % y`.

@@ -10,8 +10,33 @@ use engine::Address;
 use half::{bf16, f16};
 
 use super::tiled::STRIP;
-use crate::lanes::LANES;
+use crate::lanes::{LANES, WIDE};
 use crate::transpose::copy_block;
+
+/// The type of a register's values. Unlike a [`Class`], it keeps integers in 32 bits where they fit.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Lane {
+    F32,
+    F64,
+    I32,
+    I64,
+}
+
+impl Lane {
+    #[inline]
+    pub fn of(dtype: DType) -> Self {
+        match dtype.class() {
+            Class::F32 => Self::F32,
+            Class::F64 => Self::F64,
+            Class::I64 if dtype == DType::I64 => Self::I64,
+            Class::I64 => Self::I32,
+        }
+    }
+
+    pub fn size(self) -> usize {
+        if matches!(self, Self::F32 | Self::I32) { 4 } else { 8 }
+    }
+}
 
 /// An array's element type, with the type that it is computed in.
 trait Element: Pod {
@@ -41,6 +66,7 @@ trait Register: Pod + PartialEq {
     /// It must fit.
     unsafe fn as_i32(self) -> i32;
     fn convert<R: Register>(value: R) -> Self;
+    fn wrapped_to_i32(self) -> i32;
     fn as_f32(self) -> f32;
     fn as_f64(self) -> f64;
     fn as_i64(self) -> i64;
@@ -58,6 +84,8 @@ macro_rules! register {
             #[inline(always)]
             fn convert<R: Register>(value: R) -> Self { value.$convert() }
             #[inline(always)]
+            fn wrapped_to_i32(self) -> i32 { self as i32 }
+            #[inline(always)]
             fn as_f32(self) -> f32 { self as f32 }
             #[inline(always)]
             fn as_f64(self) -> f64 { self as f64 }
@@ -72,6 +100,7 @@ register! {
     f32: as_f32, |x: f32| unsafe { x.to_int_unchecked() };
     // SAFETY: as above.
     f64: as_f64, |x: f64| unsafe { x.to_int_unchecked() };
+    i32: wrapped_to_i32, identity;
     i64: as_i64, |x| x as i32
 }
 
@@ -93,9 +122,9 @@ element! {
     f64 => f64, identity;
     i64 => i64, identity;
     f16 => f32, f16::from_f32;
-    i32 => i64, |value| value as i32;
-    i8 => i64, |value| value as i8;
-    u8 => i64, |value| value as u8;
+    i32 => i32, identity;
+    i8 => i32, |value| value as i8;
+    u8 => i32, |value| value as u8;
 }
 
 impl Element for bf16 {
@@ -119,21 +148,21 @@ impl Element for bf16 {
 struct Truth(u8);
 
 impl Element for Truth {
-    type Register = i64;
+    type Register = i32;
     const TESTS_FOR_ZERO: bool = true;
 
     #[inline(always)]
-    fn widen(self) -> i64 {
+    fn widen(self) -> i32 {
         (self.0 != 0).into()
     }
 
     #[inline(always)]
-    fn narrow(value: i64) -> Self {
+    fn narrow(value: i32) -> Self {
         Self((value != 0).into())
     }
 
     #[inline(always)]
-    fn cast_from<R: Register>(value: R) -> i64 {
+    fn cast_from<R: Register>(value: R) -> i32 {
         (value != R::zeroed()).into()
     }
 }
@@ -172,34 +201,39 @@ impl Rows<'_> {
 /// Moves rows to or from a register. The rows and the register must be valid, and must not overlap.
 pub type Transfer = unsafe fn(&Rows, Address);
 /// Converts values: `(from, to, len)`. Both registers must be valid. They may be the same register
-/// if their class is the same.
+/// if their lane is the same.
 pub type Conversion = unsafe fn(Address, Address, usize);
 /// Fills a register: `(value, register, len)`. The register must be valid.
 pub type Fill = unsafe fn(Scalar, Address, usize);
 
-/// The function that loads `dtype` into a register, whose class is the dtype's own or float32.
-pub fn loader(dtype: DType, register: Class) -> Transfer {
-    if register == dtype.class() {
+/// The function that loads `dtype` into a register, whose lane is the dtype's own or float32.
+pub fn loader(dtype: DType, register: Lane) -> Transfer {
+    if register == Lane::of(dtype) {
         for_dtype!(dtype, load)
     } else {
         for_dtype!(dtype, load_as, f32)
     }
 }
 
-/// The function that stores a register as `dtype`, with the same classes as for [`loader`].
-pub fn storer(dtype: DType, register: Class) -> Transfer {
-    if register == dtype.class() { for_dtype!(dtype, store) } else { for_dtype!(dtype, store_cast) }
+/// The function that stores a register as `dtype`, with the same lanes as for [`loader`].
+pub fn storer(dtype: DType, register: Lane) -> Transfer {
+    if register == Lane::of(dtype) {
+        for_dtype!(dtype, store)
+    } else {
+        for_dtype!(dtype, store_cast)
+    }
 }
 
 pub fn filler(dtype: DType) -> Fill {
     for_dtype!(dtype, fill)
 }
 
-pub fn conversion(from: Class, to: DType) -> Conversion {
+pub fn conversion(from: Lane, to: DType) -> Conversion {
     match from {
-        Class::F32 => for_dtype!(to, cast, f32),
-        Class::F64 => for_dtype!(to, cast, f64),
-        Class::I64 => for_dtype!(to, cast, i64),
+        Lane::F32 => for_dtype!(to, cast, f32),
+        Lane::F64 => for_dtype!(to, cast, f64),
+        Lane::I32 => for_dtype!(to, cast, i32),
+        Lane::I64 => for_dtype!(to, cast, i64),
     }
 }
 
@@ -225,18 +259,8 @@ unsafe fn load_as<T: Element, R: Register>(rows: &Rows, to: Address) {
                 .enumerate()
                 .map(|(row, &start)| (start, (to as *mut R).add(row * len)));
             match stride {
-                0 => {
-                    let end = (to as *mut R).add(starts.len() * len);
-                    for (start, to) in rows {
-                        let value = at(start);
-                        if len <= LANES && to.wrapping_add(LANES) <= end {
-                            // What this writes past the row, the next rows overwrite.
-                            to.cast::<[R; LANES]>().write([value; LANES]);
-                        } else {
-                            copy_row(to, len, |_| value);
-                        }
-                    }
-                }
+                0 if len <= LANES => repeat_each::<R, LANES>(starts, len, to as _, at),
+                0 => repeat_each::<R, WIDE>(starts, len, to as _, at),
                 1 => {
                     for (start, to) in rows {
                         copy_row(to, len, |i| at(start + i as isize));
@@ -255,6 +279,38 @@ unsafe fn load_as<T: Element, R: Register>(rows: &Rows, to: Address) {
             }
         },
     );
+}
+
+/// Fills rows of `len` with the value at each start. They are written in whole vectors of `N`, whose
+/// excess the next rows overwrite, as far as there are any.
+///
+/// # Safety
+/// The rows must be there to write, and `value` must not read them.
+#[inline(always)]
+unsafe fn repeat_each<R: Pod, const N: usize>(
+    starts: &[isize], len: usize, mut to: *mut R, value: impl Fn(isize) -> R,
+) {
+    let excess = len.next_multiple_of(N) - len;
+    let (in_vectors, last) = starts.split_at(starts.len().saturating_sub(excess.div_ceil(len)));
+    // SAFETY: by this function's contract.
+    unsafe {
+        for &start in in_vectors {
+            let (vector, end) = ([value(start); N], to.add(len));
+            loop {
+                keep_iterations_apart();
+                to.cast::<[R; N]>().write(vector);
+                to = to.add(N);
+                if to >= end {
+                    break;
+                }
+            }
+            to = end;
+        }
+        for &start in last {
+            slice::from_raw_parts_mut(to, len).fill(value(start));
+            to = to.add(len);
+        }
+    }
 }
 
 /// The longest rows that [`load_across`] takes.
@@ -284,31 +340,32 @@ pub unsafe fn load_across(rows: &Rows, to: Address) {
 unsafe fn copy_row<T: Pod>(to: *mut T, len: usize, value: impl Fn(usize) -> T) {
     // SAFETY: by this function's contract.
     unsafe {
-        if len < LANES {
-            (0..LANES - 1).take_while(|&i| i < len).for_each(|i| to.add(i).write(value(i)));
-        } else if len > 32 * LANES {
-            (0..len).for_each(|i| to.add(i).write(value(i)));
-        } else {
-            (0..(len - 1) / LANES).for_each(
-                #[inline(always)]
-                |chunk| write_lanes(to, chunk * LANES, &value),
-            );
-            write_lanes(to, len - LANES, &value);
+        match len {
+            0..LANES => {
+                (0..LANES - 1).take_while(|&i| i < len).for_each(|i| to.add(i).write(value(i)))
+            }
+            LANES..WIDE => write_vectors::<T, LANES>(to, len, value),
+            WIDE..=256 => write_vectors::<T, WIDE>(to, len, value),
+            _ => (0..len).for_each(|i| to.add(i).write(value(i))),
         }
     }
 }
 
 /// # Safety
-/// As for [`copy_row`], for the `LANES` elements from `first` on.
+/// As for [`copy_row`], for at least `N` elements.
 #[inline(always)]
-unsafe fn write_lanes<T: Pod>(to: *mut T, first: usize, value: impl Fn(usize) -> T) {
-    keep_iterations_apart();
-    let mut values = [T::zeroed(); LANES];
-    for (lane, to) in values.iter_mut().enumerate() {
-        *to = value(first + lane);
+unsafe fn write_vectors<T: Pod, const N: usize>(
+    to: *mut T, len: usize, value: impl Fn(usize) -> T,
+) {
+    for first in (0..len.div_ceil(N)).map(|chunk| (chunk * N).min(len - N)) {
+        keep_iterations_apart();
+        let mut values = [T::zeroed(); N];
+        for (lane, to) in values.iter_mut().enumerate() {
+            *to = value(first + lane);
+        }
+        // SAFETY: by this function's contract.
+        unsafe { to.add(first).cast::<[T; N]>().write(values) };
     }
-    // SAFETY: by this function's contract.
-    unsafe { to.add(first).cast::<[T; LANES]>().write(values) };
 }
 
 unsafe fn store<T: Element>(rows: &Rows, from: Address) {
@@ -326,7 +383,7 @@ unsafe fn store_cast<T: Element>(rows: &Rows, from: Address) {
         || unsafe {
             let values = slice::from_raw_parts(from as *const f32, rows.count());
             if goes_by_i32::<T, _>(values) {
-                write(rows, values, |x| T::narrow(T::cast_from(i64::from(x.as_i32()))));
+                write(rows, values, |x| T::narrow(T::cast_from(x.as_i32())));
             } else {
                 write(rows, values, |x| T::narrow(T::cast_from(x)));
             }
@@ -345,6 +402,11 @@ unsafe fn write<T: Pod, R: Copy>(rows: &Rows, values: &[R], convert: impl Fn(R) 
         match rows.stride {
             // SAFETY: as above, and `copy_row` asks only for positions in the row.
             1 => unsafe { copy_row(to, row.len(), |i| convert(*row.get_unchecked(i))) },
+            -1 if row.len() >= WIDE => {
+                // SAFETY: by this function's contract.
+                let to = unsafe { slice::from_raw_parts_mut(to.sub(row.len() - 1), row.len()) };
+                to.iter_mut().zip(row.iter().rev()).for_each(|(to, &x)| *to = convert(x));
+            }
             stride => (0..).zip(row).for_each(|(i, x)| put(i * stride, x)),
         }
     }
@@ -354,6 +416,7 @@ unsafe fn write<T: Pod, R: Copy>(rows: &Rows, values: &[R], convert: impl Fn(R) 
 #[inline(always)]
 fn goes_by_i32<T: Element, R: Register>(values: &[R]) -> bool {
     R::IS_FLOAT != T::Register::IS_FLOAT
+        && (R::IS_FLOAT || size_of::<R>() > size_of::<i32>())
         && !T::TESTS_FOR_ZERO
         && values.iter().fold(true, |all, value| all & value.fits_i32())
 }
@@ -396,7 +459,7 @@ unsafe fn cast<T: Element, R: Register>(from: Address, to: Address, len: usize) 
             let values = slice::from_raw_parts(from, len);
             if goes_by_i32::<T, R>(values) {
                 let pairs = register(to as Address, len).iter_mut().zip(values);
-                pairs.for_each(|(to, x)| *to = T::cast_from(i64::from(x.as_i32())));
+                pairs.for_each(|(to, x)| *to = T::cast_from(x.as_i32()));
             } else if from.addr() == to.addr() {
                 // With one pointer, the compiler can see that the overlap is harmless.
                 (0..len).for_each(|i| to.add(i).write(T::cast_from(to.add(i).cast::<R>().read())));

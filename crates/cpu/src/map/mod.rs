@@ -1,56 +1,65 @@
 //! Runs a fused expression block by block, each term as one vectorised slice kernel.
 //!
-//! A block is small enough for its registers to stay in the first-level cache. It is a run of
-//! whole rows of the innermost loop, or a piece of one row.
+//! A block is small enough for its registers to stay in the first-level cache.
 
+mod apply;
+mod blocks;
 mod convert;
 mod reduce;
+mod rewrite;
 mod steps;
 mod tiled;
 mod worker;
 
-use std::ops::Range;
-
-use backend::{Kernel, Launch, MapOperand, MapResult, MapTask, Source};
+use backend::{Expr, Kernel, Launch, MapOperand, MapResult, MapTask, Source, Term, TermKind};
 use base::shape::{self, Strides};
-use base::{Class, Result, Scalar};
+use base::{Result, Scalar};
+use blocks::{Blocks, Walk};
+use convert::Lane;
 use engine::{Address, parallel};
-use reduce::Totals;
-use steps::{Assignment, assign_registers, simplified};
+use reduce::{Summand, Totals};
+use smallvec::SmallVec;
+use steps::{Assignment, assign_registers};
 pub use tiled::Tiled;
 
-/// The elements in a block. A map with few registers, all of float32, has room for twice as many.
+/// The elements in a block. A map with few registers, all of 32 bits, has room for twice as many.
 const BLOCK: usize = 1024;
 const FEW_REGISTERS: usize = 4;
+/// The elements in a block of a map that needs no registers, since it only reduces whole arrays.
+const LONG_BLOCK: usize = 8 * BLOCK;
 /// From this many elements on, a map's operands are not likely to be in a core's own cache.
 const STREAMED_FROM: usize = 1 << 17;
-
-/// The offsets of a block's rows.
-type Starts = Vec<isize>;
+const FEW_FUNCTIONS: usize = 3;
 
 pub struct Map {
     task: MapTask,
     steps: Vec<Assignment>,
     registers: usize,
-    /// For each input and then each output, whether its blocks can be used without a copy to a
-    /// register.
-    in_place: Vec<bool>,
-    /// For each operand, whether it is contiguous in loop order, so that a block's address is
-    /// trivial.
-    gapless: Vec<bool>,
+    blocks: Blocks,
+    /// The layout of each input and then each output.
+    layouts: Vec<Layout>,
+    /// The number of rows in all of their walks.
+    starts: usize,
     /// The operands whose next block is prefetched, a part before each function that is applied.
     streamed: Vec<usize>,
     /// How many elements each of those parts has.
     prefetched: usize,
     total_strides: Strides,
-    block: usize,
-    rows: usize,
-    rows_per_block: usize,
-    blocks_per_row: usize,
-    blocks: usize,
     work: usize,
+    /// For each output, what a sum makes of its values.
+    summands: SmallVec<[Summand; 2]>,
     /// For each reduced output, the map that copies its totals to it.
-    finishers: Vec<Option<Map>>,
+    finishers: Vec<Option<Box<Map>>>,
+}
+
+/// How an operand meets the blocks.
+struct Layout {
+    /// That of a reduced output goes through its totals.
+    walk: Walk,
+    /// Whether its blocks can be used without a copy to a register.
+    in_place: bool,
+    /// If it is contiguous in the order of the loops, the size of an element.
+    gapless: Option<u8>,
 }
 
 /// The addresses and scalars of one launch.
@@ -67,109 +76,115 @@ impl<'a> Arguments<'a> {
     }
 }
 
-struct Block {
-    rows: Range<usize>,
-    columns: Range<usize>,
-}
-
-impl Block {
-    fn len(&self) -> usize {
-        self.rows.len() * self.columns.len()
-    }
-}
-
 impl Map {
     pub fn new(task: MapTask) -> Self {
-        let task = MapTask { expr: simplified(&task), ..task };
-        let inner = task.sizes[task.sizes.len() - 1];
-        let is_narrow = task.expr.terms.iter().all(|term| term.dtype.class() == Class::F32);
-        let (mut block, (mut steps, mut registers)) = (BLOCK, assign_registers(&task, BLOCK));
-        if is_narrow && registers <= FEW_REGISTERS && task.count() > 2 * BLOCK {
-            (block, (steps, registers)) = (2 * BLOCK, assign_registers(&task, 2 * BLOCK));
-        }
-        let rows_per_block = (block / inner).max(1);
+        let (task, summands) = rewrite::simplified(task);
         let gapless = shape::contiguous_strides(&task.sizes);
-        let in_place = |operand: &MapOperand| {
-            let adjacent = operand.strides == gapless
-                || rows_per_block == 1 && operand.strides.last() == Some(&1);
-            adjacent && operand.source == Source::Memory && operand.dtype == operand.dtype.widened()
+        let is_whole = |it: &MapOperand| it.source == Source::Memory && it.strides == gapless;
+        let (blocks, (steps, registers)) = cut(&task, is_whole);
+        let (total_strides, mut starts) = (task.total_strides(), 0);
+        let layout = |(position, (operand, strides)): (usize, (&MapOperand, &Strides))| {
+            let walk = Walk::new(blocks, &task.sizes, strides, &mut starts);
+            let in_place = walk.is_contiguous() && is_like_its_registers(&task, position);
+            Layout {
+                walk,
+                in_place,
+                gapless: is_whole(operand).then(|| operand.dtype.size() as u8),
+            }
         };
+        let operands = task.operands().zip(walked_strides(&task, &total_strides));
+        let layouts = operands.enumerate().map(layout).collect();
         let finisher = |(result, output): (&MapResult, &MapOperand)| {
             let dtype = task.expr.terms[result.term].dtype;
-            result.reduction.map(|kind| Self::new(Totals::finisher(&task, kind, dtype, output)))
+            let copy = Totals::finisher(&task, result.reduction?, dtype, output);
+            Some(Box::new(Self::new(copy)))
         };
-        let (rows, blocks_per_row) = (task.count() / inner, inner.div_ceil(block));
         let cost: usize = steps.iter().map(|step| step.instruction.cost()).sum();
         let functions = steps.iter().filter(|step| step.applies_function()).count();
-        // A single function reads and writes all the time, so the processor's own prefetching suffices.
-        let streams = task.count() >= STREAMED_FROM && functions > 1;
-        let is_streamed = |(position, operand): (usize, &MapOperand)| {
-            let is_whole = operand.source == Source::Memory && operand.strides == gapless;
-            (streams && is_whole).then_some(position)
-        };
+        // With few functions, memory is in use most of the time, and the processor's own prefetching
+        // suffices.
+        let streams = task.count() >= STREAMED_FROM && functions > FEW_FUNCTIONS;
+        let is_streamed = |(position, operand)| (streams && is_whole(operand)).then_some(position);
         Self {
             streamed: task.operands().enumerate().filter_map(is_streamed).collect(),
-            prefetched: block.div_ceil(functions.max(1)),
+            prefetched: blocks.longest().div_ceil(functions.max(1)),
             work: task.count().saturating_mul(cost) / 4,
+            finishers: task.expr.results.iter().zip(&task.outputs).map(finisher).collect(),
             steps,
             registers,
-            in_place: task.operands().map(in_place).collect(),
-            gapless: task.operands().map(|operand| operand.strides == gapless).collect(),
-            total_strides: task.total_strides(),
-            block,
-            rows,
-            rows_per_block,
-            blocks_per_row,
-            blocks: rows.div_ceil(rows_per_block) * blocks_per_row,
-            finishers: task.expr.results.iter().zip(&task.outputs).map(finisher).collect(),
+            blocks,
+            layouts,
+            starts,
+            total_strides,
+            summands,
             task,
         }
     }
 
-    fn block(&self, index: usize) -> Block {
-        let (run, piece) = divide(index, self.blocks_per_row);
-        let (row, column) = (run * self.rows_per_block, piece * self.block);
-        let inner = self.task.sizes[self.task.sizes.len() - 1];
-        Block {
-            rows: row..self.rows.min(row + self.rows_per_block),
-            columns: column..inner.min(column + self.block),
+    /// Lists the rows of all the walks. That is done on each launch, so that plans stay small.
+    fn list_starts(&self, list: &mut Vec<isize>) {
+        if self.starts == 0 {
+            return;
         }
-    }
-
-    /// The position of a block's first element in a gapless operand.
-    fn first_element(&self, block: &Block) -> usize {
-        block.rows.start * self.task.sizes[self.task.sizes.len() - 1] + block.columns.start
-    }
-
-    /// Sets `starts` to the offset of `column` in each of the `rows`.
-    fn starts(
-        &self, strides: &[isize], mut rows: Range<usize>, column: usize, starts: &mut Starts,
-    ) {
-        let (sizes, outer) = (&self.task.sizes, strides.len() - 1);
-        // Rows are evenly spaced until the loop around them wraps.
-        let (size, step) = outer.checked_sub(1).map_or((1, 0), |axis| (sizes[axis], strides[axis]));
-        starts.clear();
-        while !rows.is_empty() {
-            let (mut offset, mut rest) = (column as isize * strides[outer], rows.start);
-            for axis in (0..outer).rev() {
-                let position;
-                (rest, position) = divide(rest, sizes[axis]);
-                offset += position as isize * strides[axis];
-            }
-            let run = (size - divide(rows.start, size).1).min(rows.len());
-            starts.extend((0..run).map(|i| offset + i as isize * step));
-            rows.start += run;
+        list.resize(list.len().max(self.starts), 0);
+        let strides = walked_strides(&self.task, &self.total_strides);
+        for (layout, strides) in self.layouts.iter().zip(strides) {
+            layout.walk.list_starts(self.blocks, &self.task.sizes, strides, list);
         }
     }
 }
 
-/// The quotient and remainder. A division takes as long as a short kernel, and most are trivial.
-fn divide(number: usize, divisor: usize) -> (usize, usize) {
-    match divisor {
-        1 => (number, 0),
-        _ if number < divisor => (0, number),
-        _ => (number / divisor, number % divisor),
+/// Whether the elements of the operand at a position are in memory, in the form that they have in the
+/// registers that they go to or come from.
+fn is_like_its_registers(task: &MapTask, position: usize) -> bool {
+    let Expr { terms, results } = &task.expr;
+    let fits = |operand: &MapOperand, term: &Term| {
+        let lane = Lane::of(operand.dtype);
+        operand.source == Source::Memory
+            && operand.dtype.size() == lane.size()
+            && lane == Lane::of(term.dtype)
+    };
+    match position.checked_sub(task.inputs.len()) {
+        Some(output) => fits(&task.outputs[output], &terms[results[output].term]),
+        None => terms
+            .iter()
+            .filter(|term| term.kind == TermKind::Load(position))
+            .all(|term| fits(&task.inputs[position], term)),
     }
+}
+
+/// The strides of each operand, or for a reduced output those of its totals.
+fn walked_strides<'a>(task: &'a MapTask, totals: &'a Strides) -> impl Iterator<Item = &'a Strides> {
+    let outputs = task.outputs.iter().zip(&task.expr.results);
+    let outputs =
+        outputs.map(move |(output, result)| result.reduction.map_or(&output.strides, |_| totals));
+    task.inputs.iter().map(|input| &input.strides).chain(outputs)
+}
+
+/// The longest blocks that suit the task, with its instructions and their number of registers.
+fn cut(
+    task: &MapTask, is_whole: impl Fn(&MapOperand) -> bool,
+) -> (Blocks, (Vec<Assignment>, usize)) {
+    let in_blocks_of = |room| {
+        let blocks = Blocks::new(&task.sizes, room);
+        (blocks, assign_registers(task, blocks))
+    };
+    let is_read_in_place = |term: &Term| {
+        let TermKind::Load(input) = term.kind else { return false };
+        let operand = &task.inputs[input];
+        is_whole(operand) && operand.strides.ends_with(&[1]) && is_like_its_registers(task, input)
+    };
+    if task.expr.terms.iter().all(is_read_in_place)
+        && task.expr.results.iter().all(|result| result.reduction.is_some())
+    {
+        return in_blocks_of(LONG_BLOCK);
+    }
+    let (blocks, (steps, registers)) = in_blocks_of(BLOCK);
+    let is_narrow = task.expr.terms.iter().all(|term| Lane::of(term.dtype).size() == 4);
+    if is_narrow && registers <= FEW_REGISTERS && task.count() > 2 * BLOCK {
+        return in_blocks_of(2 * BLOCK);
+    }
+    (blocks, (steps, registers))
 }
 
 impl Kernel for Map {
@@ -185,7 +200,7 @@ impl Map {
     /// # Safety
     /// As for [`Kernel::launch`].
     unsafe fn run(&self, arguments: Arguments, most_threads: usize) -> Result<()> {
-        let blocks = self.blocks;
+        let blocks = self.blocks.count;
         let threads = parallel::threads_for(self.work).min(blocks).min(most_threads);
         // SAFETY: the contract is this function's own, and pieces write different elements.
         let run = |blocks| unsafe { worker::run(self, blocks, arguments) };

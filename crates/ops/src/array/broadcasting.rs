@@ -76,10 +76,19 @@ pub fn register(registry: &mut Registry) {
             .body(|p, x| {
                 ensure!(x.mode.numpy || !p.reps.contains(&0), "reps must not contain 0");
                 let mut tiled = with_rank(x[0], p.reps.len());
+                let mut merged = tiled.shape();
                 for (axis, &copies) in (0..tiled.rank()).rev().zip(p.reps.iter().rev()) {
-                    tiled = repeated(tiled, axis, axis, non_negative("a count in reps", copies)?);
+                    let copies = non_negative("a count in reps", copies)?;
+                    if copies != 1 {
+                        // All the axes are merged at the end, in one copy, unless they become too many.
+                        if tiled.rank() == shape::MAX_RANK {
+                            tiled = tiled.reshape(&merged);
+                        }
+                        merged[axis] = merged[axis].saturating_mul(copies);
+                        tiled = stretched(tiled.expand(axis), axis, copies);
+                    }
                 }
-                Ok(tiled)
+                Ok(tiled.reshape(&merged))
             }),
     );
     registry.add(
@@ -88,21 +97,15 @@ pub fn register(registry: &mut Registry) {
             .body(|p, x| {
                 let data = if p.axis.is_none() || x[0].rank() == 0 { x[0].flatten() } else { x[0] };
                 let axis = shape::axis(p.axis.unwrap_or(0), data.rank())?;
-                Ok(repeated(data, axis, axis + 1, non_negative("repeats", p.repeats)?))
+                let (copies, mut merged) = (non_negative("repeats", p.repeats)?, data.shape());
+                merged[axis] = merged[axis].saturating_mul(copies);
+                Ok(stretched(data.expand(axis + 1), axis + 1, copies).reshape(&merged))
             }),
     );
 }
 
 fn new_sizes<'a>(given: impl Iterator<Item = (i64, &'a i64)>) -> Result<Vec<(i64, Dim)>> {
     given.map(|(axis, &size)| Ok((axis, Some(non_negative("a size", size)?)))).collect()
-}
-
-/// Repeats `x` along `axis`, by broadcasting a new axis at `position`. That is just before `axis`
-/// to tile the array, or just after it to repeat each element.
-fn repeated(x: Val, axis: usize, position: usize, copies: usize) -> Val {
-    let mut merged = x.shape();
-    merged[axis] = merged[axis].saturating_mul(copies);
-    stretched(x.expand(position), position, copies).reshape(&merged)
 }
 
 /// The output is the first input with new sizes for some axes.

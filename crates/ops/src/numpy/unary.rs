@@ -68,7 +68,7 @@ pub fn register(registry: &mut Registry) {
         Op::<NoParams>::new("_npi_bitwise_not", "Inverts each bit.")
             .inputs(&["x"])
             .dtypes(Yields::Integer.rule())
-            .body(|_, x| if x.dtype() == DType::Bool { x[0].equal(0) } else { -x[0] - 1 })
+            .body(|_, x| Func::BitXor.apply(&[x[0], Val::constant(-1, x.dtype())]))
             .zero_gradient(),
     );
     registry.add(
@@ -112,6 +112,11 @@ fn nan_to_num(p: &NanToNum, x: Val) -> Val {
     let or = |given: Option<Runtime<Scalar>>, default: f64| {
         given.map_or(Val::constant(default, dtype), |given| given.val(dtype))
     };
-    let for_infinity = x.greater(0).select(or(p.posinf, largest), or(p.neginf, -largest));
-    is_finite(x).select(x, x.equal(x).select(for_infinity, p.nan))
+    let finite = if p.posinf.is_none() && p.neginf.is_none() {
+        x.clip(-largest, largest)
+    } else {
+        let otherwise = x.less(-largest).select(or(p.neginf, -largest), x);
+        x.greater(largest).select(or(p.posinf, largest), otherwise)
+    };
+    x.equal(x).select(finite, p.nan)
 }
