@@ -10,7 +10,7 @@ import sys
 import numpy as np
 import pytest
 
-from support.compare import assert_equal, error_relative_to_largest
+from support.compare import assert_close, assert_equal, error_relative_to_largest
 from support.frontend import mx, nd
 from support.networks import noise
 from support.oracle import in_new_process
@@ -218,7 +218,7 @@ def test_sparse_products(sizes, dtype):
     assert_equal(product.indices, np.flatnonzero(matrix.any(0)))
 
 
-@pytest.mark.parametrize("length", [32, 77, 5003])
+@pytest.mark.parametrize("length", [32, 77, 5003, 70_001])
 def test_rows_and_their_gradients(length):
     x, head = (noise(3, 20, length, seed=seed) for seed in (0, 1))
     gamma = noise(length, seed=2)
@@ -241,6 +241,121 @@ def test_rows_and_their_gradients(length):
     for function in (nd.softmax, nd.log_softmax, normalized, by_channels):
         got, wanted = (both_passes(function, dtype) for dtype in ("float32", "float64"))
         assert max(map(error_relative_to_largest, got, wanted)) < 2e-6
+
+
+@pytest.mark.parametrize(
+    ("images", "points"),
+    [((1, 1, 1, 1), (2, 3)), ((3, 3, 9, 14), (40, 31)), ((1, 10, 70, 33), (50, 60))],
+    ids=str,
+)
+def test_bilinear_sampling_and_its_gradients(images, points):
+    x, head = noise(*images), noise(*images[:2], *points, seed=1)
+    # Its points are exact in float32. Some lie on pixels, some at the edges and some outside.
+    grid = whole(images[0], 2, *points, low=-48, high=49) / 32
+    grid.flat[:4] = [np.nan, np.inf, -np.inf, 1e30]
+
+    def both_passes(dtype):
+        inputs = [array(it.astype(dtype)) for it in (x, grid)]
+        for data in inputs:
+            data.attach_grad()
+        with mx.autograd.record():
+            y = nd.BilinearSampler(*inputs)
+        y.backward(array(head.astype(dtype)))
+        return y, *(data.grad for data in inputs)
+
+    # In float64 the composition itself runs.
+    for got, wanted in zip(both_passes("float32"), both_passes("float64")):
+        assert_close(got, wanted)
+
+
+def test_bilinear_sampling_has_second_derivatives():
+    x, grid = noise(2, 3, 5, 6), whole(2, 2, 4, 7, low=-15, high=15) / 16 + 1 / 32
+    step = noise(*x.shape, seed=1)
+
+    def squared_slope(images):
+        inputs = [array(it.astype("float32")) for it in (images, grid)]
+        for data in inputs:
+            data.attach_grad()
+        with mx.autograd.record():
+            y = nd.BilinearSampler(*inputs)
+            total = mx.autograd.grad(y, inputs, create_graph=True)[1].square().sum()
+        total.backward()
+        return total.asscalar(), inputs[0].grad.asnumpy()
+
+    # It is quadratic in the images, so that a central difference is exact.
+    change = (squared_slope(x + step)[0] - squared_slope(x - step)[0]) / 2
+    assert (squared_slope(x)[1] * step).sum() == pytest.approx(change, rel=1e-3)
+
+
+def test_an_infinite_pixel_reaches_no_point_outside_the_image():
+    grid = array(np.array([-9, 9, 0, 0, 0, -9, 9, 0], "float32").reshape(1, 2, 1, 4))
+    y = nd.BilinearSampler(nd.full((1, 1, 4, 4), np.inf), grid)
+    assert_equal(y.reshape(-1), [0, 0, 0, np.inf])
+
+
+@pytest.mark.parametrize(("rows", "n"), [(1, 1), (700, 16), (9, 1009), (2, 6000)])
+def test_fourier_transforms_of_real_rows(rows, n):
+    x = noise(rows, n)
+    got = nd.contrib.fft(array(x)).asnumpy().view("complex64")
+    assert error_relative_to_largest(got, np.fft.fft(x.astype("float64"))) < 1e-6
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("stride", [1, 2, 3])
+def test_pooling_of_few_channels(channels, stride):
+    x = whole(2, 8, 37, 301)
+    x[0, 0, 5, 7] = np.nan
+    for kind in "max", "sum":
+        window = {"kernel": (3, 4), "pad": (1, 2), "stride": (2, stride), "pool_type": kind}
+        among_many = nd.Pooling(array(x), **window)[:, :channels]
+        assert_equal(nd.Pooling(array(x[:, :channels].copy()), **window), among_many)
+
+
+@pytest.mark.parametrize("n", [1, 2, 5, 12])
+def test_stacks_of_small_systems(n):
+    a, b = noise(1003, n, n).astype("float64"), noise(1003, n, 3, seed=1).astype("float64")
+    got = mx.np.linalg.solve(*(mx.np.array(it, dtype="float64") for it in (a, b))).asnumpy()
+    assert error_relative_to_largest(got, np.linalg.solve(a, b)) < 1e-9
+    a[7, :, n // 2] = 0
+    assert_close(nd.linalg.det(array(a)), np.linalg.det(a))
+    with pytest.raises(mx.MXNetError, match="singular"):
+        nd.linalg.inverse(array(a)).wait_to_read()
+
+
+def test_adaptive_windows_of_every_width():
+    for size, count in itertools.product(range(1, 15), range(1, 10)):
+        x = whole(1, 2, size, 1)
+        edges = [(i * size // count, -(-(i + 1) * size // count)) for i in range(count)]
+        wanted = np.stack([x[:, :, start:end].mean(2) for start, end in edges], 2)
+        assert_close(nd.contrib.AdaptiveAvgPooling2D(array(x), output_size=(count, 1)), wanted)
+
+
+def tridiagonal(diagonal, beside):
+    return np.diag(diagonal) + np.diag(beside, 1) + np.diag(beside, -1)
+
+
+@pytest.mark.parametrize("n", [1, 2, 3, 21, 150])
+def test_eigenvalues_without_their_vectors(n):
+    x, ones, grades = noise(n, n).astype("float64"), np.ones(n), np.logspace(0, -250, n)
+    matrices = [x + x.T, np.outer(x[0], x[0]), np.zeros((n, n)), np.ones((n, n)), np.eye(n)]
+    matrices += [(x + x.T) * np.outer(it, it) for it in (grades, grades[::-1], grades**0.05)]
+    matrices += [tridiagonal(0 * ones, it[1:]) for it in (ones, grades, grades[::-1])]
+    # Wilkinson's matrix has pairs of eigenvalues that are almost equal.
+    matrices += [tridiagonal(abs(np.arange(n) - n // 2), ones[1:]), 1e300 * matrices[0]]
+    got = mx.np.linalg.eigvalsh(mx.np.array(np.stack(matrices), dtype="float64")).asnumpy()
+    # NumPy's own `eigvalsh` loses half its digits on one of the graded matrices.
+    for values, wanted in zip(got, np.linalg.eigh(matrices)[0]):
+        np.testing.assert_allclose(values, wanted, 0, 5e-14 * abs(wanted).max())
+
+
+def symmetric_eigenvalues():
+    x = noise(5, 9, 9)
+    return mx.np.linalg.eigvalsh(mx.np.array(x + x.transpose(0, 2, 1))).asnumpy()
+
+
+def test_eigenvalues_are_those_of_the_composition():
+    composed = in_new_process(symmetric_eigenvalues, MXNET_USE_FUSION="0")
+    assert_close(symmetric_eigenvalues(), composed)
 
 
 def test_rare_arguments_of_elementary_functions():
@@ -275,6 +390,12 @@ def run_matched_compositions():
     y.backward()
     nd.argmax(x, axis=0), nd.argmin(x.astype("int64"), axis=1)
     nd.sparse.dot(x.tostype("csr"), x, transpose_a=True)
+    images = nd.ones((1, 2, 3, 3))
+    images.attach_grad()
+    with mx.autograd.record():
+        y = nd.BilinearSampler(images, images)
+    y.backward()
+    nd.contrib.fft(x), mx.np.linalg.eigvalsh(mx.np.eye(3))
 
 
 def test_compositions_get_their_kernels(capfd):
@@ -282,7 +403,8 @@ def test_compositions_get_their_kernels(capfd):
     in_new_process(run_matched_compositions, MXRS_DUMP_IR="1")
     dump = capfd.readouterr().err
     gradients = ["softmax_grad", "log_softmax_grad", "normalize_grad"]
-    for kernel in [*gradients, "arg_max", "arg_min", "spread_segments"]:
+    others = ["spread_segments", "sample", "sample_grad", "real_fourier", "symmetric_eigenvalues"]
+    for kernel in [*gradients, "arg_max", "arg_min", *others]:
         assert re.search(rf"^(tmp|out)\d.* = {kernel}\b", dump, re.MULTILINE), kernel
 
 

@@ -67,10 +67,10 @@ fn from_slab<T: Copy>(
     let Lookup { data: [_, _, b], index: [_, _, width] } = lookup;
     // Threads never divide rows this short.
     match (b, width) {
-        (1, _) => return short_rows::<T, 1>(lookup, slab, &indices[start..], out),
-        (2, 1) => return short_rows::<T, 2>(lookup, slab, &indices[start / 2..], out),
-        (3, 1) => return short_rows::<T, 3>(lookup, slab, &indices[start / 3..], out),
-        (4, 1) => return short_rows::<T, 4>(lookup, slab, &indices[start / 4..], out),
+        (1, _) => return short_rows::<T, 1>(slab, &indices[start..], out),
+        (2, 1) => return short_rows::<T, 2>(slab, &indices[start / 2..], out),
+        (3, 1) => return short_rows::<T, 3>(slab, &indices[start / 3..], out),
+        (4, 1) => return short_rows::<T, 4>(slab, &indices[start / 4..], out),
         _ => {}
     }
     let (mut j, mut column) = (start / b, start % b);
@@ -91,7 +91,9 @@ fn from_slab<T: Copy>(
 
 /// Gathers rows of `N` elements, such as pixels, for which a call to copy each would take longer.
 #[inline(always)]
-fn short_rows<T: Copy, const N: usize>(lookup: Lookup, slab: &[T], indices: &[i64], out: &mut [T]) {
+fn short_rows<T: Copy, const N: usize>(slab: &[T], indices: &[i64], out: &mut [T]) {
     let (rows, out) = (slab.as_chunks::<N>().0, out.as_chunks_mut::<N>().0);
-    out.iter_mut().zip(indices).for_each(|(out, &index)| *out = rows[lookup.row(index)]);
+    // Clamping to the slice's own length lets the compiler drop its check of bounds.
+    let Some(last) = rows.len().checked_sub(1) else { return };
+    out.iter_mut().zip(indices).for_each(|(out, &at)| *out = rows[(at.max(0) as usize).min(last)]);
 }

@@ -6,6 +6,7 @@ mod factor;
 mod fourier;
 mod gather;
 mod integer;
+mod interleaved;
 mod keys;
 mod lanes;
 mod lower;
@@ -17,6 +18,7 @@ mod random;
 mod real;
 mod resample;
 mod rows;
+mod sample;
 mod scan;
 mod scatter;
 mod search;
@@ -74,6 +76,10 @@ impl Backend for Cpu {
             Composite::ArgReduce { axis, .. } => {
                 x.dtype == x.dtype.widened() && x.shape[axis] <= search::LONGEST
             }
+            Composite::Sample | Composite::SampleGrad => {
+                x.dtype == DType::F32 && sample::suits(&x.shape)
+            }
+            Composite::SymmetricEigenvalues => true,
             _ => rows::suits(composite, operands),
         }
     }
@@ -172,6 +178,9 @@ impl Cpu {
             Prim::Lowered(operation) if operation.get::<segments::Spread>().is_some() => {
                 dispatch!(wide output.dtype, segments::spread(&output.shape, shape(1)[0]))
             }
+            Prim::Lowered(operation) if operation.get::<fourier::OfReal>().is_some() => {
+                dispatch!(float output.dtype, fourier::kernel(shape(0), false))
+            }
             Prim::Lowered(operation) => match (operation.get(), operation.get(), operation.get()) {
                 (Some(packed), ..) => Self::convolution(packed, task)?,
                 (.., Some(gradient)) => rows::gradient(*gradient, inputs),
@@ -202,7 +211,7 @@ impl Cpu {
                 dispatch!(float output.dtype, solve::kernel(*triangle, &output.shape))
             }
             Prim::Linalg(Linalg::Fourier { inverse }) => {
-                dispatch!(float output.dtype, fourier::kernel(shape(0)[1], *inverse))
+                dispatch!(float output.dtype, fourier::kernel(shape(0), *inverse))
             }
             other => bail!("internal error: {other} reached the CPU backend"),
         };
@@ -210,11 +219,16 @@ impl Cpu {
     }
 
     fn composite(composite: &Composite, inputs: &[Operand]) -> Result<Body> {
-        let &Composite::ArgReduce { reduction, axis } = composite else {
-            return Ok(rows::kernel(composite, inputs));
-        };
         let x = &inputs[0].ty;
-        Ok(dispatch!(wide x.dtype, search::kernel(&base::shape::around(&x.shape, axis), reduction)))
+        Ok(match *composite {
+            Composite::ArgReduce { reduction, axis } => {
+                dispatch!(wide x.dtype, search::kernel(&base::shape::around(&x.shape, axis), reduction))
+            }
+            Composite::Sample => sample::kernel(&x.shape, &inputs[1].ty.shape, false),
+            Composite::SampleGrad => sample::kernel(&x.shape, &inputs[1].ty.shape, true),
+            Composite::SymmetricEigenvalues => factor::symmetric_eigenvalues(x),
+            _ => rows::kernel(composite, inputs),
+        })
     }
 
     fn convolution(packed: &Packed, task: &Task) -> Result<Body> {

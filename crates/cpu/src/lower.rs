@@ -3,10 +3,11 @@
 use backend::lowering::widened;
 use backend::{Epilogue, Site};
 use base::{DType, Type};
-use ir::{Accumulator, Conv, Factorization, Linalg, Pool, Prim, Val, Window};
+use ir::{Accumulator, Composite, Conv, Factorization, Linalg, Pool, Prim, Val, Window};
 
 use super::conv::element::multiplies_bfloat16;
 use super::conv::{cropping, input_grad, pack};
+use super::lanes::LANES;
 use super::{Cpu, integer};
 
 pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
@@ -52,12 +53,31 @@ pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
         ),
         Prim::Pool(Pool::Route, window) => Some(route(site.ty, window, inputs[0], inputs[1])),
         Prim::Linalg(Linalg::Factor(Factorization::Cholesky | Factorization::Lu)) => None,
-        Prim::Linalg(Linalg::Factor(_)) if site.ty.dtype != DType::F64 => {
-            let ty = Type::new(DType::F64, &site.ty.shape);
-            Some(Val::emit(site.prim.clone(), &[inputs[0].cast(ty.dtype)], ty).cast(site.ty.dtype))
+        Prim::Linalg(Linalg::Factor(_)) => in_float64(site, inputs[0]),
+        Prim::Composite(it) if **it == Composite::SymmetricEigenvalues => {
+            in_float64(site, inputs[0])
         }
+        Prim::Pool(Pool::Sum | Pool::Max, _) => by_planes(site, inputs[0]),
         _ => None,
     }
+}
+
+fn in_float64(site: &Site, x: Val) -> Option<Val> {
+    let ty = Type::new(DType::F64, &site.ty.shape);
+    (site.ty.dtype != ty.dtype)
+        .then(|| Val::emit(site.prim.clone(), &[x.cast(DType::F64)], ty).cast(site.ty.dtype))
+}
+
+/// Pools each channel as an image of its own, if they are too few to fill a vector.
+fn by_planes(site: &Site, x: Val) -> Option<Val> {
+    let (last, shape) = (x.rank() - 1, &site.ty.shape);
+    let (batch, channels) = (shape[0], shape[last]);
+    (2..LANES).contains(&channels).then(|| {
+        let planes = |shape: &[usize]| [&[batch * channels], &shape[1..last], &[1]].concat();
+        let x = x.move_axis(last, 1).reshape(&planes(&x.shape()));
+        let pooled = Val::emit(site.prim.clone(), &[x], Type::new(x.dtype(), &planes(shape)));
+        pooled.reshape(&[&[batch, channels], &shape[1..last]].concat()).move_axis(1, last)
+    })
 }
 
 fn route(ty: &Type, window: &Window, values: Val, maxima: Val) -> Val {

@@ -1,4 +1,4 @@
-//! The pass that finds the gradients which the CPU has a kernel for.
+//! The pass that finds the gradients and the Fourier transforms which the CPU has a kernel for.
 
 use std::fmt;
 
@@ -8,6 +8,7 @@ use ir::{Func, Graph, Id, Lowered, Prim, Reduction, Val};
 use rustc_hash::FxHashMap;
 
 use self::Pattern::{Apply, Operand, Reduce};
+use super::fourier;
 use super::rows::{self, Gradient};
 
 impl fmt::Display for Gradient {
@@ -91,8 +92,10 @@ impl Pattern {
 
 pub fn replace(graph: Graph) -> Result<Graph> {
     let find = |id: Id| match graph[id].prim {
-        Prim::Map(Mul | Sub) => gradient(&graph, id),
-        _ => None,
+        Prim::Map(Mul | Sub) => {
+            gradient(&graph, id).map(|(kind, operands)| (Lowered::new(kind), operands))
+        }
+        _ => fourier::real_parts(&graph, id).map(|x| (Lowered::new(fourier::OfReal), vec![x])),
     };
     let matches: FxHashMap<_, _> =
         (0..graph.nodes.len()).filter_map(|id| Some((id, find(id)?))).collect();
@@ -101,11 +104,7 @@ pub fn replace(graph: Graph) -> Result<Graph> {
     }
     let replaced = graph.rewrite(|id, values| {
         let (kernel, operands) = matches.get(&id)?;
-        Some(Val::emit(
-            Prim::Lowered(Lowered::new(*kernel)),
-            &values.of(operands),
-            graph[id].ty.clone(),
-        ))
+        Some(Val::emit(Prim::Lowered(kernel.clone()), &values.of(operands), graph[id].ty.clone()))
     });
     replaced.map(Graph::pruned)
 }

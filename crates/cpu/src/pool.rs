@@ -1,4 +1,4 @@
-//! Pooling of channels-last data, vectorised along the channels.
+//! Pooling of channels-last data, vectorised along the channels, or along the rows if there is one.
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
@@ -51,6 +51,9 @@ fn fold<T: Pod + Send + Sync>(
                 #[inline(always)]
                 |first, out| {
                     out.fill(neutral);
+                    if channels == 1 {
+                        return fold_plane(geometry, input, first, out, &combine);
+                    }
                     for_each_tap(
                         geometry,
                         first..first + out.len() / channels,
@@ -67,6 +70,34 @@ fn fold<T: Pod + Send + Sync>(
             );
         });
     })
+}
+
+/// Combines the taps of one channel's pixels, from `first` on, with their results.
+#[inline(always)]
+fn fold_plane<T: Copy>(
+    geometry: Geometry, input: &[T], first: usize, out: &mut [T], combine: impl Fn(T, T) -> T,
+) {
+    for run in geometry.runs(first..first + out.len()) {
+        let out = &mut out[run.start - first..run.end - first];
+        geometry.for_each_tap(
+            run.start,
+            #[inline(always)]
+            |_, position| {
+                let (last, others) = out.split_last_mut().expect("a run has pixels");
+                let (stride, input) = (geometry.stride[2], &input[position..]);
+                *last = combine(*last, input[others.len() * stride]);
+                let others = others.iter_mut();
+                // The compiler vectorises only strides that it knows.
+                match stride {
+                    1 => others.zip(input).for_each(|(y, &x)| *y = combine(*y, x)),
+                    2 => others
+                        .zip(input.as_chunks::<2>().0)
+                        .for_each(|(y, x)| *y = combine(*y, x[0])),
+                    _ => others.zip(input.chunks(stride)).for_each(|(y, x)| *y = combine(*y, x[0])),
+                }
+            },
+        );
+    }
 }
 
 fn arg_max<T: Wide>(geometry: Geometry) -> Body {

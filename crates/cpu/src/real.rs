@@ -1,6 +1,6 @@
 //! The element types that kernels compute in.
 
-use std::ops::{Add, Mul};
+use std::ops::{Add, Div, Mul, Sub};
 
 use bytemuck::Pod;
 use pulp::Simd;
@@ -80,7 +80,7 @@ pub type SmallProduct<T> = unsafe fn(
 );
 
 /// float32 or float64, with its vector operations on any instruction set.
-pub trait Real: Wide {
+pub trait Real: Wide + Sub<Output = Self> + Div<Output = Self> {
     type Vector<S: Simd>: Pod;
 
     /// The product of small matrices, from the `nano-gemm` crate.

@@ -37,7 +37,13 @@ pub fn suits(composite: &Composite, operands: &[&Type]) -> bool {
         }
         _ => false,
     };
-    is_along_rows && takes(x)
+    let is_long_softmax =
+        matches!(composite, Composite::Softmax { .. }) && x.dtype == DType::F32 && is_long(x);
+    is_along_rows && (takes(x) || is_long_softmax)
+}
+
+fn is_long(x: &Type) -> bool {
+    x.shape.last().is_some_and(|len| len > LENGTHS.end())
 }
 
 /// Whether these kernels take the rows of such an array.
@@ -100,6 +106,7 @@ pub fn kernel(composite: &Composite, operands: &[Operand]) -> Body {
             infallible(move |io| normalize(io, len, by_rows, eps.to_f64() as f32))
         }
         Composite::LogSoftmax { .. } => infallible(move |io| softmax::<true>(io, len)),
+        _ if is_long(&operands[0].ty) => infallible(move |io| long_softmax(io, len)),
         _ => infallible(move |io| softmax::<false>(io, len)),
     }
 }
@@ -111,14 +118,8 @@ fn softmax<const LOGARITHM: bool>(io: Io, len: usize) {
             #[inline(always)]
             |fma| {
                 for (x, y) in input[first * len..].chunks(len).zip(rows.chunks_mut(len)) {
-                    // The maximum may ignore a NaN, since the NaN reaches the result through the
-                    // sum.
-                    let larger = |most: f32, x: f32| if x > most { x } else { most };
-                    let most = lanes::fold(x, f32::NEG_INFINITY, |x| x, larger);
-                    for (y, x) in y.iter_mut().zip(x) {
-                        *y = (x - most).exponential(fma);
-                    }
-                    let total = sum(y, |weight| weight) as f32;
+                    let most = maximum(x);
+                    let total = weigh(x, most, y, fma) as f32;
                     if LOGARITHM {
                         let logarithm = total.logarithm(fma);
                         y.iter_mut().zip(x).for_each(|(y, x)| *y = x - most - logarithm);
@@ -129,6 +130,51 @@ fn softmax<const LOGARITHM: bool>(io: Io, len: usize) {
             },
         );
     });
+}
+
+/// Threads share each row, in segments of a fixed length.
+fn long_softmax(io: Io, len: usize) {
+    const SEGMENT: usize = 1 << 13;
+    let (input, threads) = (io.input::<f32>(0), parallel::threads_for(WORK * len));
+    let (mut maxima, mut totals) =
+        (vec![0.0; len.div_ceil(SEGMENT)], vec![0.0; len.div_ceil(SEGMENT)]);
+    for (x, y) in input.chunks(len).zip(io.output::<f32>().chunks_mut(len)) {
+        parallel::in_shares(threads, x.chunks(SEGMENT).zip(&mut maxima), |(x, most)| {
+            *most = vectorized(
+                #[inline(always)]
+                || maximum(x),
+            );
+        });
+        let (most, segments) = (maximum(&maxima), x.chunks(SEGMENT).zip(y.chunks_mut(SEGMENT)));
+        parallel::in_shares(threads, segments.zip(&mut totals), |((x, y), total)| {
+            *total = vectorized_with(
+                #[inline(always)]
+                |fma| weigh(x, most, y, fma),
+            );
+        });
+        let total = totals.iter().sum::<f64>() as f32;
+        parallel::in_shares(threads, y.chunks_mut(SEGMENT), |y| {
+            vectorized(
+                #[inline(always)]
+                move || y.iter_mut().for_each(|y| *y /= total),
+            );
+        });
+    }
+}
+
+/// It may ignore a NaN, since the NaN reaches a softmax through the sum.
+#[inline(always)]
+fn maximum(x: &[f32]) -> f32 {
+    lanes::fold(x, f32::NEG_INFINITY, |x| x, |most, x| if x > most { x } else { most })
+}
+
+/// Sets the weights to the exponentials of `x - most`, and returns their sum.
+#[inline(always)]
+fn weigh(x: &[f32], most: f32, weights: &mut [f32], fma: Fma) -> f64 {
+    for (weight, x) in weights.iter_mut().zip(x) {
+        *weight = (x - most).exponential(fma);
+    }
+    sum(weights, |weight| weight)
 }
 
 fn normalize(mut io: Io, len: usize, by_rows: bool, eps: f32) {

@@ -31,9 +31,18 @@ pub fn set<T: Pod + Send + Sync>(data: &[usize], index: &[usize]) -> Body {
 fn kernel<T: Pod + Send + Sync>(
     lookup: Lookup, combine: impl Fn(T, T) -> T + Copy + Send + Sync + 'static,
 ) -> Body {
-    let Lookup { data: [_, _, b], index: [_, m, width] } = lookup;
+    let Lookup { data: [_, n, b], index: [_, m, width] } = lookup;
     infallible(move |io| {
         let (indices, updates) = (io.input::<i64>(0), io.input::<T>(1));
+        if m * b == 1 && indices.len() > 1 {
+            return parallel::for_rows(io.output::<T>(), n, 2, |first, lines| {
+                let updates = indices[first..].iter().zip(&updates[first..]);
+                for (line, (&index, &update)) in lines.chunks_exact_mut(n).zip(updates) {
+                    let target = &mut line[lookup.row(index)];
+                    *target = combine(*target, update);
+                }
+            });
+        }
         for_each_part(
             lookup,
             io.output::<T>(),

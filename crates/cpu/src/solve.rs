@@ -8,11 +8,14 @@ use ir::Triangle;
 
 use super::matmul::MULTIPLY_ADDS_PER_OPERATION;
 use super::real::Real;
-use super::{Body, infallible};
+use super::{Body, infallible, interleaved};
 
 /// Threads divide the stack by matrices, and if there are few, by right-hand sides too.
 pub fn kernel<T: Real + RealField>(triangle: Triangle, shape: &[usize]) -> Body {
     let [batch, n, k] = [shape[0], shape[1], shape[2]];
+    if interleaved::suits(batch, n.max(k)) {
+        return interleaved::solve::<T>(triangle, n, k);
+    }
     let work = (batch * n * k).saturating_mul(4 + n / MULTIPLY_ADDS_PER_OPERATION);
     infallible(move |io| {
         let (a, b, x) = (io.input::<T>(0), io.input::<T>(1), io.output::<T>());

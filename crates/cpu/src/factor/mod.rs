@@ -2,7 +2,7 @@
 //! for Cholesky and LU factors also each large matrix.
 
 mod blocked;
-mod small;
+mod tridiagonal;
 
 use std::sync::OnceLock;
 
@@ -21,7 +21,7 @@ use smallvec::SmallVec;
 use self::blocked::{cholesky, pivoted_lu};
 use super::matmul::MULTIPLY_ADDS_PER_OPERATION;
 use super::real::Real;
-use super::{Body, body};
+use super::{Body, body, interleaved};
 
 /// Fills the factors of one matrix, on up to a number of threads, and says whether that was possible.
 type Method<T> = fn(MatRef<T>, &mut [MatMut<T>], usize) -> Result<bool>;
@@ -31,10 +31,16 @@ type Orthogonal = fn(MatRef<f64>, &mut [MatMut<f64>]) -> Result<bool>;
 /// independent columns as dependent, and would take twice as long to compile.
 pub fn kernel(kind: Factorization, input: &Type) -> Body {
     let shape = [input.shape[0], input.shape[2], input.shape[1]];
-    let is_small = small::suits(shape[0], shape[1]);
+    let [batch, n, _] = shape;
+    let is_small = match kind {
+        Factorization::Cholesky => interleaved::suits_cholesky(batch, n),
+        _ => interleaved::suits(batch, n),
+    };
     match (kind, input.dtype) {
-        (Factorization::Cholesky, DType::F32) if is_small => small::cholesky::<f32>(shape[1]),
-        (Factorization::Cholesky, _) if is_small => small::cholesky::<f64>(shape[1]),
+        (Factorization::Cholesky, DType::F32) if is_small => interleaved::cholesky::<f32>(n),
+        (Factorization::Cholesky, _) if is_small => interleaved::cholesky::<f64>(n),
+        (Factorization::Lu, DType::F32) if is_small => interleaved::lu::<f32>(batch, n),
+        (Factorization::Lu, _) if is_small => interleaved::lu::<f64>(batch, n),
         (Factorization::Cholesky, DType::F32) => stacked::<f32>(kind, shape, cholesky),
         (Factorization::Cholesky, _) => stacked::<f64>(kind, shape, cholesky),
         (Factorization::Lu, DType::F32) => stacked::<f32>(kind, shape, pivoted_lu),
@@ -48,6 +54,12 @@ pub fn kernel(kind: Factorization, input: &Type) -> Body {
         }
         (Factorization::Svd, _) => stacked(kind, shape, |a, out, _| scaled(a, out, thin_svd)),
     }
+}
+
+/// The kernel of [`Composite::SymmetricEigenvalues`](ir::Composite::SymmetricEigenvalues).
+pub fn symmetric_eigenvalues(input: &Type) -> Body {
+    let shape = [input.shape[0], input.shape[2], input.shape[1]];
+    stacked(Factorization::Eigenvalues, shape, |a, out, _| scaled(a, out, tridiagonal::eigenvalues))
 }
 
 fn stacked<T: Real>(kind: Factorization, [batch, m, n]: [usize; 3], method: Method<T>) -> Body {

@@ -7,6 +7,7 @@ mod attention;
 mod normalization;
 mod patterns;
 mod resampling;
+mod sampling;
 
 use std::fmt;
 
@@ -15,8 +16,9 @@ use base::shape::Axes;
 use base::{DType, Scalar, Type};
 
 use super::print::{joined, snake_case};
+use super::taps::Taps;
 use super::verify::broadcasts;
-use super::{Prim, Reduction, Val, fail, ordering};
+use super::{Prim, Reduction, Val, fail, linalg, ordering};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Composite {
@@ -54,6 +56,13 @@ pub enum Composite {
     ResampleGrad {
         size: [usize; 2],
     },
+    /// `(images, y, x)`, in one dtype. See [`Val::sample`].
+    Sample,
+    /// `(images, y, x, head)` gives the gradients of the first three.
+    SampleGrad,
+    /// The `w` of [`SymmetricEigen`](super::Factorization::SymmetricEigen) alone, for the same input.
+    /// It has no gradient, and starts with NaN where a matrix cannot be factored.
+    SymmetricEigenvalues,
     /// `(queries, keys, values, sides…)` gives the mixed values; then for each query a shift near its
     /// greatest logit, and the inverse of the sum of the shifted logits' exponentials.
     Attention(Scoring),
@@ -105,6 +114,9 @@ impl Composite {
             }
             Self::Search => vec![ordering::search(x, operands[1])],
             Self::ResampleGrad { size } => vec![resampling::transposed(operands, size)],
+            Self::Sample => vec![sampling::sampled(operands, Taps::plain_sum)],
+            Self::SampleGrad => sampling::gradients(operands),
+            Self::SymmetricEigenvalues => vec![linalg::values_beside_vectors(x)],
             Self::Attention(ref scoring) => scoring.attend(operands),
             Self::AttentionGrad(ref scoring) => scoring.gradients(operands),
         }
@@ -124,16 +136,19 @@ impl Composite {
                 normalization::standardize_vjp(operands, axes, g, rectified)
             }
             Self::Moments { .. } => vec![normalization::moments_vjp(operands[0], y, g, heads[1])],
-            Self::ArgReduce { .. } | Self::Search => Vec::new(),
+            Self::ArgReduce { .. } | Self::Search | Self::SymmetricEigenvalues => Vec::new(),
+            Self::Sample => Self::SampleGrad.apply(&[operands, &[g]].concat()),
             Self::ResampleGrad { .. } => vec![g.resample(operands[1], operands[2])],
             Self::Attention(ref scoring) => scoring.vjp(operands, results, g),
-            Self::AttentionGrad(_) => fail(base::err!("internal error: {self} was not inlined")),
+            Self::SampleGrad | Self::AttentionGrad(_) => {
+                fail(base::err!("internal error: {self} was not inlined"))
+            }
         }
     }
 
     /// Traces it in a form that has a VJP.
     pub(super) fn apply_differentiably(&self, operands: &[Val]) -> Vec<Val> {
-        if let Self::AttentionGrad(_) = self {
+        if let Self::SampleGrad | Self::AttentionGrad(_) = self {
             self.body(operands)
         } else {
             self.clone().apply(operands)
@@ -149,7 +164,7 @@ impl Composite {
         match self {
             Self::Normalize { .. } => Some(4),
             Self::Moments { .. } => Some(2),
-            Self::Attention(_) | Self::AttentionGrad(_) => Some(3),
+            Self::SampleGrad | Self::Attention(_) | Self::AttentionGrad(_) => Some(3),
             _ => None,
         }
     }
@@ -164,6 +179,13 @@ impl Composite {
             Self::Moments { axes } => (&axes[..], 0),
             Self::Attention(scoring) => return scoring.result_types(operands, false),
             Self::AttentionGrad(scoring) => return scoring.result_types(operands, true),
+            Self::Sample => return sampling::result_types(operands, false),
+            Self::SampleGrad => return sampling::result_types(operands, true),
+            Self::SymmetricEigenvalues => {
+                let &[batch, n, columns] = &x.shape[..] else { return None };
+                let values = Type::new(x.dtype, &[batch, 1, n]);
+                return (columns == n && others.is_empty()).then(|| vec![values]);
+            }
             Self::ArgReduce { axis, .. } => {
                 let mut positions = Type::new(DType::I64, &x.shape);
                 *positions.shape.get_mut(*axis)? = 1;
@@ -209,6 +231,9 @@ impl fmt::Display for Composite {
             }
             Self::Search => f.write_str("search"),
             Self::ResampleGrad { .. } => f.write_str("resample_grad"),
+            Self::Sample => f.write_str("sample"),
+            Self::SampleGrad => f.write_str("sample_grad"),
+            Self::SymmetricEigenvalues => f.write_str("symmetric_eigenvalues"),
             Self::Attention(_) => f.write_str("attention"),
             Self::AttentionGrad(_) => f.write_str("attention_grad"),
         }

@@ -8,7 +8,7 @@ use base::{Error, Type, err};
 pub(super) use derivative::vjp;
 pub use lu::Lu;
 
-use super::{Prim, Val};
+use super::{Composite, Prim, Val};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Linalg {
@@ -77,6 +77,14 @@ impl Factorization {
         }
     }
 
+    /// Traces the primitive, for matrices that are already transposed.
+    fn emit(self, transposed: Val) -> Val {
+        let sizes = self.factors(transposed.dim(2), transposed.dim(1));
+        let len = sizes.iter().map(|[rows, columns]| transposed.dim(0) * rows * columns).sum();
+        let ty = Type::new(transposed.dtype(), &[len]);
+        Val::emit(Prim::Linalg(Linalg::Factor(self)), &[transposed], ty)
+    }
+
     /// The factors of `matrices`, as views of the primitive's result.
     fn unpack(self, packed: Val, matrices: Val) -> Vec<Val> {
         let (batch, mut end) = (matrices.dim(0), 0);
@@ -100,6 +108,19 @@ impl Factorization {
     }
 }
 
+/// The first element of each matrix.
+fn corner(matrices: Val) -> Val {
+    matrices.narrow(1, 0, 1).narrow(2, 0, 1)
+}
+
+/// The body of [`Composite::SymmetricEigenvalues`].
+pub(super) fn values_beside_vectors(matrices: Val) -> Val {
+    let kind = Factorization::SymmetricEigen;
+    let factors = kind.unpack(kind.emit(matrices), matrices);
+    let corner = corner(factors[0]);
+    corner.equal(corner).select(factors[1], corner)
+}
+
 impl Val {
     /// The `N` factors of each matrix. The factors of a matrix with a NaN or an infinity are all
     /// NaN, and any other matrix that cannot be factored raises a deferred error.
@@ -110,18 +131,34 @@ impl Val {
                 |[rows, columns]: [usize; 2]| Val::full(1, self.dtype(), &[batch, rows, columns]);
             return std::array::from_fn(|at| ones(sizes[at]));
         }
-        // The solver libraries promise nothing for NaN, so they get the identity matrix instead.
-        let one_or_nan = ((self * 0.0).sum(&[1, 2]) + 1).stop_gradient();
-        let finite = one_or_nan.equal(1).select(self, self.identity()).standing_for(self);
-        let len = sizes.iter().map(|[rows, columns]| batch * rows * columns).sum();
-        let (prim, ty) = (Prim::Linalg(Linalg::Factor(kind)), Type::new(self.dtype(), &[len]));
-        let mut packed = Val::emit(prim, &[finite.transposed()], ty);
+        let (finite, one_or_nan) = self.finite_matrices();
+        let mut packed = kind.emit(finite.transposed());
         if let Some(failure) = kind.failure() {
-            let corner = kind.unpack(packed, self)[0].narrow(1, 0, 1).narrow(2, 0, 1);
+            let corner = corner(kind.unpack(packed, self)[0]);
             packed = packed.checked(corner.equal(corner), failure);
         }
         let factors = kind.unpack(packed, self);
         std::array::from_fn(|at| factors[at] * one_or_nan)
+    }
+
+    /// The `w` of [`Factorization::SymmetricEigen`]. Only its gradient needs the eigenvectors.
+    pub fn symmetric_eigenvalues(self) -> Val {
+        let kind = Factorization::SymmetricEigen;
+        let [_, beside_vectors] = self.factor(kind);
+        let Some(failure) = kind.failure().filter(|_| self.count() > 0) else {
+            return beside_vectors;
+        };
+        let (finite, one_or_nan) = self.finite_matrices();
+        let values = Composite::SymmetricEigenvalues.apply(&[finite.transposed()])[0];
+        let values = values.checked(corner(values).equal(corner(values)), failure);
+        (values * one_or_nan).standing_for(beside_vectors)
+    }
+
+    /// The solver libraries promise nothing for NaN, so they get the identity matrix for any that is
+    /// not finite. Also gives a factor for each matrix, which is NaN for those and otherwise 1.
+    fn finite_matrices(self) -> (Val, Val) {
+        let one_or_nan = ((self * 0.0).sum(&[1, 2]) + 1).stop_gradient();
+        (one_or_nan.equal(1).select(self, self.identity()).standing_for(self), one_or_nan)
     }
 
     /// Solves `self x = b` for x.

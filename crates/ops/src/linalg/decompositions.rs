@@ -104,7 +104,7 @@ fn register_eigen(registry: &mut Registry) {
             "_npi_eigvalsh",
             "The ascending eigenvalues of each symmetric matrix.",
             "nn -> n",
-            |p: &Symmetric, x| symmetric_eigen(x[0], p.UPLO.0)[..1].into(),
+            |p: &Symmetric, x| vec![x[0].symmetric(p.UPLO.0).symmetric_eigenvalues()],
         )
         .dtypes(promoted),
     );

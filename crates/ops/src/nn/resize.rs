@@ -188,9 +188,12 @@ fn averaged(image: Val, axis: usize, to: usize) -> Val {
     }
     let window = Val::iota(to).along(axis, 5);
     let (start, end) = (window * from / to, ((window + 1) * from + (to - 1)) / to);
-    let widest = from.div_ceil(to) + 1;
+    // Counted in `to`-ths of a pixel, windows start at the multiples of the sizes' common divisor.
+    let latest_start = to - ir::common_divisor(from as i64, to as i64) as usize;
+    let widest = (latest_start + from).div_ceil(to);
     let position = start + Val::iota(widest).along(axis + 1, 5);
-    let taps = position.less(end).select(image.take(axis, position.reshape(&[to, widest])), 0);
+    let taps = image.take(axis, position.reshape(&[to, widest]));
+    let taps = if widest == from.div_ceil(to) { taps } else { position.less(end).select(taps, 0) };
     (taps.sum(&[axis + 1]) / (end - start).cast(image.dtype())).reshape(&shape)
 }
 

@@ -2,11 +2,11 @@
 
 use std::f64::consts::PI;
 
+use ir::rows_from_offsets;
+use ir::taps::{Taps, table};
 use plan::evaluate;
-use tensor::sparse::rows_from_offsets;
 use tensor::{Tensor, Value};
 
-use super::interpolation::{Taps, table};
 use super::{height_and_width, regions, steps};
 use crate::framework::idioms::clipped_index;
 use crate::prelude::*;

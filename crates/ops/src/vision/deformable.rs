@@ -1,8 +1,8 @@
 //! Convolutions whose taps each move by an offset of their own.
 
 use ir::Window;
+use ir::taps::Taps;
 
-use super::interpolation::Taps;
 use super::{steps, unstack};
 use crate::nn::window;
 use crate::prelude::*;

@@ -4,7 +4,6 @@ mod align;
 mod boxes;
 mod correlation;
 mod deformable;
-mod interpolation;
 mod matching;
 mod multibox;
 mod position_sensitive;

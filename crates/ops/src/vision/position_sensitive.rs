@@ -1,8 +1,8 @@
 //! Pooling regions so that each bin reads channels of its own, as R-FCN does.
 
 use ir::RegionPool;
+use ir::taps::Taps;
 
-use super::interpolation::Taps;
 use super::regions::{self, Bins, rounded};
 use super::{steps, unstack};
 use crate::prelude::*;

@@ -1,8 +1,8 @@
 //! Regions of interest, each a row that starts with its image's number, and their maxima.
 
 use ir::RegionPool;
+use ir::taps::table;
 
-use super::interpolation::table;
 use super::{height_and_width, stack, steps, unstack};
 use crate::framework::idioms::clipped_index;
 use crate::prelude::*;

@@ -1,6 +1,5 @@
 //! Resampling images at a grid of points, whose x and y run from -1 to 1 across an image.
 
-use super::interpolation::Taps;
 use super::{height_and_width, require_shape, sizes, stack, steps, unstack};
 use crate::prelude::*;
 
@@ -83,10 +82,7 @@ pub fn register(registry: &mut Registry) {
 fn sampled(images: Val, grid: Val) -> Val {
     let (size, [x, y]) = ([images.dim(2), images.dim(3)], unstack(grid, 1));
     let in_pixels = |position: Val, size: usize| (position + 1) * (size as f64 - 1.0) / 2;
-    let point = [in_pixels(y, size[0]), in_pixels(x, size[1])];
-    let taps = Taps::around(images.positions(0), point, size);
-    let shape = [grid.dim(0), grid.dim(2), grid.dim(3)];
-    taps.sum(images.move_axis(1, 3), &shape).move_axis(3, 1).cast(images.dtype())
+    images.sample(in_pixels(y, size[0]), in_pixels(x, size[1]))
 }
 
 /// The grid, and the homogeneous points that the matrices were applied to.

@@ -2,9 +2,9 @@
 //! be stored: its rows, or for CSR its elements. An entry's **key** is its position in that table.
 
 use base::{Result, Shape, StorageType, Type};
+use ir::{offsets_from_rows, rows_from_offsets};
 
 use super::compute;
-use super::positions::{offsets_from_rows, rows_from_offsets};
 use crate::{Pattern, Sparse, Tensor};
 
 pub(super) fn table_shape(storage: StorageType, ty: &Type) -> Result<Shape> {

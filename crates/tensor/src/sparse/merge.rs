@@ -1,10 +1,9 @@
 //! Combining sparse arrays whose patterns differ.
 
 use base::{DType, Result, StorageType};
-use ir::Val;
+use ir::{Val, rows_from_offsets};
 use plan::evaluate;
 
-use super::positions::rows_from_offsets;
 use super::{Groups, compute, in_turn, update};
 use crate::{Sparse, Tensor, Value};
 

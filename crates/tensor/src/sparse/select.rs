@@ -3,10 +3,9 @@
 use std::ops::Range;
 
 use base::{DType, Result, StorageType, Type, err, shape};
-use ir::Val;
+use ir::{Val, offsets_from_rows, rows_from_offsets};
 use plan::evaluate;
 
-use super::positions::{offsets_from_rows, rows_from_offsets};
 use super::{Groups, compute, nonzero_positions, read_count};
 use crate::{Pattern, Sparse, Tensor, Value};
 

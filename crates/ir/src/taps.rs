@@ -3,9 +3,9 @@
 //! A result is a weighted sum of pixels, its **taps**, which are never copied out. Memory then
 //! grows with the taps plus the results' channels, not with their product.
 
-use tensor::sparse::{offsets_from_rows, rows_from_offsets};
+use base::{DType, shape};
 
-use crate::prelude::*;
+use super::{Val, offsets_from_rows, rows_from_offsets};
 
 /// The weights' gradient has to copy pixels out. To bound its memory, it splits the taps into this
 /// many chunks and handles one at a time.
@@ -60,17 +60,39 @@ impl Taps {
 
     /// Sums the taps in order, equally many for each position of `shape`. Channels come last.
     pub fn sum(&self, images: Val, shape: &[usize]) -> Val {
-        let (table, results) = (table(images), shape::count(shape));
-        let each = self.pixels.count() / results.max(1);
-        let [pixels, weights] = [self.pixels, self.weights].map(|x| x.reshape(&[results, each]));
-        let offsets = move || Val::iota(results + 1) * each;
-        let sums = table.sum_segments(weights.flatten(), pixels.flatten(), offsets());
-        let sums = sums.with_gradient(&[table, weights, pixels], move |x, _, head| {
-            let taps = Self { pixels: x[2], weights: x[1] };
-            let by_table = taps.spread(head, offsets(), x[0].dim(0));
-            vec![Some(by_table), Some(taps.weights_gradient(x[0], head))]
+        let (table, taps) = (table(images), self.in_rows(shape::count(shape)));
+        let arguments = [table, taps.weights, taps.pixels];
+        let sums = taps.row_sums(table).with_gradient(&arguments, |x, _, head| {
+            Self { pixels: x[2], weights: x[1] }.gradients(x[0], head).map(Some).into()
         });
         sums.reshape(&[shape, &[table.dim(1)]].concat())
+    }
+
+    /// [`Taps::sum`] without a gradient.
+    pub(crate) fn plain_sum(&self, images: Val, shape: &[usize]) -> Val {
+        let table = table(images);
+        self.in_rows(shape::count(shape))
+            .row_sums(table)
+            .reshape(&[shape, &[table.dim(1)]].concat())
+    }
+
+    /// The taps as a matrix, with a row for each result.
+    pub(crate) fn in_rows(&self, results: usize) -> Self {
+        let shape = [results, self.pixels.count() / results.max(1)];
+        Self { pixels: self.pixels.reshape(&shape), weights: self.weights.reshape(&shape) }
+    }
+
+    fn row_offsets(&self) -> Val {
+        Val::iota(self.pixels.dim(0) + 1) * self.pixels.dim(1)
+    }
+
+    fn row_sums(&self, table: Val) -> Val {
+        table.sum_segments(self.weights.flatten(), self.pixels.flatten(), self.row_offsets())
+    }
+
+    /// The gradients of the table and of the weights, for the sums of rows of taps.
+    pub(crate) fn gradients(&self, table: Val, head: Val) -> [Val; 2] {
+        [self.spread(head, self.row_offsets(), table.dim(0)), self.weights_gradient(table, head)]
     }
 
     /// The gradient of the table of `size` pixels, where each result summed the taps between two
