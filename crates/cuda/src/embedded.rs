@@ -11,9 +11,9 @@ use ir::print::joined;
 use ir::{Accumulator, Composite, Pool, Prim, RegionPool};
 use once_cell::sync::OnceCell;
 
-use super::Cuda;
 use super::module::{Function, Grid, THREADS, index_type, type_name};
 use super::nvrtc::kernels;
+use super::{Cuda, capture};
 use crate::lower::OrderedScatter;
 use crate::unfolding::{self, Unfold};
 
@@ -22,6 +22,7 @@ const INDEXING: &str = kernels!("indexing.cu");
 const POOL: &str = kernels!("window.cuh", "pool.cu");
 const REGIONS: &str = kernels!("regions.cu");
 pub const RESAMPLE: &str = kernels!("resample.cu");
+pub const SAMPLE: &str = kernels!("sample.cu");
 const CONV: &str = kernels!("window.cuh", "conv.cu");
 const UNFOLD: &str = kernels!("unfold.cu");
 const MATMUL: &str = kernels!("matmul.cu");
@@ -66,6 +67,8 @@ pub struct Embedded {
     recipe: Recipe,
     dtype: DType,
     extent: usize,
+    /// The size of the first output, if the kernel adds to it.
+    zeroed_bytes: Option<usize>,
     /// With one lane, for operands that are not aligned, and with all of them.
     functions: [OnceCell<Function>; 2],
 }
@@ -89,7 +92,9 @@ impl Embedded {
         let recipe = recipe(task)?;
         let constants = recipe.constants.iter().map(|constant| constant.saturating_mul(4));
         let extent = reach.chain(constants).fold(task.output.count(), usize::max);
+        let adds = matches!(&task.prim, Prim::Composite(it) if **it == Composite::SampleGrad);
         let kernel = Self {
+            zeroed_bytes: adds.then(|| task.output.bytes()),
             cuda,
             prim: task.prim.clone(),
             recipe,
@@ -125,6 +130,10 @@ impl Kernel for Embedded {
         if let Some(flag) = &flag {
             words.push(flag.address() as u64);
             grid.threads = [1, 1];
+        }
+        if let Some(bytes) = self.zeroed_bytes {
+            // SAFETY: the output is that long, and its elements are whole words.
+            unsafe { capture::stream(self.cuda.gpu).fill(launch.outputs[0], 0, bytes / 4)? };
         }
         // SAFETY: `recipe` lists the arguments that each kernel declares.
         unsafe { self.function(lanes)?.launch(grid, &words)? };
@@ -220,6 +229,11 @@ fn recipe(task: &Task) -> Result<Recipe> {
         }
         Prim::Composite(it) if **it == Composite::Search => {
             plain(INDEXING, c"search", [shape(0), &output[1..]].concat())
+        }
+        Prim::Composite(it) if matches!(**it, Composite::Sample | Composite::SampleGrad) => {
+            let name = if **it == Composite::Sample { c"sample" } else { c"sample_grad" };
+            let sizes = [shape(0), &[shape::count(&shape(1)[1..])]].concat();
+            Recipe { items: shape::count(shape(1)), ..plain(SAMPLE, name, sizes) }
         }
         Prim::Pool(pool, window) => {
             let positions = task.inputs.get(1).map_or(&task.output, |maxima| &maxima.ty).dtype;

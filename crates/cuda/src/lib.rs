@@ -46,7 +46,7 @@ use base::{DType, Device, Error, Result, Type, env};
 use cudarc::driver::sys;
 use engine::gpu::{self, Gpu};
 use engine::{Address, Memory, nvidia};
-use ir::{Accumulator, Composite, Graph, Prim, Reduction, Val};
+use ir::{Accumulator, Composite, Graph, Prim, Reduction, Val, taps};
 use once_cell::sync::OnceCell;
 use product::contest::{self, Contest, Entries};
 use sort::Order;
@@ -252,6 +252,9 @@ impl Backend for Cuda {
                 axis + 1 == shape.len() && shape[axis] > map::LONGEST_ROW
             }
             Composite::ResampleGrad { .. } => true,
+            // With more channels, the body reads them side by side, and sorts where this adds atomically.
+            Composite::Sample => shape[1] <= taps::FEW_CHANNELS,
+            Composite::SampleGrad => shape[1] <= taps::FEW_CHANNELS && !is_deterministic(),
             Composite::Search => operands[0].dtype == operands[1].dtype,
             Composite::Attention(_) | Composite::AttentionGrad(_) => {
                 attention::suits(self, operands)

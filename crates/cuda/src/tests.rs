@@ -53,6 +53,8 @@ fn embedded_kernels_compile_for_every_dtype() {
     let window = Geometry::new(&Window::dense(&[3, 9]), &[1, 3, 9, 1], &[1; 4]);
     let pooling = |dtype| embedded::specialize(&embedded::pooling(&window), dtype, 1, 4);
     assert_compiles(DType::ALL.map(pooling));
+    let wide = [DType::F32, DType::F64];
+    assert_compiles(wide.map(|dtype| embedded::specialize(embedded::SAMPLE, dtype, 1, 1)));
     let floats = [DType::F16, DType::F64];
     assert_compiles(floats.map(|dtype| embedded::specialize(embedded::RESAMPLE, dtype, 1, 4)));
 }

@@ -12,7 +12,7 @@ use super::{Val, offsets_from_rows, rows_from_offsets};
 const SHARES: usize = 16;
 /// With at most this many channels, scattering each tap's gradient costs less than sorting the
 /// taps.
-const FEW_CHANNELS: usize = 8;
+pub const FEW_CHANNELS: usize = 8;
 
 pub struct Taps {
     /// Each tap's position among the pixels of all the images, or -1 if the tap counts as zero.

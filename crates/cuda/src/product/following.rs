@@ -43,7 +43,8 @@ fn joined(first: &Step, next: &Step, home: impl Fn(&View) -> Option<Home>) -> Op
         to.place == from.place || are_arrays && !to.is_broadcast() && to.coincides_with(from)
     };
     let mut pairs = next.outputs.iter().flat_map(|to| next.inputs.iter().map(move |it| (to, it)));
-    if !reads_in_step || map.is_copy() || map.expr.terms.len() > MOST_TERMS || pairs.any(may_update) {
+    if !reads_in_step || map.is_copy() || map.expr.terms.len() > MOST_TERMS || pairs.any(may_update)
+    {
         return None;
     }
     let others = next.inputs.iter().filter(|view| view.place != result.place);

@@ -100,7 +100,8 @@ impl Gpu {
         let doubled = self.allocator.size_with_room_to_grow(roomy);
         let (size, outgrown) = {
             let mut pool = lock(pool);
-            if let Some(block) = pool.take(snug..=roomy).or_else(|| pool.take(doubled?..=doubled?)) {
+            if let Some(block) = pool.take(snug..=roomy).or_else(|| pool.take(doubled?..=doubled?))
+            {
                 return Ok(block);
             }
             match doubled.filter(|_| pool.has_just_under(snug)) {
