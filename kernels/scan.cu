@@ -75,11 +75,9 @@ scan_by_tile(const E* in, E* out, Posted* posted, Lines lines) {
   // What lies past the end repeats the last element, and is added to nothing that is stored.
   E own[LANES];
   UNROLLED(i, LANES) own[i] = in[start + min(first + 256 * i, I(lines.n) - 1) * stride];
-#if AHEAD
   // The blocks that run together wait for one another, so meanwhile the tiles of those after them are brought into the cache.
-  const I later = (tile + (AHEAD + count - 1) / count) * 256 * LANES + threadIdx.x * LANES;
+  const I AHEAD = 400, later = (tile + (AHEAD + count - 1) / count) * 256 * LANES + threadIdx.x * LANES;
   if (lines.b == 1 && later < I(lines.n)) asm volatile("prefetch.global.L2 [%0];" ::"l"(in + start + later * stride));
-#endif
   UNROLLED(i, LANES) element(256 * i + threadIdx.x) = widen(own[i]);
   __syncthreads();
   T total = 0;

@@ -4,10 +4,10 @@ use std::fmt;
 
 use backend::{Epilogue, Role, Site, lowering};
 use base::{DType, Type};
-use ir::{Accumulator, Conv, Lowered, Pool, Prim, Val};
+use ir::{Accumulator, Conv, Linalg, Lowered, Pool, Prim, Val};
 
 use super::product::tuning;
-use super::{Cuda, integer, is_deterministic, unfolding};
+use super::{Cuda, integer, is_deterministic, linalg, unfolding};
 
 pub fn lower(cuda: &Cuda, site: &Site, inputs: &[Val]) -> Option<Val> {
     let convolve =
@@ -35,6 +35,13 @@ pub fn lower(cuda: &Cuda, site: &Site, inputs: &[Val]) -> Option<Val> {
         }
         Prim::ConvFilterGrad(conv) if unfolding::suits(conv, inputs[1], &inputs[0].ty()) => {
             Some(unfolding::filter_grad(conv, inputs[0], inputs[1], &site.ty.shape))
+        }
+        // The CPU's kernels for these take float64.
+        Prim::Linalg(Linalg::Factor(kind))
+            if site.ty.dtype != DType::F64 && linalg::suits_host(*kind, &inputs[0].ty()) =>
+        {
+            let ty = &Type::new(DType::F64, &site.ty.shape);
+            Some(Site { ty, ..*site }.emit(&[inputs[0].cast(DType::F64)]).cast(site.ty.dtype))
         }
         // The copy makes the filter channels-last once, instead of on every call.
         Prim::Conv(..) if site.weighted => convolve(inputs[0], inputs[1].packed()),

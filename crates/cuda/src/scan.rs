@@ -27,12 +27,7 @@ impl Scan {
         let (ty, [a, n, b]) = (&task.output, [0, 1, 2].map(|axis| task.output.shape[axis]));
         let is_tiled = n > SHORT && (b < 32 || a * b < MANY);
         let lanes = if is_tiled && n > 2 * THREADS { 16 } else { 2 };
-        let source = embedded::specialize(
-            &format!("#define AHEAD {}\n{}", base::env::get("SCAN").unwrap_or(768), embedded::SCAN), // TEMP
-            ty.dtype,
-            ty.count(),
-            lanes,
-        );
+        let source = embedded::specialize(embedded::SCAN, ty.dtype, ty.count(), lanes);
         let name = if is_tiled { c"scan_by_tile" } else { c"scan_by_thread" };
         Ok(Self {
             cuda,

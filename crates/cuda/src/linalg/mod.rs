@@ -42,7 +42,7 @@ pub fn kernel(cuda: &'static Cuda, prim: Linalg, task: Task) -> Result<Box<dyn K
 }
 
 /// cuSOLVER takes these factorisations one matrix at a time, in many short steps that the host waits for.
-fn suits_host(kind: Factorization, input: &Type) -> bool {
+pub fn suits_host(kind: Factorization, input: &Type) -> bool {
     let elements = input.shape[1] * input.shape[2];
     match kind {
         // It has nothing for these before CUDA 12.6.
