@@ -69,7 +69,9 @@ def compare(records: Path, options: argparse.Namespace) -> None:
     images = options.batch * options.batches
     alone, loading = rate(steps, images), rate(batches, images)
     iterator.reset()
-    module.fit(iterator, num_epoch=1, batch_end_callback=lambda _: marks.append(time.perf_counter()))
+    module.fit(
+        iterator, num_epoch=1, batch_end_callback=lambda _: marks.append(time.perf_counter())
+    )
     steady = marks[len(marks) // 4 :]
     fitting = options.batch * (len(steady) - 1) / (steady[-1] - steady[0])
     print(f"Images a second: the step alone {alone:.0f}, the iterator alone {loading:.0f},")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from support.compare import assert_close, assert_equal
-from support.frontend import mx, nd
+from support.frontend import BFLOAT16, mx, nd
 
 pytestmark = pytest.mark.gpu
 
@@ -124,6 +124,6 @@ def test_dropout_after_a_product_draws_the_numbers_of_dropout_alone():
 
 
 def test_bfloat16_factors():
-    a, b = (sym.amp_cast(it, dtype=np.dtype([("bfloat16", np.uint16)])) for it in (X, sym.var("b")))
+    a, b = (sym.amp_cast(it, dtype=BFLOAT16) for it in (X, sym.var("b")))
     graph = sym.amp_cast(sym.dot(a, b), dtype="float32").abs()
     assert_equal(*next(both(graph, "float32", x=(1000, 72), b=(72, 136))))

@@ -24,6 +24,16 @@ def test_uploads_keep_their_order_while_the_gpu_is_busy(home, size):
     assert_equal(total, np.full(size, sum(range(100))))
 
 
+@pytest.mark.parametrize("written", [0, 1])
+def test_a_read_waits_for_a_write_through_another_array_on_the_same_memory(written):
+    first = nd.zeros(1 << 16, mx.gpu())
+    arrays = [first, nd.from_dlpack(first.to_dlpack_for_write())]
+    nd.waitall()
+    keep_busy(mx.gpu())
+    arrays[written][:] = 1
+    assert_equal(arrays[1 - written], np.ones(1 << 16))
+
+
 SPIN = """
 extern "C" __global__ void spin(volatile float *out, float seconds) {
   unsigned long long start, now;

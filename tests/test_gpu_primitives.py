@@ -239,7 +239,9 @@ def test_dropout_drops_the_same_elements(p, shape):
 
 
 def test_gelu_is_as_exact_as_its_formula_in_float32():
-    x = np.concatenate([np.linspace(-12, 12, 100_001), [1e-20, 1e30, -1e30, np.inf]]).astype("float32")
+    x = np.concatenate([np.linspace(-12, 12, 100_001), [1e-20, 1e30, -1e30, np.inf]]).astype(
+        "float32"
+    )
     want = nd.LeakyReLU(nd.array(x, dtype="float64"), act_type="gelu").asnumpy()
     got = nd.LeakyReLU(nd.array(x, mx.gpu()), act_type="gelu").asnumpy()
     assert got[-1] == np.inf

@@ -127,7 +127,7 @@ def main() -> None:
         cells = [f"{times[side]:.4g}" if side in times else "" for side in options.sides]
         ours = times.pop("mxrs")
         cells.append(f"{min(times.values()) / ours:.2f}" if times else "")
-        cells += [f"{JOBS[options.device][name].target:.1f}", *(f"{error:.0e}" for error in errors)]
+        cells += [f"{JOBS[options.device][name].target:g}", *(f"{error:.0e}" for error in errors)]
         print(f"{name:20}", *(f"{cell:>13}" for cell in cells), flush=True)
         if megabytes:
             print(f"{'  megabytes':20}", *(f"{size:13}" for size in megabytes.values()))

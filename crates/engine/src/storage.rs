@@ -213,8 +213,16 @@ impl Storage {
         if fault::any_outstanding() && !self.marks.live().is_empty() { self.wait() } else { Ok(()) }
     }
 
-    /// Waits for the work that has been queued on this storage, without raising deferred errors.
+    /// Waits for the work that has been queued on this memory, without raising deferred errors. If its
+    /// address has left the library, any work may write it, through another storage.
     pub fn wait_for_device(&self) -> Result<()> {
+        match self.context.device() {
+            Device::Gpu(id) if self.is_exposed() => gpu::get(id)?.synchronize(),
+            _ => self.wait_for_own_work(),
+        }
+    }
+
+    fn wait_for_own_work(&self) -> Result<()> {
         let Device::Gpu(id) = self.context.device() else { return Ok(()) };
         gpu::get(id)?.wait_for(self.last_use.load(Relaxed))
     }
@@ -226,7 +234,7 @@ impl Drop for Storage {
         dependents.iter().filter_map(Weak::upgrade).for_each(|it| it.forget(self.id));
         if let Some((_, Owner::Foreign { .. })) = self.memory.get() {
             // The owner may reuse the memory on another stream, so our work must finish first.
-            let _ = self.wait_for_device();
+            let _ = self.wait_for_own_work();
         }
     }
 }
