@@ -77,3 +77,26 @@ for size in range({}):
 """
     fewer, more = (count(program.format(sizes))["live_descriptors"] for sizes in (4200, 6000))
     assert 4000 < fewer == more
+
+
+@pytest.mark.parametrize(
+    ("sizes", "variables", "competes"),
+    [
+        ([48] * 3, {}, True),
+        ([48, 50, 52], {}, False),
+        ([48], {"MXRS_HOPPER_PRODUCTS": 1}, True),
+        ([48] * 3, {"MXRS_HOPPER_PRODUCTS": 0}, False),
+        ([48] * 3, {"NVIDIA_TF32_OVERRIDE": 0}, False),
+        ([48] * 3, {"MXNET_ENFORCE_DETERMINISM": 1}, False),
+        ([48] * 3, {"MOCK_GPUS": 80}, False),
+    ],
+    ids=str,
+)
+def test_when_hoppers_kernel_competes(count, sizes, variables, competes):
+    counts = count(passes(sizes), **{"NVIDIA_TF32_OVERRIDE": 1, **variables})
+    assert (counts["tensor_maps"] > 0) == competes
+
+
+def test_a_later_process_knows_who_has_won(count):
+    first, later = (count(passes([48] * 4), NVIDIA_TF32_OVERRIDE=1) for _ in range(2))
+    assert first["timings"] > 0 and later["timings"] == later["tensor_maps"] == 0

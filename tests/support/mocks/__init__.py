@@ -35,7 +35,7 @@ with mx.gpu():
     exec({program!r})
 nd.waitall()
 count = lambda library, name: ctypes.c_int.in_dll(ctypes.CDLL(library), name).value
-names = ["kernel_launches", "captures", "graph_launches", "timings"]
+names = ["kernel_launches", "captures", "graph_launches", "timings", "waits", "tensor_maps"]
 counts = {{it: count("libcuda.so.1", it) for it in names}}
 counts.update({{it: count("libcudnn.so.9", it) for it in ["engine_runs", "live_descriptors"]}})
 print(json.dumps(counts))

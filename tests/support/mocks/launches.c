@@ -5,7 +5,13 @@
 
 #include "stubs.h"
 
-int kernel_launches, captures, graph_launches, timings;
+int kernel_launches, captures, graph_launches, timings, waits, tensor_maps;
+
+int cuStreamSynchronize() { return ++waits, SUCCESS; }
+
+int cuTensorMapEncodeTiled() { return ++tensor_maps, SUCCESS; }
+
+int cuTensorMapEncodeIm2col() { return ++tensor_maps, SUCCESS; }
 
 int cuEventElapsedTime() { return ++timings, SUCCESS; }
 
@@ -45,6 +51,7 @@ SUCCEEDS(cuEventDestroy_v2)
 SUCCEEDS(cuEventQuery)
 SUCCEEDS(cuEventRecord)
 SUCCEEDS(cuEventSynchronize)
+SUCCEEDS(cuFuncSetAttribute)
 SUCCEEDS(cuGraphDestroy)
 SUCCEEDS(cuGraphExecDestroy)
 SUCCEEDS(cuGraphInstantiateWithFlags)
@@ -52,5 +59,4 @@ SUCCEEDS(cuMemsetD32Async)
 SUCCEEDS(cuModuleUnload)
 SUCCEEDS(cuStreamEndCapture)
 SUCCEEDS(cuStreamQuery)
-SUCCEEDS(cuStreamSynchronize)
 SUCCEEDS(cuStreamWaitEvent)
