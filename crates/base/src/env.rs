@@ -30,5 +30,7 @@ pub fn flag(name: &str, default: bool) -> bool {
 /// Prints a message for the user on standard error. A failure to write it is ignored.
 pub fn warn(message: impl std::fmt::Display) {
     use std::io::Write;
-    let _ = signals::writing(|| writeln!(std::io::stderr(), "mxrs: {message}"));
+    // One write, so that the host's own output cannot land inside the line.
+    let line = format!("mxrs: {message}\n");
+    let _ = signals::writing(|| std::io::stderr().write_all(line.as_bytes()));
 }
