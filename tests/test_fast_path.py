@@ -483,10 +483,12 @@ def test_no_python_object_leaks():
 
     tracemalloc.start()
     try:
-        (before, *references), (after, *later_references) = usage(), usage()
+        memory, *references = zip(*(usage() for _ in range(3)))
     finally:
         tracemalloc.stop()
-    assert after - before < 8000 and references == later_references
+    # A leak grows in every round. The whole process is traced, so one round may grow without one.
+    assert min(np.diff(memory)) < 8000
+    assert all(len(set(counts)) == 1 for counts in references)
 
 
 def observe_waiting():
