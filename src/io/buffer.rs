@@ -61,7 +61,7 @@ impl Buffer {
     pub fn into_tensor(mut self, context: Context) -> Tensor {
         let (ty, address) = (self.ty.clone(), self.memory().address());
         // SAFETY: the memory is aligned, has the size of `ty`, and lives as long as its owner.
-        unsafe { Tensor::lent(context, ty, address, Box::new(self)) }
+        unsafe { Tensor::private_at(context, ty, address, Box::new(self)) }
     }
 }
 

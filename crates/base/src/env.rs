@@ -20,11 +20,14 @@ pub fn within(name: &str, default: usize, range: RangeInclusive<usize>) -> Resul
     value.ok_or_else(|| err!("{name}='{text}' must be from {} to {}", range.start(), range.end()))
 }
 
+/// Whether the variable turns something on, if it is set.
+pub fn switch(name: &str) -> Option<bool> {
+    let text = get::<String>(name).filter(|text| !text.is_empty())?;
+    Some(text != "0" && !text.eq_ignore_ascii_case("false"))
+}
+
 pub fn flag(name: &str, default: bool) -> bool {
-    match get::<String>(name) {
-        Some(text) if !text.is_empty() => text != "0" && !text.eq_ignore_ascii_case("false"),
-        _ => default,
-    }
+    switch(name).unwrap_or(default)
 }
 
 /// Prints a message for the user on standard error. A failure to write it is ignored.

@@ -32,10 +32,8 @@ pub fn stream(gpu: &Gpu) -> &Stream {
 /// During a capture, any other thread's wait for the whole device fails. So by default there is none
 /// where something else uses CUDA.
 pub fn is_wanted() -> bool {
-    let asked = ["MXRS_CUDA_GRAPHS", "MXNET_ENABLE_CUDA_GRAPHS"]
-        .into_iter()
-        .find(|name| env::get::<String>(name).is_some());
-    asked.map_or_else(|| !gpu::is_shared(), |name| env::flag(name, true))
+    let asked = ["MXRS_CUDA_GRAPHS", "MXNET_ENABLE_CUDA_GRAPHS"].into_iter().find_map(env::switch);
+    asked.unwrap_or_else(|| !gpu::is_shared())
 }
 
 pub fn is_on() -> bool {

@@ -3,6 +3,9 @@
 use backend::{Home, Schedule, Step, View};
 
 pub fn join(schedule: &mut Schedule, joined: impl Fn(&Step, &Step) -> Option<Step>) {
+    if schedule.steps.len() < 2 {
+        return;
+    }
     let mut steps: Vec<Step> = Vec::new();
     // For each buffer, the last step that writes it, and the last that uses it at all.
     let [mut written, mut used] = [(); 2].map(|()| vec![None; schedule.buffers.len()]);

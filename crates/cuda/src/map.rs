@@ -18,6 +18,8 @@ pub const LONGEST_ROW: usize = 32 * THREADS;
 pub const MOST_LANES: usize = 8;
 /// The fewest steps for each thread that make more threads worthwhile.
 const STEPS: usize = 4;
+/// A reduction is not split if each thread has fewer steps.
+const UNSPLIT_STEPS: usize = 4 * STEPS;
 /// A smaller reduction across rows is over sooner with one total for each of many threads.
 const WORTH_LANES: usize = 1 << 18;
 /// A smaller map needs all the threads that it can get.
@@ -84,7 +86,7 @@ impl Map {
         let (function, constants) = self.variant(is_aligned(&self.task, self.share, addresses))?;
         // SAFETY: these are the words that the source was printed for.
         unsafe {
-            function.launch(self.grid, &words(&self.task, constants, inputs, outputs, launch))
+            function.launch_soon(self.grid, words(&self.task, constants, inputs, outputs, launch))
         }
     }
 }
@@ -267,15 +269,17 @@ fn grid(task: &MapTask, Share { parts, lanes }: Share, wanted_blocks: usize) -> 
         return Grid { blocks: [kept.div_ceil(THREADS), 1], threads: [THREADS, 1] };
     }
     // Across rows, a warp should read one stretch of memory, unless no more blocks can be had.
-    let side_by_side = if along_rows {
-        1
-    } else {
-        kept.next_power_of_two().min(if wanted_blocks == 0 { 4 } else { 32 })
-    };
+    let side_by_side = kept.next_power_of_two().min(match wanted_blocks {
+        _ if along_rows => 1,
+        0 => 4,
+        // A narrower stretch spares a short reduction the second kernel that a split needs.
+        _ if reduced < UNSPLIT_STEPS * THREADS / 8 && kept / 32 < wanted_blocks / 2 => 8,
+        _ => 32,
+    });
     let reducers = reduced.div_ceil(STEPS).next_power_of_two().min(THREADS / side_by_side);
     let keepers = THREADS / reducers;
     let blocks = kept.div_ceil(keepers);
-    let splits = (wanted_blocks / blocks).min(reduced / (reducers * 2 * STEPS)).max(1);
+    let splits = (wanted_blocks / blocks).min(2 * reduced / (reducers * UNSPLIT_STEPS)).max(1);
     Grid {
         blocks: [blocks, splits],
         threads: if along_rows { [reducers, keepers] } else { [keepers, reducers] },

@@ -7,7 +7,6 @@ use base::{Result, sync};
 use smallvec::SmallVec;
 
 use super::fault::{self, Fault, Marks};
-use super::gpu::Gpu;
 use super::random::{Draw, RngOffset};
 use super::{Storage, pending};
 
@@ -65,11 +64,14 @@ impl<'a> Access<'a> {
     /// Takes note that work on these storages has just been queued on their devices.
     pub fn note_queued(&self) {
         for (storage, guard) in &self.held {
-            if let Some(serial) = storage.gpu().map(Gpu::next_serial) {
-                storage.last_use.fetch_max(serial, Relaxed);
-                if let Guard::Write { .. } = guard {
-                    storage.last_write.store(serial, Relaxed);
-                }
+            let Some(gpu) = storage.gpu() else { continue };
+            let serial = gpu.next_serial();
+            storage.last_use.fetch_max(serial, Relaxed);
+            if let Guard::Write { .. } = guard {
+                storage.last_write.store(serial, Relaxed);
+            }
+            if storage.is_exposed() {
+                gpu.compute.catch_up();
             }
         }
     }

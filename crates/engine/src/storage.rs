@@ -77,11 +77,11 @@ impl Storage {
     ///
     /// # Safety
     /// Until then the address must stay valid, on that device, for every tensor made over it.
-    pub unsafe fn borrowed(
+    pub unsafe fn exposed_at(
         context: Context, bytes: usize, address: Address, owner: Box<dyn Send + Sync>,
     ) -> Arc<Self> {
         // SAFETY: the contract is this function's own.
-        let storage = unsafe { Self::lent(context, bytes, address, owner) };
+        let storage = unsafe { Self::private_at(context, bytes, address, owner) };
         storage.exposed.store(true, Relaxed);
         storage
     }
@@ -89,8 +89,8 @@ impl Storage {
     /// The same for memory that only the library knows of.
     ///
     /// # Safety
-    /// As for [`borrowed`](Self::borrowed).
-    pub unsafe fn lent(
+    /// As for [`exposed_at`](Self::exposed_at).
+    pub unsafe fn private_at(
         context: Context, bytes: usize, address: Address, owner: Box<dyn Send + Sync>,
     ) -> Arc<Self> {
         Self::over(context, bytes, Some((address, Owner::Foreign { _owner: owner })))
@@ -165,6 +165,7 @@ impl Storage {
     pub fn expose(&self) -> Result<Address> {
         self.exposed.store(true, Relaxed);
         pending::settle((self, true));
+        self.gpu().inspect(|gpu| gpu.compute.catch_up());
         self.allocate().map(|()| self.address().unwrap_or(0))
     }
 

@@ -11,27 +11,38 @@ thread_local! {
     static LAST: RefCell<String> = const { RefCell::new(String::new()) };
 }
 
-fn is_dumping() -> bool {
-    env::flag("MXRS_DUMP_IR", false)
+#[derive(Clone, Copy)]
+pub struct Dump {
+    prints: bool,
+    verifies: bool,
 }
 
-pub fn after(pass: &str, graph: Graph) -> Result<Graph> {
-    if is_dumping() {
-        let text = format!("{graph:#}");
-        let is_new = LAST.try_with(|last| last.replace(text.clone()) != text).unwrap_or(true);
-        env::warn(format_args!(
-            "after {pass}:{}",
-            if is_new { format!("\n{text}") } else { " the same".into() }
-        ));
+impl Dump {
+    pub fn from_environment() -> Self {
+        Self {
+            prints: env::flag("MXRS_DUMP_IR", false),
+            verifies: env::flag("MXRS_VERIFY_IR", cfg!(test)),
+        }
     }
-    if env::flag("MXRS_VERIFY_IR", cfg!(test)) {
-        graph.verify().about(|| format!("after {pass}"))?;
-    }
-    Ok(graph)
-}
 
-pub fn schedule(schedule: &Schedule) {
-    if is_dumping() {
-        env::warn(format_args!("after scheduling:\n{schedule}"));
+    pub fn after(self, pass: &str, graph: Graph) -> Result<Graph> {
+        if self.prints {
+            let text = format!("{graph:#}");
+            let is_new = LAST.try_with(|last| last.replace(text.clone()) != text).unwrap_or(true);
+            env::warn(format_args!(
+                "after {pass}:{}",
+                if is_new { format!("\n{text}") } else { " the same".into() }
+            ));
+        }
+        if self.verifies {
+            graph.verify().about(|| format!("after {pass}"))?;
+        }
+        Ok(graph)
+    }
+
+    pub fn schedule(self, schedule: &Schedule) {
+        if self.prints {
+            env::warn(format_args!("after scheduling:\n{schedule}"));
+        }
     }
 }

@@ -20,7 +20,7 @@ use crate::executable::Executable;
 use crate::passes::Compiler;
 use crate::routine::Outputs;
 use crate::weights::{Prepared, Weights};
-use crate::{Call, Derivative, PlanCache, Request, Target, Tensors, dump, fusion_is_on, requests};
+use crate::{Call, Derivative, PlanCache, Request, Target, Tensors, fusion_is_on, requests};
 
 /// Estimates of the memory that a function takes with its plan: a fixed part, and a part per node.
 const BYTES: usize = 2 << 10;
@@ -237,8 +237,8 @@ impl Function {
     fn plan(&self, requests: &[Request], unscaled: &[Id]) -> Result<Arc<Plan>> {
         let compiler = Compiler::new(self.device, self.fuses)?;
         let is_weight = self.weights.as_ref().map_or(&[][..], |weights| &weights.inputs);
-        let graph =
-            compiler.simplify(dump::after("tracing", requests::apply(&self.graph, requests)?)?)?;
+        let graph = compiler
+            .simplify(compiler.dump.after("tracing", requests::apply(&self.graph, requests)?)?)?;
         let saved = self.graph.outputs.len() - self.results - self.mutated.len();
         let outputs =
             Outputs { row_major: graph.outputs.len() - saved, are_gradients: self.is_backward };
@@ -257,7 +257,7 @@ impl Function {
             Some(weights) => weights.split(graph, compiler)?,
             None => (Vec::new(), graph),
         };
-        let graph = dump::after("splitting off the weights", graph)?;
+        let graph = compiler.dump.after("splitting off the weights", graph)?;
         Ok(Arc::new(Plan { prepared, folds, main: Executable::new(&graph, outputs, compiler)? }))
     }
 }

@@ -4,8 +4,9 @@ use backend::Backend;
 use base::{Device, Result};
 use ir::{Graph, Id, Prim, Val, fail};
 
+use crate::dump::Dump;
 use crate::epilogue::{self, Folds};
-use crate::{attention, dump, lower, siblings};
+use crate::{attention, lower, siblings};
 
 /// The target and the options that a plan is compiled for.
 #[derive(Clone, Copy)]
@@ -13,6 +14,7 @@ pub struct Compiler {
     pub backend: &'static dyn Backend,
     pub device: Device,
     pub fuses: bool,
+    pub dump: Dump,
 }
 
 impl Compiler {
@@ -21,15 +23,16 @@ impl Compiler {
             Device::Cpu => &cpu::Cpu,
             Device::Gpu(id) => cuda::for_gpu(id)?,
         };
-        Ok(Self { backend, device, fuses })
+        Ok(Self { backend, device, fuses, dump: Dump::from_environment() })
     }
 
     /// The graph-level passes: drops gradient rules, matches and inlines composites, and merges
     /// equal views and copies.
     pub fn simplify(self, graph: Graph) -> Result<Graph> {
-        let graph = dump::after("matching", graph.without_gradient_rules().with_composites()?)?;
+        let graph =
+            self.dump.after("matching", graph.without_gradient_rules().with_composites()?)?;
         let graph = self.match_attention(graph, &[])?;
-        dump::after("simplifying", lower::share_movements(self.inline(graph)?))
+        self.dump.after("simplifying", lower::share_movements(self.inline(graph)?))
     }
 
     /// Makes composites of the attention that the backend has a kernel for. `wanted` marks the inputs
@@ -47,16 +50,19 @@ impl Compiler {
         self, graph: Graph, is_weight: &[bool], unscaled: &[Id],
     ) -> Result<(Graph, Option<Folds>)> {
         let graph = match self.backend.attention_block_bytes().filter(|_| self.fuses) {
-            Some(bytes) => dump::after("blocking attention", attention::into_loops(graph, bytes)?)?,
+            Some(bytes) => {
+                self.dump.after("blocking attention", attention::into_loops(graph, bytes)?)?
+            }
             None => graph,
         };
         let (graph, folds) = epilogue::absorb(graph, is_weight, unscaled, self.backend)?;
-        let graph = dump::after("absorbing epilogues", graph)?;
-        let graph =
-            dump::after("merging siblings", siblings::merge(graph, is_weight, self.backend)?)?;
-        let graph = dump::after("lowering", lower::lower(&graph, is_weight, self)?)?;
+        let graph = self.dump.after("absorbing epilogues", graph)?;
+        let graph = self
+            .dump
+            .after("merging siblings", siblings::merge(graph, is_weight, self.backend)?)?;
+        let graph = self.dump.after("lowering", lower::lower(&graph, is_weight, self)?)?;
         let graph = if self.fuses { self.backend.fuse_graph(graph)? } else { graph };
-        Ok((dump::after("the backend's passes", graph)?, folds))
+        Ok((self.dump.after("the backend's passes", graph)?, folds))
     }
 
     /// Replaces each composite that the backend has no kernel for with its body, and drops from

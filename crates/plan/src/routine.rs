@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use crate::events::Events;
 use crate::hazards::Hazards;
 use crate::passes::Compiler;
-use crate::{arena, dump, scheduler};
+use crate::{arena, scheduler};
 
 /// How many elements a routine must produce to count as long.
 const LONG_FROM: usize = 1 << 20;
@@ -43,7 +43,7 @@ impl Routine {
         }
         let events =
             if outputs.are_gradients { Events::place(&mut schedule) } else { Events::default() };
-        dump::schedule(&schedule);
+        compiler.dump.schedule(&schedule);
         let (offsets, scratch_bytes) = arena::pack(&schedule)?;
         let hazards = Hazards::new(graph.inputs.len(), &schedule);
         let Schedule { buffers, mut steps, output_orders } = schedule;

@@ -142,7 +142,7 @@ pub unsafe extern "C" fn MXNDArrayFromDLPackEx(
         ensure!(usable, "the tensor's data is NULL, or not aligned for {}", ty.dtype);
         let managed = if transient_handle { Box::into_raw(Box::new(given)) } else { managed };
         let owner = Box::new(Imported { managed, copied: transient_handle });
-        out.give(new_handle(NDArray::from(Tensor::borrowed(context, ty, address, owner))))
+        out.give(new_handle(NDArray::from(Tensor::exposed_at(context, ty, address, owner))))
     })
 }
 

@@ -26,8 +26,7 @@ pub const MOST_LANES: usize = 8;
 
 /// Whether the user has asked for this kernel wherever it can run, or nowhere.
 pub fn setting() -> Option<bool> {
-    const NAME: &str = "MXRS_HOPPER_PRODUCTS";
-    env::get::<String>(NAME).map(|_| env::flag(NAME, true))
+    env::switch("MXRS_HOPPER_PRODUCTS")
 }
 
 /// A block's part of the result, and how many bytes of each row's terms are copied at a time.

@@ -49,26 +49,26 @@ impl Tensor {
         Self(Arc::new(Placed { storage, offset, ty }))
     }
 
-    /// A tensor over memory from outside the library; see [`Storage::borrowed`].
+    /// A tensor over memory from outside the library; see [`Storage::exposed_at`].
     ///
     /// # Safety
     /// The address must hold an aligned array of this type until `owner` is dropped.
-    pub unsafe fn borrowed(
+    pub unsafe fn exposed_at(
         context: Context, ty: Type, address: Address, owner: Box<dyn Send + Sync>,
     ) -> Self {
         // SAFETY: by the contract above; views never reach past the array that they come from.
-        Self::at(unsafe { Storage::borrowed(context, ty.bytes(), address, owner) }, 0, ty)
+        Self::at(unsafe { Storage::exposed_at(context, ty.bytes(), address, owner) }, 0, ty)
     }
 
     /// The same for memory that only the library knows of.
     ///
     /// # Safety
-    /// As for [`Storage::borrowed`].
-    pub unsafe fn lent(
+    /// As for [`Storage::exposed_at`].
+    pub unsafe fn private_at(
         context: Context, ty: Type, address: Address, owner: Box<dyn Send + Sync>,
     ) -> Self {
         // SAFETY: as above.
-        Self::at(unsafe { Storage::lent(context, ty.bytes(), address, owner) }, 0, ty)
+        Self::at(unsafe { Storage::private_at(context, ty.bytes(), address, owner) }, 0, ty)
     }
 
     /// A tensor at the start of another process's shared memory.
