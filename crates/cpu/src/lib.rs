@@ -191,7 +191,7 @@ impl Cpu {
             },
             Prim::ConvFilterGrad(_) => {
                 let (geometry, groups) = Geometry::of_convolution(task);
-                dispatch!(float output.dtype, filter_grad::kernel(geometry, groups))
+                dispatch!(float output.dtype, filter_grad::kernel(geometry, groups, output.dtype))
             }
             Prim::Pool(Pool::Spread, window) => {
                 dispatch!(wide output.dtype, pool::spread(Geometry::new(window, &output.shape, shape(0))))

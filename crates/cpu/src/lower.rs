@@ -38,7 +38,6 @@ pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
     {
         return Some(result);
     }
-    let same_pixels = || inputs[0].as_rows().dim(0) == inputs[1].as_rows().dim(0);
     match site.prim {
         Prim::Matmul if is_dense_layer(site) => Some(dense_layer(site.ty, site.epilogue, inputs)),
         Prim::Conv(conv, Accumulator::Same) => {
@@ -48,9 +47,11 @@ pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
             Some(integer::pack(site.ty, conv, site.epilogue, inputs))
         }
         Prim::ConvInputGrad(conv) => Some(input_grad::lower(site.ty, conv, inputs[0], inputs[1])),
-        Prim::ConvFilterGrad(conv) if conv.is_pointwise() && same_pixels() => Some(
-            inputs[0].as_rows().transposed().matmul(inputs[1].as_rows()).reshape(&site.ty.shape),
-        ),
+        Prim::ConvFilterGrad(conv) => {
+            let mut conv = Conv::clone(conv);
+            let x = pack::with_padded_rows(inputs[1], &mut conv);
+            Some(Val::emit(Prim::ConvFilterGrad(conv.into()), &[inputs[0], x], site.ty.clone()))
+        }
         Prim::Pool(Pool::Route, window) => Some(route(site.ty, window, inputs[0], inputs[1])),
         Prim::Linalg(Linalg::Factor(Factorization::Cholesky | Factorization::Lu)) => None,
         Prim::Linalg(Linalg::Factor(_)) => in_float64(site, inputs[0]),

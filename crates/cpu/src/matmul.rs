@@ -1,5 +1,8 @@
 //! General matrix products, on the `gemm` crate.
 
+use std::ops::Range;
+use std::sync::OnceLock;
+
 use backend::Operand;
 use base::Result;
 use engine::{Scratch, parallel};
@@ -23,34 +26,54 @@ pub fn kernel<T: Real>(a: &Operand, b: &Operand) -> Body {
     body(move |io| {
         let a = ArrayView3::from_shape(a_layout, io.input::<T>(0)).expect("the plan sized it");
         let b = ArrayView3::from_shape(b_layout, io.input::<T>(1)).expect("the plan sized it");
-        multiply(io.output::<T>(), a, b, false)
+        let ((batch, m, k), n) = (a.dim(), b.dim().2);
+        in_pieces(io.output::<T>(), batch, [m, n, k], |Piece { matrix, origin, inner, view }| {
+            let (mut a, mut b) = (a.index_axis(Axis(0), matrix), b.index_axis(Axis(0), matrix));
+            if (view.dim(), inner.len()) != ((m, n), k) {
+                a.slice_collapse(s![origin[0]..origin[0] + view.nrows(), inner.clone()]);
+                b.slice_collapse(s![inner, origin[1]..origin[1] + view.ncols()]);
+            }
+            multiply(view, a, b);
+            Ok(())
+        })
     })
 }
 
-/// `c = a b`, or `c += a b`, for stacks of matrices. `c` is row-major.
-pub fn multiply<T: Real>(c: &mut [T], a: ArrayView3<T>, b: ArrayView3<T>, add: bool) -> Result<()> {
-    let ((batch, m, k), n) = (a.dim(), b.dim().2);
+/// A part of one result in a stack, which is to receive the sums over a range of the inner axis.
+pub struct Piece<'a, T> {
+    pub matrix: usize,
+    /// Its first row and column.
+    pub origin: [usize; 2],
+    pub inner: Range<usize>,
+    pub view: ArrayViewMut2<'a, T>,
+}
+
+/// Shares a stack of products of `[m, n, k]` between threads. The results `c` are row-major.
+pub fn in_pieces<T: Real>(
+    c: &mut [T], batch: usize, [m, n, k]: [usize; 3],
+    compute: impl Fn(Piece<T>) -> Result<()> + Sync,
+) -> Result<()> {
     // Few rows or columns make a product as slow as reading its factors, at four elements a step.
     let work = ((m * n).saturating_mul(k) / MULTIPLY_ADDS_PER_OPERATION).max((m + n) * k / 4);
     let threads = parallel::threads_for(batch.saturating_mul(work));
     let [rows, columns, depth] = split(batch, [m, n, k], threads);
     let shape = [batch, m, n];
     let sizes = [tiles::piece(batch, if threads == 1 { 1 } else { 8 * threads }, 1), rows, columns];
+    let failure = OnceLock::new();
     // The first range of the inner axis is summed into `c`, and each other one into a copy of it.
     let run = |part: usize, Tile { origin: [first, row, column], mut view }: Tile<T>| {
         let inner = part * depth..k.min((part + 1) * depth);
-        for (i, c) in (first..).zip(view.outer_iter_mut()) {
-            let (mut a, mut b) = (a.index_axis(Axis(0), i), b.index_axis(Axis(0), i));
-            if [rows, columns, depth] != [m, n, k] {
-                a.slice_collapse(s![row..row + c.nrows(), inner.clone()]);
-                b.slice_collapse(s![inner.clone(), column..column + c.ncols()]);
+        for (matrix, view) in (first..).zip(view.outer_iter_mut()) {
+            if let Err(error) =
+                compute(Piece { matrix, origin: [row, column], inner: inner.clone(), view })
+            {
+                failure.get_or_init(|| error);
             }
-            multiply_here(c, a, b, add && part == 0);
         }
     };
     if depth >= k {
         tiles::for_each(threads, c, shape, sizes, |tile| run(0, tile));
-        return Ok(());
+        return failure.into_inner().map_or(Ok(()), Err);
     }
     let (len, copies) = (c.len(), k.div_ceil(depth) - 1);
     let mut scratch = Scratch::new(copies * len * size_of::<T>())?;
@@ -62,7 +85,7 @@ pub fn multiply<T: Real>(c: &mut [T], a: ArrayView3<T>, b: ArrayView3<T>, add: b
     parallel::for_rows(c, 1, copies, |first, c| {
         partials.chunks(len).for_each(|partial| lanes::combine(c, &partial[first..], T::plus));
     });
-    Ok(())
+    failure.into_inner().map_or(Ok(()), Err)
 }
 
 /// The time of a product of `[m, n, k]`, in multiply-adds. Reading or writing an element costs
@@ -95,7 +118,7 @@ fn split(batch: usize, whole @ [m, n, k]: [usize; 3], threads: usize) -> [usize;
     grids((threads / batch).max(1)).chain(grids(threads)).min_by_key(time).unwrap_or(whole)
 }
 
-fn multiply_here<T: Real>(mut c: ArrayViewMut2<T>, a: ArrayView2<T>, b: ArrayView2<T>, add: bool) {
+fn multiply<T: Real>(mut c: ArrayViewMut2<T>, a: ArrayView2<T>, b: ArrayView2<T>) {
     let ((m, n), k) = (c.dim(), a.ncols());
     assert!(a.nrows() == m && b.dim() == (k, n));
     let [cs, a_s, bs] = [c.strides(), a.strides(), b.strides()].map(|s| [s[0], s[1]]);
@@ -106,7 +129,7 @@ fn multiply_here<T: Real>(mut c: ArrayViewMut2<T>, a: ArrayView2<T>, b: ArrayVie
             T::SMALL_PRODUCT(
                 m, n, k,
                 c.as_mut_ptr(), cs[0], cs[1], a.as_ptr(), a_s[0], a_s[1], b.as_ptr(), bs[0], bs[1],
-                if add { T::ONE } else { T::ZERO }, T::ONE, false, false,
+                T::ZERO, T::ONE, false, false,
             )
         };
         return;
@@ -116,7 +139,7 @@ fn multiply_here<T: Real>(mut c: ArrayViewMut2<T>, a: ArrayView2<T>, b: ArrayVie
     unsafe {
         gemm::gemm(
             m, n, k,
-            c.as_mut_ptr(), cs[1], cs[0], add,
+            c.as_mut_ptr(), cs[1], cs[0], false,
             a.as_ptr(), a_s[1], a_s[0],
             b.as_ptr(), bs[1], bs[0],
             T::ONE, T::ONE, false, false, false, gemm::Parallelism::None,

@@ -201,6 +201,7 @@ impl<T: Element> WithSimd for Block<'_, T> {
                     sources: &sources,
                     taps,
                     skipped,
+                    spacing: 1,
                     segments,
                     weights,
                     width,

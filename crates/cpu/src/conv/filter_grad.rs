@@ -1,55 +1,154 @@
 //! The gradient of a convolution with respect to its filter.
+//!
+//! Each group's gradient is `headᵀ · windows`, where a row of `windows` is what one pixel reads. That
+//! matrix is built a panel at a time, in the form that the micro-kernel takes a filter in.
+
+use std::ops::Range;
 
 use backend::geometry::Geometry;
-use base::Result;
-use engine::{Scratch, parallel};
-use ndarray::{ArrayView2, Axis, s};
+use base::{DType, Result, simd};
+use engine::Scratch;
+use pulp::{Simd, WithSimd};
 
 use super::depthwise;
+use super::direct::tap_sources;
+use super::finish::{Finish, Patch};
+use super::tile::{self, Segment, Strip};
+use crate::matmul::{self, Piece};
 use crate::real::Real;
-use crate::{Body, body, matmul};
+use crate::{Body, body, require_room_each};
 
-/// The unfolded input is built this many elements at a time, to stay in the last-level cache.
-const UNFOLDED: usize = 1 << 20;
+/// The most pixels in a panel, and the bytes of the head that it is then multiplied with. Both are to
+/// stay in a core's own cache.
+const PIXELS: Range<usize> = 128..512;
+const HEAD_BYTES: usize = 384 << 10;
 
-pub fn kernel<T: Real>(geometry: Geometry, groups: usize) -> Body {
+pub fn kernel<T: Real>(mut geometry: Geometry, groups: usize, dtype: DType) -> Body {
     if groups == geometry.input_channels && groups == geometry.output_channels {
         return depthwise::filter_grad::<T>(geometry);
     }
-    body(move |io| by_unfolding(&geometry, groups, io.input::<T>(0), io.input(1), io.output()))
+    let depth = geometry.merge_rows(groups);
+    let layer = Layer { geometry, dtype, depth, zeros: vec![T::ZERO; depth * groups] };
+    let filters = geometry.output_channels / groups;
+    let sizes = [filters, geometry.taps() * depth, geometry.pixels()];
+    body(move |io| {
+        let (head, input) = (io.input::<T>(0), io.input::<T>(1));
+        geometry.assert_sizes(input.len(), head.len());
+        require_room_each::<*const T>(PIXELS.end * geometry.taps())?;
+        matmul::in_pieces(io.output::<T>(), groups, sizes, |piece| {
+            let head = &head[piece.matrix * filters + piece.origin[0]..];
+            simd::arch().dispatch(Share { layer: &layer, head, input, piece })
+        })
+    })
 }
 
-/// Each group's gradient is `headᵀ · unfolded`, where a row of `unfolded` is a pixel's window.
-fn by_unfolding<T: Real>(
-    geometry: &Geometry, groups: usize, head: &[T], input: &[T], out: &mut [T],
-) -> Result<()> {
-    let (channels, filters) = (geometry.input_channels / groups, geometry.output_channels / groups);
-    let (pixels, width) = (geometry.pixels(), geometry.taps() * channels);
-    let head = ArrayView2::from_shape((pixels, geometry.output_channels), head)
-        .expect("the plan sized it");
-    let piece = (UNFOLDED / width).max(256).min(pixels);
-    let mut scratch = Scratch::new(piece * width * size_of::<T>())?;
+struct Layer<T> {
+    geometry: Geometry,
+    dtype: DType,
+    /// The adjacent input values that one tap reads.
+    depth: usize,
+    /// What is read in place of padding.
+    zeros: Vec<T>,
+}
 
-    for (group, out) in out.chunks_exact_mut(filters * width).enumerate() {
-        for first in (0..pixels).step_by(piece) {
-            let count = piece.min(pixels - first);
-            let unfolded = &mut scratch.as_slice::<T>()[..count * width];
-            parallel::for_rows(unfolded, width, width, |offset, rows| {
-                for (pixel, row) in (first + offset..).zip(rows.chunks_exact_mut(width)) {
-                    row.fill(T::ZERO);
-                    geometry.for_each_tap(pixel, |tap, position| {
-                        let from = position * geometry.input_channels + group * channels;
-                        row[tap * channels..][..channels]
-                            .copy_from_slice(&input[from..][..channels]);
-                    });
-                }
-            });
-            let unfolded =
-                ArrayView2::from_shape((count, width), unfolded).expect("cut to this size");
-            let head = head.slice(s![first..first + count, group * filters..(group + 1) * filters]);
-            let (head, unfolded) = (head.reversed_axes(), unfolded.insert_axis(Axis(0)));
-            matmul::multiply(out, head.insert_axis(Axis(0)), unfolded, first > 0)?;
+/// One thread's piece of the product. The head starts at the piece's first filter.
+struct Share<'a, 'b, T> {
+    layer: &'a Layer<T>,
+    head: &'a [T],
+    input: &'a [T],
+    piece: Piece<'b, T>,
+}
+
+impl<T: Real> WithSimd for Share<'_, '_, T> {
+    type Output = Result<()>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Result<()> {
+        let Self { layer, head, input, piece: Piece { matrix: group, origin, inner, mut view } } =
+            self;
+        let (geometry, (filters, columns)) = (&layer.geometry, view.dim());
+        let (output, step) = (view.as_mut_ptr(), geometry.taps() * layer.depth);
+        let most = (HEAD_BYTES / (filters * size_of::<T>())).clamp(PIXELS.start, PIXELS.end);
+        let row_bytes = geometry.output_channels * size_of::<T>();
+        let pace = if filters == geometry.output_channels {
+            row_bytes.div_ceil(filters.div_ceil(tile::ROWS))
+        } else {
+            0
+        };
+        let widest = tile::panel_width(layer.dtype, columns);
+        let mut scratch = Scratch::new((most + 1) * widest * size_of::<T>())?;
+        let panel = scratch.as_slice::<T>();
+        for block in tile::tiles(inner.len(), most) {
+            let pixels = inner.start + block.start..inner.start + block.end;
+            let windows = tap_sources(geometry, pixels.clone(), input.as_ptr(), &layer.zeros);
+            let first = head[pixels.start * geometry.output_channels..].as_ptr();
+            let sources: Vec<_> = (0..filters).map(|filter| first.wrapping_add(filter)).collect();
+            // The last panel's tiles together prefetch the next block of the head.
+            let next = first.wrapping_add(pixels.len() * geometry.output_channels);
+            for column in (0..columns).step_by(widest) {
+                let channels = widest.min(columns - column);
+                let width = channels.next_multiple_of(T::lanes::<S>());
+                let start = origin[1] + column;
+                // SAFETY: each window's taps hold `depth` values for each group.
+                unsafe { layer.fill(simd, panel, width, &windows, group, start..start + channels) };
+                let strip = Strip {
+                    sources: &sources,
+                    taps: 1,
+                    skipped: 0,
+                    spacing: geometry.output_channels,
+                    segments: &[Segment { tap: 0, channels: 0..pixels.len() }],
+                    weights: panel.as_ptr(),
+                    width,
+                    ahead: (next, if column + channels == columns { pace } else { 0 }),
+                    patch: Patch {
+                        output,
+                        offset: column,
+                        channel: 0,
+                        step,
+                        channels,
+                        resumes: block.start > 0,
+                    },
+                    streams: true,
+                    finish: &Finish::NOTHING,
+                };
+                // SAFETY: the head has these pixels and filters, and the patch lies in this thread's view.
+                unsafe { strip.multiply(simd) };
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<T: Real> Layer<T> {
+    /// Copies these columns of each window into a row of `width` values. Its last vector may spill into
+    /// the next row, so the panel needs one to spare.
+    ///
+    /// # Safety
+    /// `windows` must be as [`tap_sources`] gives them.
+    #[inline(always)]
+    unsafe fn fill<S: Simd>(
+        &self, simd: S, panel: &mut [T], width: usize, windows: &[*const T], group: usize,
+        columns: Range<usize>,
+    ) {
+        let (depth, lanes, taps) = (self.depth, T::lanes::<S>(), self.geometry.taps());
+        assert!(panel.len() >= (windows.len() / taps + 1) * width && columns.len() <= width);
+        // Each vector's tap, its offset there, its length, and its offset in the row.
+        let mut vectors = Vec::new();
+        let mut column = columns.start;
+        while column < columns.end {
+            let (tap, offset) = (column / depth, column % depth);
+            let len = lanes.min(depth - offset).min(columns.end - column);
+            vectors.push((tap, group * depth + offset, len, column - columns.start));
+            column += len;
+        }
+        for (pixel, window) in windows.chunks_exact(taps).enumerate() {
+            let row = panel.as_mut_ptr().wrapping_add(pixel * width);
+            for &(tap, from, len, to) in &vectors {
+                // SAFETY: by the contract, and by the assertion.
+                unsafe {
+                    T::write(simd, row.add(to), lanes, T::read(simd, window[tap].add(from), len))
+                };
+            }
         }
     }
-    Ok(())
 }

@@ -84,7 +84,7 @@ fn in_panels(filter: Val, groups: usize, width: usize) -> Val {
 
 /// If there are few channels, writes the padding into each row of the input as real zeros, so that
 /// a kernel can read a row of taps as one.
-fn with_padded_rows(x: Val, conv: &mut Conv) -> Val {
+pub fn with_padded_rows(x: Val, conv: &mut Conv) -> Val {
     let rank = conv.window.rank();
     if conv.groups > 1 || x.dim(rank + 1) >= 16 || conv.window.dilate[rank - 1] > 1 {
         return x;

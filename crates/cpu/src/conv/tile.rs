@@ -67,6 +67,8 @@ pub struct Strip<'a, T: Element> {
     pub sources: &'a [*const T],
     pub taps: usize,
     pub skipped: usize,
+    /// The distance between a source's channels, in lanes.
+    pub spacing: usize,
     pub segments: &'a [Segment],
     /// `width` lanes of weights for each lane of each segment.
     pub weights: *const T,
@@ -129,7 +131,8 @@ impl<T: Element, const ROWS: usize, const VECTORS: usize> WithSimd
     )]
     fn with_simd<S: Simd>(self, simd: S) {
         let Self(strip, count) = self;
-        let Strip { taps, skipped, segments, ahead: (mut ahead, pace), mut patch, .. } = *strip;
+        let Strip { taps, skipped, spacing, segments, ahead: (mut ahead, pace), mut patch, .. } =
+            *strip;
         let (own, rest) = strip.sources.split_at(count * ROWS * taps);
         let (weights, finish) = (strip.weights.cast::<[Sums<T, S>; VECTORS]>(), *strip.finish);
         for tile in (0..count).map(|tile| own.as_ptr().wrapping_add(tile * ROWS * taps)) {
@@ -144,7 +147,7 @@ impl<T: Element, const ROWS: usize, const VECTORS: usize> WithSimd
                     // SAFETY: by the contract of `multiply`.
                     sources[row] = unsafe { *tile.add(row * taps + tap) }.cast();
                 }
-                for channel in skipped + channels.start..skipped + channels.end {
+                for channel in channels.clone().map(|channel| skipped + channel * spacing) {
                     // SAFETY: as above.
                     let weights = unsafe { panel.read_unaligned() };
                     simd::prefetch(ahead);

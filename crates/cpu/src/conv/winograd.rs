@@ -294,6 +294,7 @@ impl<T: Real> Block<'_, T> {
                 sources: &sources[..count],
                 taps: 1,
                 skipped: (slice.start * POINTS * POINTS + point * SLICE) * count,
+                spacing: 1,
                 segments: &segments,
                 weights: self.weights[point * SPACING * width..].as_ptr(),
                 width,
