@@ -268,6 +268,57 @@ def test_bilinear_sampling_and_its_gradients(images, points):
         assert_close(got, wanted)
 
 
+def filter_gradient(x, head, kernel, stride, pad, groups):
+    weight = nd.zeros((head.shape[1], x.shape[1] // groups, kernel, kernel), dtype=x.dtype)
+    weight.attach_grad()
+    window = {"kernel": (kernel,) * 2, "stride": (stride,) * 2, "pad": (pad,) * 2}
+    with mx.autograd.record():
+        y = nd.Convolution(
+            array(x), weight, num_filter=len(weight), num_group=groups, no_bias=True, **window
+        )
+    y.backward(array(head))
+    return weight.grad.asnumpy()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(
+    "shape, filters, kernel, stride, pad, groups",
+    [
+        ((3, 3, 61, 47), 20, 7, 2, 3, 1),
+        ((2, 70, 45, 31), 83, 3, 1, 1, 1),
+        ((9, 40, 18, 18), 130, 3, 1, 0, 1),
+        ((2, 200, 9, 10), 50, 3, 1, 2, 1),
+        ((5, 90, 23, 17), 7, 1, 1, 0, 1),
+        ((2, 30, 20, 21), 18, 3, 2, 1, 6),
+    ],
+)
+def test_filter_gradients(shape, filters, kernel, stride, pad, groups, dtype):
+    def windows(x):
+        padded = np.pad(x.astype("float64"), [(0, 0)] * 2 + [(pad, pad)] * 2)
+        every = np.lib.stride_tricks.sliding_window_view(padded, (kernel, kernel), (2, 3))
+        return every[:, :, ::stride, ::stride]
+
+    def check(x, head):
+        parts = zip(np.split(head, groups, 1), np.split(windows(x), groups, 1))
+        with np.errstate(invalid="ignore"):
+            want = np.concatenate([np.tensordot(h, w, [(0, 2, 3)] * 2) for h, w in parts])
+        got, is_finite = filter_gradient(x, head, kernel, stride, pad, groups), np.isfinite(want)
+        assert_equal(np.isfinite(got), is_finite)
+        limit = 1e-5 if dtype == "float32" else 1e-13
+        assert error_relative_to_largest(got[is_finite], want[is_finite]) < limit
+
+    x = noise(*shape).astype(dtype)
+    head = noise(shape[0], filters, *windows(x).shape[2:4], seed=1).astype(dtype)
+    check(x, head)
+    # No window that has a head gradient reads the outlier.
+    marked = np.zeros(shape, bool)
+    marked[-1, 1, 6, 6] = True
+    check(np.where(marked, 1e9, x), head * ~windows(marked).any((1, 4, 5))[:, None])
+    check(np.where(marked, np.inf, x), head)
+    head[0, 2, 0, 0] = np.inf
+    check(x, head)
+
+
 def test_bilinear_sampling_has_second_derivatives():
     x, grid = noise(2, 3, 5, 6), whole(2, 2, 4, 7, low=-15, high=15) / 16 + 1 / 32
     step = noise(*x.shape, seed=1)

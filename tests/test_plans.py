@@ -251,3 +251,37 @@ def test_a_cast_there_and_back_loses_what_it_should(dtypes, device):
     values = (noise(50) * 1000).astype("int64").astype(own) * np.array(7, own)
     planned = nd.CachedOp(mx.sym.var("x").astype(other).astype(own))
     assert_equal(planned(nd.array(values, dtype=own)), values.astype(other).astype(own))
+
+
+@pytest.mark.parametrize("also_read", [None, 0, 1, 2])
+@pytest.mark.parametrize(
+    "shape, first, strides",
+    [
+        ((2, 16, 12, 12), {"kernel": (3, 3), "pad": (1, 1)}, [(2, 2)]),
+        ((1, 16, 11, 14), {"kernel": (3, 1), "pad": (2, 0), "dilate": (2, 1)}, [(3, 2), (3, 2)]),
+        ((2, 16, 9, 10), {"kernel": (3, 3), "pad": (1, 1), "num_group": 16}, [(1, 20)]),
+        ((2, 16, 13), {"kernel": (1,)}, [(2,), (4,)]),
+        ((1, 16, 4, 5, 6), {"kernel": (1, 3, 1), "pad": (0, 1, 0)}, [(2, 2, 1)]),
+    ],
+)
+def test_only_the_pixels_that_a_stride_reads_are_computed(shape, first, strides, also_read, device):
+    ones = (1,) * (len(shape) - 2)
+
+    def forward(F, x, filter, mixer, row):
+        options = {"num_filter": 16, "no_bias": True}
+        steps = [F.relu(F.Convolution(x, filter, **first, **options))]
+        steps += [F.broadcast_mul(F.Convolution(steps[0], mixer, kernel=ones, **options), row)]
+        steps += [F.relu(steps[1] + x)]
+        readers = [
+            F.Convolution(steps[2], mixer, kernel=ones, stride=it, **options) for it in strides
+        ]
+        return readers + ([] if also_read is None else [steps[also_read]])
+
+    channels = 16 // first.get("num_group", 1)
+    shapes = [shape, (16, channels, *first["kernel"]), (16, 16, *ones), shape[-1:]]
+    arrays = [noise(*it, seed=at) / 4 for at, it in enumerate(shapes)]
+    outputs = mx.sym.Group(forward(mx.sym, *map(mx.sym.var, "abcd")))
+    got = outputs.bind(device, dict(zip("abcd", map(nd.array, arrays)))).forward()
+    want = forward(nd, *(nd.array(it, mx.cpu(), "float64") for it in arrays))
+    for got_one, want_one in zip(got, want):
+        assert_close(got_one, want_one.astype("float32"))

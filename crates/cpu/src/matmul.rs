@@ -27,15 +27,21 @@ pub fn kernel<T: Real>(a: &Operand, b: &Operand) -> Body {
         let a = ArrayView3::from_shape(a_layout, io.input::<T>(0)).expect("the plan sized it");
         let b = ArrayView3::from_shape(b_layout, io.input::<T>(1)).expect("the plan sized it");
         let ((batch, m, k), n) = (a.dim(), b.dim().2);
-        in_pieces(io.output::<T>(), batch, [m, n, k], |Piece { matrix, origin, inner, view }| {
-            let (mut a, mut b) = (a.index_axis(Axis(0), matrix), b.index_axis(Axis(0), matrix));
-            if (view.dim(), inner.len()) != ((m, n), k) {
-                a.slice_collapse(s![origin[0]..origin[0] + view.nrows(), inner.clone()]);
-                b.slice_collapse(s![inner, origin[1]..origin[1] + view.ncols()]);
-            }
-            multiply(view, a, b);
-            Ok(())
-        })
+        in_pieces(
+            io.output::<T>(),
+            batch,
+            [m, n, k],
+            [NARROWEST; 3],
+            |Piece { matrix, origin, inner, view }| {
+                let (mut a, mut b) = (a.index_axis(Axis(0), matrix), b.index_axis(Axis(0), matrix));
+                if (view.dim(), inner.len()) != ((m, n), k) {
+                    a.slice_collapse(s![origin[0]..origin[0] + view.nrows(), inner.clone()]);
+                    b.slice_collapse(s![inner, origin[1]..origin[1] + view.ncols()]);
+                }
+                multiply(view, a, b);
+                Ok(())
+            },
+        )
     })
 }
 
@@ -48,15 +54,16 @@ pub struct Piece<'a, T> {
     pub view: ArrayViewMut2<'a, T>,
 }
 
-/// Shares a stack of products of `[m, n, k]` between threads. The results `c` are row-major.
+/// Shares a stack of products of `[m, n, k]` between threads, cutting each axis at multiples of its unit.
+/// The results `c` are row-major.
 pub fn in_pieces<T: Real>(
-    c: &mut [T], batch: usize, [m, n, k]: [usize; 3],
+    c: &mut [T], batch: usize, [m, n, k]: [usize; 3], units: [usize; 3],
     compute: impl Fn(Piece<T>) -> Result<()> + Sync,
 ) -> Result<()> {
     // Few rows or columns make a product as slow as reading its factors, at four elements a step.
     let work = ((m * n).saturating_mul(k) / MULTIPLY_ADDS_PER_OPERATION).max((m + n) * k / 4);
     let threads = parallel::threads_for(batch.saturating_mul(work));
-    let [rows, columns, depth] = split(batch, [m, n, k], threads);
+    let [rows, columns, depth] = split(batch, [m, n, k], units, threads);
     let shape = [batch, m, n];
     let sizes = [tiles::piece(batch, if threads == 1 { 1 } else { 8 * threads }, 1), rows, columns];
     let failure = OnceLock::new();
@@ -96,7 +103,9 @@ fn cost([m, n, k]: [usize; 3]) -> usize {
 }
 
 /// The sizes of the pieces that let the threads finish a stack of products of `[m, n, k]` soonest.
-fn split(batch: usize, whole @ [m, n, k]: [usize; 3], threads: usize) -> [usize; 3] {
+fn split(
+    batch: usize, whole @ [m, n, _]: [usize; 3], units: [usize; 3], threads: usize,
+) -> [usize; 3] {
     if threads == 1 || batch >= 2 * threads {
         return whole;
     }
@@ -107,11 +116,11 @@ fn split(batch: usize, whole @ [m, n, k]: [usize; 3], threads: usize) -> [usize;
         let added = batch * (counts[2] - 1) * m * n * 8 * MULTIPLY_ADDS_PER_OPERATION / threads;
         rounds.saturating_mul(cost(piece)).saturating_add(added)
     };
-    let piece = |len: usize, count| tiles::piece(len, count, NARROWEST).min(len);
+    let piece = |axis: usize, count| tiles::piece(whole[axis], count, units[axis]).min(whole[axis]);
     let grids = |each: usize| {
         (1..=each).flat_map(move |depths| {
             let grid =
-                move |rows| [piece(m, rows), piece(n, each / depths / rows), piece(k, depths)];
+                move |rows| [piece(0, rows), piece(1, each / depths / rows), piece(2, depths)];
             (1..=each / depths).map(grid)
         })
     };
@@ -162,7 +171,7 @@ mod tests {
         for (threads, (batch, whole)) in
             [16, 64].into_iter().flat_map(|n| products.map(|it| (n, it)))
         {
-            let piece = split(batch, whole, threads);
+            let piece = split(batch, whole, [16; 3], threads);
             let pieces: usize = (0..3).map(|axis| whole[axis].div_ceil(piece[axis])).product();
             assert!(10 * batch * pieces >= 9 * threads, "{whole:?} in {piece:?} on {threads}");
         }
@@ -170,6 +179,6 @@ mod tests {
 
     #[test]
     fn a_square_product_is_cut_along_both_sides() {
-        assert_eq!(split(1, [1024; 3], 64), [128, 128, 1024]);
+        assert_eq!(split(1, [1024; 3], [16; 3], 64), [128, 128, 1024]);
     }
 }

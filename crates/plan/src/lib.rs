@@ -29,6 +29,7 @@ mod scheduler;
 mod siblings;
 #[cfg(test)]
 mod tests;
+mod thinning;
 mod weights;
 
 pub use cache::{PlanCache, forget_plans};

@@ -6,7 +6,7 @@ use ir::{Graph, Id, Prim, Val, fail};
 
 use crate::dump::Dump;
 use crate::epilogue::{self, Folds};
-use crate::{attention, lower, siblings};
+use crate::{attention, lower, siblings, thinning};
 
 /// The target and the options that a plan is compiled for.
 #[derive(Clone, Copy)]
@@ -55,6 +55,8 @@ impl Compiler {
             }
             None => graph,
         };
+        let graph =
+            if self.fuses { self.dump.after("thinning", thinning::thin(graph)?)? } else { graph };
         let (graph, folds) = epilogue::absorb(graph, is_weight, unscaled, self.backend)?;
         let graph = self.dump.after("absorbing epilogues", graph)?;
         let graph = self

@@ -239,3 +239,26 @@ fn large_weights_are_packed_only_for_more_than_one_row() {
          out0 = packed_conv(1) in0 tmp2",
     );
 }
+
+#[test]
+fn a_stride_moves_back_into_the_convolution_before() {
+    let conv = |x: Val, filter: Val, stride: usize| {
+        let window = Window { stride: [stride][..].into(), ..Window::dense(&[filter.dim(1)]) };
+        x.conv(filter, &Conv { window, groups: 1 })
+    };
+    let graph = traced(&[&[1, 9, 4], &[4, 3, 4], &[1, 7, 4], &[4, 1, 4]], |x| {
+        vec![conv(conv(x[0], x[1], 1) + x[2], x[3], 2)]
+    });
+    assert_prints(
+        crate::thinning::thin(graph).unwrap(),
+        "%0 = input : float32[1,9,4]
+         %1 = input : float32[4,3,4]
+         %2 = input : float32[1,7,4]
+         %3 = input : float32[4,1,4]
+         %4 = conv(3 stride=2) %0 %1 : float32[1,4,4]
+         %5 = slice(0:1,0:7:2,0:4) %2 : float32[1,4,4]
+         %6 = add %4 %5 : float32[1,4,4]
+         %7 = conv(1) %6 %3 : float32[1,4,4]
+         return %7",
+    );
+}

@@ -91,8 +91,7 @@ pub fn gains(input: &Type, links: &[Link]) -> bool {
     let (layers, size) = (geometries(input, links), input.dtype.size());
     let is_direct = |(layer, link): (&Geometry, &Link)| {
         link.packed.conv.window.rank() == 2
-            && (input.dtype.is_half()
-                || Winograd::new(*layer, link.packed.conv.groups, 1).is_none())
+            && (input.dtype.is_half() || Winograd::new(*layer, link.packed.conv.groups).is_none())
     };
     if links.len() > MOST_LAYERS || !layers.iter().zip(links).all(is_direct) {
         return false;

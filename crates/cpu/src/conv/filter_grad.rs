@@ -7,16 +7,18 @@ use std::ops::Range;
 
 use backend::geometry::Geometry;
 use base::{DType, Result, simd};
-use engine::Scratch;
+use engine::{Scratch, heap};
 use pulp::{Simd, WithSimd};
 
 use super::depthwise;
 use super::direct::tap_sources;
 use super::finish::{Finish, Patch};
 use super::tile::{self, Segment, Strip};
+use super::winograd::{self, Winograd};
 use crate::matmul::{self, Piece};
 use crate::real::Real;
-use crate::{Body, body, require_room_each};
+use crate::tiles::NARROWEST;
+use crate::{Body, body, lanes, require_room_each};
 
 /// The most pixels in a panel, and the bytes of the head that it is then multiplied with. Both are to
 /// stay in a core's own cache.
@@ -27,23 +29,29 @@ pub fn kernel<T: Real>(mut geometry: Geometry, groups: usize, dtype: DType) -> B
     if groups == geometry.input_channels && groups == geometry.output_channels {
         return depthwise::filter_grad::<T>(geometry);
     }
+    let winograd = Winograd::new(geometry, groups).filter(|_| geometry.output_channels >= 16);
     let depth = geometry.merge_rows(groups);
-    let layer = Layer { geometry, dtype, depth, zeros: vec![T::ZERO; depth * groups] };
-    let filters = geometry.output_channels / groups;
-    let sizes = [filters, geometry.taps() * depth, geometry.pixels()];
+    let layer = Layer { geometry, groups, dtype, depth, zeros: vec![T::ZERO; depth * groups] };
     body(move |io| {
-        let (head, input) = (io.input::<T>(0), io.input::<T>(1));
+        let (head, input, gradient) = (io.input::<T>(0), io.input::<T>(1), io.output::<T>());
         geometry.assert_sizes(input.len(), head.len());
         require_room_each::<*const T>(PIXELS.end * geometry.taps())?;
-        matmul::in_pieces(io.output::<T>(), groups, sizes, |piece| {
-            let head = &head[piece.matrix * filters + piece.origin[0]..];
-            simd::arch().dispatch(Share { layer: &layer, head, input, piece })
-        })
+        let faster = |it| winograd::filter_grad::run(it, dtype, head, input, gradient);
+        let windows = |pixels| tap_sources(&geometry, pixels, input.as_ptr(), &layer.zeros);
+        match winograd.as_ref().map(faster).transpose()?.flatten() {
+            None => layer.multiply(head, &windows, gradient),
+            Some(left) if left.is_empty() => Ok(()),
+            Some(left) => layer.add_pixels(&left, head, &windows, gradient),
+        }
     })
 }
 
+/// Gives the [`tap_sources`] of a range of the head's pixels.
+type Windows<'a, T> = &'a (dyn Fn(Range<usize>) -> Vec<*const T> + Sync);
+
 struct Layer<T> {
     geometry: Geometry,
+    groups: usize,
     dtype: DType,
     /// The adjacent input values that one tap reads.
     depth: usize,
@@ -55,7 +63,7 @@ struct Layer<T> {
 struct Share<'a, 'b, T> {
     layer: &'a Layer<T>,
     head: &'a [T],
-    input: &'a [T],
+    windows: Windows<'a, T>,
     piece: Piece<'b, T>,
 }
 
@@ -64,7 +72,7 @@ impl<T: Real> WithSimd for Share<'_, '_, T> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Result<()> {
-        let Self { layer, head, input, piece: Piece { matrix: group, origin, inner, mut view } } =
+        let Self { layer, head, windows, piece: Piece { matrix: group, origin, inner, mut view } } =
             self;
         let (geometry, (filters, columns)) = (&layer.geometry, view.dim());
         let (output, step) = (view.as_mut_ptr(), geometry.taps() * layer.depth);
@@ -80,7 +88,7 @@ impl<T: Real> WithSimd for Share<'_, '_, T> {
         let panel = scratch.as_slice::<T>();
         for block in tile::tiles(inner.len(), most) {
             let pixels = inner.start + block.start..inner.start + block.end;
-            let windows = tap_sources(geometry, pixels.clone(), input.as_ptr(), &layer.zeros);
+            let windows = windows(pixels.clone());
             let first = head[pixels.start * geometry.output_channels..].as_ptr();
             let sources: Vec<_> = (0..filters).map(|filter| first.wrapping_add(filter)).collect();
             // The last panel's tiles together prefetch the next block of the head.
@@ -120,6 +128,37 @@ impl<T: Real> WithSimd for Share<'_, '_, T> {
 }
 
 impl<T: Real> Layer<T> {
+    fn multiply(&self, head: &[T], windows: Windows<T>, gradient: &mut [T]) -> Result<()> {
+        let all_filters = self.geometry.output_channels;
+        let filters = all_filters / self.groups;
+        let sizes = [filters, self.geometry.taps() * self.depth, head.len() / all_filters];
+        matmul::in_pieces(gradient, self.groups, sizes, [NARROWEST; 3], |piece| {
+            let head = &head[piece.matrix * filters + piece.origin[0]..];
+            simd::arch().dispatch(Share { layer: self, head, windows, piece })
+        })
+    }
+
+    /// Adds what these ranges of pixels contribute.
+    fn add_pixels(
+        &self, ranges: &[Range<usize>], head: &[T], windows: Windows<T>, gradient: &mut [T],
+    ) -> Result<()> {
+        let filters = self.geometry.output_channels;
+        let mut pixels = heap::with_capacity(ranges.iter().map(Range::len).sum())?;
+        pixels.extend(ranges.iter().cloned().flatten());
+        let mut heads = heap::with_capacity(pixels.len() * filters)?;
+        pixels
+            .iter()
+            .for_each(|pixel| heads.extend_from_slice(&head[pixel * filters..][..filters]));
+        let windows = |listed: Range<usize>| {
+            let runs = pixels[listed].chunk_by(|a, b| a + 1 == *b);
+            runs.flat_map(|run| windows(run[0]..run[0] + run.len())).collect()
+        };
+        let mut part = heap::zeros(gradient.len())?;
+        self.multiply(&heads, &windows, &mut part)?;
+        lanes::combine(gradient, &part, T::plus);
+        Ok(())
+    }
+
     /// Copies these columns of each window into a row of `width` values. Its last vector may spill into
     /// the next row, so the panel needs one to spare.
     ///

@@ -7,7 +7,6 @@ pub mod cropping;
 pub mod depthwise;
 pub mod direct;
 pub mod element;
-mod evenness;
 pub mod filter_grad;
 mod finish;
 pub mod input_grad;
@@ -24,6 +23,7 @@ use self::direct::Direct;
 use self::element::Element;
 use self::finish::Finish;
 use self::winograd::Winograd;
+use self::winograd::forward::Forward;
 use super::real::Real;
 use super::{Body, body};
 
@@ -52,10 +52,11 @@ impl<'a, T: Element> Operands<'a, T> {
 pub fn kernel<T: Real>(
     geometry: Geometry, groups: usize, width: usize, epilogue: Epilogue,
 ) -> Body {
-    let Some(winograd) = Winograd::new(geometry, groups, width) else {
+    let Some(winograd) = Winograd::new(geometry, groups) else {
         return direct::kernel::<T>(geometry, groups, width, epilogue);
     };
-    let direct = Direct::<T>::new(geometry, groups, width);
+    let (winograd, direct) =
+        (Forward { winograd, width }, Direct::<T>::new(geometry, groups, width));
     body(move |io| {
         let (input, filter) = (io.input(0), io.input(1));
         let (finish, output) = (Finish::new(&epilogue, &io.inputs), io.output());

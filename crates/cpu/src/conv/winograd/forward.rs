@@ -1,9 +1,7 @@
-//! Winograd's F(4×4, 3×3): a square of 16 results from 36 multiplications instead of 144.
+//! A convolution by Winograd's method.
 //!
-//! Data and filter are evaluated at six points along each axis, multiplied point by point (over all
-//! channels, that is 36 matrix products), and interpolated. The filter is transformed a slice at a
-//! time as it is used, so it takes no more memory or bandwidth than in the direct method. Squares
-//! whose values differ too much in size are computed directly; see `evenness`.
+//! The filter is transformed a slice at a time as it is used, so it takes no more memory or bandwidth
+//! than in the direct method.
 
 use std::array::from_fn;
 use std::ops::Range;
@@ -11,96 +9,40 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use backend::geometry::Geometry;
-use base::simd::{self};
-use base::{Result, env, unroll};
-use engine::{Address, Scratch, heap, parallel};
+use base::{Result, simd, unroll};
+use engine::{Address, Scratch, parallel};
 use pulp::{Simd, WithSimd};
 
-use super::evenness;
-use super::finish::{Finish, Patch};
-use super::tile::{self, Segment, Strip};
+use super::transforms::Transforms;
+use super::{POINTS, SIDE, Square, Winograd};
+use crate::conv::finish::{Finish, Patch};
+use crate::conv::tile::{self, Segment, Strip};
 use crate::matmul::MULTIPLY_ADDS_PER_OPERATION;
 use crate::real::Real;
 
-/// The side of a square of results, and the side of the square of data that it reads.
-pub const SIDE: usize = 4;
-pub const POINTS: usize = 6;
-/// The points are 0, ±A, ±B and infinity. These give less rounding error than the usual 1 and 2.
-const A: f64 = 0.625;
-const B: f64 = 1.5;
 /// The most squares in a block, and the input channels in a slice of the filter.
-const BLOCK: usize = 6 * tile::ROWS;
+pub(super) const BLOCK: usize = 6 * tile::ROWS;
 const SLICE: usize = 32;
 /// The rows between the weights of consecutive points. The extra row keeps them in different cache
 /// sets.
 const SPACING: usize = SLICE + 1;
 
-/// The direct method takes the whole layer if more than one square in this many is uneven.
-const UNEVEN_ONE_IN: usize = 4;
-
-/// A square of results: its image, and the row and column of its first result.
-pub type Square = [usize; 3];
-
-pub struct Winograd {
-    geometry: Geometry,
-    width: usize,
-    /// The number of squares down and across an image.
-    grid: [usize; 2],
+/// A layer whose filter is packed in panels of `width` output channels.
+pub struct Forward {
+    pub winograd: Winograd,
+    pub width: usize,
 }
 
-impl Winograd {
-    /// Returns `None` if the method does not apply to the layer, or would not be faster.
-    pub fn new(geometry: Geometry, groups: usize, width: usize) -> Option<Self> {
-        let Geometry { kernel, stride, dilate, input_channels, output_channels, .. } = geometry;
-        let is_flat = [geometry.input[0], geometry.output[0]] == [1; 2] && geometry.pad[0] == 0;
-        let applies =
-            is_flat && groups == 1 && [kernel, stride, dilate] == [[1, 3, 3], [1; 3], [1; 3]];
-        let grid = [1, 2].map(|axis| geometry.output[axis].div_ceil(SIDE));
-        let winograd = Self { geometry, width, grid };
-
-        // Costs are in multiply-adds per pair of channels. Each transform costs about 500.
-        let squares = winograd.squares();
-        let per_square = POINTS * POINTS + 500 / input_channels + 500 / output_channels;
-        let cost = squares.saturating_mul(per_square) + squares.div_ceil(BLOCK) * 150;
-        let gains = cost < geometry.pixels().saturating_mul(8) && input_channels >= 16;
-        (applies && gains && env::flag("MXRS_CPU_WINOGRAD", true)).then_some(winograd)
-    }
-
-    fn squares(&self) -> usize {
-        self.geometry.batch * self.grid[0] * self.grid[1]
-    }
-
+impl Forward {
     /// Computes the even squares, and returns the ranges of pixels left to the direct method.
     pub fn run<T: Real>(
         &self, input: &[T], filter: &[T], finish: Finish<T>, output: &mut [T],
     ) -> Result<Vec<Range<usize>>> {
-        self.geometry.assert_sizes(input.len(), output.len());
-        let mut even = heap::with_capacity(self.squares())?;
-        even.extend((0..self.squares()).map(|square| {
-            let (rest, column) = (square / self.grid[1], square % self.grid[1]);
-            [rest / self.grid[0], rest % self.grid[0] * SIDE, column * SIDE]
-        }));
-        let mut verdicts = evenness::judge(&self.geometry, &even, input)?.into_iter();
-        let uneven: Vec<_> = even.extract_if(.., |_| verdicts.next() == Some(false)).collect();
-        let is_worthwhile = uneven.len() * UNEVEN_ONE_IN <= self.squares();
-        Ok(match is_worthwhile && self.compute(&even, input, filter, finish, output)? {
-            true => self.pixels_of(&uneven),
-            false => std::iter::once(0..self.geometry.pixels()).collect(),
-        })
-    }
-
-    /// The pixels of these squares, as a range for each row of each run of neighbouring squares.
-    fn pixels_of(&self, squares: &[Square]) -> Vec<Range<usize>> {
-        let [_, height, width] = self.geometry.output;
-        let runs = squares.chunk_by(|&[image, top, left], next| *next == [image, top, left + SIDE]);
-        let rows = |run: &[Square]| {
-            let [image, top, left] = run[0];
-            let len = (run.len() * SIDE).min(width - left);
-            let starts =
-                (top..height.min(top + SIDE)).map(move |y| (image * height + y) * width + left);
-            starts.map(move |start| start..start + len)
-        };
-        runs.flat_map(rows).collect()
+        let geometry = &self.winograd.geometry;
+        geometry.assert_sizes(input.len(), output.len());
+        let compute = |even: &[Square]| self.compute(even, input, filter, finish, output);
+        let whole = || std::iter::once(0..geometry.pixels()).collect();
+        Ok(self.winograd.take_even(input, compute)?.unwrap_or_else(whole))
     }
 
     /// Computes the listed squares. Returns false if a result is not finite, as happens when a
@@ -108,8 +50,9 @@ impl Winograd {
     fn compute<T: Real>(
         &self, listed: &[Square], input: &[T], filter: &[T], finish: Finish<T>, output: &mut [T],
     ) -> Result<bool> {
-        let (squares, panels) = (listed.len(), self.geometry.output_channels.div_ceil(self.width));
-        assert_eq!(filter.len(), panels * 9 * self.geometry.input_channels * self.width);
+        let (squares, panels) =
+            (listed.len(), self.winograd.geometry.output_channels.div_ceil(self.width));
+        assert_eq!(filter.len(), panels * 9 * self.winograd.geometry.input_channels * self.width);
         let work = (SIDE * squares).saturating_mul(filter.len()) / MULTIPLY_ADDS_PER_OPERATION;
         let threads = parallel::threads_for(work);
         let mut blocks = squares.div_ceil(BLOCK);
@@ -128,7 +71,8 @@ impl Winograd {
             let (data, rest) = scratch.as_slice().split_at_mut(sizes[0]);
             let (weights, sums) = rest.split_at_mut(sizes[1]);
             let block = Block {
-                winograd: self,
+                geometry: &self.winograd.geometry,
+                width: self.width,
                 input,
                 filter,
                 finish,
@@ -148,7 +92,7 @@ impl Winograd {
 
     /// The lengths of a block's `data`, `weights` and `sums`.
     fn scratch_sizes(&self, squares: usize) -> [usize; 3] {
-        let (channels, points) = (self.geometry.input_channels, POINTS * POINTS);
+        let (channels, points) = (self.winograd.geometry.input_channels, POINTS * POINTS);
         [
             squares * points * channels.next_multiple_of(SLICE),
             points * SPACING * self.width,
@@ -159,7 +103,8 @@ impl Winograd {
 
 /// A range of panels for some squares. Blocks write disjoint parts of the output.
 struct Block<'a, T: Real> {
-    winograd: &'a Winograd,
+    geometry: &'a Geometry,
+    width: usize,
     input: &'a [T],
     filter: &'a [T],
     finish: Finish<'a, T>,
@@ -180,8 +125,8 @@ impl<T: Real> WithSimd for Block<'_, T> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, simd: S) -> bool {
-        let math = Transforms::<T, S>(simd, std::marker::PhantomData);
-        let channels = self.winograd.geometry.input_channels;
+        let math = Transforms::<T, S>::new(simd);
+        let channels = self.geometry.input_channels;
         self.evaluate_data(math);
         let mut is_finite = true;
         for panel in self.panels.clone() {
@@ -199,51 +144,36 @@ impl<T: Real> WithSimd for Block<'_, T> {
 impl<T: Real> Block<'_, T> {
     #[inline(always)]
     fn evaluate_data<S: Simd>(&mut self, math: Transforms<T, S>) {
-        let Geometry { input: [_, height, width], pad, input_channels, .. } =
-            self.winograd.geometry;
-        let (simd, lanes, count) = (math.0, T::lanes::<S>(), self.squares.len());
-        for (index, &[image, top, left]) in self.squares.iter().enumerate() {
-            // A position before the edge wraps around, so one comparison covers both edges.
-            let pixels: [[Option<&[T]>; POINTS]; POINTS] = from_fn(|column| {
-                from_fn(|row| {
-                    let y = (top + row).wrapping_sub(pad[1]);
-                    let x = (left + column).wrapping_sub(pad[2]);
-                    let start = || ((image * height + y) * width + x) * input_channels;
-                    (y < height && x < width).then(|| &self.input[start()..][..input_channels])
-                })
-            });
-            for channel in (0..input_channels).step_by(lanes) {
-                let mut columns = [[math.splat(0.0); POINTS]; POINTS];
-                for (column, pixels) in columns.iter_mut().zip(&pixels) {
-                    for (value, pixel) in column.iter_mut().zip(pixels) {
-                        if let Some(pixel) = pixel {
-                            *value = T::load(simd, &pixel[channel..]);
-                        }
-                    }
-                    *column = math.data(*column);
-                }
-                let first = (channel / SLICE * POINTS * POINTS * count + index) * SLICE;
-                for row in 0..POINTS {
-                    for (column, value) in math.data(across(&columns, row)).into_iter().enumerate()
-                    {
-                        let at = first + (row * POINTS + column) * count * SLICE + channel % SLICE;
-                        T::store(simd, &mut self.data[at..at + lanes], value);
-                    }
-                }
-            }
+        let (geometry, lanes, count) = (self.geometry, T::lanes::<S>(), self.squares.len());
+        for (index, &square) in self.squares.iter().enumerate() {
+            math.evaluate_data(
+                geometry,
+                self.input,
+                square,
+                0..geometry.input_channels,
+                #[inline(always)]
+                |point, channel, value| {
+                    let row = (channel / SLICE * POINTS * POINTS + point) * count + index;
+                    T::store(
+                        math.0,
+                        &mut self.data[row * SLICE + channel % SLICE..][..lanes],
+                        value,
+                    );
+                },
+            );
         }
     }
 
     /// Where a slice of a panel's tap starts in the filter.
     fn tap_start(&self, panel: usize, tap: usize, channel: usize) -> usize {
-        ((panel * 9 + tap) * self.winograd.geometry.input_channels + channel) * self.winograd.width
+        ((panel * 9 + tap) * self.geometry.input_channels + channel) * self.width
     }
 
     #[inline(always)]
     fn evaluate_filter<S: Simd>(
         &mut self, math: Transforms<T, S>, panel: usize, slice: Range<usize>,
     ) {
-        let width = self.winograd.width;
+        let width = self.width;
         let len = slice.len() * width;
         let taps: [&[T]; 9] =
             from_fn(|tap| &self.filter[self.tap_start(panel, tap, slice.start)..][..len]);
@@ -273,14 +203,12 @@ impl<T: Real> Block<'_, T> {
     /// Adds one slice's products to the sums.
     #[inline(always)]
     fn multiply<S: Simd>(&mut self, simd: S, panel: usize, slice: Range<usize>) {
-        let (width, count) = (self.winograd.width, self.squares.len());
+        let (width, count) = (self.width, self.squares.len());
         let sources: [*const T; BLOCK] = from_fn(|i| self.data.as_ptr().wrapping_add(i * SLICE));
         let segments = [Segment { tap: 0, channels: 0..slice.len() }];
         let (step, tiles) = (POINTS * POINTS * width, count.div_ceil(tile::ROWS));
-        let (output, is_last) = (
-            self.sums[..count * step].as_mut_ptr(),
-            slice.end == self.winograd.geometry.input_channels,
-        );
+        let (output, is_last) =
+            (self.sums[..count * step].as_mut_ptr(), slice.end == self.geometry.input_channels);
         let pace = (width * size_of::<T>()).div_ceil(4 * tiles).min(simd::CACHE_LINE);
         for point in 0..POINTS * POINTS {
             // Each group of four points prefetches one tap of the next slice.
@@ -311,7 +239,7 @@ impl<T: Real> Block<'_, T> {
     /// Writes a panel's results, and returns whether they are all finite.
     #[inline(always)]
     fn interpolate<S: Simd>(&mut self, math: Transforms<T, S>, panel: usize) -> bool {
-        let Winograd { ref geometry, width: panel_width, .. } = *self.winograd;
+        let (geometry, panel_width) = (self.geometry, self.width);
         let Geometry { output: [_, height, width], output_channels: step, .. } = *geometry;
         let (simd, lanes, zero) = (math.0, T::lanes::<S>(), math.splat(0.0));
         let filters = panel * panel_width..step.min((panel + 1) * panel_width);
@@ -359,73 +287,4 @@ impl<T: Real> Block<'_, T> {
 fn across<V: Copy, const ROWS: usize>(columns: &[[V; ROWS]; POINTS], row: usize) -> [V; POINTS] {
     let [a, b, c, d, e, f] = columns;
     [a[row], b[row], c[row], d[row], e[row], f[row]]
-}
-
-/// The three transforms along one axis, each on vectors of channels.
-#[derive(Clone, Copy)]
-struct Transforms<T, S>(S, std::marker::PhantomData<T>);
-
-/// What the filter's value at 0, ±A and ±B is divided by: the product of the point's distances from
-/// the other finite points.
-const DIVISORS: [f64; 3] =
-    [A * A * B * B, 2.0 * A * A * (A * A - B * B), 2.0 * B * B * (B * B - A * A)];
-
-impl<T: Real, S: Simd> Transforms<T, S> {
-    #[inline(always)]
-    fn splat(self, value: f64) -> T::Vector<S> {
-        T::splat(self.0, T::from_f64(value))
-    }
-
-    /// `x + factor * y`
-    #[inline(always)]
-    fn mix(self, x: T::Vector<S>, factor: f64, y: T::Vector<S>) -> T::Vector<S> {
-        T::multiply_add(self.0, [self.splat(factor), y], x)
-    }
-
-    #[inline(always)]
-    fn scale(self, factor: f64, x: T::Vector<S>) -> T::Vector<S> {
-        self.mix(self.splat(-0.0), factor, x)
-    }
-
-    #[inline(always)]
-    fn data(self, d: [T::Vector<S>; POINTS]) -> [T::Vector<S>; POINTS] {
-        let (sum, product) = (A * A + B * B, A * A * B * B);
-        let (even_a, odd_a) = (self.mix(d[4], -B * B, d[2]), self.mix(d[3], -B * B, d[1]));
-        let (even_b, odd_b) = (self.mix(d[4], -A * A, d[2]), self.mix(d[3], -A * A, d[1]));
-        [
-            self.mix(self.mix(d[4], -sum, d[2]), product, d[0]),
-            self.mix(even_a, A, odd_a),
-            self.mix(even_a, -A, odd_a),
-            self.mix(even_b, B, odd_b),
-            self.mix(even_b, -B, odd_b),
-            self.mix(self.mix(d[5], -sum, d[3]), product, d[1]),
-        ]
-    }
-
-    #[inline(always)]
-    fn filter(self, g: [T::Vector<S>; 3]) -> [T::Vector<S>; POINTS] {
-        let [at_zero, at_a, at_b] = DIVISORS;
-        let even_a = self.mix(self.scale(1.0 / at_a, g[0]), A * A / at_a, g[2]);
-        let even_b = self.mix(self.scale(1.0 / at_b, g[0]), B * B / at_b, g[2]);
-        [
-            self.scale(1.0 / at_zero, g[0]),
-            self.mix(even_a, A / at_a, g[1]),
-            self.mix(even_a, -A / at_a, g[1]),
-            self.mix(even_b, B / at_b, g[1]),
-            self.mix(even_b, -B / at_b, g[1]),
-            g[2],
-        ]
-    }
-
-    #[inline(always)]
-    fn results(self, m: [T::Vector<S>; POINTS]) -> [T::Vector<S>; SIDE] {
-        let (sum_a, gap_a) = (self.mix(m[1], 1.0, m[2]), self.mix(m[1], -1.0, m[2]));
-        let (sum_b, gap_b) = (self.mix(m[3], 1.0, m[4]), self.mix(m[3], -1.0, m[4]));
-        [
-            self.mix(self.mix(m[0], 1.0, sum_a), 1.0, sum_b),
-            self.mix(self.scale(A, gap_a), B, gap_b),
-            self.mix(self.scale(A * A, sum_a), B * B, sum_b),
-            self.mix(self.mix(m[5], A * A * A, gap_a), B * B * B, gap_b),
-        ]
-    }
 }

@@ -12,7 +12,7 @@ use base::Result;
 use base::simd::vectorized;
 use engine::{Scratch, parallel};
 
-use super::winograd::{POINTS, SIDE, Square};
+use super::{POINTS, SIDE, Square};
 use crate::real::Real;
 
 /// In an even square, the largest value is at most 2^SPREAD_BITS times the largest in each window.
