@@ -86,7 +86,7 @@ impl Map {
         let (function, constants) = self.variant(is_aligned(&self.task, self.share, addresses))?;
         // SAFETY: these are the words that the source was printed for.
         unsafe {
-            function.launch_soon(self.grid, words(&self.task, constants, inputs, outputs, launch))
+            function.launch(self.grid, &words(&self.task, constants, inputs, outputs, launch))
         }
     }
 }

@@ -3,15 +3,12 @@
 use std::ffi::{CStr, c_void};
 use std::ptr;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 
 use base::{DType, Result, ensure};
 use cudarc::driver::sys;
 use engine::gpu::{Gpu, Stream, check, query};
 use engine::{Address, library, nvidia};
 use once_cell::sync::Lazy;
-use smallvec::SmallVec;
 
 use super::capture;
 use super::nvrtc::HOPPER;
@@ -41,8 +38,6 @@ pub struct Function {
     module: Arc<Module>,
     handle: Address,
     overlaps: bool,
-    /// A first launch can fail for want of memory, since the driver then loads the code.
-    has_run: Arc<AtomicBool>,
 }
 
 #[derive(Clone, Copy)]
@@ -97,8 +92,7 @@ impl Module {
             nvidia!(sys::cuModuleGetFunction(function, self.handle as sys::CUmodule, name.as_ptr()))
         };
         let handle = query(ptr::null_mut(), "find a kernel", find)?;
-        let (handle, has_run) = (handle as Address, Arc::default());
-        Ok(Function { handle, module: self, overlaps: false, has_run })
+        Ok(Function { handle: handle as Address, module: self, overlaps: false })
     }
 }
 
@@ -149,28 +143,7 @@ impl Function {
         unsafe { self.launch_in(grid.shape()?, bytemuck::cast_slice(words)) }
     }
 
-    /// The same, perhaps by the device's [launcher](Gpu::launch_soon). It is for the kernels that small
-    /// calls consist of.
-    ///
-    /// # Safety
-    /// As for [`launch_in`](Self::launch_in).
-    pub unsafe fn launch_soon(&self, grid: Grid, words: SmallVec<[u64; 32]>) -> Result<()> {
-        if capture::is_on() || !self.has_run.load(Relaxed) {
-            // SAFETY: the contract is this function's own.
-            unsafe { self.launch(grid, &words)? };
-            self.has_run.fetch_or(!capture::is_on(), Relaxed);
-            return Ok(());
-        }
-        let call = self.call(grid.shape()?);
-        // SAFETY: as above. A module, like a block of memory, is freed only after a wait for the stream.
-        self.module.gpu.launch_soon(move |stream| unsafe {
-            with_block(bytemuck::cast_slice(&words), |extra| {
-                call.make(stream, ptr::null_mut(), extra)
-            })
-        })
-    }
-
-    /// Like [`launch`](Self::launch), for a kernel that loops over `items` and takes only addresses and sizes.
+    /// The same, for a kernel that loops over `items` and takes only addresses and sizes.
     ///
     /// # Safety
     /// As for [`launch_in`](Self::launch_in).
@@ -201,8 +174,14 @@ impl Function {
     /// # Safety
     /// As for [`launch_in`](Self::launch_in).
     pub unsafe fn launch_on(&self, stream: &Stream, shape: Shape, arguments: &[u8]) -> Result<()> {
+        /// The markers of the driver's `extra` list, which takes all the arguments as one block.
+        const BUFFER: usize = 1;
+        const BUFFER_SIZE: usize = 2;
+        let size = arguments.len();
+        let mut extra =
+            [BUFFER, arguments.as_ptr() as usize, BUFFER_SIZE, ptr::from_ref(&size) as usize, 0];
         // SAFETY: the contract is this function's own.
-        with_block(arguments, |extra| unsafe { self.queue(stream, shape, ptr::null_mut(), extra) })
+        unsafe { self.queue(stream, shape, ptr::null_mut(), extra.as_mut_ptr().cast()) }
     }
 
     /// Queues a kernel with its arguments apart. One may then need more than a word's alignment.
@@ -218,44 +197,14 @@ impl Function {
     }
 
     /// # Safety
-    /// As for [`Call::make`].
-    unsafe fn queue(&self, stream: &Stream, shape: Shape, list: List, extra: List) -> Result<()> {
-        // SAFETY: the contract is this function's own.
-        self.module.gpu.making_room(|| unsafe { self.call(shape).make(stream.raw(), list, extra) })
-    }
-
-    fn call(&self, shape: Shape) -> Call {
-        Call { function: self.handle, overlaps: self.overlaps, shape }
-    }
-}
-
-type List = *mut *mut c_void;
-
-/// Calls `launch` with the driver's `extra` list, which takes all the arguments as one block.
-fn with_block(arguments: &[u8], launch: impl FnOnce(List) -> Result<()>) -> Result<()> {
-    const BUFFER: usize = 1;
-    const BUFFER_SIZE: usize = 2;
-    let size = arguments.len();
-    let mut extra =
-        [BUFFER, arguments.as_ptr() as usize, BUFFER_SIZE, ptr::from_ref(&size) as usize, 0];
-    launch(extra.as_mut_ptr().cast())
-}
-
-/// A launch, but for its stream and its arguments.
-#[derive(Clone, Copy)]
-struct Call {
-    function: Address,
-    overlaps: bool,
-    shape: Shape,
-}
-
-impl Call {
-    /// # Safety
     /// As for the driver's `cuLaunchKernelEx`, which copies the arguments before it returns.
-    unsafe fn make(self, stream: sys::CUstream, list: List, extra: List) -> Result<()> {
+    unsafe fn queue(
+        &self, stream: &Stream, shape: Shape, list: *mut *mut c_void, extra: *mut *mut c_void,
+    ) -> Result<()> {
         /// A kernel must ask for more shared memory than this.
         const PLAIN_SHARED_BYTES: u32 = 48 << 10;
-        let (Shape { blocks, threads, shared_bytes }, function) = (self.shape, self.function as _);
+        let Shape { blocks, threads, shared_bytes } = shape;
+        let (gpu, function) = (self.module.gpu, self.handle as _);
         let mut overlap = sys::CUlaunchAttribute {
             id: sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
             pad: [0; 4],
@@ -265,11 +214,11 @@ impl Call {
         let config = sys::CUlaunchConfig {
             gridDimX: blocks[0], gridDimY: blocks[1], gridDimZ: blocks[2],
             blockDimX: threads[0], blockDimY: threads[1], blockDimZ: threads[2],
-            sharedMemBytes: shared_bytes, hStream: stream,
+            sharedMemBytes: shared_bytes, hStream: stream.raw(),
             attrs: &mut overlap, numAttrs: self.overlaps.into(),
         };
         // SAFETY: the contract is this function's own.
-        unsafe {
+        gpu.making_room(|| unsafe {
             if shared_bytes > PLAIN_SHARED_BYTES {
                 let limit =
                     sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
@@ -277,6 +226,6 @@ impl Call {
                 check(status, "give a kernel that much shared memory")?;
             }
             check(nvidia!(sys::cuLaunchKernelEx(&config, function, list, extra)), "launch a kernel")
-        }
+        })
     }
 }

@@ -5,7 +5,6 @@ use backend::{Epilogue, Operand, Role, Task};
 use base::{DType, Result};
 use engine::Address;
 use ir::Prim;
-use smallvec::SmallVec;
 
 use super::algorithm::{Algorithm, Specialist};
 use super::module::{Function, Grid, THREADS};
@@ -70,8 +69,7 @@ impl Algorithm for Thin {
     unsafe fn run(&self, inputs: &[Address], output: Address, _: Address) -> Result<()> {
         let addend = |role| self.epilogue.position(role).map_or(0, |input| inputs[input]);
         let addresses = [inputs[0], inputs[1], output, addend(Role::Bias), addend(Role::Residual)];
-        let words = SmallVec::from_slice(bytemuck::cast_slice(&[addresses, self.sizes]));
         // SAFETY: these are the kernel's arguments.
-        unsafe { self.function.launch_soon(self.grid, words) }
+        unsafe { self.function.launch(self.grid, bytemuck::cast_slice(&[addresses, self.sizes])) }
     }
 }

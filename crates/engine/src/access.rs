@@ -7,6 +7,7 @@ use base::{Result, sync};
 use smallvec::SmallVec;
 
 use super::fault::{self, Fault, Marks};
+use super::gpu::Gpu;
 use super::random::{Draw, RngOffset};
 use super::{Storage, pending};
 
@@ -64,14 +65,11 @@ impl<'a> Access<'a> {
     /// Takes note that work on these storages has just been queued on their devices.
     pub fn note_queued(&self) {
         for (storage, guard) in &self.held {
-            let Some(gpu) = storage.gpu() else { continue };
-            let serial = gpu.next_serial();
-            storage.last_use.fetch_max(serial, Relaxed);
-            if let Guard::Write { .. } = guard {
-                storage.last_write.store(serial, Relaxed);
-            }
-            if storage.is_exposed() {
-                gpu.compute.catch_up();
+            if let Some(serial) = storage.gpu().map(Gpu::next_serial) {
+                storage.last_use.fetch_max(serial, Relaxed);
+                if let Guard::Write { .. } = guard {
+                    storage.last_write.store(serial, Relaxed);
+                }
             }
         }
     }

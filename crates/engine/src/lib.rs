@@ -2,7 +2,7 @@
 //!
 //! The calling thread issues all work: at once on the CPU, and onto the device's stream on a GPU.
 //! It holds the locks of the storages involved while it does, which orders their accesses. Calls
-//! that run later than they are made are [`pending`]. A GPU's launcher only passes kernels on to the driver.
+//! that run later than they are made are [`pending`].
 
 mod access;
 pub mod cores;
@@ -26,21 +26,13 @@ mod team;
 mod tensor;
 
 pub use access::Access;
-use base::{Result, env};
+use base::Result;
 pub use memory::{Memory, Scratch, empty_cache};
-use once_cell::sync::Lazy;
 pub use storage::{Dependent, Storage};
 pub use tensor::{SentAhead, Tensor};
 
 /// A host or device address.
 pub type Address = usize;
-
-/// Whether each call is to be issued by itself, as it is made.
-pub fn is_naive() -> bool {
-    static IS_NAIVE: Lazy<bool> =
-        Lazy::new(|| env::get::<String>("MXNET_ENGINE_TYPE").as_deref() == Some("NaiveEngine"));
-    *IS_NAIVE
-}
 
 /// Waits for every device, and raises the first deferred error while clearing them all.
 pub fn wait_all() -> Result<()> {

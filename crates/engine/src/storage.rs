@@ -165,7 +165,6 @@ impl Storage {
     pub fn expose(&self) -> Result<Address> {
         self.exposed.store(true, Relaxed);
         pending::settle((self, true));
-        self.gpu().inspect(|gpu| gpu.compute.catch_up());
         self.allocate().map(|()| self.address().unwrap_or(0))
     }
 

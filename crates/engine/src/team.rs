@@ -126,7 +126,7 @@ fn serve(slot: &Slot, number: usize) {
 
 /// Spins, then yields, and at last calls `sleep`, until `is_done`. After each sleep it starts again: a
 /// member that wakes too late for one kernel is then in time for the next.
-pub(crate) fn wait_until(is_done: impl Fn() -> bool, sleep: impl Fn()) {
+fn wait_until(is_done: impl Fn() -> bool, sleep: impl Fn()) {
     let mut start = Instant::now();
     while !is_done() {
         match start.elapsed() {

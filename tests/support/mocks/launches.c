@@ -2,12 +2,10 @@
  * are counted but compute nothing. */
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "stubs.h"
 
 int kernel_launches, captures, graph_launches, timings, waits, tensor_maps;
-int launching_threads, launches_before_copy;
 
 int cuStreamSynchronize() { return ++waits, SUCCESS; }
 
@@ -28,15 +26,9 @@ int cuModuleGetFunction(int **function, int *is_spoilt) {
   return *function = is_spoilt, SUCCESS;
 }
 
-/* A test may slow launches down, or have them all fail. */
-int launch_microseconds, launches_fail;
-
 int cuLaunchKernelEx(const void *config, const int *is_spoilt) {
   enum { UNKNOWN = 999 };
-  static __thread int has_launched;
-  if (!has_launched) has_launched = ++launching_threads;
-  if (launch_microseconds) usleep(launch_microseconds);
-  return (void)config, *is_spoilt || launches_fail ? UNKNOWN : (++kernel_launches, SUCCESS);
+  return (void)config, *is_spoilt ? UNKNOWN : (++kernel_launches, SUCCESS);
 }
 
 int cuStreamBeginCapture_v2() { return ++captures, SUCCESS; }
@@ -49,9 +41,7 @@ int cuMemFree_v2(void *block) { return free(block), SUCCESS; }
 
 int cuMemHostAlloc(void **block, size_t bytes) { return cuMemAlloc_v2(block, bytes); }
 
-int cuMemcpyAsync(void *to, const void *from, size_t bytes) {
-  return launches_before_copy = kernel_launches, memcpy(to, from, bytes), SUCCESS;
-}
+int cuMemcpyAsync(void *to, const void *from, size_t bytes) { return memcpy(to, from, bytes), SUCCESS; }
 
 int cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks) { return *blocks = 1, SUCCESS; }
 

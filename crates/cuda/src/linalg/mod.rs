@@ -33,24 +33,12 @@ use super::{Cuda, embedded};
 
 pub fn kernel(cuda: &'static Cuda, prim: Linalg, task: Task) -> Result<Box<dyn Kernel>> {
     let input = &task.inputs[0].ty;
-    let kernel: Box<dyn Kernel> = match prim {
+    Ok(match prim {
         Linalg::Factor(kind) if suits_host(kind, input) => Box::new(OnHost::new(cuda, task)?),
         Linalg::Factor(kind) => Box::new(factor::Factor::new(cuda, kind, input)?),
         Linalg::Solve(triangle) => Box::new(solve::Solve::new(cuda, triangle, &task.output)?),
         Linalg::Fourier { inverse } => Box::new(fourier::Fourier::new(cuda, inverse, input)?),
-    };
-    Ok(Box::new(CaughtUp(cuda, kernel)))
-}
-
-/// The libraries keep the stream's handle, so they do not wait for the launcher by themselves.
-struct CaughtUp(&'static Cuda, Box<dyn Kernel>);
-
-impl Kernel for CaughtUp {
-    unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
-        self.0.gpu.compute.catch_up();
-        // SAFETY: the contract is this function's own.
-        unsafe { self.1.launch(launch) }
-    }
+    })
 }
 
 /// cuSOLVER takes these factorisations one matrix at a time, in many short steps that the host waits for.

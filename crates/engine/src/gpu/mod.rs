@@ -7,7 +7,6 @@
 mod allocator;
 mod context;
 mod flag;
-mod launcher;
 pub mod nccl;
 mod progress;
 mod stream;

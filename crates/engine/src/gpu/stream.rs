@@ -7,16 +7,12 @@ use base::{Result, err};
 use cudarc::driver::sys::{self, CUevent_flags, CUresult, CUstream_flags};
 use once_cell::sync::OnceCell;
 
-use super::launcher::Launcher;
 use super::{check, query};
 use crate::library::DRIVER;
 use crate::{Address, nvidia};
 
 /// A CUDA stream. It lives as long as the process.
-pub struct Stream {
-    handle: Address,
-    pub(super) launcher: Launcher,
-}
+pub struct Stream(Address);
 
 /// A point in a stream's work.
 pub struct Event(Address);
@@ -43,24 +39,11 @@ impl Stream {
         let create = |stream| unsafe {
             nvidia!(sys::cuStreamCreateWithPriority(stream, flags as u32, priority))
         };
-        let handle = query(ptr::null_mut(), "create a stream", create)? as Address;
-        Ok(Self { handle, launcher: Launcher::default() })
+        Ok(Self(query(ptr::null_mut(), "create a stream", create)? as Address))
     }
 
-    /// The driver's handle, for work that is to follow all that was asked for so far.
     pub fn raw(&self) -> sys::CUstream {
-        self.catch_up();
-        self.handle()
-    }
-
-    /// Returns once the driver knows of every [launch](super::Gpu::launch_soon). Code that keeps the
-    /// handle, or that relies on the default stream's order, must call it first.
-    pub fn catch_up(&self) {
-        self.launcher.end_run();
-    }
-
-    pub(super) fn handle(&self) -> sys::CUstream {
-        self.handle as sys::CUstream
+        self.0 as sys::CUstream
     }
 
     pub(super) fn synchronize(&self) -> Result<()> {

@@ -17,11 +17,12 @@ mod threads;
 
 use std::sync::Arc;
 
-use base::{Device, Result};
+use base::{Device, Result, env};
 use engine::pending::{self, Use, backlog};
 use engine::{Tensor, profiler};
 use ir::{Func, Graph, Id, Node, Number, Prim};
 use issued::Issued;
+use once_cell::sync::Lazy;
 pub use threads::{flush_this_thread, look_again};
 
 use crate::{Call, Function, Target, Tensors};
@@ -47,6 +48,8 @@ pub struct Traits {
 
 impl Traits {
     pub fn of(function: &Function) -> Self {
+        static IS_ON: Lazy<bool> =
+            Lazy::new(|| env::get::<String>("MXNET_ENGINE_TYPE").as_deref() != Some("NaiveEngine"));
         let graph @ Graph { nodes, inputs, outputs } = &function.graph;
         let sizes = inputs.iter().chain(outputs).map(|&id| graph[id].ty.bytes());
         let clamps = |node: &Node| {
@@ -55,7 +58,7 @@ impl Traits {
                 && node.ty.dtype.is_float()
                 && node.inputs.iter().all(is_own)
         };
-        let can_join = !engine::is_naive()
+        let can_join = *IS_ON
             && function.fuses
             && function.weights.is_none()
             && graph.size() <= MOST_NODES
