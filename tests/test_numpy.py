@@ -102,6 +102,26 @@ def test_views_share_memory_where_they_overlap():
     assert not xp.shares_memory(data[:4], data[4:])
 
 
+# The host computes with up to 2,048 elements or bins, and the device with more.
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "int8", "int64", "bool"])
+@pytest.mark.parametrize("shape", [(0, 3), (2048,), (2049,), (4, 7, 9), (40, 7, 9)], ids=str)
+def test_nonzero_of_few_and_of_many_elements(shape, dtype):
+    choices = [0, -0.0, np.nan, 1e-7, -1] if "float" in dtype else [0, 0, 1, -128]
+    x = np.random.RandomState(0).choice(choices, shape).astype(dtype)
+    assert_equal(mx.npx.nonzero(xp.array(x, dtype=dtype)), np.argwhere(x))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int32", "int64"])
+@pytest.mark.parametrize(
+    ("size", "end", "least"), [(2048, 1, 0), (2049, 9, 12), (9, 2048, 0), (9, 2049, 0), (9, 9, 2049)]
+)
+def test_bincount_of_few_and_of_many_elements(size, end, least, dtype):
+    x = np.append(np.random.RandomState(0).randint(end, size=size - 1), end - 1)
+    got = xp.bincount(xp.array(x + 0.5, dtype=dtype), minlength=least)
+    assert got.dtype == dtype
+    assert_equal(got, np.bincount(x, minlength=least))
+
+
 def test_choice_without_replacement_repeats_nothing():
     weights = xp.array([0, 1, 2, 0, 3, 4]) / 10
     assert sorted(xp.random.choice(50, 50, replace=False).tolist()) == list(range(50))

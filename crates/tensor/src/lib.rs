@@ -1,5 +1,6 @@
 //! Dense and sparse arrays, computing with the sparse ones, and the files of arrays and pictures.
 
+pub mod host;
 pub mod params;
 pub mod picture;
 pub mod sparse;

@@ -1,8 +1,8 @@
 //! Operators that look at which elements are nonzero. Where that decides a shape, they are opaque.
 
 use plan::evaluate;
-use tensor::Tensor;
 use tensor::sparse::nonzero_positions;
+use tensor::{Tensor, host};
 
 use crate::prelude::*;
 
@@ -79,6 +79,17 @@ fn boolean_mask(
 
 fn nonzero(_: &NoParams, &Arguments { context, inputs, .. }: &Arguments) -> Result<Forwarded> {
     let shape = if inputs[0].shape().is_empty() { &[1] } else { inputs[0].shape() };
+    if let Some(positions) = host::few_nonzero_positions(&inputs[0])? {
+        let mut coordinates = vec![0; positions.len() * shape.len()];
+        for (row, mut flat) in coordinates.chunks_exact_mut(shape.len()).zip(positions) {
+            for (coordinate, &size) in row[1..].iter_mut().zip(&shape[1..]).rev() {
+                (flat, *coordinate) = (flat / size as i64, flat % size as i64);
+            }
+            row[0] = flat;
+        }
+        let shape = [coordinates.len() / shape.len(), shape.len()];
+        return Ok(Forwarded::constant([Tensor::from_integers(context, &shape, &coordinates)?]));
+    }
     let outputs = evaluate(context, &[nonzero_positions(&inputs[0])?], |x| {
         let mut coordinates = vec![x[0].expand(1)];
         for &size in shape[1..].iter().rev() {

@@ -2,6 +2,7 @@
 
 use base::DType::I64;
 use plan::evaluate;
+use tensor::host;
 
 use super::editing::edited;
 use super::late;
@@ -124,8 +125,26 @@ fn bincount_dtypes(p: &Bincount, t: &mut DTypes) -> Result<()> {
     }
 }
 
+/// Counts a few values on the host, unless they are invalid or need many bins.
+fn few_counts(values: &[f64], least_bins: usize) -> Option<Vec<u16>> {
+    let end = |x: f64| (0.0..host::FEW as f64).contains(&x).then(|| x as usize + 1);
+    let bins = values.iter().try_fold(least_bins, |bins, &x| Some(bins.max(end(x)?)))?;
+    (bins <= host::FEW).then(|| {
+        let mut counts = vec![0; bins];
+        values.iter().for_each(|&x| counts[x as usize] += 1);
+        counts
+    })
+}
+
 fn bincount(p: &Bincount, &Arguments { context, inputs, .. }: &Arguments) -> Result<Forwarded> {
-    let data = &inputs[0];
+    let (data, least_bins) = (&inputs[0], non_negative("minlength", p.minlength)?);
+    let dtype = count_dtype(data.dtype());
+    if !p.has_weights
+        && let Some(values) = host::few_numbers(data)?
+        && let Some(counts) = few_counts(&values, least_bins)
+    {
+        return Ok(Forwarded::constant([host::from_counts(context, dtype, &counts)?]));
+    }
     let range = evaluate(context, &inputs[..1], |x| {
         let ends = (x[0].flatten().floor().cast(I64).minimum(shape::MAX_ELEMENTS) + 1)
             .pad_to(0, data.count().max(1));
@@ -133,13 +152,12 @@ fn bincount(p: &Bincount, &Arguments { context, inputs, .. }: &Arguments) -> Res
     })?;
     let [first_end, last_end] = range[0].read_integers()?;
     ensure!(first_end > 0 || data.count() == 0, "data must not be negative");
-    let bins = non_negative("minlength", p.minlength)?.max(last_end as usize);
+    let bins = least_bins.max(last_end as usize);
     if let Some(weights) = inputs.get(1) {
         let arrays = [weights.clone(), data.clone()];
         return late::run(context, arrays, 1, move |weights, data| totals(bins, data, weights));
     }
-    let outputs = evaluate(context, inputs, |x| {
-        vec![totals(bins, x[0], Val::constant(1, I64)).cast(count_dtype(data.dtype()))]
-    })?;
+    let outputs =
+        evaluate(context, inputs, |x| vec![totals(bins, x[0], Val::constant(1, I64)).cast(dtype)])?;
     Ok(Forwarded::constant(outputs))
 }

@@ -4,10 +4,13 @@ use base::{DType, Result};
 use ir::Val;
 
 use super::{compute, read_count};
-use crate::Tensor;
+use crate::{Tensor, host};
 
 /// The flat positions of the nonzero elements.
 pub fn nonzero_positions(mask: &Tensor) -> Result<Tensor> {
+    if let Some(positions) = host::few_nonzero_positions(mask)? {
+        return Tensor::from_integers(mask.context().for_results(), &[positions.len()], &positions);
+    }
     let [numbers, count] = compute([mask], |[mask]| {
         let hit = mask.flatten().not_equal(0).cast(DType::I64);
         // The nonzero elements are numbered from 1, and the rest get 0.
