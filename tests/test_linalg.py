@@ -126,6 +126,17 @@ def test_real_eigenvalues_of_general_matrices(batch, n, dtype):
     assert_close(np.linalg.norm(v, axis=1), np.ones((batch, n)), tolerance=PRECISION[dtype])
 
 
+@pytest.mark.parametrize(("batch", "n"), [(300, 4), (300, 20), (60, 130), (2, 200)])
+def test_repeated_eigenvalues_have_their_vectors(batch, n):
+    basis = normal(batch, n, n) / (4 * n**0.5) + np.eye(n)
+    want = np.random.RandomState(0).randint(3, size=(batch, n))
+    a = basis * want[:, None] @ np.linalg.inv(basis)
+    w, v = call("_npi_eig", a)
+    assert_rebuilds(np.sort(w), np.sort(want))
+    assert_rebuilds(v * w[:, None], a @ v)
+    assert_close(np.linalg.norm(v, axis=1), np.ones((batch, n)))
+
+
 def test_a_repeated_eigenvalue_is_real():
     for n in range(2, 12):
         assert_rebuilds(np.sort(call("_npi_eigvals", np.ones((n, n)))[0]), n * np.eye(n)[-1])

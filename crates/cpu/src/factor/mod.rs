@@ -2,6 +2,7 @@
 //! for Cholesky and LU factors also each large matrix.
 
 mod blocked;
+mod general;
 mod tridiagonal;
 
 use std::sync::OnceLock;
@@ -21,7 +22,7 @@ use smallvec::SmallVec;
 use self::blocked::{cholesky, pivoted_lu};
 use super::matmul::MULTIPLY_ADDS_PER_OPERATION;
 use super::real::Real;
-use super::{Body, body, interleaved};
+use super::{Body, body, interleaved, lanes};
 
 /// Fills the factors of one matrix, on up to a number of threads, and says whether that was possible.
 type Method<T> = fn(MatRef<T>, &mut [MatMut<T>], usize) -> Result<bool>;
@@ -50,7 +51,7 @@ pub fn kernel(kind: Factorization, input: &Type) -> Body {
             stacked(kind, shape, |a, out, _| scaled(a, out, symmetric_eigen))
         }
         (Factorization::Eigen | Factorization::Eigenvalues, _) => {
-            stacked(kind, shape, |a, out, _| scaled(a, out, real_eigen))
+            stacked(kind, shape, |a, out, _| scaled(a, out, general::eigen))
         }
         (Factorization::Svd, _) => stacked(kind, shape, |a, out, _| scaled(a, out, thin_svd)),
     }
@@ -104,11 +105,11 @@ fn with_scratch<R>(size: StackReq, run: impl FnOnce(&mut MemStack) -> R) -> Resu
 /// squares neither overflow nor underflow. The scale is then multiplied back into the second
 /// factor, or into the only one.
 fn scaled(a: MatRef<f64>, factors: &mut [MatMut<f64>], method: Orthogonal) -> Result<bool> {
-    let elements = || a.col_iter().flat_map(|column| column.iter());
-    let largest = elements().fold(f64::MIN_POSITIVE, |largest, x| largest.max(x.abs()));
-    let scale = libm::scalbn(1.0, libm::ilogb(largest));
     let mut unit = heap::zeros(a.nrows() * a.ncols())?;
-    unit.iter_mut().zip(elements()).for_each(|(unit, x)| *unit = x / scale);
+    MatMut::from_column_major_slice_mut(&mut unit, a.nrows(), a.ncols()).copy_from(a);
+    let largest = lanes::fold(&unit, f64::MIN_POSITIVE, f64::abs, f64::max);
+    let scale = libm::scalbn(1.0, libm::ilogb(largest));
+    unit.iter_mut().for_each(|x| *x *= scale.recip());
     let done = method(MatRef::from_column_major_slice(&unit, a.nrows(), a.ncols()), factors)?;
     factors[1.min(factors.len() - 1)]
         .as_mut()
@@ -168,24 +169,6 @@ fn symmetric_eigen(a: MatRef<f64>, factors: &mut [MatMut<f64>]) -> Result<bool> 
         evd::self_adjoint_evd(a, diagonal(w), Some(v.as_mut()), Par::Seq, stack, Default::default())
             .is_ok()
     })
-}
-
-fn real_eigen(a: MatRef<f64>, factors: &mut [MatMut<f64>]) -> Result<bool> {
-    let (w, vectors) = factors.split_last_mut().expect("there are values");
-    let (n, v) = (a.nrows(), vectors.first_mut().map(MatMut::as_mut));
-    let wanted = if v.is_some() { ComputeEigenvectors::Yes } else { ComputeEigenvectors::No };
-    let mut imaginary = heap::zeros(n)?;
-    let mut params: evd::EvdParams = faer::Auto::<f64>::auto();
-    // Below this size the blocked iteration is slower, though `faer` would use it from size 75.
-    params.schur.blocking_threshold = 500;
-    let size = evd::evd_scratch::<f64>(n, ComputeEigenvectors::No, wanted, Par::Seq, params.into());
-    let converged = with_scratch(size, |stack| {
-        let (real, imaginary) = (diagonal(w), DiagMut::from_slice_mut(&mut imaginary));
-        evd::evd_real(a, real, imaginary, None, v, Par::Seq, stack, params.into()).is_ok()
-    })?;
-    // Rounding can split a repeated eigenvalue into a pair with tiny imaginary parts.
-    let rounding = 8.0 * n as f64 * f64::EPSILON;
-    Ok(converged && imaginary.iter().all(|part| part.abs() <= rounding))
 }
 
 fn thin_svd(a: MatRef<f64>, factors: &mut [MatMut<f64>]) -> Result<bool> {
