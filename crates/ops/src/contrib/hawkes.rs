@@ -51,10 +51,17 @@ fn likelihood(_: &NoParams, x: &Args) -> Vec<Val> {
     let [marks, times] = [marks, times].map(|by_event| by_event.take_from_rows(order));
     let is_event = marks.less(kinds);
     let [own_alpha, own_beta] = [alpha, beta].map(|by_mark| by_mark.take(0, marks));
-    let follows = marks.equal(delayed(marks + 1, 1) - 1);
-    let decay = (-own_beta * (times - follows.select(delayed(times, 1), 0))).exp();
+    let pairs = events.saturating_sub(1);
+    let earlier = |rows: Val| rows.narrow(1, 0, pairs);
+    let repeats = earlier(marks).equal(marks.narrow(1, events - pairs, pairs)).cast(times.dtype());
+    let zeros = Val::zeros(times.dtype(), &[times.dim(0), events - pairs]);
+    let [follows, is_followed, previous] =
+        [[zeros, repeats], [repeats, zeros], [zeros, earlier(times)]]
+            .map(|parts| Val::concat(&parts, 1));
+    let decay = (-own_beta * (times - follows.select(previous, 0))).exp();
     let gain = follows.select(decay, decay * state.take_from_rows(marks));
-    let memory = recurrence(follows.select(decay, 0), gain);
+    let [factor, term] = [follows.select(decay, 0), gain].map(|rows| rows.transposed().packed());
+    let memory = recurrence(factor, term).transposed().packed();
     let intensity = base.take_from_rows(marks) + own_alpha * own_beta * memory;
 
     // By the end, each unit of memory has added alpha times its lost part to the expected events.
@@ -62,24 +69,26 @@ fn likelihood(_: &NoParams, x: &Args) -> Vec<Val> {
     let gains =
         is_event.select(intensity, 1).log() + is_event.select(own_alpha * of_events.expm1(), 0);
     let total = gains.sum(&[1]) + (alpha * state * of_state.expm1() - base * end).sum(&[1]);
-    let left = is_event.select(of_events.exp(), 0).expand(2);
-    let state = (state * of_state.exp()).expand(2).scatter(marks.expand(2), left, true);
-    vec![total.flatten().cast(x.dtype()), state.reshape(&base.shape()).cast(x.dtype())]
+
+    // A mark's last event determines its final memory. All other events go to the extra mark.
+    let left = ((memory + 1) * of_events.exp()).expand(2);
+    let slots = is_followed.equal(0).select(marks, kinds).expand(2);
+    let state = (state * of_state.exp()).pad_to(1, kinds + 1).expand(2).scatter(slots, left, false);
+    let state = state.narrow(1, 0, kinds).reshape(&base.shape());
+    vec![total.flatten().cast(x.dtype()), state.cast(x.dtype())]
 }
 
-/// Shifts each row right by `by` places, filling with zeros.
-fn delayed(rows: Val, by: usize) -> Val {
-    let (count, by) = (rows.dim(1), by.min(rows.dim(1)));
-    let zeros = Val::zeros(rows.dtype(), &[rows.dim(0), by]);
-    Val::concat(&[zeros, rows.narrow(1, 0, count - by)], 1)
-}
-
-/// Solves `y[i] = factor[i] · y[i - 1] + term[i]` along each row, doubling the span at each step.
-fn recurrence(mut factor: Val, mut term: Val) -> Val {
-    let mut span = 1;
-    while span < term.dim(1) {
-        (factor, term) = (factor * delayed(factor, span), factor * delayed(term, span) + term);
-        span *= 2;
+/// Solves `y[i] = factor[i] · y[i - 1] + term[i]` down each column. The odd rows obey a recurrence of
+/// half the length, and each even row follows from the one before it.
+fn recurrence(factor: Val, term: Val) -> Val {
+    if term.dim(0) < 2 {
+        return term;
     }
-    term
+    let (pairs, later) = (term.dim(0) / 2, (term.dim(0) - 1) / 2);
+    let every_other = |start, len| Region::along(&term.shape(), 0, Span { start, len, step: 2 });
+    let (first, odd, even) = (every_other(0, pairs), every_other(1, pairs), every_other(2, later));
+    let step = |rows: &Region, before: Val| factor.slice(rows) * before + term.slice(rows);
+    let at_odd =
+        recurrence(factor.slice(&odd) * factor.slice(&first), step(&odd, term.slice(&first)));
+    term.assign(&odd, at_odd).assign(&even, step(&even, at_odd.narrow(0, 0, later)))
 }
