@@ -28,6 +28,8 @@ impl Key for u64 {
 
 pub trait Keyed: Wide {
     type Key: Key;
+    /// How many of a key's bits are below those of a float's exponent.
+    const BITS_BELOW_EXPONENT: u32;
 
     /// Both zeros have the same key, and NaN has the greatest.
     fn key(self) -> Self::Key;
@@ -37,6 +39,7 @@ pub trait Keyed: Wide {
 
 impl Keyed for i64 {
     type Key = u64;
+    const BITS_BELOW_EXPONENT: u32 = u64::BITS;
 
     #[inline(always)]
     fn key(self) -> u64 {
@@ -53,6 +56,7 @@ macro_rules! keyed_float {
     ($type:ty, $key:ty, $signed:ty) => {
         impl Keyed for $type {
             type Key = $key;
+            const BITS_BELOW_EXPONENT: u32 = <$type>::MANTISSA_DIGITS - 1;
 
             #[inline(always)]
             fn key(self) -> $key {

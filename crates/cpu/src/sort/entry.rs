@@ -42,6 +42,8 @@ pub struct Format<T: Keyed> {
     mask: T::Key,
     /// This is subtracted from each key, so that close keys take few bits.
     least: u64,
+    /// How many of each key's lowest bits are then left out.
+    pub dropped_bits: u32,
     pub key_bits: u32,
     pub position_bits: u32,
 }
@@ -52,6 +54,7 @@ impl<T: Keyed> Format<T> {
         Self {
             mask: T::Key::mask(descending),
             least: 0,
+            dropped_bits: 0,
             key_bits: bits(T::Key::GREATEST.into()),
             position_bits: bits(len as u64 - 1),
         }
@@ -69,6 +72,18 @@ impl<T: Keyed> Format<T> {
         Self { least, key_bits: bits(greatest - least), ..self }
     }
 
+    /// The format of the keys' highest bits alone, at most this many.
+    pub fn leading(self, most: u32) -> Self {
+        let key_bits = self.key_bits.min(most);
+        Self { key_bits, dropped_bits: self.key_bits - key_bits, ..self }
+    }
+
+    /// An entry of the bits that this format leaves out.
+    pub fn trailing_entry(self, x: T, position: usize) -> u64 {
+        let key = (self.key(x).into() - self.least).low(self.dropped_bits);
+        (key << self.position_bits | position) as u64
+    }
+
     pub fn bits(self) -> u32 {
         self.key_bits + self.position_bits
     }
@@ -80,7 +95,8 @@ impl<T: Keyed> Format<T> {
 
     #[inline(always)]
     pub fn entry<E: Entry>(self, x: T, position: usize) -> E {
-        E::from(self.key(x).into() - self.least) << self.position_bits | E::from(position as u64)
+        let key = (self.key(x).into() - self.least) >> self.dropped_bits;
+        E::from(key) << self.position_bits | E::from(position as u64)
     }
 
     /// Makes entries of elements whose positions count from `first`.

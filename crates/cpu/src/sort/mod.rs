@@ -18,6 +18,8 @@ use super::{Body, body, require_room_each};
 const SHORT: usize = 32;
 /// The shortest row that repays the buckets of a radix sort.
 const LONG: usize = 1 << 12;
+/// With this many more bits in a key than in a position, few keys of a row are equal.
+const SPARE_BITS: u32 = 3;
 /// The cost of sorting an element, in simple operations.
 const WORK: usize = 16;
 
@@ -25,11 +27,14 @@ pub fn kernel<T: Keyed>(n: usize, k: usize, descending: bool) -> Body {
     body(move |io| {
         let (input, output) = (io.input::<T>(0), io.output::<i64>());
         let mut format = Format::new(n, descending);
-        if format.bits() > u64::BITS && n < Selector::<T, u64>::shortest(k) {
+        let selects = n >= Selector::<T, u64>::shortest(k);
+        if format.bits() > u64::BITS && !selects {
             format = format.fitted(input);
         }
         let rows = Rows { format, input, n, k };
-        if format.bits() > u64::BITS {
+        if n >= LONG && !selects {
+            rows.sort_by_digits(output)
+        } else if format.bits() > u64::BITS {
             rows.order::<u128>(output)
         } else {
             rows.order::<u64>(output)
@@ -53,7 +58,7 @@ impl<'a, T: Keyed> Rows<'a, T> {
         } else if self.n >= Selector::<T, E>::shortest(self.k) {
             self.select::<E>(output)
         } else {
-            self.sort::<E>(output)
+            self.sort_by_comparing::<E>(output)
         }
     }
 
@@ -127,47 +132,90 @@ impl<'a, T: Keyed> Rows<'a, T> {
         Ok(())
     }
 
-    fn sort<E: Entry>(self, output: &mut [i64]) -> Result<()> {
-        let (n, rows) = (self.n, self.count());
-        let for_a_row = parallel::threads_for(n);
-        let (across, within) = match for_a_row > rows {
-            true => (1, for_a_row),
-            false => (parallel::threads_for(WORK * n * rows).min(rows), 1),
-        };
-        // A pass costs about as much as three levels of comparisons, but threads can share it.
-        let passes = radix::passes(self.format.key_bits) as usize;
-        let by_digits = n >= LONG && 3 * passes <= n.ilog2() as usize * within;
-        let len = if by_digits { 2 * n } else { n };
-        let scratch = (0..across).map(|_| Scratch::new(len * size_of::<E>()));
-        let piece = rows.div_ceil(4 * across);
+    /// Shares the rows among threads, and calls `sort(row, room, out)` with room for `len` entries.
+    fn for_each<E: Entry>(
+        self, output: &mut [i64], threads: usize, len: usize,
+        sort: impl Fn(&[T], &mut [E], &mut [i64]) + Sync,
+    ) -> Result<()> {
+        let scratch = (0..threads).map(|_| Scratch::new(len * size_of::<E>()));
+        let piece = self.count().div_ceil(4 * threads);
         let pieces = (0..).step_by(piece).zip(output.chunks_mut(piece * self.k));
         let scratch = scratch.collect::<Result<_>>()?;
         parallel::in_shares_with(scratch, pieces, |scratch, (first, output)| {
-            let (entries, spare) = scratch.as_slice::<E>()[..len].split_at_mut(n);
             for (row, out) in self.paired(first, output) {
-                self.sort_row(row, entries, spare, out, within);
+                sort(row, &mut scratch.as_slice::<E>()[..len], out);
             }
         });
         Ok(())
     }
 
-    /// Sorts by digits if it has `spare` entries for that, and otherwise by comparisons.
-    fn sort_row<E: Entry>(
-        self, row: &[T], entries: &mut [E], spare: &mut [E], out: &mut [i64], threads: usize,
-    ) {
+    fn threads_across(self) -> usize {
+        parallel::threads_for(WORK * self.input.len()).min(self.count())
+    }
+
+    fn sort_by_comparing<E: Entry>(self, output: &mut [i64]) -> Result<()> {
         let Self { format, n, k, .. } = self;
-        in_parts(entries, threads, |first, entries| format.pack(&row[first..], first, entries));
-        let sorted = if spare.is_empty() {
+        self.for_each(output, self.threads_across(), n, |row, entries: &mut [E], out| {
+            vectorized(
+                #[inline(always)]
+                || format.pack(row, 0, entries),
+            );
             if k <= n / 2 {
                 entries.select_nth_unstable(k).0.sort_unstable();
             } else {
                 entries.sort_unstable();
             }
-            entries
-        } else {
-            radix::sort(entries, spare, format.position_bits..format.bits(), threads)
+            vectorized(
+                #[inline(always)]
+                || format.unpack(entries, out),
+            );
+        })
+    }
+
+    /// Sorts by as many of the keys' leading digits as usually tell them apart, and then breaks ties.
+    fn sort_by_digits(self, output: &mut [i64]) -> Result<()> {
+        let (n, Format { key_bits, position_bits, .. }) = (self.n, self.format);
+        // Most floats of a row have one of a few exponents, so those bits tell little.
+        let wanted = position_bits + SPARE_BITS + key_bits.saturating_sub(T::BITS_BELOW_EXPONENT);
+        let format =
+            self.format.leading(radix::in_whole_passes(wanted).min(u64::BITS - position_bits));
+        let (across, within) = match parallel::threads_for(n) {
+            for_a_row if for_a_row > self.count() => (1, for_a_row),
+            _ => (self.threads_across(), 1),
         };
-        in_parts(out, threads, |first, out| format.unpack(&sorted[first..], out));
+        self.for_each(output, across, 2 * n, |row, room: &mut [u64], out| {
+            let (entries, spare) = room.split_at_mut(n);
+            in_parts(entries, within, |first, entries| format.pack(&row[first..], first, entries));
+            let [sorted, spare] = radix::sort(entries, spare, position_bits..format.bits(), within);
+            if format.dropped_bits > 0 {
+                break_ties(format, row, sorted, spare, within);
+            }
+            in_parts(out, within, |first, out| format.unpack(&sorted[first..], out));
+        })
+    }
+}
+
+/// Sorts each run of entries with equal keys by the bits that the format has left out.
+fn break_ties<T: Keyed>(
+    format: Format<T>, row: &[T], mut entries: &mut [u64], spare: &mut [u64], threads: usize,
+) {
+    let Format { position_bits, dropped_bits, .. } = format;
+    let tie = |a: u64, b: u64| (a ^ b) >> position_bits == 0;
+    while let Some(start) = entries.windows(2).position(|pair| tie(pair[0], pair[1])) {
+        let len = entries[start..].iter().take_while(|&&entry| tie(entry, entries[start])).count();
+        let run;
+        (run, entries) = entries[start..].split_at_mut(len);
+        for entry in &mut *run {
+            let position = entry.low(position_bits);
+            *entry = format.trailing_entry(row[position], position);
+        }
+        if len < LONG || run.is_sorted() {
+            run.sort_unstable();
+        } else {
+            let (bits, spare) = (position_bits..position_bits + dropped_bits, &mut spare[..len]);
+            let [sorted, other] = radix::sort(run, spare, bits, threads);
+            other.copy_from_slice(sorted);
+        }
     }
 }
 
