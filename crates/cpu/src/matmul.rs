@@ -2,7 +2,7 @@
 
 use backend::Operand;
 use base::Result;
-use engine::{Scratch, parallel};
+use engine::{Scratch, heap, parallel};
 use ndarray::{ArrayView2, ArrayView3, ArrayViewMut2, Axis, ShapeBuilder, s};
 
 use super::real::Real;
@@ -110,6 +110,19 @@ fn multiply_here<T: Real>(mut c: ArrayViewMut2<T>, a: ArrayView2<T>, b: ArrayVie
             )
         };
         return;
+    }
+    // `gemm` loads vectors along the result's contiguous axis, and a factor that is strided that way
+    // is first packed an element at a time. With few rows, a column-major result moves far fewer.
+    if cs[1] == 1
+        && bs[0] == 1
+        && bs[1] > 1
+        && m > 1
+        && 2 * m * (k + n) <= k * n
+        && let Ok(mut columns) = heap::zeros(m * n)
+    {
+        let mut columns = ArrayViewMut2::from_shape([m, n].f(), &mut columns).expect("it fits");
+        multiply_here(columns.view_mut(), a, b, false);
+        return c.zip_mut_with(&columns, |c, &sum| *c = if add { c.plus(sum) } else { sum });
     }
     // SAFETY: the views vouch for their pointers and strides, and their sizes agree.
     #[rustfmt::skip]
