@@ -27,6 +27,13 @@ impl Lookup {
         &indices[if slabs == 1 { 0 } else { i * rows * width }..][..rows * width]
     }
 
+    /// If the indices select one range of whole rows from every slab, its first row.
+    fn range_start(self, indices: &[i64]) -> Option<usize> {
+        let ([1, len, 1], first) = (self.index, self.row(*indices.first()?)) else { return None };
+        let ascend = || (first as i64..).zip(indices).all(|(row, &index)| row == index);
+        (first + len <= self.data[1] && ascend()).then_some(first)
+    }
+
     /// The row of a slab that an index selects.
     #[inline(always)]
     pub fn row(self, index: i64) -> usize {
@@ -47,12 +54,17 @@ pub fn kernel<T: Pod + Send + Sync>(data: &[usize], index: &[usize]) -> Body {
                     .for_each(|(out, (line, &at))| *out = line[lookup.row(at)]);
             });
         }
+        let range = lookup.range_start(indices);
         parallel::for_rows(io.output::<T>(), unit, unit + 1, |first, mut rest| {
             let (mut i, mut start) = (first * unit / (m * b), first * unit % (m * b));
             while !rest.is_empty() {
                 let out;
                 (out, rest) = rest.split_at_mut(rest.len().min(m * b - start));
-                from_slab(lookup, &data[i * n * b..][..n * b], lookup.slab(indices, i), start, out);
+                let slab = &data[i * n * b..][..n * b];
+                match range {
+                    Some(row) => out.copy_from_slice(&slab[row * b + start..][..out.len()]),
+                    None => from_slab(lookup, slab, lookup.slab(indices, i), start, out),
+                }
                 (i, start) = (i + 1, 0);
             }
         });
