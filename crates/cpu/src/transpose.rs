@@ -16,6 +16,8 @@ const BLOCK: usize = 64;
 const LONGEST: usize = 512;
 /// The side of a square that is transposed in registers.
 const SQUARE: usize = 8;
+/// The same with AVX-512, where each row of a square is a whole cache line.
+const WIDE_SQUARE: usize = 16;
 
 const FROM: usize = 0;
 const TO: usize = 1;
@@ -127,17 +129,18 @@ impl<T: Copy + Send + Sync> Kernel for Transpose<T> {
         let (source, target) = (launch.inputs[0], launch.outputs[0]);
         let lens = [FROM, TO].map(|side| runs[side].len());
         let block = [TO, FROM].map(|other| (BLOCK * BLOCK / lens[other]).clamp(BLOCK, LONGEST));
-        let block = block.map(|len| len / SQUARE * SQUARE);
+        let block = block.map(|len| len / WIDE_SQUARE * WIDE_SQUARE);
         let [down, across] = [FROM, TO].map(|side| lens[side].div_ceil(block[side]));
         let work = stack.len() * lens[FROM] * lens[TO];
         parallel::for_ranges(stack.len() * down * across, work, |blocks| {
-            let (mut reads, mut writes, mut listed) = (Vec::new(), Vec::new(), None);
+            let (mut reads, mut writes, mut listed) = (Vec::new(), Vec::new(), [None; 2]);
             for index in blocks {
                 let firsts = [index % down * block[FROM], index / down % across * block[TO]];
                 let span = |side: usize| firsts[side]..lens[side].min(firsts[side] + block[side]);
-                if listed.replace(firsts) != Some(firsts) {
-                    runs[TO].offsets(span(TO), FROM, &mut reads);
-                    runs[FROM].offsets(span(FROM), TO, &mut writes);
+                for (side, other, offsets) in [(TO, FROM, &mut reads), (FROM, TO, &mut writes)] {
+                    if listed[side].replace(firsts[side]) != Some(firsts[side]) {
+                        runs[side].offsets(span(side), other, offsets);
+                    }
                 }
                 let [from, to] = [FROM, TO].map(|side| {
                     origin[side] + stack.offset(index / down / across, side) + firsts[side] as isize
@@ -162,12 +165,16 @@ pub unsafe fn copy_block<T: Copy>(
     source: *const T, reads: &[isize], target: *mut T, writes: &[isize],
 ) {
     #[cfg(target_arch = "x86_64")]
-    if size_of::<T>() == 4
-        && reads.len().min(writes.len()) >= SQUARE
-        && is_x86_feature_detected!("avx")
-    {
-        // SAFETY: the contract is this function's own, and the processor has the instructions.
-        return unsafe { copy_squares(source.cast(), reads, target.cast(), writes) };
+    if size_of::<T>() == 4 {
+        let (source, target, side) = (source.cast(), target.cast(), reads.len().min(writes.len()));
+        if side >= WIDE_SQUARE && matches!(base::simd::arch(), pulp::Arch::V4(_)) {
+            // SAFETY: the contract is this function's own, and the processor has the instructions.
+            return unsafe { copy_wide_squares(source, reads, target, writes) };
+        }
+        if side >= SQUARE && is_x86_feature_detected!("avx") {
+            // SAFETY: as above.
+            return unsafe { copy_squares(source, reads, target, writes) };
+        }
     }
     // SAFETY: the contract is this function's own.
     let copy = |i: usize, read: isize, j: usize, write: isize| unsafe {
@@ -185,14 +192,55 @@ pub unsafe fn copy_block<T: Copy>(
     }
 }
 
-/// [`copy_block`] for blocks of at least `SQUARE` by `SQUARE`. The last squares may overlap others.
+/// Where squares start along a block's side. The last may overlap the one before it.
+#[cfg(target_arch = "x86_64")]
+fn starts(len: usize, side: usize) -> impl Iterator<Item = usize> {
+    (0..len).step_by(side).map(move |first| first.min(len - side))
+}
+
+/// [`copy_block`] for blocks of at least `WIDE_SQUARE` by `WIDE_SQUARE`.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx512f")]
+unsafe fn copy_wide_squares(
+    source: *const f32, reads: &[isize], target: *mut f32, writes: &[isize],
+) {
+    use std::arch::x86_64::*;
+    const HALF: usize = WIDE_SQUARE / 2;
+    let low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+    let high = _mm512_add_epi32(low, _mm512_set1_epi32(HALF as i32));
+    for i in starts(writes.len(), WIDE_SQUARE) {
+        for j in starts(reads.len(), WIDE_SQUARE) {
+            let (reads, writes) = (&reads[j..][..WIDE_SQUARE], &writes[i..][..WIDE_SQUARE]);
+            let mut rows = [_mm512_setzero_ps(); WIDE_SQUARE];
+            for (row, &read) in rows.iter_mut().zip(reads) {
+                // SAFETY: by the contract of `copy_block`.
+                *row = unsafe { _mm512_loadu_ps(source.wrapping_offset(read).wrapping_add(i)) };
+            }
+            // Each round interleaves the upper rows with the lower, which rotates the bits of an
+            // element's position in the square by one place.
+            for _ in 0..WIDE_SQUARE.ilog2() {
+                let before = rows;
+                for row in 0..HALF {
+                    let (upper, lower) = (before[row], before[row + HALF]);
+                    rows[2 * row] = _mm512_permutex2var_ps(upper, low, lower);
+                    rows[2 * row + 1] = _mm512_permutex2var_ps(upper, high, lower);
+                }
+            }
+            for (&row, &write) in rows.iter().zip(writes) {
+                // SAFETY: as above.
+                unsafe { _mm512_storeu_ps(target.wrapping_offset(write).wrapping_add(j), row) };
+            }
+        }
+    }
+}
+
+/// [`copy_block`] for blocks of at least `SQUARE` by `SQUARE`.
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx")]
 unsafe fn copy_squares(source: *const f32, reads: &[isize], target: *mut f32, writes: &[isize]) {
     use std::arch::x86_64::*;
-    let starts = |len: usize| (0..len).step_by(SQUARE).map(move |first| first.min(len - SQUARE));
-    for i in starts(writes.len()) {
-        for j in starts(reads.len()) {
+    for i in starts(writes.len(), SQUARE) {
+        for j in starts(reads.len(), SQUARE) {
             let (reads, writes) = (&reads[j..j + SQUARE], &writes[i..i + SQUARE]);
             // Each half of a register holds a 4 by 4 corner, which needs no shuffle across halves.
             for half in [0, 4] {
