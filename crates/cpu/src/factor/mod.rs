@@ -161,14 +161,19 @@ fn diagonal<'a>(row: &'a mut MatMut<f64>) -> DiagMut<'a, f64> {
 }
 
 fn symmetric_eigen(a: MatRef<f64>, factors: &mut [MatMut<f64>]) -> Result<bool> {
+    if a.nrows() <= tridiagonal::LARGEST {
+        return tridiagonal::eigenvectors(a, factors);
+    }
     let [v, w] = factors else { unreachable!("there are vectors and values") };
     let wanted = ComputeEigenvectors::Yes;
     let size =
         evd::self_adjoint_evd_scratch::<f64>(a.nrows(), wanted, Par::Seq, Default::default());
-    with_scratch(size, |stack| {
+    let converged = with_scratch(size, |stack| {
         evd::self_adjoint_evd(a, diagonal(w), Some(v.as_mut()), Par::Seq, stack, Default::default())
             .is_ok()
-    })
+    })?;
+    // `faer` gives up on some matrices whose elements span very many orders of magnitude.
+    Ok(converged || tridiagonal::eigenvectors(a, factors)?)
 }
 
 fn thin_svd(a: MatRef<f64>, factors: &mut [MatMut<f64>]) -> Result<bool> {
