@@ -187,7 +187,12 @@ impl Cpu {
                 (_, Some(chain::Chain(links)), _) => {
                     dispatch!(element output.dtype, chain::kernel(&inputs[0].ty, links))
                 }
-                _ => bail!("internal error: {prim} reached the CPU backend"),
+                _ => match operation.get() {
+                    Some(pool::OfSquares(window)) => {
+                        dispatch!(float output.dtype, pool::sum_of_squares(Geometry::new(window, shape(0), &output.shape)))
+                    }
+                    None => bail!("internal error: {prim} reached the CPU backend"),
+                },
             },
             Prim::ConvFilterGrad(_) => {
                 let (geometry, groups) = Geometry::of_convolution(task);

@@ -1,4 +1,4 @@
-//! The pass that finds the gradients and the Fourier transforms which the CPU has a kernel for.
+//! The pass that finds the gradients, poolings and Fourier transforms which the CPU has a kernel for.
 
 use std::fmt;
 
@@ -8,8 +8,8 @@ use ir::{Func, Graph, Id, Lowered, Prim, Reduction, Val};
 use rustc_hash::FxHashMap;
 
 use self::Pattern::{Apply, Operand, Reduce};
-use super::fourier;
 use super::rows::{self, Gradient};
+use super::{fourier, pool};
 
 impl fmt::Display for Gradient {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -94,6 +94,9 @@ pub fn replace(graph: Graph) -> Result<Graph> {
     let find = |id: Id| match graph[id].prim {
         Prim::Map(Mul | Sub) => {
             gradient(&graph, id).map(|(kind, operands)| (Lowered::new(kind), operands))
+        }
+        Prim::Pool(..) => {
+            pool::OfSquares::find(&graph, id).map(|(it, x)| (Lowered::new(it), vec![x]))
         }
         _ => fourier::real_parts(&graph, id).map(|x| (Lowered::new(fourier::OfReal), vec![x])),
     };

@@ -1,14 +1,16 @@
 //! Pooling of channels-last data, vectorised along the channels, or along the rows if there is one.
 
+use std::fmt;
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use backend::geometry::Geometry;
-use base::simd::vectorized;
+use base::simd::{keep_iterations_apart, vectorized};
 use bytemuck::Pod;
 use engine::parallel;
-use ir::Pool;
+use ir::{Func, Graph, Id, Pool, Prim, Window};
 
+use super::lanes::WIDE;
 use super::real::Wide;
 use super::{Body, allocating, infallible, lanes, tiles};
 
@@ -21,6 +23,30 @@ pub fn kernel<T: Wide>(geometry: Geometry, kind: Pool) -> Body {
         Pool::ArgMax => arg_max::<T>(geometry),
         _ => fold(geometry, T::ZERO, T::plus),
     }
+}
+
+/// Sum pooling of squares, which are not stored.
+#[derive(PartialEq, Eq, Hash)]
+pub struct OfSquares(pub Window);
+
+impl fmt::Display for OfSquares {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "pool_squares({})", self.0)
+    }
+}
+
+impl OfSquares {
+    /// If the node can be this operation, returns that and what is squared.
+    pub fn find(graph: &Graph, id: Id) -> Option<(Self, Id)> {
+        let Prim::Pool(Pool::Sum, window) = &graph[id].prim else { return None };
+        let squares = &graph[graph[id].inputs[0]];
+        (squares.prim == Prim::Map(Func::Square) && squares.ty.dtype.is_float())
+            .then(|| (Self(Window::clone(window)), squares.inputs[0]))
+    }
+}
+
+pub fn sum_of_squares<T: Wide>(geometry: Geometry) -> Body {
+    fold(geometry, T::ZERO, |sum, x| sum.plus(x.times(x)))
 }
 
 pub fn maximum<T: Wide>(geometry: Geometry) -> Body {
@@ -58,7 +84,7 @@ fn fold<T: Pod + Send + Sync>(
                         geometry,
                         first..first + out.len() / channels,
                         #[inline(always)]
-                        |at, position, _| {
+                        |at, position| {
                             lanes::combine_rows(
                                 &mut out[at..][..channels],
                                 &input[position * channels..][..channels],
@@ -101,40 +127,61 @@ fn fold_plane<T: Copy>(
 }
 
 fn arg_max<T: Wide>(geometry: Geometry) -> Body {
-    let channels = geometry.input_channels;
-    allocating::<T>(channels + TOGETHER, move |io| {
+    let (channels, area) = (geometry.input_channels, geometry.input_area());
+    let most_taps = geometry.taps().min(area);
+    allocating::<usize>(most_taps, move |io| {
         let (input, work) = (io.input::<T>(0), channels * geometry.taps());
         parallel::for_rows(io.output::<i64>(), channels, work, |first, pixels| {
-            let mut best = vec![T::LOWEST; pixels.len().min(channels + TOGETHER)];
-            for_each_group(
-                geometry,
-                first,
-                pixels,
-                #[inline(always)]
-                |first, out| {
+            let mut taps = Vec::with_capacity(most_taps);
+            for run in geometry.runs(first..first + pixels.len() / channels) {
+                let start = run.start / geometry.output.iter().product::<usize>() * area;
+                let image = &input[start * channels..][..area * channels];
+                let out = &mut pixels[(run.start - first) * channels..][..run.len() * channels];
+                taps.clear();
+                geometry.for_each_tap(run.start, |_, position| taps.push(position - start));
+                if taps.is_empty() {
                     out.fill(-1);
-                    best.fill(T::LOWEST);
-                    for_each_tap(
-                        geometry,
-                        first..first + out.len() / channels,
-                        #[inline(always)]
-                        |at, position, here| {
-                            let (out, best) =
-                                (&mut out[at..][..channels], &mut best[at..][..channels]);
-                            for ((out, best), &x) in
-                                out.iter_mut().zip(best).zip(&input[position * channels..])
-                            {
-                                let wins = (*out < 0) | (x > *best) | (x.is_nan() & !best.is_nan());
-                                // Taps ascend, and a maximum is cheaper than a masked store.
-                                *out = (*out).max(here as i64 | (i64::from(wins) - 1));
-                                *best = best.larger(x);
-                            }
-                        },
-                    );
-                },
-            );
+                    continue;
+                }
+                vectorized(
+                    #[inline(always)]
+                    || {
+                        for (pixel, out) in out.chunks_exact_mut(channels).enumerate() {
+                            let window = (&taps[..], pixel * geometry.stride[2]);
+                            let done = first_maxima::<T, WIDE>(image, window, 0, out);
+                            let done = first_maxima::<T, 4>(image, window, done, out);
+                            first_maxima::<T, 1>(image, window, done, out);
+                        }
+                    },
+                );
+            }
         });
     })
+}
+
+/// Finds where in a window each channel has its first maximum or NaN. The window is a list of
+/// positions and a shift. It does whole chunks of `N` channels from `first` on, which stay in registers
+/// meanwhile, and returns the first channel that is left.
+#[inline(always)]
+fn first_maxima<T: Wide, const N: usize>(
+    image: &[T], (taps, shift): (&[usize], usize), mut first: usize, out: &mut [i64],
+) -> usize {
+    let channels = out.len();
+    for out in out[first..].as_chunks_mut::<N>().0 {
+        let (mut best, mut found) = ([T::LOWEST; N], [(taps[0] + shift) as i64; N]);
+        for position in taps.iter().map(|tap| tap + shift) {
+            keep_iterations_apart();
+            let values = &image[position * channels + first..][..N];
+            for lane in 0..N {
+                let x = values[lane];
+                let wins = ((x > best[lane]) | x.is_nan()) & !best[lane].is_nan();
+                found[lane] = select_unpredictable(wins, position as i64, found[lane]);
+                best[lane] = best[lane].larger(x);
+            }
+        }
+        (*out, first) = (found, first + N);
+    }
+    first
 }
 
 /// Calls `visit(first pixel, results)` on groups of the pixels from `first` on.
@@ -154,24 +201,17 @@ fn for_each_group<R>(
     );
 }
 
-/// Calls `visit(offset among the pixels' results, position in the batch, position in the image)` for
-/// each tap of each pixel. Each pixel's taps come in their order.
+/// Calls `visit(offset among the pixels' results, position in the batch)` for each tap of each pixel.
+/// Each pixel's taps come in their order.
 #[inline(always)]
-fn for_each_tap(
-    geometry: Geometry, pixels: Range<usize>, mut visit: impl FnMut(usize, usize, usize),
-) {
+fn for_each_tap(geometry: Geometry, pixels: Range<usize>, mut visit: impl FnMut(usize, usize)) {
     for run in geometry.runs(pixels.clone()) {
-        let image = run.start / geometry.output.iter().product::<usize>() * geometry.input_area();
         geometry.for_each_tap(
             run.start,
             #[inline(always)]
             |_, mut position| {
                 for pixel in run.clone() {
-                    visit(
-                        (pixel - pixels.start) * geometry.input_channels,
-                        position,
-                        position - image,
-                    );
+                    visit((pixel - pixels.start) * geometry.input_channels, position);
                     position += geometry.stride[2];
                 }
             },

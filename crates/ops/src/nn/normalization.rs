@@ -130,11 +130,12 @@ pub fn register(registry: &mut Registry) {
                 // Pooling runs along the middle axis, which here is that of the channels.
                 let lines = shape::around(x.shape(), shape::axis(1, data.rank())?);
                 let window = window::window(&[size], &[], &[size / 2], &[])?;
-                let energy = data.square().reshape(&lines).pool(Pool::Sum, &window, &lines[1..2]);
+                let energy = data.reshape(&lines).square().pool(Pool::Sum, &window, &lines[1..2]);
                 let norm = energy.reshape(x.shape()) * (p.alpha / size as f32) + p.knorm;
                 // Roots cost far less than a power, so the default exponent is computed with them.
+                let root = norm.rsqrt();
                 let scale = match p.beta {
-                    0.75 => norm.rsqrt() * norm.rsqrt().sqrt(),
+                    0.75 => root * root.sqrt(),
                     beta => norm.pow(-beta),
                 };
                 Ok(vec![(data * scale).cast(x.dtype()), norm.cast(x.dtype())])
