@@ -3,7 +3,7 @@
 use std::convert::identity;
 use std::slice;
 
-use base::simd::{keep_iterations_apart, truncate, vectorized};
+use base::simd::{CACHE_LINE, keep_iterations_apart, truncate, vectorized};
 use base::{Class, DType, Scalar};
 use bytemuck::Pod;
 use engine::Address;
@@ -263,12 +263,12 @@ unsafe fn load_as<T: Element, R: Register>(rows: &Rows, to: Address) {
                 0 => repeat_each::<R, WIDE>(starts, len, to as _, at),
                 1 => {
                     for (start, to) in rows {
-                        copy_row(to, len, |i| at(start + i as isize));
+                        copy_row(to, len, true, |i| at(start + i as isize));
                     }
                 }
                 -1 => {
                     for (start, to) in rows {
-                        copy_row(to, len, |i| at(start - i as isize));
+                        copy_row(to, len, true, |i| at(start - i as isize));
                     }
                 }
                 _ => {
@@ -332,20 +332,21 @@ pub unsafe fn load_across(rows: &Rows, to: Address) {
 }
 
 /// Writes `value(i)` to each of `len` elements. A short row goes in whole vectors, of which the last
-/// may overlap the one before it; a plain loop would spend longer on its preparations.
+/// may overlap the one before it; a plain loop would spend longer on its preparations. They are
+/// `wide` ones only if that is allowed.
 ///
 /// # Safety
 /// The elements must be there to write, and `value` must not read them.
 #[inline(always)]
-unsafe fn copy_row<T: Pod>(to: *mut T, len: usize, value: impl Fn(usize) -> T) {
+unsafe fn copy_row<T: Pod>(to: *mut T, len: usize, wide: bool, value: impl Fn(usize) -> T) {
     // SAFETY: by this function's contract.
     unsafe {
         match len {
             0..LANES => {
                 (0..LANES - 1).take_while(|&i| i < len).for_each(|i| to.add(i).write(value(i)))
             }
-            LANES..WIDE => write_vectors::<T, LANES>(to, len, value),
-            WIDE..=256 => write_vectors::<T, WIDE>(to, len, value),
+            WIDE..=256 if wide => write_vectors::<T, WIDE>(to, len, value),
+            LANES..=256 => write_vectors::<T, LANES>(to, len, value),
             _ => (0..len).for_each(|i| to.add(i).write(value(i))),
         }
     }
@@ -395,13 +396,15 @@ unsafe fn store_cast<T: Element>(rows: &Rows, from: Address) {
 /// The rows must be valid for `T`, and apart from the values.
 #[inline(always)]
 unsafe fn write<T: Pod, R: Copy>(rows: &Rows, values: &[R], convert: impl Fn(R) -> T) {
+    // An array's rows seldom start a cache line, so a vector as long as one would mostly span two.
+    let wide = WIDE * size_of::<T>() < CACHE_LINE;
     for (row, &start) in values.chunks_exact(rows.len).zip(rows.starts) {
         let to = (rows.base as *mut T).wrapping_offset(start);
         // SAFETY: by this function's contract.
         let put = |at, &x| unsafe { to.offset(at).write(convert(x)) };
         match rows.stride {
             // SAFETY: as above, and `copy_row` asks only for positions in the row.
-            1 => unsafe { copy_row(to, row.len(), |i| convert(*row.get_unchecked(i))) },
+            1 => unsafe { copy_row(to, row.len(), wide, |i| convert(*row.get_unchecked(i))) },
             -1 if row.len() >= WIDE => {
                 // SAFETY: by this function's contract.
                 let to = unsafe { slice::from_raw_parts_mut(to.sub(row.len() - 1), row.len()) };
