@@ -59,6 +59,19 @@ def test_sorting(shape, dtype):
                 assert_equal(got, wanted[:, :k], f"the first {k} in turn {turn}")
 
 
+@pytest.mark.parametrize("dtype", ["float64", "int64"])
+@pytest.mark.parametrize("clusters", [1, 3, 5000])
+@pytest.mark.parametrize("spread", [3, 2**11, 2**20])
+def test_sorting_keys_that_differ_only_in_their_last_digits(clusters, spread, dtype):
+    centres = whole(2, 140_003, low=0, high=clusters, dtype="int64") * 2**46 + 2**60
+    bits = centres + whole(2, 140_003, low=0, high=spread, dtype="int64", seed=1)
+    bits[:, 7] = 0
+    x = bits.view(dtype)
+    for ascending in True, False:
+        got = nd.argsort(array(x), is_ascend=ascending, dtype="int64")
+        assert_equal(got, stable_order(x, ascending))
+
+
 @pytest.mark.parametrize("dtype", ["float32", "float64", "int64"])
 @pytest.mark.parametrize("shape", LINES, ids=str)
 def test_searching(shape, dtype):
@@ -107,6 +120,13 @@ def test_gathering_and_scattering_rows(shape, count):
     assert_equal(data.grad, wanted)
 
 
+@pytest.mark.parametrize("shape", [(300, 700, 3), (2, 700, 1), (1, 50, 9000)], ids=str)
+def test_gathering_a_range_of_rows(shape):
+    x, n = noise(*shape), shape[1]
+    for at in np.arange(n), np.arange(5, n - 2), np.arange(-1, 9), np.arange(n - 4, n + 1):
+        assert_equal(nd.take(array(x), array(at), axis=1), x.take(at, 1, mode="clip"))
+
+
 def test_the_last_update_wins():
     at, updates = whole(400_000, low=0, high=9000, dtype="int64"), noise(400_000)
     wanted = np.zeros(9001, "float32")
@@ -131,10 +151,31 @@ def test_pooling_gradients(shape, kind):
     assert_equal(data.grad, wanted)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("channels", [1, 16, 23])
+def test_the_first_maximum_or_nan_gets_the_gradient(channels, dtype):
+    x = np.array([-np.inf, -np.inf, 0, 1, np.nan], dtype)[whole(2, channels, 900, low=0, dtype=int)]
+    data = array(x)
+    data.attach_grad()
+    with mx.autograd.record():
+        y = nd.Pooling(data, kernel=(3,), stride=(3,), pool_type="max")
+    y.backward()
+    assert_equal(data.grad, np.eye(3)[x.reshape(-1, 3).argmax(1)].reshape(x.shape))
+
+
+@pytest.mark.parametrize("shape", [(2, 9, 1), (2, 9, 5), (3, 20, 1001)], ids=str)
+def test_pooling_of_squares(shape):
+    x = whole(*shape)
+    squares = np.pad(x**2, [(0, 0), (2, 2), (0, 0)])
+    energy = sum(squares[:, tap : tap + shape[1]] for tap in range(5))
+    got = nd.LRN(array(x[..., None]), nsize=5, alpha=5, knorm=1)
+    assert_close(got, (x / (1 + energy) ** 0.75)[..., None])
+
+
 @pytest.mark.parametrize(
     "sizes",
     [(1, 300, 200, 310), (1, 20, 30_011, 17), (1, 1, 1500, 1100), (1, 1100, 1500, 1)]
-    + [(3, 70, 3000, 50), (5, 130, 90, 140), (4000, 5, 7, 3)],
+    + [(3, 70, 3000, 50), (5, 130, 90, 140), (4000, 5, 7, 3), (2, 8, 700, 900), (1, 37, 500, 301)],
     ids=str,
 )
 def test_products(sizes):
@@ -334,14 +375,28 @@ def tridiagonal(diagonal, beside):
     return np.diag(diagonal) + np.diag(beside, 1) + np.diag(beside, -1)
 
 
-@pytest.mark.parametrize("n", [1, 2, 3, 21, 150])
-def test_eigenvalues_without_their_vectors(n):
+def hard_symmetric_matrices(n):
     x, ones, grades = noise(n, n).astype("float64"), np.ones(n), np.logspace(0, -250, n)
     matrices = [x + x.T, np.outer(x[0], x[0]), np.zeros((n, n)), np.ones((n, n)), np.eye(n)]
     matrices += [(x + x.T) * np.outer(it, it) for it in (grades, grades[::-1], grades**0.05)]
     matrices += [tridiagonal(0 * ones, it[1:]) for it in (ones, grades, grades[::-1])]
     # Wilkinson's matrix has pairs of eigenvalues that are almost equal.
-    matrices += [tridiagonal(abs(np.arange(n) - n // 2), ones[1:]), 1e300 * matrices[0]]
+    return [*matrices, tridiagonal(abs(np.arange(n) - n // 2), ones[1:]), 1e300 * matrices[0]]
+
+
+@pytest.mark.parametrize("n", [1, 2, 3, 32, 33, 100, 301])
+def test_eigenvectors_of_symmetric_matrices(n):
+    grades = np.logspace(-80, 0, n)
+    for a in [*hard_symmetric_matrices(n), tridiagonal(0 * grades, grades[1:])]:
+        rows, values = (factor.asnumpy() for factor in nd.linalg.syevd(array(a)))
+        assert (np.diff(values) >= 0).all()
+        np.testing.assert_allclose(rows @ rows.T, np.eye(n), 0, 2e-13)
+        np.testing.assert_allclose(rows.T * values @ rows, a, 0, 2e-13 * abs(values).max())
+
+
+@pytest.mark.parametrize("n", [1, 2, 3, 21, 150])
+def test_eigenvalues_without_their_vectors(n):
+    matrices = hard_symmetric_matrices(n)
     got = mx.np.linalg.eigvalsh(mx.np.array(np.stack(matrices), dtype="float64")).asnumpy()
     # NumPy's own `eigvalsh` loses half its digits on one of the graded matrices.
     for values, wanted in zip(got, np.linalg.eigh(matrices)[0]):
@@ -395,6 +450,7 @@ def run_matched_compositions():
     with mx.autograd.record():
         y = nd.BilinearSampler(images, images)
     y.backward()
+    nd.LRN(nd.ones((1, 5, 3, 3)), nsize=3)
     nd.contrib.fft(x), mx.np.linalg.eigvalsh(mx.np.eye(3))
 
 
@@ -404,7 +460,7 @@ def test_compositions_get_their_kernels(capfd):
     dump = capfd.readouterr().err
     gradients = ["softmax_grad", "log_softmax_grad", "normalize_grad"]
     others = ["spread_segments", "sample", "sample_grad", "real_fourier", "symmetric_eigenvalues"]
-    for kernel in [*gradients, "arg_max", "arg_min", *others]:
+    for kernel in [*gradients, "arg_max", "arg_min", "pool_squares", *others]:
         assert re.search(rf"^(tmp|out)\d.* = {kernel}\b", dump, re.MULTILINE), kernel
 
 

@@ -113,7 +113,8 @@ def test_nonzero_of_few_and_of_many_elements(shape, dtype):
 
 @pytest.mark.parametrize("dtype", ["float32", "float64", "int32", "int64"])
 @pytest.mark.parametrize(
-    ("size", "end", "least"), [(2048, 1, 0), (2049, 9, 12), (9, 2048, 0), (9, 2049, 0), (9, 9, 2049)]
+    ("size", "end", "least"),
+    [(2048, 1, 0), (2049, 9, 12), (9, 2048, 0), (9, 2049, 0), (9, 9, 2049)],
 )
 def test_bincount_of_few_and_of_many_elements(size, end, least, dtype):
     x = np.append(np.random.RandomState(0).randint(end, size=size - 1), end - 1)
