@@ -135,6 +135,18 @@ def test_repeated_eigenvalues_have_their_vectors(batch, n):
     assert_rebuilds(np.sort(w), np.sort(want))
     assert_rebuilds(v * w[:, None], a @ v)
     assert_close(np.linalg.norm(v, axis=1), np.ones((batch, n)))
+    assert (np.linalg.matrix_rank(v) == n).all()
+
+
+@pytest.mark.parametrize("n", [2, 12, 30, 200])
+@pytest.mark.parametrize("spread", [0, 1e-13, 1e-3])
+@pytest.mark.parametrize("value", [0, 2])
+def test_a_jordan_block_has_unit_eigenvectors(n, spread, value):
+    a = np.eye(n, k=1) + np.diag(value + spread * np.arange(n))
+    w, v = call("_npi_eig", a)
+    assert_rebuilds(np.sort(w), np.diag(a))
+    np.testing.assert_allclose(a @ v, v * w, atol=1e-12)
+    assert_close(np.linalg.norm(v, axis=0), np.ones(n))
 
 
 def test_a_repeated_eigenvalue_is_real():

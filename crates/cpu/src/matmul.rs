@@ -153,8 +153,8 @@ fn multiply<T: Real>(mut c: ArrayViewMut2<T>, a: ArrayView2<T>, b: ArrayView2<T>
         && let Ok(mut columns) = heap::zeros(m * n)
     {
         let mut columns = ArrayViewMut2::from_shape([m, n].f(), &mut columns).expect("it fits");
-        multiply_here(columns.view_mut(), a, b, false);
-        return c.zip_mut_with(&columns, |c, &sum| *c = if add { c.plus(sum) } else { sum });
+        multiply(columns.view_mut(), a, b);
+        return c.assign(&columns);
     }
     // SAFETY: the views vouch for their pointers and strides, and their sizes agree.
     #[rustfmt::skip]

@@ -155,6 +155,26 @@ fn thin_qr(a: MatRef<f64>, factors: &mut [MatMut<f64>]) -> Result<bool> {
     Ok(true)
 }
 
+/// Undoes on the vectors the reflections that lie below a Hessenberg or tridiagonal form.
+fn reflect_back(
+    reduced: MatRef<f64>, coefficients: MatRef<f64>, vectors: MatMut<f64>,
+) -> Result<()> {
+    let ((block, count), columns) = (coefficients.shape(), vectors.ncols());
+    let size = householder::apply_block_householder_sequence_on_the_left_in_place_scratch::<f64>(
+        count, block, columns,
+    );
+    with_scratch(size, |stack| {
+        householder::apply_block_householder_sequence_on_the_left_in_place_with_conj(
+            reduced.submatrix(1, 0, count, count),
+            coefficients,
+            Conj::No,
+            vectors.subrows_mut(1, count),
+            Par::Seq,
+            stack,
+        )
+    })
+}
+
 /// Views a factor of one row as the diagonal matrix that `faer` expects.
 fn diagonal<'a>(row: &'a mut MatMut<f64>) -> DiagMut<'a, f64> {
     row.as_mut().row_mut(0).transpose_mut().as_diagonal_mut()

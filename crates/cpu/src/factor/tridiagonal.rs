@@ -6,11 +6,10 @@ use base::Result;
 use base::simd::{keep_iterations_apart, vectorized};
 use engine::heap;
 use faer::linalg::evd::tridiag;
-use faer::linalg::householder;
 use faer::linalg::qr::no_pivoting::factor::recommended_block_size;
-use faer::{Conj, MatMut, MatRef, Par};
+use faer::{MatMut, MatRef, Par};
 
-use super::with_scratch;
+use super::{reflect_back, with_scratch};
 
 /// For the eigenvectors of a larger matrix, `faer`'s divide and conquer is faster.
 pub const LARGEST: usize = 300;
@@ -56,21 +55,8 @@ impl Reduced {
     /// Turns the tridiagonal form's eigenvectors into those of the matrix.
     fn reflect(&self, vectors: MatMut<f64>) -> Result<()> {
         let (n, block) = (self.n, recommended_block_size::<f64>(self.n, self.n));
-        let size = householder::apply_block_householder_sequence_on_the_left_in_place_scratch::<f64>(
-            n - 1,
-            block,
-            n,
-        );
-        with_scratch(size, |stack| {
-            householder::apply_block_householder_sequence_on_the_left_in_place_with_conj(
-                MatRef::from_column_major_slice(&self.elements, n, n).submatrix(1, 0, n - 1, n - 1),
-                MatRef::from_column_major_slice(&self.coefficients, block, n - 1),
-                Conj::No,
-                vectors.subrows_mut(1, n - 1),
-                Par::Seq,
-                stack,
-            )
-        })
+        let coefficients = MatRef::from_column_major_slice(&self.coefficients, block, n - 1);
+        reflect_back(MatRef::from_column_major_slice(&self.elements, n, n), coefficients, vectors)
     }
 }
 
