@@ -42,10 +42,11 @@ impl Winograd {
         let grid = [1, 2].map(|axis| geometry.output[axis].div_ceil(SIDE));
         let winograd = Self { geometry, grid };
 
-        // Costs are in multiply-adds per pair of channels. Each transform costs about 500.
+        // Costs are in multiply-adds per pair of channels. Transforming a square costs about 500
+        // for each channel, and the filter 300 for each block.
         let squares = winograd.squares();
         let per_square = POINTS * POINTS + 500 / input_channels + 500 / output_channels;
-        let cost = squares.saturating_mul(per_square) + squares.div_ceil(forward::BLOCK) * 150;
+        let cost = squares.saturating_mul(per_square) + squares.div_ceil(forward::BLOCK) * 300;
         let gains = cost < geometry.pixels().saturating_mul(8) && input_channels >= 16;
         (applies && gains && env::flag("MXRS_CPU_WINOGRAD", true)).then_some(winograd)
     }
