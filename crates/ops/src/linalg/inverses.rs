@@ -46,7 +46,12 @@ pub fn register(registry: &mut Registry) {
                 let l = x[0].checked(x[0].main_diagonal(), err!("a matrix is singular"));
                 let l = if p.lower { l } else { l.transposed() };
                 let of_l = l.solve(Triangle::LOWER, l.identity().broadcast_to(&l.shape()));
-                vec![l.solve_transposed(Triangle::LOWER, of_l).mirrored(Triangle::LOWER)]
+                let inverse = l.solve_transposed(Triangle::LOWER, of_l).mirrored(Triangle::LOWER);
+                // The derived gradient would take twice the products and solves.
+                vec![inverse.with_gradient(&[l], |x, inverse, g| {
+                    let product = x[0].solve(Triangle::LOWER, (g + g.transposed()).matmul(inverse));
+                    vec![Some(-product.transposed().triangle(Triangle::LOWER))]
+                })]
             },
         )
         .listed_as(|arguments| arguments.truncate(1)),
