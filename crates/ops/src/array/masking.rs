@@ -1,7 +1,7 @@
 //! Operators that look at which elements are nonzero. Where that decides a shape, they are opaque.
 
 use plan::evaluate;
-use tensor::sparse::nonzero_positions;
+use tensor::sparse::{nonzero_positions, of_nonzero_positions};
 use tensor::{Tensor, host};
 
 use crate::prelude::*;
@@ -90,13 +90,13 @@ fn nonzero(_: &NoParams, &Arguments { context, inputs, .. }: &Arguments) -> Resu
         let shape = [coordinates.len() / shape.len(), shape.len()];
         return Ok(Forwarded::constant([Tensor::from_integers(context, &shape, &coordinates)?]));
     }
-    let outputs = evaluate(context, &[nonzero_positions(&inputs[0])?], |x| {
-        let mut coordinates = vec![x[0].expand(1)];
+    let coordinates = of_nonzero_positions(&inputs[0], |positions| {
+        let mut coordinates = vec![positions.expand(1)];
         for &size in shape[1..].iter().rev() {
             let (flat, outer) = (coordinates[0], coordinates[0] / size);
             coordinates.splice(..1, [outer, flat - outer * size]);
         }
-        vec![Val::concat(&coordinates, 1)]
+        Val::concat(&coordinates, 1)
     })?;
-    Ok(Forwarded::constant(outputs))
+    Ok(Forwarded::constant([coordinates]))
 }

@@ -18,7 +18,7 @@ use base::Result;
 use ir::Val;
 pub use merge::Union;
 use plan::{Call, Function, Target, evaluate};
-pub use positions::{Groups, nonzero_positions};
+pub use positions::{Groups, nonzero_positions, of_nonzero_positions};
 pub use select::checked_rows;
 pub use turns::in_turn;
 

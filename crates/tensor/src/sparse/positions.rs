@@ -11,17 +11,20 @@ pub fn nonzero_positions(mask: &Tensor) -> Result<Tensor> {
     if let Some(positions) = host::few_nonzero_positions(mask)? {
         return Tensor::from_integers(mask.context().for_results(), &[positions.len()], &positions);
     }
-    let [numbers, count] = compute([mask], |[mask]| {
-        let hit = mask.flatten().not_equal(0).cast(DType::I64);
+    of_nonzero_positions(mask, |positions| positions)
+}
+
+/// A function of those positions, computed in the plan that lists them. The mask must not be empty.
+pub fn of_nonzero_positions(mask: &Tensor, function: impl FnOnce(Val) -> Val) -> Result<Tensor> {
+    let hits = |mask: Val| mask.flatten().not_equal(0).cast(DType::I64);
+    let [totals] = compute([mask], |[mask]| [hits(mask).cumsum(0, false)])?;
+    let count = read_count(&totals.rows(mask.count() - 1..mask.count())?)?;
+    let [result] = compute([mask, &totals], |[mask, totals]| {
         // The nonzero elements are numbered from 1, and the rest get 0.
-        [hit.cumsum(0, false) * hit, hit.sum(&[0])]
+        let (slots, numbers) = (Val::zeros(DType::I64, &[count + 1]), totals * hits(mask));
+        [function(slots.put_rows(numbers, numbers.positions(0), false).narrow(0, 1, count))]
     })?;
-    let count = read_count(&count)?;
-    let [positions] = compute([&numbers], |[numbers]| {
-        let slots = Val::zeros(DType::I64, &[count + 1]);
-        [slots.put_rows(numbers, numbers.positions(0), false).narrow(0, 1, count)]
-    })?;
-    Ok(positions)
+    Ok(result)
 }
 
 /// The positions in a list, grouped by equal keys.
