@@ -1,5 +1,7 @@
 """When runs of kernels are captured as CUDA graphs, against a mock driver."""
 
+import shutil
+
 import pytest
 
 pytestmark = pytest.mark.long
@@ -42,3 +44,9 @@ def test_graphs_follow_the_variables_or_else_the_host(
     else:
         assert counts["captures"] == counts["graph_launches"] == 0
         assert counts["kernel_launches"] >= RUNS * LAYERS
+
+
+def test_nothing_is_captured_beside_cudas_runtime(mock_machine, tmp_path):
+    runtime = shutil.copy(mock_machine.folder / "libcudnn.so.9", tmp_path / "libcudart.so.12")
+    _, counts = mock_machine.run(f"ctypes.CDLL({str(runtime)!r})" + SERVE)
+    assert counts["captures"] == 0

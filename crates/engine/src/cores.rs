@@ -35,9 +35,8 @@ fn places() -> Option<&'static Vec<usize>> {
     if PLACES.get().is_none()
         && BINDING_VARIABLES.iter().any(|name| std::env::var_os(name).is_some())
     {
-        let mut runtimes = library::mapped_files();
+        let mut runtimes = library::loaded_paths();
         runtimes.retain(|path| RUNTIMES.iter().any(|name| path.contains(name)));
-        runtimes.dedup();
         let cores = runtimes.iter().filter_map(|path| cores_of(path)).flatten();
         let cores: Vec<_> = cores.filter_map(|core| core.try_into().ok()).collect();
         return (!cores.is_empty()).then(|| PLACES.get_or_init(|| cores));

@@ -55,7 +55,7 @@ pub fn is_shared() -> bool {
     let is_other = |path: &String| OTHER_USERS.iter().any(|part| path.contains(part));
     let is_shared = HAS_SEEN_HOST.load(Relaxed)
         || library::DRIVER.was_loaded()
-        || base::platform::library::mapped_files().iter().any(is_other);
+        || base::platform::library::loaded_paths().iter().any(is_other);
     HAS_SEEN_HOST.fetch_or(is_shared, Relaxed);
     is_shared
 }

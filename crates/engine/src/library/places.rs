@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use base::platform::library::{self, Library, mapped_files};
+use base::platform::library::{self, Library, loaded_paths};
 use base::platform::unix_or_windows;
 
 /// The folders that hold the libraries in a pip package, a conda environment and a toolkit. On
@@ -81,7 +81,8 @@ impl Place {
 /// The package folders from which the process has loaded any library.
 fn running_python() -> Vec<PathBuf> {
     let site = |path: &String| Some(path[..path.find("-packages/")? + "-packages".len()].into());
-    let mut folders: Vec<PathBuf> = mapped_files().iter().filter_map(site).collect();
+    let mut folders: Vec<PathBuf> = loaded_paths().iter().filter_map(site).collect();
+    folders.retain(|folder| folder.is_absolute());
     folders.dedup();
     folders
 }

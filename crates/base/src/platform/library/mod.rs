@@ -44,8 +44,7 @@ pub fn with_path(library: Library) -> (Library, String) {
     system::with_path(library)
 }
 
-/// The paths of the libraries in the process, and on Linux of its other mapped files. Their
-/// separator is `/` on every system.
-pub fn mapped_files() -> Vec<String> {
-    system::mapped_files()
+/// The paths of the libraries in the process. Their separator is `/` on every system.
+pub fn loaded_paths() -> Vec<String> {
+    system::loaded_paths()
 }

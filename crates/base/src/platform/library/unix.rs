@@ -52,19 +52,32 @@ unsafe fn path_of(handle: *mut libc::c_void) -> Option<String> {
 }
 
 #[cfg(target_os = "linux")]
-pub fn mapped_files() -> Vec<String> {
-    let maps = std::fs::read_to_string("/proc/self/maps").unwrap_or_default();
-    maps.lines().filter_map(|line| Some(line[line.find('/')?..].into())).collect()
+pub fn loaded_paths() -> Vec<String> {
+    unsafe extern "C" fn list(
+        library: *mut libc::dl_phdr_info, _: usize, paths: *mut libc::c_void,
+    ) -> c_int {
+        // SAFETY: the loader gives an entry whose name is a C string, and passes our vector on.
+        unsafe {
+            let path = CStr::from_ptr((*library).dlpi_name).to_string_lossy();
+            (*paths.cast::<Vec<String>>()).push(path.into());
+        }
+        0
+    }
+
+    let mut paths = Vec::<String>::new();
+    // SAFETY: the vector outlasts the call.
+    unsafe { libc::dl_iterate_phdr(Some(list), (&raw mut paths).cast()) };
+    paths
 }
 
 #[cfg(target_os = "macos")]
 unsafe fn path_of(handle: *mut libc::c_void) -> Option<String> {
     let is_it = |other: Library| unix::Library::from(other).into_raw() == handle;
-    mapped_files().into_iter().find(|path| loaded(path.as_ref()).is_some_and(is_it))
+    loaded_paths().into_iter().find(|path| loaded(path.as_ref()).is_some_and(is_it))
 }
 
 #[cfg(target_os = "macos")]
-pub fn mapped_files() -> Vec<String> {
+pub fn loaded_paths() -> Vec<String> {
     unsafe extern "C" {
         /// Gives NULL past the last image.
         safe fn _dyld_get_image_name(index: u32) -> Option<std::ptr::NonNull<c_char>>;

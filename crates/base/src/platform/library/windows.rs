@@ -60,7 +60,7 @@ pub fn with_path(library: Library) -> (Library, String) {
     (unsafe { windows::Library::from_raw(handle) }.into(), path_of(handle as HMODULE))
 }
 
-pub fn mapped_files() -> Vec<String> {
+pub fn loaded_paths() -> Vec<String> {
     let (mut modules, mut bytes) = (vec![null_mut(); MOST_MODULES], 0);
     let room = size_of_val(&modules[..]) as u32;
     // SAFETY: the list has that many bytes.
