@@ -34,7 +34,7 @@ use backend::geometry::Geometry;
 use backend::{Backend, Job, Kernel, MapTask, Operand, Site, Task};
 use base::{DType, Result, Type, bail};
 use engine::Address;
-use ir::{Accumulator, Composite, Graph, Linalg, Pool, Prim, Val};
+use ir::{Accumulator, Composite, Graph, Linalg, Lowered, Pool, Prim, Val};
 
 use self::conv::pack::{FilterFormat, Packed};
 use self::conv::{chain, depthwise, direct, filter_grad};
@@ -175,25 +175,7 @@ impl Cpu {
                 dispatch!(float output.dtype, matmul::kernel(&inputs[0], &inputs[1]))
             }
             Prim::Composite(composite) => Self::composite(composite, inputs)?,
-            Prim::Lowered(operation) if operation.get::<segments::Spread>().is_some() => {
-                dispatch!(wide output.dtype, segments::spread(&output.shape, shape(1)[0]))
-            }
-            Prim::Lowered(operation) if operation.get::<fourier::OfReal>().is_some() => {
-                dispatch!(float output.dtype, fourier::kernel(shape(0), false))
-            }
-            Prim::Lowered(operation) => match (operation.get(), operation.get(), operation.get()) {
-                (Some(packed), ..) => Self::convolution(packed, task)?,
-                (.., Some(gradient)) => rows::gradient(*gradient, inputs),
-                (_, Some(chain::Chain(links)), _) => {
-                    dispatch!(element output.dtype, chain::kernel(&inputs[0].ty, links))
-                }
-                _ => match operation.get() {
-                    Some(pool::OfSquares(window)) => {
-                        dispatch!(float output.dtype, pool::sum_of_squares(Geometry::new(window, shape(0), &output.shape)))
-                    }
-                    None => bail!("internal error: {prim} reached the CPU backend"),
-                },
-            },
+            Prim::Lowered(operation) => Self::lowered(operation, task)?,
             Prim::ConvFilterGrad(_) => {
                 let (geometry, groups) = Geometry::of_convolution(task);
                 dispatch!(float output.dtype, filter_grad::kernel(geometry, groups, output.dtype))
@@ -233,6 +215,27 @@ impl Cpu {
             Composite::SampleGrad => sample::kernel(&x.shape, &inputs[1].ty.shape, true),
             Composite::SymmetricEigenvalues => factor::symmetric_eigenvalues(x),
             _ => rows::kernel(composite, inputs),
+        })
+    }
+
+    fn lowered(operation: &Lowered, task: &Task) -> Result<Body> {
+        let Task { prim, inputs, output, .. } = task;
+        let shape = |input: usize| &inputs[input].ty.shape;
+        Ok(if let Some(packed) = operation.get() {
+            Self::convolution(packed, task)?
+        } else if let Some(chain::Chain(links)) = operation.get() {
+            dispatch!(element output.dtype, chain::kernel(&inputs[0].ty, links))
+        } else if let Some(gradient) = operation.get() {
+            rows::gradient(*gradient, inputs)
+        } else if let Some(pool::OfSquares(window)) = operation.get() {
+            let geometry = Geometry::new(window, shape(0), &output.shape);
+            dispatch!(float output.dtype, pool::sum_of_squares(geometry))
+        } else if let Some(segments::Spread) = operation.get() {
+            dispatch!(wide output.dtype, segments::spread(&output.shape, shape(1)[0]))
+        } else if let Some(fourier::OfReal) = operation.get() {
+            dispatch!(float output.dtype, fourier::kernel(shape(0), false))
+        } else {
+            bail!("internal error: {prim} reached the CPU backend")
         })
     }
 

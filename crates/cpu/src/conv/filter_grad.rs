@@ -20,10 +20,10 @@ use crate::real::Real;
 use crate::tiles::NARROWEST;
 use crate::{Body, body, lanes, require_room_each};
 
-/// The most pixels in a panel, and the bytes of the head that it is then multiplied with. Both are to
-/// stay in a core's own cache.
-const PIXELS: Range<usize> = 128..512;
+/// A block has as many pixels as make this much of the head, which is to stay in a core's own cache.
 const HEAD_BYTES: usize = 384 << 10;
+/// With fewer, storing the sums would cost too much, and with more a panel would not fit beside the head.
+const PIXELS: Range<usize> = 128..512;
 
 pub fn kernel<T: Real>(mut geometry: Geometry, groups: usize, dtype: DType) -> Body {
     if groups == geometry.input_channels && groups == geometry.output_channels {
@@ -35,7 +35,7 @@ pub fn kernel<T: Real>(mut geometry: Geometry, groups: usize, dtype: DType) -> B
     body(move |io| {
         let (head, input, gradient) = (io.input::<T>(0), io.input::<T>(1), io.output::<T>());
         geometry.assert_sizes(input.len(), head.len());
-        require_room_each::<*const T>(PIXELS.end * geometry.taps())?;
+        require_room_each::<*const T>(PIXELS.end.min(geometry.pixels()) * geometry.taps())?;
         let faster = |it| winograd::filter_grad::run(it, dtype, head, input, gradient);
         let windows = |pixels| tap_sources(&geometry, pixels, input.as_ptr(), &layer.zeros);
         match winograd.as_ref().map(faster).transpose()?.flatten() {

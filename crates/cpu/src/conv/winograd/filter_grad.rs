@@ -38,7 +38,7 @@ pub fn run<T: Real>(
         // A transform may have overflowed, or spread a value that is not finite.
         Ok(simd::vectorized(
             #[inline(always)]
-            || gradient.iter().fold(true, |all, &it| all & !(it - it).is_nan()),
+            || gradient.iter().fold(true, |all, &it| all & !it.times(T::ZERO).is_nan()),
         ))
     })
 }
