@@ -67,13 +67,21 @@ pub fn broadcast(a: &[usize], b: &[usize]) -> Result<Shape> {
     let rank = a.len().max(b.len());
     let dim =
         |shape: &[usize], i: usize| (i + shape.len()).checked_sub(rank).map_or(1, |i| shape[i]);
-    (0..rank)
-        .map(|i| match (dim(a, i), dim(b, i)) {
-            (1, n) | (n, 1) => Ok(n),
-            (m, n) if m == n => Ok(n),
-            _ => Err(err!("shapes {} and {} cannot be broadcast together", Tuple(a), Tuple(b))),
-        })
-        .collect()
+    let mut shape = Shape::new();
+    for i in 0..rank {
+        shape.push(match (dim(a, i), dim(b, i)) {
+            (1, n) | (n, 1) => n,
+            (m, n) if m == n => n,
+            _ => {
+                return Err(err!(
+                    "shapes {} and {} cannot be broadcast together",
+                    Tuple(a),
+                    Tuple(b)
+                ));
+            }
+        });
+    }
+    Ok(shape)
 }
 
 /// Resolves an axis that may count from the end.

@@ -2,13 +2,22 @@
 
 use crate::{DType, Shape, shape};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Type {
     pub dtype: DType,
     pub shape: Shape,
 }
 
+/// `SmallVec`'s own `clone` goes an element at a time, and planning copies types all the time.
+impl Clone for Type {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self::new(self.dtype, &self.shape)
+    }
+}
+
 impl Type {
+    #[inline]
     pub fn new(dtype: DType, shape: &[usize]) -> Self {
         Self { dtype, shape: Shape::from_slice(shape) }
     }

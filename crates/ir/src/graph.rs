@@ -187,9 +187,11 @@ impl Graph {
         let mut ids: Vec<_> = seen.into_iter().collect();
         ids.sort_unstable();
         let moved = |id: &Id| ids.partition_point(|other| other < id);
-        let copy = |&id: &Id| Node {
-            inputs: self[id].inputs.iter().map(moved).collect(),
-            ..self[id].clone()
+        let copy = |&id: &Id| {
+            let Node { prim, inputs, ty, labels } = &self[id];
+            let mut inputs = SmallVec::from_slice(inputs);
+            inputs.iter_mut().for_each(|input| *input = moved(input));
+            Node { prim: prim.clone(), inputs, ty: ty.clone(), labels: labels.clone() }
         };
         let sources: Vec<_> =
             ids.iter().copied().filter(|&id| self[id].prim == Prim::Input).collect();
@@ -275,6 +277,8 @@ impl Retraced {
     }
 
     pub fn of(&self, ids: &[Id]) -> SmallVec<[Val; 4]> {
-        ids.iter().map(|&id| self.get(id)).collect()
+        let mut values = SmallVec::new();
+        ids.iter().for_each(|&id| values.push(self.get(id)));
+        values
     }
 }

@@ -6,6 +6,7 @@ use std::mem::ManuallyDrop;
 use std::panic::{self, AssertUnwindSafe};
 
 use base::{DType, Error, Labels, Result, Scalar, Shape, Type, ensure, has_room, shape};
+use smallvec::SmallVec;
 
 use super::{Func, Graph, Id, Node, Number, Prim, verify};
 
@@ -46,11 +47,11 @@ impl Trace {
     }
 }
 
-/// Reserves room for `count` nodes at once, and for the few that a rewrite usually adds.
+/// Reserves room for `count` nodes at once, and for those that a rewrite usually adds.
 pub(super) fn expect_nodes(count: usize) -> Result<()> {
     with_trace(|trace| {
         let room = trace.graph.nodes.capacity() - trace.graph.nodes.len();
-        if count > room { trace.grow(count + count / 8) } else { Ok(()) }
+        if count > room { trace.grow(count + count / 2) } else { Ok(()) }
     })
 }
 
@@ -205,9 +206,10 @@ impl Val {
             if trace.graph.nodes.len() == trace.graph.nodes.capacity() {
                 trace.grow(1)?;
             }
-            let inputs = inputs.iter().map(|&input| trace.id_of(input)).collect();
+            let mut ids = SmallVec::new();
+            inputs.iter().for_each(|&input| ids.push(trace.id_of(input)));
             let Trace { graph, labels, .. } = trace;
-            graph.nodes.push(Node { prim, inputs, ty, labels: labels.clone() });
+            graph.nodes.push(Node { prim, inputs: ids, ty, labels: labels.clone() });
             Ok(trace.value(trace.graph.nodes.len() - 1))
         });
         pushed.unwrap_or_else(|error| fail(error))

@@ -43,15 +43,16 @@ fn steps(graph: &Graph) -> Vec<Steps> {
             Prim::Conv(..) => [own[0], own[own.len() - 1]] == [1; 2],
             _ => node.prim.is_pointwise() || matches!(node.prim, Prim::Permute(_)),
         };
-        let own = wanted[id].insert(if can_thin { own } else { whole(node) }).clone();
+        let own = if can_thin { own } else { whole(node) };
         for (position, &input) in node.inputs.iter().enumerate() {
             let read = steps_of_operand(graph, node, position, &own);
             let agrees = wanted[input].as_ref().is_none_or(|other| *other == read);
             wanted[input] = Some(if agrees { read } else { whole(&graph[input]) });
         }
+        wanted[id] = Some(own);
     }
     // Unless a convolution gains, the one that reads might as well do the skipping.
-    let mut steps = Vec::<Steps>::new();
+    let mut steps = Vec::<Steps>::with_capacity(wanted.len());
     for (node, wanted) in graph.nodes.iter().zip(wanted) {
         let gains = matches!(node.prim, Prim::Conv(..))
             || node.inputs.iter().any(|&it| is_thin(&steps[it]));
@@ -79,7 +80,8 @@ fn steps_of_operand(graph: &Graph, node: &Node, position: usize, own: &Steps) ->
         }
         _ => {}
     }
-    steps.iter().zip(&operand.ty.shape).map(|(&step, &size)| step.min(size).max(1)).collect()
+    steps.iter_mut().zip(&operand.ty.shape).for_each(|(step, &size)| *step = size.clamp(1, *step));
+    steps
 }
 
 fn region(shape: &[usize], steps: &Steps) -> Region {
