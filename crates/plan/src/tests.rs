@@ -256,7 +256,7 @@ fn a_stride_moves_back_into_the_convolution_before() {
          %2 = input : float32[1,7,4]
          %3 = input : float32[4,1,4]
          %4 = conv(3 stride=2) %0 %1 : float32[1,4,4]
-         %5 = slice(0:1,0:7:2,0:4) %2 : float32[1,4,4]
+         %5 = slice(0:1,0:8:2,0:4) %2 : float32[1,4,4]
          %6 = add %4 %5 : float32[1,4,4]
          %7 = conv(1) %6 %3 : float32[1,4,4]
          return %7",
