@@ -37,3 +37,10 @@ pub fn widened(backend: &dyn Backend, site: &Site, inputs: &[Val]) -> Option<Val
         lowered(backend, &Site { ty: &ty, ..*site }, &inputs).cast(site.ty.dtype)
     })
 }
+
+/// Computes a primitive of one operand in float64, unless that is its dtype already.
+pub fn in_float64(site: &Site, x: Val) -> Option<Val> {
+    let ty = &Type::new(DType::F64, &site.ty.shape);
+    (site.ty.dtype != ty.dtype)
+        .then(|| Site { ty, ..*site }.emit(&[x.cast(DType::F64)]).cast(site.ty.dtype))
+}

@@ -1,6 +1,6 @@
 //! Rewrites primitives into the forms that the CPU has kernels for.
 
-use backend::lowering::widened;
+use backend::lowering::{in_float64, widened};
 use backend::{Epilogue, Site};
 use base::{DType, Type};
 use ir::{Accumulator, Composite, Conv, Factorization, Linalg, Pool, Prim, Val, Window};
@@ -61,12 +61,6 @@ pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
         Prim::Pool(Pool::Sum | Pool::Max, _) => by_planes(site, inputs[0]),
         _ => None,
     }
-}
-
-fn in_float64(site: &Site, x: Val) -> Option<Val> {
-    let ty = Type::new(DType::F64, &site.ty.shape);
-    (site.ty.dtype != ty.dtype)
-        .then(|| Val::emit(site.prim.clone(), &[x.cast(DType::F64)], ty).cast(site.ty.dtype))
 }
 
 /// Pools each channel as an image of its own, if they are too few to fill a vector.

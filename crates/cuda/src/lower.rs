@@ -37,11 +37,8 @@ pub fn lower(cuda: &Cuda, site: &Site, inputs: &[Val]) -> Option<Val> {
             Some(unfolding::filter_grad(conv, inputs[0], inputs[1], &site.ty.shape))
         }
         // The CPU's kernels for these take float64.
-        Prim::Linalg(Linalg::Factor(kind))
-            if site.ty.dtype != DType::F64 && linalg::suits_host(*kind, &inputs[0].ty()) =>
-        {
-            let ty = &Type::new(DType::F64, &site.ty.shape);
-            Some(Site { ty, ..*site }.emit(&[inputs[0].cast(DType::F64)]).cast(site.ty.dtype))
+        Prim::Linalg(Linalg::Factor(kind)) if linalg::suits_host(*kind, &inputs[0].ty()) => {
+            lowering::in_float64(site, inputs[0])
         }
         // The copy makes the filter channels-last once, instead of on every call.
         Prim::Conv(..) if site.weighted => convolve(inputs[0], inputs[1].packed()),

@@ -153,7 +153,7 @@ impl Val {
     }
 
     pub fn ty(self) -> Type {
-        self.read(|node| Type::new(node.ty.dtype, &node.ty.shape))
+        self.read(|node| node.ty.clone())
     }
 
     pub fn dtype(self) -> DType {

@@ -9,11 +9,11 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use backend::geometry::Geometry;
-use base::{Result, simd, unroll};
+use base::{Result, simd};
 use engine::{Address, Scratch, parallel};
 use pulp::{Simd, WithSimd};
 
-use super::transforms::Transforms;
+use super::transforms::{Transforms, both_ways};
 use super::{POINTS, SIDE, Square, Winograd};
 use crate::conv::finish::{Finish, Patch};
 use crate::conv::tile::{self, Segment, Strip};
@@ -180,23 +180,21 @@ impl<T: Real> Block<'_, T> {
         let points = self.weights[..POINTS * POINTS * SPACING * width].as_mut_ptr();
         let (simd, lanes) = (math.0, T::lanes::<S>());
         for at in (0..len / lanes).map(|vector| vector * lanes) {
-            // SAFETY: `at` and a vector after it are within `len`, which is at most a slice.
-            unsafe {
-                let mut columns = [[math.splat(0.0); POINTS]; 3];
-                for (column, values) in columns.iter_mut().enumerate() {
-                    let [a, b, c] = [0, 3, 6].map(|row| taps[row + column].as_ptr().add(at));
-                    let line =
-                        [T::read(simd, a, lanes), T::read(simd, b, lanes), T::read(simd, c, lanes)];
-                    *values = math.filter(line);
-                }
-                unroll!(row in POINTS, {
-                    let values = math.filter([columns[0][row], columns[1][row], columns[2][row]]);
-                    for (column, value) in values.into_iter().enumerate() {
-                        let to = points.add((row * POINTS + column) * SPACING * width + at);
-                        T::write(simd, to, lanes, value);
-                    }
-                });
-            }
+            both_ways(
+                #[inline(always)]
+                // SAFETY: `at` and a vector after it are within `len`.
+                |row, column| unsafe {
+                    T::read(simd, taps[row * 3 + column].as_ptr().add(at), lanes)
+                },
+                #[inline(always)]
+                |line| math.filter(line),
+                #[inline(always)]
+                |row, column, value| {
+                    let to = points.wrapping_add((row * POINTS + column) * SPACING * width + at);
+                    // SAFETY: as above, and `len` is at most a slice.
+                    unsafe { T::write(simd, to, lanes, value) };
+                },
+            );
         }
     }
 
