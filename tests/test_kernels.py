@@ -29,6 +29,15 @@ CONVOLUTIONS = [
     (2, 117, 20, 23, 117, 117, 3, 1, 1, 1),
     (1, 37, 33, 30, 37, 37, 5, 2, 4, 2),
     (1, 16, 4, 3, 16, 16, 7, 1, 3, 1),
+    # In these, groups are narrower than a vector.
+    (2, 70, 9, 14, 70, 35, 3, 1, 1, 1),
+    (3, 116, 15, 13, 116, 29, 3, 2, 1, 1),
+    (2, 56, 12, 30, 56, 7, 5, 1, 4, 2),
+    (2, 64, 7, 7, 64, 8, 1, 1, 0, 1),
+    (2, 30, 11, 12, 30, 10, 3, 1, 1, 1),
+    (2, 24, 11, 12, 48, 12, 3, 2, 1, 1),
+    (2, 21, 11, 12, 63, 21, 3, 2, 1, 1),
+    (2, 42, 11, 12, 21, 21, 3, 1, 1, 1),
     # In these, some taps read only padding.
     (9, 40, 1, 1, 50, 1, 3, 1, 1, 1),
     (5, 24, 2, 2, 33, 1, 3, 2, 1, 1),
@@ -43,6 +52,7 @@ CHAINS = [
     [(5, 9, 47, 31), (83, 1, 1, 1, 0, 1), (83, 83, 5, 2, 4, 2), (9, 1, 1, 1, 0, 1)],
     [(4, 8, 70, 41), (24, 2, 3, 1, 0, 1), (24, 4, 2, 3, 0, 1)],
     [(2, 8, 300, 30), (12, 1, 1, 1, 0, 1), (12, 12, 1, 1, 3, 1), (12, 12, 3, 1, 5, 1)],
+    [(3, 8, 70, 41), (44, 1, 1, 1, 0, 1), (44, 11, 3, 1, 1, 1), (9, 1, 1, 1, 0, 1)],
     [(700, 8, 3, 5), (70, 1, 1, 1, 0, 1), (8, 1, 3, 1, 1, 1)],
 ]
 
@@ -82,6 +92,19 @@ def test_convolution(sizes, dtype, limit):
     wanted = convolved(x.asnumpy(), w.asnumpy(), head, groups, stride, pad, dilate)
     for got, want in zip((y, x.grad, w.grad), wanted):
         assert np.abs(got.asnumpy() - want).max() <= limit * np.abs(want).max()
+
+
+@pytest.mark.parametrize("depth", [2, 3, 4, 8])
+def test_nan_stays_in_its_group(depth):
+    x, w = np.ones((1, 9 * depth, 12)), nd.ones((9 * depth, depth, 1))
+    x[0, 4 * depth + 1] = np.nan
+    w.attach_grad()
+    with mx.autograd.record():
+        y = nd.Convolution(nd.array(x), w, kernel=1, num_filter=len(w), num_group=9, no_bias=True)
+    y.backward()
+    groups = x.reshape(9, depth, 12).repeat(depth, axis=0).astype("float32")
+    assert_equal(y[0], groups.sum(1))
+    assert_equal(w.grad, groups.sum(2, keepdims=True))
 
 
 @pytest.mark.parametrize("groups", [1, 83])

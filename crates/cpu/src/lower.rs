@@ -3,10 +3,12 @@
 use backend::lowering::{in_float64, widened};
 use backend::{Epilogue, Site};
 use base::{DType, Type};
-use ir::{Accumulator, Composite, Conv, Factorization, Linalg, Pool, Prim, Val, Window};
+use ir::Factorization::{Cholesky, Lu, Svd};
+use ir::{Accumulator, Composite, Conv, Linalg, Pool, Prim, Val, Window};
 
 use super::conv::element::multiplies_bfloat16;
-use super::conv::{cropping, input_grad, pack};
+use super::conv::{cropping, groups, input_grad, pack};
+use super::factor::svd;
 use super::lanes::LANES;
 use super::{Cpu, integer};
 
@@ -40,20 +42,17 @@ pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
     }
     match site.prim {
         Prim::Matmul if is_dense_layer(site) => Some(dense_layer(site.ty, site.epilogue, inputs)),
-        Prim::Conv(conv, Accumulator::Same) => {
-            Some(pack::filter(site.ty, conv, site.epilogue, inputs))
-        }
+        Prim::Conv(conv, Accumulator::Same) => Some(groups::convolution(site, conv, inputs)),
         Prim::Conv(conv, Accumulator::Int32) => {
             Some(integer::pack(site.ty, conv, site.epilogue, inputs))
         }
         Prim::ConvInputGrad(conv) => Some(input_grad::lower(site.ty, conv, inputs[0], inputs[1])),
         Prim::ConvFilterGrad(conv) => {
-            let mut conv = Conv::clone(conv);
-            let x = pack::with_padded_rows(inputs[1], &mut conv);
-            Some(Val::emit(Prim::ConvFilterGrad(conv.into()), &[inputs[0], x], site.ty.clone()))
+            Some(groups::filter_grad(site.ty, conv, inputs[0], inputs[1]))
         }
         Prim::Pool(Pool::Route, window) => Some(route(site.ty, window, inputs[0], inputs[1])),
-        Prim::Linalg(Linalg::Factor(Factorization::Cholesky | Factorization::Lu)) => None,
+        Prim::Linalg(Linalg::Factor(Cholesky | Lu)) => None,
+        Prim::Linalg(Linalg::Factor(Svd)) if inputs[0].dim(1) >= svd::FEWEST_COLUMNS => None,
         Prim::Linalg(Linalg::Factor(_)) => in_float64(site, inputs[0]),
         Prim::Composite(it) if **it == Composite::SymmetricEigenvalues => {
             in_float64(site, inputs[0])

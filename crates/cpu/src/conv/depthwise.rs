@@ -1,16 +1,22 @@
 //! Convolution in which each channel has a filter of its own, vectorised along the channels.
+//!
+//! It also serves groups that are narrower than a vector. Their lanes then trade places, until each has
+//! met all the channels of its group.
 
 use std::ops::Range;
+use std::slice;
 
 use backend::Epilogue;
 use backend::geometry::Geometry;
-use base::simd::vectorized;
+use base::DType;
+use bytemuck::{cast_slice, cast_slice_mut};
 use engine::parallel;
+use ir::{Func, Val};
 use pulp::{Simd, WithSimd};
 
-use super::Operands;
 use super::element::Element;
 use super::finish::{Finish, Patch};
+use super::{Operands, tile};
 use crate::real::{Real, Wide};
 use crate::{Body, allocating};
 
@@ -34,12 +40,15 @@ pub fn forward<T: Element>(geometry: Geometry, epilogue: Epilogue) -> Body {
 pub(super) unsafe fn compute<T: Element>(
     geometry: &Geometry, operands: Operands<T>, pixels: Range<usize>,
 ) {
-    assert_eq!(operands.filter.len(), geometry.taps() * geometry.input_channels);
-    T::dispatch(Block { geometry: *geometry, operands, pixels });
+    let depth = operands.filter.len() / (geometry.taps() * geometry.input_channels);
+    assert!(depth > 0);
+    T::dispatch(Block { geometry: *geometry, depth, operands, pixels });
 }
 
 struct Block<'a, T: Element> {
     geometry: Geometry,
+    /// The channels in a group.
+    depth: usize,
     operands: Operands<'a, T>,
     pixels: Range<usize>,
 }
@@ -58,7 +67,7 @@ impl<T: Element> WithSimd for Block<'_, T> {
             taps.clear();
             self.geometry.for_each_tap(run.start, |tap, position| {
                 let x = (self.operands.input as *const T).wrapping_add(position * channels);
-                taps.push([x, self.operands.filter[tap * channels..].as_ptr()]);
+                taps.push([x, self.operands.filter[tap * self.depth * channels..].as_ptr()]);
             });
             let tiled = run.len() / TILE * TILE;
             for index in (0..tiled).step_by(TILE) {
@@ -90,6 +99,21 @@ impl<T: Element> Block<'_, T> {
                 resumes: false,
             }
         };
+        if self.depth > 1 && size_of::<T::Sum>() == size_of::<f32>() {
+            let paired = step - step % (2 * lanes);
+            for channel in (0..paired).step_by(2 * lanes) {
+                self.groups::<S, PIXELS, 2>(simd, taps, index, patch(channel, 2 * lanes));
+            }
+            for channel in (paired..step).step_by(lanes) {
+                self.groups::<S, PIXELS, 1>(
+                    simd,
+                    taps,
+                    index,
+                    patch(channel, lanes.min(step - channel)),
+                );
+            }
+            return;
+        }
         let mut channel = 0;
         while channel + 4 * lanes <= step && (PIXELS == 1 || S::REGISTER_COUNT >= 32) {
             self.tile::<S, PIXELS, 4>(simd, taps, index, patch(channel, 4 * lanes));
@@ -131,52 +155,79 @@ impl<T: Element> Block<'_, T> {
             self.operands.finish.store(simd, patch, sums);
         }
     }
+
+    /// A [`tile`](Self::tile) of groups, whose lanes meet the channels in the order of [`partners`].
+    #[inline(always)]
+    #[expect(
+        clippy::needless_range_loop,
+        reason = "counted loops unroll, and keep the sums in registers"
+    )]
+    fn groups<S: Simd, const PIXELS: usize, const VECTORS: usize>(
+        &self, simd: S, taps: &[Tap<T>], index: usize, patch: Patch<T>,
+    ) {
+        let (lanes, advance) = (T::Sum::lanes::<S>(), self.geometry.stride[2] * patch.step);
+        let len = if VECTORS > 1 { lanes } else { patch.channels };
+        let mut sums = [[T::Sum::splat(simd, Wide::ZERO); VECTORS]; PIXELS];
+        let mut values = sums;
+        // SAFETY: as in `tile`.
+        unsafe {
+            for &[x, w] in taps {
+                let (x, w) = (x.add(index * advance + patch.channel), w.add(patch.channel));
+                for pixel in 0..PIXELS {
+                    for v in 0..VECTORS {
+                        values[pixel][v] =
+                            T::read_sums(simd, x.add(pixel * advance + v * lanes), len);
+                    }
+                }
+                for turn in 0..self.depth {
+                    trade_for::<T::Sum, S>(turn, values.as_flattened_mut());
+                    for v in 0..VECTORS {
+                        let weights = T::read_sums(simd, w.add(turn * patch.step + v * lanes), len);
+                        for pixel in 0..PIXELS {
+                            let factors = [values[pixel][v], weights];
+                            sums[pixel][v] = T::Sum::multiply_add(simd, factors, sums[pixel][v]);
+                        }
+                    }
+                }
+            }
+            self.operands.finish.store(simd, patch, sums);
+        }
+    }
 }
 
-pub fn filter_grad<T: Real>(geometry: Geometry) -> Body {
-    /// Short partial sums keep rounding errors from growing with the image.
-    const RUN: usize = 256;
-    let (channels, taps, pixels) = (geometry.input_channels, geometry.taps(), geometry.pixels());
-    allocating::<T>(2 * taps * channels, move |io| {
-        let (head, input) = (io.input::<T>(0), io.input::<T>(1));
-        let threads = parallel::threads_for(pixels * taps * channels / 4);
-        let mut totals = vec![T::ZERO; threads * taps * channels];
-        parallel::for_each(
-            threads,
-            totals.chunks_exact_mut(taps * channels).enumerate(),
-            |(i, totals)| {
-                let (mut partial, end) = (vec![T::ZERO; totals.len()], (i + 1) * pixels / threads);
-                vectorized(
-                    #[inline(always)]
-                    || {
-                        for first in (i * pixels / threads..end).step_by(RUN) {
-                            for pixel in first..end.min(first + RUN) {
-                                let g = &head[pixel * channels..][..channels];
-                                geometry.for_each_tap(
-                                    pixel,
-                                    #[inline(always)]
-                                    |tap, position| {
-                                        let terms = g.iter().zip(&input[position * channels..]);
-                                        let sums = partial[tap * channels..].iter_mut().zip(terms);
-                                        sums.for_each(|(sum, (&g, &x))| {
-                                            *sum = sum.plus(g.times(x))
-                                        });
-                                    },
-                                );
-                            }
-                            totals
-                                .iter_mut()
-                                .zip(&mut partial)
-                                .for_each(|(t, p)| *t = t.plus(std::mem::replace(p, T::ZERO)));
-                        }
-                    },
-                );
-            },
-        );
-        for (i, out) in io.output::<T>().iter_mut().enumerate() {
-            let of_each_thread =
-                totals[i % taps * channels + i / taps..].iter().step_by(taps * channels);
-            *out = of_each_thread.fold(T::ZERO, |sum, &total| sum.plus(total));
+/// Moves the lanes of each group on from the turn before.
+#[inline(always)]
+pub fn trade_for<T: Real, S: Simd>(turn: usize, vectors: &mut [T::Vector<S>]) {
+    match turn.trailing_zeros() {
+        0 => trade::<T, S, 1>(vectors),
+        1 => trade::<T, S, 2>(vectors),
+        2 => trade::<T, S, 4>(vectors),
+        _ => {}
+    }
+}
+
+/// Swaps the lanes whose numbers differ in that bit alone.
+#[inline(always)]
+fn trade<T: Real, S: Simd, const BIT: usize>(vectors: &mut [T::Vector<S>]) {
+    for vector in vectors {
+        let before = [*vector];
+        let (from, to): (&[T], &mut [T]) =
+            (cast_slice(&before), cast_slice_mut(slice::from_mut(vector)));
+        for lane in 0..to.len() {
+            to[lane] = from[(lane ^ BIT) % from.len()];
         }
-    })
+    }
+}
+
+/// Whether [`forward`] takes so many groups, each of so many channels and filters.
+pub fn takes(dtype: DType, groups: usize, channels: usize, filters: usize) -> bool {
+    let is_narrow = groups > 1 && dtype.widened() == DType::F32 && channels < tile::lanes(dtype);
+    channels == filters && (channels == 1 || channels.is_power_of_two() && is_narrow)
+}
+
+/// For each turn, the channel of its group that each filter meets. They follow a Gray code, so that one
+/// [`trade`] leads to the next turn.
+pub fn partners(depth: usize) -> Val {
+    let (turn, filter) = (Val::iota(depth).expand(1), Val::iota(depth).expand(0));
+    Func::BitXor.apply(&[Func::BitXor.apply(&[turn, turn / 2]), filter])
 }

@@ -10,11 +10,11 @@ use base::{DType, Result, simd};
 use engine::{Scratch, heap};
 use pulp::{Simd, WithSimd};
 
-use super::depthwise;
 use super::direct::tap_sources;
 use super::finish::{Finish, Patch};
 use super::tile::{self, Segment, Strip};
 use super::winograd::{self, Winograd};
+use super::{depthwise, depthwise_grad};
 use crate::matmul::{self, Piece};
 use crate::real::Real;
 use crate::tiles::NARROWEST;
@@ -26,8 +26,10 @@ const HEAD_BYTES: usize = 384 << 10;
 const PIXELS: Range<usize> = 128..512;
 
 pub fn kernel<T: Real>(mut geometry: Geometry, groups: usize, dtype: DType) -> Body {
-    if groups == geometry.input_channels && groups == geometry.output_channels {
-        return depthwise::filter_grad::<T>(geometry);
+    let [channels, filters] =
+        [geometry.input_channels, geometry.output_channels].map(|all| all / groups);
+    if depthwise::takes(dtype, groups, channels, filters) {
+        return depthwise_grad::kernel::<T>(geometry, channels);
     }
     let winograd = Winograd::new(geometry, groups).filter(|_| geometry.output_channels >= 16);
     let depth = geometry.merge_rows(groups);

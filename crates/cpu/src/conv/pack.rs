@@ -6,6 +6,7 @@ use backend::Epilogue;
 use base::Type;
 use ir::{Accumulator, Conv, Lowered, Prim, Region, Span, Val};
 
+use super::depthwise;
 use super::tile::panel_width;
 
 /// A convolution whose filter has been packed into the layout that its kernel reads.
@@ -22,7 +23,7 @@ pub enum FilterFormat {
     /// `[groups, panels, kernel…, c / groups, width]`: output channels in zero-padded panels.
     /// If a lane multiplies `n` channels at once, the last two axes are `[c / groups / n, width, n]`.
     Panels { width: usize },
-    /// `[kernel…, c]`, for a depthwise convolution.
+    /// `[kernel…, c]`, for a depthwise convolution. Narrow groups have `[taps, turns, c]`.
     Depthwise,
 }
 
@@ -45,8 +46,10 @@ pub fn filter(ty: &Type, conv: &Conv, epilogue: Epilogue, inputs: &[Val]) -> Val
     let (mut conv, mut inputs) = (conv.clone(), inputs.to_vec());
     let (filter, rank) = (inputs[1], conv.window.rank());
     let (filters, channels) = (filter.dim(0) / conv.groups, filter.dim(rank + 1));
-    let format = if filters == 1 && channels == 1 {
-        inputs[1] = filter.move_axis(0, rank + 1).packed();
+    let format = if depthwise::takes(ty.dtype, conv.groups, channels, filters) {
+        inputs[1] =
+            if channels == 1 { filter.move_axis(0, rank + 1) } else { in_turns(filter, channels) }
+                .packed();
         FilterFormat::Depthwise
     } else {
         let width = panel_width(ty.dtype, filters);
@@ -55,6 +58,18 @@ pub fn filter(ty: &Type, conv: &Conv, epilogue: Epilogue, inputs: &[Val]) -> Val
         FilterFormat::Panels { width }
     };
     Packed { conv, accumulator: Accumulator::Same, epilogue, format }.emit(&inputs, ty)
+}
+
+/// The filter of groups of `depth` channels, in the order in which the depthwise kernel meets them.
+fn in_turns(filter: Val, depth: usize) -> Val {
+    let (groups, taps) = (filter.dim(0) / depth, filter.count() / filter.dim(0) / depth);
+    let blocks = filter.reshape(&[groups, depth, taps, depth]).swap_axes(1, 2);
+    let cells = Val::iota(depth) * depth + depthwise::partners(depth);
+    blocks.reshape(&[groups, taps, depth * depth]).take(2, cells).move_axis(0, 2).reshape(&[
+        taps,
+        depth,
+        groups * depth,
+    ])
 }
 
 /// The input and the filter for [`FilterFormat::Panels`]. Zeros make each group's channels a multiple

@@ -12,8 +12,8 @@ use crate::real::{Real, Wide};
 /// The most rows in a tile. With four vectors each, their sums take 24 of 32 registers.
 pub const ROWS: usize = 6;
 
-/// The panel width for `filters` output channels of floats.
-pub fn panel_width(dtype: DType, filters: usize) -> usize {
+/// The bytes of a vector, and the number of registers.
+fn registers() -> (usize, usize) {
     struct Registers;
 
     impl WithSimd for Registers {
@@ -24,8 +24,18 @@ pub fn panel_width(dtype: DType, filters: usize) -> usize {
         }
     }
 
-    let (bytes, registers) = simd::arch().dispatch(Registers);
-    let lanes = if bytes == size_of::<f64>() { 1 } else { bytes / dtype.widened().size() };
+    simd::arch().dispatch(Registers)
+}
+
+/// How many sums of floats a vector holds.
+pub fn lanes(dtype: DType) -> usize {
+    let (bytes, _) = registers();
+    if bytes == size_of::<f64>() { 1 } else { bytes / dtype.widened().size() }
+}
+
+/// The panel width for `filters` output channels of floats.
+pub fn panel_width(dtype: DType, filters: usize) -> usize {
+    let (lanes, (_, registers)) = (lanes(dtype), registers());
     // With few registers a third vector means fewer rows, which pays only if it saves a second
     // panel.
     let most = if registers >= 32 { 4 } else { 2 + usize::from(filters <= 3 * lanes) };

@@ -3,19 +3,19 @@
 
 mod blocked;
 mod general;
+pub mod svd;
 mod tridiagonal;
 
 use std::sync::OnceLock;
 
 use base::{DType, Result, Type};
-use engine::{heap, parallel};
+use engine::{Scratch, heap, parallel};
 use faer::diag::DiagMut;
 use faer::dyn_stack::{MemStack, StackReq};
 use faer::linalg::evd::{self, ComputeEigenvectors};
 use faer::linalg::householder;
 use faer::linalg::qr::no_pivoting::factor as qr;
-use faer::linalg::svd::{self, ComputeSvdVectors};
-use faer::{Conj, MatMut, MatRef, Par};
+use faer::{Conj, MatMut, MatRef, Par, unzip, zip};
 use ir::Factorization;
 use smallvec::SmallVec;
 
@@ -28,7 +28,7 @@ use super::{Body, body, interleaved, lanes};
 type Method<T> = fn(MatRef<T>, &mut [MatMut<T>], usize) -> Result<bool>;
 type Orthogonal = fn(MatRef<f64>, &mut [MatMut<f64>]) -> Result<bool>;
 
-/// The orthogonal factorisations have only float64 kernels. In float32, `faer` would treat clearly
+/// The orthogonal factorisations compute in float64. In float32, `faer` would treat clearly
 /// independent columns as dependent, and would take twice as long to compile.
 pub fn kernel(kind: Factorization, input: &Type) -> Body {
     let shape = [input.shape[0], input.shape[2], input.shape[1]];
@@ -46,21 +46,28 @@ pub fn kernel(kind: Factorization, input: &Type) -> Body {
         (Factorization::Cholesky, _) => stacked::<f64>(kind, shape, cholesky),
         (Factorization::Lu, DType::F32) => stacked::<f32>(kind, shape, pivoted_lu),
         (Factorization::Lu, _) => stacked::<f64>(kind, shape, pivoted_lu),
-        (Factorization::Qr, _) => stacked(kind, shape, |a, out, _| scaled(a, out, thin_qr)),
+        (Factorization::Qr, _) => stacked::<f64>(kind, shape, |a, out, _| scaled(a, out, thin_qr)),
         (Factorization::SymmetricEigen, _) => {
-            stacked(kind, shape, |a, out, _| scaled(a, out, symmetric_eigen))
+            stacked::<f64>(kind, shape, |a, out, _| scaled(a, out, symmetric_eigen))
         }
         (Factorization::Eigen | Factorization::Eigenvalues, _) => {
-            stacked(kind, shape, |a, out, _| scaled(a, out, general::eigen))
+            stacked::<f64>(kind, shape, |a, out, _| scaled(a, out, general::eigen))
         }
-        (Factorization::Svd, _) => stacked(kind, shape, |a, out, _| scaled(a, out, thin_svd)),
+        (Factorization::Svd, DType::F32) => {
+            stacked(kind, shape, |a, out, _| svd::of_float32(a, out))
+        }
+        (Factorization::Svd, _) => {
+            stacked::<f64>(kind, shape, |a, out, _| scaled(a, out, svd::of_float64))
+        }
     }
 }
 
 /// The kernel of [`Composite::SymmetricEigenvalues`](ir::Composite::SymmetricEigenvalues).
 pub fn symmetric_eigenvalues(input: &Type) -> Body {
     let shape = [input.shape[0], input.shape[2], input.shape[1]];
-    stacked(Factorization::Eigenvalues, shape, |a, out, _| scaled(a, out, tridiagonal::eigenvalues))
+    stacked::<f64>(Factorization::Eigenvalues, shape, |a, out, _| {
+        scaled(a, out, tridiagonal::eigenvalues)
+    })
 }
 
 fn stacked<T: Real>(kind: Factorization, [batch, m, n]: [usize; 3], method: Method<T>) -> Body {
@@ -104,13 +111,17 @@ fn with_scratch<R>(size: StackReq, run: impl FnOnce(&mut MemStack) -> R) -> Resu
 /// Factors the matrix scaled to a magnitude near 1, which `faer`'s thresholds assume and at which
 /// squares neither overflow nor underflow. The scale is then multiplied back into the second
 /// factor, or into the only one.
-fn scaled(a: MatRef<f64>, factors: &mut [MatMut<f64>], method: Orthogonal) -> Result<bool> {
-    let mut unit = heap::zeros(a.nrows() * a.ncols())?;
-    MatMut::from_column_major_slice_mut(&mut unit, a.nrows(), a.ncols()).copy_from(a);
-    let largest = lanes::fold(&unit, f64::MIN_POSITIVE, f64::abs, f64::max);
+fn scaled<T: Copy + Into<f64>>(
+    a: MatRef<T>, factors: &mut [MatMut<f64>], method: Orthogonal,
+) -> Result<bool> {
+    let mut scratch = Scratch::new(a.nrows() * a.ncols() * size_of::<f64>())?;
+    let unit = &mut scratch.as_slice::<f64>()[..a.nrows() * a.ncols()];
+    zip!(MatMut::from_column_major_slice_mut(unit, a.nrows(), a.ncols()), a)
+        .for_each(|unzip!(to, from)| *to = (*from).into());
+    let largest = lanes::fold(unit, f64::MIN_POSITIVE, f64::abs, f64::max);
     let scale = libm::scalbn(1.0, libm::ilogb(largest));
     unit.iter_mut().for_each(|x| *x *= scale.recip());
-    let done = method(MatRef::from_column_major_slice(&unit, a.nrows(), a.ncols()), factors)?;
+    let done = method(MatRef::from_column_major_slice(unit, a.nrows(), a.ncols()), factors)?;
     factors[1.min(factors.len() - 1)]
         .as_mut()
         .col_iter_mut()
@@ -194,19 +205,4 @@ fn symmetric_eigen(a: MatRef<f64>, factors: &mut [MatMut<f64>]) -> Result<bool> 
     })?;
     // `faer` gives up on some matrices whose elements span very many orders of magnitude.
     Ok(converged || tridiagonal::eigenvectors(a, factors)?)
-}
-
-fn thin_svd(a: MatRef<f64>, factors: &mut [MatMut<f64>]) -> Result<bool> {
-    let [u, s, vt] = factors else { unreachable!("an SVD has three factors") };
-    let ((m, n), thin) = (a.shape(), ComputeSvdVectors::Thin);
-    let size = svd::svd_scratch::<f64>(m, n, thin, thin, Par::Seq, Default::default());
-    let converged = with_scratch(size, |stack| {
-        let (u, v) = (Some(u.as_mut()), Some(vt.as_mut()));
-        svd::svd(a, diagonal(s), u, v, Par::Seq, stack, Default::default()).is_ok()
-    })?;
-    // Transposing afterwards is far cheaper than computing V along strided columns.
-    for (i, j) in (0..n).flat_map(|j| (0..j).map(move |i| (i, j))) {
-        (vt[(i, j)], vt[(j, i)]) = (vt[(j, i)], vt[(i, j)]);
-    }
-    Ok(converged)
 }
