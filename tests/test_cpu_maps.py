@@ -44,6 +44,15 @@ def test_every_way_to_broadcast(shape, dtype):
         assert_equal(updated, c * a)
 
 
+@pytest.mark.parametrize("width", [16, 17, 64, 257, 3000])
+@pytest.mark.parametrize("name", ["add", "subtract", "multiply", "divide"])
+def test_arithmetic_with_a_value_for_each_row(name, width):
+    values, ours, theirs = whole(50, 1) + 0.5, getattr(nd, name), getattr(np, name)
+    for x in whole(3, 50, width, seed=1) + 0.25, whole(3, 1, width, seed=2) + 0.25:
+        assert_equal(ours(array(x), array(values)), theirs(x, values))
+        assert_equal(ours(array(values), array(x)), theirs(values, x))
+
+
 @pytest.mark.parametrize("width", [2, 5, 6, 12, 16, 17, 31, 32, 49, 64, 255, 512, 513])
 @pytest.mark.parametrize("dtype", ["float32", "float64", "int32"])
 def test_reductions_of_many_rows(width, dtype):

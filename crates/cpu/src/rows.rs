@@ -14,6 +14,8 @@ use crate::{Body, Io, infallible, lanes};
 /// The row lengths that these kernels take. Shorter rows are faster in a fused map, which handles
 /// many at once, and longer ones are worth splitting between threads.
 const LENGTHS: std::ops::RangeInclusive<usize> = 32..=1 << 16;
+/// So few short rows take less time here than several maps take to start.
+const FEW_ROWS: usize = 8;
 /// The cost of an element, in simple operations.
 const WORK: usize = 4;
 
@@ -48,7 +50,10 @@ fn is_long(x: &Type) -> bool {
 
 /// Whether these kernels take the rows of such an array.
 pub fn takes(x: &Type) -> bool {
-    x.dtype == DType::F32 && x.shape.last().is_some_and(|len| LENGTHS.contains(len))
+    let suits = |len: &usize| {
+        LENGTHS.contains(len) || (2..*LENGTHS.start()).contains(len) && x.count() <= FEW_ROWS * len
+    };
+    x.dtype == DType::F32 && x.shape.last().is_some_and(suits)
 }
 
 /// Whether a scale or a shift of this shape has a value for each column of `x`, or else one for each

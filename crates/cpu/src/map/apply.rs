@@ -7,7 +7,7 @@ use base::simd::vectorized;
 use engine::Address;
 use ir::{Func, SliceKernel};
 
-use super::convert::Lane;
+use super::convert::{Lane, Rows, copy_row};
 
 /// Applies a function of up to three arguments.
 ///
@@ -34,6 +34,47 @@ pub unsafe fn function(func: Func, lane: Lane, arguments: [Address; 3], to: Addr
             Lane::I64 => call(kernels.i64.expect(FLOATS_ONLY), arguments, to, len),
         }
     }
+}
+
+/// Combines each row of a register of float32 with one value: `(values, register, to)`. The values' rows must be
+/// valid, the register must hold as many elements, and `to` must be apart from both.
+pub type ByRows = unsafe fn(&Rows, Address, Address);
+
+/// The kernel for arithmetic whose argument on that `side` is the row's value.
+pub fn by_rows(func: Func, side: usize) -> Option<ByRows> {
+    macro_rules! kernel {
+        ($function:expr) => {
+            // SAFETY: by the contract of `ByRows`.
+            |rows, from, to| unsafe { combine_rows(rows, from as _, to as _, $function) }
+        };
+    }
+    Some(match (func, side) {
+        (Func::Add, _) => kernel!(|x, value| x + value),
+        (Func::Mul, _) => kernel!(|x, value| x * value),
+        (Func::Sub, 0) => kernel!(|x, value| value - x),
+        (Func::Sub, _) => kernel!(|x, value| x - value),
+        (Func::Div, 1) => kernel!(|x, value| x / value),
+        _ => return None,
+    })
+}
+
+/// # Safety
+/// As for [`ByRows`].
+unsafe fn combine_rows(
+    rows: &Rows, from: *const f32, to: *mut f32, function: impl Fn(f32, f32) -> f32,
+) {
+    let Rows { base, starts, len, .. } = *rows;
+    // SAFETY: by this function's contract.
+    vectorized(
+        #[inline(always)]
+        move || unsafe {
+            for (row, &start) in starts.iter().enumerate() {
+                let (value, from) =
+                    ((base as *const f32).offset(start).read(), from.add(row * len));
+                copy_row(to.add(row * len), len, true, |i| function(from.add(i).read(), value));
+            }
+        },
+    );
 }
 
 /// Compares two registers, and takes the third where that holds and the fourth elsewhere:

@@ -338,7 +338,7 @@ pub unsafe fn load_across(rows: &Rows, to: Address) {
 /// # Safety
 /// The elements must be there to write, and `value` must not read them.
 #[inline(always)]
-unsafe fn copy_row<T: Pod>(to: *mut T, len: usize, wide: bool, value: impl Fn(usize) -> T) {
+pub unsafe fn copy_row<T: Pod>(to: *mut T, len: usize, wide: bool, value: impl Fn(usize) -> T) {
     // SAFETY: by this function's contract.
     unsafe {
         match len {

@@ -4,16 +4,21 @@ use backend::{MapOperand, MapResult, MapTask, Source, TermKind};
 use base::DType;
 use ir::{Func, Number};
 
-use super::apply::{self, Choice};
+use super::apply::{self, ByRows, Choice};
 use super::blocks::Blocks;
 use super::convert::{self, Conversion, Fill, Lane, Transfer};
-use crate::lanes::LANES;
+use crate::lanes::{LANES, WIDE};
 
 pub enum Instruction {
     Fill(Number, Fill),
     Load(usize, Transfer),
     Cast(Conversion),
     Choose(Choice),
+    /// Applies a function to a register and to an input that has one value for each row. The `usize`s are
+    /// which argument is the register, and the input.
+    ByRows(ByRows, usize, usize),
+    /// A load that its one reader does for itself.
+    Skip,
     /// Applies a function. The conversion, if any, wraps the result to a type of 8 bits.
     Apply(Func, Lane, Option<Conversion>),
 }
@@ -56,7 +61,10 @@ impl Assignment {
     /// Whether it applies a function anew in each block.
     pub fn applies_function(&self) -> bool {
         self.changes == Changes::Always
-            && matches!(self.instruction, Instruction::Apply(..) | Instruction::Choose(_))
+            && matches!(
+                self.instruction,
+                Instruction::Apply(..) | Instruction::Choose(_) | Instruction::ByRows(..)
+            )
     }
 }
 
@@ -64,6 +72,38 @@ impl Assignment {
 fn is_across(sizes: &[usize], strides: &[isize]) -> bool {
     matches!(strides, [.., 1, step] if step.unsigned_abs() > 1)
         && matches!(sizes, [.., (LANES..), LANES..=convert::LONGEST_ACROSS])
+}
+
+/// Whether a term loads a float32 that stays the same along rows of a whole vector or more.
+fn is_by_rows(task: &MapTask, term: usize) -> Option<usize> {
+    let TermKind::Load(input) = task.expr.terms[term].kind else { return None };
+    let MapOperand { source, dtype, strides } = &task.inputs[input];
+    let has_rows = strides.last() == Some(&0) && task.sizes.last() >= Some(&WIDE);
+    (has_rows && *source == Source::Memory && *dtype == DType::F32).then_some(input)
+}
+
+/// Lets arithmetic read such values where they lie, which saves a pass that repeats them in a register.
+fn read_by_rows(task: &MapTask, steps: &mut [Assignment]) {
+    let terms = &task.expr.terms;
+    let Some(first) = (0..terms.len()).find(|&term| is_by_rows(task, term).is_some()) else {
+        return;
+    };
+    let mut readers = vec![0; terms.len()];
+    terms.iter().flat_map(|term| term.kind.arguments()).for_each(|&it| readers[it] += 1);
+    for (index, term) in terms.iter().enumerate().skip(first) {
+        let TermKind::Apply(func, ref arguments) = term.kind else { continue };
+        let merged = |side: usize| {
+            let (load, step) = (*arguments.get(side)?, &steps[*arguments.get(side)?]);
+            let is_private =
+                readers[load] == 1 && !step.is_result && step.changes == Changes::Always;
+            let input =
+                is_by_rows(task, load).filter(|_| is_private && term.dtype == DType::F32)?;
+            Some((load, Instruction::ByRows(apply::by_rows(func, side)?, 1 - side, input)))
+        };
+        if let Some((load, instruction)) = merged(1).or_else(|| merged(0)) {
+            (steps[load].instruction, steps[index].instruction) = (Instruction::Skip, instruction);
+        }
+    }
 }
 
 pub fn is_only_stored(task: &MapTask, result: &MapResult, output: &MapOperand) -> bool {
@@ -144,5 +184,6 @@ pub fn assign_registers(task: &MapTask, blocks: Blocks) -> (Vec<Assignment>, usi
         let is_result = last_use[index] == usize::MAX;
         steps.push(Assignment { instruction, register, changes, is_result, output });
     }
+    read_by_rows(task, &mut steps);
     (steps, count)
 }

@@ -192,6 +192,12 @@ impl<'a> Worker<'a> {
                     }
                     Instruction::Cast(convert) => convert(argument(0), to, len),
                     Instruction::Choose(choose) => choose(std::array::from_fn(argument), to, len),
+                    Instruction::ByRows(combine, side, input) => combine(
+                        &self.rows(input, self.locate(input, block), block),
+                        argument(side),
+                        to,
+                    ),
+                    Instruction::Skip => {}
                     Instruction::Apply(func, lane, wrap) => {
                         apply::function(func, lane, std::array::from_fn(argument), to, len);
                         wrap.inspect(|wrap| wrap(to, to, len));
