@@ -332,6 +332,11 @@ def observe_operators():
         yield outcome(nd.relu, x, out=given)
     for axis in 1, (0,), [0], None, "1", 5, "é", "\ud800", "1\0x", Unprintable(), np.int64(1):
         yield outcome(nd.sum, x, axis=axis)
+    # An error repeats the text of the value.
+    for value in (), (-1,), (2, 3), (1, (2,)), (1, None), (True,), 2**70, True, mx.cpu_pinned(3):
+        yield outcome(nd.Activation, x, act_type=value)
+    with mock.patch.object(mx.Context, "__str__", lambda _: "patched"):
+        yield outcome(nd.Activation, x, act_type=mx.cpu())
     yield outcome(nd.split, x, 2), outcome(nd.split, x, 1), outcome(nd.add_n, *[x] * 40)
     yield outcome(nd.relu, x, unknown=1), outcome(nd.relu), outcome(nd.relu, 1)
     yield outcome(nd.cast_storage, x, "csr"), outcome(mx.np.split, x.as_np_ndarray(), 1)

@@ -115,6 +115,7 @@ def replace_methods(_: Any) -> None:
         nd=(nd.NDArray, (factories, "_ndarray_cls")),
         np=(import_module("mxnet.numpy").ndarray, (factories, "_np_ndarray_cls")),
         context_class=ndarray.Context,
+        context_text=(ndarray.Context, "__str__"),
         device_types=ndarray.Context.devtype2str,
         dtypes=ndarray._DTYPE_MX_TO_NP,
         stypes=ndarray._STORAGE_TYPE_ID_TO_STR,

@@ -81,6 +81,8 @@ pub struct Frontend {
     pub nd: Family,
     pub np: Family,
     pub context_class: Kept,
+    /// Its method `__str__`.
+    pub context_text: Guard,
     /// These three map the library's codes to the frontend's values.
     pub device_types: Kept<PyDict>,
     pub dtypes: Kept<PyDict>,
@@ -120,6 +122,7 @@ pub fn describe(frontend: &Object) -> PyResult<bool> {
         nd: Family::new(&frontend.getattr("nd")?)?,
         np: Family::new(&frontend.getattr("np")?)?,
         context_class: keep(frontend.getattr("context_class")?),
+        context_text: Guard::new(&frontend.getattr("context_text")?)?,
         device_types: table("device_types")?,
         dtypes: table("dtypes")?,
         stypes: table("stypes")?,

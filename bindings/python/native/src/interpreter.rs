@@ -12,7 +12,7 @@ use std::ptr::null_mut;
 use pyo3::exceptions::PySystemError;
 use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
+use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyTuple};
 use smallvec::SmallVec;
 
 pub type Object<'py> = Bound<'py, PyAny>;
@@ -120,17 +120,6 @@ pub fn call<'py>(
 
 pub fn call_with<'py>(function: &Object<'py>, arguments: &[&Object<'py>]) -> PyResult<Object<'py>> {
     call(function, &PyTuple::new(function.py(), arguments)?, None)
-}
-
-/// `str(value)`.
-pub fn text_of<'py>(value: &Object<'py>) -> PyResult<Object<'py>> {
-    if value.is_exact_instance_of::<PyString>() {
-        Ok(value.clone())
-    } else if value.is_exact_instance_of::<PyFloat>() || value.is_exact_instance_of::<PyInt>() {
-        Ok(value.str()?.into_any())
-    } else {
-        call_with(&value.py().get_type::<PyString>(), &[value])
-    }
 }
 
 pub fn none(py: Python) -> Object {

@@ -9,10 +9,9 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::array::{Array, pointer_in};
 use crate::frontend::{Family, Frontend};
-use crate::interpreter::{
-    Attempt, List, Object, flag, float_of, integer, items, none, text_of, usual,
-};
+use crate::interpreter::{Attempt, List, Object, flag, float_of, integer, items, none, usual};
 use crate::library::{Failed, Handle, Library, Owned, check, run};
+use crate::parameters::Parameters;
 
 /// New arrays, each with its storage type.
 pub type Outputs = SmallVec<[(Owned, c_int); 1]>;
@@ -97,10 +96,6 @@ fn destinations<'py>(out: &Object<'py>) -> Option<List<Object<'py>>> {
     items(out).map_or_else(|| Some(smallvec![out.clone()]), |all| (!all.is_empty()).then_some(all))
 }
 
-fn encode<'py>(text: &Object<'py>) -> PyResult<Bound<'py, PyBytes>> {
-    text.cast::<PyString>()?.encode_utf8()
-}
-
 pub fn c_string<'a>(bytes: &'a Bound<PyBytes>) -> &'a CStr {
     // SAFETY: Python ends the contents of a `bytes` with a zero.
     unsafe { CStr::from_ptr(pyo3::ffi::PyBytes_AsString(bytes.as_ptr())) }
@@ -127,14 +122,10 @@ pub fn imperative<'py>(frontend: &Frontend, arguments: &Bound<'py, PyTuple>) -> 
         return Ok(None);
     }
 
-    let mut encoded = List::new();
-    for (key, value) in keys.iter().zip(&values) {
-        encoded.push((encode(key)?, encode(&text_of(value)?)?));
-    }
-    let mut parameters = List::new();
-    encoded.iter().for_each(|(key, value)| parameters.push((c_string(key), c_string(value))));
+    let mut parameters = Parameters::default();
+    keys.iter().zip(&values).try_for_each(|(key, value)| parameters.push(frontend, key, value))?;
     let outputs = run(py, |library| {
-        library.invoke(operator, &input_handles, &parameters, &mut given_handles)
+        library.invoke(operator, &input_handles, &parameters.pairs(), &mut given_handles)
     })?;
     if !given.is_empty() {
         return Ok(Some(out.clone()));

@@ -14,6 +14,7 @@ mod interpreter;
 mod invoke;
 mod library;
 mod methods;
+mod parameters;
 mod references;
 mod views;
 
