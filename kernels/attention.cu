@@ -46,7 +46,7 @@ constexpr float MODERATE = 128;
 ATTENTION_KERNEL attention(const __grid_constant__ Walked keys_and_values, const Attention a,
                            const Strided result, const Strided shifts, const Strided inverse_sums) {
   const Place place = Place::of_thread<BANDS>(a.heads, a.queries);
-  LASTING(DEPTH) queries[BANDS];
+  LASTING(queries, DEPTH, BANDS, 0);
   Sums<VALUE_DEPTH> mixed[BANDS];
   float shift_of[BANDS][2], sum[BANDS][2] = {};
   UNROLLED(band, BANDS) {
@@ -125,8 +125,8 @@ struct alignas(16) Row {
 ATTENTION_KERNEL query_grad(const __grid_constant__ Walked keys_and_values, const Attention a,
                             const Strided head, const Statistics statistics, const Strided out) {
   const Place place = Place::of_thread<1>(a.heads, a.queries);
-  LASTING(DEPTH) queries[1];
-  LASTING(VALUE_DEPTH) heads[1];
+  LASTING(queries, DEPTH, 1, 0);
+  LASTING(heads, VALUE_DEPTH, 1, 1);
   queries[0] = load_band<DEPTH>(a.query, place, 0, a.queries);
   heads[0] = load_band<VALUE_DEPTH>(head, place, 0, a.queries);
   Row rows[2];
@@ -154,8 +154,8 @@ ATTENTION_KERNEL query_grad(const __grid_constant__ Walked keys_and_values, cons
 ATTENTION_KERNEL key_and_value_grads(const __grid_constant__ Walked queries_and_heads, const Attention a,
                                      const Statistics statistics, const Strided of_keys, const Strided of_values) {
   const Place place = Place::of_thread<1>(a.heads, a.keys);
-  LASTING(DEPTH) keys[1];
-  LASTING(VALUE_DEPTH) values[1];
+  LASTING(keys, DEPTH, 1, 0);
+  LASTING(values, VALUE_DEPTH, 1, 1);
   keys[0] = load_band<DEPTH>(a.key, place, 0, a.keys);
   values[0] = load_band<VALUE_DEPTH>(a.value, place, 0, a.keys);
   const bool has_last_keys = __any_sync(~0u, place.row + 1 >= I(a.keys));

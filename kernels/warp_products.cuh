@@ -8,8 +8,8 @@ template <int ROWS, int WIDTH> struct alignas(16) Tile {
   INLINE void* run(int row, int run) { return &words[row][4 * run]; }
 };
 
-// A left factor that serves many products.
-#define LASTING(width) Fragments<width>
+// Declares `count` left factors that serve many products. The kernel has declared `earlier` ones.
+#define LASTING(name, width, count, earlier) Fragments<width> name[count]
 
 #define MULTIPLY_ADD(shape_and_types)                                                                        \
   asm("mma.sync.aligned." shape_and_types ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \

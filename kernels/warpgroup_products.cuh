@@ -20,9 +20,10 @@ template <int ROWS, int WIDTH> struct alignas(1024) Tile {
   }
 };
 
-// A left factor that serves many products. It must not stay in registers, which the assembler of CUDA 13
-// reuses after the first.
-#define LASTING(width) __shared__ Tile<64, width>
+// Left factors that serve many products. They must not stay in registers, which the assembler of CUDA 13 reuses
+// after the first. Their shared memory is dynamic, since CUDA 12 allows only 48 KB of the static kind.
+extern __shared__ __align__(1024) uint8 lasting_tiles[];
+#define LASTING(name, width, count, earlier) auto& name = *(Tile<64, width>(*)[count])((Tile<64, width>*)lasting_tiles + earlier)
 
 INLINE void publish_tiles() {
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");

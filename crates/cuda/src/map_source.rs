@@ -6,7 +6,7 @@
 //! pattern of broadcasts.
 
 use backend::{Expr, MapOperand, MapTask, Source, TermKind};
-use base::{Class, DType};
+use base::{Class, DType, Scalar};
 use ir::{Func, Reduction};
 
 use super::map_pattern::{Constant, Pattern, Share, is_vector};
@@ -106,8 +106,12 @@ pub fn application(i: usize, dtype: DType, func: Func, arguments: &[usize]) -> S
     format!("{register} t{i}; {{ typedef {register} T; const T {named}; t{i} = {value}; }}")
 }
 
+pub fn constant(dtype: DType, value: Scalar) -> String {
+    number(dtype, &format!("int64({}ULL)", crate::map::number_bits(value, dtype)))
+}
+
 /// The number whose bits are in an int64.
-pub fn number(dtype: DType, word: &str) -> String {
+fn number(dtype: DType, word: &str) -> String {
     let element = type_name(dtype);
     match dtype.class() {
         Class::F32 => format!("widen(narrow<{element}>(__int_as_float(int({word}))))"),

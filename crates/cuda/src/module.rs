@@ -201,8 +201,6 @@ impl Function {
     unsafe fn queue(
         &self, stream: &Stream, shape: Shape, list: *mut *mut c_void, extra: *mut *mut c_void,
     ) -> Result<()> {
-        /// A kernel must ask for more shared memory than this.
-        const PLAIN_SHARED_BYTES: u32 = 48 << 10;
         let Shape { blocks, threads, shared_bytes } = shape;
         let (gpu, function) = (self.module.gpu, self.handle as _);
         let mut overlap = sys::CUlaunchAttribute {
@@ -219,7 +217,8 @@ impl Function {
         };
         // SAFETY: the contract is this function's own.
         gpu.making_room(|| unsafe {
-            if shared_bytes > PLAIN_SHARED_BYTES {
+            // A kernel must ask for what goes beyond 48 KB, counting its static shared memory.
+            if shared_bytes > 0 {
                 let limit =
                     sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
                 let status = nvidia!(sys::cuFuncSetAttribute(function, limit, shared_bytes as i32));

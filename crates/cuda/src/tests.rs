@@ -86,12 +86,15 @@ fn attention_compiles() {
     let scoring = Scoring::new(&traced.unwrap()).unwrap().unwrap();
     let source = |architecture, (dtype, is_gradient, is_aligned)| {
         let operand = |dtype, width| {
-            let ty = Type::new(dtype, &[2, 3, 100, width]);
+            let ty = Type::new(dtype, &[32, 4, 256, width]);
             Operand { strides: shape::contiguous_strides(&ty.shape), ty }
         };
         let mut inputs = vec![operand(dtype, 56); if is_gradient { 4 } else { 3 }];
         inputs.extend(vec![operand(DType::F32, 1); if is_gradient { 3 } else { 0 }]);
-        inputs.extend([operand(DType::F16, 100), operand(DType::Bool, 100)]);
+        inputs.extend([operand(DType::F16, 256), operand(DType::Bool, 256)]);
+        // Sides that are the same for all queries leave room for the most tiles.
+        let sides = inputs.iter_mut().rev().take(if is_aligned { 2 } else { 0 });
+        sides.for_each(|side| side.strides[2] = 0);
         let composite = if is_gradient { Composite::AttentionGrad } else { Composite::Attention };
         let (composite, types) = (composite(scoring.clone()), inputs.iter().map(|it| &it.ty));
         let mut results = composite.result_types(&types.collect::<Vec<_>>()).unwrap();
@@ -100,8 +103,12 @@ fn attention_compiles() {
             Task { prim, epilogue: Default::default(), inputs, output, further_outputs: results };
         attention::Layout::new(&task, &scoring, is_gradient, architecture).source(is_aligned)
     };
-    let variants =
-        [(DType::F16, false, true), (DType::BF16, true, false), (DType::F32, true, true)];
+    let variants = [
+        (DType::F16, false, true),
+        (DType::F16, true, true),
+        (DType::BF16, true, false),
+        (DType::F32, true, true),
+    ];
     assert_compiles_for([nvrtc::AMPERE, NEWEST_GPU], variants.map(|it| source(nvrtc::AMPERE, it)));
     assert_compiles_for([nvrtc::HOPPER; 2], variants.map(|it| source(nvrtc::HOPPER, it)));
 }

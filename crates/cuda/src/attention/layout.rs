@@ -10,7 +10,7 @@ use ir::{Prim, SWAP_HEADS, Scoring};
 
 use crate::module::type_name;
 use crate::nvrtc::{self, HOPPER, kernels};
-use crate::{embedded, map, map_source};
+use crate::{embedded, map_source};
 
 const COMMON: &str = kernels!("shared_memory.cuh", "tensor_cores.cuh", "attention.cuh");
 const BY_WARPS: &str = kernels!("warp_products.cuh", "attention_by_threads.cuh");
@@ -99,6 +99,13 @@ impl Layout {
             && self.operands[..3 + usize::from(self.is_gradient)].iter().all(fills_tiles)
     }
 
+    /// The dynamic shared memory of a block: with warpgroups, the tiles that last through its products.
+    pub fn shared_bytes(&self, is_aligned: bool) -> usize {
+        let tiles = if self.is_gradient { 2 } else { self.bands() };
+        let tile_bytes = ROWS * ROWS * self.operands[0].ty.dtype.size();
+        if self.is_by_warpgroups(is_aligned) { tiles * tile_bytes } else { 0 }
+    }
+
     pub fn source(&self, is_aligned: bool) -> String {
         let [depth, value_depth] = [0, 2].map(|at| self.operands[at].ty.shape[3]);
         let step = if self.row_bytes() <= MOST_ROW_BYTES / 2 { 64 } else { 32 };
@@ -151,11 +158,11 @@ constexpr int DEPTH = {depth}, VALUE_DEPTH = {value_depth}, BANDS = {bands}, STE
                 Prim::Cast => {
                     map_source::cast(id, dtype, node.inputs[0], graph[node.inputs[0]].ty.dtype)
                 }
-                Prim::Number(number) => {
-                    let word =
-                        format!("int64({}ULL)", map::number_bits(number.resolve(&[]), dtype));
-                    map_source::definition(id, dtype, &map_source::number(dtype, &word))
-                }
+                Prim::Number(number) => map_source::definition(
+                    id,
+                    dtype,
+                    &map_source::constant(dtype, number.resolve(&[])),
+                ),
                 _ => map_source::definition(id, dtype, &format!("widen(in{}.lane[lane])", input())),
             };
             text.push('\n');

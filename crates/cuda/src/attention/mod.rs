@@ -97,7 +97,8 @@ impl Kernel for Attention {
         self.functions(is_aligned)?.iter().zip(kernels).try_for_each(
             |(function, (rows, tiled, own))| {
                 let blocks = batch * heads * rows.div_ceil(ROWS * layout.bands());
-                let shape = Grid { blocks: [blocks, 1], threads: [32 * WARPS, 1] }.shape()?;
+                let mut shape = Grid { blocks: [blocks, 1], threads: [32 * WARPS, 1] }.shape()?;
+                shape.shared_bytes = layout.shared_bytes(is_aligned) as u32;
                 // SAFETY: these are the kernel's arguments, with a block for each band of each matrix.
                 unsafe {
                     function
