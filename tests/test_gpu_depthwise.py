@@ -70,6 +70,18 @@ def test_results_and_gradients(name, sizes, dtype):
         assert all(list(map(error_relative_to_largest, got, want)) < limits)
 
 
+@pytest.mark.parametrize("dtype", TOLERANCES)
+@pytest.mark.parametrize(("kernel", "stride", "pad"), [(16, 8, 4), (12, 4, 1), (4, 4, 0)])
+def test_enlarging_an_image(kernel, stride, pad, dtype):
+    window = {"kernel": (kernel,) * 2, "stride": (stride,) * 2, "pad": (pad,) * 2}
+    symbol, shapes, _ = layer("Deconvolution", 21, (7, 9), window)
+    function = nd.CachedOp(symbol)
+    values = [noise(*shape, seed=at).astype(dtype) for at, shape in enumerate(shapes)]
+    want = function(*(nd.array(it, mx.cpu(), "float64") for it in values)).asnumpy()
+    got = function(*(nd.array(it, mx.gpu(), dtype) for it in values)).asnumpy()
+    assert error_relative_to_largest(got, want) < TOLERANCES[dtype]
+
+
 def test_an_infinity_reaches_only_the_gradients_of_taps_that_read_it():
     symbol, shapes, result = layer("Convolution", 8, (9, 9), {"kernel": (3, 3)})
     values = [np.ones(shape) for shape in shapes]

@@ -38,6 +38,15 @@ CONVOLUTIONS = [
     (2, 24, 11, 12, 48, 12, 3, 2, 1, 1),
     (2, 21, 11, 12, 63, 21, 3, 2, 1, 1),
     (2, 42, 11, 12, 21, 21, 3, 1, 1, 1),
+    # In these, the filters are too few for a vector.
+    (2, 64, 13, 17, 1, 1, 3, 1, 1, 1),
+    (1, 32, 20, 23, 3, 1, 9, 1, 4, 1),
+    (2, 70, 21, 14, 2, 1, 7, 2, 1, 2),
+    (2, 3, 12, 15, 48, 1, 5, 1, 3, 1),
+    # The gradients of these enlarge an image.
+    (2, 21, 40, 32, 21, 21, 16, 8, 4, 1),
+    (2, 5, 23, 30, 5, 5, 12, 4, 1, 1),
+    (1, 1, 14, 9, 1, 1, 4, 4, 0, 1),
     # In these, some taps read only padding.
     (9, 40, 1, 1, 50, 1, 3, 1, 1, 1),
     (5, 24, 2, 2, 33, 1, 3, 2, 1, 1),
@@ -107,14 +116,15 @@ def test_nan_stays_in_its_group(depth):
     assert_equal(w.grad, groups.sum(2, keepdims=True))
 
 
-@pytest.mark.parametrize("groups", [1, 83])
-def test_convolution_with_an_epilogue(groups):
-    x, w, bias = noise(2, 83, 18, 15), noise(83, 83 // groups, 3, 3), noise(83)
+@pytest.mark.parametrize(("filters", "groups"), [(84, 1), (84, 21), (84, 84), (3, 1)])
+def test_convolution_with_an_epilogue(filters, groups):
+    x, w, bias = noise(2, 84, 18, 15), noise(filters, 84 // groups, 3, 3), noise(filters)
     data = mx.sym.var("x")
-    options = {"kernel": (3, 3), "pad": (1, 1), "num_filter": 83, "num_group": groups}
+    options = {"kernel": (3, 3), "pad": (1, 1), "num_filter": filters, "num_group": groups}
     y = mx.sym.Convolution(data, mx.sym.var("w"), mx.sym.var("bias"), **options)
-    (got,) = (y + data).clip(-1, 9).eval(x=nd.array(x), w=nd.array(w), bias=nd.array(bias))
-    want = convolved(x, w, x, groups, 1, 1, 1)[0] + bias[:, None, None] + x
+    y, residual = y + data.slice_axis(1, 0, filters), x[:, :filters]
+    (got,) = y.clip(-1, 9).eval(x=nd.array(x), w=nd.array(w), bias=nd.array(bias))
+    want = convolved(x, w, residual, groups, 1, 1, 1)[0] + bias[:, None, None] + residual
     assert np.abs(got.asnumpy() - want.clip(-1, 9)).max() < 5e-6 * np.abs(want).max()
 
 

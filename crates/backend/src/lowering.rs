@@ -1,7 +1,7 @@
 //! A primitive as a backend lowers it, and the rewrites that more than one backend uses.
 
 use base::{DType, Type};
-use ir::{Prim, Val};
+use ir::{Prim, Val, Window};
 
 use super::{Backend, Epilogue};
 
@@ -43,4 +43,49 @@ pub fn in_float64(site: &Site, x: Val) -> Option<Val> {
     let ty = &Type::new(DType::F64, &site.ty.shape);
     (site.ty.dtype != ty.dtype)
         .then(|| Site { ty, ..*site }.emit(&[x.cast(DType::F64)]).cast(site.ty.dtype))
+}
+
+/// The input gradient of a depthwise convolution whose window is a few strides long, such as enlarges an image
+/// bilinearly. Each result is a short sum of products, so one map computes them all.
+pub fn enlarged(site: &Site, inputs: &[Val]) -> Option<Val> {
+    /// With fewer results for each pixel, the kernels for convolutions are faster.
+    const FEWEST_PHASES: usize = 16;
+    const MOST_TERMS: usize = 9;
+    let (Prim::ConvInputGrad(conv), &[batch, height, width, channels]) =
+        (site.prim, &site.ty.shape[..])
+    else {
+        return None;
+    };
+    let (Window { kernel, stride, pad, dilate }, head) = (&conv.window, inputs[0]);
+    let [down, across] = [0, 1].map(|axis| kernel[axis] / stride[axis]);
+    let suits = [conv.groups, head.dim(3)] == [channels; 2]
+        && (0..2).all(|axis| dilate[axis] == 1 && kernel[axis].is_multiple_of(stride[axis]))
+        && stride[0] * stride[1] >= FEWEST_PHASES
+        && down * across <= MOST_TERMS;
+    if !suits {
+        return None;
+    }
+    // The result with its padding, in cells of a stride. A pixel of the head reaches `down` by `across` of them.
+    let [rows, columns] =
+        [0, 1].map(|axis| (pad[axis] + site.ty.shape[axis + 1]).div_ceil(stride[axis]));
+    let mut padded = head.widen();
+    for (axis, reach, cells) in [(1, down, rows), (2, across, columns)] {
+        let mut border = padded.shape();
+        border[axis] = reach - 1;
+        padded = Val::concat(&[Val::zeros(padded.dtype(), &border), padded], axis);
+        padded = padded.pad_to(axis, padded.dim(axis).max(cells + reach - 1));
+    }
+    let filter = inputs[1]
+        .reshape(&[channels, down, stride[0], across, stride[1]])
+        .move_axis(0, 4)
+        .widen()
+        .packed();
+    let term = |index: usize| {
+        let (y, x) = (index / across, index % across);
+        let pixels = padded.narrow(1, down - 1 - y, rows).narrow(2, across - 1 - x, columns);
+        pixels.expand(2).expand(4) * filter.narrow(0, y, 1).narrow(2, x, 1)
+    };
+    let sum = (1..down * across).fold(term(0), |sum, index| sum + term(index)).cast(site.ty.dtype);
+    let whole = sum.reshape(&[batch, rows * stride[0], columns * stride[1], channels]);
+    Some(whole.narrow(1, pad[0], height).narrow(2, pad[1], width))
 }

@@ -1,19 +1,20 @@
 //! Rewrites primitives into the forms that the CPU has kernels for.
 
-use backend::lowering::{in_float64, widened};
+use backend::lowering::{enlarged, in_float64, widened};
 use backend::{Epilogue, Site};
 use base::{DType, Type};
 use ir::Factorization::{Cholesky, Lu, Svd};
 use ir::{Accumulator, Composite, Conv, Linalg, Pool, Prim, Val, Window};
 
 use super::conv::element::multiplies_bfloat16;
-use super::conv::{cropping, groups, input_grad, pack};
+use super::conv::{cropping, few_filters, groups, input_grad, pack};
 use super::factor::svd;
 use super::lanes::LANES;
 use super::{Cpu, integer};
 
 pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
-    if let Some(result) = cropping::lower(site, inputs) {
+    if let Some(result) = cropping::lower(site, inputs).or_else(|| few_filters::lower(site, inputs))
+    {
         return Some(result);
     }
     let computes = matches!(
@@ -46,7 +47,8 @@ pub fn lower(site: &Site, inputs: &[Val]) -> Option<Val> {
         Prim::Conv(conv, Accumulator::Int32) => {
             Some(integer::pack(site.ty, conv, site.epilogue, inputs))
         }
-        Prim::ConvInputGrad(conv) => Some(input_grad::lower(site.ty, conv, inputs[0], inputs[1])),
+        Prim::ConvInputGrad(conv) => enlarged(site, inputs)
+            .or_else(|| Some(input_grad::lower(site.ty, conv, inputs[0], inputs[1]))),
         Prim::ConvFilterGrad(conv) => {
             Some(groups::filter_grad(site.ty, conv, inputs[0], inputs[1]))
         }

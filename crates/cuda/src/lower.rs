@@ -33,6 +33,7 @@ pub fn lower(cuda: &Cuda, site: &Site, inputs: &[Val]) -> Option<Val> {
         Prim::Matmul if site.epilogue.is_empty() && is_of_vectors(site.ty) => {
             Some(as_sums(inputs[0], inputs[1]))
         }
+        Prim::ConvInputGrad(_) => lowering::enlarged(site, inputs),
         Prim::ConvFilterGrad(conv) if unfolding::suits(conv, inputs[1], &inputs[0].ty()) => {
             Some(unfolding::filter_grad(conv, inputs[0], inputs[1], &site.ty.shape))
         }

@@ -8,6 +8,7 @@ pub mod depthwise;
 mod depthwise_grad;
 pub mod direct;
 pub mod element;
+pub mod few_filters;
 pub mod filter_grad;
 mod finish;
 pub mod groups;
