@@ -1,6 +1,8 @@
 //! Where a value's elements are: a place, an offset and strides. View primitives change only the
 //! offset and the strides.
 
+use std::ops::Range;
+
 use base::shape::{self, Axes, Strides};
 use base::{DType, Shape, Type};
 use ir::{Number, Region};
@@ -120,6 +122,19 @@ impl View {
                 + spans().map(|(span, stride)| span.start as isize * stride).sum::<isize>(),
             ..*self
         }
+    }
+
+    /// The fewest adjacent axes that include the contiguous one, and that a reshape keeps apart from the rest.
+    /// There are none if no axis is contiguous.
+    pub fn innermost_in(&self, to: &[usize]) -> Range<usize> {
+        let contiguous = self.moving().find(|&(_, stride)| stride == 1 && self.buffer().is_some());
+        let Some((axis, _)) = contiguous else { return 0..0 };
+        let is_kept = |&boundary: &usize| {
+            let before = shape::count(&self.shape[..boundary]);
+            (0..=to.len()).any(|axes| shape::count(&to[..axes]) == before)
+        };
+        let (start, rank) = ((0..=axis).rfind(is_kept).unwrap_or(0), self.shape.len());
+        start..(axis + 1..rank).find(is_kept).unwrap_or(rank)
     }
 
     /// The view with a new shape, or `None` if no strides describe that and a copy is needed.

@@ -3,6 +3,7 @@
 //! Layout follows the data: a map lays its results out like its inputs, so the channels-last
 //! order that a convolution leaves lasts until something needs another.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use backend::{Buffer, Expr, Fused, Home, Nest, Operand, Place, Schedule, Step, Task, View, Work};
@@ -177,6 +178,16 @@ impl Scheduler<'_> {
         })
     }
 
+    /// If that takes a copy, the axes that make up the innermost one stay innermost.
+    fn reshaped_in_its_layout(&mut self, view: View, to: &[usize]) -> View {
+        view.reshape(to).unwrap_or_else(|| {
+            let (inner, rank) = (view.innermost_in(to), view.shape.len());
+            let order: Axes = (0..inner.start).chain(inner.end..rank).chain(inner).collect();
+            let copy = self.copied(view, &order);
+            self.reshaped(copy, to)
+        })
+    }
+
     /// Whether the view is all of a scratch buffer, with its axes in `order`.
     fn fills_scratch(&self, view: &View, order: &[usize]) -> bool {
         let own = view.buffer().filter(|buffer| !self.relocated.contains_key(buffer));
@@ -242,7 +253,10 @@ impl Scheduler<'_> {
             &Prim::Random { stream, draw } if self.compiler.backend.maps_draw() => {
                 View::row_major(Place::Random { stream, draw }, ty)
             }
-            Prim::Reshape => self.reshaped(inputs[0].clone(), &ty.shape),
+            Prim::Reshape if self.wants_row_major[id] => {
+                self.reshaped(inputs[0].clone(), &ty.shape)
+            }
+            Prim::Reshape => self.reshaped_in_its_layout(inputs[0].clone(), &ty.shape),
             Prim::Permute(axes) => inputs[0].permute(axes),
             Prim::Broadcast => inputs[0].broadcast(&ty.shape),
             Prim::Slice(region) => inputs[0].slice(region),
@@ -458,9 +472,11 @@ fn concatenated_only(graph: &Graph, items: &[Item]) -> FxHashMap<Id, Vec<(Id, Re
     members.filter_map(direct).collect()
 }
 
-/// The order of axes for a map's result. The first full-size input that is not row-major decides,
-/// since an earlier kernel chose that layout on purpose.
+/// The order of axes for a map's result. The first of the largest inputs that are not row-major
+/// decides, since an earlier kernel chose that layout on purpose.
 fn common_order(inputs: &[View], rank: usize) -> Axes {
     let full = inputs.iter().filter(|view| view.buffer().is_some() && !view.is_broadcast());
-    full.map(View::order).find(|order| !order.is_sorted()).unwrap_or_else(|| shape::identity(rank))
+    let permuted = full.map(|view| (view, view.order())).filter(|(_, order)| !order.is_sorted());
+    let largest = permuted.min_by_key(|(view, _)| Reverse(shape::count(&view.shape)));
+    largest.map_or_else(|| shape::identity(rank), |(_, order)| order)
 }

@@ -262,3 +262,19 @@ fn a_stride_moves_back_into_the_convolution_before() {
          return %7",
     );
 }
+
+#[test]
+fn channels_stay_last_through_enlarging_and_padding() {
+    let channels_last = |body: fn(Val) -> Val| {
+        let graph =
+            traced(&[&[2, 5, 6, 8]], |x| vec![body(x[0].move_axis(3, 1)).move_axis(1, 3).relu()]);
+        let schedule = scheduler::schedule(&graph, 1, cpu()).unwrap();
+        let mut arrays =
+            schedule.steps.iter().flat_map(|step| step.inputs.iter().chain(&step.outputs));
+        arrays.all(|view| view.shape.iter().zip(&view.strides).any(|axis| axis == (&8, &1)))
+    };
+    assert!(channels_last(|x| {
+        x.expand(3).expand(5).broadcast_to(&[2, 8, 5, 2, 6, 2]).reshape(&[2, 8, 10, 12])
+    }));
+    assert!(channels_last(|x| Val::concat(&[x.narrow(3, 0, 1), x], 3)));
+}
