@@ -1,33 +1,56 @@
 // Convolution and its gradients, for when cuDNN is missing or refuses. They are plain, not fast.
 // Data is channels-last, and the filter is [output channel, tap, input channel of its group].
 
+INLINE T result_at(I i, const E* x, const E* filter, const Geometry& g, I groups) {
+  const I channels = I(g.input_channels) / groups, filters = I(g.output_channels) / groups, o = i % I(g.output_channels);
+  T total = 0;
+  g.for_each_tap(i / I(g.output_channels), [&](I tap, I position) {
+    const E* values = x + position * I(g.input_channels) + o / filters * channels;
+    const E* weights = filter + (o * g.taps() + tap) * channels;
+    for (I c = 0; c < channels; ++c) total += widen(values[c]) * widen(weights[c]);
+  });
+  return total;
+}
+
+INLINE T input_grad_at(I i, const E* head, const E* filter, const Geometry& g, I groups) {
+  const I channels = I(g.input_channels) / groups, filters = I(g.output_channels) / groups;
+  const I channel = i % I(g.input_channels), first = channel / channels * filters;
+  T total = 0;
+  g.for_each_reader(i / I(g.input_channels), [&](I tap, I pixel) {
+    for (I o = first; o < first + filters; ++o) {
+      const E weight = filter[(o * g.taps() + tap) * channels + channel % channels];
+      total += widen(head[pixel * I(g.output_channels) + o]) * widen(weight);
+    }
+  });
+  return total;
+}
+
 KERNEL conv(const E* x, const E* filter, E* out, Geometry g, int64 groups) {
-  const I channels = g.input_channels / groups, filters = g.output_channels / groups;
-  FOR_EACH(I, i, g.pixels() * I(g.output_channels)) {
-    const I o = i % I(g.output_channels);
-    T total = 0;
-    g.for_each_tap(i / I(g.output_channels), [&](I tap, I position) {
-      const E* values = x + position * I(g.input_channels) + o / filters * channels;
-      const E* weights = filter + (o * g.taps() + tap) * channels;
-      for (I c = 0; c < channels; ++c) total += widen(values[c]) * widen(weights[c]);
-    });
-    out[i] = narrow<E>(total);
-  }
+  FOR_EACH(I, i, g.pixels() * I(g.output_channels)) out[i] = narrow<E>(result_at(i, x, filter, g, groups));
 }
 
 KERNEL conv_input_grad(const E* head, const E* filter, E* out, Geometry g, int64 groups) {
-  const I channels = g.input_channels / groups, filters = g.output_channels / groups;
-  FOR_EACH(I, i, I(g.batch) * g.input_area() * I(g.input_channels)) {
-    const I channel = i % I(g.input_channels), first = channel / channels * filters;
-    T total = 0;
-    g.for_each_reader(i / I(g.input_channels), [&](I tap, I pixel) {
-      for (I o = first; o < first + filters; ++o) {
-        const E weight = filter[(o * g.taps() + tap) * channels + channel % channels];
-        total += widen(head[pixel * I(g.output_channels) + o]) * widen(weight);
-      }
-    });
-    out[i] = narrow<E>(total);
+  FOR_EACH(I, i, I(g.batch) * g.input_area() * I(g.input_channels)) out[i] = narrow<E>(input_grad_at(i, head, filter, g, groups));
+}
+
+// Computes again those of the results that are NaN.
+template <class F> INLINE void repair(E* out, I count, F compute) {
+  FOR_EACH(I, run, count / LANES) {
+    const auto found = ((const Vector<E, LANES>*)out)[run];
+    unsigned spoilt = 0;
+    UNROLLED(lane, LANES) spoilt |= (widen(found.lane[lane]) != widen(found.lane[lane])) << lane;
+    for (I i = run * LANES; spoilt != 0; ++i, spoilt /= 2) {
+      if (spoilt % 2) out[i] = narrow<E>(compute(i));
+    }
   }
+}
+
+KERNEL repair_conv(const E* x, const E* filter, E* out, Geometry g, int64 groups) {
+  repair(out, g.pixels() * I(g.output_channels), [&](I i) { return result_at(i, x, filter, g, groups); });
+}
+
+KERNEL repair_conv_input_grad(const E* head, const E* filter, E* out, Geometry g, int64 groups) {
+  repair(out, I(g.batch) * g.input_area() * I(g.input_channels), [&](I i) { return input_grad_at(i, head, filter, g, groups); });
 }
 
 KERNEL conv_filter_grad(const E* head, const E* x, E* out, Geometry g, int64 groups) {

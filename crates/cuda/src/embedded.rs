@@ -76,6 +76,19 @@ pub struct Embedded {
 impl Embedded {
     /// A product's epilogue is left to the caller.
     pub fn new(cuda: &'static Cuda, task: &Task) -> Result<Self> {
+        Self::following(cuda, task, recipe(task)?)
+    }
+
+    /// For a convolution or its input's gradient, the kernel that computes again the results that are NaN.
+    pub fn repairing(cuda: &'static Cuda, task: &Task) -> Result<Self> {
+        let name =
+            if let Prim::Conv(..) = task.prim { c"repair_conv" } else { c"repair_conv_input_grad" };
+        let lanes = 16 / task.output.dtype.size();
+        let lanes = if task.output.count().is_multiple_of(lanes) { lanes } else { 1 };
+        Self::following(cuda, task, Recipe { name, lanes, ..recipe(task)? })
+    }
+
+    fn following(cuda: &'static Cuda, task: &Task, recipe: Recipe) -> Result<Self> {
         let dtype = if matches!(
             task.prim,
             Prim::Pool(..) | Prim::PoolRegions(_) | Prim::Conv(..) | Prim::Composite(_)
@@ -89,7 +102,6 @@ impl Embedded {
             .iter()
             .map(|input| input.ty.count().max(input.extent() / input.ty.dtype.size()));
         // A window's stride and padding may far exceed the arrays, and kernels add a few of them.
-        let recipe = recipe(task)?;
         let constants = recipe.constants.iter().map(|constant| constant.saturating_mul(4));
         let extent = reach.chain(constants).fold(task.output.count(), usize::max);
         let adds = matches!(&task.prim, Prim::Composite(it) if **it == Composite::SampleGrad);

@@ -8,14 +8,17 @@ mod probe;
 use std::ptr;
 use std::sync::Arc;
 
+use backend::{Kernel, Launch};
 use base::cache::Cache;
 use base::{DType, ErrorKind, Result, ensure, err};
 use config::{Config, Engine};
 use cudarc::cudnn::sys::{self, cudnnBackendHeurMode_t as Heuristic};
 use descriptor::*;
 use engine::{Address, library, nvidia};
+use ir::Prim;
 
 use super::algorithm::{Algorithm, Library, Request, Search};
+use super::embedded::Embedded;
 use super::{Cuda, capture, disk};
 
 /// How many of the heuristic's suggestions are timed.
@@ -41,6 +44,8 @@ struct Plan {
     workspace_bytes: usize,
     /// How many of the task's inputs the graph reads.
     inputs: usize,
+    /// It follows an engine that spreads NaN.
+    repair: Option<Embedded>,
 }
 
 impl Cudnn {
@@ -81,36 +86,48 @@ impl Cudnn {
     unsafe fn admit(
         &'static self, config: Config, request: Request, compilations: &mut usize,
     ) -> Result<Option<Box<dyn Algorithm>>> {
-        let (problem, epilogue) = (request.problem, request.epilogue());
+        let problem = request.problem;
         let Ok(Some(Engine { index, compiles })) = config.assess(problem) else { return Ok(None) };
         if compiles && *compilations == 0 {
             return Ok(None);
         }
-        let usage = probe::Use::new(index, problem, epilogue);
-        let key = (usage.clone(), self.version, self.cuda.platform()?);
-        let stored = || disk::load(&key).map(|bytes| bytes == [1]);
-        let verdict = self.verdicts.get(&usage);
-        let verdict =
-            verdict.or_else(|| stored().inspect(|&it| self.verdicts.insert(usage.clone(), it)));
-        if verdict == Some(false) {
-            return Ok(None);
-        }
-        let inputs = if request.fused { problem.task.inputs.len() } else { 2 };
-        let fits = |plan: &Plan| plan.workspace_bytes <= problem.workspace_limit;
-        let Some(plan) = self.plan(config, inputs).ok().filter(fits) else { return Ok(None) };
-        *compilations -= usize::from(compiles);
-        if verdict.is_none()
-            && problem.task.output.dtype != DType::F64
-            // SAFETY: the contract is this function's own.
-            && let Some(is_faithful) = unsafe { probe::is_faithful(self.cuda, &plan, problem, epilogue, request.output)? }
-        {
-            self.verdicts.insert(usage, is_faithful);
-            disk::store(&key, &[is_faithful.into()]);
-            if !is_faithful {
-                return Ok(None);
+        // The fast engines for narrow groups spread NaN to the neighbouring groups, which can be undone.
+        let is_repairable = request.epilogue().is_empty()
+            && matches!(&problem.task.prim, Prim::Conv(it, _) | Prim::ConvInputGrad(it) if it.groups > 1);
+        let mut built = None;
+        for is_repaired in [false, true].into_iter().take(1 + usize::from(is_repairable)) {
+            let usage = probe::Use::new(index, problem, request.epilogue(), is_repaired);
+            let key = (usage.clone(), self.version, self.cuda.platform()?);
+            let stored = || disk::load(&key).map(|bytes| bytes == [1]);
+            let stored = || stored().inspect(|&it| self.verdicts.insert(usage.clone(), it));
+            let verdict = self.verdicts.get(&usage).or_else(stored);
+            if verdict == Some(false) {
+                continue;
             }
+            let build = || {
+                let inputs = if request.fused { problem.task.inputs.len() } else { 2 };
+                let fits = |plan: &Plan| plan.workspace_bytes <= problem.workspace_limit;
+                let plan = self.plan(config.clone(), inputs).ok().filter(fits);
+                plan.inspect(|_| *compilations -= usize::from(compiles))
+            };
+            let Some(mut plan) = built.take().or_else(build) else { break };
+            plan.repair =
+                is_repaired.then(|| Embedded::repairing(self.cuda, &problem.task)).transpose()?;
+            if verdict.is_none()
+                && problem.task.output.dtype != DType::F64
+                // SAFETY: the contract is this function's own.
+                && let Some(is_faithful) = unsafe { probe::is_faithful(self.cuda, &plan, problem, request.epilogue(), request.output)? }
+            {
+                self.verdicts.insert(usage, is_faithful);
+                disk::store(&key, &[is_faithful.into()]);
+                if !is_faithful {
+                    built = Some(plan);
+                    continue;
+                }
+            }
+            return Ok(Some(Box::new(plan)));
         }
-        Ok(Some(Box::new(plan)))
+        Ok(None)
     }
 
     fn plan(&'static self, config: Config, inputs: usize) -> Result<Plan> {
@@ -119,7 +136,7 @@ impl Cudnn {
             .part(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, &config.0)?
             .finish()?;
         let workspace_bytes = plan.get::<i64>(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE)? as usize;
-        Ok(Plan { cudnn: self, config, plan, workspace_bytes, inputs })
+        Ok(Plan { cudnn: self, config, plan, workspace_bytes, inputs, repair: None })
     }
 }
 
@@ -206,7 +223,10 @@ impl Algorithm for Plan {
             if current != stream {
                 check(nvidia!(sys::cudnnSetStream(handle, stream)))?;
             }
-            check(nvidia!(sys::cudnnBackendExecute(handle, self.plan.raw(), operands.raw())))
+            check(nvidia!(sys::cudnnBackendExecute(handle, self.plan.raw(), operands.raw())))?;
+            let (outputs, rng, queued) = (&[output], Default::default(), &mut Vec::new());
+            let mut launch = Launch { inputs, outputs, scalars: &[], rng, earlier_runs: 0, queued };
+            self.repair.as_ref().map_or(Ok(()), |repair| repair.launch(&mut launch))
         }
     }
 }

@@ -16,7 +16,8 @@ use crate::{Cuda, capture};
 /// How many of the results are looked at.
 const SAMPLE: usize = 1 << 18;
 
-/// An engine on one kind of problem. Its verdict holds for all sizes.
+/// An engine on one kind of problem. Its verdict holds for all sizes, except those of groups: an engine
+/// merges narrow ones, with zeros between their filters.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Use {
     engine: i64,
@@ -24,18 +25,31 @@ pub struct Use {
     gradients: [bool; 2],
     dtype: DType,
     epilogue: Epilogue,
-    has_groups: bool,
+    /// If there are several, their number, and the channels and filters of all.
+    groups: Option<[usize; 3]>,
+    is_repaired: bool,
     has_strides: bool,
 }
 
 impl Use {
-    pub fn new(engine: i64, Problem { task, .. }: &Problem, epilogue: Epilogue) -> Self {
+    pub fn new(
+        engine: i64, Problem { task, .. }: &Problem, epilogue: Epilogue, is_repaired: bool,
+    ) -> Self {
         let (geometry, groups) = Geometry::of_convolution(task);
         let (prim, dtype) = (&task.prim, task.output.dtype);
         let gradients =
             [matches!(prim, Prim::ConvInputGrad(_)), matches!(prim, Prim::ConvFilterGrad(_))];
-        let (has_groups, has_strides) = (groups > 1, geometry.stride != [1; 3]);
-        Self { engine, gradients, dtype, epilogue, has_groups, has_strides }
+        let groups =
+            (groups > 1).then_some([groups, geometry.input_channels, geometry.output_channels]);
+        Self {
+            engine,
+            gradients,
+            dtype,
+            epilogue,
+            groups,
+            is_repaired,
+            has_strides: geometry.stride != [1; 3],
+        }
     }
 }
 

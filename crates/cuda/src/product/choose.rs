@@ -166,7 +166,11 @@ impl<'a, 'b> Chooser<'a, 'b> {
         let task = &self.product.task;
         let is_worth_it =
             !task.epilogue.is_empty() && (self.product.is_matmul() || tuning::is_large(task));
-        [true, false].into_iter().skip(usize::from(!is_worth_it))
+        // The fast engines for narrow groups serve only without it, since their results must be repaired.
+        let channels = task.inputs[1].ty.shape.last();
+        let is_narrow = matches!(&task.prim, Prim::Conv(it, _) if it.groups > 1)
+            && matches!(channels, Some(2..16));
+        [true, false].into_iter().skip(usize::from(!is_worth_it || is_narrow))
     }
 
     fn request(&self, fused: bool) -> Request<'a> {
