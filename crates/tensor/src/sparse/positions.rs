@@ -1,6 +1,6 @@
 //! Lists of int64 positions: finding them, grouping them, and their two forms in CSR.
 
-use base::{DType, Result};
+use base::{DType, Device, Result};
 use ir::Val;
 
 use super::{compute, read_count};
@@ -19,7 +19,12 @@ pub fn of_nonzero_positions(mask: &Tensor, function: impl FnOnce(Val) -> Val) ->
     let hits = |mask: Val| mask.flatten().not_equal(0).cast(DType::I64);
     let [totals] = compute([mask], |[mask]| [hits(mask).cumsum(0, false)])?;
     let count = read_count(&totals.rows(mask.count() - 1..mask.count())?)?;
+    // A search takes fewer kernels, and a GPU has the threads for it.
+    let searches = mask.device() != Device::Cpu && count > 0;
     let [result] = compute([mask, &totals], |[mask, totals]| {
+        if searches {
+            return [function(totals.expand(0).count_up_to(Val::iota(count).expand(0)).flatten())];
+        }
         // The nonzero elements are numbered from 1, and the rest get 0.
         let (slots, numbers) = (Val::zeros(DType::I64, &[count + 1]), totals * hits(mask));
         [function(slots.put_rows(numbers, numbers.positions(0), false).narrow(0, 1, count))]
