@@ -9,6 +9,7 @@ KERNEL thin_matmul(const E* __restrict__ a, const E* __restrict__ b, E* __restri
                    const E* residual, int64 rows, int64 depth, int64 columns, int64 a_stride, int64 b_stride) {
   const I top = blockIdx.y * SIDE, left = blockIdx.x * SIDE;
   T sums[AREA] = {};
+  await_earlier_kernels();
   for (I k = threadIdx.x * LANES; k < I(depth); k += blockDim.x * LANES) {
     Lanes x[SIDE], y[SIDE];
     UNROLLED(i, SIDE) {

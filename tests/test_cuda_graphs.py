@@ -50,3 +50,16 @@ def test_nothing_is_captured_beside_cudas_runtime(mock_machine, tmp_path):
     runtime = shutil.copy(mock_machine.folder / "libcudnn.so.9", tmp_path / "libcudart.so.12")
     _, counts = mock_machine.run(f"ctypes.CDLL({str(runtime)!r})" + SERVE)
     assert counts["captures"] == 0
+
+
+@pytest.mark.parametrize("layer", ["LSTM(128)", "GRU(40)", "RNN(200)"])
+def test_the_steps_of_a_small_recurrent_layer_take_one_launch(mock_machine, layer):
+    program = f"""
+net = mx.gluon.rnn.{layer}
+net.initialize()
+with mx.autograd.record():
+    result = net(nd.ones((1000, 2, 8)))
+result.backward()
+"""
+    _, counts = mock_machine.run(program, MOCK_GPUS="90")
+    assert counts["kernel_launches"] < 100

@@ -10,6 +10,7 @@ pytestmark = pytest.mark.gpu
 
 # The rows, the depth and the columns. The kernel leaves the last three to cuBLASLt.
 SIZES = [(1, 256, 8), (7, 260, 24), (32, 256, 1024), (13, 1500, 40), (32, 2048, 16)]
+SIZES += [(5, 32, 16), (9, 200, 800)]
 SIZES += [(8, 258, 8), (8, 256, 12), (33, 256, 8)]
 
 

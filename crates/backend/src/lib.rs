@@ -3,6 +3,7 @@
 mod epilogue;
 pub mod geometry;
 mod kernel;
+mod looping;
 pub mod lowering;
 mod map;
 mod schedule;
@@ -15,8 +16,9 @@ use std::sync::Arc;
 use base::{Result, Type};
 use engine::Address;
 pub use epilogue::{Epilogue, Fused, Role};
-use ir::{Composite, Graph, Val};
+use ir::{Composite, Graph, Loop, Val};
 pub use kernel::{Kernel, Launch};
+pub use looping::{Track, WholeLoop};
 pub use lowering::Site;
 pub use map::{Expr, MapOperand, MapResult, MapTask, Source, Term, TermKind};
 pub use schedule::{Buffer, Home, Nest, Schedule, Step, Work};
@@ -59,8 +61,18 @@ pub trait Backend: Sync {
         false
     }
 
+    /// One kernel for all the steps of a loop whose body has this schedule, if the backend has one.
+    fn whole_loop(&self, _: &Loop, _: &Schedule) -> Result<Option<Box<dyn WholeLoop>>> {
+        Ok(None)
+    }
+
     /// Runs the backend's own passes over a schedule, which may fuse steps.
     fn fuse_schedule(&self, _: &mut Schedule) {}
+
+    /// How many later steps may run beside a step that they share no memory with.
+    fn overlap(&self) -> usize {
+        0
+    }
 
     /// Compiles a kernel for each job. No two of the jobs are the same.
     fn compile(&'static self, jobs: Vec<Job>) -> Result<Vec<Box<dyn Kernel>>>;

@@ -1,5 +1,6 @@
 //! Kernels that run one after the other, as one kernel.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use base::{Labels, Result};
@@ -8,10 +9,14 @@ use smallvec::SmallVec;
 
 use crate::{Home, Kernel, Launch};
 
-/// Where an operand starts: its home, and its offset there in bytes. An operand that is not in
-/// memory has no home.
-#[derive(Clone, Copy)]
-pub struct Location(pub Option<Home>, pub isize);
+/// Where an operand lies, in bytes from the start of its home. One that is not in memory has no home.
+#[derive(Default)]
+pub struct Location {
+    pub home: Option<Home>,
+    pub first: isize,
+    /// The whole buffer that it is a view of.
+    pub buffer: Range<usize>,
+}
 
 /// A kernel, with the places of its operands.
 pub struct Command {
@@ -51,14 +56,22 @@ impl Command {
 }
 
 impl Location {
-    fn resolve(self, whole: &Launch) -> Address {
-        let base = match self.0 {
+    fn resolve(&self, whole: &Launch) -> Address {
+        self.base(whole).wrapping_add_signed(self.first)
+    }
+
+    /// The addresses of its buffer, in the given launch of its sequence.
+    pub fn extent(&self, whole: &Launch) -> Range<Address> {
+        self.base(whole) + self.buffer.start..self.base(whole) + self.buffer.end
+    }
+
+    fn base(&self, whole: &Launch) -> Address {
+        match self.home {
             Some(Home::Input(index)) => whole.inputs[index],
             Some(Home::Output(index)) => whole.outputs[index],
             Some(Home::Scratch) => whole.outputs[whole.outputs.len() - 1],
             None => 0,
-        };
-        base.wrapping_add_signed(self.1)
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Captures launches as a CUDA graph, which then costs the host one call and leaves no gaps.
 //!
-//! They are captured on a stream of their own, so other threads can go on using the device's.
+//! They are captured on streams of their own, one for each [lane](crate::lanes), so other threads can go on using the device's.
 
 use std::cell::Cell;
 use std::ptr;
@@ -11,22 +11,23 @@ use base::sync::lock;
 use base::{Device, Result, ensure, env};
 use cudarc::driver::sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
 use cudarc::driver::sys::{self};
-use engine::gpu::{self, Gpu, Stream, check, query};
+use engine::gpu::{self, Event, Gpu, Stream, check, query};
 use engine::{Address, Memory, nvidia};
 use once_cell::sync::OnceCell;
 
 use super::Cuda;
+use super::lanes::{LANES, Slot};
 
 /// Launches that need more are not captured, since a graph's workspace is never freed.
 pub const WORKSPACE_LIMIT: usize = 64 << 20;
 
 thread_local! {
-    static CAPTURING: Cell<Option<&'static Stream>> = const { Cell::new(None) };
+    static CAPTURING: Cell<Option<&'static Lane>> = const { Cell::new(None) };
 }
 
 /// Where this thread's launches go.
 pub fn stream(gpu: &Gpu) -> &Stream {
-    CAPTURING.get().unwrap_or(&gpu.compute)
+    CAPTURING.get().map_or(&gpu.compute, |lane| &lane.stream)
 }
 
 /// During a capture, any other thread's wait for the whole device fails. So by default there is none
@@ -40,14 +41,28 @@ pub fn is_on() -> bool {
     CAPTURING.get().is_some()
 }
 
+/// The lane that this thread is capturing on.
+pub fn lane() -> Option<&'static Lane> {
+    CAPTURING.get()
+}
+
 #[derive(Default)]
-pub struct Capturer {
-    stream: OnceCell<Stream>,
+pub struct Capturer([OnceCell<Lane>; LANES]);
+
+impl Capturer {
+    fn lane(&self, index: usize) -> Result<&Lane> {
+        let open = || Ok(Lane { stream: Stream::detached()?, workspaces: Mutex::default() });
+        self.0[index].get_or_try_init(open)
+    }
+}
+
+pub struct Lane {
+    stream: Stream,
     /// With their sizes. All graphs share them, since they run one after the other.
     workspaces: Mutex<Vec<(usize, Arc<Memory>)>>,
 }
 
-impl Capturer {
+impl Lane {
     /// A block that lives as long as the process, and that no other launch is holding.
     pub fn workspace(&self, device: Device, bytes: usize) -> Result<Arc<Memory>> {
         ensure!(bytes <= WORKSPACE_LIMIT, "the workspace is too large to keep");
@@ -63,25 +78,31 @@ impl Capturer {
     }
 }
 
-/// Ends the capture however its launches end.
-struct Capture(&'static Stream);
+/// Ends the capture however its launches end. The other lanes branch off the first, and join it again.
+struct Capture(Vec<&'static Lane>);
 
 impl Capture {
-    fn begin(stream: &'static Stream) -> Result<Self> {
+    fn begin(lanes: Vec<&'static Lane>) -> Result<Self> {
+        let first = &lanes[0].stream;
         // SAFETY: the stream is live. The relaxed mode lets any thread allocate meanwhile.
         let status = unsafe {
-            nvidia!(sys::cuStreamBeginCapture_v2(stream.raw(), CU_STREAM_CAPTURE_MODE_RELAXED))
+            nvidia!(sys::cuStreamBeginCapture_v2(first.raw(), CU_STREAM_CAPTURE_MODE_RELAXED))
         };
         check(status, "capture its work")?;
-        CAPTURING.set(Some(stream));
-        Ok(Self(stream))
+        CAPTURING.set(Some(lanes[0]));
+        let capture = Self(lanes);
+        capture.0[1..].iter().try_for_each(|lane| lane.stream.follow(&first.mark()?))?;
+        Ok(capture)
     }
 
     fn end(&self) -> Result<Address> {
         CAPTURING.set(None);
+        let first = &self.0[0].stream;
+        // If a lane fails to join, so does the capture's end, which must be reached.
+        let _ = self.0[1..].iter().try_for_each(|lane| first.follow(&lane.stream.mark()?));
         // SAFETY: `query` passes valid pointers, and the executable graph does not need the other.
         unsafe {
-            let end = |graph| nvidia!(sys::cuStreamEndCapture(self.0.raw(), graph));
+            let end = |graph| nvidia!(sys::cuStreamEndCapture(first.raw(), graph));
             let graph = query(ptr::null_mut(), "capture its work", end)?;
             let instantiate = |it| nvidia!(sys::cuGraphInstantiateWithFlags(it, graph, 0));
             let executable = query(ptr::null_mut(), "make a graph", instantiate);
@@ -106,12 +127,24 @@ pub struct Graph {
 }
 
 impl Cuda {
-    /// Nothing runs. The caller must hold the device's turn.
+    /// Calls `launch` with the position of each slot. Nothing runs. The caller must hold the device's turn.
     pub(super) fn graph_of(
-        &'static self, launches: &mut dyn FnMut() -> Result<()>,
+        &'static self, slots: &[Slot], launch: &mut dyn FnMut(usize) -> Result<()>,
     ) -> Result<Graph> {
-        let capture = Capture::begin(self.capturer.stream.get_or_try_init(Stream::detached)?)?;
-        launches()?;
+        let count = slots.iter().map(|slot| slot.lane + 1).max().unwrap_or(1);
+        let lanes = (0..count).map(|index| self.capturer.lane(index));
+        let capture = Capture::begin(lanes.collect::<Result<_>>()?)?;
+        let mut marks: Vec<Option<Event>> = Vec::new();
+        for (at, slot) in slots.iter().enumerate() {
+            let lane = capture.0[slot.lane];
+            CAPTURING.set(Some(lane));
+            slot.after
+                .iter()
+                .flat_map(|&it| &marks[it])
+                .try_for_each(|it| lane.stream.follow(it))?;
+            launch(at)?;
+            marks.push(slot.is_awaited.then(|| lane.stream.mark()).transpose()?);
+        }
         Ok(Graph { gpu: self.gpu, executable: capture.end()? })
     }
 }

@@ -14,6 +14,7 @@ mod greedy;
 mod hopper;
 mod integer;
 mod joining;
+mod lanes;
 mod linalg;
 mod lower;
 mod map;
@@ -34,19 +35,20 @@ mod totals;
 mod unfolding;
 mod unfused;
 pub mod user;
+mod whole_loop;
 pub mod widen;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
-use backend::{Backend, Followed, Job, Kernel, Schedule, Sequence, Site, Task};
+use backend::{Backend, Followed, Job, Kernel, Schedule, Sequence, Site, Task, WholeLoop};
 use base::cache::Cache;
 use base::sync::lock;
 use base::{DType, Device, Error, Result, Type, env};
 use cudarc::driver::sys;
 use engine::gpu::{self, Gpu};
 use engine::{Address, Memory, nvidia};
-use ir::{Accumulator, Composite, Graph, Prim, Reduction, Val, taps};
+use ir::{Accumulator, Composite, Graph, Loop, Prim, Reduction, Val, taps};
 use once_cell::sync::OnceCell;
 use product::contest::{self, Contest, Entries};
 use sort::Order;
@@ -190,10 +192,10 @@ impl Cuda {
     /// Memory for one launch. It may be dropped as soon as that is queued.
     fn workspace(&self, bytes: usize) -> Result<Workspace> {
         let device = Device::Gpu(self.gpu.id);
-        Ok(Workspace(match bytes {
-            0 => None,
-            _ if capture::is_on() => Some(self.capturer.workspace(device, bytes)?),
-            _ => Some(Arc::new(Memory::new(device, bytes)?)),
+        Ok(Workspace(match capture::lane() {
+            _ if bytes == 0 => None,
+            Some(lane) => Some(lane.workspace(device, bytes)?),
+            None => Some(Arc::new(Memory::new(device, bytes)?)),
         }))
     }
 
@@ -291,6 +293,10 @@ impl Backend for Cuda {
         true
     }
 
+    fn whole_loop(&self, looped: &Loop, body: &Schedule) -> Result<Option<Box<dyn WholeLoop>>> {
+        whole_loop::kernel(self, looped, body)
+    }
+
     fn fuse_schedule(&self, schedule: &mut Schedule) {
         rows::join(schedule, map::LONGEST_ROW);
         if self.is_hopper() {
@@ -298,6 +304,10 @@ impl Backend for Cuda {
         }
         batch::gather(schedule);
         replay::check_inputs_first(schedule);
+    }
+
+    fn overlap(&self) -> usize {
+        lanes::WINDOW
     }
 
     fn compile(&'static self, jobs: Vec<Job>) -> Result<Vec<Box<dyn Kernel>>> {

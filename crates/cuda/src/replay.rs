@@ -12,6 +12,7 @@ use base::{ErrorKind, Result};
 use ir::Prim;
 
 use crate::capture::{self, Graph};
+use crate::lanes::{self, Footprint};
 use crate::{Cuda, recurrence};
 
 /// The fewest launches that are worth a graph.
@@ -83,8 +84,10 @@ impl Replay {
             if !is_repeatable(&run[0]) || !(SHORTEST..room).contains(&launches) {
                 continue;
             }
+            let footprints: Vec<_> = run.iter().map(|it| Footprint::of(it, launch)).collect();
+            let slots = lanes::assign(&footprints);
             // SAFETY: the contract is this function's own.
-            match self.cuda.graph_of(&mut || unsafe { launch_each(run, launch) }) {
+            match self.cuda.graph_of(&slots, &mut |at| unsafe { run[at].launch(launch) }) {
                 Ok(graph) => {
                     LAUNCHES.fetch_add(launches, Relaxed);
                     graphs.push(Captured { commands: end - run.len()..end, graph, launches });

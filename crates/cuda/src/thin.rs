@@ -17,7 +17,7 @@ const LANES: usize = 4;
 const WARP: usize = 32;
 const MOST_ROWS: usize = 32;
 /// A shorter sum costs less than combining its parts, and a longer one may be left to too few blocks.
-const DEPTHS: std::ops::RangeInclusive<usize> = 256..=2048;
+const DEPTHS: std::ops::RangeInclusive<usize> = 32..=2048;
 /// With more multiply-adds for each multiprocessor, cuBLASLt's larger tiles are faster.
 const MOST_WORK: usize = 1 << 16;
 
@@ -51,7 +51,7 @@ pub fn specialist(cuda: &Cuda, task: &Task) -> Result<Option<Specialist>> {
         return Ok(None);
     }
     let extent = [a, b].map(Operand::extent).into_iter().fold(task.output.count(), usize::max);
-    let function = cuda.function(&source(extent, is_transposed), c"thin_matmul")?;
+    let function = cuda.function(&source(extent, is_transposed), c"thin_matmul")?.overlapping();
     let threads = (depth / LANES).next_multiple_of(WARP).min(THREADS);
     let grid = Grid { blocks: [columns / SIDE, rows.div_ceil(SIDE)], threads: [threads, 1] };
     let sizes = [rows, depth, columns, a_stride, b_stride];

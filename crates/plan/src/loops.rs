@@ -1,9 +1,10 @@
 //! Compiles a loop's body once, and runs it for each step, so a plan's size does not depend on the
 //! number of steps.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
-use backend::{Backend, Kernel, Launch, Sequence};
+use backend::{Backend, Kernel, Launch, Sequence, Track, WholeLoop};
 use base::{Device, Result, Type};
 use engine::{Address, Scratch, parallel};
 use ir::{Graph, Id, Loop, Node, Prim, Val};
@@ -11,6 +12,7 @@ use ir::{Graph, Id, Loop, Node, Prim, Val};
 use crate::arena::ALIGNMENT;
 use crate::passes::Compiler;
 use crate::routine::{Outputs, Routine};
+use crate::scheduler;
 
 /// Threads take whole steps only if each then needs no more scratch memory than this.
 const MOST_SCRATCH_EACH: usize = 4 << 20;
@@ -32,7 +34,7 @@ pub fn lower(
 /// Runs a loop. Its outputs are the loop's results that are read, and then its scratch memory.
 pub struct LoopKernel {
     backend: &'static dyn Backend,
-    body: Sequence,
+    body: Body,
     steps: usize,
     reverse: bool,
     guard: Option<usize>,
@@ -49,6 +51,12 @@ pub struct LoopKernel {
     pub scratch_bytes: usize,
 }
 
+enum Body {
+    /// The kernels of one step.
+    Step(Sequence),
+    Whole(Box<dyn WholeLoop>),
+}
+
 enum Destination {
     /// The rows of one of the kernel's outputs.
     Rows { output: usize, bytes: usize },
@@ -56,11 +64,26 @@ enum Destination {
     Alternating([usize; 2]),
 }
 
+impl Body {
+    /// With the size of its scratch memory.
+    fn new(looped: &Loop, compiler: Compiler) -> Result<(Self, usize)> {
+        let outputs = row_major(&looped.body);
+        let schedule = scheduler::schedule(&looped.body, outputs.row_major, compiler)?;
+        if compiler.fuses
+            && let Some(whole) = compiler.backend.whole_loop(looped, &schedule)?
+        {
+            compiler.dump.schedule(&schedule);
+            return Ok((Self::Whole(whole), 0));
+        }
+        let routine = Routine::of(&looped.body, schedule, outputs, compiler)?;
+        Ok((Self::Step(Sequence(routine.commands)), routine.scratch_bytes))
+    }
+}
+
 impl LoopKernel {
     pub fn new(looped: &Loop, is_read: &[bool], compiler: Compiler) -> Result<Self> {
         let &Loop { ref body, states, sliced, steps, reverse, guard } = looped;
-        let routine = compile(body, compiler)?;
-        let mut scratch_bytes = routine.scratch_bytes;
+        let (kernels, mut scratch_bytes) = Body::new(looped, compiler)?;
         let position = |result: usize| is_read[..result].iter().filter(|&&it| it).count();
         let destination = |(index, &id): (usize, &Id)| {
             let bytes = body[id].ty.bytes();
@@ -85,7 +108,7 @@ impl LoopKernel {
         Ok(Self {
             divisible_work: if is_divisible { work(looped) } else { 0 },
             backend: compiler.backend,
-            body: Sequence(routine.commands),
+            body: kernels,
             steps,
             reverse,
             guard,
@@ -99,22 +122,49 @@ impl LoopKernel {
         })
     }
 
-    /// Points the body's sliced inputs and its outputs at the row of a step.
-    fn aim(
-        &self, launch: &Launch, step: usize, rows: usize, scratch: Address, inputs: &mut [Address],
-        outputs: &mut [Address],
-    ) {
-        let row = if self.reverse { rows - 1 - step } else { step };
-        for (input, bytes) in (self.deliveries.len()..).zip(&self.row_bytes) {
-            inputs[input] = launch.inputs[input] + row * bytes;
+    /// Where the body's inputs and then its outputs lie, in a loop over so many rows.
+    fn tracks(&self, launch: &Launch, rows: usize, scratch: Address) -> Vec<Track> {
+        let by_rows = |start: Address, bytes: usize| match self.reverse {
+            true => Track::new(start + rows.saturating_sub(1) * bytes, -(bytes as isize), 0),
+            false => Track::new(start, bytes as isize, 0),
+        };
+        let outputs = self.destinations.iter().map(|destination| match *destination {
+            Destination::Rows { output, bytes } => by_rows(launch.outputs[output], bytes),
+            Destination::Alternating([even, odd]) => {
+                Track::new(scratch + even, 0, (odd - even) as isize)
+            }
+        });
+        let (states, others) = launch.inputs.split_at(self.deliveries.len());
+        let (sliced, invariants) = others.split_at(self.row_bytes.len());
+        let states = outputs.clone().zip(states).map(|(output, &first)| output.one_behind(first));
+        let sliced =
+            sliced.iter().zip(&self.row_bytes).map(|(&start, &bytes)| by_rows(start, bytes));
+        let invariants = invariants.iter().map(|&address| Track::new(address, 0, 0));
+        states.chain(sliced).chain(invariants).chain(outputs).collect()
+    }
+
+    /// Runs some of the steps, and returns the number of the first that it has not run.
+    ///
+    /// # Safety
+    /// As for [`Kernel::launch`], with the tracks in that scratch memory, after the earlier steps that these read.
+    unsafe fn run(
+        &self, body: &Sequence, launch: &mut Launch, tracks: &[Track], scratch: Address,
+        steps: Range<usize>,
+    ) -> Result<usize> {
+        let mut addresses = vec![scratch; tracks.len() + 1];
+        for step in steps.clone() {
+            addresses.iter_mut().zip(tracks).for_each(|(address, track)| *address = track.at(step));
+            let (inputs, outputs) = addresses.split_at(launch.inputs.len());
+            // SAFETY: every row lies within its array, and a step writes neither the row nor the half
+            // of the scratch memory that it reads its states from.
+            unsafe {
+                if self.has_ended(&inputs[..self.deliveries.len()])? {
+                    return Ok(step);
+                }
+                body.launch(&mut Launch { inputs, outputs, queued: launch.queued, ..*launch })?;
+            }
         }
-        for (address, destination) in outputs.iter_mut().zip(&self.destinations) {
-            *address = match *destination {
-                Destination::Rows { output, bytes } => launch.outputs[output] + row * bytes,
-                Destination::Alternating(places) => scratch + places[step % 2],
-            };
-        }
-        outputs[self.destinations.len()] = scratch;
+        Ok(steps.end)
     }
 
     /// Lets threads take whole steps, each with scratch memory of its own. Returns how many steps that
@@ -122,7 +172,7 @@ impl LoopKernel {
     ///
     /// # Safety
     /// As for [`Kernel::launch`], and the work must be divisible.
-    unsafe fn divide(&self, launch: &Launch) -> Result<usize> {
+    unsafe fn divide(&self, body: &Sequence, launch: &Launch) -> Result<usize> {
         let threads = parallel::threads_for(self.divisible_work);
         let rest = self.steps % threads;
         let is_enough = 2 * rest > parallel::threads_for(self.divisible_work / self.steps);
@@ -133,14 +183,13 @@ impl LoopKernel {
         let scratch = (0..threads.min(steps)).map(|_| Scratch::new(self.scratch_bytes));
         let failure = OnceLock::new();
         parallel::in_shares_with(scratch.collect::<Result<_>>()?, 0..steps, |scratch, step| {
-            let (mut inputs, mut outputs) =
-                (launch.inputs.to_vec(), vec![0; self.destinations.len() + 1]);
-            self.aim(launch, step, self.steps, scratch.address(), &mut inputs, &mut outputs);
-            let (inputs, outputs, queued) = (&inputs[..], &outputs[..], &mut Vec::new());
-            // SAFETY: the row lies within each array, and no other step writes it.
+            let (tracks, queued) =
+                (self.tracks(launch, self.steps, scratch.address()), &mut Vec::new());
+            let launch = &mut Launch { queued, ..*launch };
+            // SAFETY: by the contract, and no other step writes this one's rows.
             let result =
-                unsafe { self.body.launch(&mut Launch { inputs, outputs, queued, ..*launch }) };
-            result.unwrap_or_else(|error| drop(failure.set(error)));
+                unsafe { self.run(body, launch, &tracks, scratch.address(), step..step + 1) };
+            result.map_or_else(|error| drop(failure.set(error)), drop);
         });
         failure.into_inner().map_or(Ok(steps), Err)
     }
@@ -189,43 +238,32 @@ fn work(looped: &Loop) -> usize {
         .saturating_mul(looped.steps)
 }
 
-fn compile(graph: &Graph, compiler: Compiler) -> Result<Routine> {
-    Routine::new(graph, Outputs { row_major: graph.outputs.len(), are_gradients: false }, compiler)
+fn row_major(graph: &Graph) -> Outputs {
+    Outputs { row_major: graph.outputs.len(), are_gradients: false }
 }
 
 fn copier(ty: &Type, compiler: Compiler) -> Result<Sequence> {
     let identity = ir::trace(|| Ok(vec![Val::input(ty.clone())]))?;
-    Ok(Sequence(compile(&identity, compiler)?.commands))
+    Ok(Sequence(Routine::new(&identity, row_major(&identity), compiler)?.commands))
 }
 
 impl Kernel for LoopKernel {
     unsafe fn launch(&self, launch: &mut Launch) -> Result<()> {
-        let (states, scratch) = (self.deliveries.len(), launch.outputs[launch.outputs.len() - 1]);
-        let (operands, results) = (launch.inputs, launch.outputs);
-        let (mut inputs, mut outputs) =
-            (operands.to_vec(), vec![scratch; self.destinations.len() + 1]);
-        // SAFETY: every row lies within its array, and a step writes neither the row nor the half
-        // of the scratch memory that it reads its states from.
+        let scratch = launch.outputs[launch.outputs.len() - 1];
+        // SAFETY: the contract is this function's own.
         unsafe {
-            let rows = self.rows(operands)?;
-            let done = if self.divisible_work > 0 { self.divide(launch)? } else { 0 };
-            for step in done..rows {
-                if self.has_ended(&inputs[..states])? {
-                    break;
+            let rows = self.rows(launch.inputs)?;
+            let tracks = self.tracks(launch, rows, scratch);
+            let steps = match &self.body {
+                Body::Whole(whole) => whole.launch(&tracks, rows).map(|()| rows)?,
+                Body::Step(body) => {
+                    let done = if self.divisible_work > 0 { self.divide(body, launch)? } else { 0 };
+                    self.run(body, launch, &tracks, scratch, done..rows)?
                 }
-                self.aim(launch, step, rows, scratch, &mut inputs, &mut outputs);
-                let queued = &mut *launch.queued;
-                self.body.launch(&mut Launch {
-                    inputs: &inputs,
-                    outputs: &outputs,
-                    queued,
-                    ..*launch
-                })?;
-                inputs[..states].copy_from_slice(&outputs[..states]);
-            }
-            for (&last, delivery) in inputs.iter().zip(&self.deliveries) {
+            };
+            for (state, delivery) in tracks.iter().zip(&self.deliveries) {
                 let Some((output, copy)) = delivery else { continue };
-                let (inputs, outputs) = (&[last], &[results[*output], scratch]);
+                let (inputs, outputs) = (&[state.at(steps)], &[launch.outputs[*output], scratch]);
                 copy.launch(&mut Launch { inputs, outputs, queued: launch.queued, ..*launch })?;
             }
         }
@@ -233,10 +271,12 @@ impl Kernel for LoopKernel {
     }
 
     fn is_repeatable(&self) -> bool {
-        self.guard.is_none() && self.body.is_repeatable()
+        let Body::Step(body) = &self.body else { return true };
+        self.guard.is_none() && body.is_repeatable()
     }
 
     fn launches(&self) -> usize {
-        self.steps.saturating_mul(self.body.launches())
+        let Body::Step(body) = &self.body else { return 1 };
+        self.steps.saturating_mul(body.launches())
     }
 }

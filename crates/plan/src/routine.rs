@@ -37,25 +37,32 @@ pub struct Routine {
 
 impl Routine {
     pub fn new(graph: &Graph, outputs: Outputs, compiler: Compiler) -> Result<Self> {
-        let mut schedule = scheduler::schedule(graph, outputs.row_major, compiler)?;
+        Self::of(graph, scheduler::schedule(graph, outputs.row_major, compiler)?, outputs, compiler)
+    }
+
+    /// The same, once the graph has been scheduled.
+    pub fn of(
+        graph: &Graph, mut schedule: Schedule, outputs: Outputs, compiler: Compiler,
+    ) -> Result<Self> {
         if compiler.fuses {
             compiler.backend.fuse_schedule(&mut schedule);
         }
         let events =
             if outputs.are_gradients { Events::place(&mut schedule) } else { Events::default() };
         compiler.dump.schedule(&schedule);
-        let (offsets, scratch_bytes) = arena::pack(&schedule)?;
+        let (offsets, scratch_bytes) = arena::pack(&schedule, compiler.backend.overlap())?;
         let hazards = Hazards::new(graph.inputs.len(), &schedule);
         let Schedule { buffers, mut steps, output_orders } = schedule;
         let produced = steps.iter().flat_map(|step| &step.outputs).map(|view| view.ty().count());
         let is_long = produced.fold(0, usize::saturating_add) >= LONG_FROM;
 
         let locate = |view: &View| match view.buffer() {
-            Some(b) => Location(
-                Some(buffers[b].home),
-                offsets[b] as isize + view.offset * view.dtype.size() as isize,
-            ),
-            None => Location(None, 0),
+            Some(b) => Location {
+                home: Some(buffers[b].home),
+                first: offsets[b] as isize + view.offset * view.dtype.size() as isize,
+                buffer: offsets[b]..offsets[b] + buffers[b].bytes,
+            },
+            None => Location::default(),
         };
         let copies: Vec<_> = steps.iter().map(is_plain_copy).collect();
         let kernels = compile(&mut steps, compiler)?;
