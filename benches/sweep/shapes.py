@@ -78,4 +78,33 @@ IMAGES = [
     Sample("Embedding", below(50, 2**14), uniform(50, 64), input_dim=50, output_dim=64),
 ]
 
-SHAPES = ALONG_AXES + INDEXED + MATRICES + IMAGES
+
+def layer(
+    name: str, data: tuple[int, ...], filters: int, groups: int, side: int, stride: int
+) -> Any:
+    both = (filters, data[1]) if name == "Convolution" else (data[1], filters)
+    weight, pad = uniform(both[0], both[1] // groups, side, side), (side - stride + 1) // 2
+    window = {"kernel": (side, side), "stride": (stride, stride), "pad": (pad, pad)}
+    options = {"num_filter": filters, "num_group": groups, "no_bias": True}
+    return Sample(name, uniform(*data), weight, **window, **options)
+
+
+# Narrow groups, few filters, bilinear enlarging, and a small recurrent layer.
+LAYERS = [
+    layer("Convolution", (4, 128, 56, 56), 128, 32, 3, 1),
+    layer("Convolution", (4, 256, 56, 56), 256, 32, 3, 2),
+    layer("Convolution", (4, 96, 56, 56), 96, 96, 3, 1),
+    layer("Convolution", (1, 32, 128, 128), 3, 1, 9, 1),
+    layer("Deconvolution", (2, 21, 32, 32), 21, 21, 16, 8),
+    Sample(
+        "RNN",
+        uniform(200, 4, 64),
+        uniform(4 * 64 * 130, low=-0.1, high=0.1),
+        *[uniform(1, 4, 64)] * 2,
+        mode="lstm",
+        state_size=64,
+        num_layers=1,
+    ),
+]
+
+SHAPES = ALONG_AXES + INDEXED + MATRICES + IMAGES + LAYERS

@@ -53,9 +53,9 @@ def pooling(x: Tensor, pool_type: str = "max", global_pool: bool = False, **wind
 
 
 def convolution(
-    function: Form, x: Tensor, *weights: Tensor, stride: Any = 1, pad: Any = 0, **_: Any
+    function: Form, x: Tensor, *weights: Tensor, stride: Any = 1, pad: Any = 0, **rest: Any
 ) -> Any:
-    return function(x, *weights, stride=stride, padding=pad)
+    return function(x, *weights, stride=stride, padding=pad, groups=rest.get("num_group", 1))
 
 
 def ctc(x: Tensor, labels: Tensor) -> Tensor:

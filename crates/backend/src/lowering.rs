@@ -75,15 +75,18 @@ pub fn enlarged(site: &Site, inputs: &[Val]) -> Option<Val> {
         padded = Val::concat(&[Val::zeros(padded.dtype(), &border), padded], axis);
         padded = padded.pad_to(axis, padded.dim(axis).max(cells + reach - 1));
     }
-    let filter = inputs[1]
-        .reshape(&[channels, down, stride[0], across, stride[1]])
-        .move_axis(0, 4)
-        .widen()
-        .packed();
+    // Both factors are repeated along a row, so that the map reads long rows of each.
+    let (cell, filter) = (stride[1] * channels, inputs[1].widen().move_axis(0, 2));
+    let wide =
+        padded.expand(3).broadcast_to(&[&padded.shape()[..3], &[stride[1], channels]].concat());
+    let wide = wide.reshape(&[batch, padded.dim(1), 1, padded.dim(2) * cell]);
+    let filter = filter.reshape(&[down, stride[0], across, 1, cell]);
+    let filter = filter.broadcast_to(&[down, stride[0], across, columns, cell]).packed();
     let term = |index: usize| {
         let (y, x) = (index / across, index % across);
-        let pixels = padded.narrow(1, down - 1 - y, rows).narrow(2, across - 1 - x, columns);
-        pixels.expand(2).expand(4) * filter.narrow(0, y, 1).narrow(2, x, 1)
+        let pixels =
+            wide.narrow(1, down - 1 - y, rows).narrow(3, (across - 1 - x) * cell, columns * cell);
+        pixels * filter.narrow(0, y, 1).narrow(2, x, 1).reshape(&[stride[0], columns * cell])
     };
     let sum = (1..down * across).fold(term(0), |sum, index| sum + term(index)).cast(site.ty.dtype);
     let whole = sum.reshape(&[batch, rows * stride[0], columns * stride[1], channels]);
