@@ -83,6 +83,16 @@ def test_a_cell_that_may_mix_its_rows(name):
     assert_passes_agree(nd.CachedOp(loop), [values[it] for it in loop.list_inputs()], "float32")
 
 
+def test_a_stack_of_one_product():
+    data, first, weights = map(mx.sym.var, ["data", "first", "weights"])
+    _, last = mx.sym.contrib.foreach(
+        lambda x, state: ([], (mx.sym.batch_dot(state, weights) + x).tanh()), data, first
+    )
+    loop = mx.sym.Group([last, last * 2])
+    values = {"data": noise(9, 1, 3, 5), "first": noise(1, 3, 5), "weights": noise(1, 5, 5)}
+    assert_passes_agree(nd.CachedOp(loop), [values[it] for it in loop.list_inputs()], "float32")
+
+
 def test_nan_stays_in_its_row():
     layer = mx.gluon.rnn.LSTM(30)
     layer.initialize(ctx=mx.gpu())

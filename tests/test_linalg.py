@@ -53,6 +53,13 @@ def test_small_singular_values_keep_their_digits(shape, condition):
     assert_orthonormal_rows(v)
 
 
+@pytest.mark.parametrize("value", [0, 1, 1e-30, 1e30])
+def test_the_svd_of_a_constant_matrix(value):
+    _, s, v = call("_npi_svd", np.full((8, 18), value, "float32"))
+    np.testing.assert_allclose(s, [12 * value] + [0] * 7, atol=1e-6 * value)
+    assert_orthonormal_rows(v)
+
+
 def check_orthogonal_decompositions(a):
     q, lower = call("_linalg_gelqf", a)
     assert_equal(lower, np.tril(lower))

@@ -60,6 +60,7 @@ pub fn enlarged(site: &Site, inputs: &[Val]) -> Option<Val> {
     let [down, across] = [0, 1].map(|axis| kernel[axis] / stride[axis]);
     let suits = [conv.groups, head.dim(3)] == [channels; 2]
         && (0..2).all(|axis| dilate[axis] == 1 && kernel[axis].is_multiple_of(stride[axis]))
+        && (0..2).all(|axis| pad[axis] < kernel[axis])
         && stride[0] * stride[1] >= FEWEST_PHASES
         && down * across <= MOST_TERMS;
     if !suits {

@@ -164,7 +164,10 @@ impl Printer<'_> {
             )
         } else {
             let whole = [self.rows, *outputs[0].shape.last()?];
-            let addend = |view: &View| Some(format!(" + {}", self.load(&view.broadcast(&whole))?));
+            let addend = |view: &View| {
+                let rows = view.reshape(&[view.ty().count() / whole[1], whole[1]])?;
+                Some(format!(" + {}", self.load(&rows.broadcast(&whole))?))
+            };
             let addends: Option<String> = inputs[2..].iter().map(addend).collect();
             format!(
                 "weights.multiply([&](int column) {{ return {}; }}, [&](int column) {{ return -0.f{}; }},

@@ -47,7 +47,8 @@ fn by_rows(site: &Site, conv: &Conv, inputs: &[Val]) -> Option<Val> {
         let of_row = (filter.count() / filters / rows).saturating_mul(read) / written;
         let after =
             of_row.saturating_mul(vectors(rows * filters)).saturating_add(rows * COST_OF_PART);
-        after.saturating_mul(3) / 2 < filter.count() / filters * vectors(filters)
+        window.pad[axis - 1] <= read
+            && after.saturating_mul(3) / 2 < filter.count() / filters * vectors(filters)
     };
     let applies = !x.dtype().is_half() && filters < tile::lanes(x.dtype());
     let axis = (1..last).filter(|_| applies && site.ty.count() > 0).find(gains)?;
