@@ -46,9 +46,11 @@ def assert_orthonormal_rows(x):
 @pytest.mark.parametrize("condition", [1, 1e2, 3e3, 1e4, 3e4, 1e6])
 @pytest.mark.parametrize("shape", [(6, 6), (40, 300), (310, 320)], ids=str)
 def test_small_singular_values_keep_their_digits(shape, condition):
+    """This holds on the CPU, which computes them in float64."""
     u, _, v = np.linalg.svd(normal(*shape), full_matrices=False)
     a = (u * np.geomspace(1, 1 / condition, len(u)) @ v).astype("float32")
-    _, s, v = call("_npi_svd", a)
+    with mx.cpu():
+        _, s, v = call("_npi_svd", a)
     np.testing.assert_allclose(s, np.linalg.svd(a.astype("float64"), compute_uv=False), rtol=2e-7)
     assert_orthonormal_rows(v)
 

@@ -1,5 +1,6 @@
 //! The CPU backend.
 
+mod bisection;
 mod conv;
 mod copy;
 mod factor;
@@ -78,6 +79,9 @@ impl Backend for Cpu {
             }
             Composite::Sample | Composite::SampleGrad => {
                 x.dtype == DType::F32 && sample::suits(&x.shape)
+            }
+            Composite::Search => {
+                x.dtype == x.dtype.widened() && x.dtype == operands[1].dtype && x.count() > 0
             }
             Composite::SymmetricEigenvalues => true,
             _ => rows::suits(composite, operands),
@@ -210,6 +214,9 @@ impl Cpu {
         Ok(match *composite {
             Composite::ArgReduce { reduction, axis } => {
                 dispatch!(wide x.dtype, search::kernel(&base::shape::around(&x.shape, axis), reduction))
+            }
+            Composite::Search => {
+                dispatch!(wide x.dtype, bisection::kernel(x.shape[1], inputs[1].ty.shape[1]))
             }
             Composite::Sample => sample::kernel(&x.shape, &inputs[1].ty.shape, false),
             Composite::SampleGrad => sample::kernel(&x.shape, &inputs[1].ty.shape, true),
