@@ -65,6 +65,12 @@ def int8(*shape: int) -> Any:
     return drawn(lambda random: random.randint(-127, 128, shape), "int8")
 
 
+def lstm(steps: int, batch: int, width: int, reach: float) -> Any:
+    weights = uniform(4 * width * (2 * width + 2), low=-reach, high=reach)
+    inputs = [uniform(steps, batch, width), weights, *[uniform(1, batch, width)] * 2]
+    return Sample("RNN", *inputs, mode="lstm", state_size=width, num_layers=1)
+
+
 LAYERS = [
     Sample("Convolution", IMAGES, uniform(64, 64, 3, 3), **LAYER),
     Sample("Convolution_v1", IMAGES, uniform(64, 64, 3, 3), **LAYER),
@@ -93,15 +99,7 @@ LAYERS = [
         Sample(f"Sequence{name}", uniform(100, 32, 256), LENGTHS, use_sequence_length=True)
         for name in ("Mask", "Last", "Reverse")
     ),
-    Sample(
-        "RNN",
-        uniform(35, 32, 256),
-        uniform(4 * 256 * 514, low=-0.05, high=0.05),
-        *[uniform(1, 32, 256)] * 2,
-        mode="lstm",
-        state_size=256,
-        num_layers=1,
-    ),
+    lstm(35, 32, 256, reach=0.05),
     attention("selfatt_qk", QKV),
     attention("selfatt_valatt", QKV, WEIGHTS),
     attention("encdec_qk", uniform(128, 8, 768), KV),

@@ -9,7 +9,7 @@ import numpy as np
 
 from support.sample import Sample, uniform
 
-from .realistic import FORWARD, NUMPY, WINDOW, below, drawn
+from .realistic import FORWARD, NUMPY, WINDOW, below, drawn, lstm
 
 # The shape and the axis: one long row, few long rows, many short ones, and likewise for columns.
 ROWS = [((2**21,), 0), ((32, 50_000), 1), ((4096, 256), 1), ((2**17, 8), 1)]
@@ -96,15 +96,7 @@ LAYERS = [
     layer("Convolution", (4, 96, 56, 56), 96, 96, 3, 1),
     layer("Convolution", (1, 32, 128, 128), 3, 1, 9, 1),
     layer("Deconvolution", (2, 21, 32, 32), 21, 21, 16, 8),
-    Sample(
-        "RNN",
-        uniform(200, 4, 64),
-        uniform(4 * 64 * 130, low=-0.1, high=0.1),
-        *[uniform(1, 4, 64)] * 2,
-        mode="lstm",
-        state_size=64,
-        num_layers=1,
-    ),
+    lstm(200, 4, 64, reach=0.1),
 ]
 
 SHAPES = ALONG_AXES + INDEXED + MATRICES + IMAGES + LAYERS

@@ -45,6 +45,14 @@ pub fn in_float64(site: &Site, x: Val) -> Option<Val> {
         .then(|| Site { ty, ..*site }.emit(&[x.cast(DType::F64)]).cast(site.ty.dtype))
 }
 
+/// Puts so many zeros `before` the array along an axis, and after it as many as make the axis `least` long.
+pub fn with_zeros(x: Val, axis: usize, before: usize, least: usize) -> Val {
+    let mut border = x.shape();
+    border[axis] = before;
+    let padded = Val::concat(&[Val::zeros(x.dtype(), &border), x], axis);
+    padded.pad_to(axis, least.max(padded.dim(axis)))
+}
+
 /// The input gradient of a depthwise convolution whose window is a few strides long, such as enlarges an image
 /// bilinearly. Each result is a short sum of products, so one map computes them all.
 pub fn enlarged(site: &Site, inputs: &[Val]) -> Option<Val> {
@@ -69,13 +77,8 @@ pub fn enlarged(site: &Site, inputs: &[Val]) -> Option<Val> {
     // The result with its padding, in cells of a stride. A pixel of the head reaches `down` by `across` of them.
     let [rows, columns] =
         [0, 1].map(|axis| (pad[axis] + site.ty.shape[axis + 1]).div_ceil(stride[axis]));
-    let mut padded = head.widen();
-    for (axis, reach, cells) in [(1, down, rows), (2, across, columns)] {
-        let mut border = padded.shape();
-        border[axis] = reach - 1;
-        padded = Val::concat(&[Val::zeros(padded.dtype(), &border), padded], axis);
-        padded = padded.pad_to(axis, padded.dim(axis).max(cells + reach - 1));
-    }
+    let padded = with_zeros(head.widen(), 1, down - 1, rows + down - 1);
+    let padded = with_zeros(padded, 2, across - 1, columns + across - 1);
     // Both factors are repeated along a row, so that the map reads long rows of each.
     let (cell, filter) = (stride[1] * channels, inputs[1].widen().move_axis(0, 2));
     let wide =

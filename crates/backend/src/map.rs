@@ -47,6 +47,14 @@ impl Expr {
         self.terms.iter().any(|term| matches!(term.kind, TermKind::Total(..)))
     }
 
+    /// For each term, how many arguments and results read it.
+    pub fn readers(&self) -> Vec<usize> {
+        let mut readers = vec![0; self.terms.len()];
+        let arguments = self.terms.iter().flat_map(|term| term.kind.arguments());
+        arguments.chain(self.results.iter().map(|it| &it.term)).for_each(|&it| readers[it] += 1);
+        readers
+    }
+
     /// The expression without the terms that no result needs.
     pub fn pruned(&self) -> Self {
         let mut is_needed = vec![false; self.terms.len()];

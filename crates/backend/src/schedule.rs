@@ -92,9 +92,7 @@ impl Nest {
 impl Expr {
     /// The results as text, in which `$0` is the first input. Terms with several readers get names.
     fn formulas(&self) -> String {
-        let mut readers = vec![0; self.terms.len()];
-        let arguments = self.terms.iter().flat_map(|term| term.kind.arguments());
-        arguments.chain(self.results.iter().map(|it| &it.term)).for_each(|&it| readers[it] += 1);
+        let readers = self.readers();
         let (mut texts, mut lines) = (Vec::<String>::new(), Vec::new());
         for (index, term) in self.terms.iter().enumerate() {
             let arguments = joined(term.kind.arguments().iter().map(|&it| &texts[it]), ", ");

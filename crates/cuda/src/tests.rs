@@ -93,7 +93,7 @@ fn attention_compiles() {
         inputs.extend(vec![operand(DType::F32, 1); if is_gradient { 3 } else { 0 }]);
         inputs.extend([operand(DType::F16, 256), operand(DType::Bool, 256)]);
         // Sides that are the same for all queries leave room for the most tiles.
-        let sides = inputs.iter_mut().rev().take(if is_aligned { 2 } else { 0 });
+        let sides = inputs.iter_mut().rev().take(if is_aligned && dtype.is_half() { 2 } else { 0 });
         sides.for_each(|side| side.strides[2] = 0);
         let composite = if is_gradient { Composite::AttentionGrad } else { Composite::Attention };
         let (composite, types) = (composite(scoring.clone()), inputs.iter().map(|it| &it.ty));

@@ -57,15 +57,15 @@ impl WholeLoop for Steps {
     }
 }
 
-pub struct Printed {
-    pub source: String,
+struct Printed {
+    source: String,
     grid: Grid,
     shared_bytes: usize,
 }
 
 /// The source depends on the layer's sizes, but not on the batch or the number of steps. A thread takes up to
 /// `most_weights`.
-pub fn print(looped: &Loop, body: &Schedule, most_weights: usize) -> Option<Printed> {
+fn print(looped: &Loop, body: &Schedule, most_weights: usize) -> Option<Printed> {
     let mut others = body.steps.iter().filter(|step| !matches!(step.work, Work::Map(_)));
     let (Some(Step { work: Work::Primitive(task), inputs, .. }), None) =
         (others.next(), others.next())

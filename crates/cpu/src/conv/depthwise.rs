@@ -40,8 +40,9 @@ pub fn forward<T: Element>(geometry: Geometry, epilogue: Epilogue) -> Body {
 pub(super) unsafe fn compute<T: Element>(
     geometry: &Geometry, operands: Operands<T>, pixels: Range<usize>,
 ) {
-    let depth = operands.filter.len() / (geometry.taps() * geometry.input_channels);
-    assert!(depth > 0);
+    let of_turn = geometry.taps() * geometry.input_channels;
+    let depth = (operands.filter.len() / of_turn).max(1);
+    assert_eq!(operands.filter.len(), depth * of_turn);
     T::dispatch(Block { geometry: *geometry, depth, operands, pixels });
 }
 

@@ -1,6 +1,6 @@
 //! A convolution with few filters, such as the last layer of an image generator, would leave most lanes idle.
 
-use backend::lowering::lowered;
+use backend::lowering::{lowered, with_zeros};
 use backend::{Role, Site};
 use base::Type;
 use base::shape::Axes;
@@ -65,10 +65,8 @@ fn by_rows(site: &Site, conv: &Conv, inputs: &[Val]) -> Option<Val> {
     let parts = lowered(&Cpu, &of_rows, &[x, filter.move_axis(axis, 0).reshape(&of_filter)]);
 
     let (len, step, pad) = (site.ty.shape[axis], window.stride[at], window.pad[at]);
-    of_parts[axis] = pad;
     let reach = (len - 1) * step + (rows - 1) * window.dilate[at] + 1;
-    let padded = Val::concat(&[Val::zeros(x.dtype(), &of_parts), parts], axis);
-    let padded = padded.pad_to(axis, reach.max(padded.dim(axis)));
+    let padded = with_zeros(parts, axis, pad, reach);
     let part = |row: usize| {
         let span = Span { start: row * window.dilate[at], len, step: step as isize };
         padded.slice(&Region::along(&padded.shape(), axis, span)).narrow(

@@ -97,9 +97,7 @@ fn narrow_integers(task: &mut MapTask) {
 
 /// Merges each `Select` with the comparison that nothing else reads.
 fn merge_choices(expr: &mut Expr) {
-    let mut readers = vec![0; expr.terms.len()];
-    let arguments = expr.terms.iter().flat_map(|term| term.kind.arguments().iter().copied());
-    arguments.chain(expr.results.iter().map(|it| it.term)).for_each(|term| readers[term] += 1);
+    let readers = expr.readers();
     for at in 0..expr.terms.len() {
         if let TermKind::Apply(Func::Select, ref arguments) = expr.terms[at].kind
             && let [condition, yes, no] = arguments[..]

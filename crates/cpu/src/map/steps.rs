@@ -88,14 +88,12 @@ fn read_by_rows(task: &MapTask, steps: &mut [Assignment]) {
     let Some(first) = (0..terms.len()).find(|&term| is_by_rows(task, term).is_some()) else {
         return;
     };
-    let mut readers = vec![0; terms.len()];
-    terms.iter().flat_map(|term| term.kind.arguments()).for_each(|&it| readers[it] += 1);
+    let readers = task.expr.readers();
     for (index, term) in terms.iter().enumerate().skip(first) {
         let TermKind::Apply(func, ref arguments) = term.kind else { continue };
         let merged = |side: usize| {
             let (load, step) = (*arguments.get(side)?, &steps[*arguments.get(side)?]);
-            let is_private =
-                readers[load] == 1 && !step.is_result && step.changes == Changes::Always;
+            let is_private = readers[load] == 1 && step.changes == Changes::Always;
             let input =
                 is_by_rows(task, load).filter(|_| is_private && term.dtype == DType::F32)?;
             Some((load, Instruction::ByRows(apply::by_rows(func, side)?, 1 - side, input)))
